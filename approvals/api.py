@@ -13,10 +13,10 @@ from chandlery.contract.kinds.operation import Decision
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror import models
+from chandlery.core.rest.etags import IfMatch, check_if_match, json_response
 from chandlery.core.rest.paging import Page, PagingParams, paginate
 from chandlery.core.rest.query_strings import check_filters
 from chandlery.core.rest.schemas import InputSchema, NoteText
-from chandlery.core.rest.versions import IfMatch, check_if_match, json_response
 from chandlery.core.rest.writes import WriteParams
 from services.api.operation_outputs import (
     Operation,
@@ -25,7 +25,7 @@ from services.api.operation_outputs import (
     serialize_operation_row,
     serialize_operations,
 )
-from services.api.written import reload_row
+from services.api.read_back import reload_row
 from services.queries import access_operation
 
 router = Router(tags=["Approvals"], by_alias=True)

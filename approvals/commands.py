@@ -16,7 +16,7 @@ from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation
 from services.commands.cancel import DECISION_GUARD_ANNOTATIONS
-from services.requests import OperationInfo, describe_operations
+from services.operation_info import OperationInfo, describe_operations
 
 NOTE_FIELD = "note"
 NOTE_REQUIRED_MESSAGE = "Say why, so that the tenant knows what to do next."

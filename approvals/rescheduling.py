@@ -19,7 +19,7 @@ from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation
 from services.commands.cancel import DECISION_GUARD_ANNOTATIONS
-from services.requests import OperationInfo, describe_operations
+from services.operation_info import OperationInfo, describe_operations
 
 RUN_AT_FIELD = "runAt"
 _MAX_SCHEDULE_AHEAD = timedelta(days=366)

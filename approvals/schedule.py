@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from chandlery.core.mirror.models import Operation
-from services.requests import OperationInfo, describe_operations
+from services.operation_info import OperationInfo, describe_operations
 
 
 @dataclass(frozen=True)

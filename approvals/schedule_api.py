@@ -16,10 +16,10 @@ from chandlery.contract.kinds.change_freeze import MAX_FREEZE_REASON_LENGTH
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project, authorize
 from chandlery.core.mirror import models
+from chandlery.core.rest.etags import IfMatch, check_if_match, json_response
+from chandlery.core.rest.idempotency import get_request_key
 from chandlery.core.rest.paging import Page, PagingParams, paginate
-from chandlery.core.rest.repeats import get_request_key
 from chandlery.core.rest.schemas import InputSchema, NoteText, OutputSchema
-from chandlery.core.rest.versions import IfMatch, check_if_match, json_response
 from chandlery.core.rest.writes import WriteParams
 from services.api.operation_outputs import (
     OperationDetail,
@@ -27,9 +27,9 @@ from services.api.operation_outputs import (
     serialize_operation_detail,
     serialize_operation_row,
 )
-from services.api.written import get_written_row, reload_row
+from services.api.read_back import get_written_row, reload_row
+from services.blockers import current_freezes, project_freezes
 from services.queries import access_operation
-from services.restraints import current_freezes, project_freezes
 
 router = Router(tags=["Approvals"], by_alias=True)
 

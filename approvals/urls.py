@@ -1,6 +1,6 @@
 from django.urls import path
 
-from approvals.views import freezes, inbox, lists, rescheduling, several
+from approvals.views import bulk, freezes, inbox, lists, rescheduling
 
 _REQUEST_PATH = "approvals/<slug:namespace>/<str:name>/"
 
@@ -9,7 +9,7 @@ urlpatterns = [
     path("approvals/", inbox.inbox, name="inbox"),
     path("approvals/decided/", lists.history, name="history"),
     path("approvals/schedule/", lists.schedule, name="schedule"),
-    path("approvals/several/", several.bulk_decide, name="several"),
+    path("approvals/several/", bulk.bulk_decide, name="several"),
     path("freezes/", freezes.index, name="freezes"),
     path("freezes/new/", freezes.declare, name="declare-freeze"),
     path("freezes/<str:uid>/lift/", freezes.lift, name="lift-freeze"),

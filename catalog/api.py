@@ -8,7 +8,7 @@ from chandlery.contract.kinds.blueprint import Impact, MutationClass, OperationB
 from chandlery.contract.kinds.common import DeletionPolicy, OperationType, Window
 from chandlery.contract.meta import Json
 from chandlery.contract.rules import meters
-from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.brokers.schemas import parse_schema
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import access_project
@@ -180,7 +180,7 @@ class Plan(OutputSchema):
             backups=False,
             maintenance_window=None,
             deletion_policies=[DeletionPolicy.DELETE],
-            roles=[orders.BROKERED_ROLE] if plan.bindable else [],
+            roles=[brokered_services.BROKERED_ROLE] if plan.bindable else [],
             parameters=parse_schema(plan.schemas.create),
             mutation_classes={},
             operations=[],

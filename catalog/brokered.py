@@ -10,13 +10,13 @@ from chandlery.contract.kinds.binding import BindingSpec
 from chandlery.contract.kinds.broker import READY
 from chandlery.contract.kinds.broker_catalog import BaseBrokerClass
 from chandlery.contract.meta import NameRef
-from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.brokers.market import (
+from chandlery.contract.rules.brokers import brokered_services
+from chandlery.contract.rules.brokers.broker_catalog import (
     BrokerCatalog,
     BrokerPlanChoice,
     qualified_plan_name,
 )
-from chandlery.contract.words import matches_query
+from chandlery.contract.text import matches_query
 from chandlery.core.mirror.models import (
     ClusterBroker,
     ClusterBrokerClass,
@@ -64,7 +64,9 @@ def get_current_choice(service: ManagedService) -> BrokerPlanChoice | None:
         for broker in _list_resources(brokers, place, uid=instance.broker_uid):
             for plan in _list_resources(plans, place, name=plan_name):
                 offerings = _list_resources(classes, place, name=plan.spec.class_ref.name)
-                return orders.current_choice(service, BrokerCatalog([broker], offerings, [plan]))
+                return brokered_services.current_choice(
+                    service, BrokerCatalog([broker], offerings, [plan])
+                )
     return None
 
 
@@ -78,8 +80,12 @@ class BrokeredOffer:
     @property
     def default_role(self) -> str | None:
         """Of a credential that can be made without asking anything further."""
-        plain = BindingSpec(service_ref=NameRef(name="any"), role=orders.BROKERED_ROLE)
-        return None if any(orders.binding_problems(self.choice, plain)) else orders.BROKERED_ROLE
+        plain = BindingSpec(service_ref=NameRef(name="any"), role=brokered_services.BROKERED_ROLE)
+        return (
+            None
+            if any(brokered_services.binding_problems(self.choice, plain))
+            else brokered_services.BROKERED_ROLE
+        )
 
     @property
     def price(self) -> str:

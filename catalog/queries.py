@@ -18,10 +18,9 @@ from chandlery.contract.kinds.service_spec import ServiceSpec
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import operations
-from chandlery.contract.rules.acceptance import resolve_spec
 from chandlery.contract.rules.bounds import SizeRange, SizeRanges, get_size_ranges
-from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.brokers.market import BrokerCatalog
+from chandlery.contract.rules.brokers import brokered_services
+from chandlery.contract.rules.brokers.broker_catalog import BrokerCatalog
 from chandlery.contract.rules.meters import Cost, monthly_estimate
 from chandlery.contract.rules.offerings import default_spec
 from chandlery.contract.rules.placement import (
@@ -34,8 +33,9 @@ from chandlery.contract.rules.placement import (
     plan_problem,
 )
 from chandlery.contract.rules.plans import find_plan_problems, offered_versions
+from chandlery.contract.rules.service_specs import resolve_spec
 from chandlery.contract.rules.tiers import Tier, get_tier
-from chandlery.contract.words import matches_query
+from chandlery.contract.text import matches_query
 from chandlery.core.accounts.models import Project
 from chandlery.core.mirror.models import Connectivity, DataPlane, Plan, Service, ServiceClass
 
@@ -270,7 +270,9 @@ class ProjectCatalog:
         """All that the controller would refuse."""
         try:
             if spec.class_ref.kind:
-                orders.admit_brokered_service(spec, self.broker_catalog, self.reservations)
+                brokered_services.admit_brokered_service(
+                    spec, self.broker_catalog, self.reservations
+                )
             else:
                 admit(spec, self.project.namespace, self.catalog, self.reservations)
         except RefusedError as refused:

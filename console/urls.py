@@ -2,7 +2,7 @@ from django.urls import include, path
 
 from chandlery.core.rest.middleware import API_ROOT
 from chandlery.core.ui import theme
-from console import errors, frame, health
+from console import errors, health, page_layout
 
 urlpatterns = [
     path("", include("chandlery.core.accounts.urls")),
@@ -14,7 +14,7 @@ urlpatterns = [
     path("", include("console.notifications.urls")),
     path("", include("console.support.urls")),
     path(API_ROOT, include("console.api.urls")),
-    path("frame/", frame.poll_updates, name="frame"),
+    path("frame/", page_layout.poll_updates, name="frame"),
     path("theme/", theme.set_theme, name="theme"),
     path("readyz", health.readyz, name="readyz"),
     path("healthz", health.healthz, name="healthz"),

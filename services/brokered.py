@@ -9,8 +9,8 @@ from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import Condition
 from chandlery.contract.names import digest
 from chandlery.contract.redaction import redact
-from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.brokers.market import BrokerPlanChoice
+from chandlery.contract.rules.brokers import brokered_services
+from chandlery.contract.rules.brokers.broker_catalog import BrokerPlanChoice
 from chandlery.core.mirror.models import Service
 from services.manifests import manifest_version
 
@@ -65,4 +65,4 @@ class BrokeredOverview:
 
     @property
     def newer_version(self) -> str | None:
-        return orders.newer_version(self.service, self.choice)
+        return brokered_services.newer_version(self.service, self.choice)

@@ -22,19 +22,19 @@ from chandlery.contract.kinds.change_freeze import ChangeFreezePeriod
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import OperationSpec
 from chandlery.contract.meta import Json, Metadata
-from chandlery.contract.rules.acceptance import resolve_spec, to_effective_configuration
-from chandlery.contract.rules.checks import ApprovalCheck, Verdict, run_approval_checks
-from chandlery.contract.rules.differences import FieldChange
+from chandlery.contract.rules.approval_checks import ApprovalCheck, Verdict, run_approval_checks
+from chandlery.contract.rules.diffs import FieldChange
 from chandlery.contract.rules.freezes import first_unfrozen_time, format_freeze, freeze_at
 from chandlery.contract.rules.operations import operation_title
 from chandlery.contract.rules.preview import OperationEffects, build_preview, build_restore_preview
 from chandlery.contract.rules.restores import validate_restore_to_new
+from chandlery.contract.rules.service_specs import resolve_spec, to_effective_configuration
 from chandlery.contract.rules.timing import OperationTiming, compute_timing, current_window
 from chandlery.core.accounts.models import Project
 from chandlery.core.mirror.models import Service
-from chandlery.core.ui.titles import DELETION_POLICY_LABELS
+from chandlery.core.ui.labels import DELETION_POLICY_LABELS
+from services.blockers import OperationBlockers
 from services.queries import backups_by_service_uid, filter_restorable, planes_by_name
-from services.restraints import OperationBlockers
 
 
 @dataclass(frozen=True)

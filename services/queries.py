@@ -28,7 +28,7 @@ from chandlery.core.mirror.models import (
     Policy,
     Service,
 )
-from services.kept import retained_engine_records, to_service_row
+from services.retained import retained_engine_records, to_service_row
 
 AttachedT = TypeVar("Attached", bound=OfService[Any])
 _STABLE_PHASES = {

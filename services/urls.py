@@ -3,13 +3,13 @@ from django.urls import URLPattern, URLResolver, include, path
 from services.views import (
     access,
     brokered,
+    bulk_operations,
     create,
     credentials,
     deleted,
     edits,
     lifecycle,
     lists,
-    many,
     operations,
     restores,
     service,
@@ -60,5 +60,5 @@ urlpatterns = [
     path("p/<slug:namespace>/", include(_project_patterns)),
     path("fleet/", lists.fleet, name="fleet"),
     path("fleet/export.csv", lists.export, name="fleet-csv"),
-    path("fleet/operate/", many.request_bulk_operation, name="operate-many"),
+    path("fleet/operate/", bulk_operations.request_bulk_operation, name="operate-many"),
 ]

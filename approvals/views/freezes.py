@@ -13,8 +13,8 @@ from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror.models import Freeze
 from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.paging import paginate_by_id
-from chandlery.core.ui.zones import get_time_zone
-from services.restraints import current_freezes
+from chandlery.core.ui.time_zones import get_time_zone
+from services.blockers import current_freezes
 
 
 @require_safe

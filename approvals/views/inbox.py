@@ -18,13 +18,13 @@ from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.live import is_htmx, not_modified_response, render_live, row_versions
 from chandlery.core.ui.paging import paginate_by_id
 from services.forms.operation import CommentForm
+from services.operation_info import OperationInfo, describe_operations
 from services.queries import (
     access_operation,
     describe_services,
     service_operations,
     unfinished_operations,
 )
-from services.requests import OperationInfo, describe_operations
 
 _TEMPLATE = "approvals/inbox.html"
 _MAX_RELATED_OPERATIONS = 5

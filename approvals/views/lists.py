@@ -11,7 +11,7 @@ from approvals.history import build_history_entries, list_history_events
 from approvals.schedule import list_schedule_slots
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.ui import zones
+from chandlery.core.ui import time_zones
 from chandlery.core.ui.live import PAGE_SIZE
 
 _SLOTS_PER_PAGE = 10
@@ -29,17 +29,17 @@ def history(request: HttpRequest) -> HttpResponse:
 @require_safe
 def schedule(request: HttpRequest) -> HttpResponse:
     authorize(get_actor(request), Action.OVERSEE)
-    zone = zones.get_time_zone(request)
+    zone = time_zones.get_time_zone(request)
     context = {
         "page": Paginator(list_schedule_slots(), _SLOTS_PER_PAGE).get_page(request.GET.get("page")),
         "now": timezone.now(),
         "zone": zone,
-        "zones": zones.time_zone_names(),
+        "zones": time_zones.time_zone_names(),
     }
     response = render(request, "approvals/schedule.html", context)
-    if zones.TIME_ZONE_COOKIE in request.GET:
+    if time_zones.TIME_ZONE_COOKIE in request.GET:
         response.set_cookie(
-            zones.TIME_ZONE_COOKIE,
+            time_zones.TIME_ZONE_COOKIE,
             quote(zone.key, safe=""),
             max_age=timedelta(days=365),
             samesite="Lax",

@@ -15,9 +15,9 @@ from chandlery.contract.rules.schedules import format_time
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.ui.forms import get_post_data, render_form
-from chandlery.core.ui.zones import get_time_zone
+from chandlery.core.ui.time_zones import get_time_zone
+from services.operation_info import OperationInfo, describe_operations
 from services.queries import access_operation
-from services.requests import OperationInfo, describe_operations
 
 
 @require_http_methods(["GET", "POST"])

@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from catalog import oversight
+from catalog import provider_queries
 from catalog.commands import adopt_catalog
 from catalog.queries import load_catalog
 from chandlery.contract.documents import to_yaml
@@ -31,9 +31,9 @@ def overview(request: HttpRequest) -> HttpResponse:
         return unchanged
     catalog = load_catalog()
     context = {
-        "plans": oversight.list_plan_rows(catalog),
+        "plans": provider_queries.list_plan_rows(catalog),
         "classes": catalog.classes.values(),
-        "planes": [(plane, oversight.list_storage_pools(plane)) for plane in catalog.planes],
+        "planes": [(plane, provider_queries.list_storage_pools(plane)) for plane in catalog.planes],
     }
     state = context["plans"], catalog.classes, catalog.planes
     return render_live(request, "catalog/overview.html", state, lambda: context)
@@ -45,11 +45,13 @@ def revisions(request: HttpRequest, name: str) -> HttpResponse:
     if unchanged := not_modified_response(request, get_change_marker()):
         return unchanged
     catalog = load_catalog()
-    row = next((each for each in oversight.list_plan_rows(catalog) if each.plan.name == name), None)
+    row = next(
+        (each for each in provider_queries.list_plan_rows(catalog) if each.plan.name == name), None
+    )
     if row is None:
         raise Http404
     target = catalog.pins(name)
-    page = Paginator(oversight.list_outdated_services(name), _PAGE_SIZE).get_page(
+    page = Paginator(provider_queries.list_outdated_services(name), _PAGE_SIZE).get_page(
         request.GET.get("page")
     )
     token = adoption_token(target) if target else ""
@@ -59,7 +61,7 @@ def revisions(request: HttpRequest, name: str) -> HttpResponse:
         return {
             "row": row,
             "page": page,
-            "cohorts": oversight.group_by_pins(page, target, catalog) if target else [],
+            "cohorts": provider_queries.group_by_pins(page, target, catalog) if target else [],
             "token": token,
             "yaml": to_yaml([spec]),
         }
@@ -78,7 +80,7 @@ def adopt(request: HttpRequest, name: str) -> HttpResponse:
         messages.error(request, f"Tick at most {_PAGE_SIZE} services.")
         return redirect("catalog:revisions", name)
     moved, refusals = 0, []
-    for service in oversight.list_outdated_services(name).filter(uid__in=chosen):
+    for service in provider_queries.list_outdated_services(name).filter(uid__in=chosen):
         try:
             adopt_catalog(actor, service, request.POST.get("token", "")[:200], catalog)
             moved += 1

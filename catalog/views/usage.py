@@ -21,7 +21,7 @@ from chandlery.core.accounts.models import Organization, Project
 from chandlery.core.accounts.policy import Action, access_organization, access_project, authorize
 from chandlery.core.accounts.queries import current_and_retired_namespaces
 from chandlery.core.accounts.views.shared import organization_context
-from chandlery.core.ui.spreadsheet import csv_response
+from chandlery.core.ui.downloads import csv_response
 
 _PAGE_SIZE = 100
 _CSV_COLUMNS = (

@@ -10,8 +10,8 @@ import urllib3
 from chandlery.adapters.environment import get_secret
 from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.election import CONTROLLER_LEASE, get_lease_holder
 from chandlery.adapters.kube.errors import KubeError
+from chandlery.adapters.kube.leader_election import CONTROLLER_LEASE, get_lease_holder
 from chandlery.adapters.ports import LOOPBACK, format_address, persistent_port
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ManagedService

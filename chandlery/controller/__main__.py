@@ -7,7 +7,7 @@ from pathlib import Path
 
 from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.election import CONTROLLER_LEASE, LeaseLostError, run_as_leader
+from chandlery.adapters.kube.leader_election import CONTROLLER_LEASE, LeaseLostError, run_as_leader
 from chandlery.adapters.telemetry import TelemetryEndpoint
 from chandlery.controller.families import build_local_plane
 from chandlery.controller.manager import Controller

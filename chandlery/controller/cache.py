@@ -8,7 +8,7 @@ from typing import NamedTuple
 from chandlery.adapters.kube.watch import get_resource_version
 from chandlery.contract.kinds import ManagedService, ServiceOffering, TenantTemplate
 from chandlery.contract.meta import Json
-from chandlery.controller.progress import PlacementState, get_placement_state
+from chandlery.controller.placement_state import PlacementState, get_placement_state
 
 
 class ObjectKey(NamedTuple):

@@ -28,8 +28,8 @@ from chandlery.controller.brokers import binding as brokered_binding
 from chandlery.controller.brokers import instance, listing
 from chandlery.controller.cache import ObjectCache, ObjectKey
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.placement_state import PlacementState, get_placement_state
 from chandlery.controller.planes.interface import Plane
-from chandlery.controller.progress import PlacementState, get_placement_state
 from chandlery.controller.reconcilers import (
     backup,
     binding,

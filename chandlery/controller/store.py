@@ -10,7 +10,7 @@ from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import ApiType, Json, Model, Resource
 from chandlery.contract.names import FINALIZER
 from chandlery.controller.cache import ObjectCache, ObjectKey, reconcile_key
-from chandlery.controller.progress import PlacementState, get_placement_state
+from chandlery.controller.placement_state import PlacementState, get_placement_state
 
 R = TypeVar("R", bound=Resource)
 

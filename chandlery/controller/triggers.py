@@ -18,9 +18,9 @@ from chandlery.contract.kinds import (
     TenantTemplate,
 )
 from chandlery.contract.meta import ApiType
-from chandlery.controller import bookings
+from chandlery.controller import reservations
 from chandlery.controller.cache import ObjectKey, reconcile_key
-from chandlery.controller.progress import UNPLACED_STATES, PlacementState
+from chandlery.controller.placement_state import UNPLACED_STATES, PlacementState
 from chandlery.controller.reconcilers.projection import WORKLOAD_TYPES
 from chandlery.controller.store import ResourceStore
 from chandlery.controller.workqueue import WorkQueue
@@ -75,7 +75,7 @@ class ChangeHandler:
         with self._fingerprint_lock:
             before, booked = (
                 self._reservation_fingerprints.pop(key, []),
-                bookings.reservation_fingerprint(self._store, key),
+                reservations.reservation_fingerprint(self._store, key),
             )
             if booked:
                 self._reservation_fingerprints[key] = booked

@@ -13,9 +13,9 @@ from chandlery.adapters.home import Home
 from chandlery.adapters.kube import errors, kubeconfig
 from chandlery.adapters.kube.builtin import NAMESPACE, get_api_type, make_manifest
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.direct import TOKEN_LIFETIME_SECONDS
+from chandlery.adapters.kube.direct_writer import TOKEN_LIFETIME_SECONDS
 from chandlery.adapters.package_data import DEPLOY_DIR
-from chandlery.cli.catalog.machine import use_installed_versions
+from chandlery.cli.catalog.installed_versions import use_installed_versions
 from chandlery.cli.catalog.render import render_catalog
 from chandlery.cli.catalog.scaffold import EMBEDDED_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.errors import ChandleryError

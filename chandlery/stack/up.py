@@ -78,19 +78,19 @@ def _run(home: Home, options: UpOptions) -> None:
         try:
             if not given:
                 stack.start(Etcd(home, "etcd").program())
-            from chandlery.stack import bring_up  # Large, so it loads while etcd starts.
+            from chandlery.stack import startup  # Large, so it loads while etcd starts.
 
             web = application.web_program(options.host, port)
-            admin = bring_up.start_programs(home, stack, given, plane, web)
-            lines = bring_up.welcome_lines(home, url, demo=options.demo)
-            lines += bring_up.wait_until_serving(stack, admin, plane, local_url)
+            admin = startup.start_programs(home, stack, given, plane, web)
+            lines = startup.welcome_lines(home, url, demo=options.demo)
+            lines += startup.wait_until_serving(stack, admin, plane, local_url)
             with home.locked_state() as facts:
                 facts["console.port"] = port
             home.starting_marker.unlink()
             if not given:
                 lines.append(f"kubectl is at {KUBERNETES.program('kubectl')}")
             print_progress("", f"Chandlery is ready at {url}", "", *lines, "Press Ctrl-C to stop.")
-            bring_up.run_forever(home, stack, admin)
+            startup.run_forever(home, stack, admin)
         except KeyboardInterrupt:
             print_progress("Stopping…")
         finally:

@@ -16,7 +16,7 @@ from chandlery.contract.meta import Json
 from chandlery.contract.names import MAX_NAME_LENGTH
 from chandlery.core.rest import bodies, paging
 from chandlery.core.rest.middleware import API_ROOT
-from console.api.document import ERROR_DESCRIPTIONS, build_openapi_document
+from console.api.openapi import ERROR_DESCRIPTIONS, build_openapi_document
 
 _BOUND_LABELS = {"minimum": "from", "maximum": "up to", "maxLength": "length up to"}
 

@@ -15,11 +15,11 @@ from chandlery.core.accounts import api as identity
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.mirror.queries import get_mirror_freshness
 from chandlery.core.rest.bodies import StrictJsonParser
+from chandlery.core.rest.idempotency import check_idempotency_key, run_idempotently
 from chandlery.core.rest.problems import register_exception_handlers
 from chandlery.core.rest.query_strings import check_query
-from chandlery.core.rest.rate import AccountRateThrottle
-from chandlery.core.rest.repeats import check_idempotency_key, run_idempotently
 from chandlery.core.rest.schemas import QueryParams
+from chandlery.core.rest.throttling import AccountRateThrottle
 from chandlery.core.rest.writes import WriteParams
 from console.support import api as audit
 from services.api import backups, bindings, credentials, operations, services

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 from django.views.generic import RedirectView
 
 from console.api import reference
-from console.api.document import build_openapi_document
+from console.api.openapi import build_openapi_document
 from console.api.root import api
 
 

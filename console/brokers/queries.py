@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from chandlery.contract.kinds import BrokerPreset
 from chandlery.contract.kinds.broker import Broker
 from chandlery.contract.kinds.broker_catalog import BaseBrokerClass
-from chandlery.contract.rules.brokers.market import BrokerCatalog, BrokerPlanChoice
+from chandlery.contract.rules.brokers.broker_catalog import BrokerCatalog, BrokerPlanChoice
 from chandlery.core.accounts.models import Project
 from chandlery.core.mirror import models
 from chandlery.core.mirror.models import Mirrored, Preset, ProjectBroker, Service

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 
 from chandlery.contract.kinds.broker import Broker
 from chandlery.contract.names import BROKERS_NAMESPACE
-from chandlery.core.accounts.keepers import OwnerScope
+from chandlery.core.accounts.owner_scope import OwnerScope
 from chandlery.core.accounts.policy import Action
 from chandlery.core.mirror.models import ClusterBroker, Parsed, ProjectBroker
 

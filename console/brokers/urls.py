@@ -1,24 +1,24 @@
 from django.urls import URLPattern, include, path, re_path
 
-from console.brokers.views import allowance, changing, presets, reading
+from console.brokers.views import presets, project_access, read, write
 
 
 def _build_broker_patterns(prefix: str) -> list[URLPattern]:
     return [
-        path("brokers/", reading.index, name=f"{prefix}list"),
+        path("brokers/", read.index, name=f"{prefix}list"),
         # Not below brokers/, where it would hide a broker of that name.
-        path("new-broker/", changing.new, name=f"{prefix}new"),
-        path("brokers/<slug:name>/", reading.detail, name=f"{prefix}detail"),
-        path("brokers/<slug:name>/edit/", changing.edit, name=f"{prefix}edit"),
-        path("brokers/<slug:name>/relist/", changing.relist, name=f"{prefix}relist"),
-        path("brokers/<slug:name>/remove/", changing.remove, name=f"{prefix}remove"),
+        path("new-broker/", write.new, name=f"{prefix}new"),
+        path("brokers/<slug:name>/", read.detail, name=f"{prefix}detail"),
+        path("brokers/<slug:name>/edit/", write.edit, name=f"{prefix}edit"),
+        path("brokers/<slug:name>/relist/", write.relist, name=f"{prefix}relist"),
+        path("brokers/<slug:name>/remove/", write.remove, name=f"{prefix}remove"),
     ]
 
 
 _project_patterns = _build_broker_patterns("project-")
 _project_access_patterns = [
-    path("allow-brokers/", allowance.set_allowed, {"allowed": True}, name="allow"),
-    path("withdraw-brokers/", allowance.set_allowed, {"allowed": False}, name="disallow"),
+    path("allow-brokers/", project_access.set_allowed, {"allowed": True}, name="allow"),
+    path("withdraw-brokers/", project_access.set_allowed, {"allowed": False}, name="disallow"),
 ]
 # One that was made with kubectl may have dots in its name.
 _PRESET_PATH = r"^presets/(?P<name>[-.a-z0-9]+)"

@@ -9,6 +9,7 @@ from chandlery.core.accounts.models import Role, StaffRole, User
 from chandlery.core.audit.models import Event
 from chandlery.core.audit.queries import resolve_actors, resolve_requester
 from chandlery.core.mirror.history import CONSENT_ASKED_ACTION, CONSENTED_ACTION
+from console.notifications.event_messages import COMMENT_ACTION
 from console.notifications.models import News
 from console.notifications.topics import (
     DEFAULT_PREFERENCES,
@@ -17,7 +18,6 @@ from console.notifications.topics import (
     RecipientRole,
     Topic,
 )
-from console.notifications.wording import COMMENT_ACTION
 
 _OPERATOR_ROLES = (Role.ADMIN, Role.DEVELOPER)
 # A slip in a request concerns only whoever made it.

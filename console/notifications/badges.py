@@ -1,6 +1,6 @@
 from chandlery.core.ui.badges import Badge
+from console.notifications.event_messages import WEBHOOK_TEST_ACTION
 from console.notifications.models import Delivery, News, Webhook
-from console.notifications.wording import WEBHOOK_TEST_ACTION
 
 State = Delivery.State
 

@@ -8,7 +8,7 @@ from django.db.models import Max, QuerySet
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from chandlery.core.accounts.mail import get_mail_folder
+from chandlery.core.accounts.mail_server import get_mail_folder
 from chandlery.core.accounts.models import Letter
 from console.notifications.models import Bookmark, Delivery, Webhook
 

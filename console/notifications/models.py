@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from chandlery.adapters.guarded_http import parse_target
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH
+from chandlery.core.accounts.encryption import DecryptionError, decrypt
 from chandlery.core.accounts.models import Project, User
-from chandlery.core.accounts.sealing import DecryptionError, decrypt
 from chandlery.core.audit.models import Event
 from console.notifications.topics import Topic
 

@@ -16,8 +16,8 @@ from django.utils import timezone
 
 from console.notifications.channels import mail, webhook
 from console.notifications.channels.outcome import DeliveryOutcome
+from console.notifications.event_messages import WEBHOOK_TEST_ACTION
 from console.notifications.models import Delivery, Webhook
-from console.notifications.wording import WEBHOOK_TEST_ACTION
 
 State = Delivery.State
 Lane = int | None

@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
-from chandlery.core.accounts.keepers import OwnerScope
+from chandlery.core.accounts.owner_scope import OwnerScope
 from chandlery.core.accounts.policy import Action
 from console.notifications.models import Webhook
 

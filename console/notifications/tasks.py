@@ -3,12 +3,12 @@
 from celery import shared_task
 from django.utils import timezone
 
-from console.notifications import credentials, expiry, intake, outbox
+from console.notifications import approval_expiry, credential_expiry, fanout, outbox
 
 
 @shared_task
 def dispatch() -> None:
-    intake.process_new_events()
+    fanout.process_new_events()
     for lane in outbox.list_ready_lanes():
         serve.apply_async((lane,), expires=30)
 
@@ -20,10 +20,10 @@ def serve(lane: outbox.Lane) -> None:
 
 @shared_task
 def warn_of_expiry() -> None:
-    expiry.record_warnings(timezone.now())
-    credentials.record_warnings(timezone.now())
+    approval_expiry.record_warnings(timezone.now())
+    credential_expiry.record_warnings(timezone.now())
 
 
 @shared_task
 def forget_old_news() -> None:
-    intake.delete_old_notifications()
+    fanout.delete_old_notifications()

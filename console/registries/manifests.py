@@ -15,7 +15,7 @@ from chandlery.contract.meta import Json, Metadata, get_path
 from chandlery.contract.names import DNS_SUBDOMAIN, MAX_LABEL_LENGTH
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.registry.templates import MAX_TEMPLATE_BYTES, template_problems
-from chandlery.contract.words import sanitize_text
+from chandlery.contract.text import sanitize_text
 from services.manifests import is_portable_annotation, portable_manifest
 
 # Admission lets an entry's spec nest 18 deep, and that lies within a manifest.

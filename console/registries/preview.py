@@ -11,7 +11,7 @@ from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import Tenant, TenantTemplate
 from chandlery.contract.kinds.tenant_template import TemplateEntry
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.registry import rows, tracking
+from chandlery.contract.rules.registry import ownership, rows
 from chandlery.contract.rules.registry.rendering import render_manifest, render_tenant_spec
 from chandlery.contract.rules.registry.templates import sort_by_dependencies
 from chandlery.core.accounts.commands.guard import form_refusal
@@ -65,6 +65,6 @@ def _add_tracking_metadata(manifest: Json, entry: TemplateEntry, tenant: Tenant)
     if (manifest["apiVersion"], manifest["kind"]) == ("v1", "Namespace"):
         del manifest["metadata"]["namespace"]
     # As it travels: YAML would not take the marks, which are enums.
-    marked: Json = json.loads(json.dumps(tracking.with_ownership(manifest, entry, tenant)))
+    marked: Json = json.loads(json.dumps(ownership.with_ownership(manifest, entry, tenant)))
     marked["metadata"].pop("ownerReferences", None)
     return {key: marked[key] for key in ("apiVersion", "kind", "metadata")} | marked

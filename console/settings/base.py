@@ -73,7 +73,7 @@ MIDDLEWARE = [
     "chandlery.core.ui.middleware.htmx_redirect_middleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
-    "console.frame.page_layout_middleware",
+    "console.page_layout.page_layout_middleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -94,7 +94,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "console.frame.page_layout_context",
+                "console.page_layout.page_layout_context",
             ],
         },
     }

@@ -12,14 +12,14 @@ from chandlery.core.audit.models import Event
 from chandlery.core.rest.paging import Page, PagingParams, paginate
 from chandlery.core.rest.query_strings import check_filters
 from chandlery.core.rest.schemas import OutputSchema
-from console.support.forms import AuditFilterForm
-from console.support.record import (
+from console.support.audit_log import (
     AuditLogRow,
     access_audit_log,
     build_audit_rows,
     list_organization_events,
     serialize_audit_row,
 )
+from console.support.forms import AuditFilterForm
 
 router = Router(tags=["Audit"], by_alias=True)
 # Pydantic alone would take a number for seconds since 1970.

@@ -12,8 +12,8 @@ from chandlery.contract.meta import Json
 from chandlery.contract.names import GROUP, INTERNAL_GROUP
 from chandlery.contract.redaction import redact
 from chandlery.core.mirror.models import DataPlane, Mirrored, Service
+from console.support.audit_log import build_audit_rows, list_service_events, serialize_audit_row
 from console.support.diagnosis import diagnose
-from console.support.record import build_audit_rows, list_service_events, serialize_audit_row
 from services.queries import service_backups, service_bindings, service_operations
 
 _MAX_OBJECTS = 100

@@ -13,8 +13,8 @@ from chandlery.contract.rules.pressure import visible_pressure_warnings
 from chandlery.contract.rules.remedies import advice_for, member_failure
 from chandlery.core.mirror.models import Operation, Service
 from chandlery.core.ui.badges import is_status_stale
+from services.operation_info import describe_operations
 from services.queries import stuck_operations
-from services.requests import describe_operations
 
 _MAX_STUCK_OPERATIONS = 5
 _RECREATE_ADVICE = (

@@ -15,8 +15,8 @@ from chandlery.contract.rules.recovery import recoverable_range, require_usable_
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.mirror import models
+from chandlery.core.rest.idempotency import get_request_key
 from chandlery.core.rest.paging import Page, PagingParams, paginate
-from chandlery.core.rest.repeats import get_request_key
 from chandlery.core.rest.schemas import InputSchema, Name, NoteText, OutputSchema
 from chandlery.core.rest.writes import WriteParams
 from chandlery.core.ui.badges import badge_for
@@ -29,7 +29,11 @@ from services.api.service_inputs import (
     TopologyInput,
 )
 from services.commands.restores import request_restore
-from services.restoring import build_restore_request, build_restore_target, get_restore_offers
+from services.restore_requests import (
+    build_restore_request,
+    build_restore_target,
+    get_restore_offers,
+)
 
 router = Router(tags=["Backups"], by_alias=True)
 _LIST_PATH, _DETAIL_PATH = "/projects/{project}/backups", "/projects/{project}/backups/{backup}"

@@ -15,19 +15,19 @@ from chandlery.contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTran
 from chandlery.contract.kinds.workload import Workload
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.logins import binding_endpoint_name
 from chandlery.core.accounts.actor import Actor, get_actor
 from chandlery.core.accounts.policy import Action
 from chandlery.core.mirror import models
+from chandlery.core.rest.etags import IfMatch, VersionedOutput, check_if_match, json_response
 from chandlery.core.rest.paging import Page, PagingParams, paginate
 from chandlery.core.rest.schemas import InputSchema, Name, strict_input_validator
-from chandlery.core.rest.versions import IfMatch, VersionedOutput, check_if_match, json_response
 from chandlery.core.rest.writes import WriteParams
 from chandlery.core.ui.badges import badge_for
-from services.api.written import get_written_row, reload_row
+from services.api.read_back import get_written_row, reload_row
 from services.commands import access
-from services.connect import has_secret
+from services.connection_info import has_secret
 from services.queries import access_service_or_retained, service_bindings
 
 router = Router(tags=["Bindings"], by_alias=True)
@@ -141,7 +141,7 @@ def create_binding(
     """Delivers a login and an address as a Secret in the project, and keeps it up to date."""
     actor = get_actor(request)
     of = access_service_or_retained(actor, project, service, Action.MANAGE)
-    usual = orders.BROKERED_ROLE if of.resource.brokered else ""
+    usual = brokered_services.BROKERED_ROLE if of.resource.brokered else ""
     role = body.role or next((each.role for each in of.resource.status.credentials), usual)
     endpoint = body.endpoint or of.resource.default_endpoint(role)
     access.add_binding(

@@ -10,7 +10,7 @@ from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action
 from chandlery.core.mirror import models
 from chandlery.core.rest.schemas import OutputSchema, QueryParams
-from services import connect
+from services import connection_info
 from services.commands import credentials
 from services.queries import access_service_or_retained, get_service_blueprint, service_bindings
 
@@ -80,12 +80,12 @@ def _build_connection(service: models.Service, role: str, endpoint: str) -> Conn
         [each.resource for each in service_bindings(service)],
     )
     asked = {"role": role, "endpoint": endpoint}
-    found = blueprint and connect.build_connection_info(
+    found = blueprint and connection_info.build_connection_info(
         service.resource, blueprint, bindings, asked
     )
     if not (blueprint and found):
         return None
-    connect.check_role_and_endpoint(service.resource, role, endpoint)
+    connection_info.check_role_and_endpoint(service.resource, role, endpoint)
     return Connection(
         role=found.login.role,
         endpoint=found.endpoint.name,
@@ -123,7 +123,7 @@ def reveal_credential(
     actor = get_actor(request)
     row = access_service_or_retained(actor, project, service, Action.REVEAL)
     bindings = [each.resource for each in service_bindings(row)]
-    binding = connect.select_binding(row.resource, bindings, choice.binding, choice.role)
+    binding = connection_info.select_binding(row.resource, bindings, choice.binding, choice.role)
     own = binding_endpoint_name(binding, row.resource) if choice.binding else ""
     connection = _build_connection(row, binding.spec.role, choice.endpoint or own)
     revealed = credentials.reveal_credential(

@@ -9,13 +9,13 @@ from chandlery.contract.kinds.common import OperationType, Risk
 from chandlery.contract.kinds.operation import Decision, ExecutionWindow, OperationPhase, Restore
 from chandlery.contract.meta import Json
 from chandlery.contract.names import digest
-from chandlery.contract.rules.checks import Verdict
+from chandlery.contract.rules.approval_checks import Verdict
 from chandlery.core.mirror import models
+from chandlery.core.rest.etags import VersionedOutput
 from chandlery.core.rest.schemas import OutputSchema
-from chandlery.core.rest.versions import VersionedOutput
 from chandlery.core.ui.badges import badge_for
+from services.operation_info import OperationInfo, describe_operations
 from services.previews import OperationPreview
-from services.requests import OperationInfo, describe_operations
 
 
 class Change(OutputSchema):

@@ -13,10 +13,10 @@ from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project, allowed_actions
 from chandlery.core.mirror import models
+from chandlery.core.rest.etags import IfMatch, check_if_match, json_response
+from chandlery.core.rest.idempotency import get_request_key
 from chandlery.core.rest.paging import Page, PagingParams, paginate
-from chandlery.core.rest.repeats import get_request_key
 from chandlery.core.rest.schemas import InputSchema, NoteText
-from chandlery.core.rest.versions import IfMatch, check_if_match, json_response
 from chandlery.core.rest.writes import WriteParams
 from services import queries
 from services.api.operation_outputs import (
@@ -27,9 +27,9 @@ from services.api.operation_outputs import (
     serialize_operation_row,
     serialize_operations,
 )
-from services.api.written import reload_row
+from services.api.read_back import reload_row
 from services.commands import cancel, operations
-from services.controls import OperationOption, list_operation_options
+from services.operation_options import OperationOption, list_operation_options
 
 router = Router(tags=["Operations"], by_alias=True)
 _SERVICE_PATH = "/projects/{project}/services/{service}"

@@ -9,8 +9,8 @@ from chandlery.contract.kinds.common import DeletionPolicy, Window
 from chandlery.contract.kinds.service_spec import ServiceSpec
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, Annotation
-from chandlery.contract.rules.brokers.market import qualified_plan_name
-from chandlery.contract.rules.differences import apply_merge_patch
+from chandlery.contract.rules.brokers.broker_catalog import qualified_plan_name
+from chandlery.contract.rules.diffs import apply_merge_patch
 from chandlery.core.mirror.models import Service
 from chandlery.core.rest.schemas import InputSchema, Name, strict_input_validator
 from services.manifests import portable_manifest

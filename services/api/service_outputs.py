@@ -21,8 +21,8 @@ from chandlery.contract.rules.meters import monthly_estimate
 from chandlery.contract.rules.operations import operation_title
 from chandlery.contract.rules.unlogged import backup_warning
 from chandlery.core.mirror import models
+from chandlery.core.rest.etags import VersionedOutput
 from chandlery.core.rest.schemas import OutputSchema
-from chandlery.core.rest.versions import VersionedOutput
 from chandlery.core.ui.badges import badge_for, is_ready_without_problems, is_status_stale
 from services.api.operation_outputs import Change
 from services.manifests import manifest_version

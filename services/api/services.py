@@ -14,21 +14,21 @@ from chandlery.contract.rules.deletion import default_deletion_policy
 from chandlery.core.accounts.actor import Actor, get_actor
 from chandlery.core.accounts.policy import Action, access_project, authorize
 from chandlery.core.mirror import models
+from chandlery.core.rest.etags import IfMatch, check_if_match, json_response
+from chandlery.core.rest.idempotency import get_request_key
 from chandlery.core.rest.paging import Page, PagingParams, paginate
 from chandlery.core.rest.problems import HttpProblemError
 from chandlery.core.rest.query_strings import check_filters
-from chandlery.core.rest.repeats import get_request_key
-from chandlery.core.rest.versions import IfMatch, check_if_match, json_response
 from chandlery.core.rest.writes import WriteParams
 from services import manifests
 from services.api.operation_outputs import Change
+from services.api.read_back import reload_row
 from services.api.service_inputs import NewService, ServiceEdit
 from services.api.service_outputs import EditedService, Service, serialize_services
-from services.api.written import reload_row
 from services.commands import create, edits, lifecycle
 from services.forms.filters import SORT_KEYS, STATE_BADGES, TROUBLE_LABELS, ServiceFilterForm
-from services.kept import retained_engine_records
 from services.queries import access_service, access_service_or_retained
+from services.retained import retained_engine_records
 
 router = Router(tags=["Services"], by_alias=True)
 _LIST_PATH, _DETAIL_PATH = "/projects/{project}/services", "/projects/{project}/services/{service}"

@@ -17,7 +17,7 @@ from chandlery.contract.meta import Json, Metadata, NameRef
 from chandlery.contract.names import Annotation, derived_name, is_dns_label
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import logins, transforms
-from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.operations import BROKERED_PROBLEM
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
@@ -27,7 +27,7 @@ from chandlery.core.mirror.models import Binding, Login, Policy, Service
 from services.commands.credentials import delete_orphaned_binding
 from services.commands.locks import project_lock
 from services.commands.writes import changed_by_patch
-from services.connect import check_role_and_endpoint
+from services.connection_info import check_role_and_endpoint
 from services.manifests import child_object_name
 from services.queries import get_service_blueprint, service_logins, service_policies
 
@@ -163,7 +163,7 @@ def _binding_problems(service: Service, spec: BindingSpec, seen_uid: str) -> Ite
     if resource.brokered:
         yield from filter(None, [logins.service_ref_problem(service.name, seen_uid, resource)])
         choice = get_current_choice(resource)
-        yield from orders.binding_problems(choice, spec)
+        yield from brokered_services.binding_problems(choice, spec)
     elif spec.parameters:
         message = "Only a broker's services take parameters."
         yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, "parameters")

@@ -9,7 +9,7 @@ from chandlery.core.accounts.policy import Action, allowed_actions, authorize
 from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation
-from services.requests import describe_operations
+from services.operation_info import describe_operations
 
 # Deciding, rescheduling and withdrawing each go ahead only over these as they were read.
 DECISION_GUARD_ANNOTATIONS = (*SCHEDULE_ANNOTATIONS, Annotation.REJECTED, Annotation.CANCEL)

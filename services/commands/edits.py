@@ -13,9 +13,9 @@ from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.meta import Json
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules import edits, settings
-from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.differences import FieldChange, build_merge_patch, diff_fields
+from chandlery.contract.rules import edits, engine_settings
+from chandlery.contract.rules.brokers import brokered_services
+from chandlery.contract.rules.diffs import FieldChange, build_merge_patch, diff_fields
 from chandlery.contract.rules.entitlements import backup_policy
 from chandlery.contract.rules.memory_limits import configuration_after_request, memory_problems
 from chandlery.contract.rules.operations import entitlement_problem, needs_approval
@@ -25,7 +25,7 @@ from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
 from services.commands.writes import changed_by_patch
-from services.fixed_fields import immutable_field_problems
+from services.immutable_fields import immutable_field_problems
 from services.manifests import manifest_version, portable_manifest
 from services.queries import get_service_blueprint, planes_by_name, service_bindings
 
@@ -99,7 +99,7 @@ def edit_service(actor: Actor, service: Service, edit: EditRequest) -> DryRunRes
         seen = ManagedService.parse(rehearsal.stored_manifest)
         patch = rehearsal.patch
         if seen.brokered and "spec" in patch:
-            patch = orders.deep_merge(patch, changed_by_patch(actor))
+            patch = brokered_services.deep_merge(patch, changed_by_patch(actor))
         result = actor.repository.edit(seen, patch, [Annotation.DISPLAY_NAME])
         entry.record_change(
             *(_audit_snapshot(each) for each in (rehearsal.stored_manifest, result.manifest))
@@ -123,20 +123,22 @@ def retry_brokered_service(actor: Actor, service: Service, seen_version: str) ->
 def _validate_brokered_edit(before: ManagedService, after: ManagedService) -> list[str]:
     market, known = load_broker_catalog(before.namespace), tuple[Problem, ...]()
     try:
-        orders.check_edit(before, market)
+        brokered_services.check_edit(before, market)
     except RefusedError as refused:
         known = refused.problems
     try:
-        update = orders.check_edit(after, market)
+        update = brokered_services.check_edit(after, market)
     except RefusedError as refused:
         refuse_if_any(each for each in refused.problems if each not in known)
         return []
     if not (update and after.status.brokered):
         return []
     told = []
-    if orders.needs_broker_call(update, after.status.brokered.terms):
+    if brokered_services.needs_broker_call(update, after.status.brokered.terms):
         told.append("The broker makes this change. It may interrupt the service, or refuse.")
-    if dropped := sorted(orders.omitted_paths(before.spec.parameters, after.spec.parameters)):
+    if dropped := sorted(
+        brokered_services.omitted_paths(before.spec.parameters, after.spec.parameters)
+    ):
         told.append(f"A broker cannot unset a parameter, so it keeps {', '.join(dropped)}.")
     return told
 
@@ -165,11 +167,12 @@ def _memory_problems(
     running = before.status.effective_configuration
     assert running is not None
     old, new = (
-        settings.declared_settings(each.spec.parameters, blueprint) for each in (before, after)
+        engine_settings.declared_settings(each.spec.parameters, blueprint)
+        for each in (before, after)
     )
-    edited = settings.changed_keys(old, new) - set(before.status.overridden_settings)
+    edited = engine_settings.changed_keys(old, new) - set(before.status.overridden_settings)
     wanted = configuration_after_request(
-        running, OperationType.UPDATE_PARAMETERS, settings.build_request(new, edited)
+        running, OperationType.UPDATE_PARAMETERS, engine_settings.build_request(new, edited)
     )
     for problem in memory_problems(running, wanted, blueprint):
         key = problem.field.rpartition(".")[2]
@@ -183,13 +186,15 @@ def _describe_consequences(
     assert pins is not None
     assert running is not None
     old, new = (each.spec.parameters for each in (before, after))
-    edited = settings.changed_keys(
-        *(settings.declared_settings(each, blueprint) for each in (old, new))
+    edited = engine_settings.changed_keys(
+        *(engine_settings.declared_settings(each, blueprint) for each in (old, new))
     )
     if overridden := sorted(edited & set(after.status.overridden_settings)):
         yield f"An operation has set {', '.join(overridden)}, so editing it here has no effect."
     update, requested = OperationType.UPDATE_PARAMETERS, {}
-    if keys := settings.keys_needing_restart(blueprint.operation(update), edited - set(overridden)):
+    if keys := engine_settings.keys_needing_restart(
+        blueprint.operation(update), edited - set(overridden)
+    ):
         requested[update] = f"Changing {', '.join(sorted(keys))} restarts the members, and"
     if after.spec.engine_version != before.spec.engine_version and (
         upgrade := edits.upgrade_for_edit(

@@ -13,10 +13,10 @@ from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.meta import Json
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.acceptance import deletion_policy_problems
-from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.deletion import will_retain_engine
 from chandlery.contract.rules.operations import FROZEN_PROBLEM
+from chandlery.contract.rules.service_specs import deletion_policy_problems
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import audit_action
@@ -24,7 +24,7 @@ from chandlery.core.mirror import store
 from chandlery.core.mirror.history import ENGINE_RETAINED_KEY
 from chandlery.core.mirror.models import Deleted, Service
 from services.commands.writes import changed_by_patch
-from services.kept import to_service_row
+from services.retained import to_service_row
 
 CONFIRMATION_FIELD = "confirmation"
 
@@ -177,4 +177,4 @@ def _check_deletion_policy(service: Service, policy: DeletionPolicy) -> None:
     if pins := service.resource.status.pins:
         refuse_if_any(deletion_policy_problems(policy, pins.plan))
     if service.resource.status.brokered:
-        refuse_if_any(orders.deletion_policy_problems(policy))
+        refuse_if_any(brokered_services.deletion_policy_problems(policy))

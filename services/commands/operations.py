@@ -22,7 +22,7 @@ from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation, Service
 from services.commands.locks import project_lock
-from services.earlier_requests import (
+from services.conflicts import (
     duplicate_request_problems,
     is_duplicate_request,
     queued_conflict_problems,

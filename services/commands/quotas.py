@@ -29,7 +29,7 @@ from chandlery.contract.rules.restores import validate_restore_to_new
 from chandlery.core.accounts.models import Project
 from chandlery.core.mirror.models import Deleted, Operation, Service
 from services.commands.locks import organization_lock, storage_lock
-from services.earlier_requests import filter_open_requests
+from services.conflicts import filter_open_requests
 from services.queries import backups_by_service_uid
 
 # The spec of each service that is on its way, by namespace and name.

@@ -19,9 +19,9 @@ from services.commands.operations import (
     submit_operation,
 )
 from services.commands.quotas import lock_quotas
-from services.earlier_requests import duplicate_request_problems
+from services.conflicts import duplicate_request_problems
 from services.queries import backups_by_service_uid, project_operations
-from services.restoring import restore_problems
+from services.restore_requests import restore_problems
 
 
 def request_restore(

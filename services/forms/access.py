@@ -16,7 +16,7 @@ from chandlery.core.accounts.actor import Actor
 from chandlery.core.mirror.models import Binding, Login, Policy, Service
 from chandlery.core.ui.forms import CountField, Form, OptionsField
 from services.commands import access
-from services.forms.began import baseline_field, initial_values, refresh_untouched_fields
+from services.forms.baseline import baseline_field, initial_values, refresh_untouched_fields
 from services.forms.binding_use import BindingUseForm
 from services.forms.fields import name_input
 from services.queries import get_service_blueprint

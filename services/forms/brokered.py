@@ -14,9 +14,9 @@ from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.broker_catalog import BrokerPlanSchemas
 from chandlery.contract.meta import Json, set_path
 from chandlery.contract.names import Annotation
-from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.brokers.market import BrokerCatalog, BrokerPlanChoice
-from chandlery.contract.rules.differences import FieldChange, diff_fields
+from chandlery.contract.rules.brokers import brokered_services
+from chandlery.contract.rules.brokers.broker_catalog import BrokerCatalog, BrokerPlanChoice
+from chandlery.contract.rules.diffs import FieldChange, diff_fields
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.mirror.models import Service
 from chandlery.core.ui.forms import Form
@@ -24,7 +24,7 @@ from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
 from services.commands import access
 from services.commands.edits import DryRunResult
 from services.forms.access import AccessForm, FormData, NewBindingForm
-from services.forms.began import initial_values
+from services.forms.baseline import initial_values
 from services.forms.binding_use import BindingUseForm
 from services.forms.edits import ServiceEditForm
 from services.forms.fields import confirmation_field, deletion_protection_field, display_name_field
@@ -57,11 +57,11 @@ class BrokeredSettingsForm(SchemaForm, ServiceEditForm):
         }
         made, own = service.provisioned, service.spec.parameters
         had = instance.terms.parameters if made and instance else choice.defaults if choice else {}
-        self._effective_parameters = orders.deep_merge(had, own)
+        self._effective_parameters = brokered_services.deep_merge(had, own)
         schemas = choice.plan.spec.schemas if choice else BrokerPlanSchemas()
         schema = schemas.update if made else schemas.create
         self.schema = SchemaFields(self, schema, self._effective_parameters, partial=made)
-        self._newer_version = orders.newer_version(service, choice)
+        self._newer_version = brokered_services.newer_version(service, choice)
         self._add_plan_field(service, market, choice)
         if self._newer_version:
             label = f"Upgrade to {self._newer_version}"
@@ -135,11 +135,11 @@ class BrokeredSettingsForm(SchemaForm, ServiceEditForm):
 def _get_displayed_plan(service: ManagedService, market: BrokerCatalog) -> BrokerPlanChoice | None:
     with suppress(RefusedError):
         if service.status.brokered:
-            return orders.desired_choice(service, market)
+            return brokered_services.desired_choice(service, market)
         return market.get_choice(
             market.get_offering(service.spec.class_ref), service.spec.plan_ref.name
         )
-    return orders.current_choice(service, market)
+    return brokered_services.current_choice(service, market)
 
 
 class BrokeredBindingForm(SchemaForm, BindingUseForm, AccessForm):
@@ -161,7 +161,7 @@ class BrokeredBindingForm(SchemaForm, BindingUseForm, AccessForm):
             self.service,
             values["seen"],
             values["name"],
-            orders.BROKERED_ROLE,
+            brokered_services.BROKERED_ROLE,
             "",
             workload=values["workload"],
             secret_transforms=values["transforms"],

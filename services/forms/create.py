@@ -14,13 +14,13 @@ from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds.service_spec import ServiceSpec
 from chandlery.contract.kinds.service_status import Configuration
 from chandlery.contract.meta import set_path
-from chandlery.contract.rules.acceptance import resolve_spec
 from chandlery.contract.rules.bounds import DIMENSIONS, SizeRange
 from chandlery.contract.rules.deletion import default_deletion_policy
 from chandlery.contract.rules.entitlements import BackupPolicy, backup_policy
 from chandlery.contract.rules.meters import Cost, monthly_estimate
+from chandlery.contract.rules.service_specs import resolve_spec
 from chandlery.core.ui.forms import Form, new_request_key, request_key_field
-from chandlery.core.ui.titles import DELETION_POLICY_LABELS
+from chandlery.core.ui.labels import DELETION_POLICY_LABELS
 from services.commands.create import NAME_FIELD, check_new_service
 from services.forms import sizes
 from services.forms.fields import (

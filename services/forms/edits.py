@@ -6,11 +6,11 @@ from typing import Any
 from django import forms
 
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.differences import FieldChange
+from chandlery.contract.rules.diffs import FieldChange
 from chandlery.core.mirror.models import Service
 from chandlery.core.ui.forms import Form
 from services.commands.edits import DryRunResult, EditRequest
-from services.forms.began import baseline_field, refresh_untouched_fields
+from services.forms.baseline import baseline_field, refresh_untouched_fields
 from services.manifests import manifest_version
 
 

@@ -7,7 +7,7 @@ from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.kinds.plan import PlanBackup, PlanSpec
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_SERVICE_NAME_LENGTH
 from chandlery.core.ui.forms import CountField, OptionsField
-from chandlery.core.ui.titles import DELETION_POLICY_LABELS
+from chandlery.core.ui.labels import DELETION_POLICY_LABELS
 
 _POLICY_DESCRIPTIONS = {
     DeletionPolicy.RETAIN: (

@@ -14,8 +14,8 @@ from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.core.accounts.models import Project
 from chandlery.core.mirror.models import PHASES_WORST_FIRST, Deleted, Service
 from chandlery.core.ui.badges import SERVICE_BADGES, UNKNOWN_BADGE, Badge
-from services.kept import ServiceListing
 from services.queries import has_stuck_operation, stuck_operations
+from services.retained import ServiceListing
 
 UNKNOWN_STATE = "Unknown"
 STATE_BADGES: dict[str, Badge] = {

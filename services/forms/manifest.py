@@ -7,9 +7,9 @@ from django import forms
 from chandlery.contract.documents import from_yaml, to_yaml
 from chandlery.contract.errors import Problem, RefusedError
 from chandlery.contract.meta import Json, get_path
-from chandlery.contract.rules.differences import apply_merge_patch, build_merge_patch
+from chandlery.contract.rules.diffs import apply_merge_patch, build_merge_patch
 from chandlery.core.mirror.models import Service
-from services.forms.began import get_submitted_baseline
+from services.forms.baseline import get_submitted_baseline
 from services.forms.edits import ServiceEditForm
 from services.manifests import is_portable_annotation, portable_manifest
 from services.problems import LinkedProblem, with_link

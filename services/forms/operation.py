@@ -9,7 +9,7 @@ from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.blueprint import OperationBlueprint
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import ExecutionWindow
-from chandlery.contract.rules import operations, settings
+from chandlery.contract.rules import engine_settings, operations
 from chandlery.contract.rules.schedules import format_window
 from chandlery.core.ui.forms import Form, NoteField, OptionsField, request_key_field
 from services.commands.operations import OperationRequest
@@ -52,7 +52,9 @@ class BaseOperationForm(Form):
         )
 
     def add_problem(self, problem: Problem) -> None:
-        setting = problem.field.replace(f"parameters.{settings.SET_PARAMETER}.", SETTING_PREFIX)
+        setting = problem.field.replace(
+            f"parameters.{engine_settings.SET_PARAMETER}.", SETTING_PREFIX
+        )
         super().add_problem(with_link(replace(problem, field=setting)))
 
     def add_window_field(self, soon: str, later: str) -> None:

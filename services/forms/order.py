@@ -8,7 +8,7 @@ from catalog.queries import ProjectCatalog
 from chandlery.contract.errors import Problem
 from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers.orders import omitted_paths
+from chandlery.contract.rules.brokers.brokered_services import omitted_paths
 from chandlery.core.ui.forms import request_key_field
 from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
 from services.commands.create import NAME_FIELD, check_new_service

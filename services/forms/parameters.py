@@ -9,7 +9,7 @@ from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.blueprint import OperationBlueprint
 from chandlery.contract.kinds.common import KIND_PARAMETER, OperationType
 from chandlery.contract.meta import Json
-from chandlery.contract.rules import settings
+from chandlery.contract.rules import engine_settings
 from chandlery.contract.rules.bounds import SizeRange, get_size_ranges
 from chandlery.contract.rules.preconditions import SIZE_PARAMETERS, parameter_choices
 from chandlery.contract.rules.restores import (
@@ -18,12 +18,12 @@ from chandlery.contract.rules.restores import (
     TARGET_TIME_PARAMETER,
 )
 from chandlery.core.ui.forms import PARAMETER_PREFIX, Form, ordered_properties
-from services.forms.began import baseline_field, refresh_untouched_fields, untouched_fields
-from services.forms.points import TargetTimeField, backup_field
+from services.forms.baseline import baseline_field, refresh_untouched_fields, untouched_fields
+from services.forms.restore_points import TargetTimeField, backup_field
 from services.forms.sizes import format_in_display_units, size_field, to_quantity, unit_label
 from services.queries import backups_by_service_uid, filter_restorable
 
-SETTING_PREFIX = f"{PARAMETER_PREFIX}{settings.SET_PARAMETER}_"
+SETTING_PREFIX = f"{PARAMETER_PREFIX}{engine_settings.SET_PARAMETER}_"
 # Several services have several plans. Each judges the number when it is asked.
 _UNLIMITED_BOUNDS = (0, 0, 2**62)
 
@@ -58,7 +58,7 @@ class OperationParameterFields:
                 )
         if service and offered.type is OperationType.RESTORE_IN_PLACE:
             self._add_restore_point_fields(service)
-        for key, described in ordered_properties(settings.setting_schemas(offered)):
+        for key, described in ordered_properties(engine_settings.setting_schemas(offered)):
             restarts = " Restarts the members." if described.get("x-restarts") else ""
             form.fields[SETTING_PREFIX + key] = forms.CharField(
                 label=key,
@@ -75,7 +75,8 @@ class OperationParameterFields:
             return set()
         names = [PARAMETER_PREFIX + key for key, bound in self._bounds.items() if bound]
         names += [
-            SETTING_PREFIX + key for key in settings.setting_schemas(self._operation_blueprint)
+            SETTING_PREFIX + key
+            for key in engine_settings.setting_schemas(self._operation_blueprint)
         ]
         form = self._form
         now = {name: form.fields[name].initial for name in names}
@@ -150,12 +151,14 @@ class OperationParameterFields:
                 del plain[key]
         typed_in = {
             key: given[name]
-            for key in settings.setting_schemas(self._operation_blueprint)
+            for key in engine_settings.setting_schemas(self._operation_blueprint)
             if (name := SETTING_PREFIX + key) in given and name not in self._untouched
         }
         wanted = {key: value for key, value in typed_in.items() if value}
         # For several services an empty field resets nothing.
-        return plain | settings.build_request(wanted, typed_in if self._configuration else wanted)
+        return plain | engine_settings.build_request(
+            wanted, typed_in if self._configuration else wanted
+        )
 
     def _to_quantity(self, bound: SizeRange, number: Decimal) -> str | int:
         """What the field began with stands for the present size, however it was rounded."""

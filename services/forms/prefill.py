@@ -2,7 +2,7 @@
 
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import get_path
-from chandlery.contract.rules import spellings
+from chandlery.contract.rules import spec_fields
 from chandlery.contract.rules.bounds import DIMENSIONS
 from chandlery.core.ui.forms import PARAMETER_PREFIX
 from services.forms.create import CreateServiceForm
@@ -10,15 +10,15 @@ from services.forms.sizes import format_in_display_units
 
 
 def get_prefill_values(service: ManagedService) -> dict[str, str]:
-    spec, asked = service.spec, spellings.read_requested_values(service.spec)
+    spec, asked = service.spec, spec_fields.read_requested_values(service.spec)
     values = {
         "name": service.name,
         "replaces": service.uid,
         "plan": spec.plan_ref.name,
         "deletion_policy": spec.deletion_policy,
         "deletion_protection": spec.deletion_protection,
-        "version": asked.values.get(spellings.VERSION_FIELD),
-        "storage_class": asked.values.get(spellings.STORAGE_CLASS_FIELD),
+        "version": asked.values.get(spec_fields.VERSION_FIELD),
+        "storage_class": asked.values.get(spec_fields.STORAGE_CLASS_FIELD),
         **{
             each.key: format_in_display_units(each, asked.values[each.field])
             for each in DIMENSIONS

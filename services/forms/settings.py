@@ -10,12 +10,12 @@ from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.meta import Json, get_path, set_path
 from chandlery.contract.names import Annotation
-from chandlery.contract.rules.differences import FieldChange
+from chandlery.contract.rules.diffs import FieldChange
 from chandlery.contract.rules.schedules import DAYS, format_window
 from chandlery.core.mirror.models import Service
 from chandlery.core.ui.forms import CountField, build_parameter_field
 from services.commands.edits import DryRunResult
-from services.forms.editable import list_editable_parameters
+from services.forms.editable_parameters import list_editable_parameters
 from services.forms.edits import ServiceEditForm
 from services.forms.fields import (
     backup_fields,

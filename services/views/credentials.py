@@ -12,7 +12,7 @@ from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action
 from chandlery.core.ui.live import is_htmx
 from services.commands.credentials import create_credential, reveal_credential
-from services.connect import ca_file_name
+from services.connection_info import ca_file_name
 from services.queries import access_service_or_retained, service_bindings
 from services.views.service import overview_context, overview_template
 

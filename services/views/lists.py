@@ -12,8 +12,8 @@ from chandlery.core.accounts.policy import Action, access_project, authorize
 from chandlery.core.mirror.models import Deleted, Plan, Service
 from chandlery.core.mirror.queries import get_change_marker
 from chandlery.core.ui.badges import badge_for
+from chandlery.core.ui.downloads import csv_response
 from chandlery.core.ui.live import PAGE_SIZE, not_modified_response, render_live, row_versions
-from chandlery.core.ui.spreadsheet import csv_response
 from services.export import COLUMNS, iter_export_rows
 from services.forms.filters import (
     STATE_BADGES,
@@ -22,8 +22,8 @@ from services.forms.filters import (
     count_by_state,
     count_by_trouble,
 )
-from services.kept import retained_engine_records
 from services.queries import describe_services, stuck_service_uids
+from services.retained import retained_engine_records
 
 
 @require_safe

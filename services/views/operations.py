@@ -25,9 +25,9 @@ from services.commands.cancel import cancel_operation, may_cancel
 from services.commands.comments import add_comment
 from services.commands.operations import list_blocking_problems, request_operation
 from services.forms.operation import CommentForm, OperationForm
+from services.operation_info import OperationInfo, describe_operations
 from services.problems import with_link
-from services.recovery import build_timeline
-from services.requests import OperationInfo, describe_operations
+from services.timeline import build_timeline
 from services.views.service import header_context
 
 _THREAD_TEMPLATE = "services/parts/thread.html"

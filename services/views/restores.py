@@ -13,7 +13,7 @@ from chandlery.core.ui.live import is_htmx
 from services import queries
 from services.commands.restores import request_drill, request_restore
 from services.forms.restore import RestoreForm
-from services.recovery import build_timeline
+from services.timeline import build_timeline
 
 _FORM_TEMPLATE = "services/restore.html"
 

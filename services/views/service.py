@@ -34,21 +34,21 @@ from chandlery.core.ui.live import (
     row_versions,
 )
 from services import queries
+from services.blockers import project_freezes
 from services.brokered import BrokeredOverview
-from services.connect import build_connection_info
-from services.controls import (
+from services.connection_info import build_connection_info
+from services.forms.prefill import get_prefill_values
+from services.manifests import portable_manifest
+from services.operation_info import describe_operations
+from services.operation_options import (
     list_current_remedies,
     list_operation_options,
     list_unsupported_operations,
     list_warnings_with_remedies,
     split_header_options,
 )
-from services.forms.prefill import get_prefill_values
-from services.kept import retained_engine_records, to_service_row
-from services.manifests import portable_manifest
-from services.recovery import build_timeline
-from services.requests import describe_operations
-from services.restraints import project_freezes
+from services.retained import retained_engine_records, to_service_row
+from services.timeline import build_timeline
 
 _MAX_RECENT_OPERATIONS = 5
 

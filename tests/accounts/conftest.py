@@ -6,7 +6,7 @@ import yaml
 from django.core import mail
 from django.core.cache import cache
 
-from chandlery.core.accounts import letters
+from chandlery.core.accounts import emails
 from chandlery.core.mirror.connection import get_cluster
 from tests.helpers.people import Person
 from tests.helpers.signing_in import link_in
@@ -26,7 +26,7 @@ def mailed():
 
     def send():
         mail.outbox.clear()
-        letters.send_due_emails()
+        emails.send_due_emails()
         return [link_in(each.body) for each in mail.outbox]
 
     return send

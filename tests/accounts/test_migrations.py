@@ -10,8 +10,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
+from chandlery.core.accounts.encryption import decrypt
 from chandlery.core.accounts.models import Token, User
-from chandlery.core.accounts.sealing import decrypt
 from chandlery.core.accounts.sign_in.sessions import SessionStore
 from chandlery.core.audit.models import Event
 from console.notifications.models import Webhook

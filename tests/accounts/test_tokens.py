@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from chandlery.contract.errors import RefusedError
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.commands import members, own, projects, users
+from chandlery.core.accounts.commands import members, own_account, projects, users
 from chandlery.core.accounts.commands.guard import command_line_origin
 from chandlery.core.accounts.commands.tokens import (
     TokenOptions,
@@ -81,7 +81,7 @@ def test_no_token_makes_tokens_or_manages_people(pages):
         lambda: access_organization(admin, "acme", Action.SEE_PEOPLE),
         lambda: members.remove_member(admin, project.organization, pages.users["viewer"]),
         lambda: members.leave(admin, project.organization),
-        lambda: own.rename_user(admin, "Other"),
+        lambda: own_account.rename_user(admin, "Other"),
         lambda: users.deactivate(provider, pages.users["viewer"]),
     ):
         with pytest.raises(PermissionDenied, match="No token can do this"):

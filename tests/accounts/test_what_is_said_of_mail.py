@@ -7,8 +7,8 @@ from smtplib import SMTPDataError, SMTPSenderRefused
 import pytest
 from django.db.models import F
 
-from chandlery.core.accounts import letters
-from chandlery.core.accounts.mail import explain_failure
+from chandlery.core.accounts import emails
+from chandlery.core.accounts.mail_server import explain_failure
 from chandlery.core.accounts.models import Invitation, Letter, User
 from console.notifications.health import mail_health
 from tests.accounts.test_invitations import NEWCOMER, invite
@@ -47,7 +47,7 @@ def test_a_refused_address_is_put_in_words_and_not_tried_again(pages, as_demo, s
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.smtp_port
     invite(as_demo("tenant"))
     with server.running("--smtp-allowed-recipients=^nobody@"):
-        letters.send_due_emails()
+        emails.send_due_emails()
     letter = Letter.objects.get()
     assert letter.due_at is None
     assert letter.problem.startswith("The mail server refused the address. It answered 550: ")

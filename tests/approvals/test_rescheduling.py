@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from chandlery.cli.client.logins import PROJECT_VARIABLE, TOKEN_VARIABLE, URL_VARIABLE
 from chandlery.cli.main import app
 from chandlery.core.audit.models import Event
-from console.notifications import intake
+from console.notifications import fanout
 from console.notifications.models import Notice
 from tests.helpers import manifests, scheduling
 from tests.helpers.kubectl import at, merging
@@ -218,7 +218,7 @@ def test_run_now_in_a_browser_starts_once_the_tenant_agrees(backup, console, vis
     tenant.until_phase(backup, "Succeeded")
 
     def told():
-        intake.process_new_events()
+        fanout.process_new_events()
         notices = Notice.objects.filter(news__event__name=name)
         return set(notices.values_list("recipient__name", "news__type"))
 

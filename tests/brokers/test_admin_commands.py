@@ -14,7 +14,7 @@ from chandlery.contract.kinds import BrokerPreset, ClusterServiceBroker, Service
 from chandlery.contract.names import BROKERS_NAMESPACE, MAX_PROJECT_BROKERS, derived_name
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror.models import ClusterBroker, Preset, ProjectBroker
-from console.support.wording import describe_event
+from console.support.audit_labels import describe_event
 from tests.helpers import broker as partner
 from tests.helpers import manifests
 from tests.helpers.broker import PASSWORD, USERNAME, manifests_of

@@ -11,7 +11,7 @@ from chandlery.contract.rules.brokers.restrictions import restriction_problems
 from chandlery.core.accounts.models import Project
 from console.brokers.forms.brokers import BrokerForm
 from console.brokers.partial_schema import validate_partial_parameters
-from console.brokers.settings import build_broker_spec
+from console.brokers.specs import build_broker_spec
 from tests.helpers.broker import FOR_PROVIDERS
 from tests.helpers.listed_brokers import broker, listed
 

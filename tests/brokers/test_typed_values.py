@@ -7,9 +7,9 @@ from django import forms
 
 from catalog.brokered import load_broker_catalog
 from chandlery.contract.kinds import ManagedService
-from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.brokers.schemas import sanitize_schema
-from chandlery.contract.rules.differences import ABSENT, FieldChange
+from chandlery.contract.rules.diffs import ABSENT, FieldChange
 from chandlery.core.mirror.models import Service
 from services.commands.edits import DryRunResult, _validate_brokered_edit
 from services.forms.brokered import BrokeredSettingsForm
@@ -183,5 +183,6 @@ def test_a_version_named_on_an_earlier_plan_is_taken_once_this_one_has_it(
     terms = service.status.brokered.terms
     service.spec.engine_version, terms.version_ref, terms.version = "2.0.0", "2.0.0", "1.0.0"
     assert (
-        orders.validate_update(service, load_broker_catalog("acme-shop")).terms.version == reached
+        brokered_services.validate_update(service, load_broker_catalog("acme-shop")).terms.version
+        == reached
     )

@@ -1,7 +1,7 @@
 """Several families on one shelf, and those that a plane cannot run."""
 
 from chandlery.adapters.home import Home
-from chandlery.cli.catalog.machine import use_installed_versions
+from chandlery.cli.catalog.installed_versions import use_installed_versions
 from chandlery.controller.families import build_local_plane
 from chandlery.controller.planes.local import driver, server
 from tests.helpers import catalog

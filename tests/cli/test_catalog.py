@@ -8,7 +8,7 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from chandlery.cli.catalog import gate
+from chandlery.cli.catalog import checks
 from chandlery.cli.catalog.scaffold import SHIPPED_CATALOG_DIR
 from chandlery.cli.main import app
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
@@ -101,7 +101,7 @@ def test_each_exposure_component_entitles_the_plans(folder):
         )
     plans = [
         each
-        for each in gate.render_and_validate(folder, "example")[0]
+        for each in checks.render_and_validate(folder, "example")[0]
         if each["kind"] == "ManagedServicePlan"
     ]
     assert [sorted(each["spec"]["exposure"]) for each in plans] == [
@@ -272,7 +272,7 @@ def test_diff_and_apply_change_a_cluster_and_never_delete(
 
 
 def test_the_example_cluster_is_accepted_by_the_api_server(admin, patched):
-    for manifest in gate.render_and_validate(patched, "example")[0]:
+    for manifest in checks.render_and_validate(patched, "example")[0]:
         assert "dry run" in admin(
             "apply",
             "--server-side",

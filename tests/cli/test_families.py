@@ -1,16 +1,16 @@
 import pytest
 
-from chandlery.cli.catalog import matrix
+from chandlery.cli.catalog import support_matrix
 from chandlery.cli.catalog.families import blueprints_for_driver, import_marker_module
 from tests.helpers.stack import CHECKOUT
 
 
 def test_the_manuals_table_is_the_generated_one():
-    page = (CHECKOUT / matrix.DOC_PATH).read_text("utf-8")
+    page = (CHECKOUT / support_matrix.DOC_PATH).read_text("utf-8")
     assert "| `Failover` | L | " in page
-    assert matrix.replace_table(page.replace("| `Backup` | L K", "| `Backup` | ?")) == page, (
-        "Run scripts/generate."
-    )
+    assert (
+        support_matrix.replace_table(page.replace("| `Backup` | L K", "| `Backup` | ?")) == page
+    ), "Run scripts/generate."
 
 
 @pytest.mark.parametrize(

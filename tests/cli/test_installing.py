@@ -33,7 +33,7 @@ def install(python, source, folder):
 
 def compile_what_is_imported(folder):
     """For a user who cannot write there, and whose every process would compile it again."""
-    modules = "console.wsgi, console.urls, chandlery.stack.bring_up, chandlery.controller.__main__"
+    modules = "console.wsgi, console.urls, chandlery.stack.startup, chandlery.controller.__main__"
     modules += ", celery.bin.celery"
     subprocess.run(
         [folder / "venv/bin/python", "-c", f"import {modules}"],

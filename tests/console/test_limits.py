@@ -6,7 +6,7 @@ import pytest
 import urllib3
 from django.forms import ValidationError
 
-from chandlery.cli.catalog.sources import SourceMap
+from chandlery.cli.catalog.source_map import SourceMap
 from chandlery.contract.errors import RefusedError
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands.tokens import TokenOptions, create_personal_token

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from chandlery.contract.kinds.common import DeletionPolicy, Meter
+from chandlery.core.ui.labels import DELETION_POLICY_LABELS, METER_LABELS
 from chandlery.core.ui.templatetags.ui import hours, icon
-from chandlery.core.ui.titles import DELETION_POLICY_LABELS, METER_LABELS
 
 ROOT = Path(__file__).parents[2]
 

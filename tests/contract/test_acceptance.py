@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.common import DeletionPolicy
-from chandlery.contract.rules.acceptance import (
+from chandlery.contract.rules.service_specs import (
     effective_deletion_policy,
     resolve_spec,
     to_effective_configuration,

@@ -6,8 +6,8 @@ from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.kinds.service_spec import RestoreFrom
 from chandlery.contract.quantities import GIB, MIB
-from chandlery.contract.rules.carry_over import inherited_size_problems, inherited_spec
 from chandlery.contract.rules.deletion import default_deletion_policy, will_retain_engine
+from chandlery.contract.rules.restore_defaults import inherited_size_problems, inherited_spec
 from chandlery.contract.rules.restore_sizes import data_limit, size_problems
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT as POSTGRESQL
 from chandlery.controller.families.valkey import config

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from chandlery.adapters.tools import KUBERNETES, ensure_installed
 from chandlery.contract.documents import from_yaml, to_yaml
 from chandlery.contract.errors import RefusedError
-from chandlery.contract.rules.differences import build_merge_patch
+from chandlery.contract.rules.diffs import build_merge_patch
 from tests.helpers.catalog import merged
 
 _PLAIN = st.booleans() | st.integers() | st.text(max_size=8)

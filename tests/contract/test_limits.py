@@ -14,7 +14,7 @@ from chandlery.contract.kinds.tenant_template import TemplateSpec
 from chandlery.contract.kinds.workload import Workload
 from chandlery.contract.rules.brokers.schemas import sanitize_schema
 from chandlery.contract.rules.registry.templates import template_problems
-from chandlery.controller.calls import BackgroundCalls
+from chandlery.controller.background_calls import BackgroundCalls
 from chandlery.controller.families.kafka.kubernetes import topics
 from chandlery.controller.planes.interface import CustomOperationRequest
 from tests.brokers.test_listing import entry, offering, read

@@ -7,7 +7,7 @@ from chandlery.contract.kinds.blueprint import CheckKind, Impact, OperationBluep
 from chandlery.contract.kinds.common import OperationType, Risk
 from chandlery.contract.meta import utc_now
 from chandlery.contract.redaction import redact
-from chandlery.contract.rules.checks import run_approval_checks
+from chandlery.contract.rules.approval_checks import run_approval_checks
 from chandlery.contract.rules.preconditions import promotion_candidates
 from chandlery.contract.rules.preview import build_preview, previous_values
 from chandlery.contract.rules.queue import outdated_approval_problems, stuck_at

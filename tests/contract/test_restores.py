@@ -6,8 +6,8 @@ from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ServiceBackup, ServiceOperation
 from chandlery.contract.meta import utc_now
 from chandlery.contract.rules import restores
-from chandlery.contract.rules.acceptance import resolve_spec
 from chandlery.contract.rules.recovery import find_backup_for_time, parse_target_time
+from chandlery.contract.rules.service_specs import resolve_spec
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import catalog, fleet, manifests
 

@@ -10,7 +10,7 @@ from chandlery.contract.meta import utc_now
 from chandlery.contract.rules.preview import build_preview
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from chandlery.controller.families.postgresql.kubernetes.blueprint import BLUEPRINT as ON_KUBERNETES
-from chandlery.controller.families.postgresql.upkeep import merge_unlogged_tables
+from chandlery.controller.families.postgresql.maintenance_sql import merge_unlogged_tables
 from tests.helpers import fleet
 
 RESTARTING = {"parameters": {"max_connections": "50"}}

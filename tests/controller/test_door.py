@@ -13,7 +13,7 @@ from chandlery.adapters.home import Home
 from chandlery.adapters.ports import LOOPBACK, persistent_port
 from chandlery.adapters.tools import ensure_installed
 from chandlery.controller.families.postgresql import DEFAULT_TOOLS
-from chandlery.controller.planes.local import door
+from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import EngineLayout
 from tests.helpers.waiting import eventually
 
@@ -37,8 +37,10 @@ def layout(folder):
 @contextmanager
 def nginx(layout):
     """Yields its master and its worker."""
-    program = door.prepare_program(layout, DEFAULT_TOOLS, "writing", "reading", max_clients=10)
-    door.set_read_replicas(layout, [2, 3])
+    program = nginx_proxy.prepare_program(
+        layout, DEFAULT_TOOLS, "writing", "reading", max_clients=10
+    )
+    nginx_proxy.set_read_replicas(layout, [2, 3])
     with psutil.Popen(program.command, **subprocess_user_options(layout.plane.account)) as master:
         worker = None
         try:

@@ -15,14 +15,17 @@ from chandlery.adapters.kube.builtin import (
     opaque_secret,
 )
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.election import get_lease_holder
+from chandlery.adapters.kube.leader_election import get_lease_holder
 from chandlery.adapters.ports import LOOPBACK, persistent_port
 from chandlery.adapters.tools import KUSTOMIZE, ensure_installed
 from chandlery.cli.catalog.render import render_catalog
 from chandlery.cli.catalog.scaffold import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.names import SYSTEM_NAMESPACE
-from chandlery.controller.families.on_kubernetes import WORKLOADS
-from chandlery.controller.planes.kubernetes.site import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY
+from chandlery.controller.families.kubernetes_workloads import WORKLOADS
+from chandlery.controller.planes.kubernetes.instance_spec import (
+    S3_ACCESS_KEY_ID,
+    S3_SECRET_ACCESS_KEY,
+)
 from chandlery.stack import application
 from tests.deploy.helm import CHART, Helm
 from tests.deploy.ingress import Visitor

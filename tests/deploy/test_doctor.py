@@ -6,7 +6,7 @@ import yaml
 from typer.testing import CliRunner
 
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.cli.doctor import installed, planes
+from chandlery.cli.doctor import installation, planes
 from chandlery.cli.main import app
 from chandlery.contract.kinds import ServiceDataPlane
 from chandlery.contract.meta import utc_now
@@ -36,7 +36,7 @@ def test_what_is_missing_or_differs_is_named(cluster, monkeypatch):
     role["rules"][0]["verbs"].append("patch")
     newer.append(role | {"metadata": {"name": "chandlery-newer"}})
     monkeypatch.setattr(install, "load_manifests", lambda folder: newer)
-    missing, altered = installed.check_objects("rbac", cluster)
+    missing, altered = installation.check_objects("rbac", cluster)
     assert (missing.ok, altered.ok) == (False, False)
     assert missing.text.startswith("Missing: ClusterRole chandlery-newer.")
     assert altered.text.startswith(

@@ -14,8 +14,8 @@ import requests
 import yaml
 from oidc_provider_mock import run_server_in_thread
 
-from chandlery.adapters.kube.election import CONTROLLER_LEASE, MIRROR_LEASE, get_lease_holder
 from chandlery.adapters.kube.errors import ConflictError, NotFoundError
+from chandlery.adapters.kube.leader_election import CONTROLLER_LEASE, MIRROR_LEASE, get_lease_holder
 from chandlery.contract.names import SYSTEM_NAMESPACE, engines_namespace
 from chandlery.controller.families.postgresql.kubernetes.names import CLUSTER
 from tests.deploy.helm import HOST, LEAST_VALUES

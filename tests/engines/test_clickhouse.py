@@ -20,7 +20,7 @@ from chandlery.adapters.tools import find_system_program
 from chandlery.controller.families import SERVERS
 from chandlery.controller.families.clickhouse import config
 from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
-from chandlery.controller.families.clickhouse.local import confinement, proxy
+from chandlery.controller.families.clickhouse.local import proxy, sandbox
 from chandlery.controller.planes.interface import BackupSource, DriverError
 from chandlery.controller.planes.local import backups
 from tests.conformance.clients import ClickHouse
@@ -326,7 +326,7 @@ def test_the_filter_stops_udp_and_unix_sockets_too_and_needs_no_root(plane, fold
         udp.bind((LOOPBACK, 0))
         (folder / "socket").chmod(0o777)
         ports = (str(each.getsockname()[1]) for each in (tcp, udp))
-        tries = [confinement.TOOLS.program("python"), "-c", _TRIES, *ports, folder / "socket"]
+        tries = [sandbox.TOOLS.program("python"), "-c", _TRIES, *ports, folder / "socket"]
 
         def outcomes(command):
             return subprocess.check_output(
@@ -334,12 +334,12 @@ def test_the_filter_stops_udp_and_unix_sockets_too_and_needs_no_root(plane, fold
             ).split()
 
         assert outcomes(tries) == ["sent"] * 4
-        assert outcomes(confinement.wrap_command(service.layout, tries)) == ["refused"] * 4
+        assert outcomes(sandbox.wrap_command(service.layout, tries)) == ["refused"] * 4
 
 
 def test_it_is_not_offered_where_it_cannot_be_confined(plane, monkeypatch, tmp_path):
     assert plane.drivers["clickhouse"].missing_dependency is None
-    monkeypatch.setattr(confinement, "_SECCOMP_ACTIONS_FILE", tmp_path / "absent")
+    monkeypatch.setattr(sandbox, "_SECCOMP_ACTIONS_FILE", tmp_path / "absent")
     assert "no seccomp filters" in plane.drivers["clickhouse"].missing_dependency
 
 
@@ -349,7 +349,7 @@ def test_a_service_of_the_first_release_is_confined_and_keeps_its_ports(plane, k
         layout, ports = service.layout, proxy.tenant_ports(service.layout)
         with (
             mock.patch.multiple(config, SERVER_NATIVE="member-1", SERVER_HTTPS="https"),
-            mock.patch.object(confinement, "wrap_command", lambda _, command: command),
+            mock.patch.object(sandbox, "wrap_command", lambda _, command: command),
             mock.patch.object(SERVERS["clickhouse"], "companions", return_value=[]),
         ):
             run(service.ready(), "CREATE TABLE kept ENGINE = Log AS SELECT 7")

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from hypothesis import strategies as st
 
 from chandlery.cli.client import parameters
-from chandlery.cli.client.exits import CliError
+from chandlery.cli.client.errors import CliError
 from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ClusterServiceBroker
 from chandlery.contract.kinds.brokered import BrokerAction, BrokerCall, BrokerCallStage
 from chandlery.contract.rules.brokers import schemas
-from chandlery.contract.rules.brokers.listing import parse_catalog
+from chandlery.contract.rules.brokers.catalog_parser import parse_catalog
 from chandlery.contract.rules.brokers.protocol import CALL_TIMEOUT, BrokerResponse, advance_call
 from chandlery.contract.rules.brokers.restrictions import Restriction
 from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm

@@ -9,9 +9,9 @@ from hypothesis import example
 from hypothesis import strategies as st
 
 from chandlery.cli.catalog import lock
-from chandlery.cli.catalog.sources import SourceMap
-from chandlery.cli.client import env_file, json_files, parameters
-from chandlery.cli.client.exits import CliError
+from chandlery.cli.catalog.source_map import SourceMap
+from chandlery.cli.client import env_file, json_input, parameters
+from chandlery.cli.client.errors import CliError
 from chandlery.contract.documents import from_yaml, to_yaml
 from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.contract.kinds.secret_transform import SecretTransform
@@ -61,7 +61,7 @@ def test_json_that_is_accepted_can_be_sent_on(text, encoding):
     request = RequestFactory().generic("POST", "/", body, "application/json")
     over_rest = value_of(RefusedError, StrictJsonParser().parse_body, request)
     assert json.dumps(over_rest, allow_nan=False, ensure_ascii=False).encode()
-    from_a_file = value_of(CliError, json_files.parse_json_object, body, "file")
+    from_a_file = value_of(CliError, json_input.parse_json_object, body, "file")
     assert json.loads(json.dumps(from_a_file, allow_nan=False)) == from_a_file
 
 

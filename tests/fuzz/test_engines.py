@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.controller.families.clickhouse.client import quote
-from chandlery.controller.families.clickhouse.local.renaming import rename_database
+from chandlery.controller.families.clickhouse.local.rename import rename_database
 from chandlery.controller.families.postgresql import settings, wal
 from chandlery.controller.families.postgresql.kubernetes import tuning
 from chandlery.controller.families.postgresql.kubernetes.workload import _format_log_line

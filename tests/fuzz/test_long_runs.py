@@ -6,7 +6,7 @@ from django.forms import ValidationError
 from chandlery.contract.errors import RefusedError
 from chandlery.contract.redaction import redact
 from chandlery.contract.rules.plans import image_release
-from console.brokers.settings import _API_PATH_PATTERN
+from console.brokers.specs import _API_PATH_PATTERN
 from console.registries.forms.fields import MappingsField
 from console.registries.manifests import parse_template_yaml
 

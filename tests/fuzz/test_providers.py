@@ -11,7 +11,7 @@ from chandlery.adapters.prometheus import parse_series
 from chandlery.cli.catalog import validate
 from chandlery.cli.catalog.render import render_catalog
 from chandlery.cli.catalog.scaffold import EMBEDDED_CLUSTER, SHIPPED_CATALOG_DIR
-from chandlery.cli.catalog.sources import SourceMap
+from chandlery.cli.catalog.source_map import SourceMap
 from chandlery.contract.errors import ChandleryError, RefusedError
 from services.certificates import normalize_ca_bundle
 from tests.fuzz.inputs import altered, fuzz, spoilt, value_of

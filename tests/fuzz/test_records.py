@@ -6,7 +6,7 @@ import pytest
 from hypothesis import example
 
 from chandlery.core.audit.models import Event
-from chandlery.core.mirror.api_log import ApiAuditLogReader
+from chandlery.core.mirror.api_audit_log import ApiAuditLogReader
 from chandlery.core.rest.paging import PagingParams, paginate
 from console.support.forms import AuditFilterForm, SearchForm
 from console.support.search import search_services

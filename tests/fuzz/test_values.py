@@ -8,7 +8,7 @@ from hypothesis import example
 from hypothesis import strategies as st
 
 from chandlery.adapters.guarded_http import InvalidUrlError, parse_target
-from chandlery.cli.client.exits import CliError
+from chandlery.cli.client.errors import CliError
 from chandlery.cli.client.logins import is_unencrypted, normalize_console_url
 from chandlery.cli.client.options import parse_timeout
 from chandlery.contract import quantities

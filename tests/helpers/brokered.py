@@ -2,8 +2,8 @@
 
 from chandlery.contract.kinds import ClusterBrokerClass, ClusterBrokerPlan, ManagedService
 from chandlery.contract.kinds.brokered import BrokeredConfiguration, BrokeredInstance
-from chandlery.contract.rules.brokers.market import build_entry_ref
-from chandlery.controller.brokers import report
+from chandlery.contract.rules.brokers.broker_catalog import build_entry_ref
+from chandlery.controller.brokers import conditions
 from tests.helpers import catalog, manifests
 
 
@@ -29,5 +29,5 @@ def service(name, owner, offering, plan, *_):
         ),
         dashboard_url="https://mailbox.example/0b0f6c5e",
     )
-    report.update_service_status(made, made.status.brokered)
+    conditions.update_service_status(made, made.status.brokered)
     return made

@@ -14,8 +14,8 @@ from chandlery.contract.kinds import (
     ServiceDataPlane,
 )
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
-from chandlery.contract.rules.acceptance import to_effective_configuration
 from chandlery.contract.rules.placement import CatalogSnapshot, Reservations, admit
+from chandlery.contract.rules.service_specs import to_effective_configuration
 from chandlery.controller.families import BLUEPRINTS, SERVERS
 from tests.helpers import manifests
 

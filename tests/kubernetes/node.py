@@ -23,7 +23,7 @@ from chandlery.adapters.kube.builtin import (
 from chandlery.adapters.tools import Toolset, ensure_installed
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.names import Label
-from chandlery.controller.planes.kubernetes.live import is_condition_true
+from chandlery.controller.planes.kubernetes.live_objects import is_condition_true
 from chandlery.controller.planes.kubernetes.objects import fingerprint
 from tests.helpers.stack import free_port, open_folder
 from tests.kubernetes import kubelet

@@ -22,18 +22,18 @@ from chandlery.adapters.tools import ensure_installed
 from chandlery.contract.kinds.data_plane import KubernetesSettings
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.kinds.user import UserAccess
+from chandlery.controller.families.kubernetes_workloads import WORKLOADS
 from chandlery.controller.families.mysql.local.server import TOOLS
-from chandlery.controller.families.on_kubernetes import WORKLOADS
 from chandlery.controller.planes.credentials import generate_secrets, get_password
 from chandlery.controller.planes.interface import Engine, EngineId
-from chandlery.controller.planes.kubernetes.site import (
+from chandlery.controller.planes.kubernetes.backup_locations import BACKUP_ENCRYPTION_KEY
+from chandlery.controller.planes.kubernetes.instance_spec import (
     BackupManifest,
     BucketFolder,
     InstanceLogin,
     InstanceSpec,
     RestoreOrigin,
 )
-from chandlery.controller.planes.kubernetes.stores import BACKUP_ENCRYPTION_KEY
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 from tests.helpers import catalog
 from tests.helpers.waiting import eventually

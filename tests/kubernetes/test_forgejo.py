@@ -13,7 +13,11 @@ from chandlery.contract.rules.parameters import schema_problems
 from chandlery.controller.families.forgejo.kubernetes import WORKLOAD
 from chandlery.controller.families.forgejo.settings import SCHEMA, SETTINGS
 from chandlery.controller.planes.interface import Engine, EngineId
-from chandlery.controller.planes.kubernetes.site import BucketFolder, InstanceLogin, InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import (
+    BucketFolder,
+    InstanceLogin,
+    InstanceSpec,
+)
 from tests.helpers import catalog
 
 

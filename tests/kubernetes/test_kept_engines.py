@@ -3,7 +3,7 @@ import pytest
 from chandlery.adapters.kube.builtin import JOB, POD, SECRET, get_api_type
 from chandlery.contract.kinds import DeletedService
 from chandlery.contract.names import Label
-from chandlery.controller.families.on_kubernetes import WORKLOADS
+from chandlery.controller.families.kubernetes_workloads import WORKLOADS
 from tests.helpers import manifests
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.test_whole_life import CASES

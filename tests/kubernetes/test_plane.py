@@ -14,7 +14,7 @@ from chandlery.adapters.kube.builtin import (
     opaque_secret,
 )
 from chandlery.adapters.kube.errors import ForbiddenError
-from chandlery.cli.catalog.terms import get_offering_status
+from chandlery.cli.catalog.offering import get_offering_status
 from chandlery.contract.kinds import (
     ManagedServicePlan,
     ServiceBackup,
@@ -25,9 +25,12 @@ from chandlery.contract.kinds import (
 from chandlery.contract.meta import get_path
 from chandlery.contract.names import SYSTEM_NAMESPACE, Label
 from chandlery.contract.rules import first_backup
-from chandlery.controller.families.on_kubernetes import WORKLOADS
+from chandlery.controller.families.kubernetes_workloads import WORKLOADS
 from chandlery.controller.families.postgresql.kubernetes.names import CLUSTER, OBJECT_STORE
-from chandlery.controller.planes.kubernetes.site import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY
+from chandlery.controller.planes.kubernetes.instance_spec import (
+    S3_ACCESS_KEY_ID,
+    S3_SECRET_ACCESS_KEY,
+)
 from tests.helpers import manifests
 from tests.kubernetes import minio
 from tests.kubernetes.players.postgresql import DEVELOPMENT

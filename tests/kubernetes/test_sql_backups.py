@@ -4,7 +4,7 @@ import pytest
 
 from chandlery.adapters.kube.builtin import JOB, POD, SECRET, VOLUME_CLAIM, secret_values
 from chandlery.contract.meta import get_path
-from chandlery.controller.planes.kubernetes.stores import BACKUP_ENCRYPTION_KEY
+from chandlery.controller.planes.kubernetes.backup_locations import BACKUP_ENCRYPTION_KEY
 from tests.kubernetes.players import mariadb, mysql
 from tests.kubernetes.stage import name_of
 

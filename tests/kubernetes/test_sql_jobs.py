@@ -14,7 +14,7 @@ import pymysql
 import pytest
 
 from chandlery.contract.kinds.user import UserAccess
-from chandlery.controller.planes.kubernetes.site import InstanceLogin
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceLogin
 from tests.conformance import awkward, clients
 from tests.helpers.stack import open_folder
 from tests.helpers.waiting import eventually

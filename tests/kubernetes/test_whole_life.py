@@ -15,7 +15,7 @@ from chandlery.contract.kinds import DeletedService, ManagedServicePlan, Service
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.names import Label
 from chandlery.contract.rules.operations import offered_operations
-from chandlery.controller.families.on_kubernetes import WORKLOADS
+from chandlery.controller.families.kubernetes_workloads import WORKLOADS
 from tests.helpers import manifests
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.world import PROJECT

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from chandlery.core.audit.models import Event
-from chandlery.core.mirror.api_log import ApiAuditLogReader
+from chandlery.core.mirror.api_audit_log import ApiAuditLogReader
 
 pytestmark = pytest.mark.django_db
 

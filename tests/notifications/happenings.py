@@ -5,10 +5,10 @@ from datetime import timedelta
 from django.utils import timezone
 
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
+from chandlery.core.accounts.encryption import encrypt
 from chandlery.core.accounts.models import Project
-from chandlery.core.accounts.sealing import encrypt
 from chandlery.core.audit.models import Event
-from console.notifications import intake, outbox
+from console.notifications import fanout, outbox
 from console.notifications.channels.webhook import generate_signing_secret
 from console.notifications.models import Webhook
 from console.notifications.topics import WEBHOOK_TOPICS
@@ -17,7 +17,7 @@ from tests.helpers import catalog, manifests
 
 def work():
     """One round of what the worker does."""
-    intake.process_new_events()
+    fanout.process_new_events()
     for lane in outbox.list_ready_lanes():
         outbox.process_lane(lane)
 

@@ -13,10 +13,10 @@ from django.db import connections
 from django.utils import timezone
 
 from chandlery.adapters import guarded_http
+from chandlery.core.accounts.encryption import encrypt
 from chandlery.core.accounts.models import Project
-from chandlery.core.accounts.sealing import encrypt
 from chandlery.core.audit.models import Event
-from console.notifications import intake, outbox
+from console.notifications import fanout, outbox
 from console.notifications.channels.webhook import send
 from console.notifications.health import webhook_health, worker_health
 from console.notifications.models import Bookmark, Delivery, Webhook
@@ -158,7 +158,7 @@ def test_what_an_old_url_answers_says_nothing_of_the_new_one(orders, receiver):
     as_the_worker_read_it = webhook(receiver.url)
     receiver.status = 410
     orders.ask()
-    intake.process_new_events()
+    fanout.process_new_events()
     Webhook.objects.update(sealed_url=encrypt(f"{receiver.url}/moved"))
     assert send(calls().get(), as_the_worker_read_it).state == "failed"
     assert Webhook.objects.values_list("paused", "problem").get() == (False, "")
@@ -167,7 +167,7 @@ def test_what_an_old_url_answers_says_nothing_of_the_new_one(orders, receiver):
 def test_what_waits_is_dropped_when_its_webhook_is_paused(orders, receiver):
     paused = webhook(receiver.url, "")
     orders.ask()
-    intake.process_new_events()
+    fanout.process_new_events()
     Webhook.objects.filter(id=paused.id).update(paused=True)
     work()
     assert (receiver.calls, {each.state for each in calls()}) == ([], {"dropped"})
@@ -176,7 +176,7 @@ def test_what_waits_is_dropped_when_its_webhook_is_paused(orders, receiver):
 def test_a_deleted_project_s_webhooks_go_with_it(orders, receiver):
     webhook(receiver.url)
     orders.ask()
-    intake.process_new_events()
+    fanout.process_new_events()
     Project.objects.get(namespace="acme-shop").delete()
     orders.become("Failed")
     work()
@@ -186,7 +186,7 @@ def test_a_deleted_project_s_webhooks_go_with_it(orders, receiver):
 def test_an_attempt_that_died_with_its_worker_is_made_again(orders, receiver, monkeypatch):
     hook = webhook(receiver.url)
     orders.ask()
-    intake.process_new_events()
+    fanout.process_new_events()
     with monkeypatch.context() as dying, pytest.raises(SystemExit):  # noqa: PT012
         dying.setattr(guarded_http, "post", lambda *_: sys.exit())
         outbox.process_lane(hook.id)
@@ -211,7 +211,7 @@ def test_the_status_tells_a_silent_worker_and_what_it_leaves_undone(orders, rece
     assert worker_health().state == "bad"
     webhook(receiver.url)
     orders.ask()
-    intake.process_new_events()
+    fanout.process_new_events()
     assert (worker_health().state, webhook_health().state) == ("good", "good")
     long_ago = timezone.now() - timedelta(minutes=10)
     Bookmark.objects.update(looked_at=long_ago)
@@ -241,7 +241,7 @@ def test_stalled_webhooks_take_only_their_share_of_threads_and_mail_goes_on(
     hooks = [webhook(receiver.url).id for _ in range(threads + 1)]
     receiver.stall()
     orders.ask()
-    intake.process_new_events()
+    fanout.process_new_events()
     with ThreadPoolExecutor(threads) as pool:
         list(map(pool.submit, repeat(serve), [*hooks, outbox.MAIL_LANE]))
         eventually(

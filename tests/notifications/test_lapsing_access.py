@@ -10,7 +10,7 @@ from chandlery.core.accounts.commands.tokens import TokenOptions, create_persona
 from chandlery.core.accounts.models import Membership, Project, Token, User
 from chandlery.core.audit.models import Event
 from chandlery.core.audit.record import audit_action
-from console.notifications import credentials
+from console.notifications import credential_expiry
 from console.notifications.queries import list_notices
 from tests.notifications.happenings import webhook, work
 
@@ -21,7 +21,7 @@ def told(pages, mailoutbox):
 
     def after(days=0):
         for _ in range(2):
-            credentials.record_warnings(timezone.now() + timedelta(days=days))
+            credential_expiry.record_warnings(timezone.now() + timedelta(days=days))
             work()
         belled = sorted(who for who, user in pages.users.items() for _ in list_notices(user))
         assert sorted(each.to[0].partition("@")[0] for each in mailoutbox) == belled

@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from chandlery.core.accounts import letters
+from chandlery.core.accounts import emails
 from chandlery.core.accounts.models import User
 from console.notifications.health import mail_health
 from console.notifications.models import Delivery
@@ -66,8 +66,8 @@ def test_mail_waits_for_a_server_that_is_down(orders, mailpit):
 
 
 def test_the_status_counts_password_links_too(pages, mailpit):
-    letters.queue_password_link(pages.users["tenant"])
-    letters.send_due_emails()
+    emails.queue_password_link(pages.users["tenant"])
+    emails.send_due_emails()
     assert mail_health().state == "warn"
     assert mail_health().summary.startswith("1 message waits")
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 from chandlery.core.accounts.models import Membership, User
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror.models import Operation
-from console.notifications import expiry, intake
+from console.notifications import approval_expiry, fanout
 from console.notifications.models import Delivery, News, Notice
 from console.notifications.queries import unread_count
 from tests.helpers import catalog, manifests
@@ -160,7 +160,7 @@ def test_a_request_is_warned_of_once_in_its_last_day(orders):
     work()
     mail.outbox.clear()
     for _ in range(2):
-        expiry.record_warnings(timezone.now())
+        approval_expiry.record_warnings(timezone.now())
     assert Event.objects.get(action="operation.expiring").uid == late["metadata"]["uid"]
     assert mailed() == {"About to expire: Scale of acme-shop/orders": PROVIDERS | {"tenant"}}
 
@@ -182,7 +182,7 @@ def test_late_mail_does_not_ask_for_a_decision_already_made(orders):
 def test_nothing_more_reaches_someone_who_has_lost_their_role(orders):
     users = orders.pages.users
     orders.become("Failed")
-    intake.process_new_events()
+    fanout.process_new_events()
     assert unread_count(users["developer"]) == 1
     Membership.objects.filter(user=users["developer"]).delete()
     User.objects.filter(id=users["provider"].id).update(is_active=False)
@@ -206,7 +206,7 @@ def test_news_is_forgotten_after_ninety_days(orders):
     orders.ask()
     work()
     News.objects.filter(topic="degraded").update(at=timezone.now() - timedelta(days=91))
-    intake.delete_old_notifications()
+    fanout.delete_old_notifications()
     assert {each.news.topic for each in (*Notice.objects.all(), *Delivery.objects.all())} == {
         "waiting"
     }

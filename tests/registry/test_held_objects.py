@@ -6,7 +6,7 @@ from chandlery.adapters.go_templates.sandbox import SANDBOX
 from chandlery.contract.kinds import TenantTemplate
 from chandlery.contract.meta import utc_now
 from chandlery.contract.rules.registry import sync
-from chandlery.contract.rules.registry.dropped import find_dropped_resources
+from chandlery.contract.rules.registry.dropped_resources import find_dropped_resources
 from chandlery.contract.rules.registry.rendering import render_tenant_spec
 from tests.helpers import manifests
 from tests.helpers.catalog import stored

@@ -13,8 +13,8 @@ from chandlery.core.audit.models import Event
 from console.notifications.models import Notice
 from console.registries.forms.registry import RegistryForm
 from console.registries.manifests import format_template_yaml, parse_template_yaml
-from console.registries.settings import build_desired_registry
-from console.support.wording import describe_event
+from console.registries.specs import build_desired_registry
+from console.support.audit_labels import describe_event
 from tests.helpers import catalog
 from tests.notifications.happenings import webhook, work
 from tests.registry import mirrored

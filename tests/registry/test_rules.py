@@ -10,11 +10,11 @@ from chandlery.contract.kinds import Tenant, TenantRegistry, TenantTemplate
 from chandlery.contract.meta import utc_now
 from chandlery.contract.rules.registry import sync
 from chandlery.contract.rules.registry.ignored_fields import preserve_ignored_fields
+from chandlery.contract.rules.registry.ownership import controller_reference
 from chandlery.contract.rules.registry.readiness import evaluate_readiness
 from chandlery.contract.rules.registry.rendering import render_manifest, render_tenant_spec
 from chandlery.contract.rules.registry.rows import RegistryRow, active_rows
 from chandlery.contract.rules.registry.templates import sort_by_dependencies, template_problems
-from chandlery.contract.rules.registry.tracking import controller_reference
 from tests.helpers.catalog import stored
 from tests.registry.customers import KEY, entry, registry, template
 

@@ -1,7 +1,7 @@
 import pytest
 
 from chandlery.adapters.tools import ensure_installed
-from chandlery.controller.families.clickhouse.local import confinement
+from chandlery.controller.families.clickhouse.local import sandbox
 from tests.helpers.broker import BROKER_NETWORKS, FOR_PROJECTS
 from tests.helpers.browser_fixtures import Browser, launched_chromium
 from tests.helpers.stack import Stack, open_folder
@@ -33,6 +33,6 @@ def upgraded(pytestconfig):
             assert release.stop() == 0
             home.audit = release.query(AUDIT)
         # The release had no such programs, and `up` waits only a minute for existing services.
-        ensure_installed([confinement.TOOLS])
+        ensure_installed([sandbox.TOOLS])
         home.stack = today.start("--demo")
         yield home

@@ -9,7 +9,7 @@ from django.utils import timezone
 from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.core.accounts.models import Token
 from chandlery.core.audit.models import Event
-from chandlery.core.rest import rate, repeats
+from chandlery.core.rest import idempotency, throttling
 from chandlery.core.rest.models import Receipt
 from tests.helpers import catalog, fleet, manifests
 from tests.helpers.rest import SHOP, Caller, refusal_in
@@ -160,12 +160,12 @@ def test_an_account_gets_so_many_requests_a_minute_over_all_its_tokens(
     api, pages, settings, monkeypatch
 ):
     settings.API_REQUESTS_PER_MINUTE, second = 2, Caller.of(pages, "tenant")
-    monkeypatch.setattr(rate.AccountRateThrottle, "clock", lambda _: 6015.5)
+    monkeypatch.setattr(throttling.AccountRateThrottle, "clock", lambda _: 6015.5)
     assert [each("get", "/me").status_code for each in (api, second)] == [200, 200]
     refused = api("get", "/me")
     assert (refusal_in(refused), refused["Retry-After"]) == ((429, "TooManyRequests"), "45")
     assert Caller.of(pages, "viewer").get("/me")
-    monkeypatch.setattr(rate.AccountRateThrottle, "clock", lambda _: 6060)
+    monkeypatch.setattr(throttling.AccountRateThrottle, "clock", lambda _: 6060)
     assert api.get("/me")
 
 
@@ -177,15 +177,15 @@ def test_a_key_is_free_again_after_a_refusal_and_is_one_tokens_own(api, pages, m
     # Withdrawn already, so that cancelling needs no cluster.
     withdrawn = {manifests.CANCEL: "true"}
     pages.put(fleet.request(fleet.service(), 4, withdrawn, name="grow"))
-    assert [repeats.REPLAYED_HEADER in cancel(api) for _ in range(2)] == [False, True]
-    assert repeats.REPLAYED_HEADER not in cancel(Caller.of(pages, "tenant"))
+    assert [idempotency.REPLAYED_HEADER in cancel(api) for _ in range(2)] == [False, True]
+    assert idempotency.REPLAYED_HEADER not in cancel(Caller.of(pages, "tenant"))
     assert refusal_in(cancel(api, "other")) == (422, "IdempotencyKeyReused")
 
     Receipt.objects.update(status=None)
-    monkeypatch.setattr(repeats, "WAIT_TIMEOUT_SECONDS", 0)
+    monkeypatch.setattr(idempotency, "WAIT_TIMEOUT_SECONDS", 0)
     assert refusal_in(cancel(api)) == (409, "RequestInProgress")
     Receipt.objects.update(status=200, claimed_at=timezone.now() - timedelta(hours=25))
-    assert (repeats.REPLAYED_HEADER in cancel(api), Receipt.objects.count()) == (False, 1)
+    assert (idempotency.REPLAYED_HEADER in cancel(api), Receipt.objects.count()) == (False, 1)
 
 
 def test_a_wrong_state_is_answered_with_all_the_right_ones(pages):

@@ -2,11 +2,11 @@
 
 import pytest
 
-from chandlery.controller.reconcilers.retained import describe_engine
+from chandlery.controller.reconcilers.retained_engines import describe_engine
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
-from console.support.wording import describe_event
+from console.support.audit_labels import describe_event
 from tests.helpers import catalog, fleet, manifests
 from tests.helpers.rest import SHOP, Caller
 

@@ -9,7 +9,7 @@ from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import utc_now
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror.models import DataPlane, Service, Watch
-from console.support.record import list_service_events
+from console.support.audit_log import list_service_events
 from tests.helpers import catalog, fleet, manifests
 
 URL = "/p/acme-shop/services/orders/support/"

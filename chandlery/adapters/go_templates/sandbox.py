@@ -9,11 +9,11 @@ from contextlib import suppress
 
 from cachetools import TTLCache
 
-from chandlery.adapters.bare_python import isolated_python_command
 from chandlery.adapters.go_templates.limits import MAX_CPU_SECONDS
+from chandlery.adapters.isolated_python import isolated_python_command
 from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.reasons import Reason
-from chandlery.contract.words import sanitize_text
+from chandlery.contract.text import sanitize_text
 
 _TIMEOUT_MESSAGE = f"It takes more than {MAX_CPU_SECONDS} seconds to render."
 _MAX_TIMEOUTS, _BLOCK_SECONDS = 3, 60

@@ -4,11 +4,11 @@ import json
 import subprocess
 from dataclasses import asdict
 
-from chandlery.adapters.bare_python import isolated_python_command
+from chandlery.adapters.isolated_python import isolated_python_command
 from chandlery.adapters.tables.query import TableQuery
 from chandlery.contract.errors import refusal
 from chandlery.contract.reasons import Reason
-from chandlery.contract.words import sanitize_text
+from chandlery.contract.text import sanitize_text
 
 
 def read_table(query: TableQuery) -> list[list[str]]:

@@ -51,7 +51,7 @@ def check(
     ] = False,
 ) -> None:
     """Validate every cluster's catalog. Fails if content changed under an unchanged revision."""
-    from chandlery.cli.catalog.gate import check_catalog
+    from chandlery.cli.catalog.checks import check_catalog
 
     with exit_on_error():
         rendered = check_catalog(folder, update=update)

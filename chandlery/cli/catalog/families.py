@@ -6,15 +6,15 @@ from types import ModuleType
 
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.controller import families
-from chandlery.controller.families import on_kubernetes
+from chandlery.controller.families import kubernetes_workloads
 
 
 def blueprints_for_driver(driver: str) -> Mapping[str, Blueprint]:
-    return on_kubernetes.BLUEPRINTS if driver == "kubernetes" else families.BLUEPRINTS
+    return kubernetes_workloads.BLUEPRINTS if driver == "kubernetes" else families.BLUEPRINTS
 
 
 def find_blueprint(family: str) -> Blueprint | None:
-    return families.BLUEPRINTS.get(family) or on_kubernetes.BLUEPRINTS.get(family)
+    return families.BLUEPRINTS.get(family) or kubernetes_workloads.BLUEPRINTS.get(family)
 
 
 def import_marker_module(family: str) -> ModuleType:

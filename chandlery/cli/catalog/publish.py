@@ -6,18 +6,18 @@ from pathlib import Path
 
 from chandlery.adapters.kube.builtin import get_api_type
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.cli.catalog import gate, running
+from chandlery.cli.catalog import checks, live_catalog
 from chandlery.cli.catalog.connection import connect
+from chandlery.cli.catalog.live_catalog import format_kind_and_name
 from chandlery.cli.catalog.offers import describe_withdrawn_offers
 from chandlery.cli.catalog.render import list_clusters
-from chandlery.cli.catalog.running import format_kind_and_name
 from chandlery.cli.catalog.validate import CATALOG_KINDS
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import Annotation
 from chandlery.contract.quantities import format_count
-from chandlery.contract.rules.differences import FieldChange, diff_fields
+from chandlery.contract.rules.diffs import FieldChange, diff_fields
 
 # Where a placed service names each kind.
 _SERVICE_REFERENCE_PATHS = {
@@ -51,7 +51,7 @@ class _PlannedApply:
 
 
 def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[str]:
-    manifests, _ = gate.render_and_validate(folder, _choose_cluster(folder, name))
+    manifests, _ = checks.render_and_validate(folder, _choose_cluster(folder, name))
     cluster = connect(kubeconfig)
     services = [each for each in cluster.items(ManagedService.API) if get_path(each, "status.pins")]
     steps, touched = (
@@ -76,7 +76,7 @@ def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[st
         )
         if step.reuses_revision:
             yield "    Its revision is unchanged, so apply will refuse it."
-    wanted, live = set(map(format_kind_and_name, manifests)), running.read(cluster)
+    wanted, live = set(map(format_kind_and_name, manifests)), live_catalog.read(cluster)
     yield from (
         f"= {label} is only on the cluster, and stays"
         for label in map(format_kind_and_name, live)
@@ -95,7 +95,7 @@ def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[st
 
 def apply(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[str]:
     chosen = _choose_cluster(folder, name)
-    manifests, cluster = gate.check_catalog(folder)[chosen], connect(kubeconfig)
+    manifests, cluster = checks.check_catalog(folder)[chosen], connect(kubeconfig)
     # Every object is tried first, so that a refusal leaves nothing half-applied.
     steps = _plan_applies(cluster, manifests)
     if hidden := [str(step) for step in steps if step.reuses_revision]:
@@ -104,7 +104,7 @@ def apply(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[s
             " Give it a new one."
         )
     outcomes = [step.dry_run_result for step in steps]
-    withdrawn = list(describe_withdrawn_offers(running.read(cluster), outcomes, done=True))
+    withdrawn = list(describe_withdrawn_offers(live_catalog.read(cluster), outcomes, done=True))
     for step in steps:
         cluster.apply(step.manifest)
         yield f"{step} {'changed' if step.changes else 'unchanged' if step.exists else 'created'}"

@@ -14,7 +14,7 @@ from chandlery.adapters.kube.builtin import SECRET, secret_values
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.cli.catalog.families import find_blueprint, import_marker_module
-from chandlery.cli.catalog.terms import get_offering_status
+from chandlery.cli.catalog.offering import get_offering_status
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceBinding, ServiceOperation
 from chandlery.contract.kinds.common import DeletionPolicy, OperationType

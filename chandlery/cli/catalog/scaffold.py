@@ -6,7 +6,7 @@ import yaml
 
 from chandlery.adapters.kube.errors import KubeError, NotFoundError
 from chandlery.adapters.package_data import DEPLOY_DIR
-from chandlery.cli.catalog import gate, lock, running, sizing
+from chandlery.cli.catalog import checks, live_catalog, lock, sizing
 from chandlery.cli.catalog.connection import connect, resolve_kubeconfig
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json, get_path
@@ -34,7 +34,7 @@ def initialize(
 def _read_live_catalog(kubeconfig: Path | None) -> tuple[list[Json], str]:
     """Returns its objects, or why there are none."""
     try:
-        live = running.read(connect(kubeconfig))
+        live = live_catalog.read(connect(kubeconfig))
     except NotFoundError:
         live = []
     except KubeError as error:
@@ -67,10 +67,10 @@ def create_catalog(folder: Path, cluster: str, live: list[Json]) -> list[str]:
             / (EMBEDDED_CLUSTER if cluster == EXAMPLE_CLUSTER else cluster)
         )
         components = yaml.safe_load((model / "kustomization.yaml").read_text("utf-8"))["components"]
-        running.write_kustomization(folder, cluster, components, live)
+        live_catalog.write_kustomization(folder, cluster, components, live)
     try:
-        gate.check_catalog(folder, update=True)
-    except gate.CatalogCheckError as error:
+        checks.check_catalog(folder, update=True)
+    except checks.CatalogCheckError as error:
         # The cluster accepts some objects that the check does not.
         told += [str(error), "Correct them, then run `chandlery catalog check --update`."]
     return [*told, _install_hook(folder)]

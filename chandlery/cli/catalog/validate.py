@@ -7,7 +7,7 @@ from functools import cache
 from jsonschema import Draft4Validator, ValidationError
 
 from chandlery.cli.catalog.families import blueprints_for_driver
-from chandlery.cli.catalog.sources import CatalogFinding, SourceMap
+from chandlery.cli.catalog.source_map import CatalogFinding, SourceMap
 from chandlery.contract.crds import build_crd
 from chandlery.contract.kinds import (
     KINDS,

@@ -13,10 +13,10 @@ import urllib3
 from urllib3.exceptions import HTTPError, SSLError
 from urllib3.util import parse_url
 
-from chandlery.cli.client.exits import CliError, ExitCode
-from chandlery.cli.client.json_files import Json
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.formatters import options_for_path
+from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.logins import ConsoleLogin
-from chandlery.cli.client.wording import options_for_path
 
 _API_ROOT = "/api/v1/"
 _PAGE_SIZE = 200

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from chandlery.adapters.files import make_folder
-from chandlery.cli.client.exits import CliError, ExitCode
-from chandlery.cli.client.json_files import Json
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.logins import login_file
 from chandlery.contract.names import digest
 from chandlery.contract.uris import with_ca_file

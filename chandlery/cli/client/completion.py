@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 import typer
 
 from chandlery.cli.client.api import ApiClient
-from chandlery.cli.client.exits import CliError
+from chandlery.cli.client.errors import CliError
+from chandlery.cli.client.formatters import operation_name
 from chandlery.cli.client.logins import current_login
 from chandlery.cli.client.projects import ProjectClient, get_names, resolve_project
-from chandlery.cli.client.wording import operation_name
 
 Completer = Callable[[typer.Context, str], list[str]]
 # Some shells evaluate what they are handed.

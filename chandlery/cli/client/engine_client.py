@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
-from chandlery.cli.client.exits import CliError, ExitCode
-from chandlery.cli.client.json_files import Json
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.logins import TOKEN_VARIABLE
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from chandlery.cli.client.exits import CliError, ExitCode
+from chandlery.cli.client.errors import CliError, ExitCode
 
 # The two share no escape for these, but both expand `${NAME}`, once.
 _PLACEHOLDER_VARIABLES = {"$": "CHANDLERY_DOLLAR", "`": "CHANDLERY_BACKTICK"}

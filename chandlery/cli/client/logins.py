@@ -11,8 +11,8 @@ from urllib3.exceptions import LocationParseError
 from urllib3.util import parse_url
 
 from chandlery.adapters.files import make_folder, write_private
-from chandlery.cli.client.exits import CliError, ExitCode
-from chandlery.cli.client.json_files import parse_json_object
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.json_input import parse_json_object
 
 URL_VARIABLE, TOKEN_VARIABLE, PROJECT_VARIABLE = (
     "CHANDLERY_URL",

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from chandlery.cli.client.exits import CliError, ExitCode
-from chandlery.cli.client.json_files import Json, parse_json, parse_json_object
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.json_input import Json, parse_json, parse_json_object
 
 _MAX_DEPTH = 16
 _BOOLEAN_WORDS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from chandlery.cli.client.api import ApiClient, build_path
-from chandlery.cli.client.exits import CliError, ExitCode
-from chandlery.cli.client.json_files import Json
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.logins import current_login
 
 

@@ -12,7 +12,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from chandlery.cli.client.exits import CliError, ExitCode
+from chandlery.cli.client.errors import CliError, ExitCode
 
 Cell = str | Text
 # Controls but for the line feed, what reorders text, and halves of surrogate pairs.

@@ -7,16 +7,19 @@ from chandlery.adapters.kube.builtin import STORAGE_CLASS
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.cli.doctor.findings import DoctorFinding, failed, passed
-from chandlery.cli.doctor.running import check_secret_keys
+from chandlery.cli.doctor.processes import check_secret_keys
 from chandlery.contract.kinds import ServiceDataPlane
 from chandlery.contract.kinds.data_plane import KubernetesSettings
 from chandlery.contract.meta import utc_now
-from chandlery.controller.families.on_kubernetes import WORKLOADS
+from chandlery.controller.families.kubernetes_workloads import WORKLOADS
+from chandlery.controller.planes.kubernetes.instance_spec import (
+    S3_ACCESS_KEY_ID,
+    S3_SECRET_ACCESS_KEY,
+)
 from chandlery.controller.planes.kubernetes.operators import (
     check_operator,
     operators_with_namespaces,
 )
-from chandlery.controller.planes.kubernetes.site import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY
 
 # Three of its heartbeats.
 _HEARTBEAT_TIMEOUT_SECONDS = 90

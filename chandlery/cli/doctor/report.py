@@ -3,20 +3,20 @@ from functools import partial
 
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import ForbiddenError, KubeError
-from chandlery.cli.doctor import installed, planes, running
+from chandlery.cli.doctor import installation, planes, processes
 from chandlery.cli.doctor.findings import DoctorFinding, failed
 from chandlery.contract.errors import ChandleryError
 
 Check = Callable[[Cluster], Iterator[DoctorFinding]]
 
 _CHECKS: dict[str, Check] = {
-    "Version": installed.check_version,
-    "CRDs": partial(installed.check_objects, "crds"),
-    "Admission": partial(installed.check_objects, "admission"),
-    "RBAC": partial(installed.check_objects, "rbac"),
-    "Secrets": running.check_secrets,
-    "Pods": running.check_pods,
-    "Leases": running.check_leases,
+    "Version": installation.check_version,
+    "CRDs": partial(installation.check_objects, "crds"),
+    "Admission": partial(installation.check_objects, "admission"),
+    "RBAC": partial(installation.check_objects, "rbac"),
+    "Secrets": processes.check_secrets,
+    "Pods": processes.check_pods,
+    "Leases": processes.check_leases,
     "Operators": planes.check_operators,
     "Data planes": planes.check_planes,
     "Storage": planes.check_storage_classes,

@@ -7,13 +7,13 @@ from pathlib import Path
 from chandlery.adapters import json_logs, monitoring
 from chandlery.adapters.environment import pod_ip, pod_name
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.election import CONTROLLER_LEASE, run_as_leader
 from chandlery.adapters.kube.errors import KubeError
+from chandlery.adapters.kube.leader_election import CONTROLLER_LEASE, run_as_leader
 from chandlery.adapters.telemetry import TelemetryEndpoint, get_telemetry_token
 from chandlery.cli.serve.process import create_stop_event, run_and_exit
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ServiceDataPlane
-from chandlery.controller.families.on_kubernetes import build_kubernetes_plane
+from chandlery.controller.families.kubernetes_workloads import build_kubernetes_plane
 from chandlery.controller.manager import Controller
 from chandlery.controller.telemetry.recorder import MetricsRecorder
 

@@ -5,7 +5,7 @@ from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.acceptance import effective_deletion_policy
+from chandlery.contract.rules.service_specs import effective_deletion_policy
 
 
 def default_deletion_policy(plan: PlanSpec) -> DeletionPolicy:

@@ -10,12 +10,12 @@ from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_status import Provenance, ResolvedSpec
 from chandlery.contract.meta import Json, get_path
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules import acceptance, planes, spellings
+from chandlery.contract.rules import planes, service_specs, spec_fields
 from chandlery.contract.rules.bounds import DIMENSIONS
 from chandlery.contract.rules.parameters import with_defaults
 from chandlery.contract.rules.plans import image_release, is_in_series, version_key, version_series
 from chandlery.contract.rules.preconditions import IMAGE_PARAMETER, RELEASE_PARAMETER
-from chandlery.contract.rules.spellings import STORAGE_CLASS_FIELD
+from chandlery.contract.rules.spec_fields import STORAGE_CLASS_FIELD
 
 
 def fixed_parameters(blueprint: Blueprint) -> list[str]:
@@ -25,7 +25,7 @@ def fixed_parameters(blueprint: Blueprint) -> list[str]:
         for path, mutation in blueprint.mutation_classes.items()
         if mutation is not MutationClass.ONLINE_DESIRED
     )
-    return sorted({*own, *spellings.LEGACY_PATHS.values()})
+    return sorted({*own, *spec_fields.LEGACY_PATHS.values()})
 
 
 def validate_edit(
@@ -38,12 +38,12 @@ def validate_edit(
     pins, accepted = service.status.pins, service.status.resolved_spec
     assert pins is not None
     assert accepted is not None
-    asked = spellings.read_requested_values(service.spec)
+    asked = spec_fields.read_requested_values(service.spec)
     refuse_if_any(
         [
-            *acceptance.deletion_policy_problems(service.spec.deletion_policy, pins.plan),
+            *service_specs.deletion_policy_problems(service.spec.deletion_policy, pins.plan),
             *asked.problems,
-            *acceptance.parameter_problems(asked.parameters, pins.plan, blueprint),
+            *service_specs.parameter_problems(asked.parameters, pins.plan, blueprint),
         ]
     )
     parameters = with_defaults(blueprint.parameters, asked.parameters)
@@ -124,7 +124,10 @@ def upgrade_type(asked: str, running: str, blueprint: Blueprint | None) -> Opera
 
 
 def _immutable_field_problems(
-    asked: spellings.RequestedValues, parameters: Json, accepted: ResolvedSpec, blueprint: Blueprint
+    asked: spec_fields.RequestedValues,
+    parameters: Json,
+    accepted: ResolvedSpec,
+    blueprint: Blueprint,
 ) -> Iterator[Problem]:
     """Admission refuses these. They get here only if made before the service was first judged."""
     before: Json = {STORAGE_CLASS_FIELD: accepted.storage_class} | {

@@ -10,7 +10,7 @@ from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.meta import Json
 from chandlery.contract.quantities import format_bytes, parse_bytes
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules import settings
+from chandlery.contract.rules import engine_settings
 
 _MEMORY = "memory"
 
@@ -21,7 +21,7 @@ def configuration_after_request(
     """Returns the shape with the memory or the settings that a valid request asks for."""
     if type_ is OperationType.UPDATE_PARAMETERS:
         return shape.model_copy(
-            update={"settings": settings.apply_request(shape.settings, parameters)}
+            update={"settings": engine_settings.apply_request(shape.settings, parameters)}
         )
     if type_ is OperationType.RESIZE and _MEMORY in parameters:
         return shape.model_copy(update={_MEMORY: str(parameters[_MEMORY])})
@@ -33,7 +33,9 @@ def memory_problems(
 ) -> Iterator[Problem]:
     """Yields a problem for each setting that a change of it, or of memory, leaves too large."""
     memory = parse_bytes(after.memory)
-    described = settings.setting_schemas(blueprint.operation(OperationType.UPDATE_PARAMETERS))
+    described = engine_settings.setting_schemas(
+        blueprint.operation(OperationType.UPDATE_PARAMETERS)
+    )
     for key, value in after.settings.items():
         if not (limit := described.get(key, {}).get("x-memory-limit")):
             continue
@@ -45,7 +47,9 @@ def memory_problems(
         if value != before.settings.get(key):
             message = f"{value} is too much: {allows}. Choose less, or resize the service first."
             yield Problem(
-                Reason.PREFLIGHT_FAILED, message, f"parameters.{settings.SET_PARAMETER}.{key}"
+                Reason.PREFLIGHT_FAILED,
+                message,
+                f"parameters.{engine_settings.SET_PARAMETER}.{key}",
             )
         elif memory != parse_bytes(before.memory):
             message = f"{key} is {value}, and {allows}. Lower {key} first, or choose more memory."

@@ -9,11 +9,11 @@ from chandlery.contract.kinds.common import Meter
 from chandlery.contract.kinds.service_status import Pins, Provenance
 from chandlery.contract.names import digest
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules import acceptance, planes
+from chandlery.contract.rules import planes, service_specs
 from chandlery.contract.rules.bounds import get_size_ranges
 from chandlery.contract.rules.placement import CatalogSnapshot
 from chandlery.contract.rules.plans import find_plan_problems, image_release, major_version
-from chandlery.contract.rules.spellings import STORAGE_CLASS_FIELD
+from chandlery.contract.rules.spec_fields import STORAGE_CLASS_FIELD
 
 
 def _revisions(pins: Pins) -> tuple[str, str, str]:
@@ -52,7 +52,7 @@ def adoption_problems(
     if faults := find_plan_problems(plan, blueprint):
         yield Problem(Reason.INVALID_PLAN, f"The new plan must be corrected. {faults[0]}")
         return
-    yield from acceptance.allow_list_problems(service.spec, plan)
+    yield from service_specs.allow_list_problems(service.spec, plan)
     for key, bound in get_size_ranges(plan).items():
         dimension, value = bound.dimension, getattr(running, key)
         if value is not None and not bound.allows(size := dimension.parse(value)):
@@ -67,8 +67,8 @@ def adoption_problems(
         message = f"It runs {running.engine_version}, and the new plan has no image of that line."
         yield Problem(Reason.IMAGE_NOT_ALLOWED, message, "engineVersion")
     if resolved.provenance.get(STORAGE_CLASS_FIELD) is Provenance.TENANT:
-        yield from acceptance.storage_class_problems(running.storage_class, plan)
-    yield from acceptance.parameter_problems(running.parameters, plan, blueprint)
+        yield from service_specs.storage_class_problems(running.storage_class, plan)
+    yield from service_specs.parameter_problems(running.parameters, plan, blueprint)
     for plane in (each for each in catalog.planes if each.name == status.data_plane):
         for lack in planes.missing_capabilities(plane, plan, running.parameters):
             yield Problem(Reason.NO_QUALIFIED_DATA_PLANE, f"Its data plane {lack}.")

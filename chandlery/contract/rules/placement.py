@@ -13,9 +13,9 @@ from chandlery.contract.kinds.service_status import Pins, ResolvedSpec
 from chandlery.contract.quantities import parse_bytes
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import planes
-from chandlery.contract.rules.acceptance import resolve_spec
 from chandlery.contract.rules.bounds import STORAGE
 from chandlery.contract.rules.plans import find_plan_problems
+from chandlery.contract.rules.service_specs import resolve_spec
 
 # These leave a service accepted, and waiting for a place. Any other reason rejects it.
 WAITING_REASONS = frozenset(

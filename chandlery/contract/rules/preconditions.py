@@ -16,7 +16,7 @@ from chandlery.contract.meta import Json
 from chandlery.contract.names import EXISTING_ROLE_PREFIX
 from chandlery.contract.quantities import QuantityError, format_bytes
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules import settings
+from chandlery.contract.rules import engine_settings
 from chandlery.contract.rules.bounds import CPU, INSTANCES, MEMORY, STORAGE, get_size_ranges
 from chandlery.contract.rules.entitlements import backup_policy
 from chandlery.contract.rules.plans import image_release, version_key, version_series
@@ -251,13 +251,13 @@ def _rotation_problems(type_: Type, parameters: Json, service: ManagedService) -
 
 def _settings_problems(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
     current = _plan_and_configuration(service)[1].settings
-    if both := parameters.get(settings.SET_PARAMETER, {}).keys() & set(
-        parameters.get(settings.RESET_PARAMETER, [])
+    if both := parameters.get(engine_settings.SET_PARAMETER, {}).keys() & set(
+        parameters.get(engine_settings.RESET_PARAMETER, [])
     ):
         yield Problem(
             Reason.INVALID_PARAMETERS, f"Set or reset {', '.join(sorted(both))}, not both."
         )
-    elif settings.apply_request(current, parameters) == current:
+    elif engine_settings.apply_request(current, parameters) == current:
         yield Problem(Reason.NO_CHANGE, "No setting would change.")
 
 

@@ -21,13 +21,13 @@ from chandlery.contract.quantities import (
     parse_millicores,
 )
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules import settings, unlogged
-from chandlery.contract.rules.carry_over import compare_configurations
-from chandlery.contract.rules.differences import NOT_SET, FieldChange, diff_fields
+from chandlery.contract.rules import engine_settings, unlogged
+from chandlery.contract.rules.diffs import NOT_SET, FieldChange, diff_fields
 from chandlery.contract.rules.meters import Cost, monthly_estimate
 from chandlery.contract.rules.operations import needs_approval
 from chandlery.contract.rules.parameters import schema_problems
 from chandlery.contract.rules.preconditions import requested_release
+from chandlery.contract.rules.restore_defaults import compare_configurations
 from chandlery.contract.rules.restores import PlannedRestore, find_restore_point
 from chandlery.contract.rules.schedules import window_opens_at
 
@@ -85,7 +85,7 @@ def previous_values(offered: OperationBlueprint, current: EffectiveConfiguration
     """For `status.result`, so that "before" is still known afterwards."""
     values = current.to_json()
     kept = {key: str(values[key]) for key in (*_SIZES, _VERSION)} if offered.sets else {}
-    if settings.setting_schemas(offered):
+    if engine_settings.setting_schemas(offered):
         kept[_SETTINGS] = json.dumps(current.settings)
     return {previous_key(key): value for key, value in kept.items()}
 
@@ -111,9 +111,9 @@ def configuration_after(
     if values.get(_VERSION):
         values[_VERSION] = requested_release(parameters)
     after = _with_values(before, values)
-    if settings.setting_schemas(offered):
+    if engine_settings.setting_schemas(offered):
         after = after.model_copy(
-            update={_SETTINGS: settings.apply_request(before.settings, parameters)}
+            update={_SETTINGS: engine_settings.apply_request(before.settings, parameters)}
         )
     return after.model_copy(
         update={"hibernated": _HIBERNATED_AFTER.get(offered.type, after.hibernated)}
@@ -141,8 +141,8 @@ def build_preview(
     if any(schema_problems(offered.parameters, parameters, Reason.INVALID_PARAMETERS)):
         parameters = {}
     after = configuration_after(offered, before, parameters)
-    restarts = settings.keys_needing_restart(
-        offered, settings.changed_keys(before.settings, after.settings)
+    restarts = engine_settings.keys_needing_restart(
+        offered, engine_settings.changed_keys(before.settings, after.settings)
     )
     less = any(_sizes(after)[key] < size for key, size in _sizes(before).items())
     window = service.window if in_window else None
@@ -245,7 +245,7 @@ def _requested_changes(
             )
         else:
             yield FieldChange("Version", before.engine_version, after.engine_version)
-    for key in sorted(settings.changed_keys(before.settings, after.settings)):
+    for key in sorted(engine_settings.changed_keys(before.settings, after.settings)):
         yield FieldChange(key, *(each.settings.get(key, "default") for each in (before, after)))
     if before.hibernated != after.hibernated:
         yield FieldChange(
@@ -259,7 +259,7 @@ def _requested_changes(
         for key, value in parameters.items()
         if not (
             key in offered.sets
-            or settings.setting_schemas(offered)
+            or engine_settings.setting_schemas(offered)
             or described.get(key, {}).get("x-guard")
         )
     }

@@ -9,7 +9,7 @@ from chandlery.contract.kinds.blueprint import Blueprint, InMemorySizing
 from chandlery.contract.kinds.service_status import Configuration, EffectiveConfiguration
 from chandlery.contract.quantities import MIB, format_bytes, parse_bytes
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules import settings
+from chandlery.contract.rules import engine_settings
 from chandlery.contract.rules.bounds import MEMORY, STORAGE
 
 
@@ -38,7 +38,7 @@ def size_problems(
         recovery.memory_bytes or backup_bytes,
         data_limit(model, source.memory, source.settings.get(model.setting)),
     )
-    limit = settings.declared_settings(target.parameters, blueprint).get(model.setting)
+    limit = engine_settings.declared_settings(target.parameters, blueprint).get(model.setting)
     room, memory = data_limit(model, target.memory, limit), parse_bytes(target.memory)
     if room > memory:
         message = (

@@ -16,7 +16,6 @@ from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.acceptance import resolve_spec
 from chandlery.contract.rules.entitlements import BREAK_GLASS_PATH
 from chandlery.contract.rules.operations import entitlement_problem, request_problems
 from chandlery.contract.rules.placement import CatalogSnapshot
@@ -28,6 +27,7 @@ from chandlery.contract.rules.recovery import (
     require_usable_backup,
 )
 from chandlery.contract.rules.restore_sizes import size_problems
+from chandlery.contract.rules.service_specs import resolve_spec
 
 BACKUP_ID_PARAMETER, TARGET_TIME_PARAMETER, ENGINE_UID_PARAMETER, ACKNOWLEDGE_PARAMETER = (
     "backupID",

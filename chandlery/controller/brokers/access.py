@@ -14,13 +14,13 @@ from chandlery.contract.kinds.broker import Broker
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MANAGER, Label, engines_namespace
 from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.brokers.broker_catalog import BrokerCatalog
+from chandlery.contract.rules.brokers.brokered_services import is_deprovisioned
 from chandlery.contract.rules.brokers.destinations import credentials_digest
-from chandlery.contract.rules.brokers.market import BrokerCatalog
-from chandlery.contract.rules.brokers.orders import is_deprovisioned
 from chandlery.controller.brokers.destinations import check_destination
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.progress import PlacementState
+from chandlery.controller.placement_state import PlacementState
 from chandlery.controller.reconcilers.engine_secret import (
     ensure_companion_namespace,
     is_project_deleted,

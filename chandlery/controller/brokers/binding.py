@@ -14,13 +14,13 @@ from chandlery.contract.kinds.brokered import (
 from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.contract.names import FINALIZER, Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.brokers.protocol import BrokerCallResult, BrokerCallState
-from chandlery.controller.brokers import access, credentials, removal, report, requests
-from chandlery.controller.brokers.dealing import BrokerStateMachine
+from chandlery.controller.brokers import access, conditions, credentials, removal, requests
+from chandlery.controller.brokers.state_machine import BrokerStateMachine
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.reconcilers import handover
+from chandlery.controller.reconcilers import binding_delivery
 from chandlery.controller.reconcilers.binding import attach_to_service
 
 
@@ -28,7 +28,9 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     service, delays = context.store.get(ManagedService, key.name, key.namespace), []
     # One that has been let go is gone, though its last version is still here.
     brokered = (
-        service and service.brokered and not (service.deleting and orders.is_deprovisioned(service))
+        service
+        and service.brokered
+        and not (service.deleting and brokered_services.is_deprovisioned(service))
     )
     for binding in context.store.list_by_key(ServiceBinding, key):
         own = brokered and service and binding.service_uid in (None, service.uid)
@@ -38,7 +40,7 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
             try:
                 delays.append(_reconcile_binding(context, service, binding))
             except RefusedError as refused:
-                handover.report_not_ready(context, binding, refused)
+                binding_delivery.report_not_ready(context, binding, refused)
             except NotFoundError:
                 continue
     return min((each for each in delays if each is not None), default=None)
@@ -57,7 +59,7 @@ def _reconcile_binding(
         context.store.add_finalizer(binding)
         binding.status.brokered = BrokeredStatus()
     record = binding.status.brokered
-    choice = orders.current_choice(service, access.load_broker_catalog(context, service))
+    choice = brokered_services.current_choice(service, access.load_broker_catalog(context, service))
     request = partial(requests.build_binding_request, context, service, binding)
     dealing = BrokerStateMachine(context, service, binding, record, choice, request)
     if came := dealing.poll_reply():
@@ -72,10 +74,10 @@ def _reconcile_binding(
     if record.exists and record.call is None:
         _deliver(context, service, binding)
     else:
-        handover.report_not_ready(
+        binding_delivery.report_not_ready(
             context,
             binding,
-            refusal(*report.explain_not_created(record, Reason.CREDENTIAL_PENDING)),
+            refusal(*conditions.explain_not_created(record, Reason.CREDENTIAL_PENDING)),
         )
     return dealing.save_and_send()
 
@@ -114,7 +116,7 @@ def _apply_outcome(
 
 def _check_bindable(dealing: BrokerStateMachine, binding: ServiceBinding) -> None:
     instance = dealing.service.status.brokered
-    refuse_if_any(orders.binding_problems(dealing.choice, binding.spec))
+    refuse_if_any(brokered_services.binding_problems(dealing.choice, binding.spec))
     if dealing.service.terminating or not (instance and instance.usable):
         raise refusal(Reason.CREDENTIAL_UNAVAILABLE, "The service takes no new bindings.")
     if instance.call:
@@ -126,7 +128,9 @@ def _deliver(context: ControllerContext, service: ManagedService, binding: Servi
     if instance is None or found is None:
         message = "What the broker gave is missing from the cluster. Make the binding anew."
         raise refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
-    handover.deliver(context, binding, service, found[0], instance.class_.external_name, found[1])
+    binding_delivery.deliver(
+        context, binding, service, found[0], instance.class_.external_name, found[1]
+    )
 
 
 def _revoke(dealing: BrokerStateMachine, binding: ServiceBinding) -> float | None:
@@ -143,10 +147,10 @@ def _revoke(dealing: BrokerStateMachine, binding: ServiceBinding) -> float | Non
         credentials.clean_up_binding(context, binding)
         return None
     if binding.deleting:
-        handover.withdraw(context, binding)
+        binding_delivery.withdraw(context, binding)
     message = (
-        report.progress_message(record.call) if record.call else "The service is being deleted."
+        conditions.progress_message(record.call) if record.call else "The service is being deleted."
     )
     reason = Reason.CREDENTIAL_PENDING if binding.deleting else Reason.SERVICE_DELETING
-    handover.report_not_ready(context, binding, refusal(reason, message))
+    binding_delivery.report_not_ready(context, binding, refusal(reason, message))
     return dealing.save_and_send()

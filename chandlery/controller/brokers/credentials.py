@@ -10,7 +10,7 @@ from chandlery.contract.kinds import ServiceBinding
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MANAGER, Label, engines_namespace
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.reconcilers import handover
+from chandlery.controller.reconcilers import binding_delivery
 from chandlery.controller.reconcilers.engine_secret import ensure_companion_namespace
 
 
@@ -35,7 +35,7 @@ def load(context: ControllerContext, binding: ServiceBinding) -> tuple[Json, int
 
 def clean_up_binding(context: ControllerContext, binding: ServiceBinding) -> None:
     """Leaves nothing of it here, whatever the broker still has."""
-    handover.withdraw(context, binding)
+    binding_delivery.withdraw(context, binding)
     with suppress(NotFoundError):
         context.store.cluster.delete(SECRET, *_secret_location(binding))
     binding.status.brokered = None

@@ -10,12 +10,12 @@ from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import utc_now
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.brokers.market import BrokerCatalog, build_entry_ref
+from chandlery.contract.rules.brokers import brokered_services
+from chandlery.contract.rules.brokers.broker_catalog import BrokerCatalog, build_entry_ref
 from chandlery.contract.rules.brokers.protocol import BrokerCallResult, BrokerCallState
-from chandlery.contract.rules.brokers.wire import parse_http_url
-from chandlery.controller.brokers import access, removal, report, requests
-from chandlery.controller.brokers.dealing import BrokerStateMachine
+from chandlery.contract.rules.brokers.untrusted_input import parse_http_url
+from chandlery.controller.brokers import access, conditions, removal, requests
+from chandlery.controller.brokers.state_machine import BrokerStateMachine
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SLOW, ControllerContext
 from chandlery.controller.reconcilers.placement import (
@@ -34,13 +34,13 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     if service.status.brokered is None and not service.terminating:
         _place(context, service)
     instance = service.status.brokered
-    if orders.is_deprovisioned(service):
+    if brokered_services.is_deprovisioned(service):
         removal.finalize(context, service)
         return None
     if instance is None:
         return REQUEUE_SLOW
     market = access.load_broker_catalog(context, service)
-    choice = orders.current_choice(service, market)
+    choice = brokered_services.current_choice(service, market)
     if choice:
         instance.class_, instance.terms.plan = (
             build_entry_ref(choice.offering),
@@ -54,12 +54,12 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
         removal.reconcile_deletion(dealing)
     if not service.terminating:  # A refusal has just ended that, perhaps.
         _converge(dealing, instance, market)
-        report.update_service_status(service, instance)
+        conditions.update_service_status(service, instance)
     delay = dealing.save_and_send()
     # Or the next edit, by whoever makes it, would be sent as theirs.
     if dealing.requester() and not service.terminating and _has_accepted_edits(service, instance):
         context.store.remove_annotation(service, Annotation.CHANGED_BY)
-    if orders.is_deprovisioned(service):
+    if brokered_services.is_deprovisioned(service):
         return 0
     # Nothing tells one that waits for confirmation that its project is being deleted.
     return min(delay, REQUEUE_IDLE) if service.deleting else delay
@@ -74,7 +74,7 @@ def _place(context: ControllerContext, service: ManagedService) -> None:
     with context.placement_lock:
         try:
             bookings = load_reservation_totals(context, service.namespace)
-            choice, terms = orders.admit_brokered_service(
+            choice, terms = brokered_services.admit_brokered_service(
                 service.spec, access.load_broker_catalog(context, service), bookings
             )
         except RefusedError as refused:
@@ -137,11 +137,11 @@ def _converge(
         instance.pending, instance.pending_parameters = None, {}
     try:
         if dealing.prepare_create():
-            instance.terms = orders.configuration_to_provision(service, market)
+            instance.terms = brokered_services.configuration_to_provision(service, market)
             instance.dashboard_url = None
             dealing.begin_create(BrokerAction.PROVISION)
         elif instance.exists and not (instance.call or dealing.in_flight or dealing.has_failed):
-            _update(dealing, instance, orders.validate_update(service, market))
+            _update(dealing, instance, brokered_services.validate_update(service, market))
         else:
             return
     except RefusedError as refused:
@@ -152,10 +152,12 @@ def _converge(
 
 
 def _update(
-    dealing: BrokerStateMachine, instance: BrokeredInstance, update: orders.BrokeredUpdate
+    dealing: BrokerStateMachine,
+    instance: BrokeredInstance,
+    update: brokered_services.BrokeredUpdate,
 ) -> None:
     instance.failure = None
-    if orders.needs_broker_call(update, instance.terms):
+    if brokered_services.needs_broker_call(update, instance.terms):
         instance.pending, instance.pending_parameters = update.terms, update.parameters
         dealing.begin_call(BrokerAction.UPDATE, dealing.requester())
     else:

@@ -16,7 +16,7 @@ from chandlery.contract.meta import Metadata, get_path, utc_now
 from chandlery.contract.names import MANAGER, MAX_PROJECT_BROKERS, Annotation, Label
 from chandlery.contract.quantities import format_count
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers.listing import ParsedBrokerCatalog, parse_catalog
+from chandlery.contract.rules.brokers.catalog_parser import ParsedBrokerCatalog, parse_catalog
 from chandlery.contract.rules.brokers.restrictions import restriction_problems
 from chandlery.controller.brokers import access
 from chandlery.controller.cache import ObjectKey

@@ -15,8 +15,8 @@ from chandlery.contract.kinds.service_status import ServiceCondition, ServicePha
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.brokers.protocol import BrokerCallResult, BrokerCallState
-from chandlery.controller.brokers import access, credentials, report
-from chandlery.controller.brokers.dealing import BrokerStateMachine
+from chandlery.controller.brokers import access, conditions, credentials
+from chandlery.controller.brokers.state_machine import BrokerStateMachine
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.events import emit_event, emit_project_deleted_event
@@ -55,9 +55,9 @@ def reconcile_deletion(dealing: BrokerStateMachine) -> None:
         if not (bound or dealing.is_deleting):
             dealing.begin_delete(dealing.requester())
         calls = [each.call for each in (dealing.record, *bound.values()) if each.call]
-        for call in sorted(calls, key=report.is_retrying):
-            reason = Reason.DELETION_BLOCKED if report.is_retrying(call) else Reason.DELETING
-            message = report.progress_message(call)
+        for call in sorted(calls, key=conditions.is_retrying):
+            reason = Reason.DELETION_BLOCKED if conditions.is_retrying(call) else Reason.DELETING
+            message = conditions.progress_message(call)
     service.status.remove_condition(ServiceCondition.DELETION_REFUSED)
     service.set_phase(ServicePhase.DELETING)
     service.set_condition(ServiceCondition.READY, False, reason, message)

@@ -4,14 +4,14 @@ from chandlery.contract.names import derived_name
 from chandlery.contract.quantities import format_bytes
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.queue import OperationState
-from chandlery.controller.operations.steps import OperationStep
-from chandlery.controller.operations.turn import (
+from chandlery.controller.operations.base import (
     OperationContext,
     OperationRunner,
     failed,
     running,
     succeeded,
 )
+from chandlery.controller.operations.steps import OperationStep
 from chandlery.controller.reconcilers import backup
 
 

@@ -4,7 +4,7 @@ from typing import Protocol, runtime_checkable
 
 from chandlery.contract.kinds.common import KIND_PARAMETER
 from chandlery.contract.rules.queue import OperationState
-from chandlery.controller.operations.turn import (
+from chandlery.controller.operations.base import (
     OperationContext,
     OperationRunner,
     running,

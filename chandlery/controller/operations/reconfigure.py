@@ -18,20 +18,20 @@ from chandlery.contract.quantities import (
     parse_millicores,
 )
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules import settings
+from chandlery.contract.rules import engine_settings
 from chandlery.contract.rules.preconditions import SIZE_PARAMETERS
 from chandlery.contract.rules.preview import configuration_after, configuration_before
 from chandlery.contract.rules.queue import OperationState
 from chandlery.contract.rules.remedies import REMEDY_OPERATIONS, member_failure
-from chandlery.contract.rules.spellings import VERSION_FIELD
-from chandlery.controller.operations.steps import OperationStep
-from chandlery.controller.operations.turn import (
+from chandlery.contract.rules.spec_fields import VERSION_FIELD
+from chandlery.controller.operations.base import (
     OperationContext,
     OperationRunner,
     failed,
     running,
     succeeded,
 )
+from chandlery.controller.operations.steps import OperationStep
 
 _SUCCESS_MESSAGES: dict[Type, Callable[[EffectiveConfiguration], str]] = {
     Type.SCALE: lambda now: f"Running with {format_members(now.instances)}.",
@@ -117,9 +117,10 @@ def _failure_caused_by(turn: OperationContext) -> Condition | None:
 
 def _settings_overridden_by(turn: OperationContext) -> set[str]:
     overrides = (
-        settings.setting_schemas(turn.operation_blueprint) and not turn.operation.created_for_edit
+        engine_settings.setting_schemas(turn.operation_blueprint)
+        and not turn.operation.created_for_edit
     )
-    return settings.requested_keys(turn.operation.spec.parameters) if overrides else set()
+    return engine_settings.requested_keys(turn.operation.spec.parameters) if overrides else set()
 
 
 def record_spec_overrides(turn: OperationContext) -> None:

@@ -12,9 +12,9 @@ from chandlery.contract.rules.preview import configuration_after
 from chandlery.contract.rules.queue import OperationState
 from chandlery.contract.rules.recovery import parse_target_time, require_usable_backup
 from chandlery.controller.operations.backup import BackupRunner
+from chandlery.controller.operations.base import OperationContext, running
 from chandlery.controller.operations.reconfigure import record_spec_overrides
 from chandlery.controller.operations.steps import OperationStep
-from chandlery.controller.operations.turn import OperationContext, running
 from chandlery.controller.planes.interface import BackupSource
 from chandlery.controller.reconcilers import archive
 from chandlery.controller.reconcilers.backup import cancel_unfinished_backups

@@ -18,8 +18,8 @@ from chandlery.contract.rules.placement import admit
 from chandlery.contract.rules.queue import OperationState
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.operations.base import failed, running, succeeded
 from chandlery.controller.operations.steps import OperationStep
-from chandlery.controller.operations.turn import failed, running, succeeded
 from chandlery.controller.reconcilers import restore
 from chandlery.controller.reconcilers.catalog import load_catalog
 from chandlery.controller.reconcilers.placement import load_reservation_totals

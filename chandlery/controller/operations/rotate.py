@@ -9,13 +9,13 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.preconditions import ROLE_PARAMETER
 from chandlery.contract.rules.queue import OperationState
 from chandlery.controller import passwords
-from chandlery.controller.operations.steps import OperationStep
-from chandlery.controller.operations.turn import (
+from chandlery.controller.operations.base import (
     OperationContext,
     OperationRunner,
     running,
     succeeded,
 )
+from chandlery.controller.operations.steps import OperationStep
 from chandlery.controller.passwords import secret_key
 from chandlery.controller.reconcilers import rotation
 

@@ -2,11 +2,11 @@ from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.controller.operations import reconfigure
 from chandlery.controller.operations.backup import BackupRunner
+from chandlery.controller.operations.base import OperationRunner
 from chandlery.controller.operations.custom import CustomOperationRunner
-from chandlery.controller.operations.primary import SwitchoverRunner
 from chandlery.controller.operations.replace_data import MajorUpgradeRunner, RestoreInPlaceRunner
 from chandlery.controller.operations.rotate import RotateCredentialsRunner
-from chandlery.controller.operations.turn import OperationRunner
+from chandlery.controller.operations.switchover import SwitchoverRunner
 
 RUNNERS: dict[Type, OperationRunner] = {
     **dict.fromkeys(reconfigure.OPERATION_TYPES, reconfigure.ReconfigureRunner()),

@@ -10,13 +10,18 @@ from chandlery.contract.rules.logins import binding_endpoint_name
 from chandlery.controller import passwords
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.reconcilers import delivery, handover, retained, rotation
+from chandlery.controller.reconcilers import (
+    binding_delivery,
+    project_secrets,
+    retained_engines,
+    rotation,
+)
 from chandlery.controller.reconcilers.engine_secret import load_engine
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> None:
     service = context.store.get(ManagedService, key.name, key.namespace)
-    kept = retained.list_engines(context, key)
+    kept = retained_engines.list_engines(context, key)
     for binding in context.store.list_by_key(ServiceBinding, key):
         engine = kept.get(binding.service_uid or "")
         if binding.deleting or (service and not context.runs_engine_of(service) and not engine):
@@ -24,10 +29,10 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> None:
         try:
             if engine:
                 _reconcile_retained_secret(context, binding, engine)
-                raise retained.unmanaged_error(service, "The Secret is for that engine.")
+                raise retained_engines.unmanaged_error(service, "The Secret is for that engine.")
             _deliver(context, binding, attach_to_service(binding, service))
         except RefusedError as refused:
-            handover.report_not_ready(context, binding, refused)
+            binding_delivery.report_not_ready(context, binding, refused)
 
 
 def _reconcile_retained_secret(
@@ -37,7 +42,7 @@ def _reconcile_retained_secret(
     if not engine.provisioned:
         return
     secret, role = binding.status.secret_ref, binding.spec.role
-    present = secret and delivery.find(context, secret.namespace, secret.name, binding.uid)
+    present = secret and project_secrets.find(context, secret.namespace, secret.name, binding.uid)
     dropped = role.startswith(USER_ROLE_PREFIX) and all(
         login.role != role for login in engine.status.credentials
     )
@@ -75,7 +80,7 @@ def _deliver(context: ControllerContext, binding: ServiceBinding, service: Manag
     driver = context.driver_for(service)
     values = driver.connection_values(engine, credential, endpoint)
     type_ = driver.blueprint.binding_type or driver.blueprint.family
-    handover.deliver(context, binding, service, values, type_, credential.version)
+    binding_delivery.deliver(context, binding, service, values, type_, credential.version)
 
 
 def _select_credential_and_endpoint(
@@ -95,7 +100,7 @@ def _select_credential_and_endpoint(
     credential = next((each for each in status.credentials if each.role == role), None)
     endpoint = next((each for each in status.endpoints if each.name == wanted), None)
     if credential is None:
-        handover.withdraw(context, binding)
+        binding_delivery.withdraw(context, binding)
     if credential is None or endpoint is None:
         absent = f"endpoint {wanted}" if credential else f"role {role}"
         raise refusal(Reason.CREDENTIAL_UNAVAILABLE, f"This service has no {absent}.")

@@ -9,7 +9,7 @@ from chandlery.controller import passwords
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.events import emit_event
 from chandlery.controller.planes.interface import Engine
-from chandlery.controller.reconcilers import delivery
+from chandlery.controller.reconcilers import project_secrets
 from chandlery.controller.reconcilers.engine_secret import patch_engine_secret
 
 _ROLE = "break-glass"
@@ -52,14 +52,14 @@ def _enable(context: ControllerContext, service: ManagedService, engine: Engine)
         emit_event(context, service, Reason.BREAK_GLASS_ENABLED, message, occasion, warning=True)
         patch_engine_secret(context, service, {_USERNAME_KEY: username, _DATA_ID_KEY: data})
     values = {"username": username, "password": secret}
-    delivery.write(context, service, _secret_name(service), service.uid, values, {})
+    project_secrets.write(context, service, _secret_name(service), service.uid, values, {})
     return True
 
 
 def disable(context: ControllerContext, service: ManagedService, engine: Engine) -> bool:
     if _PASSWORD_KEY not in engine.secrets:
         return True
-    delivery.delete(context, service.namespace, _secret_name(service), service.uid)
+    project_secrets.delete(context, service.namespace, _secret_name(service), service.uid)
     if not context.driver_for(service).set_superuser(engine, None):
         return False
     message = "Superuser access is off, and its sessions have ended."

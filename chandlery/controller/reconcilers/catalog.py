@@ -19,10 +19,10 @@ from chandlery.contract.kinds.data_plane import BundleStatus
 from chandlery.contract.kinds.plan import READY
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.placement import CatalogSnapshot, plan_problem
-from chandlery.controller import bookings
-from chandlery.controller.bookings import Reservation
+from chandlery.controller import reservations
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_IDLE, ControllerContext
+from chandlery.controller.reservations import Reservation
 
 _HEARTBEAT_INTERVAL = timedelta(seconds=30)
 
@@ -41,7 +41,7 @@ def load_catalog(context: ControllerContext) -> CatalogSnapshot:
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float:
-    store, booked = context.store, bookings.list_reservations(context.store)
+    store, booked = context.store, reservations.list_reservations(context.store)
     live = [each for each in booked if not each.retained]
     before = _status_fingerprint(load_catalog(context))
     try:
@@ -135,7 +135,7 @@ def _update_plane_status(
         list(context.plane.capabilities),
     )
     status.services = sum(each.data_plane == plane.name for each in booked)
-    status.booked_bytes = bookings.reserved_storage_by_class(plane.name, booked)
+    status.booked_bytes = reservations.reserved_storage_by_class(plane.name, booked)
     status.last_observed_at = context.heartbeat(status.last_observed_at, _HEARTBEAT_INTERVAL)
     context.store.save_status(plane, status)
 

@@ -12,8 +12,8 @@ from chandlery.contract.kinds.service_status import ServiceCondition, ServicePha
 from chandlery.contract.meta import utc_now
 from chandlery.contract.names import Annotation, derived_name
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.acceptance import effective_deletion_policy
 from chandlery.contract.rules.deletion import awaits_restored_data, has_removal_started
+from chandlery.contract.rules.service_specs import effective_deletion_policy
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SOON, ControllerContext
 from chandlery.controller.events import emit_event, emit_project_deleted_event

@@ -27,13 +27,13 @@ from chandlery.contract.rules.preview import build_preview, previous_values
 from chandlery.contract.rules.queue import OperationState
 from chandlery.contract.rules.remedies import REMEDY_OPERATIONS
 from chandlery.contract.rules.restores import source_problems
-from chandlery.controller import bookings
+from chandlery.controller import reservations
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SOON, ControllerContext
 from chandlery.controller.freezes import list_freezes
-from chandlery.controller.operations import restore_to_new, unlogged
+from chandlery.controller.operations import restore_to_new, unlogged_tables
+from chandlery.controller.operations.base import OperationContext, failed
 from chandlery.controller.operations.runners import get_runner
-from chandlery.controller.operations.turn import OperationContext, failed
 from chandlery.controller.planes.interface import DriverError
 
 _STORAGE_RESERVING_TYPES = (OperationType.SCALE, OperationType.EXPAND_STORAGE)
@@ -128,7 +128,9 @@ def _evaluate_and_start(
     status.started_at = utc_now()
     status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
     begun = get_runner(spec.type, service).begin(OperationContext(context, operation, service))
-    status.result = previous_values(offered, before) | unlogged.initial_result(service) | begun
+    status.result = (
+        previous_values(offered, before) | unlogged_tables.initial_result(service) | begun
+    )
     # Written before anything is done, over the version that was judged: no cancel is lost.
     _save_state(context, operation, OperationState(Phase.RUNNING, Reason.RUNNING, "Starting."))
 
@@ -158,8 +160,8 @@ def _plane_problems(
         return []
     if operation.spec.type not in _STORAGE_RESERVING_TYPES:
         return []
-    booked = bookings.reserved_storage_by_class(
-        plane.name, bookings.list_reservations(context.store)
+    booked = reservations.reserved_storage_by_class(
+        plane.name, reservations.list_reservations(context.store)
     )
     return list(
         plane_problems(
@@ -222,7 +224,7 @@ def _save_state(
 ) -> None:
     status = operation.status
     if operation.started and standing.phase in FINAL_PHASES:
-        standing = unlogged.add_to_result(context, operation, standing)
+        standing = unlogged_tables.add_to_result(context, operation, standing)
     if not operation.started:
         _record_timing(operation, standing)
     if standing.phase is not status.phase:

@@ -9,7 +9,6 @@ from chandlery.contract.kinds.service_status import ServiceCondition, ServicePha
 from chandlery.contract.meta import Json
 from chandlery.contract.names import Annotation, Label, engines_namespace
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.acceptance import to_effective_configuration
 from chandlery.contract.rules.edits import fixed_parameters
 from chandlery.contract.rules.placement import (
     CAPACITY_REASONS,
@@ -19,7 +18,8 @@ from chandlery.contract.rules.placement import (
     Reservations,
     admit,
 )
-from chandlery.controller import bookings
+from chandlery.contract.rules.service_specs import to_effective_configuration
+from chandlery.controller import reservations
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.reconcilers.catalog import load_catalog
@@ -123,16 +123,16 @@ def _count_reservations(context: ControllerContext, project: Json) -> Reservatio
             Reason.ORGANIZATION_QUOTA_EXCEEDED,
             f"The organization's limit, “{limit}”, is not a number.",
         )
-    booked = bookings.list_reservations(context.store)
+    booked = reservations.list_reservations(context.store)
     projects = [
         *(each.engine.namespace for each in booked),
-        *bookings.list_brokered_namespaces(context.store),
+        *reservations.list_brokered_namespaces(context.store),
     ]
     return Reservations(
         on_plan=Counter(each.plan_name for each in booked if each.engine.namespace == namespace),
         in_organization=sum(each in siblings for each in projects),
         organization_limit=int(limit),
         storage_bytes={
-            context.plane.name: bookings.reserved_storage_by_class(context.plane.name, booked)
+            context.plane.name: reservations.reserved_storage_by_class(context.plane.name, booked)
         },
     )

@@ -17,12 +17,12 @@ from chandlery.controller.planes.interface import Observation
 from chandlery.controller.reconcilers import (
     break_glass,
     deletion,
-    edits,
     health,
     ownership,
     pins,
     restore,
     rotation,
+    spec_changes,
 )
 from chandlery.controller.reconcilers.catalog import load_catalog
 from chandlery.controller.reconcilers.engine_secret import get_or_create_secret, load_engine
@@ -51,7 +51,7 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
         _record_usage(service, moved=True)
         message = f"Moved to revision {status.pins.plan.revision} of its plan."
         emit_event(context, service, Reason.CATALOG_ADOPTED, message, adoption_token(status.pins))
-    refused_edit = edits.reconcile(context, service, catalog)
+    refused_edit = spec_changes.reconcile(context, service, catalog)
     assert status.effective_configuration is not None
     # A program of the machine's own may have been upgraded, and backups record this release.
     running = status.effective_configuration

@@ -18,7 +18,7 @@ from chandlery.controller import passwords
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_SOON, ControllerContext
 from chandlery.controller.passwords import secret_key
-from chandlery.controller.reconcilers import retained
+from chandlery.controller.reconcilers import retained_engines
 from chandlery.controller.reconcilers.engine_secret import load_engine, patch_engine_secret
 
 _RETRY_SECONDS = 3.0
@@ -29,7 +29,10 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     if service and not context.is_responsible_for(service):
         return None
     older: list[ServiceUser] = []
-    users, kept = context.store.list_by_key(ServiceUser, key), retained.list_engines(context, key)
+    users, kept = (
+        context.store.list_by_key(ServiceUser, key),
+        retained_engines.list_engines(context, key),
+    )
     delay = None
     for user in sorted(users, key=lambda u: not u.status.access):
         try:
@@ -38,7 +41,7 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
                 _finalize(context, user, service, engine)
                 continue
             if engine:
-                raise retained.unmanaged_error(
+                raise retained_engines.unmanaged_error(
                     service, "This login works until its user is deleted."
                 )
             _reconcile_user(context, user, service, older)
@@ -71,7 +74,7 @@ def _drop_orphaned_logins(
         if not context.driver_for(engine).drop_user(load_engine(context, engine), username):
             return False
         role = USER_ROLE_PREFIX + username
-        retained.remove_login(context, engine, role)
+        retained_engines.remove_login(context, engine, role)
         patch_engine_secret(context, engine, passwords.login_removal_patch(role))
         context.notify_changed(engine.API, ObjectKey(engine.namespace, engine.name))
     return True
@@ -181,7 +184,7 @@ def _finalize(
     if (
         kept
         and user.uid
-        in passwords.user_uids_by_username(retained.read_secrets(context, kept)).values()
+        in passwords.user_uids_by_username(retained_engines.read_secrets(context, kept)).values()
     ):
         raise refusal(Reason.DELETING, "It is removed as soon as the kept engine takes writes.")
     if service and service.uid == user.service_uid and service.placed and service.provisioned:

@@ -9,11 +9,11 @@ from chandlery.contract.names import TENANT_FINALIZER
 from chandlery.contract.rules.registry import conditions
 from chandlery.contract.rules.registry.readiness import evaluate_readiness
 from chandlery.contract.rules.registry.retention import mark_retained
-from chandlery.contract.words import sanitize_text
+from chandlery.contract.text import sanitize_text
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.reconcilers.engine_secret import is_project_deleted
-from chandlery.controller.registry.objects import ObjectApplier
+from chandlery.controller.registry.applier import ObjectApplier
 
 _MAX_REQUEUE_SECONDS = 60
 

@@ -22,7 +22,8 @@ from chandlery.contract.meta import Json, utc_now
 from chandlery.contract.names import TENANT_FINALIZER, TenantKey
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.registry import rows
-from chandlery.contract.rules.registry.dropped import find_dropped_resources
+from chandlery.contract.rules.registry.dropped_resources import find_dropped_resources
+from chandlery.contract.rules.registry.ownership import controller_reference
 from chandlery.contract.rules.registry.rendering import StringRenderError, render_tenant_spec
 from chandlery.contract.rules.registry.retention import newly_retained
 from chandlery.contract.rules.registry.sync import (
@@ -35,10 +36,9 @@ from chandlery.contract.rules.registry.sync import (
     plan_sync,
     sync_annotations,
 )
-from chandlery.contract.rules.registry.tracking import controller_reference
 from chandlery.controller.cache import ObjectKey, reconcile_key
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.registry import identity
+from chandlery.controller.registry import service_account
 
 
 def tenants_by_name(context: ControllerContext, project: str) -> dict[str, Json]:
@@ -57,7 +57,7 @@ def run(
         existing = tenants_by_name(context, registry.namespace)
         plan = plan_sync(registry, templates, invalid, active, existing)
         if templates:
-            identity.ensure(context.store.cluster, registry.namespace)
+            service_account.ensure(context.store.cluster, registry.namespace)
         deleting: list[TenantWrite] = []
         for write in plan.writes:
             _check_unchanged(context, registry, templates)

@@ -17,17 +17,17 @@ from chandlery.contract.kinds import Tenant, TenantRegistry
 from chandlery.contract.kinds.tenant import TenantResource, TenantResourceState
 from chandlery.contract.kinds.tenant_template import TemplateEntry
 from chandlery.contract.meta import ApiType, Json, utc_now
-from chandlery.contract.rules.registry import conditions, tracking
+from chandlery.contract.rules.registry import conditions, ownership
 from chandlery.contract.rules.registry.readiness import ResourceReadiness, evaluate_readiness
 from chandlery.contract.rules.registry.rendering import render_manifest
 from chandlery.contract.rules.registry.retention import mark_retained
 from chandlery.contract.rules.registry.rows import RegistryRow
 from chandlery.contract.rules.registry.templates import sort_by_dependencies
-from chandlery.contract.words import sanitize_text
+from chandlery.contract.text import sanitize_text
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_SOON, ControllerContext
-from chandlery.controller.registry import cleanup, identity
-from chandlery.controller.registry.objects import ObjectApplier, OwnershipConflictError, fingerprint
+from chandlery.controller.registry import cleanup, service_account
+from chandlery.controller.registry.applier import ObjectApplier, OwnershipConflictError, fingerprint
 
 # Watches bring changes. This is for a kind that cannot be watched.
 _RESYNC_SECONDS, _MAX_RETRY_SECONDS = 900, 120
@@ -47,7 +47,9 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     if tenant is None:
         context.tenant_tracker.applied_fingerprints.pop(key, None)
         return None
-    hands = ObjectApplier(identity.impersonate(context.store.cluster, tenant.namespace), tenant)
+    hands = ObjectApplier(
+        service_account.impersonate(context.store.cluster, tenant.namespace), tenant
+    )
     if tenant.deleting:
         return cleanup.finalize_tenant(context, hands)
     try:
@@ -121,7 +123,7 @@ def _render_entry(
         manifest["metadata"]["name"],
         manifest["metadata"].get("namespace", ""),
     )
-    return DesiredObject(entry, child, api, tracking.with_ownership(manifest, entry, hands.tenant))
+    return DesiredObject(entry, child, api, ownership.with_ownership(manifest, entry, hands.tenant))
 
 
 def _carry_over_status(
@@ -169,7 +171,7 @@ def _apply_entry(
         if live is None or settled.get(entry.id) != fingerprint(entry, manifest, live):
             if unready:
                 # A change to Retain must not wait: the garbage collector would not.
-                if live and tracking.belongs_to_tenant(live, tenant):
+                if live and ownership.belongs_to_tenant(live, tenant):
                     hands.mark_owned(api, manifest, live)
                 return waiting
             if live is None:  # What was ready was another object.

@@ -4,8 +4,8 @@ from uuid import uuid4
 
 from django.http import HttpRequest
 
+from chandlery.adapters.kube.dry_run import DryRunRepository
 from chandlery.adapters.kube.reader import LiveReader
-from chandlery.adapters.kube.rehearsal import DryRunRepository
 from chandlery.adapters.kube.repository import DesiredStateRepository
 from chandlery.core.accounts.models import Membership, Organization, Token, User
 from chandlery.core.audit.models import Event

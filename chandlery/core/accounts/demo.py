@@ -8,7 +8,7 @@ from chandlery.adapters.files import write_private
 from chandlery.contract.meta import Json
 from chandlery.core.accounts.commands.guard import command_line_origin
 from chandlery.core.accounts.commands.members import set_roles
-from chandlery.core.accounts.commands.own import issue_kubeconfig
+from chandlery.core.accounts.commands.own_account import issue_kubeconfig
 from chandlery.core.accounts.commands.projects import get_or_create_project
 from chandlery.core.accounts.commands.users import create_user
 from chandlery.core.accounts.models import Role, StaffRole, User

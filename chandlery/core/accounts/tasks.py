@@ -1,8 +1,8 @@
 from celery import shared_task
 
-from chandlery.core.accounts import letters
+from chandlery.core.accounts import emails
 
 
 @shared_task
 def send_letters() -> None:
-    letters.send_due_emails()
+    emails.send_due_emails()

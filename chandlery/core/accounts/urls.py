@@ -3,9 +3,9 @@ from django.urls import URLPattern, URLResolver, include, path
 from chandlery.core.accounts.sign_in.views import reauthenticate_by_sso
 from chandlery.core.accounts.views import (
     account,
-    entrance,
     invitations,
     members,
+    onboarding,
     organizations,
     projects,
     staff,
@@ -66,12 +66,12 @@ _people_patterns: list[URLPattern | URLResolver] = [
     path("organizations/", include(_organization_list_patterns)),
     path("account/", include(_account_patterns)),
     path("p/<slug:namespace>/", include(_project_patterns)),
-    path("invitation/<str:token>/", entrance.accept_invitation, name="invitation"),
+    path("invitation/<str:token>/", onboarding.accept_invitation, name="invitation"),
 ]
 
 urlpatterns = [
-    path("", entrance.home, name="home"),
-    path("setup/<str:token>/", entrance.setup, name="setup"),
+    path("", onboarding.home, name="home"),
+    path("setup/<str:token>/", onboarding.setup, name="setup"),
     path("accounts/", include("chandlery.core.accounts.sign_in.urls")),
     path("", include((_people_patterns, "people"))),
 ]

@@ -15,7 +15,7 @@ from chandlery.contract.meta import Json, Resource
 from chandlery.contract.quantities import parse_bytes, parse_millicores
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import queue
-from chandlery.contract.rules.brokers.market import qualified_plan_name
+from chandlery.contract.rules.brokers.broker_catalog import qualified_plan_name
 from chandlery.contract.rules.pressure import pressure_warnings
 
 R_co = TypeVar("R_co", bound=Resource, covariant=True)

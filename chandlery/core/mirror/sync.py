@@ -14,10 +14,10 @@ from pydantic import ValidationError
 from chandlery.adapters.environment import pod_name
 from chandlery.adapters.kube import watch
 from chandlery.adapters.kube.builtin import EVENT
-from chandlery.adapters.kube.election import MIRROR_LEASE, run_as_leader
+from chandlery.adapters.kube.leader_election import MIRROR_LEASE, run_as_leader
 from chandlery.contract.meta import Json
 from chandlery.core.mirror import events, store, usage
-from chandlery.core.mirror.api_log import ApiAuditLogReader
+from chandlery.core.mirror.api_audit_log import ApiAuditLogReader
 from chandlery.core.mirror.connection import get_cluster
 from chandlery.core.mirror.models import MODELS_BY_KIND, Mirrored, Service, Watch
 

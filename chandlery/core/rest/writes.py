@@ -4,8 +4,8 @@ from http import HTTPStatus
 
 from django.http import HttpResponse
 
+from chandlery.core.rest.etags import json_response
 from chandlery.core.rest.schemas import OutputSchema, QueryParams
-from chandlery.core.rest.versions import json_response
 
 
 class WriteParams(QueryParams):

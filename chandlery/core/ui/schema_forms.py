@@ -16,7 +16,7 @@ from chandlery.contract.errors import Problem
 from chandlery.contract.meta import Json
 from chandlery.contract.names import digest
 from chandlery.contract.rules.brokers.schemas import parse_schema
-from chandlery.contract.words import sanitize_text
+from chandlery.contract.text import sanitize_text
 from chandlery.core.ui.forms import PARAMETER_PREFIX, CountField, Form
 
 PropertyPath = tuple[str, ...]

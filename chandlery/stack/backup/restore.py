@@ -13,7 +13,7 @@ from chandlery.adapters.tools import ensure_installed, tools_folder
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.quantities import format_bytes
 from chandlery.stack import daemon, preflight
-from chandlery.stack.backup import archive, owners, paths, programs
+from chandlery.stack.backup import archive, ownership, paths, programs
 
 
 def restore_home(home: Home, file: Path) -> list[str]:
@@ -87,6 +87,6 @@ def _relocate(draft: Home, old_root: str, home: Home) -> list[str]:
             f" If {old_root} is running here, stop that."
         )
     if account:
-        owners.chown_engine_files(draft.root, account)
+        ownership.chown_engine_files(draft.root, account)
     draft.root.chmod(0o711)
     return notes

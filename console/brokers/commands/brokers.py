@@ -16,7 +16,7 @@ from chandlery.core.audit.record import AuditEntry, audit_action
 from console.brokers.commands import credentials
 from console.brokers.queries import count_broker_services
 from console.brokers.scope import BrokerScope
-from console.brokers.settings import BrokerAuthMethod, BrokerInput, build_broker_spec
+from console.brokers.specs import BrokerAuthMethod, BrokerInput, build_broker_spec
 from services.commands import writes
 from services.commands.locks import project_lock
 

@@ -6,8 +6,8 @@ from chandlery.core.accounts.actor import Actor
 from chandlery.core.audit.record import AuditEntry
 from chandlery.core.mirror.connection import get_cluster
 from console.brokers.scope import BrokerScope
-from console.brokers.settings import BrokerInput
-from services.commands.own_secrets import ManagedSecrets, is_managed_secret, new_secret_name
+from console.brokers.specs import BrokerInput
+from services.commands.managed_secrets import ManagedSecrets, is_managed_secret, new_secret_name
 
 
 def generate_secret_name(broker: str) -> str:

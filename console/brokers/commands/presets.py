@@ -12,7 +12,7 @@ from chandlery.contract.kinds import BrokerPreset
 from chandlery.contract.kinds.broker_catalog import PresetSpec
 from chandlery.contract.meta import Json, NameRef
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers.market import BrokerCatalog, BrokerPlanChoice
+from chandlery.contract.rules.brokers.broker_catalog import BrokerCatalog, BrokerPlanChoice
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands.guard import form_refusal
 from chandlery.core.audit.record import audit_action

@@ -8,9 +8,9 @@ from django import forms
 from chandlery.contract.kinds.broker import Broker
 from chandlery.core.accounts.forms.fields import VERBATIM_INPUT_ATTRS
 from chandlery.core.ui.forms import Form, OptionsField, request_key_field
-from console.brokers import wording
+from console.brokers import labels
 from console.brokers.restrictions import CatalogFilter, NameList
-from console.brokers.settings import DAY_SECONDS, SECRET_KEYS, BrokerAuthMethod, BrokerInput
+from console.brokers.specs import DAY_SECONDS, SECRET_KEYS, BrokerAuthMethod, BrokerInput
 from services.commands.writes import spec_version
 from services.forms.objects import (
     MAX_CREDENTIAL_LENGTH,
@@ -88,11 +88,11 @@ class BrokerForm(Form):
             self.fields["seen"] = expected_version_field(spec_version(broker))
         else:
             self.fields["request_key"] = request_key_field()
-        own = wording.get_relist_seconds(broker.spec) if broker else None
+        own = labels.get_relist_seconds(broker.spec) if broker else None
         relist = self.fields["relist"]
         assert isinstance(relist, forms.ChoiceField)
         relist.choices = [
-            (each or _RELIST_ON_REQUEST, wording.format_relist_interval(each))
+            (each or _RELIST_ON_REQUEST, labels.format_relist_interval(each))
             for each in (*sorted({*_RELIST_INTERVALS_SECONDS, own or DAY_SECONDS}), None)
         ]
 
@@ -127,6 +127,6 @@ def _build_initial(broker: Broker) -> dict[str, Any]:
         "url": spec.url,
         "method": BrokerAuthMethod.from_spec(spec),
         "ca_bundle": spec.ca_bundle,
-        "relist": wording.get_relist_seconds(spec) or _RELIST_ON_REQUEST,
+        "relist": labels.get_relist_seconds(spec) or _RELIST_ON_REQUEST,
         **vars(CatalogFilter.split_restrictions(spec.catalog_restrictions)[0]),
     }

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from catalog.brokered import load_broker_catalog
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.brokers.market import BrokerPlanChoice
+from chandlery.contract.rules.brokers.broker_catalog import BrokerPlanChoice
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.views.shared import require_get_or_post
 from chandlery.core.mirror.models import Preset
@@ -15,7 +15,7 @@ from console.brokers.commands import presets as commands
 from console.brokers.forms.presets import PresetForm
 from console.brokers.queries import PublishedPreset, find_listed_plan
 from console.brokers.scope import BrokerScope
-from console.brokers.views.reading import build_broker_context
+from console.brokers.views.read import build_broker_context
 from services.commands.writes import spec_version
 from services.forms.objects import ObjectRemovalForm, handle_edit_conflicts
 

@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
 from chandlery.contract.quantities import format_count
-from chandlery.core.accounts.sealing import DecryptionError, decrypt, encrypt
+from chandlery.core.accounts.encryption import DecryptionError, decrypt, encrypt
 from console.notifications.models import Webhook
 
 _WEBHOOK_FIELDS = ("sealed_url", "sealed_secret", "sealed_previous_secret")

@@ -7,7 +7,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
-from chandlery.core.accounts.mail import explain_failure, get_mail_folder
+from chandlery.core.accounts.mail_server import explain_failure, get_mail_folder
 from chandlery.core.accounts.models import User
 from chandlery.core.mirror.models import Operation
 from console.notifications.audience import can_receive, get_preferences

@@ -13,11 +13,11 @@ from django.utils import timezone
 
 from chandlery.adapters import guarded_http
 from chandlery.adapters.addresses import AddressRefusedError, HostUnreachableError
-from chandlery.core.accounts.reach import allowed_networks
-from chandlery.core.accounts.sealing import DecryptionError, decrypt
-from console.notifications import pausing
-from console.notifications.channels.bodies import build_webhook_body
+from chandlery.core.accounts.encryption import DecryptionError, decrypt
+from chandlery.core.accounts.outbound_urls import allowed_networks
+from console.notifications import auto_pause
 from console.notifications.channels.outcome import DeliveryOutcome
+from console.notifications.channels.payloads import build_webhook_body
 from console.notifications.models import Delivery, Webhook
 
 State = Delivery.State
@@ -36,8 +36,8 @@ def get_old_secret_expiry(hook: Webhook) -> datetime | None:
 def send(delivery: Delivery, hook: Webhook) -> DeliveryOutcome:
     if hook.paused:
         return DeliveryOutcome(State.DROPPED, "The webhook was paused.")
-    if pausing.pause_if_orphaned(hook):
-        return DeliveryOutcome(State.DROPPED, pausing.get_orphan_reason(hook))
+    if auto_pause.pause_if_orphaned(hook):
+        return DeliveryOutcome(State.DROPPED, auto_pause.get_orphan_reason(hook))
     outcome = _post_webhook(delivery, hook)
     problem = "" if outcome.state is State.DELIVERED else outcome.message
     hook.update_if_url_unchanged(last_attempt_at=timezone.now(), problem=problem)
@@ -85,7 +85,7 @@ def _post_webhook(delivery: Delivery, hook: Webhook) -> DeliveryOutcome:
     if 200 <= answer.status < 300:
         return DeliveryOutcome(State.DELIVERED, words)
     if answer.status == HTTPStatus.GONE:
-        pausing.pause_webhook(hook, words)
+        auto_pause.pause_webhook(hook, words)
         return DeliveryOutcome(State.FAILED, f"{words} That pauses a webhook.")
     if 300 <= answer.status < 400:
         words += " Redirects are not followed: enter the final URL."

@@ -14,11 +14,11 @@ from chandlery.contract.meta import Json
 from chandlery.contract.names import digest
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.reach import URL_FIELD, validate_outbound_url
-from chandlery.core.accounts.sealing import encrypt
+from chandlery.core.accounts.encryption import encrypt
+from chandlery.core.accounts.outbound_urls import URL_FIELD, validate_outbound_url
 from chandlery.core.audit.models import Event
 from chandlery.core.audit.record import AuditEntry, audit_action
-from console.notifications import pausing, wording
+from console.notifications import auto_pause, event_messages
 from console.notifications.channels.webhook import generate_signing_secret
 from console.notifications.commands.deliveries import retry_now
 from console.notifications.models import Delivery, Webhook
@@ -86,7 +86,7 @@ def set_paused(actor: Actor, namespace: str, uid: str, *, paused: bool) -> None:
     with _audited_change(actor, namespace, uid, action) as (_, hook, entry):
         entry.record_change({"paused": hook.paused}, {"paused": paused})
         hook.paused = paused
-        if not paused and pausing.get_orphan_reason(hook):
+        if not paused and auto_pause.get_orphan_reason(hook):
             hook.owner, entry.detail["owner"] = actor.user, actor.user.email
         hook.save()
 
@@ -114,7 +114,7 @@ def delete(actor: Actor, namespace: str, uid: str) -> None:
 
 
 def send_test(actor: Actor, namespace: str, uid: str, request_key: str) -> None:
-    with _audited_change(actor, namespace, uid, wording.WEBHOOK_TEST_ACTION) as (
+    with _audited_change(actor, namespace, uid, event_messages.WEBHOOK_TEST_ACTION) as (
         scope,
         hook,
         entry,
@@ -124,7 +124,9 @@ def send_test(actor: Actor, namespace: str, uid: str, request_key: str) -> None:
             entry.detail = {"repeated": True}
             return
         _check_manual_call_allowed(hook)
-        news = wording.build_test_event(str(actor.user), namespace, scope.url("webhook", uid))
+        news = event_messages.build_test_event(
+            str(actor.user), namespace, scope.url("webhook", uid)
+        )
         news.project = scope.project
         news.save()
         Delivery.objects.create(uid=delivery_uid, news=news, webhook=hook)
@@ -157,7 +159,7 @@ def _check_manual_call_allowed(hook: Webhook) -> None:
         raise refusal(Reason.INVALID_INPUT, "This webhook is paused. Resume it first.")
     recent = Event.objects.filter(
         uid=hook.uid,
-        action__in=(wording.WEBHOOK_TEST_ACTION, _RETRY_ACTION),
+        action__in=(event_messages.WEBHOOK_TEST_ACTION, _RETRY_ACTION),
         outcome=Event.Outcome.DONE,
         at__gt=timezone.now() - timedelta(minutes=1),
     )

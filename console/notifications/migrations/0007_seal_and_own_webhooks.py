@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import migrations
 
-from chandlery.core.accounts.sealing import encrypt
+from chandlery.core.accounts.encryption import encrypt
 
 
 def seal_plain_values(apps: Any, _: object) -> None:

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import get_actor
-from chandlery.core.accounts.mail import get_mail_folder
+from chandlery.core.accounts.mail_server import get_mail_folder
 from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.live import PAGE_SIZE, render_live
 from console.notifications import badges

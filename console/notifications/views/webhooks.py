@@ -12,7 +12,7 @@ from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.ui.forms import get_post_data, new_request_key, render_form
 from chandlery.core.ui.live import is_htmx
-from console.notifications import badges, pausing
+from console.notifications import auto_pause, badges
 from console.notifications.channels.webhook import get_old_secret_expiry
 from console.notifications.commands import webhooks as commands
 from console.notifications.forms import (
@@ -61,7 +61,7 @@ def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
 def detail(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
     scope = WebhookScope.for_read(get_actor(request), namespace)
     hook = scope.get_webhook(uid)
-    abandonment = pausing.get_orphan_reason(hook) if hook.paused else ""
+    abandonment = auto_pause.get_orphan_reason(hook) if hook.paused else ""
 
     def context() -> Json:
         links = {page: scope.url(f"webhook-{page}", uid) for page in _ACTION_PAGES}

@@ -21,7 +21,7 @@ from chandlery.core.mirror import store
 from chandlery.core.mirror.connection import get_cluster
 from chandlery.core.mirror.models import Registry
 from console.registries import queries
-from console.registries.settings import (
+from console.registries.specs import (
     DesiredRegistry,
     RegistryAuthMethod,
     RegistryInput,
@@ -30,7 +30,7 @@ from console.registries.settings import (
     get_secret_names,
 )
 from services.commands import writes
-from services.commands.own_secrets import ManagedSecrets
+from services.commands.managed_secrets import ManagedSecrets
 
 _SECRET_NAME_PATHS = [
     f"source.{block}.{ref}.name"

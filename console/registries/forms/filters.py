@@ -5,7 +5,7 @@ from django import forms
 from django.db.models import QuerySet
 
 from chandlery.core.mirror.models import Tenant
-from console.registries.wording import STATE_BADGES
+from console.registries.labels import STATE_BADGES
 
 
 class TenantFilterForm(forms.Form):

@@ -11,8 +11,8 @@ from chandlery.contract.names import DNS_SUBDOMAIN
 from chandlery.core.accounts.forms.fields import VERBATIM_INPUT_ATTRS
 from chandlery.core.ui.forms import CountField, Form, OptionsField, request_key_field
 from console.registries.forms.fields import IdentifierField, IntervalField, MappingsField
-from console.registries.settings import RegistryAuthMethod, RegistryInput
-from console.registries.wording import ENGINE_LABELS, TLS_MODE_LABELS
+from console.registries.labels import ENGINE_LABELS, TLS_MODE_LABELS
+from console.registries.specs import RegistryAuthMethod, RegistryInput
 from services.commands.writes import spec_version
 from services.forms.objects import (
     ObjectNameField,

@@ -12,9 +12,9 @@ from chandlery.core.accounts.policy import Action, access_project, allowed_actio
 from chandlery.core.accounts.views.shared import require_get_or_post
 from chandlery.core.mirror.models import Template
 from chandlery.core.ui.forms import get_post_data, render_form
-from console.registries import queries, wording
+from console.registries import labels, queries
 from console.registries.commands import registries, templates
-from console.registries.settings import get_managed_secret_names
+from console.registries.specs import get_managed_secret_names
 from services.forms.objects import ObjectRemovalForm, handle_edit_conflicts
 
 
@@ -31,7 +31,7 @@ def held_removals(request: HttpRequest, namespace: str, name: str) -> HttpRespon
             messages.success(request, f"Confirmed. {what}: {confirmed.count}.")
             return redirect("registries:detail", namespace, name)
     registry = queries.get_registry_or_404(namespace, name)
-    described = wording.build_registry_context(registry)
+    described = labels.build_registry_context(registry)
     if described["held"] is None:
         messages.success(request, "No removals are waiting.")
         return redirect("registries:detail", namespace, name)

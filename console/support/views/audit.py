@@ -15,14 +15,14 @@ from django.views.decorators.http import require_safe
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.audit.models import Event
 from chandlery.core.audit.record import audit_action
-from chandlery.core.ui.spreadsheet import csv_response
-from console.support.forms import AuditFilterForm
-from console.support.record import (
+from chandlery.core.ui.downloads import csv_response
+from console.support.audit_log import (
     access_audit_log,
     build_audit_rows,
     list_organization_events,
     serialize_audit_row,
 )
+from console.support.forms import AuditFilterForm
 
 MAX_EXPORT_ROWS = 100_000
 _PAGE_SIZE = 50

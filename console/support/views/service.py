@@ -10,15 +10,19 @@ from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror.models import Service
+from chandlery.core.ui.downloads import attachment_response
 from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.live import PAGE_SIZE, render_live, row_versions
-from chandlery.core.ui.spreadsheet import attachment_response
+from console.support.audit_log import (
+    build_audit_rows,
+    list_member_visible_events,
+    list_service_events,
+)
 from console.support.commands import add_note, export_bundle
 from console.support.contacts import get_project_contacts
 from console.support.diagnosis import diagnose
 from console.support.forms import StaffNoteForm
 from console.support.models import Note
-from console.support.record import build_audit_rows, list_member_visible_events, list_service_events
 from services.queries import access_service
 from services.views.service import header_context, service_tab
 

@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from chandlery.cli.client.env_file import render_env_file, to_env_variables
-from chandlery.cli.client.exits import CliError
+from chandlery.cli.client.errors import CliError
 
 _PIECES = [*"'\"\\$`{}#=!% \t\nan", "${HOME}", "$(id)", "\\n", "é", "\u2028"]
 

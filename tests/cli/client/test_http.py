@@ -3,7 +3,7 @@
 import pytest
 
 from chandlery.cli.client.api import ApiClient
-from chandlery.cli.client.exits import CliError, ExitCode
+from chandlery.cli.client.errors import CliError, ExitCode
 from chandlery.cli.client.logins import ConsoleLogin, normalize_console_url
 from tests.helpers.receiver import receiving
 

@@ -1,6 +1,6 @@
 import pytest
 
-from chandlery.cli.client.exits import CliError
+from chandlery.cli.client.errors import CliError
 from chandlery.cli.client.parameters import read_parameters
 
 TEXT = {"type": "string"}

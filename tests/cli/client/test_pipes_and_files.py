@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from chandlery.cli.client.ca_file import values_with_ca_file
-from chandlery.cli.client.exits import CliError
+from chandlery.cli.client.errors import CliError
 from tests.cli.client.test_main_job import CHANDLERY
 from tests.helpers import catalog, fleet
 from tests.helpers.stack import CHECKOUT

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from chandlery.cli.client import waiting
-from chandlery.cli.client.exits import CliError, ExitCode
+from chandlery.cli.client import polling
+from chandlery.cli.client.errors import CliError, ExitCode
 from chandlery.cli.client.projects import resolve_project
 from chandlery.contract.kinds import ServiceBinding
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
@@ -29,7 +29,7 @@ def playing(served, orders, monkeypatch):
                 served.put(catalog.whole(orders))
 
         served.put(catalog.whole(orders))
-        monkeypatch.setattr(waiting, "time", SimpleNamespace(monotonic=time.monotonic, sleep=pause))
+        monkeypatch.setattr(polling, "time", SimpleNamespace(monotonic=time.monotonic, sleep=pause))
         return left
 
     return play
@@ -83,8 +83,8 @@ def test_a_brokers_refusal_is_reported_but_not_an_earlier_one(orders, playing, r
     before = here.service("orders")
     if refused_again:
         with pytest.raises(CliError, match=r"orders was not deleted\. Still in use\.") as raised:
-            waiting.wait_until_deleted(here, before, before, 600)
+            polling.wait_until_deleted(here, before, before, 600)
         assert raised.value.code is ExitCode.FAILED
     else:
-        waiting.wait_until_deleted(here, before, before, 600)
+        polling.wait_until_deleted(here, before, before, 600)
     assert left == []

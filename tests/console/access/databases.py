@@ -1,4 +1,4 @@
-from chandlery.controller.reconcilers.retained import describe_engine
+from chandlery.controller.reconcilers.retained_engines import describe_engine
 from services.models import Comment
 from tests.console.access.roles import (
     MANAGED,

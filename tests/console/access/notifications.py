@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from console.notifications import intake
+from console.notifications import fanout
 from console.notifications.models import Delivery, Notice
 from tests.console.access.roles import EVERYONE, MANAGED, PROJECT, PROVIDERS, STAFF, ending
 from tests.helpers import manifests
@@ -60,7 +60,7 @@ def prepare(pages):
         "ApprovalDenied",
     )
     billing.fail_backup()
-    intake.process_new_events()
+    fanout.process_new_events()
 
     theirs = Notice.objects.filter(recipient=pages.users["tenant"])
     theirs.filter(news__topic="comment").update(read=True)

@@ -1,11 +1,11 @@
 from django.utils import timezone
 
-from chandlery.core.accounts import letters
+from chandlery.core.accounts import emails
 from chandlery.core.accounts.models import INVITATION_LIFETIME, Invitation, Project, Token, User
 from tests.console.access.roles import EVERYONE, PROJECT, PROVIDERS, STAFF, ending
 
 ACME, SHOP, MEMBER = ["acme"], ["acme", "acme-shop"], ["acme", "viewer"]
-INVITED = [letters.sign_invitation_token("to-acme")]
+INVITED = [emails.sign_invitation_token("to-acme")]
 
 ADMINS = (200, 403, 403, 403, 404, 403, 403)
 ADMINS_AND_PROVIDERS = (200, 403, 403, 403, 404, 200, 403)
@@ -131,7 +131,7 @@ def prepare(pages):
         (901, "to-acme", "tenant", to_acme),
         (902, "to-staff", "provider", {"staff_role": "support"}),
     ):
-        letters.queue_invitation(
+        emails.queue_invitation(
             Invitation.objects.create(
                 pk=number,
                 nonce=nonce,

@@ -6,7 +6,7 @@ from chandlery.adapters.kube.builtin import JOB, SECRET
 from chandlery.contract.meta import get_path
 from chandlery.controller.families.mariadb.kubernetes.server import MARIADB
 from chandlery.controller.families.mariadb.kubernetes.users import GRANT, USER
-from chandlery.controller.planes.kubernetes.live import is_condition_true
+from chandlery.controller.planes.kubernetes.live_objects import is_condition_true
 from tests.kubernetes.stage import condition, name_of
 from tests.kubernetes.subject import Case
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from chandlery.adapters.kube.builtin import JOB, SECRET, SERVICE, VOLUME_CLAIM
 from chandlery.contract.names import Label
 from chandlery.controller.families.postgresql.kubernetes import names
-from chandlery.controller.planes.kubernetes.live import is_condition_true
+from chandlery.controller.planes.kubernetes.live_objects import is_condition_true
 from chandlery.controller.planes.kubernetes.objects import build_container, pod_security_context
 from tests.kubernetes.stage import condition, name_of, now
 from tests.kubernetes.subject import Case

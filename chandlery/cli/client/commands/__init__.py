@@ -11,11 +11,11 @@ from chandlery.cli.client.commands import (
     create,
     delete,
     login,
-    looking,
     operate,
+    read,
     schedule,
 )
-from chandlery.cli.client.exits import CliError
+from chandlery.cli.client.errors import CliError
 from chandlery.cli.client.terminal import print_message, safe_text
 from chandlery.cli.failures import exit_on_error
 
@@ -29,10 +29,10 @@ def register_commands(app: typer.Typer) -> None:
     add(login.login, _ACCOUNT_PANEL)
     add(login.logout, _ACCOUNT_PANEL)
     add(login.project, _ACCOUNT_PANEL)
-    add(looking.marketplace, _SERVICES_PANEL)
+    add(read.marketplace, _SERVICES_PANEL)
     add(create.create, _SERVICES_PANEL)
-    add(looking.list_services, _SERVICES_PANEL, "list")
-    add(looking.describe, _SERVICES_PANEL)
+    add(read.list_services, _SERVICES_PANEL, "list")
+    add(read.describe, _SERVICES_PANEL)
     add(connect.connect, _SERVICES_PANEL)
     add(connect.env, _SERVICES_PANEL)
     add(operate.operate, _SERVICES_PANEL)

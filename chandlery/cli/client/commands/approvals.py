@@ -2,11 +2,13 @@ from typing import Annotated
 
 import typer
 
-from chandlery.cli.client import completion, options, sheets
+from chandlery.cli.client import completion, details, options
 from chandlery.cli.client.api import ApiClient, build_path
-from chandlery.cli.client.exits import CliError, ExitCode
-from chandlery.cli.client.json_files import Json
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.formatters import colourize, format_relative_time
+from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.logins import current_login
+from chandlery.cli.client.polling import wait_until_finished
 from chandlery.cli.client.projects import ProjectClient, get_names, not_found_error
 from chandlery.cli.client.terminal import (
     OutputFormat,
@@ -16,8 +18,6 @@ from chandlery.cli.client.terminal import (
     print_table,
     suggest_commands,
 )
-from chandlery.cli.client.waiting import wait_until_finished
-from chandlery.cli.client.wording import colourize, format_relative_time
 
 RequestArgument = Annotated[
     str,
@@ -53,7 +53,7 @@ def list_pending(*, output: options.Output = OutputFormat.TABLE) -> None:
 def show(request: RequestArgument, *, output: options.Output = OutputFormat.TABLE) -> None:
     """Show a request: before and after, its risk, and the checks."""
     found = find_request(ApiClient(current_login()), request)
-    print_result(found, output, lambda: sheets.show_operation(found))
+    print_result(found, output, lambda: details.show_operation(found))
     if found["awaitsDecision"]:
         suggest_commands(
             ("Approve it", f"approvals approve {qualified_name(found)}"),
@@ -77,7 +77,7 @@ def approve(
     api = ApiClient(current_login())
     found = find_request(api, request)
     if output is OutputFormat.TABLE and found["awaitsDecision"]:
-        sheets.show_operation(found)
+        details.show_operation(found)
     body = {"note": note, "inWindow": in_window, "windowToApprove": found["windowToApprove"]}
     decided = _send_decision(api, found, "approve", body, dry_run)
     if wait and not dry_run:

@@ -10,9 +10,10 @@ import typer
 from chandlery.cli.client.ca_file import values_with_ca_file
 from chandlery.cli.client.engine_client import no_client_error, run_client
 from chandlery.cli.client.env_file import render_env_file, to_env_variables
-from chandlery.cli.client.exits import CliError, ExitCode
-from chandlery.cli.client.json_files import Json
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.options import ProjectOption, ServiceName
+from chandlery.cli.client.polling import wait_until_delivered
 from chandlery.cli.client.projects import (
     ProjectClient,
     is_retained,
@@ -26,7 +27,6 @@ from chandlery.cli.client.terminal import (
     print_success,
     safe_text,
 )
-from chandlery.cli.client.waiting import wait_until_delivered
 
 _DELIVERY_TIMEOUT_SECONDS = 120
 

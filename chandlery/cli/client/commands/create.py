@@ -4,8 +4,9 @@ import typer
 
 from chandlery.cli.client import completion, options
 from chandlery.cli.client.commands.delete import DeletionPolicyChoice
-from chandlery.cli.client.json_files import Json
+from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.parameters import read_parameters
+from chandlery.cli.client.polling import wait_until_ready
 from chandlery.cli.client.projects import resolve_project
 from chandlery.cli.client.terminal import (
     OutputFormat,
@@ -14,7 +15,6 @@ from chandlery.cli.client.terminal import (
     print_success,
     suggest_commands,
 )
-from chandlery.cli.client.waiting import wait_until_ready
 
 
 def _size_option(words: str, example: str = "N") -> Any:

@@ -4,12 +4,12 @@ from typing import Annotated
 import typer
 
 from chandlery.cli.client import options
-from chandlery.cli.client.exits import CliError, ExitCode
-from chandlery.cli.client.json_files import Json
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.formatters import to_kebab_case
+from chandlery.cli.client.json_input import Json
+from chandlery.cli.client.polling import wait_until_deleted
 from chandlery.cli.client.projects import is_retained, path_identifier, resolve_project
 from chandlery.cli.client.terminal import OutputFormat, confirm_by_name, print_result, print_success
-from chandlery.cli.client.waiting import wait_until_deleted
-from chandlery.cli.client.wording import to_kebab_case
 
 
 class DeletionPolicyChoice(StrEnum):

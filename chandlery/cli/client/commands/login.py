@@ -10,7 +10,8 @@ import typer
 
 from chandlery.cli.client import completion, logins
 from chandlery.cli.client.api import ApiClient
-from chandlery.cli.client.exits import CliError, ExitCode
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.formatters import format_relative_time
 from chandlery.cli.client.options import Output
 from chandlery.cli.client.projects import get_names, resolve_project
 from chandlery.cli.client.terminal import (
@@ -23,7 +24,6 @@ from chandlery.cli.client.terminal import (
     safe_text,
     suggest_commands,
 )
-from chandlery.cli.client.wording import format_relative_time
 
 
 def login(

@@ -2,10 +2,12 @@ from typing import Annotated
 
 import typer
 
-from chandlery.cli.client import completion, options, restoring, sheets
-from chandlery.cli.client.exits import CliError, ExitCode
-from chandlery.cli.client.json_files import Json
+from chandlery.cli.client import completion, details, options, restore
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.formatters import operation_name, to_kebab_case
+from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.parameters import read_parameters
+from chandlery.cli.client.polling import wait_until_finished
 from chandlery.cli.client.projects import ProjectClient, not_found_error, resolve_project
 from chandlery.cli.client.terminal import (
     OutputFormat,
@@ -16,8 +18,6 @@ from chandlery.cli.client.terminal import (
     print_table,
     suggest_commands,
 )
-from chandlery.cli.client.waiting import wait_until_finished
-from chandlery.cli.client.wording import operation_name, to_kebab_case
 
 _RESTORE_IN_PLACE = "RestoreInPlace"
 _RESTORE_TO_NEW = "RestoreToNew"
@@ -67,7 +67,7 @@ def operate(
         if in_window:
             message = "A restore to a new service disturbs nothing, and has no window."
             raise CliError(ExitCode.USAGE, message)
-        path, body = restoring.build_restore_request(here, name, pairs or (), parameters)
+        path, body = restore.build_restore_request(here, name, pairs or (), parameters)
     else:
         service = here.managed_service(name)
         offered = _find_operation_type(here, service, operation)
@@ -123,7 +123,7 @@ def _parameter_schema(offered: Json) -> Json:
     schema = dict(offered["parameters"])
     if offered["type"] == _RESTORE_IN_PLACE:
         schema["properties"] = {"backup": {"type": "string"}} | schema["properties"]
-    return restoring.SCHEMA if offered["type"] == _RESTORE_TO_NEW else schema
+    return restore.SCHEMA if offered["type"] == _RESTORE_TO_NEW else schema
 
 
 def _in_place_restore_parameters(here: ProjectClient, service: Json, given: Json) -> Json:
@@ -139,7 +139,7 @@ def _data_loss_warning(operation: Json) -> str:
 
 def _show_preview(operation: Json) -> None:
     if operation["preview"]:
-        sheets.show_preview(operation["preview"])
+        details.show_preview(operation["preview"])
 
 
 def _format_usage(offered: Json) -> str:

@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from chandlery.cli.client import options, sheets
+from chandlery.cli.client import details, options
 from chandlery.cli.client.api import ApiClient, build_path
 from chandlery.cli.client.commands.approvals import RequestArgument, find_request, qualified_name
-from chandlery.cli.client.exits import CliError, ExitCode
-from chandlery.cli.client.json_files import Json
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.formatters import colourize, format_absolute_time
+from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.logins import current_login
 from chandlery.cli.client.projects import resolve_project
 from chandlery.cli.client.terminal import (
@@ -19,7 +20,6 @@ from chandlery.cli.client.terminal import (
     print_success,
     print_table,
 )
-from chandlery.cli.client.wording import colourize, format_absolute_time
 
 _TIME_HELP = "Such as 2030-01-31T03:00. In UTC, unless it ends in an offset such as +09:00."
 NoteOption = Annotated[str, typer.Option(metavar="TEXT", help="To the tenant.")]
@@ -33,7 +33,7 @@ def schedule(*, output: options.Output = OutputFormat.TABLE) -> None:
             qualified_name(each),
             each["title"],
             colourize(each["state"]),
-            sheets.format_start(each["preview"]),
+            details.format_start(each["preview"]),
         )
         for each in listed
     ]
@@ -184,7 +184,7 @@ def _send_schedule_change(
     else:
         outcome = f"Set {what} to start on {format_absolute_time(changed['runAt'])}."
     if output is OutputFormat.TABLE and not changed["cancelNote"] and changed["preview"]:
-        sheets.show_preview(changed["preview"])
+        details.show_preview(changed["preview"])
     _print_outcome(outcome, dry_run)
     print_result(changed, output, lambda: None)
 

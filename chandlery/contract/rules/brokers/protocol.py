@@ -7,8 +7,8 @@ from http import HTTPStatus as Status
 
 from chandlery.contract.kinds.brokered import BrokerAction, BrokerCall, BrokerCallStage
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.brokers.wire import parse_json_object
-from chandlery.contract.words import sanitize_text
+from chandlery.contract.rules.brokers.untrusted_input import parse_json_object
+from chandlery.contract.text import sanitize_text
 
 CREATE_ACTIONS = (BrokerAction.PROVISION, BrokerAction.BIND)
 DELETE_ACTIONS = (BrokerAction.DEPROVISION, BrokerAction.UNBIND)

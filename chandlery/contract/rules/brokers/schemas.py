@@ -13,7 +13,7 @@ import jsonschema_rs
 from chandlery.contract.errors import Problem
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
-from chandlery.contract.words import sanitize_text
+from chandlery.contract.text import sanitize_text
 
 MAX_SCHEMA_BYTES = 64 * 1024
 _MAX_VALUES, _MAX_DEPTH, _MAX_PATTERNS, _MAX_PROBLEMS = 10_000, 32, 100, 10

@@ -10,7 +10,7 @@ from chandlery.contract.kinds.tenant_registry import RegistrySpec, RowProblem
 from chandlery.contract.names import DNS_SUBDOMAIN, MAX_LABEL_LENGTH, TenantKey
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.registry.hosts import extract_host
-from chandlery.contract.words import sanitize_text
+from chandlery.contract.text import sanitize_text
 
 ACTIVE_VALUES = frozenset({"1", "true", "True", "TRUE", "yes", "Yes", "YES"})
 MAX_ROW_CHARACTERS = 16_384

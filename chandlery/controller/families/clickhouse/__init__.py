@@ -1,5 +1,5 @@
-from chandlery.controller.families.clickhouse.local import confinement
+from chandlery.controller.families.clickhouse.local import sandbox
 from chandlery.controller.families.clickhouse.local.server import ClickHouseServer
 
 SERVER = ClickHouseServer()
-TOOLS = confinement.TOOLS
+TOOLS = sandbox.TOOLS

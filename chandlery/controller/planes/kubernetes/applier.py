@@ -18,9 +18,9 @@ from chandlery.adapters.kube.errors import ForbiddenError, InvalidRequestError, 
 from chandlery.contract.meta import ApiType, Json, get_path, utc_now
 from chandlery.contract.names import MANAGER, Label
 from chandlery.contract.quantities import parse_bytes
-from chandlery.contract.rules.differences import build_merge_patch
+from chandlery.contract.rules.diffs import build_merge_patch
 from chandlery.controller.planes.interface import DriverError
-from chandlery.controller.planes.kubernetes.live import (
+from chandlery.controller.planes.kubernetes.live_objects import (
     LiveObjects,
     get_condition,
     is_condition_true,

@@ -16,9 +16,9 @@ from chandlery.controller.planes.interface import (
     Engine,
     InspectionResult,
 )
-from chandlery.controller.planes.kubernetes.copying import KubernetesBackupDriver
-from chandlery.controller.planes.kubernetes.notes import DRILL_DATA_ID, CustomOperation
-from chandlery.controller.planes.kubernetes.visit import ReconcileContext
+from chandlery.controller.planes.kubernetes.backup_driver import KubernetesBackupDriver
+from chandlery.controller.planes.kubernetes.driver_state import DRILL_DATA_ID, CustomOperation
+from chandlery.controller.planes.kubernetes.reconcile_context import ReconcileContext
 from chandlery.controller.planes.kubernetes.workload import CustomOperationHandler, ObservedState
 
 BREAK_GLASS = "breakglass"

@@ -12,7 +12,7 @@ from chandlery.controller.planes.failures import (
     diagnose_log,
     oom_kill_failure,
 )
-from chandlery.controller.planes.kubernetes.live import LiveObjects, get_condition, name_of
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects, get_condition, name_of
 
 # Between two crashes a container runs, and only its last state tells of them.
 _RECENT_CRASH_WINDOW = timedelta(minutes=10)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from chandlery.adapters.kube.builtin import NETWORK_POLICY
 from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import Label
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 
 def build_policy(site: InstanceSpec, ports: Sequence[int], operators: Iterable[str]) -> Json:

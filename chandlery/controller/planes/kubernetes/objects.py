@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from chandlery.adapters.kube.builtin import JOB, POD, SECRET, SERVICE, opaque_secret
 from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import Label, digest
-from chandlery.controller.planes.kubernetes.live import (
-    LiveObjects,
-    get_condition,
-    is_condition_true,
-)
-from chandlery.controller.planes.kubernetes.site import (
+from chandlery.controller.planes.kubernetes.instance_spec import (
     S3_ACCESS_KEY_ID,
     S3_SECRET_ACCESS_KEY,
     BucketFolder,
     InstanceSpec,
+)
+from chandlery.controller.planes.kubernetes.live_objects import (
+    LiveObjects,
+    get_condition,
+    is_condition_true,
 )
 
 RCLONE_IMAGE = "rclone/rclone:1.71"

@@ -4,9 +4,9 @@ from chandlery.adapters.kube.builtin import STORAGE_CLASS
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.contract.kinds.common import Capability, Isolation
 from chandlery.controller.planes.interface import EngineId
-from chandlery.controller.planes.kubernetes import stores
+from chandlery.controller.planes.kubernetes import backup_locations
 from chandlery.controller.planes.kubernetes.driver import KubernetesDriver
-from chandlery.controller.planes.kubernetes.surroundings import PlaneContext
+from chandlery.controller.planes.kubernetes.plane_context import PlaneContext
 from chandlery.controller.planes.kubernetes.workload import Workload
 
 
@@ -44,5 +44,5 @@ class KubernetesPlane:
         return None
 
     def delete_backup(self, engine: EngineId, name: str) -> bool:
-        kept = stores.get_location(self.context.cluster, engine)
+        kept = backup_locations.get_location(self.context.cluster, engine)
         return kept is None or self.drivers[kept.family].delete_backup(engine, kept, name)

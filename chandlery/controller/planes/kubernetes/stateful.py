@@ -8,9 +8,9 @@ from chandlery.adapters.kube.builtin import POD, STATEFUL_SET, VOLUME_CLAIM
 from chandlery.contract.meta import Json
 from chandlery.contract.names import digest
 from chandlery.controller.planes.interface import DriverError
-from chandlery.controller.planes.kubernetes import evidence, objects
-from chandlery.controller.planes.kubernetes.live import LiveObjects, name_of
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes import objects, readiness
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects, name_of
 from chandlery.controller.planes.kubernetes.workload import CompletedBackup, ObservedState
 
 DATA_VOLUME = "data"
@@ -101,9 +101,9 @@ def check_rollout(
     if stopped:
         left = live.all(POD, site.selector)
         return f"Waiting for {name_of(left[0])} to stop." if left else ""
-    return evidence.check_pods(
+    return readiness.check_pods(
         site, live.pods(site.selector), site.member_count, container, image
-    ) or evidence.check_volumes(site, live.all(VOLUME_CLAIM, site.selector))
+    ) or readiness.check_volumes(site, live.all(VOLUME_CLAIM, site.selector))
 
 
 def backup_job_name(site: InstanceSpec, backup: str) -> str:

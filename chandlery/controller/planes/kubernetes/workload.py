@@ -24,8 +24,12 @@ from chandlery.controller.planes.interface import (
     Engine,
     RecoveryWindow,
 )
-from chandlery.controller.planes.kubernetes.live import LiveObjects
-from chandlery.controller.planes.kubernetes.site import BackupManifest, BucketFolder, InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import (
+    BackupManifest,
+    BucketFolder,
+    InstanceSpec,
+)
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 
 FolderLister = Callable[[str], Sequence[BucketObject]]
 """All that lies under a folder of the store."""

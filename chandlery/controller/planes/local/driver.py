@@ -32,6 +32,7 @@ from chandlery.controller.planes.interface import (
 )
 from chandlery.controller.planes.local import failures, jobs
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
+from chandlery.controller.planes.local.no_archive import NoArchiveMixin
 from chandlery.controller.planes.local.plane import LocalDriverMixin, LocalPlane, remove_tree
 from chandlery.controller.planes.local.server import (
     MetricValues,
@@ -40,7 +41,6 @@ from chandlery.controller.planes.local.server import (
     ServerUnreachableError,
     find_error_line,
 )
-from chandlery.controller.planes.local.without import NoArchiveMixin
 from chandlery.controller.planes.logins import ADMIN_LOGIN, TENANTS_BLOCKED_FILE, list_logins
 
 # Each is a job, and the folder in which it works.

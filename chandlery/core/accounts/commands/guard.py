@@ -8,7 +8,7 @@ from enum import StrEnum
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
 
-from chandlery.adapters.kube.direct import DirectWriter
+from chandlery.adapters.kube.direct_writer import DirectWriter
 from chandlery.adapters.kube.results import WriteResult
 from chandlery.contract.errors import Problem, RefusedError
 from chandlery.core.accounts.actor import Actor

@@ -14,7 +14,7 @@ from chandlery.core.accounts.commands import roles
 from chandlery.core.accounts.commands.guard import AccountReason, form_refusal, lock_and_authorize
 from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.users import create_user
-from chandlery.core.accounts.letters import queue_invitation, queue_password_link
+from chandlery.core.accounts.emails import queue_invitation, queue_password_link
 from chandlery.core.accounts.models import INVITATION_LIFETIME, Invitation, Role, StaffRole, User
 from chandlery.core.accounts.policy import Action, required_invite_action
 from chandlery.core.accounts.queries import find_user_by_email

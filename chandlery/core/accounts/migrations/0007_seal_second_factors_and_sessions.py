@@ -5,7 +5,7 @@ from typing import Any
 from django.db import migrations
 from django.utils import timezone
 
-from chandlery.core.accounts.sealing import encrypt
+from chandlery.core.accounts.encryption import encrypt
 from chandlery.core.accounts.sign_in.sessions import hash_session_key
 
 

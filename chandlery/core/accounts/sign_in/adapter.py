@@ -11,8 +11,8 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from chandlery.core.accounts.actor import anonymous_origin
-from chandlery.core.accounts.commands.own import set_password
-from chandlery.core.accounts.letters import queue_password_link
+from chandlery.core.accounts.commands.own_account import set_password
+from chandlery.core.accounts.emails import queue_password_link
 from chandlery.core.accounts.models import User
 from chandlery.core.accounts.queries import find_user_by_email
 from chandlery.core.audit.models import Event

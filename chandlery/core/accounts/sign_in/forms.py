@@ -10,8 +10,8 @@ from allauth.mfa.totp import forms as totp
 from django import forms
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
+from chandlery.core.accounts.encryption import DecryptionError
 from chandlery.core.accounts.forms.fields import PASSWORD_HINT
-from chandlery.core.accounts.sealing import DecryptionError
 from chandlery.core.accounts.sign_in.adapter import record_sign_in
 
 logger = logging.getLogger(__name__)

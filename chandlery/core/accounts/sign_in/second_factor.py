@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 
+from chandlery.core.accounts.encryption import DecryptionError, decrypt, encrypt
 from chandlery.core.accounts.models import User
 from chandlery.core.accounts.queries import has_second_factor, needs_second_factor
-from chandlery.core.accounts.sealing import DecryptionError, decrypt, encrypt
 
 _EXEMPT_VIEWS = {"mfa_activate_totp", "account_reauthenticate", "people:confirm", "account_logout"}
 

@@ -11,7 +11,7 @@ from django.contrib.sessions.base_session import AbstractBaseSession
 from django.utils import timezone
 
 from chandlery.contract.names import digest
-from chandlery.core.accounts.sealing import DecryptionError, decrypt, encrypt
+from chandlery.core.accounts.encryption import DecryptionError, decrypt, encrypt
 
 _COLUMN_LENGTH = 40
 

@@ -7,9 +7,9 @@ from django.contrib.auth.decorators import login_not_required
 from django.urls import path, re_path
 from django.views.generic import RedirectView
 
-from chandlery.core.accounts.mail import get_mail_folder
+from chandlery.core.accounts.mail_server import get_mail_folder
 from chandlery.core.accounts.sign_in import views
-from chandlery.core.accounts.views import entrance
+from chandlery.core.accounts.views import onboarding
 
 # Templates call it, so each request reads the setting.
 _MAIL_CONTEXT = {"mail_is_filed": get_mail_folder}
@@ -18,7 +18,7 @@ urlpatterns = [
     path("login/", views.SignInView.as_view(), name="account_login"),
     # Also for someone who is halfway in, and was asked for a code.
     path("logout/", login_not_required(account.LogoutView.as_view()), name="account_logout"),
-    path("signup/", entrance.sign_up, name="account_signup"),
+    path("signup/", onboarding.sign_up, name="account_signup"),
     path("reauthenticate/", account.reauthenticate, name="account_reauthenticate"),
     path("password/change/", views.ChangePasswordView.as_view(), name="account_change_password"),
     path(

@@ -14,20 +14,20 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json
 from chandlery.core.accounts import queries
 from chandlery.core.accounts.actor import get_actor
-from chandlery.core.accounts.commands import members, own
+from chandlery.core.accounts.commands import members, own_account
 from chandlery.core.accounts.directory import list_role_assignments
+from chandlery.core.accounts.encryption import DecryptionError
 from chandlery.core.accounts.forms.account import OwnNameForm
 from chandlery.core.accounts.models import User
 from chandlery.core.accounts.policy import Action, access_organization
-from chandlery.core.accounts.sealing import DecryptionError
 from chandlery.core.accounts.sign_in.oidc import has_sso_account
 from chandlery.core.accounts.views.shared import (
     ConfirmationPrompt,
     confirm_and_run,
     require_get_or_post,
 )
+from chandlery.core.ui.downloads import attachment_response
 from chandlery.core.ui.forms import get_post_data, render_form
-from chandlery.core.ui.spreadsheet import attachment_response
 
 _KUBECONFIG_FILENAME = "chandlery.kubeconfig"
 _KUBECTL_EXAMPLE = f"kubectl --kubeconfig {_KUBECONFIG_FILENAME} get managedservices"
@@ -38,7 +38,7 @@ def index(request: HttpRequest) -> HttpResponse:
     actor = get_actor(request)
     user, form = actor.user, OwnNameForm(get_post_data(request), initial={"name": actor.user.name})
     if form.is_valid():
-        own.rename_user(actor, form.cleaned_data["name"])
+        own_account.rename_user(actor, form.cleaned_data["name"])
         messages.success(request, "Your name is saved.")
         return redirect(request.path)
     by_organization = groupby(list_role_assignments(user), lambda each: each.organization)
@@ -64,7 +64,7 @@ def _recovery_codes_context(user: User) -> Json:
 def download_kubeconfig(request: HttpRequest) -> HttpResponse:
     actor = get_actor(request)
     try:
-        text = own.issue_kubeconfig(actor.origin, actor.user)
+        text = own_account.issue_kubeconfig(actor.origin, actor.user)
     except ChandleryError as error:
         messages.error(request, f"No kubeconfig was made. {error}")
         return redirect("people:account")
@@ -87,7 +87,7 @@ def revoke_kubeconfigs(request: HttpRequest) -> HttpResponse:
     return confirm_and_run(
         request,
         question,
-        lambda: own.revoke_kubeconfigs(get_actor(request)),
+        lambda: own_account.revoke_kubeconfigs(get_actor(request)),
         "Your kubeconfigs are revoked.",
     )
 

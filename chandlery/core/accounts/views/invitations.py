@@ -12,7 +12,7 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.actor import Actor, get_actor
 from chandlery.core.accounts.commands import invitations as commands
 from chandlery.core.accounts.forms.roles import FirstAdminForm, InvitationForm, StaffInvitationForm
-from chandlery.core.accounts.mail import get_mail_folder
+from chandlery.core.accounts.mail_server import get_mail_folder
 from chandlery.core.accounts.models import Invitation, Organization
 from chandlery.core.accounts.policy import (
     Action,

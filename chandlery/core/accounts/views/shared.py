@@ -11,8 +11,8 @@ from django.views.decorators.http import require_http_methods
 from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.directory import list_invitations
-from chandlery.core.accounts.letters import shareable_invitation_link
-from chandlery.core.accounts.mail import get_mail_folder
+from chandlery.core.accounts.emails import shareable_invitation_link
+from chandlery.core.accounts.mail_server import get_mail_folder
 from chandlery.core.accounts.models import Organization
 from chandlery.core.accounts.policy import (
     Action,

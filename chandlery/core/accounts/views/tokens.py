@@ -14,11 +14,11 @@ from django.views.decorators.http import require_safe
 from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import Actor, get_actor
 from chandlery.core.accounts.commands import tokens as commands
+from chandlery.core.accounts.encryption import DecryptionError, decrypt, encrypt
 from chandlery.core.accounts.forms.tokens import ProjectTokenForm, TokenForm
 from chandlery.core.accounts.models import Project, Token
 from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.accounts.queries import get_user_roles
-from chandlery.core.accounts.sealing import DecryptionError, decrypt, encrypt
 from chandlery.core.accounts.tokens import hash_secret
 from chandlery.core.accounts.views.shared import (
     ConfirmationPrompt,

@@ -22,9 +22,9 @@ from chandlery.core.ui.badges import (
     is_ready_without_problems,
     is_status_stale,
 )
+from chandlery.core.ui.labels import DELETION_POLICY_LABELS, METER_LABELS
 from chandlery.core.ui.live import Poll
-from chandlery.core.ui.titles import DELETION_POLICY_LABELS, METER_LABELS
-from chandlery.core.ui.zones import get_time_zone
+from chandlery.core.ui.time_zones import get_time_zone
 
 _ICON_AND_LABEL_BY_TONE = {
     "good": ("circle-check", "Fine"),

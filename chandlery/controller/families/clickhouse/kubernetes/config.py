@@ -11,7 +11,7 @@ from chandlery.contract.rules.logins import MAX_USERS
 from chandlery.controller.families.clickhouse.kubernetes import logins, nodes
 from chandlery.controller.families.clickhouse.kubernetes.blueprint import OBJECT_STORAGE
 from chandlery.controller.planes.interface import DriverError
-from chandlery.controller.planes.kubernetes.site import BucketFolder, InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import BucketFolder, InstanceSpec
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 DATA_DIR, TLS_DIR = "/var/lib/clickhouse", "/etc/chandlery/tls"

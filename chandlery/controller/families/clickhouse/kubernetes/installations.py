@@ -6,7 +6,7 @@ from chandlery.controller.families.clickhouse.kubernetes import config, nodes
 from chandlery.controller.families.clickhouse.kubernetes.nodes import KEEPER, MAIN, QUERY
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import (
+from chandlery.controller.planes.kubernetes.instance_spec import (
     S3_ACCESS_KEY_ID,
     S3_SECRET_ACCESS_KEY,
     InstanceSpec,

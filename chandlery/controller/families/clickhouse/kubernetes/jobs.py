@@ -9,13 +9,13 @@ from chandlery.contract.meta import Json
 from chandlery.controller.families.clickhouse.kubernetes import config, installations, logins, nodes
 from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.live import LiveObjects
-from chandlery.controller.planes.kubernetes.site import (
+from chandlery.controller.planes.kubernetes.instance_spec import (
     S3_ACCESS_KEY_ID,
     S3_SECRET_ACCESS_KEY,
     BucketFolder,
     InstanceSpec,
 )
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 _SCRIPT = files(__package__).joinpath("tasks.sh").read_text("utf-8")

@@ -6,7 +6,7 @@ from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.names import digest
 from chandlery.controller.families.clickhouse.client import quote
 from chandlery.controller.families.clickhouse.config import default_limits
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 TENANT_PROFILE = "tenant"
 _MERGE_TREE_VARIANTS = (

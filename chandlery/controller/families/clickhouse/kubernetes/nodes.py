@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from chandlery.contract.rules.entitlements import QUERY_NODES_PATH
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 MAIN, QUERY, KEEPER = "main", "query", "keeper"
 """Clusters, in the operator's sense. The first two have the same shards."""

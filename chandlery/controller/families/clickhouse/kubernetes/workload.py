@@ -31,14 +31,14 @@ from chandlery.controller.families.clickhouse.kubernetes.nodes import (
     ClickHouseNode,
 )
 from chandlery.controller.planes.interface import DriverError, Engine
-from chandlery.controller.planes.kubernetes import evidence, objects
-from chandlery.controller.planes.kubernetes.live import (
+from chandlery.controller.planes.kubernetes import objects, readiness
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import (
     LiveObjects,
     describe_pod_problem,
     is_condition_true,
     name_of,
 )
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
 from chandlery.controller.planes.kubernetes.workload import (
     CompletedBackup,
     MetricQuery,
@@ -110,10 +110,10 @@ class ClickHouseWorkload(Workload):
             next(filter(None, map(describe_pod_problem, kept)), ""),
             next((f"Waiting for {each.name}." for each in keepers if not each.ready), ""),
             data_failure,
-            evidence.check_pods(
+            readiness.check_pods(
                 site, pods, len(wanted), self.main_container, nodes.server_image(site)
             ),
-            evidence.check_volumes(site, live.all(VOLUME_CLAIM, nodes.server_labels(site))),
+            readiness.check_volumes(site, live.all(VOLUME_CLAIM, nodes.server_labels(site))),
             installations.describe_pending(
                 live.get(INSTALLATION, site.name), installations.build_installation(site)
             ),

@@ -8,7 +8,7 @@ from pathlib import Path
 from chandlery.controller.families.clickhouse import config
 from chandlery.controller.families.clickhouse.blueprint import OWNER, OWNER_USERNAME
 from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
-from chandlery.controller.families.clickhouse.local import restoring, row_dumps, snapshots
+from chandlery.controller.families.clickhouse.local import restore, row_dumps, snapshots
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.plane import remove_tree
@@ -29,15 +29,15 @@ def take_backup(admin: ClickHouseClient, layout: EngineLayout, folder: Path) -> 
 
 def unpack(layout: EngineLayout, backup: Path) -> None:
     if (backup / snapshots.ARCHIVE_FILE).exists():
-        restoring.unpack_snapshot(layout, backup, _read_source_database(backup))
+        restore.unpack_snapshot(layout, backup, _read_source_database(backup))
 
 
 def load(admin: ClickHouseClient, layout: EngineLayout, backup: Path) -> None:
     if (backup / snapshots.ARCHIVE_FILE).exists():
-        restoring.fill_memory_tables(admin, layout)
+        restore.fill_memory_tables(admin, layout)
     elif (backup / _NATIVE_ARCHIVE).exists():
         files = config.backup_folder(layout) / "incoming"
-        restoring.extract_archive(layout, backup / _NATIVE_ARCHIVE, files)
+        restore.extract_archive(layout, backup / _NATIVE_ARCHIVE, files)
         names = f"{quote(_read_source_database(backup))} AS {quote(layout.database)}"
         admin.execute(f"RESTORE DATABASE {names} FROM {_file_destination(files)}")
     else:

@@ -18,7 +18,7 @@ from chandlery.controller.families.clickhouse.config import (
     SERVER_HTTPS_PORT_NAME,
     SERVER_NATIVE_PORT_NAME,
 )
-from chandlery.controller.planes.local import door
+from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.server import ServerUnreachableError
 
@@ -30,12 +30,12 @@ def tenant_ports(layout: EngineLayout) -> list[int]:
 
 def build_program(layout: EngineLayout) -> Program:
     stream = "".join(
-        door.format_listener(port, f"{LOOPBACK}:{layout.port(target)}", MAX_CONNECTIONS)
+        nginx_proxy.format_listener(port, f"{LOOPBACK}:{layout.port(target)}", MAX_CONNECTIONS)
         for port, target in zip(
             tenant_ports(layout), (SERVER_NATIVE_PORT_NAME, SERVER_HTTPS_PORT_NAME), strict=True
         )
     )
-    return door.build_program(layout, NGINX, stream, 2 * MAX_CONNECTIONS)
+    return nginx_proxy.build_program(layout, NGINX, stream, 2 * MAX_CONNECTIONS)
 
 
 def refuses_https(layout: EngineLayout, admin: ClickHouseClient) -> bool:
@@ -52,4 +52,4 @@ def refuses_https(layout: EngineLayout, admin: ClickHouseClient) -> bool:
 
 def close_connections(layout: EngineLayout) -> None:
     """Ends every tenant's session. supervisord starts nginx again."""
-    layout.plane.supervisor.signal(layout.program_name(door.PROGRAM_PART), "TERM")
+    layout.plane.supervisor.signal(layout.program_name(nginx_proxy.PROGRAM_PART), "TERM")

@@ -17,7 +17,7 @@ from chandlery.controller.families.clickhouse.blueprint import (
 )
 from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
 from chandlery.controller.families.clickhouse.connection import build_connection_details
-from chandlery.controller.families.clickhouse.local import backups, confinement, proxy, restoring
+from chandlery.controller.families.clickhouse.local import backups, proxy, restore, sandbox
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
@@ -41,10 +41,10 @@ class ClickHouseServer(Server):
 
     @property
     def host_problem(self) -> str | None:
-        return confinement.find_problem()
+        return sandbox.find_problem()
 
     def toolsets(self, engine: Engine) -> Sequence[Toolset]:
-        return confinement.TOOLS, NGINX
+        return sandbox.TOOLS, NGINX
 
     def prepare_command(
         self, layout: EngineLayout, ordinal: int, logins: Sequence[EngineLogin]
@@ -59,7 +59,7 @@ class ClickHouseServer(Server):
             require_program("clickhouse-server"),
             f"--config-file={config.write_server_config(layout)}",
         ]
-        return confinement.wrap_command(layout, server)
+        return sandbox.wrap_command(layout, server)
 
     def sidecar_programs(self, layout: EngineLayout) -> list[Program]:
         return [proxy.build_program(layout)]
@@ -72,7 +72,7 @@ class ClickHouseServer(Server):
         if not layout.engine.settled:
             admin.execute("SYSTEM RELOAD CONFIG")
         admin.execute(f"CREATE DATABASE IF NOT EXISTS {quote(layout.database)}")
-        restoring.fill_memory_tables(replace(admin, timeout=300), layout)
+        restore.fill_memory_tables(replace(admin, timeout=300), layout)
         [(version, sessions, busiest)] = admin.fetch_rows(
             "SELECT version(), (SELECT value FROM system.metrics WHERE metric = 'TCPConnection'),"
             " (SELECT max(queries) FROM (SELECT count() AS queries"

@@ -6,7 +6,7 @@ On the volume, a dump takes `repos` and `data`. What is transient or secret lies
 from chandlery.contract.meta import Json
 from chandlery.controller.families.forgejo.settings import SETTINGS
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 PORT, SERVICE_PORT = 3000, 443
 DATA_DIR, CONFIG_DIR, TLS_DIR = "/var/lib/gitea", "/config", "/tls"

@@ -5,7 +5,7 @@ from importlib.resources import files as resources
 from chandlery.contract.meta import Json
 from chandlery.controller.families.forgejo.kubernetes import files, server
 from chandlery.controller.planes.kubernetes import objects, stateful
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 # Forgejo's image has no SQLite shell.
 _PYTHON_IMAGE = "python:3.13-alpine"

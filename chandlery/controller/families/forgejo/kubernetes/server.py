@@ -5,7 +5,7 @@ from chandlery.contract.names import INTERNAL_GROUP
 from chandlery.controller.families.forgejo.blueprint import ADMIN_USERNAME
 from chandlery.controller.families.forgejo.kubernetes import files
 from chandlery.controller.planes.kubernetes import objects, stateful
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 CONTAINER = "forgejo"
 RUN_AS_USER = 1000

@@ -11,8 +11,12 @@ from chandlery.controller.families.forgejo.kubernetes import files, jobs, server
 from chandlery.controller.planes.credentials import build_connection_values
 from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.kubernetes import objects, stateful
-from chandlery.controller.planes.kubernetes.live import LiveObjects, is_condition_true, name_of
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import (
+    LiveObjects,
+    is_condition_true,
+    name_of,
+)
 from chandlery.controller.planes.kubernetes.workload import CompletedBackup, ObservedState, Workload
 
 

@@ -17,7 +17,7 @@ from chandlery.controller.families.kafka.operations import (
     REBALANCE_ON_SCALE_PATH,
 )
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 # Its images keep their files in group 0.
 _POD_SECURITY_CONTEXT = objects.pod_security_context(1001) | {"runAsGroup": 0, "fsGroup": 0}

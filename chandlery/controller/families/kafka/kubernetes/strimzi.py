@@ -1,8 +1,8 @@
 """Strimzi's kinds, the names that it derives, and how it reports."""
 
 from chandlery.contract.meta import ApiType, Json, get_path
-from chandlery.controller.planes.kubernetes.live import get_condition, is_condition_true
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import get_condition, is_condition_true
 from chandlery.controller.planes.kubernetes.workload import RequiredOperator
 
 _API_VERSION = "kafka.strimzi.io/v1"

@@ -13,8 +13,8 @@ from chandlery.controller.planes.interface import (
     CustomOperationRequest,
     DriverError,
 )
-from chandlery.controller.planes.kubernetes.live import LiveObjects
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 
 OPERATION_KINDS = (
     KafkaOperationKind.CREATE_TOPIC,

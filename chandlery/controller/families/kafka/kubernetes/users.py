@@ -6,8 +6,8 @@ from chandlery.controller.families.kafka.kubernetes import strimzi
 from chandlery.controller.families.kafka.kubernetes.strimzi import USER
 from chandlery.controller.families.kafka.operations import RESERVED_TOPIC_PREFIXES
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.live import LiveObjects, name_of
-from chandlery.controller.planes.kubernetes.site import InstanceLogin, InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceLogin, InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects, name_of
 
 QUOTAS_KEY = "quotas"
 """Among the wishes, by role."""

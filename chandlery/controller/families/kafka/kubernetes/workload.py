@@ -6,17 +6,17 @@ from chandlery.contract.meta import ApiType, Json
 from chandlery.controller.families.kafka.blueprint import ADMIN, BLUEPRINT, CLIENT
 from chandlery.controller.families.kafka.kubernetes import (
     cluster,
-    errands,
-    sight,
+    observed_state,
     strimzi,
     topics,
     users,
 )
+from chandlery.controller.families.kafka.kubernetes import custom_operations as errands
 from chandlery.controller.families.kafka.operations import RELEASES
 from chandlery.controller.planes.credentials import build_connection_values
 from chandlery.controller.planes.interface import Engine
-from chandlery.controller.planes.kubernetes.live import LiveObjects
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 from chandlery.controller.planes.kubernetes.workload import MetricQuery, ObservedState, Workload
 
 _SCRAM_LOGIN_MODULE = "org.apache.kafka.common.security.scram.ScramLoginModule"
@@ -44,7 +44,7 @@ class KafkaWorkload(Workload):
         return [each for part in parts for each in part(site)]
 
     def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
-        return sight.observe(site, live)
+        return observed_state.observe(site, live)
 
     def leftover_selectors(self, stem: str) -> dict[ApiType, dict[str, str]]:
         """An automatic rebalance has no owner, and a finalizer."""

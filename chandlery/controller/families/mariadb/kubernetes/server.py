@@ -7,7 +7,7 @@ from chandlery.controller.families.mysql.blueprint import READ_ONLY, READ_WRITE
 from chandlery.controller.families.mysql.kubernetes import backups, jobs, settings
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 API_VERSION, OPERATOR_VERSION = "k8s.mariadb.com/v1alpha1", "26.6.0"

@@ -8,8 +8,8 @@ from chandlery.controller.families.mariadb.kubernetes.server import API_VERSION,
 from chandlery.controller.families.mysql.kubernetes.accounts import grant_pattern, list_privileges
 from chandlery.controller.families.mysql.kubernetes.settings import max_user_connections
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.live import LiveObjects, is_condition_true
-from chandlery.controller.planes.kubernetes.site import InstanceLogin, InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceLogin, InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects, is_condition_true
 
 USER = ApiType(API_VERSION, "User", "users")
 GRANT = ApiType(API_VERSION, "Grant", "grants")

@@ -11,14 +11,14 @@ from chandlery.controller.families.mysql.blueprint import READ_WRITE
 from chandlery.controller.families.mysql.kubernetes import backups, jobs, settings
 from chandlery.controller.families.mysql.kubernetes.common import BaseMySqlWorkload
 from chandlery.controller.planes.credentials import get_password
-from chandlery.controller.planes.kubernetes import evidence, objects
-from chandlery.controller.planes.kubernetes.live import (
+from chandlery.controller.planes.kubernetes import objects, readiness
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import (
     LiveObjects,
     get_condition,
     is_condition_true,
     name_of,
 )
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
 from chandlery.controller.planes.kubernetes.workload import (
     MetricQuery,
     ObservedState,
@@ -98,11 +98,11 @@ class MariaDbWorkload(BaseMySqlWorkload):
             members,
             serving=any(each.ready and each.role == "primary" for each in members),
             pending_message=_describe_failure(found)
-            or evidence.check_pods(
+            or readiness.check_pods(
                 site, pods, site.member_count, self.main_container, server.image(site)
             )
             or _describe_pending_settings(site, pods)
-            or evidence.check_volumes(site, live.all(VOLUME_CLAIM, labels))
+            or readiness.check_volumes(site, live.all(VOLUME_CLAIM, labels))
             or _describe_not_ready(found),
             logins_applied=users.are_ready(site, live),
             endpoints={

@@ -10,8 +10,8 @@ from chandlery.contract.kinds.user import UserAccess
 from chandlery.controller.families.mysql.accounts import GRANTS
 from chandlery.controller.families.mysql.kubernetes.settings import max_user_connections
 from chandlery.controller.families.mysql.restore.events import CREATE_POSTPONED_TABLE_SQL
-from chandlery.controller.planes.kubernetes.live import LiveObjects
-from chandlery.controller.planes.kubernetes.site import InstanceLogin, InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceLogin, InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 
 # Who could write when sessions were last ended. No tenant's database begins with an underscore.
 _WRITERS_TABLE = "_chandlery.writers"

@@ -20,8 +20,12 @@ from chandlery.controller.families.mysql.kubernetes import jobs
 from chandlery.controller.families.mysql.scripts import read_script
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import BucketFolder, InstanceSpec, RestoreOrigin
-from chandlery.controller.planes.kubernetes.stores import BACKUP_ENCRYPTION_KEY
+from chandlery.controller.planes.kubernetes.backup_locations import BACKUP_ENCRYPTION_KEY
+from chandlery.controller.planes.kubernetes.instance_spec import (
+    BucketFolder,
+    InstanceSpec,
+    RestoreOrigin,
+)
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 PYTHON_IMAGE = "python:3.13-slim"

@@ -8,7 +8,7 @@ from chandlery.controller.families.mysql.blueprint import READ_ONLY, READ_WRITE
 from chandlery.controller.families.mysql.kubernetes import backups, jobs, settings
 from chandlery.controller.families.mysql.scripts import read_script
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 INNODB_CLUSTER = ApiType("mysql.oracle.com/v2", "InnoDBCluster", "innodbclusters")
 OPERATOR_VERSION = "9.1.0-2.2.2"

@@ -21,9 +21,9 @@ from chandlery.controller.families.shared.schemas import (
 )
 from chandlery.controller.planes.credentials import build_connection_values
 from chandlery.controller.planes.interface import DriverError, Engine
-from chandlery.controller.planes.kubernetes.live import LiveObjects
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 from chandlery.controller.planes.kubernetes.objects import is_job_complete, job_failure_message
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
 from chandlery.controller.planes.kubernetes.workload import CompletedBackup, ObservedState, Workload
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 

@@ -7,7 +7,7 @@ from chandlery.contract.meta import Json
 from chandlery.controller.families.mysql.kubernetes.accounts import database_name
 from chandlery.controller.families.mysql.scripts import read_script
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 PORT = 3306
 ROOT_USERNAME, ROOT_PASSWORD_KEY = "root", "rootPassword"

@@ -6,7 +6,7 @@ from chandlery.contract.meta import Json
 from chandlery.contract.quantities import MIB, parse_bytes
 from chandlery.controller.families.mysql import blueprint
 from chandlery.controller.families.shared.schemas import object_schema
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 # A pod's log cannot take the slow log, and a backup needs the largest packets.
 _UNSUPPORTED_SETTINGS = ("slow_query_log", "long_query_time", "max_allowed_packet")

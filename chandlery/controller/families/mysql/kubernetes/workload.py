@@ -20,14 +20,14 @@ from chandlery.controller.families.mysql.kubernetes.common import (
 from chandlery.controller.families.mysql.local.server import MySqlServer
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import Engine
-from chandlery.controller.planes.kubernetes import evidence, objects
-from chandlery.controller.planes.kubernetes.live import (
+from chandlery.controller.planes.kubernetes import objects, readiness
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import (
     LiveObjects,
     describe_pod_problem,
     is_condition_true,
     name_of,
 )
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
 from chandlery.controller.planes.kubernetes.workload import (
     MetricQuery,
     ObservedState,
@@ -120,8 +120,8 @@ class MySqlWorkload(BaseMySqlWorkload):
             and any(each.ready and each.role == "primary" for each in members)
             and any(is_condition_true(each, "Ready") for each in routers),
             pending_message=(_describe_group_status(status) if status == "INVALID" else "")
-            or evidence.check_pods(site, pods, site.member_count, self.main_container)
-            or evidence.check_volumes(site, live.all(VOLUME_CLAIM, labels))
+            or readiness.check_pods(site, pods, site.member_count, self.main_container)
+            or readiness.check_volumes(site, live.all(VOLUME_CLAIM, labels))
             or _describe_group_status(status)
             or _describe_pending_routers(site, routers),
             logins_applied=True,

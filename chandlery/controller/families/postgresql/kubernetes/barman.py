@@ -10,14 +10,14 @@ from chandlery.contract.names import digest
 from chandlery.controller.families.postgresql.kubernetes import names
 from chandlery.controller.families.postgresql.wal import compute_recovery_window, segment_number
 from chandlery.controller.planes.interface import DriverError, RecoveryWindow
-from chandlery.controller.planes.kubernetes.live import LiveObjects
-from chandlery.controller.planes.kubernetes.site import (
+from chandlery.controller.planes.kubernetes.instance_spec import (
     S3_ACCESS_KEY_ID,
     S3_SECRET_ACCESS_KEY,
     BackupManifest,
     BucketFolder,
     InstanceSpec,
 )
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 from chandlery.controller.planes.kubernetes.workload import CompletedBackup, FolderLister
 
 _SERVER_FACT, _FIRST_WAL_FACT = "server", "firstWal"

@@ -2,7 +2,7 @@
 
 from chandlery.contract.meta import Json
 from chandlery.controller.families.postgresql.kubernetes import barman, names, roles, tuning
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 
 def build_manifests(site: InstanceSpec) -> list[Json]:

@@ -1,7 +1,7 @@
 """What CloudNativePG 1.30 and its Barman Cloud plugin call things."""
 
 from chandlery.contract.meta import ApiType
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 _GROUP = "postgresql.cnpg.io/v1"
 CLUSTER = ApiType(_GROUP, "Cluster", "clusters")

@@ -3,14 +3,14 @@
 from chandlery.adapters.kube.builtin import SECRET
 from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import digest
-from chandlery.controller.families.postgresql import upkeep
+from chandlery.controller.families.postgresql import maintenance_sql
 from chandlery.controller.families.postgresql.blueprint import BREAK_GLASS, MANAGED_ROLE_COMMENT
 from chandlery.controller.families.postgresql.kubernetes.blueprint import ADMIN
 from chandlery.controller.families.postgresql.kubernetes.names import RELOAD_LABELS
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.live import LiveObjects
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 
 
 def secret_name(site: InstanceSpec, username: str) -> str:
@@ -44,7 +44,7 @@ def managed_roles(site: InstanceSpec) -> list[Json]:
             "name": name,
             "login": name == ADMIN or not site.tenants_blocked,
             "superuser": name not in access,
-            "inRoles": upkeep.GROUPS_BY_ACCESS[kind] if (kind := access.get(name)) else [],
+            "inRoles": maintenance_sql.GROUPS_BY_ACCESS[kind] if (kind := access.get(name)) else [],
             "passwordSecret": {"name": secret_name(site, name)},
         }
         for name in passwords_by_username(site)
@@ -57,7 +57,7 @@ def managed_roles(site: InstanceSpec) -> list[Json]:
     ]
     # The groups come first, because the operator makes roles in this order.
     groups: list[Json] = [
-        {"name": name, "ensure": "present", "login": False} for name in upkeep.GROUPS
+        {"name": name, "ensure": "present", "login": False} for name in maintenance_sql.GROUPS
     ]
     return groups + [
         each | {"ensure": "present", "comment": MANAGED_ROLE_COMMENT} for each in present + ended

@@ -10,14 +10,14 @@ from chandlery.controller.families.postgresql import credentials
 from chandlery.controller.families.postgresql.blueprint import OWNER, READONLY
 from chandlery.controller.families.postgresql.kubernetes import (
     barman,
-    checks,
     cluster,
-    fronts,
+    endpoints,
+    maintenance,
     names,
+    observation,
     roles,
-    sight,
+    sql_jobs,
     tuning,
-    upkeep,
 )
 from chandlery.controller.families.postgresql.kubernetes.blueprint import (
     ADMIN,
@@ -26,9 +26,9 @@ from chandlery.controller.families.postgresql.kubernetes.blueprint import (
     PUBLIC,
 )
 from chandlery.controller.planes.interface import Engine
-from chandlery.controller.planes.kubernetes import evidence
-from chandlery.controller.planes.kubernetes.live import LiveObjects, get_container, name_of
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes import readiness
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects, get_container, name_of
 from chandlery.controller.planes.kubernetes.workload import MetricQuery, RequiredOperator, Workload
 
 _MIN_DIRECT_TLS_MAJOR = 17
@@ -73,7 +73,7 @@ class CloudNativePG(Workload):
     reserved_connections = 3  # The default of superuser_reserved_connections.
     tls_secret_labels = names.RELOAD_LABELS
 
-    observe = staticmethod(sight.observe)
+    observe = staticmethod(observation.observe)
     poll_backup = staticmethod(barman.poll_backup)
     recovery_window = staticmethod(barman.recovery_window)
     prunable_archive_keys = staticmethod(barman.prunable_archive_keys)
@@ -87,24 +87,24 @@ class CloudNativePG(Workload):
     def build_privilege_manifests(self, site: InstanceSpec) -> list[Json]:
         managed = {"managed": {"roles": roles.managed_roles(site)}}
         return [
-            upkeep.initial_job(site),
+            maintenance.initial_job(site),
             site.build_manifest(names.CLUSTER, site.name, spec=managed),
         ]
 
     def build_manifests(self, site: InstanceSpec) -> list[Json]:
         jobs = [
-            checks.logins_job(site),
+            sql_jobs.logins_job(site),
             # A kept engine's settings are no longer known, so this Job might never pass.
-            *([] if site.retained else [checks.settings_check_job(site)]),
-            *upkeep.build_jobs(site),
-            *checks.origin_switch_wal_jobs(site),
-            *filter(None, [checks.replay_check_job(site)]),
+            *([] if site.retained else [sql_jobs.settings_check_job(site)]),
+            *maintenance.build_jobs(site),
+            *sql_jobs.origin_switch_wal_jobs(site),
+            *filter(None, [sql_jobs.replay_check_job(site)]),
         ]
         return [
             *roles.build_secrets(site),
-            *([checks.build_admin_secret(site)] if site.is_serving else []),
+            *([sql_jobs.build_admin_secret(site)] if site.is_serving else []),
             *cluster.build_manifests(site),
-            *fronts.build_manifests(site),
+            *endpoints.build_manifests(site),
             *([] if site.configuration.hibernated else jobs),
         ]
 
@@ -116,7 +116,7 @@ class CloudNativePG(Workload):
         return [name_of(each) for each in begun]
 
     def build_archive_job(self, site: InstanceSpec) -> Json:
-        job = checks.switch_wal_job(site, site.name_prefix)
+        job = sql_jobs.switch_wal_job(site, site.name_prefix)
         # A restore in place has one of the same name.
         job["metadata"]["name"] += "-now"
         return job
@@ -144,7 +144,7 @@ class CloudNativePG(Workload):
         return tuning.check_settings(shape)
 
     def certificate_hosts(self, site: InstanceSpec, live: LiveObjects) -> list[str]:
-        found = fronts.get_addresses(site, live)
+        found = endpoints.get_addresses(site, live)
         return [each.host for name in (GATEWAY, PUBLIC) if (each := found.get(name))]
 
     def volume_labels(self, name: str) -> list[dict[str, str]]:
@@ -155,7 +155,7 @@ class CloudNativePG(Workload):
         return live.all(VOLUME_CLAIM, {names.CLUSTER_LABEL: site.name})
 
     def is_pod_outdated(self, site: InstanceSpec, live: LiveObjects, pod: Json) -> bool:
-        return not evidence.has_desired_resources(site, get_container(pod, names.CONTAINER))
+        return not readiness.has_desired_resources(site, get_container(pod, names.CONTAINER))
 
     def build_promotion_patch(
         self, site: InstanceSpec, live: LiveObjects, member: str

@@ -7,7 +7,7 @@ import psycopg
 
 from chandlery.adapters.supervisor import ProgramStage
 from chandlery.controller.families.postgresql.blueprint import REPLICATOR
-from chandlery.controller.families.postgresql.local import upkeep
+from chandlery.controller.families.postgresql.local import maintenance
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import FinishedBackup
@@ -60,7 +60,7 @@ def back_up(layout: PostgresqlLayout, name: str) -> FinishedBackup | None:
         return None
     tables = None
     with suppress(psycopg.OperationalError):  # Then those that were last observed are recorded.
-        tables = upkeep.list_unlogged_tables(layout)
+        tables = maintenance.list_unlogged_tables(layout)
     return FinishedBackup(
         unlogged_tables=tables,
         id=name,

@@ -5,7 +5,7 @@ from typing import Any
 
 import psycopg
 
-from chandlery.controller.families.postgresql import upkeep
+from chandlery.controller.families.postgresql import maintenance_sql
 from chandlery.controller.families.postgresql.blueprint import SUPERUSER
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.planes.credentials import get_password
@@ -17,7 +17,7 @@ Connection = psycopg.Connection[tuple[Any, ...]]
 _SESSION_SETTINGS = (
     "statement_timeout=15s",
     "lock_timeout=200ms",  # Whoever waits for a lock holds up those behind them.
-    *upkeep.SAFE_SESSION_SETTINGS,
+    *maintenance_sql.SAFE_SESSION_SETTINGS,
 )
 _TOO_MANY_CLIENTS_MESSAGE, _SLOT_WAIT_SECONDS = "too many clients already", 3
 _NO_LOGGING_SETTINGS = ("log_min_duration_statement=-1", "log_min_error_statement=panic")

@@ -14,13 +14,13 @@ from chandlery.controller.families.postgresql.blueprint import BLUEPRINT, READ_O
 from chandlery.controller.families.postgresql.local import (
     archive,
     backup,
+    data_replacement,
     failures,
-    gate,
     inspection,
     logins,
-    measures,
+    maintenance,
     members,
-    new_data,
+    metrics,
     observation,
     patroni,
     patroni_api,
@@ -29,8 +29,8 @@ from chandlery.controller.families.postgresql.local import (
     rollout,
     shutdown,
     sql,
+    tenant_access,
     tuning,
-    upkeep,
 )
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.planes.interface import (
@@ -44,7 +44,7 @@ from chandlery.controller.planes.interface import (
     Observation,
     RecoveryWindow,
 )
-from chandlery.controller.planes.local import door
+from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import member_part
 from chandlery.controller.planes.local.plane import LocalDriverMixin, LocalPlane
 
@@ -61,7 +61,7 @@ class PostgresqlLocalDriver(LocalDriverMixin):
         self._plane = plane
         # Not Kubernetes' etcd: engines hold its keys, and must go on when the cluster is down.
         self._etcd = Etcd(plane.home, "patroni-etcd", plane.account)
-        self._maintenance: dict[EngineId, upkeep.DatabaseMaintenance] = {}
+        self._maintenance: dict[EngineId, maintenance.DatabaseMaintenance] = {}
 
     @property
     def capabilities(self) -> list[Capability]:
@@ -70,7 +70,9 @@ class PostgresqlLocalDriver(LocalDriverMixin):
 
     def converge(self, engine: Engine) -> Observation:
         layout = PostgresqlLayout(self._plane, engine)
-        if engine.provisioned and not (layout.existing_members() or new_data.is_pending(layout)):
+        if engine.provisioned and not (
+            layout.existing_members() or data_replacement.is_pending(layout)
+        ):
             raise DriverError("The engine's files are missing from its data plane.")
         title = f"PostgreSQL {engine.configuration.engine_version}"
         if fetching := self._plane.ensure_toolsets(title, (ETCD, layout.tools)):
@@ -79,8 +81,8 @@ class PostgresqlLocalDriver(LocalDriverMixin):
             return Observation(
                 details=layout.status_details([]), pending_message=shutdown.stop_one_step(layout)
             )
-        if new_data.is_pending(layout):
-            return Observation(pending_message=new_data.swap_in(layout, self._etcd))
+        if data_replacement.is_pending(layout):
+            return Observation(pending_message=data_replacement.swap_in(layout, self._etcd))
         if not layout.existing_members() and (refused := tuning.check_settings(layout)):
             raise DriverError(refused)
         programs = self._plane.supervisor.run(*self._prepare_programs(layout))
@@ -95,7 +97,9 @@ class PostgresqlLocalDriver(LocalDriverMixin):
         if leader is None:
             self._repair_endpoint(layout, seen, programs)
         else:
-            door.set_read_replicas(layout, [n for n, m in seen.items() if m.ready and n != leader])
+            nginx_proxy.set_read_replicas(
+                layout, [n for n, m in seen.items() if m.ready and n != leader]
+            )
         pooler_problem = pooler.reconcile(layout)
         # Also with no primary: taking a setting back may be what lets one start.
         for each in [leader] if leader else seen:
@@ -115,7 +119,7 @@ class PostgresqlLocalDriver(LocalDriverMixin):
         allowed = engine.plan.credentials.allow_existing_users
         if primary and not missing and primary.owner_has_createrole != allowed:
             logins.set_owner_createrole(layout, allowed)
-        kept = self._maintenance.setdefault(engine.id, upkeep.DatabaseMaintenance())
+        kept = self._maintenance.setdefault(engine.id, maintenance.DatabaseMaintenance())
         if primary and (engine.provisioned or not missing):
             unfinished = kept.run_if_due(layout, primary)
             missing = missing or ("" if engine.settled else unfinished)
@@ -159,33 +163,39 @@ class PostgresqlLocalDriver(LocalDriverMixin):
     def renew_privileges(self, engine: Engine) -> bool:
         layout = PostgresqlLayout(self._plane, engine)
         primary = sql.probe_primary(layout)
-        return primary is not None and not upkeep.DatabaseMaintenance().run_if_due(layout, primary)
+        return primary is not None and not maintenance.DatabaseMaintenance().run_if_due(
+            layout, primary
+        )
 
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
         return logins.set_superuser(PostgresqlLayout(self._plane, engine), password)
 
     def read_metrics(self, engine: Engine) -> dict[str, MetricReading]:
-        return measures.read(PostgresqlLayout(self._plane, engine))
+        return metrics.read(PostgresqlLayout(self._plane, engine))
 
     def read_log(self, engine: Engine, member: str) -> str:
         ordinal = PostgresqlLayout(self._plane, engine).member_ordinal(member)
         return self._plane.read_log(engine.id, member_part(ordinal))
 
     def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
-        return new_data.upgrade(PostgresqlLayout(self._plane, engine), release, data_id)
+        return data_replacement.upgrade(PostgresqlLayout(self._plane, engine), release, data_id)
 
     def restore_data(
         self, engine: Engine, source: BackupSource, moment: datetime | None, data_id: str
     ) -> bool:
-        return new_data.restore(PostgresqlLayout(self._plane, engine), source, moment, data_id)
+        return data_replacement.restore(
+            PostgresqlLayout(self._plane, engine), source, moment, data_id
+        )
 
     def run_drill(self, engine: Engine, source: BackupSource) -> bool:
-        return new_data.restore(
-            PostgresqlLayout(self._plane, engine), source, None, "data", new_data.DRILL_JOB
+        return data_replacement.restore(
+            PostgresqlLayout(self._plane, engine), source, None, "data", data_replacement.DRILL_JOB
         )
 
     def clean_up_drill(self, engine: Engine) -> bool:
-        return new_data.discard(PostgresqlLayout(self._plane, engine), new_data.DRILL_JOB)
+        return data_replacement.discard(
+            PostgresqlLayout(self._plane, engine), data_replacement.DRILL_JOB
+        )
 
     def recovery_windows(
         self, sources: Sequence[BackupSource]
@@ -204,13 +214,13 @@ class PostgresqlLocalDriver(LocalDriverMixin):
         archive.prune(self._plane, engine, needed, growing)
 
     def discard_new_data(self, engine: Engine) -> bool:
-        return new_data.discard(PostgresqlLayout(self._plane, engine))
+        return data_replacement.discard(PostgresqlLayout(self._plane, engine))
 
     def block_tenants(self, engine: Engine) -> bool:
-        return gate.block(PostgresqlLayout(self._plane, engine))
+        return tenant_access.block(PostgresqlLayout(self._plane, engine))
 
     def unblock_tenants(self, engine: Engine) -> None:
-        gate.unblock(PostgresqlLayout(self._plane, engine))
+        tenant_access.unblock(PostgresqlLayout(self._plane, engine))
 
     def remove(self, engine: EngineId) -> bool:
         if not self._plane.stop_engine(engine):
@@ -228,7 +238,7 @@ class PostgresqlLocalDriver(LocalDriverMixin):
         staying = range(1, layout.engine.configuration.instances + 1)
         return [
             replace(self._etcd.program(), persistent=True),
-            door.prepare_program(
+            nginx_proxy.prepare_program(
                 layout, releases.DEFAULT_TOOLS, READ_WRITE, READ_ONLY, max_clients=4000
             ),
             *(
@@ -244,11 +254,11 @@ class PostgresqlLocalDriver(LocalDriverMixin):
         seen: Mapping[int, Member],
         programs: Mapping[str, ProgramState],
     ) -> None:
-        nginx = programs.get(layout.program_name(door.PROGRAM_PART))
+        nginx = programs.get(layout.program_name(nginx_proxy.PROGRAM_PART))
         if nginx and nginx.is_crashing and not is_port_free(layout.endpoint_port):
             raise DriverError(
                 f"Another program has taken the service's port, {layout.endpoint_port}."
             )
         primaries = [each for each, member in seen.items() if member.role == members.PRIMARY]
         if len(primaries) == 1:
-            door.route_to_primary(layout, primaries[0])
+            nginx_proxy.route_to_primary(layout, primaries[0])

@@ -11,7 +11,7 @@ from chandlery.contract.errors import refusal
 from chandlery.contract.kinds.service_status import ServiceCredential
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.reasons import Reason
-from chandlery.controller.families.postgresql import upkeep
+from chandlery.controller.families.postgresql import maintenance_sql
 from chandlery.controller.families.postgresql.blueprint import (
     BREAK_GLASS,
     MANAGED_ROLE_COMMENT,
@@ -37,8 +37,8 @@ _UNMANAGEABLE_CONDITIONS = {
 }
 # Logins of earlier releases, and of their backups, are in these.
 _BUILT_IN_GROUPS = {
-    "pg_read_all_data": upkeep.READERS_GROUP,
-    "pg_write_all_data": upkeep.WRITERS_GROUP,
+    "pg_read_all_data": maintenance_sql.READERS_GROUP,
+    "pg_write_all_data": maintenance_sql.WRITERS_GROUP,
 }
 
 
@@ -106,9 +106,9 @@ def leave_built_in_groups(layout: PostgresqlLayout) -> None:
 
 
 def _grant_access(connection: Connection, username: str, access: UserAccess) -> None:
-    connection.execute(upkeep.CREATE_GROUPS)
-    for group in (*_BUILT_IN_GROUPS, *upkeep.GROUPS):
-        if group in upkeep.GROUPS_BY_ACCESS[access]:
+    connection.execute(maintenance_sql.CREATE_GROUPS)
+    for group in (*_BUILT_IN_GROUPS, *maintenance_sql.GROUPS):
+        if group in maintenance_sql.GROUPS_BY_ACCESS[access]:
             _execute(connection, "GRANT {} TO {}", group, username)
         elif _exists(connection, "SELECT WHERE pg_has_role(%s, %s, 'MEMBER')", username, group):
             _execute(connection, "REVOKE {} FROM {}", group, username)

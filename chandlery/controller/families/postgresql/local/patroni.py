@@ -12,7 +12,12 @@ from chandlery.contract.kinds.plan import PlanTopology
 from chandlery.contract.meta import Json
 from chandlery.controller.families.postgresql.blueprint import REPLICATOR, SUPERUSER
 from chandlery.controller.families.postgresql.credentials import PATRONI_API_ROLE
-from chandlery.controller.families.postgresql.local import archive, gate, patroni_api, tuning
+from chandlery.controller.families.postgresql.local import (
+    archive,
+    patroni_api,
+    tenant_access,
+    tuning,
+)
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import Engine
@@ -119,7 +124,7 @@ def _postgresql_section(layout: PostgresqlLayout, ordinal: int) -> Json:
         "callbacks": dict.fromkeys(("on_start", "on_restart", "on_role_change"), callback),
         "basebackup": [{"checkpoint": "fast"}],
         "pg_hba": [
-            f'include_if_exists "{gate.ensure_rules_file(layout)}"',
+            f'include_if_exists "{tenant_access.ensure_rules_file(layout)}"',
             f"hostssl replication {REPLICATOR} {LOOPBACK}/32 scram-sha-256",
             f"hostssl all all {LOOPBACK}/32 scram-sha-256",
         ],

@@ -2,7 +2,7 @@
 
 from chandlery.controller.families.postgresql.local import pooler, sql
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
-from chandlery.controller.planes.local import door
+from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import member_part
 
 
@@ -10,7 +10,7 @@ def stop_one_step(layout: PostgresqlLayout) -> str:
     """Returns what is under way, or nothing once no member runs."""
     supervisor = layout.plane.supervisor
     doors = [
-        layout.program_name(door.PROGRAM_PART),
+        layout.program_name(nginx_proxy.PROGRAM_PART),
         *supervisor.states(layout.program_name(pooler.PART_PREFIX)),
     ]
     if not supervisor.stop_and_remove(doors):
@@ -18,7 +18,7 @@ def stop_one_step(layout: PostgresqlLayout) -> str:
     programs = [layout.program_name(member_part(each)) for each in layout.existing_members()]
     states = supervisor.states(layout.program_name("member-"))
     untouched = all(name in states and states[name].state == "RUNNING" for name in programs)
-    last = door.get_routed_primary(layout, layout.existing_members()) if untouched else None
+    last = nginx_proxy.get_routed_primary(layout, layout.existing_members()) if untouched else None
     primary = sql.probe_primary(layout, last) if last else None
     if primary and any(each.lag_bytes for each in primary.replicas.values()):
         return "Waiting for the replicas to catch up."

@@ -4,7 +4,7 @@ from chandlery.contract.names import digest
 from chandlery.contract.quantities import parse_bytes
 from chandlery.controller.families.valkey import acl, config
 from chandlery.controller.planes.credentials import get_password
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.stateful import pod_names
 from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
 

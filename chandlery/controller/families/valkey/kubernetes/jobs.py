@@ -5,7 +5,7 @@ from chandlery.controller.families.valkey import config
 from chandlery.controller.families.valkey.kubernetes import files, members
 from chandlery.controller.families.valkey.shell import build_script_command
 from chandlery.controller.planes.kubernetes import objects, stateful
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 
 def build_backup_job(site: InstanceSpec, name: str) -> Json:

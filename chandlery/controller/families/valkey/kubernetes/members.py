@@ -6,7 +6,7 @@ from chandlery.controller.families.valkey import config
 from chandlery.controller.families.valkey.kubernetes import files, reports
 from chandlery.controller.families.valkey.shell import build_script_command
 from chandlery.controller.planes.kubernetes import objects, stateful
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 CONTAINER = "valkey"

@@ -7,8 +7,8 @@ from chandlery.adapters.kube.builtin import ROLE, ROLE_BINDING, SERVICE_ACCOUNT,
 from chandlery.contract.kinds.service_status import Member
 from chandlery.contract.meta import Json
 from chandlery.contract.names import INTERNAL_GROUP
-from chandlery.controller.planes.kubernetes.live import is_condition_true, name_of
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import is_condition_true, name_of
 from chandlery.controller.planes.kubernetes.stateful import pod_names
 
 ROLE_LABEL, REPORT_ANNOTATION = f"{INTERNAL_GROUP}/role", f"{INTERNAL_GROUP}/report"

@@ -16,8 +16,8 @@ from chandlery.controller.families.valkey.kubernetes.blueprint import BLUEPRINT
 from chandlery.controller.planes.credentials import build_connection_values
 from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.kubernetes import objects, stateful
-from chandlery.controller.planes.kubernetes.live import LiveObjects
-from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 from chandlery.controller.planes.kubernetes.workload import (
     CompletedBackup,
     MetricQuery,

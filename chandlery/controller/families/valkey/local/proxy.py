@@ -9,7 +9,7 @@ from chandlery.adapters.supervisor import Program
 from chandlery.adapters.tools import NGINX
 from chandlery.controller.families.valkey import config
 from chandlery.controller.families.valkey.blueprint import CACHE, REPLICAS
-from chandlery.controller.planes.local import door
+from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import EngineLayout
 
 
@@ -24,7 +24,9 @@ def build_program(layout: EngineLayout) -> Program:
     limit = config.maxclients(layout.engine)
     if len(layout.ordinals) > 1:
         limits = limit, limit * (len(layout.ordinals) - 1)
-        return door.prepare_program(layout, NGINX, CACHE, REPLICAS, config.MAX_CLIENTS, limits)
+        return nginx_proxy.prepare_program(
+            layout, NGINX, CACHE, REPLICAS, config.MAX_CLIENTS, limits
+        )
     server = f"{LOOPBACK}:{config.server_port(layout, 1)}"
-    stream = door.format_listener(endpoint_ports(layout)[CACHE], server, limit)
-    return door.build_program(layout, NGINX, stream, config.MAX_CLIENTS)
+    stream = nginx_proxy.format_listener(endpoint_ports(layout)[CACHE], server, limit)
+    return nginx_proxy.build_program(layout, NGINX, stream, config.MAX_CLIENTS)

@@ -13,7 +13,7 @@ from chandlery.contract.meta import Json
 from chandlery.controller.families.valkey import config
 from chandlery.controller.families.valkey.client import connect
 from chandlery.controller.planes.credentials import get_password
-from chandlery.controller.planes.local import door
+from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.server import ServerUnreachableError
 from chandlery.controller.planes.logins import ADMIN_LOGIN
@@ -21,8 +21,8 @@ from chandlery.controller.planes.logins import ADMIN_LOGIN
 # Sentinel calls it when a replica has been promoted. The last argument is that one's port.
 _ROUTE_SCRIPT = f"""#!/bin/sh
 cd "${{0%/*}}/../run" || exit
-echo "server {LOOPBACK}:$7;" >".primary-$$" && mv ".primary-$$" {door.UPSTREAM_FILE}
-pid=$(cat {door.PID_FILE}) engine=${{PWD%/*}}
+echo "server {LOOPBACK}:$7;" >".primary-$$" && mv ".primary-$$" {nginx_proxy.UPSTREAM_FILE}
+pid=$(cat {nginx_proxy.PID_FILE}) engine=${{PWD%/*}}
 if grep -qaF "/${{engine##*/}}/" "/proc/$pid/cmdline"; then kill -HUP "$pid"; fi
 """
 
@@ -83,9 +83,9 @@ def _connect(layout: EngineLayout, ordinal: int) -> AbstractContextManager[Any]:
 def repair_route(layout: EngineLayout, told: Mapping[int, Json]) -> None:
     """Mends a call of the script that was missed. `told` is each answering member's INFO."""
     primaries = [each for each, info in told.items() if info["role"] == "master"]
-    routed = door.get_routed_primary(layout, layout.ordinals)
+    routed = nginx_proxy.get_routed_primary(layout, layout.ordinals)
     if len(primaries) == 1 and routed != primaries[0] and routed in told:
-        door.route_to_primary(layout, primaries[0])
+        nginx_proxy.route_to_primary(layout, primaries[0])
 
 
 def observe_members(layout: EngineLayout, told: Mapping[int, Json], primary: Json) -> list[Member]:
@@ -112,7 +112,7 @@ def observe_members(layout: EngineLayout, told: Mapping[int, Json], primary: Jso
                     state="connecting" if info else "starting",
                 )
             )
-    door.set_read_replicas(layout, streaming)
+    nginx_proxy.set_read_replicas(layout, streaming)
     return found
 
 

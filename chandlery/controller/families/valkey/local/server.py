@@ -26,7 +26,7 @@ from chandlery.controller.families.valkey.local import proxy, sentinel
 from chandlery.controller.families.valkey.shell import build_script_command
 from chandlery.controller.planes.credentials import build_connection_values, get_password
 from chandlery.controller.planes.interface import DriverError, Engine
-from chandlery.controller.planes.local import door
+from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.local.server import (
     Command,
@@ -65,7 +65,7 @@ class ValkeyServer(Server):
         variables = _script_environment(layout, ordinal) | {
             "OTHERS": " ".join(f"{LOOPBACK}:{layout.member_port(each)}" for each in others),
             "SETTINGS": config.settings_file(layout, ordinal),
-            "ROUTE": layout.run_folder / door.UPSTREAM_FILE,
+            "ROUTE": layout.run_folder / nginx_proxy.UPSTREAM_FILE,
         }
         start = layout.write_config(
             "start.sh", build_script_command("asking", "outlived", "start")[-1]
@@ -234,7 +234,7 @@ class ValkeyServer(Server):
 
 def _primary_ordinal(layout: EngineLayout) -> int:
     """Returns the member to which the endpoint leads."""
-    return door.get_routed_primary(layout, layout.ordinals) or 1
+    return nginx_proxy.get_routed_primary(layout, layout.ordinals) or 1
 
 
 def _is_at_connection_limit(layout: EngineLayout, primary: Json) -> bool:

@@ -4,7 +4,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.commands.guard import command_line_origin
-from chandlery.core.accounts.commands.own import issue_kubeconfig
+from chandlery.core.accounts.commands.own_account import issue_kubeconfig
 from chandlery.core.accounts.queries import find_user_by_email
 
 

@@ -1,0 +1,221 @@
+"""The commands that only read."""
+
+from itertools import groupby
+from typing import Annotated
+
+import typer
+
+from chandlery.cli.client import completion, details
+from chandlery.cli.client.api import ApiClient
+from chandlery.cli.client.errors import CliError, ExitCode
+from chandlery.cli.client.formatters import (
+    colourize,
+    format_absolute_time,
+    format_plan_price,
+    format_relative_time,
+)
+from chandlery.cli.client.json_input import Json
+from chandlery.cli.client.logins import current_login
+from chandlery.cli.client.options import (
+    DEFAULT_TIMEOUT,
+    Output,
+    ProjectOption,
+    ServiceName,
+    Timeout,
+    flag,
+    parse_timeout,
+)
+from chandlery.cli.client.polling import wait_until_ready
+from chandlery.cli.client.projects import (
+    ProjectClient,
+    get_names,
+    is_retained,
+    not_found_error,
+    path_identifier,
+    resolve_project,
+)
+from chandlery.cli.client.terminal import (
+    OutputFormat,
+    print_heading,
+    print_line,
+    print_message,
+    print_result,
+    print_table,
+    safe_text,
+    suggest_commands,
+)
+
+_MAX_RECENT_ITEMS = 5
+_SIZE_COLUMNS = {"compute.cpu": "CPU", "compute.memory": "Memory", "storage.size": "Storage"}
+
+
+def marketplace(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[PLAN | WORDS]",
+            help="A plan to show in full, or words to search for.",
+            autocompletion=completion.complete_plans,
+        ),
+    ] = None,
+    *,
+    project: ProjectOption = None,
+    output: Output = OutputFormat.TABLE,
+) -> None:
+    """List the plans that you can order, or show one."""
+    here, wanted = resolve_project(project), " ".join(words or ())
+    plans = here.list_all("catalog")
+    if plan := next((each for each in plans if each["name"] == wanted), None):
+        print_result(plan, output, lambda: details.show_plan(plan))
+        suggest_commands(("Order it", f"create NAME --plan {wanted} --wait"))
+        return
+    found = here.list_all("catalog", q=wanted) if wanted else plans
+    if wanted and not found:
+        raise not_found_error("plan or engine", wanted, get_names(plans))
+    print_result(found, output, lambda: _show_plans(found))
+    if not found:
+        print_message(f"No plan is open to {here.name}.")
+    elif output is OutputFormat.TABLE:
+        example = next((each for each in found if not each["unavailable"]), found[0])["name"]
+        suggest_commands(
+            ("Sizes and parameters", f"marketplace {example}"),
+            ("Order one", f"create NAME --plan {example} --wait"),
+        )
+
+
+def list_services(
+    *,
+    project: ProjectOption = None,
+    everywhere: Annotated[
+        bool, flag("--all-projects", "-A", help="In every project that you can see.")
+    ] = False,
+    output: Output = OutputFormat.TABLE,
+) -> None:
+    """List services, the newest first, and then the engines that were kept running."""
+    api = ApiClient(current_login())
+    if not (everywhere or project or api.login.project):
+        everywhere = len(api.me["projects"]) != 1
+    if not everywhere:
+        services = resolve_project(project, api).list_all("services")
+    elif api.me["staffRole"]:
+        services = api.list_all("fleet")
+    else:
+        projects = (ProjectClient(api, name) for name in get_names(api.me["projects"]))
+        services = [service for each in projects for service in each.list_all("services")]
+    rows = [
+        (
+            each["name"],
+            each["project"] if everywhere else "",
+            colourize(each["state"]),
+            each["engine"],
+            each["plan"],
+            f"Still running, unmanaged, as {each['uid']}"
+            if is_retained(each)
+            else ", ".join(f"{one['title']}: {one['state'].lower()}" for one in each["activity"]),
+        )
+        for each in services
+    ]
+    headings = ("Name", "Project", "State", "Engine", "Plan", "Activity")
+    print_result(services, output, lambda: print_table(headings, rows))
+    if not services and output is OutputFormat.TABLE:
+        print_message("No services yet.")
+        suggest_commands(("See what is on offer", "marketplace"))
+
+
+def describe(
+    name: ServiceName,
+    *,
+    project: ProjectOption = None,
+    wait: Annotated[
+        bool, flag("--wait", help="First wait until it is ready, with no operation left.")
+    ] = False,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    output: Output = OutputFormat.TABLE,
+) -> None:
+    """Show a service: its state, address, members, operations and backups."""
+    here = resolve_project(project)
+    service = here.managed_service(name) if wait else here.service(name)
+    if wait:
+        service = wait_until_ready(here, service, parse_timeout(timeout))
+    print_result(service, output, lambda: _show_service_details(here, service))
+
+
+def _show_plans(plans: list[Json]) -> None:
+    def row(plan: Json) -> list[str]:
+        sizes = {each["field"]: each for each in plan["sizes"]}
+        members = sizes.get("topology.instances") or sizes.get("topology.replicasPerShard")
+        measures = [str(sizes[each]["default"]) if each in sizes else "" for each in _SIZE_COLUMNS]
+        note = "Recommended" if plan["recommended"] else "" if sizes else plan["description"]
+        return [
+            plan["name"].ljust(width),
+            str(members["default"]) if members else "",
+            *measures,
+            format_plan_price(plan),
+            f"Unavailable: {plan['unavailable']['message']}" if plan["unavailable"] else note,
+        ]
+
+    width = max((len(each["name"]) for each in plans), default=0)
+    families = groupby(plans, lambda each: (each["engine"], each["summary"]))
+    for number, ((engine, summary), offered) in enumerate(families):
+        if number:
+            print_line()
+        print_line(safe_text(engine, "bold"), safe_text(f"  {summary}", "dim"))
+        print_table(
+            ("Plan", "Members", *_SIZE_COLUMNS.values(), "Price", ""), map(row, offered), indent=2
+        )
+
+
+def _show_service_details(here: ProjectClient, service: Json) -> None:
+    name = service["name"]
+    details.show_service(service)
+    try:
+        details.show_connection(
+            here.api.get(here.path("services", path_identifier(service), "connection"))
+        )
+    except CliError as failure:  # Staff see no address, and not every service has one.
+        if failure.code not in (ExitCode.FORBIDDEN, ExitCode.REFUSED):
+            raise
+    if is_retained(service):
+        return
+    if members := service["members"]:
+        print_heading("Members")
+        states = (colourize(each["state"], "good" if each["ready"] else "warn") for each in members)
+        rows = [(e["name"], e["role"], state) for e, state in zip(members, states, strict=True)]
+        print_table(("Name", "Role", "State"), rows, indent=2)
+    if operations := _list_recent(here, "operations", name):
+        print_heading("Latest operations")
+        rows = [
+            (e["title"], format_relative_time(e["createdAt"]), colourize(e["state"]))
+            for e in operations
+        ]
+        print_table(("Operation", "Asked", "State"), rows, indent=2)
+    for operation in (each for each in operations if each["runAt"] and not each["final"]):
+        preview = here.api.get(here.path("operations", operation["name"]))["preview"]
+        if preview and (time := preview["proposedStart"]):
+            print_line(
+                f"  A provider asks to run “{operation['title']}” on {format_absolute_time(time)}."
+            )
+            print_line(
+                f"  To agree: chandlery consent {operation['name']} -p {here.name} --at {time}"
+            )
+    if freezes := here.list_all("freezes"):
+        print_heading("Change freezes")
+        rows = [
+            (format_absolute_time(e["startsAt"]), format_absolute_time(e["endsAt"]), e["reason"])
+            for e in freezes
+        ]
+        print_table(("Starts", "Ends", "Reason"), rows, indent=2)
+    if backups := _list_recent(here, "backups", name):
+        print_heading("Latest backups")
+        rows = [
+            (e["name"], format_relative_time(e["startedAt"]), colourize(e["state"]))
+            for e in backups
+        ]
+        print_table(("Name", "Taken", "State"), rows, indent=2)
+
+
+def _list_recent(here: ProjectClient, collection: str, service: str) -> list[Json]:
+    items: list[Json] = here.api.get(
+        here.path(collection), service=service, limit=_MAX_RECENT_ITEMS
+    )["items"]
+    return items

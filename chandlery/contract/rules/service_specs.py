@@ -1,0 +1,139 @@
+"""Whether a plan allows a service, and with which values."""
+
+from collections.abc import Iterator, Sequence
+
+from chandlery.contract.errors import Problem, refuse_if_any
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.common import DeletionPolicy
+from chandlery.contract.kinds.plan import PlanSpec
+from chandlery.contract.kinds.service_spec import ServiceSpec
+from chandlery.contract.kinds.service_status import EffectiveConfiguration, Provenance, ResolvedSpec
+from chandlery.contract.meta import Json
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import spec_fields
+from chandlery.contract.rules.bounds import DIMENSIONS, REPLICAS, SHARDS, get_size_ranges
+from chandlery.contract.rules.entitlements import entitlement_problems
+from chandlery.contract.rules.parameters import schema_problems, with_defaults
+from chandlery.contract.rules.plans import is_in_series, major_version, offered_versions
+from chandlery.contract.rules.spec_fields import STORAGE_CLASS_FIELD, VERSION_FIELD
+
+_SCHEMA_REJECTED = Reason.PARAMETER_SCHEMA_REJECTED
+
+
+def resolve_spec(spec: ServiceSpec, plan: PlanSpec, blueprint: Blueprint) -> ResolvedSpec:
+    """The spec with the plan's defaults filled in. Raises `Refused` with all that is wrong."""
+    asked, bounds = spec_fields.read_requested_values(spec), get_size_ranges(plan)
+    problems = [*allow_list_problems(spec, plan), *asked.problems]
+    sizes = {
+        key: asked.values.get(bound.dimension.field, bound.default) for key, bound in bounds.items()
+    }
+    for dimension in DIMENSIONS:
+        bound = bounds.get(dimension.key)
+        if bound and not bound.allows(sizes[dimension.key]):
+            problems.append(
+                Problem(
+                    _SCHEMA_REJECTED,
+                    bound.out_of_range_message(sizes[dimension.key]),
+                    dimension.field,
+                )
+            )
+        elif not bound and dimension.field in asked.values:
+            counted = "shards and replicasPerShard" if plan.topology.sharded else "instances"
+            problems.append(
+                Problem(_SCHEMA_REJECTED, f"This plan counts in {counted}.", dimension.field)
+            )
+    restored = major_version(asked.values.get(VERSION_FIELD, "")) if spec.restore_from else ""
+    offered = offered_versions(plan, restored) or offered_versions(plan)
+    version = next(
+        (each for each in offered if is_in_series(each, asked.values.get(VERSION_FIELD, each))),
+        None,
+    )
+    if version is None and spec.restore_from:
+        # Its backup names a release, and the plan may name only the line.
+        version = next(
+            (each for each in offered if is_in_series(asked.values[VERSION_FIELD], each)), None
+        )
+    if version is None:
+        problems.append(
+            Problem(
+                _SCHEMA_REJECTED,
+                f"This plan runs {' or '.join(offered)}. Choose that, or leave it out.",
+                VERSION_FIELD,
+            )
+        )
+    problems += storage_class_problems(asked.values.get(STORAGE_CLASS_FIELD), plan)
+    problems += parameter_problems(asked.parameters, plan, blueprint)
+    refuse_if_any(problems)
+
+    values: Json = {key: bounds[key].dimension.to_spec_value(size) for key, size in sizes.items()}
+    if plan.topology.sharded:
+        values["instances"] = sizes[SHARDS.key] * sizes[REPLICAS.key]
+    parameters = with_defaults(blueprint.parameters, asked.parameters)
+    fields = [
+        VERSION_FIELD,
+        STORAGE_CLASS_FIELD,
+        *(bound.dimension.field for bound in bounds.values()),
+    ]
+    given = {*asked.values, *(f"parameters.{key}" for key in asked.parameters)}
+    return ResolvedSpec(
+        **values,
+        engine_version=str(version),
+        storage_class=asked.values.get(STORAGE_CLASS_FIELD, plan.capacity.storage_class),
+        parameters=parameters,
+        deletion_policy=spec.deletion_policy,
+        provenance={
+            field: Provenance.TENANT if field in given else Provenance.PLAN
+            for field in (*fields, *(f"parameters.{key}" for key in parameters))
+        },
+    )
+
+
+def to_effective_configuration(resolved: ResolvedSpec) -> EffectiveConfiguration:
+    return EffectiveConfiguration.model_validate(resolved.to_json())
+
+
+def parameter_problems(parameters: Json, plan: PlanSpec, blueprint: Blueprint) -> list[Problem]:
+    malformed = list(schema_problems(blueprint.parameters, parameters, _SCHEMA_REJECTED))
+    return malformed or list(entitlement_problems(parameters, plan))
+
+
+def storage_class_problems(asked: str | None, plan: PlanSpec) -> Iterator[Problem]:
+    allowed = [*filter(None, [plan.capacity.storage_class]), *plan.capacity.allowed_storage_classes]
+    if asked is not None and asked not in allowed:
+        remedy = f"Choose {' or '.join(allowed)}, or leave it out." if allowed else "Leave it out."
+        yield Problem(
+            _SCHEMA_REJECTED,
+            f"This plan does not allow {asked[:63]}. {remedy}",
+            STORAGE_CLASS_FIELD,
+        )
+
+
+def effective_deletion_policy(
+    asked: DeletionPolicy, accepted: DeletionPolicy, plan: PlanSpec
+) -> DeletionPolicy:
+    """A changed policy that the plan does not allow yields to the less destructive of the two."""
+    if asked in plan.allowed_deletion_policies:
+        return asked
+    return min(asked, accepted, key=list(DeletionPolicy).index)
+
+
+def deletion_policy_problems(policy: DeletionPolicy, plan: PlanSpec) -> Iterator[Problem]:
+    return _not_allowed_problems("deletionPolicy", policy, plan.allowed_deletion_policies)
+
+
+def allow_list_problems(spec: ServiceSpec, plan: PlanSpec) -> Iterator[Problem]:
+    connectivity = spec.connectivity_class
+    yield from _not_allowed_problems("classRef.name", spec.class_ref.name, [plan.class_ref.name])
+    yield from _not_allowed_problems(
+        "placement.mode", spec.placement.mode, plan.allowed_placement_modes
+    )
+    yield from _not_allowed_problems(
+        "connectivity.classRef.name", connectivity, plan.allowed_connectivity_classes
+    )
+    yield from deletion_policy_problems(spec.deletion_policy, plan)
+
+
+def _not_allowed_problems(field: str, value: str, allowed: Sequence[str]) -> Iterator[Problem]:
+    if value not in allowed:
+        message = f"This plan does not allow {value}. Choose {' or '.join(allowed)}."
+        yield Problem(Reason.PLAN_NOT_ENTITLED, message, field)

@@ -1,0 +1,158 @@
+"""Replaces an engine's data. The old goes only once a job has made the new beside it."""
+
+import json
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from chandlery.adapters.etcd import Etcd
+from chandlery.adapters.files import make_folder
+from chandlery.adapters.supervisor import ProgramStage
+from chandlery.adapters.tools import Toolset
+from chandlery.controller.families.postgresql import maintenance_sql
+from chandlery.controller.families.postgresql.blueprint import (
+    MANAGED_ROLE_COMMENT,
+    REPLICATOR,
+    SUPERUSER,
+)
+from chandlery.controller.families.postgresql.credentials import tenant_logins
+from chandlery.controller.families.postgresql.local import archive, patroni, shutdown
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.families.postgresql.local.releases import tools_for
+from chandlery.controller.planes.credentials import get_password
+from chandlery.controller.planes.interface import BackupSource, DriverError
+from chandlery.controller.planes.local import nginx_proxy
+from chandlery.controller.planes.local.plane import partial_path, remove_tree
+
+# Each is a job, and the folder in which it works.
+INCOMING_JOB, DRILL_JOB = "incoming", "drill"
+_DATA_ID_FILE = "data-id"
+
+# The cluster is opened only on a socket in a folder that nobody else can enter.
+_UPGRADE_SCRIPT = """
+set -eu
+old_bin=$1 old=$2 draft=$3 whole=$4
+work=$(mktemp -d)
+trap 'pg_ctl stop -s -m immediate -D "$draft" 2>/dev/null || :; rm -rf "$work"' EXIT
+trap 'exit 1' TERM
+cd "$work"
+echo 'local all all trust' >hba
+private="-c hba_file=$work/hba -c archive_mode=off"
+private="$private -c synchronous_standby_names= -c statement_timeout=0"
+rm -rf "$draft"
+initdb -U postgres --encoding=UTF8 --locale=C.UTF-8 --data-checksums "$draft" >/dev/null
+pg_upgrade -U postgres --old-bindir="$old_bin" --old-datadir="$old" --new-datadir="$draft" \\
+    --old-options="$private" --new-options="$private" --socketdir="$work" >told 2>&1 ||
+    { tail -n 14 told | grep -v 'ok$' | tr -s ' \\n' ' ' | cut -c -280; exit 1; }
+pg_ctl start -s -D "$draft" -l log -o "$private -c listen_addresses= -k $work"
+vacuumdb --quiet --host="$work" --username=postgres --all --analyze-only
+pg_ctl stop -s -D "$draft"
+mv -T "$draft" "$whole"
+sync "$whole/.."
+"""
+
+
+def upgrade(layout: PostgresqlLayout, release: str, data_id: str) -> bool:
+    whole = make_folder(layout.root / INCOMING_JOB, owner=layout.plane.account) / data_id
+    old = (
+        layout.member_folder(nginx_proxy.get_routed_primary(layout, layout.existing_members()) or 1)
+        / "data"
+    )
+    command: list[str | Path] = [
+        "sh",
+        layout.write_config("upgrade.sh", _UPGRADE_SCRIPT),
+        layout.tools.prefix / "bin",
+        old,
+        partial_path(whole),
+        whole,
+    ]
+    return _poll_job(layout, command, whole, tools_for(release))
+
+
+def restore(
+    layout: PostgresqlLayout,
+    source: BackupSource,
+    moment: datetime | None,
+    data_id: str,
+    job: str = INCOMING_JOB,
+) -> bool:
+    plane, engine = layout.plane, layout.engine
+    whole = make_folder(layout.root / job, owner=plane.account) / data_id
+    logins = {SUPERUSER: SUPERUSER, REPLICATOR: REPLICATOR} | {
+        each.username: each.role for each in tenant_logins(engine) if each.version
+    }
+    order = {
+        "backup": str(plane.backup_path(source.engine, source.name)),
+        "archive": str(archive.archive_folder(plane, source.engine, source.data_id)),
+        "moment": moment and f"{moment:%Y-%m-%d %H:%M:%S%z}",
+        "draft": str(partial_path(whole)),
+        "whole": str(whole),
+        "inspect": job == DRILL_JOB,
+        "mark": MANAGED_ROLE_COMMENT,
+        "session": [*maintenance_sql.SAFE_SESSION_SETTINGS, "statement_timeout=0"],
+        "after_renaming": maintenance_sql.AFTER_RENAME,
+        "in_place": engine.provisioned,
+        "passwords": {username: get_password(engine, role) for username, role in logins.items()},
+        **{key: engine.configuration.parameters[key] for key in ("database", "owner")},
+    }
+    command = [
+        *layout.script_command("restore_script.py"),
+        layout.write_config(f"{job}.json", json.dumps(order)),
+    ]
+    if made := _poll_job(layout, command, whole, layout.tools):
+        _delete_job_spec(layout, job)
+    return made
+
+
+def _delete_job_spec(layout: PostgresqlLayout, job: str) -> None:
+    """Removes the file that told a job what to do, since it holds every password."""
+    (layout.config_folder / f"{job}.json").unlink(missing_ok=True)
+
+
+def _poll_job(
+    layout: PostgresqlLayout, command: list[str | Path], whole: Path, tools: Toolset
+) -> bool:
+    job = layout.build_program(whole.parent.name, command, ProgramStage.APPLICATION)
+    job = replace(job, environment=layout.environment_for(tools))
+    return layout.plane.start_or_poll_job(
+        replace(job, one_shot=True, persistent=False), whole.is_dir
+    )
+
+
+def discard(layout: PostgresqlLayout, job: str = INCOMING_JOB) -> bool:
+    if stopped := layout.plane.supervisor.stop_and_remove([layout.program_name(job)]):
+        remove_tree(layout.root / job)
+        _delete_job_spec(layout, job)
+    return stopped
+
+
+def is_pending(layout: PostgresqlLayout) -> bool:
+    """Whether the members hold other data than the configuration names."""
+    record = layout.config_folder / _DATA_ID_FILE
+    return layout.engine.configuration.data_id != (
+        record.read_text("utf-8") if record.exists() else ""
+    )
+
+
+def swap_in(layout: PostgresqlLayout, etcd: Etcd) -> str:
+    """The first member gets it, and the others are copied afresh. Returns what is under way."""
+    if stopping := shutdown.stop_one_step(layout):
+        return stopping
+    data_id = layout.engine.configuration.data_id
+    # Patroni would refuse a cluster other than the one that it has on record.
+    if layout.engine.provisioned and not etcd.delete_prefix(
+        f"{patroni.ETCD_NAMESPACE}/{layout.engine.id.uid}"
+    ):
+        raise DriverError("The engine's coordinator does not answer.")
+    whole, data = layout.root / INCOMING_JOB / data_id, layout.member_folder(1) / "data"
+    if whole.is_dir():
+        for each in layout.existing_members()[1:]:
+            remove_tree(layout.member_folder(each))
+            layout.member_config(each).unlink()
+        remove_tree(data)
+        whole.rename(make_folder(data.parent, owner=layout.plane.account) / data.name)
+    make_folder(layout.run_folder, owner=layout.plane.account)
+    nginx_proxy.route_to_primary(layout, 1)
+    patroni.prepare_member(layout, etcd, 1)
+    layout.write_config(_DATA_ID_FILE, data_id)
+    return "Starting on the new data."

@@ -1,0 +1,50 @@
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.preconditions import TARGET_PARAMETER, promotion_candidates
+from chandlery.contract.rules.queue import OperationState
+from chandlery.controller.operations.base import (
+    OperationContext,
+    OperationRunner,
+    failed,
+    running,
+    succeeded,
+)
+from chandlery.controller.operations.steps import OperationStep
+
+_OLD_PRIMARY_KEY, _NEW_PRIMARY_KEY = "previousPrimary", "newPrimary"
+
+
+class SwitchoverRunner(OperationRunner):
+    """`Switchover`, and by force `Failover`, which does not wait for the old primary to return."""
+
+    def begin(self, turn: OperationContext) -> dict[str, str]:
+        spec = turn.operation.spec
+        chosen = (
+            spec.parameters.get(TARGET_PARAMETER)
+            or promotion_candidates(spec.type, turn.service)[0].name
+        )
+        return {
+            _OLD_PRIMARY_KEY: turn.service.status.topology.primary or "",
+            _NEW_PRIMARY_KEY: chosen,
+        }
+
+    def step(self, turn: OperationContext) -> OperationState:
+        status, result = turn.service.status, turn.operation.status.result
+        old, new, now = result[_OLD_PRIMARY_KEY], result[_NEW_PRIMARY_KEY], status.topology.primary
+        by_force = turn.operation_blueprint.type is OperationType.FAILOVER
+        if now == old:
+            turn.driver.move_primary(turn.engine, old, new, force=by_force)
+            return running(f"Promoting {new}.", OperationStep.PROMOTE)
+        if now != new and TARGET_PARAMETER in turn.operation.spec.parameters:
+            return failed(
+                Reason.PREFLIGHT_FAILED, f"{now} took over by itself meanwhile, and is the primary."
+            )
+        result[_NEW_PRIMARY_KEY] = str(now)
+        if status.is_true(
+            ServiceCondition.CONNECTIVITY_READY if by_force else ServiceCondition.ENGINE_READY
+        ):
+            return succeeded(f"{now} is the primary, in place of {old}.")
+        return running(
+            f"{now} has taken over. Waiting for the others to follow it.", OperationStep.REJOIN
+        )

@@ -1,0 +1,122 @@
+"""Finds an engine's backup store, and keeps its keys beside the engine.
+
+That Secret outlives the engine, so that its backups can still be restored and removed.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from chandlery.adapters.kube.builtin import CONFIG_MAP, SECRET, opaque_secret, secret_values
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import NotFoundError
+from chandlery.adapters.s3 import Bucket
+from chandlery.contract.kinds.data_plane import KubernetesSettings
+from chandlery.contract.kinds.plan import ObjectStoreSource
+from chandlery.contract.meta import get_path
+from chandlery.contract.names import MANAGER, SYSTEM_NAMESPACE, Label, engines_namespace
+from chandlery.controller import passwords
+from chandlery.controller.planes.interface import DriverError, Engine, EngineId
+from chandlery.controller.planes.kubernetes.instance_spec import (
+    S3_ACCESS_KEY_ID,
+    S3_SECRET_ACCESS_KEY,
+    BucketFolder,
+    engine_name_prefix,
+)
+
+_DEFAULT_REGION = "us-east-1"
+BACKUP_ENCRYPTION_KEY = "backup-key"
+"""In the store's Secret: what a family may encrypt and sign backups with. No tenant knows it."""
+
+
+@dataclass(frozen=True)
+class BackupLocation:
+    store: BucketFolder
+    family: str
+    bucket: Bucket
+
+
+def _secret_name_and_namespace(engine: EngineId) -> tuple[str, str]:
+    return f"{engine_name_prefix(engine)}-store", engines_namespace(engine.namespace)
+
+
+def get_location(cluster: Cluster, engine: EngineId) -> BackupLocation | None:
+    if (secret := cluster.find(SECRET, *_secret_name_and_namespace(engine))) is None:
+        return None
+    values = secret_values(secret)
+    store = BucketFolder.model_validate_json(values["store.json"])
+    keys = values[S3_ACCESS_KEY_ID], values[S3_SECRET_ACCESS_KEY]
+    return BackupLocation(
+        store, values["family"], Bucket(store.endpoint, store.bucket, store.region, *keys)
+    )
+
+
+def refresh_location(
+    cluster: Cluster, engine: Engine, family: str, plane: KubernetesSettings
+) -> None:
+    """New keys are taken over. A new place is not: the engine's backups are in the old one."""
+    store, keys = _resolve_store(cluster, engine, plane)
+    name, namespace = _secret_name_and_namespace(engine.id)
+    before, values = (
+        get_location(cluster, engine.id),
+        secret_values(cluster.find(SECRET, name, namespace) or {}),
+    )
+    if not before or (before.store.endpoint, before.store.bucket) == (store.endpoint, store.bucket):
+        values |= keys
+        values |= {"store.json": store.model_dump_json(), "family": family, "region": store.region}
+    metadata = {"name": name, "namespace": namespace, "labels": {Label.MANAGED_BY: MANAGER}}
+    cluster.apply(opaque_secret(metadata, {BACKUP_ENCRYPTION_KEY: passwords.generate()} | values))
+
+
+def delete_location(cluster: Cluster, engine: EngineId) -> None:
+    with suppress(NotFoundError):
+        cluster.delete(SECRET, *_secret_name_and_namespace(engine))
+
+
+def _resolve_store(
+    cluster: Cluster, engine: Engine, plane: KubernetesSettings
+) -> tuple[BucketFolder, dict[str, str]]:
+    project, plan, region = engine.id.namespace, engine.plan.backup, _DEFAULT_REGION
+    if own := get_path(engine.configuration.parameters, "backup.store"):
+        endpoint, bucket = own["endpoint"], own["bucket"]
+        keys = _read_access_keys(cluster, own["secretName"], project, own.get("secretUID"))
+    elif plan.object_store_source is ObjectStoreSource.PROJECT_BUCKET_CLAIM:
+        # A bound ObjectBucketClaim is answered with a ConfigMap and a Secret of its own name.
+        endpoint, claim = plan.object_store_endpoint, str(plan.object_bucket_claim_name)
+        answer = (cluster.find(CONFIG_MAP, claim, project) or {}).get("data", {})
+        if not (bucket := answer.get("BUCKET_NAME")):
+            raise DriverError(f"The project has no bound ObjectBucketClaim named {claim}.")
+        keys, region = (
+            _read_access_keys(cluster, claim, project),
+            answer.get("BUCKET_REGION") or region,
+        )
+    elif shared := plane.backup_store:
+        endpoint, bucket, region = shared.endpoint, shared.bucket, shared.region
+        keys = _read_access_keys(cluster, shared.secret_name, SYSTEM_NAMESPACE)
+    else:
+        raise DriverError("The data plane has no backup store.")
+    root, secret = (
+        f"{project}/{engine.id.name}-{engine.id.uid}",
+        _secret_name_and_namespace(engine.id)[0],
+    )
+    Bucket.check_names(endpoint, bucket)
+    return BucketFolder(
+        endpoint=endpoint, bucket=bucket, region=region, root=root, secret=secret
+    ), keys
+
+
+def _read_access_keys(
+    cluster: Cluster, name: str, namespace: str, uid: str | None = None
+) -> dict[str, str]:
+    secret = cluster.find(SECRET, name, namespace)
+    if secret is None or uid not in (None, secret["metadata"]["uid"]):
+        raise DriverError(f"The backup store's Secret {name} is missing, or was made anew.")
+    # Keys that were typed into a file often end in a line break.
+    values = {
+        key: secret_values(secret).get(key, "").strip()
+        for key in (S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY)
+    }
+    if not all(each and each.isascii() and each.isprintable() for each in values.values()):
+        raise DriverError(
+            f"The backup store's Secret {name} needs {S3_ACCESS_KEY_ID} and {S3_SECRET_ACCESS_KEY}."
+        )
+    return values

@@ -1,0 +1,83 @@
+"""What has been asked of an engine beyond its configuration, kept in a Secret beside it."""
+
+from contextlib import suppress
+
+from chandlery.adapters.kube.builtin import SECRET, opaque_secret, secret_values
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import NotFoundError
+from chandlery.adapters.pki import KeyPair
+from chandlery.contract.kinds.user import UserAccess
+from chandlery.contract.meta import Json, Model
+from chandlery.contract.names import MANAGER, Label, engines_namespace
+from chandlery.controller.planes.interface import CustomOperationRequest, EngineId
+from chandlery.controller.planes.kubernetes.instance_spec import RestoreOrigin, engine_name_prefix
+
+DRILL_DATA_ID = "drill"
+"""In place of a `data_id`."""
+_SECRET_DATA_KEY = "notes.json"
+
+
+class DataCopy(Model):
+    name: str
+    origin: RestoreOrigin | None = None
+    upgrade_to: str = ""
+    """The release, if this is the serving copy's future rather than a copy beside it."""
+    verdict: str | None = None
+    """Of a drill that has ended: why it failed, or empty."""
+    hosts: list[str] = []
+    tls: KeyPair = KeyPair("", "")
+
+
+class CustomOperation(Model):
+    """The last `Custom` operation."""
+
+    request: CustomOperationRequest
+    before: Json
+    """The wishes that it found."""
+    outcome: str | None = None
+    """Once it has ended: what came of it, or empty if it was taken back."""
+
+
+class DriverState(Model):
+    copies: dict[str, DataCopy] = {}
+    """By `data_id`."""
+    users: dict[str, UserAccess | None] = {}
+    """By username. None: dropped."""
+    closed: bool = False
+    retained: bool = False
+    superuser: str | None = None
+    wishes: Json = {}
+    errand: CustomOperation | None = None
+
+
+class StateStore:
+    def __init__(self, cluster: Cluster, engine: EngineId) -> None:
+        self._cluster, self._engine = cluster, engine
+        self._name_and_namespace = (
+            f"{engine_name_prefix(engine)}-notes",
+            engines_namespace(engine.namespace),
+        )
+        self._secret = cluster.find(SECRET, *self._name_and_namespace)
+        self._saved_json = secret_values(self._secret)[_SECRET_DATA_KEY] if self._secret else "{}"
+        self.state = DriverState.model_validate_json(self._saved_json)
+
+    @property
+    def exists(self) -> bool:
+        return self._secret is not None
+
+    def save(self) -> None:
+        """Only over the version that was read."""
+        if (text := self.state.model_dump_json(by_alias=True)) == self._saved_json:
+            return
+        name, namespace = self._name_and_namespace
+        labels = {Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: self._engine.uid}
+        metadata = {"name": name, "namespace": namespace, "labels": labels}
+        wanted = opaque_secret(
+            self._secret["metadata"] if self._secret else metadata, {_SECRET_DATA_KEY: text}
+        )
+        write = self._cluster.replace if self._secret else self._cluster.create
+        self._secret, self._saved_json = write(wanted), text
+
+    def remove(self) -> None:
+        with suppress(NotFoundError):
+            self._cluster.delete(SECRET, *self._name_and_namespace)

@@ -1,0 +1,70 @@
+"""A service's metrics, from the plane's Prometheus."""
+
+import time
+from collections.abc import Iterator
+from string import Template
+
+from chandlery.adapters.prometheus import PrometheusClient
+from chandlery.contract.kinds.blueprint import MetricBlueprint
+from chandlery.contract.quantities import parse_bytes, parse_millicores
+from chandlery.contract.rules.pressure import PRESSURE_METRICS
+from chandlery.contract.telemetry import ChartPeriod, MetricChart, Metrics
+from chandlery.controller.planes.interface import MetricReading
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.workload import MetricQuery, Workload
+
+_RATE_UNITS = ("per-second", "cores")
+_MIN_RATE_WINDOW_SECONDS = 120
+
+
+def query_current(
+    prometheus: PrometheusClient, workload: Workload, site: InstanceSpec
+) -> dict[str, MetricReading]:
+    """Only those that are watched against a limit."""
+    watched = {each.metric for each in PRESSURE_METRICS}
+    return {
+        metric.key: MetricReading(found, limit)
+        for metric, expression, limit in _build_expressions(workload, site, 0)
+        if metric.key in watched and (found := prometheus.query_instant(expression, "pod"))
+    }
+
+
+def query_history(
+    prometheus: PrometheusClient, workload: Workload, site: InstanceSpec, period: ChartPeriod
+) -> Metrics:
+    step = period.step_seconds
+    last = int(time.time()) // step * step
+    times = range(last - period.seconds, last + 1, step)
+    charts = {
+        metric.key: MetricChart(series=found, limit=limit)
+        for metric, expression, limit in _build_expressions(workload, site, step)
+        if (found := prometheus.query_range(expression, "pod", times))
+    }
+    return Metrics(times=list(times), charts=charts)
+
+
+def _build_expressions(
+    workload: Workload, site: InstanceSpec, step: int
+) -> Iterator[tuple[MetricBlueprint, str, float | None]]:
+    namespace, names = f'namespace="{site.namespace}"', f".*{site.name}.*"
+    process = f'{{$pods,container="{workload.main_container}"}}'
+    volumes = f'kubelet_volume_stats_used_bytes{{{namespace},persistentvolumeclaim=~"{names}"}}'
+    queries = {
+        "cpu": MetricQuery(
+            f"container_cpu_usage_seconds_total{process}",
+            parse_millicores(site.configuration.cpu) / 1000,
+        ),
+        "memory": MetricQuery(
+            f"container_memory_working_set_bytes{process}", parse_bytes(site.configuration.memory)
+        ),
+        "storage": MetricQuery(
+            f'label_replace({volumes}, "pod", "$$1", "persistentvolumeclaim", "(?:data-)?(.*)")',
+            parse_bytes(site.configuration.storage),
+        ),
+    } | workload.metric_queries(site)
+    for metric in workload.blueprint.metrics:
+        query = queries[metric.key]
+        value = Template(query.expression).substitute(pods=f'{namespace},pod=~"{names}"')
+        if metric.unit in _RATE_UNITS:
+            value = f"sum by (pod) (rate({value}[{max(step, _MIN_RATE_WINDOW_SECONDS)}s]))"
+        yield metric, f"max by (pod) ({value})", query.limit

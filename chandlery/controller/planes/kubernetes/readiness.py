@@ -1,0 +1,56 @@
+"""Whether pods and volumes are as a site wants them. Each returns what is missing, in words."""
+
+from collections.abc import Sequence
+
+from chandlery.contract.meta import Json, get_path
+from chandlery.contract.quantities import (
+    format_bytes,
+    format_members,
+    parse_bytes,
+    parse_millicores,
+)
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import (
+    describe_pod_problem,
+    get_container,
+    is_condition_true,
+    is_terminating,
+    name_of,
+)
+
+
+def check_pods(
+    site: InstanceSpec, pods: Sequence[Json], count: int, container: str, image: str = ""
+) -> str:
+    """That many are ready, at the site's size and, if one is given, with that image."""
+    for pod in pods:
+        if not is_condition_true(pod, "Ready"):
+            return describe_pod_problem(pod) or f"Waiting for {name_of(pod)}."
+    if len(pods) != count:
+        return f"Running with {format_members(len(pods))} of {count}."
+    for pod in pods:
+        found = get_container(pod, container)
+        if not has_desired_resources(site, found):
+            return f"{name_of(pod)} has yet to restart with the new size."
+        if image and found["image"] != image:
+            return f"{name_of(pod)} has yet to restart with {site.release}."
+    return ""
+
+
+def has_desired_resources(site: InstanceSpec, container: Json) -> bool:
+    limits = get_path(container, "resources.limits") or {}
+    return (parse_millicores(limits.get("cpu", 0)), parse_bytes(limits.get("memory", 0))) == (
+        parse_millicores(site.configuration.cpu),
+        parse_bytes(site.configuration.memory),
+    )
+
+
+def check_volumes(site: InstanceSpec, claims: Sequence[Json]) -> str:
+    if site.engine.plan.capacity.storage_allocation_mode != "Volume":
+        return ""
+    wanted = parse_bytes(site.configuration.storage)
+    for each in claims:
+        size = parse_bytes(get_path(each, "status.capacity.storage") or 0)
+        if size < wanted and not is_terminating(each):
+            return f"Waiting for the volume {name_of(each)} to reach {format_bytes(wanted)}."
+    return ""

@@ -1,0 +1,123 @@
+"""One look at an engine: its notes, its objects, and the sites that follow from them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from chandlery.adapters import pki
+from chandlery.adapters.kube.builtin import VOLUME_CLAIM
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.contract.kinds.data_plane import KubernetesSettings
+from chandlery.contract.meta import Json
+from chandlery.contract.names import USER_ROLE_PREFIX, digest
+from chandlery.controller.passwords import current_and_previous, secret_key
+from chandlery.controller.planes.interface import Engine
+from chandlery.controller.planes.kubernetes import backup_locations
+from chandlery.controller.planes.kubernetes.driver_state import DRILL_DATA_ID, DataCopy, StateStore
+from chandlery.controller.planes.kubernetes.instance_spec import (
+    InstanceLogin,
+    InstanceSpec,
+    engine_name_prefix,
+)
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects, is_terminating
+from chandlery.controller.planes.kubernetes.workload import Workload
+
+
+class ReconcileContext:
+    def __init__(
+        self, cluster: Cluster, plane: KubernetesSettings, workload: Workload, engine: Engine
+    ) -> None:
+        self._cluster, self._plane_settings, self._workload, self.engine = (
+            cluster,
+            plane,
+            workload,
+            engine,
+        )
+        self.live, self.state_store = (
+            LiveObjects(cluster, engine.id),
+            StateStore(cluster, engine.id),
+        )
+        self.state = self.state_store.state
+
+    @cached_property
+    def backup_location(self) -> backup_locations.BackupLocation | None:
+        return backup_locations.get_location(self._cluster, self.engine.id)
+
+    def get_or_add_copy(self, data_id: str) -> DataCopy:
+        suffix = "try" if data_id == DRILL_DATA_ID else digest(data_id, 4)
+        fresh = DataCopy(name=f"{engine_name_prefix(self.engine.id)}-{suffix}")
+        return self.state.copies.setdefault(data_id, fresh)
+
+    def serving_instance(self) -> InstanceSpec:
+        """While the operator upgrades it in place, that is as it will be."""
+        upgrades = (key for key, each in self.state.copies.items() if each.upgrade_to)
+        return self.build_instance(next(upgrades, self.engine.configuration.data_id))
+
+    def build_instance(self, data_id: str) -> InstanceSpec:
+        copy, shape, notes = self.get_or_add_copy(data_id), self.engine.configuration, self.state
+        return InstanceSpec(
+            engine=self.engine,
+            name=copy.name,
+            data_id=data_id,
+            release=copy.upgrade_to or shape.engine_version,
+            is_serving=data_id == shape.data_id or bool(copy.upgrade_to),
+            is_drill=data_id == DRILL_DATA_ID,
+            origin=copy.origin,
+            store=self.backup_location.store
+            if self.backup_location and data_id != DRILL_DATA_ID
+            else None,
+            logins=self._build_logins(self.engine.secrets),
+            dropped_usernames=sorted(
+                name for name, access in notes.users.items() if access is None
+            ),
+            tenants_blocked=notes.closed,
+            retained=notes.retained,
+            superuser_password=notes.superuser,
+            plane_settings=self._plane_settings,
+            tls=copy.tls,
+            desired_state=notes.wishes,
+            request=notes.errand.request if notes.errand and notes.errand.outcome is None else None,
+        )
+
+    def ensure_certificate(self, site: InstanceSpec) -> InstanceSpec:
+        """With a certificate for all of its hosts. The notes are saved."""
+        copy, secrets = self.get_or_add_copy(site.data_id), self.engine.secrets
+        hosts = [
+            site.service_host("*"),
+            f"*.{site.namespace}.svc",
+            *self._workload.certificate_hosts(site, self.live),
+        ]
+        if hosts != copy.hosts:
+            authority = pki.KeyPair(secrets["ca.crt"], secrets["ca.key"])
+            copy.hosts, copy.tls = hosts, pki.issue_certificate(authority, site.name, hosts=hosts)
+        self.state_store.save()
+        return replace(site, tls=copy.tls)
+
+    def has_data(self, site: InstanceSpec) -> bool:
+        return not all(
+            map(is_terminating, list_volume_claims(self.live, self._workload, site.name))
+        )
+
+    def _build_logins(self, secrets: Mapping[str, str]) -> list[InstanceLogin]:
+        """A password that is being rotated in is the one that the engine should have."""
+        own = [
+            (role, self._workload.username(self.engine, role), access)
+            for role, access in self._workload.roles.items()
+        ]
+        added = [
+            (USER_ROLE_PREFIX + name, name, access)
+            for name, access in sorted(self.state.users.items())
+            if access
+        ]
+        logins = []
+        for role, name, access in (*own, *added):
+            if name and secret_key(role) in secrets:
+                password, old_password = current_and_previous(secrets, role)
+                logins.append(InstanceLogin(role, name, password, access, old_password))
+        return logins
+
+
+def list_volume_claims(live: LiveObjects, workload: Workload, name: str) -> list[Json]:
+    return [
+        each for labels in workload.volume_labels(name) for each in live.all(VOLUME_CLAIM, labels)
+    ]

@@ -1,0 +1,111 @@
+"""Takes credentials from any plane the rest of the way, as their binding asks."""
+
+from contextlib import suppress
+
+from chandlery.adapters.kube.builtin import SECRET, get_labels, secret_bytes
+from chandlery.contract.errors import RefusedError
+from chandlery.contract.kinds import ManagedService, ServiceBinding
+from chandlery.contract.kinds.binding import READY, SecretRef
+from chandlery.contract.meta import Json
+from chandlery.contract.names import MANAGER, Annotation, Label
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import transforms
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.reconcilers import project_secrets, projection
+
+
+def deliver(
+    context: ControllerContext,
+    binding: ServiceBinding,
+    service: ManagedService,
+    credentials: Json,
+    type_: str,
+    version: int = 1,
+) -> None:
+    """Transforms, delivers and projects them, and saves how that went in `Ready`.
+
+    Call it at every turn: it writes only what differs, and repairs what has drifted. `type_` is
+    servicebinding.io's; credentials that have a `type` or a `provider` of their own keep it.
+    """
+    values = {"type": type_, "provider": MANAGER} | credentials
+    try:
+        secret = _write_secret(context, binding, service, values, version)
+    except RefusedError as refused:
+        report_not_ready(context, binding, refused)
+        return
+    also = f", and in the {binding.spec.workload}" if binding.spec.workload else ""
+    reason: str = Reason.CREDENTIAL_DELIVERED
+    message = f"In the Secret {binding.secret_name}{also}."
+    try:
+        projection.converge(context, binding, secret)
+    except RefusedError as refused:
+        reason, message = refused.reason, str(refused)
+    # Only now, so that no pod is made that needs a Secret which has gone.
+    if (before := binding.status.secret_ref) and before.name != binding.secret_name:
+        project_secrets.delete(context, binding.namespace, before.name, binding.uid)
+    binding.status.secret_ref = SecretRef(name=binding.secret_name, namespace=binding.namespace)
+    binding.status.credential_version = version
+    _set_ready_condition(context, binding, reason, message)
+
+
+def report_not_ready(
+    context: ControllerContext, binding: ServiceBinding, why: RefusedError
+) -> None:
+    """Saves why there is nothing new to deliver. The workload keeps a Secret that is there."""
+    ref = binding.status.secret_ref
+    secret = project_secrets.find(context, ref.namespace, ref.name, binding.uid) if ref else None
+    with suppress(RefusedError):
+        projection.converge(context, binding, secret)
+    # A retained engine's Secret stays; a deleted engine's has gone with it.
+    if secret is None:
+        binding.status.secret_ref = binding.status.credential_version = None
+    _set_ready_condition(context, binding, why.reason, str(why))
+
+
+def withdraw(context: ControllerContext, binding: ServiceBinding) -> None:
+    """Undoes `provide`, and can be repeated. If the binding stays, `hold_back` then says why."""
+    projection.remove(context, binding)
+    if secret := binding.status.secret_ref:
+        project_secrets.delete(context, secret.namespace, secret.name, binding.uid)
+    binding.status.secret_ref = binding.status.credential_version = None
+
+
+def _write_secret(
+    context: ControllerContext,
+    binding: ServiceBinding,
+    service: ManagedService,
+    values: Json,
+    version: int,
+) -> Json:
+    steps = binding.spec.secret_transforms
+    data = transforms.build_secret_data(
+        values, steps, binding.namespace, _read_source_secrets(context, binding)
+    )
+    metadata = {
+        "annotations": {Annotation.CREDENTIAL_VERSION: str(version)},
+        "ownerReferences": [binding.owner_reference],
+    }
+    return project_secrets.write(context, service, binding.secret_name, binding.uid, data, metadata)
+
+
+def _read_source_secrets(
+    context: ControllerContext, binding: ServiceBinding
+) -> transforms.SourceSecrets:
+    """Never one of ours: two bindings could feed each other, or copy out a superuser."""
+    found = {
+        name: context.store.cluster.find(SECRET, name, binding.namespace)
+        for name in transforms.source_names(binding.spec.secret_transforms)
+    }
+    return {
+        name: secret_bytes(secret)
+        for name, secret in found.items()
+        if secret and Label.MANAGED_BY not in get_labels(secret)
+    }
+
+
+def _set_ready_condition(
+    context: ControllerContext, binding: ServiceBinding, reason: str, message: str
+) -> None:
+    ready = reason == Reason.CREDENTIAL_DELIVERED
+    binding.status.set_condition(READY, ready, reason, message, binding.metadata.generation)
+    context.store.save_status(binding, binding.status)

@@ -1,0 +1,201 @@
+"""Takes in edits of a placed service's spec. What is refused changes nothing in the engine."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from chandlery.adapters.kube.errors import AlreadyExistsError
+from chandlery.contract.errors import RefusedError, refusal
+from chandlery.contract.kinds import ManagedService, ServiceBinding, ServiceOperation
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.operation import Execution, ExecutionWindow, OperationSpec
+from chandlery.contract.kinds.service_status import PendingChange, ServiceCondition
+from chandlery.contract.meta import Json, Metadata, NameRef
+from chandlery.contract.names import MANAGER, Annotation, Label, derived_name
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import edits, engine_settings
+from chandlery.contract.rules.placement import CatalogSnapshot
+from chandlery.contract.rules.spec_fields import VERSION_FIELD
+from chandlery.contract.rules.timing import edits_apply_now
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.reconcilers.backup import get_backup_policy
+from chandlery.controller.reconcilers.engine_secret import load_engine
+from chandlery.controller.reconcilers.placement import ACCEPTED_MESSAGE
+
+
+def reconcile(
+    context: ControllerContext, service: ManagedService, catalog: CatalogSnapshot
+) -> RefusedError | None:
+    """Returns what keeps an accepted spec from being `Reconciled`, if anything does."""
+    status, blueprint = service.status, context.driver_for(service).blueprint
+    running = status.effective_configuration
+    assert running is not None
+    status.fixed_parameters = edits.fixed_parameters(blueprint)
+    service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ACCEPTED_MESSAGE)
+    try:
+        bindings = context.store.list_by_key(
+            ServiceBinding, ObjectKey(service.namespace, service.name)
+        )
+        resolved = edits.validate_edit(
+            service, blueprint, next(iter(catalog.planes), None), bindings
+        )
+    except RefusedError as refused:
+        if refused.reason == Reason.PARAMETER_MUTATION_REJECTED:
+            return refused
+        service.set_condition(ServiceCondition.ACCEPTED, False, refused.reason, str(refused))
+        return None
+    status.resolved_spec = resolved
+    was_backed_up = get_backup_policy(service)
+    running.parameters, running.deletion_policy = resolved.parameters, resolved.deletion_policy
+    if get_backup_policy(service) and not was_backed_up:
+        status.backups_resumed = service.metadata.generation
+    try:
+        _request_operations(
+            context,
+            service,
+            [*_version_changes(service, blueprint), *_apply_or_defer_settings(context, service)],
+        )
+    except RefusedError as unmet:
+        return unmet
+    status.accepted_generation = service.metadata.generation
+    return None
+
+
+def _version_changes(service: ManagedService, blueprint: Blueprint) -> list[PendingChange]:
+    pins, running = service.status.pins, service.status.effective_configuration
+    assert pins is not None
+    assert running is not None
+    upgrade = edits.upgrade_for_edit(
+        service.spec.engine_version, running.engine_version, pins.plan, blueprint
+    )
+    return [_pending_change(service, VERSION_FIELD, *upgrade)] if upgrade else []
+
+
+def _apply_or_defer_settings(
+    context: ControllerContext, service: ManagedService
+) -> list[PendingChange]:
+    """Those that need no restart take effect at once, if the engine accepts them."""
+    status, driver = service.status, context.driver_for(service)
+    running, field = status.effective_configuration, f"parameters.{driver.blueprint.settings_path}"
+    assert running is not None
+    declared = engine_settings.declared_settings(running.parameters, driver.blueprint)
+    edited = engine_settings.changed_keys(running.settings, declared) - set(
+        status.overridden_settings
+    )
+    if not service.provisioned:
+        running.settings = declared
+        return []
+    offered = driver.blueprint.operation(OperationType.UPDATE_PARAMETERS)
+    later = engine_settings.keys_needing_restart(offered, edited)
+    if edited - later:
+        now = engine_settings.apply_request(
+            running.settings, engine_settings.build_request(declared, edited - later)
+        )
+        whole = engine_settings.apply_request(
+            running.settings, engine_settings.build_request(declared, edited)
+        )
+        problem = _settings_problem(context, service, now)
+        # The rest of the edit may mend the very setting that is refused.
+        if problem and (not later or _settings_problem(context, service, whole)):
+            raise refusal(Reason.PARAMETER_SCHEMA_REJECTED, problem, field)
+        running.settings = now
+    request = engine_settings.build_request(declared, later)
+    return (
+        [_pending_change(service, field, OperationType.UPDATE_PARAMETERS, request)] if later else []
+    )
+
+
+def _settings_problem(
+    context: ControllerContext, service: ManagedService, values: dict[str, str]
+) -> str | None:
+    engine = load_engine(context, service)
+    configuration = engine.configuration.model_copy(update={"settings": values})
+    try:
+        return context.driver_for(service).settings_problem(
+            replace(engine, configuration=configuration)
+        )
+    except OSError as error:  # A full disk must not keep the service's status from saying so.
+        return f"The settings could not be tried: {error.strerror}."
+
+
+def _pending_change(
+    service: ManagedService, field: str, type_: OperationType, parameters: Json
+) -> PendingChange:
+    """The same edit keeps its operation, whatever else is edited meanwhile."""
+    for known in service.status.pending_changes:
+        if (known.type, known.parameters) == (type_, parameters):
+            return known
+    name = derived_name(
+        f"{service.name}-{type_.lower()}", f"{service.uid}/{service.metadata.generation}"
+    )
+    return PendingChange(operation=name, field=field, type=type_, parameters=parameters)
+
+
+def _request_operations(
+    context: ControllerContext, service: ManagedService, wanted: list[PendingChange]
+) -> None:
+    """An operation is made only once the status names it, or the queue would cancel it."""
+    status = service.status
+    known = context.store.list_by_key(ServiceOperation, ObjectKey(service.namespace, service.name))
+    spent = [each.name for each in known if each.finished and each.name == service.spec.retry]
+    again = {"operation": derived_name(f"{service.name}-retry", f"{service.spec.retry}")}
+    wanted = [each.model_copy(update=again) if each.operation in spent else each for each in wanted]
+    recorded, status.pending_changes = status.pending_changes, wanted
+    _report_pending_changes(service)
+    for change in wanted:
+        operation = next((each for each in known if each.name == change.operation), None)
+        if operation and operation.finished:
+            message = (
+                f"{operation.status.message} To try again, set spec.retry to {operation.name}."
+            )
+            raise refusal(operation.status.reason, message, change.field)
+        if change not in recorded:
+            context.notify_changed(service.API, ObjectKey(service.namespace, service.name))
+        elif operation is None and not _lacks_window(service):
+            with suppress(AlreadyExistsError):
+                context.store.create(_build_operation(service, change))
+
+
+def _lacks_window(service: ManagedService) -> bool:
+    return service.window is None and not edits_apply_now(service)
+
+
+def _report_pending_changes(service: ManagedService) -> None:
+    fields = " and ".join(f"spec.{each.field}" for each in service.status.pending_changes)
+    if not fields:
+        service.status.remove_condition(ServiceCondition.CHANGES_PENDING)
+    elif _lacks_window(service):
+        message = (
+            f"The edit of {fields} needs a maintenance window, or maintenance.applyImmediately."
+        )
+        service.set_condition(
+            ServiceCondition.CHANGES_PENDING, True, Reason.MAINTENANCE_WINDOW_REQUIRED, message
+        )
+    else:
+        message = f"The edit of {fields} waits for its operation."
+        service.set_condition(
+            ServiceCondition.CHANGES_PENDING, True, Reason.PENDING_COMMIT, message
+        )
+
+
+def _build_operation(service: ManagedService, change: PendingChange) -> ServiceOperation:
+    now = edits_apply_now(service)
+    return ServiceOperation(
+        metadata=Metadata(
+            name=change.operation,
+            namespace=service.namespace,
+            labels={Label.MANAGED_BY: MANAGER},
+            annotations={Annotation.REASON: f"spec.{change.field} was edited."},
+        ),
+        spec=OperationSpec(
+            service_ref=NameRef(name=service.name),
+            service_uid=service.uid,
+            type=change.type,
+            idempotency_key=change.operation,
+            parameters=change.parameters,
+            execution=Execution(
+                window=ExecutionWindow.IMMEDIATE if now else ExecutionWindow.NEXT_PLAN_WINDOW
+            ),
+        ),
+    )

@@ -1,0 +1,98 @@
+"""What engines have booked. It is counted from the objects each time, never kept as a counter."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from chandlery.contract.kinds import DeletedService, ManagedService
+from chandlery.contract.meta import Json, get_path
+from chandlery.contract.quantities import parse_bytes
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.placement_state import (
+    UNPLACED_STATES,
+    PlacementState,
+    get_placement_state,
+)
+from chandlery.controller.planes.interface import EngineId
+from chandlery.controller.store import ResourceStore
+
+_RESERVATION_FIELDS = (
+    "metadata.uid",
+    "status.effectiveConfiguration.instances",
+    "status.effectiveConfiguration.storage",
+    "status.effectiveConfiguration.storageClass",
+    "status.topology.instances",
+    "status.engineRemoved",
+)
+
+
+@dataclass(frozen=True)
+class Reservation:
+    engine: EngineId
+    family: str
+    class_name: str
+    plan_name: str
+    data_plane: str
+    storage_class: str
+    storage_bytes: int
+    retained: bool = False
+
+    @classmethod
+    def from_service(cls, service: Json) -> "Reservation":
+        """From a placed service's plain JSON: there may be thousands to count."""
+        metadata, spec, status = service["metadata"], service["spec"], service["status"]
+        shape = status["effectiveConfiguration"]
+        # While it shrinks, the members that are leaving still hold their storage.
+        members = max(shape["instances"], status["topology"]["instances"])
+        return cls(
+            EngineId(metadata["namespace"], metadata["name"], metadata["uid"]),
+            status["pins"]["family"],
+            spec["classRef"]["name"],
+            spec["planRef"]["name"],
+            status["dataPlane"],
+            shape["storageClass"],
+            members * parse_bytes(shape["storage"]),
+        )
+
+
+def _retained_reservations(store: ResourceStore) -> Iterator[Reservation]:
+    for left in map(DeletedService.parse, store.list_raw(DeletedService.API)):
+        if engine := left.engine:
+            spec = left.spec
+            yield Reservation(
+                EngineId(left.namespace, spec.service_ref.name, spec.service_uid),
+                spec.family,
+                "",
+                spec.plan_name,
+                spec.data_plane,
+                engine.storage_class,
+                engine.storage_bytes,
+                retained=True,
+            )
+
+
+def list_reservations(store: ResourceStore) -> list[Reservation]:
+    placed = map(Reservation.from_service, store.list_raw_services(PlacementState.PLACED))
+    # For a moment an engine is both a service and retained.
+    return list({each.engine: each for each in (*_retained_reservations(store), *placed)}.values())
+
+
+def list_brokered_namespaces(store: ResourceStore) -> list[str]:
+    """The project of each service that a broker runs. They count, but book nothing."""
+    return [each.namespace for each in store.service_keys_in_states(PlacementState.BROKERED)]
+
+
+def reservation_fingerprint(store: ResourceStore, key: ObjectKey) -> list[object]:
+    """Changes whenever the services of this name come to count for something else."""
+    services = store.caches[ManagedService.API].get_group(key)
+    counting = [each for each in services if get_placement_state(each) not in UNPLACED_STATES]
+    records = store.caches[DeletedService.API].get_group(key)
+    return [get_path(each, path) for each in (*counting, *records) for path in _RESERVATION_FIELDS]
+
+
+def reserved_storage_by_class(plane: str, booked: Iterable[Reservation]) -> dict[str, int]:
+    totals = Counter[str]()
+    for each in booked:
+        if each.data_plane == plane:
+            totals[each.storage_class] += each.storage_bytes
+    return dict(totals)

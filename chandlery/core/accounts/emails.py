@@ -1,0 +1,96 @@
+"""Invitations and password links. A request only notes that one is due; the worker sends it."""
+
+from datetime import timedelta
+
+from allauth.account.forms import default_token_generator
+from allauth.account.utils import user_pk_to_url_str
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.core.signing import BadSignature, Signer
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils import timezone
+
+from chandlery.core.accounts.mail_server import explain_failure
+from chandlery.core.accounts.models import Invitation, Letter, User
+
+_MAX_ATTEMPTS = 8
+
+
+def _signer(*, shown: bool) -> Signer:
+    """A link that the inviter is shown is signed apart: it does not prove who holds the address."""
+    return Signer(salt="shown invitation" if shown else "invitation", sep=".")
+
+
+def sign_invitation_token(nonce: str, *, shown: bool = False) -> str:
+    return _signer(shown=shown).sign(nonce)
+
+
+def shareable_invitation_link(invitation: Invitation) -> str:
+    token = sign_invitation_token(invitation.nonce, shown=True)
+    return str(settings.CONSOLE_URL) + reverse("people:invitation", args=[token])
+
+
+def find_invitation(token: str, *, shown: bool = False) -> Invitation | None:
+    try:
+        return Invitation.objects.filter(nonce=_signer(shown=shown).unsign(token)).first()
+    except BadSignature:
+        return None
+
+
+def queue_invitation(invitation: Invitation) -> None:
+    Letter.objects.filter(invitation=invitation).delete()
+    Letter.objects.create(invitation=invitation)
+
+
+def queue_password_link(user: User) -> None:
+    # A password would keep someone in after the identity provider has shut them out.
+    if not user.is_active or (settings.OIDC_ISSUER and not user.has_usable_password()):
+        return
+    fresh = {"attempts": 0, "due_at": timezone.now(), "sent_at": None, "problem": ""}
+    Letter.objects.update_or_create(password_of=user, defaults=fresh)
+
+
+def send_due_emails() -> None:
+    due = Letter.objects.filter(due_at__lte=timezone.now()).order_by("due_at")
+    for letter in due.select_related("invitation", "password_of"):
+        _send(letter)
+
+
+def _send(letter: Letter) -> None:
+    this, attempts = Letter.objects.filter(pk=letter.pk), letter.attempts + 1
+    again = timezone.now() + timedelta(minutes=2**letter.attempts)
+    # Claiming an attempt also books the next, so neither a second worker nor a crash needs a lock.
+    claim = this.filter(due_at=letter.due_at)
+    due_at = again if attempts < _MAX_ATTEMPTS else None
+    if not claim.update(attempts=attempts, due_at=due_at, last_attempt_at=timezone.now()):
+        return
+    try:
+        _build_message(letter).send()
+    except (OSError, ValueError) as error:  # SMTP's errors, and an address that it cannot spell.
+        failure = explain_failure(error)
+        this.update(problem=failure.message[:200])
+        if failure.permanent:
+            this.update(due_at=None)
+    else:
+        this.update(sent_at=timezone.now(), due_at=None, problem="")
+
+
+def _build_message(letter: Letter) -> EmailMessage:
+    if invitation := letter.invitation:
+        path = reverse("people:invitation", args=[sign_invitation_token(invitation.nonce)])
+        subject = (
+            f"Join {invitation.organization or 'the staff'} on Chandlery"
+            if invitation.invited_by
+            else "Finish creating your Chandlery account"
+        )
+        template, to = "invitation", invitation.email
+    else:
+        user = letter.password_of
+        assert user is not None
+        key = [user_pk_to_url_str(user), default_token_generator.make_token(user)]
+        path = reverse("account_reset_password_from_key", args=key)
+        subject, template, to = "Choose a new Chandlery password", "password", user.email
+    context = {"invitation": invitation, "link": settings.CONSOLE_URL + path}
+    body = render_to_string(f"people/mail/{template}.txt", context)
+    return EmailMessage(" ".join(subject.split()), body.strip() + "\n", to=[to])

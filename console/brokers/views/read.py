@@ -1,0 +1,103 @@
+"""The list of a scope's brokers, and one broker with its catalog."""
+
+from datetime import timedelta
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from catalog.brokered import load_broker_catalog
+from chandlery.contract.kinds.broker import Broker
+from chandlery.contract.meta import Json
+from chandlery.contract.names import MAX_PROJECT_BROKERS
+from chandlery.core.accounts.actor import get_actor
+from chandlery.core.accounts.models import Project
+from chandlery.core.mirror.models import ProjectBroker
+from chandlery.core.ui.live import PAGE_SIZE, VERSION_HEADER, render_live, row_versions
+from console.brokers import labels, queries
+from console.brokers.restrictions import CatalogFilter
+from console.brokers.scope import BrokerScope
+
+
+@require_safe
+def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
+    scope = BrokerScope.for_read(get_actor(request), namespace)
+    brokers = [row.resource for row in scope.rows]
+    of_projects = ProjectBroker.objects.none() if namespace else ProjectBroker.objects.all()
+    pages = Paginator(of_projects.order_by("namespace", "name"), PAGE_SIZE)
+    page = pages.get_page(request.GET.get("page"))
+
+    def context() -> Json:
+        places = Project.objects.filter(namespace__in={row.namespace for row in page})
+        projects = {each.namespace: each for each in places.select_related("organization")}
+        full = bool(namespace) and len(brokers) >= MAX_PROJECT_BROKERS
+        may_add = scope.can_change and scope.allows_brokers
+        return {
+            "scope": scope,
+            "rows": [build_broker_context(each) for each in brokers],
+            "page": page,
+            "of_projects": [
+                build_broker_context(row.resource) | {"project": projects.get(row.namespace)}
+                for row in page
+            ],
+            "presets": [] if namespace else queries.list_presets(load_broker_catalog()),
+            "new_url": scope.url("new") if may_add and not full else "",
+            "most": MAX_PROJECT_BROKERS if may_add and full else None,
+        }
+
+    state = (
+        queries.catalog_versions(namespace),
+        row_versions(page),
+        pages.count,
+        _get_permissions(scope),
+    )
+    busy = any(each.catalog_pending or each.deleting for each in brokers)
+    return render_live(request, "brokers/list.html", state, context, busy=busy)
+
+
+@require_safe
+def detail(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
+    scope = BrokerScope.for_read(get_actor(request), namespace)
+    if VERSION_HEADER in request.headers and not scope.rows.filter(name=name).exists():
+        # A poll, from a page that still shows it.
+        messages.success(request, f"{name} is removed.")
+        return redirect(scope.url())
+    broker = scope.get_broker(name)
+
+    def context() -> Json:
+        market, due = load_broker_catalog(namespace), broker.status.next_list_at
+        offered, others = CatalogFilter.split_restrictions(broker.spec.catalog_restrictions)
+        presets = [] if namespace else queries.list_presets(market)
+        return build_broker_context(broker) | {
+            "scope": scope,
+            "may_change": scope.can_change and not broker.deleting,
+            "links": {page: scope.url(page, name) for page in ("edit", "relist", "remove")},
+            "offerings": queries.list_offerings(market, broker),
+            "presets": [
+                each for each in presets if each.source and each.source.broker.uid == broker.uid
+            ],
+            "schedule": labels.format_relist_interval(labels.get_relist_seconds(broker.spec)),
+            "due_soon": due is not None and due < timezone.now() + timedelta(minutes=1),
+            "offered": offered,
+            "others": others,
+        }
+
+    state = (queries.catalog_versions(namespace), _get_permissions(scope))
+    busy = broker.catalog_pending or broker.deleting
+    return render_live(request, "brokers/detail.html", state, context, busy=busy)
+
+
+def build_broker_context(broker: Broker) -> Json:
+    return {
+        "broker": broker,
+        "url": BrokerScope.url_for_namespace(broker.namespace, "detail", broker.name),
+        "state": labels.get_state_badge(broker),
+        "problem": labels.get_problem_message(broker),
+    }
+
+
+def _get_permissions(scope: BrokerScope) -> tuple[bool, bool]:
+    return scope.can_change, scope.allows_brokers

@@ -1,0 +1,41 @@
+"""Pauses a webhook on the console's own account: its receiver is gone, or its owner is."""
+
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, allowed_actions
+from chandlery.core.audit.models import Event
+from chandlery.core.audit.record import AuditOrigin, audit_action
+from console.notifications.access_messages import WEBHOOK_PAUSE_ACTION
+from console.notifications.models import Webhook
+
+
+def pause_webhook(hook: Webhook, why: str) -> None:
+    if hook.update_if_url_unchanged(paused=True):
+        origin = AuditOrigin("console", Event.Source.CONSOLE)
+        with audit_action(origin, WEBHOOK_PAUSE_ACTION, _get_namespace(hook), hook.name) as entry:
+            entry.uid, entry.detail = hook.uid, {"message": why}
+            entry.record_change({"paused": False}, {"paused": True})
+
+
+def get_orphan_reason(hook: Webhook) -> str:
+    """Says why the webhook's owner may no longer receive its events. Empty if they may."""
+    owner, needed = hook.owner, Action.MANAGE if hook.project else Action.ADMINISTER
+    if owner is None or (
+        owner.is_active and needed in allowed_actions(Actor(owner), _get_namespace(hook))
+    ):
+        return ""
+    return f"{owner.email} chose this webhook's URL, and may no longer manage it."
+
+
+def pause_if_orphaned(hook: Webhook) -> bool:
+    if why := get_orphan_reason(hook):
+        pause_webhook(hook, why)
+    return bool(why)
+
+
+def pause_orphaned_by(email: str) -> None:
+    for hook in Webhook.objects.filter(owner__email=email, paused=False):
+        pause_if_orphaned(hook)
+
+
+def _get_namespace(hook: Webhook) -> str:
+    return hook.project.namespace if hook.project else ""

@@ -1,0 +1,342 @@
+"""Which audit events are news, and how each is put."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from chandlery.contract.kinds.backup import BackupPhase
+from chandlery.contract.kinds.operation import Decision, ExecutionWindow
+from chandlery.contract.kinds.operation import OperationPhase as Phase
+from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
+from chandlery.contract.meta import Json
+from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_NOTE_LENGTH, digest, is_dns_label
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.schedules import format_time
+from chandlery.core.accounts.queries import subject_display_name
+from chandlery.core.audit.models import Event
+from chandlery.core.audit.queries import resolve_actors, resolve_requester
+from chandlery.core.mirror.history import (
+    CONSENT_ASKED_ACTION,
+    CONSENTED_ACTION,
+    REMOVALS_HELD_ACTION,
+    RESCHEDULED_ACTION,
+    SYNC_FAILING_ACTION,
+    UNNAMED_PROVIDER,
+    WITHDRAWN_ACTION,
+    decision_action,
+    phase_action,
+)
+from console.notifications import access_messages
+from console.notifications.models import News
+from console.notifications.topics import Topic
+
+COMMENT_ACTION = "operation.comment"
+APPROVAL_EXPIRING_ACTION = "operation.expiring"
+WEBHOOK_TEST_ACTION = "webhook.test"
+_MAX_SUBJECT_LENGTH = 200
+_SCHEDULE_MESSAGES = {
+    RESCHEDULED_ACTION: ("Rescheduled", "set “{title}” to start on {when}."),
+    CONSENT_ASKED_ACTION: (
+        "Your consent is needed",
+        "asks to run “{title}” on {when}, outside the maintenance window."
+        " It starts then only if you agree on the request's page.",
+    ),
+    CONSENTED_ACTION: ("Time agreed", "agreed to run “{title}” on {when}."),
+}
+
+
+def build_notification_event(event: Event) -> News | None:
+    word = _BUILDERS_BY_ACTION.get(event.action)
+    return word(event) if word and event.outcome == Event.Outcome.DONE else None
+
+
+def build_test_event(sender: str, namespace: str, path: str) -> News:
+    return News(
+        type=WEBHOOK_TEST_ACTION,
+        at=timezone.now(),
+        subject="Test from Chandlery",
+        text=f"{_to_single_line(sender, MAX_DISPLAY_NAME_LENGTH)} sent this to try the webhook.",
+        path=path,
+        staff_path=path,
+        data={"project": namespace or None},
+    )
+
+
+def _to_single_line(text: str, length: int) -> str:
+    visible = "".join(each if each.isprintable() else " " for each in text)
+    return Truncator(" ".join(visible.split())).chars(length)
+
+
+def _get_detail_text(event: Event, key: str) -> str:
+    """What kubectl wrote was not held to a form's limits."""
+    return Truncator(event.detail.get(key) or "").chars(MAX_NOTE_LENGTH)
+
+
+def _get_display_name(subject: str, unknown: str) -> str:
+    return _to_single_line(subject_display_name(subject, unknown), MAX_DISPLAY_NAME_LENGTH)
+
+
+def _format_service_path(event: Event) -> str:
+    """A manifest may name any text as its service, and a subject holds no free text."""
+    service = event.detail["service"]
+    return f"{event.namespace}/{service if is_dns_label(service) else event.name}"
+
+
+def _build_service_event(
+    event: Event, topic: Topic, type_: str, subject: str, text: str, **data: object
+) -> News:
+    service = {"name": event.detail["service"], "uid": event.service_uid}
+    return _build_project_event(event, topic, type_, subject, text, service=service, **data)
+
+
+def _build_project_event(
+    event: Event, topic: Topic, type_: str, subject: str, text: str, **data: object
+) -> News:
+    return News(
+        event=event,
+        at=event.at,
+        topic=topic,
+        type=type_,
+        subject=_to_single_line(subject, _MAX_SUBJECT_LENGTH),
+        text=text,
+        data={"project": event.namespace, **data},
+    )
+
+
+def _build_operation_event(
+    event: Event, topic: Topic, what: str, lead: str, text: str, quote: str = "", **data: object
+) -> News:
+    detail, where = event.detail, [event.namespace, event.name]
+    operation: Json = {
+        "name": event.name,
+        "uid": event.uid,
+        "type": detail["type"],
+        "title": detail["title"],
+        "requestedBy": _get_display_name(resolve_requester(event), "") or None,
+    }
+    subject = f"{lead}: {detail['type']} of {_format_service_path(event)}"
+    news = _build_service_event(
+        event, topic, f"operation.{what}", subject, text, operation=operation, **data
+    )
+    news.quote, news.path = quote, reverse("services:operation", args=where)
+    at_the_desk = topic in (Topic.WAITING, Topic.EXPIRING, Topic.COMMENT)
+    news.staff_path = reverse("approvals:review", args=where) if at_the_desk else news.path
+    return news
+
+
+def _get_reason_and_message(event: Event) -> Json:
+    return {"reason": event.detail.get("reason", ""), "message": _get_detail_text(event, "message")}
+
+
+def _build_approval_needed(event: Event) -> News:
+    who, why = (
+        _get_display_name(resolve_requester(event), "A project member"),
+        _get_detail_text(event, "why"),
+    )
+    text = f"{who} asks for “{event.detail['title']}”."
+    if event.detail.get("reason") == Reason.APPROVAL_LAPSED:
+        text = f"{text} {_get_detail_text(event, 'message')}"
+    return _build_operation_event(
+        event, Topic.WAITING, "waiting", "Approval needed", text, why, note=why
+    )
+
+
+def _build_approval_expiring(event: Event) -> News:
+    title, expires = event.detail["title"], event.detail["expiresAt"]
+    when = f"{datetime.fromisoformat(expires):%a %d %b at %H:%M} UTC"
+    text = f"“{title}” expires on {when}, unless a provider decides it first."
+    return _build_operation_event(
+        event, Topic.EXPIRING, "expiring", "About to expire", text, expiresAt=expires
+    )
+
+
+def _build_decided(event: Event) -> News:
+    decision = event.action.rpartition(".")[2]
+    who, note = _get_display_name(resolve_actors([event])[0], ""), _get_detail_text(event, "note")
+    later = event.detail.get("window") == ExecutionWindow.NEXT_PLAN_WINDOW
+    when = " for the next maintenance window" if later and decision == Decision.APPROVED else ""
+    decider = who.capitalize() if who == UNNAMED_PROVIDER else who
+    text = f"{decider} {decision} “{event.detail['title']}”{when}."
+    return _build_operation_event(
+        event, Topic.DECIDED, decision, decision.title(), text, note, decidedBy=who, note=note
+    )
+
+
+def _build_withdrawn(event: Event) -> News:
+    who = _get_display_name(resolve_actors([event])[0], "")
+    note = _get_detail_text(event, "note")
+    lead, verb = ("Cancelled", "cancelled") if note else ("Withdrawn", "withdrew")
+    text = f"{who[:1].upper()}{who[1:]} {verb} “{event.detail['title']}”."
+    return _build_operation_event(
+        event, Topic.DECIDED, "withdrawn", lead, text, note, withdrawnBy=who, note=note
+    )
+
+
+def _build_rescheduled(event: Event) -> News:
+    lead, sentence = _SCHEDULE_MESSAGES[event.action]
+    who, note, run_at = (
+        _get_display_name(event.actor, ""),
+        _get_detail_text(event, "note"),
+        event.detail["runAt"],
+    )
+    when = format_time(datetime.fromisoformat(run_at))
+    text = f"{who[:1].upper()}{who[1:]} {sentence.format(title=event.detail['title'], when=when)}"
+    what = event.action.removeprefix("operation.")
+    return _build_operation_event(
+        event, Topic.DECIDED, what, lead, text, note, by=who, runAt=run_at, note=note
+    )
+
+
+def _build_commented(event: Event) -> News:
+    who, said = (
+        _get_display_name(event.detail["author"], event.actor),
+        _get_detail_text(event, "text"),
+    )
+    text = f"{who} wrote on “{event.detail['title']}”."
+    return _build_operation_event(
+        event, Topic.COMMENT, "commented", "New comment", text, said, author=who, note=said
+    )
+
+
+def _build_operation_ended(event: Event, topic: Topic, what: str, lead: str, verb: str) -> News:
+    text = f"“{event.detail['title']}” {verb}. {_get_detail_text(event, 'message')}".strip()
+    news = _build_operation_event(event, topic, what, lead, text, **_get_reason_and_message(event))
+    news.matter = (
+        _backup_deduplication_key(event)
+        if event.detail.get("reason") == Reason.BACKUP_FAILED
+        else ""
+    )
+    return news
+
+
+def _build_operation_rejected(event: Event) -> News | None:
+    match event.detail.get("reason"):
+        case Reason.APPROVAL_DENIED:
+            return None  # The decision itself was the news.
+        case Reason.APPROVAL_EXPIRED:
+            return _build_operation_ended(
+                event, Topic.DECIDED, "expired", "Expired", "will not run"
+            )
+    return _build_operation_ended(
+        event, Topic.FAILED, "failed", "Could not start", "could not start"
+    )
+
+
+def _backup_deduplication_key(event: Event) -> str:
+    """One failed backup also fails its operation, and degrades its service."""
+    return f"{event.service_uid}/backup"
+
+
+def _build_service_degraded(event: Event) -> News:
+    phase, cause = event.action.rpartition(".")[2], _get_reason_and_message(event)
+    subject, text = (
+        f"Service {phase.lower()}: {_format_service_path(event)}",
+        cause["message"] or f"{phase}.",
+    )
+    news = _build_service_event(
+        event, Topic.DEGRADED, "service.degraded", subject, text, phase=phase, **cause
+    )
+    news.path = news.staff_path = reverse("services:detail", args=[event.namespace, event.name])
+    of_backups = phase == ServicePhase.DEGRADED and cause["reason"] == Reason.BACKUP_FAILED
+    news.matter = _backup_deduplication_key(event) if of_backups else f"{event.service_uid}/{phase}"
+    return news
+
+
+def _build_backup_failed(event: Event) -> News:
+    message, service = _get_detail_text(event, "message"), event.detail["service"]
+    news = _build_service_event(
+        event,
+        Topic.BACKUP_FAILED,
+        "backup.failed",
+        f"Backup failed: {_format_service_path(event)}",
+        f"The backup {event.name} failed. {message}".strip(),
+        backup={"name": event.name, "uid": event.uid, "origin": event.detail["origin"]},
+        message=message,
+    )
+    news.path = news.staff_path = reverse("services:backups", args=[event.namespace, service])
+    news.matter = _backup_deduplication_key(event)
+    return news
+
+
+def _build_drill_failed(event: Event) -> News:
+    cause, subject = (
+        _get_reason_and_message(event),
+        f"Restore drill failed: {_format_service_path(event)}",
+    )
+    news = _build_service_event(
+        event, Topic.BACKUP_FAILED, "drill.failed", subject, cause["message"], **cause
+    )
+    news.path = news.staff_path = reverse("services:backups", args=[event.namespace, event.name])
+    return news
+
+
+def _build_near_limit(event: Event) -> News:
+    message, subject = (
+        _get_detail_text(event, "message"),
+        f"Nearing a limit: {_format_service_path(event)}",
+    )
+    news = _build_service_event(
+        event, Topic.NEAR_LIMIT, "service.near-limit", subject, message, message=message
+    )
+    news.path = news.staff_path = reverse("services:metrics", args=[event.namespace, event.name])
+    news.matter = f"{event.service_uid}/{digest(message)}"
+    return news
+
+
+def _build_registry_event(event: Event, what: str, lead: str, outcome: str, **data: object) -> News:
+    subject, text = (
+        f"{lead}: {event.namespace}/{event.name}",
+        f"{outcome} {_get_detail_text(event, 'message')}",
+    )
+    registry = {"name": event.name, "uid": event.uid}
+    news = _build_project_event(
+        event, Topic.REGISTRY, f"registry.{what}", subject, text, registry=registry, **data
+    )
+    news.path = news.staff_path = reverse("registries:detail", args=[event.namespace, event.name])
+    return news
+
+
+def _build_removals_held(event: Event) -> News:
+    counts = {key: event.detail[key] for key in ("count", "of")}
+    outcome = "Nothing is removed until a project admin confirms it."
+    return _build_registry_event(event, "removals-held", "Removals held", outcome, **counts)
+
+
+def _build_sync_failing(event: Event) -> News:
+    outcome = "Its tenants stay as they are while this lasts."
+    news = _build_registry_event(
+        event, "sync-failing", "Sync failing", outcome, **_get_reason_and_message(event)
+    )
+    # A server that comes and goes would otherwise mail at every other sync.
+    news.matter = f"{event.uid}/failing"
+    return news
+
+
+_BUILDERS_BY_ACTION: dict[str, Callable[[Event], News | None]] = {
+    phase_action("operation", Phase.AWAITING_APPROVAL): _build_approval_needed,
+    APPROVAL_EXPIRING_ACTION: _build_approval_expiring,
+    **{decision_action(decision): _build_decided for decision in Decision},
+    WITHDRAWN_ACTION: _build_withdrawn,
+    **dict.fromkeys(_SCHEDULE_MESSAGES, _build_rescheduled),
+    COMMENT_ACTION: _build_commented,
+    phase_action("operation", Phase.SUCCEEDED): lambda event: _build_operation_ended(
+        event, Topic.FINISHED, "finished", "Finished", "has finished"
+    ),
+    phase_action("operation", Phase.FAILED): lambda event: _build_operation_ended(
+        event, Topic.FAILED, "failed", "Failed", "failed"
+    ),
+    phase_action("operation", Phase.REJECTED): _build_operation_rejected,
+    **{
+        phase_action("service", phase): _build_service_degraded
+        for phase in (ServicePhase.DEGRADED, ServicePhase.FAILED, ServicePhase.FROZEN)
+    },
+    phase_action("backup", BackupPhase.FAILED): _build_backup_failed,
+    f"service.trouble.{ServiceCondition.RESTORE_PROVEN}": _build_drill_failed,
+    f"service.event.{Reason.NEAR_LIMIT}": _build_near_limit,
+    REMOVALS_HELD_ACTION: _build_removals_held,
+    SYNC_FAILING_ACTION: _build_sync_failing,
+    **access_messages.BUILDERS_BY_ACTION,
+}

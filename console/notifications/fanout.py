@@ -1,0 +1,135 @@
+"""Follows the audit record, and books what each event owes to whom."""
+
+import logging
+import threading
+import time
+from datetime import timedelta
+
+from django.db import OperationalError, transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from chandlery.contract.kinds.operation import FINAL_PHASES, Decision
+from chandlery.core.accounts.models import Project
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.history import WITHDRAWN_ACTION, decision_action, phase_action
+from chandlery.core.mirror.models import Operation
+from console.notifications import audience, auto_pause, event_messages
+from console.notifications.models import Bookmark, Delivery, News, Notice, Webhook
+from console.notifications.topics import APPROVAL_TOPICS, MUTED, Topic
+
+MAX_EVENT_AGE = timedelta(days=3)
+DEDUPLICATION_WINDOW = timedelta(minutes=15)
+RETENTION_PERIOD = timedelta(days=90)
+_HEARTBEAT_INTERVAL = timedelta(seconds=10)
+# Small, since every other writer waits for the transaction.
+_BATCH_SIZE = 25
+_MAX_PAUSE_SECONDS = 0.2
+_REQUEST_CLOSING_ACTIONS = {
+    WITHDRAWN_ACTION,
+    *map(decision_action, Decision),
+    *(phase_action("operation", phase) for phase in FINAL_PHASES),
+}
+_ROLE_CHANGE_ACTIONS = {
+    "member.set-role",
+    "member.remove",
+    "staff.set-role",
+    "staff.remove",
+    "user.deactivate",
+}
+
+logger = logging.getLogger(__name__)
+_processing_lock = threading.Lock()
+
+
+def process_new_events() -> None:
+    """By ID, as `at` may lie in the past. Writers take turns, so IDs appear in order."""
+    mark, _ = Bookmark.objects.get_or_create(id=1)
+    beat_due = mark.looked_at is None or timezone.now() - mark.looked_at > _HEARTBEAT_INTERVAL
+    if beat_due or Event.objects.filter(id__gt=mark.event_id).exists():
+        _process_backlog()
+
+
+def _process_backlog() -> None:
+    """SQLite has no queue of writers: they get a turn only if a backlog leaves gaps."""
+    if not _processing_lock.acquire(blocking=False):
+        return
+    try:
+        began = time.monotonic()
+        while _process_batch() == _BATCH_SIZE:
+            time.sleep(min((time.monotonic() - began) / 2, _MAX_PAUSE_SECONDS))
+            began = time.monotonic()
+    finally:
+        _processing_lock.release()
+
+
+def delete_old_notifications() -> None:
+    old = News.objects.filter(at__lt=timezone.now() - RETENTION_PERIOD)
+    while batch := list(old.values_list("id", flat=True)[:500]):
+        News.objects.filter(id__in=batch).delete()
+
+
+@transaction.atomic
+def _process_batch() -> int:
+    mark = Bookmark.objects.select_for_update().get(id=1)
+    events = list(Event.objects.filter(id__gt=mark.event_id).order_by("id")[:_BATCH_SIZE])
+    for event in events:
+        try:
+            with transaction.atomic():
+                _process_event(event)
+        except OperationalError:
+            raise  # The database's fault, not the event's: it is read again.
+        except Exception:
+            logger.exception("Nobody is told of audit event %s, which is malformed.", event.id)
+        mark.event_id = event.id
+    mark.looked_at = timezone.now()
+    mark.save()
+    return len(events)
+
+
+def _process_event(event: Event) -> None:
+    if event.action in _REQUEST_CLOSING_ACTIONS:
+        calls = Notice.objects.filter(news__event__uid=event.uid, news__topic__in=APPROVAL_TOPICS)
+        calls.update(read=True)
+    if event.action in _ROLE_CHANGE_ACTIONS:
+        auto_pause.pause_orphaned_by(event.name)
+    news = event_messages.build_notification_event(event)
+    if news is None or _is_too_old(news, event):
+        return
+    news.project = Project.objects.filter(namespace=event.namespace).first()
+    news.save()
+    _create_notices_and_deliveries(news, event)
+
+
+def _is_too_old(news: News, event: Event) -> bool:
+    """As when a new console first reads an old cluster."""
+    row = Operation.objects.filter(uid=event.uid).first()
+    if row and row.awaits_decision and news.topic in APPROVAL_TOPICS:
+        return False
+    # A decision carries no time of its own, but it came before its operation's end.
+    ended = row.resource.status.completed_at if row and news.topic == Topic.DECIDED else None
+    return timezone.now() - min(event.at, ended or event.at) > MAX_EVENT_AGE
+
+
+def _create_notices_and_deliveries(news: News, event: Event) -> None:
+    earlier = News.objects.none()
+    if news.matter:
+        earlier = News.objects.filter(matter=news.matter, at__gt=news.at - DEDUPLICATION_WINDOW)
+    listed = set(Notice.objects.filter(news__in=earlier).values_list("recipient", flat=True))
+    sent = list(Delivery.objects.filter(news__in=earlier))
+    mailed, called = {each.recipient_id for each in sent}, {each.webhook_id for each in sent}
+
+    notices, deliveries = [], []
+    for person in audience.list_recipients(news, event):
+        wish = audience.get_preferences(person).get(Topic(news.topic), MUTED)
+        if wish.bell and person.id not in listed:
+            notices.append(Notice(news=news, recipient=person))
+        if wish.mail and person.id not in mailed:
+            deliveries.append(Delivery(news=news, recipient=person))
+    for hook in Webhook.objects.filter(Q(project=None) | Q(project=news.project), paused=False):
+        # People read a channel. A program gets every event.
+        repeat = hook.format == Webhook.Format.SLACK and hook.id in called
+        if news.topic in hook.topics and not repeat:
+            deliveries.append(Delivery(news=news, webhook=hook))
+    Notice.objects.bulk_create(notices)
+    Delivery.objects.bulk_create(deliveries)

@@ -1,0 +1,291 @@
+"""An operation as people read it: the same account for the tenant and for the provider."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+
+from django.utils import timezone
+
+from catalog.queries import load_blueprints
+from chandlery.contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
+from chandlery.contract.kinds.blueprint import OperationBlueprint
+from chandlery.contract.kinds.operation import Decision, OperationPhase
+from chandlery.contract.names import Annotation
+from chandlery.contract.rules import operations, queue
+from chandlery.contract.rules.preview import build_preview
+from chandlery.contract.rules.timing import OperationTiming, is_bound_to_window, next_window
+from chandlery.core.accounts.models import User
+from chandlery.core.accounts.queries import users_by_subject
+from chandlery.core.audit.queries import (
+    CANCEL_ACTION,
+    CONSENT_ACTION,
+    CREATE_ACTION,
+    DECIDE_ACTION,
+    RESCHEDULE_ACTION,
+    kubectl_authors,
+)
+from chandlery.core.mirror.models import Operation, Service
+from chandlery.core.ui.live import row_versions
+from services.blockers import OperationBlockers
+from services.models import Comment
+from services.previews import OperationPreview, get_preview_backups, preview_restore_to_new
+from services.queries import planes_by_name
+
+_AUDIT_ACTION_BY_ANNOTATION = {
+    Annotation.REQUESTED_BY: CREATE_ACTION,
+    Annotation.DECIDED_BY: DECIDE_ACTION,
+    Annotation.CANCELLED_BY: CANCEL_ACTION,
+    Annotation.SCHEDULED_BY: RESCHEDULE_ACTION,
+    Annotation.CONSENTED_BY: CONSENT_ACTION,
+}
+
+
+@dataclass(frozen=True)
+class ProgressStep:
+    label: str
+    state: str
+    """`done`, `current`, `todo` or `stopped`."""
+
+
+@dataclass(frozen=True)
+class OperationInfo:
+    row: Operation
+    service_row: Service | None
+    operation_blueprint: OperationBlueprint | None
+    users_by_subject: Mapping[str, User]
+    kubectl_authors: Mapping[tuple[str, str], str]
+    planes: Mapping[str, ServiceDataPlane]
+    blockers: OperationBlockers
+
+    @property
+    def operation(self) -> ServiceOperation:
+        return self.row.resource
+
+    @property
+    def service(self) -> ManagedService | None:
+        return self.service_row.resource if self.service_row else None
+
+    @cached_property
+    def preview(self) -> OperationPreview | None:
+        operation, service = self.operation, self.service
+        if operation.spec.restore and not operation.finished:
+            restore = preview_restore_to_new(operation.namespace, operation.spec, in_window=True)
+            return replace(restore, operation=operation) if restore else None
+        # What a request that never ran would have changed is no longer known.
+        if not (service and self.operation_blueprint) or (
+            operation.finished and not operation.started
+        ):
+            return None
+        seen = build_preview(
+            self.operation_blueprint,
+            operation.spec.parameters,
+            service,
+            timezone.now(),
+            in_window=True,  # `Outlook.timing` works out whether it waits for that window.
+            result=operation.status.result,
+            backups=get_preview_backups(self.operation_blueprint, service),
+        )
+        if seen is None:
+            return None
+        return OperationPreview(
+            seen, self.operation_blueprint, service, self.planes, self.blockers, operation
+        )
+
+    @cached_property
+    def comments(self) -> list[Comment]:
+        return list(Comment.objects.filter(operation_uid=self.row.uid).select_related("author"))
+
+    @property
+    def render_state(self) -> object:
+        """Changes whenever its page would."""
+        rows = filter(None, (self.row, self.service_row))
+        booked = [each.status.booked_bytes for each in self.planes.values()]
+        return row_versions(rows), len(self.comments), self.kubectl_authors, booked
+
+    @property
+    def next_window(self) -> datetime | None:
+        """The window that a provider can defer it to, which is never one that is open now."""
+        return self._window_after(timezone.now())
+
+    @property
+    def following_window(self) -> datetime | None:
+        """The first window after the time that it waits for."""
+        return self._window_after(max(filter(None, (self.timing.starts, timezone.now()))))
+
+    @property
+    def bound_to_window(self) -> bool:
+        return is_bound_to_window(self.operation, self.service)
+
+    @property
+    def timing(self) -> OperationTiming:
+        return self.preview.timing if self.operation.waiting and self.preview else OperationTiming()
+
+    @property
+    def window_to_approve(self) -> datetime | None:
+        """The window that a provider is shown, and that their approval would hold for."""
+        return self.timing.window_opens or self.next_window
+
+    @property
+    def queued_behind(self) -> str:
+        """The title of the running operation that it must wait for, if there is one."""
+        running = self.service and self.blockers.blocking_operation(
+            self.operation.spec.type, self.service
+        )
+        return (
+            operations.operation_title(running.spec) if running and self.operation.waiting else ""
+        )
+
+    @property
+    def schedulable(self) -> bool:
+        """Whether it is approved and waits, so that a provider can change its time."""
+        operation = self.operation
+        cleared = operation.decision or operation.status.phase is OperationPhase.PENDING
+        return operation.waiting and bool(cleared)
+
+    @property
+    def requester_subject(self) -> str:
+        return self.operation.annotation(Annotation.REQUESTED_BY)
+
+    @property
+    def title(self) -> str:
+        return operations.operation_title(self.operation.spec)
+
+    @property
+    def requester(self) -> str:
+        if self.operation.created_by_controller:
+            return (
+                "An edit of the service" if self.operation.created_for_edit else "A rotation policy"
+            )
+        return self._display_name(Annotation.REQUESTED_BY) or "A project member (with kubectl)"
+
+    @property
+    def requester_email(self) -> str:
+        person = self.users_by_subject.get(self._subject(Annotation.REQUESTED_BY))
+        return person.email if person and person.name else ""
+
+    @property
+    def decider(self) -> str:
+        return self._display_name(Annotation.DECIDED_BY) or "A provider (with kubectl)"
+
+    @property
+    def canceller(self) -> str:
+        unnamed = "A provider" if self.cancel_note else "A project member"
+        return self._display_name(Annotation.CANCELLED_BY) or f"{unnamed} (with kubectl)"
+
+    @property
+    def cancel_note(self) -> str:
+        """Only a provider's cancellation has one."""
+        return self.operation.annotation(Annotation.CANCEL_NOTE)
+
+    @property
+    def scheduler(self) -> str:
+        return self._display_name(Annotation.SCHEDULED_BY) or "A provider (with kubectl)"
+
+    @property
+    def schedule_note(self) -> str:
+        return self.operation.annotation(Annotation.SCHEDULE_NOTE)
+
+    @property
+    def consenter(self) -> str:
+        return self._display_name(Annotation.CONSENTED_BY) or "A project member (with kubectl)"
+
+    @property
+    def deferred(self) -> bool:
+        """Whether it was the provider who chose the window."""
+        return self.operation.deferred_to_window
+
+    @property
+    def reason(self) -> str:
+        return self.operation.annotation(Annotation.REASON)
+
+    @property
+    def decision_note(self) -> str:
+        return self.operation.annotation(Annotation.DECISION_NOTE)
+
+    @property
+    def expires_at(self) -> datetime | None:
+        pins = self.service.status.pins if self.service else None
+        # A restore expires by its target's plan, which only the controller judges.
+        own = pins and not self.operation.spec.restore
+        return queue.approval_expires_at(self.operation, pins.plan) if pins and own else None
+
+    @property
+    def stopped(self) -> bool:
+        return (
+            self.operation.finished and self.operation.status.phase is not OperationPhase.SUCCEEDED
+        )
+
+    @property
+    def busy(self) -> bool:
+        """Whether it is moving by itself, rather than waiting for a person or a window."""
+        parked = (
+            self.operation.awaits_decision or self.operation.status.phase is OperationPhase.PENDING
+        )
+        return not (self.operation.finished or parked)
+
+    @property
+    def steps(self) -> list[ProgressStep]:
+        operation, pins = self.operation, self.service.status.pins if self.service else None
+        approval = (
+            operation.decision
+            or operation.awaits_decision
+            or (pins and operations.needs_approval(operation.spec.type, pins.plan))
+        )
+        succeeded = operation.status.phase is OperationPhase.SUCCEEDED
+        work = (self.operation_blueprint.steps if self.operation_blueprint else None) or ["Running"]
+        begun = [
+            work.index(each.name) for each in operation.status.checkpoints if each.name in work
+        ]
+        reached = {
+            "Requested": True,
+            **({"Approval": operation.decision is Decision.APPROVED} if approval else {}),
+            **{
+                label: succeeded or index < max(begun, default=0)
+                for index, label in enumerate(work)
+            },
+            "Done": succeeded,
+        }
+        pending = [label for label, done in reached.items() if not done]
+        queued = not operation.started and pending[:1] != ["Approval"]
+        first = "stopped" if operation.finished else "todo" if queued else "current"
+        return [
+            ProgressStep(label, "done" if done else first if label == pending[0] else "todo")
+            for label, done in reached.items()
+        ]
+
+    def _window_after(self, moment: datetime) -> datetime | None:
+        outlook = self.preview
+        if outlook is None or outlook.effects.window is None:
+            return None
+        return next_window(outlook.effects.window, outlook.freezes, moment).starts
+
+    def _subject(self, annotation: Annotation) -> str:
+        seen_by_api = self.kubectl_authors.get(
+            (self.row.uid, _AUDIT_ACTION_BY_ANNOTATION[annotation]), ""
+        )
+        return self.operation.annotation(annotation) or seen_by_api
+
+    def _display_name(self, annotation: Annotation) -> str:
+        subject = self._subject(annotation)
+        return str(self.users_by_subject.get(subject) or subject)
+
+
+def describe_operations(rows: Iterable[Operation]) -> list[OperationInfo]:
+    rows, known, planes = list(rows), load_blueprints(), planes_by_name()
+    services = {
+        (each.namespace, each.name, each.uid): each
+        for each in Service.objects.filter(uid__in={row.service_uid for row in rows})
+    }
+    authors = kubectl_authors(row.uid for row in rows)
+    signed = (row.resource.annotation(key) for row in rows for key in _AUDIT_ACTION_BY_ANNOTATION)
+    people = users_by_subject([*signed, *authors.values()])
+    restraints = OperationBlockers((row.namespace, row.service_uid) for row in rows)
+
+    def read(row: Operation) -> OperationInfo:
+        service = services.get((row.namespace, row.service_name, row.service_uid))
+        blueprint = known.get(service.class_name) if service else None
+        offered = blueprint.operation(row.resource.spec.key) if blueprint else None
+        return OperationInfo(row, service, offered, people, authors, planes, restraints)
+
+    return [read(row) for row in rows]

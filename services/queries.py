@@ -30,7 +30,7 @@ from chandlery.core.mirror.models import (
 )
 from services.retained import retained_engine_records, to_service_row
 
-AttachedT = TypeVar("Attached", bound=OfService[Any])
+AttachedT = TypeVar("AttachedT", bound=OfService[Any])
 _STABLE_PHASES = {
     ServicePhase.READY,
     ServicePhase.REJECTED,

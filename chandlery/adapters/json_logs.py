@@ -47,7 +47,7 @@ def build_formatter() -> logging.Formatter:
 
 def logging_config() -> dict[str, Any]:
     """For `logging.config.dictConfig`. Libraries are heard only when something is wrong."""
-    ours = ("adapters", "cli", "console", "mirror", "runtime", "gunicorn.error")
+    ours = ("approvals", "catalog", "chandlery", "console", "services", "gunicorn.error")
     return {
         "version": 1,
         "disable_existing_loggers": False,

@@ -15,7 +15,7 @@ from chandlery.core.accounts.outbound_urls import validate_outbound_url
 from services.certificates import normalize_ca_bundle
 from services.commands.managed_secrets import is_managed_secret, new_secret_name
 
-_SECRET_OWNER_KIND = "registry"
+_OWNER_KIND = "registry"
 
 
 class RegistryAuthMethod(StrEnum):
@@ -58,7 +58,7 @@ def get_managed_secret_names(registry: TenantRegistry) -> set[str]:
     return {
         each
         for each in get_secret_names(registry)
-        if is_managed_secret(each, _SECRET_OWNER_KIND, registry.name)
+        if is_managed_secret(each, _OWNER_KIND, registry.name)
     }
 
 
@@ -70,7 +70,7 @@ def build_desired_registry(
     table, earlier = wanted.spec.source.table, before.spec.source.table if before else None
 
     def stored(key: str, value: str) -> SecretKeyRef:
-        wanted.secrets[secret := new_secret_name(_SECRET_OWNER_KIND, name)] = {key: value}
+        wanted.secrets[secret := new_secret_name(_OWNER_KIND, name)] = {key: value}
         # Not validated: a name that makes no Secret's name is refused by the command.
         return SecretKeyRef.model_construct(name=secret, key=key)
 

@@ -5,7 +5,7 @@ from chandlery.contract.rules.diffs import apply_merge_patch
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.mirror.models import Mirrored
 
-RowT = TypeVar("Row", bound=Mirrored)
+RowT = TypeVar("RowT", bound=Mirrored)
 
 
 def get_written_row(actor: Actor, table: type[RowT], namespace: str, name: str) -> RowT | None:

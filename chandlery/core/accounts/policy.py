@@ -76,7 +76,7 @@ _ACTIONS_BY_SCOPE: dict[str, set[Action]] = {
     TokenScope.CREDENTIALS: {Action.REVEAL, Action.READ_LOGS},
     TokenScope.APPROVE: {Action.DECIDE},
 }
-_CONSOLE_ONLY_MESSAGE = "No token can do this. Sign in to the console."  # noqa: S105
+_CONSOLE_ONLY_MESSAGE = "No token can do this. Sign in to the console."
 _DENIAL_MESSAGES = {
     Action.CONNECT: "Connection details are for the project's members.",
     Action.REVEAL: "Only admins, developers and project managers can read credentials.",

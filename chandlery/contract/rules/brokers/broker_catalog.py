@@ -14,7 +14,7 @@ from chandlery.contract.kinds.service_spec import ClassRef, ServiceSpec
 from chandlery.contract.meta import Json, NameRef
 from chandlery.contract.reasons import Reason
 
-BrokerEntryT = TypeVar("Listed", BaseBrokerClass, BaseBrokerPlan)
+BrokerEntryT = TypeVar("BrokerEntryT", BaseBrokerClass, BaseBrokerPlan)
 
 
 def qualified_plan_name(offering: str, plan: str) -> str:

@@ -14,7 +14,7 @@ from chandlery.controller.planes.kubernetes.instance_spec import RestoreOrigin, 
 
 DRILL_DATA_ID = "drill"
 """In place of a `data_id`."""
-_SECRET_DATA_KEY = "notes.json"
+_DATA_KEY = "notes.json"
 
 
 class DataCopy(Model):
@@ -58,7 +58,7 @@ class StateStore:
             engines_namespace(engine.namespace),
         )
         self._secret = cluster.find(SECRET, *self._name_and_namespace)
-        self._saved_json = secret_values(self._secret)[_SECRET_DATA_KEY] if self._secret else "{}"
+        self._saved_json = secret_values(self._secret)[_DATA_KEY] if self._secret else "{}"
         self.state = DriverState.model_validate_json(self._saved_json)
 
     @property
@@ -73,7 +73,7 @@ class StateStore:
         labels = {Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: self._engine.uid}
         metadata = {"name": name, "namespace": namespace, "labels": labels}
         wanted = opaque_secret(
-            self._secret["metadata"] if self._secret else metadata, {_SECRET_DATA_KEY: text}
+            self._secret["metadata"] if self._secret else metadata, {_DATA_KEY: text}
         )
         write = self._cluster.replace if self._secret else self._cluster.create
         self._secret, self._saved_json = write(wanted), text

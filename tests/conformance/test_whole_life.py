@@ -196,7 +196,7 @@ def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller
     for name, each in supervisor.states().items():
         if f"{uid}.sentinel-" in name:
             os.kill(each.pid, signal.SIGKILL)
-            log = supervisor.log(name)
+            log = supervisor.log_path(name)
             eventually(lambda log=log: log.read_text().count("+monitor") > 1)
     before = cache.client.value(cache.login, "run_id")
     [primary] = [

@@ -26,7 +26,7 @@ def layout(folder):
     home, account = Home(folder), engine_account()
     plane = SimpleNamespace(
         account=account,
-        folder=lambda _: folder,
+        engine_folder=lambda _: folder,
         port=lambda _, part: persistent_port(home, part),
         program_name=lambda _, part: part,
         supervisor=SimpleNamespace(signal=lambda *_: None),

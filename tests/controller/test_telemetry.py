@@ -46,7 +46,7 @@ def test_what_is_older_than_its_period_or_of_a_deleted_service_is_dropped(record
     feed(recorder, "storage", {0: 1, 7200: 2})
     assert recorder.read("one", HOUR, START).charts == {}
     assert recorder.read("one", WEEK, START).charts != {}
-    recorder.forget("one")
+    recorder.delete("one")
     assert recorder.read("one", WEEK, START + 7200).charts == {}
 
 

@@ -50,7 +50,7 @@ def https(service, role=0):
 def run(service, *statements):
     owner = https(service)
     for each in statements:
-        owner.run(
+        owner.execute(
             each, database=service.layout.database, allow_experimental_low_cardinality_type="1"
         )
 
@@ -215,7 +215,7 @@ def test_every_kind_of_table_restores_under_another_database_name(plane):
         run(copy, *later)
         queries = ["SELECT * FROM orphan", *_READING[:-3], *_READING[-2:]]
         assert answers(copy, queries) == answers(source, queries)
-        assert not list(source.layout.data().glob("shadow/*"))
+        assert not list(source.layout.data_folder().glob("shadow/*"))
 
 
 def test_a_backup_under_inserts_and_changes_of_schema_has_whole_inserts(plane):
@@ -263,7 +263,7 @@ def test_a_backup_of_the_first_release_restores(plane):
         (draft / "0.native").write_bytes(b"\x01\x02\x01n\x05UInt8\x07\x08")
         backups.finalize(draft, draft.with_name("old"))
         copy.restore(BackupSource(copy.engine.id, "old", ""))
-        assert https(copy).rows("SELECT n FROM other.v") == [[7], [8]]
+        assert https(copy).fetch_rows("SELECT n FROM other.v") == [[7], [8]]
 
 
 @contextmanager
@@ -350,17 +350,17 @@ def test_a_service_of_the_first_release_is_confined_and_keeps_its_ports(plane, k
         with (
             mock.patch.multiple(config, SERVER_NATIVE="member-1", SERVER_HTTPS="https"),
             mock.patch.object(sandbox, "wrap_command", lambda _, command: command),
-            mock.patch.object(SERVERS["clickhouse"], "companions", return_value=[]),
+            mock.patch.object(SERVERS["clickhouse"], "sidecar_programs", return_value=[]),
         ):
             run(service.ready(), "CREATE TABLE kept ENGINE = Log AS SELECT 7")
-        layout.write("config.xml", layout.read("server.xml"))
+        layout.write_config("config.xml", layout.read_config("server.xml"))
         if kept:
             shape = service.driver.inspect(service.engine).configuration
             engine = replace(service.engine, configuration=shape)
             eventually(lambda: service.driver.renew_privileges(engine))
         else:
             assert [each.port for each in service.ready().seen.endpoints[0].addresses] == ports
-        assert https(service).rows("SELECT * FROM app.kept") == [[7]]
+        assert https(service).fetch_rows("SELECT * FROM app.kept") == [[7]]
         with pytest.raises(DriverError, match="Permission denied"):
             run(service, f"SELECT * FROM url('http://{address}/', CSV, 'n UInt8')")
         assert not is_reached(listening)
@@ -370,7 +370,7 @@ def test_a_service_of_the_first_release_is_confined_and_keeps_its_ports(plane, k
 def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, key):
     with clickhouse(plane) as service:
         assert not service.ready().seen.at_connection_limit
-        assert "Error" not in service.driver.log(service.engine, "clickhouse-1")
+        assert "Error" not in service.driver.read_log(service.engine, "clickhouse-1")
         trust, port = service.layout.ssl_context(), int(service.login()[key])
         with ExitStack() as held:
             with suppress(OSError):
@@ -387,7 +387,7 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, ke
 def test_a_login_at_its_limit_of_queries_is_rotated_and_then_shut_out(plane):
     def endless():
         with suppress(DriverError):
-            replace(https(service), timeout=None).run(
+            replace(https(service), timeout=None).execute(
                 "SELECT count() FROM system.numbers WHERE sleep(0.1)", max_block_size="1"
             )
 
@@ -401,7 +401,7 @@ def test_a_login_at_its_limit_of_queries_is_rotated_and_then_shut_out(plane):
         service.rotate()
         service.driver.block_tenants(service.engine)
         eventually(lambda: not query.is_alive())
-        assert https(copy.restore(service.back_up())).rows("SELECT * FROM app.kept") == [[7]]
+        assert https(copy.restore(service.back_up())).fetch_rows("SELECT * FROM app.kept") == [[7]]
 
 
 def test_system_statements_reach_no_further_than_the_owners_own_server(plane):
@@ -409,9 +409,9 @@ def test_system_statements_reach_no_further_than_the_owners_own_server(plane):
         run(service.ready(), "CREATE TABLE kept ENGINE = MergeTree ORDER BY n AS SELECT 7 AS n")
         server, nginx = psutil.Process(service.pid("member-1")), service.pid("proxy")
         with pytest.raises(DriverError, match="readonly"):
-            https(service, role=1).run("SYSTEM KILL")
+            https(service, role=1).execute("SYSTEM KILL")
         with suppress(DriverError):
             run(service, "SYSTEM KILL")
         eventually(lambda: not server.is_running())
-        assert https(service.ready()).rows("SELECT n FROM app.kept") == [[7]]
+        assert https(service.ready()).fetch_rows("SELECT n FROM app.kept") == [[7]]
         assert service.pid("proxy") == nginx

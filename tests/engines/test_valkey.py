@@ -143,7 +143,7 @@ def test_a_backup_in_the_older_format_restores(plane):
             str(config.server_port(layout, 1)),
             "--tls",
             "--cacert",
-            layout.config / "ca.crt",
+            layout.config_folder / "ca.crt",
         ]
         subprocess.run(
             [
@@ -203,15 +203,16 @@ def test_a_kill_loses_no_acknowledged_write(plane):
 def test_a_kept_engine_syncs_every_write_and_keeps_its_other_settings(plane):
     with valkey(plane, maxmemory="32mb", appendfsync="everysec") as service:
         layout = service.ready().layout
-        layout.write(
-            "member-1.conf", layout.read("member-1.conf").replace('appendfsync "everysec"\n', "")
+        layout.write_config(
+            "member-1.conf",
+            layout.read_config("member-1.conf").replace('appendfsync "everysec"\n', ""),
         )
         service.configure(settings={})
         assert service.driver.renew_privileges(service.engine)
         with SERVERS["valkey"]._connect(layout) as admin:
             found = admin.config_get("appendfsync", "maxmemory")
         assert found == {"appendfsync": "always", "maxmemory": str(32 * 2**20)}
-        assert 'appendfsync "always"' in layout.read("member-1.conf")
+        assert 'appendfsync "always"' in layout.read_config("member-1.conf")
 
 
 def use_every_connection(service, held):
@@ -248,7 +249,7 @@ def test_a_service_of_the_first_release_moves_behind_the_proxy_and_keeps_its_por
         with (
             mock.patch.object(config, "server_port", return_value=port),
             mock.patch.object(config, "SERVER_MAXCLIENTS", 50),
-            mock.patch.object(SERVERS["valkey"], "companions", return_value=[]),
+            mock.patch.object(SERVERS["valkey"], "sidecar_programs", return_value=[]),
         ):
             answer(service.ready(), "SET", "basket", "rope")
         assert "proxy" not in str(plane.supervisor.states(layout.program_name("")))

@@ -42,7 +42,7 @@ class BareEngine:
         )
 
     def start(self):
-        seen = self.until(lambda seen: seen.serving and not seen.missing)
+        seen = self.until(lambda seen: seen.serving and not seen.pending_message)
         self.engine = replace(self.engine, provisioned=True)
         self.credential, self.endpoint = seen.credentials[0], seen.endpoints[0]
         self.client.prepare(self.login())
@@ -55,7 +55,7 @@ class BareEngine:
                 seen = self.driver.converge(self.engine)
             except DriverError as error:  # The reconciler would try again too.
                 raise AssertionError(error) from error
-            assert holds(seen), seen.missing
+            assert holds(seen), seen.pending_message
             return seen
 
         return eventually(check)
@@ -70,7 +70,7 @@ class BareEngine:
     def login(self, password=None):
         """The delivered Secret, or what it would be with that password."""
         engine = self.with_secrets(password=password) if password else self.engine
-        return self.driver.connection(engine, self.credential, self.endpoint)
+        return self.driver.connection_values(engine, self.credential, self.endpoint)
 
     def with_secrets(self, **facts):
         changes = {f"{self.credential.role}-{fact}": value for fact, value in facts.items()}

@@ -19,13 +19,13 @@ long = pytest.mark.long
 
 def failing(db, reason):
     seen = db.until(lambda seen: seen.member_failure and seen.member_failure.reason == reason)
-    assert seen.missing
+    assert seen.pending_message
     assert str(db.plane.home.root) not in seen.member_failure.message
     return seen
 
 
 def assert_back(db):
-    seen = db.until(lambda seen: seen.serving and not seen.missing)
+    seen = db.until(lambda seen: seen.serving and not seen.pending_message)
     assert seen.member_failure is None
     assert db.client.read(db.login()) == ["first"]
     db.client.write(db.login(), "second")
@@ -38,7 +38,7 @@ def members(db):
 def restart(db):
     for name in members(db):
         db.plane.supervisor.stop(name)
-    eventually(lambda: all(each.ended for each in members(db).values()))
+    eventually(lambda: all(each.has_ended for each in members(db).values()))
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def little_memory(db, limit):
 def test_a_size_that_does_not_fit_is_named_and_a_smaller_one_runs(bare, class_name, plan):
     db = bare(class_name, plan).start()
     with little_memory(db, 4 * GIB):
-        db.until(lambda seen: seen.serving and not seen.missing)
+        db.until(lambda seen: seen.serving and not seen.pending_message)
         db.configure(memory="32Gi")
         seen = failing(db, "OutOfMemory")
         assert "cannot get the memory that it needs: " in seen.member_failure.message
@@ -105,7 +105,7 @@ def test_a_refused_setting_is_named_and_taking_it_back_mends_it(bare, class_name
     with suppress(DriverError):
         db.driver.converge(db.engine)
     if class_name == "postgresql":
-        file = db.plane.folder(db.engine.id) / "member-1/data/postgresql.conf"
+        file = db.plane.engine_folder(db.engine.id) / "member-1/data/postgresql.conf"
         eventually(lambda: "Olympus" in file.read_text())
     restart(db)
     assert named in failing(db, "SettingRefused").member_failure.message
@@ -158,7 +158,7 @@ def small_disk():
 )
 def test_a_full_disk_is_named_and_the_engine_comes_back_with_room(bare, small_disk, class_name):
     db = bare(class_name)
-    folder = db.plane.folder(db.engine.id)
+    folder = db.plane.engine_folder(db.engine.id)
     small_disk(folder, "size=400m")
     db.start()
     restart(db)
@@ -175,6 +175,6 @@ def test_a_full_disk_is_named_and_the_engine_comes_back_with_room(bare, small_di
     assert eventually(cause).reason == "DiskFull"
     small_disk(folder, "remount,size=800m")
     db.configure(storage="20Gi")
-    db.until(lambda seen: seen.serving and not seen.missing)
+    db.until(lambda seen: seen.serving and not seen.pending_message)
     assert "first" in db.client.read(db.login())
     db.client.write(db.login(), "second")

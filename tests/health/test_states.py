@@ -30,7 +30,9 @@ def down(service, reason=Reason.OUT_OF_MEMORY, unfinished=()):
         member.ready = False
     cause = reason and build_failure(reason, "orders-1", "its own words")
     missing = "orders-1 is starting."
-    return observed(service, unfinished, serving=False, missing=missing, member_failure=cause)
+    return observed(
+        service, unfinished, serving=False, pending_message=missing, member_failure=cause
+    )
 
 
 def state(service):
@@ -46,11 +48,11 @@ def test_at_its_connection_limit_a_service_says_so_and_takes_every_remedy():
 
 def test_a_pool_that_hovers_at_the_limit_changes_no_status_until_it_drains():
     service = observed(fleet.service(), at_connection_limit=True)
-    service.report(ServiceCondition.CONNECTION_PRESSURE, True, "Over90Percent", "")
+    service.set_condition(ServiceCondition.CONNECTION_PRESSURE, True, "Over90Percent", "")
     before = service.status.to_json()
     for full in (False, True, False):
         assert observed(service, at_connection_limit=full).status.to_json() == before
-    service.report(ServiceCondition.CONNECTION_PRESSURE, False, "WithinLimit", "")
+    service.set_condition(ServiceCondition.CONNECTION_PRESSURE, False, "WithinLimit", "")
     assert state(observed(service)) == ("Ready", "Ready")
 
 
@@ -77,7 +79,7 @@ def test_a_remedy_waits_for_a_restart_but_not_for_an_operation_that_cannot_finis
 
 def test_a_plan_that_fixes_the_size_is_not_told_to_resize():
     service = fleet.service(plan_name="mysql-development", classRef={"name": "mysql"})
-    assert down(service).explanation.endswith("back, lower the settings that take memory.")
+    assert down(service).status_message.endswith("back, lower the settings that take memory.")
 
 
 @pytest.mark.parametrize(
@@ -109,7 +111,7 @@ def test_a_tenants_statement_is_neither_taken_for_a_cause_nor_quoted():
 
 def test_the_pages_name_the_connection_limit(pages):
     service = observed(fleet.service(), at_connection_limit=True)
-    service.report(ServiceCondition.CONNECTION_PRESSURE, True, "Over90Percent", "")
+    service.set_condition(ServiceCondition.CONNECTION_PRESSURE, True, "Over90Percent", "")
     pages.put(catalog.whole(service))
     for who, url in (
         ("tenant", PAGE),

@@ -30,7 +30,7 @@ def service(name="orders", namespace="acme-shop", port=25432, **more):
         {"readyInstances": str(count), "engineUID": made.uid},
         f"{name}-1",
     )
-    made.report(ServiceCondition.BACKUP_READY, True, "Ready", "Backups can be taken.")
+    made.set_condition(ServiceCondition.BACKUP_READY, True, "Ready", "Backups can be taken.")
     status.topology.members = [
         Member(name=f"{name}-1", role="primary", ready=True, state="serving"),
         *(
@@ -51,8 +51,8 @@ def service(name="orders", namespace="acme-shop", port=25432, **more):
 
 def ailing(made, phase, condition, reason, message):
     made.set_phase(ServicePhase(phase))
-    made.report(ServiceCondition(condition), condition == "Frozen", reason, message)
-    made.report(ServiceCondition.READY, False, reason, message)
+    made.set_condition(ServiceCondition(condition), condition == "Frozen", reason, message)
+    made.set_condition(ServiceCondition.READY, False, reason, message)
     return made
 
 

@@ -77,8 +77,8 @@ class LocalService:
     def ready(self):
         def settled():
             self.seen = self.observe()
-            assert self.seen.serving, self.seen.missing
-            assert not self.seen.missing
+            assert self.seen.serving, self.seen.pending_message
+            assert not self.seen.pending_message
             return True
 
         eventually(settled)
@@ -92,7 +92,7 @@ class LocalService:
     def login(self, role=0, endpoint=0):
         """Returns the keys of a delivered Secret."""
         credential, endpoint = self.seen.credentials[role], self.seen.endpoints[endpoint]
-        return self.driver.connection(self.engine, credential, endpoint)
+        return self.driver.connection_values(self.engine, credential, endpoint)
 
     def rotate(self):
         credential, new = self.seen.credentials[0], passwords.generate()
@@ -106,7 +106,7 @@ class LocalService:
         return BackupSource(self.engine.id, name, "")
 
     def drill(self, backup):
-        eventually(lambda: self.driver.drill(self.engine, backup))
+        eventually(lambda: self.driver.run_drill(self.engine, backup))
         eventually(lambda: self.driver.clean_up_drill(self.engine))
 
     def restore(self, backup):

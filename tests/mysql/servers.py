@@ -29,7 +29,7 @@ class Machine:
 
     def engine(self, database, users, settings):
         shape = EffectiveConfiguration(
-            engine_version=self.server.line,
+            engine_version=self.server.version_series,
             instances=1,
             cpu="1",
             memory="256Mi",

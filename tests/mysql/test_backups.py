@@ -123,19 +123,19 @@ def test_a_backup_is_of_one_moment_and_a_drill_fires_no_event(machine, source, m
             session.begin()
             for each in "ab":
                 session.query(f"INSERT INTO {each} VALUES ({number})")
-            session.switch_to_new_data()
+            session.commit()
             if number % 50 == 0:
                 session.query("ALTER TABLE a FORCE")
             taking, number = taking or pool.submit(source.back_up), number + 1
             time.sleep(0.005)
     [(ended,)] = source.ask("DROP EVENT tick", "SELECT sysdate(6)")
-    load, schedulers = machine.server.load, []
+    load, schedulers = machine.server.load_backup, []
 
     def watched(layout, backup):
         load(layout, backup)
         schedulers.append(Service(machine, layout).ask("SELECT @@event_scheduler"))
 
-    monkeypatch.setattr(machine.server, "load", watched)
+    monkeypatch.setattr(machine.server, "load_backup", watched)
     with machine.service(backup=taking.result()) as copy:
         [(a, b)] = copy.ask("SELECT count(*), (SELECT count(*) FROM b) FROM a")
         assert 0 < a == b < number
@@ -164,7 +164,7 @@ def test_without_its_backup_program_mariadb_runs_and_says_what_to_install(source
         lambda name: None if name == "mariadb-backup" else found(name),
     )
     assert "mariadb-backup" not in source.server.system_programs
-    assert source.server.command(source.layout, 1, [])
+    assert source.server.prepare_command(source.layout, 1, [])
     with pytest.raises(DriverError, match="apt install mariadb-backup"):
         source.back_up()
 

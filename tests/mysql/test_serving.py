@@ -66,15 +66,18 @@ def test_our_own_work_goes_on_while_tenants_have_every_connection(source):
 def test_a_server_that_began_without_the_reserved_port_is_reached_and_restarted(
     machine, monkeypatch
 ):
-    command = machine.server.command
+    command = machine.server.prepare_command
 
     def as_before(layout, *rest):
-        made, lines = command(layout, *rest), layout.read("server.cnf").splitlines(keepends=True)
+        made, lines = (
+            command(layout, *rest),
+            layout.read_config("server.cnf").splitlines(keepends=True),
+        )
         older = (each for each in lines if not each.startswith(("admin_", "extra_", "plugin-")))
-        layout.write("server.cnf", "".join(older))
+        layout.write_config("server.cnf", "".join(older))
         return made
 
-    monkeypatch.setattr(machine.server, "command", as_before)
+    monkeypatch.setattr(machine.server, "prepare_command", as_before)
     with machine.service() as service:
         assert machine.server.reconcile(service.layout).needs_restart
         machine.server.log_in(service.layout, "app", service.password("owner"))

@@ -82,7 +82,7 @@ def test_the_console_copies_a_service_to_another_plan(single, backup, stack, bro
     page.get_by_role("link", name="Restore to a new service…").click()
     page.get_by_label("Or a moment").fill(f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC")
     page.get_by_label("Name").fill(name)
-    page.get_by_label("Production").check_syntax()
+    page.get_by_label("Production").check()
     expect(page.locator("#preview")).to_contain_text("postgresql-production")
     try:
         page.get_by_role("button", name="Restore", exact=True).click()

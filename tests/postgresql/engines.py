@@ -77,7 +77,7 @@ class Service:
 
         def matching():
             seen = self.observe()
-            assert not seen.missing, seen.missing
+            assert not seen.pending_message, seen.pending_message
             return seen
 
         seen = eventually(matching)

@@ -28,11 +28,11 @@ def test_our_own_work_goes_on_while_pooled_and_direct_clients_hold_every_connect
 
         eventually(is_at_limit)
         seen = service.observe()
-        assert (seen.serving, seen.missing) == (True, "")
+        assert (seen.serving, seen.pending_message) == (True, "")
         assert service.driver.set_password(service.engine, seen.credentials[1], "changed")
         service.add_user("late", UserAccess.READ_ONLY)
         source = service.back_up()
-        eventually(lambda: service.driver.drill(service.engine, source))
+        eventually(lambda: service.driver.run_drill(service.engine, source))
         assert service.driver.drop_user(service.engine, "late")
     eventually(lambda: not service.observe().at_connection_limit)
     service.connect("readonly", "changed").close()

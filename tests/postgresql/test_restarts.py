@@ -41,7 +41,7 @@ def test_the_first_start_after_an_earlier_release_keeps_them_too(new_service):
     service.sql(FILL)
     service.machine.stop()
     # That release ran Patroni as it comes.
-    (service.layout.config / "patroni_script.py").write_text(
+    (service.layout.config_folder / "patroni_script.py").write_text(
         "from patroni.__main__ import main\nif __name__ == '__main__': main()"
     )
     update_member_scripts(service.machine.home)

@@ -96,7 +96,7 @@ def test_every_query_answers_alike(service, backup, new_service, names):
     assert sum(map(len, expected.values())) > 100
     copy.restore(backup)
     assert answers(copy) == expected
-    assert not list(copy.layout.config.glob("*.json"))
+    assert not list(copy.layout.config_folder.glob("*.json"))
     copy.sql("ALTER EXTENSION citext UPDATE; DROP EXTENSION citext CASCADE")
 
 

@@ -27,7 +27,7 @@ figures = []
 for part in asked.only or PARTS:
     print(f"Measuring {part} on {os.cpu_count()} cores…", file=sys.stderr)
     size = [asked.most] if part == "scale" else []
-    figures += import_module(f"tests.bench.{part}").read_metrics(asked.runs, *size)
+    figures += import_module(f"tests.bench.{part}").measure(asked.runs, *size)
 
 if asked.json:
     print(json.dumps([asdict(e) | {"ratio": e.ratio, "met": e.met} for e in figures], indent=1))

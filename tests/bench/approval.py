@@ -67,7 +67,7 @@ def _count(stack, cluster):
     """The cluster's version, and the writes up to it."""
     while True:
         counted = writes(stack).total()
-        version = get_resource_version(next(cluster.pages(ServiceDataPlane.API)))
+        version = get_resource_version(next(cluster.list_pages(ServiceDataPlane.API)))
         if writes(stack).total() == counted:
             return version, counted
 

@@ -38,10 +38,10 @@ def name_of(number):
 def stopped(stack, *programs):
     """They are started again afterwards, but not waited for."""
     supervisor = stack.supervisor
-    running = [name for name in programs if not supervisor.state(name).ended]
+    running = [name for name in programs if not supervisor.state(name).has_ended]
     for name in running:
         supervisor.stop(name)
-    wait(lambda: all(supervisor.state(name).ended for name in running), pause=0.1)
+    wait(lambda: all(supervisor.state(name).has_ended for name in running), pause=0.1)
     try:
         yield
     finally:
@@ -96,11 +96,12 @@ class Crowd:
         if len(self.cluster.items(NAMESPACE, selector=f"{Label.PROJECT}=true")) > len(PLACES):
             return
         program = (
-            "from accounts.commands.guard import operator\n"
-            "from accounts.commands.projects import project_at\n"
-            "from accounts.models import User\n"
-            "from notifications.models import Choice\n"
-            f"for place in {PLACES}: project_at(operator(), '/'.join(place))\n"
+            "from chandlery.core.accounts.commands.guard import command_line_origin\n"
+            "from chandlery.core.accounts.commands.projects import get_or_create_project\n"
+            "from chandlery.core.accounts.models import User\n"
+            "from console.notifications.models import Choice\n"
+            f"for place in {PLACES}:\n"
+            "    get_or_create_project(command_line_origin(), '/'.join(place))\n"
             # Or else each provider would be mailed about each of the requests.
             "for user in User.objects.filter(staff_role='provider'):\n"
             "    Choice.objects.get_or_create(user=user, topic='waiting', bell=True, mail=False)"

@@ -102,7 +102,7 @@ class World:
     def without(self, program):
         supervisor = self.stack.supervisor
         supervisor.stop(program)
-        until(f"{program} to stop", lambda: supervisor.state(program).ended)
+        until(f"{program} to stop", lambda: supervisor.state(program).has_ended)
         yield
         supervisor._call("startProcess", program, False)
 

@@ -83,7 +83,7 @@ def open_request(page, service):
 def delete(page, name):
     follow(page, "Settings")
     follow(page, "Delete…")
-    page.get_by_label("Delete at once").check_syntax()
+    page.get_by_label("Delete at once").check()
     page.get_by_label(f"Type {name} to confirm").fill(name)
     press(page, "Delete service")
     # A list that has not loaded yet would pass for one that lacks the service.

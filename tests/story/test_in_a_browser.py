@@ -24,7 +24,7 @@ def test_from_a_tier_to_a_database_and_back_to_nothing(browser, stack, tenant, t
 
     # Creating: the sizes follow the tier, and the summary follows the sizes.
     journey.start_creating(page, "Dev")
-    page.get_by_role("radio", name="Production").check_syntax()
+    page.get_by_role("radio", name="Production").check()
     expect(page.get_by_label("Members", exact=True)).to_have_value("3")
     page.get_by_label("Storage", exact=True).fill("900")
     press(page, "Continue")
@@ -127,7 +127,7 @@ def test_on_a_phone_with_javascript_off(browser, stack, tenant, tmp_path):
     )
     page.get_by_text("Menu").click()
     journey.start_creating(page, "Production")
-    page.get_by_role("radio", name="Dev").check_syntax()
+    page.get_by_role("radio", name="Dev").check()
     journey.finish_creating(page, "plain")
     service = tenant.until_phase(tenant.named("msvc", "plain"), "Ready")
     assert (service["spec"]["topology"], service["spec"]["compute"]["cpu"]) == (

@@ -59,7 +59,7 @@ def test_every_page_is_followed(served, run, monkeypatch):
 
 def test_the_servers_text_stays_text(served, run):
     orders = catalog.running("orders")
-    orders.report(ServiceCondition.READY, True, "Ready", HOSTILE)
+    orders.set_condition(ServiceCondition.READY, True, "Ready", HOSTILE)
     served.put(catalog.whole(orders))
     shown = {
         each: run("describe", "orders", "-o", each).stdout for each in ("table", "json", "yaml")

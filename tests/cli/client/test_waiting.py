@@ -38,7 +38,7 @@ def playing(served, orders, monkeypatch):
 def test_a_service_that_fails_ends_the_wait_with_its_reason(orders, playing, run):
     def fail():
         orders.set_phase(ServicePhase.FAILED)
-        orders.report(ServiceCondition.READY, False, "Failed", "The disk is full.")
+        orders.set_condition(ServiceCondition.READY, False, "Failed", "The disk is full.")
 
     orders.set_phase(ServicePhase.PROVISIONING)
     playing(fail)
@@ -48,7 +48,9 @@ def test_a_service_that_fails_ends_the_wait_with_its_reason(orders, playing, run
 
 
 def test_a_refused_edit_ends_the_wait(orders, playing, run):
-    orders.report(ServiceCondition.ACCEPTED, False, "ParameterSchemaRejected", "No such mode.")
+    orders.set_condition(
+        ServiceCondition.ACCEPTED, False, "ParameterSchemaRejected", "No such mode."
+    )
     playing()
     done = run("describe", "orders", "--wait")
     assert (done.exit_code, "No such mode." in done.stderr) == (ExitCode.FAILED, True)
@@ -69,7 +71,9 @@ def test_a_credential_that_needs_a_person_ends_the_wait(orders, playing, served,
 @pytest.mark.parametrize("refused_again", [True, False])
 def test_a_brokers_refusal_is_reported_but_not_an_earlier_one(orders, playing, refused_again):
     def refusing(holds, words):
-        return lambda: orders.report(ServiceCondition.DELETION_REFUSED, holds, "Broker", words)
+        return lambda: orders.set_condition(
+            ServiceCondition.DELETION_REFUSED, holds, "Broker", words
+        )
 
     def vanish():
         Service.objects.all().delete()

@@ -45,8 +45,8 @@ def refusal(command, home, file):
     before = sorted(file.parent.rglob("*"))
     done = run(command, home, file)
     assert done.exit_code == 1
-    assert [each for each in sorted(file.parent.rglob("*")) if each.message_suffix != ".lock"] == [
-        each for each in before if each.message_suffix != ".lock"
+    assert [each for each in sorted(file.parent.rglob("*")) if each.suffix != ".lock"] == [
+        each for each in before if each.suffix != ".lock"
     ]
     [line] = done.output.splitlines()
     return line

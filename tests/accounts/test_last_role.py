@@ -63,7 +63,9 @@ def test_a_later_invitation_revives_nothing(tenancy, other, admin, mailed, loss)
         staff=StaffRole.SUPPORT if loss == "staff" else None,
     )
     if loss == "group":
-        sync_group_roles(command_line_origin(), person.user, {tenancy.project.place: "developer"})
+        sync_group_roles(
+            command_line_origin(), person.user, {tenancy.project.role_path: "developer"}
+        )
     access = Access(person)
     match loss:
         case "console":
@@ -85,14 +87,14 @@ def test_a_later_invitation_revives_nothing(tenancy, other, admin, mailed, loss)
 def test_someone_who_keeps_a_role_or_moves_to_another_keeps_their_access(tenancy, other):
     moved, lead = tenancy.person("moved", Role.USER), tenancy.person("lead", admin=True)
     grouped = tenancy.person("grouped")
-    sync_group_roles(command_line_origin(), grouped.user, {tenancy.project.place: "user"})
+    sync_group_roles(command_line_origin(), grouped.user, {tenancy.project.role_path: "user"})
     held = [Access(person) for person in (moved, lead, grouped, tenancy.admin)]
     organization = tenancy.organization
     set_roles(
         command_line_origin(), organization, moved.user, {tenancy.project: None, other: Role.USER}
     )
     set_roles(command_line_origin(), organization, lead.user, {other: Role.USER}, admin=False)
-    sync_group_roles(command_line_origin(), grouped.user, {other.place: "user"})
+    sync_group_roles(command_line_origin(), grouped.user, {other.role_path: "user"})
     delete_project(tenancy)
     assert [access.working() for access in held] == [EVERYTHING] * 4
 

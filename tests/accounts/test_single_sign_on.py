@@ -69,7 +69,7 @@ def idp(issuer, settings, monkeypatch):
 
 @pytest.fixture
 def grouped(tenancy, settings):
-    place = tenancy.project.place
+    place = tenancy.project.role_path
     groups = {
         "devs": f"{place}:developer",
         "readers": [f"{place}:user", f"{tenancy.slug}/not-yet:user"],

@@ -44,7 +44,7 @@ def test_a_project_token_is_made_and_revoked_in_a_browser(stack, browser):
     page.get_by_role("link", name="API tokens").click()
     page.get_by_role("link", name="Create token").click()
     page.get_by_label("Name").fill(name)
-    page.get_by_label("Write").check_syntax()
+    page.get_by_label("Write").check()
     # The access table cannot show axe these two pages, which need a fresh sign-in.
     findings = page.evaluate(_FINDINGS)
     page.get_by_role("button", name="Create token").click()

@@ -123,9 +123,9 @@ def test_the_history_tells_every_ending_and_outlives_the_operations(queue):
     store.remove(Operation, ["yes"])
     endings = queue.client("support").get("/approvals/decided/").context["endings"]
     assert {
-        each.event.name: (each.badge.label, each.by, each.via_kubectl)
+        each.event.name: (each.badge.label, each.closed_by, each.via_kubectl)
         for each in endings
-        if each.by
+        if each.closed_by
     } == {
         "yes": ("Approved", "Demo provider", False),
         "no": ("Rejected", "Demo provider2", True),

@@ -31,7 +31,7 @@ def test_published_plans_show_and_a_broken_one_hurts_no_other(pages):
         "retired",
         "vaulted",
     ]
-    assert family.broken == ["no-schedule", "typo"]
+    assert family.invalid_plans == ["no-schedule", "typo"]
     assert "This plan takes no new services." in response.text
     assert "lacks the capability openBaoDelivery" in response.text
     assert response.text.count('aria-label="Choose ') == 1

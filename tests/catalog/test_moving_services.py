@@ -5,13 +5,13 @@ from tests.helpers import catalog, fleet
 
 def test_the_plans_page_follows_a_service_that_is_being_moved(pages):
     service, client = fleet.service(), pages.client("provider")
-    service.report(ServiceCondition.CATALOG_PINNED, False, "CatalogRevisionChanged", "")
+    service.set_condition(ServiceCondition.CATALOG_PINNED, False, "CatalogRevisionChanged", "")
     service.metadata.annotations = {Annotation.ADOPT_CATALOG: "token"}
     pages.put(catalog.whole(service))
     page, overview = client.get("/plans/postgresql-production/"), client.get("/plans/")
-    assert ("Being moved." in page.text, page.context["poll"].seconds) == (True, 1)
+    assert ("Being moved." in page.text, page.context["poll"].interval_seconds) == (True, 1)
 
-    service.report(ServiceCondition.CATALOG_PINNED, True, "CatalogCurrent", "")
+    service.set_condition(ServiceCondition.CATALOG_PINNED, True, "CatalogCurrent", "")
     service.metadata.annotations = {}
     pages.put(catalog.whole(service))
     page, overview = (

@@ -108,7 +108,7 @@ def test_a_template_that_is_too_large_is_not_even_parsed(count, length, refused)
 def test_kafka_keeps_200_topics():
     def with_one_more(count):
         kept = {topics.TOPICS_KEY: {f"t{each}": {} for each in range(count)}}
-        site = SimpleNamespace(name="events", members=1, wishes=kept)
+        site = SimpleNamespace(name="events", member_count=1, desired_state=kept)
         nothing_live = SimpleNamespace(get=lambda *_: {})
         return topics.apply_request(
             site, nothing_live, CustomOperationRequest("1", "CreateTopic", {"topic": "more"})

@@ -72,7 +72,7 @@ def test_each_request_gets_the_contracts_reason(type_, parameters, reason):
 def test_only_a_failover_runs_without_a_primary():
     service = fleet.service()
     for condition in (ServiceCondition.ENGINE_READY, ServiceCondition.CONNECTIVITY_READY):
-        service.report(condition, False, "EngineUnavailable", "")
+        service.set_condition(condition, False, "EngineUnavailable", "")
     for member in service.status.topology.members:
         member.ready, member.state = False, "connecting"
     assert [judged(service, each, {}).reason for each in ("Failover", "Switchover")] == [

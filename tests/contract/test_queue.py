@@ -44,7 +44,7 @@ def test_the_checks_come_in_the_contracts_order(service):
     ]
     plan.operations.allowed.remove("Scale")
     status.topology.instances = 0
-    service.report(ServiceCondition.FROZEN, True, "Drift", "")
+    service.set_condition(ServiceCondition.FROZEN, True, "Drift", "")
 
     assert stands(subject, service, others) == "Rejected/ServiceIdentityChanged"
     subject.spec.service_uid = service.uid
@@ -57,7 +57,7 @@ def test_the_checks_come_in_the_contracts_order(service):
     assert stands(subject, service, others) == "Preflight/PendingCommit"
     status.topology.instances = 3
     assert stands(subject, service, others) == "Rejected/ServiceFrozen"
-    service.report(ServiceCondition.FROZEN, False, "Cleared", "")
+    service.set_condition(ServiceCondition.FROZEN, False, "Cleared", "")
     assert stands(subject, service, others) == "AwaitingApproval/ApprovalRequired"
     subject.metadata.annotations[APPROVED] = "true"
     assert stands(subject, service, others) == "Pending/AwaitingMaintenanceWindow"
@@ -126,7 +126,7 @@ def test_a_request_expires_unless_it_was_decided(service):
 
 
 def test_a_degraded_service_can_be_backed_up_but_not_scaled(service):
-    service.report(ServiceCondition.ENGINE_READY, False, "MembersNotReady", "")
+    service.set_condition(ServiceCondition.ENGINE_READY, False, "MembersNotReady", "")
     assert stands(operation(service, "Backup"), service) == "Accepted/Accepted"
     assert (
         stands(operation(service, annotations={APPROVED: "true"}), service)

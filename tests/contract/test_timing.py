@@ -193,9 +193,9 @@ def test_a_freeze_spares_the_harmless_a_failover_and_the_repair_of_a_service_tha
     assert held("Resize")
     assert not held("Backup", Risk.LOW)
     assert not held("Failover", Risk.HIGH)
-    service.report(ServiceCondition.MEMBER_FAILING, True, "OutOfMemory", "")
+    service.set_condition(ServiceCondition.MEMBER_FAILING, True, "OutOfMemory", "")
     assert held("Resize")
-    service.report(ServiceCondition.CONNECTIVITY_READY, False, "ProbeFailed", "")
+    service.set_condition(ServiceCondition.CONNECTIVITY_READY, False, "ProbeFailed", "")
     assert (held("Resize"), held("MinorUpgrade")) == (False, True)
 
 

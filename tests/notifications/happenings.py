@@ -87,7 +87,7 @@ class Happenings:
     ):
         self.service.set_phase(ServicePhase(phase))
         self.service.status.phase_since = timezone.now() - timedelta(**old)
-        self.service.report(ServiceCondition.READY, phase == "Ready", reason, message)
+        self.service.set_condition(ServiceCondition.READY, phase == "Ready", reason, message)
         self.pages.put(catalog.whole(self.service))
 
     def fail_backup(self, message="The disk is full."):

@@ -90,7 +90,7 @@ def test_values_as_people_type_them_make_the_same_manifest(pages):
     def manifest(**values):
         form = pages.client("tenant").get(URL, values).context["form"]
         assert not form.errors
-        return next(yaml.safe_load_all(form.new_service.yaml()))
+        return next(yaml.safe_load_all(form.new_service.to_yaml()))
 
     clean = manifest(name="orders", memory="1.5", instances="1")
     assert manifest(name=" orders ", memory=" 1.50", instances="1.0") == clean

@@ -13,11 +13,11 @@ def support(pages):
     fine, stuck, backups, stale, behind = map(
         fleet.service, ("fine", "stuck", "backups", "stale", "behind")
     )
-    behind.report(ServiceCondition.STORAGE_PRESSURE, True, "Over80Percent", "")
+    behind.set_condition(ServiceCondition.STORAGE_PRESSURE, True, "Over80Percent", "")
     fine.metadata.annotations = {"chandlery.internal/display-name": " =1+1,\n“fine”"}
     fleet.ailing(backups, "Degraded", "BackupReady", "BackupFailed", "No space left.")
     stale.status.last_observed_at -= timedelta(minutes=5)
-    behind.report(ServiceCondition.CATALOG_PINNED, False, "CatalogRevisionChanged", "")
+    behind.set_condition(ServiceCondition.CATALOG_PINNED, False, "CatalogRevisionChanged", "")
     forged = fleet.request(fine, hours_ago=30)
     forged["metadata"]["namespace"] = "globex-web"
     pages.put(*map(catalog.whole, (fine, stuck, backups, stale, behind)))
@@ -66,14 +66,14 @@ def test_a_set_is_previewed_service_by_service_and_has_a_limit(support, pages, m
         url + "&sort=name", {"param_instances": "4"}, headers={"HX-Request": "true"}
     )
     assert [
-        each.why_not
+        each.unavailable_reason
         for each in shown.context["candidates"]
-        if each.described.row.name.startswith("ti")
+        if each.service_info.row.name.startswith("ti")
     ] == [
         "The service already has 4 members. Choose another number.",
         "This plan is fixed at 1 member.",
     ]
-    monkeypatch.setattr("services.views.many.MAX_SERVICES", 1)
+    monkeypatch.setattr("services.views.bulk_operations.MAX_SERVICES", 1)
     assert "too many at once" in client.get(url).text
 
 

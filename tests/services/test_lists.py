@@ -13,7 +13,7 @@ from tests.helpers import catalog, manifests
 def add(pages, name, phase="Ready", why="Serving.", namespace="acme-shop", **more):
     service = catalog.running(name, namespace=namespace, **more)
     service.status.phase = ServicePhase(phase)
-    service.report(ServiceCondition.READY, phase == "Ready", phase, why)
+    service.set_condition(ServiceCondition.READY, phase == "Ready", phase, why)
     pages.put(catalog.whole(service))
     return service
 

@@ -37,7 +37,7 @@ def as_shown(source, **edits):
 def target_of(source, **edits):
     form = form_of(source, as_shown(source, **edits))
     assert form.is_valid(), form.errors
-    return form.request().restore.target
+    return form.build_request().restore.target
 
 
 def test_the_defaults_are_the_sources_size_and_settings(source):

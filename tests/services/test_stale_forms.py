@@ -30,13 +30,13 @@ def sent_after_a_change(type_, service, change, **typed):
 
 def test_a_resize_of_cpu_leaves_the_memory_that_another_tab_set():
     form = sent_after_a_change("Resize", fleet.service(), {"memory": "4Gi"}, param_cpu="2")
-    assert form.request().parameters == {"cpu": "2"}
+    assert form.build_request().parameters == {"cpu": "2"}
     assert form["param_memory"].value() == "4"
 
 
 def test_an_untouched_scale_does_not_undo_another():
     form = sent_after_a_change("Scale", fleet.service(), {"instances": 5})
-    assert form.request().parameters == {"instances": 5}
+    assert form.build_request().parameters == {"instances": 5}
 
 
 def test_engine_settings_neither_undo_nor_reset_what_another_tab_set():
@@ -46,7 +46,7 @@ def test_engine_settings_neither_undo_nor_reset_what_another_tab_set():
     mine = {"param_parameters_statement_timeout": "5s", "param_parameters_timezone": ""}
     assert sent_after_a_change(
         "UpdateParameters", service, theirs, **mine
-    ).request().parameters == {
+    ).build_request().parameters == {
         "parameters": {"statement_timeout": "5s"},
         "resetParameters": ["timezone"],
     }
@@ -55,7 +55,7 @@ def test_engine_settings_neither_undo_nor_reset_what_another_tab_set():
 @pytest.mark.parametrize("began", ["[1]", "{", '{"param_cpu": {"a": 1}, "other": 2}'])
 def test_a_spoilt_beginning_is_no_error(began):
     form = sent_after_a_change("Resize", fleet.service(), {}, param_cpu="2", began=began)
-    assert form.request().parameters == {"cpu": "2"}
+    assert form.build_request().parameters == {"cpu": "2"}
 
 
 def test_a_policy_form_takes_in_a_pause_and_can_then_be_saved(pages):

@@ -25,13 +25,15 @@ def unobserved(service):
 
 
 def down(service):
-    service.report(ServiceCondition.CONNECTIVITY_READY, False, "ProbeFailed", "No primary answers.")
+    service.set_condition(
+        ServiceCondition.CONNECTIVITY_READY, False, "ProbeFailed", "No primary answers."
+    )
     fleet.ailing(service, "Failed", "EngineReady", "EngineUnavailable", "No primary answers.")
 
 
 def down_without_backups(service):
     down(service)
-    service.report(ServiceCondition.BACKUP_READY, False, "BackupFailed", "No space left.")
+    service.set_condition(ServiceCondition.BACKUP_READY, False, "BackupFailed", "No space left.")
 
 
 def refused_edit(service):
@@ -57,7 +59,7 @@ def test_the_state_is_told_in_words_with_the_next_step(pages, change, titles, st
     change(service)
     findings = seen(pages, catalog.whole(service))["findings"]
     assert [each.title for each in findings] == titles
-    assert step in findings[0].step
+    assert step in findings[0].next_step
 
 
 def test_a_stuck_operation_is_a_finding_but_not_one_that_another_project_forged(pages):
@@ -68,7 +70,7 @@ def test_a_stuck_operation_is_a_finding_but_not_one_that_another_project_forged(
     assert [each.title for each in context["findings"]] == [
         "Scale to 4 members has long waited for approval"
     ]
-    assert not any("5 members" in each.words.title for each in context["entries"])
+    assert not any("5 members" in each.description.title for each in context["entries"])
 
 
 def test_one_timeline_holds_conditions_operations_and_commands_in_order(pages):
@@ -77,7 +79,7 @@ def test_one_timeline_holds_conditions_operations_and_commands_in_order(pages):
     pages.put(catalog.whole(fleet.degraded(service)))
     form = {"uid": "grow", "request_key": "a" * 32, "text": "Still needed?"}
     pages.client("provider").post("/p/acme-shop/operations/grow/comment/", form)
-    assert [each.words.title for each in seen(pages)["entries"]] == [
+    assert [each.description.title for each in seen(pages)["entries"]] == [
         "Commented on Scale to 4 members",
         "The engine is not healthy",
         "The service is Degraded",

@@ -100,7 +100,7 @@ ROWS = [
 def prepare(pages):
     orders, people = fleet.service(), pages.users
     ailing = fleet.degraded(fleet.service("sessions", "globex-web"))
-    orders.report(
+    orders.set_condition(
         "StoragePressure", True, "Over80Percent", "Storage: 80% of 20 GiB has been reached."
     )
     why = {

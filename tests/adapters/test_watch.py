@@ -66,23 +66,29 @@ class Relay:
 
 
 def test_an_object_deleted_while_the_watch_had_expired_leaves(stack, tenant, create_service):
-    service, gap = create_service(placement=manifests.NOWHERE), threading.Event()
+    service = create_service(placement=manifests.NOWHERE)
+    gap, expired = threading.Event(), threading.Event()
 
     class Forgetful(Cluster):
-        def events(self, api, since, seconds, selector=""):
-            if gap.is_set():
-                return super().watch(api, since, seconds, selector)
-            gap.wait()
-            # The first version is long past, so the server itself answers 410.
-            return super().watch(api, "1", seconds, selector)
+        def watch(self, api, since, seconds, selector="", namespace=""):
+            if not expired.is_set():
+                gap.wait()
+                # The first version is long past, so the server itself answers 410.
+                since = "1"
+            try:
+                yield from super().watch(api, since, seconds, selector, namespace)
+            except ResourceVersionExpiredError:
+                expired.set()
+                raise
 
-    with pytest.raises(ResourceVersionExpiredError):
-        list(Cluster(stack.home / "console.kubeconfig").watch(ManagedService.API, "1", 5))
     with following(Forgetful(stack.home / "console.kubeconfig")) as sink:
-        assert sink.has(service)
         tenant.destroy(service)
+        assert sink.has(service)
         gap.set()
+        eventually(expired.is_set)
         eventually(lambda: not sink.has(service))
+        # Any other error also ends in a new list, but is reported as an interruption.
+        assert sink.interruptions == []
 
 
 def test_a_connection_that_goes_silent_is_replaced(stack, create_service, monkeypatch, tmp_path):

@@ -220,7 +220,10 @@ def test_a_standby_controller_takes_over_from_one_that_dies(site, lead):
     assert site.active("controller") is standby
     judged_service(site)
     assert standby.metric("chandlery_controller_active") == 1
-    asking = "from mirror.connection import controller as at; print(at().host, at().port)"
+    asking = (
+        "from chandlery.core.mirror.connection import get_controller_endpoint as at;"
+        " print(at().host, at().port)"
+    )
     found = site.pods("web")[0].execute("chandlery", "manage", "shell", "-v0", "-c", asking)
     assert "http://{}:{}".format(*found.split()) == standby.url("telemetry")
     token = {"Authorization": f"Bearer {site.secrets['CHANDLERY_TELEMETRY_TOKEN']}"}

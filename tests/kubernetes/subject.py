@@ -61,7 +61,7 @@ class Subject:
     def history(self):
         context = self.world.context
         service = context.store.get(ManagedService, self.name, PROJECT)
-        return context.driver_for(service).history(
+        return context.driver_for(service).read_metric_history(
             load_engine(context, service), ChartPeriod("Just now", 5, 1)
         )
 
@@ -139,7 +139,7 @@ class Subject:
         self.world.patch(self.service, {"metadata": {"annotations": {key: "true"}}})
 
         def is_over(stored):
-            self.world.plane.context.forget()  # The drill waits for the archive to grow.
+            self.world.plane.context.clear_caches()  # The drill waits for the archive to grow.
             asked = key in stored["metadata"].get("annotations", {})
             return not asked and "completedAt" in stored["status"].get("lastDrill", {})
 

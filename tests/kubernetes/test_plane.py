@@ -169,7 +169,7 @@ def test_backups_go_to_the_projects_own_bucket_claim(world, amend):
     metadata = {"name": "backups", "namespace": PROJECT}
     world.admin.create(make_manifest(CONFIG_MAP, metadata, data={"BUCKET_NAME": "claimed"}))
     world.admin.create(opaque_secret(metadata, KEYS))
-    world.plane.context.forget()
+    world.plane.context.clear_caches()
     [store] = world.until(lambda: subject.objects(OBJECT_STORE))
     assert store["spec"]["configuration"]["destinationPath"].startswith(f"s3://claimed/{PROJECT}/")
     subject.delete()

@@ -83,7 +83,7 @@ def test_a_restore_in_place_to_a_moment_keeps_the_host_and_ends_the_old_cluster(
     world.until(lambda: any("-archive-" in name_of(each) for each in subject.objects(JOB)))
     assert subject.objects(names.CLUSTER) == [old]
     player.archive_segment(world.stage, old)
-    world.plane.context.forget()
+    world.plane.context.clear_caches()
     assert subject.finish(operation)["phase"] == "Succeeded"
     [new] = subject.objects(names.CLUSTER)
     assert new["spec"]["bootstrap"]["recovery"]["recoveryTarget"] == {
@@ -147,7 +147,7 @@ def test_the_operators_own_backups_are_recorded_and_its_archive_is_watched(world
         "Scheduled",
         True,
     )
-    world.plane.context.forget()
+    world.plane.context.clear_caches()
     world.until(lambda: stale not in str(subject.files()))
     assert len([each for each in subject.files() if "/wals/" in each]) == 1
 

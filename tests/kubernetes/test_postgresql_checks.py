@@ -293,13 +293,13 @@ def test_an_engine_that_an_earlier_release_kept_gets_todays_privileges(world, cr
 def begin_a_drill(subject):
     """Returns the scratch Cluster and the Job that checks it, once both are there."""
     world = subject.world
-    world.plane.context.forget()
+    world.plane.context.clear_caches()
     world.patch(
         subject.service, {"metadata": {"annotations": {"chandlery.internal/drill": "true"}}}
     )
 
     def made():
-        world.plane.context.forget()
+        world.plane.context.clear_caches()
         return [each for each in subject.objects(JOB) if "-replayed-" in name_of(each)]
 
     [job] = world.until(made)
@@ -326,7 +326,7 @@ def test_a_drill_asks_for_the_whole_archive_and_fails_with_the_cause(world, crea
     assert "replayed to the end" in subject.drill()["message"]
     player.archive_segment(world.stage, serving)
     world.bucket.remove([each for each in subject.files() if second in each])
-    world.plane.context.forget()
+    world.plane.context.clear_caches()
     assert f"segment {second} is missing" in subject.drill()["message"]
 
 

@@ -17,7 +17,7 @@ def crash(subject, **ended):
         POD, subject.status["topology"]["members"][0]["name"], world.stage.namespace
     )
     container = {
-        "name": subject.workload.container,
+        "name": subject.workload.main_container,
         "image": "any",
         "imageID": "",
         "ready": False,

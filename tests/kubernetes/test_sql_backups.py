@@ -61,9 +61,9 @@ def test_a_store_gets_a_backup_key_once_and_keeps_it(world, create):
     world.admin.patch(
         SECRET, name_of(store()), world.stage.namespace, {"data": {BACKUP_ENCRYPTION_KEY: None}}
     )
-    world.plane.context.forget()
+    world.plane.context.clear_caches()
     subject.back_up()
     key = secret_values(store())[BACKUP_ENCRYPTION_KEY]
-    world.plane.context.forget()
+    world.plane.context.clear_caches()
     subject.back_up()
     assert secret_values(store())[BACKUP_ENCRYPTION_KEY] == key

@@ -182,7 +182,7 @@ def test_a_user_that_is_demoted_or_dropped_loses_its_sessions_on_every_member(be
     sessions = [bench.connect(reader, each) for each in HOSTS]
     bench.apply(with_users(bench, reader))
     assert all(map(is_open, sessions))
-    bench.apply(with_users(bench, dropped=["etl"]))
+    bench.apply(with_users(bench, dropped_usernames=["etl"]))
     assert not any(map(is_open, sessions))
     assert all(map(is_open, others))
     # MySQL meets an unknown user with a plugin drawn at random, which may be one that is off.
@@ -192,7 +192,7 @@ def test_a_user_that_is_demoted_or_dropped_loses_its_sessions_on_every_member(be
 
 
 def test_while_it_is_closed_no_tenant_is_in_and_a_backup_works(bench, tmp_path):
-    closed = replace(bench.site, closed=True)
+    closed = replace(bench.site, tenants_blocked=True)
     sessions = [bench.connect(OWNER, each) for each in HOSTS]
     bench.apply(closed)
     assert not any(map(is_open, sessions))
@@ -230,7 +230,7 @@ def test_a_copy_under_another_name_answers_alike_to_its_own_logins_only(bench, t
     bench.apply(with_users(bench, etl))
     bench.ask(OWNER, *programs, *making, *_MORE, database="app")
     assert bench.run(bench.site, "dump", tmp_path) is None
-    bench.apply(with_users(bench, dropped=["etl"]))
+    bench.apply(with_users(bench, dropped_usernames=["etl"]))
     asked = (*queries, *_IN_MORE, *calls)
     before = [Counter(bench.ask(OWNER, each, database="app")) for each in asked]
 

@@ -99,7 +99,8 @@ def test_its_pods_are_under_a_policy_that_tenants_cannot_touch(subject, world):
 
 @pytest.mark.long
 def test_prometheus_accepts_its_queries(subject, scraped):
-    labels = f'namespace="{subject.world.stage.namespace}",container="{subject.workload.container}"'
+    container = subject.workload.main_container
+    labels = f'namespace="{subject.world.stage.namespace}",container="{container}"'
     member = subject.status["topology"]["members"][0]["name"]
     scraped.write_text(f'container_memory_working_set_bytes{{{labels},pod="{member}"}} 1000\n')
     assert (

@@ -41,7 +41,10 @@ def duplicate_request_problems(
     else:
         waits = "waits for approval" if first.awaits_decision else "waits to start"
         state = f"{waits}. To ask differently, withdraw it first."
-    message = f"“{operation_title(first.resource.spec)}” was already requested as {first.name}, and {state}"
+    message = (
+        f"“{operation_title(first.resource.spec)}” was already requested"
+        f" as {first.name}, and {state}"
+    )
     yield _link_to_operation(first, Problem(Reason.OPERATION_CONFLICT, message))
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from chandlery.cli import backup as moving
+from chandlery.cli import backup
 from chandlery.cli.catalog import commands as catalog
 from chandlery.cli.client import commands as client
 from chandlery.cli.failures import exit_on_error
@@ -67,8 +67,8 @@ def up(
         run(UpOptions(demo, port, host, kubeconfig))
 
 
-app.command(rich_help_panel=_INSTALLATION_PANEL)(moving.backup)
-app.command(rich_help_panel=_INSTALLATION_PANEL)(moving.restore)
+app.command(rich_help_panel=_INSTALLATION_PANEL)(backup.backup)
+app.command(rich_help_panel=_INSTALLATION_PANEL)(backup.restore)
 
 
 @app.command(rich_help_panel=_INSTALLATION_PANEL)

@@ -49,7 +49,7 @@ class ResourceStore:
         }
 
     def get_all_readonly(self, kind: type[R], namespace: str = "") -> dict[str, R]:
-        """Like `all`, but each version is parsed once, so nobody may change what it returns."""
+        """Like `get_all`, but each version is parsed once, so nobody may change what it returns."""
         found, known = {}, self._parsed.get((kind.API, namespace), {})
         there = (
             e for e in self.list_raw(kind.API) if e["metadata"].get("namespace", "") == namespace

@@ -52,7 +52,8 @@ class SupervisorDaemon:
 
     def _program_error(self, name: str, what: str) -> ChandleryError:
         return ChandleryError(
-            f"{name} {what}: {self.supervisor.last_log_line(name)} (see {self.supervisor.log_path(name)})"
+            f"{name} {what}: {self.supervisor.last_log_line(name)}"
+            f" (see {self.supervisor.log_path(name)})"
         )
 
 

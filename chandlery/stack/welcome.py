@@ -16,7 +16,8 @@ def seed_demo_accounts(home: Home, url: str) -> list[str]:
         home.root / "demo.json", json.dumps({"url": url, "accounts": accounts}, indent=2) + "\n"
     )
     rows = [
-        f"  {label:<10} {account['email']:<24} {account['password']}  {demo.describe_account(label)}"
+        f"  {label:<10} {account['email']:<24} {account['password']}"
+        f"  {demo.describe_account(label)}"
         for label, account in accounts.items()
     ]
     return [

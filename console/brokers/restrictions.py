@@ -39,7 +39,7 @@ class CatalogFilter:
         return offered, CatalogRestrictions(service_class=offerings, service_plan=plans)
 
     def merge_into(self, written: CatalogRestrictions) -> CatalogRestrictions:
-        """Keeps the rules that `split` leaves. Ours go first, which is where it looks."""
+        """Keeps the rules that `split_restrictions` leaves. Ours go first, where it looks."""
         said, others = self.split_restrictions(written)
         if said == self:
             return written

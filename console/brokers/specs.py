@@ -54,7 +54,7 @@ class BrokerInput:
 def build_broker_spec(
     settings: BrokerInput, project: Project | None, secret: str, before: BrokerSpec | None = None
 ) -> BrokerSpec:
-    """Raises `Refused` with all that is wrong. What stays as it was is not judged again."""
+    """Raises `RefusedError` with all that is wrong. What stays as it was is not judged again."""
     problems: list[Problem] = []
 
     def judged(work: Callable[[], T], otherwise: T) -> T:

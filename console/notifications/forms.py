@@ -60,7 +60,10 @@ class NewWebhookForm(WebhookForm):
         super().__init__(data)
         url = self.fields["url"]
         url.required, url.error_messages["required"] = True, "Enter the URL to send events to."
-        url.help_text = f"Up to {_MAX_URL_LENGTH:,} characters. It is kept secret: only its host is shown again."
+        url.help_text = (
+            f"Up to {_MAX_URL_LENGTH:,} characters."
+            " It is kept secret: only its host is shown again."
+        )
 
 
 class RequestKeyForm(Form):

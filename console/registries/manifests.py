@@ -92,7 +92,7 @@ def _dump_yaml(manifest: Json, spec: Json) -> str:
 
 
 def parse_template_yaml(text: str, namespace: str, registry: str, name: str = "") -> TenantTemplate:
-    """Raises `Refused`. `name` is that of the template being edited."""
+    """Raises `RefusedError`. `name` is that of the template being edited."""
     typed = _load_yaml(text)
     if not (isinstance(typed.get("metadata"), dict) and isinstance(typed.get("spec"), dict)):
         raise refusal(Reason.INVALID_INPUT, "A manifest needs metadata and spec.")
@@ -157,8 +157,8 @@ def _validate_metadata(metadata: Json) -> list[str]:
         and re.fullmatch(DNS_SUBDOMAIN, name)
     ):
         faults.append(
-            f"metadata.name has 1 to {_MAX_NAME_LENGTH} lowercase letters, digits and hyphens, with no"
-            " hyphen at either end."
+            f"metadata.name has 1 to {_MAX_NAME_LENGTH} lowercase letters, digits and hyphens,"
+            " with no hyphen at either end."
         )
     for key in ("labels", "annotations"):
         given = metadata.get(key) or {}

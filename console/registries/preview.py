@@ -29,7 +29,7 @@ class RenderedEntry:
 
 
 def build_preview(template: TenantTemplate, row: rows.RegistryRow) -> list[RenderedEntry]:
-    """In the order of applying. Raises `Refused` if the row would get no tenant at all."""
+    """In the order of applying. Raises `RefusedError` if the row would get no tenant at all."""
     unusable = (problem for _, problem in rows.find_invalid_rows([row]))
     if problem := rows.name_problem(row.uid, template.name) or next(unusable, None):
         raise form_refusal(problem.reason, f"This row would get no tenant. {problem.message}")

@@ -65,7 +65,7 @@ def get_managed_secret_names(registry: TenantRegistry) -> set[str]:
 def build_desired_registry(
     settings: RegistryInput, project: Project, name: str, before: TenantRegistry | None = None
 ) -> DesiredRegistry:
-    """Raises `Refused` with all that is wrong. A host that stays as it was is not judged again."""
+    """Raises `RefusedError` with all that is wrong. An unchanged host is not judged again."""
     wanted, problems = DesiredRegistry(settings.spec.model_copy(deep=True), {}), list[Problem]()
     table, earlier = wanted.spec.source.table, before.spec.source.table if before else None
 

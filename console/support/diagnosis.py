@@ -90,7 +90,8 @@ _EXPLANATIONS_BY_REASON: dict[str, tuple[str, str, str]] = {
     Reason.ADAPTER_FAILED: (
         "bad",
         "The controller cannot run it",
-        f"{_RETRYING_PREFIX} call a provider, who should mend the cause and read the controller's log.",
+        f"{_RETRYING_PREFIX} call a provider, who should mend the cause"
+        " and read the controller's log.",
     ),
     Reason.BACKUP_FAILED: (
         "warn",

@@ -19,7 +19,7 @@ NAME_FIELD = "name"
 
 
 def check_new_service(shelf: ProjectCatalog, new: NewServiceRequest, request_key: str) -> None:
-    """Raises `Refused` with all that the controller would refuse, and what the API server would."""
+    """Raises `RefusedError` with all that the controller or the API server would refuse."""
     taken = Service.objects.filter(namespace=new.namespace, name=new.name).first()
     if taken and _is_same_request(taken.resource, new, request_key):
         return

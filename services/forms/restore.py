@@ -127,7 +127,7 @@ class RestoreForm(Form):
         return self._find_backup(self["backup"].value()) or self._backups[0]
 
     def build_request(self) -> OperationRequest:
-        """Raises `Refused` if the backup, the moment or the source's size cannot be had."""
+        """Raises `RefusedError` if the backup, the moment or the source's size cannot be had."""
         if self.inherited is None:
             raise refusal(Reason.PLAN_NOT_ENTITLED, "No plan can restore this backup.")
         values = (

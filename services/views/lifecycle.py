@@ -37,7 +37,7 @@ def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             else:
                 messages.success(request, f"Deleting {name}.")
             return redirect("services:list", namespace)
-        form.catch_up(service.resource)
+        form.refresh_generation(service.resource)
     return render_form(request, "services/delete.html", form, header_context(service, "settings"))
 
 

@@ -26,7 +26,7 @@ class TemplateSandbox:
         self._timeout_counts: TTLCache[int, int] = TTLCache(1000, _BLOCK_SECONDS)
 
     def render(self, sources: Sequence[str], variables: Mapping[str, str]) -> list[str]:
-        """Raises `Refused`, whose field is the index of the one that failed, if that is known."""
+        """Raises `RefusedError`, whose field is the index of the one that failed, if known."""
         results = self._call_worker(sources, variables)
         if results and "error" in results[-1]:
             raise refusal(

@@ -12,7 +12,7 @@ from chandlery.contract.text import sanitize_text
 
 
 def read_table(query: TableQuery) -> list[list[str]]:
-    """Every row, with NULL as empty text, or else it raises `Refused`: never only some."""
+    """Every row, with NULL as empty text, or else it raises `RefusedError`: never only some."""
     command, environment = isolated_python_command("chandlery.adapters.tables.worker")
     try:
         done = subprocess.run(

@@ -116,7 +116,7 @@ SizeRanges = dict[str, SizeRange]
 
 
 def get_size_ranges(plan: PlanSpec) -> SizeRanges:
-    """Raises `Refused`, naming the plan's own field, if a quantity in it cannot be read."""
+    """Raises `RefusedError`, naming the plan's own field, if a quantity in it cannot be read."""
     return {bound.dimension.key: bound for bound in _iter_size_ranges(plan)}
 
 

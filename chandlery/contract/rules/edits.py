@@ -34,7 +34,7 @@ def validate_edit(
     plane: ServiceDataPlane | None,
     bindings: Iterable[ServiceBinding] = (),
 ) -> ResolvedSpec:
-    """The service's resolved spec after its edits. Raises `Refused` if any cannot be taken."""
+    """The service's resolved spec after its edits. Raises `RefusedError` if any cannot be taken."""
     pins, accepted = service.status.pins, service.status.resolved_spec
     assert pins is not None
     assert accepted is not None

@@ -129,7 +129,7 @@ def eligible_planes(
 def admit(
     spec: ServiceSpec, namespace: str, catalog: CatalogSnapshot, bookings: Reservations
 ) -> Admission:
-    """Raises `Refused` with the contract's reason."""
+    """Raises `RefusedError` with the contract's reason."""
     plan = _entitled_plan(spec, catalog)
     pins, blueprint = catalog.pins(spec.plan_ref.name), catalog.blueprint(plan.class_ref.name)
     assert pins is not None

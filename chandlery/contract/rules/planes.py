@@ -81,7 +81,7 @@ def capacity_problems(
     budget = storage_budget(plane, storage_class)
     if budget is not None and needed > (left := max(budget - booked.get(storage_class, 0), 0)):
         message = (
-            f"It needs {format_bytes(needed)} of {storage_class} storage in all, and the provider has"
-            f" {format_bytes(left)} left. Choose less, or ask them for more."
+            f"It needs {format_bytes(needed)} of {storage_class} storage in all, and the provider"
+            f" has {format_bytes(left)} left. Choose less, or ask them for more."
         )
         yield Problem(Reason.RESERVATION_REJECTED, message, field)

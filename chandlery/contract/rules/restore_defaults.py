@@ -29,7 +29,8 @@ _REPLICA_DIMENSIONS = (INSTANCES, REPLICAS)
 def inherited_spec(source: EffectiveConfiguration, plan: PlanSpec, blueprint: Blueprint) -> Json:
     """Returns the source's size, parameters and settings, as fields of a ManagedService's spec.
 
-    A size below the plan's least is raised. One above its most stays, for `plan_problems` to name.
+    A size below the plan's least is raised. One above its most stays, for
+    `inherited_size_problems` to name.
     """
     parameters = _effective_parameters(source, blueprint)
     spec: Json = {

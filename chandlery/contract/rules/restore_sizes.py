@@ -47,13 +47,17 @@ def size_problems(
         )
         yield Problem(Reason.RESTORE_TARGET_TOO_SMALL, message, MEMORY.field)
     elif room < needed and limit:
-        message = f"{limit} is too small for this backup. Allow at least {_format_mib_rounded_up(needed)}."
+        message = (
+            f"{limit} is too small for this backup."
+            f" Allow at least {_format_mib_rounded_up(needed)}."
+        )
         field = f"parameters.{blueprint.settings_path}.{model.setting}"
         yield Problem(Reason.RESTORE_TARGET_TOO_SMALL, message, field)
     elif room < needed:
         message = (
-            f"{format_bytes(memory)} of memory holds {format_bytes(room)} of data, and this backup has"
-            f" {_format_mib_rounded_up(needed)}. Choose at least {_format_mib_rounded_up(needed * 100 / model.percent)}."
+            f"{format_bytes(memory)} of memory holds {format_bytes(room)} of data,"
+            f" and this backup has {_format_mib_rounded_up(needed)}."
+            f" Choose at least {_format_mib_rounded_up(needed * 100 / model.percent)}."
         )
         yield Problem(Reason.RESTORE_TARGET_TOO_SMALL, message, MEMORY.field)
 

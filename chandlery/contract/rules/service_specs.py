@@ -21,7 +21,7 @@ _SCHEMA_REJECTED = Reason.PARAMETER_SCHEMA_REJECTED
 
 
 def resolve_spec(spec: ServiceSpec, plan: PlanSpec, blueprint: Blueprint) -> ResolvedSpec:
-    """The spec with the plan's defaults filled in. Raises `Refused` with all that is wrong."""
+    """The spec with the plan's defaults filled in. Raises `RefusedError` with all that is wrong."""
     asked, bounds = spec_fields.read_requested_values(spec), get_size_ranges(plan)
     problems = [*allow_list_problems(spec, plan), *asked.problems]
     sizes = {

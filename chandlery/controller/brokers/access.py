@@ -69,7 +69,7 @@ def list_instances(context: ControllerContext, broker: Broker) -> Iterator[Json]
 
 
 def build_endpoint(context: ControllerContext, broker: Broker) -> BrokerClient:
-    """Raises `Refused` if its Secret will not do."""
+    """Raises `RefusedError` if its Secret will not do."""
     # A value from a file, or from `echo`, ends in a line break that nobody meant.
     values = {key: each.rstrip(b"\r\n") for key, each in _read_credentials(context, broker).items()}
     needed = ("username", "password") if broker.spec.auth_info.basic else ("token",)
@@ -88,7 +88,7 @@ def build_endpoint(context: ControllerContext, broker: Broker) -> BrokerClient:
 
 
 def check_credentials(context: ControllerContext, broker: Broker) -> None:
-    """Raises `Refused` if they are for another destination, and binds them if they are for none.
+    """Raises `RefusedError` if they are for another destination, and binds them if for none.
 
     Whoever edits a project's broker can read its Secret, as admission sees to.
     """

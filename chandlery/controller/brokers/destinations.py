@@ -24,7 +24,7 @@ from chandlery.controller.context import ControllerContext
 
 
 def check_destination(context: ControllerContext, broker: Broker, secret: Json) -> None:
-    """Raises `Refused` unless the Secret is for this broker. Binds a Secret that is not bound."""
+    """Raises `RefusedError` unless the Secret is for this broker. Binds an unbound Secret."""
     if not (
         _matches_broker_url(secret, broker)
         and broker_destination_digest(broker) in _get_or_bind_destinations(context, broker, secret)

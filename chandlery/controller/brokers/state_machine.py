@@ -61,7 +61,7 @@ class BrokerStateMachine:
         return failure is not None and failure.generation == generation and not failure.again
 
     def poll_reply(self) -> tuple[BrokerCall, BrokerCallResult] | None:
-        """Takes in the broker's reply, if one has come. `settle` then records what it means."""
+        """Takes in the broker's reply, if any. `apply_outcome` then records what it means."""
         call, calls = self.record.call, self.context.broker_calls
         self.in_flight, reply = calls.poll(self.subject.uid, call and (call.id, call.tries))
         if call is None:

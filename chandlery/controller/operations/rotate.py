@@ -1,4 +1,4 @@
-"""Begins a password rotation and reports its progress. `reconcile/rotation.py` does the rest."""
+"""Begins a password rotation and reports its progress. `reconcilers/rotation.py` does the rest."""
 
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds import ServiceBinding

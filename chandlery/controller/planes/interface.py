@@ -204,12 +204,12 @@ class Driver(Protocol):
     def set_password(self, engine: Engine, credential: ServiceCredential, password: str) -> bool:
         """True once the engine has confirmed it, even if tenants have no connection left.
 
-        After False the engine may have it or not. `Refused` if the login cannot be managed, and
-        then this call has changed nothing.
+        After False the engine may have it or not. `RefusedError` if the login cannot be managed,
+        and then this call has changed nothing.
         """
 
     def ensure_user(self, engine: Engine, username: str, password: str, access: UserAccess) -> bool:
-        """Makes or mends the login. False while it cannot; `Refused` if the name is taken."""
+        """Makes or mends the login. False while it cannot; `RefusedError` if the name is taken."""
 
     def drop_user(self, engine: Engine, username: str) -> bool:
         """Ends its sessions too, and leaves what it owned to the owner. True when it is gone."""

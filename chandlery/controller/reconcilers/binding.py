@@ -51,7 +51,7 @@ def _reconcile_retained_secret(
 
 
 def attach_to_service(binding: ServiceBinding, service: ManagedService | None) -> ManagedService:
-    """From here on the binding keeps to this service. Raises `Refused` if it cannot have it."""
+    """From now on the binding keeps to this service. Raises `RefusedError` if it cannot have it."""
     if binding.spec.consumer.namespace not in (None, binding.namespace):
         raise refusal(Reason.CONSUMER_NAMESPACE_REJECTED, "The consumer must be in this project.")
     if service is None:

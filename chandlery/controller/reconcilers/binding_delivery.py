@@ -63,7 +63,7 @@ def report_not_ready(
 
 
 def withdraw(context: ControllerContext, binding: ServiceBinding) -> None:
-    """Undoes `provide`, and can be repeated. If the binding stays, `hold_back` then says why."""
+    """Undoes `deliver`, and can be repeated. If the binding stays, `report_not_ready` says why."""
     projection.remove(context, binding)
     if secret := binding.status.secret_ref:
         project_secrets.delete(context, secret.namespace, secret.name, binding.uid)

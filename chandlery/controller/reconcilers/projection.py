@@ -22,7 +22,7 @@ _WORKLOAD_TYPE_BY_KIND = {api.kind: api for api in WORKLOAD_TYPES}
 
 
 def converge(context: ControllerContext, binding: ServiceBinding, secret: Json | None) -> None:
-    """Raises `Refused` if the workload cannot have it. What it had before then stays."""
+    """Raises `RefusedError` if the workload cannot have it. What it had before then stays."""
     wanted = binding.spec.workload
     if secret is None or wanted is None:
         remove(context, binding)

@@ -23,7 +23,7 @@ def has_failed(service: ManagedService) -> bool:
 
 
 def restore_initial_data(context: ControllerContext, service: ManagedService) -> Observation | None:
-    """None once the engine has its data. Raises `Refused` if the backup cannot give it."""
+    """None once the engine has its data. Raises `RefusedError` if the backup cannot give it."""
     origin, running = service.spec.restore_from, service.status.effective_configuration
     if not (origin and running and awaits_restored_data(service)):
         return None

@@ -49,7 +49,10 @@ def delete(
     service = here.service(name)
     name, removal = service["name"], f"delete {service['uid']} --policy delete"
     if is_retained(service) and policy is not DeletionPolicyChoice.DELETE:
-        message = f"{name} is no longer a service. {_RETAINED_MESSAGE} `chandlery {removal}` removes all that."
+        message = (
+            f"{name} is no longer a service. {_RETAINED_MESSAGE}"
+            f" `chandlery {removal}` removes all that."
+        )
         raise CliError(ExitCode.NOT_FOUND, message)
     chosen = policy or DeletionPolicyChoice(to_kebab_case(service["deletionPolicy"]))
 

@@ -69,7 +69,8 @@ def login(
     scopes = ", ".join(token["scopes"])
     print_message(
         safe_text(
-            f"  Token “{token['name']}”: {scopes}. Expires {format_relative_time(token['expiresAt'])}.",
+            f"  Token “{token['name']}”: {scopes}."
+            f" Expires {format_relative_time(token['expiresAt'])}.",
             "dim",
         )
     )

@@ -148,7 +148,10 @@ def declare(
         "organization": organization,
     }
     freeze = ApiClient(current_login()).send("POST", "freezes", body, key=key, dry_run=dry_run)
-    period = f"from {format_absolute_time(freeze['startsAt'])} to {format_absolute_time(freeze['endsAt'])}"
+    period = (
+        f"from {format_absolute_time(freeze['startsAt'])}"
+        f" to {format_absolute_time(freeze['endsAt'])}"
+    )
     _print_outcome(
         f"Declared {freeze['name']} for {organization or 'the fleet'}, {period}.", dry_run
     )

@@ -100,7 +100,7 @@ class BrokerCatalog:
         return [each for each in self.choices if each.offering is offering]
 
     def get_offering(self, ref: ClassRef) -> BaseBrokerClass:
-        """By its object's name, its external name or its ID. Raises `Refused`."""
+        """By its object's name, its external name or its ID. Raises `RefusedError`."""
         found = self._find_offerings(ref)
         if len(found) == 1:
             return found[0]

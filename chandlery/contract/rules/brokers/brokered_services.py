@@ -41,7 +41,7 @@ def deep_merge(beneath: Json, above: Json) -> Json:
 
 
 def omitted_paths(beneath: Json, above: Json) -> Iterator[str]:
-    """The dotted path of each value that `merged` would bring back."""
+    """The dotted path of each value that `deep_merge` would bring back."""
     for key, each in beneath.items():
         if each and isinstance(each, dict) and isinstance(inner := above.get(key, {}), dict):
             yield from (f"{key}.{path}" for path in omitted_paths(each, inner))
@@ -52,7 +52,7 @@ def omitted_paths(beneath: Json, above: Json) -> Iterator[str]:
 def admit_brokered_service(
     spec: ServiceSpec, market: BrokerCatalog, bookings: Reservations
 ) -> tuple[BrokerPlanChoice, BrokeredConfiguration]:
-    """Raises `Refused` with all that is wrong."""
+    """Raises `RefusedError` with all that is wrong."""
     choice = market.get_choice(market.get_offering(spec.class_ref), spec.plan_ref.name)
     terms = initial_configuration(spec, choice)
     refuse_if_any(organization_quota_problems(bookings))
@@ -104,7 +104,7 @@ def configuration_to_provision(
 
 
 def validate_update(service: ManagedService, market: BrokerCatalog) -> BrokeredUpdate:
-    """What the spec of a service that exists now asks for. Raises `Refused`."""
+    """What the spec of a service that exists now asks for. Raises `RefusedError`."""
     spec, instance, choice = service.spec, service.status.brokered, desired_choice(service, market)
     current = current_choice(service, market)
     assert instance is not None

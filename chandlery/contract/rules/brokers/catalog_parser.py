@@ -85,7 +85,7 @@ class ParsedBrokerCatalog:
 
 
 def parse_catalog(broker: Broker, body: bytes) -> ParsedBrokerCatalog:
-    """Raises `Refused` unless all of it makes sense: half a catalog would withdraw the rest."""
+    """Raises `RefusedError` unless it all makes sense: half a catalog would withdraw the rest."""
     rules, listing, size = broker.spec.catalog_restrictions, ParsedBrokerCatalog(), 0
     for offering in _parse_offerings(broker, body):
         name = _object_name(broker, offering)

@@ -32,7 +32,7 @@ _METADATA_TEMPLATE_FIELDS = (
 _NAME = re.compile(rf"(?!\.\.?$)[^/%\s]{{1,{MAX_NAME_LENGTH}}}")
 
 TemplateRenderer = Callable[[Sequence[str], Mapping[str, str]], list[str]]
-"""Renders Go templates with variables. Raises `Refused`, whose field is the failing one's index."""
+"""Renders Go templates with variables. A `RefusedError`'s field is the failing one's index."""
 
 
 class StringRenderError(RefusedError):
@@ -78,7 +78,7 @@ def render_tenant_spec(
 def render_manifest(
     entry: TemplateEntry, project: str, variables: Mapping[str, str], render: TemplateRenderer
 ) -> Json:
-    """`entry` is a Tenant's. Raises `Refused`."""
+    """`entry` is a Tenant's. Raises `RefusedError`."""
     body = {key: each for key, each in entry.spec.items() if key != "status"}
     body = _render_document({"spec": body}, variables, render)["spec"]
     name = get_path(body, "metadata.name") if entry.name_template is None else entry.name_template

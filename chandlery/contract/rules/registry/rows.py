@@ -58,7 +58,7 @@ def mapped_columns(spec: RegistrySpec) -> list[str]:
 
 
 def active_rows(spec: RegistrySpec, records: Iterable[Sequence[str]]) -> list[RegistryRow]:
-    """Each record has the values of `columns_of`."""
+    """Each record has the values of `mapped_columns`."""
     return [
         RegistryRow(uid, host, activate, dict(zip(spec.extra_value_mappings, extra, strict=True)))
         for uid, host, activate, *extra in records

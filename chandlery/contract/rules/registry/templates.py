@@ -22,7 +22,7 @@ TemplateSyntaxCheck = Callable[[Sequence[str]], list[str]]
 
 
 def sort_by_dependencies(entries: Sequence[TemplateEntry]) -> list[TemplateEntry]:
-    """Each after those that it depends on. Raises `Refused` if there is no such order."""
+    """Each after those that it depends on. Raises `RefusedError` if there is no such order."""
     by_id = {each.id: each for each in entries}
     for twin in (id_ for id_, count in Counter(e.id for e in entries).items() if count > 1):
         raise refusal(Reason.DEPENDENCY_ERROR, f"Several entries have the id {twin}.")

@@ -164,7 +164,9 @@ OPERATIONS = [
         description="Adds brokers, or removes the newest once their partitions have moved.",
         impact=Impact(
             risk=Risk.MEDIUM,
-            interruption=f"Unless num.partitions is set, it follows. {_ROLLING_RESTART_IMPACT.interruption}",
+            interruption=(
+                f"Unless num.partitions is set, it follows. {_ROLLING_RESTART_IMPACT.interruption}"
+            ),
         ),
         parameters=parameters_schema(
             "instances",

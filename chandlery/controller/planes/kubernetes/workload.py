@@ -97,7 +97,7 @@ class CustomOperationHandler(Protocol):
     def desired_state_for(
         self, site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
     ) -> Json:
-        """The wishes from its start on. `Refused` if it cannot be done."""
+        """The wishes from its start on. `RefusedError` if it cannot be done."""
 
     def progress(
         self, site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest

@@ -59,8 +59,8 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
             each for each in self._server.system_programs if not find_system_program(each)
         ]:
             return (
-                f"Install {' and '.join(missing)} (on Debian: apt install {self._server.debian_packages}),"
-                " then restart Chandlery."
+                f"Install {' and '.join(missing)}"
+                f" (on Debian: apt install {self._server.debian_packages}), then restart Chandlery."
             )
         return self._server.host_problem
 

@@ -69,7 +69,8 @@ def build_statements(site: InstanceSpec) -> Iterator[str]:
             )
             yield f"GRANT {granted} TO {name} WITH REPLACE OPTION"
         yield (
-            f"ALTER USER {name} IDENTIFIED WITH {proof} HOST {'NONE' if site.tenants_blocked else 'ANY'}"
+            f"ALTER USER {name} IDENTIFIED WITH {proof}"
+            f" HOST {'NONE' if site.tenants_blocked else 'ANY'}"
             f" SETTINGS PROFILE '{TENANT_PROFILE}', {settings}"
         )
     for username in site.dropped_usernames:

@@ -6,12 +6,12 @@ from chandlery.contract.meta import ApiType, Json
 from chandlery.controller.families.kafka.blueprint import ADMIN, BLUEPRINT, CLIENT
 from chandlery.controller.families.kafka.kubernetes import (
     cluster,
+    custom_operations,
     observed_state,
     strimzi,
     topics,
     users,
 )
-from chandlery.controller.families.kafka.kubernetes import custom_operations as errands
 from chandlery.controller.families.kafka.operations import RELEASES
 from chandlery.controller.planes.credentials import build_connection_values
 from chandlery.controller.planes.interface import Engine
@@ -32,14 +32,14 @@ class KafkaWorkload(Workload):
     roles = _ROLES
     ports = (strimzi.PORT,)
     main_container = strimzi.CONTAINER
-    custom_operations = errands.KafkaCustomOperations()
+    custom_operations = custom_operations.KafkaCustomOperations()
 
     def build_manifests(self, site: InstanceSpec) -> list[Json]:
         parts = (
             cluster.build_manifests,
             users.build_manifests,
             topics.build_manifests,
-            errands.build_manifests,
+            custom_operations.build_manifests,
         )
         return [each for part in parts for each in part(site)]
 

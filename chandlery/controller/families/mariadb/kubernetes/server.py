@@ -57,7 +57,8 @@ def build_backup_tools(site: InstanceSpec) -> backups.MySqlBackupTools:
     names = ("copy", "pack", "unpack", "initialise", "adapt")
     # The image makes this account only in an empty volume.
     root = (
-        f"CREATE USER {jobs.ROOT_USERNAME} IDENTIFIED BY '{get_password(site.engine, ADMIN_LOGIN)}'",
+        f"CREATE USER {jobs.ROOT_USERNAME}"
+        f" IDENTIFIED BY '{get_password(site.engine, ADMIN_LOGIN)}'",
         f"GRANT ALL ON *.* TO {jobs.ROOT_USERNAME} WITH GRANT OPTION",
     )
     options = render_option_file(site) + "event_scheduler = OFF\n"

@@ -76,8 +76,10 @@ def build_login_files(
             *first,
         ],
         "granted": [
-            f"SELECT count(*) = {len(names)} FROM mysql.db WHERE db = {_sql_string(grant_pattern(site))}"
-            f" AND user IN {_sql_list(names)} AND (insert_priv = 'Y') = (user IN {_sql_list(writers)})"
+            f"SELECT count(*) = {len(names)} FROM mysql.db"
+            f" WHERE db = {_sql_string(grant_pattern(site))}"
+            f" AND user IN {_sql_list(names)}"
+            f" AND (insert_priv = 'Y') = (user IN {_sql_list(writers)})"
         ],
         "locks": [
             f"ALTER USER {_sql_string(each)} ACCOUNT {'LOCK' if closed else 'UNLOCK'}"

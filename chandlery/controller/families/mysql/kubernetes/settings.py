@@ -80,7 +80,9 @@ def render_option_file(site: InstanceSpec, own: Mapping[str, str]) -> str:
         **dict(sorted(site.configuration.settings.items())),
         "max_connections": MAX_SERVER_CONNECTIONS,
         "max_allowed_packet": "1G",
-        "innodb_buffer_pool_size": f"{max(parse_bytes(site.configuration.memory) // MIB // 2, 32)}M",
+        "innodb_buffer_pool_size": (
+            f"{max(parse_bytes(site.configuration.memory) // MIB // 2, 32)}M"
+        ),
         "local_infile": "OFF",
         "event_scheduler": "OFF" if site.is_drill else "ON",
         **own,

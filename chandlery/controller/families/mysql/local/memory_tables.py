@@ -21,8 +21,9 @@ def copy_to_innodb(cursor: Cursor, database: str) -> Iterator[None]:
     for table in list_memory_tables(cursor, database):
         cursor.execute(f"CREATE DATABASE IF NOT EXISTS {MEMORY_COPY_DATABASE}")
         cursor.execute(
-            f"CREATE TABLE {MEMORY_COPY_DATABASE}.{quote_identifier(table)} ENGINE = InnoDB AS SELECT"
-            f" {stored_columns(cursor, database, table)} FROM {quote_identifier(database)}.{quote_identifier(table)}"
+            f"CREATE TABLE {MEMORY_COPY_DATABASE}.{quote_identifier(table)} ENGINE = InnoDB"
+            f" AS SELECT {stored_columns(cursor, database, table)}"
+            f" FROM {quote_identifier(database)}.{quote_identifier(table)}"
         )
     yield
     cursor.execute(f"DROP DATABASE IF EXISTS {MEMORY_COPY_DATABASE}")

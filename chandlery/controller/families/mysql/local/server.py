@@ -327,7 +327,8 @@ class MySqlServer(Server):
         database = about["database"]
         cursor.execute(f"CREATE DATABASE IF NOT EXISTS {quote_identifier(database)}")
         cursor.execute(
-            f"ALTER DATABASE {quote_identifier(database)} COLLATE {quote_identifier(about['collation'])}"
+            f"ALTER DATABASE {quote_identifier(database)}"
+            f" COLLATE {quote_identifier(about['collation'])}"
         )
         cursor.execute(f"GRANT ALL ON {takeover.grant_scope(database)} TO {OWNER_USERNAME}")
         client: Command = [

@@ -140,7 +140,10 @@ def _read_one(
     for part in filter(None, (name, *head)):
         own = part.encode() if isinstance(part, str) else part
         if not own.isascii():
-            converting = f"SELECT hex(CONVERT(_utf8mb4 X'{own.hex()}' USING {quote_identifier(character_set)}))"
+            converting = (
+                f"SELECT hex(CONVERT(_utf8mb4 X'{own.hex()}'"
+                f" USING {quote_identifier(character_set)}))"
+            )
             [(converted,)] = fetch_rows(cursor, converting)
             statement = statement.replace(own, bytes.fromhex(converted), 1)
     found = ObjectDefinition(

@@ -31,7 +31,10 @@ def postpone(admin: Cursor, database: str, owner: str, enabled: Collection[str])
         if status == "ENABLED" or name in enabled:
             # ALTER EVENT gives the event the session's settings, and by default its user.
             setting = f"SET collation_connection = '{collation}', sql_mode = '{sql_mode}'"
-            alter = f"ALTER DEFINER = {quote_identifier(owner)} EVENT {quote_identifier(database)}.{quote_identifier(name)}"
+            alter = (
+                f"ALTER DEFINER = {quote_identifier(owner)}"
+                f" EVENT {quote_identifier(database)}.{quote_identifier(name)}"
+            )
             for statement in (setting, f"{alter} DISABLE", RESET_SESSION_SQL):
                 admin.execute(statement)
             admin.execute(

@@ -76,7 +76,8 @@ def rename_database(cursor: Cursor, old: str, new: str, stored: list[ObjectDefin
     for table in tables:
         with _translate_errors(f"table {quote_identifier(table)}", renaming):
             cursor.execute(
-                f"RENAME TABLE {quote_identifier(old)}.{quote_identifier(table)} TO {quote_identifier(table)}"
+                f"RENAME TABLE {quote_identifier(old)}.{quote_identifier(table)}"
+                f" TO {quote_identifier(table)}"
             )
     for table, column, default, before in defaults:
         if default != before:
@@ -85,7 +86,8 @@ def rename_database(cursor: Cursor, old: str, new: str, stored: list[ObjectDefin
             ):
                 cursor.execute("SET system_versioning_alter_history = KEEP")
                 cursor.execute(
-                    f"ALTER TABLE {quote_identifier(table)} ALTER {quote_identifier(column)} SET DEFAULT ({default})"
+                    f"ALTER TABLE {quote_identifier(table)} ALTER {quote_identifier(column)}"
+                    f" SET DEFAULT ({default})"
                 )
     for (key,) in fetch_rows(cursor, _FOREIGN_KEYS_QUERY, new, old):
         raise DatabaseRenameError(

@@ -81,7 +81,8 @@ def _restore_memory_tables(admin: Cursor, database: str, tables: list[str]) -> N
         admin.execute(f"ALTER TABLE {name} ENGINE = InnoDB, ROW_FORMAT = DEFAULT")
         if table in copies:
             admin.execute(
-                f"INSERT INTO {name} ({columns}) SELECT {columns} FROM {MEMORY_COPY_DATABASE}.{name}"
+                f"INSERT INTO {name} ({columns})"
+                f" SELECT {columns} FROM {MEMORY_COPY_DATABASE}.{name}"
             )
     admin.execute(definitions.RESET_SESSION_SQL)
 

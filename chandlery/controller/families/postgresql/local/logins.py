@@ -158,7 +158,8 @@ def _unmanageable_reason(connection: Connection, login: ServiceCredential) -> st
         return "cannot be managed: its name or database has a control character"
     if (mark := _role_comment(connection, login.username)) in (None, MANAGED_ROLE_COMMENT):
         return "does not exist" if mark is None else "is not of your own making"
-    query = f"SELECT {', '.join(_UNMANAGEABLE_CONDITIONS.values())} FROM pg_roles r WHERE rolname = %(username)s"  # noqa: S608
+    conditions = ", ".join(_UNMANAGEABLE_CONDITIONS.values())
+    query = f"SELECT {conditions} FROM pg_roles r WHERE rolname = %(username)s"  # noqa: S608
     [faults] = connection.execute(query, {"username": login.username, "database": login.database})
     return next(
         (words for words, holds in zip(_UNMANAGEABLE_CONDITIONS, faults, strict=True) if holds),

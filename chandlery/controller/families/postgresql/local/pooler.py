@@ -70,7 +70,8 @@ def reconcile(layout: PostgresqlLayout) -> str | None:
         )
     )
     for name in (each for each in names if each in programs and programs[each].is_crashing):
-        return f"The pooler fails to start: {layout.plane.redact_paths(supervisor.last_log_line(name))}"
+        last_line = layout.plane.redact_paths(supervisor.last_log_line(name))
+        return f"The pooler fails to start: {last_line}"
     return None
 
 

@@ -8,7 +8,8 @@ import psycopg
 from chandlery.controller.families.postgresql.local.connection import connect
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 
-_PRIMARY_STATE_SQL = """SELECT pg_is_in_recovery(), inet_server_port(), current_setting('server_version'),
+_PRIMARY_STATE_SQL = """SELECT pg_is_in_recovery(), inet_server_port(),
+    current_setting('server_version'),
     last_failed_time > coalesce(last_archived_time, '-infinity'),
     (SELECT rolcreaterole FROM pg_roles WHERE rolname = %s),
     (SELECT count(*) FROM pg_stat_activity

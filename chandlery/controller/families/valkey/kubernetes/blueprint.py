@@ -12,7 +12,9 @@ _RESTART_INTERRUPTION = (
 _ROLLING_RESTART_IMPACT = Impact(risk=Risk.MEDIUM, interruption=_RESTART_INTERRUPTION)
 _DOWNSIZE_IMPACT = Impact(
     risk=Risk.HIGH,
-    interruption=f"{_RESTART_INTERRUPTION} One whose data does not fit in its new memory cannot start.",
+    interruption=(
+        f"{_RESTART_INTERRUPTION} One whose data does not fit in its new memory cannot start."
+    ),
     data_loss="With an eviction policy, keys that no longer fit are evicted.",
 )
 _RESIZE = operations.resize(_ROLLING_RESTART_IMPACT).model_copy(

@@ -65,7 +65,8 @@ def _render_acl(site: InstanceSpec) -> str:
         )
         for each in site.logins
     ]
-    exporter = f"user {EXPORTER_LOGIN} on #{digest(get_password(site.engine, EXPORTER_LOGIN), 64)} {_EXPORTER_RULES}"
+    exporter_hash = digest(get_password(site.engine, EXPORTER_LOGIN), 64)
+    exporter = f"user {EXPORTER_LOGIN} on #{exporter_hash} {_EXPORTER_RULES}"
     return f"{acl.render_file(get_password(site.engine, ADMIN_LOGIN), logins)}{exporter}\n"
 
 

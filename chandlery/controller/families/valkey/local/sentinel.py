@@ -56,7 +56,8 @@ def _build_program(layout: EngineLayout, ordinal: int) -> Program:
                 LOOPBACK, layout.member_port(1), len(layout.ordinals) // 2 + 1, secret
             ),
             # From its own folder: Sentinel writes this back without quotes, which a space breaks.
-            f"client-reconfig-script {config.SENTINEL_GROUP} ../{layout.config_folder.name}/route.sh",
+            f"client-reconfig-script {config.SENTINEL_GROUP}"
+            f" ../{layout.config_folder.name}/route.sh",
             *(
                 f"known-replica {config.SENTINEL_GROUP} {LOOPBACK} {layout.member_port(each)}"
                 for each in layout.ordinals[1:]

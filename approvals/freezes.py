@@ -15,7 +15,7 @@ from chandlery.core.accounts.models import Organization
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror.models import Freeze
-from services.commands import writes
+from chandlery.core.resources import writes
 
 _MAX_YEARS_AHEAD = 10
 

@@ -15,8 +15,8 @@ from chandlery.contract.rules.brokers.destinations import destination_digest
 from chandlery.core.accounts.commands.guard import form_refusal
 from chandlery.core.accounts.models import Project
 from chandlery.core.accounts.outbound_urls import URL_FIELD, validate_outbound_url
+from chandlery.core.resources.certificates import normalize_ca_bundle
 from console.brokers.restrictions import CatalogFilter
-from services.certificates import normalize_ca_bundle
 
 T = TypeVar("T")
 DAY_SECONDS = 86400

@@ -12,8 +12,8 @@ from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.commands.guard import form_refusal
 from chandlery.core.accounts.models import Project
 from chandlery.core.accounts.outbound_urls import validate_outbound_url
-from services.certificates import normalize_ca_bundle
-from services.commands.managed_secrets import is_managed_secret, new_secret_name
+from chandlery.core.resources.certificates import normalize_ca_bundle
+from chandlery.core.resources.managed_secrets import is_managed_secret, new_secret_name
 
 _OWNER_KIND = "registry"
 

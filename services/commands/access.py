@@ -24,9 +24,9 @@ from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Binding, Login, Policy, Service
+from chandlery.core.resources.writes import changed_by_patch
 from services.commands.credentials import delete_orphaned_binding
 from services.commands.locks import project_lock
-from services.commands.writes import changed_by_patch
 from services.connection_info import check_role_and_endpoint
 from services.manifests import child_object_name
 from services.queries import get_service_blueprint, service_logins, service_policies

@@ -24,7 +24,7 @@ from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
-from services.commands.writes import changed_by_patch
+from chandlery.core.resources.writes import changed_by_patch
 from services.immutable_fields import immutable_field_problems
 from services.manifests import manifest_version, portable_manifest
 from services.queries import get_service_blueprint, planes_by_name, service_bindings

@@ -23,7 +23,7 @@ from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.history import ENGINE_RETAINED_KEY
 from chandlery.core.mirror.models import Deleted, Service
-from services.commands.writes import changed_by_patch
+from chandlery.core.resources.writes import changed_by_patch
 from services.retained import to_service_row
 
 CONFIRMATION_FIELD = "confirmation"

@@ -12,7 +12,7 @@ from chandlery.core.accounts.models import Project
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import ClusterBroker
-from services.commands.writes import spec_version
+from chandlery.core.resources.writes import spec_version
 from tests.console.access import brokers as furnished
 from tests.helpers import brokered, catalog
 from tests.helpers.listed_brokers import broker, listed

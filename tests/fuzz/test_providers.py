@@ -13,7 +13,7 @@ from chandlery.cli.catalog.render import render_catalog
 from chandlery.cli.catalog.scaffold import EMBEDDED_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.cli.catalog.source_map import SourceMap
 from chandlery.contract.errors import ChandleryError, RefusedError
-from services.certificates import normalize_ca_bundle
+from chandlery.core.resources.certificates import normalize_ca_bundle
 from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
 
 AUTHORITY = pki.create_ca("Brokers").certificate

@@ -13,11 +13,11 @@ from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands.guard import form_refusal
 from chandlery.core.audit.record import AuditEntry, audit_action
+from chandlery.core.resources import writes
 from console.brokers.commands import credentials
 from console.brokers.queries import count_broker_services
 from console.brokers.scope import BrokerScope
 from console.brokers.specs import BrokerAuthMethod, BrokerInput, build_broker_spec
-from services.commands import writes
 from services.commands.locks import project_lock
 
 

@@ -5,9 +5,13 @@ from chandlery.contract.rules.brokers.destinations import URL_KEY
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.audit.record import AuditEntry
 from chandlery.core.mirror.connection import get_cluster
+from chandlery.core.resources.managed_secrets import (
+    ManagedSecrets,
+    is_managed_secret,
+    new_secret_name,
+)
 from console.brokers.scope import BrokerScope
 from console.brokers.specs import BrokerInput
-from services.commands.managed_secrets import ManagedSecrets, is_managed_secret, new_secret_name
 
 
 def generate_secret_name(broker: str) -> str:

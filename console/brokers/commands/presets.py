@@ -17,10 +17,10 @@ from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands.guard import form_refusal
 from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror.models import Preset
+from chandlery.core.resources import writes
 from console.brokers.partial_schema import validate_partial_parameters
 from console.brokers.queries import find_listed_plan
 from console.brokers.scope import BrokerScope
-from services.commands import writes
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,7 @@ from django import forms
 
 from chandlery.contract.kinds.broker import Broker
 from chandlery.core.accounts.forms.fields import VERBATIM_INPUT_ATTRS
-from chandlery.core.ui.forms import Form, OptionsField, request_key_field
-from console.brokers import labels
-from console.brokers.restrictions import CatalogFilter, NameList
-from console.brokers.specs import DAY_SECONDS, SECRET_KEYS, BrokerAuthMethod, BrokerInput
-from services.commands.writes import spec_version
-from services.forms.objects import (
+from chandlery.core.resources.forms import (
     MAX_CREDENTIAL_LENGTH,
     ObjectNameField,
     ca_bundle_field,
@@ -20,6 +15,11 @@ from services.forms.objects import (
     require_secret_again,
     secret_field,
 )
+from chandlery.core.resources.writes import spec_version
+from chandlery.core.ui.forms import Form, OptionsField, request_key_field
+from console.brokers import labels
+from console.brokers.restrictions import CatalogFilter, NameList
+from console.brokers.specs import DAY_SECONDS, SECRET_KEYS, BrokerAuthMethod, BrokerInput
 
 _AUTH_METHOD_OPTIONS = {
     BrokerAuthMethod.BASIC: (

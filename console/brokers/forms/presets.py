@@ -7,11 +7,11 @@ from chandlery.contract.errors import Problem
 from chandlery.contract.kinds import BrokerPreset
 from chandlery.contract.kinds.broker_catalog import BaseBrokerPlan
 from chandlery.core.accounts.forms.fields import NameField
+from chandlery.core.resources.forms import ObjectNameField, expected_version_field
+from chandlery.core.resources.writes import spec_version
 from chandlery.core.ui.forms import Form, request_key_field
 from chandlery.core.ui.schema_forms import SchemaFields
 from console.brokers.commands.presets import PresetInput
-from services.commands.writes import spec_version
-from services.forms.objects import ObjectNameField, expected_version_field
 
 
 class PresetForm(Form):

@@ -10,14 +10,14 @@ from chandlery.contract.rules.brokers.broker_catalog import BrokerPlanChoice
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.views.shared import require_get_or_post
 from chandlery.core.mirror.models import Preset
+from chandlery.core.resources.forms import ObjectRemovalForm, handle_edit_conflicts
+from chandlery.core.resources.writes import spec_version
 from chandlery.core.ui.forms import get_post_data, render_form
 from console.brokers.commands import presets as commands
 from console.brokers.forms.presets import PresetForm
 from console.brokers.queries import PublishedPreset, find_listed_plan
 from console.brokers.scope import BrokerScope
 from console.brokers.views.read import build_broker_context
-from services.commands.writes import spec_version
-from services.forms.objects import ObjectRemovalForm, handle_edit_conflicts
 
 _FORM_TEMPLATE = "brokers/preset_form.html"
 

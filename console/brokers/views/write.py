@@ -9,6 +9,8 @@ from django.views.decorators.http import require_POST
 from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.views.shared import require_get_or_post
+from chandlery.core.resources.forms import ObjectRemovalForm, handle_edit_conflicts
+from chandlery.core.resources.writes import spec_version
 from chandlery.core.ui.bulk_results import format_error
 from chandlery.core.ui.forms import get_post_data, render_form
 from console.brokers import queries
@@ -18,8 +20,6 @@ from console.brokers.forms.brokers import BrokerForm
 from console.brokers.restrictions import CatalogFilter
 from console.brokers.scope import BrokerScope
 from console.brokers.views.read import build_broker_context
-from services.commands.writes import spec_version
-from services.forms.objects import ObjectRemovalForm, handle_edit_conflicts
 
 _FORM_TEMPLATE = "brokers/form.html"
 _MAX_SERVICES_SHOWN = 10

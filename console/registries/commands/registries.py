@@ -20,6 +20,8 @@ from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.connection import get_cluster
 from chandlery.core.mirror.models import Registry
+from chandlery.core.resources import writes
+from chandlery.core.resources.managed_secrets import ManagedSecrets
 from console.registries import queries
 from console.registries.specs import (
     DesiredRegistry,
@@ -29,8 +31,6 @@ from console.registries.specs import (
     get_managed_secret_names,
     get_secret_names,
 )
-from services.commands import writes
-from services.commands.managed_secrets import ManagedSecrets
 
 _SECRET_NAME_PATHS = [
     f"source.{block}.{ref}.name"

@@ -10,9 +10,9 @@ from chandlery.contract.names import digest
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.audit.record import audit_action
+from chandlery.core.resources import writes
 from console.registries import queries
 from console.registries.manifests import parse_template_yaml
-from services.commands import writes
 from services.manifests import manifest_version, portable_manifest
 
 

@@ -9,17 +9,17 @@ from chandlery.contract.kinds.tenant_registry import RegistrySpec, RemovalLimit
 from chandlery.contract.meta import Json
 from chandlery.contract.names import DNS_SUBDOMAIN
 from chandlery.core.accounts.forms.fields import VERBATIM_INPUT_ATTRS
-from chandlery.core.ui.forms import CountField, Form, OptionsField, request_key_field
-from console.registries.forms.fields import IdentifierField, IntervalField, MappingsField
-from console.registries.labels import ENGINE_LABELS, TLS_MODE_LABELS
-from console.registries.specs import RegistryAuthMethod, RegistryInput
-from services.commands.writes import spec_version
-from services.forms.objects import (
+from chandlery.core.resources.forms import (
     ObjectNameField,
     ca_bundle_field,
     expected_version_field,
     secret_field,
 )
+from chandlery.core.resources.writes import spec_version
+from chandlery.core.ui.forms import CountField, Form, OptionsField, request_key_field
+from console.registries.forms.fields import IdentifierField, IntervalField, MappingsField
+from console.registries.labels import ENGINE_LABELS, TLS_MODE_LABELS
+from console.registries.specs import RegistryAuthMethod, RegistryInput
 
 _AUTH_METHOD_OPTIONS = {
     RegistryAuthMethod.PASSWORD: ("A password", "Stored in a Secret of its own, and never shown."),

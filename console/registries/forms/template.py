@@ -5,8 +5,8 @@ from django import forms
 
 from chandlery.contract.errors import Problem
 from chandlery.core.accounts.forms.fields import VERBATIM_INPUT_ATTRS
+from chandlery.core.resources.forms import expected_version_field
 from chandlery.core.ui.forms import Form, request_key_field
-from services.forms.objects import expected_version_field
 
 
 class TemplateForm(Form):

@@ -11,11 +11,11 @@ from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project, allowed_actions
 from chandlery.core.accounts.views.shared import require_get_or_post
 from chandlery.core.mirror.models import Template
+from chandlery.core.resources.forms import ObjectRemovalForm, handle_edit_conflicts
 from chandlery.core.ui.forms import get_post_data, render_form
 from console.registries import labels, queries
 from console.registries.commands import registries, templates
 from console.registries.specs import get_managed_secret_names
-from services.forms.objects import ObjectRemovalForm, handle_edit_conflicts
 
 
 @require_get_or_post

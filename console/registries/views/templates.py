@@ -11,6 +11,7 @@ from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.accounts.views.shared import require_get_or_post
+from chandlery.core.resources.forms import handle_edit_conflicts
 from chandlery.core.ui.forms import get_post_data, is_preview_request
 from console.registries import queries
 from console.registries.commands import templates as commands
@@ -22,7 +23,6 @@ from console.registries.manifests import (
     parse_template_yaml,
 )
 from console.registries.views.preview import build_preview_context
-from services.forms.objects import handle_edit_conflicts
 from services.manifests import manifest_version
 
 

@@ -11,14 +11,14 @@ from chandlery.contract.kinds import TenantRegistry
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.accounts.views.shared import require_get_or_post
+from chandlery.core.resources.forms import handle_edit_conflicts, require_secret_again
+from chandlery.core.resources.writes import spec_version
 from chandlery.core.ui.bulk_results import format_error
 from chandlery.core.ui.forms import get_post_data, render_form
 from console.registries.commands import registries as commands
 from console.registries.forms.registry import RegistryForm
 from console.registries.queries import get_registry_or_404
 from console.registries.specs import RegistryAuthMethod
-from services.commands.writes import spec_version
-from services.forms.objects import handle_edit_conflicts, require_secret_again
 
 
 @sensitive_post_parameters("password")

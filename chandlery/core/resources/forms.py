@@ -10,8 +10,8 @@ from chandlery.adapters.kube.repository import StaleObjectError
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.names import MAX_BROKER_NAME_LENGTH
 from chandlery.core.accounts.forms.fields import VERBATIM_INPUT_ATTRS
+from chandlery.core.resources.certificates import MAX_CA_BUNDLE_LENGTH
 from chandlery.core.ui.forms import Form
-from services.certificates import MAX_CA_BUNDLE_LENGTH
 
 MAX_CREDENTIAL_LENGTH = 8192
 

@@ -1,7 +1,10 @@
+import sys
+
 import pytest
 
 from chandlery.cli.catalog import support_matrix
 from chandlery.cli.catalog.families import blueprints_for_driver, import_marker_module
+from chandlery.contract.errors import ChandleryError
 from tests.helpers.stack import CHECKOUT
 
 
@@ -20,3 +23,10 @@ def test_every_family_can_be_qualified(family):
     marker = import_marker_module(family)
     assert callable(marker.write)
     assert callable(marker.read)
+
+
+def test_qualifying_kafka_without_its_client_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "kafka", None)
+    with pytest.raises(ChandleryError, match=r"Install chandlery\[kafka\]\.$"):
+        import_marker_module("kafka")
+    assert callable(import_marker_module("postgresql").write)

@@ -47,6 +47,7 @@ class PlanQualification:
             raise ChandleryError(f"The project {project} is offered no plan {plan}.")
         if (blueprint := find_blueprint(offer.class_.family)) is None:
             raise ChandleryError(f"This release has no family {offer.class_.family}.")
+        self._marker = import_marker_module(blueprint.family)
         backs_up = blueprint.operation(OperationType.BACKUP)
         self._operation_types = _RESTORE_OPERATIONS if backs_up else _ROTATION_OPERATIONS
         if not set(self._operation_types) <= {each.type for each in offer.operations}:
@@ -77,14 +78,14 @@ class PlanQualification:
         self._clean_up()
 
     def _run_steps(self) -> None:
-        marker, word = import_marker_module(self._blueprint.family), uuid4().hex
+        word = uuid4().hex
         with self._step(f"Create {self._source_name}"):
             self._create(ManagedService, self._source_name, self._spec)
             source = self._wait_for(ManagedService, self._source_name, _not_ready_reason)
         with self._step("Bind"):
             login = self._bind(self._source_name)
         with self._step("Write a row"):
-            marker.write(login, word)
+            self._marker.write(login, word)
         restores = self._operation_types == _RESTORE_OPERATIONS
         if restores:
             with self._step("Back up"):
@@ -100,7 +101,7 @@ class PlanQualification:
                 if restores
                 else self._read_credentials(self._source_name)
             )
-            if (rows := marker.read(login)) != [word]:
+            if (rows := self._marker.read(login)) != [word]:
                 holder = "The copy" if restores else "It"
                 raise ChandleryError(f"{holder} holds {rows}, but {word} was written.")
 

@@ -11,7 +11,7 @@ from chandlery.adapters.kube.leader_election import CONTROLLER_LEASE, LeaseLostE
 from chandlery.adapters.telemetry import TelemetryEndpoint
 from chandlery.controller.families import build_local_plane
 from chandlery.controller.manager import Controller
-from chandlery.controller.telemetry.recorder import MetricsRecorder
+from chandlery.controller.metrics_recorder import MetricsRecorder
 
 
 def main(kubeconfig: str, plane_name: str) -> None:

@@ -6,15 +6,14 @@ from datetime import datetime, timedelta
 from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import ApiType, utc_now
-from chandlery.contract.rules.brokers.catalog_parser import ParsedBrokerCatalog
 from chandlery.contract.rules.brokers.protocol import BrokerResponse
-from chandlery.contract.rules.registry.sync import SyncResult
 from chandlery.controller.background_calls import BackgroundCalls
 from chandlery.controller.cache import ObjectKey
+from chandlery.controller.call_results import ParsedBrokerCatalog, SyncResult
+from chandlery.controller.metrics_recorder import MetricsRecorder
 from chandlery.controller.planes.interface import Driver, Plane
-from chandlery.controller.registry.tracker import TenantTracker
 from chandlery.controller.store import ResourceStore
-from chandlery.controller.telemetry.recorder import MetricsRecorder
+from chandlery.controller.tenant_tracker import TenantTracker
 
 # Seconds until a reconciler wants to look again.
 REQUEUE_SOON = 0.5

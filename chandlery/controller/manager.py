@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from enum import Enum, auto
 from functools import partial
+from typing import NamedTuple
 
 from chandlery.adapters.kube.builtin import DEPLOYMENT, NAMESPACE, STATEFUL_SET
 from chandlery.adapters.kube.cluster import Cluster
@@ -25,9 +26,11 @@ from chandlery.contract.kinds import (
 from chandlery.contract.meta import ApiType
 from chandlery.controller import metrics
 from chandlery.controller.brokers import binding as brokered_binding
-from chandlery.controller.brokers import instance, listing
+from chandlery.controller.brokers import catalog_sync, instance
 from chandlery.controller.cache import ObjectCache, ObjectKey
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.metrics_recorder import MetricsRecorder
+from chandlery.controller.operations import reconciler as operations
 from chandlery.controller.placement_state import PlacementState, get_placement_state
 from chandlery.controller.planes.interface import Plane
 from chandlery.controller.reconcilers import (
@@ -35,49 +38,53 @@ from chandlery.controller.reconcilers import (
     binding,
     catalog,
     credential_policy,
-    deleted,
+    deleted_service,
     drill,
     offering,
-    operation,
     projection,
     provisioned_service,
     service,
     telemetry,
     user,
 )
-from chandlery.controller.registry import registry, tenant
+from chandlery.controller.registry import tenant, tenant_registry
 from chandlery.controller.store import ResourceStore
-from chandlery.controller.telemetry.recorder import MetricsRecorder
 from chandlery.controller.telemetry.server import start_telemetry_server
 from chandlery.controller.triggers import BulkEnqueue, ChangeHandler, WorkItem
 from chandlery.controller.workqueue import WorkQueue
 
-Reconciler = Callable[[ControllerContext, ObjectKey], float | None]
+
+class Reconciler(NamedTuple):
+    name: str
+    """The `step` label of the error metric."""
+    reconcile: Callable[[ControllerContext, ObjectKey], float | None]
+    """Returns the seconds after which to requeue the object, or None to wait for a change."""
+
 
 RECONCILERS: dict[ApiType, tuple[Reconciler, ...]] = {
     ManagedService.API: (
-        service.reconcile,
-        instance.reconcile,
-        backup.reconcile,
-        drill.reconcile,
-        operation.reconcile,
-        credential_policy.reconcile,
-        user.reconcile,
-        projection.finalize_deleted_bindings,
-        brokered_binding.reconcile,
-        binding.reconcile,
-        provisioned_service.reconcile,
-        deleted.reconcile,
-        telemetry.reconcile,
+        Reconciler("service", service.reconcile),
+        Reconciler("instance", instance.reconcile),
+        Reconciler("backup", backup.reconcile),
+        Reconciler("drill", drill.reconcile),
+        Reconciler("operation", operations.reconcile),
+        Reconciler("credential_policy", credential_policy.reconcile),
+        Reconciler("user", user.reconcile),
+        Reconciler("projection", projection.finalize_deleted_bindings),
+        Reconciler("binding", brokered_binding.reconcile),
+        Reconciler("binding", binding.reconcile),
+        Reconciler("provisioned_service", provisioned_service.reconcile),
+        Reconciler("deleted", deleted_service.reconcile),
+        Reconciler("telemetry", telemetry.reconcile),
     ),
-    ManagedServiceClass.API: (catalog.reconcile,),
+    ManagedServiceClass.API: (Reconciler("catalog", catalog.reconcile),),
     # The provider's too, whose keys have no namespace.
-    ServiceBroker.API: (listing.reconcile,),
-    NAMESPACE: (offering.reconcile,),
-    DEPLOYMENT: (projection.reconcile_deployment,),
-    STATEFUL_SET: (projection.reconcile_stateful_set,),
-    TenantRegistry.API: (registry.reconcile,),
-    Tenant.API: (tenant.reconcile,),
+    ServiceBroker.API: (Reconciler("listing", catalog_sync.reconcile),),
+    NAMESPACE: (Reconciler("offering", offering.reconcile),),
+    DEPLOYMENT: (Reconciler("projection", projection.reconcile_deployment),),
+    STATEFUL_SET: (Reconciler("projection", projection.reconcile_stateful_set),),
+    TenantRegistry.API: (Reconciler("registry", tenant_registry.reconcile),),
+    Tenant.API: (Reconciler("tenant", tenant.reconcile),),
 }
 _SELECTORS = {NAMESPACE: offering.PROJECT_SELECTOR} | dict.fromkeys(
     projection.WORKLOAD_TYPES, projection.BINDABLE_SELECTOR
@@ -185,17 +192,17 @@ class Controller:
     def _reconcile(self, api: ApiType, key: ObjectKey) -> tuple[float | None, bool]:
         """When to look again, and whether a step failed. The others have their turn even then."""
         delays, failed = [], False
-        for step in RECONCILERS[api]:
-            errors = metrics.RECONCILE_ERRORS.labels(step.__module__.rpartition(".")[2])
+        for name, reconcile in RECONCILERS[api]:
+            errors = metrics.RECONCILE_ERRORS.labels(name)
             try:
-                delays.append(step(self._context, key))
+                delays.append(reconcile(self._context, key))
             except (ConflictError, NotFoundError):
                 failed = True  # The cache was behind.
             except Exception as error:
                 failed = True
                 errors.inc()
                 unexpected = not isinstance(error, ChandleryError)
-                log.warning("%s %s: %s", step.__module__, key, error, exc_info=unexpected)
+                log.warning("%s %s: %s", name, key, error, exc_info=unexpected)
         if api == ManagedService.API:
             self._triggers.check_reservations(key)
         return min((delay for delay in delays if delay is not None), default=None), failed

@@ -9,9 +9,9 @@ from chandlery.contract.kinds import ClusterBrokerClass, ClusterBrokerPlan
 from chandlery.contract.kinds.broker import Broker, CatalogRestrictions
 from chandlery.contract.kinds.service_spec import ClassRef
 from chandlery.contract.rules.brokers.broker_catalog import BrokerCatalog
-from chandlery.contract.rules.brokers.catalog_parser import parse_catalog
 from chandlery.contract.rules.brokers.restrictions import restriction_problems
 from chandlery.contract.rules.brokers.schemas import sanitize_schema, schema_problems
+from chandlery.controller.brokers.catalog_parser import parse_catalog
 from tests.helpers.listed_brokers import broker, listed
 
 

@@ -11,7 +11,6 @@ from chandlery.contract.kinds import ManagedService, ManagedServicePlan, Service
 from chandlery.contract.kinds.common import Capability
 from chandlery.contract.meta import get_path
 from chandlery.contract.rules import edits, meters, operations
-from chandlery.contract.rules.drills import is_drill_due
 from chandlery.contract.rules.entitlements import backup_policy, entitlement_problems
 from chandlery.contract.rules.offerings import published_offering_status
 from chandlery.contract.rules.pins import newer_pins
@@ -19,6 +18,7 @@ from chandlery.contract.rules.placement import Reservations, admit, plan_problem
 from chandlery.contract.rules.queue import evaluate_operation
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from chandlery.controller.families.postgresql.local.patroni import replication_settings
+from chandlery.controller.reconcilers.drill import is_drill_due
 from tests.helpers import catalog, manifests
 
 PLAN = "postgresql-production"

@@ -4,7 +4,7 @@ import pytest
 
 from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds.workload import Workload
-from chandlery.contract.rules.projection import (
+from chandlery.controller.reconcilers.pod_templates import (
     DeliveredSecret,
     copy_bindings,
     projected_bindings,

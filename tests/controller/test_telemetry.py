@@ -3,9 +3,9 @@ import pytest
 from chandlery.contract.rules.pressure import pressure_level
 from chandlery.contract.telemetry import CHART_PERIODS, MAX_LOG_LINES
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from chandlery.controller.metrics_recorder import MetricsRecorder
 from chandlery.controller.planes.interface import MetricReading
 from chandlery.controller.telemetry.logs import redact_and_search
-from chandlery.controller.telemetry.recorder import MetricsRecorder
 
 START = 1_800_000_000 - 1_800_000_000 % 3600
 HOUR, WEEK = CHART_PERIODS["hour"], CHART_PERIODS["week"]

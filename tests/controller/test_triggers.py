@@ -125,6 +125,9 @@ def test_a_service_on_a_paused_plane_costs_one_request_and_then_none():
     here = ServiceDataPlane.parse(plane)
     context = ControllerContext(ResourceStore(requests, caches), here, None, lambda *_: None)
     for _ in range(3):
-        assert {step(context, RUNNING[1]) for step in RECONCILERS[SERVICE]} == {None, REQUEUE_RARE}
+        assert {step(context, RUNNING[1]) for _, step in RECONCILERS[SERVICE]} == {
+            None,
+            REQUEUE_RARE,
+        }
     assert requests.count == 1
     assert "is paused" in context.store.get(ManagedService, "orders", "acme-shop").status_message

@@ -11,9 +11,9 @@ from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ClusterServiceBroker
 from chandlery.contract.kinds.brokered import BrokerAction, BrokerCall, BrokerCallStage
 from chandlery.contract.rules.brokers import schemas
-from chandlery.contract.rules.brokers.catalog_parser import parse_catalog
 from chandlery.contract.rules.brokers.protocol import CALL_TIMEOUT, BrokerResponse, advance_call
 from chandlery.contract.rules.brokers.restrictions import Restriction
+from chandlery.controller.brokers.catalog_parser import parse_catalog
 from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
 from console.brokers.partial_schema import _relax_schema
 from tests.fuzz.inputs import altered, fuzz, spoilt, value_of

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from chandlery.contract.kinds.broker import Broker
 from chandlery.contract.meta import utc_now
-from chandlery.contract.rules.brokers.catalog_parser import parse_catalog
+from chandlery.controller.brokers.catalog_parser import parse_catalog
 from tests.helpers import catalog
 from tests.helpers.broker import CREATE
 

@@ -19,11 +19,11 @@ from chandlery.cli.catalog.scaffold import PRODUCTION_CLUSTER, SHIPPED_CATALOG_D
 from chandlery.contract.kinds import KINDS, ServiceDataPlane
 from chandlery.contract.names import SYSTEM_NAMESPACE, USERS_NAMESPACE, Label, subject_for_identity
 from chandlery.controller.families.kubernetes_workloads import WORKLOADS
+from chandlery.controller.metrics_recorder import MetricsRecorder
 from chandlery.controller.planes.kubernetes.instance_spec import (
     S3_ACCESS_KEY_ID,
     S3_SECRET_ACCESS_KEY,
 )
-from chandlery.controller.telemetry.recorder import MetricsRecorder
 from chandlery.stack import control_plane, daemon, install
 from tests.helpers.kubectl import Kubectl
 from tests.helpers.stack import open_folder

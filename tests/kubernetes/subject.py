@@ -4,8 +4,8 @@ from chandlery.adapters.kube.builtin import JOB, NETWORK_POLICY, POD, SECRET, SE
 from chandlery.contract.kinds import ManagedService, ServiceBackup
 from chandlery.contract.names import Label
 from chandlery.contract.telemetry import ChartPeriod
+from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.families.kubernetes_workloads import WORKLOADS
-from chandlery.controller.reconcilers.engine_secret import load_engine
 from tests.helpers import manifests
 from tests.kubernetes.world import PROJECT
 

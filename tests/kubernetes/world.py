@@ -73,13 +73,13 @@ class World:
                 kubelet.play(self.stage)
 
     def _steps(self, api, key):
-        for step in RECONCILERS[api]:
+        for name, step in RECONCILERS[api]:
             try:
                 step(self.context, key)
             except (ConflictError, NotFoundError):
                 continue
             except ChandleryError as error:
-                self.complaint = f"{step.__module__}: {error}"
+                self.complaint = f"{name}: {error}"
 
     def turns(self, count):
         for _ in range(count):

@@ -5,9 +5,9 @@ import pytest
 from chandlery.adapters.go_templates.sandbox import SANDBOX
 from chandlery.contract.kinds import TenantTemplate
 from chandlery.contract.meta import utc_now
-from chandlery.contract.rules.registry import sync
-from chandlery.contract.rules.registry.dropped_resources import find_dropped_resources
 from chandlery.contract.rules.registry.rendering import render_tenant_spec
+from chandlery.controller.registry import sync_plan
+from chandlery.controller.registry.dropped_resources import find_dropped_resources
 from tests.helpers import manifests
 from tests.helpers.catalog import stored
 from tests.helpers.kubectl import at
@@ -69,7 +69,7 @@ def test_deleting_one_template_of_many_is_held():
     rows = [row(f"r{n}") for n in range(10)]
     templates = [TenantTemplate.parse(stored(template(f"t{n}", "crm"))) for n in range(5)]
     existing = {name: t for each in templates for name, t in made(*rows, of=each).items()}
-    held = sync.check_removal_limit(planned(rows, existing, templates[1:]), CRM, utc_now())
+    held = sync_plan.check_removal_limit(planned(rows, existing, templates[1:]), CRM, utc_now())
     assert (held.count, held.of) == (10, 50)
 
 

@@ -8,13 +8,13 @@ from chandlery.adapters.go_templates.sandbox import SANDBOX
 from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import Tenant, TenantRegistry, TenantTemplate
 from chandlery.contract.meta import utc_now
-from chandlery.contract.rules.registry import sync
 from chandlery.contract.rules.registry.ignored_fields import preserve_ignored_fields
 from chandlery.contract.rules.registry.ownership import controller_reference
-from chandlery.contract.rules.registry.readiness import evaluate_readiness
 from chandlery.contract.rules.registry.rendering import render_manifest, render_tenant_spec
 from chandlery.contract.rules.registry.rows import RegistryRow, active_rows
 from chandlery.contract.rules.registry.templates import sort_by_dependencies, template_problems
+from chandlery.controller.registry import sync_plan
+from chandlery.controller.registry.readiness import evaluate_readiness
 from tests.helpers.catalog import stored
 from tests.registry.customers import KEY, entry, registry, template
 
@@ -34,7 +34,7 @@ def made(*rows, of=APP):
                 "metadata": {
                     "name": f"{each.uid}-{of.name}",
                     "labels": {f"{KEY}registry": "crm"},
-                    "annotations": sync.sync_annotations(of, each),
+                    "annotations": sync_plan.sync_annotations(of, each),
                     "ownerReferences": [controller_reference(CRM)],
                 },
                 "spec": {"uid": each.uid, "templateRef": of.name},
@@ -45,7 +45,7 @@ def made(*rows, of=APP):
 
 
 def planned(rows, existing, templates=(APP,), invalid=()):
-    return sync.plan_sync(CRM, templates, frozenset(invalid), rows, existing)
+    return sync_plan.plan_sync(CRM, templates, frozenset(invalid), rows, existing)
 
 
 def test_only_these_words_activate_a_row_that_has_a_host():
@@ -97,28 +97,29 @@ def test_a_sync_past_the_limit_is_refused_whole():
 def test_over_a_quarter_and_more_than_three_is_held(existing, leaving, held):
     rows = [row(f"r{n}") for n in range(existing)]
     assert (
-        bool(sync.check_removal_limit(planned(rows[leaving:], made(*rows)), CRM, utc_now())) is held
+        bool(sync_plan.check_removal_limit(planned(rows[leaving:], made(*rows)), CRM, utc_now()))
+        is held
     )
 
 
 def test_what_is_held_stays_held_as_the_table_grows():
     rows, crm = [row(f"r{n}") for n in range(40)], CRM.model_copy(deep=True)
-    crm.status.held_removals = sync.check_removal_limit(
+    crm.status.held_removals = sync_plan.check_removal_limit(
         planned([], made(*rows[:5])), crm, utc_now()
     )
     crm.status.observed_generation = crm.metadata.generation
-    assert sync.check_removal_limit(planned(rows[5:], made(*rows)), crm, utc_now()).count == 5
+    assert sync_plan.check_removal_limit(planned(rows[5:], made(*rows)), crm, utc_now()).count == 5
 
 
 def test_what_is_held_stays_held_when_the_registry_is_edited_but_for_its_limit():
     rows, crm = [row(f"r{n}") for n in range(40)], CRM.model_copy(deep=True)
-    crm.status.held_removals = sync.check_removal_limit(
+    crm.status.held_removals = sync_plan.check_removal_limit(
         planned([], made(*rows[:5])), crm, utc_now()
     )
     crm.metadata.generation, plan = 2, planned(rows[5:], made(*rows))
-    assert sync.check_removal_limit(plan, crm, utc_now())
+    assert sync_plan.check_removal_limit(plan, crm, utc_now())
     crm.spec.removal_limit.percent = 100
-    assert not sync.check_removal_limit(plan, crm, utc_now())
+    assert not sync_plan.check_removal_limit(plan, crm, utc_now())
 
 
 def test_tenants_from_a_sync_that_never_finished_do_not_make_removals_look_few():
@@ -127,17 +128,17 @@ def test_tenants_from_a_sync_that_never_finished_do_not_make_removals_look_few()
     for each in recent.values():
         each["metadata"]["creationTimestamp"] = f"{utc_now():%Y-%m-%dT%H:%M:%SZ}"
     plan, crm = planned(new, made(*old) | recent), CRM.model_copy(deep=True)
-    assert sync.check_removal_limit(plan, crm, utc_now())
+    assert sync_plan.check_removal_limit(plan, crm, utc_now())
     crm.status.last_sync_at = utc_now()
-    plan = sync.plan_sync(crm, [APP], frozenset(), new, made(*old) | recent)
-    assert not sync.check_removal_limit(plan, crm, utc_now())
+    plan = sync_plan.plan_sync(crm, [APP], frozenset(), new, made(*old) | recent)
+    assert not sync_plan.check_removal_limit(plan, crm, utc_now())
 
 
 def test_an_invalid_templates_tenants_stay_and_do_not_make_removals_look_few():
     rows = [row(f"r{n}") for n in range(10)]
     plan = planned(rows[4:], made(*rows) | made(*rows, of=B_APP), [APP, B_APP], ["b-app"])
     assert {each["spec"]["templateRef"] for each in plan.removals} == {"app"}
-    assert sync.check_removal_limit(plan, CRM, utc_now())
+    assert sync_plan.check_removal_limit(plan, CRM, utc_now())
 
 
 def test_a_row_that_makes_too_large_a_tenant_is_refused_by_itself():

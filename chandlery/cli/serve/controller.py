@@ -15,7 +15,7 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ServiceDataPlane
 from chandlery.controller.families.kubernetes_workloads import build_kubernetes_plane
 from chandlery.controller.manager import Controller
-from chandlery.controller.telemetry.recorder import MetricsRecorder
+from chandlery.controller.metrics_recorder import MetricsRecorder
 
 _DRIVER = "kubernetes"
 TELEMETRY_PORT = 8001

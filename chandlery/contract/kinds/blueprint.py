@@ -206,3 +206,20 @@ class Blueprint(Model):
 
     def digest(self) -> str:
         return "sha256:" + digest(json.dumps(self.to_json(), sort_keys=True), 64)
+
+
+class OperationStep(StrEnum):
+    """The names of operations' steps, which blueprints list and runners report."""
+
+    DOWNLOAD = "Download"
+    CHECK = "Check"
+    APPLY = "Apply"
+    STOP = "Stop"
+    START = "Start"
+    UPGRADE = "Upgrade"
+    RESTORE = "Restore"
+    BACK_UP = "Back up"
+    PROMOTE = "Promote"
+    REJOIN = "Rejoin"
+    SET_PASSWORD = "Set password"  # noqa: S105
+    DELIVER = "Deliver"

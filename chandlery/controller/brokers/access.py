@@ -20,11 +20,8 @@ from chandlery.contract.rules.brokers.destinations import credentials_digest
 from chandlery.controller.brokers.destinations import check_destination
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.namespaces import ensure_companion_namespace, is_project_deleted
 from chandlery.controller.placement_state import PlacementState
-from chandlery.controller.reconcilers.engine_secret import (
-    ensure_companion_namespace,
-    is_project_deleted,
-)
 
 
 def get_broker(context: ControllerContext, key: ObjectKey) -> Broker | None:

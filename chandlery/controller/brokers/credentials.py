@@ -10,8 +10,8 @@ from chandlery.contract.kinds import ServiceBinding
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MANAGER, Label, engines_namespace
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.namespaces import ensure_companion_namespace
 from chandlery.controller.reconcilers import binding_delivery
-from chandlery.controller.reconcilers.engine_secret import ensure_companion_namespace
 
 
 def save(context: ControllerContext, binding: ServiceBinding, credentials: Json) -> None:

@@ -20,7 +20,7 @@ from chandlery.controller.brokers.state_machine import BrokerStateMachine
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.events import emit_event, emit_project_deleted_event
-from chandlery.controller.reconcilers.engine_secret import is_project_deleted
+from chandlery.controller.namespaces import is_project_deleted
 
 
 def may_deprovision(context: ControllerContext, service: ManagedService) -> bool:

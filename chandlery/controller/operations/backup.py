@@ -1,5 +1,6 @@
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.kinds.backup import BackupOrigin
+from chandlery.contract.kinds.blueprint import OperationStep
 from chandlery.contract.names import derived_name
 from chandlery.contract.quantities import format_bytes
 from chandlery.contract.reasons import Reason
@@ -11,7 +12,6 @@ from chandlery.controller.operations.base import (
     running,
     succeeded,
 )
-from chandlery.controller.operations.steps import OperationStep
 from chandlery.controller.reconcilers import backup
 
 

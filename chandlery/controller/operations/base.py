@@ -11,8 +11,8 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.queue import OperationState
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.planes.interface import Driver, Engine
-from chandlery.controller.reconcilers.engine_secret import load_engine
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import timedelta
 
+from chandlery.contract.kinds.blueprint import OperationStep
 from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.contract.kinds.service_status import (
     EffectiveConfiguration,
@@ -31,7 +32,6 @@ from chandlery.controller.operations.base import (
     running,
     succeeded,
 )
-from chandlery.controller.operations.steps import OperationStep
 
 _SUCCESS_MESSAGES: dict[Type, Callable[[EffectiveConfiguration], str]] = {
     Type.SCALE: lambda now: f"Running with {format_members(now.instances)}.",

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.kinds.blueprint import OperationStep
 from chandlery.contract.kinds.operation import OperationPhase
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.meta import utc_now
@@ -14,7 +15,6 @@ from chandlery.contract.rules.recovery import parse_target_time, require_usable_
 from chandlery.controller.operations.backup import BackupRunner
 from chandlery.controller.operations.base import OperationContext, running
 from chandlery.controller.operations.reconfigure import record_spec_overrides
-from chandlery.controller.operations.steps import OperationStep
 from chandlery.controller.planes.interface import BackupSource
 from chandlery.controller.reconcilers import archive
 from chandlery.controller.reconcilers.backup import cancel_unfinished_backups

@@ -7,6 +7,7 @@ from datetime import timedelta
 from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.errors import Problem, RefusedError, refuse_if_any
 from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceOperation
+from chandlery.contract.kinds.blueprint import OperationStep
 from chandlery.contract.kinds.operation import OperationPhase as Phase
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
 from chandlery.contract.meta import Metadata, utc_now
@@ -17,11 +18,10 @@ from chandlery.contract.rules.deletion import awaits_restored_data
 from chandlery.contract.rules.placement import admit
 from chandlery.contract.rules.queue import OperationState
 from chandlery.controller.cache import ObjectKey
+from chandlery.controller.catalog_snapshot import load_catalog
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.operations.base import failed, running, succeeded
-from chandlery.controller.operations.steps import OperationStep
 from chandlery.controller.reconcilers import restore
-from chandlery.controller.reconcilers.catalog import load_catalog
 from chandlery.controller.reconcilers.placement import load_reservation_totals
 
 _TARGET_NAME_KEY, _TARGET_UID_KEY, _RESTORED_TO_KEY = "targetName", "targetUID", "restoredTo"

@@ -3,6 +3,7 @@
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds import ServiceBinding
 from chandlery.contract.kinds.binding import READY
+from chandlery.contract.kinds.blueprint import OperationStep
 from chandlery.contract.kinds.service_status import ServiceCredential
 from chandlery.contract.quantities import format_count
 from chandlery.contract.reasons import Reason
@@ -15,7 +16,6 @@ from chandlery.controller.operations.base import (
     running,
     succeeded,
 )
-from chandlery.controller.operations.steps import OperationStep
 from chandlery.controller.passwords import secret_key
 from chandlery.controller.reconcilers import rotation
 

@@ -1,3 +1,4 @@
+from chandlery.contract.kinds.blueprint import OperationStep
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.reasons import Reason
@@ -10,7 +11,6 @@ from chandlery.controller.operations.base import (
     running,
     succeeded,
 )
-from chandlery.controller.operations.steps import OperationStep
 
 _OLD_PRIMARY_KEY, _NEW_PRIMARY_KEY = "previousPrimary", "newPrimary"
 

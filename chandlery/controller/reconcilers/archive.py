@@ -10,8 +10,8 @@ from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.rules.entitlements import backup_policy
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.engine_secret import get_engine_id, load_engine
 from chandlery.controller.planes.interface import BackupSource, Driver, DriverError, EngineId
-from chandlery.controller.reconcilers.engine_secret import get_engine_id, load_engine
 
 ARCHIVING_KEY, ARCHIVING_FAILING = "backup.archiving", "failing"
 _RESTORE_TYPES = (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)

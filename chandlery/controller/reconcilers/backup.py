@@ -17,9 +17,9 @@ from chandlery.contract.rules.pressure import is_at_connection_limit
 from chandlery.contract.rules.schedules import last_due
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_SLOW, REQUEUE_SOON, ControllerContext
+from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.planes.interface import DriverError, EngineId, MetricReading
 from chandlery.controller.reconcilers import archive
-from chandlery.controller.reconcilers.engine_secret import load_engine
 
 
 def request_backup(

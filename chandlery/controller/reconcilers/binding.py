@@ -10,13 +10,13 @@ from chandlery.contract.rules.logins import binding_endpoint_name
 from chandlery.controller import passwords
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.reconcilers import (
     binding_delivery,
     project_secrets,
     retained_engines,
     rotation,
 )
-from chandlery.controller.reconcilers.engine_secret import load_engine
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> None:

@@ -7,10 +7,10 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.entitlements import BREAK_GLASS_PATH
 from chandlery.controller import passwords
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.engine_secret import patch_engine_secret
 from chandlery.controller.events import emit_event
 from chandlery.controller.planes.interface import Engine
 from chandlery.controller.reconcilers import project_secrets
-from chandlery.controller.reconcilers.engine_secret import patch_engine_secret
 
 _ROLE = "break-glass"
 _PASSWORD_KEY, _USERNAME_KEY, _DATA_ID_KEY = (

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from chandlery.contract.kinds import (
-    ConnectivityClass,
     ManagedServiceClass,
     ManagedServicePlan,
     ServiceDataPlane,
@@ -21,23 +20,11 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.placement import CatalogSnapshot, plan_problem
 from chandlery.controller import reservations
 from chandlery.controller.cache import ObjectKey
+from chandlery.controller.catalog_snapshot import load_catalog
 from chandlery.controller.context import REQUEUE_IDLE, ControllerContext
 from chandlery.controller.reservations import Reservation
 
 _HEARTBEAT_INTERVAL = timedelta(seconds=30)
-
-
-def load_catalog(context: ControllerContext) -> CatalogSnapshot:
-    """With only this controller's own plane: it can place nothing on another."""
-    store = context.store
-    plane = store.get_all_readonly(ServiceDataPlane).get(context.plane.name)
-    connectivity = frozenset(store.get_all_readonly(ConnectivityClass))
-    return CatalogSnapshot(
-        store.get_all_readonly(ManagedServiceClass),
-        store.get_all_readonly(ManagedServicePlan),
-        connectivity,
-        [plane] if plane else [],
-    )
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float:

@@ -18,7 +18,7 @@ from chandlery.contract.rules.preconditions import ROLE_PARAMETER
 from chandlery.controller import passwords
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_SOON, ControllerContext
-from chandlery.controller.reconcilers.engine_secret import patch_engine_secret
+from chandlery.controller.engine_secret import patch_engine_secret
 
 Policy = ServiceCredentialPolicy
 _READY_REASONS = (Reason.SCHEDULED, Reason.ROTATED)

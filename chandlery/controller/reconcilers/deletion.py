@@ -14,15 +14,16 @@ from chandlery.contract.names import Annotation, derived_name
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.deletion import awaits_restored_data, has_removal_started
 from chandlery.contract.rules.service_specs import effective_deletion_policy
+from chandlery.controller import engine_secret
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SOON, ControllerContext
 from chandlery.controller.events import emit_event, emit_project_deleted_event
+from chandlery.controller.namespaces import is_project_deleted
 from chandlery.controller.reconcilers import (
     archive,
     backup,
     break_glass,
-    deleted,
-    engine_secret,
+    deleted_service,
     ownership,
     rotation,
 )
@@ -41,7 +42,7 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
     confirmed = service.annotation(Annotation.CONFIRM_DELETE) == service.name
     # Once removal has begun, no change of policy can bring a whole engine back. A restore that
     # never filled its service has nothing to keep.
-    project_deleted = engine_secret.is_project_deleted(context, service.namespace)
+    project_deleted = is_project_deleted(context, service.namespace)
     if has_removal_started(service) or project_deleted or awaits_restored_data(service):
         return _remove(context, service)
     ownership.check_drift(
@@ -95,7 +96,7 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
         began = (
             context.store.cluster.find(SECRET, *engine_secret.secret_location(service)) is not None
         )
-        deleted.create_record(context, service, retained=began)
+        deleted_service.create_record(context, service, retained=began)
         _finalize(context, service)
         return None
     if policy is DeletionPolicy.DELETE and not confirmed:
@@ -178,10 +179,10 @@ def _remove(context: ControllerContext, service: ManagedService) -> float | None
         )
         raise
     archive.prune_for_deleted_service(context, service)
-    if engine_secret.is_project_deleted(context, service.namespace):
+    if is_project_deleted(context, service.namespace):
         emit_project_deleted_event(context, service)
     else:
-        deleted.create_record(context, service, retained=False)
+        deleted_service.create_record(context, service, retained=False)
     _finalize(context, service)
     return None
 

@@ -4,7 +4,7 @@ An engine that has an archive replays it to its end.
 """
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService, ServiceBackup
@@ -12,14 +12,14 @@ from chandlery.contract.kinds.service_status import Drill, ServiceCondition
 from chandlery.contract.meta import utc_now
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.drills import is_drill_due
 from chandlery.contract.rules.recovery import require_usable_backup
 from chandlery.contract.rules.restores import RestorePoint
+from chandlery.contract.rules.schedules import last_due
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_SOON, ControllerContext
+from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.planes.interface import BackupSource, Driver, DriverError, RecoveryWindow
 from chandlery.controller.reconcilers import archive
-from chandlery.controller.reconcilers.engine_secret import load_engine
 
 _DRILL_TIMEOUT = timedelta(hours=12)
 _ARCHIVE_TIMEOUT = timedelta(minutes=5)
@@ -96,3 +96,11 @@ def _poll_recovery_window(
     if utc_now() - drill.started_at > _ARCHIVE_TIMEOUT and not reach.last_file:
         raise DriverError("Nothing has reached the archive since the backup.")
     return reach if utc_now() - drill.started_at > _ARCHIVE_TIMEOUT else None
+
+
+def is_drill_due(service: ManagedService, now: datetime) -> bool:
+    """Only the latest slot counts, so a night spent switched off yields one drill."""
+    pins, last = service.status.pins, service.status.last_drill
+    schedule = pins.plan.backup.drill_schedule if pins else None
+    since = last.started_at if last else service.created_at
+    return schedule is not None and last_due(schedule, now) > since

@@ -12,9 +12,9 @@ from chandlery.contract.names import MANAGER, Label, is_dns_label
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.offerings import published_offering_status
 from chandlery.controller.cache import ObjectKey
+from chandlery.controller.catalog_snapshot import load_catalog
 from chandlery.controller.context import REQUEUE_SLOW, ControllerContext
 from chandlery.controller.freezes import list_freezes
-from chandlery.controller.reconcilers.catalog import load_catalog
 
 PROJECT_SELECTOR = f"{Label.PROJECT}=true"
 

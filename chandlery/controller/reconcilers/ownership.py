@@ -7,7 +7,7 @@ from chandlery.contract.meta import Json
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.reconcilers.engine_secret import secret_location, service_labels
+from chandlery.controller.engine_secret import secret_location, service_labels
 
 
 def check_drift(context: ControllerContext, service: ManagedService, secret: Json | None) -> None:

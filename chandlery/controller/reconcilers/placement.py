@@ -21,8 +21,8 @@ from chandlery.contract.rules.placement import (
 from chandlery.contract.rules.service_specs import to_effective_configuration
 from chandlery.controller import reservations
 from chandlery.controller.cache import ObjectKey
+from chandlery.controller.catalog_snapshot import load_catalog
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.reconcilers.catalog import load_catalog
 
 ACCEPTED_MESSAGE = "The plan allows this service."
 

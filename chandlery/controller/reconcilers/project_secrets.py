@@ -11,7 +11,7 @@ from chandlery.contract.meta import Json
 from chandlery.contract.names import Label
 from chandlery.contract.reasons import Reason
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.reconcilers.engine_secret import service_labels
+from chandlery.controller.engine_secret import service_labels
 
 
 def write(

@@ -12,9 +12,9 @@ from chandlery.contract.kinds.workload import WorkloadRef
 from chandlery.contract.meta import ApiType, Json, get_path
 from chandlery.contract.names import PROJECTION_FINALIZER, Annotation, Label
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules import projection
 from chandlery.controller.cache import ObjectKey, reconcile_key
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.reconcilers import pod_templates
 
 WORKLOAD_TYPES = (DEPLOYMENT, STATEFUL_SET)
 BINDABLE_SELECTOR = f"{Label.BINDABLE}=true"
@@ -39,12 +39,12 @@ def converge(context: ControllerContext, binding: ServiceBinding, secret: Json |
         message = f"The {wanted} takes no bindings until its owner labels it {BINDABLE_SELECTOR}."
         raise refusal(Reason.WORKLOAD_NOT_BINDABLE, message)
     template, about = workload["spec"]["template"], secret["metadata"]
-    missing = projection.missing_containers(template, wanted)
+    missing = pod_templates.missing_containers(template, wanted)
     if not missing or set(missing) != set(wanted.containers or ()):
-        delivered = projection.DeliveredSecret(
+        delivered = pod_templates.DeliveredSecret(
             about["name"], secret.get("data", {}), about["resourceVersion"]
         )
-        changed = projection.with_binding(template, binding.name, wanted, delivered)
+        changed = pod_templates.with_binding(template, binding.name, wanted, delivered)
         context.store.add_finalizer(binding, PROJECTION_FINALIZER)
         _record_workload(context, binding, wanted.ref)
         _patch_pod_template(context, api, workload, changed)
@@ -58,7 +58,7 @@ def remove(context: ControllerContext, binding: ServiceBinding) -> None:
     if before := binding.status.workload:
         api, left_behind = _WORKLOAD_TYPE_BY_KIND[before.kind], False
         if workload := context.store.cluster.find(api, before.name, binding.namespace):
-            changed = projection.without_binding(workload["spec"]["template"], binding.name)
+            changed = pod_templates.without_binding(workload["spec"]["template"], binding.name)
             try:
                 _patch_pod_template(context, api, workload, changed)
             except RefusedError:
@@ -94,10 +94,10 @@ def _reconcile_workload(context: ControllerContext, api: ApiType, key: ObjectKey
     if (workload := context.store.cluster.find(api, key.name, key.namespace)) is None:
         return
     template = workload["spec"]["template"]
-    for name in projection.projected_bindings(template):
+    for name in pod_templates.projected_bindings(template):
         binding = context.store.get_live(ServiceBinding, name, key.namespace)
         if binding is None or binding.status.workload != ref:
-            template = projection.without_binding(template, name)
+            template = pod_templates.without_binding(template, name)
     _patch_pod_template(context, api, workload, template)
 
 

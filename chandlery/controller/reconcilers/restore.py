@@ -11,9 +11,9 @@ from chandlery.contract.rules.restore_sizes import has_enough_memory
 from chandlery.contract.rules.restores import RestorePoint
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.planes.interface import BackupSource, DriverError, Observation
 from chandlery.controller.reconcilers import archive
-from chandlery.controller.reconcilers.engine_secret import load_engine
 
 
 def has_failed(service: ManagedService) -> bool:

@@ -11,10 +11,10 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.offerings import default_spec
 from chandlery.contract.rules.service_specs import resolve_spec, to_effective_configuration
 from chandlery.controller.cache import ObjectKey
+from chandlery.controller.catalog_snapshot import load_catalog
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.engine_secret import secret_location
 from chandlery.controller.planes.interface import Engine, EngineId
-from chandlery.controller.reconcilers.catalog import load_catalog
-from chandlery.controller.reconcilers.engine_secret import secret_location
 
 
 def list_engines(context: ControllerContext, key: ObjectKey) -> dict[str, ManagedService]:

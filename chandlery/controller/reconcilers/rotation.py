@@ -21,13 +21,9 @@ from chandlery.contract.reasons import Reason
 from chandlery.controller import passwords
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.engine_secret import load_engine, patch_engine_secret, secret_location
 from chandlery.controller.passwords import secret_key
 from chandlery.controller.planes.interface import Engine
-from chandlery.controller.reconcilers.engine_secret import (
-    load_engine,
-    patch_engine_secret,
-    secret_location,
-)
 
 # A binding that cannot be rewritten must not keep a replaced password working for ever.
 _DELIVERY_TIMEOUT = timedelta(minutes=10)

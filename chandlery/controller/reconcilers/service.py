@@ -10,7 +10,9 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import meters
 from chandlery.contract.rules.pins import adoption_token
 from chandlery.controller.cache import ObjectKey
+from chandlery.controller.catalog_snapshot import load_catalog
 from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_RARE, REQUEUE_SOON, ControllerContext
+from chandlery.controller.engine_secret import get_or_create_secret, load_engine
 from chandlery.controller.events import emit_event
 from chandlery.controller.planes.failures import diagnose_log
 from chandlery.controller.planes.interface import Observation
@@ -24,8 +26,6 @@ from chandlery.controller.reconcilers import (
     rotation,
     spec_changes,
 )
-from chandlery.controller.reconcilers.catalog import load_catalog
-from chandlery.controller.reconcilers.engine_secret import get_or_create_secret, load_engine
 from chandlery.controller.reconcilers.placement import place_service
 
 _HEARTBEAT_INTERVAL = timedelta(minutes=1)

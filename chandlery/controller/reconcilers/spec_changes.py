@@ -19,8 +19,8 @@ from chandlery.contract.rules.spec_fields import VERSION_FIELD
 from chandlery.contract.rules.timing import edits_apply_now
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.reconcilers.backup import get_backup_policy
-from chandlery.controller.reconcilers.engine_secret import load_engine
 from chandlery.controller.reconcilers.placement import ACCEPTED_MESSAGE
 
 

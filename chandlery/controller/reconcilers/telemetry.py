@@ -8,9 +8,9 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import pressure
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.events import emit_event
 from chandlery.controller.planes.interface import MetricReading
-from chandlery.controller.reconcilers.engine_secret import load_engine
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> None:

@@ -17,9 +17,9 @@ from chandlery.contract.rules.operations import BROKERED_PROBLEM
 from chandlery.controller import passwords
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_SOON, ControllerContext
+from chandlery.controller.engine_secret import load_engine, patch_engine_secret
 from chandlery.controller.passwords import secret_key
 from chandlery.controller.reconcilers import retained_engines
-from chandlery.controller.reconcilers.engine_secret import load_engine, patch_engine_secret
 
 _RETRY_SECONDS = 3.0
 

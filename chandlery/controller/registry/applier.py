@@ -15,8 +15,8 @@ from chandlery.contract.kinds.tenant_template import TemplateEntry
 from chandlery.contract.meta import ApiType, Json, get_path, utc_now
 from chandlery.contract.names import Annotation, TenantKey, digest
 from chandlery.contract.rules.registry import ownership
-from chandlery.contract.rules.registry.foreign_fields import preserve_foreign_fields
 from chandlery.contract.rules.registry.ignored_fields import preserve_ignored_fields
+from chandlery.controller.registry.foreign_fields import preserve_foreign_fields
 from chandlery.controller.registry.service_account import FIELD_MANAGER
 
 _VOLATILE_METADATA = ("resourceVersion", "managedFields", "generation")

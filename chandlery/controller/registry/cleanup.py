@@ -6,14 +6,14 @@ from chandlery.contract.kinds import TenantRegistry, TenantTemplate
 from chandlery.contract.kinds.tenant import TenantResource, TenantResourceState
 from chandlery.contract.meta import utc_now
 from chandlery.contract.names import TENANT_FINALIZER
-from chandlery.contract.rules.registry import conditions
-from chandlery.contract.rules.registry.readiness import evaluate_readiness
 from chandlery.contract.rules.registry.retention import mark_retained
 from chandlery.contract.text import sanitize_text
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.reconcilers.engine_secret import is_project_deleted
+from chandlery.controller.namespaces import is_project_deleted
+from chandlery.controller.registry import conditions
 from chandlery.controller.registry.applier import ObjectApplier
+from chandlery.controller.registry.readiness import evaluate_readiness
 
 _MAX_REQUEUE_SECONDS = 60
 

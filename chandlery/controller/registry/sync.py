@@ -22,23 +22,23 @@ from chandlery.contract.meta import Json, utc_now
 from chandlery.contract.names import TENANT_FINALIZER, TenantKey
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.registry import rows
-from chandlery.contract.rules.registry.dropped_resources import find_dropped_resources
 from chandlery.contract.rules.registry.ownership import controller_reference
 from chandlery.contract.rules.registry.rendering import StringRenderError, render_tenant_spec
 from chandlery.contract.rules.registry.retention import newly_retained
-from chandlery.contract.rules.registry.sync import (
+from chandlery.controller.cache import ObjectKey, reconcile_key
+from chandlery.controller.call_results import SyncResult
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.registry import service_account
+from chandlery.controller.registry.dropped_resources import find_dropped_resources
+from chandlery.controller.registry.sync_plan import (
     ResourceLoss,
     SyncPlan,
-    SyncResult,
     TenantWrite,
     check_removal_limit,
     get_registry_name,
     plan_sync,
     sync_annotations,
 )
-from chandlery.controller.cache import ObjectKey, reconcile_key
-from chandlery.controller.context import ControllerContext
-from chandlery.controller.registry import service_account
 
 
 def tenants_by_name(context: ControllerContext, project: str) -> dict[str, Json]:

@@ -17,8 +17,7 @@ from chandlery.contract.kinds import Tenant, TenantRegistry
 from chandlery.contract.kinds.tenant import TenantResource, TenantResourceState
 from chandlery.contract.kinds.tenant_template import TemplateEntry
 from chandlery.contract.meta import ApiType, Json, utc_now
-from chandlery.contract.rules.registry import conditions, ownership
-from chandlery.contract.rules.registry.readiness import ResourceReadiness, evaluate_readiness
+from chandlery.contract.rules.registry import ownership
 from chandlery.contract.rules.registry.rendering import render_manifest
 from chandlery.contract.rules.registry.retention import mark_retained
 from chandlery.contract.rules.registry.rows import RegistryRow
@@ -26,8 +25,9 @@ from chandlery.contract.rules.registry.templates import sort_by_dependencies
 from chandlery.contract.text import sanitize_text
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_SOON, ControllerContext
-from chandlery.controller.registry import cleanup, service_account
+from chandlery.controller.registry import cleanup, conditions, service_account
 from chandlery.controller.registry.applier import ObjectApplier, OwnershipConflictError, fingerprint
+from chandlery.controller.registry.readiness import ResourceReadiness, evaluate_readiness
 
 # Watches bring changes. This is for a kind that cannot be watched.
 _RESYNC_SECONDS, _MAX_RETRY_SECONDS = 900, 120

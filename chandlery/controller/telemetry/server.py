@@ -18,7 +18,7 @@ from chandlery.contract.meta import Model
 from chandlery.contract.telemetry import CHART_PERIODS, LogLines
 from chandlery.controller import passwords
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.reconcilers.engine_secret import load_engine
+from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.telemetry.logs import redact_and_search
 
 log = logging.getLogger(__name__)

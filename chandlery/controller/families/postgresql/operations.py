@@ -1,13 +1,18 @@
 """The operations that PostgreSQL carries out, and what to expect of each."""
 
-from chandlery.contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint, UnloggedEffect
+from chandlery.contract.kinds.blueprint import (
+    CheckKind,
+    Impact,
+    OperationBlueprint,
+    OperationStep,
+    UnloggedEffect,
+)
 from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.contract.kinds.common import Risk
 from chandlery.controller.families.postgresql.settings import SETTINGS_SCHEMA
 from chandlery.controller.families.shared import operations
 from chandlery.controller.families.shared.operations import ENGINE_CHECKS
 from chandlery.controller.families.shared.schemas import parameters_schema, text_schema
-from chandlery.controller.operations.steps import OperationStep
 
 # It confirms the request, and is no part of what would change.
 _CONFIRMATION_ONLY = {"x-guard": True}

@@ -1,11 +1,10 @@
 """The operations that mean the same in every family that has them."""
 
-from chandlery.contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint
+from chandlery.contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint, OperationStep
 from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.contract.kinds.common import Risk
 from chandlery.contract.meta import Json
 from chandlery.controller.families.shared.schemas import parameters_schema, text_schema
-from chandlery.controller.operations.steps import OperationStep
 
 ENGINE_CHECKS = [
     CheckKind.HEALTH,

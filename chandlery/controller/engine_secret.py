@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from chandlery.adapters.kube.builtin import (
-    NAMESPACE,
     SECRET,
-    make_manifest,
     opaque_secret,
     secret_values,
 )
-from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
+from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MANAGER, Label, engines_namespace
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.namespaces import ensure_companion_namespace
 from chandlery.controller.planes.interface import DriverError, Engine, EngineId
 
 
@@ -84,24 +83,3 @@ def remove_engine(context: ControllerContext, family: str, engine: EngineId) -> 
 def secret_location(service: ManagedService | EngineId) -> tuple[str, str]:
     """The Secret's name and namespace."""
     return f"{service.name}-{service.uid}", engines_namespace(service.namespace)
-
-
-def is_project_deleted(context: ControllerContext, project: str) -> bool:
-    return "deletionTimestamp" in context.store.cluster.get(NAMESPACE, project)["metadata"]
-
-
-def ensure_companion_namespace(context: ControllerContext, project: str) -> None:
-    cluster = context.store.cluster
-    uid = cluster.get(NAMESPACE, project)["metadata"]["uid"]
-    metadata = {
-        "name": engines_namespace(project),
-        "labels": {
-            Label.MANAGED_BY: MANAGER,
-            Label.ENGINES_OF: project,
-            "pod-security.kubernetes.io/enforce": "restricted",
-        },
-        # The garbage collector removes it once the project, and so every engine, is gone.
-        "ownerReferences": [{"apiVersion": "v1", "kind": "Namespace", "name": project, "uid": uid}],
-    }
-    with suppress(AlreadyExistsError):
-        cluster.create(make_manifest(NAMESPACE, metadata))

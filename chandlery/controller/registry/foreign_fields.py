@@ -5,7 +5,7 @@ from copy import deepcopy
 
 from chandlery.contract.meta import Json, get_path, set_path
 from chandlery.contract.names import GROUP, Annotation
-from chandlery.contract.rules import projection
+from chandlery.controller.reconcilers import pod_templates
 
 # The cluster fills these in and refuses to see them go; and only its owner lifts a protection.
 _NOT_REPLACED = {
@@ -31,7 +31,7 @@ def preserve_foreign_fields(wanted: Json, live: Json, *, merging: bool) -> Json:
                 set_path(kept, path, theirs | (ours or {}))
             elif ours is None:
                 set_path(kept, path, theirs)
-        if group == "apps" and projection.projected_bindings(pods := live["spec"]["template"]):
+        if group == "apps" and pod_templates.projected_bindings(pods := live["spec"]["template"]):
             _preserve_bindings(kept["spec"], pods, merging=merging)
     return kept
 
@@ -39,6 +39,6 @@ def preserve_foreign_fields(wanted: Json, live: Json, *, merging: bool) -> Json:
 def _preserve_bindings(spec: Json, live: Json, *, merging: bool) -> None:
     """Or the binding would put them back, and the two would take turns without end."""
     given = spec["template"]["spec"]
-    spec["template"] = projection.copy_bindings(live, spec["template"])
+    spec["template"] = pod_templates.copy_bindings(live, spec["template"])
     if merging and "volumes" not in given:
         spec["template"]["spec"].pop("volumes", None)

@@ -10,10 +10,10 @@ from chandlery.contract.kinds import DeletedService, ManagedService, ServiceBack
 from chandlery.contract.kinds.deleted_service import DeletedServiceSpec, RetainedEngine
 from chandlery.contract.meta import Metadata, NameRef
 from chandlery.contract.names import FINALIZER, MANAGER, Label, derived_name
+from chandlery.controller import engine_secret
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SOON, ControllerContext
 from chandlery.controller.planes.interface import EngineId
-from chandlery.controller.reconcilers import engine_secret
 from chandlery.controller.reconcilers.retained_engines import (
     describe_engine,
     reconstruct_legacy_engine,

@@ -16,10 +16,11 @@ from chandlery.contract.meta import Metadata, get_path, utc_now
 from chandlery.contract.names import MANAGER, MAX_PROJECT_BROKERS, Annotation, Label
 from chandlery.contract.quantities import format_count
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers.catalog_parser import ParsedBrokerCatalog, parse_catalog
 from chandlery.contract.rules.brokers.restrictions import restriction_problems
 from chandlery.controller.brokers import access
+from chandlery.controller.brokers.catalog_parser import parse_catalog
 from chandlery.controller.cache import ObjectKey
+from chandlery.controller.call_results import ParsedBrokerCatalog
 from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SLOW, ControllerContext
 
 CatalogKind = type[BaseBrokerClass] | type[BaseBrokerPlan]

@@ -12,16 +12,12 @@ from chandlery.contract.kinds.tenant_template import APPLIED, VALID
 from chandlery.contract.meta import Json, get_path, utc_now
 from chandlery.contract.names import REGISTRY_FINALIZER, Annotation, digest
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.registry.sync import (
-    MAX_LISTED,
-    SyncResult,
-    get_registry_name,
-    is_owned_by,
-)
 from chandlery.contract.rules.registry.templates import template_problems
 from chandlery.controller.cache import ObjectKey
+from chandlery.controller.call_results import SyncResult
 from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SLOW, REQUEUE_SOON, ControllerContext
 from chandlery.controller.registry import sync
+from chandlery.controller.registry.sync_plan import MAX_LISTED, get_registry_name, is_owned_by
 
 _REQUEST_ANNOTATIONS = (Annotation.SYNC, Annotation.CONFIRM_REMOVALS)
 _MAX_REPORTED_PROBLEMS = 5

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -21,6 +20,7 @@ from chandlery.contract.rules.brokers.restrictions import CLASS_KEYS, PLAN_KEYS,
 from chandlery.contract.rules.brokers.schemas import sanitize_schema
 from chandlery.contract.rules.brokers.untrusted_input import parse_http_url, parse_json_object
 from chandlery.contract.text import sanitize_text
+from chandlery.controller.call_results import ParsedBrokerCatalog
 
 MAX_PLANS = 500
 _MAX_LIST_ITEMS, _MAX_TOTAL_SCHEMA_BYTES = 10, 8 * 2**20
@@ -74,14 +74,6 @@ class _Offering(_Entry):
 
 class _Catalog(BaseModel):
     services: list[_Offering] = Field(max_length=MAX_PLANS)
-
-
-@dataclass(frozen=True)
-class ParsedBrokerCatalog:
-    """Each by the name of its object, which follows from its ID."""
-
-    classes: dict[str, BrokerClassSpec] = field(default_factory=dict)
-    plans: dict[str, BrokerPlanSpec] = field(default_factory=dict)
 
 
 def parse_catalog(broker: Broker, body: bytes) -> ParsedBrokerCatalog:

@@ -57,13 +57,6 @@ class SyncPlan:
     """By template: the Tenants of which the removals are a share."""
 
 
-@dataclass(frozen=True)
-class SyncResult:
-    active_rows: int
-    problems: list[RowProblem]
-    held: HeldRemovals | None
-
-
 def get_registry_name(tenant: Json) -> str:
     return str(tenant["metadata"].get("labels", {}).get(TenantKey.REGISTRY, ""))
 

@@ -1,0 +1,21 @@
+"""What the background calls return. The context keeps a result until a reconcile collects it."""
+
+from dataclasses import dataclass, field
+
+from chandlery.contract.kinds.broker_catalog import BrokerClassSpec, BrokerPlanSpec
+from chandlery.contract.kinds.tenant_registry import HeldRemovals, RowProblem
+
+
+@dataclass(frozen=True)
+class ParsedBrokerCatalog:
+    """A broker's classes and plans, by the names of their objects, which follow from their IDs."""
+
+    classes: dict[str, BrokerClassSpec] = field(default_factory=dict)
+    plans: dict[str, BrokerPlanSpec] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SyncResult:
+    active_rows: int
+    problems: list[RowProblem]
+    held: HeldRemovals | None

@@ -1,0 +1,23 @@
+"""Reads the provider's catalog from the caches."""
+
+from chandlery.contract.kinds import (
+    ConnectivityClass,
+    ManagedServiceClass,
+    ManagedServicePlan,
+    ServiceDataPlane,
+)
+from chandlery.contract.rules.placement import CatalogSnapshot
+from chandlery.controller.context import ControllerContext
+
+
+def load_catalog(context: ControllerContext) -> CatalogSnapshot:
+    """With only this controller's own plane: it can place nothing on another."""
+    store = context.store
+    plane = store.get_all_readonly(ServiceDataPlane).get(context.plane.name)
+    connectivity = frozenset(store.get_all_readonly(ConnectivityClass))
+    return CatalogSnapshot(
+        store.get_all_readonly(ManagedServiceClass),
+        store.get_all_readonly(ManagedServicePlan),
+        connectivity,
+        [plane] if plane else [],
+    )

@@ -14,7 +14,7 @@ from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.models import Organization
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import audit_action
-from chandlery.core.mirror.models import Freeze
+from chandlery.core.mirror.models import FreezeRecord
 from chandlery.core.resources import writes
 
 _MAX_YEARS_AHEAD = 10
@@ -33,7 +33,7 @@ def create_freeze(
     # Named after the request's key, so that a form sent twice declares one freeze.
     name = derived_name("freeze", f"{request_key}/{reason}/{starts_at}/{ends_at}/{organization}")
     with audit_action(actor.origin, "freeze.create", name=name, organization=organization) as entry:
-        if first := Freeze.objects.filter(name=name).first():
+        if first := FreezeRecord.objects.filter(name=name).first():
             entry.uid, entry.detail["repeated"] = first.uid, True
             return name
         starts_at = starts_at or utc_now()
@@ -54,7 +54,7 @@ def create_freeze(
     return name
 
 
-def delete_freeze(actor: Actor, row: Freeze) -> None:
+def delete_freeze(actor: Actor, row: FreezeRecord) -> None:
     """Deletes a freeze. What it has held back may start at once."""
     authorize(actor, Action.DECIDE)
     spec = row.resource.spec

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from chandlery.contract.kinds.operation import Decision, OperationPhase
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.queries import users_by_subject
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.queries import (
     CANCEL_ACTION,
     CREATE_ACTION,
@@ -31,7 +31,7 @@ _BADGES_BY_ACTION = {
 
 @dataclass(frozen=True)
 class ApprovalHistoryEntry:
-    event: Event
+    event: AuditEvent
     badge: Badge
     requester: str
     closed_by: str
@@ -39,19 +39,19 @@ class ApprovalHistoryEntry:
     operation: Operation | None
 
 
-def list_history_events() -> QuerySet[Event]:
+def list_history_events() -> QuerySet[AuditEvent]:
     expired = ~Q(action=_EXPIRED_ACTION) | Q(detail__reason=Reason.APPROVAL_EXPIRED)
-    return Event.objects.filter(expired, action__in=_BADGES_BY_ACTION).order_by("-at", "-id")
+    return AuditEvent.objects.filter(expired, action__in=_BADGES_BY_ACTION).order_by("-at", "-id")
 
 
-def build_history_entries(events: Iterable[Event]) -> list[ApprovalHistoryEntry]:
+def build_history_entries(events: Iterable[AuditEvent]) -> list[ApprovalHistoryEntry]:
     events = list(events)
     uids = {each.uid for each in events}
     authors, operations = kubectl_authors(uids), Operation.objects.in_bulk(uids, field_name="uid")
     named = (who for each in events for who in (each.actor, each.detail["requestedBy"]))
     people = users_by_subject([*named, *authors.values()])
 
-    def read(event: Event) -> ApprovalHistoryEntry:
+    def read(event: AuditEvent) -> ApprovalHistoryEntry:
         asker = event.detail["requestedBy"] or authors.get(
             (event.uid, CREATE_ACTION), "A project member"
         )

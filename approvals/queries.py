@@ -1,6 +1,6 @@
 from django.db.models import Max, Q, QuerySet
 
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Operation
 from chandlery.core.mirror.queries import get_change_marker
 
@@ -12,7 +12,7 @@ def list_pending_approvals() -> QuerySet[Operation]:
 
 def get_inbox_version() -> object:
     """Changes whenever the inbox may. Comments, and who used kubectl, are in the audit record."""
-    return get_change_marker(), Event.objects.aggregate(Max("id"))
+    return get_change_marker(), AuditEvent.objects.aggregate(Max("id"))
 
 
 def get_next_in_queue(row: Operation, queue: QuerySet[Operation]) -> Operation | None:

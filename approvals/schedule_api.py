@@ -76,7 +76,7 @@ class Freeze(FreezePeriod):
     """The slug of the organization that it covers. Null: the whole fleet."""
 
     @classmethod
-    def from_row(cls, row: models.Freeze) -> "Freeze":
+    def from_row(cls, row: models.FreezeRecord) -> "Freeze":
         return cls(name=row.name, **dict(row.resource.spec))
 
 
@@ -197,7 +197,7 @@ def declare_freeze(
     name = freezes.create_freeze(
         actor, reason, body.starts_at, body.ends_at, body.organization, key
     )
-    row = get_written_row(actor, models.Freeze, "", name)
+    row = get_written_row(actor, models.FreezeRecord, "", name)
     assert row is not None
     location = reverse("api:read_freeze", args=[name])
     return writing.build_response(Freeze.from_row(row), HTTPStatus.CREATED, location)
@@ -206,13 +206,13 @@ def declare_freeze(
 @router.get("/freezes/{freeze}", response=Freeze)
 def read_freeze(request: HttpRequest, freeze: str) -> HttpResponse:
     authorize(get_actor(request), Action.OVERSEE)
-    return json_response(Freeze.from_row(get_object_or_404(models.Freeze, name=freeze)))
+    return json_response(Freeze.from_row(get_object_or_404(models.FreezeRecord, name=freeze)))
 
 
 @router.delete("/freezes/{freeze}", response=Freeze)
 def lift_freeze(request: HttpRequest, freeze: str, writing: Query[WriteParams]) -> HttpResponse:
     """Lifts a freeze. What it has held back may start at once."""
     authorize(actor := get_actor(request), Action.DECIDE)
-    row = get_object_or_404(models.Freeze, name=freeze)
+    row = get_object_or_404(models.FreezeRecord, name=freeze)
     freezes.delete_freeze(actor, row)
     return writing.build_response(Freeze.from_row(row), HTTPStatus.OK)

@@ -21,16 +21,18 @@ from chandlery.core.mirror.models import (
     ClusterBroker,
     ClusterBrokerClass,
     ClusterBrokerPlan,
-    Parsed,
     Preset,
     ProjectBroker,
     ProjectBrokerClass,
     ProjectBrokerPlan,
     R_co,
+    TypedMirroredObject,
 )
 
 
-def _list_resources(table: type[Parsed[R_co]], place: str = "", **having: str) -> list[R_co]:
+def _list_resources(
+    table: type[TypedMirroredObject[R_co]], place: str = "", **having: str
+) -> list[R_co]:
     rows = table.objects.filter(namespace=place, **having).order_by("name")
     return [row.resource for row in rows]
 

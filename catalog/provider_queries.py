@@ -46,7 +46,9 @@ def list_plan_rows(catalog: CatalogSnapshot) -> list[PlanRow]:
         .order_by("plan_revision")
     ):
         revisions[name][revision] = count
-    behind = dict(placed.filter(behind=True).values_list("plan_name").annotate(Count("id")))
+    behind = dict(
+        placed.filter(revision_outdated=True).values_list("plan_name").annotate(Count("id"))
+    )
     return [
         PlanRow(
             plan,
@@ -93,7 +95,7 @@ def list_storage_pools(plane: ServiceDataPlane) -> list[StoragePool]:
 
 
 def list_outdated_services(plan_name: str) -> QuerySet[Service]:
-    return Service.objects.filter(plan_name=plan_name, behind=True).order_by(
+    return Service.objects.filter(plan_name=plan_name, revision_outdated=True).order_by(
         "plan_revision", "namespace", "name"
     )
 

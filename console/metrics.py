@@ -12,7 +12,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from approvals.queries import list_pending_approvals
-from chandlery.core.accounts.models import Letter
+from chandlery.core.accounts.models import QueuedEmail
 from chandlery.core.mirror.queries import get_mirror_freshness
 from console.notifications.health import worker_health
 from console.notifications.outbox import list_due_deliveries
@@ -46,7 +46,7 @@ def _collect_gauges() -> Iterator[GaugeMetricFamily]:
     never = float("inf")
     request = list_pending_approvals().aggregate(first=Min("created_at"))["first"]
     delivery = list_due_deliveries().aggregate(first=Min("next_attempt_at"))["first"]
-    letter = Letter.objects.aggregate(first=Min("due_at"))["first"]
+    queued_email = QueuedEmail.objects.aggregate(first=Min("due_at"))["first"]
     yield _build_gauge(
         "mirror_lag_seconds",
         "Since every table was last known to be current. Up to 20 is normal.",
@@ -61,7 +61,7 @@ def _collect_gauges() -> Iterator[GaugeMetricFamily]:
     yield _build_gauge(
         "delivery_queue_age_seconds",
         "How long the oldest mail or webhook call has been due.",
-        max(since(delivery), since(letter)),
+        max(since(delivery), since(queued_email)),
     )
     yield _build_gauge(
         "worker_silence_seconds",

@@ -12,12 +12,12 @@ from chandlery.contract.kinds.common import OperationType, Risk
 from chandlery.contract.kinds.operation import OperationPhase
 from chandlery.contract.rules import freezes, queue
 from chandlery.core.accounts.models import Project
-from chandlery.core.mirror.models import Freeze, Operation
+from chandlery.core.mirror.models import FreezeRecord, Operation
 
 
-def current_freezes() -> QuerySet[Freeze]:
+def current_freezes() -> QuerySet[FreezeRecord]:
     """Returns every organization's freezes that have not ended, soonest first."""
-    return Freeze.objects.filter(ends_at__gt=timezone.now()).order_by("starts_at", "name")
+    return FreezeRecord.objects.filter(ends_at__gt=timezone.now()).order_by("starts_at", "name")
 
 
 def project_freezes(namespace: str) -> list[ChangeFreezePeriod]:

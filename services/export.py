@@ -39,9 +39,16 @@ def _build_row(described: ServiceInfo, stuck: bool) -> list[object]:
     cells = (
         *(project.organization.name if project else "", row.namespace, row.name),
         *(row.display_name, row.uid, described.engine_title, row.plan_name),
-        *(badge_for(service).label, row.observed_at if unknown else row.since, reason),
+        *(badge_for(service).label, row.observed_at if unknown else row.phase_since, reason),
         *(status.topology.instances, status.last_backup and status.last_backup.completed_at),
         status.last_proven and status.last_proven.completed_at,
-        *(row.observed_at, stuck, row.backups_failing, row.behind, row.created_at, row.near_limit),
+        *(
+            row.observed_at,
+            stuck,
+            row.backups_failing,
+            row.revision_outdated,
+            row.created_at,
+            row.near_limit,
+        ),
     )
     return [f"{each:%Y-%m-%dT%H:%M:%SZ}" if isinstance(each, datetime) else each for each in cells]

@@ -21,16 +21,16 @@ from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror.models import (
     Backup,
     Binding,
+    CredentialPolicy,
+    DatabaseUser,
     DataPlane,
-    Login,
-    OfService,
     Operation,
-    Policy,
     Service,
+    ServiceOwnedObject,
 )
 from services.retained import retained_engine_records, to_service_row
 
-AttachedT = TypeVar("AttachedT", bound=OfService[Any])
+AttachedT = TypeVar("AttachedT", bound=ServiceOwnedObject[Any])
 _STABLE_PHASES = {
     ServicePhase.READY,
     ServicePhase.REJECTED,
@@ -105,12 +105,12 @@ def service_bindings(service: Service) -> QuerySet[Binding]:
     return attached_rows(Binding, service)
 
 
-def service_logins(service: Service) -> QuerySet[Login]:
-    return attached_rows(Login, service)
+def service_logins(service: Service) -> QuerySet[DatabaseUser]:
+    return attached_rows(DatabaseUser, service)
 
 
-def service_policies(service: Service) -> QuerySet[Policy]:
-    return attached_rows(Policy, service)
+def service_policies(service: Service) -> QuerySet[CredentialPolicy]:
+    return attached_rows(CredentialPolicy, service)
 
 
 def project_backups(namespace: str) -> QuerySet[Backup]:

@@ -7,20 +7,20 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from chandlery.core.mirror.models import Deleted, Service
+from chandlery.core.mirror.models import DeletedServiceRecord, Service
 from chandlery.core.ui.paging import fetch_in_order
 
 
-def retained_engine_records() -> QuerySet[Deleted]:
+def retained_engine_records() -> QuerySet[DeletedServiceRecord]:
     """Returns the records whose engine still runs and whose service has gone, the newest first."""
-    return Deleted.objects.filter(
+    return DeletedServiceRecord.objects.filter(
         Q(manifest__status__engineRemoved__isnull=True) | Q(manifest__status__engineRemoved=False),
         ~Exists(Service.objects.filter(uid=OuterRef("service_uid"))),
         manifest__spec__engine__isnull=False,
     ).order_by("-created_at", "-id")
 
 
-def to_service_row(record: Deleted) -> Service:
+def to_service_row(record: DeletedServiceRecord) -> Service:
     """Returns the record's engine as a service row, which is never saved."""
     service = record.resource.as_service()
     return Service.from_manifest(service.manifest() | {"status": service.status.to_json()})
@@ -31,7 +31,7 @@ class ServiceListing(Sequence[Service]):
     """A list of services and the kept engines that follow it, to be sliced into pages."""
 
     services: QuerySet[Service]
-    retained_records: QuerySet[Deleted]
+    retained_records: QuerySet[DeletedServiceRecord]
 
     @cached_property
     def _counts(self) -> tuple[int, int]:

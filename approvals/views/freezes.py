@@ -10,7 +10,7 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.models import Organization
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.mirror.models import Freeze
+from chandlery.core.mirror.models import FreezeRecord
 from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.paging import paginate_by_id
 from chandlery.core.ui.time_zones import get_time_zone
@@ -43,7 +43,7 @@ def declare(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def lift(request: HttpRequest, uid: str) -> HttpResponse:
     authorize(actor := get_actor(request), Action.DECIDE)
-    row = Freeze.objects.filter(uid=uid).first()
+    row = FreezeRecord.objects.filter(uid=uid).first()
     if row is None:
         messages.info(request, "That freeze has already been lifted.")
     elif request.method == "GET":

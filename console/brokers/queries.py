@@ -11,7 +11,7 @@ from chandlery.contract.kinds.broker_catalog import BaseBrokerClass
 from chandlery.contract.rules.brokers.broker_catalog import BrokerCatalog, BrokerPlanChoice
 from chandlery.core.accounts.models import Project
 from chandlery.core.mirror import models
-from chandlery.core.mirror.models import Mirrored, Preset, ProjectBroker, Service
+from chandlery.core.mirror.models import MirroredObject, Preset, ProjectBroker, Service
 
 _PROVIDER_MODELS = (
     models.ClusterBroker,
@@ -39,7 +39,7 @@ def should_show_brokers(project: Project) -> bool:
 
 def catalog_versions(namespace: str) -> list[tuple[str, int]]:
     """Without reading the objects: a plan's schemas are large."""
-    tables: tuple[type[Mirrored], ...] = _PROJECT_MODELS if namespace else _PROVIDER_MODELS
+    tables: tuple[type[MirroredObject], ...] = _PROJECT_MODELS if namespace else _PROVIDER_MODELS
     rows = (each.objects.filter(namespace=namespace).order_by("uid") for each in tables)
     return [row for each in rows for row in each.values_list("uid", "resource_version")]
 

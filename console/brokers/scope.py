@@ -7,7 +7,7 @@ from chandlery.contract.kinds.broker import Broker
 from chandlery.contract.names import BROKERS_NAMESPACE
 from chandlery.core.accounts.owner_scope import OwnerScope
 from chandlery.core.accounts.policy import Action
-from chandlery.core.mirror.models import ClusterBroker, Parsed, ProjectBroker
+from chandlery.core.mirror.models import ClusterBroker, ProjectBroker, TypedMirroredObject
 
 
 class BrokerScope(OwnerScope):
@@ -24,11 +24,11 @@ class BrokerScope(OwnerScope):
         return self.project is None or self.project.own_brokers
 
     @property
-    def model(self) -> type[Parsed[Broker]]:
+    def model(self) -> type[TypedMirroredObject[Broker]]:
         return ProjectBroker if self.project else ClusterBroker
 
     @property
-    def rows(self) -> QuerySet[Parsed[Broker]]:
+    def rows(self) -> QuerySet[TypedMirroredObject[Broker]]:
         return self.model.objects.filter(namespace=self.namespace).order_by("name")
 
     def get_broker(self, name: str) -> Broker:

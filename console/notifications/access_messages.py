@@ -1,4 +1,4 @@
-"""Words the news that a token, a kubeconfig or a webhook stops working."""
+"""Writes the notifications that say that a token, a kubeconfig or a webhook stops working."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -6,8 +6,8 @@ from datetime import datetime
 from django.urls import reverse
 
 from chandlery.contract.names import digest
-from chandlery.core.audit.models import Event
-from console.notifications.models import News
+from chandlery.core.audit.models import AuditEvent
+from console.notifications.models import NotificationEvent
 from console.notifications.scope import WebhookScope
 from console.notifications.topics import Topic
 
@@ -17,9 +17,9 @@ WEBHOOK_PAUSE_ACTION = "webhook.pause"
 
 
 def _build_event(
-    event: Event, topic: Topic, type_: str, subject: str, text: str, path: str
-) -> News:
-    return News(
+    event: AuditEvent, topic: Topic, type_: str, subject: str, text: str, path: str
+) -> NotificationEvent:
+    return NotificationEvent(
         event=event,
         at=event.at,
         topic=topic,
@@ -32,15 +32,17 @@ def _build_event(
     )
 
 
-def _build_expiry_event(event: Event, subject: str, what: str, remedy: str, path: str) -> News:
+def _build_expiry_event(
+    event: AuditEvent, subject: str, what: str, remedy: str, path: str
+) -> NotificationEvent:
     expires_at = datetime.fromisoformat(event.detail["expiresAt"])
     text = f"{what} expires on {expires_at:%a %d %b at %H:%M} UTC. {remedy}"
-    news = _build_event(event, Topic.CREDENTIALS, event.action, subject, text, path)
-    news.data["credential"] = {"uid": digest(str(event.transition))}
-    return news
+    notification = _build_event(event, Topic.CREDENTIALS, event.action, subject, text, path)
+    notification.data["credential"] = {"uid": digest(str(event.transition))}
+    return notification
 
 
-def _build_token_expiring(event: Event) -> News:
+def _build_token_expiring(event: AuditEvent) -> NotificationEvent:
     if event.namespace:
         whose, path = "The project's", reverse("people:project-tokens", args=[event.namespace])
     else:
@@ -51,7 +53,7 @@ def _build_token_expiring(event: Event) -> News:
     )
 
 
-def _build_kubeconfig_expiring(event: Event) -> News:
+def _build_kubeconfig_expiring(event: AuditEvent) -> NotificationEvent:
     issued_at = datetime.fromisoformat(event.detail["issuedAt"])
     what = f"The kubeconfig that you got on {issued_at:%d %b %Y}"
     remedy = "If it is still in use, download a new one and replace it before then."
@@ -60,7 +62,7 @@ def _build_kubeconfig_expiring(event: Event) -> News:
     )
 
 
-def _build_webhook_paused(event: Event) -> News | None:
+def _build_webhook_paused(event: AuditEvent) -> NotificationEvent | None:
     if event.actor != "console":
         return None  # A person paused it on purpose.
     text = (
@@ -68,12 +70,14 @@ def _build_webhook_paused(event: Event) -> News | None:
         " It gets no events until someone checks its URL and resumes it."
     )
     path = WebhookScope.url_for_namespace(event.namespace, "webhook", event.uid)
-    news = _build_event(event, Topic.WEBHOOK_PAUSED, "webhook.paused", "Webhook paused", text, path)
-    news.data["webhook"] = {"name": event.name, "uid": event.uid}
-    return news
+    notification = _build_event(
+        event, Topic.WEBHOOK_PAUSED, "webhook.paused", "Webhook paused", text, path
+    )
+    notification.data["webhook"] = {"name": event.name, "uid": event.uid}
+    return notification
 
 
-BUILDERS_BY_ACTION: dict[str, Callable[[Event], News | None]] = {
+BUILDERS_BY_ACTION: dict[str, Callable[[AuditEvent], NotificationEvent | None]] = {
     TOKEN_EXPIRING_ACTION: _build_token_expiring,
     KUBECONFIG_EXPIRING_ACTION: _build_kubeconfig_expiring,
     WEBHOOK_PAUSE_ACTION: _build_webhook_paused,

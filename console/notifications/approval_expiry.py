@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from chandlery.contract.names import Annotation
 from chandlery.contract.rules.operations import operation_title
 from chandlery.contract.rules.queue import approval_expires_at
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Operation, Service
 from console.notifications.event_messages import APPROVAL_EXPIRING_ACTION
 
@@ -13,7 +13,7 @@ _MAX_WARNING_PERIOD = timedelta(hours=24)
 
 
 def record_warnings(now: datetime) -> None:
-    warned = Event.objects.filter(action=APPROVAL_EXPIRING_ACTION).values("uid")
+    warned = AuditEvent.objects.filter(action=APPROVAL_EXPIRING_ACTION).values("uid")
     waiting = Operation.objects.filter(awaits_decision=True).exclude(uid__in=warned)
     services = Service.objects.filter(uid__in=waiting.values("service_uid"))
     pins = {row.uid: row.resource.status.pins for row in services}
@@ -24,15 +24,15 @@ def record_warnings(now: datetime) -> None:
             warning = min(_MAX_WARNING_PERIOD, (expires_at - row.created_at) / 4)
             if expires_at - warning <= now < expires_at:
                 events.append(_build_warning_event(row, expires_at, now))
-    Event.objects.bulk_create(events, ignore_conflicts=True)
+    AuditEvent.objects.bulk_create(events, ignore_conflicts=True)
 
 
-def _build_warning_event(row: Operation, expires_at: datetime, now: datetime) -> Event:
+def _build_warning_event(row: Operation, expires_at: datetime, now: datetime) -> AuditEvent:
     operation = row.resource
-    return Event(
+    return AuditEvent(
         at=now,
         actor="console",
-        door=Event.Source.CLUSTER,
+        source=AuditEvent.Source.CLUSTER,
         action=APPROVAL_EXPIRING_ACTION,
         namespace=row.namespace,
         name=row.name,

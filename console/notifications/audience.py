@@ -1,4 +1,4 @@
-"""Whom a piece of news concerns, and what each of them wishes to get."""
+"""Decides who receives a notification, and through which channels."""
 
 from collections.abc import Iterable
 
@@ -6,11 +6,11 @@ from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.models import Role, StaffRole, User
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.queries import resolve_actors, resolve_requester
 from chandlery.core.mirror.history import CONSENT_ASKED_ACTION, CONSENTED_ACTION
 from console.notifications.event_messages import COMMENT_ACTION
-from console.notifications.models import News
+from console.notifications.models import NotificationEvent
 from console.notifications.topics import (
     DEFAULT_PREFERENCES,
     WEBHOOK_TOPICS,
@@ -34,18 +34,19 @@ _REQUESTER_ERROR_REASONS = (
 )
 
 
-def can_receive(user: User, news: News) -> bool:
-    """Asked again at each attempt: a role may have gone since the news was addressed."""
+def can_receive(user: User, notification: NotificationEvent) -> bool:
+    """Asked again at each attempt: a role may have gone since the notification was addressed."""
     if not user.is_active:
         return False
-    if news.topic not in WEBHOOK_TOPICS and news.event:
-        return _list_responsible_users(news, news.event).contains(user)
+    if notification.topic not in WEBHOOK_TOPICS and notification.event:
+        return _list_responsible_users(notification, notification.event).contains(user)
     if user.staff_role:
         return True
     member = (
-        news.project_id is not None and user.memberships.filter(project=news.project_id).exists()
+        notification.project_id is not None
+        and user.memberships.filter(project=notification.project_id).exists()
     )
-    return member and news.topic != Topic.WAITING
+    return member and notification.topic != Topic.WAITING
 
 
 def get_preferences(user: User) -> dict[Topic, Preference]:
@@ -56,7 +57,7 @@ def get_preferences(user: User) -> dict[Topic, Preference]:
     if any(each.role == Role.ADMIN for each in user.memberships.all()):
         readers.add(RecipientRole.ADMIN)
     chosen = {
-        each.topic: Preference(each.bell, each.mail) for each in user.notification_choices.all()
+        each.topic: Preference(each.bell, each.mail) for each in user.notification_preferences.all()
     }
     wishes = {}
     for topic in Topic:
@@ -68,15 +69,17 @@ def get_preferences(user: User) -> dict[Topic, Preference]:
     return wishes
 
 
-def list_recipients(news: News, event: Event) -> list[User]:
-    if news.topic not in WEBHOOK_TOPICS:
-        return list(_list_responsible_users(news, event).order_by("id"))
+def list_recipients(notification: NotificationEvent, event: AuditEvent) -> list[User]:
+    if notification.topic not in WEBHOOK_TOPICS:
+        return list(_list_responsible_users(notification, event).order_by("id"))
     members = (
-        list(_filter_active_users(Q(memberships__project=news.project))) if news.project else []
+        list(_filter_active_users(Q(memberships__project=notification.project)))
+        if notification.project
+        else []
     )
     staff = list(_filter_active_users(~Q(staff_role="")))
     people = {each.subject: each for each in (*members, *staff)}
-    prefetch_related_objects(list(people.values()), "memberships", "notification_choices")
+    prefetch_related_objects(list(people.values()), "memberships", "notification_preferences")
 
     def named(subjects: Iterable[str]) -> set[User]:
         return {people[subject] for subject in subjects if subject in people}
@@ -86,7 +89,7 @@ def list_recipients(news: News, event: Event) -> list[User]:
             person
             for person in people.values()
             for each in person.memberships.all()
-            if each.project_id == news.project_id and each.role in roles
+            if each.project_id == notification.project_id and each.role in roles
         }
 
     operators = holding(*_OPERATOR_ROLES)
@@ -94,7 +97,7 @@ def list_recipients(news: News, event: Event) -> list[User]:
     # A request that none of the project's operators made is the business of all of them.
     owners = requester if requester & operators else requester | operators
     everyone, all_staff = set(people.values()), named(each.subject for each in staff)
-    match news.topic:
+    match notification.topic:
         case Topic.WAITING:
             found = all_staff - requester
         case Topic.EXPIRING:
@@ -120,13 +123,13 @@ def list_recipients(news: News, event: Event) -> list[User]:
     return sorted(found, key=lambda each: each.id)
 
 
-def _list_responsible_users(news: News, event: Event) -> QuerySet[User]:
+def _list_responsible_users(notification: NotificationEvent, event: AuditEvent) -> QuerySet[User]:
     """Returns those who can replace an expiring credential, or resume a paused webhook."""
     if event.namespace:
-        roles = [Role.ADMIN] if news.topic == Topic.CREDENTIALS else _OPERATOR_ROLES
+        roles = [Role.ADMIN] if notification.topic == Topic.CREDENTIALS else _OPERATOR_ROLES
         in_project = Q(memberships__project__namespace=event.namespace, memberships__role__in=roles)
         return _filter_active_users(in_project)
-    if news.topic == Topic.CREDENTIALS:
+    if notification.topic == Topic.CREDENTIALS:
         return _filter_active_users(Q(email=event.detail["holder"]))
     return _filter_active_users(Q(staff_role=StaffRole.PROVIDER))
 
@@ -135,8 +138,8 @@ def _filter_active_users(condition: Q) -> QuerySet[User]:
     return User.objects.filter(condition, is_active=True)
 
 
-def _list_earlier_commenters(comment: Event) -> list[str]:
-    thread = Event.objects.filter(
-        action=COMMENT_ACTION, uid=comment.uid, outcome=Event.Outcome.DONE
+def _list_earlier_commenters(comment: AuditEvent) -> list[str]:
+    thread = AuditEvent.objects.filter(
+        action=COMMENT_ACTION, uid=comment.uid, outcome=AuditEvent.Outcome.DONE
     )
     return [each.detail["author"] for each in thread.filter(id__lt=comment.id)]

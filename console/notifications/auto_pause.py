@@ -2,7 +2,7 @@
 
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, allowed_actions
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import AuditOrigin, audit_action
 from console.notifications.access_messages import WEBHOOK_PAUSE_ACTION
 from console.notifications.models import Webhook
@@ -10,7 +10,7 @@ from console.notifications.models import Webhook
 
 def pause_webhook(hook: Webhook, why: str) -> None:
     if hook.update_if_url_unchanged(paused=True):
-        origin = AuditOrigin("console", Event.Source.CONSOLE)
+        origin = AuditOrigin("console", AuditEvent.Source.CONSOLE)
         with audit_action(origin, WEBHOOK_PAUSE_ACTION, _get_namespace(hook), hook.name) as entry:
             entry.uid, entry.detail = hook.uid, {"message": why}
             entry.record_change({"paused": False}, {"paused": True})

@@ -1,6 +1,6 @@
 from chandlery.core.ui.badges import Badge
 from console.notifications.event_messages import WEBHOOK_TEST_ACTION
-from console.notifications.models import Delivery, News, Webhook
+from console.notifications.models import Delivery, NotificationEvent, Webhook
 
 State = Delivery.State
 
@@ -38,8 +38,8 @@ _DELIVERY_BADGES: dict[str, Badge] = {
 }
 
 
-def get_event_badge(news: News) -> Badge:
-    return _EVENT_BADGES.get(news.type, _DEFAULT_EVENT_BADGE)
+def get_event_badge(notification: NotificationEvent) -> Badge:
+    return _EVENT_BADGES.get(notification.type, _DEFAULT_EVENT_BADGE)
 
 
 def get_delivery_badge(delivery: Delivery) -> Badge:
@@ -51,6 +51,6 @@ def get_delivery_badge(delivery: Delivery) -> Badge:
 def get_webhook_badge(hook: Webhook) -> Badge:
     if hook.paused:
         return Badge("Paused", "pause", "muted")
-    if hook.problem:
+    if hook.last_error:
         return Badge("Failing", "triangle-alert", "warn")
     return Badge("Active", "circle-check", "good")

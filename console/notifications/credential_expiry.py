@@ -7,7 +7,7 @@ from chandlery.adapters.kube.direct_writer import TOKEN_LIFETIME_SECONDS
 from chandlery.core.accounts.commands.users import KUBECONFIGS_NOT_REVOKED_MESSAGE
 from chandlery.core.accounts.models import Token
 from chandlery.core.accounts.queries import find_user_by_email
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from console.notifications.access_messages import KUBECONFIG_EXPIRING_ACTION, TOKEN_EXPIRING_ACTION
 
 _MAX_WARNING_PERIOD = timedelta(days=7)
@@ -17,20 +17,20 @@ _REVOCATION_ACTIONS = ("user.revoke-kubeconfigs", "user.deactivate", "user.reset
 
 def record_warnings(now: datetime) -> None:
     due = [*_iter_token_warnings(now), *_iter_kubeconfig_warnings(now)]
-    recorded = Event.objects.filter(transition__in=[each.transition for each in due])
+    recorded = AuditEvent.objects.filter(transition__in=[each.transition for each in due])
     warned = set(recorded.values_list("transition", flat=True))
     events = [each for each in due if each.transition not in warned]
-    Event.objects.bulk_create(events, ignore_conflicts=True)
+    AuditEvent.objects.bulk_create(events, ignore_conflicts=True)
 
 
-def _is_warning_due(made_at: datetime, expires_at: datetime, now: datetime) -> bool:
-    return expires_at - min(_MAX_WARNING_PERIOD, (expires_at - made_at) / 4) <= now < expires_at
+def _is_warning_due(created_at: datetime, expires_at: datetime, now: datetime) -> bool:
+    return expires_at - min(_MAX_WARNING_PERIOD, (expires_at - created_at) / 4) <= now < expires_at
 
 
-def _iter_token_warnings(now: datetime) -> Iterator[Event]:
+def _iter_token_warnings(now: datetime) -> Iterator[AuditEvent]:
     soon = Token.objects.filter(expires_at__range=(now, now + _MAX_WARNING_PERIOD))
     for token in soon.select_related("user", "project"):
-        if _is_warning_due(token.made_at, token.expires_at, now):
+        if _is_warning_due(token.created_at, token.expires_at, now):
             event = _build_warning_event(
                 TOKEN_EXPIRING_ACTION, f"token-{token.pk}", token.expires_at, now
             )
@@ -42,9 +42,9 @@ def _iter_token_warnings(now: datetime) -> Iterator[Event]:
             yield event
 
 
-def _iter_kubeconfig_warnings(now: datetime) -> Iterator[Event]:
+def _iter_kubeconfig_warnings(now: datetime) -> Iterator[AuditEvent]:
     """Kubeconfigs are stored nowhere, so only the audit record knows of them."""
-    done = Event.objects.filter(outcome=Event.Outcome.DONE)
+    done = AuditEvent.objects.filter(outcome=AuditEvent.Outcome.DONE)
     issued = done.filter(action="user.issue-kubeconfig", at__gt=now - _KUBECONFIG_LIFETIME)
     for id_, email, at, recorded in issued.values_list("id", "name", "at", "detail__expiresAt"):
         # Rows from earlier releases have no expiry.
@@ -65,11 +65,11 @@ def _iter_kubeconfig_warnings(now: datetime) -> Iterator[Event]:
             yield event
 
 
-def _build_warning_event(action: str, key: str, expires_at: datetime, now: datetime) -> Event:
-    return Event(
+def _build_warning_event(action: str, key: str, expires_at: datetime, now: datetime) -> AuditEvent:
+    return AuditEvent(
         at=now,
         actor="console",
-        door=Event.Source.CONSOLE,
+        source=AuditEvent.Source.CONSOLE,
         action=action,
         detail={"expiresAt": expires_at.isoformat()},
         transition=f"{key}/expiring",

@@ -1,4 +1,4 @@
-"""Which audit events are news, and how each is put."""
+"""Decides which audit events cause a notification, and writes its text."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -16,7 +16,7 @@ from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_NOTE_LENGTH, d
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.schedules import format_time
 from chandlery.core.accounts.queries import subject_display_name
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.queries import resolve_actors, resolve_requester
 from chandlery.core.mirror.history import (
     CONSENT_ASKED_ACTION,
@@ -30,7 +30,7 @@ from chandlery.core.mirror.history import (
     phase_action,
 )
 from console.notifications import access_messages
-from console.notifications.models import News
+from console.notifications.models import NotificationEvent
 from console.notifications.topics import Topic
 
 COMMENT_ACTION = "operation.comment"
@@ -48,13 +48,13 @@ _SCHEDULE_MESSAGES = {
 }
 
 
-def build_notification_event(event: Event) -> News | None:
+def build_notification_event(event: AuditEvent) -> NotificationEvent | None:
     word = _BUILDERS_BY_ACTION.get(event.action)
-    return word(event) if word and event.outcome == Event.Outcome.DONE else None
+    return word(event) if word and event.outcome == AuditEvent.Outcome.DONE else None
 
 
-def build_test_event(sender: str, namespace: str, path: str) -> News:
-    return News(
+def build_test_event(sender: str, namespace: str, path: str) -> NotificationEvent:
+    return NotificationEvent(
         type=WEBHOOK_TEST_ACTION,
         at=timezone.now(),
         subject="Test from Chandlery",
@@ -70,7 +70,7 @@ def _to_single_line(text: str, length: int) -> str:
     return Truncator(" ".join(visible.split())).chars(length)
 
 
-def _get_detail_text(event: Event, key: str) -> str:
+def _get_detail_text(event: AuditEvent, key: str) -> str:
     """What kubectl wrote was not held to a form's limits."""
     return Truncator(event.detail.get(key) or "").chars(MAX_NOTE_LENGTH)
 
@@ -79,23 +79,23 @@ def _get_display_name(subject: str, unknown: str) -> str:
     return _to_single_line(subject_display_name(subject, unknown), MAX_DISPLAY_NAME_LENGTH)
 
 
-def _format_service_path(event: Event) -> str:
+def _format_service_path(event: AuditEvent) -> str:
     """A manifest may name any text as its service, and a subject holds no free text."""
     service = event.detail["service"]
     return f"{event.namespace}/{service if is_dns_label(service) else event.name}"
 
 
 def _build_service_event(
-    event: Event, topic: Topic, type_: str, subject: str, text: str, **data: object
-) -> News:
+    event: AuditEvent, topic: Topic, type_: str, subject: str, text: str, **data: object
+) -> NotificationEvent:
     service = {"name": event.detail["service"], "uid": event.service_uid}
     return _build_project_event(event, topic, type_, subject, text, service=service, **data)
 
 
 def _build_project_event(
-    event: Event, topic: Topic, type_: str, subject: str, text: str, **data: object
-) -> News:
-    return News(
+    event: AuditEvent, topic: Topic, type_: str, subject: str, text: str, **data: object
+) -> NotificationEvent:
+    return NotificationEvent(
         event=event,
         at=event.at,
         topic=topic,
@@ -107,8 +107,14 @@ def _build_project_event(
 
 
 def _build_operation_event(
-    event: Event, topic: Topic, what: str, lead: str, text: str, quote: str = "", **data: object
-) -> News:
+    event: AuditEvent,
+    topic: Topic,
+    what: str,
+    lead: str,
+    text: str,
+    quote: str = "",
+    **data: object,
+) -> NotificationEvent:
     detail, where = event.detail, [event.namespace, event.name]
     operation: Json = {
         "name": event.name,
@@ -118,20 +124,22 @@ def _build_operation_event(
         "requestedBy": _get_display_name(resolve_requester(event), "") or None,
     }
     subject = f"{lead}: {detail['type']} of {_format_service_path(event)}"
-    news = _build_service_event(
+    notification = _build_service_event(
         event, topic, f"operation.{what}", subject, text, operation=operation, **data
     )
-    news.quote, news.path = quote, reverse("services:operation", args=where)
+    notification.quote, notification.path = quote, reverse("services:operation", args=where)
     at_the_desk = topic in (Topic.WAITING, Topic.EXPIRING, Topic.COMMENT)
-    news.staff_path = reverse("approvals:review", args=where) if at_the_desk else news.path
-    return news
+    notification.staff_path = (
+        reverse("approvals:review", args=where) if at_the_desk else notification.path
+    )
+    return notification
 
 
-def _get_reason_and_message(event: Event) -> Json:
+def _get_reason_and_message(event: AuditEvent) -> Json:
     return {"reason": event.detail.get("reason", ""), "message": _get_detail_text(event, "message")}
 
 
-def _build_approval_needed(event: Event) -> News:
+def _build_approval_needed(event: AuditEvent) -> NotificationEvent:
     who, why = (
         _get_display_name(resolve_requester(event), "A project member"),
         _get_detail_text(event, "why"),
@@ -144,7 +152,7 @@ def _build_approval_needed(event: Event) -> News:
     )
 
 
-def _build_approval_expiring(event: Event) -> News:
+def _build_approval_expiring(event: AuditEvent) -> NotificationEvent:
     title, expires = event.detail["title"], event.detail["expiresAt"]
     when = f"{datetime.fromisoformat(expires):%a %d %b at %H:%M} UTC"
     text = f"“{title}” expires on {when}, unless a provider decides it first."
@@ -153,7 +161,7 @@ def _build_approval_expiring(event: Event) -> News:
     )
 
 
-def _build_decided(event: Event) -> News:
+def _build_decided(event: AuditEvent) -> NotificationEvent:
     decision = event.action.rpartition(".")[2]
     who, note = _get_display_name(resolve_actors([event])[0], ""), _get_detail_text(event, "note")
     later = event.detail.get("window") == ExecutionWindow.NEXT_PLAN_WINDOW
@@ -165,7 +173,7 @@ def _build_decided(event: Event) -> News:
     )
 
 
-def _build_withdrawn(event: Event) -> News:
+def _build_withdrawn(event: AuditEvent) -> NotificationEvent:
     who = _get_display_name(resolve_actors([event])[0], "")
     note = _get_detail_text(event, "note")
     lead, verb = ("Cancelled", "cancelled") if note else ("Withdrawn", "withdrew")
@@ -175,7 +183,7 @@ def _build_withdrawn(event: Event) -> News:
     )
 
 
-def _build_rescheduled(event: Event) -> News:
+def _build_rescheduled(event: AuditEvent) -> NotificationEvent:
     lead, sentence = _SCHEDULE_MESSAGES[event.action]
     who, note, run_at = (
         _get_display_name(event.actor, ""),
@@ -190,7 +198,7 @@ def _build_rescheduled(event: Event) -> News:
     )
 
 
-def _build_commented(event: Event) -> News:
+def _build_commented(event: AuditEvent) -> NotificationEvent:
     who, said = (
         _get_display_name(event.detail["author"], event.actor),
         _get_detail_text(event, "text"),
@@ -201,21 +209,25 @@ def _build_commented(event: Event) -> News:
     )
 
 
-def _build_operation_ended(event: Event, topic: Topic, what: str, lead: str, verb: str) -> News:
+def _build_operation_ended(
+    event: AuditEvent, topic: Topic, what: str, lead: str, verb: str
+) -> NotificationEvent:
     text = f"“{event.detail['title']}” {verb}. {_get_detail_text(event, 'message')}".strip()
-    news = _build_operation_event(event, topic, what, lead, text, **_get_reason_and_message(event))
-    news.matter = (
+    notification = _build_operation_event(
+        event, topic, what, lead, text, **_get_reason_and_message(event)
+    )
+    notification.deduplication_key = (
         _backup_deduplication_key(event)
         if event.detail.get("reason") == Reason.BACKUP_FAILED
         else ""
     )
-    return news
+    return notification
 
 
-def _build_operation_rejected(event: Event) -> News | None:
+def _build_operation_rejected(event: AuditEvent) -> NotificationEvent | None:
     match event.detail.get("reason"):
         case Reason.APPROVAL_DENIED:
-            return None  # The decision itself was the news.
+            return None  # The decision itself was the notification.
         case Reason.APPROVAL_EXPIRED:
             return _build_operation_ended(
                 event, Topic.DECIDED, "expired", "Expired", "will not run"
@@ -225,29 +237,33 @@ def _build_operation_rejected(event: Event) -> News | None:
     )
 
 
-def _backup_deduplication_key(event: Event) -> str:
+def _backup_deduplication_key(event: AuditEvent) -> str:
     """One failed backup also fails its operation, and degrades its service."""
     return f"{event.service_uid}/backup"
 
 
-def _build_service_degraded(event: Event) -> News:
+def _build_service_degraded(event: AuditEvent) -> NotificationEvent:
     phase, cause = event.action.rpartition(".")[2], _get_reason_and_message(event)
     subject, text = (
         f"Service {phase.lower()}: {_format_service_path(event)}",
         cause["message"] or f"{phase}.",
     )
-    news = _build_service_event(
+    notification = _build_service_event(
         event, Topic.DEGRADED, "service.degraded", subject, text, phase=phase, **cause
     )
-    news.path = news.staff_path = reverse("services:detail", args=[event.namespace, event.name])
+    notification.path = notification.staff_path = reverse(
+        "services:detail", args=[event.namespace, event.name]
+    )
     of_backups = phase == ServicePhase.DEGRADED and cause["reason"] == Reason.BACKUP_FAILED
-    news.matter = _backup_deduplication_key(event) if of_backups else f"{event.service_uid}/{phase}"
-    return news
+    notification.deduplication_key = (
+        _backup_deduplication_key(event) if of_backups else f"{event.service_uid}/{phase}"
+    )
+    return notification
 
 
-def _build_backup_failed(event: Event) -> News:
+def _build_backup_failed(event: AuditEvent) -> NotificationEvent:
     message, service = _get_detail_text(event, "message"), event.detail["service"]
-    news = _build_service_event(
+    notification = _build_service_event(
         event,
         Topic.BACKUP_FAILED,
         "backup.failed",
@@ -256,66 +272,76 @@ def _build_backup_failed(event: Event) -> News:
         backup={"name": event.name, "uid": event.uid, "origin": event.detail["origin"]},
         message=message,
     )
-    news.path = news.staff_path = reverse("services:backups", args=[event.namespace, service])
-    news.matter = _backup_deduplication_key(event)
-    return news
+    notification.path = notification.staff_path = reverse(
+        "services:backups", args=[event.namespace, service]
+    )
+    notification.deduplication_key = _backup_deduplication_key(event)
+    return notification
 
 
-def _build_drill_failed(event: Event) -> News:
+def _build_drill_failed(event: AuditEvent) -> NotificationEvent:
     cause, subject = (
         _get_reason_and_message(event),
         f"Restore drill failed: {_format_service_path(event)}",
     )
-    news = _build_service_event(
+    notification = _build_service_event(
         event, Topic.BACKUP_FAILED, "drill.failed", subject, cause["message"], **cause
     )
-    news.path = news.staff_path = reverse("services:backups", args=[event.namespace, event.name])
-    return news
+    notification.path = notification.staff_path = reverse(
+        "services:backups", args=[event.namespace, event.name]
+    )
+    return notification
 
 
-def _build_near_limit(event: Event) -> News:
+def _build_near_limit(event: AuditEvent) -> NotificationEvent:
     message, subject = (
         _get_detail_text(event, "message"),
         f"Nearing a limit: {_format_service_path(event)}",
     )
-    news = _build_service_event(
+    notification = _build_service_event(
         event, Topic.NEAR_LIMIT, "service.near-limit", subject, message, message=message
     )
-    news.path = news.staff_path = reverse("services:metrics", args=[event.namespace, event.name])
-    news.matter = f"{event.service_uid}/{digest(message)}"
-    return news
+    notification.path = notification.staff_path = reverse(
+        "services:metrics", args=[event.namespace, event.name]
+    )
+    notification.deduplication_key = f"{event.service_uid}/{digest(message)}"
+    return notification
 
 
-def _build_registry_event(event: Event, what: str, lead: str, outcome: str, **data: object) -> News:
+def _build_registry_event(
+    event: AuditEvent, what: str, lead: str, outcome: str, **data: object
+) -> NotificationEvent:
     subject, text = (
         f"{lead}: {event.namespace}/{event.name}",
         f"{outcome} {_get_detail_text(event, 'message')}",
     )
     registry = {"name": event.name, "uid": event.uid}
-    news = _build_project_event(
+    notification = _build_project_event(
         event, Topic.REGISTRY, f"registry.{what}", subject, text, registry=registry, **data
     )
-    news.path = news.staff_path = reverse("registries:detail", args=[event.namespace, event.name])
-    return news
+    notification.path = notification.staff_path = reverse(
+        "registries:detail", args=[event.namespace, event.name]
+    )
+    return notification
 
 
-def _build_removals_held(event: Event) -> News:
+def _build_removals_held(event: AuditEvent) -> NotificationEvent:
     counts = {key: event.detail[key] for key in ("count", "of")}
     outcome = "Nothing is removed until a project admin confirms it."
     return _build_registry_event(event, "removals-held", "Removals held", outcome, **counts)
 
 
-def _build_sync_failing(event: Event) -> News:
+def _build_sync_failing(event: AuditEvent) -> NotificationEvent:
     outcome = "Its tenants stay as they are while this lasts."
-    news = _build_registry_event(
+    notification = _build_registry_event(
         event, "sync-failing", "Sync failing", outcome, **_get_reason_and_message(event)
     )
     # A server that comes and goes would otherwise mail at every other sync.
-    news.matter = f"{event.uid}/failing"
-    return news
+    notification.deduplication_key = f"{event.uid}/failing"
+    return notification
 
 
-_BUILDERS_BY_ACTION: dict[str, Callable[[Event], News | None]] = {
+_BUILDERS_BY_ACTION: dict[str, Callable[[AuditEvent], NotificationEvent | None]] = {
     phase_action("operation", Phase.AWAITING_APPROVAL): _build_approval_needed,
     APPROVAL_EXPIRING_ACTION: _build_approval_expiring,
     **{decision_action(decision): _build_decided for decision in Decision},

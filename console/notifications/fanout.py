@@ -11,11 +11,11 @@ from django.utils import timezone
 
 from chandlery.contract.kinds.operation import FINAL_PHASES, Decision
 from chandlery.core.accounts.models import Project
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.history import WITHDRAWN_ACTION, decision_action, phase_action
 from chandlery.core.mirror.models import Operation
 from console.notifications import audience, auto_pause, event_messages
-from console.notifications.models import Bookmark, Delivery, News, Notice, Webhook
+from console.notifications.models import AuditCursor, Delivery, Notice, NotificationEvent, Webhook
 from console.notifications.topics import APPROVAL_TOPICS, MUTED, Topic
 
 MAX_EVENT_AGE = timedelta(days=3)
@@ -44,9 +44,9 @@ _processing_lock = threading.Lock()
 
 def process_new_events() -> None:
     """By ID, as `at` may lie in the past. Writers take turns, so IDs appear in order."""
-    mark, _ = Bookmark.objects.get_or_create(id=1)
-    beat_due = mark.looked_at is None or timezone.now() - mark.looked_at > _HEARTBEAT_INTERVAL
-    if beat_due or Event.objects.filter(id__gt=mark.event_id).exists():
+    mark, _ = AuditCursor.objects.get_or_create(id=1)
+    beat_due = mark.heartbeat_at is None or timezone.now() - mark.heartbeat_at > _HEARTBEAT_INTERVAL
+    if beat_due or AuditEvent.objects.filter(id__gt=mark.event_id).exists():
         _process_backlog()
 
 
@@ -64,15 +64,15 @@ def _process_backlog() -> None:
 
 
 def delete_old_notifications() -> None:
-    old = News.objects.filter(at__lt=timezone.now() - RETENTION_PERIOD)
+    old = NotificationEvent.objects.filter(at__lt=timezone.now() - RETENTION_PERIOD)
     while batch := list(old.values_list("id", flat=True)[:500]):
-        News.objects.filter(id__in=batch).delete()
+        NotificationEvent.objects.filter(id__in=batch).delete()
 
 
 @transaction.atomic
 def _process_batch() -> int:
-    mark = Bookmark.objects.select_for_update().get(id=1)
-    events = list(Event.objects.filter(id__gt=mark.event_id).order_by("id")[:_BATCH_SIZE])
+    mark = AuditCursor.objects.select_for_update().get(id=1)
+    events = list(AuditEvent.objects.filter(id__gt=mark.event_id).order_by("id")[:_BATCH_SIZE])
     for event in events:
         try:
             with transaction.atomic():
@@ -82,54 +82,65 @@ def _process_batch() -> int:
         except Exception:
             logger.exception("Nobody is told of audit event %s, which is malformed.", event.id)
         mark.event_id = event.id
-    mark.looked_at = timezone.now()
+    mark.heartbeat_at = timezone.now()
     mark.save()
     return len(events)
 
 
-def _process_event(event: Event) -> None:
+def _process_event(event: AuditEvent) -> None:
     if event.action in _REQUEST_CLOSING_ACTIONS:
-        calls = Notice.objects.filter(news__event__uid=event.uid, news__topic__in=APPROVAL_TOPICS)
+        calls = Notice.objects.filter(
+            notification__event__uid=event.uid, notification__topic__in=APPROVAL_TOPICS
+        )
         calls.update(read=True)
     if event.action in _ROLE_CHANGE_ACTIONS:
         auto_pause.pause_orphaned_by(event.name)
-    news = event_messages.build_notification_event(event)
-    if news is None or _is_too_old(news, event):
+    notification = event_messages.build_notification_event(event)
+    if notification is None or _is_too_old(notification, event):
         return
-    news.project = Project.objects.filter(namespace=event.namespace).first()
-    news.save()
-    _create_notices_and_deliveries(news, event)
+    notification.project = Project.objects.filter(namespace=event.namespace).first()
+    notification.save()
+    _create_notices_and_deliveries(notification, event)
 
 
-def _is_too_old(news: News, event: Event) -> bool:
+def _is_too_old(notification: NotificationEvent, event: AuditEvent) -> bool:
     """As when a new console first reads an old cluster."""
     row = Operation.objects.filter(uid=event.uid).first()
-    if row and row.awaits_decision and news.topic in APPROVAL_TOPICS:
+    if row and row.awaits_decision and notification.topic in APPROVAL_TOPICS:
         return False
     # A decision carries no time of its own, but it came before its operation's end.
-    ended = row.resource.status.completed_at if row and news.topic == Topic.DECIDED else None
+    ended = (
+        row.resource.status.completed_at if row and notification.topic == Topic.DECIDED else None
+    )
     return timezone.now() - min(event.at, ended or event.at) > MAX_EVENT_AGE
 
 
-def _create_notices_and_deliveries(news: News, event: Event) -> None:
-    earlier = News.objects.none()
-    if news.matter:
-        earlier = News.objects.filter(matter=news.matter, at__gt=news.at - DEDUPLICATION_WINDOW)
-    listed = set(Notice.objects.filter(news__in=earlier).values_list("recipient", flat=True))
-    sent = list(Delivery.objects.filter(news__in=earlier))
+def _create_notices_and_deliveries(notification: NotificationEvent, event: AuditEvent) -> None:
+    earlier = NotificationEvent.objects.none()
+    if notification.deduplication_key:
+        earlier = NotificationEvent.objects.filter(
+            deduplication_key=notification.deduplication_key,
+            at__gt=notification.at - DEDUPLICATION_WINDOW,
+        )
+    listed = set(
+        Notice.objects.filter(notification__in=earlier).values_list("recipient", flat=True)
+    )
+    sent = list(Delivery.objects.filter(notification__in=earlier))
     mailed, called = {each.recipient_id for each in sent}, {each.webhook_id for each in sent}
 
     notices, deliveries = [], []
-    for person in audience.list_recipients(news, event):
-        wish = audience.get_preferences(person).get(Topic(news.topic), MUTED)
+    for person in audience.list_recipients(notification, event):
+        wish = audience.get_preferences(person).get(Topic(notification.topic), MUTED)
         if wish.bell and person.id not in listed:
-            notices.append(Notice(news=news, recipient=person))
+            notices.append(Notice(notification=notification, recipient=person))
         if wish.mail and person.id not in mailed:
-            deliveries.append(Delivery(news=news, recipient=person))
-    for hook in Webhook.objects.filter(Q(project=None) | Q(project=news.project), paused=False):
+            deliveries.append(Delivery(notification=notification, recipient=person))
+    for hook in Webhook.objects.filter(
+        Q(project=None) | Q(project=notification.project), paused=False
+    ):
         # People read a channel. A program gets every event.
         repeat = hook.format == Webhook.Format.SLACK and hook.id in called
-        if news.topic in hook.topics and not repeat:
-            deliveries.append(Delivery(news=news, webhook=hook))
+        if notification.topic in hook.topics and not repeat:
+            deliveries.append(Delivery(notification=notification, webhook=hook))
     Notice.objects.bulk_create(notices)
     Delivery.objects.bulk_create(deliveries)

@@ -9,8 +9,8 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from chandlery.core.accounts.mail_server import get_mail_folder
-from chandlery.core.accounts.models import Letter
-from console.notifications.models import Bookmark, Delivery, Webhook
+from chandlery.core.accounts.models import QueuedEmail
+from console.notifications.models import AuditCursor, Delivery, Webhook
 
 State = Delivery.State
 _WORKER_HEARTBEAT_TIMEOUT = timedelta(minutes=1)
@@ -27,7 +27,7 @@ class ComponentHealth:
 
 
 def worker_health() -> ComponentHealth:
-    seen = Bookmark.objects.values_list("looked_at", flat=True).first()
+    seen = AuditCursor.objects.values_list("heartbeat_at", flat=True).first()
     if seen and timezone.now() - seen < _WORKER_HEARTBEAT_TIMEOUT:
         return ComponentHealth("good", "Following the audit record.", seen)
     what = "has stopped reporting" if seen else "has never reported"
@@ -41,13 +41,13 @@ def worker_health() -> ComponentHealth:
 def mail_health() -> ComponentHealth:
     mail = Delivery.objects.filter(webhook=None)
     # Invitations and password links go to the same server.
-    letters = Letter.objects.exclude(due_at=None)
+    queued_emails = QueuedEmail.objects.exclude(due_at=None)
     successes = (
         _get_last_success_time(mail),
-        Letter.objects.aggregate(last=Max("sent_at"))["last"],
+        QueuedEmail.objects.aggregate(last=Max("sent_at"))["last"],
     )
     seen = max(filter(None, successes), default=None)
-    backlog = mail.exclude(next_attempt_at=None).count() + letters.count()
+    backlog = mail.exclude(next_attempt_at=None).count() + queued_emails.count()
     troubled = mail.filter(state__in=(State.WAITING, State.FAILED)).exclude(outcome="")
     last = troubled.filter(last_attempt_at__gt=timezone.now() - _RECENT_FAILURE_PERIOD).order_by(
         "last_attempt_at"
@@ -63,18 +63,19 @@ def mail_health() -> ComponentHealth:
         return ComponentHealth(
             "bad", f"{_format_backlog(backlog)} The worker is behind, or down.", seen
         )
-    if stuck := letters.exclude(problem="").last():
-        cause = f"An invitation or password link could not be sent. {stuck.problem}"
+    if stuck := queued_emails.exclude(last_error="").last():
+        cause = f"An invitation or password link could not be sent. {stuck.last_error}"
         return ComponentHealth("warn", f"{_format_backlog(backlog)} {cause}", seen)
     if error:
         return ComponentHealth(
             "warn", f"A message was given up in the last day. {error.outcome}", seen
         )
-    given_up = Letter.objects.filter(
+    given_up = QueuedEmail.objects.filter(
         due_at=None, last_attempt_at__gt=timezone.now() - _RECENT_FAILURE_PERIOD
     )
-    if letter := given_up.exclude(problem="").order_by("last_attempt_at").last():
-        summary = f"An invitation or password link was given up in the last day. {letter.problem}"
+    if queued_email := given_up.exclude(last_error="").order_by("last_attempt_at").last():
+        cause = queued_email.last_error
+        summary = f"An invitation or password link was given up in the last day. {cause}"
         return ComponentHealth("warn", summary, seen)
     if folder := get_mail_folder():
         return ComponentHealth(
@@ -93,10 +94,10 @@ def webhook_health() -> ComponentHealth:
             "bad", f"{_format_backlog(backlog)} The worker is behind, or down.", seen
         )
     active = Webhook.objects.filter(paused=False)
-    failing, count = active.exclude(problem=""), active.count()
+    failing, count = active.exclude(last_error=""), active.count()
     if own := failing.filter(project=None).order_by("last_attempt_at").last():
         return ComponentHealth(
-            "warn", f"“{own.name}” is failing. {own.problem} {_format_backlog(backlog)}", seen
+            "warn", f"“{own.name}” is failing. {own.last_error} {_format_backlog(backlog)}", seen
         )
     if not count:
         return ComponentHealth("good", "No webhook is active.", seen)

@@ -11,37 +11,45 @@ from chandlery.adapters.guarded_http import parse_target
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH
 from chandlery.core.accounts.encryption import DecryptionError, decrypt
 from chandlery.core.accounts.models import Project, User
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from console.notifications.topics import Topic
 
 
-class Bookmark(models.Model):
+class AuditCursor(models.Model):
     """One row: how far the worker has read the audit record, and when it last looked."""
 
     event_id = models.BigIntegerField(default=0)
-    looked_at = models.DateTimeField(null=True)
+    heartbeat_at = models.DateTimeField(null=True, db_column="looked_at")
+
+    class Meta:
+        db_table = "notifications_bookmark"
 
     def __str__(self) -> str:
         return f"read up to event {self.event_id}"
 
 
-class News(models.Model):
+class NotificationEvent(models.Model):
     """One event, put into words once, so that every channel and every retry says the same."""
 
     # A webhook's test has neither an event nor a topic.
-    event = models.OneToOneField(Event, models.PROTECT, null=True, related_name="news")
+    event = models.OneToOneField(AuditEvent, models.PROTECT, null=True, related_name="notification")
     topic = models.CharField(max_length=16, choices=Topic, blank=True)
     type = models.CharField(max_length=32)
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     at = models.DateTimeField(db_index=True)
     # Shared by events that a person would take for one and the same.
-    matter = models.CharField(max_length=96, blank=True, db_index=True)
+    deduplication_key = models.CharField(
+        max_length=96, blank=True, db_index=True, db_column="matter"
+    )
     subject = models.CharField(max_length=200)
     text = models.TextField()
     quote = models.TextField(blank=True)
     path = models.TextField()
     staff_path = models.TextField()
     data = models.JSONField()
+
+    class Meta:
+        db_table = "notifications_news"
 
     def __str__(self) -> str:
         return self.subject
@@ -56,27 +64,32 @@ class News(models.Model):
 class Notice(models.Model):
     """A line under one person's bell."""
 
-    news = models.ForeignKey(News, models.CASCADE, related_name="notices")
+    notification = models.ForeignKey(
+        NotificationEvent, models.CASCADE, related_name="notices", db_column="news_id"
+    )
     recipient = models.ForeignKey(User, models.CASCADE, related_name="+")
     read = models.BooleanField(default=False)
 
     class Meta:
-        constraints = (models.UniqueConstraint(fields=["news", "recipient"], name="listed_once"),)
+        constraints = (
+            models.UniqueConstraint(fields=["notification", "recipient"], name="listed_once"),
+        )
         indexes = (models.Index(fields=["recipient"], condition=Q(read=False), name="unread"),)
 
     def __str__(self) -> str:
-        return f"{self.news} for {self.recipient}"
+        return f"{self.notification} for {self.recipient}"
 
 
-class Choice(models.Model):
+class NotificationPreference(models.Model):
     """Without one, the default for the person's role holds."""
 
-    user = models.ForeignKey(User, models.CASCADE, related_name="notification_choices")
+    user = models.ForeignKey(User, models.CASCADE, related_name="notification_preferences")
     topic = models.CharField(max_length=16, choices=Topic)
     bell = models.BooleanField()
     mail = models.BooleanField()
 
     class Meta:
+        db_table = "notifications_choice"
         constraints = (models.UniqueConstraint(fields=["user", "topic"], name="one_choice"),)
 
     def __str__(self) -> str:
@@ -93,36 +106,36 @@ class Webhook(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
     # A Slack URL is itself a credential.
-    sealed_url = models.TextField(db_column="url")
+    encrypted_url = models.TextField(db_column="url")
     # Who chose the URL. The webhook is paused once they may no longer manage it.
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     format = models.CharField(max_length=16, choices=Format)
     topics = models.JSONField()
-    sealed_secret = models.TextField(db_column="secret")
-    sealed_previous_secret = models.TextField(blank=True, db_column="previous_secret")
-    secret_made_at = models.DateTimeField(default=timezone.now)
+    encrypted_secret = models.TextField(db_column="secret")
+    encrypted_previous_secret = models.TextField(blank=True, db_column="previous_secret")
+    secret_created_at = models.DateTimeField(default=timezone.now, db_column="secret_made_at")
     # The key of the form that made the secret, by which that form is known if it is sent again.
-    secret_request = models.CharField(max_length=32)
+    secret_request_key = models.CharField(max_length=32, db_column="secret_request")
     paused = models.BooleanField(default=False)
     last_attempt_at = models.DateTimeField(null=True)
     # Of the last attempt.
-    problem = models.TextField(blank=True)
+    last_error = models.TextField(blank=True, db_column="problem")
 
     def __str__(self) -> str:
         return self.name
 
     def update_if_url_unchanged(self, **values: object) -> bool:
         """Stores the values, unless another URL has replaced this one meanwhile."""
-        same = Webhook.objects.filter(id=self.id, sealed_url=self.sealed_url)
+        same = Webhook.objects.filter(id=self.id, encrypted_url=self.encrypted_url)
         return bool(same.update(**values))
 
     @property
     def url(self) -> str:
-        return decrypt(self.sealed_url, "The webhook's URL")
+        return decrypt(self.encrypted_url, "The webhook's URL")
 
     @property
     def secret(self) -> str:
-        return decrypt(self.sealed_secret, "The webhook's signing secret")
+        return decrypt(self.encrypted_secret, "The webhook's signing secret")
 
     @property
     def origin(self) -> str:
@@ -134,7 +147,7 @@ class Webhook(models.Model):
 
 
 class Delivery(models.Model):
-    """One piece of news on its way to one mailbox or one webhook."""
+    """One notification on its way to one mailbox or one webhook."""
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -144,7 +157,9 @@ class Delivery(models.Model):
         DROPPED = "dropped"
 
     uid = models.UUIDField(default=uuid4, unique=True)
-    news = models.ForeignKey(News, models.CASCADE, related_name="deliveries")
+    notification = models.ForeignKey(
+        NotificationEvent, models.CASCADE, related_name="deliveries", db_column="news_id"
+    )
     recipient = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     webhook = models.ForeignKey(Webhook, models.CASCADE, null=True, related_name="deliveries")
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
@@ -156,8 +171,8 @@ class Delivery(models.Model):
 
     class Meta:
         constraints = (
-            models.UniqueConstraint(fields=["news", "recipient"], name="mailed_once"),
-            models.UniqueConstraint(fields=["news", "webhook"], name="called_once"),
+            models.UniqueConstraint(fields=["notification", "recipient"], name="mailed_once"),
+            models.UniqueConstraint(fields=["notification", "webhook"], name="called_once"),
             models.CheckConstraint(
                 condition=Q(recipient=None) ^ Q(webhook=None), name="one_destination"
             ),
@@ -165,7 +180,7 @@ class Delivery(models.Model):
         indexes = (models.Index(fields=["state", "last_attempt_at"]),)
 
     def __str__(self) -> str:
-        return f"{self.news} to {self.recipient or self.webhook}"
+        return f"{self.notification} to {self.recipient or self.webhook}"
 
     @property
     def message_id(self) -> str:

@@ -72,7 +72,7 @@ def _claim_next_delivery(lane: Lane) -> Delivery | None:
     waiting = (
         list_due_deliveries()
         .filter(webhook=lane)
-        .select_related("news", "recipient", "webhook__project")
+        .select_related("notification", "recipient", "webhook__project")
     )
     delivery = waiting.order_by("next_attempt_at", "id").first()
     if delivery:
@@ -102,7 +102,10 @@ def _record_outcome(delivery: Delivery, outcome: DeliveryOutcome) -> None:
     state, next_attempt_at = outcome.state, None
     if state is State.WAITING:
         # Whoever sends a test is watching, and wants its answer.
-        if delivery.attempts > len(RETRY_DELAYS) or delivery.news.type == WEBHOOK_TEST_ACTION:
+        if (
+            delivery.attempts > len(RETRY_DELAYS)
+            or delivery.notification.type == WEBHOOK_TEST_ACTION
+        ):
             state = State.FAILED
         else:
             asked = min(timedelta(seconds=outcome.retry_after_seconds), RETRY_DELAYS[-1])

@@ -6,12 +6,12 @@ from console.notifications.topics import Topic
 
 
 def list_notices(user: User) -> QuerySet[Notice]:
-    """Newest first. News of a project goes with the role in it."""
+    """Returns the user's notices, newest first, without those of projects they have left."""
     theirs = Notice.objects.filter(recipient=user).order_by("-id")
     if user.staff_role:
         return theirs
-    personal = Q(news__project=None, news__topic=Topic.CREDENTIALS)
-    return theirs.filter(personal | Q(news__project__in=user.memberships.values("project")))
+    personal = Q(notification__project=None, notification__topic=Topic.CREDENTIALS)
+    return theirs.filter(personal | Q(notification__project__in=user.memberships.values("project")))
 
 
 def unread_count(user: User) -> int:

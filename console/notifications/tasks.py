@@ -10,20 +10,20 @@ from console.notifications import approval_expiry, credential_expiry, fanout, ou
 def dispatch() -> None:
     fanout.process_new_events()
     for lane in outbox.list_ready_lanes():
-        serve.apply_async((lane,), expires=30)
+        process_lane.apply_async((lane,), expires=30)
 
 
 @shared_task
-def serve(lane: outbox.Lane) -> None:
+def process_lane(lane: outbox.Lane) -> None:
     outbox.process_lane(lane)
 
 
 @shared_task
-def warn_of_expiry() -> None:
+def record_expiry_warnings() -> None:
     approval_expiry.record_warnings(timezone.now())
     credential_expiry.record_warnings(timezone.now())
 
 
 @shared_task
-def forget_old_news() -> None:
+def delete_old_notifications() -> None:
     fanout.delete_old_notifications()

@@ -33,5 +33,9 @@ CELERY_BEAT_SCHEDULE = {
         "schedule": seconds,
         "options": {"expires": 30},
     }
-    for name, seconds in {"dispatch": 2, "warn_of_expiry": 60, "forget_old_news": 3600}.items()
+    for name, seconds in {
+        "dispatch": 2,
+        "record_expiry_warnings": 60,
+        "delete_old_notifications": 3600,
+    }.items()
 }

@@ -18,8 +18,8 @@ INSTALLED_APPS.extend(
 MIDDLEWARE.append("chandlery.core.accounts.sign_in.second_factor.StaffSecondFactorMiddleware")
 MIDDLEWARE.append("chandlery.core.accounts.sign_in.second_factor.DecryptionErrorMiddleware")
 SESSION_ENGINE = "chandlery.core.accounts.sign_in.sessions"
-CELERY_BEAT_SCHEDULE["letters"] = {
-    "task": "chandlery.core.accounts.tasks.send_letters",
+CELERY_BEAT_SCHEDULE["send_queued_emails"] = {
+    "task": "chandlery.core.accounts.tasks.send_queued_emails",
     "schedule": 3.0,
     "options": {"expires": 30},
 }

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import get_actor
-from chandlery.core.audit.models import Event
+from chandlery.core.audit import models
 from chandlery.core.rest.paging import Page, PagingParams, paginate
 from chandlery.core.rest.query_strings import check_filters
 from chandlery.core.rest.schemas import OutputSchema
@@ -31,9 +31,9 @@ class AuditQuery(PagingParams):
     """An organization's slug. Only staff may leave it out."""
     q: str = Field("", max_length=500)
     """Words to find in who, action, project or name; or a UID or request ID."""
-    outcome: Event.Outcome | None = None
+    outcome: models.AuditEvent.Outcome | None = None
     """Only those that ended so."""
-    door: Event.Source | None = None
+    door: models.AuditEvent.Source | None = None
     """Only those that came this way."""
     since: IsoDate | None = None
     """The first day, in UTC."""

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from chandlery.contract.kinds.service_status import ServiceCondition as Condition
 from chandlery.contract.rules.schedules import format_time
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.history import ENGINE_RETAINED_KEY, WITHDRAWN_ACTION
 
 # When it goes wrong, and when it is right again.
@@ -190,14 +190,14 @@ class AuditEventDescription:
     tone: str
 
 
-def describe_event(event: Event) -> AuditEventDescription:
+def describe_event(event: AuditEvent) -> AuditEventDescription:
     (prefix, _, last), detail = event.action.rpartition("."), event.detail
     pattern = _TITLES_BY_ACTION.get(event.action) or _TITLES_BY_PREFIX.get(prefix)
     if detail.get(ENGINE_RETAINED_KEY):
         pattern = _ENGINE_RETAINED_TITLES[event.action]
     if event.action == WITHDRAWN_ACTION and detail.get("note"):
         pattern = "Cancelled {title}"
-    run_at = detail.get("runAt") if event.door == Event.Source.CLUSTER else None
+    run_at = detail.get("runAt") if event.source == AuditEvent.Source.CLUSTER else None
     values = {
         "run_at": format_time(datetime.fromisoformat(run_at)) if run_at else "",
         "last": last,
@@ -214,5 +214,5 @@ def describe_event(event: Event) -> AuditEventDescription:
     return AuditEventDescription(
         title[0].upper() + title[1:],
         text,
-        "bad" if event.outcome == Event.Outcome.REFUSED else tone,
+        "bad" if event.outcome == AuditEvent.Outcome.REFUSED else tone,
     )

@@ -16,7 +16,7 @@ from chandlery.core.accounts.queries import (
     organization_slugs_by_namespace,
     users_by_subject,
 )
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.queries import resolve_actors
 from chandlery.core.mirror.models import Service
 from console.support.audit_labels import AuditEventDescription, describe_event
@@ -40,35 +40,35 @@ def access_audit_log(actor: Actor, slug: str | None) -> Organization | None:
     return None
 
 
-def list_organization_events(organization: Organization | None) -> QuerySet[Event]:
+def list_organization_events(organization: Organization | None) -> QuerySet[AuditEvent]:
     """With no organization, all of them."""
-    events = Event.objects.order_by(*_NEWEST_FIRST)
+    events = AuditEvent.objects.order_by(*_NEWEST_FIRST)
     if organization is None:
         return events
     theirs = Q(namespace__in=current_and_retired_namespaces(organization))
     return events.filter(theirs | Q(organization=organization.slug))
 
 
-def list_service_events(service: Service) -> QuerySet[Event]:
+def list_service_events(service: Service) -> QuerySet[AuditEvent]:
     # Anyone can write another project's UID into their own object, so the namespace counts too.
-    events = Event.objects.filter(namespace=service.namespace, service_uid=service.uid)
+    events = AuditEvent.objects.filter(namespace=service.namespace, service_uid=service.uid)
     echoes = Q(action__in=_REDUNDANT_ACTIONS) | Q(
-        action__in=_REDUNDANT_WHEN_DONE_ACTIONS, outcome=Event.Outcome.DONE
+        action__in=_REDUNDANT_WHEN_DONE_ACTIONS, outcome=AuditEvent.Outcome.DONE
     )
     # The cluster gives whole seconds, which would put an effect before the command that caused it.
     return events.exclude(echoes).order_by(TruncSecond("at").desc(), "-id")
 
 
-def list_member_visible_events(service: Service) -> QuerySet[Event]:
+def list_member_visible_events(service: Service) -> QuerySet[AuditEvent]:
     """For the project's members: what happened to it, without who looked or what staff noted."""
     told = Q(action__regex=r"^(service|operation|backup|login|binding|policy)\.")
-    events = list_service_events(service).filter(told, outcome=Event.Outcome.DONE)
+    events = list_service_events(service).filter(told, outcome=AuditEvent.Outcome.DONE)
     return events.exclude(action="service.bundle")
 
 
 @dataclass(frozen=True)
 class AuditLogRow:
-    event: Event
+    event: AuditEvent
     who: str
     description: AuditEventDescription
     organization: str
@@ -83,7 +83,7 @@ def _to_dict(value: object) -> Json:
     return value if isinstance(value, dict) else {} if value is None else {"value": value}
 
 
-def build_audit_rows(events: Iterable[Event]) -> list[AuditLogRow]:
+def build_audit_rows(events: Iterable[AuditEvent]) -> list[AuditLogRow]:
     events = list(events)
     actors = resolve_actors(events)
     emails = {subject: person.email for subject, person in users_by_subject(actors).items()}
@@ -105,7 +105,7 @@ def serialize_audit_row(entry: AuditLogRow) -> Json:
     return {
         "at": f"{event.at:%Y-%m-%dT%H:%M:%SZ}",
         "who": entry.who,
-        "door": event.door,
+        "door": event.source,
         "action": event.action,
         "outcome": event.outcome,
         "organization": entry.organization,

@@ -11,7 +11,7 @@ from chandlery.contract.documents import to_yaml
 from chandlery.contract.meta import Json
 from chandlery.contract.names import GROUP, INTERNAL_GROUP
 from chandlery.contract.redaction import redact
-from chandlery.core.mirror.models import DataPlane, Mirrored, Service
+from chandlery.core.mirror.models import DataPlane, MirroredObject, Service
 from console.support.audit_log import build_audit_rows, list_service_events, serialize_audit_row
 from console.support.diagnosis import diagnose
 from services.queries import service_backups, service_bindings, service_operations
@@ -46,7 +46,7 @@ def build_zip(service: Service) -> bytes:
     return packed.getvalue()
 
 
-def _dump_redacted_manifests(rows: Iterable[Mirrored]) -> str:
+def _dump_redacted_manifests(rows: Iterable[MirroredObject]) -> str:
     return to_yaml(redact(_without_foreign_annotations(each.manifest)) for each in rows)
 
 

@@ -6,7 +6,7 @@ from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror.models import Service
 from console.support import bundle
-from console.support.models import Note
+from console.support.models import StaffNote
 
 MAX_NOTES = 200
 
@@ -16,9 +16,9 @@ def add_note(actor: Actor, service: Service, text: str, request_key: str) -> Non
     # With no namespace and no organization, so that the tenant's admins do not read the row.
     with audit_action(actor.origin, "note.add", name=str(service)) as entry:
         entry.uid = service.uid
-        if Note.objects.filter(service_uid=service.uid).count() >= MAX_NOTES:
+        if StaffNote.objects.filter(service_uid=service.uid).count() >= MAX_NOTES:
             raise refusal(Reason.INVALID_INPUT, f"A service holds at most {MAX_NOTES} notes.")
-        Note.objects.get_or_create(
+        StaffNote.objects.get_or_create(
             request_key=digest(f"{actor.user.pk}/{service.uid}/{request_key}/{text}", 64),
             defaults={"service_uid": service.uid, "author": actor.user, "text": text},
         )

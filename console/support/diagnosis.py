@@ -202,7 +202,7 @@ def diagnose(row: Service) -> list[DiagnosticFinding]:
         found.insert(
             0,
             DiagnosticFinding(
-                "good", "It is healthy", row.resource.status_message, step, row.since
+                "good", "It is healthy", row.resource.status_message, step, row.phase_since
             ),
         )
         return found

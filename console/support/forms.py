@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from chandlery.contract.names import subject_for_identity
 from chandlery.core.accounts.models import User
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.ui.forms import Form, NoteField, request_key_field
 
 MAX_SEARCH_WORDS = 12
@@ -32,9 +32,9 @@ def _date_field(label: str) -> forms.DateField:
 
 class AuditFilterForm(SearchForm):
     outcome = forms.ChoiceField(
-        required=False, choices=[("", "Any outcome"), *Event.Outcome.choices]
+        required=False, choices=[("", "Any outcome"), *AuditEvent.Outcome.choices]
     )
-    door = forms.ChoiceField(required=False, choices=[("", "Any door"), *Event.Source.choices])
+    door = forms.ChoiceField(required=False, choices=[("", "Any door"), *AuditEvent.Source.choices])
     since = _date_field("From")
     until = _date_field("To")
 
@@ -47,7 +47,7 @@ class AuditFilterForm(SearchForm):
     def is_filtered(self) -> bool:
         return bool(self.errors) or any(self.cleaned_data.values())
 
-    def apply(self, events: QuerySet[Event]) -> QuerySet[Event]:
+    def apply(self, events: QuerySet[AuditEvent]) -> QuerySet[AuditEvent]:
         values = self.cleaned_data
         if self.errors:
             return events.none()
@@ -72,4 +72,5 @@ class AuditFilterForm(SearchForm):
             events = events.filter(at__gte=datetime.combine(values["since"], time.min, UTC))
         if values["until"]:
             events = events.filter(at__lte=datetime.combine(values["until"], time.max, UTC))
-        return events.filter(**{key: values[key] for key in ("outcome", "door") if values[key]})
+        exact = {"outcome": values["outcome"], "source": values["door"]}
+        return events.filter(**{field: value for field, value in exact.items() if value})

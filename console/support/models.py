@@ -1,20 +1,13 @@
 from django.db import models
-from django.utils import timezone
 
-from chandlery.core.accounts.models import User
+from services.models import BaseComment
 
 
-class Note(models.Model):
+class StaffNote(BaseComment):
     """What staff tell one another about a service. No tenant ever sees it."""
 
     service_uid = models.CharField(max_length=64, db_index=True)
-    author = models.ForeignKey(User, models.PROTECT, related_name="+")
-    at = models.DateTimeField(default=timezone.now)
-    text = models.TextField()
-    request_key = models.CharField(max_length=64, unique=True)
 
     class Meta:
+        db_table = "desk_note"
         ordering = ("-id",)
-
-    def __str__(self) -> str:
-        return f"{self.author} on {self.service_uid}"

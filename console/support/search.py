@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from django.db.models import Q, QuerySet
 
 from chandlery.core.accounts.models import Membership, Project
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Backup, Operation, Service
 from chandlery.core.ui.paging import fetch_in_order
 from chandlery.core.ui.search import all_words_filter
@@ -65,7 +65,7 @@ def _filter_matching_any(tests: list[Q]) -> QuerySet[Service]:
 
 
 def _get_owning_services(
-    rows: QuerySet[Operation] | QuerySet[Backup] | QuerySet[Event],
+    rows: QuerySet[Operation] | QuerySet[Backup] | QuerySet[AuditEvent],
 ) -> QuerySet[Service]:
     pairs = rows.exclude(service_uid="").values_list("namespace", "service_uid").distinct()
     return _filter_matching_any(
@@ -89,9 +89,9 @@ def _match_by_id(clues: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
     )
     yield (
         "A request to it",
-        _get_owning_services(Event.objects.filter(request_id__in=_to_request_ids(clues))),
+        _get_owning_services(AuditEvent.objects.filter(request_id__in=_to_request_ids(clues))),
     )
-    yield "Its history", _get_owning_services(Event.objects.filter(uid__in=clues))
+    yield "Its history", _get_owning_services(AuditEvent.objects.filter(uid__in=clues))
 
 
 def _match_by_words(text: str, clues: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
@@ -143,8 +143,8 @@ def _filter_with_all_words(words: list[str]) -> QuerySet[Service]:
 
 def _find_audit_ids(clues: list[str]) -> list[str]:
     known = {
-        *Event.objects.filter(uid__in=clues).values_list("uid", flat=True).distinct(),
-        *Event.objects.filter(request_id__in=_to_request_ids(clues))
+        *AuditEvent.objects.filter(uid__in=clues).values_list("uid", flat=True).distinct(),
+        *AuditEvent.objects.filter(request_id__in=_to_request_ids(clues))
         .values_list("request_id", flat=True)
         .distinct(),
     }

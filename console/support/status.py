@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from chandlery.core.mirror.models import Watch
+from chandlery.core.mirror.models import WatchStatus
 from chandlery.core.mirror.queries import get_mirror_freshness
 from chandlery.core.ui.badges import Badge
 from console.notifications.health import ComponentHealth, mail_health, webhook_health, worker_health
@@ -83,5 +83,7 @@ def _mirror_health() -> ComponentHealth:
     now = get_mirror_freshness()
     if not now.stale:
         return ComponentHealth("good", "It follows the cluster.", now.as_of)
-    problem = Watch.objects.exclude(problem="").values_list("problem", flat=True).first()
+    problem = (
+        WatchStatus.objects.exclude(last_error="").values_list("last_error", flat=True).first()
+    )
     return ComponentHealth("bad", problem or "It has stopped reporting.", now.as_of)

@@ -3,9 +3,9 @@ from typing import TypeVar
 from chandlery.contract.meta import utc_now
 from chandlery.contract.rules.diffs import apply_merge_patch
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.mirror.models import Mirrored
+from chandlery.core.mirror.models import MirroredObject
 
-RowT = TypeVar("RowT", bound=Mirrored)
+RowT = TypeVar("RowT", bound=MirroredObject)
 
 
 def get_written_row(actor: Actor, table: type[RowT], namespace: str, name: str) -> RowT | None:

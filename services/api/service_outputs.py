@@ -151,7 +151,7 @@ def _serialize_service(described: ServiceInfo, unfinished: list[models.Operation
         state=badge_for(service).label,
         reason=ready.reason if ready else Reason.PENDING_COMMIT,
         message=service.status_message,
-        since=row.since,
+        since=row.phase_since,
         ready=judged and row.phase == ServicePhase.READY and is_ready_without_problems(service),
         edit_refusal=_edit_refusal(status) if judged else None,
         busy=is_busy(row, unfinished),

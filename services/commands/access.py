@@ -23,7 +23,7 @@ from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
-from chandlery.core.mirror.models import Binding, Login, Policy, Service
+from chandlery.core.mirror.models import Binding, CredentialPolicy, DatabaseUser, Service
 from chandlery.core.resources.writes import changed_by_patch
 from services.commands.credentials import delete_orphaned_binding
 from services.commands.locks import project_lock
@@ -31,7 +31,7 @@ from services.connection_info import check_role_and_endpoint
 from services.manifests import child_object_name
 from services.queries import get_service_blueprint, service_logins, service_policies
 
-KIND_LABELS = {Login: "login", Binding: "binding", Policy: "policy"}
+KIND_LABELS = {DatabaseUser: "login", Binding: "binding", CredentialPolicy: "policy"}
 
 
 def _authorize_and_audit(
@@ -54,7 +54,7 @@ def _require_started(service: Service, seen_uid: str) -> Blueprint:
 
 
 def _build_metadata(
-    service: Service, what: str, *taken_in: type[Login | Binding | Policy]
+    service: Service, what: str, *taken_in: type[DatabaseUser | Binding | CredentialPolicy]
 ) -> Metadata:
     name = child_object_name(service.resource, what)
     rivals = (table.objects.filter(namespace=service.namespace, name=name) for table in taken_in)
@@ -103,7 +103,9 @@ def add_user(
         )
         if any(each.spec.to_json() == spec.to_json() and not each.deleting for each in older):
             return
-        user = ServiceUser(metadata=_build_metadata(service, username, Login, Binding), spec=spec)
+        user = ServiceUser(
+            metadata=_build_metadata(service, username, DatabaseUser, Binding), spec=spec
+        )
         refuse_if_any(logins.user_problems(user, service.resource, blueprint, older))
         _create_or_get(actor, entry, user)
 
@@ -209,21 +211,27 @@ def add_policy(
         older = [row.resource for row in service_policies(service)]
         if any(each.spec.to_json() == spec.to_json() for each in older):
             return
-        policy = ServiceCredentialPolicy(metadata=_build_metadata(service, what, Policy), spec=spec)
+        policy = ServiceCredentialPolicy(
+            metadata=_build_metadata(service, what, CredentialPolicy), spec=spec
+        )
         refuse_if_any(logins.policy_problems(policy, service.resource, blueprint, older))
         _create_or_get(actor, entry, policy)
 
 
 def change_login_or_policy(
-    actor: Actor, service: Service, row: Login | Policy, seen: str, spec: Json
+    actor: Actor, service: Service, row: DatabaseUser | CredentialPolicy, seen: str, spec: Json
 ) -> None:
-    right = Action.RESCHEDULE if isinstance(row, Policy) else Action.MANAGE
+    right = Action.RESCHEDULE if isinstance(row, CredentialPolicy) else Action.MANAGE
     with _authorize_and_audit(actor, service, f"{KIND_LABELS[type(row)]}.edit", right) as entry:
         _patch_spec(actor, entry, row, seen, spec)
 
 
 def _patch_spec(
-    actor: Actor, entry: AuditEntry, row: Login | Binding | Policy, seen: str, spec: Json
+    actor: Actor,
+    entry: AuditEntry,
+    row: DatabaseUser | Binding | CredentialPolicy,
+    seen: str,
+    spec: Json,
 ) -> None:
     _check_version(row, seen, entry)
     entry.record_change({key: row.manifest["spec"].get(key) for key in spec}, spec)
@@ -231,7 +239,7 @@ def _patch_spec(
 
 
 def remove_access_object(
-    actor: Actor, service: Service, row: Login | Binding | Policy, seen: str
+    actor: Actor, service: Service, row: DatabaseUser | Binding | CredentialPolicy, seen: str
 ) -> None:
     with _authorize_and_audit(actor, service, f"{KIND_LABELS[type(row)]}.delete") as entry:
         _check_version(row, seen, entry)
@@ -242,11 +250,13 @@ def remove_access_object(
         store.write_through(entry.record_write(actor.repository.delete(row.resource)))
 
 
-def access_object_version(row: Login | Binding | Policy) -> str:
+def access_object_version(row: DatabaseUser | Binding | CredentialPolicy) -> str:
     return f"{row.uid}/{row.resource.metadata.generation}"
 
 
-def _check_version(row: Login | Binding | Policy, seen: str, entry: AuditEntry) -> None:
+def _check_version(
+    row: DatabaseUser | Binding | CredentialPolicy, seen: str, entry: AuditEntry
+) -> None:
     entry.detail["message"] = row.name
     if seen != access_object_version(row):
         message = f"Someone changed {row.name} after you opened it. Check it and try again."

@@ -22,7 +22,7 @@ from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.history import ENGINE_RETAINED_KEY
-from chandlery.core.mirror.models import Deleted, Service
+from chandlery.core.mirror.models import DeletedServiceRecord, Service
 from chandlery.core.resources.writes import changed_by_patch
 from services.retained import to_service_row
 
@@ -123,13 +123,15 @@ def remove_retained_engine(
     if policy is not DeletionPolicy.DELETE:
         message = "A kept engine takes no final backup. To remove it and its data, choose Delete."
         raise refusal(Reason.DELETION_CONFIRMATION_NEEDED, message, "policy")
-    left = get_object_or_404(Deleted, namespace=engine.namespace, service_uid=engine.uid)
+    left = get_object_or_404(
+        DeletedServiceRecord, namespace=engine.namespace, service_uid=engine.uid
+    )
     return to_service_row(purge_deleted_service(actor, left, PurgeTarget.ENGINE, typed_name))
 
 
 def purge_deleted_service(
-    actor: Actor, left: Deleted, what: PurgeTarget, typed_name: str
-) -> Deleted:
+    actor: Actor, left: DeletedServiceRecord, what: PurgeTarget, typed_name: str
+) -> DeletedServiceRecord:
     namespace, name = left.namespace, left.service_name
     authorize(actor, Action.PURGE, namespace, name)
     with audit_action(
@@ -143,7 +145,7 @@ def purge_deleted_service(
             if what in (part, PurgeTarget.EVERYTHING)
         }
         edited = entry.record_write(actor.repository.edit(left.resource, {"spec": spec}))
-        return store.upsert_one(Deleted, edited.manifest)
+        return store.upsert_one(DeletedServiceRecord, edited.manifest)
 
 
 def _check_confirmation(name: str, typed: str) -> None:

@@ -27,7 +27,7 @@ from chandlery.contract.rules.placement import (
 from chandlery.contract.rules.planes import storage_budget
 from chandlery.contract.rules.restores import validate_restore_to_new
 from chandlery.core.accounts.models import Project
-from chandlery.core.mirror.models import Deleted, Operation, Service
+from chandlery.core.mirror.models import DeletedServiceRecord, Operation, Service
 from services.commands.locks import organization_lock, storage_lock
 from services.conflicts import filter_open_requests
 from services.queries import backups_by_service_uid
@@ -120,7 +120,8 @@ def _reserved_bytes(
         }
     )
     engines = (
-        row.resource.engine for row in Deleted.objects.filter(manifest__spec__dataPlane=plane_name)
+        row.resource.engine
+        for row in DeletedServiceRecord.objects.filter(manifest__spec__dataPlane=plane_name)
     )
     kept = sum(
         each.storage_bytes for each in engines if each and each.storage_class == storage_class

@@ -13,7 +13,7 @@ from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.logins import format_interval
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.mirror.models import Binding, Login, Policy, Service
+from chandlery.core.mirror.models import Binding, CredentialPolicy, DatabaseUser, Service
 from chandlery.core.ui.forms import CountField, Form, OptionsField
 from services.commands import access
 from services.forms.baseline import baseline_field, initial_values, refresh_untouched_fields
@@ -155,7 +155,7 @@ class AccessEditForm(AccessForm):
 
 
 class EditUserForm(AccessEditForm):
-    def __init__(self, service: Service, data: FormData, row: Login) -> None:
+    def __init__(self, service: Service, data: FormData, row: DatabaseUser) -> None:
         super().__init__(service, data, access.access_object_version(row))
         self.row, self.verb = row, f"Change {row.resource.spec.username} on"
         self.fields["access"] = OptionsField(
@@ -185,7 +185,7 @@ class EditBindingForm(BindingUseForm, AccessEditForm):
 
 
 class EditPolicyForm(AccessEditForm):
-    def __init__(self, service: Service, data: FormData, row: Policy) -> None:
+    def __init__(self, service: Service, data: FormData, row: CredentialPolicy) -> None:
         super().__init__(service, data, access.access_object_version(row))
         spec, self.row, self.verb = row.resource.spec, row, f"Change {row.name} on"
         days, rest = divmod(spec.rotation_interval_seconds, DAY_SECONDS)
@@ -212,10 +212,12 @@ class EditPolicyForm(AccessEditForm):
 class AccessRemovalForm(AccessForm):
     button, danger = "Remove", True
 
-    def __init__(self, service: Service, data: FormData, row: Login | Binding | Policy) -> None:
+    def __init__(
+        self, service: Service, data: FormData, row: DatabaseUser | Binding | CredentialPolicy
+    ) -> None:
         super().__init__(service, data, access.access_object_version(row))
         self.row, self.verb = row, f"Remove the {access.KIND_LABELS[type(row)]} {row.name} from"
-        if isinstance(row, Login):
+        if isinstance(row, DatabaseUser):
             self.verb = f"Remove {row.resource.spec.username} from"
             self.about = "Its sessions end, and its login and Secrets go. No data is removed."
         elif isinstance(row, Binding):

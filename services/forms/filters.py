@@ -12,7 +12,7 @@ from django.utils import timezone
 from chandlery.contract.kinds.service import STALE_AFTER
 from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.core.accounts.models import Project
-from chandlery.core.mirror.models import PHASES_WORST_FIRST, Deleted, Service
+from chandlery.core.mirror.models import PHASES_WORST_FIRST, DeletedServiceRecord, Service
 from chandlery.core.ui.badges import SERVICE_BADGES, UNKNOWN_BADGE, Badge
 from services.queries import has_stuck_operation, stuck_operations
 from services.retained import ServiceListing
@@ -31,7 +31,7 @@ _ORDERINGS = {
     "project": ("namespace", "name"),
     "plan": ("plan_name", "rank", "namespace", "name"),
     "created": ("created_at", "id"),
-    "since": ("since", "id"),
+    "since": ("phase_since", "id"),
 }
 SORT_KEYS = [sign + key for key in _ORDERINGS for sign in ("", "-")]
 TROUBLE_LABELS = {
@@ -41,7 +41,11 @@ TROUBLE_LABELS = {
     "stale": "Stale observations",
     "behind": "Behind the catalog",
 }
-_TROUBLE_COLUMNS = {"backups": "backups_failing", "limits": "near_limit", "behind": "behind"}
+_TROUBLE_COLUMNS = {
+    "backups": "backups_failing",
+    "limits": "near_limit",
+    "behind": "revision_outdated",
+}
 
 
 def _stale_q() -> Q:
@@ -138,7 +142,7 @@ class ServiceFilterForm(forms.Form):
         return services.reverse() if self.order.startswith("-") else services
 
     def apply_with_retained(
-        self, services: QuerySet[Service], records: QuerySet[Deleted]
+        self, services: QuerySet[Service], records: QuerySet[DeletedServiceRecord]
     ) -> ServiceListing:
         """Applies the filters to services and to kept engines, which come last in any order."""
         values = self.cleaned_data

@@ -11,7 +11,7 @@ from chandlery.contract.meta import Json
 from chandlery.contract.rules.logins import binding_endpoint_name, format_interval
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.mirror.models import Binding, Login, Policy, Service
+from chandlery.core.mirror.models import Binding, CredentialPolicy, DatabaseUser, Service
 from chandlery.core.ui.badges import badge_for
 from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.live import is_htmx, render_live, row_versions
@@ -28,10 +28,10 @@ _NEW_FORMS = {
     "binding": forms.NewBindingForm,
     "policy": forms.NewPolicyForm,
 }
-_MODELS: dict[str, type[Login | Binding | Policy]] = {
-    "user": Login,
+_MODELS: dict[str, type[DatabaseUser | Binding | CredentialPolicy]] = {
+    "user": DatabaseUser,
     "binding": Binding,
-    "policy": Policy,
+    "policy": CredentialPolicy,
 }
 
 
@@ -63,7 +63,7 @@ def _access_context(service: Service) -> Json:
 @service_tab
 def index(request: HttpRequest, service: Service) -> HttpResponse:
     authorize(get_actor(request), Action.CONNECT, service.namespace, service.name)
-    rows: list[Login | Binding | Policy] = [
+    rows: list[DatabaseUser | Binding | CredentialPolicy] = [
         *queries.service_logins(service),
         *queries.service_bindings(service),
         *queries.service_policies(service),
@@ -91,11 +91,13 @@ def _handle_form(request: HttpRequest, form: forms.AccessForm) -> HttpResponse:
     )
 
 
-def _get_row_or_404(service: Service, kind: str, name: str) -> Login | Binding | Policy:
+def _get_row_or_404(
+    service: Service, kind: str, name: str
+) -> DatabaseUser | Binding | CredentialPolicy:
     if kind not in _MODELS:
         raise Http404
     row = get_object_or_404(queries.attached_rows(_MODELS[kind], service), name=name)
-    assert isinstance(row, Login | Binding | Policy)
+    assert isinstance(row, DatabaseUser | Binding | CredentialPolicy)
     return row
 
 
@@ -114,13 +116,13 @@ def edit(request: HttpRequest, namespace: str, name: str, kind: str, item: str) 
     right = Action.RESCHEDULE if kind == "policy" else Action.MANAGE
     service = queries.access_service(get_actor(request), namespace, name, right)
     match _get_row_or_404(service, kind, item):
-        case Login() as login:
+        case DatabaseUser() as login:
             return _handle_form(request, forms.EditUserForm(service, get_post_data(request), login))
         case Binding() as binding:
             return _handle_form(
                 request, forms.EditBindingForm(service, get_post_data(request), binding)
             )
-        case Policy() as policy:
+        case CredentialPolicy() as policy:
             return _handle_form(
                 request, forms.EditPolicyForm(service, get_post_data(request), policy)
             )

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from chandlery.contract.kinds import DeletedService, ServiceBackup
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
-from chandlery.core.mirror.models import Deleted
+from chandlery.core.mirror.models import DeletedServiceRecord
 from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.live import render_live, row_versions
 from services import queries
@@ -35,7 +35,7 @@ def index(request: HttpRequest, namespace: str) -> HttpResponse:
     project, backups = access_project(get_actor(request), namespace), defaultdict(list)
     for each in queries.filter_restorable(queries.deleted_service_backups(namespace)):
         backups[each.spec.service_uid].append(each)
-    rows = Deleted.objects.filter(namespace=namespace).order_by("-created_at")
+    rows = DeletedServiceRecord.objects.filter(namespace=namespace).order_by("-created_at")
     remains = [
         DeletedServiceBackups(row.resource, backups[row.service_uid])
         for row in rows
@@ -58,7 +58,7 @@ def index(request: HttpRequest, namespace: str) -> HttpResponse:
 def remove(request: HttpRequest, namespace: str, service_uid: str) -> HttpResponse:
     actor = get_actor(request)
     access_project(actor, namespace, Action.PURGE)
-    left = get_object_or_404(Deleted, namespace=namespace, service_uid=service_uid)
+    left = get_object_or_404(DeletedServiceRecord, namespace=namespace, service_uid=service_uid)
     backups = queries.filter_restorable(queries.backups_by_service_uid(namespace, service_uid))
     form = PurgeForm(left.resource, len(backups), get_post_data(request))
     if form.is_valid():

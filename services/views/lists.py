@@ -9,7 +9,7 @@ from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.models import Organization
 from chandlery.core.accounts.policy import Action, access_project, authorize
-from chandlery.core.mirror.models import Deleted, Plan, Service
+from chandlery.core.mirror.models import DeletedServiceRecord, Plan, Service
 from chandlery.core.mirror.queries import get_change_marker
 from chandlery.core.ui.badges import badge_for
 from chandlery.core.ui.downloads import csv_response
@@ -70,7 +70,7 @@ def _render_service_list(
     request: HttpRequest,
     template: str,
     services: QuerySet[Service],
-    kept: QuerySet[Deleted],
+    kept: QuerySet[DeletedServiceRecord],
     default_sort: str,
     extra: Json,
 ) -> HttpResponse:

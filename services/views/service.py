@@ -22,9 +22,9 @@ from chandlery.contract.rules.meters import monthly_estimate
 from chandlery.contract.rules.schedules import next_runs
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, allowed_actions, authorize
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.history import ENGINE_RETAINED_KEY, SERVICE_REMOVED_ACTION
-from chandlery.core.mirror.models import Deleted, Service
+from chandlery.core.mirror.models import DeletedServiceRecord, Service
 from chandlery.core.mirror.queries import get_change_marker
 from chandlery.core.ui.live import (
     PAGE_SIZE,
@@ -86,7 +86,7 @@ def service_tab(
 
 def _deletion_message(namespace: str, handle: str) -> str:
     """The mirror may see a service go before it sees the record of its kept engine."""
-    departures = Event.objects.filter(namespace=namespace, action=SERVICE_REMOVED_ACTION)
+    departures = AuditEvent.objects.filter(namespace=namespace, action=SERVICE_REMOVED_ACTION)
     if departures.filter(uid=handle).exists():
         return "The kept engine has been removed."
     last = departures.filter(name=handle).order_by("-id").first()
@@ -157,7 +157,9 @@ def overview_context(service: Service, asked: Mapping[str, object]) -> Json:
         service.resource, blueprint, bindings, asked
     )
     if service.retained:
-        record = get_object_or_404(Deleted, namespace=service.namespace, service_uid=service.uid)
+        record = get_object_or_404(
+            DeletedServiceRecord, namespace=service.namespace, service_uid=service.uid
+        )
         return context | {
             "record": record.resource,
             "users": [row.resource for row in queries.service_logins(service)],

@@ -9,8 +9,15 @@ from django.utils import timezone
 from chandlery.core.accounts.commands import invitations
 from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.users import create_user
-from chandlery.core.accounts.models import Invitation, Letter, Membership, Organization, Role, User
-from chandlery.core.audit.models import Event
+from chandlery.core.accounts.models import (
+    Invitation,
+    Membership,
+    Organization,
+    QueuedEmail,
+    Role,
+    User,
+)
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import AuditOrigin
 from tests.helpers.signing_in import PASSWORD
 from tests.helpers.together import together
@@ -43,7 +50,7 @@ def test_an_invitation_sent_and_accepted_twice_makes_one_member(tenancy, mailed)
 def test_a_second_click_between_the_account_and_its_role_is_led_on(tenancy, mailed):
     invite(tenancy.admin, NEWCOMER, tenancy.slug, tenancy.namespace)
     [link] = mailed()
-    origin = AuditOrigin(NEWCOMER, Event.Source.CONSOLE)
+    origin = AuditOrigin(NEWCOMER, AuditEvent.Source.CONSOLE)
     with ThreadPoolExecutor(1) as pool, named_lock():
         user = create_user(origin, NEWCOMER, PASSWORD)
         second = pool.submit(together, partial(Client().post, link, {"password": PASSWORD}))
@@ -122,7 +129,7 @@ def test_an_expired_link_works_again_once_resent_and_not_once_withdrawn(as_demo,
 
 
 def test_an_admins_invitations_go_with_them(pages, as_demo):
-    pages.users["developer"].administered.add(Organization.objects.get(slug="acme"))
+    pages.users["developer"].administered_organizations.add(Organization.objects.get(slug="acme"))
     invite(as_demo("developer"))
     assert Invitation.objects.exists()
     as_demo("tenant").post("people:member", "acme", "developer", **{"initial-admin": "True"})
@@ -138,7 +145,7 @@ def test_mail_that_cannot_be_sent_says_so_and_is_tried_again(as_demo, mailed, se
     assert "Connection refused" in tenant.get("people:members", "acme").text
     settings.EMAIL_BACKEND = working
     assert mailed() == []
-    Letter.objects.update(due_at=timezone.now())
+    QueuedEmail.objects.update(due_at=timezone.now())
     assert (len(mailed()), len(mailed())) == (1, 0)
 
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 from chandlery.core.accounts.encryption import decrypt
 from chandlery.core.accounts.models import Token, User
 from chandlery.core.accounts.sign_in.sessions import SessionStore
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from console.notifications.models import Webhook
 
 VERSION_1 = [("accounts", "0004_own_brokers"), ("notifications", "0005_sealed_url")]
@@ -41,7 +41,7 @@ def old(transactional_db, settings):
 
 
 def record(action, name="", namespace="", **fields):
-    return Event.objects.create(action=action, name=name, namespace=namespace, **fields)
+    return AuditEvent.objects.create(action=action, name=name, namespace=namespace, **fields)
 
 
 def test_plain_and_encrypted_secrets_and_sessions_all_open_and_none_stays_plain(old):
@@ -66,8 +66,8 @@ def test_plain_and_encrypted_secrets_and_sessions_all_open_and_none_stays_plain(
     assert Authenticator.objects.get(type="recovery_codes").data == codes
     made, moved = Webhook.objects.order_by("uid")
     assert (made.url, made.secret) == ("https://hooks.example/T0KEN", "whsec_c2lnbmluZw==")
-    assert made.sealed_previous_secret == ""
-    assert decrypt(moved.sealed_previous_secret) == "whsec_b2xk"
+    assert made.encrypted_previous_secret == ""
+    assert decrypt(moved.encrypted_previous_secret) == "whsec_b2xk"
     assert (made.owner.email, moved.owner.email) == (first.email, second.email)
     assert SessionStore(session.session_key)["mfa.totp.secret"] == "ENROLLING"
     assert not Session.objects.filter(session_key=session.session_key).exists()
@@ -110,4 +110,4 @@ def test_tokens_that_outlived_their_holders_last_role_end_and_no_others(old):
     assert left == {"stayed", "lead", "staff", "robot", "made since"}
     marked = User.objects.filter(kubeconfigs_to_revoke=True, session_epoch=1)
     assert [user.email for user in marked] == ["gone@demo.example"]
-    assert Event.objects.filter(action="token.revoke").count() == 2
+    assert AuditEvent.objects.filter(action="token.revoke").count() == 2

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from chandlery.core.accounts.commands.organizations import OrganizationLimits
 from chandlery.core.accounts.models import Membership, Organization, Project, User
 from chandlery.core.accounts.queries import current_and_retired_namespaces
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from tests.helpers import manifests
 from tests.helpers.together import together
 
@@ -50,7 +50,7 @@ def test_renaming_keeps_the_id_and_is_audited(as_demo):
     assert str(Project.objects.get(namespace="acme-shop")) == "Acme Ltd / Store"
     assert [
         (each.organization or each.namespace, each.detail["before"], each.detail["after"])
-        for each in Event.objects.filter(action__endswith=".rename").order_by("pk")
+        for each in AuditEvent.objects.filter(action__endswith=".rename").order_by("pk")
     ] == [
         ("acme", {"name": "Acme"}, {"name": "Acme Ltd"}),
         ("acme-shop", {"name": "Shop"}, {"name": "Store"}),
@@ -99,7 +99,7 @@ def test_deleting_a_project_asks_the_api_server_what_is_in_it(tenancy, console, 
 
 def test_a_deleted_projects_namespace_passes_to_nobody(as_demo):
     other = Organization.objects.create(slug="acme-old", name="Other")
-    other.retired.create(namespace="acme-old-shop")
+    other.retired_namespaces.create(namespace="acme-old-shop")
     answer = as_demo("tenant").post("people:create-project", "acme", name="Old shop")
     assert "its history keeps that ID" in answer.text
 

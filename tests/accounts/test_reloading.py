@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from chandlery.core.accounts.models import Token
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from tests.helpers.signing_in import PASSWORD
 
 
@@ -24,11 +24,11 @@ def test_reloading_the_page_with_a_new_token(live_server, account, browser):
     page.keyboard.type("Laptop")
     page.keyboard.press("Enter")
     expect(page.locator("#secret")).to_contain_text("chy_")
-    rows = Event.objects.count()
+    rows = AuditEvent.objects.count()
 
     page.reload()
 
     expect(page.get_by_role("link", name="Revoke… Laptop")).to_be_visible()
     expect(page.locator("#secret").or_(page.get_by_text("No token was made"))).to_have_count(0)
-    assert (Token.objects.count(), Event.objects.count()) == (1, rows)
+    assert (Token.objects.count(), AuditEvent.objects.count()) == (1, rows)
     browser.close_pages()

@@ -4,7 +4,7 @@ from functools import partial
 
 from chandlery.core.accounts.models import Membership, Role, StaffRole, User
 from chandlery.core.accounts.queries import active_admins, active_providers
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from tests.helpers.together import together
 
 
@@ -23,7 +23,7 @@ def test_a_role_is_changed_and_removed_for_kubectl_too(tenancy):
     assert "Forbidden" in kubectl.refused("get", "secrets")
     assert tenancy.lists_services(kubectl)
     assert person.get("services:create", tenancy.namespace).status_code == 403
-    event = Event.objects.filter(action="member.set-role").last()
+    event = AuditEvent.objects.filter(action="member.set-role").last()
     assert (event.actor, event.namespace) == (tenancy.admin.user.email, tenancy.namespace)
     assert (event.detail["before"], event.detail["after"]) == (
         {"role": "developer"},
@@ -74,7 +74,7 @@ def test_without_the_api_server_nothing_changes_and_the_page_says_why(tenancy, a
     assert [(x.status_code, "does not answer" in x.text) for x in answers] == [(422, True)] * 4
     assert person.get("services:create", tenancy.namespace).status_code == 200
     assert tenancy.lists_services(kubectl)
-    assert Event.objects.get(action="user.deactivate").detail["reason"] == "ClusterUnavailable"
+    assert AuditEvent.objects.get(action="user.deactivate").detail["reason"] == "ClusterUnavailable"
 
 
 def test_deactivating_ends_sessions_and_kubeconfigs_for_good(tenancy, as_demo):
@@ -117,7 +117,9 @@ def test_a_tenant_cannot_be_made_staff(as_demo):
 
 def test_the_last_active_admin_stays(pages, as_demo):
     tenant = as_demo("tenant")
-    pages.users["developer"].administered.add(tenant.user.administered.get())
+    pages.users["developer"].administered_organizations.add(
+        tenant.user.administered_organizations.get()
+    )
     User.objects.filter(identity="developer").update(is_active=False)
     answers = (
         tenant.post("people:leave", "acme"),
@@ -125,7 +127,7 @@ def test_the_last_active_admin_stays(pages, as_demo):
     )
     assert ["is the last admin of Acme" in each.text for each in answers] == [True] * 2
     assert tenant.user.memberships.exists()
-    assert [x.detail["reason"] for x in Event.objects.filter(outcome="refused")] == [
+    assert [x.detail["reason"] for x in AuditEvent.objects.filter(outcome="refused")] == [
         "LastAdmin"
     ] * 2
 

@@ -11,7 +11,7 @@ from django.test import Client
 
 from chandlery.core.accounts.models import User
 from chandlery.core.accounts.sign_in.sessions import SessionStore
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from tests.helpers.signing_in import PASSWORD, code_for
 from tests.helpers.together import together
 
@@ -54,8 +54,8 @@ def test_guessing_at_once_from_anywhere_locks_only_that_account(transactional_db
     ]
     together(*guesses)
     while LOCKED not in sign_in("tenant", "wrong").text:
-        assert Event.objects.filter(action="user.sign-in").count() <= 5
-    assert Event.objects.filter(action="user.sign-in", outcome="refused").count() == 5
+        assert AuditEvent.objects.filter(action="user.sign-in").count() <= 5
+    assert AuditEvent.objects.filter(action="user.sign-in", outcome="refused").count() == 5
     assert LOCKED in sign_in("tenant").text
     assert is_in(sign_in("viewer").client)
 
@@ -85,7 +85,7 @@ def test_a_forgotten_password_is_replaced_by_mail(client, mailed, settings):
     assert is_in(sign_in("tenant", new).client)
     assert not is_in(before)
     assert "no longer works" in Client().get(link).text
-    assert Event.objects.get(action="user.set-password").actor == "tenant@demo.example"
+    assert AuditEvent.objects.get(action="user.set-password").actor == "tenant@demo.example"
 
 
 def test_nobody_changes_their_own_email():
@@ -112,7 +112,7 @@ def test_each_code_works_once():
     assert not is_in(with_code("tenant", code_for(key, steps_ahead=10)))
     for code in (code_for(key, steps_ahead=1), recovery[0]):
         assert [is_in(with_code("tenant", code)) for _ in range(2)] == [True, False]
-    assert Event.objects.filter(detail__message="The code was wrong.").count() == 3
+    assert AuditEvent.objects.filter(detail__message="The code was wrong.").count() == 3
 
 
 def test_a_second_factor_is_stored_encrypted_and_follows_a_new_secret_key(settings, monkeypatch):
@@ -158,7 +158,9 @@ def test_a_second_factor_that_cannot_be_decrypted_lets_nobody_in_and_says_why(st
         assert "Your second factor cannot be decrypted" in page.text
         assert "CHANDLERY_SECRET_KEY_FALLBACKS" in page.text
     assert not is_in(client)
-    assert Event.objects.filter(detail__message__icontains="could not be decrypted").count() == 1
+    assert (
+        AuditEvent.objects.filter(detail__message__icontains="could not be decrypted").count() == 1
+    )
 
 
 def test_a_copy_of_the_database_opens_no_session_and_shows_none(settings):
@@ -192,7 +194,7 @@ def test_an_old_session_confirms_before_it_touches_the_second_factor(settings):
     assert client.post(asking, {"password": PASSWORD}).url == "/accounts/2fa/codes/"
     client.post("/accounts/2fa/remove/")
     assert is_in(sign_in("tenant").client)
-    assert Event.objects.filter(action="user.remove-second-factor").count() == 1
+    assert AuditEvent.objects.filter(action="user.remove-second-factor").count() == 1
 
 
 def test_a_provider_resets_anothers_second_factor_but_not_their_own():

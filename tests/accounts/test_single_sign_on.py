@@ -16,7 +16,7 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.models import Role, User
 from chandlery.core.accounts.queries import active_providers
 from chandlery.core.accounts.sign_in.groups import parse_group_map, roles_for_groups
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from console.settings import sign_in
 from tests.helpers.people import Person
 from tests.helpers.signing_in import PASSWORD
@@ -96,7 +96,7 @@ def test_roles_follow_groups_at_each_sign_in(idp, grouped, tmp_path):
     assert grouped.lists_services(kubectl)
     assert person.get("people:members", grouped.slug).status_code == 403
 
-    assert Event.objects.get(action="organization.remove-admin").actor == "identity provider"
+    assert AuditEvent.objects.get(action="organization.remove-admin").actor == "identity provider"
 
     idp.sign_in(["readers", "dba"])
     assert active_providers().contains(person.user)

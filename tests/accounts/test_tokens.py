@@ -20,7 +20,7 @@ from chandlery.core.accounts.commands.tokens import (
 from chandlery.core.accounts.models import Membership, Project, Role, StaffRole, Token
 from chandlery.core.accounts.policy import Action, access_organization, allowed_actions, authorize
 from chandlery.core.accounts.tokens import authenticate
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from tests.helpers.tokens import personal_token, project_token
 
 SHOP = "acme-shop"
@@ -30,7 +30,7 @@ def test_only_the_hash_of_a_secret_is_kept(pages):
     secret = personal_token(pages.users["tenant"])
     assert authenticate(secret).user == pages.users["tenant"]
     assert secret.startswith(Token.objects.get().prefix)
-    assert secret[12:] not in str([*Token.objects.values(), *Event.objects.values()])
+    assert secret[12:] not in str([*Token.objects.values(), *AuditEvent.objects.values()])
     for other in (secret[:-1] + "01"[secret.endswith("0")], secret[:12], "", "chy_\ud800"):
         assert authenticate(other) is None
 
@@ -58,8 +58,8 @@ def test_a_token_needs_the_scope_and_the_record_names_it(pages, who, action, sco
     authorize(reader, Action.VIEW, SHOP)
     with pytest.raises(PermissionDenied, match=f"lacks the scope “{scope}”"):
         authorize(reader, action, SHOP)
-    row = Event.objects.get(outcome="refused")
-    assert (row.actor, row.door) == (f"{who}@demo.example", "api")
+    row = AuditEvent.objects.get(outcome="refused")
+    assert (row.actor, row.source) == (f"{who}@demo.example", "api")
     assert row.detail["token"] == f"{reader.token.name} ({reader.token.prefix}…)"
 
 
@@ -157,7 +157,7 @@ def test_what_ends_a_token(tenancy, console, how):
     assert authenticate(made) is None
     assert bool(authenticate(personal)) == (how == "demoted")
     assert bool(authenticate(by_another)) == (how != "project deleted")
-    assert Event.objects.get(action="token.revoke", name__startswith="CI").detail["message"]
+    assert AuditEvent.objects.get(action="token.revoke", name__startswith="CI").detail["message"]
 
 
 def test_a_change_of_staff_role_ends_a_token(tenancy):

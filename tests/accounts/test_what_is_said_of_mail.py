@@ -9,7 +9,7 @@ from django.db.models import F
 
 from chandlery.core.accounts import emails
 from chandlery.core.accounts.mail_server import explain_failure
-from chandlery.core.accounts.models import Invitation, Letter, User
+from chandlery.core.accounts.models import Invitation, QueuedEmail, User
 from console.notifications.health import mail_health
 from tests.accounts.test_invitations import NEWCOMER, invite
 from tests.helpers.mailpit import Mailpit
@@ -48,9 +48,9 @@ def test_a_refused_address_is_put_in_words_and_not_tried_again(pages, as_demo, s
     invite(as_demo("tenant"))
     with server.running("--smtp-allowed-recipients=^nobody@"):
         emails.send_due_emails()
-    letter = Letter.objects.get()
+    letter = QueuedEmail.objects.get()
     assert letter.due_at is None
-    assert letter.problem.startswith("The mail server refused the address. It answered 550: ")
+    assert letter.last_error.startswith("The mail server refused the address. It answered 550: ")
     assert "It is not tried again." in pages.client("tenant").get(PEOPLE).text
     assert "given up" in mail_health().summary
 

@@ -1,7 +1,7 @@
 from django.utils import timezone
 
 from chandlery.contract.kinds.service_status import MeteredUsage
-from chandlery.core.accounts.models import Invitation, Letter, Organization, Project
+from chandlery.core.accounts.models import Invitation, Organization, Project, QueuedEmail
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Plan, Service
 from tests.helpers import catalog, fleet
@@ -26,7 +26,7 @@ def test_the_checklist_follows_the_installation_up_to_its_first_database(pages):
         invited_by=pages.users["provider"],
         expires_at=timezone.now(),
     )
-    Letter.objects.create(invitation=invitation)
+    QueuedEmail.objects.create(invitation=invitation)
     assert current().hint == "The invitation to ann@acme.example has expired."
     acme.admins.add(pages.users["tenant"])
     assert current().title == "Create a project"

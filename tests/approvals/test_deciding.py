@@ -1,6 +1,6 @@
 import pytest
 
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from tests.helpers import manifests
 from tests.helpers.kubectl import at, merging
 from tests.helpers.manifests import (
@@ -57,7 +57,7 @@ def test_an_approval_sent_twice_at_once_is_one_decision(waiting, deciding, provi
         APPROVED_WINDOW: request["status"]["windowOpensAt"],
     }
     assert (
-        Event.objects.filter(
+        AuditEvent.objects.filter(
             action="operation.decision.approved", uid=request["metadata"]["uid"]
         ).count()
         == 1
@@ -128,9 +128,12 @@ def test_of_several_at_once_each_has_its_own_result(waiting, console, provider, 
     client = console.client("provider")
     assert "Say why" in client.post(url, {"decision": "rejected"}).text
     result = client.post(url, {"decision": "rejected", "note": "Freeze."}, follow=True)
-    outcomes, rows = result.context["outcomes"], Event.objects.count()
+    outcomes, rows = result.context["outcomes"], AuditEvent.objects.count()
     [(reloaded, _)] = result.redirect_chain
-    assert (client.get(reloaded).context["outcomes"], Event.objects.count()) == (outcomes, rows)
+    assert (client.get(reloaded).context["outcomes"], AuditEvent.objects.count()) == (
+        outcomes,
+        rows,
+    )
     assert [(each.done, each.words) for each in outcomes] == [
         (True, "Rejected."),
         (False, "Demo provider2 has already approved it."),

@@ -4,7 +4,7 @@ import pytest
 
 from approvals.queries import get_next_in_queue, list_pending_approvals
 from chandlery.contract.kinds.common import OperationType
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation
 from tests.helpers import catalog, fleet, manifests
@@ -117,8 +117,11 @@ def test_the_history_tells_every_ending_and_outlives_the_operations(queue):
         ("wrong", {}, {"phase": "Rejected", "reason": "NoChange"}),
     ):
         queue.put(fleet.request(queue.orders, 4, annotations, name=name, **status))
-    Event.objects.create(
-        actor=queue.users["provider2"].subject, door="kubectl", action="operation.decide", uid="no"
+    AuditEvent.objects.create(
+        actor=queue.users["provider2"].subject,
+        source="kubectl",
+        action="operation.decide",
+        uid="no",
     )
     store.remove(Operation, ["yes"])
     endings = queue.client("support").get("/approvals/decided/").context["endings"]
@@ -170,7 +173,7 @@ def test_both_sides_read_one_thread_and_a_comment_sent_twice_is_one(queue):
             "Why &lt;b&gt;now&lt;/b&gt;?",
             "The sale.",
         ]
-    assert Event.objects.filter(action="operation.comment").count() == 2
+    assert AuditEvent.objects.filter(action="operation.comment").count() == 2
 
 
 def test_a_comment_renews_only_the_thread_so_a_half_typed_decision_stays(queue):

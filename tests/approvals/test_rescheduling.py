@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from chandlery.cli.client.logins import PROJECT_VARIABLE, TOKEN_VARIABLE, URL_VARIABLE
 from chandlery.cli.main import app
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from console.notifications import fanout
 from console.notifications.models import Notice
 from tests.helpers import manifests, scheduling
@@ -44,7 +44,7 @@ def refusal(who, operation, annotations):
 
 
 def actions_on(operation):
-    events = Event.objects.filter(uid=operation["metadata"]["uid"], outcome="done")
+    events = AuditEvent.objects.filter(uid=operation["metadata"]["uid"], outcome="done")
     return list(events.order_by("id").values_list("action", flat=True))
 
 
@@ -219,8 +219,8 @@ def test_run_now_in_a_browser_starts_once_the_tenant_agrees(backup, console, vis
 
     def told():
         fanout.process_new_events()
-        notices = Notice.objects.filter(news__event__name=name)
-        return set(notices.values_list("recipient__name", "news__type"))
+        notices = Notice.objects.filter(notification__event__name=name)
+        return set(notices.values_list("recipient__name", "notification__type"))
 
     assert together(told)[0] >= {
         ("Demo tenant", "operation.consent-asked"),
@@ -296,7 +296,7 @@ def test_a_freeze_holds_a_disruptive_operation_until_it_is_lifted(
     assert resize["metadata"]["name"] in chandlery("provider", "approvals", "schedule").stdout
     chandlery("provider", "freezes", "lift", name)
     tenant.until_phase(resize, "Succeeded")
-    recorded = Event.objects.filter(name=name, organization="acme").order_by("id")
+    recorded = AuditEvent.objects.filter(name=name, organization="acme").order_by("id")
     assert [each.action for each in recorded] == ["freeze.create", "freeze.delete"]
 
 

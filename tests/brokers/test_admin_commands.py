@@ -12,7 +12,7 @@ from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import ForbiddenError, NotFoundError
 from chandlery.contract.kinds import BrokerPreset, ClusterServiceBroker, ServiceBroker
 from chandlery.contract.names import BROKERS_NAMESPACE, MAX_PROJECT_BROKERS, derived_name
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import ClusterBroker, Preset, ProjectBroker
 from console.support.audit_labels import describe_event
 from tests.helpers import broker as partner
@@ -99,7 +99,7 @@ def reason_becomes(root, reason, name, namespace=""):
 
 
 def history(prefix):
-    rows = Event.objects.filter(action__startswith=prefix, outcome="done").order_by("id")
+    rows = AuditEvent.objects.filter(action__startswith=prefix, outcome="done").order_by("id")
     return [describe_event(each).title for each in rows if "repeated" not in each.detail]
 
 
@@ -125,7 +125,9 @@ def test_a_providers_broker_from_registering_to_removal(operator, queues, name, 
     assert logins() == [{"token": "t0ken", "brokerURL": queues.url}]
     remove = opened(operator, "remove", name)
     assert errors(remove(confirmation="yes")) == {"confirmation": f"Type {name} to confirm."}
-    kept = json.dumps([*Event.objects.values("detail"), *ClusterBroker.objects.values("manifest")])
+    kept = json.dumps(
+        [*AuditEvent.objects.values("detail"), *ClusterBroker.objects.values("manifest")]
+    )
     assert [each for each in (USERNAME, PASSWORD, "t0ken") if each in kept] == []
     for _ in range(2):
         done(remove(confirmation=name))

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from chandlery.contract.kinds.broker import Broker
 from chandlery.core.accounts.models import Project
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import ClusterBroker
 from chandlery.core.resources.writes import spec_version
@@ -118,7 +118,7 @@ def test_removal_says_at_once_which_services_prevent_it(pages):
     assert "inbox" in text
     assert "Remove broker" not in text
     provider.post(url, {"seen": uid, "confirmation": "post-office"})
-    assert "Delete it first" in Event.objects.get(action="broker.delete").detail["message"]
+    assert "Delete it first" in AuditEvent.objects.get(action="broker.delete").detail["message"]
 
 
 def test_a_refused_form_keeps_all_but_the_secret_and_asks_for_that_again(shop):
@@ -128,7 +128,7 @@ def test_a_refused_form_keeps_all_but_the_secret_and_asks_for_that_again(shop):
     assert answer.status_code == 422
     assert answer.context["form"].errors.keys() == {"url", "token"}
     assert 'value="a b"' in answer.text
-    assert "t0ps3cret" not in answer.text + str(list(Event.objects.values()))
+    assert "t0ps3cret" not in answer.text + str(list(AuditEvent.objects.values()))
 
 
 def test_the_list_takes_as_many_queries_for_thirty_as_for_two(pages):

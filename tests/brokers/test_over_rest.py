@@ -1,4 +1,4 @@
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from tests.brokers.market import identity
 from tests.helpers import manifests
 from tests.helpers.rest import SHOP, Caller, refusal_in
@@ -59,5 +59,5 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     assert list(broker.instances.values()) == [instance]
     changes = [each for each in broker.seen if each.method != "GET"]
     assert {identity(each) for each in changes} == {("kubernetes", tenant.subject)}
-    recorded = str(list(Event.objects.values_list("detail", flat=True)))
+    recorded = str(list(AuditEvent.objects.values_list("detail", flat=True)))
     assert ("routes" in recorded, "hunter2" in recorded) == (True, False)

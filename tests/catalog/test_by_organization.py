@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from chandlery.core.accounts.models import Organization, RetiredNamespace
-from chandlery.core.audit.models import Event, UsageInterval
+from chandlery.core.audit.models import AuditEvent, UsageInterval
 
 
 @pytest.fixture
@@ -54,6 +54,6 @@ def test_an_organization_without_projects_sees_nobody_else_s_usage(pages, used):
 
 def test_the_audit_export_names_the_organization_of_rows_stored_without_one(pages, used):
     for namespace in ("acme-shop", "acme-old", "globex-web"):
-        Event.objects.create(actor="someone", action="service.delete", namespace=namespace)
+        AuditEvent.objects.create(actor="someone", action="service.delete", namespace=namespace)
     found = owners(pages.client("support"), "/audit/export.csv?q=someone")
     assert found == {"acme-shop": "acme", "acme-old": "acme", "globex-web": "globex"}

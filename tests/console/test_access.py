@@ -8,7 +8,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from tests.console import access
 from tests.console.access.roles import ROLES, SERVICE
 from tests.helpers import catalog, manifests
@@ -82,7 +82,7 @@ def test_each_role_gets_from_the_api_what_the_table_says(shop):
 
 def test_a_refusal_is_audited(shop):
     shop.client("support").post(reverse("services:reveal", args=SERVICE))
-    event = Event.objects.get(outcome="refused")
+    event = AuditEvent.objects.get(outcome="refused")
     assert (event.actor, event.action, event.name) == (
         "support@demo.example",
         "access.reveal",

@@ -16,7 +16,7 @@ from chandlery.core.mirror.models import Service
 from console.registries.forms.fields import MappingsField
 from console.support.commands import add_note
 from console.support.forms import AuditFilterForm, StaffNoteForm
-from console.support.models import Note
+from console.support.models import StaffNote
 from tests.helpers import catalog, fleet
 from tests.registry import mirrored
 
@@ -35,14 +35,14 @@ def test_a_person_has_50_tokens(pages):
 def test_a_service_has_200_notes_of_1000_characters(pages):
     pages.put(catalog.whole(fleet.service()))
     service, author = Service.objects.get(), pages.users["support"]
-    Note.objects.bulk_create(
-        Note(service_uid=service.uid, author=author, text="Seen.", request_key=str(each))
+    StaffNote.objects.bulk_create(
+        StaffNote(service_uid=service.uid, author=author, text="Seen.", request_key=str(each))
         for each in range(199)
     )
     add_note(Actor(author), service, "The last.", "a")
     with pytest.raises(RefusedError, match="at most 200 notes"):
         add_note(Actor(author), service, "One more.", "b")
-    assert Note.objects.count() == 200
+    assert StaffNote.objects.count() == 200
     assert ["text" in StaffNoteForm({"text": "x" * n}).errors for n in (1000, 1001)] == [
         False,
         True,

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.models import Organization
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from tests.helpers.together import together
 
 
@@ -33,9 +33,9 @@ def test_whoever_follows_the_record_by_id_misses_no_row(transactional_db):
         try:
             for _ in range(40):
                 with transaction.atomic():
-                    Event.objects.create(action="in a transaction")
-                    Event.objects.count()
-                Event.objects.create(action="alone")
+                    AuditEvent.objects.create(action="in a transaction")
+                    AuditEvent.objects.count()
+                AuditEvent.objects.create(action="alone")
         finally:
             finished.append(True)
 
@@ -43,7 +43,7 @@ def test_whoever_follows_the_record_by_id_misses_no_row(transactional_db):
         over = False
         while not over:
             over = len(finished) == 2
-            newer = Event.objects.filter(id__gt=max(seen, default=0))
+            newer = AuditEvent.objects.filter(id__gt=max(seen, default=0))
             seen.extend(newer.values_list("id", flat=True))
 
     together(write, write, follow)
@@ -52,12 +52,12 @@ def test_whoever_follows_the_record_by_id_misses_no_row(transactional_db):
 
 def test_any_text_is_stored_and_can_be_searched_for(db):
     detail = {"note": "a\0b", "written out": "\\u0000"}
-    Event.objects.create(name="a\0b", action="x" * 500, detail=detail)
-    stored = Event.objects.get(name="a\0b")
+    AuditEvent.objects.create(name="a\0b", action="x" * 500, detail=detail)
+    stored = AuditEvent.objects.get(name="a\0b")
     assert stored.detail["note"] in ("a\0b", "a\N{REPLACEMENT CHARACTER}b")
     assert (stored.detail["written out"], stored.action) == ("\\u0000", "x" * 500)
 
 
 def test_keys_stay_in_the_order_of_the_api_server(db):
-    Event.objects.create(detail={"apiVersion": 1, "kind": 2, "metadata": 3})
-    assert list(Event.objects.get().detail) == ["apiVersion", "kind", "metadata"]
+    AuditEvent.objects.create(detail={"apiVersion": 1, "kind": 2, "metadata": 3})
+    assert list(AuditEvent.objects.get().detail) == ["apiVersion", "kind", "metadata"]

@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from chandlery.controller.workqueue import WorkQueue
-from chandlery.core.accounts.models import Letter
-from chandlery.core.mirror.models import Watch
+from chandlery.core.accounts.models import QueuedEmail
+from chandlery.core.mirror.models import WatchStatus
 from console.metrics import InstallationCollector
 
 HOUR = 3600
@@ -25,9 +25,11 @@ def test_a_mirror_and_a_worker_that_never_ran_are_infinitely_late(transactional_
 @pytest.mark.django_db(transaction=True)
 def test_ages_are_those_of_the_oldest(pages):
     now = timezone.now()
-    Watch.objects.filter(kind="ManagedService").update(current_at=now - timedelta(hours=2))
+    WatchStatus.objects.filter(kind="ManagedService").update(synced_at=now - timedelta(hours=2))
     for who, hours in (("tenant", 3), ("viewer", 1)):
-        Letter.objects.create(password_of=pages.users[who], due_at=now - timedelta(hours=hours))
+        QueuedEmail.objects.create(
+            password_reset_user=pages.users[who], due_at=now - timedelta(hours=hours)
+        )
     found = gauges()
     assert found["chandlery_mirror_lag_seconds"] // HOUR == 2
     assert found["chandlery_delivery_queue_age_seconds"] // HOUR == 3

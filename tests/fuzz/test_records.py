@@ -5,7 +5,7 @@ import json
 import pytest
 from hypothesis import example
 
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.api_audit_log import ApiAuditLogReader
 from chandlery.core.rest.paging import PagingParams, paginate
 from console.support.forms import AuditFilterForm, SearchForm
@@ -30,17 +30,19 @@ SEARCHES = spoilt(
 @example(ENTRY | {"requestReceivedTimestamp": "\x002026-03-01T12:00:00Z"})
 @example(ENTRY | {"requestReceivedTimestamp": True})
 def test_no_line_of_the_api_servers_log_holds_up_the_next(tmp_path, entry):
-    name = f"next-{Event.objects.count()}"
+    name = f"next-{AuditEvent.objects.count()}"
     (tmp_path / "audit.log").write_text(f"{json.dumps(entry)}\n{line(name)}")
     ApiAuditLogReader(tmp_path).read_new_lines()
-    assert Event.objects.filter(name=name).exists()
+    assert AuditEvent.objects.filter(name=name).exists()
 
 
 @fuzz(SEARCHES, spoilt("2026-03-01", "0001-01-01", "9999-12-31"))
 def test_a_search_of_an_empty_fleet_finds_nothing(text, day):
     form = SearchForm({"q": text})
     assert form.errors or not search_services(form.cleaned_data["q"]).services
-    assert not AuditFilterForm({"q": text, "since": day, "until": day}).apply(Event.objects.all())
+    assert not AuditFilterForm({"q": text, "since": day, "until": day}).apply(
+        AuditEvent.objects.all()
+    )
 
 
 @fuzz(spoilt("2"), spoilt("0", "3"))

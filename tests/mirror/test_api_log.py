@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.api_audit_log import ApiAuditLogReader
 
 pytestmark = pytest.mark.django_db
@@ -22,7 +22,7 @@ def line(name, verb="patch", code=200, **more):
 
 
 def names():
-    return list(Event.objects.order_by("id").values_list("name", flat=True))
+    return list(AuditEvent.objects.order_by("id").values_list("name", flat=True))
 
 
 def test_no_line_is_lost_or_repeated_across_rotation_and_restart(tmp_path):

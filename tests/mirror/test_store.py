@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from chandlery.core.audit.models import AppendOnlyError, Event
+from chandlery.core.audit.models import AppendOnlyError, AuditEvent
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation, Service
 from chandlery.core.mirror.sync import TableSink
@@ -66,7 +66,7 @@ def test_rebuilding_keeps_history_and_repeats_none(orders):
         Operation.objects.all().delete()
         for state in states:
             store.upsert(Operation, [state])
-    assert list(Event.objects.order_by("id").values_list("action", flat=True)) == [
+    assert list(AuditEvent.objects.order_by("id").values_list("action", flat=True)) == [
         "operation.phase.AwaitingApproval",
         "operation.decision.approved",
         "operation.phase.Running",
@@ -81,7 +81,7 @@ def test_each_spell_of_trouble_is_recorded_once_even_across_a_rebuild():
         store.upsert(Service, [catalog.whole(service)])
     Service.objects.all().delete()
     store.upsert(Service, [catalog.whole(service)])
-    assert sorted(Event.objects.values_list("action", flat=True)) == [
+    assert sorted(AuditEvent.objects.values_list("action", flat=True)) == [
         "service.created",
         *(f"service.phase.{each}" for each in ("Degraded", "Degraded", "Failed")),
         "service.trouble.EngineReady",
@@ -89,12 +89,12 @@ def test_each_spell_of_trouble_is_recorded_once_even_across_a_rebuild():
 
 
 def test_history_is_append_only():
-    event = Event.objects.create(actor="operator", action="user.create")
+    event = AuditEvent.objects.create(actor="operator", action="user.create")
     for tampering in (
         event.save,
         event.delete,
-        Event.objects.all().delete,
-        lambda: Event.objects.update(actor=""),
+        AuditEvent.objects.all().delete,
+        lambda: AuditEvent.objects.update(actor=""),
     ):
         with pytest.raises(AppendOnlyError):
             tampering()

@@ -7,7 +7,7 @@ from django.utils import timezone
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
 from chandlery.core.accounts.encryption import encrypt
 from chandlery.core.accounts.models import Project
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from console.notifications import fanout, outbox
 from console.notifications.channels.webhook import generate_signing_secret
 from console.notifications.models import Webhook
@@ -28,10 +28,10 @@ def webhook(url, namespace="acme-shop", **fields):
         "name": "Pager",
         "format": "standard",
         "topics": list(WEBHOOK_TOPICS),
-        "sealed_secret": encrypt(generate_signing_secret()),
+        "encrypted_secret": encrypt(generate_signing_secret()),
     }
     project = Project.objects.get(namespace=namespace) if namespace else None
-    return Webhook.objects.create(sealed_url=encrypt(url), project=project, **defaults | fields)
+    return Webhook.objects.create(encrypted_url=encrypt(url), project=project, **defaults | fields)
 
 
 def ago(**span):
@@ -64,9 +64,9 @@ class Happenings:
 
     def comment(self, request, who, text):
         author, metadata = self.pages.users[who], request["metadata"]
-        Event.objects.create(
+        AuditEvent.objects.create(
             actor=author.email,
-            door=Event.Source.CONSOLE,
+            source=AuditEvent.Source.CONSOLE,
             action="operation.comment",
             namespace=metadata["namespace"],
             name=metadata["name"],

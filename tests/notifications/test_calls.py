@@ -15,11 +15,11 @@ from django.utils import timezone
 from chandlery.adapters import guarded_http
 from chandlery.core.accounts.encryption import encrypt
 from chandlery.core.accounts.models import Project
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from console.notifications import fanout, outbox
 from console.notifications.channels.webhook import send
 from console.notifications.health import webhook_health, worker_health
-from console.notifications.models import Bookmark, Delivery, Webhook
+from console.notifications.models import AuditCursor, Delivery, Webhook
 from tests.helpers import manifests
 from tests.helpers.receiver import ONLY_LOOPBACK
 from tests.helpers.together import together
@@ -44,7 +44,7 @@ def test_url_and_secret_are_stored_encrypted_and_calls_wait_while_they_cannot_be
     old, settings.SECRET_KEY = settings.SECRET_KEY, "another key"
     orders.decide(orders.ask())
     work()
-    assert (receiver.calls, "key has changed" in Webhook.objects.get().problem) == ([], True)
+    assert (receiver.calls, "key has changed" in Webhook.objects.get().last_error) == ([], True)
     monkeypatch.setattr("sys.stdin", StringIO(old))
     call_command("seal_secrets", "--old-key")
     skip_the_wait()
@@ -151,7 +151,7 @@ def test_a_receiver_can_ask_for_time_and_can_say_that_it_is_gone(orders, receive
     skip_the_wait()
     work()
     assert Webhook.objects.get().paused
-    assert Event.objects.get(action="webhook.pause").actor == "console"
+    assert AuditEvent.objects.get(action="webhook.pause").actor == "console"
 
 
 def test_what_an_old_url_answers_says_nothing_of_the_new_one(orders, receiver):
@@ -159,9 +159,9 @@ def test_what_an_old_url_answers_says_nothing_of_the_new_one(orders, receiver):
     receiver.status = 410
     orders.ask()
     fanout.process_new_events()
-    Webhook.objects.update(sealed_url=encrypt(f"{receiver.url}/moved"))
+    Webhook.objects.update(encrypted_url=encrypt(f"{receiver.url}/moved"))
     assert send(calls().get(), as_the_worker_read_it).state == "failed"
-    assert Webhook.objects.values_list("paused", "problem").get() == (False, "")
+    assert Webhook.objects.values_list("paused", "last_error").get() == (False, "")
 
 
 def test_what_waits_is_dropped_when_its_webhook_is_paused(orders, receiver):
@@ -214,7 +214,7 @@ def test_the_status_tells_a_silent_worker_and_what_it_leaves_undone(orders, rece
     fanout.process_new_events()
     assert (worker_health().state, webhook_health().state) == ("good", "good")
     long_ago = timezone.now() - timedelta(minutes=10)
-    Bookmark.objects.update(looked_at=long_ago)
+    AuditCursor.objects.update(heartbeat_at=long_ago)
     calls().update(next_attempt_at=long_ago)
     assert (worker_health().state, webhook_health().state) == ("bad", "bad")
     work()

@@ -8,7 +8,7 @@ from django.utils import timezone
 from chandlery.core.accounts.commands.guard import command_line_origin
 from chandlery.core.accounts.commands.tokens import TokenOptions, create_personal_token
 from chandlery.core.accounts.models import Membership, Project, Token, User
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import audit_action
 from console.notifications import credential_expiry
 from console.notifications.queries import list_notices
@@ -55,7 +55,9 @@ def test_a_project_token_s_admins_are_told(told):
 
 def test_a_kubeconfig_s_holder_is_told_unless_it_was_revoked(told):
     def record(action, who, **detail):
-        Event.objects.create(action=f"user.{action}", name=f"{who}@demo.example", detail=detail)
+        AuditEvent.objects.create(
+            action=f"user.{action}", name=f"{who}@demo.example", detail=detail
+        )
 
     for who in ("support", "support", "developer"):
         record("issue-kubeconfig", who)

@@ -8,7 +8,7 @@ import standardwebhooks
 from django.urls import reverse
 from django.utils import timezone
 
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.ui.forms import new_request_key
 from console.notifications.channels.webhook import OLD_SECRET_GRACE_PERIOD
 from console.notifications.models import Delivery, Webhook
@@ -94,7 +94,7 @@ def test_a_webhook_s_whole_life_is_audited_without_its_url_or_secret(tenant_clie
     for _ in range(2):
         assert "No webhooks yet" in client.post(f"{here}delete/", follow=True).text
 
-    rows = Event.objects.filter(action__startswith="webhook.").order_by("id")
+    rows = AuditEvent.objects.filter(action__startswith="webhook.").order_by("id")
     done = [each.action.partition(".")[2] for each in rows if each.outcome == "done"]
     assert done == ["create", "edit", "test", "edit", "pause", "resume", "rotate", "delete"]
     assert {(each.actor, each.namespace) for each in rows} == {("tenant@demo.example", "acme-shop")}
@@ -111,8 +111,8 @@ def test_the_old_secret_signs_for_a_day_more(tenant_client, pager, receiver):
     form = key()
     for _ in range(2):
         secret = secret_on(tenant_client.post(f"{PAGER}rotate/", form, follow=True))
-    for made_at in (timezone.now(), timezone.now() - OLD_SECRET_GRACE_PERIOD):
-        Webhook.objects.update(secret_made_at=made_at)
+    for created_at in (timezone.now(), timezone.now() - OLD_SECRET_GRACE_PERIOD):
+        Webhook.objects.update(secret_created_at=created_at)
         tenant_client.post(f"{PAGER}test/", key())
         work()
     assert [signed_by(secret, call) for call in receiver.calls] == [True, True]

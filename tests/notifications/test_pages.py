@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from console.notifications.models import News, Notice
+from console.notifications.models import Notice, NotificationEvent
 from console.notifications.queries import unread_count
 from tests.helpers.stack import CHECKOUT
 from tests.notifications.happenings import webhook, work
@@ -38,7 +38,7 @@ def test_the_bell_marks_every_type_that_the_manual_lists_and_survives_another(or
     work()
     client, marks = orders.pages.client("provider"), {}
     for type_ in (*types, "another.kind"):
-        News.objects.update(type=type_)
+        NotificationEvent.objects.update(type=type_)
         [(_, marks[type_])] = client.get(INBOX).context["rows"]
     assert marks.pop("another.kind") not in marks.values()
 
@@ -51,7 +51,9 @@ def test_marking_all_as_read_spares_what_came_since_and_what_is_others(orders):
     orders.become("Failed")
     work()
     client.post(reverse("notifications:read-all"), {"newest": newest})
-    assert Notice.objects.get(recipient=users["provider"], read=False).news.topic == "degraded"
+    assert (
+        Notice.objects.get(recipient=users["provider"], read=False).notification.topic == "degraded"
+    )
     assert unread_count(users["provider2"]) == 2
 
 

@@ -6,10 +6,10 @@ from django.core import mail
 from django.utils import timezone
 
 from chandlery.core.accounts.models import Membership, User
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Operation
 from console.notifications import approval_expiry, fanout
-from console.notifications.models import Delivery, News, Notice
+from console.notifications.models import Delivery, Notice, NotificationEvent
 from console.notifications.queries import unread_count
 from tests.helpers import catalog, manifests
 from tests.notifications.happenings import work
@@ -30,7 +30,7 @@ def mailed():
 
 
 def belled(topic):
-    notices = Notice.objects.filter(news__topic=topic)
+    notices = Notice.objects.filter(notification__topic=topic)
     return sorted(each.recipient.email.partition("@")[0] for each in notices)
 
 
@@ -69,9 +69,9 @@ def test_whoever_used_kubectl_is_named_and_answered(orders):
     request = orders.decide(orders.ask(None), None)
     for who, action in (("developer", "operation.create"), ("provider2", "operation.decide")):
         actor, uid = orders.pages.users[who].subject, request["metadata"]["uid"]
-        Event.objects.create(actor=actor, door="kubectl", action=action, uid=uid)
+        AuditEvent.objects.create(actor=actor, source="kubectl", action=action, uid=uid)
     assert mailed()["Approved: Scale of acme-shop/orders"] == {"developer"}
-    assert News.objects.get(topic="decided").text.startswith("Demo provider2 approved")
+    assert NotificationEvent.objects.get(topic="decided").text.startswith("Demo provider2 approved")
 
 
 def test_one_rejection_makes_one_message(orders):
@@ -161,7 +161,7 @@ def test_a_request_is_warned_of_once_in_its_last_day(orders):
     mail.outbox.clear()
     for _ in range(2):
         approval_expiry.record_warnings(timezone.now())
-    assert Event.objects.get(action="operation.expiring").uid == late["metadata"]["uid"]
+    assert AuditEvent.objects.get(action="operation.expiring").uid == late["metadata"]["uid"]
     assert mailed() == {"About to expire: Scale of acme-shop/orders": PROVIDERS | {"tenant"}}
 
 
@@ -193,9 +193,9 @@ def test_nothing_more_reaches_someone_who_has_lost_their_role(orders):
 
 
 def test_a_malformed_or_refused_event_holds_nothing_up(orders, caplog):
-    Event.objects.create(action="operation.comment")
-    Event.objects.create(action="operation.comment", outcome="refused")
-    Event.objects.bulk_create(Event(action="access.view") for _ in range(60))
+    AuditEvent.objects.create(action="operation.comment")
+    AuditEvent.objects.create(action="operation.comment", outcome="refused")
+    AuditEvent.objects.bulk_create(AuditEvent(action="access.view") for _ in range(60))
     orders.ask()
     assert list(mailed().values()) == [PROVIDERS]
     assert caplog.text.count("which is malformed") == 1
@@ -205,8 +205,10 @@ def test_news_is_forgotten_after_ninety_days(orders):
     orders.become("Failed")
     orders.ask()
     work()
-    News.objects.filter(topic="degraded").update(at=timezone.now() - timedelta(days=91))
+    NotificationEvent.objects.filter(topic="degraded").update(
+        at=timezone.now() - timedelta(days=91)
+    )
     fanout.delete_old_notifications()
-    assert {each.news.topic for each in (*Notice.objects.all(), *Delivery.objects.all())} == {
-        "waiting"
-    }
+    assert {
+        each.notification.topic for each in (*Notice.objects.all(), *Delivery.objects.all())
+    } == {"waiting"}

@@ -261,9 +261,9 @@ def test_an_object_made_once_is_waited_for_when_it_is_made_again(tenant, admin, 
     service = {"spec": {"type": "LoadBalancer", "ports": [{"port": 80}]}}
     customers.template(services=[entry("door", "Service", body=service, creationPolicy="Once")])
     customers.add(uid)
-    until_states(tenant, subject := customers.tenant(uid), door="Progressing")
+    until_states(tenant, subject := customers.tenant(uid), source="Progressing")
     door, address = at(customers.at("Service", f"{uid}-door")), {"ingress": [{"ip": "192.0.2.1"}]}
     admin("patch", *door, "--subresource=status", *merging({"status": {"loadBalancer": address}}))
-    until_states(tenant, subject, door="Ready")
+    until_states(tenant, subject, source="Ready")
     admin("delete", *door)
-    until_states(tenant, subject, door="Progressing")
+    until_states(tenant, subject, source="Progressing")

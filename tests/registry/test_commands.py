@@ -5,7 +5,7 @@ import json
 import pytest
 
 from chandlery.adapters.addresses import parse_networks
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Registry, Template
 from tests.helpers import mysql_server
 from tests.helpers.people import Person
@@ -82,7 +82,9 @@ def test_a_registry_and_its_template_from_creation_to_deletion(
     tenant.until_gone(stored)
     tenant.until_gone(manifest)
     assert secrets() == []
-    assert "another" not in json.dumps([*Event.objects.filter(outcome="done").values("detail")])
+    assert "another" not in json.dumps(
+        [*AuditEvent.objects.filter(outcome="done").values("detail")]
+    )
 
 
 def test_a_confirmation_is_refused_once_other_removals_are_held(opened, customers, console):

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import TenantRegistry
 from chandlery.core.accounts.models import Project
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from console.notifications.models import Notice
 from console.registries.forms.registry import RegistryForm
 from console.registries.manifests import format_template_yaml, parse_template_yaml
@@ -77,13 +77,15 @@ def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages, recei
         pages.put(catalog.stored(registry, **changed["status"]))
     work()
     assert [
-        describe_event(each).title for each in Event.objects.filter(name="crm").order_by("id")
+        describe_event(each).title for each in AuditEvent.objects.filter(name="crm").order_by("id")
     ] == [
         "Removals are held",
         "A registry's syncs are failing",
         "A registry syncs again",
     ]
-    assert list(Notice.objects.order_by("id").values_list("recipient__email", "news__subject")) == [
+    assert list(
+        Notice.objects.order_by("id").values_list("recipient__email", "notification__subject")
+    ) == [
         ("tenant@demo.example", "Removals held: acme-shop/crm"),
         ("tenant@demo.example", "Sync failing: acme-shop/crm"),
     ]

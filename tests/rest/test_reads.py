@@ -5,8 +5,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from jsonschema import Draft202012Validator
 
-from chandlery.core.audit.models import Event
-from chandlery.core.mirror.models import Watch
+from chandlery.core.audit.models import AuditEvent
+from chandlery.core.mirror.models import WatchStatus
 from tests.helpers import catalog, fleet, manifests
 from tests.helpers.rest import SHOP, Caller, refusal_in
 
@@ -101,7 +101,7 @@ def test_next_leads_through_every_item_once_and_keeps_the_filter(api, pages):
 
 def test_new_events_do_not_shift_the_audit_records_pages(api):
     def record(name, namespace="acme-shop"):
-        Event.objects.create(actor="a", action="note.add", namespace=namespace, name=name)
+        AuditEvent.objects.create(actor="a", action="note.add", namespace=namespace, name=name)
 
     for name in "abc":
         record(name)
@@ -136,7 +136,7 @@ def test_no_list_needs_more_queries_for_more_rows(api, pages, orders):
 
 def test_an_answer_from_a_mirror_that_has_fallen_behind_says_so(api, orders):
     assert "Chandlery-Stale-Since" not in api("get", ORDERS)
-    Watch.objects.update(problem="The watch broke.", current_at="2026-01-05T12:00:00Z")
+    WatchStatus.objects.update(last_error="The watch broke.", synced_at="2026-01-05T12:00:00Z")
     assert api("get", ORDERS)["Chandlery-Stale-Since"] == "2026-01-05T12:00:00Z"
 
 

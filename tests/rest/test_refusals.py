@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.core.accounts.models import Token
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.rest import idempotency, throttling
-from chandlery.core.rest.models import Receipt
+from chandlery.core.rest.models import IdempotencyRecord
 from tests.helpers import catalog, fleet, manifests
 from tests.helpers.rest import SHOP, Caller, refusal_in
 
@@ -44,8 +44,8 @@ def test_a_missing_scope_is_named_and_audited_in_a_dry_run_too(api, pages):
     response = reader("post", f"{SHOP}/services?dry_run=true", NEW)
     assert refusal_in(response) == (403, "Forbidden")
     assert "“write”" in response.json()["detail"]
-    event = Event.objects.get(outcome="refused")
-    assert (event.action, event.door) == ("access.manage", "api")
+    event = AuditEvent.objects.get(outcome="refused")
+    assert (event.action, event.source) == ("access.manage", "api")
     assert event.request_id == response["X-Request-ID"]
 
 
@@ -76,7 +76,7 @@ def test_a_rule_refuses_with_the_contracts_reason_and_each_field(api):
         ("compute.memory", "ParameterSchemaRejected"),
         ("parameters", "ParameterSchemaRejected"),
     }
-    assert Event.objects.get(action="service.create").outcome == "refused"
+    assert AuditEvent.objects.get(action="service.create").outcome == "refused"
 
 
 def test_each_rule_of_the_pages_holds(api):
@@ -146,7 +146,7 @@ def test_json_as_windows_saves_it_is_read(api, encoding):
 def test_a_misspelt_dry_run_changes_nothing(api):
     for query in ("dryRun=true", "dry_run=true&dry_run=false", "dry_run=", "dry_run=maybe"):
         assert refusal_in(api("post", f"{SHOP}/services?{query}", NEW)) == (400, "InvalidInput")
-    assert not Event.objects.filter(action="service.create").exists()
+    assert not AuditEvent.objects.filter(action="service.create").exists()
 
 
 def test_a_key_or_a_day_that_makes_no_sense_is_refused(api):
@@ -181,11 +181,14 @@ def test_a_key_is_free_again_after_a_refusal_and_is_one_tokens_own(api, pages, m
     assert idempotency.REPLAYED_HEADER not in cancel(Caller.of(pages, "tenant"))
     assert refusal_in(cancel(api, "other")) == (422, "IdempotencyKeyReused")
 
-    Receipt.objects.update(status=None)
+    IdempotencyRecord.objects.update(status=None)
     monkeypatch.setattr(idempotency, "WAIT_TIMEOUT_SECONDS", 0)
     assert refusal_in(cancel(api)) == (409, "RequestInProgress")
-    Receipt.objects.update(status=200, claimed_at=timezone.now() - timedelta(hours=25))
-    assert (idempotency.REPLAYED_HEADER in cancel(api), Receipt.objects.count()) == (False, 1)
+    IdempotencyRecord.objects.update(status=200, claimed_at=timezone.now() - timedelta(hours=25))
+    assert (idempotency.REPLAYED_HEADER in cancel(api), IdempotencyRecord.objects.count()) == (
+        False,
+        1,
+    )
 
 
 def test_a_wrong_state_is_answered_with_all_the_right_ones(pages):

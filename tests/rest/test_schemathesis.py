@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from chandlery.core.accounts.models import Organization
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from tests.helpers import catalog, fleet, manifests
 from tests.helpers.tokens import personal_token
 
@@ -71,4 +71,4 @@ def test_schemathesis_finds_nothing(
     )
     print(done.stdout)
     assert done.returncode == 0, done.stderr
-    assert Event.objects.filter(door="api", namespace=namespace).exists()
+    assert AuditEvent.objects.filter(source="api", namespace=namespace).exists()

@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Binding, Operation, Service
-from chandlery.core.rest.models import Receipt
+from chandlery.core.rest.models import IdempotencyRecord
 from tests.helpers import manifests
 from tests.helpers.postgres import psql
 from tests.helpers.rest import SHOP, Caller, refusal_in
@@ -37,7 +37,9 @@ def idle(console, create_service):
 
 
 def done_by_api():
-    return list(Event.objects.filter(door="api", outcome="done").values_list("action", flat=True))
+    return list(
+        AuditEvent.objects.filter(source="api", outcome="done").values_list("action", flat=True)
+    )
 
 
 def test_dry_runs_answer_with_the_outcome_and_leave_no_trace(console, api, tenant, waiting):
@@ -116,7 +118,7 @@ def test_one_key_sent_four_times_at_once_makes_one_service(api, tenant):
 def test_a_repeat_whose_receipt_was_lost_meets_its_own_operation(api, console, waiting):
     console.catch_up()
     first = api("post", f"{LEDGER}/operations", GROW, **{"Idempotency-Key": "k"}).json()
-    Receipt.objects.update(status=None, claimed_at=timezone.now() - timedelta(minutes=3))
+    IdempotencyRecord.objects.update(status=None, claimed_at=timezone.now() - timedelta(minutes=3))
     again = api("post", f"{LEDGER}/operations", GROW, **{"Idempotency-Key": "k"})
     assert ("Idempotency-Replayed" in again, again.json()["uid"]) == (False, first["uid"])
     assert api("post", f"{SHOP}/operations/{first['name']}/cancel").status_code == 200
@@ -172,10 +174,10 @@ def test_a_credential_is_read_at_the_chosen_endpoint_and_audited(api, console, t
     assert (read["password"], read["values"]["port"]) == (secret["password"], port)
     assert port != secret["port"]
     assert psql(read["values"], "SELECT pg_is_in_recovery()") == "t"
-    [event] = Event.objects.filter(action="credential.reveal")
-    assert (event.door, event.detail["binding"]) == ("api", "ledger-owner")
+    [event] = AuditEvent.objects.filter(action="credential.reveal")
+    assert (event.source, event.detail["binding"]) == ("api", "ledger-owner")
     assert secret["password"] not in str(event.detail)
-    assert not Receipt.objects.exists()
+    assert not IdempotencyRecord.objects.exists()
 
 
 def test_a_binding_is_made_changed_and_removed(api, console, tenant, ledger):

@@ -1,7 +1,7 @@
 """The forms of the Users & access tab, at the real API server."""
 
-from chandlery.core.audit.models import Event
-from chandlery.core.mirror.models import Binding, Policy
+from chandlery.core.audit.models import AuditEvent
+from chandlery.core.mirror.models import Binding, CredentialPolicy
 from services.commands.access import access_object_version
 from tests.helpers import workloads
 from tests.helpers.postgres import psql
@@ -94,7 +94,7 @@ def test_a_policy_is_made_once_and_a_stale_form_changes_nothing(console, tenant,
     senders = [console.client("tenant") for _ in range(2)]
     sent = together(*(lambda c=c: c.post(f"{TAB}/policy/new/", form) for c in senders))
     assert [each.status_code for each in sent] == [302, 302]
-    [row] = Policy.objects.filter(service_name="ledger")
+    [row] = CredentialPolicy.objects.filter(service_name="ledger")
     assert "already rotates" in client.post(f"{TAB}/policy/new/", form | {"days": "8"}).text
     own = form | {"role": "existing", "username": "postgres"}
     assert "not a login of your own" in client.post(f"{TAB}/policy/new/", own).text
@@ -106,10 +106,10 @@ def test_a_policy_is_made_once_and_a_stale_form_changes_nothing(console, tenant,
     assert "after you opened it" in client.post(f"{TAB}/policy/{row.name}/remove/", edit).text
     client.post(
         f"{TAB}/policy/{row.name}/remove/",
-        {"seen": access_object_version(Policy.objects.get(uid=row.uid))},
+        {"seen": access_object_version(CredentialPolicy.objects.get(uid=row.uid))},
     )
     assert tenant.find(row.manifest) is None
-    assert Event.objects.filter(action="policy.delete", outcome="done").count() == 1
+    assert AuditEvent.objects.filter(action="policy.delete", outcome="done").count() == 1
 
 
 def test_a_user_whose_name_cannot_work_is_refused_on_the_field(console, ledger):

@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import pytest
 
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Operation, Service
 from tests.helpers import manifests
 from tests.helpers.postgres import psql
@@ -164,7 +164,7 @@ def test_a_reveal_is_audited_without_the_password(ledger, console, tenant):
     )
     assert password in response.text
     assert "no-store" in response["Cache-Control"]
-    assert Event.objects.get(action="credential.reveal").detail == {"binding": "ledger-owner"}
+    assert AuditEvent.objects.get(action="credential.reveal").detail == {"binding": "ledger-owner"}
 
 
 def test_deleting_needs_the_name_and_the_very_service_that_was_seen(

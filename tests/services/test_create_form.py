@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from chandlery.contract.quantities import parse_bytes
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from tests.helpers import catalog
 
 URL = "/p/acme-shop/create/"
@@ -102,7 +102,7 @@ def test_without_a_cluster_the_write_fails_clearly_and_nothing_typed_is_lost(pag
     assert response.status_code == 422
     assert "Cannot use the kubeconfig" in response.text
     assert 'value="orders"' in response.text
-    assert Event.objects.get(action="service.create").detail["reason"] == "ClusterUnavailable"
+    assert AuditEvent.objects.get(action="service.create").detail["reason"] == "ClusterUnavailable"
 
 
 def test_a_plans_own_decimal_size_passes_unchanged(pages):

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from chandlery.contract.meta import set_path
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Service
 from tests.helpers import manifests
 from tests.helpers.kubectl import at, merging
@@ -54,7 +54,7 @@ def test_settings_are_reviewed_first_and_only_what_was_changed_is_written(consol
     assert tenant.find(ledger)["spec"] == before
     assert editor.apply().status_code == 302
     assert tenant.find(ledger)["spec"] == before | {"parameters": {"backup": {"retentionDays": 21}}}
-    assert Event.objects.get(action="service.change-settings").detail["after"]["parameters"]
+    assert AuditEvent.objects.get(action="service.change-settings").detail["after"]["parameters"]
     tenant.patch(ledger, {"spec": {"parameters": None}})
 
 

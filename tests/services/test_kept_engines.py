@@ -3,7 +3,7 @@
 import pytest
 
 from chandlery.controller.reconcilers.retained_engines import describe_engine
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
 from console.support.audit_labels import describe_event
@@ -87,4 +87,4 @@ def test_history_says_whether_the_engine_went(pages, policy, words):
     service = fleet.service(deletionPolicy=policy)
     pages.put(catalog.whole(service))
     store.remove(Service, [service.uid])
-    assert words in describe_event(Event.objects.get(action="service.removed")).title
+    assert words in describe_event(AuditEvent.objects.get(action="service.removed")).title

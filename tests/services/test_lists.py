@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
-from chandlery.core.mirror.models import Watch
+from chandlery.core.mirror.models import WatchStatus
 from tests.helpers import catalog, manifests
 
 
@@ -123,8 +123,8 @@ def test_a_poll_is_empty_until_something_changes(pages, monkeypatch):
 def test_pages_say_how_old_their_data_is_when_the_watch_is_down(fleet):
     client = fleet.client("support")
     assert "lost sight" not in client.get("/fleet/").text
-    Watch.objects.filter(kind="ManagedService").update(
-        current_at=timezone.now() - timedelta(minutes=5, seconds=9)
+    WatchStatus.objects.filter(kind="ManagedService").update(
+        synced_at=timezone.now() - timedelta(minutes=5, seconds=9)
     )
     assert "5\xa0minutes ago" in client.get("/fleet/").text
     assert client.get("/readyz").status_code == 503

@@ -3,7 +3,7 @@
 import pytest
 
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
-from chandlery.core.mirror.models import Policy, Service
+from chandlery.core.mirror.models import CredentialPolicy, Service
 from services.forms.access import EditPolicyForm
 from services.forms.brokered import BrokeredSettingsForm
 from services.forms.operation import OperationForm
@@ -62,7 +62,9 @@ def test_a_policy_form_takes_in_a_pause_and_can_then_be_saved(pages):
     service = fleet.service()
     policy = fleet.access_to(service)[-1]
     pages.put(catalog.whole(service), policy)
-    sent = as_sent(EditPolicyForm(Service.objects.get(), None, Policy.objects.get()), days="9")
+    sent = as_sent(
+        EditPolicyForm(Service.objects.get(), None, CredentialPolicy.objects.get()), days="9"
+    )
     policy["spec"]["paused"] = True
     policy["metadata"] |= {"generation": 2, "resourceVersion": str(2**40)}
     pages.put(policy)

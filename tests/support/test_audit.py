@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from tests.helpers import catalog, fleet, manifests
 from tests.helpers.kubectl import at
 from tests.helpers.waiting import eventually
@@ -16,8 +16,8 @@ from tests.helpers.waiting import eventually
 @pytest.fixture
 def record(pages):
     def add(name, day, **more):
-        values = {"actor": "tenant@demo.example", "door": "console", "action": "service.create"}
-        Event.objects.create(
+        values = {"actor": "tenant@demo.example", "source": "console", "action": "service.create"}
+        AuditEvent.objects.create(
             name=name, at=datetime(2026, 3, day, 23, 59, tzinfo=UTC), **values | more
         )
 
@@ -30,8 +30,8 @@ def record(pages):
         detail={"before": {"name": "A"}, "after": {"name": "B"}},
     )
     add("theirs", 3, namespace="globex-web", outcome="refused", actor="outsider@demo.example")
-    add("by-hand", 4, namespace="acme-shop", door="kubectl", actor=pages.users["tenant"].subject)
-    add("staff", 5, action="user.create", actor="operator", door="command-line")
+    add("by-hand", 4, namespace="acme-shop", source="kubectl", actor=pages.users["tenant"].subject)
+    add("staff", 5, action="user.create", actor="operator", source="command-line")
     return pages
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
 from tests.helpers import catalog, fleet
@@ -16,7 +16,7 @@ def find(pages):
     request = fleet.request(twin, name="orders-scale-1a2b3c4d")
     request["metadata"]["uid"] = "0a0a0a0a-1111-2222-3333-444444444444"
     pages.put(*map(catalog.whole, (orders, twin, cart)), request)
-    Event.objects.create(
+    AuditEvent.objects.create(
         action="credential.reveal", namespace="acme-shop", service_uid=cart.uid, request_id=REQUEST
     )
 
@@ -75,5 +75,5 @@ def test_a_deleted_service_leads_to_the_audit_record(pages):
 
 def test_the_id_on_an_error_page_is_that_of_its_audit_row(pages):
     refused = pages.client("viewer").get("/p/acme-shop/create/")
-    assert Event.objects.get(outcome="refused").request_id == refused["X-Request-ID"]
+    assert AuditEvent.objects.get(outcome="refused").request_id == refused["X-Request-ID"]
     assert refused["X-Request-ID"] in refused.text

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import utc_now
-from chandlery.core.audit.models import Event
-from chandlery.core.mirror.models import DataPlane, Service, Watch
+from chandlery.core.audit.models import AuditEvent
+from chandlery.core.mirror.models import DataPlane, Service, WatchStatus
 from console.support.audit_log import list_service_events
 from tests.helpers import catalog, fleet, manifests
 
@@ -136,7 +136,7 @@ def test_the_status_page_tells_a_silent_controller_from_a_blind_mirror(pages):
     assert health() == ["good", "good"]
     beat(200)
     assert health() == ["bad", "good"]
-    Watch.objects.update(problem="The Kubernetes API does not answer.")
+    WatchStatus.objects.update(last_error="The Kubernetes API does not answer.")
     assert health() == ["warn", "bad"]
 
 
@@ -144,5 +144,5 @@ def test_an_effect_follows_its_command_though_the_cluster_rounds_its_time_down(d
     service, second = Service(namespace="acme-shop", uid="orders"), utc_now().replace(microsecond=0)
     actions = ["operation.request", "operation.phase.AwaitingApproval"]
     for action, at in zip(actions, (second.replace(microsecond=400_000), second), strict=True):
-        Event.objects.create(action=action, at=at, namespace="acme-shop", service_uid="orders")
+        AuditEvent.objects.create(action=action, at=at, namespace="acme-shop", service_uid="orders")
     assert [each.action for each in list_service_events(service)] == actions[::-1]

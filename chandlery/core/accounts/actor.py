@@ -8,7 +8,7 @@ from chandlery.adapters.kube.dry_run import DryRunRepository
 from chandlery.adapters.kube.reader import LiveReader
 from chandlery.adapters.kube.repository import DesiredStateRepository
 from chandlery.core.accounts.models import Membership, Organization, Token, User
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import AuditOrigin
 from chandlery.core.mirror.connection import get_cluster, get_controller_endpoint
 from chandlery.core.ui.middleware import get_request_id
@@ -19,7 +19,7 @@ class Actor:
     """One person or token, for the length of one request."""
 
     user: User
-    source: Event.Source = Event.Source.CONSOLE
+    source: AuditEvent.Source = AuditEvent.Source.CONSOLE
     request_id: str = field(default_factory=lambda: uuid4().hex)
     token: Token | None = None
     dry_run: bool = False
@@ -46,7 +46,7 @@ class Actor:
     @cached_property
     def administered_organizations(self) -> dict[str, Organization]:
         """Those that they administer, by slug."""
-        return {each.slug: each for each in self.user.administered.order_by("name")}
+        return {each.slug: each for each in self.user.administered_organizations.order_by("name")}
 
     @property
     def repository(self) -> DesiredStateRepository:
@@ -72,4 +72,4 @@ def get_actor(request: HttpRequest) -> Actor:
 
 def anonymous_origin(request: HttpRequest, who: str) -> AuditOrigin:
     """For a request that nobody who is signed in has made."""
-    return AuditOrigin(who, Event.Source.CONSOLE, get_request_id(request))
+    return AuditOrigin(who, AuditEvent.Source.CONSOLE, get_request_id(request))

@@ -49,7 +49,9 @@ def prefetch_roles(people: QuerySet[User]) -> QuerySet[User]:
     totp = Authenticator.objects.filter(user=OuterRef("pk"), type=Authenticator.Type.TOTP)
     return (
         people.annotate(second_factor=Exists(totp))
-        .prefetch_related("administered", Prefetch("memberships", memberships.order_by("project")))
+        .prefetch_related(
+            "administered_organizations", Prefetch("memberships", memberships.order_by("project"))
+        )
         .order_by("email")
     )
 
@@ -57,7 +59,7 @@ def prefetch_roles(people: QuerySet[User]) -> QuerySet[User]:
 def list_role_assignments(user: User, within: Organization | None = None) -> list[RoleAssignment]:
     found = [
         RoleAssignment(each, None, "Organization admin", each.slug in user.group_roles)
-        for each in user.administered.all()
+        for each in user.administered_organizations.all()
     ]
     for each in user.memberships.all():
         project, role = each.project, Role(each.role).label
@@ -90,7 +92,7 @@ def count_services_by_namespace(projects: Iterable[Project]) -> Counter[str]:
 def list_invitations(organization: Organization | None) -> list[Invitation]:
     """Without an organization, those to the staff."""
     found = Invitation.objects.filter(organization=organization).exclude(invited_by=None)
-    related = found.select_related("organization", "project", "letter", "invited_by")
+    related = found.select_related("organization", "project", "queued_email", "invited_by")
     return list(related.order_by("email", "pk"))
 
 

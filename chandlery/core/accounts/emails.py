@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from chandlery.core.accounts.mail_server import explain_failure
-from chandlery.core.accounts.models import Invitation, Letter, User
+from chandlery.core.accounts.models import Invitation, QueuedEmail, User
 
 _MAX_ATTEMPTS = 8
 
@@ -39,45 +39,45 @@ def find_invitation(token: str, *, shown: bool = False) -> Invitation | None:
 
 
 def queue_invitation(invitation: Invitation) -> None:
-    Letter.objects.filter(invitation=invitation).delete()
-    Letter.objects.create(invitation=invitation)
+    QueuedEmail.objects.filter(invitation=invitation).delete()
+    QueuedEmail.objects.create(invitation=invitation)
 
 
 def queue_password_link(user: User) -> None:
     # A password would keep someone in after the identity provider has shut them out.
     if not user.is_active or (settings.OIDC_ISSUER and not user.has_usable_password()):
         return
-    fresh = {"attempts": 0, "due_at": timezone.now(), "sent_at": None, "problem": ""}
-    Letter.objects.update_or_create(password_of=user, defaults=fresh)
+    fresh = {"attempts": 0, "due_at": timezone.now(), "sent_at": None, "last_error": ""}
+    QueuedEmail.objects.update_or_create(password_reset_user=user, defaults=fresh)
 
 
 def send_due_emails() -> None:
-    due = Letter.objects.filter(due_at__lte=timezone.now()).order_by("due_at")
-    for letter in due.select_related("invitation", "password_of"):
-        _send(letter)
+    due = QueuedEmail.objects.filter(due_at__lte=timezone.now()).order_by("due_at")
+    for queued_email in due.select_related("invitation", "password_reset_user"):
+        _send(queued_email)
 
 
-def _send(letter: Letter) -> None:
-    this, attempts = Letter.objects.filter(pk=letter.pk), letter.attempts + 1
-    again = timezone.now() + timedelta(minutes=2**letter.attempts)
+def _send(queued_email: QueuedEmail) -> None:
+    this, attempts = QueuedEmail.objects.filter(pk=queued_email.pk), queued_email.attempts + 1
+    again = timezone.now() + timedelta(minutes=2**queued_email.attempts)
     # Claiming an attempt also books the next, so neither a second worker nor a crash needs a lock.
-    claim = this.filter(due_at=letter.due_at)
+    claim = this.filter(due_at=queued_email.due_at)
     due_at = again if attempts < _MAX_ATTEMPTS else None
     if not claim.update(attempts=attempts, due_at=due_at, last_attempt_at=timezone.now()):
         return
     try:
-        _build_message(letter).send()
+        _build_message(queued_email).send()
     except (OSError, ValueError) as error:  # SMTP's errors, and an address that it cannot spell.
         failure = explain_failure(error)
-        this.update(problem=failure.message[:200])
+        this.update(last_error=failure.message[:200])
         if failure.permanent:
             this.update(due_at=None)
     else:
-        this.update(sent_at=timezone.now(), due_at=None, problem="")
+        this.update(sent_at=timezone.now(), due_at=None, last_error="")
 
 
-def _build_message(letter: Letter) -> EmailMessage:
-    if invitation := letter.invitation:
+def _build_message(queued_email: QueuedEmail) -> EmailMessage:
+    if invitation := queued_email.invitation:
         path = reverse("people:invitation", args=[sign_invitation_token(invitation.nonce)])
         subject = (
             f"Join {invitation.organization or 'the staff'} on Chandlery"
@@ -86,7 +86,7 @@ def _build_message(letter: Letter) -> EmailMessage:
         )
         template, to = "invitation", invitation.email
     else:
-        user = letter.password_of
+        user = queued_email.password_reset_user
         assert user is not None
         key = [user_pk_to_url_str(user), default_token_generator.make_token(user)]
         path = reverse("account_reset_password_from_key", args=key)

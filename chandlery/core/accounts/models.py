@@ -82,7 +82,7 @@ class Organization(models.Model):
     slug = models.SlugField(max_length=63, unique=True)
     name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
     # They manage its people and projects. What they may do in a project is their role there.
-    admins = models.ManyToManyField(User, related_name="administered")
+    admins = models.ManyToManyField(User, related_name="administered_organizations")
     # In each, 0 means none. The limit refuses; the budgets only warn.
     service_limit = models.PositiveBigIntegerField(default=0)
     cpu_budget_millicores = models.PositiveBigIntegerField(default=0)
@@ -121,7 +121,9 @@ class RetiredNamespace(models.Model):
     """A deleted project's. Its audit and usage history stay under it, so it is never reused."""
 
     namespace = models.SlugField(max_length=63, primary_key=True)
-    organization = models.ForeignKey(Organization, models.PROTECT, related_name="retired")
+    organization = models.ForeignKey(
+        Organization, models.PROTECT, related_name="retired_namespaces"
+    )
 
     def __str__(self) -> str:
         return self.namespace
@@ -184,8 +186,10 @@ class Token(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="tokens")
     role = models.CharField(max_length=16, choices=Role, blank=True)
     # None if the operator did.
-    made_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="tokens_made")
-    made_at = models.DateTimeField(default=timezone.now)
+    created_by = models.ForeignKey(
+        User, models.CASCADE, null=True, related_name="created_tokens", db_column="made_by_id"
+    )
+    created_at = models.DateTimeField(default=timezone.now, db_column="made_at")
     expires_at = models.DateTimeField()
     last_used_at = models.DateTimeField(null=True)
 
@@ -200,20 +204,27 @@ class Token(models.Model):
         return self.expires_at <= timezone.now()
 
 
-class Letter(models.Model):
+class QueuedEmail(models.Model):
     """Mail for the worker to send. Its link is made at that moment, and stored nowhere."""
 
-    invitation = models.OneToOneField(Invitation, models.CASCADE, null=True, related_name="letter")
-    password_of = models.OneToOneField(User, models.CASCADE, null=True, related_name="+")
+    invitation = models.OneToOneField(
+        Invitation, models.CASCADE, null=True, related_name="queued_email"
+    )
+    password_reset_user = models.OneToOneField(
+        User, models.CASCADE, null=True, related_name="+", db_column="password_of_id"
+    )
     attempts = models.PositiveSmallIntegerField(default=0)
     # None once it is sent, or given up.
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
     last_attempt_at = models.DateTimeField(null=True)
     sent_at = models.DateTimeField(null=True)
-    problem = models.CharField(max_length=200, blank=True)
+    last_error = models.CharField(max_length=200, blank=True, db_column="problem")
+
+    class Meta:
+        db_table = "accounts_letter"
 
     def __str__(self) -> str:
-        return f"letter for {self.invitation or self.password_of}"
+        return f"email for {self.invitation or self.password_reset_user}"
 
 
 class SetupLink(models.Model):

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.models import Organization, Project, Role, StaffRole, TokenScope
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 
 
 class Action(StrEnum):
@@ -136,7 +136,7 @@ def forbid_token(actor: Actor) -> None:
     """For what everyone may do to their own account."""
     if actor.token:
         event = actor.origin.build_event("access.account", "", actor.user.email)
-        event.outcome = Event.Outcome.REFUSED
+        event.outcome = AuditEvent.Outcome.REFUSED
         event.save()
         raise PermissionDenied(_CONSOLE_ONLY_MESSAGE)
 
@@ -147,7 +147,7 @@ def authorize(actor: Actor, action: Action, namespace: str = "", name: str = "")
     if action in allowed_actions(actor) or action in (rights := allowed_actions(actor, namespace)):
         return
     event = actor.origin.build_event(f"access.{action}", namespace[:63], name[:253])
-    event.outcome = Event.Outcome.REFUSED
+    event.outcome = AuditEvent.Outcome.REFUSED
     event.save()
     if namespace and Action.VIEW not in rights:
         raise Http404
@@ -180,7 +180,7 @@ def access_organization(actor: Actor, slug: str, action: Action) -> Organization
     if action in rights:
         return get_object_or_404(Organization, slug=slug)
     event = actor.origin.build_event(f"access.{action}", "", slug[:63])
-    event.organization, event.outcome = slug[:63], Event.Outcome.REFUSED
+    event.organization, event.outcome = slug[:63], AuditEvent.Outcome.REFUSED
     event.save()
     if Action.VIEW not in rights:
         raise Http404

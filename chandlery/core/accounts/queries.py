@@ -38,7 +38,7 @@ def subject_display_name(subject: str, unknown: str) -> str:
 def current_and_retired_namespaces(organization: Organization) -> list[str]:
     """Deleted projects' too: their history is still the organization's."""
     live = organization.projects.values_list("namespace", flat=True)
-    return [*live, *organization.retired.values_list("namespace", flat=True)]
+    return [*live, *organization.retired_namespaces.values_list("namespace", flat=True)]
 
 
 def organization_slugs_by_namespace(namespaces: Iterable[str]) -> dict[str, str]:
@@ -68,7 +68,7 @@ def find_user_by_email(email: str) -> User | None:
 
 
 def is_tenant(user: User) -> bool:
-    return user.memberships.exists() or user.administered.exists()
+    return user.memberships.exists() or user.administered_organizations.exists()
 
 
 def has_second_factor(user: User) -> bool:

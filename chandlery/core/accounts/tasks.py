@@ -4,5 +4,5 @@ from chandlery.core.accounts import emails
 
 
 @shared_task
-def send_letters() -> None:
+def send_queued_emails() -> None:
     emails.send_due_emails()

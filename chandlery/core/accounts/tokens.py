@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.models import Token
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 
 PREFIX_LENGTH = 12
 _SECRET_PATTERN = re.compile(r"chy_[0-9a-f]{48}")
@@ -37,4 +37,4 @@ def authenticate(secret: str) -> Actor | None:
         return None
     if token.last_used_at is None or now - token.last_used_at >= _LAST_USED_UPDATE_INTERVAL:
         live.update(last_used_at=now)
-    return Actor(token.user, Event.Source.API, token=token)
+    return Actor(token.user, AuditEvent.Source.API, token=token)

@@ -9,7 +9,7 @@ class AppendOnlyError(TypeError):
         super().__init__("Audit events are never changed or removed.")
 
 
-class EventQuerySet(models.QuerySet["Event"]):
+class AuditEventQuerySet(models.QuerySet["AuditEvent"]):
     def update(self, **kwargs: Any) -> NoReturn:
         raise AppendOnlyError
 
@@ -17,7 +17,7 @@ class EventQuerySet(models.QuerySet["Event"]):
         raise AppendOnlyError
 
 
-class Event(models.Model):
+class AuditEvent(models.Model):
     """Holds names rather than foreign keys, so that it outlives everything it mentions."""
 
     class Source(models.TextChoices):
@@ -34,7 +34,7 @@ class Event(models.Model):
     at = models.DateTimeField(default=timezone.now)
     request_id = models.CharField(max_length=32, blank=True)
     actor = models.CharField(max_length=320)
-    door = models.CharField(max_length=16, choices=Source)
+    source = models.CharField(max_length=16, choices=Source, db_column="door")
     action = models.CharField(max_length=64)
     outcome = models.CharField(max_length=16, choices=Outcome, default=Outcome.DONE)
     namespace = models.CharField(max_length=63, blank=True)
@@ -47,9 +47,10 @@ class Event(models.Model):
     # Set on what was observed in the cluster, so that seeing it again records nothing.
     transition = models.CharField(max_length=160, null=True, unique=True)  # noqa: DJ001
 
-    objects = EventQuerySet.as_manager()
+    objects = AuditEventQuerySet.as_manager()
 
     class Meta:
+        db_table = "audit_event"
         indexes = (
             models.Index(fields=["at"]),
             models.Index(fields=["action", "at"]),

@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Sequence
 
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 
 CREATE_ACTION, DECIDE_ACTION, CANCEL_ACTION = (
     "operation.create",
@@ -12,11 +12,11 @@ RESCHEDULE_ACTION, CONSENT_ACTION = "operation.reschedule", "operation.consent"
 
 def kubectl_authors(uids: Iterable[str]) -> dict[tuple[str, str], str]:
     """Who first did what to an operation with kubectl, by UID and action."""
-    done = Event.objects.filter(
+    done = AuditEvent.objects.filter(
         uid__in=set(uids),
         action__in=(CREATE_ACTION, DECIDE_ACTION, CANCEL_ACTION),
-        door=Event.Source.KUBECTL,
-        outcome=Event.Outcome.DONE,
+        source=AuditEvent.Source.KUBECTL,
+        outcome=AuditEvent.Outcome.DONE,
     )
     return {
         (uid, action): actor
@@ -24,7 +24,7 @@ def kubectl_authors(uids: Iterable[str]) -> dict[tuple[str, str], str]:
     }
 
 
-def kubectl_action_for(event: Event) -> str | None:
+def kubectl_action_for(event: AuditEvent) -> str | None:
     """For what the mirror saw of a decision or a withdrawal, the action that kubectl's row has."""
     decided = event.action.startswith("operation.decision.")
     return (
@@ -36,13 +36,13 @@ def kubectl_action_for(event: Event) -> str | None:
     )
 
 
-def resolve_actors(events: Sequence[Event]) -> list[str]:
+def resolve_actors(events: Sequence[AuditEvent]) -> list[str]:
     """Who was really behind each, where the object itself did not say."""
     authors = kubectl_authors(each.uid for each in events if kubectl_action_for(each))
     return [authors.get((each.uid, kubectl_action_for(each) or ""), each.actor) for each in events]
 
 
-def resolve_requester(event: Event) -> str:
+def resolve_requester(event: AuditEvent) -> str:
     return event.detail.get("requestedBy") or kubectl_authors([event.uid]).get(
         (event.uid, CREATE_ACTION), ""
     )

@@ -7,7 +7,7 @@ from chandlery.adapters.kube.results import WriteResult
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json
 from chandlery.contract.redaction import redact_spec
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 
 
 @dataclass(frozen=True)
@@ -15,16 +15,16 @@ class AuditOrigin:
     """Who acts, and through which door. The rows of one request share its ID."""
 
     actor_name: str
-    source: Event.Source
+    source: AuditEvent.Source
     request_id: str = field(default_factory=lambda: uuid4().hex)
     # The label of the API token that they act with, if any.
     token_label: str = ""
     dry_run: bool = False
 
-    def build_event(self, action: str, namespace: str, name: str) -> Event:
-        return Event(
+    def build_event(self, action: str, namespace: str, name: str) -> AuditEvent:
+        return AuditEvent(
             actor=self.actor_name,
-            door=self.source,
+            source=self.source,
             request_id=self.request_id,
             action=action,
             namespace=namespace,
@@ -70,7 +70,7 @@ def audit_action(
     try:
         yield entry
     except Exception as error:
-        event.outcome = Event.Outcome.REFUSED
+        event.outcome = AuditEvent.Outcome.REFUSED
         expected = (
             {"reason": error.reason, "message": str(error)}
             if isinstance(error, ChandleryError)

@@ -14,7 +14,7 @@ from chandlery.contract.kinds import TenantRegistry
 from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import GROUP, Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.queries import (
     CANCEL_ACTION,
     CONSENT_ACTION,
@@ -98,7 +98,7 @@ class ApiAuditLogReader:
 def _filter_unrecorded(lines: list[bytes]) -> list[bytes]:
     """Each start reads the whole log again, and must not keep other writers waiting meanwhile."""
     meant = [(event.transition, line) for line in lines if (event := _parse_event(line))]
-    recorded = Event.objects.filter(transition__in=[transition for transition, _ in meant])
+    recorded = AuditEvent.objects.filter(transition__in=[transition for transition, _ in meant])
     known = set(recorded.values_list("transition", flat=True))
     return [line for transition, line in meant if transition not in known]
 
@@ -107,10 +107,10 @@ def _filter_unrecorded(lines: list[bytes]) -> list[bytes]:
 def _record_lines(lines: list[bytes]) -> None:
     # One by one: what a line means may depend on the one before.
     for event in filter(None, map(_parse_event, lines)):
-        Event.objects.bulk_create([event], ignore_conflicts=True)
+        AuditEvent.objects.bulk_create([event], ignore_conflicts=True)
 
 
-def _parse_event(line: bytes) -> Event | None:
+def _parse_event(line: bytes) -> AuditEvent | None:
     try:
         return _build_event(_parse_entry(line))
     # Such as one cut short by a crash.
@@ -129,7 +129,7 @@ def _parse_entry(line: bytes) -> Json:
     return entry
 
 
-def _build_event(entry: Json) -> Event | None:
+def _build_event(entry: Json) -> AuditEvent | None:
     about, answer, verb = entry["objectRef"], entry.get("responseStatus", {}), entry["verb"]
     code, resource = answer.get("code", HTTPStatus.OK), about["resource"]
     refused, secret = code >= HTTPStatus.BAD_REQUEST, resource == "secrets"
@@ -144,13 +144,13 @@ def _build_event(entry: Json) -> Event | None:
     if refused:
         message = answer.get("message", "").rpartition("denied request: ")[2]
         detail |= {"reason": answer.get("reason", str(code)), "message": message[:1000]}
-    return Event(
+    return AuditEvent(
         at=datetime.fromisoformat(entry["requestReceivedTimestamp"]).astimezone(UTC),
         request_id=entry["auditID"].replace("-", "")[:32],
         actor=entry["user"]["username"][:320],
-        door=Event.Source.KUBECTL,
+        source=AuditEvent.Source.KUBECTL,
         action=(meaning or f"{_SUBJECT_BY_RESOURCE.get(resource, resource)}.{verb}")[:64],
-        outcome=Event.Outcome.REFUSED if refused else Event.Outcome.DONE,
+        outcome=AuditEvent.Outcome.REFUSED if refused else AuditEvent.Outcome.DONE,
         namespace=about.get("namespace", "")[:63],
         name=about.get("name", "")[:253],
         uid=uid,
@@ -177,8 +177,8 @@ def _decision_action(entry: Json, stored: Json) -> str | None:
     username = entry["user"]["username"]
     for marks, signature, action in _DECISION_ANNOTATIONS:
         if any(each in found for each in marks) and found.get(signature, username) == username:
-            earlier = Event.objects.filter(
-                uid=stored["metadata"]["uid"], action=action, outcome=Event.Outcome.DONE
+            earlier = AuditEvent.objects.filter(
+                uid=stored["metadata"]["uid"], action=action, outcome=AuditEvent.Outcome.DONE
             )
             if not earlier.exists():
                 return action

@@ -4,7 +4,7 @@ from django.db import connection
 
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MANAGER, Label
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.history import CONTROLLER_ACTOR
 
 LABEL_SELECTOR = f"{Label.MANAGED_BY}={MANAGER}"
@@ -14,7 +14,7 @@ class EventSink:
     """History only grows, so it heeds neither removals nor gaps."""
 
     def put(self, manifests: list[Json]) -> None:
-        Event.objects.bulk_create(map(_to_audit_event, manifests), ignore_conflicts=True)
+        AuditEvent.objects.bulk_create(map(_to_audit_event, manifests), ignore_conflicts=True)
 
     def remove(self, manifest: Json) -> None: ...
 
@@ -26,13 +26,13 @@ class EventSink:
         connection.close_if_unusable_or_obsolete()
 
 
-def _to_audit_event(event: Json) -> Event:
+def _to_audit_event(event: Json) -> AuditEvent:
     metadata, about = event["metadata"], event["involvedObject"]
     name, uid = about.get("name", ""), about.get("uid", "")
-    return Event(
+    return AuditEvent(
         at=metadata["creationTimestamp"],
         actor=CONTROLLER_ACTOR,
-        door=Event.Source.CLUSTER,
+        source=AuditEvent.Source.CLUSTER,
         action=f"service.event.{event.get('reason', '')}"[:64],
         namespace=metadata["namespace"],
         name=name,

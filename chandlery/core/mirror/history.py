@@ -16,8 +16,15 @@ from chandlery.contract.redaction import redact
 from chandlery.contract.rules.deletion import will_retain_engine
 from chandlery.contract.rules.operations import operation_title
 from chandlery.contract.rules.timing import needs_consent
-from chandlery.core.audit.models import Event
-from chandlery.core.mirror.models import Backup, Mirrored, OfService, Operation, Registry, Service
+from chandlery.core.audit.models import AuditEvent
+from chandlery.core.mirror.models import (
+    Backup,
+    MirroredObject,
+    Operation,
+    Registry,
+    Service,
+    ServiceOwnedObject,
+)
 
 CONTROLLER_ACTOR = "controller"
 CLUSTER_ACTOR = "cluster"
@@ -42,7 +49,7 @@ def decision_action(decision: str) -> str:
     return f"operation.decision.{decision}"
 
 
-def transition_events(before: Mirrored | None, after: Mirrored) -> list[Event]:
+def transition_events(before: MirroredObject | None, after: MirroredObject) -> list[AuditEvent]:
     if isinstance(after, Service):
         return list(_service_events(before if isinstance(before, Service) else None, after))
     if isinstance(after, Operation):
@@ -52,23 +59,23 @@ def transition_events(before: Mirrored | None, after: Mirrored) -> list[Event]:
     return list(_backup_events(after)) if isinstance(after, Backup) else []
 
 
-def _service_events(before: Service | None, row: Service) -> Iterator[Event]:
+def _service_events(before: Service | None, row: Service) -> Iterator[AuditEvent]:
     yield from _spec_events(before, row)
     status = row.resource.status
     ready = status.condition(ServiceCondition.READY)
     if (
         ready
         and status.phase == row.phase
-        and not (before and before.since == row.since and before.phase == row.phase)
+        and not (before and before.phase_since == row.phase_since and before.phase == row.phase)
     ):
         detail = {"service": row.name, "reason": ready.reason, "message": ready.message}
         action, key = phase_action("service", row.phase), f"{row.phase}/{status.phase_since}"
         yield _build_event(row, CONTROLLER_ACTOR, action, detail, key, status.phase_since)
     # A condition is news when it goes wrong, and when it is right again.
-    for type_ in set(before.troubles if before else ()) ^ set(row.troubles):
+    for type_ in set(before.failing_conditions if before else ()) ^ set(row.failing_conditions):
         condition = status.condition(type_)
         # One that is merely not judged just now has not come right.
-        if condition and (type_ in row.troubles or row.phase not in _UNEVALUATED_PHASES):
+        if condition and (type_ in row.failing_conditions or row.phase not in _UNEVALUATED_PHASES):
             at = condition.last_transition_time
             detail = {
                 "service": row.name,
@@ -76,13 +83,13 @@ def _service_events(before: Service | None, row: Service) -> Iterator[Event]:
                 "reason": condition.reason,
                 "message": condition.message,
             }
-            action = f"service.{'trouble' if type_ in row.troubles else 'mended'}.{type_}"
+            action = f"service.{'trouble' if type_ in row.failing_conditions else 'mended'}.{type_}"
             yield _build_event(
                 row, CONTROLLER_ACTOR, action, detail, f"{type_}/{condition.status}/{at}", at
             )
 
 
-def _spec_events(before: Service | None, row: Service) -> Iterator[Event]:
+def _spec_events(before: Service | None, row: Service) -> Iterator[AuditEvent]:
     """Whichever door the change came through. The row of that door says whose it was."""
     spec = redact(row.manifest["spec"])
     if before is None and row.generation == 1:
@@ -98,7 +105,7 @@ def _spec_events(before: Service | None, row: Service) -> Iterator[Event]:
             )
 
 
-def removal_event(row: Service) -> Event:
+def removal_event(row: Service) -> AuditEvent:
     detail = {
         "before": redact(row.manifest["spec"]),
         ENGINE_RETAINED_KEY: will_retain_engine(row.resource),
@@ -106,7 +113,7 @@ def removal_event(row: Service) -> Event:
     return _build_event(row, CLUSTER_ACTOR, SERVICE_REMOVED_ACTION, detail, "removed")
 
 
-def _operation_events(before: Operation | None, row: Operation) -> Iterator[Event]:
+def _operation_events(before: Operation | None, row: Operation) -> Iterator[AuditEvent]:
     operation, status = row.resource, row.resource.status
     about = {
         "type": operation.spec.type,
@@ -142,7 +149,7 @@ def _operation_events(before: Operation | None, row: Operation) -> Iterator[Even
         )
 
 
-def _schedule_events(before: Operation | None, row: Operation, about: Json) -> Iterator[Event]:
+def _schedule_events(before: Operation | None, row: Operation, about: Json) -> Iterator[AuditEvent]:
     """Yields the time that a provider has set, and the project's consent to it."""
     operation = row.resource
     if (run_at := operation.run_at) is None:
@@ -163,7 +170,7 @@ def _schedule_events(before: Operation | None, row: Operation, about: Json) -> I
         yield _build_event(row, who, CONSENTED_ACTION, about, f"consent/{time}")
 
 
-def _backup_events(row: Backup) -> Iterator[Event]:
+def _backup_events(row: Backup) -> Iterator[AuditEvent]:
     state = row.resource.status.backup
     if state.phase in (BackupPhase.COMPLETED, BackupPhase.FAILED):
         origin = row.resource.spec.origin
@@ -180,7 +187,7 @@ def get_sync_failure(registry: TenantRegistry) -> Condition | None:
     return ready if ready.status == "False" else None
 
 
-def _registry_events(before: Registry | None, row: Registry) -> Iterator[Event]:
+def _registry_events(before: Registry | None, row: Registry) -> Iterator[AuditEvent]:
     status, was_failing = row.resource.status, before and get_sync_failure(before.resource)
     held, earlier = status.held_removals, before.resource.status.held_removals if before else None
     if held and not (earlier and earlier.since == held.since):
@@ -203,23 +210,23 @@ def _registry_events(before: Registry | None, row: Registry) -> Iterator[Event]:
 
 
 def _build_event(
-    row: Mirrored,
+    row: MirroredObject,
     actor: str,
     action: str,
     detail: Json,
     transition: str,
     at: datetime | None = None,
-) -> Event:
+) -> AuditEvent:
     own = row.uid if isinstance(row, Service) else ""
-    return Event(
+    return AuditEvent(
         at=at or timezone.now(),
         actor=actor,
-        door=Event.Source.CLUSTER,
+        source=AuditEvent.Source.CLUSTER,
         action=action,
         namespace=row.namespace,
         name=row.name,
         uid=row.uid,
-        service_uid=row.service_uid if isinstance(row, OfService) else own,
+        service_uid=row.service_uid if isinstance(row, ServiceOwnedObject) else own,
         detail=detail,
         transition=f"{row.uid}/{transition}",
     )

@@ -40,7 +40,11 @@ PHASES_WORST_FIRST = (
 )
 
 
-class Mirrored(models.Model):
+def _unique_name(prefix: str) -> models.UniqueConstraint:
+    return models.UniqueConstraint(fields=["namespace", "name"], name=f"{prefix}_name")
+
+
+class MirroredObject(models.Model):
     KIND: ClassVar[type[Resource]]
 
     uid = models.CharField(max_length=64, unique=True)
@@ -54,9 +58,7 @@ class Mirrored(models.Model):
 
     class Meta:
         abstract = True
-        constraints = (
-            models.UniqueConstraint(fields=["namespace", "name"], name="%(class)s_name"),
-        )
+        constraints = (_unique_name("%(class)s"),)
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
@@ -84,8 +86,8 @@ class Mirrored(models.Model):
         return {}
 
 
-class Parsed(Mirrored, Generic[R_co]):
-    class Meta(Mirrored.Meta):
+class TypedMirroredObject(MirroredObject, Generic[R_co]):
+    class Meta(MirroredObject.Meta):
         abstract = True
 
     @cached_property
@@ -93,55 +95,59 @@ class Parsed(Mirrored, Generic[R_co]):
         return cast(R_co, self.KIND.parse(self.manifest))
 
 
-class ServiceClass(Parsed[kinds.ManagedServiceClass]):
+class ServiceClass(TypedMirroredObject[kinds.ManagedServiceClass]):
     KIND = kinds.ManagedServiceClass
 
 
-class Plan(Parsed[kinds.ManagedServicePlan]):
+class Plan(TypedMirroredObject[kinds.ManagedServicePlan]):
     KIND = kinds.ManagedServicePlan
 
 
-class Connectivity(Parsed[kinds.ConnectivityClass]):
+class Connectivity(TypedMirroredObject[kinds.ConnectivityClass]):
     KIND = kinds.ConnectivityClass
 
 
-class DataPlane(Parsed[kinds.ServiceDataPlane]):
+class DataPlane(TypedMirroredObject[kinds.ServiceDataPlane]):
     KIND = kinds.ServiceDataPlane
 
 
-class ClusterBroker(Parsed[AnyBroker]):
+class ClusterBroker(TypedMirroredObject[AnyBroker]):
     KIND = kinds.ClusterServiceBroker
 
 
-class ProjectBroker(Parsed[AnyBroker]):
+class ProjectBroker(TypedMirroredObject[AnyBroker]):
     KIND = kinds.ServiceBroker
 
 
-class ClusterBrokerClass(Parsed[BaseBrokerClass]):
+class ClusterBrokerClass(TypedMirroredObject[BaseBrokerClass]):
     KIND = kinds.ClusterBrokerClass
 
 
-class ProjectBrokerClass(Parsed[BaseBrokerClass]):
+class ProjectBrokerClass(TypedMirroredObject[BaseBrokerClass]):
     KIND = kinds.BrokerClass
 
 
-class ClusterBrokerPlan(Parsed[BaseBrokerPlan]):
+class ClusterBrokerPlan(TypedMirroredObject[BaseBrokerPlan]):
     KIND = kinds.ClusterBrokerPlan
 
 
-class ProjectBrokerPlan(Parsed[BaseBrokerPlan]):
+class ProjectBrokerPlan(TypedMirroredObject[BaseBrokerPlan]):
     KIND = kinds.BrokerPlan
 
 
-class Preset(Parsed[kinds.BrokerPreset]):
+class Preset(TypedMirroredObject[kinds.BrokerPreset]):
     KIND = kinds.BrokerPreset
 
 
-class Freeze(Parsed[kinds.ChangeFreeze]):
+class FreezeRecord(TypedMirroredObject[kinds.ChangeFreeze]):
     KIND = kinds.ChangeFreeze
 
     starts_at = models.DateTimeField()
     ends_at = models.DateTimeField()
+
+    class Meta:
+        db_table = "mirror_freeze"
+        constraints = (_unique_name("freeze"),)
 
     @classmethod
     def column_values(cls, resource: kinds.ChangeFreeze) -> Json:
@@ -162,11 +168,15 @@ def _catalog_names(service: kinds.ManagedService) -> tuple[str, str]:
 def _service_list_index(order: str, *keys: str) -> models.Index:
     """Has all that lists filter and sort by, so that no row is read but those on the page."""
     names = ("plan_name", "namespace", "name", "display_name")
-    fields = dict.fromkeys((*keys, "rank", "observed_at", *names, "created_at", "since"))
+    fields = dict.fromkeys((*keys, "rank", "observed_at", *names, "created_at", "phase_since"))
     return models.Index(fields=list(fields), name=f"service_by_{order}")
 
 
-class Service(Parsed[kinds.ManagedService]):
+def _flag_index(flag: str, name: str) -> models.Index:
+    return models.Index(fields=[flag], condition=Q(**{flag: True}), name=name)
+
+
+class Service(TypedMirroredObject[kinds.ManagedService]):
     KIND = kinds.ManagedService
 
     display_name = models.CharField(max_length=253)
@@ -175,34 +185,33 @@ class Service(Parsed[kinds.ManagedService]):
     phase = models.CharField(max_length=16)
     rank = models.PositiveSmallIntegerField()
     generation = models.BigIntegerField()
-    since = models.DateTimeField()
+    phase_since = models.DateTimeField(db_column="since")
     backups_failing = models.BooleanField()
     near_limit = models.BooleanField(default=False)
     # Each `host:port` between spaces.
     addresses = models.TextField(blank=True)
-    troubles = models.JSONField()
+    failing_conditions = models.JSONField(db_column="troubles")
     placed = models.BooleanField()
     observed_at = models.DateTimeField(null=True)
     plan_revision = models.CharField(max_length=63, blank=True)
-    behind = models.BooleanField()
+    revision_outdated = models.BooleanField(db_column="behind")
     cpu_millicores = models.BigIntegerField()
     memory_bytes = models.BigIntegerField()
     metered_since = models.DateTimeField(null=True)
 
-    class Meta(Mirrored.Meta):
+    class Meta(MirroredObject.Meta):
         indexes = (
             _service_list_index("state", "rank", "namespace", "name"),
             _service_list_index("name", "name", "namespace"),
             _service_list_index("project", "namespace", "name"),
             _service_list_index("plan", "plan_name", "rank", "namespace", "name"),
             _service_list_index("created", "created_at", "id"),
-            _service_list_index("since", "since", "id"),
+            _service_list_index("since", "phase_since", "id"),
             _service_list_index("observed", "observed_at"),
             models.Index(fields=["rank"], name="service_tally"),
-            *(
-                models.Index(fields=[flag], condition=Q(**{flag: True}), name=f"service_{flag}")
-                for flag in ("backups_failing", "near_limit", "behind")
-            ),
+            _flag_index("backups_failing", "service_backups_failing"),
+            _flag_index("near_limit", "service_near_limit"),
+            _flag_index("revision_outdated", "service_behind"),
         )
 
     def get_absolute_url(self) -> str:
@@ -222,10 +231,12 @@ class Service(Parsed[kinds.ManagedService]):
         phase = ServicePhase.DELETING if resource.terminating else resource.status.phase
         status, shape = resource.status, resource.status.effective_configuration
         pinned = status.condition(ServiceCondition.CATALOG_PINNED)
-        (class_name, plan_name), troubles = _catalog_names(resource), resource.failing_conditions
+        (class_name, plan_name), failing = _catalog_names(resource), resource.failing_conditions
         return {
             "plan_revision": status.pins.plan.revision if status.pins else "",
-            "behind": pinned is not None and pinned.status == "False" and not resource.deleting,
+            "revision_outdated": pinned is not None
+            and pinned.status == "False"
+            and not resource.deleting,
             "cpu_millicores": min(shape.instances * parse_millicores(shape.cpu), _MAX_QUANTITY)
             if shape
             else 0,
@@ -238,13 +249,13 @@ class Service(Parsed[kinds.ManagedService]):
             "plan_name": plan_name[:253],
             "phase": phase,
             "rank": PHASES_WORST_FIRST.index(phase),
-            "since": resource.metadata.deletion_timestamp
+            "phase_since": resource.metadata.deletion_timestamp
             or status.phase_since
             or resource.created_at,
             "generation": resource.metadata.generation,
-            "troubles": troubles,
+            "failing_conditions": failing,
             "near_limit": bool(pressure_warnings(resource)),
-            "backups_failing": any(each in troubles for each in _BACKUP_CONDITIONS),
+            "backups_failing": any(each in failing for each in _BACKUP_CONDITIONS),
             "addresses": "".join(
                 f" {each.host.lower()}:{each.port} "
                 for endpoint in status.endpoints
@@ -255,11 +266,11 @@ class Service(Parsed[kinds.ManagedService]):
         }
 
 
-class OfService(Parsed[R_co]):
+class ServiceOwnedObject(TypedMirroredObject[R_co]):
     service_name = models.CharField(max_length=253)
     service_uid = models.CharField(max_length=64, blank=True, db_index=True)
 
-    class Meta(Mirrored.Meta):
+    class Meta(MirroredObject.Meta):
         abstract = True
 
     @classmethod
@@ -274,7 +285,7 @@ def _inbox_index(order: str, *keys: str) -> models.Index:
     return models.Index(fields=fields, condition=Q(awaits_decision=True), name=f"waiting_{order}")
 
 
-class Operation(OfService[kinds.ServiceOperation]):
+class Operation(ServiceOwnedObject[kinds.ServiceOperation]):
     KIND = kinds.ServiceOperation
 
     phase = models.CharField(max_length=24, blank=True)
@@ -286,7 +297,7 @@ class Operation(OfService[kinds.ServiceOperation]):
     scheduled = models.BooleanField(db_index=True)
     stuck_at = models.DateTimeField(null=True, db_index=True)
 
-    class Meta(OfService.Meta):
+    class Meta(ServiceOwnedObject.Meta):
         indexes = (
             _inbox_index("in_turn", "-urgent", "created_at", "id", "namespace"),
             _inbox_index("by_project", "namespace", "-urgent", "created_at", "id"),
@@ -317,7 +328,7 @@ class Operation(OfService[kinds.ServiceOperation]):
         }
 
 
-class Binding(OfService[kinds.ServiceBinding]):
+class Binding(ServiceOwnedObject[kinds.ServiceBinding]):
     KIND = kinds.ServiceBinding
 
     @classmethod
@@ -325,31 +336,43 @@ class Binding(OfService[kinds.ServiceBinding]):
         return super().column_values(resource) | {"service_uid": resource.service_uid or ""}
 
 
-class Backup(OfService[kinds.ServiceBackup]):
+class Backup(ServiceOwnedObject[kinds.ServiceBackup]):
     KIND = kinds.ServiceBackup
 
 
-class Login(OfService[kinds.ServiceUser]):
+class DatabaseUser(ServiceOwnedObject[kinds.ServiceUser]):
     KIND = kinds.ServiceUser
+
+    class Meta:
+        db_table = "mirror_login"
+        constraints = (_unique_name("login"),)
 
     @classmethod
     def column_values(cls, resource: kinds.ServiceUser) -> Json:
         return super().column_values(resource) | {"service_uid": resource.service_uid or ""}
 
 
-class Policy(OfService[kinds.ServiceCredentialPolicy]):
+class CredentialPolicy(ServiceOwnedObject[kinds.ServiceCredentialPolicy]):
     KIND = kinds.ServiceCredentialPolicy
 
+    class Meta:
+        db_table = "mirror_policy"
+        constraints = (_unique_name("policy"),)
 
-class Deleted(OfService[kinds.DeletedService]):
+
+class DeletedServiceRecord(ServiceOwnedObject[kinds.DeletedService]):
     KIND = kinds.DeletedService
 
+    class Meta:
+        db_table = "mirror_deleted"
+        constraints = (_unique_name("deleted"),)
 
-class Registry(Parsed[kinds.TenantRegistry]):
+
+class Registry(TypedMirroredObject[kinds.TenantRegistry]):
     KIND = kinds.TenantRegistry
 
 
-class Template(Parsed[kinds.TenantTemplate]):
+class Template(TypedMirroredObject[kinds.TenantTemplate]):
     KIND = kinds.TenantTemplate
 
     registry_name = models.CharField(max_length=63)
@@ -359,7 +382,7 @@ class Template(Parsed[kinds.TenantTemplate]):
         return {"registry_name": resource.spec.registry_id}
 
 
-class Tenant(Parsed[kinds.Tenant]):
+class Tenant(TypedMirroredObject[kinds.Tenant]):
     """Without its row's values or what was rendered from them, which may be secret."""
 
     KIND = kinds.Tenant
@@ -370,7 +393,7 @@ class Tenant(Parsed[kinds.Tenant]):
     template_name = models.CharField(max_length=253)
     rank = models.PositiveSmallIntegerField()
 
-    class Meta(Mirrored.Meta):
+    class Meta(MirroredObject.Meta):
         indexes = (models.Index(fields=["namespace", "registry_name", "rank", "name"]),)
 
     @classmethod
@@ -406,34 +429,48 @@ class Tombstone(models.Model):
         return self.uid
 
 
-class Mark(models.Model):
+class ChangeMarker(models.Model):
     """A number that is drawn anew whenever an object of the namespace changes or goes."""
 
     namespace = models.CharField(max_length=63, primary_key=True)
     number = models.IntegerField()
 
+    class Meta:
+        db_table = "mirror_mark"
+
     def __str__(self) -> str:
         return self.namespace
 
 
-class Watch(models.Model):
+class WatchStatus(models.Model):
     """How current one table is."""
 
     kind = models.CharField(max_length=64, primary_key=True)
-    current_at = models.DateTimeField(null=True)
-    problem = models.TextField(blank=True)
+    synced_at = models.DateTimeField(null=True, db_column="current_at")
+    last_error = models.TextField(blank=True, db_column="problem")
+
+    class Meta:
+        db_table = "mirror_watch"
 
     def __str__(self) -> str:
         return self.kind
 
 
-MODELS_BY_KIND: dict[str, type[Mirrored]] = {
+MODELS_BY_KIND: dict[str, type[MirroredObject]] = {
     table.KIND.API.kind: table
     for table in (
-        *(ServiceClass, Plan, Connectivity, DataPlane, Freeze),
+        *(ServiceClass, Plan, Connectivity, DataPlane, FreezeRecord),
         *(ClusterBroker, ClusterBrokerClass, ClusterBrokerPlan, Preset),
         *(ProjectBroker, ProjectBrokerClass, ProjectBrokerPlan),
-        *(Service, Operation, Binding, Backup, Login, Policy, Deleted),
+        *(
+            Service,
+            Operation,
+            Binding,
+            Backup,
+            DatabaseUser,
+            CredentialPolicy,
+            DeletedServiceRecord,
+        ),
         *(Registry, Template, Tenant),
     )
 }

@@ -5,7 +5,7 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from chandlery.adapters.kube.watch import WATCH_TIMEOUT_SECONDS
-from chandlery.core.mirror.models import MODELS_BY_KIND, Mark, Watch
+from chandlery.core.mirror.models import MODELS_BY_KIND, ChangeMarker, WatchStatus
 
 _STALE_AFTER = timedelta(seconds=2 * WATCH_TIMEOUT_SECONDS)
 
@@ -18,8 +18,8 @@ class MirrorFreshness:
 
 
 def get_mirror_freshness() -> MirrorFreshness:
-    watches = list(Watch.objects.values_list("current_at", "problem"))
-    times = [current_at for current_at, _ in watches if current_at]
+    watches = list(WatchStatus.objects.values_list("synced_at", "last_error"))
+    times = [synced_at for synced_at, _ in watches if synced_at]
     if len(times) < len(MODELS_BY_KIND):
         return MirrorFreshness(stale=True, as_of=None)
     broken = any(problem for _, problem in watches)
@@ -29,6 +29,10 @@ def get_mirror_freshness() -> MirrorFreshness:
 def get_change_marker(namespace: str = "") -> int | None:
     """Changes when anything mirrored does: in one namespace, or else anywhere."""
     if namespace:
-        return Mark.objects.filter(namespace=namespace).values_list("number", flat=True).first()
-    total: int | None = Mark.objects.aggregate(total=Sum("number"))["total"]
+        return (
+            ChangeMarker.objects.filter(namespace=namespace)
+            .values_list("number", flat=True)
+            .first()
+        )
+    total: int | None = ChangeMarker.objects.aggregate(total=Sum("number"))["total"]
     return total

@@ -9,12 +9,18 @@ from django.utils import timezone
 
 from chandlery.adapters.kube.results import DRY_RUN_RESOURCE_VERSION, WriteResult
 from chandlery.contract.meta import Json
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror import history, usage
 from chandlery.core.mirror.inserts import bulk_upsert
-from chandlery.core.mirror.models import MODELS_BY_KIND, Mark, Mirrored, Service, Tombstone
+from chandlery.core.mirror.models import (
+    MODELS_BY_KIND,
+    ChangeMarker,
+    MirroredObject,
+    Service,
+    Tombstone,
+)
 
-M = TypeVar("M", bound=Mirrored)
+M = TypeVar("M", bound=MirroredObject)
 
 _TOMBSTONE_LIFETIME = timedelta(hours=1)
 
@@ -62,24 +68,24 @@ def _upsert_rows(table: type[M], rows: list[M]) -> None:
             before if before and before.uid == row.uid else None, row
         )
     bulk_upsert(table, newer, unique_columns=("namespace", "name"))
-    bulk_upsert(Event, events)
+    bulk_upsert(AuditEvent, events)
     _update_change_markers({row.namespace for row in newer})
 
 
 def _update_change_markers(namespaces: set[str]) -> None:
-    marks = [Mark(namespace=each, number=secrets.randbits(31)) for each in namespaces]
-    bulk_upsert(Mark, marks, unique_columns=("namespace",))
+    marks = [ChangeMarker(namespace=each, number=secrets.randbits(31)) for each in namespaces]
+    bulk_upsert(ChangeMarker, marks, unique_columns=("namespace",))
 
 
 @transaction.atomic
-def remove(table: type[Mirrored], uids: list[str]) -> None:
+def remove(table: type[MirroredObject], uids: list[str]) -> None:
     Tombstone.objects.filter(at__lt=timezone.now() - _TOMBSTONE_LIFETIME).delete()
     Tombstone.objects.bulk_create([Tombstone(uid=uid) for uid in uids], ignore_conflicts=True)
     namespaces = set()
     for uid in uids:
         for row in table.objects.filter(uid=uid):
             if isinstance(row, Service):
-                bulk_upsert(Event, [history.removal_event(row)])
+                bulk_upsert(AuditEvent, [history.removal_event(row)])
             namespaces.add(row.namespace)
             row.delete()
     _update_change_markers(namespaces)

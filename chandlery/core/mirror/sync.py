@@ -19,13 +19,13 @@ from chandlery.contract.meta import Json
 from chandlery.core.mirror import events, store, usage
 from chandlery.core.mirror.api_audit_log import ApiAuditLogReader
 from chandlery.core.mirror.connection import get_cluster
-from chandlery.core.mirror.models import MODELS_BY_KIND, Mirrored, Service, Watch
+from chandlery.core.mirror.models import MODELS_BY_KIND, MirroredObject, Service, WatchStatus
 
 log = logging.getLogger(__name__)
 
 
 class TableSink:
-    def __init__(self, table: type[Mirrored]) -> None:
+    def __init__(self, table: type[MirroredObject]) -> None:
         self._model = table
 
     def put(self, manifests: list[Json]) -> None:
@@ -49,15 +49,15 @@ class TableSink:
             usage.close_orphaned_intervals()
 
     def mark_synced(self) -> None:
-        self._update_watch_status(current_at=timezone.now(), problem="")
+        self._update_watch_status(synced_at=timezone.now(), last_error="")
 
     def mark_interrupted(self, cause: str) -> None:
         connection.close_if_unusable_or_obsolete()
-        with suppress(DatabaseError):  # Then the age of `current_at` tells.
-            self._update_watch_status(problem=cause)
+        with suppress(DatabaseError):  # Then the age of `synced_at` tells.
+            self._update_watch_status(last_error=cause)
 
     def _update_watch_status(self, **values: object) -> None:
-        Watch.objects.update_or_create(kind=self._model.KIND.API.kind, defaults=values)
+        WatchStatus.objects.update_or_create(kind=self._model.KIND.API.kind, defaults=values)
 
 
 def refresh() -> None:

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from chandlery.contract.names import digest
 from chandlery.contract.reasons import Reason
-from chandlery.core.rest.models import Receipt
+from chandlery.core.rest.models import IdempotencyRecord
 from chandlery.core.rest.problems import HttpProblemError
 from chandlery.core.ui.middleware import get_request_id
 
@@ -49,7 +49,7 @@ def run_idempotently(request: HttpRequest, run: Callable[[], HttpResponse]) -> H
     if first := _claim(key, _fingerprint(request)):
         headers = first.headers | {REPLAYED_HEADER: "true"}
         return HttpResponse(first.body, status=first.status, headers=headers)
-    receipt = Receipt.objects.filter(key=key)
+    receipt = IdempotencyRecord.objects.filter(key=key)
     try:
         response = run()
     except Exception:
@@ -64,14 +64,16 @@ def _fingerprint(request: HttpRequest) -> str:
     return hashlib.sha256(asked + request.body).hexdigest()
 
 
-def _claim(key: str, fingerprint: str) -> Receipt | None:
+def _claim(key: str, fingerprint: str) -> IdempotencyRecord | None:
     """The first request's receipt, once it has an answer. None if this one is the first."""
     now = timezone.now()
     abandoned = Q(status=None, claimed_at__lt=now - _ABANDONED_AFTER)
-    Receipt.objects.filter(Q(claimed_at__lt=now - RECORD_LIFETIME) | Q(abandoned, key=key)).delete()
+    IdempotencyRecord.objects.filter(
+        Q(claimed_at__lt=now - RECORD_LIFETIME) | Q(abandoned, key=key)
+    ).delete()
     deadline = time.monotonic() + WAIT_TIMEOUT_SECONDS
     while True:
-        receipt, claimed = Receipt.objects.get_or_create(
+        receipt, claimed = IdempotencyRecord.objects.get_or_create(
             key=key, defaults={"fingerprint": fingerprint, "claimed_at": now}
         )
         if claimed:

@@ -1,7 +1,7 @@
 from django.db import models
 
 
-class Receipt(models.Model):
+class IdempotencyRecord(models.Model):
     """The first request under an `Idempotency-Key`, and in time its answer."""
 
     # Digests: of the token with its key, and of what was asked.
@@ -11,6 +11,9 @@ class Receipt(models.Model):
     status = models.PositiveSmallIntegerField(null=True)
     headers = models.JSONField(default=dict)
     body = models.TextField(blank=True)
+
+    class Meta:
+        db_table = "rest_receipt"
 
     def __str__(self) -> str:
         return self.key

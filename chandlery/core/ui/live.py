@@ -12,7 +12,7 @@ from django.utils.cache import patch_vary_headers
 
 from chandlery.contract.meta import Json
 from chandlery.contract.names import digest
-from chandlery.core.mirror.models import Mirrored
+from chandlery.core.mirror.models import MirroredObject
 
 VERSION_HEADER = "X-Live-Version"
 STAMP_HEADER = "X-Live-Stamp"
@@ -41,7 +41,7 @@ def current_minute() -> int:
     return int(time.time() // 60)
 
 
-def row_versions(rows: Iterable[Mirrored]) -> list[tuple[str, int]]:
+def row_versions(rows: Iterable[MirroredObject]) -> list[tuple[str, int]]:
     return [(row.uid, row.resource_version) for row in rows]
 
 

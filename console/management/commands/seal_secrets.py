@@ -10,7 +10,7 @@ from chandlery.contract.quantities import format_count
 from chandlery.core.accounts.encryption import DecryptionError, decrypt, encrypt
 from console.notifications.models import Webhook
 
-_WEBHOOK_FIELDS = ("sealed_url", "sealed_secret", "sealed_previous_secret")
+_WEBHOOK_FIELDS = ("encrypted_url", "encrypted_secret", "encrypted_previous_secret")
 
 
 class Command(BaseCommand):

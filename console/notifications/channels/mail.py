@@ -12,7 +12,7 @@ from chandlery.core.accounts.models import User
 from chandlery.core.mirror.models import Operation
 from console.notifications.audience import can_receive, get_preferences
 from console.notifications.channels.outcome import DeliveryOutcome
-from console.notifications.models import Delivery, News
+from console.notifications.models import Delivery, NotificationEvent
 from console.notifications.topics import APPROVAL_TOPICS, MUTED, Topic
 
 State = Delivery.State
@@ -21,7 +21,7 @@ _THREAD_KEYS = ("operation", "service", "registry", "webhook", "credential")
 
 
 def send(delivery: Delivery, person: User) -> DeliveryOutcome:
-    if reason := _reason_to_drop(delivery.news, person):
+    if reason := _reason_to_drop(delivery.notification, person):
         return DeliveryOutcome(State.DROPPED, reason)
     try:
         _build_email(delivery, person).send()
@@ -33,31 +33,31 @@ def send(delivery: Delivery, person: User) -> DeliveryOutcome:
     return DeliveryOutcome(State.DELIVERED, "Only to the mail folder." if get_mail_folder() else "")
 
 
-def _reason_to_drop(news: News, person: User) -> str:
-    if not can_receive(person, news):
+def _reason_to_drop(notification: NotificationEvent, person: User) -> str:
+    if not can_receive(person, notification):
         return "They no longer have access."
-    if not get_preferences(person).get(Topic(news.topic), MUTED).mail:
+    if not get_preferences(person).get(Topic(notification.topic), MUTED).mail:
         return "They no longer want this mail."
-    if news.topic in APPROVAL_TOPICS and timezone.now() - news.at > _STALE_AFTER:
-        request = Operation.objects.filter(uid=news.data["operation"]["uid"])
+    if notification.topic in APPROVAL_TOPICS and timezone.now() - notification.at > _STALE_AFTER:
+        request = Operation.objects.filter(uid=notification.data["operation"]["uid"])
         if request.filter(awaits_decision=False).exists():
             return "The request no longer waits."
     return ""
 
 
 def _build_email(delivery: Delivery, person: User) -> EmailMultiAlternatives:
-    news, staff = delivery.news, bool(person.staff_role)
+    notification, staff = delivery.notification, bool(person.staff_role)
     choices = settings.CONSOLE_URL + reverse("notifications:choices")
     context = {
-        "news": news,
-        "link": news.link_for(staff=staff),
-        "to_decide": staff and news.topic in APPROVAL_TOPICS,
+        "notification": notification,
+        "link": notification.link_for(staff=staff),
+        "to_decide": staff and notification.topic in APPROVAL_TOPICS,
         "choices": choices,
     }
     host = urlsplit(settings.CONSOLE_URL).hostname
-    thread = next(news.data[key] for key in _THREAD_KEYS if news.data.get(key))
+    thread = next(notification.data[key] for key in _THREAD_KEYS if notification.data.get(key))
     message = EmailMultiAlternatives(
-        news.subject,
+        notification.subject,
         render_to_string("notifications/mail.txt", context),
         to=[person.email],
         headers={

@@ -29,8 +29,8 @@ def generate_signing_secret() -> str:
 
 
 def get_old_secret_expiry(hook: Webhook) -> datetime | None:
-    ends_at = hook.secret_made_at + OLD_SECRET_GRACE_PERIOD
-    return ends_at if hook.sealed_previous_secret and ends_at > timezone.now() else None
+    ends_at = hook.secret_created_at + OLD_SECRET_GRACE_PERIOD
+    return ends_at if hook.encrypted_previous_secret and ends_at > timezone.now() else None
 
 
 def send(delivery: Delivery, hook: Webhook) -> DeliveryOutcome:
@@ -40,7 +40,7 @@ def send(delivery: Delivery, hook: Webhook) -> DeliveryOutcome:
         return DeliveryOutcome(State.DROPPED, auto_pause.get_orphan_reason(hook))
     outcome = _post_webhook(delivery, hook)
     problem = "" if outcome.state is State.DELIVERED else outcome.message
-    hook.update_if_url_unchanged(last_attempt_at=timezone.now(), problem=problem)
+    hook.update_if_url_unchanged(last_attempt_at=timezone.now(), last_error=problem)
     return outcome
 
 
@@ -49,12 +49,12 @@ def _signing_keys(hook: Webhook) -> list[str]:
     if get_old_secret_expiry(hook):
         # Rotating is the remedy for a secret that cannot be decrypted, so that one signs nothing.
         with suppress(DecryptionError):
-            keys.append(decrypt(hook.sealed_previous_secret))
+            keys.append(decrypt(hook.encrypted_previous_secret))
     return keys
 
 
 def _post_webhook(delivery: Delivery, hook: Webhook) -> DeliveryOutcome:
-    body, now = build_webhook_body(hook, delivery.news), timezone.now()
+    body, now = build_webhook_body(hook, delivery.notification), timezone.now()
     try:
         url = hook.url
     except DecryptionError as error:

@@ -9,16 +9,18 @@ from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.audit.record import audit_action
 from console.notifications.audience import get_preferences
-from console.notifications.models import Choice, News
+from console.notifications.models import NotificationEvent, NotificationPreference
 from console.notifications.queries import list_notices
 from console.notifications.topics import Preference, Topic
 
 
-def mark_read(actor: Actor, notice_id: int) -> News:
-    notice = get_object_or_404(list_notices(actor.user).select_related("news"), id=notice_id)
+def mark_read(actor: Actor, notice_id: int) -> NotificationEvent:
+    notice = get_object_or_404(
+        list_notices(actor.user).select_related("notification"), id=notice_id
+    )
     notice.read = True
     notice.save(update_fields=["read"])
-    return notice.news
+    return notice.notification
 
 
 def mark_all_read(actor: Actor, newest_seen: int) -> None:
@@ -32,9 +34,9 @@ def set_preferences(actor: Actor, wishes: Mapping[Topic, Preference]) -> None:
     with audit_action(actor.origin, "notifications.choose", name=user.email) as entry:
         before = _audit_fields(get_preferences(user))
         with transaction.atomic():
-            Choice.objects.filter(user=user).delete()
-            Choice.objects.bulk_create(
-                Choice(user=user, topic=topic, bell=wish.bell, mail=wish.mail)
+            NotificationPreference.objects.filter(user=user).delete()
+            NotificationPreference.objects.bulk_create(
+                NotificationPreference(user=user, topic=topic, bell=wish.bell, mail=wish.mail)
                 for topic, wish in wishes.items()
             )
         entry.record_change(before, _audit_fields(get_preferences(user)))

@@ -16,7 +16,7 @@ from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.encryption import encrypt
 from chandlery.core.accounts.outbound_urls import URL_FIELD, validate_outbound_url
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import AuditEntry, audit_action
 from console.notifications import auto_pause, event_messages
 from console.notifications.channels.webhook import generate_signing_secret
@@ -56,12 +56,12 @@ def create(actor: Actor, namespace: str, settings: WebhookInput, request_key: st
             uid=uid,
             project=scope.project,
             name=settings.name,
-            sealed_url=encrypt(settings.url),
+            encrypted_url=encrypt(settings.url),
             owner=actor.user,
             format=settings.format,
             topics=settings.topics,
-            sealed_secret=encrypt(generate_signing_secret()),
-            secret_request=request_key,
+            encrypted_secret=encrypt(generate_signing_secret()),
+            secret_request_key=request_key,
         )
         entry.record_change({}, _audit_fields(hook))
     return hook
@@ -72,8 +72,8 @@ def edit(actor: Actor, namespace: str, uid: str, settings: WebhookInput) -> None
         before, moved = _audit_fields(hook), bool(settings.url)
         if moved:
             validate_outbound_url(scope.project, settings.url)
-            hook.sealed_url, hook.owner = encrypt(settings.url), actor.user
-            hook.problem, hook.last_attempt_at = "", None
+            hook.encrypted_url, hook.owner = encrypt(settings.url), actor.user
+            hook.last_error, hook.last_attempt_at = "", None
         hook.name, hook.format, hook.topics = settings.name, settings.format, settings.topics
         hook.save()
         entry.record_change(
@@ -93,14 +93,14 @@ def set_paused(actor: Actor, namespace: str, uid: str, *, paused: bool) -> None:
 
 def rotate_secret(actor: Actor, namespace: str, uid: str, request_key: str) -> None:
     with _audited_change(actor, namespace, uid, "webhook.rotate") as (_, hook, entry):
-        if hook.secret_request == request_key:
+        if hook.secret_request_key == request_key:
             entry.detail = {"repeated": True}
             return
-        hook.sealed_previous_secret, hook.sealed_secret = (
-            hook.sealed_secret,
+        hook.encrypted_previous_secret, hook.encrypted_secret = (
+            hook.encrypted_secret,
             encrypt(generate_signing_secret()),
         )
-        hook.secret_made_at, hook.secret_request = timezone.now(), request_key
+        hook.secret_created_at, hook.secret_request_key = timezone.now(), request_key
         hook.save()
 
 
@@ -124,12 +124,12 @@ def send_test(actor: Actor, namespace: str, uid: str, request_key: str) -> None:
             entry.detail = {"repeated": True}
             return
         _check_manual_call_allowed(hook)
-        news = event_messages.build_test_event(
+        notification = event_messages.build_test_event(
             str(actor.user), namespace, scope.url("webhook", uid)
         )
-        news.project = scope.project
-        news.save()
-        Delivery.objects.create(uid=delivery_uid, news=news, webhook=hook)
+        notification.project = scope.project
+        notification.save()
+        Delivery.objects.create(uid=delivery_uid, notification=notification, webhook=hook)
 
 
 def retry(actor: Actor, namespace: str, uid: str, delivery_uid: UUID, attempts_seen: int) -> None:
@@ -157,10 +157,10 @@ def _audit_fields(hook: Webhook) -> Json:
 def _check_manual_call_allowed(hook: Webhook) -> None:
     if hook.paused:
         raise refusal(Reason.INVALID_INPUT, "This webhook is paused. Resume it first.")
-    recent = Event.objects.filter(
+    recent = AuditEvent.objects.filter(
         uid=hook.uid,
         action__in=(event_messages.WEBHOOK_TEST_ACTION, _RETRY_ACTION),
-        outcome=Event.Outcome.DONE,
+        outcome=AuditEvent.Outcome.DONE,
         at__gt=timezone.now() - timedelta(minutes=1),
     )
     if recent.count() >= MAX_MANUAL_CALLS_PER_MINUTE:

@@ -31,6 +31,9 @@ class Migration(migrations.Migration):
         ("notifications", "0006_webhook_owner"),
     ]
 
+    # This and the earlier migrations look the audit model up by its old name.
+    run_before = [("audit", "0004_rename_models_and_fields")]
+
     operations = [
         migrations.RunPython(seal_plain_values, migrations.RunPython.noop),
         migrations.RunPython(find_owners, migrations.RunPython.noop),

@@ -62,7 +62,7 @@ def render_deliveries(
     context: Callable[[], Json],
     state: object = None,
 ) -> HttpResponse:
-    newest_first = deliveries.select_related("news", "recipient").order_by("-id")
+    newest_first = deliveries.select_related("notification", "recipient").order_by("-id")
     page = Paginator(newest_first, PAGE_SIZE).get_page(request.GET.get("page"))
     rows = [(each, badges.get_delivery_badge(each)) for each in page]
     return render_live(

@@ -24,9 +24,9 @@ def notice_list(request: HttpRequest) -> HttpResponse:
 
     def context() -> Json:
         shown = theirs.filter(read=False) if only_unread else theirs
-        pages = Paginator(shown.select_related("news__project__organization"), PAGE_SIZE)
+        pages = Paginator(shown.select_related("notification__project__organization"), PAGE_SIZE)
         page = pages.get_page(request.GET.get("page"))
-        rows = [(each, badges.get_event_badge(each.news)) for each in page]
+        rows = [(each, badges.get_event_badge(each.notification)) for each in page]
         return {"page": page, "rows": rows, "newest": newest, "only_unread": only_unread}
 
     # The frame's own state holds the number that is unread.
@@ -36,8 +36,8 @@ def notice_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def open_notice(request: HttpRequest, notice_id: int) -> HttpResponse:
     actor = get_actor(request)
-    news = personal.mark_read(actor, notice_id)
-    return redirect(news.path_for(staff=bool(actor.user.staff_role)))
+    notification = personal.mark_read(actor, notice_id)
+    return redirect(notification.path_for(staff=bool(actor.user.staff_role)))
 
 
 @require_POST
@@ -61,7 +61,7 @@ def edit_preferences(request: HttpRequest) -> HttpResponse:
         )
         return redirect("notifications:choices")
     context = {
-        "chosen": actor.user.notification_choices.exists(),
+        "chosen": actor.user.notification_preferences.exists(),
         "no_mail": bool(get_mail_folder()),
     }
     return render_form(request, "notifications/choices.html", form, context)

@@ -80,7 +80,7 @@ def detail(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
         hook.format,
         hook.topics,
         hook.paused,
-        hook.problem,
+        hook.last_error,
         abandonment,
     )
     template = "notifications/webhooks/detail.html"
@@ -175,7 +175,10 @@ def _build_context(scope: WebhookScope, hook: Webhook) -> Json:
 
 def _reveal_new_secret_once(request: HttpRequest, hook: Webhook) -> str:
     """Once, to the session that has just made it. The session never holds the secret itself."""
-    if is_htmx(request) or request.session.get(_SECRET_REQUEST_SESSION_KEY) != hook.secret_request:
+    if (
+        is_htmx(request)
+        or request.session.get(_SECRET_REQUEST_SESSION_KEY) != hook.secret_request_key
+    ):
         return ""
     del request.session[_SECRET_REQUEST_SESSION_KEY]
-    return hook.secret if timezone.now() - hook.secret_made_at < _SECRET_DISPLAY_PERIOD else ""
+    return hook.secret if timezone.now() - hook.secret_created_at < _SECRET_DISPLAY_PERIOD else ""

@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from chandlery.core.accounts.actor import get_actor
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import audit_action
 from chandlery.core.ui.downloads import csv_response
 from console.support.audit_log import (
@@ -81,7 +81,7 @@ def export_csv(request: HttpRequest, organization: str | None = None) -> HttpRes
         return csv_response(name, _CSV_COLUMNS, _iter_csv_rows(events))
 
 
-def _iter_csv_rows(events: QuerySet[Event]) -> Iterator[list[object]]:
+def _iter_csv_rows(events: QuerySet[AuditEvent]) -> Iterator[list[object]]:
     everything = events.iterator(_CHUNK_SIZE)
     while chunk := list(islice(everything, _CHUNK_SIZE)):
         for values in map(serialize_audit_row, build_audit_rows(chunk)):

@@ -22,7 +22,7 @@ from console.support.commands import add_note, export_bundle
 from console.support.contacts import get_project_contacts
 from console.support.diagnosis import diagnose
 from console.support.forms import StaffNoteForm
-from console.support.models import Note
+from console.support.models import StaffNote
 from services.queries import access_service
 from services.views.service import header_context, service_tab
 
@@ -63,7 +63,7 @@ def _build_context(request: HttpRequest, service: Service) -> Json:
         "page": page,
         "entries": build_audit_rows(page),
         "contacts": list(get_project_contacts(project).items()) if project else [],
-        "notes": Note.objects.filter(service_uid=service.uid).select_related("author"),
+        "notes": StaffNote.objects.filter(service_uid=service.uid).select_related("author"),
     }
 
 

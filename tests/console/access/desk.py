@@ -1,5 +1,5 @@
 from chandlery.core.mirror.models import Service
-from console.support.models import Note
+from console.support.models import StaffNote
 from tests.console.access.roles import SERVICE, STAFF, ending
 
 AUDITORS = (200, 403, 403, 403, 404, 200, 200)
@@ -27,4 +27,6 @@ ROWS = [
 
 def prepare(pages):
     uid, text = Service.objects.get(name="orders").uid, "They run a sale every Friday."
-    Note.objects.create(service_uid=uid, author=pages.users["support"], text=text, request_key="a")
+    StaffNote.objects.create(
+        service_uid=uid, author=pages.users["support"], text=text, request_key="a"
+    )

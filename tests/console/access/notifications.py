@@ -47,7 +47,7 @@ def prepare(pages):
     """No worker runs, so none of these webhooks is ever called."""
     now, unavailable = timezone.now(), "It answered 503 Service Unavailable."
     chat = {"format": "slack", "last_attempt_at": now - timedelta(hours=2)}
-    webhook("https://pager.example/in/1", uid="pager", problem=unavailable, last_attempt_at=now)
+    webhook("https://pager.example/in/1", uid="pager", last_error=unavailable, last_attempt_at=now)
     webhook("https://chat.example/T1", name="Team channel", topics=["failed"], paused=True, **chat)
     webhook("https://chat.example/T2", "", uid="desk", name="On-call channel", **chat)
 
@@ -63,11 +63,11 @@ def prepare(pages):
     fanout.process_new_events()
 
     theirs = Notice.objects.filter(recipient=pages.users["tenant"])
-    theirs.filter(news__topic="comment").update(read=True)
-    theirs.filter(news__topic="backup-failed").update(id=_TENANTS_NOTICE)
+    theirs.filter(notification__topic="comment").update(read=True)
+    theirs.filter(notification__topic="backup-failed").update(id=_TENANTS_NOTICE)
     deliveries = Delivery.objects.all()
     deliveries.update(state="delivered", attempts=1, last_attempt_at=now, next_attempt_at=None)
     deliveries.filter(recipient=None).update(outcome="It answered 200 OK.")
-    deliveries.filter(webhook__uid="pager", news__topic="backup-failed").update(
+    deliveries.filter(webhook__uid="pager", notification__topic="backup-failed").update(
         state="waiting", attempts=3, outcome=unavailable, next_attempt_at=now + timedelta(minutes=5)
     )

@@ -122,7 +122,7 @@ def prepare(pages):
             prefix=f"chy_5e1f0{number}",
             secret_hash=str(number),
             scopes=["read", "write"],
-            made_by=pages.users["tenant"],
+            created_by=pages.users["tenant"],
             expires_at=timezone.now() + INVITATION_LIFETIME,
             **holder,
         )

@@ -15,7 +15,7 @@ from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.models import Organization, User
 from chandlery.core.accounts.policy import Action, access_organization, authorize
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import AuditEntry, AuditOrigin
 from chandlery.core.mirror.connection import get_cluster
 
@@ -45,7 +45,7 @@ def form_refusal(reason: str, message: str, field: str = "") -> RefusedError:
 
 
 def command_line_origin() -> AuditOrigin:
-    return AuditOrigin("operator", Event.Source.COMMAND_LINE)
+    return AuditOrigin("operator", AuditEvent.Source.COMMAND_LINE)
 
 
 def get_direct_writer() -> DirectWriter:

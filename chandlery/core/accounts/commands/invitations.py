@@ -120,7 +120,7 @@ def check_invitable(invitation: Invitation) -> None:
         there = (
             user.memberships.filter(project=invitation.project)
             if invitation.project
-            else user.administered.filter(slug=organization.slug)
+            else user.administered_organizations.filter(slug=organization.slug)
         ).exists()
     if there:
         message = f"{user.email} already has a role there. Change it on their page."
@@ -166,7 +166,7 @@ def _renew_and_queue(invitation: Invitation, entry: AuditEntry) -> bool:
     if (
         invitation.pk
         and until - invitation.expires_at < _MIN_RESEND_INTERVAL
-        and not invitation.letter.problem
+        and not invitation.queued_email.last_error
     ):
         message = "No mail was sent: the last one was asked for less than a minute ago."
         entry.detail |= {"repeated": True, "message": message}

@@ -62,7 +62,7 @@ def revoke_marked_kubeconfigs(origin: AuditOrigin, user: User) -> None:
 
 def _has_only_deleted_projects(user: User) -> bool:
     """A project whose namespace was deleted with kubectl keeps its roles in SQL."""
-    if user.staff_role or user.administered.exists():
+    if user.staff_role or user.administered_organizations.exists():
         return False
     namespaces = list(user.memberships.values_list("project__namespace", flat=True))
     return bool(namespaces) and not any(

@@ -47,7 +47,7 @@ def apply_project_role(
                 revocation.revoke_access_if_no_role(origin, user)
             _detach_from_groups(user, project.role_path)
     if role != Role.ADMIN:
-        made = user.tokens_made.filter(project=project)
+        made = user.created_tokens.filter(project=project)
         delete_tokens(origin, made, f"{user.email}, who made it, is no longer the project's admin.")
     revocation.try_revoke_kubeconfigs(origin, [user])
 

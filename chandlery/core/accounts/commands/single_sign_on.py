@@ -65,7 +65,7 @@ def _current_role(user: User, place: str) -> str | None:
     if place == STAFF_ROLE_PATH:
         return user.staff_role or None
     if "/" not in place:
-        return Role.ADMIN if user.administered.filter(slug=place).exists() else None
+        return Role.ADMIN if user.administered_organizations.filter(slug=place).exists() else None
     held = user.memberships.filter(project=find_project_by_path(place))
     return held.values_list("role", flat=True).first()
 

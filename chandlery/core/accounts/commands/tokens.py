@@ -119,7 +119,7 @@ def _build_token(by: ActorOrOrigin, terms: TokenOptions, **holder: object) -> tu
         scopes=[
             each for each in TokenScope.values if each == TokenScope.READ or each in terms.scopes
         ],
-        made_by=by.user if isinstance(by, Actor) else None,
+        created_by=by.user if isinstance(by, Actor) else None,
         expires_at=timezone.now() + timedelta(days=days),
         **holder,
     )

@@ -74,7 +74,7 @@ def deactivate(actor: Actor, user: User) -> None:
         entry.record_change({"active": user.is_active}, {"active": False})
         check_not_last_provider(user)
         _check_not_own_account(actor, user, "deactivate your account")
-        theirs = user.tokens.all() | user.tokens_made.all()
+        theirs = user.tokens.all() | user.created_tokens.all()
         delete_tokens(origin, theirs, f"{user.email} was deactivated.")
         _sync_all_role_bindings(entry, user, active=False)
         record_removal(entry, get_direct_writer().delete_identity(user.identity))

@@ -15,7 +15,7 @@ from chandlery.core.accounts.commands.own_account import set_password
 from chandlery.core.accounts.emails import queue_password_link
 from chandlery.core.accounts.models import User
 from chandlery.core.accounts.queries import find_user_by_email
-from chandlery.core.audit.models import Event
+from chandlery.core.audit.models import AuditEvent
 
 _SIGNED_IN_AT_KEY = "signed_in_at"
 # Groups are read only at sign-in, so those with roles from them come back each working day.
@@ -26,7 +26,7 @@ DEACTIVATED_MESSAGE = "This account is deactivated. A provider can reactivate it
 def record_sign_in(request: HttpRequest, email: str, refusal: str = "") -> None:
     event = anonymous_origin(request, email).build_event("user.sign-in", "", email)
     if refusal:
-        event.outcome, event.detail = Event.Outcome.REFUSED, {"message": refusal}
+        event.outcome, event.detail = AuditEvent.Outcome.REFUSED, {"message": refusal}
     event.save()
 
 

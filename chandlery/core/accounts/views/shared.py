@@ -61,7 +61,7 @@ def get_search_text(request: HttpRequest) -> str:
 def pending_invitations_context(actor: Actor, organization: Organization | None) -> Json:
     """The open invitations to an organization, or to the staff."""
     invitations = list_invitations(organization)
-    letters = [each.letter for each in invitations]
+    queued_emails = [each.queued_email for each in invitations]
     may_invite = (
         required_invite_action(organization)
         in allowed_organization_actions(actor, organization.slug)
@@ -76,8 +76,10 @@ def pending_invitations_context(actor: Actor, organization: Organization | None)
         ],
         "may_invite": may_invite,
         "mail_is_filed": bool(get_mail_folder()),
-        "mail_state": [(each.pk, each.sent_at, each.problem, each.due_at) for each in letters],
-        "sending": any(not (each.sent_at or each.problem) for each in letters),
+        "mail_state": [
+            (each.pk, each.sent_at, each.last_error, each.due_at) for each in queued_emails
+        ],
+        "sending": any(not (each.sent_at or each.last_error) for each in queued_emails),
     }
 
 

@@ -40,7 +40,7 @@ class _TokenOwner:
 
     @property
     def tokens(self) -> QuerySet[Token]:
-        return (self.project or self.actor.user).tokens.select_related("made_by")
+        return (self.project or self.actor.user).tokens.select_related("created_by")
 
     def url(self, page: str = "tokens", *arguments: int) -> str:
         if self.project:
@@ -77,7 +77,7 @@ def _read_secret_cookie(cookie: str, holder: _TokenOwner) -> str:
     with suppress(DecryptionError):
         secret = decrypt(cookie)
         if holder.tokens.filter(
-            secret_hash=hash_secret(secret), made_by=holder.actor.user
+            secret_hash=hash_secret(secret), created_by=holder.actor.user
         ).exists():
             return secret
     return ""

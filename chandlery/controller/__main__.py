@@ -9,7 +9,7 @@ from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.leader_election import CONTROLLER_LEASE, LeaseLostError, run_as_leader
 from chandlery.adapters.telemetry import TelemetryEndpoint
-from chandlery.controller.families import build_local_plane
+from chandlery.controller.families.registry import build_local_plane
 from chandlery.controller.manager import Controller
 from chandlery.controller.metrics_recorder import MetricsRecorder
 

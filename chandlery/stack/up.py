@@ -15,7 +15,8 @@ from chandlery.adapters.package_data import IMPORT_ROOT
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.tools import ETCD, KUBERNETES, KUSTOMIZE, ensure_installed, tools_folder
 from chandlery.contract.errors import ChandleryError
-from chandlery.controller.families import PREFETCHED_TOOLSETS, update_engine_scripts
+from chandlery.controller.families.postgresql.local.layout import update_member_scripts
+from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
 from chandlery.stack import application, control_plane, daemon, preflight
 from chandlery.stack.progress import print_progress
 
@@ -67,13 +68,13 @@ def _run(home: Home, options: UpOptions) -> None:
             *((ETCD,) if given else control_plane.TOOLS),
             KUSTOMIZE,
             *application.TOOLS,
-            *PREFETCHED_TOOLSETS,
+            DEFAULT_TOOLS,  # So that the first service does not wait for a download.
         )
     )
 
     print_progress("Starting the console…" if given else "Starting the console and its cluster…")
     home.starting_marker.touch()
-    update_engine_scripts(home)
+    update_member_scripts(home)
     with daemon.run_supervisord(home) as stack:
         try:
             if not given:

@@ -13,7 +13,7 @@ import urllib3
 from chandlery.adapters.files import engine_account, make_folder, subprocess_user_options
 from chandlery.adapters.supervisor import long_flags
 from chandlery.adapters.tools import ETCD
-from chandlery.controller.families.postgresql import DEFAULT_TOOLS
+from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
 from tests.bench.figures import wait
 from tests.helpers.stack import free_port
 

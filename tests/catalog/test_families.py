@@ -2,7 +2,7 @@
 
 from chandlery.adapters.home import Home
 from chandlery.cli.catalog.installed_versions import use_installed_versions
-from chandlery.controller.families import build_local_plane
+from chandlery.controller.families.registry import build_local_plane
 from chandlery.controller.planes.local import driver, server
 from tests.helpers import catalog
 

@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from chandlery.cli.catalog import support_matrix
-from chandlery.cli.catalog.families import blueprints_for_driver, import_marker_module
 from chandlery.contract.errors import ChandleryError
+from chandlery.controller.families.registry import blueprints_for_driver, import_marker_module
 from tests.helpers.stack import CHECKOUT
 
 

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from chandlery.adapters.tools import ensure_installed
-from chandlery.controller.families.postgresql import DEFAULT_TOOLS
+from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
 from tests.helpers.stack import CHECKOUT, Stack, checkout_files, clean_environment
 from tests.story import journey
 

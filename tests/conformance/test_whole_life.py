@@ -11,10 +11,13 @@ from chandlery.adapters.home import Home
 from chandlery.adapters.kube.reader import LiveReader
 from chandlery.adapters.telemetry import TelemetryEndpoint
 from chandlery.adapters.tools import tools_folder
-from chandlery.cli.catalog.families import import_marker_module
 from chandlery.cli.client.engine_client import run_client
 from chandlery.contract.kinds import ManagedService
-from chandlery.controller.families import BLUEPRINTS
+from chandlery.controller.families.registry import (
+    FAMILIES,
+    blueprints_for_driver,
+    import_marker_module,
+)
 from tests.conformance import awkward
 from tests.conformance.clients import CLASSES
 from tests.conformance.snippets import NEED_DOWNLOADS, PROGRAMS, SnippetRunner
@@ -34,7 +37,7 @@ def fails(subject, act, *arguments):
 
 
 def test_every_family_is_in_this_suite():
-    assert {each.partition("-")[0] for each in CLASSES} == BLUEPRINTS.keys()
+    assert {each.partition("-")[0] for each in CLASSES} == blueprints_for_driver("local").keys()
 
 
 def test_it_delivers_its_keys_and_runs_the_version_that_it_shows(subject):
@@ -63,7 +66,7 @@ def snippet_runner(tmp_path_factory):
 
 def _snippets():
     for class_name in CLASSES.keys() - {"valkey-ha"}:
-        for snippet in BLUEPRINTS[class_name].snippets:
+        for snippet in FAMILIES[class_name].local_blueprint.snippets:
             long = snippet.title in NEED_DOWNLOADS or class_name not in ("valkey", "mariadb")
             if snippet.title != "Import and export":  # It has a test of its own.
                 name, marks = f"{class_name}-{snippet.title}", [pytest.mark.long] * long
@@ -135,7 +138,7 @@ def test_rotation_ends_the_old_password(subject):
 def test_a_user_writes_then_only_reads_then_is_gone(subject):
     tenant, client = subject.tenant, subject.client
     user = tenant.create(manifests.user(subject.service, "etl", "ReadWrite"))
-    if BLUEPRINTS[subject.family].usernames is None:
+    if FAMILIES[subject.family].local_blueprint.usernames is None:
         tenant.until_reason(user, "Ready", "OperationNotSupported")
         return
     tenant.until_reason(user, "Ready", "CredentialDelivered")
@@ -156,7 +159,7 @@ def test_it_has_its_metrics_and_a_log_without_passwords(subject):
     reader = LiveReader(None, lambda: TelemetryEndpoint.for_home(Home(subject.stack.home)), "")
     service = ManagedService.parse(subject.tenant.find(subject.service))
     alone = {"lag"} if len(service.status.topology.members) == 1 else set()
-    expected = {each.key for each in BLUEPRINTS[subject.family].metrics} - alone
+    expected = {each.key for each in FAMILIES[subject.family].local_blueprint.metrics} - alone
 
     def charted():
         return {key for key, each in reader.metrics(service, "hour").charts.items() if each.series}

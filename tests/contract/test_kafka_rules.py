@@ -7,8 +7,8 @@ from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.rules import operations, pins, queue
 from chandlery.contract.rules.offerings import build_offering_status
 from chandlery.contract.rules.plans import find_plan_problems
-from chandlery.controller import families
 from chandlery.controller.families.kafka.blueprint import BLUEPRINT
+from chandlery.controller.families.registry import blueprints_for_driver
 from tests.helpers import catalog, kafka, manifests
 
 _BALANCED = {"rebalance": {"enabled": True, "autoOnScale": True}}
@@ -98,5 +98,5 @@ def test_a_plan_can_neither_promise_backups_nor_change_a_services_controllers():
 
 
 def test_the_local_plane_does_not_offer_it():
-    assert "kafka" not in families.BLUEPRINTS
+    assert "kafka" not in blueprints_for_driver("local")
     assert "kafka" not in catalog.snapshot().classes

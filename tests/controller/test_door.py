@@ -12,7 +12,7 @@ from chandlery.adapters.files import engine_account, subprocess_user_options
 from chandlery.adapters.home import Home
 from chandlery.adapters.ports import LOOPBACK, persistent_port
 from chandlery.adapters.tools import ensure_installed
-from chandlery.controller.families.postgresql import DEFAULT_TOOLS
+from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
 from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import EngineLayout
 from tests.helpers.waiting import eventually

@@ -21,7 +21,7 @@ from chandlery.adapters.tools import KUSTOMIZE, ensure_installed
 from chandlery.cli.catalog.render import render_catalog
 from chandlery.cli.catalog.scaffold import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.names import SYSTEM_NAMESPACE
-from chandlery.controller.families.kubernetes_workloads import WORKLOADS
+from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.planes.kubernetes.instance_spec import (
     S3_ACCESS_KEY_ID,
     S3_SECRET_ACCESS_KEY,
@@ -97,7 +97,7 @@ class Installation:
         """Its operators' CRDs and Deployments, a StorageClass, and the keys of the store."""
         self.admin("apply", "--server-side", "--recursive", "-f", crds)
         self.admin("create", "namespace", "cnpg-system")
-        for operator in WORKLOADS["postgresql"].operators:
+        for operator in FAMILIES["postgresql"].workload.operators:
             deploy_operator(self.cluster, operator, operator.namespace)
         self.cluster.create(make_manifest(STORAGE_CLASS, {"name": "standard"}, provisioner="none"))
         keys = {S3_ACCESS_KEY_ID: minio.KEY_ID, S3_SECRET_ACCESS_KEY: minio.SECRET_KEY}

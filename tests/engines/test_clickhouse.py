@@ -17,10 +17,10 @@ from hypothesis import strategies as st
 from chandlery.adapters.files import subprocess_user_options
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.tools import find_system_program
-from chandlery.controller.families import SERVERS
 from chandlery.controller.families.clickhouse import config
 from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
 from chandlery.controller.families.clickhouse.local import proxy, sandbox
+from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.planes.interface import BackupSource, DriverError
 from chandlery.controller.planes.local import backups
 from tests.conformance.clients import ClickHouse
@@ -350,7 +350,7 @@ def test_a_service_of_the_first_release_is_confined_and_keeps_its_ports(plane, k
         with (
             mock.patch.multiple(config, SERVER_NATIVE="member-1", SERVER_HTTPS="https"),
             mock.patch.object(sandbox, "wrap_command", lambda _, command: command),
-            mock.patch.object(SERVERS["clickhouse"], "sidecar_programs", return_value=[]),
+            mock.patch.object(FAMILIES["clickhouse"].server, "sidecar_programs", return_value=[]),
         ):
             run(service.ready(), "CREATE TABLE kept ENGINE = Log AS SELECT 7")
         layout.write_config("config.xml", layout.read_config("server.xml"))

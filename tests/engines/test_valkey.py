@@ -16,7 +16,7 @@ from redis.retry import Retry
 
 from chandlery.adapters.tools import VALKEY
 from chandlery.contract.kinds.user import UserAccess
-from chandlery.controller.families import SERVERS
+from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.families.valkey import config
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import BackupSource, DriverError
@@ -186,7 +186,7 @@ def test_a_kill_loses_no_acknowledged_write(plane):
     """Under `everysec`, writes wait in memory while the log is synced."""
     with valkey(plane) as service:
         service.ready()
-        with SERVERS["valkey"]._connect(service.layout) as admin:
+        with FAMILIES["valkey"].server._connect(service.layout) as admin:
             assert admin.config_get("appendfsync") == {"appendfsync": "always"}
         killer = threading.Timer(0.5, os.kill, (service.pid("member-1"), signal.SIGKILL))
         with suppress(redis.ConnectionError), client(service) as connection:
@@ -196,7 +196,7 @@ def test_a_kill_loses_no_acknowledged_write(plane):
                 acknowledged = connection.incr("count")
         assert int(answer(service.ready(), "GET", "count")) >= acknowledged
         service.configure(settings={"appendfsync": "everysec"})
-        with SERVERS["valkey"]._connect(service.ready().layout) as admin:
+        with FAMILIES["valkey"].server._connect(service.ready().layout) as admin:
             assert admin.config_get("appendfsync") == {"appendfsync": "everysec"}
 
 
@@ -209,7 +209,7 @@ def test_a_kept_engine_syncs_every_write_and_keeps_its_other_settings(plane):
         )
         service.configure(settings={})
         assert service.driver.renew_privileges(service.engine)
-        with SERVERS["valkey"]._connect(layout) as admin:
+        with FAMILIES["valkey"].server._connect(layout) as admin:
             found = admin.config_get("appendfsync", "maxmemory")
         assert found == {"appendfsync": "always", "maxmemory": str(32 * 2**20)}
         assert 'appendfsync "always"' in layout.read_config("member-1.conf")
@@ -249,7 +249,7 @@ def test_a_service_of_the_first_release_moves_behind_the_proxy_and_keeps_its_por
         with (
             mock.patch.object(config, "server_port", return_value=port),
             mock.patch.object(config, "SERVER_MAXCLIENTS", 50),
-            mock.patch.object(SERVERS["valkey"], "sidecar_programs", return_value=[]),
+            mock.patch.object(FAMILIES["valkey"].server, "sidecar_programs", return_value=[]),
         ):
             answer(service.ready(), "SET", "basket", "rope")
         assert "proxy" not in str(plane.supervisor.states(layout.program_name("")))

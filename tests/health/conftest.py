@@ -10,7 +10,7 @@ from chandlery.adapters.tools import find_system_program
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.rules.placement import Reservations, admit
 from chandlery.contract.rules.service_specs import to_effective_configuration
-from chandlery.controller.families import build_local_plane
+from chandlery.controller.families.registry import build_local_plane
 from chandlery.controller.planes.failures import diagnose_log
 from chandlery.controller.planes.interface import DriverError, Engine, EngineId
 from chandlery.stack import daemon

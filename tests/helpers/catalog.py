@@ -16,7 +16,7 @@ from chandlery.contract.kinds import (
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
 from chandlery.contract.rules.placement import CatalogSnapshot, Reservations, admit
 from chandlery.contract.rules.service_specs import to_effective_configuration
-from chandlery.controller.families import BLUEPRINTS, SERVERS
+from chandlery.controller.families.registry import FAMILIES
 from tests.helpers import manifests
 
 _versions = count(1)
@@ -27,7 +27,8 @@ def bundles():
     others = [
         {"family": family, "ready": True, "lines": [_LINES[family]]}
         | dict(zip(("mostMembers", "beyond"), server.max_members or (), strict=False))
-        for family, server in SERVERS.items()
+        for family in _LINES
+        if (server := FAMILIES[family].server)
     ]
     return [{"family": "postgresql", "ready": True, "lines": ["16", "17", "18"]}, *others]
 
@@ -36,7 +37,7 @@ def _status_of(manifest):
     if manifest["kind"] == "ManagedServiceClass":
         return {
             "conditions": [{"type": "Verified", "status": "True", "reason": "Verified"}],
-            "blueprint": BLUEPRINTS[manifest["spec"]["family"]].to_json(),
+            "blueprint": FAMILIES[manifest["spec"]["family"]].local_blueprint.to_json(),
         }
     return {"ready": True, "bundles": bundles()} if manifest["kind"] == "ServiceDataPlane" else {}
 

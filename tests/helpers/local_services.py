@@ -11,7 +11,7 @@ from chandlery.adapters.home import Home
 from chandlery.adapters.tools import ensure_installed
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.controller import passwords
-from chandlery.controller.families import SERVERS, build_local_plane
+from chandlery.controller.families.registry import FAMILIES, build_local_plane
 from chandlery.controller.planes.interface import BackupSource, Engine, EngineId
 from chandlery.controller.planes.local.layout import EngineLayout
 from tests.helpers import catalog
@@ -45,7 +45,7 @@ class LocalService:
         family = plan.partition("-")[0]
         self.plane, self.driver = plane, plane.drivers[family]
         configuration = EffectiveConfiguration(
-            engine_version=SERVERS[family].release,
+            engine_version=FAMILIES[family].server.release,
             instances=instances,
             cpu="1",
             memory="1Gi",
@@ -59,7 +59,7 @@ class LocalService:
         self.engine = Engine(
             name, configuration, catalog.plan(plan).spec, secrets, provisioned=False
         )
-        ensure_installed(SERVERS[family].toolsets(self.engine))
+        ensure_installed(FAMILIES[family].server.toolsets)
 
     def __enter__(self):
         return self

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 import psycopg
 
-from chandlery.controller.families.postgresql import DEFAULT_TOOLS
+from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
 
 PATH = f"{DEFAULT_TOOLS.prefix}/bin:{os.environ['PATH']}"
 

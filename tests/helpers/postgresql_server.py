@@ -11,7 +11,7 @@ from chandlery.adapters.files import (
 )
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.tools import ensure_installed
-from chandlery.controller.families.postgresql import DEFAULT_TOOLS
+from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
 from tests.helpers.stack import free_port
 
 PASSWORD = "p@ss:w/o#r%d,= ?"

@@ -18,7 +18,7 @@ from chandlery.cli.catalog.render import render_catalog
 from chandlery.cli.catalog.scaffold import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.kinds import KINDS, ServiceDataPlane
 from chandlery.contract.names import SYSTEM_NAMESPACE, USERS_NAMESPACE, Label, subject_for_identity
-from chandlery.controller.families.kubernetes_workloads import WORKLOADS
+from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.metrics_recorder import MetricsRecorder
 from chandlery.controller.planes.kubernetes.instance_spec import (
     S3_ACCESS_KEY_ID,
@@ -136,7 +136,7 @@ def _may_list_storage(kubectl):
 
 
 def _install_operators(admin):
-    operators = [each for workload in WORKLOADS.values() for each in workload.operators]
+    operators = [each for family in FAMILIES.values() for each in family.workload.operators]
     for namespace in {each.namespace for each in operators}:
         admin.create(make_manifest(NAMESPACE, {"name": namespace}))
     for each in operators:

@@ -22,8 +22,8 @@ from chandlery.adapters.tools import ensure_installed
 from chandlery.contract.kinds.data_plane import KubernetesSettings
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.kinds.user import UserAccess
-from chandlery.controller.families.kubernetes_workloads import WORKLOADS
 from chandlery.controller.families.mysql.local.server import TOOLS
+from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.planes.credentials import generate_secrets, get_password
 from chandlery.controller.planes.interface import Engine, EngineId
 from chandlery.controller.planes.kubernetes.backup_locations import BACKUP_ENCRYPTION_KEY
@@ -57,7 +57,7 @@ awk '/^uuid/ { uuid = $2 } /^seqno/ { print uuid ":" $2 }' "$data/copied.dat"
 
 class Bench:
     def __init__(self, folder, database="app", owner=OWNER):
-        self.folder, self.workload, self.processes = folder, WORKLOADS[self.family], []
+        self.folder, self.workload, self.processes = folder, FAMILIES[self.family].workload, []
         self.path = f"{self.programs()}:{os.environ['PATH']}"
         home = Home(folder / "home")
         self.port, self.group_port, self.spare_port = (

@@ -5,7 +5,7 @@ from chandlery.contract.kinds import ManagedService, ServiceBackup
 from chandlery.contract.names import Label
 from chandlery.contract.telemetry import ChartPeriod
 from chandlery.controller.engine_secret import load_engine
-from chandlery.controller.families.kubernetes_workloads import WORKLOADS
+from chandlery.controller.families.registry import FAMILIES
 from tests.helpers import manifests
 from tests.kubernetes.world import PROJECT
 
@@ -34,7 +34,7 @@ class Subject:
     """A service on the Kubernetes plane."""
 
     def __init__(self, world, case, service=None, **spec):
-        self.world, self.case, self.workload = world, case, WORKLOADS[case.family]
+        self.world, self.case, self.workload = world, case, FAMILIES[case.family].workload
         self.spec = {"plan": case.plan, "classRef": {"name": case.class_name}} | case.spec | spec
         self.service = service or world.tenant.create(
             manifests.service(manifests.unique("db"), **self.spec)

@@ -10,8 +10,8 @@ from chandlery.adapters.kube.builtin import secret_values
 from chandlery.contract.kinds.data_plane import KubernetesSettings
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.rules.parameters import schema_problems
-from chandlery.controller.families.forgejo.kubernetes import WORKLOAD
 from chandlery.controller.families.forgejo.settings import SCHEMA, SETTINGS
+from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.planes.interface import Engine, EngineId
 from chandlery.controller.planes.kubernetes.instance_spec import (
     BucketFolder,
@@ -54,7 +54,9 @@ def site_with(word="first", closed=False, **changes):
 
 
 def rendered(site, kind):
-    [found] = [each for each in WORKLOAD.build_manifests(site) if each["kind"] == kind]
+    [found] = [
+        each for each in FAMILIES["forgejo"].workload.build_manifests(site) if each["kind"] == kind
+    ]
     return found
 
 
@@ -105,6 +107,6 @@ def test_it_restarts_for_what_it_reads_at_its_start_and_not_for_storage():
     [(site_with(), 1), (site_with(closed=True), 0), (site_with(hibernated=True), 0)],
 )
 def test_a_backup_asks_for_the_servers_node_only_while_there_is_a_server(site, pods):
-    [job] = WORKLOAD.build_backup_manifests(site, "nightly")
+    [job] = FAMILIES["forgejo"].workload.build_backup_manifests(site, "nightly")
     assert rendered(site, "StatefulSet")["spec"]["replicas"] == pods
     assert ("affinity" in job["spec"]["template"]["spec"]) == bool(pods)

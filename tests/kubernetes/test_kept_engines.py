@@ -3,14 +3,16 @@ import pytest
 from chandlery.adapters.kube.builtin import JOB, POD, SECRET, get_api_type
 from chandlery.contract.kinds import DeletedService
 from chandlery.contract.names import Label
-from chandlery.controller.families.kubernetes_workloads import WORKLOADS
+from chandlery.controller.families.registry import FAMILIES
 from tests.helpers import manifests
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.test_whole_life import CASES
 from tests.kubernetes.world import PROJECT
 
 _WITH_USERS = {
-    case.family: case for case in reversed(CASES) if WORKLOADS[case.family].blueprint.usernames
+    case.family: case
+    for case in reversed(CASES)
+    if FAMILIES[case.family].workload.blueprint.usernames
 }
 
 
@@ -31,7 +33,7 @@ def mentions(subject, username):
     ],
 )
 def test_a_user_goes_on_the_operators_evidence_and_nothing_else_changes(world, create, case):
-    named = "database" in WORKLOADS[case.family].blueprint.parameters["properties"]
+    named = "database" in FAMILIES[case.family].workload.blueprint.parameters["properties"]
     parameters = case.spec.get("parameters", {}) | ({"database": "shop"} if named else {})
     subject = create(case, parameters=parameters, storage={"size": "3Gi"})
     users = [world.tenant.create(manifests.user(subject.service, name)) for name in ("etl", "bi")]

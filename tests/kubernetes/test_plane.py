@@ -25,8 +25,8 @@ from chandlery.contract.kinds import (
 from chandlery.contract.meta import get_path
 from chandlery.contract.names import SYSTEM_NAMESPACE, Label
 from chandlery.contract.rules import first_backup
-from chandlery.controller.families.kubernetes_workloads import WORKLOADS
 from chandlery.controller.families.postgresql.kubernetes.names import CLUSTER, OBJECT_STORE
+from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.planes.kubernetes.instance_spec import (
     S3_ACCESS_KEY_ID,
     S3_SECRET_ACCESS_KEY,
@@ -68,7 +68,7 @@ def test_only_the_plane_says_where_an_operator_runs(world, amend, create):
             name for each in peers for name in each["namespaceSelector"]["matchLabels"].values()
         }
 
-    copied = deploy_operator(world.admin, WORKLOADS["postgresql"].operators[0], PROJECT)
+    copied = deploy_operator(world.admin, FAMILIES["postgresql"].workload.operators[0], PROJECT)
     world.judge_catalog()
     subject = create(DEVELOPMENT)
     assert trusted() == {"cnpg-system", "monitoring"}

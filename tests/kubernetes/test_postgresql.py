@@ -6,7 +6,8 @@ from cryptography import x509
 
 from chandlery.adapters.kube.builtin import JOB, NETWORK_POLICY, POD, SECRET, SERVICE, secret_values
 from chandlery.contract.kinds import ManagedServicePlan
-from chandlery.controller.families.postgresql.kubernetes import WORKLOAD, names
+from chandlery.controller.families.postgresql.kubernetes import names
+from chandlery.controller.families.registry import FAMILIES
 from tests.kubernetes.players import postgresql as player
 from tests.kubernetes.players.postgresql import DEVELOPMENT, HA
 from tests.kubernetes.stage import name_of
@@ -223,4 +224,4 @@ def test_the_log_is_postgresqls_own_records():
         [],
     ]
     log = "half a line\n" + "\n".join(map(json.dumps, lines))
-    assert WORKLOAD.format_log(log) == "2026-01-01 00:00:00 UTC ERROR:  no\n"
+    assert FAMILIES["postgresql"].workload.format_log(log) == "2026-01-01 00:00:00 UTC ERROR:  no\n"

@@ -13,8 +13,8 @@ from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.tools import ensure_installed
 from chandlery.contract.kinds import DeletedService
 from chandlery.contract.names import Label
-from chandlery.controller.families.postgresql import DEFAULT_TOOLS
 from chandlery.controller.families.postgresql.kubernetes import names, tuning
+from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
 from chandlery.controller.families.postgresql.wal import segment_end_lsn
 from tests.helpers import manifests, postgres
 from tests.helpers.stack import free_port, open_folder

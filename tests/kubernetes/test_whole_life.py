@@ -15,13 +15,13 @@ from chandlery.contract.kinds import DeletedService, ManagedServicePlan, Service
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.names import Label
 from chandlery.contract.rules.operations import offered_operations
-from chandlery.controller.families.kubernetes_workloads import WORKLOADS
+from chandlery.controller.families.registry import FAMILIES
 from tests.helpers import manifests
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.world import PROJECT
 
 CASES = [
-    case for each in WORKLOADS for case in import_module(f"tests.kubernetes.players.{each}").CASES
+    case for each in FAMILIES for case in import_module(f"tests.kubernetes.players.{each}").CASES
 ]
 _KNOWN_HERE = {"Backup", "RestoreToNew", "RestoreInPlace", "RotateCredentials"}
 # Enough for an operation that only looked at what it wrote to call itself done.

@@ -13,7 +13,7 @@ from chandlery.contract.kinds import KINDS, ManagedService, ManagedServiceClass
 from chandlery.contract.names import engines_namespace
 from chandlery.controller.cache import ObjectCache, ObjectKey
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.families.kubernetes_workloads import build_kubernetes_plane
+from chandlery.controller.families.registry import build_kubernetes_plane
 from chandlery.controller.manager import RECONCILERS
 from chandlery.controller.store import ResourceStore
 from tests.helpers import manifests, waiting

@@ -12,7 +12,7 @@ from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.names import USER_ROLE_PREFIX
 from chandlery.controller import passwords
-from chandlery.controller.families import SERVERS
+from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.planes.credentials import generate_secrets, get_password
 from chandlery.controller.planes.interface import Engine, EngineId
 from chandlery.controller.planes.local import jobs
@@ -24,7 +24,7 @@ from tests.helpers import catalog
 
 class Machine:
     def __init__(self, folder, family):
-        self.family, self.server = family, SERVERS[family]
+        self.family, self.server = family, FAMILIES[family].server
         self.plane, self.numbers = LocalPlane("", Home(folder), []), count()
 
     def engine(self, database, users, settings):
@@ -52,7 +52,7 @@ class Machine:
     def service(self, database="app", backup=None, users=(), **settings):
         """Yields a running service: an empty one, or one restored from `backup`."""
         engine = self.engine(database, users, settings)
-        ensure_installed(self.server.toolsets(engine))
+        ensure_installed(self.server.toolsets)
         layout = EngineLayout(self.plane, engine)
         try:
             whole = layout.root / "incoming" / "whole"

@@ -9,9 +9,10 @@ import psycopg
 from chandlery.adapters.home import Home
 from chandlery.adapters.tools import ETCD, ensure_installed
 from chandlery.controller import passwords
-from chandlery.controller.families.postgresql import PostgresqlLocalDriver, tools_for
 from chandlery.controller.families.postgresql.local.connection import connect
+from chandlery.controller.families.postgresql.local.driver import PostgresqlLocalDriver
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.families.postgresql.local.releases import tools_for
 from chandlery.controller.planes.interface import BackupSource, Engine, EngineId
 from chandlery.controller.planes.local.plane import LocalPlane
 from chandlery.stack.daemon import run_supervisord

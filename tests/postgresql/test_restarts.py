@@ -3,8 +3,9 @@
 import pytest
 
 from chandlery.adapters.tools import ensure_installed
-from chandlery.controller.families.postgresql import tools_for, update_member_scripts
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from chandlery.controller.families.postgresql.local.layout import update_member_scripts
+from chandlery.controller.families.postgresql.local.releases import tools_for
 from chandlery.controller.families.postgresql.local.sql import probe_primary
 from tests.helpers.waiting import eventually
 

@@ -5,7 +5,7 @@ import pytest
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import OperationSpec
 from chandlery.contract.rules.operations import request_problems
-from chandlery.controller.families import BLUEPRINTS
+from chandlery.controller.families.registry import FAMILIES
 from tests.helpers import catalog, fleet, manifests
 from tests.helpers.rest import SHOP, Caller, refusal_in
 
@@ -107,7 +107,10 @@ def test_a_resize_and_a_setting_meet_the_same_limit(family, setting, fits):
         status.effective_configuration = status.effective_configuration.model_copy(update=shape)
         asked = manifests.operation(service.manifest(), type_, parameters=parameters)
         spec = OperationSpec.model_validate(asked["spec"])
-        return [each.reason for each in request_problems(spec, service, BLUEPRINTS[family])]
+        return [
+            each.reason
+            for each in request_problems(spec, service, FAMILIES[family].local_blueprint)
+        ]
 
     expected = [] if fits else ["PreflightFailed"]
     assert (

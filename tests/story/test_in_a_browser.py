@@ -5,7 +5,7 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
-from chandlery.controller.families.postgresql import DEFAULT_TOOLS
+from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
 from tests.helpers import postgres
 from tests.helpers.waiting import eventually
 from tests.story import journey

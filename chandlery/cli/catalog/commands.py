@@ -110,8 +110,8 @@ def qualify(
 @app.command()
 def digest(family: str, kubernetes: KubernetesOption = False) -> None:
     """Print a family's blueprint digest, for a class's spec.blueprint.expectedDigest."""
-    from chandlery.cli.catalog.families import blueprints_for_driver
     from chandlery.contract.errors import ChandleryError
+    from chandlery.controller.families.registry import blueprints_for_driver
 
     blueprints = blueprints_for_driver("kubernetes" if kubernetes else "local")
     with exit_on_error():

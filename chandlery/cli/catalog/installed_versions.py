@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 from chandlery.contract.kinds import ManagedServicePlan
 from chandlery.contract.meta import Json
-from chandlery.controller.families import SERVERS
+from chandlery.controller.families.registry import FAMILIES
 
 
 def use_installed_versions(manifests: Iterable[Json]) -> None:
     """A plan must name the line that really runs. Each line is a revision of its own."""
     for spec in (each["spec"] for each in manifests if each["kind"] == ManagedServicePlan.API.kind):
-        server = SERVERS.get(spec["classRef"]["name"])
+        family = FAMILIES.get(spec["classRef"]["name"])
+        server = family.server if family and family.server_class else None
         if server and server.version_series not in ("", spec["engineVersion"]):
             spec |= {
                 "engineVersion": server.version_series,

@@ -5,12 +5,12 @@ from pathlib import Path
 from textwrap import indent
 
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.cli.catalog.families import find_blueprint
 from chandlery.cli.catalog.render import render_catalog
 from chandlery.cli.catalog.validate import CATALOG_KINDS
 from chandlery.contract.documents import to_compact_yaml, to_yaml
 from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import Annotation
+from chandlery.controller.families.registry import find_blueprint
 
 # What the tools that applied an object have left on it.
 _TOOL_METADATA_PREFIXES = (

@@ -13,7 +13,6 @@ import yaml
 from chandlery.adapters.kube.builtin import SECRET, secret_values
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import NotFoundError
-from chandlery.cli.catalog.families import find_blueprint, import_marker_module
 from chandlery.cli.catalog.offering import get_offering_status
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceBinding, ServiceOperation
@@ -22,6 +21,7 @@ from chandlery.contract.kinds.operation import OperationPhase
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import Json, Resource
 from chandlery.contract.names import Annotation
+from chandlery.controller.families.registry import find_blueprint, import_marker_module
 
 _Kind = TypeVar("_Kind", bound=Resource)
 _POLL_SECONDS = 0.25

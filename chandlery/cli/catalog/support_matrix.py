@@ -2,9 +2,9 @@
 
 import re
 
-from chandlery.cli.catalog.families import blueprints_for_driver
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import OperationType
+from chandlery.controller.families.registry import blueprints_for_driver
 
 DOC_PATH = "docs/kubernetes.md"
 _PLANE_LETTERS = {"local": "L", "kubernetes": "K"}

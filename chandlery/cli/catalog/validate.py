@@ -6,7 +6,6 @@ from functools import cache
 
 from jsonschema import Draft4Validator, ValidationError
 
-from chandlery.cli.catalog.families import blueprints_for_driver
 from chandlery.cli.catalog.source_map import CatalogFinding, SourceMap
 from chandlery.contract.crds import build_crd
 from chandlery.contract.kinds import (
@@ -21,6 +20,7 @@ from chandlery.contract.meta import Json, Resource
 from chandlery.contract.names import GROUP, Annotation, is_dns_label
 from chandlery.contract.quantities import QuantityError, parse_bytes
 from chandlery.contract.rules.plans import find_plan_problems
+from chandlery.controller.families.registry import blueprints_for_driver
 
 CATALOG_KINDS = {
     kind.API.kind: kind for kind in KINDS if not kind.API.namespaced and kind.API.group == GROUP

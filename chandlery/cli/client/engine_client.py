@@ -16,7 +16,7 @@ from chandlery.cli.client.logins import TOKEN_VARIABLE
 
 def run_client(family: str, connection: Json, password: str, more: Sequence[str]) -> int:
     """By this release's own blueprint, not the API's copy: no server chooses what runs here."""
-    from chandlery.cli.catalog.families import find_blueprint
+    from chandlery.controller.families.registry import find_blueprint
 
     blueprint = find_blueprint(family)
     if not (blueprint and (client := blueprint.client)):

@@ -11,7 +11,7 @@ from chandlery.cli.doctor.processes import check_secret_keys
 from chandlery.contract.kinds import ServiceDataPlane
 from chandlery.contract.kinds.data_plane import KubernetesSettings
 from chandlery.contract.meta import utc_now
-from chandlery.controller.families.kubernetes_workloads import WORKLOADS
+from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.planes.kubernetes.instance_spec import (
     S3_ACCESS_KEY_ID,
     S3_SECRET_ACCESS_KEY,
@@ -57,9 +57,9 @@ def check_operators(cluster: Cluster) -> Iterator[DoctorFinding]:
         for family in plane.spec.families
     }
     undecided = not _list_planes(cluster)
-    for family in (each for each in WORKLOADS if undecided or each in listed):
+    for family in (each for each in FAMILIES if undecided or each in listed):
         settings = listed.get(family) or KubernetesSettings()
-        for operator, namespace in operators_with_namespaces(WORKLOADS[family], settings):
+        for operator, namespace in operators_with_namespaces(FAMILIES[family].workload, settings):
             if problem := check_operator(cluster, operator, namespace):
                 yield failed(f"{family}: {problem}")
             else:

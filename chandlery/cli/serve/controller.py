@@ -13,7 +13,7 @@ from chandlery.adapters.telemetry import TelemetryEndpoint, get_telemetry_token
 from chandlery.cli.serve.process import create_stop_event, run_and_exit
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ServiceDataPlane
-from chandlery.controller.families.kubernetes_workloads import build_kubernetes_plane
+from chandlery.controller.families.registry import build_kubernetes_plane
 from chandlery.controller.manager import Controller
 from chandlery.controller.metrics_recorder import MetricsRecorder
 

@@ -5,13 +5,15 @@ from pathlib import Path
 
 from chandlery.adapters.home import Home
 from chandlery.contract.errors import ChandleryError
-from chandlery.controller.families import SERVERS
+from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.planes.local import jobs
 from chandlery.controller.planes.local.plane import LocalPlane
 
 if __name__ == "__main__":
     order = jobs.JOB_SPEC_ADAPTER.validate_json(Path(sys.argv[1]).read_bytes())
     try:
-        jobs.run_job(order, SERVERS[order.family], LocalPlane("", Home.from_environment(), []))
+        jobs.run_job(
+            order, FAMILIES[order.family].server, LocalPlane("", Home.from_environment(), [])
+        )
     except (ChandleryError, OSError) as error:
         sys.exit(" ".join(str(error).split()))

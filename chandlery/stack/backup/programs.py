@@ -8,7 +8,7 @@ from pathlib import Path
 from chandlery.adapters.files import SystemAccount
 from chandlery.adapters.home import Home
 from chandlery.adapters.tools import Toolset
-from chandlery.controller.families import find_toolset
+from chandlery.controller.families.registry import find_toolset
 from chandlery.stack.backup.paths import PathMapping
 
 _TOOLSET_PATH_PATTERN = re.compile(r"(?P<prefix>/.*/(?P<name>[^/]+)-[0-9a-f]{8})/s?bin/[^/]+")

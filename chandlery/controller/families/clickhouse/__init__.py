@@ -1,5 +1,1 @@
-from chandlery.controller.families.clickhouse.local import sandbox
-from chandlery.controller.families.clickhouse.local.server import ClickHouseServer
-
-SERVER = ClickHouseServer()
-TOOLS = sandbox.TOOLS
+"""ClickHouse. The modules here hold what both data planes use."""

@@ -1,3 +1,1 @@
-from chandlery.controller.families.mariadb.local.server import MariaDbServer
-
-SERVER = MariaDbServer()
+"""MariaDB. The modules here hold what both data planes use."""

@@ -1,5 +1,1 @@
-from chandlery.controller.families.mysql.local.server import TOOLS, MySqlServer
-
-SERVER = MySqlServer()
-
-__all__ = ["SERVER", "TOOLS"]
+"""MySQL. The modules here hold what both data planes use."""

@@ -1,3 +1,1 @@
-from chandlery.controller.families.valkey.local.server import ValkeyServer
-
-SERVER = ValkeyServer()
+"""Valkey. The modules here hold what both data planes use."""

@@ -90,7 +90,7 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
 
     def converge(self, engine: Engine) -> Observation:
         layout = EngineLayout(self._plane, engine)
-        if fetching := self._ensure_toolsets(engine):
+        if fetching := self._ensure_toolsets():
             return Observation(pending_message=fetching)
         if engine.configuration.hibernated:
             return Observation(
@@ -124,9 +124,9 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
         only = Member(name=layout.member_name(1), role="primary", ready=True, state="serving")
         return self._build_observation(layout, replace(sight, members=sight.members or [only]))
 
-    def _ensure_toolsets(self, engine: Engine) -> str:
+    def _ensure_toolsets(self) -> str:
         title = f"{self.blueprint.title} {self._server.release}"
-        return self._plane.ensure_toolsets(title, self._server.toolsets(engine))
+        return self._plane.ensure_toolsets(title, self._server.toolsets)
 
     def _stop(self, layout: EngineLayout) -> str:
         """What stands before the members goes first. Returns what is under way."""
@@ -316,7 +316,7 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
         self, engine: Engine, source: BackupSource, moment: datetime | None, data_id: str
     ) -> bool:
         backup = self._plane.backup_path(source.engine, source.name)
-        return not self._ensure_toolsets(engine) and self._poll_data_job(
+        return not self._ensure_toolsets() and self._poll_data_job(
             engine, _INCOMING_JOB, data_id, backup
         )
 

@@ -13,7 +13,7 @@ from chandlery.adapters.tools import Toolset, find_system_program, get_program_v
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.service_status import Member, ServiceCredential, ServiceEndpoint
 from chandlery.contract.meta import Json
-from chandlery.controller.planes.interface import DriverError, Engine
+from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.logins import BuiltinRoles, EngineLogin
 
@@ -50,6 +50,8 @@ class Server(ABC):
     """Those that it needs from the machine. The first tells the release."""
     debian_packages = ""
     """Where Debian has them."""
+    toolsets: Sequence[Toolset] = ()
+    """The programs that are fetched from conda-forge."""
     pinned_release = ""
     """Of one that is fetched instead."""
 
@@ -68,10 +70,6 @@ class Server(ABC):
     def host_problem(self) -> str | None:
         """Says why this machine cannot run it safely, though its programs are installed."""
         return None
-
-    def toolsets(self, engine: Engine) -> Sequence[Toolset]:
-        """What to fetch from conda-forge."""
-        return ()
 
     def initialise(self, layout: EngineLayout) -> None:
         """Makes an empty engine in `layout.data()`. It runs as a job, and may take its time."""

@@ -1,3 +1,1 @@
-from chandlery.controller.families.clickhouse.kubernetes.workload import ClickHouseWorkload
-
-WORKLOAD = ClickHouseWorkload()
+"""ClickHouse on the Kubernetes data plane."""

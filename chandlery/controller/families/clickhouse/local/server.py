@@ -3,7 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from chandlery.adapters.supervisor import Program
-from chandlery.adapters.tools import NGINX, Toolset
+from chandlery.adapters.tools import NGINX
 from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
@@ -19,7 +19,6 @@ from chandlery.controller.families.clickhouse.client import ClickHouseClient, qu
 from chandlery.controller.families.clickhouse.connection import build_connection_details
 from chandlery.controller.families.clickhouse.local import backups, proxy, restore, sandbox
 from chandlery.controller.planes.credentials import get_password
-from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.local.server import (
     Command,
@@ -33,6 +32,7 @@ from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
 
 class ClickHouseServer(Server):
     blueprint = BLUEPRINT
+    toolsets = (sandbox.TOOLS, NGINX)
     roles = {OWNER: (OWNER_USERNAME, None), READONLY: (READONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
     backup_format = "clickhouse-files-v1"
     max_members = (1, "shards or replicas")
@@ -42,9 +42,6 @@ class ClickHouseServer(Server):
     @property
     def host_problem(self) -> str | None:
         return sandbox.find_problem()
-
-    def toolsets(self, engine: Engine) -> Sequence[Toolset]:
-        return sandbox.TOOLS, NGINX
 
     def prepare_command(
         self, layout: EngineLayout, ordinal: int, logins: Sequence[EngineLogin]

@@ -1,3 +1,1 @@
-from chandlery.controller.families.forgejo.kubernetes.workload import ForgejoWorkload
-
-WORKLOAD = ForgejoWorkload()
+"""Forgejo on the Kubernetes data plane."""

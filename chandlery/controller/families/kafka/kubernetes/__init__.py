@@ -1,3 +1,1 @@
-from chandlery.controller.families.kafka.kubernetes.workload import KafkaWorkload
-
-WORKLOAD = KafkaWorkload()
+"""Kafka on the Kubernetes data plane."""

@@ -1,3 +1,1 @@
-from chandlery.controller.families.mariadb.kubernetes.workload import MariaDbWorkload
-
-WORKLOAD = MariaDbWorkload()
+"""MariaDB on the Kubernetes data plane."""

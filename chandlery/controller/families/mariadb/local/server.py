@@ -1,14 +1,14 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
 from pymysql.cursors import Cursor
 
-from chandlery.adapters.tools import Toolset, find_system_program
+from chandlery.adapters.tools import find_system_program
 from chandlery.controller.families.mariadb.blueprint import BLUEPRINT
 from chandlery.controller.families.mariadb.scripts import read_script
 from chandlery.controller.families.mysql.local.server import MySqlServer, reserved_port
-from chandlery.controller.planes.interface import DriverError, Engine
+from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.server import require_program, run_as_engine_user
 from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
@@ -19,6 +19,7 @@ _PROGRAM_NAMES = {"mysqld": "mariadbd", "mysql": "mariadb"}
 
 class MariaDbServer(MySqlServer):
     blueprint = BLUEPRINT
+    toolsets = ()
     backup_format = "mariadb-backup-v1"
     max_members = (1, "Galera")
     system_programs = (*_PROGRAM_NAMES.values(), _INSTALL_PROGRAM)
@@ -37,9 +38,6 @@ class MariaDbServer(MySqlServer):
     tls_verify_options: Mapping[str, object] = {"ssl-verify-server-cert": "ON"}
     # The newer name arrived only in 11.1.
     variable_names: Mapping[str, str] = {"transaction_isolation": "tx_isolation"}
-
-    def toolsets(self, engine: Engine) -> Sequence[Toolset]:
-        return ()
 
     def program_path(self, name: str) -> Path:
         if name in self.backup_programs and not find_system_program(name):

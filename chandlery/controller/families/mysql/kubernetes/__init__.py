@@ -1,3 +1,1 @@
-from chandlery.controller.families.mysql.kubernetes.workload import MySqlWorkload
-
-WORKLOAD = MySqlWorkload()
+"""MySQL on the Kubernetes data plane."""

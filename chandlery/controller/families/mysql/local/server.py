@@ -34,7 +34,7 @@ from chandlery.controller.families.mysql.restore.definitions import MySqlRestore
 from chandlery.controller.families.mysql.restore.tokens import quote_identifier
 from chandlery.controller.families.mysql.scripts import read_script
 from chandlery.controller.planes.credentials import build_connection_values, get_password
-from chandlery.controller.planes.interface import DriverError, Engine
+from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.local.layout import HOST, EngineLayout
 from chandlery.controller.planes.local.plane import remove_tree
 from chandlery.controller.planes.local.server import (
@@ -62,6 +62,7 @@ class MySqlServer(Server):
     """MariaDB overrides the attributes and the methods that name MySQL's own programs."""
 
     blueprint = BLUEPRINT
+    toolsets: Sequence[Toolset] = (TOOLS,)
     roles = {OWNER: (OWNER_USERNAME, None), READONLY: (READONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
     backup_format = "mysql-clone-v1"
     max_members = (1, "Group Replication")
@@ -86,9 +87,6 @@ class MySqlServer(Server):
     unpack_script = read_script("unpack.sh")
     variable_names: Mapping[str, str] = {}
     """Settings that go by another name in SQL."""
-
-    def toolsets(self, engine: Engine) -> Sequence[Toolset]:
-        return (TOOLS,)
 
     def program_path(self, name: str) -> Path:
         return TOOLS.program(name)

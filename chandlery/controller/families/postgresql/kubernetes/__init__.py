@@ -1,3 +1,1 @@
-from chandlery.controller.families.postgresql.kubernetes.workload import CloudNativePG
-
-WORKLOAD = CloudNativePG()
+"""PostgreSQL on the Kubernetes data plane."""

@@ -1,3 +1,1 @@
-from chandlery.controller.families.valkey.kubernetes.workload import ValkeyWorkload
-
-WORKLOAD = ValkeyWorkload()
+"""Valkey on the Kubernetes data plane."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.supervisor import Program
-from chandlery.adapters.tools import NGINX, VALKEY, Toolset
+from chandlery.adapters.tools import NGINX, VALKEY
 from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
@@ -25,7 +25,7 @@ from chandlery.controller.families.valkey.client import ScriptBusyError, connect
 from chandlery.controller.families.valkey.local import proxy, sentinel
 from chandlery.controller.families.valkey.shell import build_script_command
 from chandlery.controller.planes.credentials import build_connection_values, get_password
-from chandlery.controller.planes.interface import DriverError, Engine
+from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.local.server import (
@@ -45,12 +45,10 @@ _AOF_BASE_FILE = "appendonly.aof.1.base.rdb"
 
 class ValkeyServer(Server):
     blueprint = BLUEPRINT
+    toolsets = (VALKEY, NGINX)
     roles = {DEFAULT: (DEFAULT, None), READ_ONLY: (READ_ONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
     backup_format = "valkey-rdb"
     pinned_release = VALKEY.packages[0].partition("==")[2]
-
-    def toolsets(self, engine: Engine) -> Sequence[Toolset]:
-        return VALKEY, NGINX
 
     def prepare_command(
         self, layout: EngineLayout, ordinal: int, logins: Sequence[EngineLogin]

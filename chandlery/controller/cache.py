@@ -3,17 +3,21 @@
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from chandlery.adapters.kube.watch import get_resource_version
 from chandlery.contract.kinds import ManagedService, ServiceOffering, TenantTemplate
-from chandlery.contract.meta import Json
+from chandlery.contract.meta import Json, Resource
 from chandlery.controller.placement_state import PlacementState, get_placement_state
 
 
 class ObjectKey(NamedTuple):
     namespace: str
     name: str
+
+    @classmethod
+    def for_object(cls, resource: Resource) -> Self:
+        return cls(resource.namespace, resource.name)
 
 
 def reconcile_key(manifest: Json) -> ObjectKey:

@@ -1,14 +1,12 @@
 """An engine's superuser passwords and CA key, kept in a namespace that tenants cannot enter."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from chandlery.adapters.kube.builtin import (
     SECRET,
     opaque_secret,
     secret_values,
 )
-from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MANAGER, Label, engines_namespace
@@ -71,12 +69,12 @@ def remove_engine(context: ControllerContext, family: str, engine: EngineId) -> 
     """One step toward removing an engine, and every Secret of it. True when done."""
     if not context.plane.drivers[family].remove(engine):
         return False
-    cluster = context.store.cluster
-    for secret in cluster.items(SECRET, engine.namespace, f"{Label.SERVICE_UID}={engine.uid}"):
-        with suppress(NotFoundError):
-            cluster.delete(SECRET, secret["metadata"]["name"], engine.namespace)
-    with suppress(NotFoundError):
-        cluster.delete(SECRET, *secret_location(engine))
+    store = context.store
+    for secret in store.cluster.items(
+        SECRET, engine.namespace, f"{Label.SERVICE_UID}={engine.uid}"
+    ):
+        store.delete_if_exists(SECRET, secret["metadata"]["name"], engine.namespace)
+    store.delete_if_exists(SECRET, *secret_location(engine))
     return True
 
 

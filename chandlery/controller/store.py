@@ -1,12 +1,14 @@
 """Typed reads from the caches, and writes that go through to them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
 from chandlery.adapters.kube.watch import get_resource_version
-from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds import ManagedService, ServiceBackup
 from chandlery.contract.meta import ApiType, Json, Model, Resource
 from chandlery.contract.names import FINALIZER
 from chandlery.controller.cache import ObjectCache, ObjectKey, reconcile_key
@@ -29,6 +31,13 @@ class ResourceStore:
             default=None,
         )
         return kind.parse(found) if found else None
+
+    def get_service(self, key: ObjectKey) -> ManagedService | None:
+        return self.get(ManagedService, key.name, key.namespace)
+
+    def get_backup(self, service: ObjectKey, name: str) -> ServiceBackup | None:
+        backups = self.list_by_key(ServiceBackup, service)
+        return next((backup for backup in backups if backup.name == name), None)
 
     def get_live(self, kind: type[R], name: str, namespace: str = "") -> R | None:
         found = self.cluster.find(kind.API, name, namespace)
@@ -85,6 +94,14 @@ class ResourceStore:
         stored = self.cluster.create(resource.manifest())
         self.caches[resource.API].record_write(stored, created=True)
         return type(resource).parse(stored)
+
+    def create_if_missing(self, resource: Resource) -> None:
+        with suppress(AlreadyExistsError):
+            self.create(resource)
+
+    def delete_if_exists(self, api: ApiType, name: str, namespace: str, uid: str = "") -> None:
+        with suppress(NotFoundError):
+            self.cluster.delete(api, name, namespace, uid)
 
     def replace_spec(self, resource: Resource, spec: Model) -> None:
         self._record_write(

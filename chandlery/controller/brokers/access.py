@@ -1,11 +1,9 @@
 """Finding a broker, its catalog and the way in to it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from chandlery.adapters import addresses
 from chandlery.adapters.kube.builtin import SECRET, opaque_secret, secret_bytes
-from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.adapters.open_service_broker import BrokerClient, basic_auth_header
 from chandlery.contract import kinds
 from chandlery.contract.errors import RefusedError, refusal
@@ -98,8 +96,7 @@ def check_credentials(context: ControllerContext, broker: Broker) -> None:
 
 def delete_credentials_copy(context: ControllerContext, broker: Broker) -> None:
     if broker.namespace:
-        with suppress(NotFoundError):
-            context.store.cluster.delete(SECRET, *_copy_location(broker))
+        context.store.delete_if_exists(SECRET, *_copy_location(broker))
 
 
 def _read_credentials(context: ControllerContext, broker: Broker) -> dict[str, bytes]:

@@ -25,7 +25,7 @@ from chandlery.controller.reconcilers.binding import attach_to_service
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
-    service, delays = context.store.get(ManagedService, key.name, key.namespace), []
+    service, delays = context.store.get_service(key), []
     # One that has been let go is gone, though its last version is still here.
     brokered = (
         service
@@ -111,7 +111,7 @@ def _apply_outcome(
     else:
         dealing.apply_outcome(call, outcome, generation)
     if service.terminating:
-        context.enqueue(service.API, ObjectKey(service.namespace, service.name))
+        context.enqueue(service.API, ObjectKey.for_object(service))
 
 
 def _check_bindable(dealing: BrokerStateMachine, binding: ServiceBinding) -> None:
@@ -142,7 +142,7 @@ def _revoke(dealing: BrokerStateMachine, binding: ServiceBinding) -> float | Non
     ):
         dealing.begin_delete(dealing.requester() or service.annotation(Annotation.CHANGED_BY))
         if record.id is None:  # No reply will wake a service that waits for this binding.
-            context.enqueue(service.API, ObjectKey(service.namespace, service.name))
+            context.enqueue(service.API, ObjectKey.for_object(service))
     if binding.deleting and record.id is None:
         credentials.clean_up_binding(context, binding)
         return None

@@ -1,12 +1,10 @@
 """Reads a broker's catalog when that is due, and keeps its classes and plans the same as it."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
 from chandlery.adapters.kube.builtin import NAMESPACE
-from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.adapters.open_service_broker import CATALOG_REQUEST, BrokerClient
 from chandlery.contract import kinds
 from chandlery.contract.errors import RefusedError, refusal, refuse_if_any
@@ -181,8 +179,7 @@ def _collect_garbage(context: ControllerContext, broker: Broker, key: ObjectKey)
         for each in context.store.caches[kind.API].get_group(key):
             name, removed = each["metadata"]["name"], "status.removedFromBrokerCatalog"
             if ending or (get_path(each, removed) and name not in used):
-                with suppress(NotFoundError):
-                    context.store.cluster.delete(kind.API, name, key.namespace)
+                context.store.delete_if_exists(kind.API, name, key.namespace)
     if ending:
         access.delete_credentials_copy(context, broker)
         context.store.remove_finalizer(broker)

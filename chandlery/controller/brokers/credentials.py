@@ -36,8 +36,7 @@ def load(context: ControllerContext, binding: ServiceBinding) -> tuple[Json, int
 def clean_up_binding(context: ControllerContext, binding: ServiceBinding) -> None:
     """Leaves nothing of it here, whatever the broker still has."""
     binding_delivery.withdraw(context, binding)
-    with suppress(NotFoundError):
-        context.store.cluster.delete(SECRET, *_secret_location(binding))
+    context.store.delete_if_exists(SECRET, *_secret_location(binding))
     binding.status.brokered = None
     with suppress(NotFoundError):
         context.store.save_status(binding, binding.status)

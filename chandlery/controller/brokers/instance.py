@@ -28,7 +28,7 @@ BROKER_PLANE_NAME = "broker"
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
-    service = context.store.get(ManagedService, key.name, key.namespace)
+    service = context.store.get_service(key)
     if service is None or not service.brokered:
         return None
     if service.status.brokered is None and not service.terminating:

@@ -4,9 +4,6 @@ Asked by annotation, the broker may say no and the service lives on. Once Kubern
 to delete it, there is no way back, and the broker is asked until it agrees.
 """
 
-from contextlib import suppress
-
-from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract import kinds
 from chandlery.contract.kinds import ManagedService, ServiceBinding
 from chandlery.contract.kinds.brokered import BrokeredStatus
@@ -88,8 +85,7 @@ def cancel_deletion(dealing: BrokerStateMachine, message: str) -> None:
 def finalize(context: ControllerContext, service: ManagedService) -> None:
     store, instance = context.store, service.status.brokered
     if not service.deleting:
-        with suppress(NotFoundError):
-            store.cluster.delete(service.API, service.name, service.namespace, service.uid)
+        store.delete_if_exists(service.API, service.name, service.namespace, service.uid)
         return
     if instance is None:
         store.remove_finalizer(service)
@@ -106,7 +102,7 @@ def finalize(context: ControllerContext, service: ManagedService) -> None:
 
 
 def _list_bindings(context: ControllerContext, service: ManagedService) -> list[ServiceBinding]:
-    named = context.store.list_by_key(ServiceBinding, ObjectKey(service.namespace, service.name))
+    named = context.store.list_by_key(ServiceBinding, ObjectKey.for_object(service))
     return [each for each in named if each.service_uid == service.uid]
 
 

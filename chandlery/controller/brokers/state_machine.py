@@ -150,7 +150,7 @@ class BrokerStateMachine:
             call.sent += 1
         save(self.subject, self.subject.status)
         assert self.service.status.brokered is not None
-        key = ObjectKey(self.service.namespace, self.service.name)
+        key = ObjectKey.for_object(self.service)
         self.context.broker_calls.start(
             self.service.status.brokered.broker_uid,
             self.subject.uid,

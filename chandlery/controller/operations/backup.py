@@ -1,4 +1,3 @@
-from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.kinds.backup import BackupOrigin
 from chandlery.contract.kinds.blueprint import OperationStep
 from chandlery.contract.names import derived_name
@@ -8,6 +7,7 @@ from chandlery.contract.rules.queue import OperationState
 from chandlery.controller.operations.base import (
     OperationContext,
     OperationRunner,
+    ResultKey,
     failed,
     running,
     succeeded,
@@ -20,12 +20,11 @@ class BackupRunner(OperationRunner):
 
     def begin(self, turn: OperationContext) -> dict[str, str]:
         stem = f"{turn.service.name}-{turn.operation.status.started_at:%Y%m%d-%H%M}"
-        return {"backupName": derived_name(stem, turn.operation.uid)}
+        return {ResultKey.BACKUP_NAME: derived_name(stem, turn.operation.uid)}
 
     def step(self, turn: OperationContext) -> OperationState:
-        name = turn.operation.status.result["backupName"]
-        records = turn.controller.store.list_by_key(ServiceBackup, turn.key)
-        record = next((each for each in records if each.name == name), None)
+        name = turn.operation.status.result[ResultKey.BACKUP_NAME]
+        record = turn.controller.store.get_backup(turn.key, name)
         if record is None:
             backup.request_backup(turn.controller, turn.service, name, BackupOrigin.MANUAL)
         if record is None or not record.finished:

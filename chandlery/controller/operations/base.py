@@ -1,6 +1,7 @@
 """What a runner is, and what it works with."""
 
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from functools import cached_property
 
 from chandlery.contract.kinds import ManagedService, ServiceOperation
@@ -15,6 +16,20 @@ from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.planes.interface import Driver, Engine
 
 
+class ResultKey(StrEnum):
+    """The keys that runners write in an operation's `status.result`."""
+
+    BACKUP_NAME = "backupName"
+    RESTORED_BACKUP = "restoredBackup"
+    RESTORED_TO = "restoredTo"
+    TARGET_NAME = "targetName"
+    TARGET_UID = "targetUID"
+    TARGET_DELETION_POLICY = "targetDeletionPolicy"
+    PREVIOUS_PRIMARY = "previousPrimary"
+    NEW_PRIMARY = "newPrimary"
+    UNLOGGED_TABLES = "unloggedTables"
+
+
 @dataclass(frozen=True)
 class OperationContext:
     controller: ControllerContext
@@ -23,7 +38,7 @@ class OperationContext:
 
     @property
     def key(self) -> ObjectKey:
-        return ObjectKey(self.service.namespace, self.service.name)
+        return ObjectKey.for_object(self.service)
 
     @property
     def driver(self) -> Driver:

@@ -49,7 +49,7 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
         if restore_to_new.is_on_this_plane(context, each):
             _save_state(context, each, restore_to_new.advance(context, each, operations))
     _advance(context, key, [each for each in unfinished if each not in copies], operations)
-    service = context.store.get(ManagedService, key.name, key.namespace)
+    service = context.store.get_service(key)
     if service and not copies and not (service.placed and context.runs_engine_of(service)):
         return None  # Only a change to the service, or to the request, can move these.
     return REQUEUE_SOON if any(each.started for each in unfinished) else REQUEUE_IDLE
@@ -61,7 +61,7 @@ def _advance(
     unfinished: list[ServiceOperation],
     operations: list[ServiceOperation],
 ) -> None:
-    service = context.store.get(ManagedService, key.name, key.namespace)
+    service = context.store.get_service(key)
     if is_dns_label(key.name) and any(queue.identity_problem(each, service) for each in unfinished):
         # Each kind has its own watch, so an operation can arrive before its service does.
         service = context.store.get_live(ManagedService, key.name, key.namespace)
@@ -182,7 +182,7 @@ def _source_problems(
 ) -> Sequence[Problem]:
     if not (service and blueprint):
         return ()
-    backups = context.store.list_by_key(ServiceBackup, ObjectKey(service.namespace, service.name))
+    backups = context.store.list_by_key(ServiceBackup, ObjectKey.for_object(service))
     return source_problems(operation.spec, service, blueprint, backups, utc_now())
 
 

@@ -13,13 +13,11 @@ from chandlery.contract.rules.preview import configuration_after
 from chandlery.contract.rules.queue import OperationState
 from chandlery.contract.rules.recovery import parse_target_time, require_usable_backup
 from chandlery.controller.operations.backup import BackupRunner
-from chandlery.controller.operations.base import OperationContext, running
+from chandlery.controller.operations.base import OperationContext, ResultKey, running
 from chandlery.controller.operations.reconfigure import record_spec_overrides
 from chandlery.controller.planes.interface import BackupSource
 from chandlery.controller.reconcilers import archive
 from chandlery.controller.reconcilers.backup import cancel_unfinished_backups
-
-_RESTORED_BACKUP_KEY, _RESTORED_TO_KEY = "restoredBackup", "restoredTo"
 
 
 class _DataReplacementRunner(BackupRunner):
@@ -87,19 +85,16 @@ class RestoreInPlaceRunner(_DataReplacementRunner):
             turn.operation.spec.parameters, turn.service, backups, utc_now()
         )
         return super().begin(turn) | {
-            _RESTORED_BACKUP_KEY: point.backup.name,
-            _RESTORED_TO_KEY: str(point),
+            ResultKey.RESTORED_BACKUP: point.backup.name,
+            ResultKey.RESTORED_TO: str(point),
         }
 
     def prepare_data(self, turn: OperationContext) -> OperationState:
         given, name = (
             turn.operation.spec.parameters.get(restores.TARGET_TIME_PARAMETER),
-            turn.operation.status.result[_RESTORED_BACKUP_KEY],
+            turn.operation.status.result[ResultKey.RESTORED_BACKUP],
         )
-        backups = turn.controller.store.list_by_key(ServiceBackup, turn.key)
-        backup = require_usable_backup(
-            next((each for each in backups if each.name == name), None), ""
-        )
+        backup = require_usable_backup(turn.controller.store.get_backup(turn.key, name), "")
         point, wanted = (
             restores.RestorePoint(backup, parse_target_time(given, "") if given else None),
             turn.configuration,
@@ -122,4 +117,4 @@ class RestoreInPlaceRunner(_DataReplacementRunner):
         return self.switch_to_new_data(turn, wanted)
 
     def success_message(self, turn: OperationContext) -> str:
-        return f"Its data is as of {turn.operation.status.result[_RESTORED_TO_KEY]}."
+        return f"Its data is as of {turn.operation.status.result[ResultKey.RESTORED_TO]}."

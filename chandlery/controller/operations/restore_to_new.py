@@ -20,11 +20,9 @@ from chandlery.contract.rules.queue import OperationState
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.catalog_snapshot import load_catalog
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.operations.base import failed, running, succeeded
+from chandlery.controller.operations.base import ResultKey, failed, running, succeeded
 from chandlery.controller.reconcilers import restore
 from chandlery.controller.reconcilers.placement import load_reservation_totals
-
-_TARGET_NAME_KEY, _TARGET_UID_KEY, _RESTORED_TO_KEY = "targetName", "targetUID", "restoredTo"
 
 
 def _list_backups(context: ControllerContext, operation: ServiceOperation) -> list[ServiceBackup]:
@@ -85,18 +83,18 @@ def advance(
     status.accepted_at = status.started_at = utc_now()
     status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
     status.result = {
-        _TARGET_NAME_KEY: new.name,
-        _RESTORED_TO_KEY: str(new.point),
-        "targetDeletionPolicy": new.spec.deletion_policy,
+        ResultKey.TARGET_NAME: new.name,
+        ResultKey.RESTORED_TO: str(new.point),
+        ResultKey.TARGET_DELETION_POLICY: new.spec.deletion_policy,
     }
     return running("Creating the new service.", OperationStep.RESTORE)
 
 
 def _track_target(context: ControllerContext, operation: ServiceOperation) -> OperationState:
     status = operation.status
-    name = status.result[_TARGET_NAME_KEY]
+    name = status.result[ResultKey.TARGET_NAME]
     target = context.store.get(ManagedService, name, operation.namespace)
-    if target is None and _TARGET_UID_KEY not in status.result:
+    if target is None and ResultKey.TARGET_UID not in status.result:
         return _create_target(context, operation)
     if (
         target is None
@@ -104,7 +102,7 @@ def _track_target(context: ControllerContext, operation: ServiceOperation) -> Op
         or target.annotation(Annotation.REQUEST_KEY) != operation.uid
     ):
         return failed(Reason.SERVICE_DELETING, f"{name} was deleted first, or is another service.")
-    status.result[_TARGET_UID_KEY] = target.uid
+    status.result[ResultKey.TARGET_UID] = target.uid
     ready = target.status.condition(ServiceCondition.READY)
     if ready and (target.status.phase is ServicePhase.REJECTED or restore.has_failed(target)):
         return OperationState(
@@ -113,7 +111,9 @@ def _track_target(context: ControllerContext, operation: ServiceOperation) -> Op
             f"{ready.message} {name} holds no data, and can be deleted.",
         )
     if target.provisioned:
-        return succeeded(f"{name} is ready, with the data as of {status.result[_RESTORED_TO_KEY]}.")
+        return succeeded(
+            f"{name} is ready, with the data as of {status.result[ResultKey.RESTORED_TO]}."
+        )
     if status.deadline and utc_now() > status.deadline:
         return failed(
             Reason.DEADLINE_EXCEEDED, f"It did not finish in time. {target.status_message}"

@@ -7,12 +7,11 @@ from chandlery.contract.rules.queue import OperationState
 from chandlery.controller.operations.base import (
     OperationContext,
     OperationRunner,
+    ResultKey,
     failed,
     running,
     succeeded,
 )
-
-_OLD_PRIMARY_KEY, _NEW_PRIMARY_KEY = "previousPrimary", "newPrimary"
 
 
 class SwitchoverRunner(OperationRunner):
@@ -25,13 +24,17 @@ class SwitchoverRunner(OperationRunner):
             or promotion_candidates(spec.type, turn.service)[0].name
         )
         return {
-            _OLD_PRIMARY_KEY: turn.service.status.topology.primary or "",
-            _NEW_PRIMARY_KEY: chosen,
+            ResultKey.PREVIOUS_PRIMARY: turn.service.status.topology.primary or "",
+            ResultKey.NEW_PRIMARY: chosen,
         }
 
     def step(self, turn: OperationContext) -> OperationState:
         status, result = turn.service.status, turn.operation.status.result
-        old, new, now = result[_OLD_PRIMARY_KEY], result[_NEW_PRIMARY_KEY], status.topology.primary
+        old, new, now = (
+            result[ResultKey.PREVIOUS_PRIMARY],
+            result[ResultKey.NEW_PRIMARY],
+            status.topology.primary,
+        )
         by_force = turn.operation_blueprint.type is OperationType.FAILOVER
         if now == old:
             turn.driver.move_primary(turn.engine, old, new, force=by_force)
@@ -40,7 +43,7 @@ class SwitchoverRunner(OperationRunner):
             return failed(
                 Reason.PREFLIGHT_FAILED, f"{now} took over by itself meanwhile, and is the primary."
             )
-        result[_NEW_PRIMARY_KEY] = str(now)
+        result[ResultKey.NEW_PRIMARY] = str(now)
         if status.is_true(
             ServiceCondition.CONNECTIVITY_READY if by_force else ServiceCondition.ENGINE_READY
         ):

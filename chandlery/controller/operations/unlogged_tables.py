@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceOperation
+from chandlery.contract.kinds import ManagedService, ServiceOperation
 from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.contract.kinds.operation import OperationPhase as Phase
 from chandlery.contract.kinds.service_status import UnloggedTables
@@ -10,15 +10,18 @@ from chandlery.contract.rules import unlogged
 from chandlery.contract.rules.queue import OperationState
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
-
-_OLD_PRIMARY_KEY, _TABLES_KEY = "previousPrimary", "unloggedTables"
+from chandlery.controller.operations.base import ResultKey
 
 
 def initial_result(service: ManagedService) -> dict[str, str]:
     """For `status.result`, so that it is known afterwards whether the primary has moved."""
     status = service.status
     known = status.unlogged_tables is not None and len(status.topology.members) > 1
-    return {_OLD_PRIMARY_KEY: status.topology.primary} if known and status.topology.primary else {}
+    return (
+        {ResultKey.PREVIOUS_PRIMARY: status.topology.primary}
+        if known and status.topology.primary
+        else {}
+    )
 
 
 def add_to_result(
@@ -32,7 +35,7 @@ def add_to_result(
         tables = _tables_emptied_by_failover(context, operation)
     if not (tables and tables.count):
         return ending
-    operation.status.result[_TABLES_KEY] = str(tables)
+    operation.status.result[ResultKey.UNLOGGED_TABLES] = str(tables)
     return replace(ending, message=f"{ending.message} {words}: {tables}.")
 
 
@@ -50,18 +53,16 @@ def _tables_in_backup(
     if spec.restore and spec.restore.backup_ref:
         name = spec.restore.backup_ref.name
     else:
-        name = result.get("restoredBackup") or result["backupName"]
-    backups = context.store.list_by_key(
-        ServiceBackup, ObjectKey(operation.namespace, spec.service_ref.name)
-    )
-    recorded = next(
-        (unlogged.tables_in_backup(each) for each in backups if each.name == name), None
-    )
+        name = result.get(ResultKey.RESTORED_BACKUP) or result[ResultKey.BACKUP_NAME]
+    backup = context.store.get_backup(ObjectKey(operation.namespace, spec.service_ref.name), name)
+    recorded = unlogged.tables_in_backup(backup) if backup else None
     if spec.type is Type.BACKUP:
         return recorded
     # The restored service also has the tables that were made between the backup and the moment.
     restored = context.store.get(
-        ManagedService, result.get("targetName", spec.service_ref.name), operation.namespace
+        ManagedService,
+        result.get(ResultKey.TARGET_NAME, spec.service_ref.name),
+        operation.namespace,
     )
     return unlogged.merge_tables(restored.status.unlogged_tables if restored else None, recorded)
 
@@ -69,7 +70,7 @@ def _tables_in_backup(
 def _tables_emptied_by_failover(
     context: ControllerContext, operation: ServiceOperation
 ) -> UnloggedTables | None:
-    before = operation.status.result.get(_OLD_PRIMARY_KEY)
+    before = operation.status.result.get(ResultKey.PREVIOUS_PRIMARY)
     service = context.store.get(
         ManagedService, operation.spec.service_ref.name, operation.namespace
     )

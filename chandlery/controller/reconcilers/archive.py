@@ -19,7 +19,7 @@ _RESTORE_TYPES = (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
 
 def is_in_use(context: ControllerContext, key: ObjectKey) -> bool:
     """While a restore or drill of this service runs, none of its backups or archive is removed."""
-    service = context.store.get(ManagedService, key.name, key.namespace)
+    service = context.store.get_service(key)
     drill = service.status.last_drill if service and not service.deleting else None
     operations = context.store.list_by_key(ServiceOperation, key)
     return (drill is not None and drill.completed_at is None) or any(
@@ -67,7 +67,7 @@ def reconcile(context: ControllerContext, key: ObjectKey, service: ManagedServic
 
 def prune_for_deleted_service(context: ControllerContext, service: ManagedService) -> None:
     """Its engine no longer archives. Once the service is gone, only its backups would lead here."""
-    own = context.store.list_by_key(ServiceBackup, ObjectKey(service.namespace, service.name))
+    own = context.store.list_by_key(ServiceBackup, ObjectKey.for_object(service))
     needed = [
         BackupSource.from_backup(each)
         for each in own

@@ -4,7 +4,6 @@ from contextlib import suppress
 from datetime import timedelta
 
 from chandlery.adapters.environment import is_first_backup_enabled
-from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.kinds import DeletedService, ManagedService, ServiceBackup
 from chandlery.contract.kinds.backup import BackupOrigin, BackupPhase, BackupRecovery, BackupSpec
 from chandlery.contract.kinds.common import OperationType
@@ -42,8 +41,7 @@ def request_backup(
             data_plane=context.plane.name,
         ),
     )
-    with suppress(AlreadyExistsError):
-        context.store.create(record)
+    context.store.create_if_missing(record)
 
 
 def cancel_unfinished_backups(context: ControllerContext, key: ObjectKey, why: str) -> bool:
@@ -62,7 +60,7 @@ def get_backup_policy(service: ManagedService) -> BackupPolicy | None:
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
-    service = context.store.get(ManagedService, key.name, key.namespace)
+    service = context.store.get_service(key)
     if service and context.runs_engine_of(service):
         _request_due_backups(context, service, key)
     backups = context.store.list_by_key(ServiceBackup, key)

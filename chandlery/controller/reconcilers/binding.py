@@ -20,7 +20,7 @@ from chandlery.controller.reconcilers import (
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> None:
-    service = context.store.get(ManagedService, key.name, key.namespace)
+    service = context.store.get_service(key)
     kept = retained_engines.list_engines(context, key)
     for binding in context.store.list_by_key(ServiceBinding, key):
         engine = kept.get(binding.service_uid or "")

@@ -1,9 +1,7 @@
 """Requests each policy's rotations as they fall due, and follows them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
-from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
 from chandlery.contract.errors import RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ManagedService, ServiceCredentialPolicy, ServiceOperation
 from chandlery.contract.kinds.binding import READY
@@ -27,7 +25,7 @@ _OPERATION_DELETED_MESSAGE = "Its operation was deleted before its outcome was s
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
-    service = context.store.get(ManagedService, key.name, key.namespace)
+    service = context.store.get_service(key)
     if service and not context.is_responsible_for(service):
         return None
     operations = context.store.list_by_key(ServiceOperation, key)
@@ -155,21 +153,19 @@ def _request_rotation(context: ControllerContext, policy: Policy, service: Manag
             parameters={ROLE_PARAMETER: policy.role},
         ),
     )
-    with suppress(AlreadyExistsError):
-        context.store.create(operation)
+    context.store.create_if_missing(operation)
     status.sequence, status.active_operation = status.sequence + 1, NameRef(name=name)
     status.next_rotation_at = None
     if status.sequence > _OPERATION_HISTORY_LIMIT:
-        with suppress(NotFoundError):
-            oldest = _operation_name(policy, status.sequence - _OPERATION_HISTORY_LIMIT)
-            context.store.cluster.delete(ServiceOperation.API, oldest, policy.namespace)
+        oldest = _operation_name(policy, status.sequence - _OPERATION_HISTORY_LIMIT)
+        context.store.delete_if_exists(ServiceOperation.API, oldest, policy.namespace)
 
 
 def _remove_orphaned_roles(
     context: ControllerContext, service: ManagedService, operations: Sequence[ServiceOperation]
 ) -> None:
     """Of policies that are gone. The login itself stays, with the password that it has."""
-    key = ObjectKey(service.namespace, service.name)
+    key = ObjectKey.for_object(service)
     kept = {each.role for each in context.store.list_by_key(Policy, key)} | {
         each.status.result.get(ROLE_PARAMETER)
         for each in operations

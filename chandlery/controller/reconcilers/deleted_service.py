@@ -3,9 +3,7 @@
 The record goes with its project, and takes a retained engine with it.
 """
 
-from contextlib import suppress
-
-from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
+from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.kinds import DeletedService, ManagedService, ServiceBackup
 from chandlery.contract.kinds.deleted_service import DeletedServiceSpec, RetainedEngine
 from chandlery.contract.meta import Metadata, NameRef
@@ -23,9 +21,7 @@ from chandlery.controller.reservations import Reservation
 
 def create_record(context: ControllerContext, service: ManagedService, *, retained: bool) -> None:
     """Before the service goes, so that a retained engine's slot never looks free."""
-    if not (
-        retained or _has_backups(context, ObjectKey(service.namespace, service.name), service.uid)
-    ):
+    if not (retained or _has_backups(context, ObjectKey.for_object(service), service.uid)):
         return
     booked = Reservation.from_service(service.manifest() | {"status": service.status.to_json()})
     engine = RetainedEngine(
@@ -64,7 +60,7 @@ def _has_backups(context: ControllerContext, key: ObjectKey, uid: str) -> bool:
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
-    service, delay = context.store.get(ManagedService, key.name, key.namespace), None
+    service, delay = context.store.get_service(key), None
     for left in context.store.list_by_key(DeletedService, key):
         spec = left.spec
         if spec.data_plane != context.plane.name or (service and service.uid == spec.service_uid):
@@ -87,6 +83,5 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
         if left.deleting:
             context.store.remove_finalizer(left)
         elif not (left.engine or _has_backups(context, key, spec.service_uid)):
-            with suppress(NotFoundError):
-                context.store.cluster.delete(left.API, left.name, left.namespace, left.uid)
+            context.store.delete_if_exists(left.API, left.name, left.namespace, left.uid)
     return delay

@@ -138,9 +138,7 @@ def _back_up_then_remove(context: ControllerContext, service: ManagedService) ->
         return REQUEUE_IDLE
     attempts = [
         each
-        for each in context.store.list_by_key(
-            ServiceBackup, ObjectKey(service.namespace, service.name)
-        )
+        for each in context.store.list_by_key(ServiceBackup, ObjectKey.for_object(service))
         if each.spec.service_uid == service.uid and each.spec.origin is BackupOrigin.FINAL
     ]
     if attempts and attempts[-1].usable:

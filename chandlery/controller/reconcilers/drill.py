@@ -21,12 +21,12 @@ from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.planes.interface import BackupSource, Driver, DriverError, RecoveryWindow
 from chandlery.controller.reconcilers import archive
 
-_DRILL_TIMEOUT = timedelta(hours=12)
+_DRILL_TIMEOUT_HOURS = 12
 _ARCHIVE_TIMEOUT = timedelta(minutes=5)
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
-    service = context.store.get(ManagedService, key.name, key.namespace)
+    service = context.store.get_service(key)
     if (
         not (service and context.runs_engine_of(service) and service.status.last_backup)
         or service.deleting
@@ -46,18 +46,16 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
 
 def _advance(context: ControllerContext, service: ManagedService, drill: Drill) -> None:
     driver, engine = context.driver_for(service), load_engine(context, service)
-    records = context.store.list_by_key(ServiceBackup, ObjectKey(service.namespace, service.name))
+    record = context.store.get_backup(ObjectKey.for_object(service), drill.backup)
     try:
-        backup = require_usable_backup(
-            next((each for each in records if each.name == drill.backup), None), ""
-        )
+        backup = require_usable_backup(record, "")
         release = RestorePoint(backup, None).release
         as_it_was = replace(
             engine,
             configuration=engine.configuration.model_copy(update={"engine_version": release}),
         )
-        if utc_now() - drill.started_at > _DRILL_TIMEOUT:
-            raise DriverError("It did not finish within 12 hours.")
+        if utc_now() - drill.started_at > timedelta(hours=_DRILL_TIMEOUT_HOURS):
+            raise DriverError(f"It did not finish within {_DRILL_TIMEOUT_HOURS} hours.")
         if not driver.ensure_release(release):
             return
         reach = _poll_recovery_window(context, driver, backup, drill)

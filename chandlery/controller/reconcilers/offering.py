@@ -1,9 +1,6 @@
 """Gives a project one ServiceOffering for each plan that it can use, and no others."""
 
-from contextlib import suppress
-
 from chandlery.adapters.kube.builtin import NAMESPACE
-from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract.kinds import ServiceOffering
 from chandlery.contract.kinds.offering import OfferingSpec
 from chandlery.contract.kinds.plan import READY
@@ -39,8 +36,7 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
         )
         store.save_status(offering, status)
     for withdrawn in existing.values():
-        with suppress(NotFoundError):
-            store.cluster.delete(withdrawn.API, withdrawn.name, namespace)
+        store.delete_if_exists(withdrawn.API, withdrawn.name, namespace)
     return REQUEUE_SLOW
 
 

@@ -51,7 +51,7 @@ def place_service(context: ControllerContext, service: ManagedService) -> None:
             _record_admission(context, service, admission)
         context.store.save_status(service, service.status)
     if service.placed:
-        context.notify_changed(service.API, ObjectKey(service.namespace, service.name))
+        context.notify_changed(service.API, ObjectKey.for_object(service))
 
 
 def _precheck_without_lock(

@@ -1,10 +1,8 @@
 """Secrets in a project. Each is labelled with what it is for, and no other is ever touched."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from chandlery.adapters.kube.builtin import SECRET, get_labels, opaque_secret
-from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import Json
@@ -48,5 +46,4 @@ def find(context: ControllerContext, namespace: str, name: str, holder_uid: str)
 
 def delete(context: ControllerContext, namespace: str, name: str, holder_uid: str) -> None:
     if existing := find(context, namespace, name, holder_uid):
-        with suppress(NotFoundError):
-            context.store.cluster.delete(SECRET, name, namespace, existing["metadata"]["uid"])
+        context.store.delete_if_exists(SECRET, name, namespace, existing["metadata"]["uid"])

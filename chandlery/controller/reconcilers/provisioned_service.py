@@ -1,6 +1,6 @@
 """Names a Secret in a service's `status.binding`, where servicebinding.io controllers look."""
 
-from chandlery.contract.kinds import ManagedService, ServiceBinding
+from chandlery.contract.kinds import ServiceBinding
 from chandlery.contract.meta import NameRef
 from chandlery.contract.rules.logins import default_secret_name
 from chandlery.controller.cache import ObjectKey
@@ -8,7 +8,7 @@ from chandlery.controller.context import ControllerContext
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> None:
-    service = context.store.get(ManagedService, key.name, key.namespace)
+    service = context.store.get_service(key)
     if service is None or service.deleting or not context.is_responsible_for(service):
         return
     name = default_secret_name(service, context.store.list_by_key(ServiceBinding, key))

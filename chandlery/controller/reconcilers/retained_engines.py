@@ -22,7 +22,7 @@ def list_engines(context: ControllerContext, key: ObjectKey) -> dict[str, Manage
 
     One that has not been described yet is not `placed`.
     """
-    live = context.store.get(ManagedService, key.name, key.namespace)
+    live = context.store.get_service(key)
     return {
         record.spec.service_uid: record.as_service()
         for record in context.store.list_by_key(DeletedService, key)
@@ -47,9 +47,7 @@ def read_secrets(context: ControllerContext, engine: ManagedService) -> dict[str
 
 
 def remove_login(context: ControllerContext, engine: ManagedService, role: str) -> None:
-    for record in context.store.list_by_key(
-        DeletedService, ObjectKey(engine.namespace, engine.name)
-    ):
+    for record in context.store.list_by_key(DeletedService, ObjectKey.for_object(engine)):
         if record.spec.service_uid == engine.uid and (kept := record.status.kept):
             kept.credentials = [each for each in kept.credentials if each.role != role]
             context.store.save_status(record, record.status)

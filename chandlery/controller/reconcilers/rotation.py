@@ -131,9 +131,7 @@ def list_role_bindings(
     """The bindings whose Secrets hold this role's password."""
     return [
         each
-        for each in context.store.list_by_key(
-            ServiceBinding, ObjectKey(service.namespace, service.name)
-        )
+        for each in context.store.list_by_key(ServiceBinding, ObjectKey.for_object(service))
         if each.spec.role == role and _may_have_secret(each) and not each.deleting
     ]
 

@@ -32,7 +32,7 @@ _HEARTBEAT_INTERVAL = timedelta(minutes=1)
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
-    service = context.store.get(ManagedService, key.name, key.namespace)
+    service = context.store.get_service(key)
     if service is None or not context.runs_engine_of(service):
         return None
     if service.deleting:
@@ -89,7 +89,7 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
         context.store.save_status(service, status)
         ownership.clear_unfreeze_request(context, service)
         raise
-    key = ObjectKey(service.namespace, service.name)
+    key = ObjectKey.for_object(service)
     unfinished = [
         each for each in context.store.list_by_key(ServiceOperation, key) if not each.finished
     ]

@@ -1,9 +1,7 @@
 """Takes in edits of a placed service's spec. What is refused changes nothing in the engine."""
 
-from contextlib import suppress
 from dataclasses import replace
 
-from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds import ManagedService, ServiceBinding, ServiceOperation
 from chandlery.contract.kinds.blueprint import Blueprint
@@ -34,9 +32,7 @@ def reconcile(
     status.fixed_parameters = edits.fixed_parameters(blueprint)
     service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ACCEPTED_MESSAGE)
     try:
-        bindings = context.store.list_by_key(
-            ServiceBinding, ObjectKey(service.namespace, service.name)
-        )
+        bindings = context.store.list_by_key(ServiceBinding, ObjectKey.for_object(service))
         resolved = edits.validate_edit(
             service, blueprint, next(iter(catalog.planes), None), bindings
         )
@@ -137,7 +133,7 @@ def _request_operations(
 ) -> None:
     """An operation is made only once the status names it, or the queue would cancel it."""
     status = service.status
-    known = context.store.list_by_key(ServiceOperation, ObjectKey(service.namespace, service.name))
+    known = context.store.list_by_key(ServiceOperation, ObjectKey.for_object(service))
     spent = [each.name for each in known if each.finished and each.name == service.spec.retry]
     again = {"operation": derived_name(f"{service.name}-retry", f"{service.spec.retry}")}
     wanted = [each.model_copy(update=again) if each.operation in spent else each for each in wanted]
@@ -151,10 +147,9 @@ def _request_operations(
             )
             raise refusal(operation.status.reason, message, change.field)
         if change not in recorded:
-            context.notify_changed(service.API, ObjectKey(service.namespace, service.name))
+            context.notify_changed(service.API, ObjectKey.for_object(service))
         elif operation is None and not _lacks_window(service):
-            with suppress(AlreadyExistsError):
-                context.store.create(_build_operation(service, change))
+            context.store.create_if_missing(_build_operation(service, change))
 
 
 def _lacks_window(service: ManagedService) -> bool:

@@ -15,7 +15,7 @@ from chandlery.controller.planes.interface import MetricReading
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> None:
     """The service's own reconciler comes back often enough for this."""
-    service = context.store.get(ManagedService, key.name, key.namespace)
+    service = context.store.get_service(key)
     if (
         not (service and context.runs_engine_of(service) and service.provisioned)
         or service.deleting

@@ -1,9 +1,7 @@
 """Gives each ServiceUser its login in the engine, and a binding that delivers it."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 
-from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract.errors import RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ManagedService, ServiceBinding, ServiceOperation, ServiceUser
 from chandlery.contract.kinds.binding import READY, BindingSpec, ResolvedService
@@ -25,7 +23,7 @@ _RETRY_SECONDS = 3.0
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
-    service = context.store.get(ManagedService, key.name, key.namespace)
+    service = context.store.get_service(key)
     if service and not context.is_responsible_for(service):
         return None
     older: list[ServiceUser] = []
@@ -76,7 +74,7 @@ def _drop_orphaned_logins(
         role = USER_ROLE_PREFIX + username
         retained_engines.remove_login(context, engine, role)
         patch_engine_secret(context, engine, passwords.login_removal_patch(role))
-        context.notify_changed(engine.API, ObjectKey(engine.namespace, engine.name))
+        context.notify_changed(engine.API, ObjectKey.for_object(engine))
     return True
 
 
@@ -104,7 +102,7 @@ def _reconcile_user(
     if (status.access, status.engine_uid) != wanted:
         _ensure_login(context, user, service)
         (status.access, status.engine_uid), status.credential_role = wanted, user.role
-        context.notify_changed(service.API, ObjectKey(service.namespace, service.name))
+        context.notify_changed(service.API, ObjectKey.for_object(service))
     binding = _ensure_binding(context, user, service)
     status.secret_ref, ready = binding.status.secret_ref, binding.status.condition(READY)
     if ready is None or all(each.role != user.role for each in service.status.credentials):
@@ -203,6 +201,5 @@ def _finalize(
             patch_engine_secret(context, service, passwords.login_removal_patch(user.role))
             context.notify_changed(service.API, _service_key(user))
     if binding := _find_binding(context, user):
-        with suppress(NotFoundError):
-            context.store.cluster.delete(binding.API, binding.name, binding.namespace, binding.uid)
+        context.store.delete_if_exists(binding.API, binding.name, binding.namespace, binding.uid)
     context.store.remove_finalizer(user)

@@ -58,9 +58,13 @@ def remove_children(
     return left
 
 
+def age_seconds(child: TenantResource) -> float:
+    """Returns how long the object has been in its present state."""
+    return (utc_now() - child.since).total_seconds() if child.since else 0
+
+
 def requeue_delay(child: TenantResource) -> float:
-    age = (utc_now() - child.since).total_seconds() if child.since else 0
-    return min(1 + age / 4, _MAX_REQUEUE_SECONDS)
+    return min(1 + age_seconds(child) / 4, _MAX_REQUEUE_SECONDS)
 
 
 def _try_remove(hands: ObjectApplier, child: TenantResource, reason: str) -> str:

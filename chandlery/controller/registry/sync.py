@@ -68,7 +68,7 @@ def run(
                     deleting.append(write)
                 else:
                     _write_tenant(context, registry, write, spec)
-        propagate_retain_policy(context, ObjectKey(registry.namespace, registry.name), templates)
+        propagate_retain_policy(context, ObjectKey.for_object(registry), templates)
         held = check_removal_limit(plan, registry, utc_now())
         for write in () if held else deleting:
             _check_unchanged(context, registry, templates)
@@ -97,7 +97,7 @@ def _check_unchanged(
     context: ControllerContext, registry: TenantRegistry, templates: Sequence[TenantTemplate]
 ) -> None:
     """A long sync stops as soon as somebody corrects, or deletes, what it is working from."""
-    key, caches = ObjectKey(registry.namespace, registry.name), context.store.caches
+    key, caches = ObjectKey.for_object(registry), context.store.caches
     now = [*caches[registry.API].get_group(key), *caches[TenantTemplate.API].get_group(key)]
     seen = {(each["metadata"]["uid"], each["metadata"]["generation"]) for each in now}
     if seen != {(each.uid, each.metadata.generation) for each in (registry, *templates)}:

@@ -1,7 +1,6 @@
 """Applies a Tenant's entries, each once those that it depends on are ready."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import partial
 
 from chandlery.adapters.go_templates.sandbox import SANDBOX
@@ -155,7 +154,7 @@ def _apply_entry(
     if unready and not child.applied:
         return waiting
     settled = context.tenant_tracker.applied_fingerprints.setdefault(
-        ObjectKey(tenant.namespace, tenant.name), {}
+        ObjectKey.for_object(tenant), {}
     )
     with context.tenant_tracker.lock_for(child.identity):
         live = hands.find(api, child)
@@ -195,7 +194,11 @@ def _set_child_state(wanted: DesiredObject, standing: ResourceReadiness) -> None
         else child.since or utc_now()
     )
     patience = wanted.entry.timeout_seconds
-    if state is TenantResourceState.PROGRESSING and child.since and _age_seconds(child) >= patience:
+    if (
+        state is TenantResourceState.PROGRESSING
+        and child.since
+        and cleanup.age_seconds(child) >= patience
+    ):
         state, message = (
             TenantResourceState.FAILED,
             f"It was not ready within {patience} s. {message}",
@@ -203,16 +206,14 @@ def _set_child_state(wanted: DesiredObject, standing: ResourceReadiness) -> None
     child.state, child.message = state, sanitize_text(message)
 
 
-def _age_seconds(child: TenantResource) -> float:
-    return ((utc_now() - child.since) if child.since else timedelta()).total_seconds()
-
-
 def _requeue_delay(wanted: DesiredObject) -> float:
     child = wanted.child
     if child.state is TenantResourceState.PROGRESSING:
-        return max(min(wanted.entry.timeout_seconds - _age_seconds(child), _MAX_RETRY_SECONDS), 1)
+        return max(
+            min(wanted.entry.timeout_seconds - cleanup.age_seconds(child), _MAX_RETRY_SECONDS), 1
+        )
     if child.state in (TenantResourceState.FAILED, TenantResourceState.CONFLICTED):
-        return min(1 + _age_seconds(child) / 2, _MAX_RETRY_SECONDS)
+        return min(1 + cleanup.age_seconds(child) / 2, _MAX_RETRY_SECONDS)
     return _RESYNC_SECONDS
 
 

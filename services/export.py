@@ -6,8 +6,9 @@ from itertools import chain, islice
 
 from chandlery.core.mirror.models import Service
 from chandlery.core.ui.badges import badge_for, is_ready_without_problems, is_status_stale
-from services.queries import ServiceInfo, describe_services, has_stuck_operation
+from services.queries import has_stuck_operation
 from services.retained import ServiceListing, to_service_row
+from services.service_info import ServiceInfo, describe_services
 
 _CHUNK_SIZE = 500
 COLUMNS = (

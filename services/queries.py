@@ -1,7 +1,6 @@
 """Reads for pages. All of them are of the mirror: none calls the cluster."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from itertools import count
 from typing import Any, TypeVar
 
@@ -10,13 +9,11 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from catalog.queries import load_blueprints
-from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceDataPlane
+from chandlery.contract.kinds import ServiceBackup, ServiceDataPlane
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.operation import FINAL_PHASES, OperationPhase
 from chandlery.contract.kinds.service_status import ServicePhase
-from chandlery.contract.rules.tiers import Tier, get_tier
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.models import Project
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror.models import (
     Backup,
@@ -172,47 +169,3 @@ def next_available_name(namespace: str, prefix: str) -> str:
     similar = Service.objects.filter(namespace=namespace, name__startswith=f"{prefix}-")
     taken = set(similar.values_list("name", flat=True))
     return next(name for number in count(1) if (name := f"{prefix}-{number}") not in taken)
-
-
-@dataclass(frozen=True)
-class ServiceInfo:
-    """A service with the words that lists and headers show beside it."""
-
-    row: Service
-    blueprint: Blueprint | None
-    project: Project | None
-
-    @property
-    def service(self) -> ManagedService:
-        return self.row.resource
-
-    @property
-    def engine_title(self) -> str:
-        if self.service.brokered:
-            instance = self.service.status.brokered
-            return instance.class_.display_name if instance else self.service.spec.class_ref.name
-        title = self.blueprint.title if self.blueprint else self.row.class_name
-        status = self.service.status
-        if status.effective_configuration is None:
-            return title
-        asked = status.effective_configuration.engine_version
-        return f"{title} {status.engine_details.get('version', asked)}"
-
-    @property
-    def plan_title(self) -> str:
-        if self.service.brokered:
-            instance = self.service.status.brokered
-            return instance.terms.title if instance else self.service.spec.plan_ref.name
-        pins = self.service.status.pins
-        tier = get_tier(self.row.plan_name, pins.plan if pins else None)
-        return self.row.plan_name if tier is Tier.OTHER else tier
-
-
-def describe_services(rows: Iterable[Service]) -> list[ServiceInfo]:
-    rows, known = list(rows), load_blueprints()
-    projects = Project.objects.select_related("organization").in_bulk(
-        {row.namespace for row in rows}, field_name="namespace"
-    )
-    return [
-        ServiceInfo(row, known.get(row.class_name), projects.get(row.namespace)) for row in rows
-    ]

@@ -19,12 +19,8 @@ from chandlery.core.ui.live import is_htmx, not_modified_response, render_live, 
 from chandlery.core.ui.paging import paginate_by_id
 from services.forms.operation import CommentForm
 from services.operation_info import OperationInfo, describe_operations
-from services.queries import (
-    access_operation,
-    describe_services,
-    service_operations,
-    unfinished_operations,
-)
+from services.queries import access_operation, service_operations, unfinished_operations
+from services.service_info import describe_services
 
 _TEMPLATE = "approvals/inbox.html"
 _MAX_RELATED_OPERATIONS = 5

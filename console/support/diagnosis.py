@@ -13,6 +13,7 @@ from chandlery.contract.rules.pressure import visible_pressure_warnings
 from chandlery.contract.rules.remedies import advice_for, member_failure
 from chandlery.core.mirror.models import Operation, Service
 from chandlery.core.ui.badges import is_status_stale
+from services.backends import get_backend
 from services.operation_info import describe_operations
 from services.queries import stuck_operations
 
@@ -23,7 +24,6 @@ _RECREATE_ADVICE = (
 _SEE_PLANS_ADVICE = (
     "A provider should look at Plans, which says what is missing. It then starts by itself."
 )
-_BROKERED_ADVICE = "The tenant can correct it under Settings, or delete it and order another plan."
 _RETRYING_PREFIX = "The controller keeps trying. If this lasts more than a few minutes,"
 
 # By the reason of the condition that is wrong: tone, what it means, and what to do.
@@ -259,8 +259,11 @@ def _explain_condition(row: Service, condition: Condition) -> DiagnosticFinding:
             reverse("catalog:revisions", args=[row.plan_name]),
         )
         return DiagnosticFinding(tone, title, cause, step, since, href, "The differences")
-    if row.resource.brokered and step in (_RECREATE_ADVICE, _SEE_PLANS_ADVICE):
-        return DiagnosticFinding(tone, title, cause, _BROKERED_ADVICE, since)
+    if (advice := get_backend(row).refused_spec_advice) and step in (
+        _RECREATE_ADVICE,
+        _SEE_PLANS_ADVICE,
+    ):
+        return DiagnosticFinding(tone, title, cause, advice, since)
     if step == _SEE_PLANS_ADVICE:
         return DiagnosticFinding(
             tone, title, cause, step, since, reverse("catalog:overview"), "Plans"

@@ -15,7 +15,6 @@ from chandlery.contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTran
 from chandlery.contract.kinds.workload import Workload
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.logins import binding_endpoint_name
 from chandlery.core.accounts.actor import Actor, get_actor
 from chandlery.core.accounts.policy import Action
@@ -26,6 +25,7 @@ from chandlery.core.rest.schemas import InputSchema, Name, strict_input_validato
 from chandlery.core.rest.writes import WriteParams
 from chandlery.core.ui.badges import badge_for
 from services.api.read_back import get_written_row, reload_row
+from services.backends import get_backend
 from services.commands import access
 from services.connection_info import has_secret
 from services.queries import access_service_or_retained, service_bindings
@@ -141,8 +141,7 @@ def create_binding(
     """Delivers a login and an address as a Secret in the project, and keeps it up to date."""
     actor = get_actor(request)
     of = access_service_or_retained(actor, project, service, Action.MANAGE)
-    usual = brokered_services.BROKERED_ROLE if of.resource.brokered else ""
-    role = body.role or next((each.role for each in of.resource.status.credentials), usual)
+    role = body.role or get_backend(of).default_role
     endpoint = body.endpoint or of.resource.default_endpoint(role)
     access.add_binding(
         actor,

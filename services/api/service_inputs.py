@@ -9,10 +9,10 @@ from chandlery.contract.kinds.common import DeletionPolicy, Window
 from chandlery.contract.kinds.service_spec import ServiceSpec
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, Annotation
-from chandlery.contract.rules.brokers.broker_catalog import qualified_plan_name
 from chandlery.contract.rules.diffs import apply_merge_patch
 from chandlery.core.mirror.models import Service
 from chandlery.core.rest.schemas import InputSchema, Name, strict_input_validator
+from services.backends import get_backend
 from services.manifests import portable_manifest
 
 
@@ -110,18 +110,8 @@ class ServiceEdit(_ServiceSettingsInput):
     def apply_to(self, service: Service) -> Json:
         patch: Json = {"spec": self.provided_fields()}
         if plan := patch["spec"].pop("plan", None):
-            patch["spec"]["planRef"] = {"name": _strip_offering_prefix(plan, service)}
+            patch["spec"]["planRef"] = {"name": get_backend(service).plan_ref_name(plan)}
         if "displayName" in patch["spec"]:
             shown = (patch["spec"].pop("displayName") or "").strip() or None
             patch["metadata"] = {"annotations": {Annotation.DISPLAY_NAME: shown}}
         return portable_manifest(apply_merge_patch(portable_manifest(service.manifest), patch))
-
-
-def _strip_offering_prefix(plan: str, service: Service) -> str:
-    """The catalog names a plan with its offering. Another offering's stays so, and is not found."""
-    instance = service.resource.status.brokered
-    own = [
-        service.class_name,
-        *([qualified_plan_name(instance.class_.name, "")] if instance else []),
-    ]
-    return next((plan.removeprefix(each) for each in own if plan.startswith(each)), plan) or plan

@@ -26,12 +26,8 @@ from chandlery.core.rest.schemas import OutputSchema
 from chandlery.core.ui.badges import badge_for, is_ready_without_problems, is_status_stale
 from services.api.operation_outputs import Change
 from services.manifests import manifest_version
-from services.queries import (
-    ServiceInfo,
-    describe_services,
-    is_busy,
-    unfinished_operations_by_service,
-)
+from services.queries import is_busy, unfinished_operations_by_service
+from services.service_info import ServiceInfo, describe_services
 
 
 class Activity(OutputSchema):

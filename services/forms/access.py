@@ -15,6 +15,7 @@ from chandlery.contract.rules.logins import format_interval
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.mirror.models import Binding, CredentialPolicy, DatabaseUser, Service
 from chandlery.core.ui.forms import CountField, Form, OptionsField
+from services.backends import get_backend
 from services.commands import access
 from services.forms.baseline import baseline_field, initial_values, refresh_untouched_fields
 from services.forms.binding_use import BindingUseForm
@@ -221,9 +222,7 @@ class AccessRemovalForm(AccessForm):
             self.verb = f"Remove {row.resource.spec.username} from"
             self.about = "Its sessions end, and its login and Secrets go. No data is removed."
         elif isinstance(row, Binding):
-            self.about = "Its Secret goes. The password goes on working until it is rotated."
-            if service.resource.brokered:
-                self.about = "Its Secret goes, and the broker revokes its credential."
+            self.about = get_backend(service).binding_removal_hint
             if workload := row.resource.status.workload:
                 self.about += f" The {workload} restarts without it."
         elif row.resource.spec.existing_user:

@@ -4,19 +4,11 @@ from typing import Any, ClassVar
 from django import forms
 
 from chandlery.contract.kinds import DeletedService, ManagedService
-from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.rules.unlogged import backup_warning
 from chandlery.core.ui.forms import Form, OptionsField
+from services.backends.base import ServiceBackend
 from services.commands.lifecycle import ExpectedVersion, PurgeTarget
-from services.forms.fields import confirmation_field, deletion_policy_field
-
-_BROKERED_POLICY_OPTIONS = {
-    DeletionPolicy.DELETE: (
-        "Ask its broker to delete it",
-        "Its credentials are revoked, and then its data is gone for good. If the broker refuses,"
-        " the service stays alive, and its Secrets get new credentials.",
-    )
-}
+from services.forms.fields import confirmation_field
 
 
 class DeleteServiceForm(Form):
@@ -27,23 +19,13 @@ class DeleteServiceForm(Form):
     uid = forms.CharField(widget=forms.HiddenInput, max_length=64)
     generation = forms.IntegerField(widget=forms.HiddenInput)
 
-    def __init__(self, service: ManagedService, data: Mapping[str, Any] | None) -> None:
-        initial = {
-            "uid": service.uid,
-            "generation": service.metadata.generation,
-            "deletion_policy": service.spec.deletion_policy,
-        }
-        super().__init__(data, initial=initial)
-        pins = service.status.pins
-        self.fields["deletion_policy"] = deletion_policy_field(
-            pins.plan if pins else None, label="What happens to its data"
+    def __init__(self, backend: ServiceBackend, data: Mapping[str, Any] | None) -> None:
+        service = backend.service
+        super().__init__(
+            data, initial={"uid": service.uid, "generation": service.metadata.generation}
         )
         self.backup_warning = backup_warning(service)
-        if service.brokered:
-            self.fields["deletion_policy"] = OptionsField(
-                _BROKERED_POLICY_OPTIONS, DeletionPolicy, label="What happens to its data"
-            )
-            self.initial["deletion_policy"] = DeletionPolicy.DELETE
+        self.fields["deletion_policy"] = backend.deletion_policy_field("What happens to its data")
         self.fields["confirmation"] = confirmation_field(service.name)
 
     def expected_version(self) -> ExpectedVersion:

@@ -16,18 +16,14 @@ from chandlery.core.ui.badges import badge_for
 from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.live import is_htmx, render_live, row_versions
 from services import queries
+from services.backends import get_backend
 from services.commands.credentials import reveal_superuser
 from services.forms import access as forms
-from services.forms.brokered import BrokeredBindingForm
+from services.forms.by_backend import BINDING_FORMS
 from services.logins import build_login_rows, get_login_title
-from services.views.service import header_context, service_tab
+from services.views.layout import header_context, service_tab
 
 _TEMPLATE = "services/access.html"
-_NEW_FORMS = {
-    "user": forms.NewUserForm,
-    "binding": forms.NewBindingForm,
-    "policy": forms.NewPolicyForm,
-}
 _MODELS: dict[str, type[DatabaseUser | Binding | CredentialPolicy]] = {
     "user": DatabaseUser,
     "binding": Binding,
@@ -104,11 +100,14 @@ def _get_row_or_404(
 @require_http_methods(["GET", "POST"])
 def add(request: HttpRequest, namespace: str, name: str, kind: str) -> HttpResponse:
     service = queries.access_service(get_actor(request), namespace, name, Action.MANAGE)
-    if kind not in _NEW_FORMS:
+    by_kind = {
+        "user": forms.NewUserForm,
+        "binding": BINDING_FORMS[type(get_backend(service))],
+        "policy": forms.NewPolicyForm,
+    }
+    if kind not in by_kind:
         raise Http404
-    if service.resource.brokered and kind == "binding":
-        return _handle_form(request, BrokeredBindingForm(service, get_post_data(request)))
-    return _handle_form(request, _NEW_FORMS[kind](service, get_post_data(request)))
+    return _handle_form(request, by_kind[kind](service, get_post_data(request)))
 
 
 @require_http_methods(["GET", "POST"])

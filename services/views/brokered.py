@@ -17,7 +17,7 @@ from services.commands.lifecycle import abandon_service
 from services.forms.brokered import AbandonForm
 from services.forms.order import OrderForm
 from services.queries import access_service
-from services.views.service import header_context
+from services.views.layout import header_context
 
 _ORDER_TEMPLATE = "services/brokered/order.html"
 

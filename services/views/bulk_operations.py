@@ -35,12 +35,8 @@ from services.commands.operations import check_operation_request, request_operat
 from services.forms.filters import ServiceFilterForm
 from services.forms.operation import BulkOperationForm
 from services.previews import OperationPreview
-from services.queries import (
-    ServiceInfo,
-    describe_services,
-    planes_by_name,
-    unfinished_operations_by_service,
-)
+from services.queries import planes_by_name, unfinished_operations_by_service
+from services.service_info import ServiceInfo, describe_services
 
 MAX_SERVICES = 100
 # Each names something of its own service, such as a backup.

@@ -3,7 +3,7 @@ from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
@@ -11,10 +11,11 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action
 from chandlery.core.ui.live import is_htmx
+from services.backends import get_backend
 from services.commands.credentials import create_credential, reveal_credential
 from services.connection_info import ca_file_name
-from services.queries import access_service_or_retained, service_bindings
-from services.views.service import overview_context, overview_template
+from services.queries import access_service_or_retained
+from services.views.layout import overview_context
 
 
 @require_POST
@@ -30,13 +31,11 @@ def reveal(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             context["uri"] = connection.uri_with_ca_file(revealed.uri)
     except ChandleryError as error:
         context["reveal_error"], status = str(error), HTTPStatus.UNPROCESSABLE_ENTITY
+    backend = get_backend(service)
     if not is_htmx(request):
-        return render(request, overview_template(service), context, status=status)
-    if service.resource.brokered:
-        asked = get_object_or_404(service_bindings(service), name=request.POST.get("binding", ""))
-        context["binding"] = asked.resource
-    part = "brokered" if service.resource.brokered else "parts"
-    return render(request, f"services/{part}/credential.html", context, status=status)
+        return render(request, backend.overview_template, context, status=status)
+    context |= backend.credential_context(request.POST.get("binding", ""))
+    return render(request, backend.credential_template, context, status=status)
 
 
 @require_POST

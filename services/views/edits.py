@@ -9,19 +9,19 @@ from chandlery.adapters.kube.repository import StaleObjectError
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action
 from chandlery.core.ui.forms import get_post_data, render_form
+from services.backends import get_backend
 from services.commands.edits import dry_run_edit, edit_service
-from services.forms.brokered import BrokeredSettingsForm
+from services.forms.by_backend import SETTINGS_FORMS
 from services.forms.edits import ServiceEditForm
 from services.forms.manifest import ManifestForm
-from services.forms.settings import SettingsForm
 from services.queries import access_service
-from services.views.service import header_context
+from services.views.layout import header_context
 
 
 @require_http_methods(["GET", "POST"])
 def settings(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     service = access_service(get_actor(request), namespace, name, Action.MANAGE)
-    form = BrokeredSettingsForm if service.resource.brokered else SettingsForm
+    form = SETTINGS_FORMS[type(get_backend(service))]
     return _review_or_apply(
         request, form(service, get_post_data(request)), "settings", "services/settings.html"
     )

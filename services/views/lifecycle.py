@@ -4,21 +4,22 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
 from chandlery.contract.errors import ChandleryError
-from chandlery.contract.rules.deletion import will_retain_engine
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action
 from chandlery.core.ui.forms import get_next_url, get_post_data, render_form
+from services.backends import get_backend
 from services.commands.lifecycle import clear_frozen, delete_service
 from services.forms.lifecycle import DeleteServiceForm
 from services.queries import access_service
-from services.views.service import header_context
+from services.views.layout import header_context
 
 
 @require_http_methods(["GET", "POST"])
 def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = get_actor(request)
     service = access_service(actor, namespace, name, Action.MANAGE)
-    form = DeleteServiceForm(service.resource, get_post_data(request))
+    backend = get_backend(service)
+    form = DeleteServiceForm(backend, get_post_data(request))
     if form.is_valid():
         values = form.cleaned_data
         with form.catch_errors():
@@ -29,13 +30,9 @@ def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
                 values["deletion_policy"],
                 values["confirmation"],
             )
-            if service.resource.brokered:  # Its page shows what the broker says.
+            if (message := backend.deletion_message(values["deletion_policy"])) is None:
                 return redirect(service)
-            if will_retain_engine(service.resource, values["deletion_policy"]):
-                kept = "Its engine keeps running, and its passwords keep working."
-                messages.success(request, f"{name} will no longer be managed. {kept}")
-            else:
-                messages.success(request, f"Deleting {name}.")
+            messages.success(request, message)
             return redirect("services:list", namespace)
         form.refresh_generation(service.resource)
     return render_form(request, "services/delete.html", form, header_context(service, "settings"))

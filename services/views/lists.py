@@ -22,8 +22,9 @@ from services.forms.filters import (
     count_by_state,
     count_by_trouble,
 )
-from services.queries import describe_services, stuck_service_uids
+from services.queries import stuck_service_uids
 from services.retained import retained_engine_records
+from services.service_info import describe_services
 
 
 @require_safe

@@ -28,7 +28,7 @@ from services.forms.operation import CommentForm, OperationForm
 from services.operation_info import OperationInfo, describe_operations
 from services.problems import with_link
 from services.timeline import build_timeline
-from services.views.service import header_context
+from services.views.layout import header_context
 
 _THREAD_TEMPLATE = "services/parts/thread.html"
 _DETAIL_TEMPLATE = "services/operation.html"

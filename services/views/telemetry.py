@@ -12,7 +12,7 @@ from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror.models import Service
 from chandlery.core.ui.live import is_htmx, render_live, row_versions
 from services.charts import build_chart_panels
-from services.views.service import header_context, service_tab
+from services.views.layout import header_context, service_tab
 
 _REDRAW_SECONDS = 15
 _MAX_SEARCH_LENGTH = 200

@@ -26,7 +26,7 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     until(lambda service: service["reason"] == "BrokerFailed")
 
     browser, page = console.client("tenant"), f"/p/acme-shop/services/{name}/"
-    browser.post(f"{page}retry/", {"version": browser.get(page).context["brokered"].version})
+    browser.post(f"{page}retry/", {"version": browser.get(page).context["overview"].version})
     assert until(lambda service: service["ready"])["plan"] == plan["name"]
 
     call("patch", one, {"parameters": {"retention": 13}})

@@ -8,7 +8,7 @@ from chandlery.core.ui.live import render_live
 from console.support.forms import SearchForm
 from console.support.search import MAX_RESULTS, search_services
 from console.support.status import list_component_statuses
-from services.queries import describe_services
+from services.service_info import describe_services
 
 
 @require_safe

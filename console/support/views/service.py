@@ -24,7 +24,7 @@ from console.support.diagnosis import diagnose
 from console.support.forms import StaffNoteForm
 from console.support.models import StaffNote
 from services.queries import access_service
-from services.views.service import header_context, service_tab
+from services.views.layout import header_context, service_tab
 
 _TEMPLATE = "support/service.html"
 

@@ -1,0 +1,84 @@
+from collections.abc import Mapping
+
+from django import forms
+from django.shortcuts import get_object_or_404
+
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.common import DeletionPolicy
+from chandlery.contract.meta import Json
+from chandlery.contract.rules.brokers import brokered_services
+from chandlery.contract.rules.brokers.broker_catalog import qualified_plan_name
+from chandlery.core.ui.forms import OptionsField
+from services.backends.base import ServiceBackend
+from services.backends.broker_overview import BrokeredOverview
+from services.queries import service_bindings
+
+_DELETION_OPTIONS = {
+    DeletionPolicy.DELETE: (
+        "Ask its broker to delete it",
+        "Its credentials are revoked, and then its data is gone for good. If the broker refuses,"
+        " the service stays alive, and its Secrets get new credentials.",
+    )
+}
+
+
+class BrokerBackend(ServiceBackend):
+    """The backend of a service that an Open Service Broker runs."""
+
+    missing_tabs = ("metrics", "logs", "backups", "operations")
+    access_tab_label = "Bindings"
+    has_logins = False
+    default_role = brokered_services.BROKERED_ROLE
+    overview_template = "services/brokered/overview.html"
+    credential_template = "services/brokered/credential.html"
+    harmless_edit_message = "No approval is needed."
+    deletion_hint = "Its broker is asked first. You confirm with its name."
+    binding_removal_hint = "Its Secret goes, and the broker revokes its credential."
+    refused_spec_advice = (
+        "The tenant can correct it under Settings, or delete it and order another plan."
+    )
+
+    @property
+    def can_abandon(self) -> bool:
+        return self.service.terminating
+
+    @property
+    def accepts_bindings(self) -> bool:
+        return self.service.provisioned
+
+    @property
+    def plan_title(self) -> str:
+        instance = self.service.status.brokered
+        return instance.terms.title if instance else self.service.spec.plan_ref.name
+
+    def engine_title(self, blueprint: Blueprint | None) -> str:
+        instance = self.service.status.brokered
+        return instance.class_.display_name if instance else self.service.spec.class_ref.name
+
+    def plan_ref_name(self, plan: str) -> str:
+        """Strips the offering's name. Another offering's plan keeps it, and so is not found."""
+        prefixes = [self.row.class_name]
+        if instance := self.service.status.brokered:
+            prefixes.append(qualified_plan_name(instance.class_.name, ""))
+        names = (plan.removeprefix(prefix) for prefix in prefixes if plan.startswith(prefix))
+        return next(names, "") or plan
+
+    def overview_context(self, blueprint: Blueprint | None, query: Mapping[str, object]) -> Json:
+        bindings = [row.resource for row in service_bindings(self.row)]
+        return {
+            "overview": BrokeredOverview.from_row(self.row, bindings),
+            "asked": query.get("binding"),
+        }
+
+    def credential_context(self, binding_name: str) -> Json:
+        return {
+            "binding": get_object_or_404(service_bindings(self.row), name=binding_name).resource
+        }
+
+    def deletion_policy_field(self, label: str) -> forms.Field:
+        return OptionsField(
+            _DELETION_OPTIONS, DeletionPolicy, label=label, initial=DeletionPolicy.DELETE
+        )
+
+    def deletion_message(self, policy: DeletionPolicy) -> None:
+        return None

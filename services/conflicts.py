@@ -13,7 +13,8 @@ from chandlery.contract.meta import Json
 from chandlery.contract.quantities import QuantityError
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.memory_limits import configuration_after_request, memory_problems
-from chandlery.contract.rules.operations import operation_title, request_problems
+from chandlery.contract.rules.operation_validation import request_problems
+from chandlery.contract.rules.operations import operation_title
 from chandlery.contract.rules.preconditions import SIZE_PARAMETERS
 from chandlery.core.mirror.models import Operation
 from services.problems import LinkedProblem
@@ -59,7 +60,7 @@ def queued_conflict_problems(
     assert current is not None
     for row in filter_open_requests(unfinished):
         waiting = row.resource.spec
-        if row.resource.started or any(request_problems(waiting, service, blueprint)):
+        if row.resource.started or request_problems(waiting, service, blueprint):
             continue
         then = configuration_after_request(current, waiting.type, waiting.parameters)
         after = configuration_after_request(then, spec.type, spec.parameters)

@@ -1,6 +1,6 @@
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from django.utils import timezone
 
@@ -14,8 +14,7 @@ from chandlery.contract.meta import Json, Metadata, NameRef
 from chandlery.contract.names import Annotation, derived_name, digest
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import operations
-from chandlery.contract.rules.preconditions import state_problem
-from chandlery.contract.rules.restores import source_problems
+from chandlery.contract.rules.operation_validation import OperationResources, validate_operation
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import audit_action
@@ -83,11 +82,52 @@ def request_operation(actor: Actor, service: Service, request: OperationRequest)
             actor, unfinished_operations(service), request.to_spec(service.name)
         )
         check_operation_request(
-            service, request, planes_by_name(), get_service_blueprint(service), unfinished
+            service,
+            request,
+            planes_by_name(),
+            get_service_blueprint(service),
+            unfinished,
+            require_reason=True,
         )
 
     with project_lock(service.namespace):
         return submit_operation(actor, service.namespace, service.name, request, check)
+
+
+def check_operation_request(
+    service: Service,
+    request: OperationRequest,
+    planes: Mapping[str, ServiceDataPlane],
+    blueprint: Blueprint | None,
+    unfinished: Sequence[Operation],
+    *,
+    require_reason: bool = False,
+) -> None:
+    """Raises what the controller would reject, and what it would queue in vain."""
+    resource, spec = service.resource, request.to_spec(service.name)
+    if request.service_uid != service.uid:
+        message = f"{service.name} was deleted, and another has taken its name."
+        raise refusal(Reason.SERVICE_IDENTITY_CHANGED, message)
+    if spec.type is OperationType.RESTORE_TO_NEW:
+        message = "This makes a service, so request it by restoring one of the backups."
+        raise refusal(Reason.INVALID_INPUT, message, "type")
+    refuse_if_any(duplicate_request_problems(spec, unfinished))
+    # If no parameters could pass, say what the disabled button says and leave the fields alone.
+    refuse_if_any(filter(None, [operations.availability_problem(spec.type, resource)]))
+    assert resource.status.pins is not None
+    plan, plane = resource.status.pins.plan, planes.get(resource.status.data_plane or "")
+    restores = spec.type is OperationType.RESTORE_IN_PLACE
+    backups = [row.resource for row in service_backups(service)] if restores else []
+    resources = OperationResources(plane, plane.status.booked_bytes if plane else {}, backups)
+    found = validate_operation(spec, resource, plan, blueprint, resources, timezone.now())
+    problems = list(found.first_group())
+    if blueprint and not problems:
+        problems += queued_conflict_problems(spec, resource, blueprint, unfinished)
+    if request.window is ExecutionWindow.NEXT_PLAN_WINDOW and resource.window is None:
+        problems.append(operations.NO_WINDOW_PROBLEM)
+    if require_reason and operations.needs_approval(spec.type, plan) and not request.reason:
+        problems.append(REASON_REQUIRED)
+    refuse_if_any(problems)
 
 
 def exclude_ended_duplicates(
@@ -112,9 +152,7 @@ def preview_operation(
     authorize(actor, Action.OPERATE, service.namespace, service.name)
     planes, blueprint = planes_by_name(), get_service_blueprint(service)
     unfinished = list(unfinished_operations(service))
-    check_operation_request(
-        service, replace(request, reason="To come."), planes, blueprint, unfinished
-    )
+    check_operation_request(service, request, planes, blueprint, unfinished)
     offered = blueprint.operation(request.to_spec(service.name).key) if blueprint else None
     assert offered is not None
     later = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
@@ -126,10 +164,9 @@ def preview_operation(
 def list_blocking_problems(service: Service, request: OperationRequest) -> list[Problem]:
     """Returns the refusals that a form's preview shows: those that no one field explains."""
     unfinished = list(unfinished_operations(service))
-    draft = replace(request, reason="To come.")
     try:
         check_operation_request(
-            service, draft, planes_by_name(), get_service_blueprint(service), unfinished
+            service, request, planes_by_name(), get_service_blueprint(service), unfinished
         )
     except RefusedError as refused:
         shown = (Reason.OPERATION_CONFLICT, Reason.PREFLIGHT_FAILED)
@@ -172,49 +209,3 @@ def submit_operation(
         except AlreadyExistsError:
             stored = actor.repository.fetch(wanted)
         return store.upsert_one(Operation, stored)
-
-
-def check_operation_request(
-    service: Service,
-    request: OperationRequest,
-    planes: Mapping[str, ServiceDataPlane],
-    blueprint: Blueprint | None,
-    unfinished: Sequence[Operation],
-) -> None:
-    resource = service.resource
-    if request.service_uid != service.uid:
-        raise refusal(
-            Reason.SERVICE_IDENTITY_CHANGED,
-            f"{service.name} was deleted, and another has taken its name.",
-        )
-    if request.type is OperationType.RESTORE_TO_NEW:
-        message = "This makes a service, so request it by restoring one of the backups."
-        raise refusal(Reason.INVALID_INPUT, message, "type")
-    refuse_if_any(duplicate_request_problems(request.to_spec(service.name), unfinished))
-    refuse_if_any(filter(None, [operations.availability_problem(request.type, resource)]))
-    pins, current = resource.status.pins, resource.status.effective_configuration
-    if not (blueprint and pins and current):
-        raise refusal(
-            Reason.CLASS_NOT_VERIFIED, f"The class {service.class_name} is not available."
-        )
-    problems = list(operations.request_problems(request.to_spec(service.name), resource, blueprint))
-    if not problems:
-        problems += queued_conflict_problems(
-            request.to_spec(service.name), resource, blueprint, unfinished
-        )
-    if not problems and (unfit := state_problem(request.type, resource, request.parameters)):
-        problems.append(unfit)
-    if request.type is OperationType.RESTORE_IN_PLACE:
-        backups = [row.resource for row in service_backups(service)]
-        problems += source_problems(
-            request.to_spec(service.name), resource, blueprint, backups, timezone.now()
-        )
-    if plane := planes.get(resource.status.data_plane or ""):
-        problems += operations.plane_problems(
-            request.to_spec(service.name), pins.plan, current, plane, plane.status.booked_bytes
-        )
-    if request.window is ExecutionWindow.NEXT_PLAN_WINDOW and resource.window is None:
-        problems.append(operations.NO_WINDOW_PROBLEM)
-    if operations.needs_approval(request.type, pins.plan) and not request.reason:
-        problems.append(REASON_REQUIRED)
-    refuse_if_any(problems)

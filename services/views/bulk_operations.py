@@ -1,6 +1,6 @@
 """A provider requests one operation on every service that a fleet filter finds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
 
@@ -119,8 +119,7 @@ def _build_candidates(form: BulkOperationForm, rows: list[Service]) -> list[Bulk
 
     def candidate(described: ServiceInfo) -> BulkCandidate:
         service, blueprint = described.service, described.blueprint
-        # The reason has a field of its own, and is no fault of any one service.
-        request = replace(form.build_request_for(service.uid), reason="to come")
+        request = form.build_request_for(service.uid)
         offered = blueprint.operation(request.type) if blueprint else None
         if offered is None:
             return BulkCandidate(

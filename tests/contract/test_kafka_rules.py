@@ -6,6 +6,7 @@ from chandlery.contract.kinds import ServiceOperation
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.rules import operations, pins, queue
 from chandlery.contract.rules.offerings import build_offering_status
+from chandlery.contract.rules.operation_validation import request_problems
 from chandlery.contract.rules.plans import find_plan_problems
 from chandlery.controller.families.kafka.blueprint import BLUEPRINT
 from chandlery.controller.families.registry import blueprints_for_driver
@@ -21,7 +22,7 @@ def spec_of(service, type_, parameters):
 
 
 def objections(service, type_, parameters):
-    problems = operations.request_problems(spec_of(service, type_, parameters), service, BLUEPRINT)
+    problems = request_problems(spec_of(service, type_, parameters), service, BLUEPRINT)
     return " ".join(f"{each.reason} {each}" for each in problems)
 
 

@@ -10,9 +10,10 @@ from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService, ManagedServicePlan, ServiceOperation
 from chandlery.contract.kinds.common import Capability
 from chandlery.contract.meta import get_path
-from chandlery.contract.rules import edits, meters, operations
+from chandlery.contract.rules import edits, meters
 from chandlery.contract.rules.entitlements import backup_policy, entitlement_problems
 from chandlery.contract.rules.offerings import published_offering_status
+from chandlery.contract.rules.operation_validation import OperationResources
 from chandlery.contract.rules.pins import newer_pins
 from chandlery.contract.rules.placement import Reservations, admit, plan_problem
 from chandlery.contract.rules.queue import evaluate_operation
@@ -78,10 +79,10 @@ def requesting(type_, parameters=None, told="reason", now=MONDAY_NOON, **spec):
             service.manifest(), type_, parameters=parameters or {}, **spec
         )
         operation = ServiceOperation.parse(catalog.stored(manifest))
-        running, [plane] = service.status.effective_configuration, world.catalog.planes
-        of_plane = list(operations.plane_problems(operation.spec, plan, running, plane, {}))
+        [plane] = world.catalog.planes
+        resources = OperationResources(plane)
         return getattr(
-            evaluate_operation(operation, service, plan, BLUEPRINT, [], now, of_plane), told
+            evaluate_operation(operation, service, plan, BLUEPRINT, [], now, resources), told
         )
 
     return probe

@@ -4,7 +4,7 @@ import pytest
 
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import OperationSpec
-from chandlery.contract.rules.operations import request_problems
+from chandlery.contract.rules.operation_validation import request_problems
 from chandlery.controller.families.registry import FAMILIES
 from tests.helpers import catalog, fleet, manifests
 from tests.helpers.rest import SHOP, Caller, refusal_in

@@ -14,7 +14,11 @@ from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.quantities import format_count
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.operations import entitlement_problem
+from chandlery.contract.rules.operations import (
+    DELETING_PROBLEM,
+    entitlement_problem,
+    identity_problem,
+)
 from chandlery.contract.rules.parameters import schema_problems
 
 MAX_USERS = 50
@@ -25,15 +29,9 @@ _FIRST_ROTATION_RETRY_DELAY = timedelta(minutes=1)
 def service_ref_problem(
     name: str, uid: str | None, service: ManagedService | None
 ) -> Problem | None:
-    """Why an object that names a service, and perhaps its UID, cannot have it."""
-    if service is None:
-        return Problem(Reason.SERVICE_NOT_FOUND, f"There is no service {name}.")
-    if uid not in (None, service.uid):
-        message = f"The name {name} now belongs to another service."
-        return Problem(Reason.SERVICE_IDENTITY_CHANGED, message)
-    if service.deleting:
-        return Problem(Reason.SERVICE_DELETING, "The service is being deleted.")
-    return None
+    """Returns why an object that names a service, and perhaps its UID, cannot have it."""
+    deleting = DELETING_PROBLEM if service and service.deleting else None
+    return identity_problem(name, uid, service) or deleting
 
 
 def user_problems(

@@ -17,7 +17,7 @@ from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import operations, remedies
 from chandlery.contract.rules.freezes import format_freeze, freeze_at
-from chandlery.contract.rules.preconditions import state_problem
+from chandlery.contract.rules.operation_validation import OperationResources, validate_operation
 from chandlery.contract.rules.schedules import format_time
 from chandlery.contract.rules.timing import OperationTiming, compute_timing, window_wait_message
 
@@ -56,6 +56,10 @@ class OperationState:
 
 
 _READY = OperationState(Phase.ACCEPTED, Reason.ACCEPTED, "Ready to start.")
+_WAITING_FOR_SERVICE = OperationState(
+    Phase.PREFLIGHT, Reason.PENDING_COMMIT, "Waiting for the service to start."
+)
+_NO_RESOURCES = OperationResources()
 
 
 def conflicts(one: Type, other: Type) -> bool:
@@ -96,16 +100,6 @@ def stuck_at(operation: ServiceOperation) -> datetime | None:
     return (status.phase_since or operation.created_at) + patience
 
 
-def identity_problem(operation: ServiceOperation, service: ManagedService | None) -> Problem | None:
-    name = operation.spec.service_ref.name
-    if service is None:
-        return Problem(Reason.SERVICE_NOT_FOUND, f"This project has no service named {name}.")
-    if service.uid != operation.spec.service_uid:
-        message = f"The service named {name} has another UID than this operation names."
-        return Problem(Reason.SERVICE_IDENTITY_CHANGED, message)
-    return None
-
-
 def evaluate_operation(
     operation: ServiceOperation,
     service: ManagedService | None,
@@ -113,25 +107,57 @@ def evaluate_operation(
     blueprint: Blueprint | None,
     others: Sequence[ServiceOperation],
     now: datetime,
-    of_plane: Sequence[Problem] = (),
+    resources: OperationResources = _NO_RESOURCES,
     freezes: Sequence[ChangeFreezePeriod] = (),
+    risk: Risk | None = None,
 ) -> OperationState:
-    """`plan` is the pinned plan, or the catalog's until there is one. `of_plane` is what
-    the caller found, such as `operations.plane_problems`. `freezes` are those that would hold
-    this operation."""
-    if problem := identity_problem(operation, service):
+    """Returns the state of an operation that has not started: the first check that it fails.
+
+    `freezes` are those that would hold this operation, and `risk` is what it would risk now.
+    """
+    spec = operation.spec
+    if problem := operations.identity_problem(spec.service_ref.name, spec.service_uid, service):
         return _rejected_state(problem)
     assert service is not None
-    others = [
-        other
-        for other in others
-        if other.uid != operation.uid and other.spec.service_uid == service.uid
-    ]
+    others = _others_on_same_service(operation, others)
+    problems = validate_operation(spec, service, plan, blueprint, resources, now)
     timing = compute_timing(operation, service, service.window, freezes, now)
-    obstacles = _blocking_states(
-        operation, service, plan, blueprint, others, now, of_plane, timing, freezes
-    )
-    return replace(next(obstacles, _READY), window_opens=timing.window_opens)
+
+    def obstacles() -> Iterator[OperationState]:
+        yield from _check_cancellation(operation)
+        yield from _check_edit_undone(operation, service)
+        if problems.entitlement:
+            yield _rejected_state(problems.entitlement)
+        yield from _check_idempotency_key(operation, others)
+        yield from _check_denial(operation)
+        if problems.lifecycle:
+            starting = not (service.deleting or (blueprint and service.provisioned))
+            yield _WAITING_FOR_SERVICE if starting else _rejected_state(problems.lifecycle)
+        assert plan is not None
+        ahead = blocking_operation(spec.type, service, others)
+        # Before approval, so that no provider is asked about a request that could never run. While
+        # another operation is changing the service, there is nothing stable to check it against.
+        if not ahead:
+            found = [
+                *problems.request,
+                *(outdated_approval_problems(operation, risk) if risk else ()),
+            ]
+            # That a family lacks the operation is the least telling cause.
+            found.sort(key=lambda problem: problem.reason == Reason.OPERATION_NOT_SUPPORTED)
+            yield from map(_rejected_state, found)
+        yield from _check_approval(operation, plan, now, ahead)
+        yield from _check_timing(timing, now)
+        if freeze := freeze_at(freezes, now):
+            message = f"Waiting for a change freeze to end: {format_freeze(freeze)}."
+            yield OperationState(Phase.PENDING, Reason.CHANGE_FREEZE, message)
+        if ahead:
+            yield _queued_state(ahead)
+        if problems.health:
+            # What another operation has taken down will be back.
+            running = [other for other in others if other.status.phase is Phase.RUNNING]
+            yield _queued_state(running[0]) if running else _rejected_state(problems.health)
+
+    return replace(next(obstacles(), _READY), window_opens=timing.window_opens)
 
 
 def evaluate_restore(
@@ -146,15 +172,7 @@ def evaluate_restore(
 
     def obstacles() -> Iterator[OperationState]:
         yield from _check_cancellation(operation)
-        same = operation.spec.service_uid
-        yield from _check_idempotency_key(
-            operation,
-            [
-                each
-                for each in others
-                if each.spec.service_uid == same and each.uid != operation.uid
-            ],
-        )
+        yield from _check_idempotency_key(operation, _others_on_same_service(operation, others))
         yield from _check_denial(operation)
         yield from map(_rejected_state, problems)
         assert plan is not None
@@ -164,62 +182,22 @@ def evaluate_restore(
     return replace(next(obstacles(), _READY), window_opens=timing.window_opens)
 
 
-def _blocking_states(
-    operation: ServiceOperation,
-    service: ManagedService,
-    plan: PlanSpec | None,
-    blueprint: Blueprint | None,
-    others: Sequence[ServiceOperation],
-    now: datetime,
-    of_plane: Sequence[Problem],
-    timing: OperationTiming,
-    freezes: Sequence[ChangeFreezePeriod],
+def _others_on_same_service(
+    operation: ServiceOperation, others: Sequence[ServiceOperation]
+) -> list[ServiceOperation]:
+    uid = operation.spec.service_uid
+    return [
+        other for other in others if other.spec.service_uid == uid and other.uid != operation.uid
+    ]
+
+
+def _check_edit_undone(
+    operation: ServiceOperation, service: ManagedService
 ) -> Iterator[OperationState]:
-    spec, current = operation.spec, service.status.effective_configuration
-    yield from _check_cancellation(operation)
-    if service.brokered:
-        yield _rejected_state(operations.BROKERED_PROBLEM)
-    asked_for = {each.operation for each in service.status.pending_changes}
+    asked_for = {change.operation for change in service.status.pending_changes}
     if operation.created_for_edit and operation.name not in asked_for:
-        yield OperationState(
-            Phase.CANCELLED, Reason.CANCELLED, "The edit that asked for it was undone."
-        )
-    if plan and (problem := operations.entitlement_problem(spec.type, plan)):
-        yield _rejected_state(problem)
-    yield from _check_idempotency_key(operation, others)
-    yield from _check_denial(operation)
-    if service.deleting:
-        yield OperationState(
-            Phase.REJECTED, Reason.SERVICE_DELETING, "The service is being deleted."
-        )
-    if not (plan and blueprint and current and service.provisioned):
-        yield OperationState(
-            Phase.PREFLIGHT, Reason.PENDING_COMMIT, "Waiting for the service to start."
-        )
-        return
-    if service.frozen:
-        yield _rejected_state(operations.FROZEN_PROBLEM)
-    ahead = blocking_operation(spec.type, service, others)
-    # Before approval, so that no provider is asked about a request that could never run. While
-    # another operation is changing the service, there is nothing settled to judge it against.
-    problems = () if ahead else (*operations.request_problems(spec, service, blueprint), *of_plane)
-    # That a family lacks the operation is the least telling cause.
-    yield from map(
-        _rejected_state,
-        sorted(problems, key=lambda each: each.reason == Reason.OPERATION_NOT_SUPPORTED),
-    )
-    yield from _check_approval(operation, plan, now, ahead)
-    yield from _check_timing(timing, now)
-    if freeze := freeze_at(freezes, now):
-        message = f"Waiting for a change freeze to end: {format_freeze(freeze)}."
-        yield OperationState(Phase.PENDING, Reason.CHANGE_FREEZE, message)
-    if ahead:
-        yield _queued_state(ahead)
-    if problem := state_problem(spec.type, service, spec.parameters):
-        # What another operation has taken down will be back.
-        for other in (each for each in others if each.status.phase is Phase.RUNNING):
-            yield _queued_state(other)
-        yield _rejected_state(problem)
+        message = "The edit that asked for it was undone."
+        yield OperationState(Phase.CANCELLED, Reason.CANCELLED, message)
 
 
 def _check_cancellation(operation: ServiceOperation) -> Iterator[OperationState]:

@@ -7,7 +7,6 @@ from datetime import datetime
 
 from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ManagedService, ServiceBackup
-from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import DeletionPolicy, OperationType
 from chandlery.contract.kinds.operation import OperationSpec
 from chandlery.contract.kinds.plan import PlanSpec
@@ -17,7 +16,7 @@ from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.entitlements import BREAK_GLASS_PATH
-from chandlery.contract.rules.operations import entitlement_problem, request_problems
+from chandlery.contract.rules.operations import entitlement_problem
 from chandlery.contract.rules.placement import CatalogSnapshot
 from chandlery.contract.rules.plans import image_release, major_version
 from chandlery.contract.rules.recovery import (
@@ -113,25 +112,6 @@ def find_restore_point(
         parameters[TARGET_TIME_PARAMETER], field := f"parameters.{TARGET_TIME_PARAMETER}"
     )
     return RestorePoint(find_backup_for_time(own, moment, now, field), moment)
-
-
-def source_problems(
-    spec: OperationSpec,
-    service: ManagedService,
-    blueprint: Blueprint,
-    backups: Sequence[ServiceBackup],
-    now: datetime,
-) -> Sequence[Problem]:
-    """Of a `RestoreInPlace` that is otherwise sound."""
-    if spec.type is not OperationType.RESTORE_IN_PLACE or any(
-        request_problems(spec, service, blueprint)
-    ):
-        return ()
-    try:
-        validate_restore_in_place(spec.parameters, service, backups, now)
-    except RefusedError as refused:
-        return refused.problems
-    return ()
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,9 @@
 """Moves a service's operations through the queue, and runs those that pass it."""
 
-from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import timedelta
 
-from chandlery.contract.errors import Problem, RefusedError
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import (
     ManagedService,
     ManagedServicePlan,
@@ -12,7 +11,6 @@ from chandlery.contract.kinds import (
     ServiceDataPlane,
     ServiceOperation,
 )
-from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import FINAL_PHASES, ApprovalLapse, Checkpoint
 from chandlery.contract.kinds.operation import OperationPhase as Phase
@@ -22,11 +20,11 @@ from chandlery.contract.names import is_dns_label
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import queue
 from chandlery.contract.rules.freezes import is_disruptive
-from chandlery.contract.rules.operations import plane_problems
+from chandlery.contract.rules.operation_validation import STORAGE_OPERATIONS, OperationResources
+from chandlery.contract.rules.operations import identity_problem
 from chandlery.contract.rules.preview import build_preview, previous_values
 from chandlery.contract.rules.queue import OperationState
 from chandlery.contract.rules.remedies import REMEDY_OPERATIONS
-from chandlery.contract.rules.restores import source_problems
 from chandlery.controller import reservations
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SOON, ControllerContext
@@ -35,8 +33,6 @@ from chandlery.controller.operations import restore_to_new, unlogged_tables
 from chandlery.controller.operations.base import OperationContext, failed
 from chandlery.controller.operations.runners import get_runner
 from chandlery.controller.planes.interface import DriverError
-
-_STORAGE_RESERVING_TYPES = (OperationType.SCALE, OperationType.EXPAND_STORAGE)
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
@@ -62,7 +58,8 @@ def _advance(
     operations: list[ServiceOperation],
 ) -> None:
     service = context.store.get_service(key)
-    if is_dns_label(key.name) and any(queue.identity_problem(each, service) for each in unfinished):
+    uids = {operation.spec.service_uid for operation in unfinished}
+    if is_dns_label(key.name) and any(identity_problem(key.name, uid, service) for uid in uids):
         # Each kind has its own watch, so an operation can arrive before its service does.
         service = context.store.get_live(ManagedService, key.name, key.namespace)
     if service and not context.is_responsible_for(service):
@@ -73,11 +70,7 @@ def _advance(
             _run_step(context, operation, service)
             continue
         # The first step books what the operation needs, before anything else can.
-        with (
-            context.placement_lock
-            if operation.spec.type in _STORAGE_RESERVING_TYPES
-            else nullcontext()
-        ):
+        with context.placement_lock if operation.spec.type in STORAGE_OPERATIONS else nullcontext():
             _evaluate_and_start(context, operation, service, operations)
             if operation.status.phase is Phase.RUNNING:
                 _run_step(context, operation, service)
@@ -96,7 +89,6 @@ def _evaluate_and_start(
     seen = (
         build_preview(offered, spec.parameters, service, utc_now()) if offered and service else None
     )
-    outdated = queue.outdated_approval_problems(operation, seen.impact.risk) if seen else ()
     disruptive = seen and service and is_disruptive(spec.type, seen.impact.risk, service)
     standing = queue.evaluate_operation(
         operation,
@@ -105,12 +97,9 @@ def _evaluate_and_start(
         blueprint,
         others,
         utc_now(),
-        [
-            *_plane_problems(context, operation, service),
-            *_source_problems(context, operation, service, blueprint),
-            *outdated,
-        ],
+        _load_resources(context, operation),
         list_freezes(context.store, operation.namespace) if disruptive else (),
+        seen.impact.risk if seen else None,
     )
     # Once it is decided, this is the risk that the decision was given at.
     if seen and standing.phase not in FINAL_PHASES and not (operation.decision and status.risk):
@@ -152,38 +141,17 @@ def _supersede(
             _save_state(context, other, failed(Reason.SUPERSEDED, message))
 
 
-def _plane_problems(
-    context: ControllerContext, operation: ServiceOperation, service: ManagedService | None
-) -> list[Problem]:
-    plane = context.store.get(ServiceDataPlane, context.plane.name)
-    if not (plane and service and service.status.pins and service.status.effective_configuration):
-        return []
-    if operation.spec.type not in _STORAGE_RESERVING_TYPES:
-        return []
-    booked = reservations.reserved_storage_by_class(
-        plane.name, reservations.list_reservations(context.store)
-    )
-    return list(
-        plane_problems(
-            operation.spec,
-            service.status.pins.plan,
-            service.status.effective_configuration,
-            plane,
-            booked,
+def _load_resources(context: ControllerContext, operation: ServiceOperation) -> OperationResources:
+    store, spec = context.store, operation.spec
+    if spec.type in STORAGE_OPERATIONS:
+        plane = context.plane.name
+        reserved = reservations.reserved_storage_by_class(
+            plane, reservations.list_reservations(store)
         )
-    )
-
-
-def _source_problems(
-    context: ControllerContext,
-    operation: ServiceOperation,
-    service: ManagedService | None,
-    blueprint: Blueprint | None,
-) -> Sequence[Problem]:
-    if not (service and blueprint):
-        return ()
-    backups = context.store.list_by_key(ServiceBackup, ObjectKey.for_object(service))
-    return source_problems(operation.spec, service, blueprint, backups, utc_now())
+        return OperationResources(store.get(ServiceDataPlane, plane), reserved)
+    key = ObjectKey(operation.namespace, spec.service_ref.name)
+    restores = spec.type is OperationType.RESTORE_IN_PLACE
+    return OperationResources(backups=store.list_by_key(ServiceBackup, key) if restores else ())
 
 
 def _get_plan(context: ControllerContext, service: ManagedService) -> PlanSpec | None:

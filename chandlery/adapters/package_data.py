@@ -11,3 +11,7 @@ _DATA = _PACKAGE if (_PACKAGE / "deploy").is_dir() else IMPORT_ROOT
 DEPLOY_DIR = _DATA / "deploy"
 STATIC_DIR = _DATA / "static"
 TEMPLATES_DIR = _DATA / "templates"
+
+SHIPPED_CATALOG_DIR = DEPLOY_DIR / "catalog"
+# The folders under its clusters/.
+EMBEDDED_CLUSTER, EXAMPLE_CLUSTER, PRODUCTION_CLUSTER = "embedded", "example", "production"

@@ -79,7 +79,7 @@ def doctor(
     ] = None,
 ) -> None:
     """Check a cluster, and say what is missing. Changes nothing."""
-    from chandlery.cli.catalog.connection import connect
+    from chandlery.cli.connection import connect
     from chandlery.cli.doctor.report import print_report
 
     with exit_on_error():

@@ -14,14 +14,13 @@ from chandlery.adapters.kube import errors, kubeconfig
 from chandlery.adapters.kube.builtin import NAMESPACE, get_api_type, make_manifest
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.direct_writer import TOKEN_LIFETIME_SECONDS
-from chandlery.adapters.package_data import DEPLOY_DIR
-from chandlery.cli.catalog.installed_versions import use_installed_versions
-from chandlery.cli.catalog.render import render_catalog
-from chandlery.cli.catalog.scaffold import EMBEDDED_CLUSTER, SHIPPED_CATALOG_DIR
+from chandlery.adapters.kustomize import render_catalog
+from chandlery.adapters.package_data import DEPLOY_DIR, EMBEDDED_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import KINDS, ServiceDataPlane
 from chandlery.contract.meta import ApiType, Json
 from chandlery.contract.names import SYSTEM_NAMESPACE, Annotation
+from chandlery.stack.installed_versions import use_installed_versions
 
 _MIN_KUBERNETES_VERSION = (1, 30)
 _WAIT_TIMEOUT_SECONDS = 60

@@ -40,7 +40,7 @@ CELERY_BROKER_URL = (
     or f"redis://:{HOME.secret('valkey')}@{LOOPBACK}:{persistent_port(HOME, 'valkey')}/0"
 )
 if not getenv("CHANDLERY_EMAIL_URL", "").strip():
-    EMAIL_BACKEND = "console.notifications.mail_folder.EmailBackend"
+    EMAIL_BACKEND = "chandlery.core.accounts.mail_folder.EmailBackend"
     EMAIL_FILE_PATH = HOME.private_folder("mail")
 
 LOGGING = {

@@ -20,7 +20,7 @@ PEOPLE = "/o/acme/people/"
 
 @pytest.fixture
 def no_mail_server(settings, tmp_path):
-    settings.EMAIL_BACKEND = "console.notifications.mail_folder.EmailBackend"
+    settings.EMAIL_BACKEND = "chandlery.core.accounts.mail_folder.EmailBackend"
     settings.EMAIL_FILE_PATH = tmp_path
 
 

@@ -1,9 +1,9 @@
 """Several families on one shelf, and those that a plane cannot run."""
 
 from chandlery.adapters.home import Home
-from chandlery.cli.catalog.installed_versions import use_installed_versions
 from chandlery.controller.families.registry import build_local_plane
 from chandlery.controller.planes.local import driver, server
+from chandlery.stack.installed_versions import use_installed_versions
 from tests.helpers import catalog
 
 SHOP = "/p/acme-shop"

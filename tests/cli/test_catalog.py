@@ -8,8 +8,8 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
+from chandlery.adapters.package_data import SHIPPED_CATALOG_DIR
 from chandlery.cli.catalog import checks
-from chandlery.cli.catalog.scaffold import SHIPPED_CATALOG_DIR
 from chandlery.cli.main import app
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import manifests

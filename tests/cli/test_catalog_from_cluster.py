@@ -4,10 +4,10 @@ import re
 
 import pytest
 
+from chandlery.adapters.kustomize import render_catalog
 from chandlery.cli.catalog import scaffold
 from chandlery.cli.catalog.live_catalog import format_kind_and_name
 from chandlery.cli.catalog.offers import describe_withdrawn_offers
-from chandlery.cli.catalog.render import render_catalog
 from chandlery.cli.catalog.validate import CATALOG_KINDS
 from tests.cli.test_catalog import CLUSTER, PLAN, REVISION, edit, run
 from tests.helpers import catalog

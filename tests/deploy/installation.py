@@ -16,10 +16,10 @@ from chandlery.adapters.kube.builtin import (
 )
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.leader_election import get_lease_holder
+from chandlery.adapters.kustomize import render_catalog
+from chandlery.adapters.package_data import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.adapters.ports import LOOPBACK, persistent_port
 from chandlery.adapters.tools import KUSTOMIZE, ensure_installed
-from chandlery.cli.catalog.render import render_catalog
-from chandlery.cli.catalog.scaffold import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.names import SYSTEM_NAMESPACE
 from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.planes.kubernetes.instance_spec import (

@@ -7,10 +7,10 @@ from hypothesis import example
 from hypothesis import strategies as st
 
 from chandlery.adapters import pki
+from chandlery.adapters.kustomize import render_catalog
+from chandlery.adapters.package_data import EMBEDDED_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.adapters.prometheus import parse_series
 from chandlery.cli.catalog import validate
-from chandlery.cli.catalog.render import render_catalog
-from chandlery.cli.catalog.scaffold import EMBEDDED_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.cli.catalog.source_map import SourceMap
 from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.core.resources.certificates import normalize_ca_bundle

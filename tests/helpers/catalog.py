@@ -5,8 +5,8 @@ from functools import cache
 from itertools import count
 from uuid import uuid4
 
-from chandlery.cli.catalog.render import render_catalog
-from chandlery.cli.catalog.scaffold import EMBEDDED_CLUSTER, SHIPPED_CATALOG_DIR
+from chandlery.adapters.kustomize import render_catalog
+from chandlery.adapters.package_data import EMBEDDED_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.kinds import (
     ManagedService,
     ManagedServiceClass,

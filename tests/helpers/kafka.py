@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from chandlery.cli.catalog.render import render_catalog
-from chandlery.cli.catalog.scaffold import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
+from chandlery.adapters.kustomize import render_catalog
+from chandlery.adapters.package_data import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.kinds import ManagedServiceClass, ManagedServicePlan, ServiceDataPlane
 from chandlery.contract.kinds.service_status import Member
 from chandlery.contract.rules.placement import CatalogSnapshot

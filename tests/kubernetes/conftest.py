@@ -13,9 +13,9 @@ from chandlery.adapters.kube.builtin import (
     opaque_secret,
 )
 from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kustomize import render_catalog
+from chandlery.adapters.package_data import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.adapters.tools import ensure_installed
-from chandlery.cli.catalog.render import render_catalog
-from chandlery.cli.catalog.scaffold import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.kinds import KINDS, ServiceDataPlane
 from chandlery.contract.names import SYSTEM_NAMESPACE, USERS_NAMESPACE, Label, subject_for_identity
 from chandlery.controller.families.registry import FAMILIES

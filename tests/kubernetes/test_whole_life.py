@@ -9,8 +9,8 @@ import pytest
 
 from chandlery.adapters.kube.builtin import NETWORK_POLICY, POD, SECRET, VOLUME_CLAIM
 from chandlery.adapters.kube.errors import ForbiddenError
-from chandlery.cli.catalog.render import render_catalog
-from chandlery.cli.catalog.scaffold import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
+from chandlery.adapters.kustomize import render_catalog
+from chandlery.adapters.package_data import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.kinds import DeletedService, ManagedServicePlan, ServiceBackup
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.names import Label

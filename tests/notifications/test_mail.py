@@ -82,7 +82,7 @@ def test_an_address_that_the_server_refuses_is_given_up_and_holds_up_no_other(or
 
 
 def test_without_a_server_each_message_is_a_file_and_the_status_says_so(orders, settings, tmp_path):
-    settings.EMAIL_BACKEND = "console.notifications.mail_folder.EmailBackend"
+    settings.EMAIL_BACKEND = "chandlery.core.accounts.mail_folder.EmailBackend"
     settings.EMAIL_FILE_PATH = tmp_path
     before = timezone.now()
     orders.become("Failed")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from chandlery.adapters.kustomize import KustomizeError, list_clusters, render_catalog
 from chandlery.cli.catalog import lock, sizing, validate
-from chandlery.cli.catalog.render import KustomizeError, list_clusters, render_catalog
 from chandlery.cli.catalog.source_map import CatalogFinding, SourceMap
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json

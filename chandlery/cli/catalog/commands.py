@@ -99,8 +99,8 @@ def qualify(
     kubeconfig: KubeconfigOption = None,
 ) -> None:
     """Prove a published plan: create, write a row, back up, restore, read the row, delete."""
-    from chandlery.cli.catalog.connection import connect
     from chandlery.cli.catalog.qualify import PlanQualification
+    from chandlery.cli.connection import connect
 
     with exit_on_error():
         PlanQualification(connect(kubeconfig), project, plan, timeout, typer.echo).run()

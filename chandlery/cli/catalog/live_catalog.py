@@ -5,7 +5,7 @@ from pathlib import Path
 from textwrap import indent
 
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.cli.catalog.render import render_catalog
+from chandlery.adapters.kustomize import render_catalog
 from chandlery.cli.catalog.validate import CATALOG_KINDS
 from chandlery.contract.documents import to_compact_yaml, to_yaml
 from chandlery.contract.meta import Json, get_path

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from chandlery.adapters.kube.builtin import get_api_type
 from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kustomize import list_clusters
 from chandlery.cli.catalog import checks, live_catalog
-from chandlery.cli.catalog.connection import connect
 from chandlery.cli.catalog.live_catalog import format_kind_and_name
 from chandlery.cli.catalog.offers import describe_withdrawn_offers
-from chandlery.cli.catalog.render import list_clusters
 from chandlery.cli.catalog.validate import CATALOG_KINDS
+from chandlery.cli.connection import connect
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import Json, get_path

@@ -5,14 +5,16 @@ from pathlib import Path
 import yaml
 
 from chandlery.adapters.kube.errors import KubeError, NotFoundError
-from chandlery.adapters.package_data import DEPLOY_DIR
+from chandlery.adapters.package_data import (
+    EMBEDDED_CLUSTER,
+    EXAMPLE_CLUSTER,
+    PRODUCTION_CLUSTER,
+    SHIPPED_CATALOG_DIR,
+)
 from chandlery.cli.catalog import checks, live_catalog, lock, sizing
-from chandlery.cli.catalog.connection import connect, resolve_kubeconfig
+from chandlery.cli.connection import connect, resolve_kubeconfig
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json, get_path
-
-SHIPPED_CATALOG_DIR = DEPLOY_DIR / "catalog"
-EMBEDDED_CLUSTER, EXAMPLE_CLUSTER, PRODUCTION_CLUSTER = "embedded", "example", "production"
 
 
 def initialize(

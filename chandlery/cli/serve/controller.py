@@ -9,8 +9,8 @@ from chandlery.adapters.environment import pod_ip, pod_name
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import KubeError
 from chandlery.adapters.kube.leader_election import CONTROLLER_LEASE, run_as_leader
+from chandlery.adapters.shutdown import create_stop_event, run_and_exit
 from chandlery.adapters.telemetry import TelemetryEndpoint, get_telemetry_token
-from chandlery.cli.serve.process import create_stop_event, run_and_exit
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ServiceDataPlane
 from chandlery.controller.families.registry import build_kubernetes_plane

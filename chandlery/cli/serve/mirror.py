@@ -1,6 +1,6 @@
 from chandlery.adapters import monitoring
 from chandlery.adapters.environment import pod_ip
-from chandlery.cli.serve.process import create_stop_event, run_and_exit, set_up_django
+from chandlery.adapters.shutdown import create_stop_event, run_and_exit, set_up_django
 
 
 def run() -> None:

@@ -4,7 +4,7 @@ from gunicorn.app.base import BaseApplication
 from chandlery.adapters import json_logs, monitoring
 from chandlery.adapters.environment import pod_ip
 from chandlery.adapters.ports import format_address
-from chandlery.cli.serve.process import set_up_django
+from chandlery.adapters.shutdown import set_up_django
 
 PORT = 8000
 

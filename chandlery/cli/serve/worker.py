@@ -2,7 +2,7 @@ from celery.signals import setup_logging
 
 from chandlery.adapters import monitoring
 from chandlery.adapters.environment import pod_ip
-from chandlery.cli.serve.process import set_up_django
+from chandlery.adapters.shutdown import set_up_django
 
 
 def _keep_our_logging(**_: object) -> None:

@@ -5,7 +5,7 @@ from smtplib import SMTPRecipientsRefused, SMTPResponseException
 
 from django.conf import settings
 
-_FOLDER_BACKEND = "console.notifications.mail_folder.EmailBackend"
+_FOLDER_BACKEND = "chandlery.core.accounts.mail_folder.EmailBackend"
 _MAX_REPLY_LENGTH = 140
 
 

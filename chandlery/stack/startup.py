@@ -2,14 +2,19 @@
 
 import time
 from contextlib import suppress
+from datetime import datetime
+from io import StringIO
 
 import django
-from django.core.management import call_command
+import urllib3
+from django.core.management import CommandError, call_command
 
 from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import KubeError, NotFoundError
+from chandlery.adapters.polling import poll_until
 from chandlery.adapters.supervisor import Program
+from chandlery.contract.kinds import ServiceDataPlane
 from chandlery.stack import application, control_plane, daemon, install
 from chandlery.stack.progress import print_progress
 
@@ -46,31 +51,53 @@ def start_programs(
     return admin
 
 
-def welcome_lines(home: Home, url: str, *, demo: bool) -> list[str]:
-    from chandlery.stack import welcome
-
-    return welcome.seed_demo_accounts(home, url) if demo else welcome.create_setup_link(url)
+def welcome_lines(*, demo: bool) -> list[str]:
+    """Returns the demo's sign-ins, or the link that creates the first provider if there is none."""
+    output = StringIO()
+    if demo:
+        call_command("seed_demo", stdout=output)
+        return output.getvalue().splitlines()
+    try:
+        call_command("setup_link", stdout=output)
+    except CommandError:
+        return []
+    return ["Create the first provider with this one-time link:", f"  {output.getvalue().strip()}"]
 
 
 def wait_until_serving(
     stack: daemon.SupervisorDaemon, admin: Cluster, plane: str, url: str
 ) -> list[str]:
-    from chandlery.stack import readiness
+    """Waits for every process. Returns a line that names the services still not ready, if any."""
+
+    def problems(part: str) -> list[str]:
+        try:
+            call_command("check_ready", part, plane, stack.started_at.isoformat())
+        except CommandError as error:
+            return [str(error)]
+        return []
 
     print_progress("Waiting for the console, the controller and any services…")
-    stack.wait_until(lambda: readiness.is_web_ready(url), "web")
-    stack.wait_until(lambda: readiness.is_mirror_synced(stack.started_at), "mirror")
-    stack.wait_until(readiness.is_worker_ready, "worker", "valkey")
+    stack.wait_until(lambda: _is_web_ready(url), "web")
+    stack.wait_until(lambda: not problems("mirror"), "mirror")
+    stack.wait_until(lambda: not problems("worker"), "worker", "valkey")
     stack.wait_until(
-        lambda: readiness.is_controller_ready(admin, plane, stack.started_at), "controller"
+        lambda: _has_heartbeat(admin, plane, stack.started_at) and not problems("catalog"),
+        "controller",
     )
     # A broken service must not keep the console, where it can be looked into, from opening.
-    deadline = time.monotonic() + _ENGINE_TIMEOUT_SECONDS
-    while (
-        late := readiness.list_unready_services(plane, stack.started_at)
-    ) and time.monotonic() < deadline:
-        time.sleep(0.2)
-    return [f"Not ready yet: {', '.join(late)}"] if late else []
+    all_ready = poll_until(lambda: not problems("services"), _ENGINE_TIMEOUT_SECONDS, 0.2)
+    return [] if all_ready else problems("services")
+
+
+def _is_web_ready(url: str) -> bool:
+    with suppress(urllib3.exceptions.HTTPError):
+        return bool(urllib3.request("GET", f"{url}/readyz", timeout=5, retries=False).status)
+    return False
+
+
+def _has_heartbeat(admin: Cluster, plane: str, since: datetime) -> bool:
+    beat = ServiceDataPlane.parse(admin.get(ServiceDataPlane.API, plane)).status.last_observed_at
+    return beat is not None and beat >= since
 
 
 def run_forever(home: Home, stack: daemon.SupervisorDaemon, admin: Cluster) -> None:

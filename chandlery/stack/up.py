@@ -83,7 +83,7 @@ def _run(home: Home, options: UpOptions) -> None:
 
             web = application.web_program(options.host, port)
             admin = startup.start_programs(home, stack, given, plane, web)
-            lines = startup.welcome_lines(home, url, demo=options.demo)
+            lines = startup.welcome_lines(demo=options.demo)
             lines += startup.wait_until_serving(stack, admin, plane, local_url)
             with home.locked_state() as facts:
                 facts["console.port"] = port

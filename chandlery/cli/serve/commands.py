@@ -1,7 +1,10 @@
+import logging
+import os
 from typing import Annotated
 
 import typer
 
+from chandlery.adapters.shutdown import create_stop_event
 from chandlery.cli.failures import exit_on_error
 
 app = typer.Typer(
@@ -12,28 +15,19 @@ app = typer.Typer(
 @app.command()
 def web() -> None:
     """The pages, on port 8000."""
-    from chandlery.cli.serve.web import run
-
-    with exit_on_error():
-        run()
+    _run_console_command("serve_web")
 
 
 @app.command()
 def mirror() -> None:
     """Copy the cluster into the database, while holding the mirror's Lease."""
-    from chandlery.cli.serve.mirror import run
-
-    with exit_on_error():
-        run()
+    _run_console_command("serve_mirror", stop=create_stop_event())
 
 
 @app.command()
 def worker() -> None:
     """Send mail and call webhooks."""
-    from chandlery.cli.serve.worker import run
-
-    with exit_on_error():
-        run()
+    _run_console_command("serve_worker")
 
 
 @app.command()
@@ -45,3 +39,14 @@ def controller(
 
     with exit_on_error():
         run(plane)
+
+
+def _run_console_command(name: str, **options: object) -> None:
+    import django
+    from django.core.management import call_command
+
+    os.environ.update(DJANGO_SETTINGS_MODULE="console.settings", CHANDLERY_DEPLOYED="on")
+    with exit_on_error():
+        django.setup()
+        logging.captureWarnings(capture=True)
+        call_command(name, **options)

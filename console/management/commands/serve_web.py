@@ -1,19 +1,19 @@
+from typing import Any
+
 from django.core.handlers.wsgi import WSGIHandler
+from django.core.management.base import BaseCommand
 from gunicorn.app.base import BaseApplication
+from prometheus_client import REGISTRY
 
 from chandlery.adapters import json_logs, monitoring
 from chandlery.adapters.environment import pod_ip
 from chandlery.adapters.ports import format_address
-from chandlery.adapters.shutdown import set_up_django
+from console.metrics import InstallationCollector
 
 PORT = 8000
 
 
 def _serve_metrics(worker: object) -> None:
-    from prometheus_client import REGISTRY
-
-    from console.metrics import InstallationCollector
-
     REGISTRY.register(InstallationCollector())
     monitoring.serve(pod_ip())
 
@@ -39,6 +39,9 @@ class GunicornServer(BaseApplication):  # type: ignore[misc]
         return WSGIHandler()
 
 
-def run() -> None:
-    set_up_django()
-    GunicornServer().run()
+class Command(BaseCommand):
+    help = "Runs a deployment's web server, for `chandlery serve web`."
+    requires_system_checks = ()
+
+    def handle(self, *_: Any, **__: Any) -> None:
+        GunicornServer().run()

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ServiceBackup
@@ -150,6 +150,14 @@ class InspectionResult:
     credentials: list[ServiceCredential]
 
 
+class MemberLimit(NamedTuple):
+    """The most members that a driver can run."""
+
+    members: int
+    unsupported: str
+    """What more members would amount to, for messages: "Galera", for example."""
+
+
 class Driver(Protocol):
     """Every method returns quickly and may be repeated, or interrupted, without harm."""
 
@@ -165,8 +173,7 @@ class Driver(Protocol):
         """What to install, if the plane lacks a program that it cannot fetch."""
 
     @property
-    def max_members(self) -> tuple[int, str] | None:
-        """The most members that it can run, and what more would be called."""
+    def max_members(self) -> MemberLimit | None: ...
 
     @property
     def capabilities(self) -> Sequence[Capability]:

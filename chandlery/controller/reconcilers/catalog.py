@@ -136,13 +136,13 @@ def _build_bundle_status(
         installed = ready is None or ready.reason != Reason.PROGRAM_ABSENT
         return BundleStatus(family=family, ready=False, message=message, installed=installed)
     driver = context.plane.drivers[family]
-    most, beyond = driver.max_members or (None, "")
+    limit = driver.max_members
     return BundleStatus(
         family=family,
         ready=True,
         lines=list(driver.version_series),
-        most_members=most,
-        beyond=beyond,
+        most_members=limit.members if limit else None,
+        beyond=limit.unsupported if limit else "",
     )
 
 

@@ -22,6 +22,7 @@ from chandlery.controller.planes.interface import (
     CustomOperationRequest,
     DriverError,
     Engine,
+    MemberLimit,
     RecoveryWindow,
 )
 from chandlery.controller.planes.kubernetes.instance_spec import (
@@ -134,7 +135,7 @@ class Workload:
     has_archive = False
     """Whether changes are archived between backups."""
     capabilities: Sequence[Capability] = ()
-    max_members: tuple[int, str] | None = None
+    max_members: MemberLimit | None = None
     reserved_connections = 0
     """How many of those that its `connections` metric allows no tenant can use."""
     tls_secret_labels: Mapping[str, str] = {}

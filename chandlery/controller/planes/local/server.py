@@ -13,7 +13,7 @@ from chandlery.adapters.tools import Toolset, find_system_program, get_program_v
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.service_status import Member, ServiceCredential, ServiceEndpoint
 from chandlery.contract.meta import Json
-from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.interface import DriverError, MemberLimit
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.logins import BuiltinRoles, EngineLogin
 
@@ -43,7 +43,7 @@ class Server(ABC):
     blueprint: Blueprint
     roles: BuiltinRoles
     backup_format: str
-    max_members: tuple[int, str] | None = None
+    max_members: MemberLimit | None = None
     tls_negotiation = "direct"
     """How TLS starts."""
     system_programs: Sequence[str] = ()

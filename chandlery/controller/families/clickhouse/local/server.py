@@ -19,6 +19,7 @@ from chandlery.controller.families.clickhouse.client import ClickHouseClient, qu
 from chandlery.controller.families.clickhouse.connection import build_connection_details
 from chandlery.controller.families.clickhouse.local import backups, proxy, restore, sandbox
 from chandlery.controller.planes.credentials import get_password
+from chandlery.controller.planes.interface import MemberLimit
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.local.server import (
     Command,
@@ -35,7 +36,7 @@ class ClickHouseServer(Server):
     toolsets = (sandbox.TOOLS, NGINX)
     roles = {OWNER: (OWNER_USERNAME, None), READONLY: (READONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
     backup_format = "clickhouse-files-v1"
-    max_members = (1, "shards or replicas")
+    max_members = MemberLimit(1, "shards or replicas")
     system_programs = ("clickhouse-client", "clickhouse-server")
     debian_packages = "clickhouse-server clickhouse-client"
 

@@ -9,7 +9,7 @@ from chandlery.contract.meta import Json
 from chandlery.controller.families.forgejo.blueprint import ADMIN, ADMIN_USERNAME, BLUEPRINT, WEB
 from chandlery.controller.families.forgejo.kubernetes import files, jobs, server
 from chandlery.controller.planes.credentials import build_connection_values
-from chandlery.controller.planes.interface import Engine
+from chandlery.controller.planes.interface import Engine, MemberLimit
 from chandlery.controller.planes.kubernetes import objects, stateful
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import (
@@ -28,7 +28,7 @@ class ForgejoWorkload(Workload):
     ports = (files.PORT,)
     main_container = server.CONTAINER
     backup_format = "forgejo-dump"
-    max_members = (1, "replicas")
+    max_members = MemberLimit(1, "replicas")
 
     def build_manifests(self, site: InstanceSpec) -> list[Json]:
         kept = [

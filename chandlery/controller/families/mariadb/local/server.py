@@ -8,7 +8,7 @@ from chandlery.adapters.tools import find_system_program
 from chandlery.controller.families.mariadb.blueprint import BLUEPRINT
 from chandlery.controller.families.mariadb.scripts import read_script
 from chandlery.controller.families.mysql.local.server import MySqlServer, reserved_port
-from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.interface import DriverError, MemberLimit
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.server import require_program, run_as_engine_user
 from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
@@ -21,7 +21,7 @@ class MariaDbServer(MySqlServer):
     blueprint = BLUEPRINT
     toolsets = ()
     backup_format = "mariadb-backup-v1"
-    max_members = (1, "Galera")
+    max_members = MemberLimit(1, "Galera")
     system_programs = (*_PROGRAM_NAMES.values(), _INSTALL_PROGRAM)
     debian_packages = "mariadb-server mariadb-backup zstd"
     # Not among `system_programs`: without these, services must still run.

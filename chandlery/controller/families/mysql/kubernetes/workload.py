@@ -19,7 +19,7 @@ from chandlery.controller.families.mysql.kubernetes.common import (
 )
 from chandlery.controller.families.mysql.local.server import MySqlServer
 from chandlery.controller.planes.credentials import get_password
-from chandlery.controller.planes.interface import Engine
+from chandlery.controller.planes.interface import Engine, MemberLimit
 from chandlery.controller.planes.kubernetes import objects, readiness
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import (
@@ -67,7 +67,7 @@ class MySqlWorkload(BaseMySqlWorkload):
         ),
     )
     ports = tuple(cluster.ROUTER_PORTS.values())
-    max_members = (9, "a group of more than nine")
+    max_members = MemberLimit(9, "a group of more than nine")
     main_container = "mysql"
     backup_format, jdbc_url_template = MySqlServer.backup_format, MySqlServer.jdbc_url_template
     collations = (

@@ -34,7 +34,7 @@ from chandlery.controller.families.mysql.restore.definitions import MySqlRestore
 from chandlery.controller.families.mysql.restore.tokens import quote_identifier
 from chandlery.controller.families.mysql.scripts import read_script
 from chandlery.controller.planes.credentials import build_connection_values, get_password
-from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.interface import DriverError, MemberLimit
 from chandlery.controller.planes.local.layout import HOST, EngineLayout
 from chandlery.controller.planes.local.plane import remove_tree
 from chandlery.controller.planes.local.server import (
@@ -65,7 +65,7 @@ class MySqlServer(Server):
     toolsets: Sequence[Toolset] = (TOOLS,)
     roles = {OWNER: (OWNER_USERNAME, None), READONLY: (READONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
     backup_format = "mysql-clone-v1"
-    max_members = (1, "Group Replication")
+    max_members = MemberLimit(1, "Group Replication")
     tls_negotiation = "mysql"
     pinned_release = _RELEASE
     jdbc_url_template = "jdbc:mysql://{}?sslMode=VERIFY_IDENTITY"

@@ -399,7 +399,7 @@ def test_a_login_at_its_limit_of_queries_is_rotated_and_then_shut_out(plane):
         (query := threading.Thread(target=endless, daemon=True)).start()
         eventually(lambda: service.ready().seen.at_connection_limit)
         service.rotate()
-        service.driver.block_tenants(service.engine)
+        service.driver.logins.block_tenants(service.engine)
         eventually(lambda: not query.is_alive())
         assert https(copy.restore(service.back_up())).fetch_rows("SELECT * FROM app.kept") == [[7]]
 

@@ -233,7 +233,9 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, me
             answer(service, "SET", "basket", "rope")
             assert use_every_connection(service, held) == 50
             assert service.ready().seen.at_connection_limit
-            assert service.driver.ensure_user(service.engine, "etl", "secret", UserAccess.READ_ONLY)
+            assert service.driver.logins.ensure_user(
+                service.engine, "etl", "secret", UserAccess.READ_ONLY
+            )
             service.rotate()
             backup = service.back_up()
             assert service.driver.read_metrics(service.engine)["connections"].limit == 50
@@ -254,7 +256,9 @@ def test_a_service_of_the_first_release_moves_behind_the_proxy_and_keeps_its_por
             answer(service.ready(), "SET", "basket", "rope")
         assert "proxy" not in str(plane.supervisor.states(layout.program_name("")))
         # One that was kept after its deletion is never converged, but still loses its users.
-        assert service.driver.ensure_user(service.engine, "etl", "secret", UserAccess.READ_ONLY)
+        assert service.driver.logins.ensure_user(
+            service.engine, "etl", "secret", UserAccess.READ_ONLY
+        )
         assert service.ready().login()["port"] == str(port)
         assert answer(service, "GET", "basket") == b"rope"
         assert use_every_connection(service, held) == 50

@@ -27,10 +27,10 @@ def test_no_turn_of_the_driver_takes_a_new_password_back(bare, class_name, holds
         return db.accepts(old), db.accepts(new)
 
     db.engine = db.with_secrets(next=new)
-    eventually(lambda: db.driver.set_password(db.engine, db.credential, new))
+    eventually(lambda: db.driver.logins.set_password(db.engine, db.credential, new))
     assert accepted() == (holds_two, True)
     db.engine = db.with_secrets(password=new, next=None, previous=old)
     assert accepted() == (holds_two, True)
     db.engine = db.with_secrets(previous=None)
-    assert db.driver.set_password(db.engine, db.credential, new)
+    assert db.driver.logins.set_password(db.engine, db.credential, new)
     assert (db.accepts(old), db.accepts(new)) == (False, True)

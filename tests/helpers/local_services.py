@@ -96,21 +96,21 @@ class LocalService:
 
     def rotate(self):
         credential, new = self.seen.credentials[0], passwords.generate()
-        eventually(lambda: self.driver.set_password(self.engine, credential, new))
+        eventually(lambda: self.driver.logins.set_password(self.engine, credential, new))
         secrets = {**self.engine.secrets, passwords.secret_key(credential.role): new}
         self.engine = replace(self.engine, secrets=secrets)
 
     def back_up(self):
         name = f"backup-{uuid4().hex[:8]}"
-        eventually(lambda: self.driver.back_up(self.engine, name))
+        eventually(lambda: self.driver.backups.back_up(self.engine, name))
         return BackupSource(self.engine.id, name, "")
 
     def drill(self, backup):
-        eventually(lambda: self.driver.run_drill(self.engine, backup))
-        eventually(lambda: self.driver.clean_up_drill(self.engine))
+        eventually(lambda: self.driver.backups.run_drill(self.engine, backup))
+        eventually(lambda: self.driver.backups.clean_up_drill(self.engine))
 
     def restore(self, backup):
-        eventually(lambda: self.driver.restore_data(self.engine, backup, None, "restored"))
+        eventually(lambda: self.driver.backups.restore_data(self.engine, backup, None, "restored"))
         self.configure(data_id="restored")
         return self.ready()
 

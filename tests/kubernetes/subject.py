@@ -61,7 +61,7 @@ class Subject:
     def history(self):
         context = self.world.context
         service = context.store.get(ManagedService, self.name, PROJECT)
-        return context.driver_for(service).read_metric_history(
+        return context.driver_for(service).metric_history.read_metric_history(
             load_engine(context, service), ChartPeriod("Just now", 5, 1)
         )
 

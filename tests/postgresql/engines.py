@@ -111,25 +111,25 @@ class Service:
     def add_user(self, name, access):
         secrets = {**self.engine.secrets, passwords.secret_key(name): passwords.generate()}
         self.engine = replace(self.engine, secrets=secrets)
-        assert self.driver.ensure_user(
+        assert self.driver.logins.ensure_user(
             self.engine, name, secrets[passwords.secret_key(name)], access
         )
 
     def back_up(self):
         name = manifests.unique("backup")
-        self.last_backup = eventually(lambda: self.driver.back_up(self.engine, name))
+        self.last_backup = eventually(lambda: self.driver.backups.back_up(self.engine, name))
         return BackupSource(self.engine.id, name, self.engine.configuration.data_id)
 
     def restore(self, source, moment=None):
         data_id = str(uuid.uuid4())
-        eventually(lambda: self.driver.restore_data(self.engine, source, moment, data_id))
+        eventually(lambda: self.driver.backups.restore_data(self.engine, source, moment, data_id))
         return self.settle(data_id=data_id)
 
     def upgrade(self, release):
         ensure_installed([tools_for(release)])
         data_id = str(uuid.uuid4())
         self.settle(offline=True)
-        eventually(lambda: self.driver.upgrade_data(self.engine, release, data_id))
+        eventually(lambda: self.driver.major_upgrade.upgrade_data(self.engine, release, data_id))
         return self.settle(offline=False, engine_version=release, data_id=data_id)
 
 

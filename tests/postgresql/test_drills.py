@@ -28,12 +28,12 @@ def history(service):
 
 def drill(service, source):
     try:
-        eventually(lambda: service.driver.run_drill(service.engine, source))
+        eventually(lambda: service.driver.backups.run_drill(service.engine, source))
         folder = service.layout.root / "drill" / "data"
         [history] = folder.glob("pg_wal/*.history")
         return history.read_text()
     finally:
-        eventually(lambda: service.driver.clean_up_drill(service.engine))
+        eventually(lambda: service.driver.backups.clean_up_drill(service.engine))
 
 
 @contextmanager
@@ -76,7 +76,7 @@ def test_a_missing_segment_is_named_and_fails_the_drill(service, history):
     source, files = history
     aside = files[1].rename(files[1].with_name(".aside"))
     try:
-        problem = service.driver.recovery_windows([source])[source].problem
+        problem = service.driver.archive.recovery_windows([source])[source].problem
         with pytest.raises(DriverError, match="does not lead on to its last segment"):
             drill(service, source)
     finally:

@@ -59,7 +59,7 @@ def test_the_same_member_leads_again_with_its_unlogged_rows(new_service, plan):
     new = max(replicas, key=lambda member: member.role == "synchronous").name
 
     def has_moved():
-        service.driver.move_primary(service.engine, old.name, new, force=False)
+        service.driver.switchover.move_primary(service.engine, old.name, new, force=False)
         return service.observe().details.get("currentPrimary") == new
 
     eventually(has_moved)

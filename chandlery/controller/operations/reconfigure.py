@@ -32,6 +32,7 @@ from chandlery.controller.operations.base import (
     running,
     succeeded,
 )
+from chandlery.controller.planes.interface import ensure_release
 
 _SUCCESS_MESSAGES: dict[Type, Callable[[EffectiveConfiguration], str]] = {
     Type.SCALE: lambda now: f"Running with {format_members(now.instances)}.",
@@ -72,7 +73,7 @@ class ReconfigureRunner(OperationRunner):
         now = turn.configuration
         wanted = configuration_after(turn.operation_blueprint, now, turn.operation.spec.parameters)
         if wanted != now:
-            if not turn.driver.ensure_release(wanted.engine_version):
+            if not ensure_release(turn.driver, wanted.engine_version):
                 return running(f"Downloading {wanted.engine_version}.", OperationStep.DOWNLOAD)
             tuned = (wanted.settings, wanted.memory) != (now.settings, now.memory)
             if tuned and (problem := turn.driver.settings_problem(turn.engine_with(wanted))):

@@ -15,7 +15,7 @@ from chandlery.contract.rules.recovery import parse_target_time, require_usable_
 from chandlery.controller.operations.backup import BackupRunner
 from chandlery.controller.operations.base import OperationContext, ResultKey, running
 from chandlery.controller.operations.reconfigure import record_spec_overrides
-from chandlery.controller.planes.interface import BackupSource
+from chandlery.controller.planes.interface import BackupSource, ensure_release, require
 from chandlery.controller.reconcilers import archive
 from chandlery.controller.reconcilers.backup import cancel_unfinished_backups
 
@@ -55,7 +55,7 @@ class _DataReplacementRunner(BackupRunner):
     def roll_back(self, turn: OperationContext) -> bool:
         if turn.configuration.data_id == turn.operation.uid:
             return True
-        if discarded := turn.driver.discard_new_data(turn.engine):
+        if discarded := turn.driver.backups.discard_new_data(turn.engine):
             turn.set_configuration(turn.configuration.model_copy(update={"offline": False}))
         return discarded
 
@@ -64,12 +64,13 @@ class MajorUpgradeRunner(_DataReplacementRunner):
     def prepare_data(self, turn: OperationContext) -> OperationState:
         now = turn.configuration
         wanted = configuration_after(turn.operation_blueprint, now, turn.operation.spec.parameters)
-        if not turn.driver.ensure_release(wanted.engine_version):
+        if not ensure_release(turn.driver, wanted.engine_version):
             return running(f"Downloading {wanted.engine_version}.", OperationStep.DOWNLOAD)
         turn.set_configuration(now.model_copy(update={"offline": True}))
         if not turn.is_applied:
             return running(turn.progress_message, OperationStep.STOP)
-        if not turn.driver.upgrade_data(turn.engine, wanted.engine_version, turn.operation.uid):
+        upgrade = require(turn.driver.major_upgrade, "This engine cannot be upgraded in place.")
+        if not upgrade.upgrade_data(turn.engine, wanted.engine_version, turn.operation.uid):
             return running("Copying the data into the new version.", OperationStep.UPGRADE)
         record_spec_overrides(turn)
         return self.switch_to_new_data(turn, wanted)
@@ -102,11 +103,11 @@ class RestoreInPlaceRunner(_DataReplacementRunner):
         if major_version(point.release) != major_version(wanted.engine_version):
             wanted = wanted.model_copy(update={"engine_version": point.release})
         if not (
-            turn.driver.ensure_release(wanted.engine_version)
+            ensure_release(turn.driver, wanted.engine_version)
             and archive.ensure_archived_until(
                 turn.controller, turn.driver, backup, point.target_time
             )
-            and turn.driver.restore_data(
+            and turn.driver.backups.restore_data(
                 turn.engine_with(wanted),
                 BackupSource.from_backup(backup),
                 point.target_time,

@@ -12,6 +12,7 @@ from chandlery.controller.operations.base import (
     running,
     succeeded,
 )
+from chandlery.controller.planes.interface import require
 
 
 class SwitchoverRunner(OperationRunner):
@@ -37,7 +38,9 @@ class SwitchoverRunner(OperationRunner):
         )
         by_force = turn.operation_blueprint.type is OperationType.FAILOVER
         if now == old:
-            turn.driver.move_primary(turn.engine, old, new, force=by_force)
+            refusal = "This engine's primary cannot be moved on request."
+            switchover = require(turn.driver.switchover, refusal)
+            switchover.move_primary(turn.engine, old, new, force=by_force)
             return running(f"Promoting {new}.", OperationStep.PROMOTE)
         if now != new and TARGET_PARAMETER in turn.operation.spec.parameters:
             return failed(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ServiceBackup
@@ -22,6 +22,8 @@ from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
 from chandlery.contract.telemetry import ChartPeriod, Metrics
 from chandlery.controller.planes.failures import MemberFailure
+
+T = TypeVar("T")
 
 
 class DriverError(ChandleryError):
@@ -129,6 +131,9 @@ class RecoveryWindow:
     """What is missing at the gap, as a sentence."""
 
 
+NO_RECOVERY_WINDOW = RecoveryWindow(None, complete=False)
+
+
 @dataclass(frozen=True)
 class CustomOperationRequest:
     """A `Custom` operation. A service has one under way at most."""
@@ -158,100 +163,44 @@ class MemberLimit(NamedTuple):
     """What more members would amount to, for messages: "Galera", for example."""
 
 
-class Driver(Protocol):
-    """Every method returns quickly and may be repeated, or interrupted, without harm."""
-
-    @property
-    def blueprint(self) -> Blueprint: ...
-
-    @property
-    def version_series(self) -> Sequence[str]:
-        """The version lines that it can run."""
-
-    @property
-    def missing_dependency(self) -> str | None:
-        """What to install, if the plane lacks a program that it cannot fetch."""
-
-    @property
-    def max_members(self) -> MemberLimit | None: ...
-
-    @property
-    def capabilities(self) -> Sequence[Capability]:
-        """What it adds to its plane's."""
-
-    def resolve_release(self, version: str) -> str:
-        """The exact release that would run for a version in one of those lines."""
-
-    def generate_secrets(self, name: str) -> dict[str, str]:
-        """Passwords and keys for a new engine."""
-
-    def converge(self, engine: Engine) -> Observation:
-        """Observes the engine and takes the next step toward its configuration."""
-
-    def connection_values(
-        self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
-    ) -> dict[str, str]:
-        """The keys of a delivered Secret."""
-
-    def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
-        """Starts or polls a backup. None while it runs; `DriverError` if it failed."""
-
-    def scheduled_backups(self, engine: Engine) -> list[str] | None:
-        """Those that have begun unasked. None unless the engine keeps its schedule itself."""
-
-    def ensure_release(self, release: str) -> bool:
-        """Starts or polls fetching it. `DriverError` if it cannot be had."""
-
-    def settings_problem(self, engine: Engine) -> str | None:
-        """Why the engine would not start with this configuration. It is not touched."""
-
-    def move_primary(self, engine: Engine, old: str, new: str, *, force: bool) -> None:
-        """Asks once. Whether it took effect shows in the next observation."""
+class Logins(Protocol):
+    """Manages who may log in to an engine."""
 
     def set_password(self, engine: Engine, credential: ServiceCredential, password: str) -> bool:
-        """True once the engine has confirmed it, even if tenants have no connection left.
+        """Returns True once the engine has confirmed it, even if tenants have no connection left.
 
         After False the engine may have it or not. `RefusedError` if the login cannot be managed,
         and then this call has changed nothing.
         """
 
     def ensure_user(self, engine: Engine, username: str, password: str, access: UserAccess) -> bool:
-        """Makes or mends the login. False while it cannot; `RefusedError` if the name is taken."""
+        """Creates or repairs a login. False while it cannot; `RefusedError` if its name is used."""
 
     def drop_user(self, engine: Engine, username: str) -> bool:
-        """Ends its sessions too, and leaves what it owned to the owner. True when it is gone."""
+        """Drops a login, ends its sessions and gives its objects to the owner. True when done."""
 
-    def inspect(self, engine: Engine) -> InspectionResult | None:
-        """Corrects a guessed configuration from the engine, as far as its logins depend on it.
+    def block_tenants(self, engine: Engine) -> bool:
+        """Refuses tenants' logins and ends their sessions. True when none is left."""
 
-        It changes nothing, and returns None while the engine does not answer.
-        """
+    def unblock_tenants(self, engine: Engine) -> None: ...
 
-    def renew_privileges(self, engine: Engine) -> bool:
-        """Gives a kept engine's logins today's privileges, and no others. False while it cannot."""
 
-    def set_superuser(self, engine: Engine, password: str | None) -> str | None:
-        """Opens the break-glass login, or with None closes it. Returns its name once done."""
+class Backups(Protocol):
+    """Takes backups, and makes copies of an engine's data from them."""
 
-    def read_metrics(self, engine: Engine) -> dict[str, MetricReading]:
-        """By each metric's key. A member that does not answer is left out."""
+    def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
+        """Starts or polls a backup. None while it runs; `DriverError` if it failed."""
 
-    def read_metric_history(self, engine: Engine, period: ChartPeriod) -> Metrics | None:
-        """None unless the plane keeps its own."""
-
-    def read_log(self, engine: Engine, member: str) -> str:
-        """The end of that member's log."""
-
-    def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
-        """Starts or polls making a copy of a stopped engine's data for a newer major version.
+    def restore_data(
+        self, engine: Engine, source: BackupSource, target_time: datetime | None, data_id: str
+    ) -> bool:
+        """Starts or polls making a copy of the data from a backup. The engine may run meanwhile.
 
         The copy replaces the data once the configuration has its `data_id`.
         """
 
-    def restore_data(
-        self, engine: Engine, source: BackupSource, moment: datetime | None, data_id: str
-    ) -> bool:
-        """Like `upgrade_data`, but the copy is of a backup, and the engine may run meanwhile."""
+    def discard_new_data(self, engine: Engine) -> bool:
+        """Stops making a copy that will not be used. True when nothing is left of it."""
 
     def run_drill(self, engine: Engine, source: BackupSource) -> bool:
         """Starts or polls restoring a backup into a scratch instance, and checking it.
@@ -260,7 +209,11 @@ class Driver(Protocol):
         """
 
     def clean_up_drill(self, engine: Engine) -> bool:
-        """True when nothing is left of it."""
+        """Removes the scratch instance. True when nothing is left of it."""
+
+
+class Archive(Protocol):
+    """Archives the changes between backups, for point-in-time recovery."""
 
     def recovery_windows(
         self, sources: Sequence[BackupSource]
@@ -269,23 +222,144 @@ class Driver(Protocol):
     def archive_now(self, engine: Engine) -> None:
         """Asks that all that has been committed be archived."""
 
-    def stop_archiving(self, engine: Engine) -> None: ...
 
-    def prune_archive(
-        self, engine: EngineId, needed: Sequence[BackupSource], growing: str | None
-    ) -> None:
+class BackupCleanup(Protocol):
+    """Cleans up after an engine that keeps more in the backup store than its backups."""
+
+    def retain(self, engine: Engine) -> None:
+        """Stops the archiving and scheduled backups of an engine that outlives its service."""
+
+    def prune(self, engine: EngineId, needed: Sequence[BackupSource], growing: str | None) -> None:
         """Removes what none of these backups needs. `growing` is the `data_id` still written to."""
 
-    def discard_new_data(self, engine: Engine) -> bool:
-        """Stops making a copy that will not be used. True when nothing is left of it."""
 
-    def block_tenants(self, engine: Engine) -> bool:
-        """Refuses their logins and ends their sessions. True when none is left."""
+class BackupSchedule(Protocol):
+    def scheduled_backups(self, engine: Engine) -> list[str]:
+        """Lists the backups that the engine has begun by its own schedule."""
 
-    def unblock_tenants(self, engine: Engine) -> None: ...
+
+class Switchover(Protocol):
+    def move_primary(self, engine: Engine, old: str, new: str, *, force: bool) -> None:
+        """Asks once for another primary. Whether it took effect shows in the next observation."""
+
+
+class MajorUpgrade(Protocol):
+    def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
+        """Starts or polls making a copy of a stopped engine's data for a newer major version.
+
+        The copy is used or discarded like one from `Backups.restore_data`.
+        """
+
+
+class BreakGlass(Protocol):
+    def set_superuser(self, engine: Engine, password: str | None) -> str | None:
+        """Opens the break-glass login, or with None closes it. Returns its name once done."""
+
+
+class ReleaseDownloads(Protocol):
+    def download_release(self, release: str) -> bool:
+        """Starts or polls fetching a release. `DriverError` if it cannot be had."""
+
+
+class MetricHistory(Protocol):
+    def read_metric_history(self, engine: Engine, period: ChartPeriod) -> Metrics | None:
+        """Returns charts from the plane's own monitoring, or None while none is configured."""
+
+
+class CustomOperations(Protocol):
+    """Runs the `Custom` operations of a family's blueprint."""
+
+    def run(self, engine: Engine, request: CustomOperationRequest) -> CustomOperationProgress:
+        """Starts or polls the operation. `DriverError` if it failed."""
+
+    def roll_back(self, engine: Engine, request: CustomOperationRequest) -> None:
+        """Undoes as much of the operation as it can."""
+
+
+class Driver(Protocol):
+    """Runs the engines of one family on one plane. Drivers subclass it for its defaults.
+
+    Every method here and in its parts returns quickly, and may be repeated or interrupted.
+    """
+
+    blueprint: Blueprint
+    version_series: Sequence[str]
+    max_members: MemberLimit | None = None
+    logins: Logins
+    backups: Backups
+
+    # A driver sets only the capabilities that it has.
+    archive: Archive | None = None
+    backup_cleanup: BackupCleanup | None = None
+    backup_schedule: BackupSchedule | None = None
+    break_glass: BreakGlass | None = None
+    custom_operations: CustomOperations | None = None
+    downloads: ReleaseDownloads | None = None
+    major_upgrade: MajorUpgrade | None = None
+    metric_history: MetricHistory | None = None
+    switchover: Switchover | None = None
+
+    @property
+    def missing_dependency(self) -> str | None:
+        """Says what to install, if the plane lacks a program that it cannot fetch."""
+        return None
+
+    @property
+    def capabilities(self) -> Sequence[Capability]:
+        """Returns what it adds to the capabilities in its plane's status."""
+        return ()
+
+    def resolve_release(self, version: str) -> str:
+        """Returns the exact release that would run for a version in one of its series."""
+        return version
+
+    def generate_secrets(self, name: str) -> dict[str, str]:
+        """Returns the passwords and keys for a new engine."""
+
+    def settings_problem(self, engine: Engine) -> str | None:
+        """Says why the engine would not start with this configuration, without touching it."""
+
+    def converge(self, engine: Engine) -> Observation:
+        """Observes the engine and takes the next step toward its configuration."""
+
+    def connection_values(
+        self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
+    ) -> dict[str, str]:
+        """Returns the keys of a delivered Secret."""
+
+    def inspect(self, engine: Engine) -> InspectionResult | None:
+        """Corrects a guessed configuration from the engine, as far as its logins depend on it.
+
+        It changes nothing, and returns None while the engine does not answer.
+        """
+
+    def renew_privileges(self, engine: Engine) -> bool:
+        """Gives a retained engine's logins exactly today's privileges. False while it cannot."""
+
+    def read_metrics(self, engine: Engine) -> dict[str, MetricReading]:
+        """Returns readings by the metric's key. A member that does not answer is left out."""
+
+    def read_log(self, engine: Engine, member: str) -> str:
+        """Returns the end of that member's log."""
 
     def remove(self, engine: EngineId) -> bool:
         """Takes the next step toward leaving no process or file. True when none is left."""
+
+
+def require(capability: T | None, refusal: str) -> T:
+    """Returns a driver's capability, or raises `DriverError` if the driver lacks it."""
+    if capability is None:
+        raise DriverError(refusal)
+    return capability
+
+
+def ensure_release(driver: Driver, release: str) -> bool:
+    """Returns whether the release can run. If not, it is being downloaded."""
+    return driver.downloads is None or driver.downloads.download_release(release)
+
+
+def get_recovery_window(archive: Archive | None, source: BackupSource) -> RecoveryWindow:
+    return archive.recovery_windows([source])[source] if archive else NO_RECOVERY_WINDOW
 
 
 class Plane(Protocol):

@@ -11,7 +11,14 @@ from chandlery.contract.rules.entitlements import backup_policy
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.engine_secret import get_engine_id, load_engine
-from chandlery.controller.planes.interface import BackupSource, Driver, DriverError, EngineId
+from chandlery.controller.planes.interface import (
+    NO_RECOVERY_WINDOW,
+    BackupSource,
+    Driver,
+    DriverError,
+    EngineId,
+    get_recovery_window,
+)
 
 ARCHIVING_KEY, ARCHIVING_FAILING = "backup.archiving", "failing"
 _RESTORE_TYPES = (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
@@ -53,12 +60,13 @@ def reconcile(context: ControllerContext, key: ObjectKey, service: ManagedServic
         usable = [each for each in theirs if each.usable]
         _update_recovery_windows(context, driver, usable, own)
         if (
-            all(each.finished for each in theirs)
+            driver.backup_cleanup
+            and all(each.finished for each in theirs)
             and not is_in_use(context, key)
             and not (own and own.frozen)
         ):
             running = own.status.effective_configuration if own else None
-            driver.prune_archive(
+            driver.backup_cleanup.prune(
                 engine,
                 [BackupSource.from_backup(each) for each in usable],
                 running.data_id if running else None,
@@ -73,7 +81,8 @@ def prune_for_deleted_service(context: ControllerContext, service: ManagedServic
         for each in own
         if each.spec.service_uid == service.uid and each.usable and not each.deleting
     ]
-    context.driver_for(service).prune_archive(get_engine_id(service), needed, None)
+    if cleanup := context.driver_for(service).backup_cleanup:
+        cleanup.prune(get_engine_id(service), needed, None)
 
 
 def _update_recovery_windows(
@@ -82,11 +91,12 @@ def _update_recovery_windows(
     backups: Sequence[ServiceBackup],
     service: ManagedService | None,
 ) -> None:
-    reaches = driver.recovery_windows([BackupSource.from_backup(each) for each in backups])
+    sources = [BackupSource.from_backup(backup) for backup in backups]
+    windows = driver.archive.recovery_windows(sources) if driver.archive else {}
     for backup in backups:
         source, state = BackupSource.from_backup(backup), backup.status.backup
         assert state.completed_at is not None
-        reach, before = reaches[source], state.recovery_window
+        reach, before = windows.get(source, NO_RECOVERY_WINDOW), state.recovery_window
         window = RecoveryWindowStatus(
             # Its time is rounded down.
             earliest=state.completed_at + timedelta(seconds=1),
@@ -117,7 +127,7 @@ def ensure_archived_until(
 ) -> bool:
     """Whether the archive holds every commit up to the moment. If not, its service is hurried."""
     source = BackupSource.from_backup(backup)
-    latest = driver.recovery_windows([source])[source].latest
+    latest = get_recovery_window(driver.archive, source).latest
     if moment is None or (latest and latest >= moment):
         return True
     if request_flush(context, driver, source):
@@ -129,10 +139,11 @@ def request_flush(context: ControllerContext, driver: Driver, source: BackupSour
     """Asks a backup's service to archive all that it has. False if it no longer archives there."""
     service = context.store.get(ManagedService, source.engine.name, source.engine.namespace)
     if (
-        service
+        driver.archive
+        and service
         and service.uid == source.engine.uid
         and _archived_data_id(service) == source.data_id
     ):
-        driver.archive_now(load_engine(context, service))
+        driver.archive.archive_now(load_engine(context, service))
         return True
     return False

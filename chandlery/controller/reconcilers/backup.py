@@ -118,10 +118,11 @@ def _request_due_backups(
         name = derived_name(f"{service.name}-first", service.uid)
         request_backup(context, service, name, BackupOrigin.SCHEDULED)
         return
-    begun = context.driver_for(service).scheduled_backups(load_engine(context, service))
-    for name in set(begun or ()) - {each.name for each in known}:
-        request_backup(context, service, name, BackupOrigin.SCHEDULED)
-    if policy.schedule is None or begun is not None:
+    if own_schedule := context.driver_for(service).backup_schedule:
+        begun = own_schedule.scheduled_backups(load_engine(context, service))
+        for name in set(begun) - {backup.name for backup in known}:
+            request_backup(context, service, name, BackupOrigin.SCHEDULED)
+    if own_schedule or policy.schedule is None:
         return
     # Only the latest slot counts, so a night spent switched off yields one backup.
     due = last_due(policy.schedule, utc_now())
@@ -152,7 +153,7 @@ def _advance(
     state.phase, state.started_at = BackupPhase.RUNNING, state.started_at or utc_now()
     context.store.save_status(backup, backup.status)
     try:
-        finished = driver.back_up(load_engine(context, service), backup.spec.backup_name)
+        finished = driver.backups.back_up(load_engine(context, service), backup.spec.backup_name)
     except (DriverError, OSError) as error:
         _mark_failed(context, backup, str(error.strerror if isinstance(error, OSError) else error))
         return

@@ -9,7 +9,7 @@ from chandlery.controller import passwords
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.engine_secret import patch_engine_secret
 from chandlery.controller.events import emit_event
-from chandlery.controller.planes.interface import Engine
+from chandlery.controller.planes.interface import BreakGlass, Engine, require
 from chandlery.controller.reconcilers import project_secrets
 
 _ROLE = "break-glass"
@@ -46,7 +46,7 @@ def _enable(context: ControllerContext, service: ManagedService, engine: Engine)
         patch_engine_secret(context, service, {_PASSWORD_KEY: (secret := passwords.generate())})
     username, data = engine.secrets.get(_USERNAME_KEY), engine.configuration.data_id or service.uid
     if not username or engine.secrets.get(_DATA_ID_KEY) != data:
-        if not (username := context.driver_for(service).set_superuser(engine, secret)):
+        if not (username := _get_break_glass(context, service).set_superuser(engine, secret)):
             return False
         message, occasion = "Superuser access is on.", _event_key(service)
         emit_event(context, service, Reason.BREAK_GLASS_ENABLED, message, occasion, warning=True)
@@ -60,7 +60,7 @@ def disable(context: ControllerContext, service: ManagedService, engine: Engine)
     if _PASSWORD_KEY not in engine.secrets:
         return True
     project_secrets.delete(context, service.namespace, _secret_name(service), service.uid)
-    if not context.driver_for(service).set_superuser(engine, None):
+    if not _get_break_glass(context, service).set_superuser(engine, None):
         return False
     message = "Superuser access is off, and its sessions have ended."
     emit_event(context, service, Reason.BREAK_GLASS_DISABLED, message, _event_key(service))
@@ -70,3 +70,7 @@ def disable(context: ControllerContext, service: ManagedService, engine: Engine)
 
 def _event_key(service: ManagedService) -> str:
     return str(service.metadata.generation)
+
+
+def _get_break_glass(context: ControllerContext, service: ManagedService) -> BreakGlass:
+    return require(context.driver_for(service).break_glass, "This engine has no break-glass login.")

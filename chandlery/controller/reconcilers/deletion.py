@@ -83,14 +83,17 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
                 context.driver_for(service),
                 engine_secret.load_engine(context, service),
             )
-            driver.unblock_tenants(engine)
-            driver.stop_archiving(engine)
+            driver.logins.unblock_tenants(engine)
+            if driver.backup_cleanup:
+                driver.backup_cleanup.retain(engine)
             if not break_glass.disable(context, service, engine):
                 _report_deleting(
                     context, service, Reason.DELETING, "Turning off superuser access first."
                 )
                 return REQUEUE_SOON
-            if not (driver.clean_up_drill(engine) and driver.discard_new_data(engine)):
+            if not (
+                driver.backups.clean_up_drill(engine) and driver.backups.discard_new_data(engine)
+            ):
                 return REQUEUE_SOON
         archive.prune_for_deleted_service(context, service)
         began = (
@@ -113,7 +116,7 @@ def _ensure_engine_started(context: ControllerContext, service: ManagedService) 
     awake = engine.configuration.model_copy(update={"offline": False, "hibernated": False})
     engine = replace(engine, configuration=awake, settled=True)
     # A major upgrade may have been at work on a copy.
-    if not (driver.discard_new_data(engine) and driver.converge(engine).serving):
+    if not (driver.backups.discard_new_data(engine) and driver.converge(engine).serving):
         return False
     service.status.effective_configuration = awake
     context.store.save_status(service, service.status)
@@ -146,12 +149,12 @@ def _back_up_then_remove(context: ControllerContext, service: ManagedService) ->
     failed_at = attempts[-1].status.backup.completed_at if attempts else None
     driver, engine = context.driver_for(service), engine_secret.load_engine(context, service)
     if failed_at and (utc_now() - failed_at).total_seconds() < _FINAL_BACKUP_RETRY_SECONDS:
-        driver.unblock_tenants(engine)
+        driver.logins.unblock_tenants(engine)
         message = f"The final backup failed: {attempts[-1].status.backup.message} {otherwise}"
         _report_deleting(context, service, Reason.DELETION_BLOCKED, message)
         return REQUEUE_IDLE
     # Nothing may be committed that the backup would lack.
-    if (failed_at or not attempts) and driver.block_tenants(engine):
+    if (failed_at or not attempts) and driver.logins.block_tenants(engine):
         name = derived_name(f"{service.name}-final", f"{service.uid}/{len(attempts)}")
         backup.request_backup(context, service, name, BackupOrigin.FINAL)
     _report_deleting(context, service, Reason.DELETING, "Taking the final backup.")

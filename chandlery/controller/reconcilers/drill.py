@@ -18,7 +18,14 @@ from chandlery.contract.rules.schedules import last_due
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_SOON, ControllerContext
 from chandlery.controller.engine_secret import load_engine
-from chandlery.controller.planes.interface import BackupSource, Driver, DriverError, RecoveryWindow
+from chandlery.controller.planes.interface import (
+    BackupSource,
+    Driver,
+    DriverError,
+    RecoveryWindow,
+    ensure_release,
+    get_recovery_window,
+)
 from chandlery.controller.reconcilers import archive
 
 _DRILL_TIMEOUT_HOURS = 12
@@ -56,16 +63,18 @@ def _advance(context: ControllerContext, service: ManagedService, drill: Drill) 
         )
         if utc_now() - drill.started_at > timedelta(hours=_DRILL_TIMEOUT_HOURS):
             raise DriverError(f"It did not finish within {_DRILL_TIMEOUT_HOURS} hours.")
-        if not driver.ensure_release(release):
+        if not ensure_release(driver, release):
             return
         reach = _poll_recovery_window(context, driver, backup, drill)
-        if reach is None or not driver.run_drill(as_it_was, BackupSource.from_backup(backup)):
+        if reach is None or not driver.backups.run_drill(
+            as_it_was, BackupSource.from_backup(backup)
+        ):
             return
         failure = ""
         replayed = " Its archive was replayed to the end." if reach.last_file else ""
     except (DriverError, RefusedError) as error:
         failure = f"The drill of {drill.backup} failed. {error}"
-    if not driver.clean_up_drill(engine):
+    if not driver.backups.clean_up_drill(engine):
         return
     drill.completed_at = utc_now()
     if failure:
@@ -85,7 +94,7 @@ def _poll_recovery_window(
     Segments that were lost from the archive's end show as a gap only once a newer one arrives.
     """
     source = BackupSource.from_backup(backup)
-    reach = driver.recovery_windows([source])[source]
+    reach = get_recovery_window(driver.archive, source)
     if reach.problem:
         raise DriverError(f"{reach.problem} Later moments cannot be recovered until a new backup.")
     behind = reach.complete and not (reach.latest and reach.latest >= drill.started_at)

@@ -12,7 +12,12 @@ from chandlery.contract.rules.restores import RestorePoint
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.engine_secret import load_engine
-from chandlery.controller.planes.interface import BackupSource, DriverError, Observation
+from chandlery.controller.planes.interface import (
+    BackupSource,
+    DriverError,
+    Observation,
+    ensure_release,
+)
 from chandlery.controller.reconcilers import archive
 
 
@@ -28,7 +33,7 @@ def restore_initial_data(context: ControllerContext, service: ManagedService) ->
     if not (origin and running and awaits_restored_data(service)):
         return None
     driver = context.driver_for(service)
-    if not driver.ensure_release(running.engine_version):
+    if not ensure_release(driver, running.engine_version):
         return Observation(pending_message=f"Downloading {running.engine_version}.")
     records = context.store.list_by_key(
         ServiceBackup, ObjectKey(service.namespace, origin.service_ref.name)
@@ -49,11 +54,11 @@ def restore_initial_data(context: ControllerContext, service: ManagedService) ->
     try:
         if archive.ensure_archived_until(
             context, driver, backup, origin.target_time
-        ) and driver.restore_data(
+        ) and driver.backups.restore_data(
             engine, BackupSource.from_backup(backup), origin.target_time, service.uid
         ):
             running.data_id = service.uid
     except DriverError as error:
-        driver.discard_new_data(engine)
+        driver.backups.discard_new_data(engine)
         raise invalid_source_error(str(error)) from error
     return Observation(pending_message=f"Restoring {backup.name}.")

@@ -51,7 +51,7 @@ def apply_pending_password(
     """Makes the pending password the stored one, if the engine confirms that it has it."""
     role = login.role
     password = engine.secrets[secret_key(role, "next")]
-    if not context.driver_for(service).set_password(engine, login, password):
+    if not context.driver_for(service).logins.set_password(engine, login, password):
         return
     facts = {
         "password": password,
@@ -99,7 +99,9 @@ def _advance_login(
     # A replica that took over, or restored data, may be older than the last rotation.
     primary = _primary_identity(service)
     if secrets.get(secret_key(role, "set-on"), primary) != primary:
-        if context.driver_for(service).set_password(engine, login, secrets[secret_key(role)]):
+        if context.driver_for(service).logins.set_password(
+            engine, login, secrets[secret_key(role)]
+        ):
             patch_engine_secret(context, service, {secret_key(role, "set-on"): primary})
         return False
     return True

@@ -69,7 +69,7 @@ def _drop_orphaned_logins(
         return True
     holders = passwords.user_uids_by_username(load_engine(context, engine).secrets)
     for username in (name for name, holder in holders.items() if holder not in wanted):
-        if not context.driver_for(engine).drop_user(load_engine(context, engine), username):
+        if not context.driver_for(engine).logins.drop_user(load_engine(context, engine), username):
             return False
         role = USER_ROLE_PREFIX + username
         retained_engines.remove_login(context, engine, role)
@@ -131,7 +131,9 @@ def _ensure_login(context: ControllerContext, user: ServiceUser, service: Manage
         patch_engine_secret(context, service, {**passwords.login_removal_patch(role), **first})
         engine = load_engine(context, service)
     secret = engine.secrets[secret_key(role)]
-    if not context.driver_for(service).ensure_user(engine, username, secret, user.spec.access):
+    if not context.driver_for(service).logins.ensure_user(
+        engine, username, secret, user.spec.access
+    ):
         raise waiting
     patch_engine_secret(
         context,
@@ -188,7 +190,7 @@ def _finalize(
     if service and service.uid == user.service_uid and service.placed and service.provisioned:
         engine = load_engine(context, service)
         if engine.secrets.get(secret_key(user.role, "holder")) == user.uid:
-            if not context.driver_for(service).drop_user(engine, user.spec.username):
+            if not context.driver_for(service).logins.drop_user(engine, user.spec.username):
                 raise refusal(Reason.DELETING, "It is removed as soon as the service takes writes.")
             # The data that is being restored may have the login too.
             if any(

@@ -50,10 +50,9 @@ def _build_response(
     ):
         return None
     if path == "/metrics" and (period := CHART_PERIODS.get(query.get("period", ""))):
-        kept = context.driver_for(service).read_metric_history(
-            load_engine(context, service), period
-        )
-        return kept or context.recorder.read(service.uid, period)
+        history = context.driver_for(service).metric_history
+        charts = history and history.read_metric_history(load_engine(context, service), period)
+        return charts or context.recorder.read(service.uid, period)
     members = [each.name for each in service.status.topology.members]
     if path == "/log" and query.get("member") in members:
         engine = load_engine(context, service)

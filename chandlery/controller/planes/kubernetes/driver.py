@@ -1,60 +1,203 @@
-"""`Driver` for any workload. A request is noted, rendered, and true once it is seen in force."""
+"""Runs any family that describes itself as a `Workload`, on the Kubernetes plane."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
+from chandlery.adapters import pki
 from chandlery.adapters.kube.builtin import POD
-from chandlery.adapters.kube.errors import ConflictError, InvalidRequestError, NotFoundError
-from chandlery.contract.kinds.service_status import ServiceCredential
-from chandlery.contract.kinds.user import UserAccess
-from chandlery.contract.names import USER_ROLE_PREFIX
-from chandlery.controller.passwords import secret_key
+from chandlery.adapters.kube.errors import KubeError
+from chandlery.adapters.prometheus import PrometheusClient
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.kinds.common import Capability, OperationType
+from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
+from chandlery.contract.meta import Json
+from chandlery.contract.reasons import Reason
+from chandlery.contract.telemetry import ChartPeriod, Metrics
+from chandlery.controller import passwords
+from chandlery.controller.planes.failures import MemberFailure, diagnose_log
 from chandlery.controller.planes.interface import (
-    CustomOperationProgress,
-    CustomOperationRequest,
+    Driver,
     DriverError,
     Engine,
+    EngineId,
     InspectionResult,
+    MetricReading,
+    Observation,
 )
-from chandlery.controller.planes.kubernetes.backup_driver import KubernetesBackupDriver
-from chandlery.controller.planes.kubernetes.driver_state import DRILL_DATA_ID, CustomOperation
+from chandlery.controller.planes.kubernetes import failures, prometheus_metrics
+from chandlery.controller.planes.kubernetes.archive import (
+    KubernetesArchive,
+    KubernetesBackupCleanup,
+)
+from chandlery.controller.planes.kubernetes.backups import (
+    KubernetesBackups,
+    KubernetesBackupSchedule,
+)
+from chandlery.controller.planes.kubernetes.custom_operations import KubernetesCustomOperations
+from chandlery.controller.planes.kubernetes.driver_state import DRILL_DATA_ID, StateStore
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec, engine_name_prefix
+from chandlery.controller.planes.kubernetes.instances import InstanceManager
+from chandlery.controller.planes.kubernetes.live_objects import (
+    LiveObjects,
+    describe_pod_problem,
+    is_condition_true,
+    is_terminating,
+    name_of,
+)
+from chandlery.controller.planes.kubernetes.logins import KubernetesLogins
+from chandlery.controller.planes.kubernetes.observation import build_observation
+from chandlery.controller.planes.kubernetes.operators import (
+    check_operator,
+    operators_with_namespaces,
+)
+from chandlery.controller.planes.kubernetes.plane_context import PlaneContext
 from chandlery.controller.planes.kubernetes.reconcile_context import ReconcileContext
-from chandlery.controller.planes.kubernetes.workload import CustomOperationHandler, ObservedState
+from chandlery.controller.planes.kubernetes.workload import (
+    ObservedState,
+    SupportsArchive,
+    SupportsBackupSchedule,
+    SupportsSwitchover,
+    Workload,
+)
 
-BREAK_GLASS = "breakglass"
+_MAX_LOG_LINES = 5000
+_CRASH_LOG_LINES = 40
 
 
-class KubernetesDriver(KubernetesBackupDriver):
-    def set_password(self, engine: Engine, credential: ServiceCredential, password: str) -> bool:
-        secrets = {**engine.secrets, secret_key(credential.role, "next"): password}
-        return self._sync_logins(self._new_context(replace(engine, secrets=secrets)))
+class KubernetesDriver(Driver):
+    backups: KubernetesBackups
 
-    def ensure_user(self, engine: Engine, username: str, password: str, access: UserAccess) -> bool:
-        visit = self._new_context(engine)
-        visit.state.users[username] = access
-        return self._sync_logins(visit)
+    def __init__(self, workload: Workload, plane_context: PlaneContext) -> None:
+        self._workload, self._plane_context = workload, plane_context
+        self._instances = instances = InstanceManager(workload, plane_context)
+        self._cluster, self._applier = instances.cluster, instances.applier
+        # The controller connects to no engine here, so for most only their metrics can tell.
+        self._engines_at_connection_limit: set[EngineId] = set()
+        self.blueprint, self.version_series = workload.blueprint, workload.version_series
+        self.max_members = workload.max_members
 
-    def drop_user(self, engine: Engine, username: str) -> bool:
-        visit = self._new_context(engine)
-        if visit.state.retained:
-            return self._drop_user_of_retained_engine(visit, username)
-        visit.state.users[username] = None
-        return self._sync_logins(visit)
+        if isinstance(workload, SupportsArchive):
+            self.archive = KubernetesArchive(instances, workload)
+        self.logins = logins = KubernetesLogins(instances)
+        self.backups = KubernetesBackups(instances, self.archive)
+        self.backup_cleanup = KubernetesBackupCleanup(instances)
+        self.metric_history = self
+        if isinstance(workload, SupportsBackupSchedule):
+            self.backup_schedule = KubernetesBackupSchedule(instances, workload)
+        if isinstance(workload, SupportsSwitchover):
+            self.switchover = KubernetesSwitchover(instances, workload)
+        if workload.custom_operations:
+            self.custom_operations = KubernetesCustomOperations(
+                instances, workload.custom_operations
+            )
+        if Capability.BREAK_GLASS in workload.capabilities:
+            self.break_glass = logins
+        if workload.blueprint.operation(OperationType.MAJOR_UPGRADE):
+            self.major_upgrade = self.backups
 
-    def _drop_user_of_retained_engine(self, visit: ReconcileContext, username: str) -> bool:
-        """Applies nothing but that change: nobody manages the engine's size or version any more."""
-        access = visit.engine.secrets.get(secret_key(USER_ROLE_PREFIX + username, "access"))
-        visit.state.users[username] = UserAccess(access or UserAccess.READ_ONLY)
-        before = self._workload.build_manifests(visit.serving_instance())
-        visit.state.users[username] = None
-        visit.state_store.save()
+    @property
+    def missing_dependency(self) -> str | None:
+        problems = (
+            self._plane_context.cached(
+                each.title, partial(check_operator, self._cluster, each, namespace)
+            )
+            for each, namespace in operators_with_namespaces(
+                self._workload, self._plane_context.settings
+            )
+        )
+        return next(filter(None, problems), None)
+
+    @property
+    def capabilities(self) -> Sequence[Capability]:
+        return self._workload.capabilities
+
+    def settings_problem(self, engine: Engine) -> str | None:
+        return self._workload.settings_problem(engine)
+
+    def connection_values(
+        self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
+    ) -> dict[str, str]:
+        return self._workload.connection_values(engine, credential, endpoint)
+
+    def generate_secrets(self, name: str) -> dict[str, str]:
+        authority = pki.create_ca(f"Chandlery {name}")
+        roles = (*self._workload.roles, *self._workload.internal_roles)
+        own = {passwords.secret_key(role): passwords.generate() for role in roles}
+        return own | {"ca.crt": authority.certificate, "ca.key": authority.key}
+
+    def converge(self, engine: Engine) -> Observation:
+        store_problem = self._instances.check_backup_store(engine)
+        visit, data_id = self._instances.new_context(engine), engine.configuration.data_id
+        if not engine.provisioned and (refused := self._workload.settings_problem(engine)):
+            raise DriverError(refused)
+        if (engine.provisioned or data_id) and data_id not in visit.state.copies:
+            raise DriverError("The engine's notes are missing from the cluster.")
+        visit.get_or_add_copy(data_id).upgrade_to = ""
         site = visit.serving_instance()
-        self._applier.retry_failed_jobs(visit.live, site.name)
-        self._applier.patch_differences(visit.live, before, self._workload.build_manifests(site))
-        return self._workload.observe(site, visit.live).logins_applied
+        sight, claim = self._instances.apply_and_observe(visit, site)
+        if not (claim or engine.frozen):
+            self._applier.retry_failed_jobs(visit.live, site.name)
+            self._drop_earlier_copies(visit)
+            if sight.pending_message and engine.provisioned:
+                self._unblock_rollout(visit.live, site, sight)
+        if not (sight.pending_message or sight.logins_applied or engine.provisioned):
+            sight = replace(sight, pending_message="Making its logins.")
+        if claim and not engine.provisioned:
+            sight = replace(sight, pending_message=f"Its {claim}.")
+        observed = build_observation(self._workload, site, sight)
+        return replace(
+            observed,
+            archive_problem=store_problem or sight.archive_problem,
+            ownership_conflict=claim,
+            at_connection_limit=sight.at_connection_limit
+            or engine.id in self._engines_at_connection_limit,
+            member_failure=self._find_member_failure(visit.live, sight),
+        )
+
+    def _find_member_failure(self, live: LiveObjects, sight: ObservedState) -> MemberFailure | None:
+        for pod in _unready_pods(live, sight):
+            if found := failures.diagnose_pod(pod, partial(self._read_crash_log, pod)):
+                # An operator may have found the cause of a crash that leaves no words of its own.
+                unexplained = found.reason is Reason.START_FAILED
+                return (unexplained and diagnose_log(name_of(pod), sight.pending_message)) or found
+        return None
+
+    def _read_crash_log(self, pod: Json, container: str) -> str:
+        def read() -> str:
+            with suppress(KubeError):  # Its node may be out of reach.
+                log = self._cluster.read_pod_log(
+                    name_of(pod), namespace, container, _CRASH_LOG_LINES
+                )
+                return self._workload.format_log(log)
+            return ""
+
+        namespace = pod["metadata"]["namespace"]
+        return self._plane_context.cached((pod["metadata"]["uid"], container), read)
+
+    def _unblock_rollout(self, live: LiveObjects, site: InstanceSpec, sight: ObservedState) -> None:
+        """Does what StatefulSets and operators put off until every member is ready.
+
+        Otherwise a new size would never reach the member that is down for lack of it.
+        """
+        if site.engine.plan.capacity.storage_allocation_mode == "Volume":
+            for claim in self._workload.volume_claims_to_expand(site, live):
+                self._applier.expand_volume(claim, site.configuration.storage)
+        for pod in _unready_pods(live, sight):
+            outdated = failures.has_outdated_revision(pod, live)
+            if outdated is None:
+                outdated = self._workload.is_pod_outdated(site, live, pod)
+            if outdated and (describe_pod_problem(pod) or failures.diagnose_pod(pod, lambda _: "")):
+                self._applier.delete(POD, pod)
+
+    def _drop_earlier_copies(self, visit: ReconcileContext) -> None:
+        keys = [each for each in visit.state.copies if each != DRILL_DATA_ID]
+        for key in keys[: keys.index(visit.engine.configuration.data_id)]:
+            self._instances.drop_copy(visit, key)
 
     def inspect(self, engine: Engine) -> InspectionResult | None:
-        visit = self._new_context(engine)
+        visit = self._instances.new_context(engine)
         data_id = next(
             (each for each in reversed(visit.state.copies) if each != DRILL_DATA_ID), None
         )
@@ -64,101 +207,90 @@ class KubernetesDriver(KubernetesBackupDriver):
         shape = engine.configuration.model_copy(
             update={"data_id": data_id, "parameters": engine.configuration.parameters | fixed}
         )
-        site = self._new_context(replace(engine, configuration=shape)).serving_instance()
-        return InspectionResult(shape, self._build_observation(site, ObservedState()).credentials)
+        site = self._instances.new_context(replace(engine, configuration=shape)).serving_instance()
+        return InspectionResult(
+            shape, build_observation(self._workload, site, ObservedState()).credentials
+        )
 
     def renew_privileges(self, engine: Engine) -> bool:
-        visit = self._new_context(engine)
+        visit = self._instances.new_context(engine)
         self._applier.patch_differences(
             visit.live, [], self._workload.build_privilege_manifests(visit.serving_instance())
         )
         return True
 
-    def set_superuser(self, engine: Engine, password: str | None) -> str | None:
-        visit = self._new_context(engine)
-        visit.state.superuser = password
-        if password:
-            visit.state.users.pop(BREAK_GLASS, None)
+    def read_metrics(self, engine: Engine) -> dict[str, MetricReading]:
+        readings = {}
+        if url := self._plane_context.settings.prometheus_url:
+            site = self._instances.new_context(engine).serving_instance()
+            with suppress(ChandleryError):
+                readings = prometheus_metrics.query_current(
+                    PrometheusClient(url), self._workload, site
+                )
+        used, reserved = readings.get("connections"), self._workload.reserved_connections
+        if used and used.limit and max(used.by_member.values()) + reserved >= used.limit:
+            self._engines_at_connection_limit.add(engine.id)
         else:
-            visit.state.users[BREAK_GLASS] = None
-        return BREAK_GLASS if self._sync_logins(visit) else None
+            self._engines_at_connection_limit.discard(engine.id)
+        return readings
 
-    def block_tenants(self, engine: Engine) -> bool:
-        visit = self._new_context(engine)
-        visit.state.closed = True
-        return self._sync_logins(visit)
+    def read_metric_history(self, engine: Engine, period: ChartPeriod) -> Metrics | None:
+        if url := self._plane_context.settings.prometheus_url:
+            site = self._instances.new_context(engine).serving_instance()
+            return prometheus_metrics.query_history(
+                PrometheusClient(url), self._workload, site, period
+            )
+        return None
 
-    def unblock_tenants(self, engine: Engine) -> None:
-        visit = self._new_context(engine)
-        if visit.state.closed:
-            visit.state.closed = False
-            self._sync_logins(visit)
+    def read_log(self, engine: Engine, member: str) -> str:
+        namespace, container = (
+            LiveObjects(self._cluster, engine.id).namespace,
+            self._workload.main_container,
+        )
+        return self._workload.format_log(
+            self._cluster.read_pod_log(member, namespace, container, _MAX_LOG_LINES)
+        )
 
-    def stop_archiving(self, engine: Engine) -> None:
-        visit = self._new_context(engine)
-        visit.state.retained = True
-        if visit.has_data(site := visit.serving_instance()):
-            self._apply_and_observe(visit, site)
+    def remove(self, engine: EngineId) -> bool:
+        notebook, live = StateStore(self._cluster, engine), LiveObjects(self._cluster, engine)
+        names = {each.name for each in notebook.state.copies.values()}
+        for api in self._workload.kinds_finalized_by_engine:
+            for each in filter(is_terminating, live.all(api)):
+                self._applier.remove_finalizers(api, each)
+        if not (
+            self._applier.remove_parts(live, lambda _: True)
+            and self._instances.remove_volumes(live, *names)
+        ):
+            return False
+        for api, labels in self._workload.leftover_selectors(engine_name_prefix(engine)).items():
+            for each in live.all(api, labels):
+                self._applier.remove_finalizers(api, each)
+                self._applier.delete(api, each)
+        notebook.remove()
+        self._engines_at_connection_limit.discard(engine)
+        return True
+
+
+class KubernetesSwitchover:
+    def __init__(self, instances: InstanceManager, workload: SupportsSwitchover) -> None:
+        self._instances, self._workload = instances, workload
 
     def move_primary(self, engine: Engine, old: str, new: str, *, force: bool) -> None:
-        visit = self._new_context(engine)
+        visit = self._instances.new_context(engine)
         site = visit.serving_instance()
         if promotion := self._workload.build_promotion_patch(site, visit.live, new):
             api, status = promotion
             version = visit.live.get(api, site.name)["metadata"]["resourceVersion"]
             changes = {"metadata": {"resourceVersion": version}, "status": status}
-            self._cluster.patch(api, site.name, site.namespace, changes, subresource="status")
-
-    def run_custom_operation(
-        self, engine: Engine, request: CustomOperationRequest
-    ) -> CustomOperationProgress:
-        visit, errands = self._new_context(engine), self._workload.custom_operations
-        assert errands is not None
-        notes = visit.state
-        if notes.errand is None or notes.errand.request.id != request.id:
-            wishes = errands.desired_state_for(visit.serving_instance(), visit.live, request)
-            notes.errand, notes.wishes = (
-                CustomOperation(request=request, before=notes.wishes),
-                wishes,
+            self._instances.cluster.patch(
+                api, site.name, site.namespace, changes, subresource="status"
             )
-        if notes.errand.outcome == "":
-            raise DriverError("It failed, and was taken back.")
-        if notes.errand.outcome is None:
-            self._apply_desired_state(visit, errands)
-            if not (
-                progress := errands.progress(visit.serving_instance(), visit.live, request)
-            ).done:
-                return progress
-            notes.errand.outcome = progress.message
-            visit.state_store.save()
-        return CustomOperationProgress(True, notes.errand.outcome)
 
-    def roll_back_custom_operation(self, engine: Engine, request: CustomOperationRequest) -> None:
-        visit, errands = self._new_context(engine), self._workload.custom_operations
-        errand = visit.state.errand
-        if errands and errand and errand.request.id == request.id and errand.outcome is None:
-            visit.state.wishes = errands.desired_state_after_rollback(
-                visit.serving_instance(), request, errand.before
-            )
-            errand.outcome = ""
-            visit.state_store.save()
-            with suppress(DriverError):  # It may be why the operation failed.
-                self._apply_desired_state(visit, errands)
 
-    def _apply_desired_state(
-        self, visit: ReconcileContext, errands: CustomOperationHandler
-    ) -> None:
-        site = visit.serving_instance()
-        if self._apply_and_observe(visit, site)[1] or visit.engine.frozen:
-            raise DriverError("The service is frozen until a provider clears it.")
-        for name, annotations in errands.pod_annotations(site, visit.live).items():
-            uid = visit.live.get(POD, name)["metadata"]["uid"]
-            # The UID keeps it off a pod that has taken that one's place meanwhile.
-            changes = {"metadata": {"uid": uid, "annotations": annotations}}
-            with suppress(NotFoundError, ConflictError, InvalidRequestError):
-                self._cluster.patch(POD, name, site.namespace, changes)
-
-    def _sync_logins(self, visit: ReconcileContext) -> bool:
-        site = visit.serving_instance()
-        self._applier.retry_failed_jobs(visit.live, site.name)
-        return self._apply_and_observe(visit, site)[0].logins_applied
+def _unready_pods(live: LiveObjects, sight: ObservedState) -> list[Json]:
+    pods = (live.get(POD, each.name) for each in sight.members if not each.ready)
+    return [
+        each
+        for each in pods
+        if each and not is_terminating(each) and not is_condition_true(each, "Ready")
+    ]

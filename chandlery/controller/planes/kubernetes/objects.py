@@ -49,6 +49,11 @@ def pod_anti_affinity(labels: Mapping[str, str]) -> Json:
     return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
 
 
+def with_part_label(manifest: Json, part: str) -> Json:
+    manifest["metadata"]["labels"][Label.PART] = part
+    return manifest
+
+
 def fingerprint(value: object) -> str:
     return digest(json.dumps(value, sort_keys=True, default=str))
 

@@ -45,4 +45,4 @@ class KubernetesPlane:
 
     def delete_backup(self, engine: EngineId, name: str) -> bool:
         kept = backup_locations.get_location(self.context.cluster, engine)
-        return kept is None or self.drivers[kept.family].delete_backup(engine, kept, name)
+        return kept is None or self.drivers[kept.family].backups.delete_backup(engine, kept, name)

@@ -80,7 +80,7 @@ class ReconcileContext:
         )
 
     def ensure_certificate(self, site: InstanceSpec) -> InstanceSpec:
-        """With a certificate for all of its hosts. The notes are saved."""
+        """Returns the instance with a certificate for all of its hosts."""
         copy, secrets = self.get_or_add_copy(site.data_id), self.engine.secrets
         hosts = [
             site.service_host("*"),
@@ -90,7 +90,6 @@ class ReconcileContext:
         if hosts != copy.hosts:
             authority = pki.KeyPair(secrets["ca.crt"], secrets["ca.key"])
             copy.hosts, copy.tls = hosts, pki.issue_certificate(authority, site.name, hosts=hosts)
-        self.state_store.save()
         return replace(site, tls=copy.tls)
 
     def has_data(self, site: InstanceSpec) -> bool:

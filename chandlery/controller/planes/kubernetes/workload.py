@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from chandlery.adapters.s3 import Bucket, BucketObject
 from chandlery.contract.kinds.blueprint import Blueprint
@@ -20,7 +20,6 @@ from chandlery.contract.names import Label
 from chandlery.controller.planes.interface import (
     CustomOperationProgress,
     CustomOperationRequest,
-    DriverError,
     Engine,
     MemberLimit,
     RecoveryWindow,
@@ -117,6 +116,8 @@ class CustomOperationHandler(Protocol):
 
 
 class Workload:
+    """Describes a family. It gains capabilities by also subclassing the `Supports…` protocols."""
+
     blueprint: Blueprint
     """Offers only what this plane carries out."""
     version_series: Sequence[str]
@@ -132,8 +133,6 @@ class Workload:
     """The one whose log and consumption tenants see."""
     tls_negotiation = "direct"
     backup_format: str
-    has_archive = False
-    """Whether changes are archived between backups."""
     capabilities: Sequence[Capability] = ()
     max_members: MemberLimit | None = None
     reserved_connections = 0
@@ -227,24 +226,29 @@ class Workload:
     def format_log(self, log: str) -> str:
         return log
 
-    def list_scheduled_backups(self, site: InstanceSpec, live: LiveObjects) -> list[str] | None:
-        """The backups that its operator began by itself. None if it keeps no schedule."""
-        return None
 
+@runtime_checkable
+class SupportsBackupSchedule(Protocol):
+    def list_scheduled_backups(self, site: InstanceSpec, live: LiveObjects) -> list[str]:
+        """Lists the backups that the workload's operator began by itself."""
+
+
+@runtime_checkable
+class SupportsSwitchover(Protocol):
     def build_promotion_patch(
         self, site: InstanceSpec, live: LiveObjects, member: str
     ) -> tuple[ApiType, Json] | None:
-        """A change to the status of the object named as the site, unless that is under way."""
-        raise DriverError("This engine's primary cannot be moved on request.")
+        """Returns a status patch for the object named as the instance, or None once it is made."""
 
-    def build_archive_job(self, site: InstanceSpec) -> Json | None:
-        """Sends every commit so far to the archive."""
-        return None
+
+@runtime_checkable
+class SupportsArchive(Protocol):
+    def build_archive_job(self, site: InstanceSpec) -> Json:
+        """Returns a Job that sends every commit so far to the archive."""
 
     def recovery_window(
         self, under: FolderLister, store: BucketFolder, backup: BackupManifest
-    ) -> RecoveryWindow:
-        return RecoveryWindow(None, complete=False)
+    ) -> RecoveryWindow: ...
 
     def prunable_archive_keys(
         self,
@@ -253,5 +257,4 @@ class Workload:
         needed: Sequence[BackupManifest],
         growing: str | None,
     ) -> list[str]:
-        """The keys of what its archive holds beyond these backups' needs."""
-        return []
+        """Returns the keys of what the archive holds beyond these backups' needs."""

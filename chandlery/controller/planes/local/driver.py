@@ -22,6 +22,7 @@ from chandlery.controller import passwords
 from chandlery.controller.planes import credentials
 from chandlery.controller.planes.interface import (
     BackupSource,
+    Driver,
     DriverError,
     Engine,
     EngineId,
@@ -32,8 +33,7 @@ from chandlery.controller.planes.interface import (
 )
 from chandlery.controller.planes.local import failures, jobs
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
-from chandlery.controller.planes.local.no_archive import NoArchiveMixin
-from chandlery.controller.planes.local.plane import LocalDriverMixin, LocalPlane, remove_tree
+from chandlery.controller.planes.local.plane import LocalPlane, remove_tree
 from chandlery.controller.planes.local.server import (
     MetricValues,
     Server,
@@ -48,10 +48,15 @@ _INCOMING_JOB, _DRILL_JOB = "incoming", "drill"
 _APPLIED_LOGINS_FILE = "logins.applied"
 
 
-class ServerDriver(NoArchiveMixin, LocalDriverMixin):
+class ServerDriver(Driver):
+    logins: "ServerLogins"
+    backups: "ServerBackups"
+
     def __init__(self, server: Server, plane: LocalPlane) -> None:
         self._server, self._plane = server, plane
         self.blueprint, self.max_members = server.blueprint, server.max_members
+        self.version_series = [server.version_series]
+        self.logins, self.backups = ServerLogins(server, plane), ServerBackups(server, plane)
 
     @property
     def missing_dependency(self) -> str | None:
@@ -64,16 +69,8 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
             )
         return self._server.host_problem
 
-    @property
-    def version_series(self) -> list[str]:
-        return [self._server.version_series]
-
     def resolve_release(self, version: str) -> str:
         return self._server.release or version
-
-    def ensure_release(self, release: str) -> bool:
-        """There is only one. What it needs is fetched by whichever step needs it."""
-        return True
 
     def generate_secrets(self, name: str) -> dict[str, str]:
         return credentials.generate_secrets(name, (ADMIN_LOGIN, *self._server.roles))
@@ -90,7 +87,7 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
 
     def converge(self, engine: Engine) -> Observation:
         layout = EngineLayout(self._plane, engine)
-        if fetching := self._ensure_toolsets():
+        if fetching := _ensure_toolsets(self._server, self._plane):
             return Observation(pending_message=fetching)
         if engine.configuration.hibernated:
             return Observation(
@@ -113,7 +110,7 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
         )
         try:
             sight = self._server.reconcile(layout)
-            self._sync_logins(layout)
+            self.logins.sync(layout)
         except ServerUnreachableError as error:
             return self._observe_unreachable(
                 layout, str(error) if error.show_to_tenants else "Waiting for it to answer."
@@ -123,10 +120,6 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
             sight = replace(sight, pending_message="Restarting with its new configuration.")
         only = Member(name=layout.member_name(1), role="primary", ready=True, state="serving")
         return self._build_observation(layout, replace(sight, members=sight.members or [only]))
-
-    def _ensure_toolsets(self) -> str:
-        title = f"{self.blueprint.title} {self._server.release}"
-        return self._plane.ensure_toolsets(title, self._server.toolsets)
 
     def _stop(self, layout: EngineLayout) -> str:
         """What stands before the members goes first. Returns what is under way."""
@@ -148,10 +141,10 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
             refused := self._server.settings_problem(layout)
         ):
             raise DriverError(refused)
-        if not (restored or self._poll_data_job(engine, _INCOMING_JOB, whole.name, None)):
+        if not (restored or self.backups.poll_data_job(engine, _INCOMING_JOB, whole.name, None)):
             return False
         whole.rename(layout.make_engine_folder(layout.member_folder(1)) / layout.data_folder().name)
-        return self.discard_new_data(engine)
+        return self.backups.discard_new_data(engine)
 
     def _observe_unreachable(self, layout: EngineLayout, missing: str) -> Observation:
         members = [
@@ -205,48 +198,6 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
             member_failure=next(filter(None, causes), None),
         )
 
-    def _sync_logins(self, layout: EngineLayout) -> bool:
-        """Applies the logins if they have changed. False if a member missed them."""
-        logins = list_logins(layout, self._server.roles)
-        wanted = digest(json.dumps([astuple(each) for each in logins]), 64)
-        if layout.read_config(_APPLIED_LOGINS_FILE) != wanted:
-            # A change that is cut short must not pass for the one before it.
-            layout.write_config(_APPLIED_LOGINS_FILE, "")
-            if not self._server.apply_logins(layout, logins):
-                return False
-            layout.write_config(_APPLIED_LOGINS_FILE, wanted)
-        return True
-
-    def _sync_logins_with_secrets(self, engine: Engine, changes: Mapping[str, str | None]) -> bool:
-        """Gives the engine the logins that its Secret is about to list."""
-        secrets = {key: value for key, value in {**engine.secrets, **changes}.items() if value}
-        with suppress(ServerUnreachableError):
-            self._sync_logins(EngineLayout(self._plane, replace(engine, secrets=secrets)))
-            return True
-        return False
-
-    def set_password(self, engine: Engine, credential: ServiceCredential, password: str) -> bool:
-        secrets = {**engine.secrets, passwords.secret_key(credential.role, "next"): password}
-        layout = EngineLayout(self._plane, replace(engine, secrets=secrets))
-        with suppress(ServerUnreachableError):
-            if not self._sync_logins(layout):
-                # The member that missed it must not be the primary.
-                self._server.log_in(layout, credential.username, password)
-            return True
-        return False
-
-    def ensure_user(self, engine: Engine, username: str, password: str, access: UserAccess) -> bool:
-        role = USER_ROLE_PREFIX + username
-        facts = passwords.login_entries(
-            role, role=role, username=username, password=password, access=access
-        )
-        return self._sync_logins_with_secrets(engine, facts)
-
-    def drop_user(self, engine: Engine, username: str) -> bool:
-        return self._sync_logins_with_secrets(
-            engine, passwords.login_removal_patch(USER_ROLE_PREFIX + username)
-        )
-
     def renew_privileges(self, engine: Engine) -> bool:
         layout = EngineLayout(self._plane, engine)
         return self._server.update_retained_engine(layout, lambda: self.converge(engine).serving)
@@ -261,15 +212,6 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
         shape = engine.configuration.model_copy(update=found | {"instances": members})
         layout = EngineLayout(self._plane, replace(engine, configuration=shape))
         return InspectionResult(shape, self._build_observation(layout, ServerState("")).credentials)
-
-    def block_tenants(self, engine: Engine) -> bool:
-        EngineLayout(self._plane, engine).write_config(TENANTS_BLOCKED_FILE, TENANTS_BLOCKED_FILE)
-        self._sync_logins_with_secrets(engine, {})
-        return True
-
-    def unblock_tenants(self, engine: Engine) -> None:
-        EngineLayout(self._plane, engine).write_config(TENANTS_BLOCKED_FILE, "")
-        self._sync_logins_with_secrets(engine, {})
 
     def read_metrics(self, engine: Engine) -> dict[str, MetricReading]:
         layout = EngineLayout(self._plane, engine)
@@ -300,41 +242,107 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
         more = self._plane.redact_paths(self._server.read_extra_log(layout, ordinal))
         return self._plane.read_log(engine.id, member_part(ordinal)) + more
 
-    def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
-        target, job = (
-            self._plane.prepare_backup(engine.id, name),
-            self._plane.backup_job_name(engine.id, name),
+    def remove(self, engine: EngineId) -> bool:
+        if stopped := self._plane.stop_engine(engine):
+            self._plane.erase_engine(engine)
+        return stopped
+
+
+class ServerLogins:
+    """Implements `Logins` by giving the server its whole list of logins after each change."""
+
+    def __init__(self, server: Server, plane: LocalPlane) -> None:
+        self._server, self._plane = server, plane
+
+    def set_password(self, engine: Engine, credential: ServiceCredential, password: str) -> bool:
+        secrets = {**engine.secrets, passwords.secret_key(credential.role, "next"): password}
+        layout = EngineLayout(self._plane, replace(engine, secrets=secrets))
+        with suppress(ServerUnreachableError):
+            if not self.sync(layout):
+                # The member that missed it must not be the primary.
+                self._server.log_in(layout, credential.username, password)
+            return True
+        return False
+
+    def ensure_user(self, engine: Engine, username: str, password: str, access: UserAccess) -> bool:
+        role = USER_ROLE_PREFIX + username
+        facts = passwords.login_entries(
+            role, role=role, username=username, password=password, access=access
         )
-        if not jobs.start_or_poll(
-            self._plane, job, jobs.LocalJobSpec(self.blueprint.family, engine, target)
-        ):
+        return self._sync_with_secrets(engine, facts)
+
+    def drop_user(self, engine: Engine, username: str) -> bool:
+        return self._sync_with_secrets(
+            engine, passwords.login_removal_patch(USER_ROLE_PREFIX + username)
+        )
+
+    def block_tenants(self, engine: Engine) -> bool:
+        EngineLayout(self._plane, engine).write_config(TENANTS_BLOCKED_FILE, TENANTS_BLOCKED_FILE)
+        self._sync_with_secrets(engine, {})
+        return True
+
+    def unblock_tenants(self, engine: Engine) -> None:
+        EngineLayout(self._plane, engine).write_config(TENANTS_BLOCKED_FILE, "")
+        self._sync_with_secrets(engine, {})
+
+    def sync(self, layout: EngineLayout) -> bool:
+        """Applies the logins if they have changed. False if a member missed them."""
+        logins = list_logins(layout, self._server.roles)
+        wanted = digest(json.dumps([astuple(each) for each in logins]), 64)
+        if layout.read_config(_APPLIED_LOGINS_FILE) != wanted:
+            # A change that is cut short must not pass for the one before it.
+            layout.write_config(_APPLIED_LOGINS_FILE, "")
+            if not self._server.apply_logins(layout, logins):
+                return False
+            layout.write_config(_APPLIED_LOGINS_FILE, wanted)
+        return True
+
+    def _sync_with_secrets(self, engine: Engine, changes: Mapping[str, str | None]) -> bool:
+        """Gives the engine the logins that its Secret is about to list."""
+        secrets = {key: value for key, value in {**engine.secrets, **changes}.items() if value}
+        with suppress(ServerUnreachableError):
+            self.sync(EngineLayout(self._plane, replace(engine, secrets=secrets)))
+            return True
+        return False
+
+
+class ServerBackups:
+    """Implements `Backups` with jobs that run in processes of their own."""
+
+    def __init__(self, server: Server, plane: LocalPlane) -> None:
+        self._server, self._plane = server, plane
+
+    def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
+        target = self._plane.prepare_backup(engine.id, name)
+        spec = jobs.LocalJobSpec(self._server.blueprint.family, engine, target)
+        if not jobs.start_or_poll(self._plane, self._plane.backup_job_name(engine.id, name), spec):
             return None
         major = major_version(engine.configuration.engine_version)
         return FinishedBackup(name, major, self._server.backup_format, folder_size(target))
 
     def restore_data(
-        self, engine: Engine, source: BackupSource, moment: datetime | None, data_id: str
+        self, engine: Engine, source: BackupSource, target_time: datetime | None, data_id: str
     ) -> bool:
         backup = self._plane.backup_path(source.engine, source.name)
-        return not self._ensure_toolsets() and self._poll_data_job(
+        return not _ensure_toolsets(self._server, self._plane) and self.poll_data_job(
             engine, _INCOMING_JOB, data_id, backup
         )
 
+    def discard_new_data(self, engine: Engine) -> bool:
+        return self._discard_job(engine.id, _INCOMING_JOB)
+
     def run_drill(self, engine: Engine, source: BackupSource) -> bool:
-        return self._poll_data_job(
+        return self.poll_data_job(
             engine, _DRILL_JOB, "whole", self._plane.backup_path(source.engine, source.name)
         )
-
-    def _poll_data_job(self, engine: Engine, job: str, name: str, backup: Path | None) -> bool:
-        whole = self._plane.engine_folder(engine.id) / job / name
-        order = jobs.LocalJobSpec(self.blueprint.family, engine, whole, job, backup)
-        return jobs.start_or_poll(self._plane, self._plane.program_name(engine.id, job), order)
 
     def clean_up_drill(self, engine: Engine) -> bool:
         return self._discard_job(engine.id, _DRILL_JOB)
 
-    def discard_new_data(self, engine: Engine) -> bool:
-        return self._discard_job(engine.id, _INCOMING_JOB)
+    def poll_data_job(self, engine: Engine, job: str, name: str, backup: Path | None) -> bool:
+        whole = self._plane.engine_folder(engine.id) / job / name
+        order = jobs.LocalJobSpec(self._server.blueprint.family, engine, whole, job, backup)
+        return jobs.start_or_poll(self._plane, self._plane.program_name(engine.id, job), order)
 
     def _discard_job(self, engine: EngineId, job: str) -> bool:
         if stopped := self._plane.supervisor.stop_and_remove(
@@ -343,7 +351,8 @@ class ServerDriver(NoArchiveMixin, LocalDriverMixin):
             remove_tree(self._plane.engine_folder(engine) / job)
         return stopped
 
-    def remove(self, engine: EngineId) -> bool:
-        if stopped := self._plane.stop_engine(engine):
-            self._plane.erase_engine(engine)
-        return stopped
+
+def _ensure_toolsets(server: Server, plane: LocalPlane) -> str:
+    """Returns what is still being fetched, in words."""
+    title = f"{server.blueprint.title} {server.release}"
+    return plane.ensure_toolsets(title, server.toolsets)

@@ -12,22 +12,11 @@ from chandlery.adapters.ports import persistent_port, release_ports
 from chandlery.adapters.supervisor import Program, ProgramStage, Supervisor
 from chandlery.adapters.tools import Toolset
 from chandlery.contract.kinds.common import Capability, Isolation
-from chandlery.contract.telemetry import ChartPeriod, Metrics
 from chandlery.controller.planes.interface import Driver, DriverError, Engine, EngineId
 
 REACHABLE_FROM = "the machine that Chandlery runs on, and no other"
 _DOWNLOAD_RETRY_SECONDS = 60
 _MAX_LOG_BYTES = 2**20
-
-
-class LocalDriverMixin:
-    """What no local driver does by itself."""
-
-    def read_metric_history(self, engine: Engine, period: ChartPeriod) -> Metrics | None:
-        return None
-
-    def scheduled_backups(self, engine: Engine) -> list[str] | None:
-        return None
 
 
 class LocalPlane:

@@ -29,12 +29,19 @@ from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.kubernetes import readiness
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import LiveObjects, get_container, name_of
-from chandlery.controller.planes.kubernetes.workload import MetricQuery, RequiredOperator, Workload
+from chandlery.controller.planes.kubernetes.workload import (
+    MetricQuery,
+    RequiredOperator,
+    SupportsArchive,
+    SupportsBackupSchedule,
+    SupportsSwitchover,
+    Workload,
+)
 
 _MIN_DIRECT_TLS_MAJOR = 17
 
 
-class CloudNativePG(Workload):
+class CloudNativePG(Workload, SupportsArchive, SupportsBackupSchedule, SupportsSwitchover):
     blueprint = BLUEPRINT
     version_series = ("14", "15", "16", "17", "18")
     operators = (
@@ -64,7 +71,7 @@ class CloudNativePG(Workload):
     roles = {OWNER: None, READONLY: UserAccess.READ_ONLY}
     internal_roles = (ADMIN,)
     ports, main_container, tls_negotiation = (names.PORT,), names.CONTAINER, "postgres"
-    backup_format, has_archive = "barman-cloud", True
+    backup_format = "barman-cloud"
     capabilities = (
         Capability.POINT_IN_TIME_RECOVERY,
         Capability.BREAK_GLASS,

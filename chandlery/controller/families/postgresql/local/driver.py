@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from chandlery.adapters.etcd import Etcd
@@ -35,6 +35,7 @@ from chandlery.controller.families.postgresql.local import (
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.planes.interface import (
     BackupSource,
+    Driver,
     DriverError,
     Engine,
     EngineId,
@@ -46,13 +47,12 @@ from chandlery.controller.planes.interface import (
 )
 from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import member_part
-from chandlery.controller.planes.local.plane import LocalDriverMixin, LocalPlane
+from chandlery.controller.planes.local.plane import LocalPlane
 
 
-class PostgresqlLocalDriver(LocalDriverMixin):
+class PostgresqlLocalDriver(Driver):
     blueprint = BLUEPRINT
     version_series = releases.VERSION_SERIES
-    missing_dependency = max_members = None
     resolve_release = staticmethod(releases.resolve_release)
     generate_secrets = staticmethod(credentials.generate_secrets)
     connection_values = staticmethod(credentials.connection_values)
@@ -62,6 +62,10 @@ class PostgresqlLocalDriver(LocalDriverMixin):
         # Not Kubernetes' etcd: engines hold its keys, and must go on when the cluster is down.
         self._etcd = Etcd(plane.home, "patroni-etcd", plane.account)
         self._maintenance: dict[EngineId, maintenance.DatabaseMaintenance] = {}
+        self.logins = self.break_glass = _Logins(plane)
+        self.backups = self.major_upgrade = _Backups(plane)
+        self.archive = self.backup_cleanup = _Archive(plane)
+        self.downloads = self.switchover = self
 
     @property
     def capabilities(self) -> list[Capability]:
@@ -131,10 +135,7 @@ class PostgresqlLocalDriver(LocalDriverMixin):
             unlogged_tables=kept.unlogged_tables,
         )
 
-    def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
-        return backup.back_up(PostgresqlLayout(self._plane, engine), name)
-
-    def ensure_release(self, release: str) -> bool:
+    def download_release(self, release: str) -> bool:
         tools = releases.tools_for(release)
         return tools.is_installed or self._plane.ensure_toolset(tools)
 
@@ -148,15 +149,6 @@ class PostgresqlLocalDriver(LocalDriverMixin):
         else:
             patroni_api.switch_over(layout, layout.member_ordinal(old), new)
 
-    def set_password(self, engine: Engine, credential: ServiceCredential, password: str) -> bool:
-        return logins.set_password(PostgresqlLayout(self._plane, engine), credential, password)
-
-    def ensure_user(self, engine: Engine, username: str, password: str, access: UserAccess) -> bool:
-        return logins.set_user(PostgresqlLayout(self._plane, engine), username, password, access)
-
-    def drop_user(self, engine: Engine, username: str) -> bool:
-        return logins.drop_user(PostgresqlLayout(self._plane, engine), username)
-
     def inspect(self, engine: Engine) -> InspectionResult | None:
         return inspection.inspect(PostgresqlLayout(self._plane, engine))
 
@@ -167,60 +159,12 @@ class PostgresqlLocalDriver(LocalDriverMixin):
             layout, primary
         )
 
-    def set_superuser(self, engine: Engine, password: str | None) -> str | None:
-        return logins.set_superuser(PostgresqlLayout(self._plane, engine), password)
-
     def read_metrics(self, engine: Engine) -> dict[str, MetricReading]:
         return metrics.read(PostgresqlLayout(self._plane, engine))
 
     def read_log(self, engine: Engine, member: str) -> str:
         ordinal = PostgresqlLayout(self._plane, engine).member_ordinal(member)
         return self._plane.read_log(engine.id, member_part(ordinal))
-
-    def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
-        return data_replacement.upgrade(PostgresqlLayout(self._plane, engine), release, data_id)
-
-    def restore_data(
-        self, engine: Engine, source: BackupSource, moment: datetime | None, data_id: str
-    ) -> bool:
-        return data_replacement.restore(
-            PostgresqlLayout(self._plane, engine), source, moment, data_id
-        )
-
-    def run_drill(self, engine: Engine, source: BackupSource) -> bool:
-        return data_replacement.restore(
-            PostgresqlLayout(self._plane, engine), source, None, "data", data_replacement.DRILL_JOB
-        )
-
-    def clean_up_drill(self, engine: Engine) -> bool:
-        return data_replacement.discard(
-            PostgresqlLayout(self._plane, engine), data_replacement.DRILL_JOB
-        )
-
-    def recovery_windows(
-        self, sources: Sequence[BackupSource]
-    ) -> dict[BackupSource, RecoveryWindow]:
-        return archive.recovery_windows(self._plane, sources)
-
-    def archive_now(self, engine: Engine) -> None:
-        sql.switch_wal(PostgresqlLayout(self._plane, engine))
-
-    def stop_archiving(self, engine: Engine) -> None:
-        archive.stop(PostgresqlLayout(self._plane, engine))
-
-    def prune_archive(
-        self, engine: EngineId, needed: Sequence[BackupSource], growing: str | None
-    ) -> None:
-        archive.prune(self._plane, engine, needed, growing)
-
-    def discard_new_data(self, engine: Engine) -> bool:
-        return data_replacement.discard(PostgresqlLayout(self._plane, engine))
-
-    def block_tenants(self, engine: Engine) -> bool:
-        return tenant_access.block(PostgresqlLayout(self._plane, engine))
-
-    def unblock_tenants(self, engine: Engine) -> None:
-        tenant_access.unblock(PostgresqlLayout(self._plane, engine))
 
     def remove(self, engine: EngineId) -> bool:
         if not self._plane.stop_engine(engine):
@@ -262,3 +206,82 @@ class PostgresqlLocalDriver(LocalDriverMixin):
         primaries = [each for each, member in seen.items() if member.role == members.PRIMARY]
         if len(primaries) == 1:
             nginx_proxy.route_to_primary(layout, primaries[0])
+
+
+@dataclass
+class _Logins:
+    """Implements `Logins` and `BreakGlass`."""
+
+    plane: LocalPlane
+
+    def set_password(self, engine: Engine, credential: ServiceCredential, password: str) -> bool:
+        return logins.set_password(PostgresqlLayout(self.plane, engine), credential, password)
+
+    def ensure_user(self, engine: Engine, username: str, password: str, access: UserAccess) -> bool:
+        return logins.set_user(PostgresqlLayout(self.plane, engine), username, password, access)
+
+    def drop_user(self, engine: Engine, username: str) -> bool:
+        return logins.drop_user(PostgresqlLayout(self.plane, engine), username)
+
+    def block_tenants(self, engine: Engine) -> bool:
+        return tenant_access.block(PostgresqlLayout(self.plane, engine))
+
+    def unblock_tenants(self, engine: Engine) -> None:
+        tenant_access.unblock(PostgresqlLayout(self.plane, engine))
+
+    def set_superuser(self, engine: Engine, password: str | None) -> str | None:
+        return logins.set_superuser(PostgresqlLayout(self.plane, engine), password)
+
+
+@dataclass
+class _Backups:
+    """Implements `Backups` and `MajorUpgrade`."""
+
+    plane: LocalPlane
+
+    def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
+        return backup.back_up(PostgresqlLayout(self.plane, engine), name)
+
+    def restore_data(
+        self, engine: Engine, source: BackupSource, target_time: datetime | None, data_id: str
+    ) -> bool:
+        return data_replacement.restore(
+            PostgresqlLayout(self.plane, engine), source, target_time, data_id
+        )
+
+    def discard_new_data(self, engine: Engine) -> bool:
+        return data_replacement.discard(PostgresqlLayout(self.plane, engine))
+
+    def run_drill(self, engine: Engine, source: BackupSource) -> bool:
+        return data_replacement.restore(
+            PostgresqlLayout(self.plane, engine), source, None, "data", data_replacement.DRILL_JOB
+        )
+
+    def clean_up_drill(self, engine: Engine) -> bool:
+        return data_replacement.discard(
+            PostgresqlLayout(self.plane, engine), data_replacement.DRILL_JOB
+        )
+
+    def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
+        return data_replacement.upgrade(PostgresqlLayout(self.plane, engine), release, data_id)
+
+
+@dataclass
+class _Archive:
+    """Implements `Archive` and `BackupCleanup`."""
+
+    plane: LocalPlane
+
+    def recovery_windows(
+        self, sources: Sequence[BackupSource]
+    ) -> dict[BackupSource, RecoveryWindow]:
+        return archive.recovery_windows(self.plane, sources)
+
+    def archive_now(self, engine: Engine) -> None:
+        sql.switch_wal(PostgresqlLayout(self.plane, engine))
+
+    def retain(self, engine: Engine) -> None:
+        archive.stop(PostgresqlLayout(self.plane, engine))
+
+    def prune(self, engine: EngineId, needed: Sequence[BackupSource], growing: str | None) -> None:
+        archive.prune(self.plane, engine, needed, growing)

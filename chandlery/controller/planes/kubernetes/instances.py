@@ -1,0 +1,109 @@
+"""Applies, observes and removes the copies of an engine, for all parts of its driver."""
+
+from dataclasses import replace
+
+from chandlery.adapters.kube.builtin import VOLUME_CLAIM
+from chandlery.adapters.s3 import ObjectStoreError
+from chandlery.contract.meta import Json
+from chandlery.controller.planes.interface import DriverError, Engine
+from chandlery.controller.planes.kubernetes import backup_locations, network, objects
+from chandlery.controller.planes.kubernetes.applier import WorkloadApplier
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
+from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
+from chandlery.controller.planes.kubernetes.operators import operators_with_namespaces
+from chandlery.controller.planes.kubernetes.plane_context import PlaneContext
+from chandlery.controller.planes.kubernetes.reconcile_context import (
+    ReconcileContext,
+    list_volume_claims,
+)
+from chandlery.controller.planes.kubernetes.workload import ObservedState, Workload
+
+
+class InstanceManager:
+    def __init__(self, workload: Workload, plane_context: PlaneContext) -> None:
+        self.workload, self.plane_context = workload, plane_context
+        self.cluster = plane_context.cluster
+        self.applier = WorkloadApplier(self.cluster, workload.kinds)
+
+    def new_context(self, engine: Engine) -> ReconcileContext:
+        return ReconcileContext(self.cluster, self.plane_context.settings, self.workload, engine)
+
+    def apply_and_observe(
+        self, visit: ReconcileContext, site: InstanceSpec
+    ) -> tuple[ObservedState, str]:
+        """Saves the state and applies the instance, unless it returns an ownership conflict."""
+        engine, live = visit.engine, visit.live
+        # Applied again, it would start empty, or from an old backup.
+        if site.is_serving and engine.provisioned and not visit.has_data(site):
+            raise DriverError("The engine's volumes are missing from the cluster.")
+        site = visit.ensure_certificate(site)
+        # Callers change the state and rely on this to store it, before any object reflects it.
+        visit.state_store.save()
+        wanted = self._desired_manifests(site, live)
+        if engine.thawing:
+            self.applier.reclaim(live, wanted)
+        claim = self.applier.find_ownership_conflict(live, wanted)
+        if not (claim or engine.frozen):
+            self.applier.apply(live, wanted)
+            self.applier.prune(live, site.name, wanted)
+        sight = self.workload.observe(site, live)
+        if claim or engine.frozen:
+            sight = replace(sight, logins_applied=False)
+        return sight, claim
+
+    def _desired_manifests(self, site: InstanceSpec, live: LiveObjects) -> list[Json]:
+        keys = {
+            "ca.crt": site.engine.secrets["ca.crt"],
+            "tls.crt": site.tls.certificate,
+            "tls.key": site.tls.key,
+        }
+        labels, trusted = (
+            self.workload.tls_secret_labels,
+            operators_with_namespaces(self.workload, site.plane_settings),
+        )
+        return [
+            objects.build_secret(site, site.tls_secret, keys, labels, "kubernetes.io/tls"),
+            network.build_policy(
+                site, self.workload.ports, (namespace for _, namespace in trusted)
+            ),
+            *self.workload.manifests_to_apply(site, live),
+        ]
+
+    def drop_copy(self, visit: ReconcileContext, data_id: str) -> bool:
+        copies = visit.state.copies
+        if data_id not in copies:
+            return True
+        name = copies[data_id].name
+        # Before and after an upgrade in place, it is the same objects.
+        shared = sum(each.name == name for each in copies.values()) > 1
+        if not shared and not (
+            self.applier.remove_parts(visit.live, name.__eq__)
+            and self.remove_volumes(visit.live, name)
+        ):
+            return False
+        del copies[data_id]
+        visit.state_store.save()
+        return True
+
+    def remove_volumes(self, live: LiveObjects, *names: str) -> bool:
+        claims = [each for name in names for each in list_volume_claims(live, self.workload, name)]
+        for each in claims:
+            self.applier.delete(VOLUME_CLAIM, each)
+        return not claims
+
+    def check_backup_store(self, engine: Engine) -> str | None:
+        def probe() -> str | None:
+            try:
+                backup_locations.refresh_location(
+                    self.cluster,
+                    engine,
+                    self.workload.blueprint.family,
+                    self.plane_context.settings,
+                )
+                if kept := backup_locations.get_location(self.cluster, engine.id):
+                    kept.bucket.write(f"{kept.store.root}/probe", b"")
+            except (DriverError, ObjectStoreError) as error:
+                return str(error)
+            return None
+
+        return self.plane_context.cached(engine.id, probe) if engine.plan.backup.enabled else None

@@ -17,8 +17,9 @@ from chandlery.controller.planes.credentials import generate_secrets, get_passwo
 from chandlery.controller.planes.interface import Engine, EngineId
 from chandlery.controller.planes.local import jobs
 from chandlery.controller.planes.local.layout import EngineLayout
+from chandlery.controller.planes.local.logins import list_logins
 from chandlery.controller.planes.local.plane import LocalPlane, remove_tree
-from chandlery.controller.planes.logins import ADMIN_LOGIN, list_logins
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 from tests.helpers import catalog
 
 

@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 import pymysql
 import pytest
 
-from chandlery.controller.planes.local.server import ServerUnreachableError
-from chandlery.controller.planes.logins import list_logins
+from chandlery.controller.planes.interface import ServerUnreachableError
+from chandlery.controller.planes.local.logins import list_logins
 from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.slow

@@ -32,6 +32,13 @@ class DriverError(ChandleryError):
     reason = Reason.ADAPTER_FAILED
 
 
+class ServerUnreachableError(DriverError):
+    """The server does not answer just now, or not to that login."""
+
+    show_to_tenants = False
+    """Whether the message tells tenants more than that."""
+
+
 @dataclass(frozen=True)
 class EngineId:
     namespace: str

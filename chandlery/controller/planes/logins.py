@@ -1,19 +1,11 @@
-"""The logins that an engine should have, as its own Secret lists them."""
+"""A login of an engine, as both data planes describe it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from chandlery.contract.kinds.user import UserAccess
-from chandlery.controller import passwords
-from chandlery.controller.planes.local.layout import EngineLayout
 
 ADMIN_LOGIN = "chandlery"
 """The controller's own login, and its role."""
-TENANTS_BLOCKED_FILE = "closed"
-"""While this file of the configuration says anything, no tenant may log in."""
-
-BuiltinRoles = Mapping[str, tuple[str, UserAccess | None]]
-"""Each of a family's own: its username, and its access. The owner's is None."""
 
 
 @dataclass(frozen=True)
@@ -24,21 +16,3 @@ class EngineLogin:
     enabled: bool
     old_password: str | None = field(default=None, repr=False)
     """During a rotation. It goes on working too, if the engine can hold two passwords."""
-
-
-def list_logins(layout: EngineLayout, roles: BuiltinRoles) -> list[EngineLogin]:
-    engine, enabled = layout.engine, not layout.read_config(TENANTS_BLOCKED_FILE)
-    added = {
-        each.role: (
-            each.username,
-            UserAccess(engine.secrets[passwords.secret_key(each.role, "access")]),
-        )
-        for each in passwords.list_added_logins(engine.secrets)
-    }
-    logins = []
-    for role, (username, access) in {**roles, **added}.items():
-        password, old_password = passwords.current_and_previous(engine.secrets, role)
-        if layout.scratch_job:  # Its job logs in with the stored passwords.
-            password, old_password = engine.secrets[passwords.secret_key(role)], None
-        logins.append(EngineLogin(username, password, access, enabled, old_password))
-    return logins

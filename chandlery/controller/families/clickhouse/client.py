@@ -14,9 +14,7 @@ from urllib.parse import urlencode
 
 import urllib3
 
-from chandlery.controller.planes.interface import DriverError
-from chandlery.controller.planes.local.layout import HOST
-from chandlery.controller.planes.local.server import ServerUnreachableError
+from chandlery.controller.planes.interface import DriverError, ServerUnreachableError
 
 
 def quote(name: str, mark: str = "`") -> str:
@@ -30,7 +28,7 @@ class ClickHouseClient:
     ca_certificate: str
     username: str
     password: str = field(repr=False)
-    host: str = HOST
+    host: str = "localhost"
     timeout: float | None = 10
 
     def fetch_rows(self, query: str) -> list[list[Any]]:

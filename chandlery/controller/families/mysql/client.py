@@ -6,9 +6,7 @@ import pymysql
 from pymysql.constants import CR
 from pymysql.cursors import Cursor
 
-from chandlery.controller.planes.interface import DriverError
-from chandlery.controller.planes.local.layout import HOST
-from chandlery.controller.planes.local.server import ServerUnreachableError
+from chandlery.controller.planes.interface import DriverError, ServerUnreachableError
 
 _FIRST_CLIENT_ERROR, _SERVER_SHUTDOWN_ERROR = 2000, 1053
 
@@ -31,7 +29,7 @@ def connect(
     authority: str,
     username: str,
     password: str,
-    host: str = HOST,
+    host: str = "localhost",
     timeout: int | None = 15,
 ) -> Iterator[Cursor]:
     try:

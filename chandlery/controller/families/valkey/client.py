@@ -6,9 +6,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from chandlery.controller.planes.interface import DriverError
-from chandlery.controller.planes.local.layout import HOST
-from chandlery.controller.planes.local.server import ServerUnreachableError
+from chandlery.controller.planes.interface import DriverError, ServerUnreachableError
 
 
 class ScriptBusyError(ServerUnreachableError):
@@ -17,7 +15,7 @@ class ScriptBusyError(ServerUnreachableError):
 
 @contextmanager
 def connect(
-    port: int, authority: str, username: str, password: str, host: str = HOST
+    port: int, authority: str, username: str, password: str, host: str = "localhost"
 ) -> Iterator[Any]:
     client = redis.Redis(
         host,

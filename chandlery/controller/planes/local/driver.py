@@ -30,18 +30,19 @@ from chandlery.controller.planes.interface import (
     InspectionResult,
     MetricReading,
     Observation,
+    ServerUnreachableError,
 )
 from chandlery.controller.planes.local import failures, jobs
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
+from chandlery.controller.planes.local.logins import TENANTS_BLOCKED_FILE, list_logins
 from chandlery.controller.planes.local.plane import LocalPlane, remove_tree
 from chandlery.controller.planes.local.server import (
     MetricValues,
     Server,
     ServerState,
-    ServerUnreachableError,
     find_error_line,
 )
-from chandlery.controller.planes.logins import ADMIN_LOGIN, TENANTS_BLOCKED_FILE, list_logins
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 # Each is a job, and the folder in which it works.
 _INCOMING_JOB, _DRILL_JOB = "incoming", "drill"

@@ -13,12 +13,13 @@ from pydantic import TypeAdapter
 from chandlery.adapters.files import make_folder, read_tail, subprocess_user_options, write_private
 from chandlery.adapters.supervisor import Program, ProgramStage
 from chandlery.controller.planes.credentials import get_password
-from chandlery.controller.planes.interface import DriverError, Engine
+from chandlery.controller.planes.interface import DriverError, Engine, ServerUnreachableError
 from chandlery.controller.planes.local import backups
 from chandlery.controller.planes.local.layout import EngineLayout
+from chandlery.controller.planes.local.logins import TENANTS_BLOCKED_FILE, list_logins
 from chandlery.controller.planes.local.plane import LocalPlane, partial_path, remove_tree
-from chandlery.controller.planes.local.server import Server, ServerUnreachableError, find_error_line
-from chandlery.controller.planes.logins import ADMIN_LOGIN, TENANTS_BLOCKED_FILE, list_logins
+from chandlery.controller.planes.local.server import Server, find_error_line
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 _BACKUP_CONNECT_TIMEOUT_SECONDS = 30
 

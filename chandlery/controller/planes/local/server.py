@@ -15,18 +15,12 @@ from chandlery.contract.kinds.service_status import Member, ServiceCredential, S
 from chandlery.contract.meta import Json
 from chandlery.controller.planes.interface import DriverError, MemberLimit
 from chandlery.controller.planes.local.layout import EngineLayout
-from chandlery.controller.planes.logins import BuiltinRoles, EngineLogin
+from chandlery.controller.planes.local.logins import BuiltinRoles
+from chandlery.controller.planes.logins import EngineLogin
 
 Command = Sequence[str | Path]
 MetricValues = dict[str, tuple[float, float | None]]
 """By each metric's key: its value, and its limit."""
-
-
-class ServerUnreachableError(DriverError):
-    """The server does not answer just now, or not to that login."""
-
-    show_to_tenants = False
-    """Whether its words say more than that."""
 
 
 @dataclass(frozen=True)

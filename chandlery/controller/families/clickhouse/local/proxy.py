@@ -18,9 +18,9 @@ from chandlery.controller.families.clickhouse.config import (
     SERVER_HTTPS_PORT_NAME,
     SERVER_NATIVE_PORT_NAME,
 )
+from chandlery.controller.planes.interface import ServerUnreachableError
 from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import EngineLayout
-from chandlery.controller.planes.local.server import ServerUnreachableError
 
 
 def tenant_ports(layout: EngineLayout) -> list[int]:

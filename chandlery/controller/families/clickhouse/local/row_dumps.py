@@ -6,8 +6,7 @@ from pathlib import Path
 from chandlery.contract.meta import Json
 from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
 from chandlery.controller.families.clickhouse.local.rename import rename_database
-from chandlery.controller.planes.interface import DriverError
-from chandlery.controller.planes.local.server import ServerUnreachableError
+from chandlery.controller.planes.interface import DriverError, ServerUnreachableError
 
 _SCHEMA_FILE = "schema.json"
 

@@ -18,10 +18,9 @@ from filelock import FileLock
 
 from chandlery.adapters.files import make_folder
 from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
-from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.interface import DriverError, ServerUnreachableError
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.plane import remove_tree
-from chandlery.controller.planes.local.server import ServerUnreachableError
 
 ARCHIVE_FILE = "database.tar"
 _FREEZE_NAME = "chandlery_backup"

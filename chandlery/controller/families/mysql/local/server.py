@@ -36,6 +36,7 @@ from chandlery.controller.families.mysql.scripts import read_script
 from chandlery.controller.planes.credentials import build_connection_values, get_password
 from chandlery.controller.planes.interface import DriverError, MemberLimit
 from chandlery.controller.planes.local.layout import HOST, EngineLayout
+from chandlery.controller.planes.local.logins import list_logins
 from chandlery.controller.planes.local.plane import remove_tree
 from chandlery.controller.planes.local.server import (
     Command,
@@ -44,7 +45,7 @@ from chandlery.controller.planes.local.server import (
     ServerState,
     run_as_engine_user,
 )
-from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin, list_logins
+from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
 
 _RELEASE = "8.4.2"
 TOOLS = Toolset(f"mysql-{_RELEASE}", (f"mysql-server=={_RELEASE}", f"mysql-client=={_RELEASE}"))

@@ -13,9 +13,9 @@ from chandlery.contract.meta import Json
 from chandlery.controller.families.valkey import config
 from chandlery.controller.families.valkey.client import connect
 from chandlery.controller.planes.credentials import get_password
+from chandlery.controller.planes.interface import ServerUnreachableError
 from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import EngineLayout
-from chandlery.controller.planes.local.server import ServerUnreachableError
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 # Sentinel calls it when a replica has been promoted. The last argument is that one's port.

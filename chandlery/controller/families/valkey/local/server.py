@@ -25,7 +25,7 @@ from chandlery.controller.families.valkey.client import ScriptBusyError, connect
 from chandlery.controller.families.valkey.local import proxy, sentinel
 from chandlery.controller.families.valkey.shell import build_script_command
 from chandlery.controller.planes.credentials import build_connection_values, get_password
-from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.interface import DriverError, ServerUnreachableError
 from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.local.server import (
@@ -33,7 +33,6 @@ from chandlery.controller.planes.local.server import (
     MetricValues,
     Server,
     ServerState,
-    ServerUnreachableError,
     run_as_engine_user,
 )
 from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin

@@ -1,12 +1,12 @@
 """The SQL that both planes run as a superuser in each of a service's databases."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from chandlery.contract.kinds.service_status import UnloggedTables
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
 from chandlery.contract.text import sanitize_text
+from chandlery.controller.families.shared.scripts import read_script
 
 # No tenant's login can have a hyphen in its name.
 GROUPS = READERS_GROUP, WRITERS_GROUP = "chandlery-read", "chandlery-write"
@@ -28,13 +28,12 @@ SAFE_SESSION_SETTINGS = (
 )
 
 
-def _read_script(name: str) -> str:
-    return Path(__file__).with_name(name).read_text("utf-8")
-
-
-CREATE_GROUPS = _read_script("groups.sql")
-REPAIR_SCRIPTS = (_read_script("privileges.sql"), _read_script("extensions.sql"))
-AFTER_RENAME = _read_script("renamed.sql")
+CREATE_GROUPS = read_script(__package__, "groups.sql")
+REPAIR_SCRIPTS = (
+    read_script(__package__, "privileges.sql"),
+    read_script(__package__, "extensions.sql"),
+)
+AFTER_RENAME = read_script(__package__, "renamed.sql")
 # Those that a tenant's login may enter. A limit of -2 marks one that is half dropped.
 LIST_DATABASES = """
 SELECT datname FROM pg_database WHERE datallowconn AND datconnlimit <> -2

@@ -1,6 +1,6 @@
 """The shell scripts that both planes run."""
 
-from chandlery.controller.planes.kubernetes.stateful import shell_command
+from chandlery.controller.families.shared.scripts import shell_command
 
 
 def build_script_command(*names: str) -> list[str]:

@@ -1,8 +1,6 @@
-"""For engines that have no operator: a StatefulSet of our own, its volumes and its scripts."""
+"""For engines that have no operator: a StatefulSet of our own, and its volumes."""
 
 from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
 
 from chandlery.adapters.kube.builtin import POD, STATEFUL_SET, VOLUME_CLAIM
 from chandlery.contract.meta import Json
@@ -15,16 +13,6 @@ from chandlery.controller.planes.kubernetes.workload import CompletedBackup, Obs
 
 DATA_VOLUME = "data"
 """The name of a member's volume in its pod."""
-
-
-@cache
-def _read_script(package: str, name: str) -> str:
-    return files(package).joinpath("scripts", f"{name}.sh").read_text("utf-8")
-
-
-def shell_command(package: str, *names: str) -> list[str]:
-    """Runs those files of the package's folder `scripts` as one. Values reach them as variables."""
-    return ["sh", "-euc", "\n".join(_read_script(package, each) for each in names)]
 
 
 def pod_names(site: InstanceSpec) -> list[str]:

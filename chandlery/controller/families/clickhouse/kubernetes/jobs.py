@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from importlib.resources import files
 
 from chandlery.adapters.kube.builtin import JOB
 from chandlery.contract.meta import Json
 from chandlery.controller.families.clickhouse.kubernetes import config, installations, logins, nodes
+from chandlery.controller.families.shared.scripts import read_script
 from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.kubernetes import objects
 from chandlery.controller.planes.kubernetes.instance_spec import (
@@ -18,7 +18,7 @@ from chandlery.controller.planes.kubernetes.instance_spec import (
 from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
-_SCRIPT = files(__package__).joinpath("tasks.sh").read_text("utf-8")
+_SCRIPT = read_script(__package__, "tasks.sh")
 _REJOIN_INTERVAL_SECONDS = 600
 _Environment = Mapping[str, str | Json]
 

@@ -1,15 +1,15 @@
 """Keeps the engine from opening connections. Release 18.16 has no grant or setting for that."""
 
-from importlib.resources import files
 from pathlib import Path
 
 from chandlery.adapters.tools import Toolset
+from chandlery.controller.families.shared.scripts import read_script
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.server import Command
 
 # The launcher gets a Python of its own: the engines' user may be unable to read ours.
 TOOLS = Toolset("seccomp", ("libseccomp==2.6.0", "python=3.12", "pip"), ("pyseccomp==0.1.2",))
-_LAUNCHER_SOURCE = files(__package__).joinpath("launcher.py").read_text("utf-8")
+_LAUNCHER_SOURCE = read_script(__package__, "launcher.py")
 _SECCOMP_ACTIONS_FILE = Path("/proc/sys/kernel/seccomp/actions_avail")
 
 

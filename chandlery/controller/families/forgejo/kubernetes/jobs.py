@@ -1,15 +1,14 @@
 """Taking a dump, and loading one."""
 
-from importlib.resources import files as resources
-
 from chandlery.contract.meta import Json
 from chandlery.controller.families.forgejo.kubernetes import files, server
+from chandlery.controller.families.shared.scripts import read_script
 from chandlery.controller.planes.kubernetes import objects, stateful
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 # Forgejo's image has no SQLite shell.
 _PYTHON_IMAGE = "python:3.13-alpine"
-_SNAPSHOT_SCRIPT = resources(__package__).joinpath("scripts", "snapshot.py").read_text("utf-8")
+_SNAPSHOT_SCRIPT = read_script(__package__, "scripts/snapshot.py")
 _VERIFY_DIR = "/trial"
 
 

@@ -4,6 +4,7 @@ from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import INTERNAL_GROUP
 from chandlery.controller.families.forgejo.blueprint import ADMIN_USERNAME
 from chandlery.controller.families.forgejo.kubernetes import files
+from chandlery.controller.families.shared.scripts import shell_command
 from chandlery.controller.planes.kubernetes import objects, stateful
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
@@ -54,7 +55,7 @@ def build_container(
         name,
         image(site),
         # The image's own init, which reaps what git leaves behind.
-        ["dumb-init", "--", *stateful.shell_command(__package__, "common", *scripts)],
+        ["dumb-init", "--", *shell_command(__package__, "common", *scripts)],
         shared | variables,
         {stateful.DATA_VOLUME: files.DATA_DIR, "config": files.CONFIG_DIR} | mounts,
         resources=site.resources,

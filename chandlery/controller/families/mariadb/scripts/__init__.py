@@ -1,8 +1,7 @@
 """The shell scripts in which MariaDB differs from MySQL."""
 
 from functools import partial
-from pathlib import Path
 
-from chandlery.controller.families.mysql import scripts
+from chandlery.controller.families.shared import scripts
 
-read_script = partial(scripts.read_script, folder=Path(__file__).parent)
+read_script = partial(scripts.read_script, __package__)

@@ -1,9 +1,7 @@
 """Shell scripts. Jobs on Kubernetes run all, the local plane those that pack and unpack."""
 
-from functools import cache
-from pathlib import Path
+from functools import partial
 
+from chandlery.controller.families.shared import scripts
 
-@cache
-def read_script(name: str, folder: Path = Path(__file__).parent) -> str:
-    return (folder / name).read_text()
+read_script = partial(scripts.read_script, __package__)

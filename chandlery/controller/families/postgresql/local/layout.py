@@ -1,6 +1,5 @@
 """What a PostgreSQL engine adds to the usual layout."""
 
-from functools import cache
 from pathlib import Path
 
 from chandlery.adapters.files import engine_account, write_private
@@ -8,6 +7,7 @@ from chandlery.adapters.home import Home
 from chandlery.adapters.tools import Toolset
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT, READ_WRITE
 from chandlery.controller.families.postgresql.local.releases import tools_for
+from chandlery.controller.families.shared.scripts import read_script
 from chandlery.controller.planes.local import layout
 from chandlery.controller.planes.local.layout import member_part
 
@@ -53,7 +53,7 @@ class PostgresqlLayout(layout.EngineLayout):
 
     def install_script(self, script: str) -> Path:
         """Copies one of this package's scripts to where the engine's user can read it."""
-        return self.write_config(script, _read_script(script))
+        return self.write_config(script, read_script(__package__, script))
 
 
 def update_member_scripts(home: Home) -> None:
@@ -61,9 +61,6 @@ def update_member_scripts(home: Home) -> None:
     for installed in home.root.glob("engines/*/config/member_script.py"):
         # The one that the other runs comes first.
         for script in ("patroni_script.py", installed.name):
-            write_private(installed.with_name(script), _read_script(script), engine_account())
-
-
-@cache
-def _read_script(script: str) -> str:
-    return Path(__file__).with_name(script).read_text("utf-8")
+            write_private(
+                installed.with_name(script), read_script(__package__, script), engine_account()
+            )

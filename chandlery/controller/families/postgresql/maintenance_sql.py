@@ -33,7 +33,7 @@ REPAIR_SCRIPTS = (
     read_script(__package__, "privileges.sql"),
     read_script(__package__, "extensions.sql"),
 )
-AFTER_RENAME = read_script(__package__, "renamed.sql")
+AFTER_RENAME = read_script(__package__, "after_rename.sql")
 # Those that a tenant's login may enter. A limit of -2 marks one that is half dropped.
 LIST_DATABASES = """
 SELECT datname FROM pg_database WHERE datallowconn AND datconnlimit <> -2

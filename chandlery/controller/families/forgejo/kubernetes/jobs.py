@@ -20,7 +20,7 @@ def build_backup_job(site: InstanceSpec, name: str) -> Json:
     )
     variables = {"WORK": objects.WORK_DIR, "TRIAL": _VERIFY_DIR}
     dump = server.build_container(
-        site, "dump", ["unpacking", "dump"], variables, {"trial": _VERIFY_DIR}
+        site, "dump", ["unpack", "dump"], variables, {"trial": _VERIFY_DIR}
     )
     return objects.build_job(
         site,
@@ -39,9 +39,7 @@ def build_backup_job(site: InstanceSpec, name: str) -> Json:
 
 def build_restore_job(site: InstanceSpec) -> Json:
     assert site.origin is not None
-    load = server.build_container(
-        site, "load", ["unpacking", "load"], {"WORK": objects.WORK_DIR}, {}
-    )
+    load = server.build_container(site, "load", ["unpack", "load"], {"WORK": objects.WORK_DIR}, {})
     data = (
         _ephemeral_volume(site, stateful.DATA_VOLUME)
         if site.is_drill

@@ -200,7 +200,7 @@ def _build_container(
     folder: str = "",
 ) -> Json:
     functions = "".join(f"{key}() {{\n{body}}}\n" for key, body in programs.shell_functions.items())
-    text = read_script("archive.sh") + functions + read_script(f"{name}.sh")
+    text = read_script("encryption.sh") + functions + read_script(f"{name}.sh")
     own = {
         "SERVER": programs.server_program,
         "DATA": DATA_DIR,

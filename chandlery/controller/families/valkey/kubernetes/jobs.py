@@ -14,7 +14,7 @@ def build_backup_job(site: InstanceSpec, name: str) -> Json:
         "HOSTS": " ".join(files.direct_hosts(site)),
         "WORK": objects.WORK_DIR,
     }
-    command = build_script_command("asking", "dump")
+    command = build_script_command("client", "dump")
     dump = objects.build_container(
         "dump", members.image(site), command, variables, {"tls": files.TLS_DIR}
     )

@@ -18,6 +18,11 @@ _EXPORTER_IMAGE = "oliver006/redis_exporter:v1.88.0"
 _REPORT_FILE, _SERVICE_ACCOUNT_DIR = "/report/line", "/account"
 _MOUNTS = {stateful.DATA_VOLUME: files.DATA_DIR, "config": files.CONFIG_DIR, "tls": files.TLS_DIR}
 _SCRIPT_TIMEOUT_SECONDS = 300
+_SCRIPTS_BY_CONTAINER = {
+    CONTAINER: ("durability", "server"),
+    "sentinel": ("sentinel",),
+    "keeper": ("agent",),
+}
 _POD_NAME_REF = {"fieldRef": {"fieldPath": "metadata.name"}}
 
 Environment = dict[str, str | Json]
@@ -81,9 +86,7 @@ def _valkey_container(
         "DATA": files.DATA_DIR,
         "CONFIG": files.CONFIG_DIR,
     }
-    command = build_script_command(
-        "asking", "member", *(("outlived", "server") if name == CONTAINER else (name,))
-    )
+    command = build_script_command("client", "peers", *_SCRIPTS_BY_CONTAINER[name])
     return objects.build_container(
         name, image(site), command, shared | variables, _MOUNTS | mounts, **more
     )
@@ -91,13 +94,13 @@ def _valkey_container(
 
 def _server_container(site: InstanceSpec) -> Json:
     alive = {
-        "exec": {"command": build_script_command("asking", "alive")},
+        "exec": {"command": build_script_command("client", "liveness")},
         "periodSeconds": 30,
         "timeoutSeconds": 20,
         "failureThreshold": _SCRIPT_TIMEOUT_SECONDS // 30,
     }
     handover = {
-        "preStop": {"exec": {"command": build_script_command("asking", "member", "handover")}}
+        "preStop": {"exec": {"command": build_script_command("client", "peers", "switchover")}}
     }
     return _valkey_container(
         site,

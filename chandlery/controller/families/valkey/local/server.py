@@ -65,7 +65,7 @@ class ValkeyServer(Server):
             "ROUTE": layout.run_folder / nginx_proxy.UPSTREAM_FILE,
         }
         start = layout.write_config(
-            "start.sh", build_script_command("asking", "outlived", "start")[-1]
+            "start.sh", build_script_command("client", "durability", "start_local")[-1]
         )
         assignments = (f"{key}={value}" for key, value in variables.items())
         # Sentinel has had it record its settings in its own file, and only arguments outrank that.
@@ -200,7 +200,7 @@ class ValkeyServer(Server):
             "WORK": layout.make_engine_folder(folder),
             "VALKEYCLI_AUTH": get_password(layout.engine, ADMIN_LOGIN),
         }
-        run_as_engine_user(layout, build_script_command("asking", "dump"), env=variables)
+        run_as_engine_user(layout, build_script_command("client", "dump"), env=variables)
 
     def unpack_backup(self, layout: EngineLayout, backup: Path) -> None:
         """Where it logs every write, Valkey reads only that log, which may begin as a snapshot."""

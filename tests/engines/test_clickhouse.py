@@ -17,9 +17,8 @@ from hypothesis import strategies as st
 from chandlery.adapters.files import subprocess_user_options
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.tools import find_system_program
-from chandlery.controller.families.clickhouse import config
 from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
-from chandlery.controller.families.clickhouse.local import proxy, sandbox
+from chandlery.controller.families.clickhouse.local import config, proxy, sandbox
 from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.planes.interface import BackupSource, DriverError
 from chandlery.controller.planes.local import backups
@@ -348,7 +347,9 @@ def test_a_service_of_the_first_release_is_confined_and_keeps_its_ports(plane, k
     with clickhouse(plane) as service, listener() as (listening, address):
         layout, ports = service.layout, proxy.tenant_ports(service.layout)
         with (
-            mock.patch.multiple(config, SERVER_NATIVE="member-1", SERVER_HTTPS="https"),
+            mock.patch.multiple(
+                config, SERVER_NATIVE_PORT_NAME="member-1", SERVER_HTTPS_PORT_NAME="https"
+            ),
             mock.patch.object(sandbox, "wrap_command", lambda _, command: command),
             mock.patch.object(FAMILIES["clickhouse"].server, "sidecar_programs", return_value=[]),
         ):

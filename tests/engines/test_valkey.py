@@ -18,6 +18,7 @@ from chandlery.adapters.tools import VALKEY
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.families.valkey import config
+from chandlery.controller.families.valkey.local import member_config
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import BackupSource, DriverError
 from chandlery.controller.planes.local import backups
@@ -140,7 +141,7 @@ def test_a_backup_in_the_older_format_restores(plane):
         backup.mkdir()
         where = [
             "-p",
-            str(config.server_port(layout, 1)),
+            str(member_config.server_port(layout, 1)),
             "--tls",
             "--cacert",
             layout.config_folder / "ca.crt",
@@ -249,7 +250,7 @@ def test_a_service_of_the_first_release_moves_behind_the_proxy_and_keeps_its_por
     with valkey(plane, maxclients="50") as service, ExitStack() as held:
         layout, port = service.layout, service.layout.member_port(1)
         with (
-            mock.patch.object(config, "server_port", return_value=port),
+            mock.patch.object(member_config, "server_port", return_value=port),
             mock.patch.object(config, "SERVER_MAXCLIENTS", 50),
             mock.patch.object(FAMILIES["valkey"].server, "sidecar_programs", return_value=[]),
         ):

@@ -4,6 +4,9 @@ from chandlery.controller.families.mysql import blueprint as mysql
 from chandlery.controller.families.mysql.snippets import DRIVER_SNIPPETS
 from chandlery.controller.families.shared import metrics, operations
 
+BACKUP_FORMAT = "mariadb-backup-v1"
+JDBC_URL_TEMPLATE = "jdbc:mariadb://{}?sslMode=verify-full"
+
 _CLI_SNIPPET = """\
 mariadb -h $host -P $port --protocol=TCP -u $username -p \\
   --ssl-verify-server-cert --ssl-ca=$ca_file $database
@@ -27,10 +30,12 @@ BLUEPRINT = mysql.BLUEPRINT.model_copy(
             *metrics.PROCESS_METRICS,
         ],
         "operations": [
-            mysql.BLUEPRINT.operations[0],
+            mysql.BACKUP_OPERATION,
             operations.resize(_RESTART_IMPACT),
             operations.EXPAND_STORAGE,
-            *mysql.BLUEPRINT.operations[1:],
+            mysql.UPDATE_PARAMETERS_OPERATION,
+            operations.rotate_credentials(),
+            operations.restore_to_new(),
         ],
         "snippets": [Snippet(title="mariadb", template=_CLI_SNIPPET), *DRIVER_SNIPPETS],
         "client": mysql.build_client("mariadb", "--ssl-verify-server-cert"),

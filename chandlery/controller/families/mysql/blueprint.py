@@ -1,7 +1,5 @@
 """MySQL's blueprint, which MariaDB's follows."""
 
-from collections.abc import Mapping
-
 from chandlery.contract.kinds.blueprint import Blueprint, Client, EndpointBlueprint, MutationClass
 from chandlery.controller.families.mysql import snippets
 from chandlery.controller.families.shared import metrics, operations
@@ -19,6 +17,8 @@ from chandlery.controller.planes.logins import ADMIN_LOGIN
 OWNER, READONLY = "owner", "readonly"
 OWNER_USERNAME = "app"
 READ_WRITE, READ_ONLY = "read-write", "read-only"
+BACKUP_FORMAT = "mysql-clone-v1"
+JDBC_URL_TEMPLATE = "jdbc:mysql://{}?sslMode=VERIFY_IDENTITY"
 
 _NAME_FORMAT = (r"[a-z][a-z0-9_]{1,63}", "Write its name in lowercase, such as utf8mb4.")
 _ISOLATION_LEVELS = ("READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE")
@@ -64,13 +64,6 @@ SETTINGS_SCHEMA = settings_schema(
 )
 
 
-def find_range_problem(values: Mapping[str, str]) -> str | None:
-    for key, (least, most) in SETTING_RANGES.items():
-        if key in values and not least <= int(values[key]) <= most:
-            return f"{key} must be between {least} and {most}."
-    return None
-
-
 def build_client(program: str, *verifying: str) -> Client:
     place = ["--protocol=TCP", "--host=$host", "--port=$port", "--database=$database"]
     # A password in ~/.my.cnf would overrule the variable. MariaDB's own character set has no emoji.
@@ -83,6 +76,14 @@ def build_client(program: str, *verifying: str) -> Client:
 
 
 CONNECTIONS_METRIC = metrics.connections("Close idle ones, or raise max_connections.")
+BACKUP_OPERATION = operations.backup(
+    "Copies the server's files as of one moment, while it goes on serving."
+)
+UPDATE_PARAMETERS_OPERATION = operations.update_parameters(
+    SETTINGS_SCHEMA,
+    "Sets the engine's own settings, once it has accepted them in a trial.",
+    "None. New connections get the new values.",
+)
 SYSTEM_DATABASES = ("mysql", "sys", "information_schema", "performance_schema")
 
 BLUEPRINT = Blueprint(
@@ -124,12 +125,8 @@ BLUEPRINT = Blueprint(
         EndpointBlueprint(name=READ_ONLY, description="A replica, or else the one server."),
     ],
     operations=[
-        operations.backup("Copies the server's files as of one moment, while it goes on serving."),
-        operations.update_parameters(
-            SETTINGS_SCHEMA,
-            "Sets the engine's own settings, once it has accepted them in a trial.",
-            "None. New connections get the new values.",
-        ),
+        BACKUP_OPERATION,
+        UPDATE_PARAMETERS_OPERATION,
         operations.rotate_credentials(),
         operations.restore_to_new(),
     ],

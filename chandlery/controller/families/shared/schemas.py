@@ -93,3 +93,13 @@ def parameters_schema(*required: str, at_least_one: bool = False, **properties: 
 
 def text_schema(title: str, description: str = "") -> Json:
     return {"type": "string", "maxLength": 300, "title": title, "description": description}
+
+
+def find_range_problem(
+    values: Mapping[str, str], ranges: Mapping[str, tuple[int, int]]
+) -> str | None:
+    """Returns a message about the first setting that is outside its range."""
+    for key, (low, high) in ranges.items():
+        if key in values and not low <= int(values[key]) <= high:
+            return f"{key} must be between {low} and {high}."
+    return None

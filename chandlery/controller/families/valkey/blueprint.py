@@ -28,7 +28,7 @@ _EVICTION_POLICIES = (
     *("noeviction", "allkeys-lru", "allkeys-lfu", "allkeys-random"),
     *("volatile-lru", "volatile-lfu", "volatile-random", "volatile-ttl"),
 )
-_MEMORY_UNITS = {"k": 10**3, "kb": 2**10, "m": 10**6, "mb": 2**20, "g": 10**9, "gb": 2**30}
+MEMORY_UNITS = {"k": 10**3, "kb": 2**10, "m": 10**6, "mb": 2**20, "g": 10**9, "gb": 2**30}
 _SETTINGS_SCHEMA = settings_schema(
     {
         "maxmemory": (
@@ -51,8 +51,9 @@ _SETTINGS_SCHEMA = settings_schema(
             "Which events are published. Default: none.",
         ),
     },
-    memory_limits={"maxmemory": {"percent": 100, "units": _MEMORY_UNITS}},
+    memory_limits={"maxmemory": {"percent": 100, "units": MEMORY_UNITS}},
 )
+CACHE_ENDPOINT = EndpointBlueprint(name=CACHE, description="The primary, also after a failover.")
 
 BLUEPRINT = Blueprint(
     family="valkey",
@@ -107,10 +108,10 @@ BLUEPRINT = Blueprint(
         metric="dataset",
         percent=75,
         setting="maxmemory",
-        units=_MEMORY_UNITS,
+        units=MEMORY_UNITS,
     ),
     endpoints=[
-        EndpointBlueprint(name=CACHE, description="The primary, also after a failover."),
+        CACHE_ENDPOINT,
         EndpointBlueprint(
             name=REPLICAS, description="The replicas in turn, or the primary while there is none."
         ),

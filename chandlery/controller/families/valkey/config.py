@@ -1,23 +1,23 @@
-"""One member's configuration."""
+"""Valkey's settings, and the directives that both data planes give its members."""
 
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from chandlery.adapters.files import write_private
-from chandlery.adapters.ports import LOOPBACK
 from chandlery.contract.quantities import MIB, format_bytes, parse_bytes
+from chandlery.controller.families.shared.schemas import find_range_problem
+from chandlery.controller.families.valkey.blueprint import MEMORY_UNITS
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import Engine
-from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 ACL_FILE = "users.acl"
 SENTINEL_GROUP = "main"
+SCRIPT_TIMEOUT_SECONDS = 300
+"""How long a script may block a member before the member is restarted."""
 MAX_CLIENTS = 10_000
 SERVER_MAXCLIENTS = MAX_CLIENTS + 200
 """The server's own limit: all that nginx can pass on, and room for our own connections."""
-_MEMORY_UNITS = {"": 1, "k": 10**3, "kb": 2**10, "m": 10**6, "mb": 2**20, "g": 10**9, "gb": 2**30}
 _SETTING_RANGES = {"maxclients": (50, MAX_CLIENTS), "timeout": (0, 2**31 - 1)}
 
 
@@ -53,17 +53,14 @@ def too_small_message(engine: Engine) -> str:
 
 def maxmemory(engine: Engine) -> int:
     _, number, unit = re.split(r"([0-9]+)", effective_settings(engine)["maxmemory"].lower())
-    return int(number) * _MEMORY_UNITS[unit]
+    return int(number) * (MEMORY_UNITS[unit] if unit else 1)
 
 
 def find_problem(engine: Engine) -> str | None:
     values, memory = effective_settings(engine), parse_bytes(engine.configuration.memory)
     if not 16 * MIB <= maxmemory(engine) <= memory:
         return f"maxmemory must be between 16 MiB and the member's memory, {format_bytes(memory)}."
-    for key, (least, most) in _SETTING_RANGES.items():
-        if not least <= int(values[key]) <= most:
-            return f"{key} must be between {least} and {most}."
-    return None
+    return find_range_problem(values, _SETTING_RANGES)
 
 
 def format_directives(values: Mapping[str, object]) -> str:
@@ -81,10 +78,6 @@ def tls_directives(folder: Path | str, port: int) -> dict[str, object]:
         "tls-replication": "yes",
         "set-proc-title": "no",
     }
-
-
-def listen_directives(layout: EngineLayout, port: int) -> dict[str, object]:
-    return {"bind": LOOPBACK} | tls_directives(layout.config_folder, port)
 
 
 def fixed_directives(engine: Engine) -> dict[str, object]:
@@ -108,43 +101,3 @@ def sentinel_directives(host: str, port: int, quorum: int, secret: str) -> list[
         f"down-after-milliseconds {SENTINEL_GROUP} 5000",
         f"failover-timeout {SENTINEL_GROUP} 10000",
     ]
-
-
-def server_port(layout: EngineLayout, ordinal: int) -> int:
-    """Returns the port that a member listens on. nginx has a lone member's, for tenants."""
-    return layout.member_port(ordinal) if len(layout.ordinals) > 1 else layout.port("server")
-
-
-def configured_port(layout: EngineLayout, ordinal: int) -> int:
-    """Returns the port in a member's file. An engine kept by an older release has its old one."""
-    text = layout.read_config(settings_file(layout, ordinal).name)
-    found = re.search(r'^tls-port "(\d+)"$', text, re.MULTILINE)
-    return int(found[1]) if found else server_port(layout, ordinal)
-
-
-def settings_file(layout: EngineLayout, ordinal: int) -> Path:
-    return layout.config_folder / f"{member_part(ordinal)}.conf"
-
-
-def write_member_config(layout: EngineLayout, ordinal: int) -> Path:
-    """Returns the member's own file, in which Sentinel has it record whom it follows."""
-    engine, folder = layout.engine, layout.make_engine_folder(layout.member_folder(ordinal))
-    port, ours = server_port(layout, ordinal), settings_file(layout, ordinal)
-    if ours.exists() and format_directives(
-        {"maxclients": SERVER_MAXCLIENTS}
-    ) not in layout.read_config(ours.name):
-        # An older release started it, with another command and maybe on the port that nginx needs.
-        # The driver starts it again.
-        layout.plane.supervisor.stop_and_remove([layout.program_name(member_part(ordinal))])
-    values = listen_directives(layout, port) | {
-        "dir": layout.make_engine_folder(layout.data_folder(ordinal)),
-        "aclfile": layout.config_folder / ACL_FILE,
-        **fixed_directives(engine),
-        # A copy that is being restored must lose no key to a smaller limit.
-        **({} if layout.scratch_job else server_settings(engine)),
-    }
-    layout.write_config(ours.name, format_directives(values))
-    if not (own := folder / "valkey.conf").exists():
-        follows = f"replicaof {LOOPBACK} {layout.member_port(1)}\n" if ordinal > 1 else ""
-        write_private(own, format_directives({"include": ours}) + follows, layout.plane.account)
-    return own

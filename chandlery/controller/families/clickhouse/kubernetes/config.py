@@ -1,13 +1,12 @@
 """What is laid over the image's configuration and the operator's. A change restarts every node,
 so nothing here follows from what a tenant can edit."""
 
-from collections.abc import Mapping
 from urllib.parse import urlsplit
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from chandlery.contract.meta import Json
 from chandlery.contract.quantities import parse_bytes
 from chandlery.contract.rules.logins import MAX_USERS
+from chandlery.controller.families.clickhouse.config_xml import render_xml
 from chandlery.controller.families.clickhouse.kubernetes import logins, nodes
 from chandlery.controller.families.clickhouse.kubernetes.blueprint import OBJECT_STORAGE
 from chandlery.controller.planes.interface import DriverError
@@ -36,8 +35,8 @@ _REMOVE, _REPLACE = {"@remove": "remove"}, {"@replace": "replace"}
 def build_config_files(site: InstanceSpec) -> dict[str, str]:
     # ClickHouse merges them by name, and these must come after the operator's.
     return {
-        "config.d/zz-chandlery.xml": _render_xml(_server_config(site)),
-        "users.d/zz-chandlery.xml": _render_xml(_users_config(site)),
+        "config.d/zz-chandlery.xml": render_xml("clickhouse", _server_config(site)),
+        "users.d/zz-chandlery.xml": render_xml("clickhouse", _users_config(site)),
     }
 
 
@@ -166,22 +165,3 @@ def _users_config(site: InstanceSpec) -> Json:
         # The operator would let `default` in from every node, with all rights and no password.
         "users": {"default": _REMOVE, ADMIN_LOGIN: admin},
     }
-
-
-def _render_xml(values: Json) -> str:
-    indent(root := _fill_element(Element("clickhouse"), values))
-    return tostring(root, "unicode")
-
-
-def _fill_element(element: Element, value: object) -> Element:
-    """A key that begins with @ is an attribute, and a list repeats its tag."""
-    if not isinstance(value, Mapping):
-        element.text = str(value)
-        return element
-    for key, inner in value.items():
-        if key.startswith("@"):
-            element.set(key[1:], inner)
-            continue
-        for each in inner if isinstance(inner, list) else [inner]:
-            _fill_element(SubElement(element, key), each)
-    return element

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.names import digest
 from chandlery.controller.families.clickhouse.client import quote
-from chandlery.controller.families.clickhouse.config import default_limits
+from chandlery.controller.families.clickhouse.limits import default_limits
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 TENANT_PROFILE = "tenant"

@@ -15,7 +15,6 @@ from chandlery.controller.families.clickhouse.blueprint import (
     READ_WRITE,
     READONLY,
 )
-from chandlery.controller.families.clickhouse.config import find_limits_problem
 from chandlery.controller.families.clickhouse.connection import build_connection_details
 from chandlery.controller.families.clickhouse.kubernetes import config, installations, jobs, nodes
 from chandlery.controller.families.clickhouse.kubernetes.blueprint import BLUEPRINT, READ_ONLY
@@ -30,6 +29,7 @@ from chandlery.controller.families.clickhouse.kubernetes.nodes import (
     QUERY,
     ClickHouseNode,
 )
+from chandlery.controller.families.clickhouse.limits import find_limits_problem
 from chandlery.controller.planes.interface import DriverError, Engine
 from chandlery.controller.planes.kubernetes import objects, readiness
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec

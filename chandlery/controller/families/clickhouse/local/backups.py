@@ -5,10 +5,9 @@ import tarfile
 from dataclasses import replace
 from pathlib import Path
 
-from chandlery.controller.families.clickhouse import config
 from chandlery.controller.families.clickhouse.blueprint import OWNER, OWNER_USERNAME
 from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
-from chandlery.controller.families.clickhouse.local import restore, row_dumps, snapshots
+from chandlery.controller.families.clickhouse.local import config, restore, row_dumps, snapshots
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.plane import remove_tree

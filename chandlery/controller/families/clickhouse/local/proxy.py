@@ -12,7 +12,7 @@ from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.supervisor import Program
 from chandlery.adapters.tools import NGINX
 from chandlery.controller.families.clickhouse.client import ClickHouseClient
-from chandlery.controller.families.clickhouse.config import (
+from chandlery.controller.families.clickhouse.local.config import (
     HTTPS_PORT_NAME,
     MAX_CONNECTIONS,
     SERVER_HTTPS_PORT_NAME,

@@ -7,7 +7,6 @@ from chandlery.adapters.tools import NGINX
 from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
-from chandlery.controller.families.clickhouse import config
 from chandlery.controller.families.clickhouse.blueprint import (
     BLUEPRINT,
     OWNER,
@@ -17,7 +16,8 @@ from chandlery.controller.families.clickhouse.blueprint import (
 )
 from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
 from chandlery.controller.families.clickhouse.connection import build_connection_details
-from chandlery.controller.families.clickhouse.local import backups, proxy, restore, sandbox
+from chandlery.controller.families.clickhouse.limits import find_limits_problem
+from chandlery.controller.families.clickhouse.local import backups, config, proxy, restore, sandbox
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import MemberLimit
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
@@ -85,7 +85,7 @@ class ClickHouseServer(Server):
         return ServerState(version, at_connection_limit=full)
 
     def settings_problem(self, layout: EngineLayout) -> str | None:
-        return config.find_limits_problem(layout.engine.configuration)
+        return find_limits_problem(layout.engine.configuration)
 
     def update_retained_engine(self, layout: EngineLayout, converge: Callable[[], bool]) -> bool:
         return converge()  # It confines the server.

@@ -1,7 +1,8 @@
 from chandlery.contract.kinds.blueprint import Impact
 from chandlery.contract.kinds.common import Risk
 from chandlery.controller.families.mariadb.blueprint import BLUEPRINT as LOCAL
-from chandlery.controller.families.mysql.kubernetes.common import build_kubernetes_blueprint
+from chandlery.controller.families.mysql.blueprint import BACKUP_OPERATION
+from chandlery.controller.families.mysql.kubernetes.blueprint import build_kubernetes_blueprint
 from chandlery.controller.families.mysql.kubernetes.settings import SETTINGS_SCHEMA
 from chandlery.controller.families.shared import metrics, operations
 from chandlery.controller.families.shared.schemas import object_schema
@@ -20,7 +21,7 @@ BLUEPRINT = build_kubernetes_blueprint(
     # One exporter reads all members, so no rate can be told apart by pod.
     metrics=[each for each in LOCAL.metrics if each != metrics.QUERIES],
     operations=[
-        LOCAL.operations[0],
+        BACKUP_OPERATION,
         operations.resize(_ROLLING_RESTART_IMPACT),
         operations.EXPAND_STORAGE,
         operations.update_parameters(

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from chandlery.adapters.kube.builtin import VOLUME_CLAIM
 from chandlery.contract.kinds.service_status import Address, Member
 from chandlery.contract.meta import Json, get_path
+from chandlery.controller.families.mariadb.blueprint import BACKUP_FORMAT, JDBC_URL_TEMPLATE
 from chandlery.controller.families.mariadb.kubernetes import server, users
 from chandlery.controller.families.mariadb.kubernetes.blueprint import BLUEPRINT
-from chandlery.controller.families.mariadb.local.server import MariaDbServer
 from chandlery.controller.families.mysql.blueprint import READ_WRITE
 from chandlery.controller.families.mysql.kubernetes import backups, jobs, settings
 from chandlery.controller.families.mysql.kubernetes.common import BaseMySqlWorkload
@@ -46,7 +46,7 @@ class MariaDbWorkload(BaseMySqlWorkload):
     )
     ports = (jobs.PORT,)
     main_container = "mariadb"
-    backup_format, jdbc_url_template = MariaDbServer.backup_format, MariaDbServer.jdbc_url_template
+    backup_format, jdbc_url_template = BACKUP_FORMAT, JDBC_URL_TEMPLATE
     tls_secret_labels = server.WATCH_LABELS
     collations = (*settings.COLLATIONS, "utf8mb4_uca1400_ai_ci", "utf8mb4_uca1400_as_cs")
     sql_modes = (*settings.SQL_MODES, server.NO_AUTO_CREATE_USER)

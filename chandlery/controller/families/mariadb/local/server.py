@@ -5,7 +5,11 @@ from typing import IO
 from pymysql.cursors import Cursor
 
 from chandlery.adapters.tools import find_system_program
-from chandlery.controller.families.mariadb.blueprint import BLUEPRINT
+from chandlery.controller.families.mariadb.blueprint import (
+    BACKUP_FORMAT,
+    BLUEPRINT,
+    JDBC_URL_TEMPLATE,
+)
 from chandlery.controller.families.mariadb.scripts import read_script
 from chandlery.controller.families.mysql.local.server import MySqlServer, reserved_port
 from chandlery.controller.planes.interface import DriverError, MemberLimit
@@ -20,7 +24,7 @@ _PROGRAM_NAMES = {"mysqld": "mariadbd", "mysql": "mariadb"}
 class MariaDbServer(MySqlServer):
     blueprint = BLUEPRINT
     toolsets = ()
-    backup_format = "mariadb-backup-v1"
+    backup_format = BACKUP_FORMAT
     max_members = MemberLimit(1, "Galera")
     system_programs = (*_PROGRAM_NAMES.values(), _INSTALL_PROGRAM)
     debian_packages = "mariadb-server mariadb-backup zstd"
@@ -29,7 +33,7 @@ class MariaDbServer(MySqlServer):
     unpack_script = read_script("unpack.sh")
     reserved_port_option = "extra_port"
     has_admin_interface = False
-    jdbc_url_template = "jdbc:mariadb://{}?sslMode=verify-full"
+    jdbc_url_template = JDBC_URL_TEMPLATE
     engine_options: Mapping[str, object] = {
         # Only InnoDB's tables are copied without blocking writes.
         "enforce_storage_engine": "InnoDB",

@@ -7,7 +7,7 @@ from pymysql.converters import escape_string
 
 from chandlery.adapters.kube.builtin import SECRET, secret_values
 from chandlery.contract.kinds.user import UserAccess
-from chandlery.controller.families.mysql.accounts import GRANTS
+from chandlery.controller.families.mysql.grants import GRANTS
 from chandlery.controller.families.mysql.kubernetes.settings import max_user_connections
 from chandlery.controller.families.mysql.restore.events import CREATE_POSTPONED_TABLE_SQL
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceLogin, InstanceSpec

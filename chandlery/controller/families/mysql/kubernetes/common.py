@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import ApiType, Json
@@ -11,37 +10,15 @@ from chandlery.controller.families.mysql.blueprint import (
     OWNER,
     OWNER_USERNAME,
     READONLY,
-    SYSTEM_DATABASES,
 )
+from chandlery.controller.families.mysql.connection import build_connection_details
 from chandlery.controller.families.mysql.kubernetes import accounts, backups, jobs, settings
-from chandlery.controller.families.shared.schemas import (
-    BACKUP_POLICY_PROPERTIES,
-    identifier_schema,
-    object_schema,
-)
-from chandlery.controller.planes.credentials import build_connection_values
 from chandlery.controller.planes.interface import DriverError, Engine
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 from chandlery.controller.planes.kubernetes.objects import is_job_complete, job_failure_message
 from chandlery.controller.planes.kubernetes.workload import CompletedBackup, ObservedState, Workload
 from chandlery.controller.planes.logins import ADMIN_LOGIN
-
-
-def build_kubernetes_blueprint(local: Blueprint, schema: Json, **changes: object) -> Blueprint:
-    """Without the names that the operators use. `schema` is that of its settings."""
-    own = local.parameters["properties"]["database"]
-    database = own | identifier_schema(
-        own["title"], own["description"], SYSTEM_DATABASES, reserved_prefix="mysql_innodb"
-    )
-    taken = (ADMIN_LOGIN, jobs.ROOT_USERNAME, "public", "localroot", "healthcheck")
-    shared = {
-        "parameters": object_schema(
-            database=database, settings=schema, backup=object_schema(**BACKUP_POLICY_PROPERTIES)
-        ),
-        "usernames": identifier_schema("Username", "", taken, reserved_prefix="mysql", length=32),
-    }
-    return local.model_copy(update=shared | changes)
 
 
 class BaseMySqlWorkload(Workload):
@@ -139,12 +116,7 @@ class BaseMySqlWorkload(Workload):
     def connection_values(
         self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
-        address, database = endpoint.addresses[0], engine.configuration.parameters["database"]
-        return build_connection_values(engine, credential, address, "mysql", f"/{database}") | {
-            "database": database,
-            "tls": "verify-full",
-            "jdbcUrl": self.jdbc_url_template.format(f"{address.host}:{address.port}/{database}"),
-        }
+        return build_connection_details(engine, credential, endpoint, self.jdbc_url_template)
 
     def settings_problem(self, engine: Engine) -> str | None:
         return settings.find_problem(engine.configuration.settings, self.collations, self.sql_modes)

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 
 from chandlery.contract.meta import Json
-from chandlery.contract.quantities import MIB, parse_bytes
 from chandlery.controller.families.mysql import blueprint
-from chandlery.controller.families.shared.schemas import object_schema
+from chandlery.controller.families.mysql.option_file import buffer_pool_size, format_options
+from chandlery.controller.families.shared.schemas import find_range_problem, object_schema
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 # A pod's log cannot take the slow log, and a backup needs the largest packets.
@@ -55,7 +55,7 @@ operator, its probes and our Jobs always get in."""
 def find_problem(
     values: Mapping[str, str], collations: Collection[str], modes: Collection[str]
 ) -> str | None:
-    if out_of_range := blueprint.find_range_problem(values):
+    if out_of_range := find_range_problem(values, blueprint.SETTING_RANGES):
         return out_of_range
     chosen = values.get("character_set_server", _DEFAULT_CHARACTER_SET)
     known = {each.partition("_")[0] for each in collations}
@@ -80,11 +80,9 @@ def render_option_file(site: InstanceSpec, own: Mapping[str, str]) -> str:
         **dict(sorted(site.configuration.settings.items())),
         "max_connections": MAX_SERVER_CONNECTIONS,
         "max_allowed_packet": "1G",
-        "innodb_buffer_pool_size": (
-            f"{max(parse_bytes(site.configuration.memory) // MIB // 2, 32)}M"
-        ),
+        "innodb_buffer_pool_size": buffer_pool_size(site.configuration.memory),
         "local_infile": "OFF",
         "event_scheduler": "OFF" if site.is_drill else "ON",
         **own,
     }
-    return "[mysqld]\n" + "".join(f'{key} = "{value}"\n' for key, value in options.items())
+    return format_options("mysqld", options)

@@ -2,10 +2,9 @@ import json
 from collections.abc import Sequence
 
 from chandlery.adapters.kube.builtin import VOLUME_CLAIM
-from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.service_status import Address, Member
 from chandlery.contract.meta import Json, get_path
-from chandlery.controller.families.mysql.blueprint import BLUEPRINT
+from chandlery.controller.families.mysql.blueprint import BACKUP_FORMAT, JDBC_URL_TEMPLATE
 from chandlery.controller.families.mysql.kubernetes import (
     accounts,
     backups,
@@ -13,11 +12,10 @@ from chandlery.controller.families.mysql.kubernetes import (
     jobs,
     settings,
 )
-from chandlery.controller.families.mysql.kubernetes.common import (
-    BaseMySqlWorkload,
-    build_kubernetes_blueprint,
+from chandlery.controller.families.mysql.kubernetes.blueprint import (
+    BLUEPRINT,
 )
-from chandlery.controller.families.mysql.local.server import MySqlServer
+from chandlery.controller.families.mysql.kubernetes.common import BaseMySqlWorkload
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import Engine, MemberLimit
 from chandlery.controller.planes.kubernetes import objects, readiness
@@ -41,19 +39,7 @@ _QUORUM_STATUSES = ("ONLINE", "ONLINE_PARTIAL", "ONLINE_UNCERTAIN")
 
 
 class MySqlWorkload(BaseMySqlWorkload):
-    blueprint = build_kubernetes_blueprint(
-        BLUEPRINT,
-        settings.SETTINGS_SCHEMA,
-        operations=[
-            each for each in BLUEPRINT.operations if each.type != OperationType.UPDATE_PARAMETERS
-        ],
-        metrics=[
-            each.model_copy(update={"remedy": "Close idle ones."})
-            if each.key == "connections"
-            else each
-            for each in BLUEPRINT.metrics
-        ],
-    )
+    blueprint = BLUEPRINT
     version_series = ("8.4",)
     kinds = (VOLUME_CLAIM, cluster.INNODB_CLUSTER)
     server_kind = cluster.INNODB_CLUSTER
@@ -69,7 +55,7 @@ class MySqlWorkload(BaseMySqlWorkload):
     ports = tuple(cluster.ROUTER_PORTS.values())
     max_members = MemberLimit(9, "a group of more than nine")
     main_container = "mysql"
-    backup_format, jdbc_url_template = MySqlServer.backup_format, MySqlServer.jdbc_url_template
+    backup_format, jdbc_url_template = BACKUP_FORMAT, JDBC_URL_TEMPLATE
     collations = (
         *settings.COLLATIONS,
         "utf8mb4_0900_ai_ci",

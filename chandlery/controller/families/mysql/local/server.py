@@ -15,25 +15,29 @@ from chandlery.adapters.tools import Toolset
 from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
-from chandlery.contract.quantities import MIB, parse_bytes
-from chandlery.controller.families.mysql import accounts
+from chandlery.contract.quantities import MIB
 from chandlery.controller.families.mysql.blueprint import (
+    BACKUP_FORMAT,
     BLUEPRINT,
+    JDBC_URL_TEMPLATE,
     OWNER,
     OWNER_USERNAME,
     READ_ONLY,
     READ_WRITE,
     READONLY,
+    SETTING_RANGES,
     SETTINGS_SCHEMA,
-    find_range_problem,
 )
 from chandlery.controller.families.mysql.client import LoginRefusedError, NotListeningError, connect
-from chandlery.controller.families.mysql.local import memory_tables, time_zones
+from chandlery.controller.families.mysql.connection import build_connection_details
+from chandlery.controller.families.mysql.local import accounts, memory_tables, time_zones
+from chandlery.controller.families.mysql.option_file import buffer_pool_size, format_options
 from chandlery.controller.families.mysql.restore import takeover
 from chandlery.controller.families.mysql.restore.definitions import MySqlRestoreError
 from chandlery.controller.families.mysql.restore.tokens import quote_identifier
 from chandlery.controller.families.mysql.scripts import read_script
-from chandlery.controller.planes.credentials import build_connection_values, get_password
+from chandlery.controller.families.shared.schemas import find_range_problem
+from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import DriverError, MemberLimit
 from chandlery.controller.planes.local.layout import HOST, EngineLayout
 from chandlery.controller.planes.local.logins import list_logins
@@ -65,11 +69,11 @@ class MySqlServer(Server):
     blueprint = BLUEPRINT
     toolsets: Sequence[Toolset] = (TOOLS,)
     roles = {OWNER: (OWNER_USERNAME, None), READONLY: (READONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
-    backup_format = "mysql-clone-v1"
+    backup_format = BACKUP_FORMAT
     max_members = MemberLimit(1, "Group Replication")
     tls_negotiation = "mysql"
     pinned_release = _RELEASE
-    jdbc_url_template = "jdbc:mysql://{}?sslMode=VERIFY_IDENTITY"
+    jdbc_url_template = JDBC_URL_TEMPLATE
     engine_options: Mapping[str, object] = {
         "mysqlx": "OFF",
         "skip-log-bin": "ON",
@@ -103,6 +107,7 @@ class MySqlServer(Server):
         self, layout: EngineLayout, ordinal: int, logins: Sequence[EngineLogin]
     ) -> Command:
         engine, folder = layout.engine, layout.member_folder(ordinal)
+        pool_size = buffer_pool_size(engine.configuration.memory)
         first = accounts.build_init_sql(
             layout.database, get_password(engine, ADMIN_LOGIN), _effective_settings(layout)
         )
@@ -132,9 +137,9 @@ class MySqlServer(Server):
             "init-file": layout.write_config("first.sql", first),
             "performance_schema": "OFF",
             "event_scheduler": "OFF" if layout.scratch_job else "ON",
-            "innodb_buffer_pool_size": _buffer_pool_size(layout),
+            "innodb_buffer_pool_size": pool_size,
             # Read only at the start, so it tells which size the server began with.
-            "report_host": _buffer_pool_size(layout),
+            "report_host": pool_size,
         }
         return [
             self.program_path("mysqld"),
@@ -171,9 +176,10 @@ class MySqlServer(Server):
             cursor.execute(f"SELECT version(), @@report_host, @@{self.reserved_port_option}")
             [(version, *began_with)] = cursor.fetchall()
             connections, limit = self._count_connections(cursor)
+        pool_size = buffer_pool_size(layout.engine.configuration.memory)
         return ServerState(
             version.partition("-")[0],
-            needs_restart=began_with != [_buffer_pool_size(layout), reserved_port(layout)],
+            needs_restart=began_with != [pool_size, reserved_port(layout)],
             at_connection_limit=connections >= limit,
         )
 
@@ -201,7 +207,7 @@ class MySqlServer(Server):
     def settings_problem(self, layout: EngineLayout) -> str | None:
         """The server reads them as it would at a start, and then only prints its help."""
         values = _effective_settings(layout)
-        if out_of_range := find_range_problem(values):
+        if out_of_range := find_range_problem(values, SETTING_RANGES):
             return out_of_range
         if not layout.engine.configuration.settings:
             return None
@@ -245,14 +251,7 @@ class MySqlServer(Server):
     def connection_values(
         self, layout: EngineLayout, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
-        address, database = endpoint.addresses[0], layout.database
-        return build_connection_values(
-            layout.engine, credential, address, "mysql", f"/{database}"
-        ) | {
-            "database": database,
-            "tls": "verify-full",
-            "jdbcUrl": self.jdbc_url_template.format(f"{address.host}:{address.port}/{database}"),
-        }
+        return build_connection_details(layout.engine, credential, endpoint, self.jdbc_url_template)
 
     def read_metrics(self, layout: EngineLayout, ordinal: int) -> MetricValues:
         with self._connect(layout) as cursor:
@@ -378,14 +377,9 @@ def _effective_settings(layout: EngineLayout) -> dict[str, str]:
     return ours | layout.engine.configuration.settings | restoring
 
 
-def _buffer_pool_size(layout: EngineLayout) -> str:
-    return f"{max(parse_bytes(layout.engine.configuration.memory) // MIB // 2, 32)}M"
-
-
 def _write_option_file(
     layout: EngineLayout, name: str, section: str, options: Mapping[str, object]
 ) -> str:
     """The argument that makes a program read this file, and no other."""
-    text = "".join(f'{key} = "{value}"\n' for key, value in options.items())
-    file = layout.write_config(f"{name}.cnf", f"[{section}]\n{text}")
+    file = layout.write_config(f"{name}.cnf", format_options(section, options))
     return f"--defaults-file={file}"

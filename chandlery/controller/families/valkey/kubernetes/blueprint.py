@@ -24,7 +24,7 @@ _RESIZE = operations.resize(_ROLLING_RESTART_IMPACT).model_copy(
 BLUEPRINT = local.BLUEPRINT.model_copy(
     update={
         "endpoints": [
-            local.BLUEPRINT.endpoints[0],
+            local.CACHE_ENDPOINT,
             EndpointBlueprint(name=local.REPLICAS, description="The replicas that are in step."),
         ],
         "operations": [

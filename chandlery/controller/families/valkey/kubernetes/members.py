@@ -17,7 +17,6 @@ _NGINX_IMAGE = "nginx:1.30.0-alpine"
 _EXPORTER_IMAGE = "oliver006/redis_exporter:v1.88.0"
 _REPORT_FILE, _SERVICE_ACCOUNT_DIR = "/report/line", "/account"
 _MOUNTS = {stateful.DATA_VOLUME: files.DATA_DIR, "config": files.CONFIG_DIR, "tls": files.TLS_DIR}
-_SCRIPT_TIMEOUT_SECONDS = 300
 _SCRIPTS_BY_CONTAINER = {
     CONTAINER: ("durability", "server"),
     "sentinel": ("sentinel",),
@@ -97,7 +96,7 @@ def _server_container(site: InstanceSpec) -> Json:
         "exec": {"command": build_script_command("client", "liveness")},
         "periodSeconds": 30,
         "timeoutSeconds": 20,
-        "failureThreshold": _SCRIPT_TIMEOUT_SECONDS // 30,
+        "failureThreshold": config.SCRIPT_TIMEOUT_SECONDS // 30,
     }
     handover = {
         "preStop": {"exec": {"command": build_script_command("client", "peers", "switchover")}}

@@ -9,6 +9,7 @@ from chandlery.adapters.supervisor import Program
 from chandlery.adapters.tools import NGINX
 from chandlery.controller.families.valkey import config
 from chandlery.controller.families.valkey.blueprint import CACHE, REPLICAS
+from chandlery.controller.families.valkey.local import member_config
 from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.layout import EngineLayout
 
@@ -27,6 +28,6 @@ def build_program(layout: EngineLayout) -> Program:
         return nginx_proxy.prepare_program(
             layout, NGINX, CACHE, REPLICAS, config.MAX_CLIENTS, limits
         )
-    server = f"{LOOPBACK}:{config.server_port(layout, 1)}"
+    server = f"{LOOPBACK}:{member_config.server_port(layout, 1)}"
     stream = nginx_proxy.format_listener(endpoint_ports(layout)[CACHE], server, limit)
     return nginx_proxy.build_program(layout, NGINX, stream, config.MAX_CLIENTS)

@@ -12,6 +12,7 @@ from chandlery.contract.kinds.service_status import Member
 from chandlery.contract.meta import Json
 from chandlery.controller.families.valkey import config
 from chandlery.controller.families.valkey.client import connect
+from chandlery.controller.families.valkey.local import member_config
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import ServerUnreachableError
 from chandlery.controller.planes.local import nginx_proxy
@@ -47,7 +48,7 @@ def _build_program(layout: EngineLayout, ordinal: int) -> Program:
         get_password(layout.engine, ADMIN_LOGIN),
     )
     if not (file := folder / "sentinel.conf").exists():
-        own = config.listen_directives(layout, layout.port(_part_name(ordinal))) | {
+        own = member_config.listen_directives(layout, layout.port(_part_name(ordinal))) | {
             "dir": folder,
             "requirepass": secret,
         }

@@ -22,7 +22,7 @@ from chandlery.controller.families.valkey.blueprint import (
     REPLICAS,
 )
 from chandlery.controller.families.valkey.client import ScriptBusyError, connect
-from chandlery.controller.families.valkey.local import proxy, sentinel
+from chandlery.controller.families.valkey.local import member_config, proxy, sentinel
 from chandlery.controller.families.valkey.shell import build_script_command
 from chandlery.controller.planes.credentials import build_connection_values, get_password
 from chandlery.controller.planes.interface import DriverError, ServerUnreachableError
@@ -37,7 +37,6 @@ from chandlery.controller.planes.local.server import (
 )
 from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
 
-_SCRIPT_TIMEOUT_SECONDS = 300
 _SNAPSHOT_FILE = "dump.rdb"
 _AOF_BASE_FILE = "appendonly.aof.1.base.rdb"
 
@@ -55,13 +54,16 @@ class ValkeyServer(Server):
         layout.write_config(
             config.ACL_FILE, acl.render_file(get_password(layout.engine, ADMIN_LOGIN), logins)
         )
-        server = [VALKEY.program("valkey-server"), config.write_member_config(layout, ordinal)]
+        server = [
+            VALKEY.program("valkey-server"),
+            member_config.write_member_config(layout, ordinal),
+        ]
         if len(layout.ordinals) == 1:
             return server
         others = (each for each in layout.ordinals if each != ordinal)
         variables = _script_environment(layout, ordinal) | {
             "OTHERS": " ".join(f"{LOOPBACK}:{layout.member_port(each)}" for each in others),
-            "SETTINGS": config.settings_file(layout, ordinal),
+            "SETTINGS": member_config.settings_file(layout, ordinal),
             "ROUTE": layout.run_folder / nginx_proxy.UPSTREAM_FILE,
         }
         start = layout.write_config(
@@ -85,7 +87,7 @@ class ValkeyServer(Server):
         self, layout: EngineLayout, ordinal: int | None = None
     ) -> AbstractContextManager[Any]:
         """Connects past nginx and its limit: to one member, or else to the primary."""
-        port = config.configured_port(layout, ordinal or _primary_ordinal(layout))
+        port = member_config.configured_port(layout, ordinal or _primary_ordinal(layout))
         return connect(
             port,
             layout.engine.secrets["ca.crt"],
@@ -133,7 +135,7 @@ class ValkeyServer(Server):
             since = float(layout.read_config(busy_since) or time.time())
             layout.write_config(busy_since, str(since))
             # A script that has written cannot be killed, and tenants cannot stop the server.
-            if time.time() - since > _SCRIPT_TIMEOUT_SECONDS:
+            if time.time() - since > config.SCRIPT_TIMEOUT_SECONDS:
                 layout.write_config(busy_since, "")
                 layout.plane.supervisor.signal(layout.program_name(member_part(ordinal)), "KILL")
             raise ScriptBusyError(f"{busy} After five minutes the member is restarted.") from busy
@@ -143,7 +145,7 @@ class ValkeyServer(Server):
     def update_retained_engine(self, layout: EngineLayout, converge: Callable[[], bool]) -> bool:
         """Has it sync every write. Its other settings are only a guess, so they stay."""
         for ordinal in layout.ordinals:
-            name = config.settings_file(layout, ordinal).name
+            name = member_config.settings_file(layout, ordinal).name
             if "appendfsync" not in (text := layout.read_config(name)):
                 layout.write_config(
                     name, text + config.format_directives({"appendfsync": "always"})
@@ -171,7 +173,7 @@ class ValkeyServer(Server):
         return reached == len(layout.ordinals)
 
     def log_in(self, layout: EngineLayout, username: str, password: str) -> None:
-        port = config.configured_port(layout, _primary_ordinal(layout))
+        port = member_config.configured_port(layout, _primary_ordinal(layout))
         with connect(port, layout.engine.secrets["ca.crt"], username, password) as client:
             client.ping()
 
@@ -259,5 +261,5 @@ def _script_environment(layout: EngineLayout, ordinal: int) -> dict[str, str | P
         "PATH": f"{VALKEY.prefix / 'bin'}:{layout.environment['PATH']}",
         "ADMIN": ADMIN_LOGIN,
         "TLS": layout.config_folder,
-        "PORT": str(config.server_port(layout, ordinal)),
+        "PORT": str(member_config.server_port(layout, ordinal)),
     }

@@ -1,14 +1,15 @@
 """The server's two files. Releases without SQL grants know their users only from these."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
+from xml.etree.ElementTree import fromstring
 
 from chandlery.adapters.ports import LOOPBACK
-from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.names import digest
-from chandlery.contract.quantities import parse_bytes, parse_millicores
+from chandlery.contract.quantities import parse_bytes
+from chandlery.controller.families.clickhouse.config_xml import render_xml
+from chandlery.controller.families.clickhouse.limits import default_limits
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
@@ -22,40 +23,8 @@ MAX_CONNECTIONS = 256
 """How many tenants may open on each of their two ports."""
 # Threads are made on demand. A query keeps its own after its client has gone.
 _MAX_SERVER_THREADS = 4096
-_MAX_QUERY_THREADS = 256
 _USERS_FILE = "users.xml"
-
-
-def default_limits(shape: EffectiveConfiguration) -> dict[str, str]:
-    return {
-        "max_memory_usage": str(parse_bytes(shape.memory) * 3 // 4),
-        "max_threads": str(max(parse_millicores(shape.cpu) // 1000, 1)),
-    }
-
-
-def find_limits_problem(shape: EffectiveConfiguration) -> str | None:
-    threads = int(shape.settings.get("max_threads", 1))
-    return (
-        f"max_threads can be at most {_MAX_QUERY_THREADS}."
-        if threads > _MAX_QUERY_THREADS
-        else None
-    )
-
-
-def _fill_element(parent: Element, values: Mapping[str, object]) -> Element:
-    for key, value in values.items():
-        child = SubElement(parent, key)
-        if isinstance(value, Mapping):
-            _fill_element(child, value)
-        else:
-            child.text = str(value)
-    return parent
-
-
-def _render_xml(values: Mapping[str, object]) -> str:
-    # Every release still reads this older name of the root.
-    indent(root := _fill_element(Element("yandex"), values))
-    return tostring(root, "unicode")
+_ROOT_TAG = "yandex"  # Every release still reads this older name.
 
 
 def backup_folder(layout: EngineLayout) -> Path:
@@ -92,7 +61,7 @@ def write_server_config(layout: EngineLayout) -> Path:
     if layout.scratch_job:
         # By default it would set a damaged part aside, and start without those rows.
         values["merge_tree"] = {"max_suspicious_broken_parts": 0}
-    return layout.write_config("server.xml", _render_xml(values))
+    return layout.write_config("server.xml", render_xml(_ROOT_TAG, values))
 
 
 def read_owner_config(layout: EngineLayout) -> tuple[str, dict[str, str]]:
@@ -132,4 +101,4 @@ def write_users_config(layout: EngineLayout, logins: Sequence[EngineLogin]) -> N
             **tenants,
         },
     }
-    layout.write_config(_USERS_FILE, _render_xml(values))
+    layout.write_config(_USERS_FILE, render_xml(_ROOT_TAG, values))

@@ -7,16 +7,9 @@ import pymysql
 from pymysql.cursors import Cursor
 
 from chandlery.contract.kinds.user import UserAccess
+from chandlery.controller.families.mysql.grants import GRANTS
 from chandlery.controller.families.mysql.restore import takeover
 from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
-
-_READ_PRIVILEGES = "SELECT, SHOW VIEW"
-GRANTS: dict[UserAccess | None, str] = {
-    None: "ALL PRIVILEGES",
-    UserAccess.READ_ONLY: _READ_PRIVILEGES,
-    UserAccess.READ_WRITE: f"{_READ_PRIVILEGES}, INSERT, UPDATE, DELETE, EXECUTE,"
-    " LOCK TABLES, CREATE TEMPORARY TABLES",
-}
 
 
 def build_init_sql(database: str, admin_password: str, settings: Mapping[str, str]) -> str:

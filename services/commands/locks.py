@@ -6,7 +6,7 @@ Take them in this order: organization, storage, project.
 from contextlib import AbstractContextManager
 
 from chandlery.contract.names import digest
-from chandlery.core.accounts.commands.lock import named_lock
+from chandlery.core.db.locks import named_lock
 
 
 def organization_lock(slug: str) -> AbstractContextManager[None]:

@@ -7,7 +7,6 @@ from django.test import Client
 from django.utils import timezone
 
 from chandlery.core.accounts.commands import invitations
-from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.users import create_user
 from chandlery.core.accounts.models import (
     Invitation,
@@ -19,6 +18,7 @@ from chandlery.core.accounts.models import (
 )
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import AuditOrigin
+from chandlery.core.db.locks import named_lock
 from tests.helpers.signing_in import PASSWORD
 from tests.helpers.together import together
 

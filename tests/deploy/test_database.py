@@ -3,9 +3,9 @@
 import pytest
 from django.db import transaction
 
-from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.models import Organization
 from chandlery.core.audit.models import AuditEvent
+from chandlery.core.db.locks import named_lock
 from tests.helpers.together import together
 
 

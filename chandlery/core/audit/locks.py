@@ -1,4 +1,3 @@
 """The keys of PostgreSQL's advisory locks. Pods of two releases share them, so none may change."""
 
 WRITE_LOCK_KEY = 0x6368616E0001
-ACCOUNTS_LOCK_KEY = 0x6368616E0002

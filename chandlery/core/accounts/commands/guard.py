@@ -12,11 +12,11 @@ from chandlery.adapters.kube.direct_writer import DirectWriter
 from chandlery.adapters.kube.results import WriteResult
 from chandlery.contract.errors import Problem, RefusedError
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.models import Organization, User
 from chandlery.core.accounts.policy import Action, access_organization, authorize
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import AuditEntry, AuditOrigin
+from chandlery.core.db.locks import named_lock
 from chandlery.core.mirror.connection import get_cluster
 
 # A bare origin is the installation's own doing, which no policy limits.

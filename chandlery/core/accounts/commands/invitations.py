@@ -12,13 +12,13 @@ from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands import roles
 from chandlery.core.accounts.commands.guard import AccountReason, form_refusal, lock_and_authorize
-from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.users import create_user
 from chandlery.core.accounts.emails import queue_invitation, queue_password_link
 from chandlery.core.accounts.models import INVITATION_LIFETIME, Invitation, Role, StaffRole, User
 from chandlery.core.accounts.policy import Action, required_invite_action
 from chandlery.core.accounts.queries import find_user_by_email
 from chandlery.core.audit.record import AuditEntry, AuditOrigin, audit_action
+from chandlery.core.db.locks import named_lock
 
 INVITATION_GONE_MESSAGE = "This invitation has been accepted or withdrawn."
 # Within this time, sending again is a double click.

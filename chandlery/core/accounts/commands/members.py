@@ -9,7 +9,6 @@ from chandlery.core.accounts.commands.guard import (
     form_refusal,
     lock_and_authorize,
 )
-from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.roles import (
     apply_admin_role,
     apply_project_role,
@@ -20,6 +19,7 @@ from chandlery.core.accounts.models import Organization, Project, Role, User
 from chandlery.core.accounts.policy import Action, forbid_token
 from chandlery.core.accounts.queries import organization_users
 from chandlery.core.audit.record import AuditOrigin, audit_action
+from chandlery.core.db.locks import named_lock
 
 
 def set_roles(

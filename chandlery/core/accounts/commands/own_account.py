@@ -8,11 +8,11 @@ from chandlery.core.accounts.commands.guard import (
     get_direct_writer,
     record_removal,
 )
-from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.revocation import revoke_marked_kubeconfigs
 from chandlery.core.accounts.models import User
 from chandlery.core.accounts.policy import forbid_token
 from chandlery.core.audit.record import AuditOrigin, audit_action
+from chandlery.core.db.locks import named_lock
 
 
 def rename_user(actor: Actor, name: str) -> None:

@@ -19,13 +19,13 @@ from chandlery.core.accounts.commands.guard import (
     lock_and_authorize,
     record_removal,
 )
-from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.roles import apply_project_role
 from chandlery.core.accounts.commands.tokens import delete_tokens
 from chandlery.core.accounts.models import Organization, Project, RetiredNamespace, Role, User
 from chandlery.core.accounts.policy import Action
 from chandlery.core.accounts.queries import find_project_by_path
 from chandlery.core.audit.record import AuditOrigin, audit_action
+from chandlery.core.db.locks import named_lock
 from chandlery.core.mirror.connection import get_cluster
 
 

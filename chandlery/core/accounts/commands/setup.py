@@ -5,11 +5,11 @@ import secrets
 from chandlery.contract.names import digest
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.commands.guard import form_refusal
-from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.users import create_user
 from chandlery.core.accounts.models import SetupLink, StaffRole, User
 from chandlery.core.accounts.queries import active_providers
 from chandlery.core.audit.record import AuditOrigin
+from chandlery.core.db.locks import named_lock
 
 
 def new_setup_token() -> str | None:

@@ -9,7 +9,6 @@ from django.utils import timezone
 from chandlery.contract.errors import RefusedError
 from chandlery.core.accounts.commands import roles
 from chandlery.core.accounts.commands.guard import AccountReason, form_refusal
-from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.users import create_user
 from chandlery.core.accounts.models import (
     STAFF_ROLE_PATH,
@@ -21,6 +20,7 @@ from chandlery.core.accounts.models import (
 )
 from chandlery.core.accounts.queries import find_project_by_path
 from chandlery.core.audit.record import AuditOrigin
+from chandlery.core.db.locks import named_lock
 
 
 def create_sso_user(origin: AuditOrigin, name: str, group_roles: Mapping[str, str]) -> User:

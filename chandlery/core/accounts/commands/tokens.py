@@ -22,12 +22,12 @@ from chandlery.core.accounts.commands.guard import (
     lock_and_authorize,
     record_removal,
 )
-from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.models import Project, Role, Token, TokenScope, User
 from chandlery.core.accounts.policy import Action, forbid_token, scopes_for_roles
 from chandlery.core.accounts.queries import get_user_roles
 from chandlery.core.accounts.tokens import PREFIX_LENGTH, hash_secret, new_secret
 from chandlery.core.audit.record import AuditEntry, AuditOrigin, audit_action
+from chandlery.core.db.locks import named_lock
 
 DEFAULT_TOKEN_DAYS, MAX_TOKEN_DAYS = 90, 365
 MAX_TOKENS = 50

@@ -17,7 +17,6 @@ from chandlery.core.accounts.commands.guard import (
     lock_and_authorize,
     record_removal,
 )
-from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.revocation import end_sessions
 from chandlery.core.accounts.commands.roles import (
     apply_staff_role,
@@ -29,6 +28,7 @@ from chandlery.core.accounts.models import StaffRole, User
 from chandlery.core.accounts.policy import Action
 from chandlery.core.accounts.queries import find_user_by_email, has_second_factor
 from chandlery.core.audit.record import AuditEntry, AuditOrigin, audit_action
+from chandlery.core.db.locks import named_lock
 
 KUBECONFIGS_NOT_REVOKED_MESSAGE = (
     "The cluster did not answer, so their kubeconfigs still work. Do this again."

@@ -12,12 +12,12 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, digest
 from chandlery.core.accounts.actor import anonymous_origin
 from chandlery.core.accounts.commands.guard import AccountReason, form_refusal
-from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.single_sign_on import create_sso_user, sync_group_roles
 from chandlery.core.accounts.models import User
 from chandlery.core.accounts.queries import find_user_by_email
 from chandlery.core.accounts.sign_in.adapter import record_sign_in, redirect_with_error
 from chandlery.core.accounts.sign_in.groups import roles_for_groups
+from chandlery.core.db.locks import named_lock
 
 _log = logging.getLogger(__name__)
 

@@ -10,9 +10,10 @@ from filelock import FileLock, Timeout
 
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.names import digest
-from chandlery.core.audit.locks import ACCOUNTS_LOCK_KEY
 
 _ACCOUNTS_LOCK_NAME = "people"
+# Pods of two releases share this key during an upgrade, so it must not change.
+_ACCOUNTS_LOCK_KEY = 0x6368616E0002
 _FILE_LOCK_TIMEOUT_SECONDS = 25
 _LOCK_NOT_AVAILABLE = "55P03"
 _BUSY_MESSAGE = "Another change is taking long. Try again in a moment."
@@ -47,7 +48,7 @@ def _hold_file_lock(name: str) -> Iterator[None]:
 
 @contextmanager
 def _hold_advisory_lock(name: str) -> Iterator[None]:
-    key = ACCOUNTS_LOCK_KEY if name == _ACCOUNTS_LOCK_NAME else int(digest(name, 15), 16)
+    key = _ACCOUNTS_LOCK_KEY if name == _ACCOUNTS_LOCK_NAME else int(digest(name, 15), 16)
     try:
         _call_lock_function("pg_advisory_lock", key)
     except OperationalError as error:

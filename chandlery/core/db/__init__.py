@@ -1,0 +1,1 @@
+"""Model fields and locks that behave alike on SQLite and PostgreSQL."""

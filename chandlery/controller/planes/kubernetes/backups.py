@@ -85,7 +85,7 @@ class KubernetesBackups:
                 engine=source.engine,
                 store=kept.store,
                 backup=backup,
-                moment=target_time,
+                target_time=target_time,
                 archive_end=end,
             )
         return self._reconcile_copy(visit, data_id)
@@ -93,9 +93,9 @@ class KubernetesBackups:
     def run_drill(self, engine: Engine, source: BackupSource) -> bool:
         # Its end takes several turns, in which it must not begin again.
         copy = self._instances.new_context(engine).state.copies.get(DRILL_DATA_ID)
-        if copy and copy.verdict is not None:
-            if copy.verdict:
-                raise DriverError(copy.verdict)
+        if copy and copy.drill_error is not None:
+            if copy.drill_error:
+                raise DriverError(copy.drill_error)
             return True
         try:
             passed = self.restore_data(engine, source, None, DRILL_DATA_ID)
@@ -132,9 +132,9 @@ class KubernetesBackups:
             raise DriverError(f"Its {claim}." if claim else sight.failure)
         return sight.serving and not sight.pending_message and sight.logins_applied
 
-    def _record_drill_result(self, engine: Engine, verdict: str) -> None:
+    def _record_drill_result(self, engine: Engine, error: str) -> None:
         visit = self._instances.new_context(engine)
-        visit.get_or_add_copy(DRILL_DATA_ID).verdict = verdict
+        visit.get_or_add_copy(DRILL_DATA_ID).drill_error = error
         visit.state_store.save()
 
 

@@ -22,33 +22,30 @@ class KubernetesCustomOperations:
 
     def run(self, engine: Engine, request: CustomOperationRequest) -> CustomOperationProgress:
         visit = self._instances.new_context(engine)
-        notes = visit.state
-        if notes.errand is None or notes.errand.request.id != request.id:
-            wishes = self._handler.desired_state_for(visit.serving_instance(), visit.live, request)
-            notes.errand, notes.wishes = (
-                CustomOperation(request=request, before=notes.wishes),
-                wishes,
-            )
-        if notes.errand.outcome == "":
+        state, operation = visit.state, visit.state.custom_operation
+        if operation is None or operation.request.id != request.id:
+            desired = self._handler.desired_state_for(visit.serving_instance(), visit.live, request)
+            operation = CustomOperation(request=request, previous_desired_state=state.desired_state)
+            state.custom_operation, state.desired_state = operation, desired
+        if operation.outcome == "":
             raise DriverError("It failed, and was taken back.")
-        if notes.errand.outcome is None:
+        if operation.outcome is None:
             self._apply_desired_state(visit)
-            if not (
-                progress := self._handler.progress(visit.serving_instance(), visit.live, request)
-            ).done:
+            progress = self._handler.progress(visit.serving_instance(), visit.live, request)
+            if not progress.done:
                 return progress
-            notes.errand.outcome = progress.message
+            operation.outcome = progress.message
             visit.state_store.save()
-        return CustomOperationProgress(True, notes.errand.outcome)
+        return CustomOperationProgress(True, operation.outcome)
 
     def roll_back(self, engine: Engine, request: CustomOperationRequest) -> None:
         visit = self._instances.new_context(engine)
-        errand = visit.state.errand
-        if errand and errand.request.id == request.id and errand.outcome is None:
-            visit.state.wishes = self._handler.desired_state_after_rollback(
-                visit.serving_instance(), request, errand.before
+        operation = visit.state.custom_operation
+        if operation and operation.request.id == request.id and operation.outcome is None:
+            visit.state.desired_state = self._handler.desired_state_after_rollback(
+                visit.serving_instance(), request, operation.previous_desired_state
             )
-            errand.outcome = ""
+            operation.outcome = ""
             visit.state_store.save()
             with suppress(DriverError):  # It may be why the operation failed.
                 self._apply_desired_state(visit)

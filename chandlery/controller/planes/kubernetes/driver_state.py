@@ -1,6 +1,11 @@
-"""What has been asked of an engine beyond its configuration, kept in a Secret beside it."""
+"""What has been asked of an engine beyond its configuration, kept in a Secret beside it.
+
+An alias is the key under which a field is stored, so it must not change.
+"""
 
 from contextlib import suppress
+
+from pydantic import Field
 
 from chandlery.adapters.kube.builtin import SECRET, opaque_secret, secret_values
 from chandlery.adapters.kube.cluster import Cluster
@@ -22,8 +27,8 @@ class DataCopy(Model):
     origin: RestoreOrigin | None = None
     upgrade_to: str = ""
     """The release, if this is the serving copy's future rather than a copy beside it."""
-    verdict: str | None = None
-    """Of a drill that has ended: why it failed, or empty."""
+    drill_error: str | None = Field(default=None, alias="verdict")
+    """None until the drill ends. Then why it failed, or empty if it passed."""
     hosts: list[str] = []
     tls: KeyPair = KeyPair("", "")
 
@@ -32,10 +37,9 @@ class CustomOperation(Model):
     """The last `Custom` operation."""
 
     request: CustomOperationRequest
-    before: Json
-    """The wishes that it found."""
+    previous_desired_state: Json = Field(alias="before")
     outcome: str | None = None
-    """Once it has ended: what came of it, or empty if it was taken back."""
+    """None while it runs. Then its final message, or empty if it was rolled back."""
 
 
 class DriverState(Model):
@@ -43,11 +47,11 @@ class DriverState(Model):
     """By `data_id`."""
     users: dict[str, UserAccess | None] = {}
     """By username. None: dropped."""
-    closed: bool = False
+    tenants_blocked: bool = Field(default=False, alias="closed")
     retained: bool = False
-    superuser: str | None = None
-    wishes: Json = {}
-    errand: CustomOperation | None = None
+    superuser_password: str | None = Field(default=None, alias="superuser")
+    desired_state: Json = Field(default={}, alias="wishes")
+    custom_operation: CustomOperation | None = Field(default=None, alias="errand")
 
 
 class StateStore:

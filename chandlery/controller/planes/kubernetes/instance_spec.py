@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from pydantic import Field
+
 from chandlery.adapters.pki import KeyPair
 from chandlery.contract.kinds.data_plane import KubernetesSettings
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
@@ -67,7 +69,7 @@ class RestoreOrigin(Model):
     engine: EngineId
     store: BucketFolder
     backup: BackupManifest
-    moment: datetime | None = None
+    target_time: datetime | None = Field(default=None, alias="moment")
     archive_end: str = ""
     """For a drill: the archive's last file when it began, which it must replay."""
 

@@ -50,7 +50,7 @@ class KubernetesLogins:
 
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
         visit = self._instances.new_context(engine)
-        visit.state.superuser = password
+        visit.state.superuser_password = password
         if password:
             visit.state.users.pop(BREAK_GLASS, None)
         else:
@@ -59,13 +59,13 @@ class KubernetesLogins:
 
     def block_tenants(self, engine: Engine) -> bool:
         visit = self._instances.new_context(engine)
-        visit.state.closed = True
+        visit.state.tenants_blocked = True
         return self._sync_logins(visit)
 
     def unblock_tenants(self, engine: Engine) -> None:
         visit = self._instances.new_context(engine)
-        if visit.state.closed:
-            visit.state.closed = False
+        if visit.state.tenants_blocked:
+            visit.state.tenants_blocked = False
             self._sync_logins(visit)
 
     def _sync_logins(self, visit: ReconcileContext) -> bool:

@@ -1,4 +1,4 @@
-"""One look at an engine: its notes, its objects, and the sites that follow from them."""
+"""What one call of a driver reads: an engine's state and objects, and the instances they give."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -54,7 +54,8 @@ class ReconcileContext:
         return self.build_instance(next(upgrades, self.engine.configuration.data_id))
 
     def build_instance(self, data_id: str) -> InstanceSpec:
-        copy, shape, notes = self.get_or_add_copy(data_id), self.engine.configuration, self.state
+        copy, shape, state = self.get_or_add_copy(data_id), self.engine.configuration, self.state
+        operation = state.custom_operation
         return InstanceSpec(
             engine=self.engine,
             name=copy.name,
@@ -68,15 +69,15 @@ class ReconcileContext:
             else None,
             logins=self._build_logins(self.engine.secrets),
             dropped_usernames=sorted(
-                name for name, access in notes.users.items() if access is None
+                name for name, access in state.users.items() if access is None
             ),
-            tenants_blocked=notes.closed,
-            retained=notes.retained,
-            superuser_password=notes.superuser,
+            tenants_blocked=state.tenants_blocked,
+            retained=state.retained,
+            superuser_password=state.superuser_password,
             plane_settings=self._plane_settings,
             tls=copy.tls,
-            desired_state=notes.wishes,
-            request=notes.errand.request if notes.errand and notes.errand.outcome is None else None,
+            desired_state=state.desired_state,
+            request=operation.request if operation and operation.outcome is None else None,
         )
 
     def ensure_certificate(self, site: InstanceSpec) -> InstanceSpec:

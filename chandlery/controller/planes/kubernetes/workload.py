@@ -58,7 +58,7 @@ class ObservedState:
     is empty only on evidence that the very values of the site are in force."""
     logins_applied: bool = False
     """The engine has the site's logins with their passwords, none of the dropped, and none at
-    all while it is closed."""
+    all while tenants are blocked."""
     endpoints: Mapping[str, Address] = field(default_factory=dict)
     details: Mapping[str, str] = field(default_factory=dict)
     failure: str = ""
@@ -92,12 +92,12 @@ class MetricQuery:
 
 
 class CustomOperationHandler(Protocol):
-    """A workload's `Custom` operations. Each changes `site.wishes`, from which it is rendered."""
+    """A workload's `Custom` operations. Each changes the instance's `desired_state`."""
 
     def desired_state_for(
         self, site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
     ) -> Json:
-        """The wishes from its start on. `RefusedError` if it cannot be done."""
+        """Returns the desired state from its start on. `RefusedError` if it cannot be done."""
 
     def progress(
         self, site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
@@ -107,7 +107,7 @@ class CustomOperationHandler(Protocol):
     def desired_state_after_rollback(
         self, site: InstanceSpec, request: CustomOperationRequest, before: Json
     ) -> Json:
-        """The wishes once it has failed."""
+        """Returns the desired state once it has failed."""
 
     def pod_annotations(
         self, site: InstanceSpec, live: LiveObjects

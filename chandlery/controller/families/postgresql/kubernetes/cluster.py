@@ -73,7 +73,11 @@ def _bootstrap_spec(site: InstanceSpec) -> Json:
         application["secret"] = {"name": roles.secret_name(site, own["owner"])}
     if origin is None:
         return {"initdb": application | {"dataChecksums": True}}
-    stop = {"targetTime": origin.moment.isoformat()} if origin.moment else {"targetImmediate": True}
+    stop = (
+        {"targetTime": origin.target_time.isoformat()}
+        if origin.target_time
+        else {"targetImmediate": True}
+    )
     # With no point to stop at, a drill replays the whole archive.
     target = {"backupID": origin.backup.id, **({} if site.is_drill else stop)}
     return {"recovery": application | {"source": "origin", "recoveryTarget": target}}

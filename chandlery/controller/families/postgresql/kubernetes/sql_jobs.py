@@ -151,7 +151,7 @@ def switch_wal_job(site: InstanceSpec, source: str) -> Json:
 
 
 def origin_switch_wal_jobs(site: InstanceSpec) -> list[Json]:
-    wanted = site.origin and site.origin.moment and not site.is_serving
+    wanted = site.origin and site.origin.target_time and not site.is_serving
     return (
         [switch_wal_job(site, engine_name_prefix(site.origin.engine))]
         if site.origin and wanted

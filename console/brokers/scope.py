@@ -12,6 +12,7 @@ from chandlery.core.mirror.models import ClusterBroker, ProjectBroker, TypedMirr
 
 class BrokerScope(OwnerScope):
     URL_NAMESPACE = "brokers"
+    LIST_PAGE = "list"
     PROJECT_READ_ACTION = Action.VIEW
     PROJECT_CHANGE_ACTION = Action.KEEP_BROKERS
 
@@ -33,6 +34,3 @@ class BrokerScope(OwnerScope):
 
     def get_broker(self, name: str) -> Broker:
         return get_object_or_404(self.rows, name=name).resource
-
-    def url(self, page: str = "list", *arguments: str) -> str:
-        return self.url_for_namespace(self.namespace, page, *arguments)

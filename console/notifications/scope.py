@@ -10,6 +10,7 @@ from console.notifications.models import Webhook
 
 class WebhookScope(OwnerScope):
     URL_NAMESPACE = "notifications"
+    LIST_PAGE = "webhooks"
     PROJECT_READ_ACTION = Action.MANAGE
     PROJECT_CHANGE_ACTION = Action.MANAGE
 
@@ -19,6 +20,3 @@ class WebhookScope(OwnerScope):
 
     def get_webhook(self, uid: str) -> Webhook:
         return get_object_or_404(self.webhooks, uid=uid)
-
-    def url(self, page: str = "webhooks", *arguments: str) -> str:
-        return self.url_for_namespace(self.namespace, page, *arguments)

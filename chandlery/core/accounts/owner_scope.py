@@ -14,6 +14,7 @@ from chandlery.core.accounts.policy import Action, access_project, allowed_actio
 class OwnerScope:
     URL_NAMESPACE: ClassVar[str]
     """It has each page twice: a project's has `project-` before its name."""
+    LIST_PAGE: ClassVar[str]
     PROJECT_READ_ACTION: ClassVar[Action]
     PROJECT_CHANGE_ACTION: ClassVar[Action]
 
@@ -40,6 +41,9 @@ class OwnerScope:
         if namespace:
             return reverse(f"{cls.URL_NAMESPACE}:project-{page}", args=[namespace, *arguments])
         return reverse(f"{cls.URL_NAMESPACE}:{page}", args=arguments)
+
+    def url(self, page: str = "", *arguments: str) -> str:
+        return self.url_for_namespace(self.namespace, page or self.LIST_PAGE, *arguments)
 
     @property
     def namespace(self) -> str:

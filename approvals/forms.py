@@ -10,7 +10,7 @@ from chandlery.contract.kinds.common import OperationType, Risk
 from chandlery.contract.kinds.operation import Decision
 from chandlery.core.accounts.models import Organization, Project
 from chandlery.core.mirror.models import Operation, Service
-from chandlery.core.ui.forms import Form, NoteField
+from chandlery.core.ui.forms import FilterForm, Form, NoteField
 
 _APPROVED_FOR_WINDOW = "approved-for-window"
 _DECISIONS = {**{each.value: each for each in Decision}, _APPROVED_FOR_WINDOW: Decision.APPROVED}
@@ -51,7 +51,7 @@ def _build_filter_field(label: str, choices: Mapping[str, str]) -> forms.ChoiceF
     return forms.ChoiceField(label=label, required=False, choices=[anything, *choices.items()])
 
 
-class InboxFilterForm(forms.Form):
+class InboxFilterForm(FilterForm):
     def __init__(self, data: Mapping[str, Any]) -> None:
         super().__init__(data)
         self._blueprints = load_blueprints()
@@ -64,10 +64,6 @@ class InboxFilterForm(forms.Form):
             "risk": _build_filter_field("Risk", {each.value: f"{each} risk" for each in Risk}),
         }
         self.is_valid()
-
-    @property
-    def is_filtered(self) -> bool:
-        return bool(self.errors) or any(self.cleaned_data.values())
 
     def apply(self, operations: QuerySet[Operation]) -> QuerySet[Operation]:
         values = self.cleaned_data

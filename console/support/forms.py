@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from chandlery.contract.names import subject_for_identity
 from chandlery.core.accounts.models import User
 from chandlery.core.audit.models import AuditEvent
-from chandlery.core.ui.forms import Form, NoteField, request_key_field
+from chandlery.core.ui.forms import FilterForm, Form, NoteField, request_key_field
 
 MAX_SEARCH_WORDS = 12
 
@@ -18,7 +18,7 @@ class StaffNoteForm(Form):
     text = NoteField(label="New note", error_messages={"required": "Write something first."})
 
 
-class SearchForm(forms.Form):
+class SearchForm(FilterForm):
     q = forms.CharField(label="Search", required=False, max_length=500)
 
     def __init__(self, data: Mapping[str, Any]) -> None:
@@ -42,10 +42,6 @@ class AuditFilterForm(SearchForm):
         if len(self.cleaned_data["q"].split()) > MAX_SEARCH_WORDS:
             raise forms.ValidationError(f"Search for at most {MAX_SEARCH_WORDS} words.")
         return str(self.cleaned_data["q"])
-
-    @property
-    def is_filtered(self) -> bool:
-        return bool(self.errors) or any(self.cleaned_data.values())
 
     def apply(self, events: QuerySet[AuditEvent]) -> QuerySet[AuditEvent]:
         values = self.cleaned_data

@@ -11,13 +11,14 @@ from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Backup, Operation, Service
 from chandlery.core.ui.paging import fetch_in_order
 from chandlery.core.ui.search import all_words_filter
+from console.support.forms import MAX_SEARCH_WORDS
 
 MAX_RESULTS = 50
 # As many as the longest search can hold.
 _MAX_TERMS = 250
 _MIN_SUBSTRING_LENGTH = 2
 # A longer text is a pasted message, not the words of a name.
-_MAX_WORDS = 12
+
 _EMAIL_PATTERN = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
 _TERM_PATTERN = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?(?::\d+)?")
 _UID_PREFIX_PATTERN = re.compile(r"[0-9a-f][0-9a-f-]{3,}")
@@ -136,7 +137,7 @@ def _match_by_related_objects(
 
 
 def _filter_with_all_words(words: list[str]) -> QuerySet[Service]:
-    if len("".join(words)) < _MIN_SUBSTRING_LENGTH or len(words) > _MAX_WORDS:
+    if len("".join(words)) < _MIN_SUBSTRING_LENGTH or len(words) > MAX_SEARCH_WORDS:
         return Service.objects.none()
     return Service.objects.filter(all_words_filter(words, "name", "display_name", "namespace"))
 

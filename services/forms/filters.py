@@ -14,6 +14,7 @@ from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.core.accounts.models import Project
 from chandlery.core.mirror.models import PHASES_WORST_FIRST, DeletedServiceRecord, Service
 from chandlery.core.ui.badges import SERVICE_BADGES, UNKNOWN_BADGE, Badge
+from chandlery.core.ui.forms import FilterForm
 from services.queries import has_stuck_operation, stuck_operations
 from services.retained import ServiceListing
 
@@ -87,7 +88,7 @@ def count_by_state(services: QuerySet[Service], kept: int = 0) -> dict[str, int]
     return {state: counts[state] for state in STATE_BADGES if counts[state]}
 
 
-class ServiceFilterForm(forms.Form):
+class ServiceFilterForm(FilterForm):
     q = forms.CharField(label="Search", required=False, max_length=200)
     state = forms.ChoiceField(
         required=False,
@@ -104,12 +105,6 @@ class ServiceFilterForm(forms.Form):
         super().__init__(data)
         self.is_valid()
         self.order: str = self.cleaned_data.get("sort") or default_sort
-
-    @property
-    def is_filtered(self) -> bool:
-        return bool(self.errors) or any(
-            value for name, value in self.cleaned_data.items() if name != "sort"
-        )
 
     def apply(self, services: QuerySet[Service]) -> QuerySet[Service]:
         values = self.cleaned_data

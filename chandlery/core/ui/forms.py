@@ -59,6 +59,16 @@ class Form(forms.Form):
         }
 
 
+class FilterForm(forms.Form):
+    """The filters of a list, read from the query string. Invalid ones match nothing."""
+
+    @property
+    def is_filtered(self) -> bool:
+        return not self.is_valid() or any(
+            value for name, value in self.cleaned_data.items() if name != "sort"
+        )
+
+
 class CountField(forms.IntegerField):
     def __init__(self, **options: Any) -> None:
         super().__init__(error_messages={"invalid": "Enter a whole number, such as 3."}, **options)

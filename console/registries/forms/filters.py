@@ -5,10 +5,11 @@ from django import forms
 from django.db.models import QuerySet
 
 from chandlery.core.mirror.models import Tenant
+from chandlery.core.ui.forms import FilterForm
 from console.registries.labels import STATE_BADGES
 
 
-class TenantFilterForm(forms.Form):
+class TenantFilterForm(FilterForm):
     q = forms.CharField(required=False)
     state = forms.ChoiceField(
         required=False,
@@ -19,10 +20,6 @@ class TenantFilterForm(forms.Form):
         super().__init__(data)
         choices = [("", "Any template"), *((each, each) for each in sorted(templates))]
         self.fields["template"] = forms.ChoiceField(required=False, choices=choices)
-
-    @property
-    def is_filtered(self) -> bool:
-        return not self.is_valid() or any(self.cleaned_data.values())
 
     def apply(self, tenants: QuerySet[Tenant]) -> QuerySet[Tenant]:
         if not self.is_valid():

@@ -6,11 +6,11 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from approvals import freezes
 from approvals.schedule_forms import FreezeForm
-from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.models import Organization
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror.models import FreezeRecord
+from chandlery.core.ui.errors import flash_errors
 from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.paging import paginate_by_id
 from chandlery.core.ui.time_zones import get_time_zone
@@ -49,9 +49,7 @@ def lift(request: HttpRequest, uid: str) -> HttpResponse:
     elif request.method == "GET":
         return render(request, "approvals/lift_freeze.html", {"freeze": row.resource.spec})
     else:
-        try:
+        with flash_errors(request):
             freezes.delete_freeze(actor, row)
             messages.success(request, f"You lifted the freeze “{row.resource.spec.reason}”.")
-        except ChandleryError as error:
-            messages.error(request, str(error))
     return redirect("approvals:freezes")

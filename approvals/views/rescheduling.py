@@ -10,10 +10,10 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from approvals import rescheduling
 from approvals.schedule_forms import CancelForm, ConsentForm, RescheduleForm, RunNowForm
-from chandlery.contract.errors import ChandleryError
 from chandlery.contract.rules.schedules import format_time
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.ui.errors import flash_errors
 from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.time_zones import get_time_zone
 from services.operation_info import OperationInfo, describe_operations
@@ -44,10 +44,8 @@ def consent(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     if not form.is_valid():
         messages.error(request, "The form is incomplete. Reload the page and try again.")
         return redirect(row)
-    try:
+    with flash_errors(request):
         rescheduling.consent_to_proposed_time(actor, row, form.cleaned_data["run_at"])
-    except ChandleryError as error:
-        messages.error(request, str(error))
     return redirect(row)
 
 

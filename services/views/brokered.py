@@ -6,9 +6,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from catalog.queries import ProjectCatalog
-from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
+from chandlery.core.ui.errors import flash_errors
 from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.live import is_htmx
 from services.commands.create import create_service
@@ -47,10 +47,8 @@ def order(request: HttpRequest, namespace: str, plan: str) -> HttpResponse:
 def retry(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = get_actor(request)
     service = access_service(actor, namespace, name, Action.MANAGE)
-    try:
+    with flash_errors(request):
         retry_brokered_service(actor, service, request.POST.get("version", ""))
-    except ChandleryError as error:
-        messages.error(request, str(error))
     return redirect(service)
 
 

@@ -23,11 +23,11 @@ from chandlery.core.mirror.models import Service
 from chandlery.core.ui.bulk_results import (
     RESULT_PARAMETER,
     BulkResult,
-    format_error,
     redirect_to_bulk_results,
     render_bulk_results,
     run_bulk_item,
 )
+from chandlery.core.ui.errors import format_error
 from chandlery.core.ui.forms import get_post_data, is_preview_request
 from chandlery.core.ui.live import is_htmx
 from services.blockers import OperationBlockers

@@ -1,7 +1,6 @@
 from http import HTTPStatus
 from urllib.parse import urlencode
 
-from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
@@ -10,6 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action
+from chandlery.core.ui.errors import flash_errors
 from chandlery.core.ui.live import is_htmx
 from services.backends import get_backend
 from services.commands.credentials import create_credential, reveal_credential
@@ -42,10 +42,8 @@ def reveal(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 def create(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = get_actor(request)
     service = access_service_or_retained(actor, namespace, name)
-    try:
+    with flash_errors(request):
         create_credential(actor, service, request.POST.get("role", ""))
-    except ChandleryError as error:
-        messages.error(request, str(error))
     chosen = {key: request.POST[key] for key in ("role", "endpoint") if key in request.POST}
     return redirect(f"{service.get_absolute_url()}?{urlencode(chosen)}".rstrip("?"))
 

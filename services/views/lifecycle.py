@@ -3,9 +3,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
-from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action
+from chandlery.core.ui.errors import flash_errors
 from chandlery.core.ui.forms import get_next_url, get_post_data, render_form
 from services.backends import get_backend
 from services.commands.lifecycle import clear_frozen, delete_service
@@ -42,9 +42,7 @@ def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 def reclaim(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = get_actor(request)
     service = access_service(actor, namespace, name, Action.ADOPT)
-    try:
+    with flash_errors(request):
         clear_frozen(actor, service, request.POST.get("uid", ""))
         messages.success(request, "Asked the controller to clear Frozen.")
-    except ChandleryError as error:
-        messages.error(request, str(error))
     return redirect(get_next_url(request, service.get_absolute_url()))

@@ -5,13 +5,13 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.meta import Json
 from chandlery.contract.rules.operations import availability_problem
 from chandlery.contract.rules.preconditions import ROLE_PARAMETER
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
+from chandlery.core.ui.errors import flash_errors
 from chandlery.core.ui.forms import (
     PARAMETER_PREFIX,
     get_next_url,
@@ -107,10 +107,8 @@ def _detail_context(request: HttpRequest, item: OperationInfo) -> Json:
 def cancel(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = get_actor(request)
     row = queries.access_operation(actor, namespace, name)
-    try:
+    with flash_errors(request):
         cancel_operation(actor, row, request.POST.get("uid", ""), request.POST.get("decision", ""))
-    except ChandleryError as error:
-        messages.error(request, str(error))
     return redirect(row)
 
 

@@ -5,9 +5,9 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST
 
 from catalog.queries import ProjectCatalog
-from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
+from chandlery.core.ui.errors import flash_errors
 from chandlery.core.ui.forms import get_post_data, is_preview_request, render_form
 from chandlery.core.ui.live import is_htmx
 from services import queries
@@ -48,8 +48,6 @@ def restore_to_new(request: HttpRequest, namespace: str, service_uid: str) -> Ht
 @require_POST
 def drill(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = get_actor(request)
-    try:
+    with flash_errors(request):
         request_drill(actor, queries.access_service(actor, namespace, name, Action.OPERATE))
-    except ChandleryError as error:
-        messages.error(request, str(error))
     return redirect("services:backups", namespace, name)

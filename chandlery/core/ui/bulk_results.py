@@ -8,8 +8,9 @@ from django.core.cache import cache
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from chandlery.contract.errors import ChandleryError, RefusedError
+from chandlery.contract.errors import ChandleryError
 from chandlery.contract.names import digest
+from chandlery.core.ui.errors import format_error
 
 RESULT_PARAMETER = "result"
 _CACHE_SECONDS = 24 * 60 * 60
@@ -22,11 +23,6 @@ class BulkResult:
     href: str
     done: bool
     words: str
-
-
-def format_error(error: ChandleryError) -> str:
-    problems = error.problems if isinstance(error, RefusedError) else ()
-    return " ".join(each.message for each in problems) or str(error)
 
 
 def run_bulk_item(title: str, caption: str, href: str, command: Callable[[], str]) -> BulkResult:

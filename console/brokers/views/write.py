@@ -6,12 +6,11 @@ from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.views.shared import require_get_or_post
 from chandlery.core.resources.forms import ObjectRemovalForm, handle_edit_conflicts
 from chandlery.core.resources.writes import spec_version
-from chandlery.core.ui.bulk_results import format_error
+from chandlery.core.ui.errors import flash_errors
 from chandlery.core.ui.forms import get_post_data, render_form
 from console.brokers import queries
 from console.brokers.commands import brokers as commands
@@ -67,10 +66,8 @@ def edit(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
 def relist(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
     actor = get_actor(request)
     scope = BrokerScope.for_change(actor, namespace)
-    try:
+    with flash_errors(request):
         commands.relist(actor, namespace, name)
-    except ChandleryError as error:
-        messages.error(request, format_error(error))
     return redirect(scope.url("detail", name))
 
 

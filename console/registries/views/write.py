@@ -6,14 +6,13 @@ from django.shortcuts import redirect
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import TenantRegistry
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.accounts.views.shared import require_get_or_post
 from chandlery.core.resources.forms import handle_edit_conflicts, require_secret_again
 from chandlery.core.resources.writes import spec_version
-from chandlery.core.ui.bulk_results import format_error
+from chandlery.core.ui.errors import flash_errors
 from chandlery.core.ui.forms import get_post_data, render_form
 from console.registries.commands import registries as commands
 from console.registries.forms.registry import RegistryForm
@@ -54,10 +53,8 @@ def edit(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 
 @require_POST
 def sync(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    try:
+    with flash_errors(request):
         commands.sync(get_actor(request), namespace, name)
-    except ChandleryError as error:
-        messages.error(request, format_error(error))
     return redirect("registries:detail", namespace, name)
 
 

@@ -27,7 +27,7 @@ from chandlery.core.ui.bulk_results import (
     run_bulk_item,
 )
 from chandlery.core.ui.forms import get_post_data, render_form
-from chandlery.core.ui.live import PAGE_SIZE
+from chandlery.core.ui.paging import PAGE_SIZE
 from services.operation_info import OperationInfo, describe_operations
 
 

@@ -1,7 +1,6 @@
 from datetime import timedelta
 from urllib.parse import quote
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -12,7 +11,7 @@ from approvals.schedule import list_schedule_slots
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.ui import time_zones
-from chandlery.core.ui.live import PAGE_SIZE
+from chandlery.core.ui.paging import get_page
 
 _SLOTS_PER_PAGE = 10
 
@@ -20,7 +19,7 @@ _SLOTS_PER_PAGE = 10
 @require_safe
 def history(request: HttpRequest) -> HttpResponse:
     authorize(get_actor(request), Action.OVERSEE)
-    page = Paginator(list_history_events(), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = get_page(request, list_history_events())
     return render(
         request, "approvals/history.html", {"page": page, "endings": build_history_entries(page)}
     )
@@ -31,7 +30,7 @@ def schedule(request: HttpRequest) -> HttpResponse:
     authorize(get_actor(request), Action.OVERSEE)
     zone = time_zones.get_time_zone(request)
     context = {
-        "page": Paginator(list_schedule_slots(), _SLOTS_PER_PAGE).get_page(request.GET.get("page")),
+        "page": get_page(request, list_schedule_slots(), _SLOTS_PER_PAGE),
         "now": timezone.now(),
         "zone": zone,
         "zones": time_zones.time_zone_names(),

@@ -1,7 +1,6 @@
 """The catalog is read here, never edited: Git is its record."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
@@ -18,6 +17,7 @@ from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror.queries import get_change_marker
 from chandlery.core.ui.live import not_modified_response, render_live, row_versions
+from chandlery.core.ui.paging import get_page
 
 # Also the most that one request moves.
 _PAGE_SIZE = 100
@@ -51,9 +51,7 @@ def revisions(request: HttpRequest, name: str) -> HttpResponse:
     if row is None:
         raise Http404
     target = catalog.pins(name)
-    page = Paginator(provider_queries.list_outdated_services(name), _PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    page = get_page(request, provider_queries.list_outdated_services(name), _PAGE_SIZE)
     token = adoption_token(target) if target else ""
 
     def context() -> Json:

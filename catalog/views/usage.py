@@ -3,7 +3,6 @@ from datetime import date, timedelta
 
 from django import forms
 from django.core.exceptions import BadRequest
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -22,6 +21,7 @@ from chandlery.core.accounts.policy import Action, access_organization, access_p
 from chandlery.core.accounts.queries import current_and_retired_namespaces
 from chandlery.core.accounts.views.shared import organization_context
 from chandlery.core.ui.downloads import csv_response
+from chandlery.core.ui.paging import get_page
 
 _PAGE_SIZE = 100
 _CSV_COLUMNS = (
@@ -96,7 +96,7 @@ def usage_report(request: HttpRequest, namespace: str = "", organization: str = 
         "month": month,
         "earlier": month - timedelta(days=1),
         "later": following if following <= timezone.now().date() else None,
-        "page": Paginator(lines, _PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": get_page(request, lines, _PAGE_SIZE),
         "totals": usage.total_costs(lines),
         "priced": any(line.rate for line in lines),
         "gauges": build_gauges(organizations, load_catalog()),

@@ -1,4 +1,3 @@
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -13,7 +12,8 @@ from chandlery.core.mirror.models import DeletedServiceRecord, Plan, Service
 from chandlery.core.mirror.queries import get_change_marker
 from chandlery.core.ui.badges import badge_for
 from chandlery.core.ui.downloads import csv_response
-from chandlery.core.ui.live import PAGE_SIZE, not_modified_response, render_live, row_versions
+from chandlery.core.ui.live import not_modified_response, render_live, row_versions
+from chandlery.core.ui.paging import get_page
 from services.export import COLUMNS, iter_export_rows
 from services.forms.filters import (
     STATE_BADGES,
@@ -76,9 +76,7 @@ def _render_service_list(
     extra: Json,
 ) -> HttpResponse:
     filters = ServiceFilterForm(request.GET, default_sort)
-    page = Paginator(filters.apply_with_retained(services, kept), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    page = get_page(request, filters.apply_with_retained(services, kept))
     counts = count_by_state(services, kept.count())
     rows = list(page)
 

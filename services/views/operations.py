@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -19,7 +18,8 @@ from chandlery.core.ui.forms import (
     is_preview_request,
     render_form,
 )
-from chandlery.core.ui.live import PAGE_SIZE, is_htmx, render_live, row_versions
+from chandlery.core.ui.live import is_htmx, render_live, row_versions
+from chandlery.core.ui.paging import get_page
 from services import queries
 from services.commands.cancel import cancel_operation, may_cancel
 from services.commands.comments import add_comment
@@ -76,9 +76,7 @@ def new(request: HttpRequest, namespace: str, name: str, type_: str) -> HttpResp
 @require_safe
 def list_for_project(request: HttpRequest, namespace: str) -> HttpResponse:
     project = access_project(get_actor(request), namespace)
-    page = Paginator(queries.project_operations(namespace), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    page = get_page(request, queries.project_operations(namespace))
 
     def context() -> Json:
         return {"project": project, "page": page, "requests": describe_operations(page)}

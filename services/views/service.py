@@ -1,7 +1,6 @@
 """The tabs of a service that only read the mirror. Each tab is a URL."""
 
 from django.conf import settings
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -16,10 +15,10 @@ from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, allowed_actions
 from chandlery.core.mirror.models import Service
 from chandlery.core.ui.live import (
-    PAGE_SIZE,
     render_live,
     row_versions,
 )
+from chandlery.core.ui.paging import get_page
 from services import queries
 from services.backends import get_backend
 from services.backends.managed import MAX_RECENT_OPERATIONS
@@ -64,9 +63,7 @@ def overview(request: HttpRequest, service: Service) -> HttpResponse:
 
 @conditional_service_tab
 def operations(request: HttpRequest, service: Service) -> HttpResponse:
-    page = Paginator(queries.service_operations(service), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    page = get_page(request, queries.service_operations(service))
 
     def context() -> Json:
         top = header_context(service, "operations")
@@ -91,7 +88,7 @@ def operations(request: HttpRequest, service: Service) -> HttpResponse:
 
 @conditional_service_tab
 def backups(request: HttpRequest, service: Service) -> HttpResponse:
-    page = Paginator(queries.service_backups(service), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = get_page(request, queries.service_backups(service))
 
     def context() -> Json:
         top, now = header_context(service, "backups"), timezone.now()

@@ -16,7 +16,6 @@ from chandlery.core.mirror.models import MirroredObject
 
 VERSION_HEADER = "X-Live-Version"
 STAMP_HEADER = "X-Live-Stamp"
-PAGE_SIZE = 25
 _BUSY_POLL_SECONDS = 1
 _IDLE_POLL_SECONDS = 5
 

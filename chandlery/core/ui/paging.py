@@ -1,20 +1,26 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
-from chandlery.core.ui.live import PAGE_SIZE
-
+PAGE_SIZE = 25
 M = TypeVar("M", bound=Model)
+T = TypeVar("T")
+
+
+def get_page(
+    request: HttpRequest, items: "Sequence[T] | QuerySet[Any, T]", size: int = PAGE_SIZE
+) -> "Page[T]":
+    """Returns the page that the query string asks for, or the nearest that exists."""
+    return Paginator(items, size).get_page(request.GET.get("page"))
 
 
 def paginate_by_id(request: HttpRequest, rows: QuerySet[M]) -> "Page[M]":
     """For large rows: their IDs are sorted and paged in an index, and then just those are read."""
-    pages = Paginator(rows.values_list("pk", flat=True), PAGE_SIZE)
-    page = pages.get_page(request.GET.get("page"))
-    return Page(fetch_in_order(rows, page), page.number, pages)
+    page = get_page(request, rows.values_list("pk", flat=True))
+    return Page(fetch_in_order(rows, page), page.number, page.paginator)
 
 
 def fetch_in_order(rows: QuerySet[M], ids: Iterable[Any]) -> list[M]:

@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -16,7 +15,8 @@ from chandlery.contract.names import MAX_PROJECT_BROKERS
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.models import Project
 from chandlery.core.mirror.models import ProjectBroker
-from chandlery.core.ui.live import PAGE_SIZE, VERSION_HEADER, render_live, row_versions
+from chandlery.core.ui.live import VERSION_HEADER, render_live, row_versions
+from chandlery.core.ui.paging import get_page
 from console.brokers import labels, queries
 from console.brokers.restrictions import CatalogFilter
 from console.brokers.scope import BrokerScope
@@ -27,8 +27,7 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
     scope = BrokerScope.for_read(get_actor(request), namespace)
     brokers = [row.resource for row in scope.rows]
     of_projects = ProjectBroker.objects.none() if namespace else ProjectBroker.objects.all()
-    pages = Paginator(of_projects.order_by("namespace", "name"), PAGE_SIZE)
-    page = pages.get_page(request.GET.get("page"))
+    page = get_page(request, of_projects.order_by("namespace", "name"))
 
     def context() -> Json:
         places = Project.objects.filter(namespace__in={row.namespace for row in page})
@@ -51,7 +50,7 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
     state = (
         queries.catalog_versions(namespace),
         row_versions(page),
-        pages.count,
+        page.paginator.count,
         _get_permissions(scope),
     )
     busy = any(each.catalog_pending or each.deleting for each in brokers)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -15,7 +14,8 @@ from chandlery.contract.errors import RefusedError
 from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, allowed_actions, authorize
-from chandlery.core.ui.live import PAGE_SIZE, render_live
+from chandlery.core.ui.live import render_live
+from chandlery.core.ui.paging import get_page
 from chandlery.core.ui.search import all_words_filter
 from console.notifications import badges
 from console.notifications.commands.deliveries import retry_mail
@@ -63,7 +63,7 @@ def render_deliveries(
     state: object = None,
 ) -> HttpResponse:
     newest_first = deliveries.select_related("notification", "recipient").order_by("-id")
-    page = Paginator(newest_first, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = get_page(request, newest_first)
     rows = [(each, badges.get_delivery_badge(each)) for each in page]
     return render_live(
         request,

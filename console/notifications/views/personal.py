@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -8,7 +7,8 @@ from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.mail_server import get_mail_folder
 from chandlery.core.ui.forms import get_post_data, render_form
-from chandlery.core.ui.live import PAGE_SIZE, render_live
+from chandlery.core.ui.live import render_live
+from chandlery.core.ui.paging import get_page
 from console.notifications import badges
 from console.notifications.audience import get_preferences
 from console.notifications.commands import personal
@@ -24,8 +24,7 @@ def notice_list(request: HttpRequest) -> HttpResponse:
 
     def context() -> Json:
         shown = theirs.filter(read=False) if only_unread else theirs
-        pages = Paginator(shown.select_related("notification__project__organization"), PAGE_SIZE)
-        page = pages.get_page(request.GET.get("page"))
+        page = get_page(request, shown.select_related("notification__project__organization"))
         rows = [(each, badges.get_event_badge(each.notification)) for each in page]
         return {"page": page, "rows": rows, "newest": newest, "only_unread": only_unread}
 

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
@@ -12,7 +11,8 @@ from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project, allowed_actions
 from chandlery.core.mirror.models import Registry, Template, Tenant
-from chandlery.core.ui.live import PAGE_SIZE, VERSION_HEADER, render_live, row_versions
+from chandlery.core.ui.live import VERSION_HEADER, render_live, row_versions
+from chandlery.core.ui.paging import get_page
 from console.registries import labels, queries
 from console.registries.forms.filters import TenantFilterForm
 from console.registries.manifests import format_template_yaml
@@ -52,7 +52,7 @@ def detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     counts = queries.count_states_by("template_name", tenants)
     total = sum(counts.values(), Counter[str]())
     filters = TenantFilterForm(request.GET, {*counts, *(row.name for row in templates)})
-    page = Paginator(filters.apply(tenants), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = get_page(request, filters.apply(tenants))
     described = labels.build_registry_context(registry)
 
     def context() -> Json:

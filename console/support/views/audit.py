@@ -4,7 +4,6 @@ from itertools import islice
 
 from django.conf import settings
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -16,6 +15,7 @@ from chandlery.core.accounts.actor import get_actor
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import audit_action
 from chandlery.core.ui.downloads import csv_response
+from chandlery.core.ui.paging import get_page
 from console.support.audit_log import (
     access_audit_log,
     build_audit_rows,
@@ -45,9 +45,7 @@ def event_list(request: HttpRequest, organization: str | None = None) -> HttpRes
         access_audit_log(get_actor(request), organization),
         AuditFilterForm(request.GET),
     )
-    shown = Paginator(filters.apply(list_organization_events(whose)), _PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    shown = get_page(request, filters.apply(list_organization_events(whose)), _PAGE_SIZE)
     context = {
         "organization": whose,
         "filters": filters,

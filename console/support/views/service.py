@@ -12,7 +12,8 @@ from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror.models import Service
 from chandlery.core.ui.downloads import attachment_response
 from chandlery.core.ui.forms import get_post_data, render_form
-from chandlery.core.ui.live import PAGE_SIZE, render_live, row_versions
+from chandlery.core.ui.live import render_live, row_versions
+from chandlery.core.ui.paging import PAGE_SIZE, get_page
 from console.support.audit_log import (
     build_audit_rows,
     list_member_visible_events,
@@ -56,7 +57,7 @@ def _render_live_tab(request: HttpRequest, service: Service) -> HttpResponse:
 
 def _build_context(request: HttpRequest, service: Service) -> Json:
     top = header_context(service, "support")
-    page = Paginator(list_service_events(service), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = get_page(request, list_service_events(service))
     project = top["described"].project
     return top | {
         "findings": diagnose(service),

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -20,7 +19,8 @@ from chandlery.core.accounts.views.shared import (
     require_get_or_post,
 )
 from chandlery.core.ui.forms import get_post_data, render_form
-from chandlery.core.ui.live import PAGE_SIZE, render_live
+from chandlery.core.ui.live import render_live
+from chandlery.core.ui.paging import get_page
 
 
 @require_safe
@@ -28,7 +28,7 @@ def index(request: HttpRequest, organization: str) -> HttpResponse:
     actor, text = get_actor(request), get_search_text(request)
     found = access_organization(actor, organization, Action.SEE_PEOPLE)
     people = prefetch_roles(search_users(organization_users(found), text))
-    page = Paginator(people, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = get_page(request, people)
     rows = [(each, list_role_assignments(each, found)) for each in page]
     context = organization_context(actor, found, "people") | pending_invitations_context(
         actor, found

@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
@@ -18,14 +17,15 @@ from chandlery.core.accounts.views.shared import (
     require_get_or_post,
 )
 from chandlery.core.ui.forms import Form, get_post_data, render_form
-from chandlery.core.ui.live import PAGE_SIZE, render_live
+from chandlery.core.ui.live import render_live
+from chandlery.core.ui.paging import get_page
 
 
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
     authorize(get_actor(request), Action.OVERSEE)
     text = get_search_text(request)
-    page = Paginator(search_organizations(text), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = get_page(request, search_organizations(text))
     counts = count_services_by_namespace(
         project for each in page for project in each.projects.all()
     )

@@ -1,7 +1,6 @@
 """Everyone who has an account, as staff see them."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -29,7 +28,8 @@ from chandlery.core.accounts.views.shared import (
     require_get_or_post,
 )
 from chandlery.core.ui.forms import get_post_data, render_form
-from chandlery.core.ui.live import PAGE_SIZE, render_live
+from chandlery.core.ui.live import render_live
+from chandlery.core.ui.paging import get_page
 
 
 @require_safe
@@ -37,7 +37,7 @@ def index(request: HttpRequest) -> HttpResponse:
     actor, text, kind = get_actor(request), get_search_text(request), request.GET.get("kind", "")
     authorize(actor, Action.OVERSEE)
     people = prefetch_roles(search_users(human_users(), text, kind))
-    page = Paginator(people, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = get_page(request, people)
     rows = [(each, list_role_assignments(each)) for each in page]
     context: Json = pending_invitations_context(actor, None) | {
         "rows": rows,

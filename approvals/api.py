@@ -1,36 +1,31 @@
-from http import HTTPStatus
-from typing import Annotated
-
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
-from pydantic import AwareDatetime, Field, Strict
+from pydantic import Field
 
 from approvals.commands import decide_operation
 from approvals.forms import InboxFilterForm
 from approvals.queries import list_pending_approvals
 from chandlery.contract.kinds.common import OperationType, Risk
 from chandlery.contract.kinds.operation import Decision
-from chandlery.core.accounts.actor import get_actor
+from chandlery.core.accounts.actor import Actor, get_actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror import models
-from chandlery.core.rest.etags import IfMatch, check_if_match, json_response
+from chandlery.core.rest.etags import IfMatch, json_response
 from chandlery.core.rest.paging import Page, PagingParams, paginate
 from chandlery.core.rest.query_strings import check_filters
-from chandlery.core.rest.schemas import InputSchema, NoteText
+from chandlery.core.rest.schemas import AwareTime, InputSchema, NoteText
 from chandlery.core.rest.writes import WriteParams
 from services.api.operation_outputs import (
     Operation,
     OperationDetail,
-    operation_version,
     serialize_operation_row,
     serialize_operations,
 )
-from services.api.read_back import reload_row
+from services.api.operations import access_for_update, updated_response
 from services.queries import access_operation
 
 router = Router(tags=["Approvals"], by_alias=True)
 APPROVAL_PATH = "/approvals/{project}/{operation}"
-AwareTime = Annotated[AwareDatetime, Strict(False)]
 
 
 class ApprovalQuery(PagingParams):
@@ -58,11 +53,11 @@ class Rejection(InputSchema):
     """Why, so that the tenant knows what to do next."""
 
 
-def access_approval_request(
-    request: HttpRequest, project: str, operation: str, action: Action
+def access_for_decision(
+    actor: Actor, project: str, operation: str, if_match: str | None
 ) -> models.Operation:
-    authorize(actor := get_actor(request), Action.OVERSEE)
-    return access_operation(actor, project, operation, action)
+    authorize(actor, Action.OVERSEE)
+    return access_for_update(actor, project, operation, Action.DECIDE, if_match)
 
 
 @router.get("/approvals", response=Page[Operation])
@@ -76,9 +71,8 @@ def list_approvals(request: HttpRequest, query: Query[ApprovalQuery]) -> Page[Op
 @router.get(APPROVAL_PATH, response=OperationDetail)
 def read_approval(request: HttpRequest, project: str, operation: str) -> HttpResponse:
     """A request with its preview, whether or not it has been decided."""
-    return json_response(
-        serialize_operation_row(access_approval_request(request, project, operation, Action.VIEW))
-    )
+    authorize(actor := get_actor(request), Action.OVERSEE)
+    return json_response(serialize_operation_row(access_operation(actor, project, operation)))
 
 
 @router.post(f"{APPROVAL_PATH}/approve", response=OperationDetail)
@@ -91,11 +85,8 @@ def approve(
     if_match: IfMatch = None,
 ) -> HttpResponse:
     """Nobody decides their own request, and of two decisions only the first counts."""
-    actor, row = (
-        get_actor(request),
-        access_approval_request(request, project, operation, Action.DECIDE),
-    )
-    check_if_match(if_match, operation_version(row), operation)
+    actor = get_actor(request)
+    row = access_for_decision(actor, project, operation, if_match)
     decide_operation(
         actor,
         row,
@@ -105,7 +96,7 @@ def approve(
         in_window=body.in_window,
         expected_window=body.window_to_approve,
     )
-    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)
+    return updated_response(actor, writing, row)
 
 
 @router.post(f"{APPROVAL_PATH}/reject", response=OperationDetail)
@@ -117,10 +108,7 @@ def reject(
     writing: Query[WriteParams],
     if_match: IfMatch = None,
 ) -> HttpResponse:
-    actor, row = (
-        get_actor(request),
-        access_approval_request(request, project, operation, Action.DECIDE),
-    )
-    check_if_match(if_match, operation_version(row), operation)
+    actor = get_actor(request)
+    row = access_for_decision(actor, project, operation, if_match)
     decide_operation(actor, row, row.uid, Decision.REJECTED, body.note.strip())
-    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)
+    return updated_response(actor, writing, row)

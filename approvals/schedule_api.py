@@ -10,26 +10,21 @@ from ninja import Query, Router
 from pydantic import Field
 
 from approvals import freezes, rescheduling
-from approvals.api import APPROVAL_PATH, AwareTime, Rejection, access_approval_request
+from approvals.api import APPROVAL_PATH, Rejection, access_for_decision
 from approvals.schedule import list_schedule_slots
 from chandlery.contract.kinds.change_freeze import MAX_FREEZE_REASON_LENGTH
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project, authorize
 from chandlery.core.mirror import models
-from chandlery.core.rest.etags import IfMatch, check_if_match, json_response
+from chandlery.core.rest.etags import IfMatch, json_response
 from chandlery.core.rest.idempotency import get_request_key
 from chandlery.core.rest.paging import Page, PagingParams, paginate
-from chandlery.core.rest.schemas import InputSchema, NoteText, OutputSchema
+from chandlery.core.rest.schemas import AwareTime, InputSchema, NoteText, OutputSchema
 from chandlery.core.rest.writes import WriteParams
-from services.api.operation_outputs import (
-    OperationDetail,
-    operation_version,
-    serialize_operation_detail,
-    serialize_operation_row,
-)
-from services.api.read_back import get_written_row, reload_row
+from services.api.operation_outputs import OperationDetail, serialize_operation_detail
+from services.api.operations import access_for_update, updated_response
+from services.api.read_back import get_written_row
 from services.blockers import current_freezes, project_freezes
-from services.queries import access_operation
 
 router = Router(tags=["Approvals"], by_alias=True)
 
@@ -80,14 +75,6 @@ class Freeze(FreezePeriod):
         return cls(name=row.name, **dict(row.resource.spec))
 
 
-def _get_operation_for_update(
-    request: HttpRequest, project: str, operation: str, if_match: IfMatch
-) -> tuple[models.Operation, str]:
-    row = access_approval_request(request, project, operation, Action.DECIDE)
-    check_if_match(if_match, operation_version(row), operation)
-    return row, rescheduling.schedule_version(row.resource)
-
-
 @router.get("/schedule", response=Page[OperationDetail])
 def list_schedule(request: HttpRequest, paging: Query[PagingParams]) -> Page[OperationDetail]:
     """What waits for a window, a provider's time or the end of a freeze, soonest first."""
@@ -106,12 +93,11 @@ def run_now(
     if_match: IfMatch = None,
 ) -> HttpResponse:
     """Starts an approved request. If the tenant asked for the window, it asks for their consent."""
-    actor, (row, seen) = (
-        get_actor(request),
-        _get_operation_for_update(request, project, operation, if_match),
-    )
+    actor = get_actor(request)
+    row = access_for_decision(actor, project, operation, if_match)
+    seen = rescheduling.schedule_version(row.resource)
     rescheduling.reschedule_operation(actor, row, seen, None, body.note.strip())
-    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)
+    return updated_response(actor, writing, row)
 
 
 @router.post(f"{APPROVAL_PATH}/reschedule", response=OperationDetail)
@@ -124,12 +110,11 @@ def reschedule(
     if_match: IfMatch = None,
 ) -> HttpResponse:
     """Sets another time. Outside a window that the tenant asked for, it needs their consent."""
-    actor, (row, seen) = (
-        get_actor(request),
-        _get_operation_for_update(request, project, operation, if_match),
-    )
+    actor = get_actor(request)
+    row = access_for_decision(actor, project, operation, if_match)
+    seen = rescheduling.schedule_version(row.resource)
     rescheduling.reschedule_operation(actor, row, seen, body.run_at, body.note.strip())
-    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)
+    return updated_response(actor, writing, row)
 
 
 @router.post(f"{APPROVAL_PATH}/cancel", response=OperationDetail)
@@ -142,12 +127,11 @@ def cancel_request(
     if_match: IfMatch = None,
 ) -> HttpResponse:
     """Cancels any request that has not started, with a note to the tenant."""
-    actor, (row, seen) = (
-        get_actor(request),
-        _get_operation_for_update(request, project, operation, if_match),
-    )
+    actor = get_actor(request)
+    row = access_for_decision(actor, project, operation, if_match)
+    seen = rescheduling.schedule_version(row.resource)
     rescheduling.cancel_as_provider(actor, row, seen, body.note.strip())
-    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)
+    return updated_response(actor, writing, row)
 
 
 @router.post(
@@ -165,10 +149,9 @@ def consent_to_time(
 ) -> HttpResponse:
     """Agrees to the time outside the maintenance window that a provider has proposed."""
     actor = get_actor(request)
-    row = access_operation(actor, project, operation, Action.MANAGE)
-    check_if_match(if_match, operation_version(row), operation)
+    row = access_for_update(actor, project, operation, Action.MANAGE, if_match)
     rescheduling.consent_to_proposed_time(actor, row, body.run_at)
-    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)
+    return updated_response(actor, writing, row)
 
 
 @router.get("/projects/{project}/freezes", response=Page[FreezePeriod], tags=["Operations"])

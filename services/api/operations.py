@@ -10,7 +10,7 @@ from catalog.api import OfferedOperation
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import ExecutionWindow, OperationPhase
 from chandlery.contract.meta import Json
-from chandlery.core.accounts.actor import get_actor
+from chandlery.core.accounts.actor import Actor, get_actor
 from chandlery.core.accounts.policy import Action, access_project, allowed_actions
 from chandlery.core.mirror import models
 from chandlery.core.rest.etags import IfMatch, check_if_match, json_response
@@ -76,6 +76,18 @@ class OperationQuery(PagingParams):
     """Only those in this phase."""
     type: OperationType | None = None
     """Only those of this type."""
+
+
+def access_for_update(
+    actor: Actor, project: str, operation: str, action: Action, if_match: str | None
+) -> models.Operation:
+    row = queries.access_operation(actor, project, operation, action)
+    check_if_match(if_match, operation_version(row), operation)
+    return row
+
+
+def updated_response(actor: Actor, writing: WriteParams, row: models.Operation) -> HttpResponse:
+    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)
 
 
 def accepted_response(writing: WriteParams, row: models.Operation) -> HttpResponse:
@@ -152,7 +164,6 @@ def cancel_operation(
 ) -> HttpResponse:
     """Withdraws one that has not started."""
     actor = get_actor(request)
-    row = queries.access_operation(actor, project, operation, Action.OPERATE)
-    check_if_match(if_match, operation_version(row), operation)
+    row = access_for_update(actor, project, operation, Action.OPERATE, if_match)
     cancel.cancel_operation(actor, row, row.uid, row.decision)
-    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)
+    return updated_response(actor, writing, row)

@@ -1,12 +1,20 @@
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Strict,
+    StringConstraints,
+)
 
 from chandlery.contract.meta import Model
 from chandlery.contract.names import MAX_NOTE_LENGTH
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=253)]
 NoteText = Annotated[str, StringConstraints(max_length=MAX_NOTE_LENGTH)]
+AwareTime = Annotated[AwareDatetime, Strict(False)]
 
 
 class InputSchema(Model):

@@ -124,7 +124,11 @@ def _check_decision_needed(
             Reason.OWN_REQUEST, "Nobody decides their own request. Another provider must."
         )
     if operation.decision:
-        stored = (operation.decision, request.deferred, operation.annotation(Annotation.DECIDED_BY))
+        stored = (
+            operation.decision,
+            operation.deferred_to_window,
+            operation.annotation(Annotation.DECIDED_BY),
+        )
         if stored == (decision, in_window, actor.user.subject):
             return False
         raise refusal(

@@ -11,7 +11,7 @@ from chandlery.contract.kinds import (
 )
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.service_status import ServiceCredential
-from services.forms.access import ACCESS_LABELS
+from chandlery.core.ui.labels import ACCESS_LABELS
 
 
 @dataclass(frozen=True)

@@ -191,11 +191,6 @@ class OperationInfo:
         return self._display_name(Annotation.CONSENTED_BY) or "A project member (with kubectl)"
 
     @property
-    def deferred(self) -> bool:
-        """Whether it was the provider who chose the window."""
-        return self.operation.deferred_to_window
-
-    @property
     def reason(self) -> str:
         return self.operation.annotation(Annotation.REASON)
 

@@ -15,6 +15,7 @@ from chandlery.contract.rules.logins import format_interval
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.mirror.models import Binding, CredentialPolicy, DatabaseUser, Service
 from chandlery.core.ui.forms import CountField, Form, OptionsField
+from chandlery.core.ui.labels import ACCESS_LABELS
 from services.backends import get_backend
 from services.commands import access
 from services.forms.baseline import baseline_field, initial_values, refresh_untouched_fields
@@ -23,10 +24,6 @@ from services.forms.fields import name_input
 from services.queries import get_service_blueprint
 
 FormData = Mapping[str, Any] | None
-ACCESS_LABELS = {
-    UserAccess.READ_ONLY: ("Read-only", "Reads all of its data."),
-    UserAccess.READ_WRITE: ("Read-write", "Reads and changes its data, but no schema."),
-}
 _EXISTING_USER_CHOICE = "existing"
 
 

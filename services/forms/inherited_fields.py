@@ -33,7 +33,6 @@ class InheritedFields:
             field.initial = (
                 size if bound.is_count else Decimal(sizes.format_in_display_units(dimension, size))
             )
-            vars(field)["unit"] = sizes.unit_label(dimension)
             self._add("size", key, tuple(dimension.field.split(".")), field)
         for path, schema in _iter_leaf_schemas(offer.blueprint.parameters):
             self._add_parameter(path, schema)

@@ -20,7 +20,7 @@ from chandlery.contract.rules.restores import (
 from chandlery.core.ui.forms import PARAMETER_PREFIX, Form, ordered_properties
 from services.forms.baseline import baseline_field, refresh_untouched_fields, untouched_fields
 from services.forms.restore_points import TargetTimeField, backup_field
-from services.forms.sizes import format_in_display_units, size_field, to_quantity, unit_label
+from services.forms.sizes import format_in_display_units, size_field, to_quantity
 from services.queries import backups_by_service_uid, filter_restorable
 
 SETTING_PREFIX = f"{PARAMETER_PREFIX}{engine_settings.SET_PARAMETER}_"
@@ -94,7 +94,6 @@ class OperationParameterFields:
     def _add_size(self, key: str, bound: SizeRange) -> None:
         field, dimension = size_field(bound), bound.dimension
         field.required = key in self._operation_blueprint.parameters.get("required", ())
-        vars(field)["unit"] = unit_label(dimension)
         if self._configuration:
             field.initial = format_in_display_units(dimension, self._current_size(bound))
         else:

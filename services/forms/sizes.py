@@ -42,22 +42,17 @@ def size_field(bound: SizeRange) -> forms.Field:
         "max": format_in_display_units(dimension, bound.maximum),
     }
     widget = forms.NumberInput(limits | {"step": _UNITS.get(dimension, _COUNT_UNIT)[2]})
-    shared = {
-        "label": dimension.label,
-        "help_text": bound.hint,
-        "initial": format_in_display_units(dimension, bound.default),
-    }
-    if dimension not in _UNITS:
-        return CountField(widget=widget, **shared)
-    messages = dict.fromkeys(
-        ("invalid", "required", "max_digits", "min_value"), f"Enter a number: {bound.hint}"
-    )
-    return forms.DecimalField(
-        label=dimension.label,
-        help_text=bound.hint,
-        initial=shared["initial"],
-        widget=widget,
-        max_digits=20,
-        min_value=0,
-        error_messages=messages,
-    )
+    field: forms.Field
+    if dimension in _UNITS:
+        messages = dict.fromkeys(
+            ("invalid", "required", "max_digits", "min_value"), f"Enter a number: {bound.hint}"
+        )
+        field = forms.DecimalField(
+            widget=widget, max_digits=20, min_value=0, error_messages=messages
+        )
+    else:
+        field = CountField(widget=widget)
+    field.label, field.help_text = dimension.label, bound.hint
+    field.initial = format_in_display_units(dimension, bound.default)
+    vars(field)["unit"] = unit_label(dimension)  # Templates show it beside the input.
+    return field

@@ -1,6 +1,7 @@
 """What pages call the values that manifests spell for programs."""
 
 from chandlery.contract.kinds.common import DeletionPolicy, Meter
+from chandlery.contract.kinds.user import UserAccess
 
 DELETION_POLICY_LABELS = {
     DeletionPolicy.RETAIN: "Keep it running",
@@ -15,4 +16,8 @@ METER_LABELS = {
     Meter.BACKUP_BYTES: "Backups",
     Meter.BROKER_HOURS: "Brokers",
     Meter.CONTROLLER_HOURS: "Controllers",
+}
+ACCESS_LABELS = {
+    UserAccess.READ_ONLY: ("Read-only", "Reads all of its data."),
+    UserAccess.READ_WRITE: ("Read-write", "Reads and changes its data, but no schema."),
 }

@@ -2,6 +2,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from enum import Enum, auto
 
 from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.contract.kinds import ManagedService
@@ -15,12 +16,22 @@ from chandlery.controller.planes.interface import Driver, Plane
 from chandlery.controller.store import ResourceStore
 from chandlery.controller.tenant_tracker import TenantTracker
 
-# Seconds until a reconciler wants to look again.
+# Seconds after which a reconciler asks for its object to be requeued.
 REQUEUE_SOON = 0.5
 REQUEUE_IDLE = 10.0
 REQUEUE_SLOW = 300.0
 # For what may come in thousands, and is woken by every change that bears on it.
 REQUEUE_RARE = 3600.0
+
+
+class Backend(Enum):
+    """What runs a service, as this controller sees it. It decides which reconcilers run."""
+
+    THIS_PLANE = auto()
+    BROKER = auto()
+    """Whichever controller is active calls the broker."""
+    OTHER_PLANE = auto()
+    """Its engine is out of reach, and must not be created again here."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +41,8 @@ class ControllerContext:
     recorder: MetricsRecorder
     notify_changed: Callable[[ApiType, ObjectKey], None]
     """Tells the controller of its own writes that others depend on: no watch will."""
-    enqueue: Callable[[ApiType, ObjectKey], None] = lambda api, key: None
-    """Gives just that object another turn."""
+    enqueue: Callable[[ApiType, ObjectKey], None]
+    """Queues that object alone."""
     broker_calls: BackgroundCalls[BrokerResponse] = field(default_factory=BackgroundCalls)
     catalog_fetches: BackgroundCalls[ParsedBrokerCatalog | RefusedError] = field(
         default_factory=BackgroundCalls
@@ -49,13 +60,17 @@ class ControllerContext:
         now = utc_now()
         return last if last and last >= self.started_at and now - last < interval else now
 
-    def runs_engine_of(self, service: ManagedService) -> bool:
-        """Another home's engines are out of reach, and must not be made anew here."""
-        return not service.brokered and service.status.data_plane in (None, self.plane.name)
+    def backend_of(self, service: ManagedService) -> Backend:
+        if service.brokered:
+            return Backend.BROKER
+        here = service.status.data_plane in (None, self.plane.name)
+        return Backend.THIS_PLANE if here else Backend.OTHER_PLANE
 
-    def is_responsible_for(self, service: ManagedService) -> bool:
-        """What a brokered service cannot do is refused by whichever controller is active."""
-        return service.brokered or self.runs_engine_of(service)
+    def runs_engine_of(self, service: ManagedService) -> bool:
+        return self.backend_of(service) is Backend.THIS_PLANE
+
+    def is_on_other_plane(self, service: ManagedService | None) -> bool:
+        return service is not None and self.backend_of(service) is Backend.OTHER_PLANE
 
     def driver_for(self, service: ManagedService) -> Driver:
         assert service.status.pins is not None

@@ -28,7 +28,7 @@ from chandlery.controller import metrics
 from chandlery.controller.brokers import binding as brokered_binding
 from chandlery.controller.brokers import catalog_sync, instance
 from chandlery.controller.cache import ObjectCache, ObjectKey
-from chandlery.controller.context import ControllerContext
+from chandlery.controller.context import Backend, ControllerContext
 from chandlery.controller.metrics_recorder import MetricsRecorder
 from chandlery.controller.operations import reconciler as operations
 from chandlery.controller.placement_state import PlacementState, get_placement_state
@@ -61,21 +61,41 @@ class Reconciler(NamedTuple):
     """Returns the seconds after which to requeue the object, or None to wait for a change."""
 
 
+def _for_backends(
+    name: str,
+    reconcile: Callable[[ControllerContext, ManagedService], float | None],
+    *backends: Backend,
+) -> Reconciler:
+    """Returns a reconciler that runs only for a service that exists and has such a backend."""
+
+    def run(context: ControllerContext, key: ObjectKey) -> float | None:
+        # Read for each reconciler: the name may pass to another service between two of them.
+        service = context.store.get_service(key)
+        if service and context.backend_of(service) in backends:
+            return reconcile(context, service)
+        return None
+
+    return Reconciler(name, run)
+
+
+# Backups, operations, users and bindings can outlive their service, so theirs always run.
 RECONCILERS: dict[ApiType, tuple[Reconciler, ...]] = {
     ManagedService.API: (
-        Reconciler("service", service.reconcile),
-        Reconciler("instance", instance.reconcile),
+        _for_backends("service", service.reconcile, Backend.THIS_PLANE),
+        _for_backends("instance", instance.reconcile, Backend.BROKER),
         Reconciler("backup", backup.reconcile),
-        Reconciler("drill", drill.reconcile),
+        _for_backends("drill", drill.reconcile, Backend.THIS_PLANE),
         Reconciler("operation", operations.reconcile),
         Reconciler("credential_policy", credential_policy.reconcile),
         Reconciler("user", user.reconcile),
         Reconciler("projection", projection.finalize_deleted_bindings),
         Reconciler("binding", brokered_binding.reconcile),
         Reconciler("binding", binding.reconcile),
-        Reconciler("provisioned_service", provisioned_service.reconcile),
+        _for_backends(
+            "provisioned_service", provisioned_service.reconcile, Backend.THIS_PLANE, Backend.BROKER
+        ),
         Reconciler("deleted", deleted_service.reconcile),
-        Reconciler("telemetry", telemetry.reconcile),
+        _for_backends("telemetry", telemetry.reconcile, Backend.THIS_PLANE),
     ),
     ManagedServiceClass.API: (Reconciler("catalog", catalog.reconcile),),
     # The provider's too, whose keys have no namespace.

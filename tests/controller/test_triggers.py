@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from functools import partial
+from unittest.mock import Mock
 
 import pytest
 
@@ -123,7 +124,7 @@ def test_a_service_on_a_paused_plane_costs_one_request_and_then_none():
     caches[NAMESPACE].put([project("acme-shop")])
     caches[SERVICE].put([catalog.stored(manifests.service("orders"))])
     here = ServiceDataPlane.parse(plane)
-    context = ControllerContext(ResourceStore(requests, caches), here, None, lambda *_: None)
+    context = ControllerContext(ResourceStore(requests, caches), here, None, Mock(), Mock())
     for _ in range(3):
         assert {step(context, RUNNING[1]) for _, step in RECONCILERS[SERVICE]} == {
             None,

@@ -42,7 +42,7 @@ class World:
         for cache in caches.values():
             cache.synced.wait()
         self.context = ControllerContext(
-            ResourceStore(controller, caches), self.plane, recorder, self._changed
+            ResourceStore(controller, caches), self.plane, recorder, self._changed, lambda *_: None
         )
 
     def _changed(self, api, key):

@@ -19,7 +19,7 @@ from chandlery.contract.rules.brokers.protocol import BrokerCallResult, BrokerCa
 from chandlery.controller.brokers import access, conditions, credentials, removal, requests
 from chandlery.controller.brokers.state_machine import BrokerStateMachine
 from chandlery.controller.cache import ObjectKey
-from chandlery.controller.context import ControllerContext
+from chandlery.controller.context import Backend, ControllerContext
 from chandlery.controller.reconcilers import binding_delivery
 from chandlery.controller.reconcilers.binding import attach_to_service
 
@@ -29,7 +29,7 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     # One that has been let go is gone, though its last version is still here.
     brokered = (
         service
-        and service.brokered
+        and context.backend_of(service) is Backend.BROKER
         and not (service.deleting and brokered_services.is_deprovisioned(service))
     )
     for binding in context.store.list_by_key(ServiceBinding, key):

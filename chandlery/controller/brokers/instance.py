@@ -16,7 +16,6 @@ from chandlery.contract.rules.brokers.protocol import BrokerCallResult, BrokerCa
 from chandlery.contract.rules.brokers.untrusted_input import parse_http_url
 from chandlery.controller.brokers import access, conditions, removal, requests
 from chandlery.controller.brokers.state_machine import BrokerStateMachine
-from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SLOW, ControllerContext
 from chandlery.controller.reconcilers.placement import (
     ACCEPTED_MESSAGE,
@@ -27,10 +26,7 @@ from chandlery.controller.reconcilers.placement import (
 BROKER_PLANE_NAME = "broker"
 
 
-def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
-    service = context.store.get_service(key)
-    if service is None or not service.brokered:
-        return None
+def reconcile(context: ControllerContext, service: ManagedService) -> float | None:
     if service.status.brokered is None and not service.terminating:
         _place(context, service)
     instance = service.status.brokered

@@ -62,7 +62,7 @@ def _advance(
     if is_dns_label(key.name) and any(identity_problem(key.name, uid, service) for uid in uids):
         # Each kind has its own watch, so an operation can arrive before its service does.
         service = context.store.get_live(ManagedService, key.name, key.namespace)
-    if service and not context.is_responsible_for(service):
+    if context.is_on_other_plane(service):
         return
     # Running ones first: what they finish no longer holds up the rest.
     for operation in sorted(unfinished, key=lambda each: not each.started):

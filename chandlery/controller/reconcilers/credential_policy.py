@@ -11,12 +11,13 @@ from chandlery.contract.meta import Metadata, NameRef, utc_now
 from chandlery.contract.names import EXISTING_ROLE_PREFIX, MANAGER, Annotation, Label, digest
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import logins
-from chandlery.contract.rules.operations import BROKERED_PROBLEM, availability_problem
+from chandlery.contract.rules.operations import availability_problem
 from chandlery.contract.rules.preconditions import ROLE_PARAMETER
 from chandlery.controller import passwords
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_SOON, ControllerContext
 from chandlery.controller.engine_secret import patch_engine_secret
+from chandlery.controller.reconcilers.user import require_login_service
 
 Policy = ServiceCredentialPolicy
 _READY_REASONS = (Reason.SCHEDULED, Reason.ROTATED)
@@ -26,7 +27,7 @@ _OPERATION_DELETED_MESSAGE = "Its operation was deleted before its outcome was s
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     service = context.store.get_service(key)
-    if service and not context.is_responsible_for(service):
+    if context.is_on_other_plane(service):
         return None
     operations = context.store.list_by_key(ServiceOperation, key)
     accepted: list[Policy] = []
@@ -62,10 +63,7 @@ def _accept_policy(
     older: Sequence[Policy],
 ) -> None:
     spec = policy.spec
-    problem = logins.service_ref_problem(spec.service_ref.name, spec.service_uid, service)
-    refuse_if_any(filter(None, [problem]))
-    assert service is not None
-    refuse_if_any([BROKERED_PROBLEM] if service.brokered else [])
+    service = require_login_service(spec.service_ref.name, spec.service_uid, service)
     if not service.status.credentials:
         raise refusal(Reason.SERVICE_NOT_READY, "Waiting for the service to start.")
     blueprint = context.driver_for(service).blueprint

@@ -32,12 +32,8 @@ _DRILL_TIMEOUT_HOURS = 12
 _ARCHIVE_TIMEOUT = timedelta(minutes=5)
 
 
-def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
-    service = context.store.get_service(key)
-    if (
-        not (service and context.runs_engine_of(service) and service.status.last_backup)
-        or service.deleting
-    ):
+def reconcile(context: ControllerContext, service: ManagedService) -> float | None:
+    if service.deleting or not service.status.last_backup:
         return None
     status, asked = service.status, Annotation.DRILL in service.metadata.annotations
     if status.last_drill is None or status.last_drill.completed_at:

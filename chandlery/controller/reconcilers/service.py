@@ -31,10 +31,7 @@ from chandlery.controller.reconcilers.placement import place_service
 _HEARTBEAT_INTERVAL = timedelta(minutes=1)
 
 
-def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
-    service = context.store.get_service(key)
-    if service is None or not context.runs_engine_of(service):
-        return None
+def reconcile(context: ControllerContext, service: ManagedService) -> float | None:
     if service.deleting:
         return deletion.reconcile(context, service)
     if not service.placed:

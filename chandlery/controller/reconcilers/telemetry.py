@@ -6,20 +6,15 @@ from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.quantities import format_bytes
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import pressure
-from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.events import emit_event
 from chandlery.controller.planes.interface import MetricReading
 
 
-def reconcile(context: ControllerContext, key: ObjectKey) -> None:
+def reconcile(context: ControllerContext, service: ManagedService) -> None:
     """The service's own reconciler comes back often enough for this."""
-    service = context.store.get_service(key)
-    if (
-        not (service and context.runs_engine_of(service) and service.provisioned)
-        or service.deleting
-    ):
+    if service.deleting or not service.provisioned:
         return
     if service.hibernated:
         service.status.remove_condition(ServiceCondition.CONNECTION_PRESSURE)

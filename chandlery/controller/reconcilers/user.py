@@ -24,7 +24,7 @@ _RETRY_SECONDS = 3.0
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     service = context.store.get_service(key)
-    if service and not context.is_responsible_for(service):
+    if context.is_on_other_plane(service):
         return None
     older: list[ServiceUser] = []
     users, kept = (
@@ -78,6 +78,17 @@ def _drop_orphaned_logins(
     return True
 
 
+def require_login_service(
+    name: str, uid: str | None, service: ManagedService | None
+) -> ManagedService:
+    """Returns the service that a user or a policy names. Raises if its logins cannot be managed."""
+    refuse_if_any(filter(None, [logins.service_ref_problem(name, uid, service)]))
+    assert service is not None
+    if service.brokered:
+        raise RefusedError(BROKERED_PROBLEM)
+    return service
+
+
 def _pending_error(message: str) -> RefusedError:
     return refusal(Reason.CREDENTIAL_PENDING, message)
 
@@ -88,10 +99,8 @@ def _reconcile_user(
     service: ManagedService | None,
     older: Sequence[ServiceUser],
 ) -> None:
-    status, name = user.status, user.spec.service_ref.name
-    refuse_if_any(filter(None, [logins.service_ref_problem(name, user.service_uid, service)]))
-    assert service is not None
-    refuse_if_any([BROKERED_PROBLEM] if service.brokered else [])
+    status = user.status
+    service = require_login_service(user.spec.service_ref.name, user.service_uid, service)
     status.service_ref = ResolvedService(name=service.name, uid=service.uid)
     if not service.provisioned:
         raise _pending_error("Waiting for the service to start.")

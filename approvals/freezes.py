@@ -34,7 +34,7 @@ def create_freeze(
     name = derived_name("freeze", f"{request_key}/{reason}/{starts_at}/{ends_at}/{organization}")
     with audit_action(actor.origin, "freeze.create", name=name, organization=organization) as entry:
         if first := FreezeRecord.objects.filter(name=name).first():
-            entry.uid, entry.detail["repeated"] = first.uid, True
+            entry.record_repeat(first.uid)
             return name
         starts_at = starts_at or utc_now()
         refuse_if_any(_validate_freeze(reason, starts_at, ends_at, organization))
@@ -50,7 +50,7 @@ def create_freeze(
             metadata=writes.build_request_metadata(actor, "", name, request_key), spec=spec
         )
         # "Now" differs between two attempts.
-        writes.create_idempotently(actor, entry, wanted, "freeze", varying=["startsAt"])
+        writes.create_from_form(actor, entry, wanted, "freeze", varying=["startsAt"])
     return name
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 
 from catalog.brokered import get_current_choice
-from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ServiceBinding, ServiceCredentialPolicy, ServiceUser
 from chandlery.contract.kinds.binding import BindingSpec, SecretDelivery
@@ -24,13 +23,14 @@ from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Binding, CredentialPolicy, DatabaseUser, Service
-from chandlery.core.resources.writes import changed_by_patch
+from chandlery.core.resources import writes
 from services.commands.credentials import delete_orphaned_binding
 from services.commands.locks import project_lock
 from services.connection_info import check_role_and_endpoint
 from services.manifests import child_object_name
 from services.queries import get_service_blueprint, service_logins, service_policies
 
+AccessResource = ServiceUser | ServiceBinding | ServiceCredentialPolicy
 KIND_LABELS = {DatabaseUser: "login", Binding: "binding", CredentialPolicy: "policy"}
 
 
@@ -63,27 +63,24 @@ def _build_metadata(
     return Metadata(name=name, namespace=service.namespace)
 
 
-def _create_or_get(
-    actor: Actor, entry: AuditEntry, wanted: ServiceUser | ServiceBinding | ServiceCredentialPolicy
-) -> None:
-    """A form that is sent twice meets its own first attempt."""
-    entry.detail["after"] = wanted.manifest()["spec"]
-    try:
-        store.write_through(entry.record_write(actor.repository.create(wanted)))
-    except AlreadyExistsError as error:
-        existing = type(wanted).parse(actor.repository.fetch(wanted))
+def _create_access_object(actor: Actor, entry: AuditEntry, wanted: AccessResource) -> None:
+    def name_conflict(existing: AccessResource) -> Problem | None:
+        namesake = existing.spec.service_ref == wanted.spec.service_ref
         if existing.deleting:
             message = f"{wanted.name} is still being removed. Try again once it has gone."
-            raise refusal(Reason.NAME_TAKEN, message, "name") from error
-        namesake = existing.spec.service_ref == wanted.spec.service_ref
-        if namesake and existing.spec.service_uid not in (None, wanted.spec.service_uid):
+        elif namesake and existing.spec.service_uid not in (None, wanted.spec.service_uid):
             message = (
                 f"{wanted.name} belongs to an earlier service of this name, whose engine may still"
                 " need it. Choose another name."
             )
-            raise refusal(Reason.NAME_TAKEN, message, "name") from error
-        if existing.spec.to_json() != wanted.spec.to_json():
-            raise refusal(Reason.NAME_TAKEN, f"The name {wanted.name} is taken.", "name") from error
+        elif existing.spec.to_json() != wanted.spec.to_json():
+            message = f"The name {wanted.name} is taken."
+        else:
+            return None
+        return Problem(Reason.NAME_TAKEN, message, "name")
+
+    entry.detail["after"] = wanted.manifest()["spec"]
+    writes.create_or_get(actor, entry, wanted, name_conflict)
 
 
 def add_user(
@@ -107,7 +104,7 @@ def add_user(
             metadata=_build_metadata(service, username, DatabaseUser, Binding), spec=spec
         )
         refuse_if_any(logins.user_problems(user, service.resource, blueprint, older))
-        _create_or_get(actor, entry, user)
+        _create_access_object(actor, entry, user)
 
 
 def add_binding(
@@ -149,7 +146,7 @@ def add_binding(
         metadata = Metadata(name=name, namespace=service.namespace, annotations=asker)
         binding = ServiceBinding(metadata=metadata, spec=spec)
         delete_orphaned_binding(actor, entry, service.resource, binding)
-        _create_or_get(actor, entry, binding)
+        _create_access_object(actor, entry, binding)
 
 
 def _authorize_secret_use(
@@ -215,7 +212,7 @@ def add_policy(
             metadata=_build_metadata(service, what, CredentialPolicy), spec=spec
         )
         refuse_if_any(logins.policy_problems(policy, service.resource, blueprint, older))
-        _create_or_get(actor, entry, policy)
+        _create_access_object(actor, entry, policy)
 
 
 def change_login_or_policy(
@@ -246,7 +243,7 @@ def remove_access_object(
         if isinstance(row, Binding) and row.resource.belongs_to_user:
             raise refusal(Reason.INVALID_INPUT, "This binding goes with its user. Remove that.")
         if isinstance(row, Binding) and row.resource.status.brokered:
-            entry.record_write(actor.repository.edit(row.resource, changed_by_patch(actor)))
+            entry.record_write(actor.repository.edit(row.resource, writes.changed_by_patch(actor)))
         store.write_through(entry.record_write(actor.repository.delete(row.resource)))
 
 

@@ -1,8 +1,8 @@
 from contextlib import suppress
 
 from catalog.queries import ProjectCatalog
-from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
-from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_any
+from chandlery.adapters.kube.errors import NotFoundError
+from chandlery.contract.errors import Problem, refusal, refuse_if_any
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, Annotation, is_dns_label
 from chandlery.contract.reasons import Reason
@@ -11,6 +11,7 @@ from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
+from chandlery.core.resources.writes import create_or_get
 from services.commands.credentials import ensure_binding
 from services.commands.quotas import lock_quotas
 from services.manifests import NewServiceRequest
@@ -42,7 +43,7 @@ def check_new_service(shelf: ProjectCatalog, new: NewServiceRequest, request_key
 
 
 def create_service(actor: Actor, new: NewServiceRequest, request_key: str) -> Service:
-    """Sent again with the same `request_key`, it meets its own first attempt and completes it."""
+    """Creates a service. Sent again with the same `request_key`, it completes the first attempt."""
     project = access_project(actor, new.namespace, Action.MANAGE)
     with (
         audit_action(actor.origin, "service.create", new.namespace, new.name[:253]) as entry,
@@ -55,13 +56,13 @@ def create_service(actor: Actor, new: NewServiceRequest, request_key: str) -> Se
         entry.detail["after"] = wanted.manifest()["spec"]
         if new.replaces_uid:
             _delete_replaced_service(actor, entry, wanted, new)
-        try:
-            stored = entry.record_write(actor.repository.create(wanted)).manifest
-        except AlreadyExistsError as error:
-            stored = actor.repository.fetch(wanted)
-            if not _is_same_request(ManagedService.parse(stored), new, request_key):
-                raise RefusedError(_name_taken_problem(new)) from error
-        service = store.upsert_one(Service, stored)
+
+        def name_conflict(existing: ManagedService) -> Problem | None:
+            return (
+                None if _is_same_request(existing, new, request_key) else _name_taken_problem(new)
+            )
+
+        service = Service.from_manifest(create_or_get(actor, entry, wanted, name_conflict))
         entry.uid = entry.service_uid = service.uid
         if new.credential_role:
             ensure_binding(actor, entry, service.resource, new.credential_role)

@@ -3,8 +3,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
-from chandlery.contract.errors import refusal
+from chandlery.adapters.kube.errors import NotFoundError
+from chandlery.contract.errors import Problem, RefusedError, refusal
 from chandlery.contract.kinds import ManagedService, ServiceBinding
 from chandlery.contract.names import Annotation, derived_name
 from chandlery.contract.reasons import Reason
@@ -13,6 +13,7 @@ from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
+from chandlery.core.resources.writes import create_or_get
 from services.manifests import build_binding, child_object_name
 from services.queries import service_bindings
 
@@ -101,21 +102,26 @@ def create_credential(actor: Actor, service: Service, role: str = "") -> None:
 
 
 def ensure_binding(actor: Actor, entry: AuditEntry, service: ManagedService, role: str) -> None:
+    """Delivers a role's login under its usual name, or under a second one if that is taken."""
     usual = child_object_name(service, role)
-    for name in (usual, derived_name(usual, service.uid)):
+    message = f"The binding {usual} is another's, or is still being removed. Add one by name."
+
+    def name_conflict(existing: ServiceBinding) -> Problem | None:
+        own = existing.spec.service_ref.name == service.name and not existing.deleting
+        same_login = existing.spec.role == role and not existing.spec.secret_transforms
+        reusable = own and same_login and existing.service_uid in (None, service.uid)
+        return None if reusable else Problem(Reason.NAME_TAKEN, message)
+
+    def create(name: str) -> None:
         binding = build_binding(service, role, name)
         binding.metadata.annotations = {Annotation.REQUESTED_BY.value: actor.user.subject}
         delete_orphaned_binding(actor, entry, service, binding)
-        with suppress(AlreadyExistsError):
-            store.write_through(entry.record_write(actor.repository.create(binding)))
-            return
-        existing = ServiceBinding.parse(actor.repository.fetch(binding))
-        own = existing.spec.service_ref.name == service.name and not existing.deleting
-        same_login = existing.spec.role == role and not existing.spec.secret_transforms
-        if own and same_login and existing.service_uid in (None, service.uid):
-            return
-    message = f"The binding {usual} is another's, or is still being removed. Add one by name."
-    raise refusal(Reason.NAME_TAKEN, message)
+        create_or_get(actor, entry, binding, name_conflict)
+
+    try:
+        create(usual)
+    except RefusedError:
+        create(derived_name(usual, service.uid))
 
 
 def delete_orphaned_binding(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from chandlery.adapters.kube.errors import AlreadyExistsError, KubeError, NotFoundError
+from chandlery.adapters.kube.errors import KubeError, NotFoundError
 from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ServiceDataPlane, ServiceOperation
 from chandlery.contract.kinds.blueprint import Blueprint
@@ -18,8 +18,8 @@ from chandlery.contract.rules.operation_validation import OperationResources, va
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import audit_action
-from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation, Service
+from chandlery.core.resources.writes import create_or_get
 from services.commands.locks import project_lock
 from services.conflicts import (
     duplicate_request_problems,
@@ -183,7 +183,7 @@ def submit_operation(
 ) -> Operation:
     """The caller has authorised it."""
     spec = request.to_spec(service_name)
-    # Named after its idempotency key, so a resubmitted form meets its own first attempt.
+    # Named after its idempotency key, so that a form sent twice makes one operation.
     name = derived_name(f"{service_name}-{spec.type.lower()}", spec.idempotency_key)
     with audit_action(
         actor.origin, "operation.request", namespace, name, service_uid=request.service_uid
@@ -204,8 +204,4 @@ def submit_operation(
         wanted = ServiceOperation(
             metadata=Metadata(name=name, namespace=namespace, annotations=given), spec=spec
         )
-        try:
-            stored = entry.record_write(actor.repository.create(wanted)).manifest
-        except AlreadyExistsError:
-            stored = actor.repository.fetch(wanted)
-        return store.upsert_one(Operation, stored)
+        return Operation.from_manifest(create_or_get(actor, entry, wanted))

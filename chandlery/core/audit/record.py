@@ -44,6 +44,10 @@ class AuditEntry:
     def record_change(self, before: Json, after: Json) -> None:
         self.detail |= {"before": before, "after": after}
 
+    def record_repeat(self, uid: str) -> None:
+        """Records that the object was already as the command would have left it."""
+        self.uid, self.detail["repeated"] = uid, True
+
     def record_write(self, result: WriteResult) -> WriteResult:
         summary = result.summary()
         self.detail.setdefault("writes", []).append(summary)

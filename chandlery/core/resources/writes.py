@@ -1,11 +1,12 @@
-"""What the commands on brokers, their services, presets, registries and templates share."""
+"""Creates, patches and deletes an object as a person, and updates the mirror and audit entry."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import TypeVar
 
 from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
 from chandlery.adapters.kube.repository import StaleObjectError
-from chandlery.contract.errors import Problem
+from chandlery.contract.errors import Problem, RefusedError
 from chandlery.contract.meta import Json, Metadata, Resource, set_path
 from chandlery.contract.names import MAX_BROKER_NAME_LENGTH, Annotation, digest, is_dns_label
 from chandlery.contract.reasons import Reason
@@ -14,6 +15,8 @@ from chandlery.core.accounts.commands.guard import form_refusal
 from chandlery.core.audit.record import AuditEntry
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import MODELS_BY_KIND
+
+R = TypeVar("R", bound=Resource)
 
 
 def name_problems(name: str) -> tuple[Problem, ...]:
@@ -35,28 +38,50 @@ def changed_by_patch(actor: Actor) -> Json:
     return {"metadata": {"annotations": {Annotation.CHANGED_BY: actor.user.subject}}}
 
 
-def create_idempotently(
-    actor: Actor, entry: AuditEntry, wanted: Resource, noun: str, varying: Collection[str] = ()
-) -> None:
-    """A form that is sent again meets its own first attempt.
+def create_or_get(
+    actor: Actor,
+    entry: AuditEntry,
+    wanted: R,
+    name_conflict: Callable[[R], Problem | None] = lambda existing: None,
+) -> Json:
+    """Creates an object, or gets the one that an earlier attempt created, and mirrors it.
 
-    `varying` are the paths in the spec at which each attempt names a Secret of its own.
+    If the name is taken, `name_conflict` says why its holder is not such an attempt.
     """
     try:
         stored = entry.record_write(actor.repository.create(wanted)).manifest
     except AlreadyExistsError:
         stored = actor.repository.fetch(wanted)
-        first = type(wanted).parse(stored)
+        existing = type(wanted).parse(stored)
+        if problem := name_conflict(existing):
+            raise RefusedError(problem) from None
+        # An entry that has a UID is about another object, such as a new binding's service.
+        if not entry.uid:
+            entry.record_repeat(existing.uid)
+    store.upsert(MODELS_BY_KIND[wanted.API.kind], [stored])
+    return stored
+
+
+def create_from_form(
+    actor: Actor, entry: AuditEntry, wanted: Resource, noun: str, varying: Collection[str] = ()
+) -> None:
+    """Creates an object that has `build_request_metadata`, unless the same form already has.
+
+    `varying` are the paths in the spec at which two attempts may differ.
+    """
+
+    def name_conflict(existing: Resource) -> Problem | None:
         marks = (Annotation.REQUESTED_BY, Annotation.REQUEST_KEY)
         if (
-            first.deleting
-            or any(first.annotation(each) != wanted.annotation(each) for each in marks)
-            or _comparable_spec(first, varying) != _comparable_spec(wanted, varying)
+            not existing.deleting
+            and all(existing.annotation(mark) == wanted.annotation(mark) for mark in marks)
+            and _comparable_spec(existing, varying) == _comparable_spec(wanted, varying)
         ):
-            message = f"There is already a {noun} named {wanted.name}. Choose another name."
-            raise form_refusal(Reason.NAME_TAKEN, message, "name") from None
-        entry.uid, entry.detail["repeated"] = first.uid, True
-    store.upsert(MODELS_BY_KIND[wanted.API.kind], [stored])
+            return None
+        message = f"There is already a {noun} named {wanted.name}. Choose another name."
+        return form_refusal(Reason.NAME_TAKEN, message, "name").problems[0]
+
+    create_or_get(actor, entry, wanted, name_conflict)
 
 
 def _comparable_spec(resource: Resource, varying: Collection[str]) -> Json:

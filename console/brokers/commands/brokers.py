@@ -48,7 +48,7 @@ def register(
         with credentials.get_secret_manager(actor, entry, scope).create_provisionally(
             secret, values
         ):
-            writes.create_idempotently(actor, entry, wanted, "broker", varying=["authInfo"])
+            writes.create_from_form(actor, entry, wanted, "broker", varying=["authInfo"])
 
 
 def edit(actor: Actor, namespace: str, name: str, settings: BrokerInput, seen: str) -> None:

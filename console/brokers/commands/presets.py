@@ -42,7 +42,7 @@ def publish(actor: Actor, plan: str, name: str, contents: PresetInput, request_k
         wanted = BrokerPreset(
             metadata=writes.build_request_metadata(actor, "", name, request_key), spec=spec
         )
-        writes.create_idempotently(actor, entry, wanted, "preset")
+        writes.create_from_form(actor, entry, wanted, "preset")
 
 
 def edit(actor: Actor, name: str, contents: PresetInput, seen: str) -> None:

@@ -55,7 +55,7 @@ def create(
         metadata = writes.build_request_metadata(actor, namespace, name, request_key)
         registry = TenantRegistry(metadata=metadata, spec=wanted.spec)
         with _create_secrets_first(_get_secret_manager(actor, entry, namespace), wanted):
-            writes.create_idempotently(actor, entry, registry, "registry", _SECRET_NAME_PATHS)
+            writes.create_from_form(actor, entry, registry, "registry", _SECRET_NAME_PATHS)
 
 
 def edit(actor: Actor, namespace: str, name: str, settings: RegistryInput, seen: str) -> None:

@@ -30,7 +30,7 @@ def create(actor: Actor, namespace: str, registry: str, text: str, request_key: 
         entry.record_change({}, _audit_fields(wanted))
         with suppress(AlreadyExistsError):  # It may be this form's own first attempt.
             actor.dry_run_repository.create(wanted)
-        writes.create_idempotently(actor, entry, wanted, "template")
+        writes.create_from_form(actor, entry, wanted, "template")
     return wanted.name
 
 

@@ -1,7 +1,6 @@
 """A service's further logins, its bindings, and the policies that rotate its passwords."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 
 from catalog.brokered import get_current_choice
 from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_any
@@ -20,10 +19,11 @@ from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.operations import BROKERED_PROBLEM
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.record import AuditEntry, audit_action
+from chandlery.core.audit.record import AuditEntry
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Binding, CredentialPolicy, DatabaseUser, Service
 from chandlery.core.resources import writes
+from services.commands.auditing import authorize_and_audit
 from services.commands.credentials import delete_orphaned_binding
 from services.commands.locks import project_lock
 from services.connection_info import check_role_and_endpoint
@@ -32,15 +32,6 @@ from services.queries import get_service_blueprint, service_logins, service_poli
 
 AccessResource = ServiceUser | ServiceBinding | ServiceCredentialPolicy
 KIND_LABELS = {DatabaseUser: "login", Binding: "binding", CredentialPolicy: "policy"}
-
-
-def _authorize_and_audit(
-    actor: Actor, service: Service, action: str, right: Action = Action.MANAGE
-) -> AbstractContextManager[AuditEntry]:
-    authorize(actor, right, service.namespace, service.name)
-    return audit_action(
-        actor.origin, action, service.namespace, service.name, service_uid=service.uid
-    )
 
 
 def _require_started(service: Service, seen_uid: str) -> Blueprint:
@@ -87,7 +78,7 @@ def add_user(
     actor: Actor, service: Service, seen_uid: str, username: str, access: UserAccess
 ) -> None:
     with (
-        _authorize_and_audit(actor, service, "login.create") as entry,
+        authorize_and_audit(actor, service, "login.create") as entry,
         project_lock(service.namespace),
     ):
         blueprint, entry.detail["message"] = _require_started(service, seen_uid), username
@@ -120,7 +111,7 @@ def add_binding(
     parameters: Json | None = None,
 ) -> None:
     _authorize_secret_use(actor, service, workload, secret_transforms)
-    with _authorize_and_audit(actor, service, "binding.create") as entry:
+    with authorize_and_audit(actor, service, "binding.create") as entry:
         if not service.resource.brokered:
             _require_started(service, seen_uid)
             check_role_and_endpoint(service.resource, role, endpoint)
@@ -182,7 +173,7 @@ def change_binding(
         "secretTransforms": [each.to_json() for each in secret_transforms] or None,
     }
     _authorize_secret_use(actor, service, workload, secret_transforms)
-    with _authorize_and_audit(actor, service, "binding.edit") as entry:
+    with authorize_and_audit(actor, service, "binding.edit") as entry:
         transforms.validate_transforms(secret_transforms, service.namespace)
         _patch_spec(actor, entry, row, seen, spec)
 
@@ -192,7 +183,7 @@ def add_policy(
 ) -> None:
     """`target` is one of the class's roles, or a login of the tenant's own making."""
     with (
-        _authorize_and_audit(actor, service, "policy.create") as entry,
+        authorize_and_audit(actor, service, "policy.create") as entry,
         project_lock(service.namespace),
     ):
         blueprint, own = _require_started(service, seen_uid), isinstance(target, str)
@@ -219,7 +210,7 @@ def change_login_or_policy(
     actor: Actor, service: Service, row: DatabaseUser | CredentialPolicy, seen: str, spec: Json
 ) -> None:
     right = Action.RESCHEDULE if isinstance(row, CredentialPolicy) else Action.MANAGE
-    with _authorize_and_audit(actor, service, f"{KIND_LABELS[type(row)]}.edit", right) as entry:
+    with authorize_and_audit(actor, service, f"{KIND_LABELS[type(row)]}.edit", right) as entry:
         _patch_spec(actor, entry, row, seen, spec)
 
 
@@ -238,7 +229,7 @@ def _patch_spec(
 def remove_access_object(
     actor: Actor, service: Service, row: DatabaseUser | Binding | CredentialPolicy, seen: str
 ) -> None:
-    with _authorize_and_audit(actor, service, f"{KIND_LABELS[type(row)]}.delete") as entry:
+    with authorize_and_audit(actor, service, f"{KIND_LABELS[type(row)]}.delete") as entry:
         _check_version(row, seen, entry)
         if isinstance(row, Binding) and row.resource.belongs_to_user:
             raise refusal(Reason.INVALID_INPUT, "This binding goes with its user. Remove that.")

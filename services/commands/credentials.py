@@ -9,11 +9,12 @@ from chandlery.contract.kinds import ManagedService, ServiceBinding
 from chandlery.contract.names import Annotation, derived_name
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.record import AuditEntry, audit_action
+from chandlery.core.accounts.policy import Action
+from chandlery.core.audit.record import AuditEntry
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
 from chandlery.core.resources.writes import create_or_get
+from services.commands.auditing import authorize_and_audit
 from services.manifests import build_binding, child_object_name
 from services.queries import service_bindings
 
@@ -38,10 +39,7 @@ def reveal_credential(
     actor: Actor, service: Service, binding_name: str, endpoint: str = ""
 ) -> RevealedCredential:
     """A login's password is the same at every endpoint, so any of its bindings will do."""
-    authorize(actor, Action.REVEAL, service.namespace, service.name)
-    with audit_action(
-        actor.origin, "credential.reveal", service.namespace, service.name, service_uid=service.uid
-    ) as entry:
+    with authorize_and_audit(actor, service, "credential.reveal", Action.REVEAL) as entry:
         entry.uid, entry.detail["binding"] = service.uid, binding_name[:253]
         binding = service_bindings(service).filter(name=binding_name).first()
         secret = binding.resource.status.secret_ref if binding else None
@@ -74,10 +72,7 @@ def replace_address(values: Mapping[str, str], host: str, port: int) -> dict[str
 
 
 def reveal_superuser(actor: Actor, service: Service) -> RevealedCredential:
-    authorize(actor, Action.REVEAL, service.namespace, service.name)
-    with audit_action(
-        actor.origin, "credential.reveal", service.namespace, service.name, service_uid=service.uid
-    ) as entry:
+    with authorize_and_audit(actor, service, "credential.reveal", Action.REVEAL) as entry:
         entry.uid, entry.detail["message"] = service.uid, "The break-glass superuser's."
         name = service.resource.status.engine_details.get("breakGlass.sourceName")
         if name is None:
@@ -88,10 +83,7 @@ def reveal_superuser(actor: Actor, service: Service) -> RevealedCredential:
 
 def create_credential(actor: Actor, service: Service, role: str = "") -> None:
     """Delivers a login that has no binding yet: by default, the service's first."""
-    authorize(actor, Action.MANAGE, service.namespace, service.name)
-    with audit_action(
-        actor.origin, "credential.create", service.namespace, service.name, service_uid=service.uid
-    ) as entry:
+    with authorize_and_audit(actor, service, "credential.create") as entry:
         logins = service.resource.status.credentials
         if not logins:
             raise refusal(Reason.CREDENTIAL_PENDING, "The service has not started yet.")

@@ -21,10 +21,10 @@ from chandlery.contract.rules.memory_limits import configuration_after_request, 
 from chandlery.contract.rules.operations import entitlement_problem, needs_approval
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
 from chandlery.core.resources.writes import changed_by_patch
+from services.commands.auditing import authorize_and_audit
 from services.immutable_fields import immutable_field_problems
 from services.manifests import manifest_version, portable_manifest
 from services.queries import get_service_blueprint, planes_by_name, service_bindings
@@ -87,14 +87,7 @@ def dry_run_edit(actor: Actor, service: Service, edit: EditRequest) -> DryRunRes
 
 
 def edit_service(actor: Actor, service: Service, edit: EditRequest) -> DryRunResult:
-    authorize(actor, Action.MANAGE, service.namespace, service.name)
-    with audit_action(
-        actor.origin,
-        "service.change-settings",
-        service.namespace,
-        service.name,
-        service_uid=service.uid,
-    ) as entry:
+    with authorize_and_audit(actor, service, "service.change-settings") as entry:
         rehearsal = dry_run_edit(actor, service, edit)
         seen = ManagedService.parse(rehearsal.stored_manifest)
         patch = rehearsal.patch
@@ -110,10 +103,7 @@ def edit_service(actor: Actor, service: Service, edit: EditRequest) -> DryRunRes
 
 def retry_brokered_service(actor: Actor, service: Service, seen_version: str) -> None:
     """Any edit has the broker asked again, and `retry` is one that means nothing else."""
-    authorize(actor, Action.MANAGE, service.namespace, service.name)
-    with audit_action(
-        actor.origin, "service.retry", service.namespace, service.name, service_uid=service.uid
-    ) as entry:
+    with authorize_and_audit(actor, service, "service.retry") as entry:
         if seen_version != manifest_version(service.manifest) or not service.resource.brokered:
             raise refusal(Reason.NO_CHANGE, f"{service.name} has changed since you opened it.")
         changes = {"spec": {"retry": f"after-{service.generation}"}} | changed_by_patch(actor)

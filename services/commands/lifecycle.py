@@ -24,6 +24,7 @@ from chandlery.core.mirror import store
 from chandlery.core.mirror.history import ENGINE_RETAINED_KEY
 from chandlery.core.mirror.models import DeletedServiceRecord, Service
 from chandlery.core.resources.writes import changed_by_patch
+from services.commands.auditing import authorize_and_audit
 from services.retained import to_service_row
 
 CONFIRMATION_FIELD = "confirmation"
@@ -56,10 +57,7 @@ class ExpectedVersion:
 def delete_service(
     actor: Actor, service: Service, seen: ExpectedVersion, policy: DeletionPolicy, typed_name: str
 ) -> None:
-    authorize(actor, Action.MANAGE, service.namespace, service.name)
-    with audit_action(
-        actor.origin, "service.delete", service.namespace, service.name, service_uid=service.uid
-    ) as entry:
+    with authorize_and_audit(actor, service, "service.delete") as entry:
         entry.detail["deletionPolicy"] = policy
         current = service.resource
         entry.detail[ENGINE_RETAINED_KEY] = will_retain_engine(current, policy)
@@ -101,10 +99,7 @@ def delete_service(
 
 def abandon_service(actor: Actor, service: Service, seen_uid: str, typed_name: str) -> None:
     """Lets go of a service whose broker will not."""
-    authorize(actor, Action.ADOPT, service.namespace, service.name)
-    with audit_action(
-        actor.origin, "service.abandon", service.namespace, service.name, service_uid=service.uid
-    ) as entry:
+    with authorize_and_audit(actor, service, "service.abandon", Action.ADOPT) as entry:
         current, instance = service.resource, service.resource.status.brokered
         if seen_uid != service.uid or not (instance and current.terminating):
             message = "Only a broker's service that is being deleted can be abandoned."
@@ -157,14 +152,7 @@ def _check_confirmation(name: str, typed: str) -> None:
 
 def clear_frozen(actor: Actor, service: Service, seen_uid: str) -> None:
     """Asks the controller to take the engine back as the service's own."""
-    authorize(actor, Action.ADOPT, service.namespace, service.name)
-    with audit_action(
-        actor.origin,
-        "service.clear-frozen",
-        service.namespace,
-        service.name,
-        service_uid=service.uid,
-    ) as entry:
+    with authorize_and_audit(actor, service, "service.clear-frozen", Action.ADOPT) as entry:
         if seen_uid != service.uid or not service.resource.frozen:
             raise refusal(Reason.NO_CHANGE, f"{service.name} is not frozen.")
         changes = {"metadata": {"annotations": {Annotation.CLEAR_FROZEN: "true"}}}

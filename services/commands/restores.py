@@ -8,10 +8,10 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import restores
 from chandlery.contract.rules.operations import needs_approval
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.policy import Action, access_project, authorize
-from chandlery.core.audit.record import audit_action
+from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation, Service
+from services.commands.auditing import authorize_and_audit
 from services.commands.operations import (
     REASON_REQUIRED,
     OperationRequest,
@@ -50,10 +50,7 @@ def request_restore(
 
 
 def request_drill(actor: Actor, service: Service) -> None:
-    authorize(actor, Action.OPERATE, service.namespace, service.name)
-    with audit_action(
-        actor.origin, "service.drill", service.namespace, service.name, service_uid=service.uid
-    ) as entry:
+    with authorize_and_audit(actor, service, "service.drill", Action.OPERATE) as entry:
         if service.resource.status.last_backup is None:
             raise refusal(
                 Reason.RESTORE_SOURCE_INVALID, "There is no backup to try yet. Back up first."

@@ -1,7 +1,8 @@
 """Creates, patches and deletes an object as a person, and updates the mirror and audit entry."""
 
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
@@ -12,7 +13,7 @@ from chandlery.contract.names import MAX_BROKER_NAME_LENGTH, Annotation, digest,
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands.guard import form_refusal
-from chandlery.core.audit.record import AuditEntry
+from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import MODELS_BY_KIND
 
@@ -109,6 +110,16 @@ def check_version(resource: Resource, seen: str, current: str = "") -> None:
             " save again to replace their change with yours."
         )
         raise form_refusal(StaleObjectError.reason, message)
+
+
+@contextmanager
+def audit_change(actor: Actor, action: str, resource: Resource) -> Iterator[AuditEntry]:
+    """Records a change to an object, and refuses it if the object is being deleted."""
+    with audit_action(actor.origin, action, resource.namespace, resource.name) as entry:
+        entry.uid = resource.uid
+        if resource.deleting:
+            raise form_refusal(StaleObjectError.reason, f"{resource.name} is being deleted.")
+        yield entry
 
 
 def replace_spec(actor: Actor, entry: AuditEntry, seen: Resource, spec: Json) -> None:

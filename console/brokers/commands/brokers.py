@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-from chandlery.adapters.kube.repository import StaleObjectError
 from chandlery.contract.errors import RefusedError, refuse_if_any
 from chandlery.contract.kinds import ClusterServiceBroker, ServiceBroker
 from chandlery.contract.kinds.broker import Broker, BrokerSpec
@@ -97,10 +96,7 @@ def _audited_change(
 ) -> Iterator[tuple[BrokerScope, Broker, AuditEntry]]:
     scope = BrokerScope.for_change(actor, namespace)
     broker = scope.get_broker(name)
-    with audit_action(actor.origin, action, namespace, name) as entry:
-        entry.uid = broker.uid
-        if broker.deleting:
-            raise form_refusal(StaleObjectError.reason, f"{name} is being removed.")
+    with writes.audit_change(actor, action, broker) as entry:
         yield scope, broker, entry
 
 

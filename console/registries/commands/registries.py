@@ -127,10 +127,7 @@ def _audited_change(
 ) -> Iterator[tuple[Project, TenantRegistry, AuditEntry]]:
     project = access_project(actor, namespace, Action.KEEP_REGISTRIES)
     registry = queries.get_registry_or_404(namespace, name)
-    with audit_action(actor.origin, action, namespace, name) as entry:
-        entry.uid = registry.uid
-        if registry.deleting:
-            raise form_refusal(StaleObjectError.reason, f"{name} is being deleted.")
+    with writes.audit_change(actor, action, registry) as entry:
         yield project, registry, entry
 
 

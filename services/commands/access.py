@@ -223,7 +223,7 @@ def _patch_spec(
 ) -> None:
     _check_version(row, seen, entry)
     entry.record_change({key: row.manifest["spec"].get(key) for key in spec}, spec)
-    store.write_through(entry.record_write(actor.repository.edit(row.resource, {"spec": spec})))
+    writes.patch_resource(actor, entry, row.resource, {"spec": spec})
 
 
 def remove_access_object(

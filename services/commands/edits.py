@@ -23,7 +23,7 @@ from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
-from chandlery.core.resources.writes import changed_by_patch
+from chandlery.core.resources import writes
 from services.commands.auditing import authorize_and_audit
 from services.immutable_fields import immutable_field_problems
 from services.manifests import manifest_version, portable_manifest
@@ -92,7 +92,7 @@ def edit_service(actor: Actor, service: Service, edit: EditRequest) -> DryRunRes
         seen = ManagedService.parse(rehearsal.stored_manifest)
         patch = rehearsal.patch
         if seen.brokered and "spec" in patch:
-            patch = brokered_services.deep_merge(patch, changed_by_patch(actor))
+            patch = brokered_services.deep_merge(patch, writes.changed_by_patch(actor))
         result = actor.repository.edit(seen, patch, [Annotation.DISPLAY_NAME])
         entry.record_change(
             *(_audit_snapshot(each) for each in (rehearsal.stored_manifest, result.manifest))
@@ -106,8 +106,10 @@ def retry_brokered_service(actor: Actor, service: Service, seen_version: str) ->
     with authorize_and_audit(actor, service, "service.retry") as entry:
         if seen_version != manifest_version(service.manifest) or not service.resource.brokered:
             raise refusal(Reason.NO_CHANGE, f"{service.name} has changed since you opened it.")
-        changes = {"spec": {"retry": f"after-{service.generation}"}} | changed_by_patch(actor)
-        store.write_through(entry.record_write(actor.repository.edit(service.resource, changes)))
+        changes = {"spec": {"retry": f"after-{service.generation}"}} | writes.changed_by_patch(
+            actor
+        )
+        writes.patch_resource(actor, entry, service.resource, changes)
 
 
 def _validate_brokered_edit(before: ManagedService, after: ManagedService) -> list[str]:

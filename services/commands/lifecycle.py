@@ -23,7 +23,7 @@ from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.history import ENGINE_RETAINED_KEY
 from chandlery.core.mirror.models import DeletedServiceRecord, Service
-from chandlery.core.resources.writes import changed_by_patch
+from chandlery.core.resources import writes
 from services.commands.auditing import authorize_and_audit
 from services.retained import to_service_row
 
@@ -72,11 +72,9 @@ def delete_service(
         _check_deletion_policy(service, policy)
         if current.brokered:
             # A Kubernetes delete cannot be undone, so the broker is asked first.
-            changes = changed_by_patch(actor)
+            changes = writes.changed_by_patch(actor)
             changes["metadata"]["annotations"][Annotation.DEPROVISION] = service.name
-            store.write_through(
-                entry.record_write(actor.repository.edit(seen.apply_to(service), changes))
-            )
+            writes.patch_resource(actor, entry, seen.apply_to(service), changes)
             return
         # Only for this policy: GitOps may put `Delete` back while a final backup runs.
         confirmation = service.name if policy is DeletionPolicy.DELETE else None
@@ -106,8 +104,7 @@ def abandon_service(actor: Actor, service: Service, seen_uid: str, typed_name: s
             raise refusal(Reason.INVALID_INPUT, message)
         _check_confirmation(service.name, typed_name)
         entry.detail["message"] = f"The instance {instance.id} of the broker {instance.broker}."
-        changes = {"metadata": {"annotations": {Annotation.ABANDON: "true"}}}
-        store.write_through(entry.record_write(actor.repository.edit(current, changes)))
+        writes.annotate(actor, entry, current, Annotation.ABANDON, "true")
 
 
 def remove_retained_engine(
@@ -155,8 +152,7 @@ def clear_frozen(actor: Actor, service: Service, seen_uid: str) -> None:
     with authorize_and_audit(actor, service, "service.clear-frozen", Action.ADOPT) as entry:
         if seen_uid != service.uid or not service.resource.frozen:
             raise refusal(Reason.NO_CHANGE, f"{service.name} is not frozen.")
-        changes = {"metadata": {"annotations": {Annotation.CLEAR_FROZEN: "true"}}}
-        store.write_through(entry.record_write(actor.repository.edit(service.resource, changes)))
+        writes.annotate(actor, entry, service.resource, Annotation.CLEAR_FROZEN, "true")
 
 
 def _confirm_delete_patch(name: str | None) -> Json:

@@ -9,8 +9,8 @@ from chandlery.contract.rules import restores
 from chandlery.contract.rules.operations import needs_approval
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, access_project
-from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation, Service
+from chandlery.core.resources import writes
 from services.commands.auditing import authorize_and_audit
 from services.commands.operations import (
     REASON_REQUIRED,
@@ -56,7 +56,4 @@ def request_drill(actor: Actor, service: Service) -> None:
                 Reason.RESTORE_SOURCE_INVALID, "There is no backup to try yet. Back up first."
             )
         if not service.resource.drill_in_progress:
-            changes = {"metadata": {"annotations": {Annotation.DRILL: "true"}}}
-            store.write_through(
-                entry.record_write(actor.repository.edit(service.resource, changes))
-            )
+            writes.annotate(actor, entry, service.resource, Annotation.DRILL, "true")

@@ -44,7 +44,8 @@ def build_merge_patch(before: Json, after: Json) -> Json:
         if isinstance(old := before.get(key), dict) and isinstance(new, dict):
             if inner := build_merge_patch(old, new):
                 patch[key] = inner
-        elif (old, type(old)) != (new, type(new)):
+        # Python holds 1, 1.0 and True equal, even inside a list. JSON does not.
+        elif old != new or json.dumps(old, sort_keys=True) != json.dumps(new, sort_keys=True):
             patch[key] = new
     return patch
 

@@ -11,6 +11,7 @@ from chandlery.contract.errors import Problem, RefusedError
 from chandlery.contract.meta import Json, Metadata, Resource, set_path
 from chandlery.contract.names import MAX_BROKER_NAME_LENGTH, Annotation, digest, is_dns_label
 from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.diffs import build_merge_patch
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands.guard import form_refusal
 from chandlery.core.audit.record import AuditEntry, audit_action
@@ -123,7 +124,7 @@ def audit_change(actor: Actor, action: str, resource: Resource) -> Iterator[Audi
 
 
 def replace_spec(actor: Actor, entry: AuditEntry, seen: Resource, spec: Json) -> None:
-    if changes := merge_patch(seen.to_json()["spec"], spec):
+    if changes := build_merge_patch(seen.to_json()["spec"], spec):
         patch_resource(actor, entry, seen, {"spec": changes})
 
 
@@ -135,14 +136,8 @@ def patch_resource(actor: Actor, entry: AuditEntry, seen: Resource, changes: Jso
         raise
 
 
-def merge_patch(before: Json, after: Json) -> Json:
-    changes: Json = dict.fromkeys(before.keys() - after.keys())
-    for key, value in after.items():
-        if key in before and json.dumps(before[key]) == json.dumps(value):
-            continue
-        nested = isinstance(value, dict) and isinstance(before.get(key), dict)
-        changes[key] = merge_patch(before[key], value) if nested else value
-    return changes
+def annotate(actor: Actor, entry: AuditEntry, seen: Resource, key: str, value: str) -> None:
+    patch_resource(actor, entry, seen, {"metadata": {"annotations": {key: value}}})
 
 
 def check_typed_name(resource: Resource, typed: str) -> None:

@@ -9,7 +9,6 @@ from chandlery.adapters.kube.repository import StaleObjectError
 from chandlery.contract.errors import RefusedError, refuse_if_any
 from chandlery.contract.kinds import TenantRegistry
 from chandlery.contract.kinds.tenant_registry import HeldRemovals
-from chandlery.contract.meta import Json
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
@@ -77,9 +76,7 @@ def edit(actor: Actor, namespace: str, name: str, settings: RegistryInput, seen:
 
 def sync(actor: Actor, namespace: str, name: str) -> None:
     with _audited_change(actor, namespace, name, "registry.sync") as (_, registry, entry):
-        writes.patch_resource(
-            actor, entry, registry, _build_annotation_patch(Annotation.SYNC, uuid4().hex)
-        )
+        writes.annotate(actor, entry, registry, Annotation.SYNC, uuid4().hex)
 
 
 def confirm_removals(
@@ -101,9 +98,7 @@ def confirm_removals(
             "tenants": held.tenants,
             "objects": [each.to_json() for each in held.objects],
         }
-        writes.patch_resource(
-            actor, entry, registry, _build_annotation_patch(Annotation.CONFIRM_REMOVALS, token)
-        )
+        writes.annotate(actor, entry, registry, Annotation.CONFIRM_REMOVALS, token)
         return held
 
 
@@ -129,10 +124,6 @@ def _audited_change(
     registry = queries.get_registry_or_404(namespace, name)
     with writes.audit_change(actor, action, registry) as entry:
         yield project, registry, entry
-
-
-def _build_annotation_patch(key: str, value: str) -> Json:
-    return {"metadata": {"annotations": {key: value}}}
 
 
 def _check_existing_secret(actor: Actor, namespace: str, settings: RegistryInput) -> None:

@@ -7,6 +7,7 @@ from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.kinds import TenantTemplate
 from chandlery.contract.meta import Json
 from chandlery.contract.names import digest
+from chandlery.contract.rules.diffs import build_merge_patch
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.audit.record import audit_action
@@ -41,9 +42,7 @@ def edit(actor: Actor, namespace: str, name: str, text: str, seen: str) -> None:
     with audit_action(actor.origin, "template.edit", namespace, name) as entry:
         entry.uid, template = row.uid, row.resource
         wanted = parse_template_yaml(text, namespace, template.spec.registry_id, name)
-        if not (
-            changes := writes.merge_patch(_editable_fields(template), _editable_fields(wanted))
-        ):
+        if not (changes := build_merge_patch(_editable_fields(template), _editable_fields(wanted))):
             entry.detail["repeated"] = True
             return
         writes.check_version(template, seen, manifest_version(row.manifest))

@@ -111,6 +111,14 @@ def is_dns_label(name: str, max_length: int = MAX_LABEL_LENGTH) -> bool:
     return len(name) <= max_length and re.fullmatch(DNS_LABEL, name) is not None
 
 
+def dns_label_message(max_length: int = MAX_LABEL_LENGTH) -> str:
+    """Returns what to tell someone whose name is not a DNS label."""
+    return (
+        f"Use 1 to {max_length} lowercase letters, digits and hyphens,"
+        " with no hyphen first or last."
+    )
+
+
 def digest(text: str, length: int = 8) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:length]
 

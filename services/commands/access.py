@@ -12,7 +12,7 @@ from chandlery.contract.kinds.secret_transform import SecretTransform
 from chandlery.contract.kinds.user import UserAccess, UserSpec
 from chandlery.contract.kinds.workload import Workload
 from chandlery.contract.meta import Json, Metadata, NameRef
-from chandlery.contract.names import Annotation, derived_name, is_dns_label
+from chandlery.contract.names import Annotation, derived_name, dns_label_message, is_dns_label
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import logins, transforms
 from chandlery.contract.rules.brokers import brokered_services
@@ -116,9 +116,7 @@ def add_binding(
             _require_started(service, seen_uid)
             check_role_and_endpoint(service.resource, role, endpoint)
         if not is_dns_label(name):
-            message = (
-                "Use up to 63 lowercase letters, digits and hyphens, with no hyphen first or last."
-            )
+            message = dns_label_message()
             raise refusal(Reason.INVALID_INPUT, message, "name")
         entry.detail["message"] = name
         transforms.validate_transforms(secret_transforms, service.namespace)

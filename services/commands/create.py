@@ -4,7 +4,12 @@ from catalog.queries import ProjectCatalog
 from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract.errors import Problem, refusal, refuse_if_any
 from chandlery.contract.kinds import ManagedService
-from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, Annotation, is_dns_label
+from chandlery.contract.names import (
+    MAX_SERVICE_NAME_LENGTH,
+    Annotation,
+    dns_label_message,
+    is_dns_label,
+)
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, access_project
@@ -34,10 +39,7 @@ def check_new_service(shelf: ProjectCatalog, new: NewServiceRequest, request_key
     if taken and not _is_replaceable(taken.resource, new):
         problems.append(_name_taken_problem(new))
     elif not is_dns_label(new.name, MAX_SERVICE_NAME_LENGTH):
-        message = (
-            f"Use up to {MAX_SERVICE_NAME_LENGTH} lowercase letters, digits and hyphens,"
-            " with no hyphen first or last."
-        )
+        message = dns_label_message(MAX_SERVICE_NAME_LENGTH)
         problems.append(Problem(Reason.INVALID_INPUT, message, NAME_FIELD))
     refuse_if_any(problems)
 

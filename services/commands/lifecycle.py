@@ -18,6 +18,7 @@ from chandlery.contract.rules.deletion import will_retain_engine
 from chandlery.contract.rules.operations import FROZEN_PROBLEM
 from chandlery.contract.rules.service_specs import deletion_policy_problems
 from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.commands.guard import check_typed_name
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
@@ -26,8 +27,6 @@ from chandlery.core.mirror.models import DeletedServiceRecord, Service
 from chandlery.core.resources import writes
 from services.commands.auditing import authorize_and_audit
 from services.retained import to_service_row
-
-CONFIRMATION_FIELD = "confirmation"
 
 
 class PurgeTarget(StrEnum):
@@ -61,7 +60,7 @@ def delete_service(
         entry.detail["deletionPolicy"] = policy
         current = service.resource
         entry.detail[ENGINE_RETAINED_KEY] = will_retain_engine(current, policy)
-        _check_confirmation(service.name, typed_name)
+        check_typed_name(service.name, typed_name)
         if current.spec.deletion_protection:
             raise refusal(
                 Reason.DELETION_PROTECTED,
@@ -102,7 +101,7 @@ def abandon_service(actor: Actor, service: Service, seen_uid: str, typed_name: s
         if seen_uid != service.uid or not (instance and current.terminating):
             message = "Only a broker's service that is being deleted can be abandoned."
             raise refusal(Reason.INVALID_INPUT, message)
-        _check_confirmation(service.name, typed_name)
+        check_typed_name(service.name, typed_name)
         entry.detail["message"] = f"The instance {instance.id} of the broker {instance.broker}."
         writes.annotate(actor, entry, current, Annotation.ABANDON, "true")
 
@@ -130,7 +129,7 @@ def purge_deleted_service(
         actor.origin, "service.purge", namespace, name, service_uid=left.service_uid
     ) as entry:
         entry.detail["message"] = f"Removing: {what}."
-        _check_confirmation(name, typed_name)
+        check_typed_name(name, typed_name)
         spec = {
             key: False
             for key, part in _PURGE_TARGET_BY_SPEC_KEY.items()
@@ -138,13 +137,6 @@ def purge_deleted_service(
         }
         edited = entry.record_write(actor.repository.edit(left.resource, {"spec": spec}))
         return store.upsert_one(DeletedServiceRecord, edited.manifest)
-
-
-def _check_confirmation(name: str, typed: str) -> None:
-    if typed != name:
-        raise refusal(
-            Reason.DELETION_CONFIRMATION_NEEDED, f"Type {name} to confirm.", CONFIRMATION_FIELD
-        )
 
 
 def clear_frozen(actor: Actor, service: Service, seen_uid: str) -> None:

@@ -13,7 +13,7 @@ from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_spec import RestoreFrom, ServiceSpec
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.meta import Json, get_path
-from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
+from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, dns_label_message, is_dns_label
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.entitlements import BREAK_GLASS_PATH
 from chandlery.contract.rules.operations import entitlement_problem
@@ -146,10 +146,7 @@ def validate_restore_to_new(
             "restore.target",
         )
     if not is_dns_label(target.name, MAX_SERVICE_NAME_LENGTH):
-        message = (
-            f"Use up to {MAX_SERVICE_NAME_LENGTH} lowercase letters, digits and hyphens,"
-            " with no hyphen first or last."
-        )
+        message = dns_label_message(MAX_SERVICE_NAME_LENGTH)
         raise refusal(_SCHEMA_REJECTED, message, "restore.target.name")
     pins = catalog.pins(target.plan_ref.name)
     if pins is None:

@@ -7,13 +7,19 @@ from typing import TypeVar
 
 from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
 from chandlery.adapters.kube.repository import StaleObjectError
-from chandlery.contract.errors import Problem, RefusedError
+from chandlery.contract.errors import Problem, RefusedError, refuse_if_any
 from chandlery.contract.meta import Json, Metadata, Resource, set_path
-from chandlery.contract.names import MAX_BROKER_NAME_LENGTH, Annotation, digest, is_dns_label
+from chandlery.contract.names import (
+    MAX_BROKER_NAME_LENGTH,
+    Annotation,
+    digest,
+    dns_label_message,
+    is_dns_label,
+)
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.diffs import build_merge_patch
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.commands.guard import form_refusal
+from chandlery.core.accounts.commands.guard import check_typed_name, form_refusal
 from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import MODELS_BY_KIND
@@ -22,12 +28,19 @@ R = TypeVar("R", bound=Resource)
 
 
 def name_problems(name: str) -> tuple[Problem, ...]:
-    message = (
-        f"Use 1 to {MAX_BROKER_NAME_LENGTH} lowercase letters, digits and hyphens, with no hyphen"
-        " at either end."
-    )
+    message = dns_label_message(MAX_BROKER_NAME_LENGTH)
     fits = is_dns_label(name, MAX_BROKER_NAME_LENGTH)
     return () if fits else form_refusal(Reason.INVALID_INPUT, message, "name").problems
+
+
+@contextmanager
+def check_name_too(name: str) -> Iterator[None]:
+    """Refuses an invalid name together with whatever the block refuses."""
+    try:
+        yield
+    except RefusedError as refused:
+        raise RefusedError(*name_problems(name), *refused.problems) from None
+    refuse_if_any(name_problems(name))
 
 
 def build_request_metadata(actor: Actor, namespace: str, name: str, request_key: str) -> Metadata:
@@ -140,17 +153,11 @@ def annotate(actor: Actor, entry: AuditEntry, seen: Resource, key: str, value: s
     patch_resource(actor, entry, seen, {"metadata": {"annotations": {key: value}}})
 
 
-def check_typed_name(resource: Resource, typed: str) -> None:
-    if typed != resource.name:
-        message = f"Type {resource.name} to confirm."
-        raise form_refusal(Reason.DELETION_CONFIRMATION_NEEDED, message, "confirmation")
-
-
 def check_removal(resource: Resource, uid: str, typed: str) -> None:
     if uid != resource.uid:
         message = f"{resource.name} was removed, and another has taken its name."
         raise form_refusal(StaleObjectError.reason, message)
-    check_typed_name(resource, typed)
+    check_typed_name(resource.name, typed)
 
 
 def delete_resource(actor: Actor, entry: AuditEntry, seen: Resource) -> None:

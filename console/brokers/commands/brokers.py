@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-from chandlery.contract.errors import RefusedError, refuse_if_any
 from chandlery.contract.kinds import ClusterServiceBroker, ServiceBroker
 from chandlery.contract.kinds.broker import Broker, BrokerSpec
 from chandlery.contract.meta import Json
@@ -31,12 +30,9 @@ def register(
         if not scope.allows_brokers:
             message = "The provider has not allowed this project brokers of its own."
             raise form_refusal(Reason.BROKER_NOT_ALLOWED, message)
-        secret, problems = credentials.generate_secret_name(name), writes.name_problems(name)
-        try:
+        secret = credentials.generate_secret_name(name)
+        with writes.check_name_too(name):
             spec = build_broker_spec(settings, scope.project, secret)
-        except RefusedError as refusal:
-            raise RefusedError(*problems, *refusal.problems) from None
-        refuse_if_any(problems)
         _check_broker_limit(scope, name)
         entry.record_change({}, _audit_fields(spec))
         kind = ServiceBroker if scope.project else ClusterServiceBroker

@@ -6,13 +6,12 @@ from uuid import uuid4
 
 from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.adapters.kube.repository import StaleObjectError
-from chandlery.contract.errors import RefusedError, refuse_if_any
 from chandlery.contract.kinds import TenantRegistry
 from chandlery.contract.kinds.tenant_registry import HeldRemovals
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.commands.guard import form_refusal
+from chandlery.core.accounts.commands.guard import check_typed_name, form_refusal
 from chandlery.core.accounts.models import Project
 from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.audit.record import AuditEntry, audit_action
@@ -43,12 +42,8 @@ def create(
 ) -> None:
     project = access_project(actor, namespace, Action.KEEP_REGISTRIES)
     with audit_action(actor.origin, "registry.create", namespace, name[:253]) as entry:
-        problems = writes.name_problems(name)
-        try:
+        with writes.check_name_too(name):
             wanted = build_desired_registry(settings, project, name)
-        except RefusedError as refusal:
-            raise RefusedError(*problems, *refusal.problems) from None
-        refuse_if_any(problems)
         _check_existing_secret(actor, namespace, settings)
         entry.record_change({}, wanted.spec.to_json())
         metadata = writes.build_request_metadata(actor, namespace, name, request_key)
@@ -92,7 +87,7 @@ def confirm_removals(
         if held.token != token:
             message = "The held removals have changed since you opened this page. Check them again."
             raise form_refusal(StaleObjectError.reason, message)
-        writes.check_typed_name(registry, typed)
+        check_typed_name(registry.name, typed)
         entry.detail |= {
             "message": f"{held.count} of {held.of} tenants.",
             "tenants": held.tenants,

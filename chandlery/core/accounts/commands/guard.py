@@ -11,6 +11,7 @@ from django.core.exceptions import PermissionDenied
 from chandlery.adapters.kube.direct_writer import DirectWriter
 from chandlery.adapters.kube.results import WriteResult
 from chandlery.contract.errors import Problem, RefusedError
+from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.models import Organization, User
 from chandlery.core.accounts.policy import Action, access_organization, authorize
@@ -42,6 +43,13 @@ class _FormProblem(Problem):
 
 def form_refusal(reason: str, message: str, field: str = "") -> RefusedError:
     return RefusedError(_FormProblem(reason, message, field))
+
+
+def check_typed_name(name: str, typed: str) -> None:
+    """Refuses a deletion unless the person has typed the name of what is deleted."""
+    if typed != name:
+        message = f"Type {name} to confirm."
+        raise form_refusal(Reason.DELETION_CONFIRMATION_NEEDED, message, "confirmation")
 
 
 def command_line_origin() -> AuditOrigin:

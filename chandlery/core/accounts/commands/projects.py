@@ -14,6 +14,7 @@ from chandlery.core.accounts.commands import revocation
 from chandlery.core.accounts.commands.guard import (
     AccountReason,
     ActorOrOrigin,
+    check_typed_name,
     form_refusal,
     get_direct_writer,
     lock_and_authorize,
@@ -95,9 +96,7 @@ def delete_project(actor: Actor, project: Project, typed: str, seen: str) -> Non
     ):
         if RetiredNamespace.objects.filter(namespace=namespace).exists():
             raise form_refusal(AccountReason.CHANGED, f"{project.name} has been deleted already.")
-        if typed != namespace:
-            message = f"Type {namespace} to confirm."
-            raise form_refusal(Reason.DELETION_CONFIRMATION_NEEDED, message, "confirmation")
+        check_typed_name(namespace, typed)
         # From the API server: the mirror may not have seen a protection that was just set.
         stored = get_cluster().items(ManagedService.API, namespace)
         services = [ManagedService.parse(each) for each in stored]

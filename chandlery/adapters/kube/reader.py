@@ -1,14 +1,18 @@
 from collections.abc import Callable
+from typing import TypeVar
 
 from chandlery.adapters.kube.builtin import SECRET, secret_values
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.telemetry import TelemetryEndpoint
 from chandlery.contract.kinds import ManagedService
+from chandlery.contract.meta import Resource
 from chandlery.contract.telemetry import LogLines, Metrics
+
+R = TypeVar("R", bound=Resource)
 
 
 class LiveReader:
-    """Reads what the mirror must never hold. Secrets are read as one person."""
+    """Reads what the mirror must never hold, or may lag on. Secrets are read as one person."""
 
     def __init__(
         self,
@@ -17,6 +21,10 @@ class LiveReader:
         subject: str,
     ) -> None:
         self._cluster, self._controller, self._subject = cluster, controller, subject
+
+    def list_resources(self, kind: type[R], namespace: str = "") -> list[R]:
+        """Lists as the console itself, since an organization's admin has no role in a project."""
+        return [kind.parse(manifest) for manifest in self._cluster().items(kind.API, namespace)]
 
     def secret(self, namespace: str, name: str) -> dict[str, str]:
         return secret_values(

@@ -33,7 +33,7 @@ def register(
         secret = credentials.generate_secret_name(name)
         with writes.check_name_too(name):
             spec = build_broker_spec(settings, scope.project, secret)
-        _check_broker_limit(scope, name)
+        _check_broker_limit(actor, scope, name)
         entry.record_change({}, _audit_fields(spec))
         kind = ServiceBroker if scope.project else ClusterServiceBroker
         wanted = kind(
@@ -96,9 +96,9 @@ def _audited_change(
         yield scope, broker, entry
 
 
-def _check_broker_limit(scope: BrokerScope, name: str) -> None:
+def _check_broker_limit(actor: Actor, scope: BrokerScope, name: str) -> None:
     if scope.project:
-        others = [each for each in credentials.fetch_brokers(scope) if each.name != name]
+        others = [other for other in credentials.fetch_brokers(actor, scope) if other.name != name]
         if len(others) >= MAX_PROJECT_BROKERS:
             message = f"A project has at most {MAX_PROJECT_BROKERS} brokers. Remove one first."
             raise form_refusal(Reason.INVALID_INPUT, message)

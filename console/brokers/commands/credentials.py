@@ -1,10 +1,10 @@
 """The Secrets that the console makes for brokers."""
 
+from chandlery.contract.kinds import ClusterServiceBroker, ServiceBroker
 from chandlery.contract.kinds.broker import Broker, BrokerSpec
 from chandlery.contract.rules.brokers.destinations import URL_KEY
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.audit.record import AuditEntry
-from chandlery.core.mirror.connection import get_cluster
 from chandlery.core.resources.managed_secrets import (
     ManagedSecrets,
     is_managed_secret,
@@ -29,10 +29,10 @@ def has_console_managed_secret(broker: Broker) -> bool:
     return is_managed_secret(broker.secret_name, "broker", broker.name)
 
 
-def fetch_brokers(scope: BrokerScope) -> list[Broker]:
-    """From the API server, since the mirror may be behind."""
-    stored = get_cluster().items(scope.model.KIND.API, scope.namespace)
-    return [Broker.parse(each) for each in stored]
+def fetch_brokers(actor: Actor, scope: BrokerScope) -> list[Broker]:
+    """Lists the scope's brokers on the API server, since the mirror may be behind."""
+    kind: type[Broker] = ServiceBroker if scope.project else ClusterServiceBroker
+    return actor.reader.list_resources(kind, scope.namespace)
 
 
 def get_secret_manager(
@@ -41,6 +41,6 @@ def get_secret_manager(
     """The broker whose UID is `leaving` needs its Secret no longer."""
 
     def in_use() -> set[str]:
-        return {each.secret_name for each in fetch_brokers(scope) if each.uid != leaving}
+        return {other.secret_name for other in fetch_brokers(actor, scope) if other.uid != leaving}
 
     return ManagedSecrets(actor, entry, scope.secret_namespace, in_use)

@@ -16,7 +16,6 @@ from chandlery.core.accounts.models import Project
 from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
-from chandlery.core.mirror.connection import get_cluster
 from chandlery.core.mirror.models import Registry
 from chandlery.core.resources import writes
 from chandlery.core.resources.managed_secrets import ManagedSecrets
@@ -142,8 +141,10 @@ def _get_secret_manager(
     """The registry whose UID is `leaving` needs its Secrets no longer."""
 
     def in_use() -> set[str]:
-        stored = map(TenantRegistry.parse, get_cluster().items(TenantRegistry.API, namespace))
-        return {name for each in stored if each.uid != leaving for name in get_secret_names(each)}
+        stored = actor.reader.list_resources(TenantRegistry, namespace)
+        return {
+            name for other in stored if other.uid != leaving for name in get_secret_names(other)
+        }
 
     return ManagedSecrets(actor, entry, namespace, in_use)
 

@@ -27,7 +27,6 @@ from chandlery.core.accounts.policy import Action
 from chandlery.core.accounts.queries import find_project_by_path
 from chandlery.core.audit.record import AuditOrigin, audit_action
 from chandlery.core.db.locks import named_lock
-from chandlery.core.mirror.connection import get_cluster
 
 
 def create_project(by: ActorOrOrigin, organization: Organization, slug: str, name: str) -> Project:
@@ -98,8 +97,7 @@ def delete_project(actor: Actor, project: Project, typed: str, seen: str) -> Non
             raise form_refusal(AccountReason.CHANGED, f"{project.name} has been deleted already.")
         check_typed_name(namespace, typed)
         # From the API server: the mirror may not have seen a protection that was just set.
-        stored = get_cluster().items(ManagedService.API, namespace)
-        services = [ManagedService.parse(each) for each in stored]
+        services = actor.reader.list_resources(ManagedService, namespace)
         roles = dict(project.memberships.values_list("user__email", "role"))
         names = [each.name for each in services]
         entry.record_change({"name": project.name, "services": names, "roles": roles}, {})

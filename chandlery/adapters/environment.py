@@ -23,7 +23,9 @@ def is_first_backup_enabled() -> bool:
 
 def require_variables(*variables: str) -> None:
     if missing := [each for each in variables if not os.environ.get(each, "").strip()]:
-        raise ChandleryError(f"{', '.join(missing)} must be set. See docs/deploying.md.")
+        raise ChandleryError(
+            f"{', '.join(missing)} must be set. See docs/administrators/deploying.md."
+        )
 
 
 def get_secret(variable: str, shortest: int) -> str:

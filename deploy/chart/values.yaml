@@ -1,4 +1,4 @@
-# docs/deploying.md explains each of these.
+# docs/administrators/deploying.md explains each of these.
 
 # The address at which people open the console, such as https://databases.example.com.
 url: ""

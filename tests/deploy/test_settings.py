@@ -73,7 +73,7 @@ def test_a_missing_secret_stops_the_start_with_its_name(run, command, missing):
     done = run(*FROM_CHECKOUT, *command.split(), **dict.fromkeys(missing.split(), ""))
     names = ", ".join(f"CHANDLERY_{each}" for each in missing.split())
     assert done.returncode == 1
-    assert done.stderr == f"chandlery: {names} must be set. See docs/deploying.md.\n"
+    assert done.stderr == f"chandlery: {names} must be set. See docs/administrators/deploying.md.\n"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""What keeps the fleet, the inbox and their polls fast with many rows: see docs/performance.md."""
+"""What keeps the fleet, the inbox and their polls fast with many rows."""
 
 import json
 

@@ -6,7 +6,7 @@ from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import OperationType
 from chandlery.controller.families.registry import blueprints_for_driver
 
-DOC_PATH = "docs/kubernetes.md"
+DOC_PATH = "docs/administrators/kubernetes.md"
 _PLANE_LETTERS = {"local": "L", "kubernetes": "K"}
 _TABLE_PATTERN = re.compile(r"^\| Operation \|.*?\n\n", re.MULTILINE | re.DOTALL)
 

@@ -2,7 +2,7 @@ from enum import IntEnum
 
 
 class ExitCode(IntEnum):
-    """Scripts rely on these. docs/cli.md lists them."""
+    """Scripts rely on these. docs/reference/cli.md lists them."""
 
     OTHER = 1
     USAGE = 2

@@ -16,10 +16,12 @@ def add_note(actor: Actor, service: Service, text: str, request_key: str) -> Non
     # With no namespace and no organization, so that the tenant's admins do not read the row.
     with audit_action(actor.origin, "note.add", name=str(service)) as entry:
         entry.uid = service.uid
-        if StaffNote.objects.filter(service_uid=service.uid).count() >= MAX_NOTES:
+        key = digest(f"{actor.user.pk}/{service.uid}/{request_key}/{text}", 64)
+        others = StaffNote.objects.filter(service_uid=service.uid).exclude(request_key=key)
+        if others.count() >= MAX_NOTES:
             raise refusal(Reason.INVALID_INPUT, f"A service holds at most {MAX_NOTES} notes.")
         StaffNote.objects.get_or_create(
-            request_key=digest(f"{actor.user.pk}/{service.uid}/{request_key}/{text}", 64),
+            request_key=key,
             defaults={"service_uid": service.uid, "author": actor.user, "text": text},
         )
 

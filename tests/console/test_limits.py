@@ -39,7 +39,8 @@ def test_a_service_has_200_notes_of_1000_characters(pages):
         StaffNote(service_uid=service.uid, author=author, text="Seen.", request_key=str(each))
         for each in range(199)
     )
-    add_note(Actor(author), service, "The last.", "a")
+    for _ in range(2):  # The same form, sent twice.
+        add_note(Actor(author), service, "The last.", "a")
     with pytest.raises(RefusedError, match="at most 200 notes"):
         add_note(Actor(author), service, "One more.", "b")
     assert StaffNote.objects.count() == 200

@@ -40,9 +40,12 @@ class ServiceListing(Sequence[Service]):
     def __len__(self) -> int:
         return sum(self._counts)
 
-    def __getitem__(self, page: Any) -> Any:
+    def __getitem__(self, index: Any) -> Any:
+        page = range(len(self))[index]
+        if isinstance(page, int):
+            return self[page : page + 1][0]
         services, kept = self._counts
         rest = slice(max(page.start - services, 0), max(page.stop - services, 0))
         records = self.retained_records[rest] if kept else ()
-        ids = self.services.values_list("pk", flat=True)[page]
+        ids = self.services.values_list("pk", flat=True)[page.start : page.stop]
         return [*fetch_in_order(self.services, ids), *map(to_service_row, records)]

@@ -7,6 +7,7 @@ from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
 from console.support.audit_labels import describe_event
+from services.retained import ServiceListing, retained_engine_records
 from tests.helpers import catalog, fleet, manifests
 from tests.helpers.rest import SHOP, Caller
 
@@ -88,3 +89,9 @@ def test_history_says_whether_the_engine_went(pages, policy, words):
     pages.put(catalog.whole(service))
     store.remove(Service, [service.uid])
     assert words in describe_event(AuditEvent.objects.get(action="service.removed")).title
+
+
+def test_the_listing_can_be_iterated_and_indexed(kept):
+    listing = ServiceListing(Service.objects.all(), retained_engine_records())
+    assert [row.retained for row in listing] == [False, True]
+    assert (listing[-1].uid, len(listing[:1]), len(listing[1:])) == (kept.uid, 1, 1)

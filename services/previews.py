@@ -120,10 +120,10 @@ class OperationPreview:
             words = f"Queued behind “{operation_title(ahead.spec)}”, which must finish first."
             yield ApprovalCheck("Queue", Verdict.WARN, words)
         if freeze := freeze_at(self.freezes, self._due_at):
-            words = f"It cannot start during {format_freeze(freeze)}."
+            words = f"The operation cannot start during {format_freeze(freeze)}."
             yield ApprovalCheck("Change freeze", Verdict.WARN, words)
         elif self.freezes:
-            words = f"It would not start during {format_freeze(self.freezes[0])}."
+            words = f"The operation would not start during {format_freeze(self.freezes[0])}."
             yield ApprovalCheck("Change freeze", Verdict.MUTED, words)
 
     @property

@@ -156,7 +156,7 @@ def _submit(
     outcomes = [
         run_bulk_item(row.display_name, row.namespace, row.get_absolute_url(), partial(ask, row))
         if (row := rows.get(uid))
-        else BulkResult("A service", uid[:64], "", False, "It has been deleted.")
+        else BulkResult("A service", uid[:64], "", False, "The service has been deleted.")
         for uid in uids
     ]
     done = sum(each.done for each in outcomes)

@@ -72,7 +72,7 @@ def test_tenants_see_their_own_freezes_before_they_ask_and_no_others(pages, orde
     )
     assert ("The sale" in overview.text, "The audit" in overview.text) == (True, True)
     assert "Not before the change freeze ends" in words(resize)
-    assert "cannot start during “The sale”" in words(resize)
+    assert "The operation cannot start during “The sale”" in words(resize)
     assert "merger" not in overview.text + resize.text
     assert "The sale" not in tenant.get(f"{FORM}Failover/").text
     listed = api.get(f"{SHOP}/freezes")["items"]

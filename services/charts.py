@@ -9,6 +9,7 @@ from chandlery.contract.quantities import format_bytes
 from chandlery.contract.telemetry import Metrics
 
 _MIN_DATA_POINTS = 20
+_NO_VALUE = "\N{EN DASH}"
 _FORMATTERS: dict[str, Callable[[float], str]] = {
     "count": lambda value: f"{value:,.0f}",
     "bytes": lambda value: format_bytes(round(value)),
@@ -37,9 +38,9 @@ class ChartPanel:
 def build_chart_panels(metrics: Sequence[MetricBlueprint], recorded: Metrics) -> list[ChartPanel]:
     members = sorted({member for chart in recorded.charts.values() for member in chart.series})
     every = (values for chart in recorded.charts.values() for values in chart.series.values())
-    firsts = (next(at for at, each in enumerate(values) if each is not None) for values in every)
+    read_at = (at for values in every for at, value in enumerate(values) if value is not None)
     # A young service's few readings would otherwise be a sliver at the edge.
-    start = min(min(firsts, default=0), len(recorded.times) - _MIN_DATA_POINTS)
+    start = min(min(read_at, default=0), len(recorded.times) - _MIN_DATA_POINTS)
     panels = []
     for metric in metrics:
         chart, show = recorded.charts.get(metric.key), _FORMATTERS[metric.unit]
@@ -47,10 +48,11 @@ def build_chart_panels(metrics: Sequence[MetricBlueprint], recorded: Metrics) ->
             continue
         lines = []
         for member, values in chart.series.items():
-            # The newest step may have only just begun.
-            latest = [each for each in values[-2:] if each is not None]
-            peak = show(max(each for each in values if each is not None))
-            now = show(latest[-1]) if latest else "\N{EN DASH}"
+            # The newest step may have only just begun. Prometheus may have no finite value at all.
+            latest = [value for value in values[-2:] if value is not None]
+            known = [value for value in values if value is not None]
+            now = show(latest[-1]) if latest else _NO_VALUE
+            peak = show(max(known)) if known else _NO_VALUE
             lines.append(ChartLine(member, members.index(member) % 5, now, peak))
         columns = [recorded.times[start:], *(each[start:] for each in chart.series.values())]
         data = {"unit": metric.unit, "columns": columns}

@@ -232,21 +232,19 @@ class OperationInfo:
         begun = [
             work.index(each.name) for each in operation.status.checkpoints if each.name in work
         ]
-        reached = {
-            "Requested": True,
-            **({"Approval": operation.decision is Decision.APPROVED} if approval else {}),
-            **{
-                label: succeeded or index < max(begun, default=0)
-                for index, label in enumerate(work)
-            },
-            "Done": succeeded,
-        }
-        pending = [label for label, done in reached.items() if not done]
-        queued = not operation.started and pending[:1] != ["Approval"]
+        approved = operation.decision is Decision.APPROVED
+        reached = [
+            ("Requested", True),
+            *([("Approval", approved)] if approval else []),
+            *((label, succeeded or at < max(begun, default=0)) for at, label in enumerate(work)),
+            ("Done", succeeded),
+        ]
+        pending = next((at for at, (_, done) in enumerate(reached) if not done), None)
+        queued = not operation.started and (approved or not approval)
         first = "stopped" if operation.finished else "todo" if queued else "current"
         return [
-            ProgressStep(label, "done" if done else first if label == pending[0] else "todo")
-            for label, done in reached.items()
+            ProgressStep(label, "done" if done else first if at == pending else "todo")
+            for at, (label, done) in enumerate(reached)
         ]
 
     def _window_after(self, moment: datetime) -> datetime | None:

@@ -36,39 +36,40 @@ class WorkloadApplier:
     def __init__(self, cluster: Cluster, kinds: Sequence[ApiType]) -> None:
         self._cluster = cluster
         self._kinds = list(dict.fromkeys([SECRET, NETWORK_POLICY, SERVICE, *kinds, JOB]))
-        self._types = {(each.api_version, each.kind): each for each in self._kinds}
+        self._types = {(api.api_version, api.kind): api for api in self._kinds}
         # By UID: what was applied, and the version that came of it. Any other version may be drift.
         self._applied: dict[str, tuple[str, str]] = {}
 
     def find_ownership_conflict(self, live: LiveObjects, wanted: Sequence[Json]) -> str:
         """Who else has laid claim to one of them, in words."""
         claims = (
-            _describe_ownership_conflict(self._get_live_object(live, each), each) for each in wanted
+            _describe_ownership_conflict(self._get_live_object(live, manifest), manifest)
+            for manifest in wanted
         )
         return next(filter(None, claims), "")
 
     def reclaim(self, live: LiveObjects, wanted: Sequence[Json]) -> None:
-        for each in wanted:
-            if _describe_ownership_conflict(self._get_live_object(live, each), each):
-                ours = {"metadata": {"labels": get_labels(each), "ownerReferences": None}}
-                api = self._api_type(each)
-                live.remember(api, self._cluster.patch(api, name_of(each), live.namespace, ours))
+        for manifest in wanted:
+            if _describe_ownership_conflict(self._get_live_object(live, manifest), manifest):
+                ours = {"metadata": {"labels": get_labels(manifest), "ownerReferences": None}}
+                api = self._api_type(manifest)
+                live.remember(
+                    api, self._cluster.patch(api, name_of(manifest), live.namespace, ours)
+                )
 
     def apply(self, live: LiveObjects, wanted: Sequence[Json]) -> None:
-        for each in wanted:
-            api, found, mark = (
-                self._api_type(each),
-                self._get_live_object(live, each),
-                fingerprint(each),
-            )
+        for manifest in wanted:
+            api = self._api_type(manifest)
+            found = self._get_live_object(live, manifest)
+            mark = fingerprint(manifest)
             known = found and self._applied.get(found["metadata"]["uid"])
             if found and (api == JOB or known == (mark, found["metadata"]["resourceVersion"])):
                 continue
             if api == STATEFUL_SET and (first := get_path(found, "spec.volumeClaimTemplates")):
                 # They cannot be changed. It is the claims themselves that grow.
-                each["spec"]["volumeClaimTemplates"] = first
+                manifest["spec"]["volumeClaimTemplates"] = first
             try:
-                stored = self._cluster.apply(each, api=api)
+                stored = self._cluster.apply(manifest, api=api)
             except (InvalidRequestError, ForbiddenError) as error:
                 raise DriverError(f"The cluster refuses its {api.kind}: {error}") from error
             except NotFoundError as error:
@@ -80,48 +81,50 @@ class WorkloadApplier:
         self, live: LiveObjects, before: Sequence[Json], after: Sequence[Json]
     ) -> None:
         """Changes only what differs between two renderings, and creates what is missing."""
-        earlier = {(self._api_type(each), name_of(each)): each for each in before}
-        for each in after:
-            api, found = self._api_type(each), self._get_live_object(live, each)
-            old = earlier.pop((api, name_of(each)), {})
+        earlier = {(self._api_type(manifest), name_of(manifest)): manifest for manifest in before}
+        for manifest in after:
+            api, found = self._api_type(manifest), self._get_live_object(live, manifest)
+            old = earlier.pop((api, name_of(manifest)), {})
             if not found and (api in (SECRET, JOB) or not old):
-                self.apply(live, [each])
-            elif found and api != JOB and (changes := build_merge_patch(old, each)):
-                live.remember(api, self._cluster.patch(api, name_of(each), live.namespace, changes))
-        for (api, _), each in earlier.items():
-            if found := self._get_live_object(live, each):
+                self.apply(live, [manifest])
+            elif found and api != JOB and (changes := build_merge_patch(old, manifest)):
+                live.remember(
+                    api, self._cluster.patch(api, name_of(manifest), live.namespace, changes)
+                )
+        for (api, _), manifest in earlier.items():
+            if found := self._get_live_object(live, manifest):
                 self.delete(api, found)
 
     def retry_failed_jobs(self, live: LiveObjects, part: str) -> None:
         """The next `apply` makes them anew."""
-        for each in live.all(JOB):
+        for job in live.all(JOB):
             if (
-                is_condition_true(each, "Failed")
-                and get_labels(each).get(Label.PART) == part
-                and _is_applied_by_us(each)
+                is_condition_true(job, "Failed")
+                and get_labels(job).get(Label.PART) == part
+                and _is_applied_by_us(job)
             ):
-                since = datetime.fromisoformat(get_condition(each, "Failed")["lastTransitionTime"])
+                since = datetime.fromisoformat(get_condition(job, "Failed")["lastTransitionTime"])
                 if utc_now() - since > _JOB_RETRY_DELAY:
-                    self.delete(JOB, each)
+                    self.delete(JOB, job)
 
     def prune(self, live: LiveObjects, part: str, wanted: Sequence[Json]) -> None:
         """Never a volume."""
-        kept = {(self._api_type(each), name_of(each)) for each in wanted}
-        for api in (each for each in self._kinds if each != VOLUME_CLAIM):
-            for each in live.all(api):
-                same = get_labels(each).get(Label.PART) == part
-                if same and _is_applied_by_us(each) and (api, name_of(each)) not in kept:
-                    self.delete(api, each)
+        kept = {(self._api_type(manifest), name_of(manifest)) for manifest in wanted}
+        for api in (api for api in self._kinds if api != VOLUME_CLAIM):
+            for found in live.all(api):
+                same = get_labels(found).get(Label.PART) == part
+                if same and _is_applied_by_us(found) and (api, name_of(found)) not in kept:
+                    self.delete(api, found)
 
     def remove_parts(self, live: LiveObjects, chosen: Callable[[str], bool]) -> bool:
         """The chosen parts, one kind at a time: finalizers may need what was made before."""
         for api in reversed(self._kinds):
             doomed = [
-                each
-                for each in live.all(api)
-                if _is_applied_by_us(each) and chosen(get_labels(each).get(Label.PART, ""))
+                found
+                for found in live.all(api)
+                if _is_applied_by_us(found) and chosen(get_labels(found).get(Label.PART, ""))
             ]
-            if not all([self.delete(api, each) for each in doomed]):  # noqa: C419
+            if not all([self.delete(api, found) for found in doomed]):  # noqa: C419
                 return False
         return True
 
@@ -167,7 +170,7 @@ class WorkloadApplier:
 def _is_applied_by_us(manifest: Json) -> bool:
     """Operators copy labels to what they make, so those alone do not tell."""
     managers = manifest["metadata"].get("managedFields", [])
-    return any((each["manager"], each["operation"]) == (MANAGER, "Apply") for each in managers)
+    return any((entry["manager"], entry["operation"]) == (MANAGER, "Apply") for entry in managers)
 
 
 def _describe_ownership_conflict(found: Json, wanted: Json) -> str:

@@ -34,10 +34,10 @@ class KubernetesArchive:
         }
 
     def archive_now(self, engine: Engine) -> None:
-        visit, applier = self._instances.new_context(engine), self._instances.applier
-        job = self._workload.build_archive_job(visit.serving_instance())
-        applier.apply(visit.live, [objects.with_part_label(job, "archive")])
-        found = visit.live.get(JOB, name_of(job))
+        context, applier = self._instances.new_context(engine), self._instances.applier
+        job = self._workload.build_archive_job(context.serving_instance())
+        applier.apply(context.live, [objects.with_part_label(job, "archive")])
+        found = context.live.get(JOB, name_of(job))
         if is_condition_true(found, "Complete") or is_condition_true(found, "Failed"):
             applier.delete(JOB, found)
 
@@ -59,10 +59,10 @@ class KubernetesBackupCleanup:
         self._instances = instances
 
     def retain(self, engine: Engine) -> None:
-        visit = self._instances.new_context(engine)
-        visit.state.retained = True
-        if visit.has_data(site := visit.serving_instance()):
-            self._instances.apply_and_observe(visit, site)
+        context = self._instances.new_context(engine)
+        context.state.retained = True
+        if context.has_data(instance := context.serving_instance()):
+            self._instances.apply_and_observe(context, instance)
 
     def prune(self, engine: EngineId, needed: Sequence[BackupSource], growing: str | None) -> None:
         # A store that is down must not hold up a deletion.

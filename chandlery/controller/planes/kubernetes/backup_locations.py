@@ -56,10 +56,8 @@ def refresh_location(
     """New keys are taken over. A new place is not: the engine's backups are in the old one."""
     store, keys = _resolve_store(cluster, engine, plane)
     name, namespace = _secret_name_and_namespace(engine.id)
-    before, values = (
-        get_location(cluster, engine.id),
-        secret_values(cluster.find(SECRET, name, namespace) or {}),
-    )
+    before = get_location(cluster, engine.id)
+    values = secret_values(cluster.find(SECRET, name, namespace) or {})
     if not before or (before.store.endpoint, before.store.bucket) == (store.endpoint, store.bucket):
         values |= keys
         values |= {"store.json": store.model_dump_json(), "family": family, "region": store.region}
@@ -85,19 +83,15 @@ def _resolve_store(
         answer = (cluster.find(CONFIG_MAP, claim, project) or {}).get("data", {})
         if not (bucket := answer.get("BUCKET_NAME")):
             raise DriverError(f"The project has no bound ObjectBucketClaim named {claim}.")
-        keys, region = (
-            _read_access_keys(cluster, claim, project),
-            answer.get("BUCKET_REGION") or region,
-        )
+        keys = _read_access_keys(cluster, claim, project)
+        region = answer.get("BUCKET_REGION") or region
     elif shared := plane.backup_store:
         endpoint, bucket, region = shared.endpoint, shared.bucket, shared.region
         keys = _read_access_keys(cluster, shared.secret_name, SYSTEM_NAMESPACE)
     else:
         raise DriverError("The data plane has no backup store.")
-    root, secret = (
-        f"{project}/{engine.id.name}-{engine.id.uid}",
-        _secret_name_and_namespace(engine.id)[0],
-    )
+    root = f"{project}/{engine.id.name}-{engine.id.uid}"
+    secret = _secret_name_and_namespace(engine.id)[0]
     Bucket.check_names(endpoint, bucket)
     return BucketFolder(
         endpoint=endpoint, bucket=bucket, region=region, root=root, secret=secret
@@ -115,7 +109,7 @@ def _read_access_keys(
         key: secret_values(secret).get(key, "").strip()
         for key in (S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY)
     }
-    if not all(each and each.isascii() and each.isprintable() for each in values.values()):
+    if not all(value and value.isascii() and value.isprintable() for value in values.values()):
         raise DriverError(
             f"The backup store's Secret {name} needs {S3_ACCESS_KEY_ID} and {S3_SECRET_ACCESS_KEY}."
         )

@@ -33,49 +33,47 @@ class KubernetesBackups:
         self._workload, self._applier = instances.workload, instances.applier
 
     def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
-        problem, visit = (
-            self._instances.check_backup_store(engine),
-            self._instances.new_context(engine),
-        )
-        if visit.backup_location is None:
+        problem = self._instances.check_backup_store(engine)
+        context = self._instances.new_context(engine)
+        if context.backup_location is None:
             raise DriverError(problem or "The service has no backup store.")
         with _as_driver_error():
-            if (receipt := backup_store.read_manifest(visit.backup_location, name)) is None:
-                site, part = visit.serving_instance(), _backup_part(name)
-                taking = self._workload.backup_manifests_to_apply(site, name, visit.live)
-                wanted = [objects.with_part_label(each, part) for each in taking]
-                self._applier.apply(visit.live, wanted)
-                if (taken := self._workload.poll_backup(site, name, visit.live)) is None:
+            if (manifest := backup_store.read_manifest(context.backup_location, name)) is None:
+                instance, part = context.serving_instance(), _backup_part(name)
+                manifests = self._workload.backup_manifests_to_apply(instance, name, context.live)
+                wanted = [objects.with_part_label(manifest, part) for manifest in manifests]
+                self._applier.apply(context.live, wanted)
+                if (completed := self._workload.poll_backup(instance, name, context.live)) is None:
                     return None
-                receipt = backup_store.write_manifest(
-                    visit.backup_location, name, taken, engine.configuration.parameters
+                manifest = backup_store.write_manifest(
+                    context.backup_location, name, completed, engine.configuration.parameters
                 )
-        self._applier.remove_parts(visit.live, _backup_part(name).__eq__)
+        self._applier.remove_parts(context.live, _backup_part(name).__eq__)
         major = major_version(engine.configuration.engine_version)
-        return FinishedBackup(receipt.id, major, self._workload.backup_format, receipt.size_bytes)
+        return FinishedBackup(manifest.id, major, self._workload.backup_format, manifest.size_bytes)
 
     def delete_backup(
-        self, engine: EngineId, kept: backup_locations.BackupLocation, name: str
+        self, engine: EngineId, location: backup_locations.BackupLocation, name: str
     ) -> bool:
         if not self._applier.remove_parts(
             LiveObjects(self._instances.cluster, engine), _backup_part(name).__eq__
         ):
             return False
         with _as_driver_error():
-            backup_store.delete_backup(kept, name)
+            backup_store.delete_backup(location, name)
         return True
 
     def restore_data(
         self, engine: Engine, source: BackupSource, target_time: datetime | None, data_id: str
     ) -> bool:
         self._instances.check_backup_store(engine)
-        visit = self._instances.new_context(engine)
-        copy = visit.get_or_add_copy(data_id)
+        context = self._instances.new_context(engine)
+        copy = context.get_or_add_copy(data_id)
         if copy.origin is None:
-            kept = backup_locations.get_location(self._instances.cluster, source.engine)
+            location = backup_locations.get_location(self._instances.cluster, source.engine)
             with _as_driver_error():
-                backup = backup_store.verify_backup(kept, source.name)
-            assert kept is not None
+                backup = backup_store.verify_backup(location, source.name)
+            assert location is not None
             end = (
                 get_recovery_window(self._archive, source).last_file
                 if data_id == DRILL_DATA_ID
@@ -83,15 +81,15 @@ class KubernetesBackups:
             )
             copy.origin = RestoreOrigin(
                 engine=source.engine,
-                store=kept.store,
+                store=location.store,
                 backup=backup,
                 target_time=target_time,
                 archive_end=end,
             )
-        return self._reconcile_copy(visit, data_id)
+        return self._reconcile_copy(context, data_id)
 
     def run_drill(self, engine: Engine, source: BackupSource) -> bool:
-        # Its end takes several turns, in which it must not begin again.
+        # Its end takes several reconciles, in which it must not begin again.
         copy = self._instances.new_context(engine).state.copies.get(DRILL_DATA_ID)
         if copy and copy.drill_error is not None:
             if copy.drill_error:
@@ -111,31 +109,31 @@ class KubernetesBackups:
 
     def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
         """In place. Once the data is converted, only the way forward is left, whatever fails."""
-        visit = self._instances.new_context(engine)
-        now = visit.get_or_add_copy(engine.configuration.data_id)
-        visit.state.copies.setdefault(data_id, now.model_copy(update={"upgrade_to": release}))
-        return self._reconcile_copy(visit, data_id)
+        context = self._instances.new_context(engine)
+        now = context.get_or_add_copy(engine.configuration.data_id)
+        context.state.copies.setdefault(data_id, now.model_copy(update={"upgrade_to": release}))
+        return self._reconcile_copy(context, data_id)
 
     def discard_new_data(self, engine: Engine) -> bool:
-        visit, serving = (
-            self._instances.new_context(engine),
-            (engine.configuration.data_id, DRILL_DATA_ID),
-        )
-        others = [each for each in visit.state.copies if each not in serving]
-        return all([self._instances.drop_copy(visit, each) for each in others])  # noqa: C419
+        context = self._instances.new_context(engine)
+        serving = (engine.configuration.data_id, DRILL_DATA_ID)
+        others = [key for key in context.state.copies if key not in serving]
+        return all([self._instances.drop_copy(context, key) for key in others])  # noqa: C419
 
-    def _reconcile_copy(self, visit: ReconcileContext, data_id: str) -> bool:
-        sight, claim = self._instances.apply_and_observe(visit, visit.build_instance(data_id))
-        if sight.upgraded and visit.get_or_add_copy(data_id).upgrade_to:
+    def _reconcile_copy(self, context: ReconcileContext, data_id: str) -> bool:
+        observed, claim = self._instances.apply_and_observe(
+            context, context.build_instance(data_id)
+        )
+        if observed.upgraded and context.get_or_add_copy(data_id).upgrade_to:
             return True
-        if claim or sight.failure:
-            raise DriverError(f"Its {claim}." if claim else sight.failure)
-        return sight.serving and not sight.pending_message and sight.logins_applied
+        if claim or observed.failure:
+            raise DriverError(f"Its {claim}." if claim else observed.failure)
+        return observed.serving and not observed.pending_message and observed.logins_applied
 
     def _record_drill_result(self, engine: Engine, error: str) -> None:
-        visit = self._instances.new_context(engine)
-        visit.get_or_add_copy(DRILL_DATA_ID).drill_error = error
-        visit.state_store.save()
+        context = self._instances.new_context(engine)
+        context.get_or_add_copy(DRILL_DATA_ID).drill_error = error
+        context.state_store.save()
 
 
 class KubernetesBackupSchedule:
@@ -143,8 +141,8 @@ class KubernetesBackupSchedule:
         self._instances, self._workload = instances, workload
 
     def scheduled_backups(self, engine: Engine) -> list[str]:
-        visit = self._instances.new_context(engine)
-        return self._workload.list_scheduled_backups(visit.serving_instance(), visit.live)
+        context = self._instances.new_context(engine)
+        return self._workload.list_scheduled_backups(context.serving_instance(), context.live)
 
 
 def _backup_part(backup: str) -> str:

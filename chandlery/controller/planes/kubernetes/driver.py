@@ -101,9 +101,9 @@ class KubernetesDriver(Driver):
     def missing_dependency(self) -> str | None:
         problems = (
             self._plane_context.cached(
-                each.title, partial(check_operator, self._cluster, each, namespace)
+                operator.title, partial(check_operator, self._cluster, operator, namespace)
             )
-            for each, namespace in operators_with_namespaces(
+            for operator, namespace in operators_with_namespaces(
                 self._workload, self._plane_context.settings
             )
         )
@@ -129,39 +129,43 @@ class KubernetesDriver(Driver):
 
     def converge(self, engine: Engine) -> Observation:
         store_problem = self._instances.check_backup_store(engine)
-        visit, data_id = self._instances.new_context(engine), engine.configuration.data_id
+        context, data_id = self._instances.new_context(engine), engine.configuration.data_id
         if not engine.provisioned and (refused := self._workload.settings_problem(engine)):
             raise DriverError(refused)
-        if (engine.provisioned or data_id) and data_id not in visit.state.copies:
+        if (engine.provisioned or data_id) and data_id not in context.state.copies:
             raise DriverError("The engine's notes are missing from the cluster.")
-        visit.get_or_add_copy(data_id).upgrade_to = ""
-        site = visit.serving_instance()
-        sight, claim = self._instances.apply_and_observe(visit, site)
+        context.get_or_add_copy(data_id).upgrade_to = ""
+        instance = context.serving_instance()
+        observed, claim = self._instances.apply_and_observe(context, instance)
         if not (claim or engine.frozen):
-            self._applier.retry_failed_jobs(visit.live, site.name)
-            self._drop_earlier_copies(visit)
-            if sight.pending_message and engine.provisioned:
-                self._unblock_rollout(visit.live, site, sight)
-        if not (sight.pending_message or sight.logins_applied or engine.provisioned):
-            sight = replace(sight, pending_message="Making its logins.")
+            self._applier.retry_failed_jobs(context.live, instance.name)
+            self._drop_earlier_copies(context)
+            if observed.pending_message and engine.provisioned:
+                self._unblock_rollout(context.live, instance, observed)
+        if not (observed.pending_message or observed.logins_applied or engine.provisioned):
+            observed = replace(observed, pending_message="Making its logins.")
         if claim and not engine.provisioned:
-            sight = replace(sight, pending_message=f"Its {claim}.")
-        observed = build_observation(self._workload, site, sight)
+            observed = replace(observed, pending_message=f"Its {claim}.")
+        observation = build_observation(self._workload, instance, observed)
         return replace(
-            observed,
-            archive_problem=store_problem or sight.archive_problem,
+            observation,
+            archive_problem=store_problem or observed.archive_problem,
             ownership_conflict=claim,
-            at_connection_limit=sight.at_connection_limit
+            at_connection_limit=observed.at_connection_limit
             or engine.id in self._engines_at_connection_limit,
-            member_failure=self._find_member_failure(visit.live, sight),
+            member_failure=self._find_member_failure(context.live, observed),
         )
 
-    def _find_member_failure(self, live: LiveObjects, sight: ObservedState) -> MemberFailure | None:
-        for pod in _unready_pods(live, sight):
+    def _find_member_failure(
+        self, live: LiveObjects, observed: ObservedState
+    ) -> MemberFailure | None:
+        for pod in _unready_pods(live, observed):
             if found := failures.diagnose_pod(pod, partial(self._read_crash_log, pod)):
                 # An operator may have found the cause of a crash that leaves no words of its own.
                 unexplained = found.reason is Reason.START_FAILED
-                return (unexplained and diagnose_log(name_of(pod), sight.pending_message)) or found
+                return (
+                    unexplained and diagnose_log(name_of(pod), observed.pending_message)
+                ) or found
         return None
 
     def _read_crash_log(self, pod: Json, container: str) -> str:
@@ -176,56 +180,60 @@ class KubernetesDriver(Driver):
         namespace = pod["metadata"]["namespace"]
         return self._plane_context.cached((pod["metadata"]["uid"], container), read)
 
-    def _unblock_rollout(self, live: LiveObjects, site: InstanceSpec, sight: ObservedState) -> None:
+    def _unblock_rollout(
+        self, live: LiveObjects, instance: InstanceSpec, observed: ObservedState
+    ) -> None:
         """Does what StatefulSets and operators put off until every member is ready.
 
         Otherwise a new size would never reach the member that is down for lack of it.
         """
-        if site.engine.plan.capacity.storage_allocation_mode == "Volume":
-            for claim in self._workload.volume_claims_to_expand(site, live):
-                self._applier.expand_volume(claim, site.configuration.storage)
-        for pod in _unready_pods(live, sight):
+        if instance.engine.plan.capacity.storage_allocation_mode == "Volume":
+            for claim in self._workload.volume_claims_to_expand(instance, live):
+                self._applier.expand_volume(claim, instance.configuration.storage)
+        for pod in _unready_pods(live, observed):
             outdated = failures.has_outdated_revision(pod, live)
             if outdated is None:
-                outdated = self._workload.is_pod_outdated(site, live, pod)
+                outdated = self._workload.is_pod_outdated(instance, live, pod)
             if outdated and (describe_pod_problem(pod) or failures.diagnose_pod(pod, lambda _: "")):
                 self._applier.delete(POD, pod)
 
-    def _drop_earlier_copies(self, visit: ReconcileContext) -> None:
-        keys = [each for each in visit.state.copies if each != DRILL_DATA_ID]
-        for key in keys[: keys.index(visit.engine.configuration.data_id)]:
-            self._instances.drop_copy(visit, key)
+    def _drop_earlier_copies(self, context: ReconcileContext) -> None:
+        keys = [key for key in context.state.copies if key != DRILL_DATA_ID]
+        for key in keys[: keys.index(context.engine.configuration.data_id)]:
+            self._instances.drop_copy(context, key)
 
     def inspect(self, engine: Engine) -> InspectionResult | None:
-        visit = self._instances.new_context(engine)
+        context = self._instances.new_context(engine)
         data_id = next(
-            (each for each in reversed(visit.state.copies) if each != DRILL_DATA_ID), None
+            (key for key in reversed(context.state.copies) if key != DRILL_DATA_ID), None
         )
         if data_id is None:
             return None
-        fixed = self._workload.read_login_parameters(visit.build_instance(data_id), visit.live)
-        shape = engine.configuration.model_copy(
+        fixed = self._workload.read_login_parameters(context.build_instance(data_id), context.live)
+        configuration = engine.configuration.model_copy(
             update={"data_id": data_id, "parameters": engine.configuration.parameters | fixed}
         )
-        site = self._instances.new_context(replace(engine, configuration=shape)).serving_instance()
+        instance = self._instances.new_context(
+            replace(engine, configuration=configuration)
+        ).serving_instance()
         return InspectionResult(
-            shape, build_observation(self._workload, site, ObservedState()).credentials
+            configuration, build_observation(self._workload, instance, ObservedState()).credentials
         )
 
     def renew_privileges(self, engine: Engine) -> bool:
-        visit = self._instances.new_context(engine)
+        context = self._instances.new_context(engine)
         self._applier.patch_differences(
-            visit.live, [], self._workload.build_privilege_manifests(visit.serving_instance())
+            context.live, [], self._workload.build_privilege_manifests(context.serving_instance())
         )
         return True
 
     def read_metrics(self, engine: Engine) -> dict[str, MetricReading]:
         readings = {}
         if url := self._plane_context.settings.prometheus_url:
-            site = self._instances.new_context(engine).serving_instance()
+            instance = self._instances.new_context(engine).serving_instance()
             with suppress(ChandleryError):
                 readings = prometheus_metrics.query_current(
-                    PrometheusClient(url), self._workload, site
+                    PrometheusClient(url), self._workload, instance
                 )
         used, reserved = readings.get("connections"), self._workload.reserved_connections
         if used and used.limit and max(used.by_member.values()) + reserved >= used.limit:
@@ -236,37 +244,35 @@ class KubernetesDriver(Driver):
 
     def read_metric_history(self, engine: Engine, period: ChartPeriod) -> Metrics | None:
         if url := self._plane_context.settings.prometheus_url:
-            site = self._instances.new_context(engine).serving_instance()
+            instance = self._instances.new_context(engine).serving_instance()
             return prometheus_metrics.query_history(
-                PrometheusClient(url), self._workload, site, period
+                PrometheusClient(url), self._workload, instance, period
             )
         return None
 
     def read_log(self, engine: Engine, member: str) -> str:
-        namespace, container = (
-            LiveObjects(self._cluster, engine.id).namespace,
-            self._workload.main_container,
-        )
+        namespace = LiveObjects(self._cluster, engine.id).namespace
+        container = self._workload.main_container
         return self._workload.format_log(
             self._cluster.read_pod_log(member, namespace, container, _MAX_LOG_LINES)
         )
 
     def remove(self, engine: EngineId) -> bool:
-        notebook, live = StateStore(self._cluster, engine), LiveObjects(self._cluster, engine)
-        names = {each.name for each in notebook.state.copies.values()}
+        state_store, live = StateStore(self._cluster, engine), LiveObjects(self._cluster, engine)
+        names = {copy.name for copy in state_store.state.copies.values()}
         for api in self._workload.kinds_finalized_by_engine:
-            for each in filter(is_terminating, live.all(api)):
-                self._applier.remove_finalizers(api, each)
+            for found in filter(is_terminating, live.all(api)):
+                self._applier.remove_finalizers(api, found)
         if not (
             self._applier.remove_parts(live, lambda _: True)
             and self._instances.remove_volumes(live, *names)
         ):
             return False
         for api, labels in self._workload.leftover_selectors(engine_name_prefix(engine)).items():
-            for each in live.all(api, labels):
-                self._applier.remove_finalizers(api, each)
-                self._applier.delete(api, each)
-        notebook.remove()
+            for found in live.all(api, labels):
+                self._applier.remove_finalizers(api, found)
+                self._applier.delete(api, found)
+        state_store.remove()
         self._engines_at_connection_limit.discard(engine)
         return True
 
@@ -276,21 +282,21 @@ class KubernetesSwitchover:
         self._instances, self._workload = instances, workload
 
     def move_primary(self, engine: Engine, old: str, new: str, *, force: bool) -> None:
-        visit = self._instances.new_context(engine)
-        site = visit.serving_instance()
-        if promotion := self._workload.build_promotion_patch(site, visit.live, new):
+        context = self._instances.new_context(engine)
+        instance = context.serving_instance()
+        if promotion := self._workload.build_promotion_patch(instance, context.live, new):
             api, status = promotion
-            version = visit.live.get(api, site.name)["metadata"]["resourceVersion"]
+            version = context.live.get(api, instance.name)["metadata"]["resourceVersion"]
             changes = {"metadata": {"resourceVersion": version}, "status": status}
             self._instances.cluster.patch(
-                api, site.name, site.namespace, changes, subresource="status"
+                api, instance.name, instance.namespace, changes, subresource="status"
             )
 
 
-def _unready_pods(live: LiveObjects, sight: ObservedState) -> list[Json]:
-    pods = (live.get(POD, each.name) for each in sight.members if not each.ready)
+def _unready_pods(live: LiveObjects, observed: ObservedState) -> list[Json]:
+    pods = (live.get(POD, member.name) for member in observed.members if not member.ready)
     return [
-        each
-        for each in pods
-        if each and not is_terminating(each) and not is_condition_true(each, "Ready")
+        pod
+        for pod in pods
+        if pod and not is_terminating(pod) and not is_condition_true(pod, "Ready")
     ]

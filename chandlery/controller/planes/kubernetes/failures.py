@@ -24,12 +24,12 @@ def diagnose_pod(pod: Json, log_of: Callable[[str], str]) -> MemberFailure | Non
     if scheduled.get("status") == "False":
         return build_failure(Reason.UNSCHEDULABLE, member, scheduled.get("message", ""))
     crashes = {
-        each["name"]: crash
+        status["name"]: crash
         for key in ("initContainerStatuses", "containerStatuses")
-        for each in get_path(pod, f"status.{key}") or []
-        if (crash := _last_crash(each))
+        for status in get_path(pod, f"status.{key}") or []
+        if (crash := _last_crash(status))
     }
-    if any(each.get("reason") == "OOMKilled" for each in crashes.values()):
+    if any(crash.get("reason") == "OOMKilled" for crash in crashes.values()):
         return oom_kill_failure(member, confirmed=True)
     for container, crash in crashes.items():
         # An operator's containers leave no termination message.

@@ -45,7 +45,7 @@ class BucketFolder(Model):
     root: str
     """The folder, with no slash at either end."""
     secret: str
-    """In the engine's namespace, with `KEY_ID` and `SECRET_KEY`."""
+    """In the engine's namespace, with `S3_ACCESS_KEY_ID` and `S3_SECRET_ACCESS_KEY`."""
 
     def backup_folder(self, backup: str) -> str:
         return f"{self.root}/backups/{backup}"
@@ -158,7 +158,7 @@ class InstanceSpec:
     def image(self, repository: str, variant: str = "") -> str:
         """The plan's image of this release, or else that tag of the repository."""
         allowed = self.engine.plan.allowed_images
-        named = (each for each in allowed if image_release(each) == self.release)
+        named = (image for image in allowed if image_release(image) == self.release)
         return next(named, f"{repository}:{self.release}{variant}")
 
     def service_host(self, service: str) -> str:

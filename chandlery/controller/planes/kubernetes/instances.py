@@ -29,66 +29,66 @@ class InstanceManager:
         return ReconcileContext(self.cluster, self.plane_context.settings, self.workload, engine)
 
     def apply_and_observe(
-        self, visit: ReconcileContext, site: InstanceSpec
+        self, context: ReconcileContext, instance: InstanceSpec
     ) -> tuple[ObservedState, str]:
         """Saves the state and applies the instance, unless it returns an ownership conflict."""
-        engine, live = visit.engine, visit.live
+        engine, live = context.engine, context.live
         # Applied again, it would start empty, or from an old backup.
-        if site.is_serving and engine.provisioned and not visit.has_data(site):
+        if instance.is_serving and engine.provisioned and not context.has_data(instance):
             raise DriverError("The engine's volumes are missing from the cluster.")
-        site = visit.ensure_certificate(site)
+        instance = context.ensure_certificate(instance)
         # Callers change the state and rely on this to store it, before any object reflects it.
-        visit.state_store.save()
-        wanted = self._desired_manifests(site, live)
+        context.state_store.save()
+        wanted = self._desired_manifests(instance, live)
         if engine.thawing:
             self.applier.reclaim(live, wanted)
         claim = self.applier.find_ownership_conflict(live, wanted)
         if not (claim or engine.frozen):
             self.applier.apply(live, wanted)
-            self.applier.prune(live, site.name, wanted)
-        sight = self.workload.observe(site, live)
+            self.applier.prune(live, instance.name, wanted)
+        observed = self.workload.observe(instance, live)
         if claim or engine.frozen:
-            sight = replace(sight, logins_applied=False)
-        return sight, claim
+            observed = replace(observed, logins_applied=False)
+        return observed, claim
 
-    def _desired_manifests(self, site: InstanceSpec, live: LiveObjects) -> list[Json]:
+    def _desired_manifests(self, instance: InstanceSpec, live: LiveObjects) -> list[Json]:
         keys = {
-            "ca.crt": site.engine.secrets["ca.crt"],
-            "tls.crt": site.tls.certificate,
-            "tls.key": site.tls.key,
+            "ca.crt": instance.engine.secrets["ca.crt"],
+            "tls.crt": instance.tls.certificate,
+            "tls.key": instance.tls.key,
         }
-        labels, trusted = (
-            self.workload.tls_secret_labels,
-            operators_with_namespaces(self.workload, site.plane_settings),
-        )
+        labels = self.workload.tls_secret_labels
+        trusted = operators_with_namespaces(self.workload, instance.plane_settings)
         return [
-            objects.build_secret(site, site.tls_secret, keys, labels, "kubernetes.io/tls"),
+            objects.build_secret(instance, instance.tls_secret, keys, labels, "kubernetes.io/tls"),
             network.build_policy(
-                site, self.workload.ports, (namespace for _, namespace in trusted)
+                instance, self.workload.ports, (namespace for _, namespace in trusted)
             ),
-            *self.workload.manifests_to_apply(site, live),
+            *self.workload.manifests_to_apply(instance, live),
         ]
 
-    def drop_copy(self, visit: ReconcileContext, data_id: str) -> bool:
-        copies = visit.state.copies
+    def drop_copy(self, context: ReconcileContext, data_id: str) -> bool:
+        copies = context.state.copies
         if data_id not in copies:
             return True
         name = copies[data_id].name
         # Before and after an upgrade in place, it is the same objects.
-        shared = sum(each.name == name for each in copies.values()) > 1
+        shared = sum(copy.name == name for copy in copies.values()) > 1
         if not shared and not (
-            self.applier.remove_parts(visit.live, name.__eq__)
-            and self.remove_volumes(visit.live, name)
+            self.applier.remove_parts(context.live, name.__eq__)
+            and self.remove_volumes(context.live, name)
         ):
             return False
         del copies[data_id]
-        visit.state_store.save()
+        context.state_store.save()
         return True
 
     def remove_volumes(self, live: LiveObjects, *names: str) -> bool:
-        claims = [each for name in names for each in list_volume_claims(live, self.workload, name)]
-        for each in claims:
-            self.applier.delete(VOLUME_CLAIM, each)
+        claims = [
+            claim for name in names for claim in list_volume_claims(live, self.workload, name)
+        ]
+        for claim in claims:
+            self.applier.delete(VOLUME_CLAIM, claim)
         return not claims
 
     def check_backup_store(self, engine: Engine) -> str | None:
@@ -100,8 +100,8 @@ class InstanceManager:
                     self.workload.blueprint.family,
                     self.plane_context.settings,
                 )
-                if kept := backup_locations.get_location(self.cluster, engine.id):
-                    kept.bucket.write(f"{kept.store.root}/probe", b"")
+                if location := backup_locations.get_location(self.cluster, engine.id):
+                    location.bucket.write(f"{location.store.root}/probe", b"")
             except (DriverError, ObjectStoreError) as error:
                 return str(error)
             return None

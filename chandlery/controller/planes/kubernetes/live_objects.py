@@ -19,7 +19,7 @@ class LiveObjects:
 
     def all(self, api: ApiType, labels: Mapping[str, str] | None = None) -> list[Json]:
         """Those with these labels, by name. With none given, those labelled as the engine's."""
-        return [each for _, each in sorted(self._list(api, labels).items())]
+        return [item for _, item in sorted(self._list(api, labels).items())]
 
     def get(self, api: ApiType, name: str) -> Json:
         """Empty if there is none. It need not carry the engine's label."""
@@ -27,7 +27,7 @@ class LiveObjects:
         return found or self._cluster.find(api, name, self.namespace) or {}
 
     def pods(self, labels: Mapping[str, str]) -> list[Json]:
-        return [each for each in self.all(POD, labels) if not is_terminating(each)]
+        return [pod for pod in self.all(POD, labels) if not is_terminating(pod)]
 
     def remember(self, api: ApiType, manifest: Json) -> None:
         """Takes in what was just written."""
@@ -40,7 +40,7 @@ class LiveObjects:
             items = []
             with suppress(NotFoundError):  # The kind is not installed.
                 items = self._cluster.items(api, self.namespace, key[1])
-            self._lists[key] = {each["metadata"]["name"]: each for each in items}
+            self._lists[key] = {item["metadata"]["name"]: item for item in items}
         return self._lists[key]
 
 
@@ -55,7 +55,7 @@ def is_terminating(manifest: Json) -> bool:
 def get_condition(manifest: Json, type_: str) -> Json:
     """Empty if there is none."""
     conditions = get_path(manifest, "status.conditions") or []
-    return next((each for each in conditions if each.get("type") == type_), {})
+    return next((condition for condition in conditions if condition.get("type") == type_), {})
 
 
 def is_condition_true(manifest: Json, type_: str) -> bool:
@@ -63,7 +63,9 @@ def is_condition_true(manifest: Json, type_: str) -> bool:
 
 
 def get_container(pod: Json, name: str) -> Json:
-    return next((each for each in pod["spec"]["containers"] if each["name"] == name), {})
+    return next(
+        (container for container in pod["spec"]["containers"] if container["name"] == name), {}
+    )
 
 
 def describe_pod_problem(pod: Json) -> str:
@@ -72,8 +74,8 @@ def describe_pod_problem(pod: Json) -> str:
     if scheduled.get("status") == "False":
         return f"{name_of(pod)} has no node: {scheduled.get('message', '')}"
     for key in ("initContainerStatuses", "containerStatuses"):
-        for each in get_path(pod, f"status.{key}") or []:
-            reason = get_path(each, "state.waiting.reason")
+        for status in get_path(pod, f"status.{key}") or []:
+            reason = get_path(status, "state.waiting.reason")
             if reason not in (None, "ContainerCreating", "PodInitializing"):
                 return f"{name_of(pod)} cannot start: {reason}."
     return ""

@@ -25,50 +25,52 @@ class KubernetesLogins:
         return self._sync_logins(self._instances.new_context(replace(engine, secrets=secrets)))
 
     def ensure_user(self, engine: Engine, username: str, password: str, access: UserAccess) -> bool:
-        visit = self._instances.new_context(engine)
-        visit.state.users[username] = access
-        return self._sync_logins(visit)
+        context = self._instances.new_context(engine)
+        context.state.users[username] = access
+        return self._sync_logins(context)
 
     def drop_user(self, engine: Engine, username: str) -> bool:
-        visit = self._instances.new_context(engine)
-        if visit.state.retained:
-            return self._drop_user_of_retained_engine(visit, username)
-        visit.state.users[username] = None
-        return self._sync_logins(visit)
+        context = self._instances.new_context(engine)
+        if context.state.retained:
+            return self._drop_user_of_retained_engine(context, username)
+        context.state.users[username] = None
+        return self._sync_logins(context)
 
-    def _drop_user_of_retained_engine(self, visit: ReconcileContext, username: str) -> bool:
+    def _drop_user_of_retained_engine(self, context: ReconcileContext, username: str) -> bool:
         """Applies nothing but that change: nobody manages the engine's size or version any more."""
-        access = visit.engine.secrets.get(secret_key(USER_ROLE_PREFIX + username, "access"))
-        visit.state.users[username] = UserAccess(access or UserAccess.READ_ONLY)
-        before = self._workload.build_manifests(visit.serving_instance())
-        visit.state.users[username] = None
-        visit.state_store.save()
-        site = visit.serving_instance()
-        self._applier.retry_failed_jobs(visit.live, site.name)
-        self._applier.patch_differences(visit.live, before, self._workload.build_manifests(site))
-        return self._workload.observe(site, visit.live).logins_applied
+        access = context.engine.secrets.get(secret_key(USER_ROLE_PREFIX + username, "access"))
+        context.state.users[username] = UserAccess(access or UserAccess.READ_ONLY)
+        before = self._workload.build_manifests(context.serving_instance())
+        context.state.users[username] = None
+        context.state_store.save()
+        instance = context.serving_instance()
+        self._applier.retry_failed_jobs(context.live, instance.name)
+        self._applier.patch_differences(
+            context.live, before, self._workload.build_manifests(instance)
+        )
+        return self._workload.observe(instance, context.live).logins_applied
 
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
-        visit = self._instances.new_context(engine)
-        visit.state.superuser_password = password
+        context = self._instances.new_context(engine)
+        context.state.superuser_password = password
         if password:
-            visit.state.users.pop(BREAK_GLASS, None)
+            context.state.users.pop(BREAK_GLASS, None)
         else:
-            visit.state.users[BREAK_GLASS] = None
-        return BREAK_GLASS if self._sync_logins(visit) else None
+            context.state.users[BREAK_GLASS] = None
+        return BREAK_GLASS if self._sync_logins(context) else None
 
     def block_tenants(self, engine: Engine) -> bool:
-        visit = self._instances.new_context(engine)
-        visit.state.tenants_blocked = True
-        return self._sync_logins(visit)
+        context = self._instances.new_context(engine)
+        context.state.tenants_blocked = True
+        return self._sync_logins(context)
 
     def unblock_tenants(self, engine: Engine) -> None:
-        visit = self._instances.new_context(engine)
-        if visit.state.tenants_blocked:
-            visit.state.tenants_blocked = False
-            self._sync_logins(visit)
+        context = self._instances.new_context(engine)
+        if context.state.tenants_blocked:
+            context.state.tenants_blocked = False
+            self._sync_logins(context)
 
-    def _sync_logins(self, visit: ReconcileContext) -> bool:
-        site = visit.serving_instance()
-        self._applier.retry_failed_jobs(visit.live, site.name)
-        return self._instances.apply_and_observe(visit, site)[0].logins_applied
+    def _sync_logins(self, context: ReconcileContext) -> bool:
+        instance = context.serving_instance()
+        self._applier.retry_failed_jobs(context.live, instance.name)
+        return self._instances.apply_and_observe(context, instance)[0].logins_applied

@@ -8,23 +8,23 @@ from chandlery.contract.names import Label
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 
-def build_policy(site: InstanceSpec, ports: Sequence[int], operators: Iterable[str]) -> Json:
+def build_policy(instance: InstanceSpec, ports: Sequence[int], operators: Iterable[str]) -> Json:
     """`operators` are the namespaces in which they run."""
-    own = {"matchLabels": {Label.SERVICE_UID: site.engine.id.uid}}
-    trusted = sorted({*operators, *filter(None, [site.plane_settings.monitoring_namespace])})
-    clients = [_namespace_peer(site.engine.id.namespace), _namespace_peer(site.namespace)]
-    exposure = get_path(site.configuration.parameters, "expose") or {}
-    if exposure.get("type") == "gateway" and site.plane_settings.gateway:
-        clients.append(_namespace_peer(site.plane_settings.gateway.namespace))
+    own = {"matchLabels": {Label.SERVICE_UID: instance.engine.id.uid}}
+    trusted = sorted({*operators, *filter(None, [instance.plane_settings.monitoring_namespace])})
+    clients = [_namespace_peer(instance.engine.id.namespace), _namespace_peer(instance.namespace)]
+    exposure = get_path(instance.configuration.parameters, "expose") or {}
+    if exposure.get("type") == "gateway" and instance.plane_settings.gateway:
+        clients.append(_namespace_peer(instance.plane_settings.gateway.namespace))
     if exposure.get("type") == "loadbalancer":
         # The load balancer filters by source: a node may hide that from the pod.
         clients.append({"ipBlock": {"cidr": "0.0.0.0/0"}})
     rules = [
         {"from": [{"podSelector": own}, *map(_namespace_peer, trusted)]},
-        {"from": clients, "ports": [{"protocol": "TCP", "port": each} for each in ports]},
+        {"from": clients, "ports": [{"protocol": "TCP", "port": port} for port in ports]},
     ]
     spec = {"podSelector": own, "policyTypes": ["Ingress"], "ingress": rules}
-    return site.build_manifest(NETWORK_POLICY, f"{site.name}-ingress", spec=spec)
+    return instance.build_manifest(NETWORK_POLICY, f"{instance.name}-ingress", spec=spec)
 
 
 def _namespace_peer(name: str) -> Json:

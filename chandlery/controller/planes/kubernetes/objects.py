@@ -59,18 +59,20 @@ def fingerprint(value: object) -> str:
 
 
 def build_secret(
-    site: InstanceSpec,
+    instance: InstanceSpec,
     name: str,
     values: Mapping[str, str],
     labels: Mapping[str, str] | None = None,
     type_: str = "Opaque",
 ) -> Json:
     data = opaque_secret({}, dict(values))["data"]
-    return site.build_manifest(SECRET, name, {"labels": dict(labels or {})}, type=type_, data=data)
+    return instance.build_manifest(
+        SECRET, name, {"labels": dict(labels or {})}, type=type_, data=data
+    )
 
 
 def build_service(
-    site: InstanceSpec,
+    instance: InstanceSpec,
     name: str,
     selector: Mapping[str, str],
     ports: Mapping[int, int | str],
@@ -81,7 +83,7 @@ def build_service(
         {"name": f"tcp-{own}", "protocol": "TCP", "port": own, "targetPort": target}
         for own, target in ports.items()
     ]
-    return site.build_manifest(
+    return instance.build_manifest(
         SERVICE, name, spec={"selector": dict(selector), "ports": listed, **more}
     )
 
@@ -108,7 +110,7 @@ def build_container(
     return {
         "name": name,
         "image": image,
-        "command": [_escape_dollars(each) for each in command],
+        "command": [_escape_dollars(argument) for argument in command],
         "env": variables,
         "volumeMounts": [{"name": key, "mountPath": path} for key, path in (mounts or {}).items()],
         "securityContext": RESTRICTED_SECURITY_CONTEXT,
@@ -124,7 +126,7 @@ def _escape_dollars(text: str) -> str:
 
 
 def upload_container(store: BucketFolder, folder: str) -> Json:
-    """Copies `WORK` to that folder of the store, comparing checksums."""
+    """Copies `WORK_DIR` to that folder of the store, comparing checksums."""
     return _rclone_container("upload", store, WORK_DIR, f":s3:{store.bucket}/{folder}")
 
 
@@ -147,7 +149,7 @@ def _rclone_container(name: str, store: BucketFolder, source: str, target: str) 
 
 
 def build_job(
-    site: InstanceSpec,
+    instance: InstanceSpec,
     name: str,
     steps: Sequence[Json],
     *,
@@ -158,13 +160,13 @@ def build_job(
 ) -> Json:
     """Runs the containers in turn. A Job cannot be changed, so `name` must change when it would.
 
-    With `roomy`, `WORK` is a volume as large as a member's, which goes with the pod.
+    With `large_work_volume`, `WORK_DIR` is an ephemeral volume as large as a member's.
     """
-    room = {"ephemeral": {"volumeClaimTemplate": {"spec": volume_claim_spec(site)}}}
+    room = {"ephemeral": {"volumeClaimTemplate": {"spec": volume_claim_spec(instance)}}}
     work = {"name": "work", **(room if large_work_volume else {"emptyDir": {}})}
     mounted = [
-        each | {"volumeMounts": [*each["volumeMounts"], {"name": "work", "mountPath": WORK_DIR}]}
-        for each in steps
+        step | {"volumeMounts": [*step["volumeMounts"], {"name": "work", "mountPath": WORK_DIR}]}
+        for step in steps
     ]
     pod = {
         "restartPolicy": "Never",
@@ -177,18 +179,18 @@ def build_job(
         **pod_fields,
     }
     # No Service or count of members may take the pod for one of the engine's.
-    template = {"metadata": {"labels": site.labels | {Label.PART: "job"}}, "spec": pod}
-    return site.build_manifest(
+    template = {"metadata": {"labels": instance.labels | {Label.PART: "job"}}, "spec": pod}
+    return instance.build_manifest(
         JOB, name, spec={"backoffLimit": _JOB_ATTEMPTS - 1, "template": template}
     )
 
 
-def volume_claim_spec(site: InstanceSpec, size: str = "") -> Json:
+def volume_claim_spec(instance: InstanceSpec, size: str = "") -> Json:
     """A PersistentVolumeClaim's spec."""
     return {
         "accessModes": ["ReadWriteOnce"],
-        "storageClassName": site.configuration.storage_class,
-        "resources": {"requests": {"storage": size or site.configuration.storage}},
+        "storageClassName": instance.configuration.storage_class,
+        "resources": {"requests": {"storage": size or instance.configuration.storage}},
     }
 
 
@@ -197,14 +199,14 @@ def is_job_complete(live: LiveObjects, name: str) -> bool:
 
 
 def job_failure_message(live: LiveObjects, name: str) -> str:
-    """Its last words, once it has given up."""
+    """Returns the Job's last log line, once it has given up."""
     found = live.get(JOB, name)
     if not is_condition_true(found, "Failed"):
         return ""
     for pod in live.all(POD, {"batch.kubernetes.io/job-name": name}):
         for key in ("initContainerStatuses", "containerStatuses"):
-            for each in get_path(pod, f"status.{key}") or []:
-                ended = get_path(each, "state.terminated") or {}
+            for status in get_path(pod, f"status.{key}") or []:
+                ended = get_path(status, "state.terminated") or {}
                 if ended.get("exitCode") and ended.get("message", "").strip():
                     return str(ended["message"]).strip().rpartition("\n")[2][:300]
     return str(get_condition(found, "Failed").get("message") or "Its job failed.")

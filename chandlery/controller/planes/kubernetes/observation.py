@@ -12,46 +12,53 @@ from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.workload import ObservedState, Workload
 
 
-def build_observation(workload: Workload, site: InstanceSpec, sight: ObservedState) -> Observation:
-    engine, shape = site.engine, site.configuration
+def build_observation(
+    workload: Workload, instance: InstanceSpec, observed: ObservedState
+) -> Observation:
+    engine, configuration = instance.engine, instance.configuration
     own = [
-        passwords.read_credential(engine.secrets, each.role, each.username)
-        for each in site.logins
-        if each.role in workload.roles
+        passwords.read_credential(engine.secrets, login.role, login.username)
+        for login in instance.logins
+        if login.role in workload.roles
     ]
-    for each in own:
-        each.default_endpoint = workload.default_endpoint(site, each.role)
+    for credential in own:
+        credential.default_endpoint = workload.default_endpoint(instance, credential.role)
     credentials = own + passwords.list_added_logins(engine.secrets)
-    for each in credentials:
-        each.username = workload.client_username(site, each.username)
-    primaries = [each.name for each in sight.members if each.ready and each.role == "primary"]
+    for credential in credentials:
+        credential.username = workload.client_username(instance, credential.username)
+    primaries = [
+        member.name for member in observed.members if member.ready and member.role == "primary"
+    ]
     details = {
-        "database": shape.parameters.get("database"),
-        "readyInstances": str(sum(each.ready for each in sight.members)),
-        "engineUID": shape.data_id or engine.id.uid,
-        "hibernated": str(shape.hibernated).lower(),
-        "storageClass": shape.storage_class,
+        "database": configuration.parameters.get("database"),
+        "readyInstances": str(sum(member.ready for member in observed.members)),
+        "engineUID": configuration.data_id or engine.id.uid,
+        "hibernated": str(configuration.hibernated).lower(),
+        "storageClass": configuration.storage_class,
         "currentPrimary": next(iter(primaries), None),
-        "version": site.release if sight.serving and not sight.pending_message else None,
+        "version": instance.release if observed.serving and not observed.pending_message else None,
     }
     return Observation(
-        list(sight.members),
-        [_build_endpoint(workload, site, *each, sight.serving) for each in sight.endpoints.items()],
+        list(observed.members),
+        [
+            _build_endpoint(workload, instance, *endpoint, observed.serving)
+            for endpoint in observed.endpoints.items()
+        ],
         credentials,
-        {key: value for key, value in details.items() if value} | dict(sight.details),
-        serving=sight.serving,
-        pending_message=sight.failure or sight.pending_message,
-        at_connection_limit=sight.at_connection_limit,
-        unlogged_tables=sight.unlogged_tables,
+        {key: value for key, value in details.items() if value} | dict(observed.details),
+        serving=observed.serving,
+        pending_message=observed.failure or observed.pending_message,
+        at_connection_limit=observed.at_connection_limit,
+        unlogged_tables=observed.unlogged_tables,
     )
 
 
 def _build_endpoint(
-    workload: Workload, site: InstanceSpec, name: str, address: Address, serving: bool
+    workload: Workload, instance: InstanceSpec, name: str, address: Address, serving: bool
 ) -> ServiceEndpoint:
-    inner, project = address.host.endswith(site.service_host("")), site.engine.id.namespace
+    inner, project = address.host.endswith(instance.service_host("")), instance.engine.id.namespace
     found = "Its pods pass their readiness probes." if serving else "No pod is ready."
-    authority = site.engine.secrets["ca.crt"]
+    authority = instance.engine.secrets["ca.crt"]
     return ServiceEndpoint(
         name=name,
         addresses=[address],

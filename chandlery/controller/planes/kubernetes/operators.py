@@ -15,7 +15,7 @@ def operators_with_namespaces(
 ) -> list[tuple[RequiredOperator, str]]:
     """Each with its namespace. That is never found by a label, which a tenant could copy."""
     moved = plane.operator_namespaces.get(workload.blueprint.family)
-    return [(each, moved or each.namespace) for each in workload.operators]
+    return [(operator, moved or operator.namespace) for operator in workload.operators]
 
 
 def check_operator(cluster: Cluster, operator: RequiredOperator, namespace: str) -> str | None:
@@ -26,7 +26,7 @@ def check_operator(cluster: Cluster, operator: RequiredOperator, namespace: str)
     found = cluster.items(DEPLOYMENT, namespace, operator.selector)
     if not found:
         return f"{install}: no Deployment in {namespace} has the label {operator.selector}."
-    if any(get_path(each, "status.availableReplicas") for each in found):
+    if any(get_path(deployment, "status.availableReplicas") for deployment in found):
         return None
     return f"{operator.title} has no pod available in {namespace}."
 
@@ -34,5 +34,5 @@ def check_operator(cluster: Cluster, operator: RequiredOperator, namespace: str)
 def is_served(cluster: Cluster, api: ApiType) -> bool:
     with suppress(NotFoundError):
         resources = cluster.request("GET", f"/apis/{api.api_version}")["resources"]
-        return any(each["name"] == api.plural for each in resources)
+        return any(resource["name"] == api.plural for resource in resources)
     return False

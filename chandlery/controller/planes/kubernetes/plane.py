@@ -16,7 +16,8 @@ class KubernetesPlane:
     def __init__(self, name: str, cluster: Cluster, workloads: Iterable[Workload]) -> None:
         self.name, self.context = name, PlaneContext(name, cluster)
         self.drivers = {
-            each.blueprint.family: KubernetesDriver(each, self.context) for each in workloads
+            workload.blueprint.family: KubernetesDriver(workload, self.context)
+            for workload in workloads
         }
 
     @property
@@ -31,12 +32,14 @@ class KubernetesPlane:
                 "expansion", self._supports_volume_expansion
             ),
         }
-        of_drivers = {each for driver in self.drivers.values() for each in driver.capabilities}
-        return sorted(of_drivers | {each for each, present in has.items() if present})
+        of_drivers = {
+            capability for driver in self.drivers.values() for capability in driver.capabilities
+        }
+        return sorted(of_drivers | {capability for capability, present in has.items() if present})
 
     def _supports_volume_expansion(self) -> bool:
         spec, classes = self.context.spec, self.context.cluster.items(STORAGE_CLASS)
-        able = {each["metadata"]["name"] for each in classes if each.get("allowVolumeExpansion")}
+        able = {item["metadata"]["name"] for item in classes if item.get("allowVolumeExpansion")}
         return {*spec.storage_roles.values(), *spec.storage_budgets} <= able
 
     def backup_store_problem(self) -> str | None:
@@ -44,5 +47,7 @@ class KubernetesPlane:
         return None
 
     def delete_backup(self, engine: EngineId, name: str) -> bool:
-        kept = backup_locations.get_location(self.context.cluster, engine)
-        return kept is None or self.drivers[kept.family].backups.delete_backup(engine, kept, name)
+        location = backup_locations.get_location(self.context.cluster, engine)
+        return location is None or self.drivers[location.family].backups.delete_backup(
+            engine, location, name
+        )

@@ -18,50 +18,51 @@ _MIN_RATE_WINDOW_SECONDS = 120
 
 
 def query_current(
-    prometheus: PrometheusClient, workload: Workload, site: InstanceSpec
+    prometheus: PrometheusClient, workload: Workload, instance: InstanceSpec
 ) -> dict[str, MetricReading]:
     """Only those that are watched against a limit."""
-    watched = {each.metric for each in PRESSURE_METRICS}
+    watched = {pressure.metric for pressure in PRESSURE_METRICS}
     return {
         metric.key: MetricReading(found, limit)
-        for metric, expression, limit in _build_expressions(workload, site, 0)
+        for metric, expression, limit in _build_expressions(workload, instance, 0)
         if metric.key in watched and (found := prometheus.query_instant(expression, "pod"))
     }
 
 
 def query_history(
-    prometheus: PrometheusClient, workload: Workload, site: InstanceSpec, period: ChartPeriod
+    prometheus: PrometheusClient, workload: Workload, instance: InstanceSpec, period: ChartPeriod
 ) -> Metrics:
     step = period.step_seconds
     last = int(time.time()) // step * step
     times = range(last - period.seconds, last + 1, step)
     charts = {
         metric.key: MetricChart(series=found, limit=limit)
-        for metric, expression, limit in _build_expressions(workload, site, step)
+        for metric, expression, limit in _build_expressions(workload, instance, step)
         if (found := prometheus.query_range(expression, "pod", times))
     }
     return Metrics(times=list(times), charts=charts)
 
 
 def _build_expressions(
-    workload: Workload, site: InstanceSpec, step: int
+    workload: Workload, instance: InstanceSpec, step: int
 ) -> Iterator[tuple[MetricBlueprint, str, float | None]]:
-    namespace, names = f'namespace="{site.namespace}"', f".*{site.name}.*"
+    namespace, names = f'namespace="{instance.namespace}"', f".*{instance.name}.*"
     process = f'{{$pods,container="{workload.main_container}"}}'
     volumes = f'kubelet_volume_stats_used_bytes{{{namespace},persistentvolumeclaim=~"{names}"}}'
     queries = {
         "cpu": MetricQuery(
             f"container_cpu_usage_seconds_total{process}",
-            parse_millicores(site.configuration.cpu) / 1000,
+            parse_millicores(instance.configuration.cpu) / 1000,
         ),
         "memory": MetricQuery(
-            f"container_memory_working_set_bytes{process}", parse_bytes(site.configuration.memory)
+            f"container_memory_working_set_bytes{process}",
+            parse_bytes(instance.configuration.memory),
         ),
         "storage": MetricQuery(
             f'label_replace({volumes}, "pod", "$$1", "persistentvolumeclaim", "(?:data-)?(.*)")',
-            parse_bytes(site.configuration.storage),
+            parse_bytes(instance.configuration.storage),
         ),
-    } | workload.metric_queries(site)
+    } | workload.metric_queries(instance)
     for metric in workload.blueprint.metrics:
         query = queries[metric.key]
         value = Template(query.expression).substitute(pods=f'{namespace},pod=~"{names}"')

@@ -1,4 +1,4 @@
-"""Whether pods and volumes are as a site wants them. Each returns what is missing, in words."""
+"""Checks pods and volumes against an instance. Each check returns what is missing, in words."""
 
 from collections.abc import Sequence
 
@@ -20,9 +20,9 @@ from chandlery.controller.planes.kubernetes.live_objects import (
 
 
 def check_pods(
-    site: InstanceSpec, pods: Sequence[Json], count: int, container: str, image: str = ""
+    instance: InstanceSpec, pods: Sequence[Json], count: int, container: str, image: str = ""
 ) -> str:
-    """That many are ready, at the site's size and, if one is given, with that image."""
+    """That many are ready, at the instance's size and, if one is given, with that image."""
     for pod in pods:
         if not is_condition_true(pod, "Ready"):
             return describe_pod_problem(pod) or f"Waiting for {name_of(pod)}."
@@ -30,27 +30,27 @@ def check_pods(
         return f"Running with {format_members(len(pods))} of {count}."
     for pod in pods:
         found = get_container(pod, container)
-        if not has_desired_resources(site, found):
+        if not has_desired_resources(instance, found):
             return f"{name_of(pod)} has yet to restart with the new size."
         if image and found["image"] != image:
-            return f"{name_of(pod)} has yet to restart with {site.release}."
+            return f"{name_of(pod)} has yet to restart with {instance.release}."
     return ""
 
 
-def has_desired_resources(site: InstanceSpec, container: Json) -> bool:
+def has_desired_resources(instance: InstanceSpec, container: Json) -> bool:
     limits = get_path(container, "resources.limits") or {}
     return (parse_millicores(limits.get("cpu", 0)), parse_bytes(limits.get("memory", 0))) == (
-        parse_millicores(site.configuration.cpu),
-        parse_bytes(site.configuration.memory),
+        parse_millicores(instance.configuration.cpu),
+        parse_bytes(instance.configuration.memory),
     )
 
 
-def check_volumes(site: InstanceSpec, claims: Sequence[Json]) -> str:
-    if site.engine.plan.capacity.storage_allocation_mode != "Volume":
+def check_volumes(instance: InstanceSpec, claims: Sequence[Json]) -> str:
+    if instance.engine.plan.capacity.storage_allocation_mode != "Volume":
         return ""
-    wanted = parse_bytes(site.configuration.storage)
-    for each in claims:
-        size = parse_bytes(get_path(each, "status.capacity.storage") or 0)
-        if size < wanted and not is_terminating(each):
-            return f"Waiting for the volume {name_of(each)} to reach {format_bytes(wanted)}."
+    wanted = parse_bytes(instance.configuration.storage)
+    for claim in claims:
+        size = parse_bytes(get_path(claim, "status.capacity.storage") or 0)
+        if size < wanted and not is_terminating(claim):
+            return f"Waiting for the volume {name_of(claim)} to reach {format_bytes(wanted)}."
     return ""

@@ -27,16 +27,12 @@ class ReconcileContext:
     def __init__(
         self, cluster: Cluster, plane: KubernetesSettings, workload: Workload, engine: Engine
     ) -> None:
-        self._cluster, self._plane_settings, self._workload, self.engine = (
-            cluster,
-            plane,
-            workload,
-            engine,
-        )
-        self.live, self.state_store = (
-            LiveObjects(cluster, engine.id),
-            StateStore(cluster, engine.id),
-        )
+        self._cluster = cluster
+        self._plane_settings = plane
+        self._workload = workload
+        self.engine = engine
+        self.live = LiveObjects(cluster, engine.id)
+        self.state_store = StateStore(cluster, engine.id)
         self.state = self.state_store.state
 
     @cached_property
@@ -50,18 +46,20 @@ class ReconcileContext:
 
     def serving_instance(self) -> InstanceSpec:
         """While the operator upgrades it in place, that is as it will be."""
-        upgrades = (key for key, each in self.state.copies.items() if each.upgrade_to)
+        upgrades = (key for key, copy in self.state.copies.items() if copy.upgrade_to)
         return self.build_instance(next(upgrades, self.engine.configuration.data_id))
 
     def build_instance(self, data_id: str) -> InstanceSpec:
-        copy, shape, state = self.get_or_add_copy(data_id), self.engine.configuration, self.state
+        copy = self.get_or_add_copy(data_id)
+        configuration = self.engine.configuration
+        state = self.state
         operation = state.custom_operation
         return InstanceSpec(
             engine=self.engine,
             name=copy.name,
             data_id=data_id,
-            release=copy.upgrade_to or shape.engine_version,
-            is_serving=data_id == shape.data_id or bool(copy.upgrade_to),
+            release=copy.upgrade_to or configuration.engine_version,
+            is_serving=data_id == configuration.data_id or bool(copy.upgrade_to),
             is_drill=data_id == DRILL_DATA_ID,
             origin=copy.origin,
             store=self.backup_location.store
@@ -80,22 +78,23 @@ class ReconcileContext:
             request=operation.request if operation and operation.outcome is None else None,
         )
 
-    def ensure_certificate(self, site: InstanceSpec) -> InstanceSpec:
+    def ensure_certificate(self, instance: InstanceSpec) -> InstanceSpec:
         """Returns the instance with a certificate for all of its hosts."""
-        copy, secrets = self.get_or_add_copy(site.data_id), self.engine.secrets
+        copy, secrets = self.get_or_add_copy(instance.data_id), self.engine.secrets
         hosts = [
-            site.service_host("*"),
-            f"*.{site.namespace}.svc",
-            *self._workload.certificate_hosts(site, self.live),
+            instance.service_host("*"),
+            f"*.{instance.namespace}.svc",
+            *self._workload.certificate_hosts(instance, self.live),
         ]
         if hosts != copy.hosts:
             authority = pki.KeyPair(secrets["ca.crt"], secrets["ca.key"])
-            copy.hosts, copy.tls = hosts, pki.issue_certificate(authority, site.name, hosts=hosts)
-        return replace(site, tls=copy.tls)
+            copy.hosts = hosts
+            copy.tls = pki.issue_certificate(authority, instance.name, hosts=hosts)
+        return replace(instance, tls=copy.tls)
 
-    def has_data(self, site: InstanceSpec) -> bool:
+    def has_data(self, instance: InstanceSpec) -> bool:
         return not all(
-            map(is_terminating, list_volume_claims(self.live, self._workload, site.name))
+            map(is_terminating, list_volume_claims(self.live, self._workload, instance.name))
         )
 
     def _build_logins(self, secrets: Mapping[str, str]) -> list[InstanceLogin]:
@@ -119,5 +118,5 @@ class ReconcileContext:
 
 def list_volume_claims(live: LiveObjects, workload: Workload, name: str) -> list[Json]:
     return [
-        each for labels in workload.volume_labels(name) for each in live.all(VOLUME_CLAIM, labels)
+        claim for labels in workload.volume_labels(name) for claim in live.all(VOLUME_CLAIM, labels)
     ]

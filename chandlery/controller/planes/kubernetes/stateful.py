@@ -15,24 +15,24 @@ DATA_VOLUME = "data"
 """The name of a member's volume in its pod."""
 
 
-def pod_names(site: InstanceSpec) -> list[str]:
-    return [f"{site.name}-{ordinal}" for ordinal in range(site.member_count)]
+def pod_names(instance: InstanceSpec) -> list[str]:
+    return [f"{instance.name}-{ordinal}" for ordinal in range(instance.member_count)]
 
 
-def build_volume_claims(site: InstanceSpec) -> list[Json]:
+def build_volume_claims(instance: InstanceSpec) -> list[Json]:
     """Made here and not by the StatefulSet, so that they can be filled first and grown later."""
     return [
-        site.build_manifest(
-            VOLUME_CLAIM, f"{DATA_VOLUME}-{each}", spec=objects.volume_claim_spec(site)
+        instance.build_manifest(
+            VOLUME_CLAIM, f"{DATA_VOLUME}-{pod}", spec=objects.volume_claim_spec(instance)
         )
-        for each in pod_names(site)
+        for pod in pod_names(instance)
     ]
 
 
-def first_member_volume(site: InstanceSpec) -> Json:
+def first_member_volume(instance: InstanceSpec) -> Json:
     return {
         "name": DATA_VOLUME,
-        "persistentVolumeClaim": {"claimName": f"{DATA_VOLUME}-{site.name}-0"},
+        "persistentVolumeClaim": {"claimName": f"{DATA_VOLUME}-{instance.name}-0"},
     }
 
 
@@ -41,7 +41,7 @@ def secret_volume(name: str, secret: str) -> Json:
 
 
 def build_stateful_set(
-    site: InstanceSpec,
+    instance: InstanceSpec,
     containers: Sequence[Json],
     volumes: Sequence[Json],
     *,
@@ -59,59 +59,64 @@ def build_stateful_set(
         **pod_fields,
     }
     spec: Json = {
-        "serviceName": site.name,
-        "replicas": 0 if stopped else site.member_count,
+        "serviceName": instance.name,
+        "replicas": 0 if stopped else instance.member_count,
         # In order, a pod that never gets ready would hold up the change that mends it.
         "podManagementPolicy": "Parallel",
-        "selector": {"matchLabels": site.selector},
-        "template": {"metadata": {"labels": site.labels, "annotations": annotations}, "spec": pod},
+        "selector": {"matchLabels": instance.selector},
+        "template": {
+            "metadata": {"labels": instance.labels, "annotations": annotations},
+            "spec": pod,
+        },
     }
-    if site.member_count == 1:
+    if instance.member_count == 1:
         # From a template, a lost volume would be made anew, and the engine would start empty.
-        pod["volumes"] = [*volumes, first_member_volume(site)]
+        pod["volumes"] = [*volumes, first_member_volume(instance)]
     else:
-        pod["affinity"] = objects.pod_anti_affinity(site.selector)
+        pod["affinity"] = objects.pod_anti_affinity(instance.selector)
         template = {
-            "metadata": {"name": DATA_VOLUME, "labels": site.labels},
-            "spec": objects.volume_claim_spec(site),
+            "metadata": {"name": DATA_VOLUME, "labels": instance.labels},
+            "spec": objects.volume_claim_spec(instance),
         }
         spec |= {"volumeClaimTemplates": [template], "minReadySeconds": 10}
-    return site.build_manifest(STATEFUL_SET, site.name, spec=spec)
+    return instance.build_manifest(STATEFUL_SET, instance.name, spec=spec)
 
 
-def build_headless_service(site: InstanceSpec, ports: dict[int, int]) -> Json:
-    return objects.build_service(site, site.name, site.selector, ports, clusterIP="None")
+def build_headless_service(instance: InstanceSpec, ports: dict[int, int]) -> Json:
+    return objects.build_service(
+        instance, instance.name, instance.selector, ports, clusterIP="None"
+    )
 
 
 def check_rollout(
-    site: InstanceSpec, live: LiveObjects, container: str, image: str, *, stopped: bool
+    instance: InstanceSpec, live: LiveObjects, container: str, image: str, *, stopped: bool
 ) -> str:
     if stopped:
-        left = live.all(POD, site.selector)
+        left = live.all(POD, instance.selector)
         return f"Waiting for {name_of(left[0])} to stop." if left else ""
     return readiness.check_pods(
-        site, live.pods(site.selector), site.member_count, container, image
-    ) or readiness.check_volumes(site, live.all(VOLUME_CLAIM, site.selector))
+        instance, live.pods(instance.selector), instance.member_count, container, image
+    ) or readiness.check_volumes(instance, live.all(VOLUME_CLAIM, instance.selector))
 
 
-def backup_job_name(site: InstanceSpec, backup: str) -> str:
-    return f"{site.name_prefix}-backup-{digest(backup)}"
+def backup_job_name(instance: InstanceSpec, backup: str) -> str:
+    return f"{instance.name_prefix}-backup-{digest(backup)}"
 
 
-def poll_backup(site: InstanceSpec, backup: str, live: LiveObjects) -> CompletedBackup | None:
-    name = backup_job_name(site, backup)
+def poll_backup(instance: InstanceSpec, backup: str, live: LiveObjects) -> CompletedBackup | None:
+    name = backup_job_name(instance, backup)
     if failure := objects.job_failure_message(live, name):
         raise DriverError(failure)
     return CompletedBackup() if objects.is_job_complete(live, name) else None
 
 
-def restore_job_name(site: InstanceSpec) -> str:
-    return f"{site.name}-load"
+def restore_job_name(instance: InstanceSpec) -> str:
+    return f"{instance.name}-load"
 
 
-def observe_restore(site: InstanceSpec, live: LiveObjects) -> ObservedState:
+def observe_restore(instance: InstanceSpec, live: LiveObjects) -> ObservedState:
     """A copy that is being restored is a Job alone. Its logins come when it first starts."""
-    name = restore_job_name(site)
+    name = restore_job_name(instance)
     done = objects.is_job_complete(live, name)
     return ObservedState(
         serving=done,

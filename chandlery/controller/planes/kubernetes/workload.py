@@ -54,10 +54,10 @@ class ObservedState:
     serving: bool = False
     """A ready member takes writes. Of a restored copy: and it holds all of the backup."""
     pending_message: str = ""
-    """What still differs from the site, in words. A status may be older than its spec, so this
-    is empty only on evidence that the very values of the site are in force."""
+    """What still differs from the instance, in words. A status may be older than its spec, so this
+    is empty only on evidence that the very values of the instance are in force."""
     logins_applied: bool = False
-    """The engine has the site's logins with their passwords, none of the dropped, and none at
+    """The engine has the instance's logins with their passwords, none of the dropped, and none at
     all while tenants are blocked."""
     endpoints: Mapping[str, Address] = field(default_factory=dict)
     details: Mapping[str, str] = field(default_factory=dict)
@@ -65,7 +65,7 @@ class ObservedState:
     """Why it will never get there: a restore or an upgrade has failed."""
     archive_problem: str | None = None
     upgraded: bool = False
-    """Its data has been converted to the site's major version, and cannot be taken back."""
+    """Its data has been converted to the instance's major version, and cannot be taken back."""
     at_connection_limit: bool = False
     """It serves, but tenants have used every connection that they may open."""
     unlogged_tables: UnloggedTables | None = None
@@ -78,7 +78,7 @@ class CompletedBackup:
     id: str = ""
     """If not its name."""
     folders: Sequence[str] = ()
-    """If not the one that `Store.folder_of` gives."""
+    """If not the one that `BucketFolder.backup_folder` gives."""
     facts: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -154,7 +154,7 @@ class Workload:
         raise NotImplementedError
 
     def build_backup_manifests(self, site: InstanceSpec, name: str) -> list[Json]:
-        """What takes one backup into `site.store`. It is removed once that is recorded."""
+        """What takes one backup into the store. It is removed once that is recorded."""
         raise NotImplementedError
 
     def backup_manifests_to_apply(
@@ -215,7 +215,7 @@ class Workload:
         """
         return False
 
-    def leftover_selectors(self, stem: str) -> dict[ApiType, dict[str, str]]:
+    def leftover_selectors(self, name_prefix: str) -> dict[ApiType, dict[str, str]]:
         """The labels of what its operator makes, and leaves behind when the engine goes."""
         return {}
 

@@ -66,6 +66,16 @@ class Engine:
     as_large_as_source: bool = False
     """It is being restored with at least its source's memory, so it is never too small."""
 
+    def status_details(self, members: Sequence[Member]) -> dict[str, str]:
+        """Returns the `engineDetails` that are the same on every plane."""
+        database = self.configuration.parameters.get("database")
+        return {
+            **({"database": database} if database else {}),
+            "readyInstances": str(sum(member.ready for member in members)),
+            "engineUID": self.configuration.data_id or self.id.uid,
+            "hibernated": str(self.configuration.hibernated).lower(),
+        }
+
 
 @dataclass(frozen=True)
 class Observation:

@@ -92,7 +92,7 @@ class KubernetesDriver(Driver):
             self.custom_operations = KubernetesCustomOperations(
                 instances, workload.custom_operations
             )
-        if Capability.BREAK_GLASS in workload.capabilities:
+        if workload.break_glass_login:
             self.break_glass = logins
         if workload.blueprint.operation(OperationType.MAJOR_UPGRADE):
             self.major_upgrade = self.backups
@@ -146,9 +146,8 @@ class KubernetesDriver(Driver):
             observed = replace(observed, pending_message="Making its logins.")
         if claim and not engine.provisioned:
             observed = replace(observed, pending_message=f"Its {claim}.")
-        observation = build_observation(self._workload, instance, observed)
         return replace(
-            observation,
+            build_observation(self._workload, instance, observed),
             archive_problem=store_problem or observed.archive_problem,
             ownership_conflict=claim,
             at_connection_limit=observed.at_connection_limit
@@ -213,12 +212,9 @@ class KubernetesDriver(Driver):
         configuration = engine.configuration.model_copy(
             update={"data_id": data_id, "parameters": engine.configuration.parameters | fixed}
         )
-        instance = self._instances.new_context(
-            replace(engine, configuration=configuration)
-        ).serving_instance()
-        return InspectionResult(
-            configuration, build_observation(self._workload, instance, ObservedState()).credentials
-        )
+        context = self._instances.new_context(replace(engine, configuration=configuration))
+        observation = build_observation(self._workload, context.serving_instance(), ObservedState())
+        return InspectionResult(configuration, observation.credentials)
 
     def renew_privileges(self, engine: Engine) -> bool:
         context = self._instances.new_context(engine)

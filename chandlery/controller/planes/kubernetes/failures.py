@@ -12,7 +12,12 @@ from chandlery.controller.planes.failures import (
     diagnose_log,
     oom_kill_failure,
 )
-from chandlery.controller.planes.kubernetes.live_objects import LiveObjects, get_condition, name_of
+from chandlery.controller.planes.kubernetes.live_objects import (
+    LiveObjects,
+    get_condition,
+    list_container_statuses,
+    name_of,
+)
 
 # Between two crashes a container runs, and only its last state tells of them.
 _RECENT_CRASH_WINDOW = timedelta(minutes=10)
@@ -25,8 +30,7 @@ def diagnose_pod(pod: Json, log_of: Callable[[str], str]) -> MemberFailure | Non
         return build_failure(Reason.UNSCHEDULABLE, member, scheduled.get("message", ""))
     crashes = {
         status["name"]: crash
-        for key in ("initContainerStatuses", "containerStatuses")
-        for status in get_path(pod, f"status.{key}") or []
+        for status in list_container_statuses(pod)
         if (crash := _last_crash(status))
     }
     if any(crash.get("reason") == "OOMKilled" for crash in crashes.values()):

@@ -68,14 +68,18 @@ def get_container(pod: Json, name: str) -> Json:
     )
 
 
+def list_container_statuses(pod: Json) -> list[Json]:
+    keys = ("initContainerStatuses", "containerStatuses")
+    return [status for key in keys for status in get_path(pod, f"status.{key}") or []]
+
+
 def describe_pod_problem(pod: Json) -> str:
     """Why it cannot run, if Kubernetes knows."""
     scheduled = get_condition(pod, "PodScheduled")
     if scheduled.get("status") == "False":
         return f"{name_of(pod)} has no node: {scheduled.get('message', '')}"
-    for key in ("initContainerStatuses", "containerStatuses"):
-        for status in get_path(pod, f"status.{key}") or []:
-            reason = get_path(status, "state.waiting.reason")
-            if reason not in (None, "ContainerCreating", "PodInitializing"):
-                return f"{name_of(pod)} cannot start: {reason}."
+    for status in list_container_statuses(pod):
+        reason = get_path(status, "state.waiting.reason")
+        if reason not in (None, "ContainerCreating", "PodInitializing"):
+            return f"{name_of(pod)} cannot start: {reason}."
     return ""

@@ -10,8 +10,6 @@ from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.kubernetes.instances import InstanceManager
 from chandlery.controller.planes.kubernetes.reconcile_context import ReconcileContext
 
-BREAK_GLASS = "breakglass"
-
 
 class KubernetesLogins:
     """Implements `Logins` and `BreakGlass`."""
@@ -52,12 +50,12 @@ class KubernetesLogins:
 
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
         context = self._instances.new_context(engine)
-        context.state.superuser_password = password
+        username, context.state.superuser_password = self._workload.break_glass_login, password
         if password:
-            context.state.users.pop(BREAK_GLASS, None)
+            context.state.users.pop(username, None)
         else:
-            context.state.users[BREAK_GLASS] = None
-        return BREAK_GLASS if self._sync_logins(context) else None
+            context.state.users[username] = None
+        return username if self._sync_logins(context) else None
 
     def block_tenants(self, engine: Engine) -> bool:
         context = self._instances.new_context(engine)

@@ -16,6 +16,7 @@ from chandlery.controller.planes.kubernetes.live_objects import (
     LiveObjects,
     get_condition,
     is_condition_true,
+    list_container_statuses,
 )
 
 RCLONE_IMAGE = "rclone/rclone:1.71"
@@ -204,9 +205,8 @@ def job_failure_message(live: LiveObjects, name: str) -> str:
     if not is_condition_true(found, "Failed"):
         return ""
     for pod in live.all(POD, {"batch.kubernetes.io/job-name": name}):
-        for key in ("initContainerStatuses", "containerStatuses"):
-            for status in get_path(pod, f"status.{key}") or []:
-                ended = get_path(status, "state.terminated") or {}
-                if ended.get("exitCode") and ended.get("message", "").strip():
-                    return str(ended["message"]).strip().rpartition("\n")[2][:300]
+        for status in list_container_statuses(pod):
+            ended = get_path(status, "state.terminated") or {}
+            if ended.get("exitCode") and ended.get("message", "").strip():
+                return str(ended["message"]).strip().rpartition("\n")[2][:300]
     return str(get_condition(found, "Failed").get("message") or "Its job failed.")

@@ -29,11 +29,7 @@ def build_observation(
     primaries = [
         member.name for member in observed.members if member.ready and member.role == "primary"
     ]
-    details = {
-        "database": configuration.parameters.get("database"),
-        "readyInstances": str(sum(member.ready for member in observed.members)),
-        "engineUID": configuration.data_id or engine.id.uid,
-        "hibernated": str(configuration.hibernated).lower(),
+    details = engine.status_details(observed.members) | {
         "storageClass": configuration.storage_class,
         "currentPrimary": next(iter(primaries), None),
         "version": instance.release if observed.serving and not observed.pending_message else None,

@@ -1,5 +1,6 @@
 """What a family supplies to run on Kubernetes. Nothing in a workload writes to the cluster."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
@@ -115,7 +116,7 @@ class CustomOperationHandler(Protocol):
         """To set or to remove, by the name of the pod."""
 
 
-class Workload:
+class Workload(ABC):
     """Describes a family. It gains capabilities by also subclassing the `Supports…` protocols."""
 
     blueprint: Blueprint
@@ -134,6 +135,8 @@ class Workload:
     tls_negotiation = "direct"
     backup_format: str
     capabilities: Sequence[Capability] = ()
+    break_glass_login = ""
+    """The superuser that it renders from `superuser_password`, if it has one."""
     max_members: MemberLimit | None = None
     reserved_connections = 0
     """How many of those that its `connections` metric allows no tenant can use."""
@@ -143,15 +146,15 @@ class Workload:
     kinds_finalized_by_engine: Sequence[ApiType] = ()
     """Kinds whose finalizers only a running engine lifts. Its removal does not wait for that."""
 
-    def build_manifests(self, site: InstanceSpec) -> list[Json]:
-        raise NotImplementedError
+    @abstractmethod
+    def build_manifests(self, site: InstanceSpec) -> list[Json]: ...
 
     def manifests_to_apply(self, site: InstanceSpec, live: LiveObjects) -> list[Json]:
         """Returns what to apply given the live objects, such as a Job that must finish first."""
         return self.build_manifests(site)
 
-    def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
-        raise NotImplementedError
+    @abstractmethod
+    def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState: ...
 
     def build_backup_manifests(self, site: InstanceSpec, name: str) -> list[Json]:
         """What takes one backup into the store. It is removed once that is recorded."""
@@ -169,10 +172,10 @@ class Workload:
         """None while it runs; `DriverError` if it failed."""
         raise NotImplementedError
 
+    @abstractmethod
     def connection_values(
         self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
-    ) -> dict[str, str]:
-        raise NotImplementedError
+    ) -> dict[str, str]: ...
 
     def username(self, engine: Engine, role: str) -> str | None:
         """None if this service lacks the role."""

@@ -92,7 +92,7 @@ class ServerDriver(Driver):
             return Observation(pending_message=fetching)
         if engine.configuration.hibernated:
             return Observation(
-                details=layout.status_details([]), pending_message=self._stop(layout)
+                details=layout.engine.status_details([]), pending_message=self._stop(layout)
             )
         if not (layout.data_folder().is_dir() or self._install_data(layout)):
             return Observation(pending_message="Preparing its data.")
@@ -192,7 +192,7 @@ class ServerDriver(Driver):
                 for each in server.endpoint_ports(layout).items()
             ],
             own + passwords.list_added_logins(engine.secrets),
-            layout.status_details(sight.members) | facts,
+            layout.engine.status_details(sight.members) | facts,
             serving=serving,
             pending_message=sight.pending_message,
             at_connection_limit=sight.at_connection_limit,

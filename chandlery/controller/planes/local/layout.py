@@ -11,7 +11,6 @@ from chandlery.adapters.supervisor import Program, ProgramStage
 from chandlery.contract.kinds.service_status import (
     Address,
     EndpointTls,
-    Member,
     ProbeResult,
     ServiceEndpoint,
 )
@@ -131,14 +130,3 @@ class EngineLayout:
             verification="Verified" if verified else "Unverified",
             last_probe=ProbeResult(message=found),
         )
-
-    def status_details(self, members: Sequence[Member]) -> dict[str, str]:
-        shape = self.engine.configuration
-        return {
-            **(
-                {"database": shape.parameters["database"]} if "database" in shape.parameters else {}
-            ),
-            "readyInstances": str(sum(member.ready for member in members)),
-            "engineUID": shape.data_id or self.engine.id.uid,
-            "hibernated": str(shape.hibernated).lower(),
-        }

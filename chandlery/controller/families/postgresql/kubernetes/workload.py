@@ -7,7 +7,7 @@ from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import ApiType, Json, get_path, utc_now
 from chandlery.contract.rules.plans import major_version
 from chandlery.controller.families.postgresql import credentials
-from chandlery.controller.families.postgresql.blueprint import OWNER, READONLY
+from chandlery.controller.families.postgresql.blueprint import BREAK_GLASS, OWNER, READONLY
 from chandlery.controller.families.postgresql.kubernetes import (
     barman,
     cluster,
@@ -77,6 +77,7 @@ class CloudNativePG(Workload, SupportsArchive, SupportsBackupSchedule, SupportsS
         Capability.BREAK_GLASS,
         Capability.CONNECTION_POOLER,
     )
+    break_glass_login = BREAK_GLASS
     reserved_connections = 3  # The default of superuser_reserved_connections.
     tls_secret_labels = names.RELOAD_LABELS
 

@@ -83,7 +83,8 @@ class PostgresqlLocalDriver(Driver):
             return Observation(pending_message=fetching)
         if engine.configuration.hibernated or engine.configuration.offline:
             return Observation(
-                details=layout.status_details([]), pending_message=shutdown.stop_one_step(layout)
+                details=layout.engine.status_details([]),
+                pending_message=shutdown.stop_one_step(layout),
             )
         if data_replacement.is_pending(layout):
             return Observation(pending_message=data_replacement.swap_in(layout, self._etcd))

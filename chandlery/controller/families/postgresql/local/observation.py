@@ -11,7 +11,7 @@ from chandlery.controller.planes.interface import Observation
 def build_observation(
     layout: PostgresqlLayout, primary: sql.PrimaryState | None, seen: list[Member], missing: str
 ) -> Observation:
-    facts = layout.status_details(seen)
+    facts = layout.engine.status_details(seen)
     if primary:
         leader = next((m.name for m in seen if m.ready and m.role == members.PRIMARY), "")
         facts |= {"currentPrimary": leader, "version": primary.version}

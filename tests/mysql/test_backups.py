@@ -3,6 +3,7 @@ import shutil
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pymysql
 import pytest
@@ -10,6 +11,8 @@ import pytest
 from chandlery.adapters.files import folder_size
 from chandlery.contract.quantities import MIB
 from chandlery.controller.families.mariadb.local import server as mariadb
+from chandlery.controller.families.mysql.local import memory_tables
+from chandlery.controller.families.mysql.restore.takeover import MEMORY_COPY_DATABASE
 from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.local import backups
 from chandlery.controller.planes.logins import ADMIN_LOGIN
@@ -226,3 +229,15 @@ def test_a_transaction_that_was_only_prepared_is_rolled_back_in_the_copy(machine
         source.ask("XA ROLLBACK 'x'")
     with machine.service("other", backup) as copy:
         assert copy.ask("INSERT INTO t VALUES (1)", "SELECT n FROM t") == ((1,),)
+
+
+def test_a_failed_clone_leaves_no_copy_of_the_memory_tables(machine, source):
+    if machine.family != "mysql":
+        pytest.skip("Only MySQL clones.")
+    source.ask("CREATE TABLE cached (n int) ENGINE = MEMORY")
+    with machine.server._connect(source.layout) as cursor:
+        find_copies = partial(cursor.execute, f"SHOW DATABASES LIKE '{MEMORY_COPY_DATABASE}'")
+        with pytest.raises(pymysql.Error), memory_tables.copy_to_innodb(cursor, "app"):  # noqa: PT012
+            assert find_copies() == 1
+            cursor.execute("CLONE LOCAL DATA DIRECTORY 'a relative path'")
+        assert find_copies() == 0

@@ -1,4 +1,4 @@
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
@@ -91,3 +91,13 @@ def test_the_tightest_settings_hinder_neither_time_zones_nor_a_backup(machine):
         source.ask("SET time_zone = 'Asia/Tokyo'", "CREATE TABLE t AS SELECT 7 AS n")
         with machine.service("other", source.back_up(), **settings) as copy:
             assert copy.ask("SELECT n FROM t") == ((7,),)
+
+
+def test_a_lost_connection_is_reported_as_an_unreachable_server(source):
+    with (  # noqa: PT012
+        pytest.raises(ServerUnreachableError, match="connection to the server was lost"),
+        source.server._connect(source.layout) as cursor,
+    ):
+        for statement in ("KILL CONNECTION_ID()", "SELECT 1", "SELECT 2"):
+            with suppress(pymysql.OperationalError):
+                cursor.execute(statement)

@@ -59,6 +59,8 @@ def connect(
     try:
         with connection, connection.cursor() as cursor:
             yield cursor
+    except pymysql.InterfaceError as error:  # PyMySQL gives this one no message.
+        raise ServerUnreachableError("The connection to the server was lost.") from error
     except pymysql.Error as error:
         code = error.args[0]
         lost = code == _SERVER_SHUTDOWN_ERROR or code in range(_FIRST_CLIENT_ERROR, 3000)

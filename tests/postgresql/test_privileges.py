@@ -127,3 +127,14 @@ def test_an_earlier_releases_backup_loses_the_built_in_groups_and_keeps_its_tabl
     assert_catalogs_are_closed(old, "writer")
     old.sql("SET transaction_read_only = off; INSERT INTO shop.orders DEFAULT VALUES", "writer")
     assert old.sql("TABLE shop.orders", "readonly") == [(1,)]
+
+
+def test_a_user_is_dropped_after_the_database_was_renamed(service):
+    service.add_user("leaver", UserAccess.READ_WRITE)
+    database = service.layout.database
+    service.as_superuser(f"ALTER DATABASE {database} RENAME TO moved", "postgres")
+    try:
+        assert service.driver.logins.drop_user(service.engine, "leaver")
+    finally:
+        service.as_superuser(f"ALTER DATABASE moved RENAME TO {database}", "postgres")
+    assert service.as_superuser("SELECT 1 FROM pg_roles WHERE rolname = 'leaver'") == []

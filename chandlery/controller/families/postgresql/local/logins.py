@@ -186,6 +186,8 @@ def drop_user(layout: PostgresqlLayout, username: str) -> bool:
             if _role_comment(connection, username) != MANAGED_ROLE_COMMENT:
                 return True
             _execute(connection, "ALTER ROLE {} NOLOGIN PASSWORD NULL", username)
+            if not _exists(connection, "SELECT FROM pg_database WHERE datname = %s", database):
+                database = "postgres"  # The service's own has been dropped or renamed.
         pooler.disconnect_user(layout, username)
         _end_sessions(layout, username)
         with connect(layout, dbname=database) as connection, connection.transaction():

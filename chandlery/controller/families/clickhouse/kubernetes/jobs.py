@@ -48,7 +48,10 @@ def read_database_name(live: LiveObjects) -> str:
     """Returns the database that the engine's Jobs were given."""
     steps = (each["spec"]["template"]["spec"]["containers"][0] for each in live.all(JOB))
     variables = (variable for step in steps for variable in step["env"])
-    return str(next(each["value"] for each in variables if each["name"] == "DATABASE"))
+    for variable in variables:
+        if variable["name"] == "DATABASE":
+            return str(variable["value"])
+    raise DriverError("The engine's Jobs are missing, and only they name its database.")
 
 
 def build_backup_job(site: InstanceSpec, name: str) -> Json:

@@ -10,6 +10,7 @@ from chandlery.contract.kinds.user import UserAccess
 from chandlery.controller.families.mysql.grants import GRANTS
 from chandlery.controller.families.mysql.kubernetes.settings import max_user_connections
 from chandlery.controller.families.mysql.restore.events import CREATE_POSTPONED_TABLE_SQL
+from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceLogin, InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 
@@ -24,7 +25,9 @@ def database_name(site: InstanceSpec) -> str:
 def read_database_name(live: LiveObjects) -> str:
     """Returns the database that the last logins job was told to make."""
     scripts = "".join(secret_values(each).get("accounts.sql", "") for each in live.all(SECRET))
-    return str(re.findall(r"CREATE DATABASE IF NOT EXISTS `(\w+)`", scripts)[0])
+    if found := re.search(r"CREATE DATABASE IF NOT EXISTS `(\w+)`", scripts):
+        return found[1]
+    raise DriverError("The engine's logins Secret is missing, and only it names its database.")
 
 
 def grant_pattern(site: InstanceSpec) -> str:

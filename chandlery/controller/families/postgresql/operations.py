@@ -11,7 +11,7 @@ from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.contract.kinds.common import Risk
 from chandlery.controller.families.postgresql.settings import SETTINGS_SCHEMA
 from chandlery.controller.families.shared import operations
-from chandlery.controller.families.shared.operations import ENGINE_CHECKS
+from chandlery.controller.families.shared.operations import ENGINE_CHECKS, minor_upgrade
 from chandlery.controller.families.shared.schemas import parameters_schema, text_schema
 
 # It confirms the request, and is no part of what would change.
@@ -110,17 +110,9 @@ OPERATIONS = [
         checks=ENGINE_CHECKS,
         deadline_minutes=15,
     ),
-    OperationBlueprint(
-        type=Type.MINOR_UPGRADE,
-        title="Minor upgrade",
-        description="Moves to a newer release of its major version, replicas first.",
-        impact=ROLLING_WITH_SWITCHOVER,
-        parameters=_IMAGE_PARAMETERS,
-        sets={"imageName": "engineVersion"},
-        steps=[OperationStep.DOWNLOAD, OperationStep.APPLY],
-        checks=ENGINE_CHECKS,
-        deadline_minutes=60,
-    ),
+    minor_upgrade(
+        "Moves to a newer release of its major version, replicas first.", ROLLING_WITH_SWITCHOVER
+    ).model_copy(update={"steps": [OperationStep.DOWNLOAD, OperationStep.APPLY]}),
     OperationBlueprint(
         type=Type.MAJOR_UPGRADE,
         title="Major upgrade",

@@ -44,6 +44,20 @@ def pod_security_context(user: int) -> Json:
     }
 
 
+def ephemeral_volume(instance: InstanceSpec, name: str) -> Json:
+    """Returns a volume as large as a member's, which is deleted with its pod."""
+    return {
+        "name": name,
+        "ephemeral": {"volumeClaimTemplate": {"spec": volume_claim_spec(instance)}},
+    }
+
+
+def same_node_affinity(labels: Mapping[str, str]) -> Json:
+    """Returns the affinity that puts a pod on the node of the pod with these labels."""
+    term = {"labelSelector": {"matchLabels": labels}, "topologyKey": "kubernetes.io/hostname"}
+    return {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+
+
 def pod_anti_affinity(labels: Mapping[str, str]) -> Json:
     """An affinity that gives each of those pods a node of its own."""
     term = {"labelSelector": {"matchLabels": dict(labels)}, "topologyKey": "kubernetes.io/hostname"}
@@ -163,8 +177,11 @@ def build_job(
 
     With `large_work_volume`, `WORK_DIR` is an ephemeral volume as large as a member's.
     """
-    room = {"ephemeral": {"volumeClaimTemplate": {"spec": volume_claim_spec(instance)}}}
-    work = {"name": "work", **(room if large_work_volume else {"emptyDir": {}})}
+    work = (
+        ephemeral_volume(instance, "work")
+        if large_work_volume
+        else {"name": "work", "emptyDir": {}}
+    )
     mounted = [
         step | {"volumeMounts": [*step["volumeMounts"], {"name": "work", "mountPath": WORK_DIR}]}
         for step in steps

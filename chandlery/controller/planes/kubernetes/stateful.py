@@ -103,11 +103,11 @@ def backup_job_name(instance: InstanceSpec, backup: str) -> str:
     return f"{instance.name_prefix}-backup-{digest(backup)}"
 
 
-def poll_backup(instance: InstanceSpec, backup: str, live: LiveObjects) -> CompletedBackup | None:
-    name = backup_job_name(instance, backup)
-    if failure := objects.job_failure_message(live, name):
+def poll_backup_job(live: LiveObjects, job: str) -> CompletedBackup | None:
+    """Returns None while the Job runs, and raises `DriverError` if it has failed."""
+    if failure := objects.job_failure_message(live, job):
         raise DriverError(failure)
-    return CompletedBackup() if objects.is_job_complete(live, name) else None
+    return CompletedBackup() if objects.is_job_complete(live, job) else None
 
 
 def restore_job_name(instance: InstanceSpec) -> str:

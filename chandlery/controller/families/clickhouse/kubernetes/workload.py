@@ -30,7 +30,7 @@ from chandlery.controller.families.clickhouse.kubernetes.nodes import (
     ClickHouseNode,
 )
 from chandlery.controller.families.clickhouse.limits import find_limits_problem
-from chandlery.controller.planes.interface import DriverError, Engine
+from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.kubernetes import objects, readiness
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import (
@@ -39,6 +39,7 @@ from chandlery.controller.planes.kubernetes.live_objects import (
     is_condition_true,
     name_of,
 )
+from chandlery.controller.planes.kubernetes.stateful import poll_backup_job
 from chandlery.controller.planes.kubernetes.workload import (
     CompletedBackup,
     MetricQuery,
@@ -146,14 +147,8 @@ class ClickHouseWorkload(Workload):
     def poll_backup(
         self, site: InstanceSpec, name: str, live: LiveObjects
     ) -> CompletedBackup | None:
-        job = name_of(jobs.build_backup_job(site, name))
-        if failure := objects.job_failure_message(live, job):
-            raise DriverError(failure)
-        return (
-            CompletedBackup(facts=jobs.backup_metadata(site))
-            if objects.is_job_complete(live, job)
-            else None
-        )
+        done = poll_backup_job(live, name_of(jobs.build_backup_job(site, name)))
+        return CompletedBackup(facts=jobs.backup_metadata(site)) if done else None
 
     def connection_values(
         self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint

@@ -22,6 +22,8 @@ def build_backup_job(site: InstanceSpec, name: str) -> Json:
     dump = server.build_container(
         site, "dump", ["unpack", "dump"], variables, {"trial": _VERIFY_DIR}
     )
+    # Only one node can mount the volume, and SQLite's locks hold only there.
+    affinity = objects.same_node_affinity(site.selector)
     return objects.build_job(
         site,
         stateful.backup_job_name(site, name),
@@ -30,10 +32,10 @@ def build_backup_job(site: InstanceSpec, name: str) -> Json:
         volumes=[
             stateful.first_member_volume(site),
             server.config_volume(site),
-            _ephemeral_volume(site, "trial"),
+            objects.ephemeral_volume(site, "trial"),
         ],
         large_work_volume=True,
-        **({} if server.should_stop(site) else {"affinity": _server_affinity(site)}),
+        **({} if server.should_stop(site) else {"affinity": affinity}),
     )
 
 
@@ -41,7 +43,7 @@ def build_restore_job(site: InstanceSpec) -> Json:
     assert site.origin is not None
     load = server.build_container(site, "load", ["unpack", "load"], {"WORK": objects.WORK_DIR}, {})
     data = (
-        _ephemeral_volume(site, stateful.DATA_VOLUME)
+        objects.ephemeral_volume(site, stateful.DATA_VOLUME)
         if site.is_drill
         else stateful.first_member_volume(site)
     )
@@ -53,20 +55,3 @@ def build_restore_job(site: InstanceSpec) -> Json:
         volumes=[data, server.config_volume(site)],
         large_work_volume=True,
     )
-
-
-def _ephemeral_volume(site: InstanceSpec, name: str) -> Json:
-    """A volume as large as the server's, which goes with the pod."""
-    return {
-        "name": name,
-        "ephemeral": {"volumeClaimTemplate": {"spec": objects.volume_claim_spec(site)}},
-    }
-
-
-def _server_affinity(site: InstanceSpec) -> Json:
-    """Only one node can mount the volume, and SQLite's locks hold only there."""
-    term = {
-        "labelSelector": {"matchLabels": site.selector},
-        "topologyKey": "kubernetes.io/hostname",
-    }
-    return {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}

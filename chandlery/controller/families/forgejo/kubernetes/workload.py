@@ -73,7 +73,7 @@ class ForgejoWorkload(Workload):
     def poll_backup(
         self, site: InstanceSpec, name: str, live: LiveObjects
     ) -> CompletedBackup | None:
-        return stateful.poll_backup(site, name, live)
+        return stateful.poll_backup_job(live, stateful.backup_job_name(site, name))
 
     def username(self, engine: Engine, role: str) -> str | None:
         return ADMIN_USERNAME

@@ -74,10 +74,7 @@ def build_network_backup_job(
     site: InstanceSpec, client: jobs.MySqlJobClient, programs: MySqlBackupTools, backup: str
 ) -> Json:
     """The files are received in a temporary volume as large as a member's."""
-    room = {
-        "name": "data",
-        "ephemeral": {"volumeClaimTemplate": {"spec": objects.volume_claim_spec(site)}},
-    }
+    room = objects.ephemeral_volume(site, "data")
     step = _build_container(
         site, client, programs, "dump", _backup_environment(site) | {"DATA": f"{DATA_DIR}/clone"}
     )
@@ -95,9 +92,9 @@ def build_volume_backup_job(
     """The pod runs on that member's node, since only there can it mount the member's volume."""
     environment = _backup_environment(site) | {"MEMBER": client.member_hosts[member]}
     step = _build_container(site, client, programs, "dump", environment, volume.sub_path)
-    pod = {"matchLabels": {"statefulset.kubernetes.io/pod-name": f"{site.name}-{member}"}}
-    term = {"labelSelector": pod, "topologyKey": "kubernetes.io/hostname"}
-    affinity = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+    affinity = objects.same_node_affinity(
+        {"statefulset.kubernetes.io/pod-name": f"{site.name}-{member}"}
+    )
     return _build_backup_job(
         site, backup, step, volume.pod_volume, volume.run_as_user, affinity=affinity
     )

@@ -13,10 +13,11 @@ from chandlery.controller.families.mysql.blueprint import (
 )
 from chandlery.controller.families.mysql.connection import build_connection_details
 from chandlery.controller.families.mysql.kubernetes import accounts, backups, jobs, settings
-from chandlery.controller.planes.interface import DriverError, Engine
+from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 from chandlery.controller.planes.kubernetes.objects import is_job_complete, job_failure_message
+from chandlery.controller.planes.kubernetes.stateful import poll_backup_job
 from chandlery.controller.planes.kubernetes.workload import CompletedBackup, ObservedState, Workload
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
@@ -105,10 +106,7 @@ class BaseMySqlWorkload(Workload):
     def poll_backup(
         self, site: InstanceSpec, name: str, live: LiveObjects
     ) -> CompletedBackup | None:
-        job = backups.backup_job_name(site, name)
-        if failure := job_failure_message(live, job):
-            raise DriverError(failure)
-        return CompletedBackup() if is_job_complete(live, job) else None
+        return poll_backup_job(live, backups.backup_job_name(site, name))
 
     def username(self, engine: Engine, role: str) -> str:
         return OWNER_USERNAME if role == OWNER else role

@@ -14,11 +14,10 @@ from chandlery.controller.families.postgresql.operations import (
     with_unlogged_effect,
 )
 from chandlery.controller.families.shared.schemas import identifier_schema, object_schema
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
-ADMIN = "chandlery"
-"""The superuser as which our own jobs log in."""
 GATEWAY, PUBLIC = "gateway", "public"
-_RESERVED_LOGINS = [*family.BLUEPRINT.reserved_logins, ADMIN, "streaming_replica"]
+_RESERVED_LOGINS = [*family.BLUEPRINT.reserved_logins, ADMIN_LOGIN, "streaming_replica"]
 _OCTET = "(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _EXPOSE_SCHEMA = object_schema(
     type={

@@ -5,12 +5,12 @@ from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import digest
 from chandlery.controller.families.postgresql import maintenance_sql
 from chandlery.controller.families.postgresql.blueprint import BREAK_GLASS, MANAGED_ROLE_COMMENT
-from chandlery.controller.families.postgresql.kubernetes.blueprint import ADMIN
 from chandlery.controller.families.postgresql.kubernetes.names import RELOAD_LABELS
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.kubernetes import objects
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 
 def secret_name(site: InstanceSpec, username: str) -> str:
@@ -19,7 +19,7 @@ def secret_name(site: InstanceSpec, username: str) -> str:
 
 def passwords_by_username(site: InstanceSpec) -> dict[str, str]:
     """By username."""
-    own = {ADMIN: get_password(site.engine, ADMIN)}
+    own = {ADMIN_LOGIN: get_password(site.engine, ADMIN_LOGIN)}
     own |= {BREAK_GLASS: site.superuser_password} if site.superuser_password else {}
     return own | {each.username: each.password for each in site.logins}
 
@@ -42,7 +42,7 @@ def managed_roles(site: InstanceSpec) -> list[Json]:
     present = [
         {
             "name": name,
-            "login": name == ADMIN or not site.tenants_blocked,
+            "login": name == ADMIN_LOGIN or not site.tenants_blocked,
             "superuser": name not in access,
             "inRoles": maintenance_sql.GROUPS_BY_ACCESS[kind] if (kind := access.get(name)) else [],
             "passwordSecret": {"name": secret_name(site, name)},

@@ -7,11 +7,11 @@ from chandlery.contract.meta import Json
 from chandlery.controller.families.postgresql import maintenance_sql, sizing
 from chandlery.controller.families.postgresql.blueprint import MANAGED_ROLE_COMMENT
 from chandlery.controller.families.postgresql.kubernetes import roles, tuning
-from chandlery.controller.families.postgresql.kubernetes.blueprint import ADMIN
 from chandlery.controller.families.postgresql.kubernetes.names import USER_ID, postgres_image
 from chandlery.controller.families.postgresql.wal import segment_end_lsn
 from chandlery.controller.planes.kubernetes import objects
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec, engine_name_prefix
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 # The statements come in as one variable and the values as another, which psql quotes.
 _RUN_FUNCTION = """run() {
@@ -127,7 +127,7 @@ def logins_job(site: InstanceSpec) -> Json:
         "owner": parameters["owner"],
         "mark": MANAGED_ROLE_COMMENT,
         "known": names,
-        "open": [ADMIN] if site.tenants_blocked else names,
+        "open": [ADMIN_LOGIN] if site.tenants_blocked else names,
         "writers": [each.username for each in site.logins if each.access is UserAccess.READ_WRITE],
         "fresh": not (site.origin or site.engine.provisioned),
     }
@@ -172,7 +172,7 @@ def replay_check_job(site: InstanceSpec) -> Json | None:
 def build_admin_secret(site: InstanceSpec) -> Json:
     """By which another engine's restore reaches this one, whichever copy serves."""
     values = {
-        "password": roles.passwords_by_username(site)[ADMIN],
+        "password": roles.passwords_by_username(site)[ADMIN_LOGIN],
         "ca.crt": site.engine.secrets["ca.crt"],
     }
     return objects.build_secret(site, f"{site.name_prefix}-admin", values)
@@ -190,11 +190,11 @@ def build_sql_job(
     host, password, authority = (
         (f"{stem}-read-write", f"{stem}-admin", f"{stem}-admin")
         if stem
-        else (f"{site.name}-rw", roles.secret_name(site, ADMIN), site.tls_secret)
+        else (f"{site.name}-rw", roles.secret_name(site, ADMIN_LOGIN), site.tls_secret)
     )
     environment: dict[str, str | Json] = {
         "PGHOST": site.service_host(host),
-        "PGUSER": ADMIN,
+        "PGUSER": ADMIN_LOGIN,
         "PGPASSWORD": objects.secret_key_ref(password, "password"),
         "PGDATABASE": "postgres",
         "PGSSLMODE": "verify-full",

@@ -19,12 +19,7 @@ from chandlery.controller.families.postgresql.kubernetes import (
     sql_jobs,
     tuning,
 )
-from chandlery.controller.families.postgresql.kubernetes.blueprint import (
-    ADMIN,
-    BLUEPRINT,
-    GATEWAY,
-    PUBLIC,
-)
+from chandlery.controller.families.postgresql.kubernetes.blueprint import BLUEPRINT, GATEWAY, PUBLIC
 from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.kubernetes import readiness
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
@@ -37,6 +32,7 @@ from chandlery.controller.planes.kubernetes.workload import (
     SupportsSwitchover,
     Workload,
 )
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 _MIN_DIRECT_TLS_MAJOR = 17
 
@@ -69,7 +65,7 @@ class CloudNativePG(Workload, SupportsArchive, SupportsBackupSchedule, SupportsS
         names.SCHEDULED_BACKUP,
     )
     roles = {OWNER: None, READONLY: UserAccess.READ_ONLY}
-    internal_roles = (ADMIN,)
+    internal_roles = (ADMIN_LOGIN,)
     ports, main_container, tls_negotiation = (names.PORT,), names.CONTAINER, "postgres"
     backup_format = "barman-cloud"
     capabilities = (

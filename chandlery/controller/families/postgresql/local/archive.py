@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from chandlery.adapters.files import make_folder
 from chandlery.contract.rules.entitlements import backup_policy
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.families.postgresql.wal import compute_recovery_window, segment_number
@@ -51,7 +50,7 @@ def configure_destination(layout: PostgresqlLayout) -> None:
         return
     folder = archive_folder(layout.plane, engine.id, engine.configuration.data_id)
     with suppress(OSError):  # Then archiving fails, which is reported.
-        make_folder(folder, owner=layout.plane.account)
+        layout.make_engine_folder(folder)
     layout.write_config(_DESTINATION_FILE, str(folder))
 
 

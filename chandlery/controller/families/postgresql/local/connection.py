@@ -28,7 +28,7 @@ def connect(layout: PostgresqlLayout, ordinal: int | None = None, **otherwise: A
     settings: tuple[str, ...] = (
         _SESSION_SETTINGS if "user" in otherwise else _SESSION_SETTINGS + _NO_LOGGING_SETTINGS
     )
-    if not layout.engine.configuration.engine_version.startswith("16"):
+    if int(layout.engine.configuration.engine_version.partition(".")[0]) >= 17:
         settings = (*settings, "transaction_timeout=0")
     usual: dict[str, Any] = {
         "dbname": "postgres",

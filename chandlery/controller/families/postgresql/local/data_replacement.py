@@ -6,7 +6,6 @@ from datetime import datetime
 from pathlib import Path
 
 from chandlery.adapters.etcd import Etcd
-from chandlery.adapters.files import make_folder
 from chandlery.adapters.supervisor import ProgramStage
 from chandlery.adapters.tools import Toolset
 from chandlery.controller.families.postgresql import maintenance_sql
@@ -53,11 +52,8 @@ sync "$whole/.."
 
 
 def upgrade(layout: PostgresqlLayout, release: str, data_id: str) -> bool:
-    whole = make_folder(layout.root / INCOMING_JOB, owner=layout.plane.account) / data_id
-    old = (
-        layout.member_folder(nginx_proxy.get_routed_primary(layout, layout.existing_members()) or 1)
-        / "data"
-    )
+    whole = layout.make_engine_folder(layout.root / INCOMING_JOB) / data_id
+    old = layout.data_folder(nginx_proxy.get_routed_primary(layout, layout.existing_members()) or 1)
     command: list[str | Path] = [
         "sh",
         layout.write_config("upgrade.sh", _UPGRADE_SCRIPT),
@@ -77,7 +73,7 @@ def restore(
     job: str = INCOMING_JOB,
 ) -> bool:
     plane, engine = layout.plane, layout.engine
-    whole = make_folder(layout.root / job, owner=plane.account) / data_id
+    whole = layout.make_engine_folder(layout.root / job) / data_id
     logins = {SUPERUSER: SUPERUSER, REPLICATOR: REPLICATOR} | {
         each.username: each.role for each in tenant_logins(engine) if each.version
     }
@@ -144,14 +140,14 @@ def swap_in(layout: PostgresqlLayout, etcd: Etcd) -> str:
         f"{patroni.ETCD_NAMESPACE}/{layout.engine.id.uid}"
     ):
         raise DriverError("The engine's coordinator does not answer.")
-    whole, data = layout.root / INCOMING_JOB / data_id, layout.member_folder(1) / "data"
+    whole, data = layout.root / INCOMING_JOB / data_id, layout.data_folder(1)
     if whole.is_dir():
         for each in layout.existing_members()[1:]:
             remove_tree(layout.member_folder(each))
             layout.member_config(each).unlink()
         remove_tree(data)
-        whole.rename(make_folder(data.parent, owner=layout.plane.account) / data.name)
-    make_folder(layout.run_folder, owner=layout.plane.account)
+        whole.rename(layout.make_engine_folder(data.parent) / data.name)
+    layout.make_engine_folder(layout.run_folder)
     nginx_proxy.route_to_primary(layout, 1)
     patroni.prepare_member(layout, etcd, 1)
     layout.write_config(_DATA_ID_FILE, data_id)

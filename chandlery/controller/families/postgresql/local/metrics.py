@@ -41,7 +41,7 @@ def read(layout: PostgresqlLayout) -> dict[str, MetricReading]:
             for replica, lag in connection.execute(_LAG_SQL):
                 if replica in names.values():
                     found["lag"][replica] = float(lag)
-            pid = (layout.member_folder(ordinal) / "data" / "postmaster.pid").read_text("utf-8")
+            pid = (layout.data_folder(ordinal) / "postmaster.pid").read_text("utf-8")
             if used := get_process_usage(int(pid.partition("\n")[0])):
                 values |= {"cpu": used.cpu_seconds, "memory": used.memory_bytes}
             for key, value in values.items():

@@ -5,7 +5,6 @@ import shlex
 from contextlib import suppress
 
 from chandlery.adapters.etcd import Etcd
-from chandlery.adapters.files import make_folder
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.supervisor import Program, ProgramStage
 from chandlery.contract.kinds.plan import PlanTopology
@@ -29,7 +28,7 @@ _NO_INITDB = {"method": "never", "never": {"command": "false"}}
 
 
 def prepare_member(layout: PostgresqlLayout, etcd: Etcd, ordinal: int) -> Program:
-    folder = make_folder(layout.member_folder(ordinal), owner=layout.plane.account)
+    folder = layout.make_engine_folder(layout.member_folder(ordinal))
     config, wanted = layout.member_config(ordinal), _member_config(layout, etcd, ordinal)
     before = layout.read_config(config.name)
     if not _config_matches(before, wanted):

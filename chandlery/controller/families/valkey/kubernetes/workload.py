@@ -102,7 +102,7 @@ class ValkeyWorkload(Workload):
     def poll_backup(
         self, site: InstanceSpec, name: str, live: LiveObjects
     ) -> CompletedBackup | None:
-        return stateful.poll_backup(site, name, live)
+        return stateful.poll_backup_job(live, stateful.backup_job_name(site, name))
 
     def connection_values(
         self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint

@@ -1,14 +1,18 @@
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
 from django import forms
 
+from chandlery.contract.errors import Problem
 from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.binding import BindingSpec
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.meta import Json
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.audit.record import AuditEntry
 from chandlery.core.mirror.models import Service
 
 
@@ -20,6 +24,8 @@ class ServiceBackend(ABC):
     access_tab_label: ClassVar[str]
     has_logins: ClassVar[bool]
     """Whether bindings deliver named logins, which can be added and rotated."""
+    can_retry: ClassVar[bool] = False
+    """Whether a request that failed can be sent again unchanged."""
     credential_template: ClassVar[str]
     harmless_edit_message: ClassVar[str]
     deletion_hint: ClassVar[str]
@@ -81,3 +87,22 @@ class ServiceBackend(ABC):
     @abstractmethod
     def deletion_message(self, policy: DeletionPolicy) -> str | None:
         """Says what a deletion has begun, or None if the service's own page shows the outcome."""
+
+    @abstractmethod
+    def binding_problems(self, spec: BindingSpec, seen_uid: str) -> Iterator[Problem]: ...
+
+    @abstractmethod
+    def validate_edit(
+        self, before: ManagedService, after: ManagedService, blueprint: Blueprint | None
+    ) -> list[str]:
+        """Raises what the controller would refuse, or else returns the edit's consequences."""
+
+    def author_patch(self, actor: Actor) -> Json:
+        """Returns what a change of the spec must also record about its author."""
+        return {}
+
+    @abstractmethod
+    def delete(
+        self, actor: Actor, entry: AuditEntry, seen: ManagedService, policy: DeletionPolicy
+    ) -> None:
+        """Begins the deletion. `seen` has the UID and generation that the user's page showed."""

@@ -1,16 +1,26 @@
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from django import forms
 from django.shortcuts import get_object_or_404
 
+from catalog.brokered import get_current_choice
+from chandlery.contract.errors import Problem, refuse_if_any
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.binding import BindingSpec
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.meta import Json
+from chandlery.contract.names import Annotation
 from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.brokers.broker_catalog import qualified_plan_name
+from chandlery.contract.rules.logins import service_ref_problem
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.audit.record import AuditEntry
+from chandlery.core.resources import writes
 from chandlery.core.ui.forms import OptionsField
 from services.backends.base import ServiceBackend
 from services.backends.broker_overview import BrokeredOverview
+from services.backends.edits import validate_broker_edit
 from services.queries import service_bindings
 
 _DELETION_OPTIONS = {
@@ -28,6 +38,7 @@ class BrokerBackend(ServiceBackend):
     missing_tabs = ("metrics", "logs", "backups", "operations")
     access_tab_label = "Bindings"
     has_logins = False
+    can_retry = True
     default_role = brokered_services.BROKERED_ROLE
     overview_template = "services/brokered/overview.html"
     credential_template = "services/brokered/credential.html"
@@ -82,3 +93,26 @@ class BrokerBackend(ServiceBackend):
 
     def deletion_message(self, policy: DeletionPolicy) -> None:
         return None
+
+    def binding_problems(self, spec: BindingSpec, seen_uid: str) -> Iterator[Problem]:
+        if problem := service_ref_problem(self.row.name, seen_uid, self.service):
+            yield problem
+        yield from brokered_services.binding_problems(get_current_choice(self.service), spec)
+
+    def validate_edit(
+        self, before: ManagedService, after: ManagedService, blueprint: Blueprint | None
+    ) -> list[str]:
+        return validate_broker_edit(before, after)
+
+    def author_patch(self, actor: Actor) -> Json:
+        return writes.changed_by_patch(actor)
+
+    def delete(
+        self, actor: Actor, entry: AuditEntry, seen: ManagedService, policy: DeletionPolicy
+    ) -> None:
+        if self.service.status.brokered:
+            refuse_if_any(brokered_services.deletion_policy_problems(policy))
+        # A Kubernetes delete cannot be undone, so the broker is asked first.
+        changes = self.author_patch(actor)
+        changes["metadata"]["annotations"][Annotation.DEPROVISION] = self.row.name
+        writes.patch_resource(actor, entry, seen, changes)

@@ -1,16 +1,28 @@
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from django import forms
 from django.shortcuts import get_object_or_404
 
+from chandlery.adapters.kube.errors import KubeError
+from chandlery.contract.errors import Problem, refuse_if_any
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.binding import BindingSpec
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.meta import Json
+from chandlery.contract.names import Annotation
+from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.deletion import will_retain_engine
+from chandlery.contract.rules.service_specs import deletion_policy_problems
 from chandlery.contract.rules.tiers import Tier, get_tier
-from chandlery.core.mirror.models import DeletedServiceRecord
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.audit.record import AuditEntry
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import DeletedServiceRecord, Service
 from services import queries
 from services.backends.base import ServiceBackend
+from services.backends.edits import validate_managed_edit
 from services.blockers import project_freezes
 from services.connection_info import build_connection_info
 from services.forms.fields import deletion_policy_field
@@ -95,3 +107,43 @@ class ManagedBackend(ServiceBackend):
                 " Its engine keeps running, and its passwords keep working."
             )
         return f"Deleting {self.row.name}."
+
+    def binding_problems(self, spec: BindingSpec, seen_uid: str) -> Iterator[Problem]:
+        if spec.parameters:
+            message = "Only a broker's services take parameters."
+            yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, "parameters")
+
+    def validate_edit(
+        self, before: ManagedService, after: ManagedService, blueprint: Blueprint | None
+    ) -> list[str]:
+        if not (blueprint and before.placed):
+            return []
+        return validate_managed_edit(self.row, before, after, blueprint)
+
+    def delete(
+        self, actor: Actor, entry: AuditEntry, seen: ManagedService, policy: DeletionPolicy
+    ) -> None:
+        current = self.service
+        if pins := current.status.pins:
+            refuse_if_any(deletion_policy_problems(policy, pins.plan))
+        # Only for this policy: GitOps may put `Delete` back while a final backup runs.
+        confirmation = current.name if policy is DeletionPolicy.DELETE else None
+        stored = (
+            current.uid,
+            current.spec.deletion_policy,
+            current.annotation(Annotation.CONFIRM_DELETE),
+        )
+        if stored != (seen.uid, policy, confirmation or ""):
+            changes = _confirm_delete_patch(confirmation) | {"spec": {"deletionPolicy": policy}}
+            edited = entry.record_write(actor.repository.edit(seen, changes))
+            current = store.upsert_one(Service, edited.manifest).resource
+        try:
+            store.write_through(entry.record_write(actor.repository.delete(current)))
+        except KubeError:
+            with suppress(KubeError):
+                entry.record_write(actor.repository.edit(current, _confirm_delete_patch(None)))
+            raise
+
+
+def _confirm_delete_patch(name: str | None) -> Json:
+    return {"metadata": {"annotations": {Annotation.CONFIRM_DELETE: name}}}

@@ -1,8 +1,7 @@
 """A service's further logins, its bindings, and the policies that rotate its passwords."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from catalog.brokered import get_current_choice
 from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ServiceBinding, ServiceCredentialPolicy, ServiceUser
 from chandlery.contract.kinds.binding import BindingSpec, SecretDelivery
@@ -15,7 +14,6 @@ from chandlery.contract.meta import Json, Metadata, NameRef
 from chandlery.contract.names import Annotation, derived_name, dns_label_message, is_dns_label
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import logins, transforms
-from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.operations import BROKERED_PROBLEM
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
@@ -23,6 +21,7 @@ from chandlery.core.audit.record import AuditEntry
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Binding, CredentialPolicy, DatabaseUser, Service
 from chandlery.core.resources import writes
+from services.backends import get_backend
 from services.commands.auditing import authorize_and_audit
 from services.commands.credentials import delete_orphaned_binding
 from services.commands.locks import project_lock
@@ -37,7 +36,7 @@ KIND_LABELS = {DatabaseUser: "login", Binding: "binding", CredentialPolicy: "pol
 def _require_started(service: Service, seen_uid: str) -> Blueprint:
     resource, blueprint = service.resource, get_service_blueprint(service)
     refuse_if_any(filter(None, [logins.service_ref_problem(service.name, seen_uid, resource)]))
-    if resource.brokered:
+    if not get_backend(service).has_logins:
         raise RefusedError(BROKERED_PROBLEM)
     if not (blueprint and resource.status.credentials):
         raise refusal(Reason.CREDENTIAL_PENDING, "The service has not started yet.")
@@ -112,7 +111,8 @@ def add_binding(
 ) -> None:
     _authorize_secret_use(actor, service, workload, secret_transforms)
     with authorize_and_audit(actor, service, "binding.create") as entry:
-        if not service.resource.brokered:
+        backend = get_backend(service)
+        if backend.has_logins:
             _require_started(service, seen_uid)
             check_role_and_endpoint(service.resource, role, endpoint)
         if not is_dns_label(name):
@@ -128,7 +128,7 @@ def add_binding(
             workload=workload,
             parameters=parameters or None,
         )
-        refuse_if_any(_binding_problems(service, spec, seen_uid))
+        refuse_if_any(backend.binding_problems(spec, seen_uid))
         if secret_transforms:
             spec.secret_transforms = list(secret_transforms)
         asker: dict[str, str] = {Annotation.REQUESTED_BY: actor.user.subject}
@@ -144,17 +144,6 @@ def _authorize_secret_use(
     """Admission asks the same of the role, but knows nothing of a token's scopes."""
     if workload or any(each.add_keys_from for each in steps):
         authorize(actor, Action.REVEAL, service.namespace, service.name)
-
-
-def _binding_problems(service: Service, spec: BindingSpec, seen_uid: str) -> Iterator[Problem]:
-    resource = service.resource
-    if resource.brokered:
-        yield from filter(None, [logins.service_ref_problem(service.name, seen_uid, resource)])
-        choice = get_current_choice(resource)
-        yield from brokered_services.binding_problems(choice, spec)
-    elif spec.parameters:
-        message = "Only a broker's services take parameters."
-        yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, "parameters")
 
 
 def change_binding(

@@ -14,6 +14,7 @@ from chandlery.core.audit.record import AuditEntry
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
 from chandlery.core.resources.writes import create_or_get
+from services.backends import get_backend
 from services.commands.auditing import authorize_and_audit
 from services.manifests import build_binding, child_object_name
 from services.queries import service_bindings
@@ -45,7 +46,7 @@ def reveal_credential(
         secret = binding.resource.status.secret_ref if binding else None
         if secret is None:
             raise refusal(Reason.CREDENTIAL_PENDING, "This credential has not been delivered yet.")
-        if service.resource.brokered:
+        if not get_backend(service).has_logins:  # So its Secret may have any keys.
             given = actor.reader.secret(service.namespace, secret.name)
             username, password, uri = (
                 given.get(key, "") for key in ("username", "password", "uri")

@@ -1,22 +1,17 @@
 """Deleting a service, and removing what it leaves."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
 from django.shortcuts import get_object_or_404
 
-from chandlery.adapters.kube.errors import KubeError
-from chandlery.contract.errors import RefusedError, refusal, refuse_if_any
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.common import DeletionPolicy
-from chandlery.contract.meta import Json
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.deletion import will_retain_engine
 from chandlery.contract.rules.operations import FROZEN_PROBLEM
-from chandlery.contract.rules.service_specs import deletion_policy_problems
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands.guard import check_typed_name
 from chandlery.core.accounts.policy import Action, authorize
@@ -25,6 +20,7 @@ from chandlery.core.mirror import store
 from chandlery.core.mirror.history import ENGINE_RETAINED_KEY
 from chandlery.core.mirror.models import DeletedServiceRecord, Service
 from chandlery.core.resources import writes
+from services.backends import get_backend
 from services.commands.auditing import authorize_and_audit
 from services.retained import to_service_row
 
@@ -68,30 +64,7 @@ def delete_service(
             )
         if current.frozen:
             raise RefusedError(FROZEN_PROBLEM)
-        _check_deletion_policy(service, policy)
-        if current.brokered:
-            # A Kubernetes delete cannot be undone, so the broker is asked first.
-            changes = writes.changed_by_patch(actor)
-            changes["metadata"]["annotations"][Annotation.DEPROVISION] = service.name
-            writes.patch_resource(actor, entry, seen.apply_to(service), changes)
-            return
-        # Only for this policy: GitOps may put `Delete` back while a final backup runs.
-        confirmation = service.name if policy is DeletionPolicy.DELETE else None
-        stored = (
-            current.uid,
-            current.spec.deletion_policy,
-            current.annotation(Annotation.CONFIRM_DELETE),
-        )
-        if stored != (seen.uid, policy, confirmation or ""):
-            changes = _confirm_delete_patch(confirmation) | {"spec": {"deletionPolicy": policy}}
-            edited = entry.record_write(actor.repository.edit(seen.apply_to(service), changes))
-            current = store.upsert_one(Service, edited.manifest).resource
-        try:
-            store.write_through(entry.record_write(actor.repository.delete(current)))
-        except KubeError:
-            with suppress(KubeError):
-                entry.record_write(actor.repository.edit(current, _confirm_delete_patch(None)))
-            raise
+        get_backend(service).delete(actor, entry, seen.apply_to(service), policy)
 
 
 def abandon_service(actor: Actor, service: Service, seen_uid: str, typed_name: str) -> None:
@@ -145,14 +118,3 @@ def clear_frozen(actor: Actor, service: Service, seen_uid: str) -> None:
         if seen_uid != service.uid or not service.resource.frozen:
             raise refusal(Reason.NO_CHANGE, f"{service.name} is not frozen.")
         writes.annotate(actor, entry, service.resource, Annotation.CLEAR_FROZEN, "true")
-
-
-def _confirm_delete_patch(name: str | None) -> Json:
-    return {"metadata": {"annotations": {Annotation.CONFIRM_DELETE: name}}}
-
-
-def _check_deletion_policy(service: Service, policy: DeletionPolicy) -> None:
-    if pins := service.resource.status.pins:
-        refuse_if_any(deletion_policy_problems(policy, pins.plan))
-    if service.resource.status.brokered:
-        refuse_if_any(brokered_services.deletion_policy_problems(policy))

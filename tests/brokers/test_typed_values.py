@@ -11,7 +11,8 @@ from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.brokers.schemas import sanitize_schema
 from chandlery.contract.rules.diffs import ABSENT, FieldChange
 from chandlery.core.mirror.models import Service
-from services.commands.edits import DryRunResult, _validate_brokered_edit
+from services.backends.edits import validate_broker_edit
+from services.commands.edits import DryRunResult
 from services.forms.brokered import BrokeredSettingsForm
 from services.forms.order import OrderForm
 from tests.brokers.test_pages import filled
@@ -141,7 +142,7 @@ def test_the_review_of_a_presets_parameter_begins_from_the_presets_value(limited
 def test_an_edit_says_that_the_broker_keeps_what_is_taken_out_of_a_group(limited):
     after = ManagedService.parse(limited.manifest)
     after.spec.parameters = {"limits": {"rate": 1}}
-    [told] = _validate_brokered_edit(limited.resource, after)
+    [told] = validate_broker_edit(limited.resource, after)
     assert "keeps limits.burst" in told
 
 

@@ -23,5 +23,5 @@ def test_a_refused_parameter_is_not_quoted():
     [problem] = schema_problems(schema, {"password": "hunter2!"})
     assert (problem.field, problem.message) == (
         "parameters.password",
-        'It does not match "^[a-z]+$".',
+        'The value does not match "^[a-z]+$".',
     )

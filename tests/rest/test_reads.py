@@ -3,7 +3,7 @@ import re
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from jsonschema import Draft202012Validator
+from jsonschema_rs import Draft202012Validator
 
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import WatchStatus

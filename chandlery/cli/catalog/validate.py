@@ -1,13 +1,13 @@
 """Judges a rendered catalog as the API server and the controller would, without either."""
 
+import json
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import cache
 
-from jsonschema import Draft4Validator, ValidationError
-
 from chandlery.cli.catalog.source_map import CatalogFinding, SourceMap
 from chandlery.contract.crds import build_crd
+from chandlery.contract.json_schema import DRAFT_4, SchemaValidator, SchemaViolation
 from chandlery.contract.kinds import (
     KINDS,
     ConnectivityClass,
@@ -60,14 +60,13 @@ def _schema_problems(manifest: Json) -> Iterator[SchemaProblem]:
         return
     if not all(map(is_dns_label, str(manifest["metadata"]["name"]).split("."))):
         yield ["metadata", "name"], "A name has lowercase letters, digits, hyphens and dots."
-    for error in _validator(kind).iter_errors(manifest):
-        path = [str(key) for key in error.absolute_path]
-        for suffix, message in _explain_error(error):
-            yield path + suffix, f"{'.'.join(path + suffix)}: {message}"
+    for violation in _validator(kind).find_violations(manifest):
+        for path, message in _advise_on_yaml(violation):
+            yield path, f"{'.'.join(path)}: {message}" if path else message
 
 
 @cache
-def _validator(kind: type[Resource]) -> Draft4Validator:
+def _validator(kind: type[Resource]) -> SchemaValidator:
     schema = _forbid_unknown_fields(
         build_crd(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
     )
@@ -77,7 +76,7 @@ def _validator(kind: type[Resource]) -> Draft4Validator:
     schema["properties"]["metadata"] = {
         "properties": {"labels": _STRING_MAP_SCHEMA, "annotations": annotations}
     }
-    return Draft4Validator(schema)
+    return SchemaValidator(json.dumps(DRAFT_4 | schema))
 
 
 def _forbid_unknown_fields(node: Json) -> Json:
@@ -98,23 +97,25 @@ def _forbid_unknown_fields(node: Json) -> Json:
     return node
 
 
-def _explain_error(error: ValidationError) -> Iterator[SchemaProblem]:
-    schema, value = error.schema if isinstance(error.schema, dict) else {}, error.instance
-    if error.validator == "additionalProperties" and isinstance(value, dict):
-        for key in sorted(map(str, value.keys() - schema["properties"].keys())):
+def _advise_on_yaml(violation: SchemaViolation) -> Iterator[SchemaProblem]:
+    """Gives advice on the usual mistakes in a YAML file, and otherwise the violation's message."""
+    path, schema, value = violation.path, violation.schema, violation.value
+    if violation.keyword == "additionalProperties":
+        for key in sorted(value.keys() - schema["properties"].keys()):
             close = get_close_matches(key, schema["properties"], 1)
-            yield [key], "There is no such field." + (f" Did you mean {close[0]}?" if close else "")
+            hint = f" Did you mean {close[0]}?" if close else ""
+            yield [*path, key], f"There is no such field.{hint}"
     elif value is None:
-        yield [], "It has no value. Give it one, or remove it."
+        yield path, "It has no value. Give it one, or remove it."
     elif (
-        error.validator == "type"
+        violation.keyword == "type"
         and "string" in schema["type"]
         and not isinstance(value, dict | list)
     ):
         # Guessing would be wrong: YAML has already read 17.10 as 17.1.
-        yield [], f"It must be text, but YAML reads it as {value}. Put it in quotes."
+        yield path, f"It must be text, but YAML reads it as {value}. Put it in quotes."
     else:
-        yield [], f"{error.message[:300]}."
+        yield path, violation.message
 
 
 def _semantic_problems(

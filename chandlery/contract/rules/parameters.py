@@ -1,34 +1,24 @@
 """Free-form parameters, judged by a blueprint's JSON Schema."""
 
+import json
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
-from jsonschema import Draft202012Validator, ValidationError
-
 from chandlery.contract.errors import Problem
+from chandlery.contract.json_schema import SchemaValidator
 from chandlery.contract.meta import Json
 
 _MAX_PROBLEMS = 10
-_MAX_QUOTED_LENGTH = 200
+_compile_schema = lru_cache(maxsize=256)(SchemaValidator)
 
 
 def schema_problems(schema: Json, parameters: Json, reason: str) -> Iterator[Problem]:
-    for error in islice(Draft202012Validator(schema).iter_errors(parameters), _MAX_PROBLEMS):
-        field = ".".join(["parameters", *map(str, error.absolute_path)])
-        yield Problem(reason, _format_error(error), field)
+    violations = _compile_schema(json.dumps(schema)).find_violations(parameters)
+    for violation in islice(violations, _MAX_PROBLEMS):
+        yield Problem(reason, violation.message, ".".join(["parameters", *violation.path]))
 
 
 def with_defaults(schema: Json, parameters: Json) -> Json:
     fields = schema.get("properties", {})
     return {key: each["default"] for key, each in fields.items() if "default" in each} | parameters
-
-
-def _format_error(error: ValidationError) -> str:
-    schema = error.schema if isinstance(error.schema, dict) else {}
-    if error.validator == "additionalProperties" and isinstance(error.instance, dict):
-        known = schema.get("properties", {})
-        unknown = ", ".join(sorted(error.instance.keys() - known.keys()))[:_MAX_QUOTED_LENGTH]
-        return f"Unknown: {unknown}. Known parameters: {', '.join(known) or 'none'}."
-    # A pattern means nothing to a reader, so a schema may give its rules in words.
-    worded: str | None = schema.get("x-messages", {}).get(error.validator)
-    return worded or f"{error.message[-_MAX_QUOTED_LENGTH:]}."

@@ -8,9 +8,8 @@ from itertools import count, islice
 from typing import Any
 from urllib.parse import unquote
 
-import jsonschema_rs
-
 from chandlery.contract.errors import Problem
+from chandlery.contract.json_schema import DRAFT_4, SchemaValidator
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
 from chandlery.contract.text import sanitize_text
@@ -19,7 +18,6 @@ MAX_SCHEMA_BYTES = 64 * 1024
 _MAX_VALUES, _MAX_DEPTH, _MAX_PATTERNS, _MAX_PROBLEMS = 10_000, 32, 100, 10
 _REFERENCE_KEYWORDS = ("$ref", "$dynamicRef", "$recursiveRef")
 _DEFINITION_KEYWORDS = ("definitions", "$defs")
-_REGEX_OPTIONS = jsonschema_rs.FancyRegexOptions(backtrack_limit=10_000, size_limit=2**18)
 
 
 class _UnusableSchemaError(Exception):
@@ -30,10 +28,10 @@ def sanitize_schema(schema: Json | None) -> str | None:
     """As text, which keeps its order, with its references written out. None if it cannot be."""
     if not schema:
         return None
-    with suppress(_UnusableSchemaError, ValueError, LookupError, jsonschema_rs.ReferencingError):
+    with suppress(_UnusableSchemaError, ValueError, LookupError):
         own = {key: each for key, each in schema.items() if key not in _DEFINITION_KEYWORDS}
         whole = _inline_references(own, schema, count(), 0)
-        text = json.dumps({"$schema": "http://json-schema.org/draft-04/schema#"} | whole)
+        text = json.dumps(DRAFT_4 | whole)
         if len(text) <= MAX_SCHEMA_BYTES and text.count('"pattern') <= _MAX_PATTERNS:
             _validator(text)
             return text
@@ -46,21 +44,15 @@ def parse_schema(schema: str | None) -> Json:
 
 
 def schema_problems(schema: str | None, parameters: Json) -> Iterator[Problem]:
-    errors = _validator(schema).iter_errors(parameters) if schema else ()
-    for error in islice(errors, _MAX_PROBLEMS):
-        path, message = list(map(str, error.instance_path)), f"{sanitize_text(error.message, 300)}."
-        if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required):
-            path, message = [*path, error.kind.property], "This is required."
-        field = sanitize_text(".".join(["parameters", *path]), 200)
-        yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, field)
+    violations = _validator(schema).find_violations(parameters) if schema else ()
+    for violation in islice(violations, _MAX_PROBLEMS):
+        field = sanitize_text(".".join(["parameters", *violation.path]), 200)
+        yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, violation.message, field)
 
 
 @lru_cache(maxsize=8)
-def _validator(schema: str) -> jsonschema_rs.Validator:
-    """Its messages do not quote the value, which may be a password, since they are recorded."""
-    return jsonschema_rs.validator_for(
-        schema, offline=True, pattern_options=_REGEX_OPTIONS, mask="It"
-    )
+def _validator(schema: str) -> SchemaValidator:
+    return SchemaValidator(schema, untrusted=True)
 
 
 def _inline_references(node: Any, root: Json, values: Iterator[int], depth: int) -> Any:

@@ -20,6 +20,7 @@ ROW = {"uid": "Oak", "url": "https://a.io:8/x", "json": '{"a": {"b": [1, 2]}}', 
         ("{{ list .absent 1 | mustToRawJson }} {{ (fromJson .json).x | toJson }}", "[null,1] null"),
         ('{{ eq .absent "a" }} {{ ne (fromJson .json).x true }} {{ eq .x .y }}', "false true true"),
         ('{{ eq .uid .absent "Elm" "Oak" }} {{ ne 1 1 }} {{ .uid | eq "Oak" }}', "true false true"),
+        ("{{ eq nil .x }} {{ eq (list) nil }} {{ eq 1.5 1.5 }}", "true false true"),
         ('{{ if eq .e "" }}none{{ else }}some{{ end }} {{ ternary "a" "b" true }}', "none a"),
         ('{{ $x := add .n 2 }}{{ mul $x 2 | max 4 }} {{ printf "%05s" .uid }}', "10 00Oak"),
         (
@@ -30,6 +31,16 @@ ROW = {"uid": "Oak", "url": "https://a.io:8/x", "json": '{"a": {"b": [1, 2]}}', 
 )
 def test_what_go_and_sprig_would_give(source, text):
     assert SANDBOX.render([source], ROW) == [text]
+
+
+@pytest.mark.parametrize(
+    ("operands", "cause"),
+    [(".n 3", "incompatible"), ("1 true", "incompatible"), ("(list) (list)", "non-comparable")],
+)
+@pytest.mark.parametrize("function", ["eq", "ne"])
+def test_what_go_would_refuse_to_compare(function, operands, cause):
+    with pytest.raises(RefusedError, match=cause):
+        SANDBOX.render([f"{{{{ {function} {operands} }}}}"], ROW)
 
 
 def test_one_string_cannot_change_what_the_next_sees():

@@ -1,10 +1,11 @@
-"""Where gotpl treats a missing value otherwise than Go does."""
+"""Functions that replace gotpl's, where it treats a missing value otherwise than Go does."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from gotpl.runtime.sync_vm import _equal
-from gotpl.runtime.values import INVALID, UNTYPED_NIL
+from gotpl.funcs.sprig import hermetic_text_func_map
+
+_kind_of = hermetic_text_func_map()["kindOf"]
 
 
 def patched_functions(sprig: Mapping[str, Any]) -> dict[str, Any]:
@@ -13,31 +14,35 @@ def patched_functions(sprig: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _is_nil(value: object) -> bool:
-    return value is None or value is INVALID or value is UNTYPED_NIL
+    return bool(_kind_of(value) == "invalid")
 
 
 def _eq(first: object, second: object, *more: object) -> bool:
-    return any(
-        _is_nil(first) and _is_nil(each) if _is_nil(first) or _is_nil(each) else _equal(first, each)
-        for each in (second, *more)
-    )
+    return any(not _ne(first, other) for other in (second, *more))
 
 
 def _ne(first: object, second: object) -> bool:
-    return not _eq(first, second)
+    if _is_nil(first) or _is_nil(second):
+        return _is_nil(first) != _is_nil(second)
+    kinds = {_kind_of(first), _kind_of(second)}
+    if kinds <= {"map", "slice"}:
+        raise TypeError("non-comparable type")
+    if len(kinds) > 1:
+        raise TypeError("incompatible types for comparison")
+    return first != second
 
 
-def _wrap_json_encoder(write: Callable[[object], object]) -> Callable[[object], object]:
+def _wrap_json_encoder(encode: Callable[[object], object]) -> Callable[[object], object]:
     # A missing value that is piped in arrives as no argument at all.
-    def written(value: object = None) -> object:
-        return write(_nil_to_none(value))
+    def encode_with_nulls(value: object = None) -> object:
+        return encode(_nil_to_none(value))
 
-    return written
+    return encode_with_nulls
 
 
 def _nil_to_none(value: object) -> object:
     if isinstance(value, dict):
-        return {key: _nil_to_none(each) for key, each in value.items()}
+        return {key: _nil_to_none(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_nil_to_none(each) for each in value]
+        return [_nil_to_none(item) for item in value]
     return None if _is_nil(value) else value

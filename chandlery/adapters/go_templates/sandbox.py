@@ -15,7 +15,7 @@ from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.reasons import Reason
 from chandlery.contract.text import sanitize_text
 
-_TIMEOUT_MESSAGE = f"It takes more than {MAX_CPU_SECONDS} seconds to render."
+_TIMEOUT_MESSAGE = f"The template takes more than {MAX_CPU_SECONDS} seconds to render."
 _MAX_TIMEOUTS, _BLOCK_SECONDS = 3, 60
 
 
@@ -69,7 +69,9 @@ class TemplateSandbox:
                 if worker.wait() == -signal.SIGPROF:
                     self._timeout_counts[key] = self._timeout_counts.get(key, 0) + 1
                     raise refusal(Reason.RENDER_FAILED, _TIMEOUT_MESSAGE)
-        raise refusal(Reason.RENDER_FAILED, "The process that renders it ended without an answer.")
+        raise refusal(
+            Reason.RENDER_FAILED, "The process that renders templates ended without an answer."
+        )
 
 
 def _start_worker() -> "subprocess.Popen[str]":

@@ -75,7 +75,7 @@ def _render_one(source: str, variables: dict[str, str] | None) -> dict[str, str]
         text.encode()
     except Exception as error:
         starved = isinstance(error, MemoryError) or isinstance(error.__cause__, MemoryError)
-        return {"error": "It needs too much memory." if starved else str(error)[:1000]}
+        return {"error": "The template needs too much memory." if starved else str(error)[:1000]}
     return {"text": text}
 
 
@@ -85,7 +85,7 @@ def _render_all(sources: list[str], variables: dict[str, str] | None) -> list[di
     for source in sources:
         results.append(_render_one(source, variables))
         if (length := length + len(results[-1].get("text", ""))) > MAX_CHARACTERS:
-            results[-1] = {"error": f"It comes to more than {MAX_CHARACTERS:,} characters."}
+            results[-1] = {"error": f"The output comes to more than {MAX_CHARACTERS:,} characters."}
         if variables is not None and "error" in results[-1]:
             break
     return results

@@ -279,6 +279,7 @@ class ServerLogins:
 
     def block_tenants(self, engine: Engine) -> bool:
         EngineLayout(self._plane, engine).write_config(TENANTS_BLOCKED_FILE, TENANTS_BLOCKED_FILE)
+        # If the server does not answer now, the backup's job blocks them before it begins.
         self._sync_with_secrets(engine, {})
         return True
 

@@ -133,6 +133,6 @@ def _copy(stage, container):
     ]
     if container["command"][-1] == place:
         stage.bucket(endpoint, name).write(f"{folder}/dump", b"played")
-    elif not list(stage.bucket(endpoint, name).under(folder)):
+    elif not list(stage.bucket(endpoint, name).list_objects(folder)):
         return "directory not found"
     return None

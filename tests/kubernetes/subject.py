@@ -81,7 +81,9 @@ class Subject:
     def files(self, bucket=None):
         return [
             each.key
-            for each in (bucket or self.world.bucket).under(f"{PROJECT}/{self.name}-{self.uid}")
+            for each in (bucket or self.world.bucket).list_objects(
+                f"{PROJECT}/{self.name}-{self.uid}"
+            )
         ]
 
     def declare(self, **parameters):

@@ -119,7 +119,7 @@ def test_a_backup_restores_and_a_damaged_one_does_not(node, world, tmp_path):
         assert {each.partition("/")[0] for each in archive.getnames()} == {
             *("repos", "data", "app.ini", "gitea-db.sql")
         }
-    stored = list(world.bucket.under(dump.rpartition("/")[0]))
+    stored = list(world.bucket.list_objects(dump.rpartition("/")[0]))
     for name in ("forgejo.db", "dump.tar.gz"):
         [file] = [each for each in stored if each.key.endswith(folder + name)]
         world.bucket.write(file.key, bytes(file.size))

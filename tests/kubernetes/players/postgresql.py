@@ -74,7 +74,9 @@ def archive_of(stage, plugin):
 
 def archive_segment(stage, cluster):
     bucket, folder = archive_of(stage, cluster["spec"]["plugins"][0])
-    last = max((int(each.key[-11:-3], 16) for each in bucket.under(f"{folder}/wals")), default=0)
+    last = max(
+        (int(each.key[-11:-3], 16) for each in bucket.list_objects(f"{folder}/wals")), default=0
+    )
     name = f"0000000100000000{last + 1:08X}"
     bucket.write(f"{folder}/wals/{name[:16]}/{name}.gz", b"played")
     return name
@@ -93,7 +95,7 @@ def _has_data(stage, cluster):
             if each["name"] == recovery["source"]
         ]
         bucket, folder = archive_of(stage, source["plugin"])
-        assert list(bucket.under(f"{folder}/base/{recovery['recoveryTarget']['backupID']}"))
+        assert list(bucket.list_objects(f"{folder}/base/{recovery['recoveryTarget']['backupID']}"))
     return _run_job(stage, cluster, role, "Setting up primary")
 
 

@@ -269,7 +269,7 @@ def test_a_backup_is_of_one_moment_and_has_the_events_of_every_member(bench, tmp
             session.begin()
             for each in tables:
                 session.query(f"INSERT INTO {each} VALUES ({number})")
-            session.switch_to_new_data()
+            session.commit()
             dumping = dumping or pool.submit(bench.run, bench.site, "dump", tmp_path)
             number += 1
             time.sleep(0.005)

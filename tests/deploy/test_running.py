@@ -1,11 +1,9 @@
 """The processes as the chart runs them: under its ServiceAccounts, on PostgreSQL, two of each."""
 
-import os
 import re
 import signal
 import subprocess
 from contextlib import suppress
-from pathlib import Path
 from uuid import uuid4
 
 import psycopg
@@ -87,11 +85,8 @@ def lead(site, invitation):
 
 
 @pytest.fixture(scope="module")
-def equipped(site):
-    crds = os.environ.get("CHANDLERY_OPERATOR_CRDS")
-    if not (crds and Path(crds).is_dir()):
-        pytest.skip("Set CHANDLERY_OPERATOR_CRDS to a folder with the operators' CRDs.")
-    site.equip_for_postgresql(crds)
+def equipped(site, operator_crds):
+    site.equip_for_postgresql(operator_crds)
 
 
 def judged_service(site):

@@ -1,10 +1,13 @@
 """One real stack for the whole run, and the people who use it."""
 
+import os
+from pathlib import Path
+
 import pytest
 
 from tests.helpers import manifests
 from tests.helpers.broker import BROKER_NETWORKS
-from tests.helpers.stack import Stack, open_folder
+from tests.helpers.stack import CHECKOUT, Stack, open_folder
 
 
 @pytest.fixture(scope="session")
@@ -12,6 +15,15 @@ def stack(pytestconfig):
     with open_folder() as folder, Stack(folder, settings=BROKER_NETWORKS) as running:
         pytestconfig.shared_stack = running
         yield running.start("--demo")
+
+
+@pytest.fixture(scope="session")
+def operator_crds():
+    """The folder of the engine operators' CRDs."""
+    crds = Path(os.environ.get("CHANDLERY_OPERATOR_CRDS") or CHECKOUT / ".cache/operator-crds")
+    if not crds.is_dir():
+        pytest.skip(f"{crds} does not exist. scripts/fetch-crds downloads the operators' CRDs.")
+    return crds
 
 
 @pytest.fixture

@@ -1,6 +1,3 @@
-import os
-from pathlib import Path
-
 import pytest
 
 from chandlery.adapters.home import Home
@@ -39,10 +36,7 @@ _RBAC = "rbac.authorization.k8s.io"
 
 
 @pytest.fixture(scope="session")
-def operators_world():
-    crds = os.environ.get("CHANDLERY_OPERATOR_CRDS")
-    if not (crds and Path(crds).is_dir()):
-        pytest.skip("Set CHANDLERY_OPERATOR_CRDS to a folder with the operators' CRDs.")
+def operators_world(operator_crds):
     ensure_installed(control_plane.TOOLS)
     with (
         open_folder() as folder,
@@ -53,7 +47,7 @@ def operators_world():
         with minio.running_minio(folder, "backups", "another") as buckets:
             admin = plane.connect()
             kubectl = Kubectl(home.kubeconfig("admin"), folder / "cache")
-            kubectl("apply", "--server-side", "--recursive", "-f", crds)
+            kubectl("apply", "--server-side", "--recursive", "-f", operator_crds)
             install.apply_manifests(admin)
             plane.start_controllers()
             install.write_kubeconfigs(admin, home)

@@ -9,7 +9,9 @@ from chandlery.contract.meta import Json, Resource, utc_now
 
 
 class DryRunRepository(DesiredStateRepository):
-    """For a dry run. The API server judges each write in full, and stores nothing."""
+    """Sends each write as a dry run: the API server validates it in full, and stores nothing."""
+
+    _dry_run = True
 
     def __init__(self, cluster: Cluster, subject: str) -> None:
         super().__init__(cluster, subject)
@@ -20,25 +22,27 @@ class DryRunRepository(DesiredStateRepository):
         return self._results.get((kind, name))
 
     def create(self, resource: Resource) -> WriteResult:
-        judged = resource.manifest()
         try:
-            judged = self._cluster.create(judged, dry_run=True)
+            manifest = super().create(resource).manifest
         except AlreadyExistsError:
-            # The name is checked last, and its holder's deletion may have been only rehearsed.
+            # The name is checked last, and its holder's deletion may have been a dry run too.
             holder = (self.get_result(resource.API.kind, resource.name) or {}).get("metadata", {})
             if "deletionTimestamp" not in holder:
                 raise
-            judged["metadata"] |= {"uid": str(uuid4()), "creationTimestamp": utc_now().isoformat()}
-        return WriteResult("desired-state", "create", self._record_result(judged))
+            manifest = resource.manifest()
+            manifest["metadata"] |= {
+                "uid": str(uuid4()),
+                "creationTimestamp": utc_now().isoformat(),
+            }
+        return WriteResult("desired-state", "create", self._record_result(manifest))
 
     def edit(self, seen: Resource, changes: Json, unchanged: Collection[str] = ()) -> WriteResult:
         self._fetch_if_unchanged(seen, unchanged)
-        return WriteResult(
-            "desired-state", "patch", self._record_result(self.dry_run_edit(seen, changes))
-        )
+        edited = self._record_result(self.dry_run_edit(seen, changes))
+        return WriteResult("desired-state", "patch", edited)
 
     def delete(self, seen: Resource, *, if_unchanged: bool = False) -> WriteResult:
-        self._cluster.delete(seen.API, seen.name, seen.namespace, seen.uid, dry_run=True)
+        super().delete(seen, if_unchanged=if_unchanged)
         last = self.get_result(seen.API.kind, seen.name) or self.fetch(seen)
         going = self._record_result(last, deletionTimestamp=utc_now().isoformat())
         return WriteResult("desired-state", "delete", going)

@@ -22,11 +22,14 @@ class StaleObjectError(KubeError):
 class DesiredStateRepository:
     """Writes our kinds as one person, whom the API server checks like any other caller."""
 
+    _dry_run = False
+
     def __init__(self, cluster: Cluster, subject: str) -> None:
         self._cluster = cluster.impersonate(subject)
 
     def create(self, resource: Resource) -> WriteResult:
-        return WriteResult("desired-state", "create", self._cluster.create(resource.manifest()))
+        stored = self._cluster.create(resource.manifest(), dry_run=self._dry_run)
+        return WriteResult("desired-state", "create", stored)
 
     def dry_run_edit(self, seen: Resource, changes: Json) -> Json:
         """What `edit` would store. The API server judges it in full, and stores nothing."""
@@ -52,20 +55,23 @@ class DesiredStateRepository:
         raise ConflictError(f"{seen.name} keeps changing. Try again in a moment.")
 
     def delete(self, seen: Resource, *, if_unchanged: bool = False) -> WriteResult:
-        """With `exactly`, not even its status may have changed."""
+        """Deletes the object. With `if_unchanged`, not even its status may have changed."""
         version = seen.metadata.resource_version if if_unchanged else ""
-        answer = self._cluster.delete(seen.API, seen.name, seen.namespace, seen.uid, version)
+        answer = self._cluster.delete(
+            seen.API, seen.name, seen.namespace, seen.uid, version, dry_run=self._dry_run
+        )
         if answer["kind"] == "Status":
             return WriteResult("desired-state", "delete", seen.manifest(), gone=True)
         return WriteResult("desired-state", "delete", answer)
 
     def create_secret(self, namespace: str, name: str, values: Mapping[str, str]) -> WriteResult:
         """For one of our kinds to name. The result holds none of its values."""
-        stored = self._cluster.create(opaque_secret({"name": name, "namespace": namespace}, values))
+        secret = opaque_secret({"name": name, "namespace": namespace}, values)
+        stored = self._cluster.create(secret, dry_run=self._dry_run)
         return WriteResult("desired-state", "create", make_manifest(SECRET, stored["metadata"]))
 
     def delete_secret(self, namespace: str, name: str) -> WriteResult:
-        self._cluster.delete(SECRET, name, namespace)
+        self._cluster.delete(SECRET, name, namespace, dry_run=self._dry_run)
         named = make_manifest(SECRET, {"name": name, "namespace": namespace})
         return WriteResult("desired-state", "delete", named, gone=True)
 

@@ -29,6 +29,11 @@ def test_a_merge_patch_turns_one_document_into_the_other(before, after):
     assert merged(same_shape, build_merge_patch(same_shape, after)) == after
 
 
+def test_a_merge_patch_tells_one_from_true_and_ignores_the_order_of_keys():
+    assert build_merge_patch({"a": [{"b": 1}]}, {"a": [{"b": True}]}) == {"a": [{"b": True}]}
+    assert build_merge_patch({"a": [{"b": 1, "c": 2}]}, {"a": [{"c": 2, "b": 1}]}) == {}
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

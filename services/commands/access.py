@@ -88,7 +88,7 @@ def add_user(
             username=username,
             access=access,
         )
-        if any(each.spec.to_json() == spec.to_json() and not each.deleting for each in older):
+        if any(other.spec.to_json() == spec.to_json() and not other.deleting for other in older):
             return
         user = ServiceUser(
             metadata=_build_metadata(service, username, DatabaseUser, Binding), spec=spec
@@ -184,7 +184,7 @@ def add_policy(
             }
         )
         older = [row.resource for row in service_policies(service)]
-        if any(each.spec.to_json() == spec.to_json() for each in older):
+        if any(other.spec.to_json() == spec.to_json() and not other.deleting for other in older):
             return
         policy = ServiceCredentialPolicy(
             metadata=_build_metadata(service, what, CredentialPolicy), spec=spec

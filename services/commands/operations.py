@@ -194,6 +194,7 @@ def submit_operation(
             "why": request.reason,
         }
         if first := Operation.objects.filter(namespace=namespace, name=name).first():
+            entry.record_repeat(first.uid)
             return first
         check()
         annotations = {

@@ -177,7 +177,8 @@ def test_a_preset_from_publishing_to_withdrawal(console, operator, queues, name,
     }
 
     edit = opened(operator, "edit-preset", name)
-    done(edit(display_name="In Europe", param_region='"eu"', param_retention=""))
+    for _ in range(2):
+        done(edit(display_name="In Europe", param_region='"eu"', param_retention=""))
     spec = root.get(BrokerPreset.API, name)["spec"]
     assert (spec["displayName"], spec["parameters"]) == (
         "In Europe",

@@ -53,7 +53,7 @@ def edit(actor: Actor, namespace: str, name: str, settings: BrokerInput, seen: s
         secret = credentials.generate_secret_name(name) if given else broker.secret_name
         spec = build_broker_spec(settings, scope.project, secret, broker.spec)
         if spec == broker.spec:
-            entry.detail["repeated"] = True
+            entry.record_repeat(broker.uid)
             return
         writes.check_version(broker, seen)
         replaced = {"credentials": "replaced"} if given else {}

@@ -57,8 +57,10 @@ def edit(actor: Actor, name: str, contents: PresetInput, seen: str) -> None:
             )
         )
         spec = _build_spec(plan, contents)
-        if spec != preset.spec:
-            writes.check_version(preset, seen)
+        if spec == preset.spec:
+            entry.record_repeat(preset.uid)
+            return
+        writes.check_version(preset, seen)
         entry.record_change(preset.spec.to_json(), spec.to_json())
         writes.replace_spec(actor, entry, preset, spec.to_json())
 

@@ -56,7 +56,7 @@ def edit(actor: Actor, namespace: str, name: str, settings: RegistryInput, seen:
     with _audited_change(actor, namespace, name, "registry.edit") as (project, registry, entry):
         wanted = build_desired_registry(settings, project, name, registry)
         if wanted.spec == registry.spec:
-            entry.detail["repeated"] = True
+            entry.record_repeat(registry.uid)
             return
         writes.check_version(registry, seen)
         _check_existing_secret(actor, namespace, settings)

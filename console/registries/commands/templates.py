@@ -43,7 +43,7 @@ def edit(actor: Actor, namespace: str, name: str, text: str, seen: str) -> None:
         entry.uid, template = row.uid, row.resource
         wanted = parse_template_yaml(text, namespace, template.spec.registry_id, name)
         if not (changes := build_merge_patch(_editable_fields(template), _editable_fields(wanted))):
-            entry.detail["repeated"] = True
+            entry.record_repeat(template.uid)
             return
         writes.check_version(template, seen, manifest_version(row.manifest))
         entry.record_change(_audit_fields(template), _audit_fields(wanted))

@@ -45,17 +45,20 @@ def make_folder(path: Path, mode: int = 0o700, owner: SystemAccount | None = Non
 
 def write_private(path: Path, text: str, owner: SystemAccount | None = None) -> bool:
     """Replaces the file in one step, with mode 0600. Returns whether its text changed."""
-    if path.exists() and path.read_text("utf-8") == text:
+    content = text.encode()
+    if path.exists() and path.read_bytes() == content:
         return False
-    with tempfile.NamedTemporaryFile(
-        "w", encoding="utf-8", dir=path.parent, prefix=".", delete=False
-    ) as draft:
-        draft.write(text)
-        draft.flush()
-        if owner:
-            os.fchown(draft.fileno(), owner.uid, owner.gid)
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            if owner:
+                os.fchown(descriptor, owner.uid, owner.gid)
+            os.fsync(descriptor)
+        Path(temporary).replace(path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
     return True
 
 

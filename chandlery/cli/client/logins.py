@@ -51,9 +51,8 @@ def load_login() -> ConsoleLogin | None:
 def save_login(login: ConsoleLogin) -> None:
     path = login_file()
     make_folder(path.parent)
-    # One that was edited may not even be text.
-    path.unlink(missing_ok=True)
     write_private(path, json.dumps(asdict(login), indent=2) + "\n")
+    path.chmod(0o600)  # A file with the same text is not replaced.
 
 
 def current_login() -> ConsoleLogin:

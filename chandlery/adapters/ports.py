@@ -5,6 +5,7 @@ import socket
 from itertools import chain
 
 from chandlery.adapters.home import Home
+from chandlery.contract.errors import ChandleryError
 
 LOOPBACK = "127.0.0.1"
 # Below Linux's ephemeral range, where any outgoing connection could take a kept port.
@@ -36,7 +37,12 @@ def persistent_port(home: Home, name: str) -> int:
             # One run from a random start: scattered ports would often hit a stopped home's.
             last = facts.get(_LAST_PORT_KEY) or secrets.choice(_PORT_RANGE)
             candidates = chain(range(last + 1, _PORT_RANGE.stop), _PORT_RANGE)
-            found = next(port for port in candidates if port not in taken and is_port_free(port))
+            free = (port for port in candidates if port not in taken and is_port_free(port))
+            if (found := next(free, None)) is None:
+                raise ChandleryError(
+                    f"No port from {_PORT_RANGE[0]} to {_PORT_RANGE[-1]} is free for {name}."
+                    " Delete a service, or stop another program that listens there."
+                )
             facts[_KEY_PREFIX + name] = facts[_LAST_PORT_KEY] = found
         return int(facts[_KEY_PREFIX + name])
 

@@ -12,3 +12,9 @@ def test_every_change_and_warning_is_printed(served, run, command):
     printed = run("approvals", command, "acme-shop/orders").stdout
     for expected in ("2 GiB → 32 GiB", "orders-3 is starting", "over its budget of 16 GiB"):
         assert expected in printed
+
+
+def test_consent_is_refused_when_no_time_was_proposed(served, run):
+    resize(served, "orders")
+    done = run("consent", "orders", "--project", "acme-shop")
+    assert (done.exit_code, "No provider has proposed a time" in done.stderr) == (6, True)

@@ -94,7 +94,7 @@ def consent(
     here = resolve_project(project)
     found = here.api.get(here.path("operations", operation))
     if not found["runAt"]:
-        raise CliError(ExitCode.FAILED, f"No provider has proposed a time for “{found['title']}”.")
+        raise CliError(ExitCode.REFUSED, f"No provider has proposed a time for “{found['title']}”.")
     body = {"runAt": _parse_time(at, "--at") if at else found["runAt"]}
     path = here.path("operations", operation, "consent")
     agreed = here.api.send("POST", path, body, etag=found["etag"], dry_run=dry_run)

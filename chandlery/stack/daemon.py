@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from datetime import datetime
 import psutil
 
 from chandlery.adapters.home import Home
+from chandlery.adapters.polling import poll_until
 from chandlery.adapters.supervisor import Program, Supervisor, SupervisorUnavailableError
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import utc_now
@@ -32,19 +32,21 @@ class SupervisorDaemon:
 
     def wait_until(self, ready: Callable[[], object], *programs: str) -> None:
         """Fails as soon as one of the `programs` on which `ready` depends is seen to crash."""
-        deadline = time.monotonic() + _START_TIMEOUT_SECONDS
-        while not ready():
+
+        def is_ready() -> bool:
+            if ready():
+                return True
             self.check_alive()
             with suppress(SupervisorUnavailableError):
                 states = self.supervisor.states()
                 for name in programs:
                     if name in states and (states[name].is_crashing or states[name].has_ended):
                         raise self._program_error(name, "stopped")
-            if time.monotonic() > deadline:
-                raise self._program_error(
-                    programs[0], f"was not ready after {_START_TIMEOUT_SECONDS} s"
-                )
-            time.sleep(0.1)
+            return False
+
+        if not poll_until(is_ready, _START_TIMEOUT_SECONDS):
+            late = f"was not ready after {_START_TIMEOUT_SECONDS} s"
+            raise self._program_error(programs[0], late)
 
     def check_alive(self) -> None:
         if self.process.poll() is not None:
@@ -100,9 +102,7 @@ def stop(home: Home) -> None:
             for process in _session_processes(*session):
                 with suppress(psutil.NoSuchProcess):
                     signal(process)
-            deadline = time.monotonic() + _STOP_TIMEOUT_SECONDS
-            while _session_processes(*session) and time.monotonic() < deadline:
-                time.sleep(0.1)
+            poll_until(lambda: not _session_processes(*session), _STOP_TIMEOUT_SECONDS)
     clear_session(home)
 
 

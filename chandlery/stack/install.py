@@ -1,7 +1,6 @@
 """Puts `deploy/` into a cluster, and gives the console and the controller their identities."""
 
 import re
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -16,6 +15,7 @@ from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.direct_writer import TOKEN_LIFETIME_SECONDS
 from chandlery.adapters.kustomize import render_catalog
 from chandlery.adapters.package_data import DEPLOY_DIR, EMBEDDED_CLUSTER, SHIPPED_CATALOG_DIR
+from chandlery.adapters.polling import poll_until
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import KINDS, ServiceDataPlane
 from chandlery.contract.meta import ApiType, Json
@@ -97,7 +97,7 @@ def write_kubeconfigs(admin: Cluster, home: Home) -> None:
 
 
 def wait_for_admission_policies(home: Home) -> None:
-    """Policies take a moment to bite. Nobody is let in before they are seen to."""
+    """Waits until the policies are enforced, which takes a moment after they are applied."""
     console = Cluster(home.kubeconfig("console"))
 
     def refuses() -> bool:
@@ -121,8 +121,5 @@ def _is_served(admin: Cluster, api: ApiType) -> bool:
 
 
 def _wait_until(done: Callable[[], bool], what: str) -> None:
-    deadline = time.monotonic() + _WAIT_TIMEOUT_SECONDS
-    while not done():
-        if time.monotonic() > deadline:
-            raise ChandleryError(f"The cluster did not {what} within {_WAIT_TIMEOUT_SECONDS} s.")
-        time.sleep(0.1)
+    if not poll_until(done, _WAIT_TIMEOUT_SECONDS):
+        raise ChandleryError(f"The cluster did not {what} within {_WAIT_TIMEOUT_SECONDS} s.")

@@ -1,5 +1,6 @@
 """What a plan offers a project, also before it is published."""
 
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from chandlery.adapters.kube.cluster import Cluster
@@ -13,7 +14,7 @@ from chandlery.contract.kinds import (
     ServiceOffering,
 )
 from chandlery.contract.kinds.offering import OfferingStatus
-from chandlery.contract.meta import Resource
+from chandlery.contract.meta import ApiType, Json, Resource
 from chandlery.contract.rules.offerings import build_offering_status
 from chandlery.contract.rules.placement import CatalogSnapshot, plan_problem
 
@@ -24,21 +25,25 @@ def get_offering_status(cluster: Cluster, project: str, name: str) -> OfferingSt
     if found := cluster.find(ServiceOffering.API, name, project):
         return ServiceOffering.parse(found).status
     try:
-        plans = _list_by_name(cluster, ManagedServicePlan)
+        catalog = build_catalog_snapshot(cluster.items)
     except ForbiddenError:  # Only providers see the catalog itself.
         return None
-    if name not in plans:
+    if (plan := catalog.plans.get(name)) is None:
         return None
-    catalog = CatalogSnapshot(
-        _list_by_name(cluster, ManagedServiceClass),
-        plans,
-        frozenset(_list_by_name(cluster, ConnectivityClass)),
-        list(_list_by_name(cluster, ServiceDataPlane).values()),
-    )
-    if problem := plan_problem(plans[name].spec, catalog):
+    if problem := plan_problem(plan.spec, catalog):
         raise ChandleryError(f"{name} cannot be used. {problem.message}")
-    return build_offering_status(plans[name], project, catalog)
+    return build_offering_status(plan, project, catalog)
 
 
-def _list_by_name(cluster: Cluster, kind: type[_Kind]) -> dict[str, _Kind]:
-    return {each.name: each for each in map(kind.parse, cluster.items(kind.API))}
+def build_catalog_snapshot(list_objects: Callable[[ApiType], Iterable[Json]]) -> CatalogSnapshot:
+    """Parses the catalog's objects. Of two with one kind and name, the later counts."""
+
+    def by_name(kind: type[_Kind]) -> dict[str, _Kind]:
+        return {resource.name: resource for resource in map(kind.parse, list_objects(kind.API))}
+
+    return CatalogSnapshot(
+        classes=by_name(ManagedServiceClass),
+        plans=by_name(ManagedServicePlan),
+        connectivity=frozenset(by_name(ConnectivityClass)),
+        planes=list(by_name(ServiceDataPlane).values()),
+    )

@@ -1,20 +1,15 @@
 """Says in words what tenants could no longer create once a catalog is applied."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterator
 
+from chandlery.cli.catalog.offering import build_catalog_snapshot
 from chandlery.contract.kinds import (
-    ConnectivityClass,
-    ManagedServiceClass,
     ManagedServicePlan,
-    ServiceDataPlane,
 )
-from chandlery.contract.meta import Json, Resource
+from chandlery.contract.meta import Json
 from chandlery.contract.rules.placement import CatalogSnapshot, plan_problem
 from chandlery.contract.rules.planes import plan_incompatibilities
-
-R = TypeVar("R", bound=Resource)
 
 
 def describe_withdrawn_offers(
@@ -71,20 +66,11 @@ def _unavailable_reason(plan: ManagedServicePlan, catalog: CatalogSnapshot) -> s
 
 
 def _build_catalog(objects: list[Json]) -> CatalogSnapshot:
-    """Of two objects with one kind and name, the later counts."""
-    planes = list(_parse_by_name(ServiceDataPlane, objects).values())
-    for plane in planes:
+    catalog = build_catalog_snapshot(
+        lambda api: (manifest for manifest in objects if manifest["kind"] == api.kind)
+    )
+    for plane in catalog.planes:
         # A dry run keeps the old status, from which the controller would drop these families.
         bundles = plane.status.bundles
-        plane.status.bundles = [each for each in bundles if each.family in plane.spec.families]
-    return CatalogSnapshot(
-        classes=_parse_by_name(ManagedServiceClass, objects),
-        plans=_parse_by_name(ManagedServicePlan, objects),
-        connectivity=frozenset(_parse_by_name(ConnectivityClass, objects)),
-        planes=planes,
-    )
-
-
-def _parse_by_name(kind: type[R], objects: Iterable[Json]) -> dict[str, R]:
-    of_kind = (kind.parse(each) for each in objects if each["kind"] == kind.API.kind)
-    return {each.name: each for each in of_kind}
+        plane.status.bundles = [found for found in bundles if found.family in plane.spec.families]
+    return catalog

@@ -7,7 +7,7 @@ import typer
 
 from chandlery.cli.client.api import ApiClient
 from chandlery.cli.client.errors import CliError
-from chandlery.cli.client.formatters import operation_name
+from chandlery.cli.client.formatters import operation_name, qualified_name
 from chandlery.cli.client.logins import current_login
 from chandlery.cli.client.projects import ProjectClient, get_names, resolve_project
 
@@ -61,4 +61,4 @@ def complete_operations(api: ApiClient, context: typer.Context) -> Iterable[str]
 
 @_completer
 def complete_requests(api: ApiClient, context: typer.Context) -> list[str]:
-    return [f"{each['project']}/{each['name']}" for each in api.list_all("approvals")]
+    return list(map(qualified_name, api.list_all("approvals")))

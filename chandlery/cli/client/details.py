@@ -1,6 +1,5 @@
 """One plan, service or operation, laid out for people."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import groupby
 
@@ -16,6 +15,7 @@ from chandlery.cli.client.formatters import (
     format_service_size,
     format_window,
     operation_name,
+    qualified_name,
 )
 from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.parameters import (
@@ -24,7 +24,7 @@ from chandlery.cli.client.parameters import (
     format_value,
     list_parameters,
 )
-from chandlery.cli.client.projects import is_retained
+from chandlery.cli.client.projects import find_deletion_refusal, is_retained
 from chandlery.cli.client.terminal import (
     Cell,
     print_fields,
@@ -90,19 +90,21 @@ def _describe_parameter(parameter: SchemaParameter) -> Text:
 
 def show_service(service: Json) -> None:
     print_line(safe_text(service["name"], "bold"), "  ", colourize(service["state"]))
-    kept = is_retained(service)
+    retained, refusal = is_retained(service), find_deletion_refusal(service)
     protected = ", protected" if service["deletionProtection"] else ""
     print_fields(
         ("Status", service["message"]),
-        *(("Delete refused", each) for each in _condition_messages(service, "DeletionRefused")),
+        ("Delete refused", safe_text(refusal["message"], "yellow") if refusal else None),
         ("Engine", service["engine"]),
         ("Plan", service["plan"]),
         ("Project", service["project"]),
         ("Size", format_service_size(service)),
         ("Price", format_monthly_price(service["monthlyEstimate"])),
         ("Maintenance", format_window(service["maintenanceWindow"])),
-        ("UID", service["uid"]) if kept else ("On delete", service["deletionPolicy"] + protected),
-        ("Retained" if kept else "Created", format_relative_time(service["createdAt"])),
+        ("UID", service["uid"])
+        if retained
+        else ("On delete", service["deletionPolicy"] + protected),
+        ("Retained" if retained else "Created", format_relative_time(service["createdAt"])),
     )
 
 
@@ -118,12 +120,11 @@ def show_connection(connection: Json) -> None:
 
 
 def show_operation(operation: Json) -> None:
-    place = f"  {operation['project']}/{operation['name']}"
     print_line(
         safe_text(operation["title"], "bold"),
         "  ",
         colourize(operation["state"]),
-        safe_text(place, "dim"),
+        safe_text(f"  {qualified_name(operation)}", "dim"),
     )
     decision = operation["decision"]
     print_fields(
@@ -191,9 +192,3 @@ def _format_check(check: Json) -> Text:
 def _format_operations(plan: Json, *, approved: bool) -> str:
     chosen = (each for each in plan["operations"] if each["needsApproval"] is approved)
     return ", ".join(map(operation_name, chosen))
-
-
-def _condition_messages(service: Json, condition: str) -> Iterator[Text]:
-    for each in service["conditions"]:
-        if (each["type"], each["status"]) == (condition, "True"):
-            yield safe_text(each["message"], "yellow")

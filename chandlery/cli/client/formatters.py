@@ -90,6 +90,10 @@ def operation_name(offered: Json) -> str:
     return to_kebab_case(offered["kind"] or offered["type"])
 
 
+def qualified_name(operation: Json) -> str:
+    return f"{operation['project']}/{operation['name']}"
+
+
 def options_for_path(address: str) -> dict[str, str]:
     """Returns the option for each field. A restore's sizes are typed as the API names them."""
     restoring = address.partition("?")[0].endswith("/restore")

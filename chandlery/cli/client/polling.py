@@ -8,7 +8,7 @@ from rich.text import Text
 from chandlery.cli.client.errors import CliError, ExitCode
 from chandlery.cli.client.formatters import colourize
 from chandlery.cli.client.json_input import Json
-from chandlery.cli.client.projects import ProjectClient, path_identifier
+from chandlery.cli.client.projects import ProjectClient, find_deletion_refusal, path_identifier
 from chandlery.cli.client.terminal import get_console, safe_text
 
 _MIN_POLL_SECONDS, _MAX_POLL_SECONDS = 0.25, 3.0
@@ -63,11 +63,11 @@ def wait_until_deleted(
     project: ProjectClient, before: Json, accepted: Json, seconds: float
 ) -> None:
     """`before` is the service as it was before the request: it may carry an earlier refusal."""
-    earlier, was_deleting = _deletion_refusal(before), accepted["state"] == "Deleting"
+    earlier, was_deleting = find_deletion_refusal(before), accepted["state"] == "Deleting"
 
     def ended(now: Json) -> bool:
         nonlocal earlier
-        refusal = _deletion_refusal(now)
+        refusal = find_deletion_refusal(now)
         if refusal and (refusal != earlier or (was_deleting and now["state"] != "Deleting")):
             message = f"{now['name']} was not deleted. {refusal['message']}"
             raise CliError(ExitCode.FAILED, message, refusal["type"])
@@ -75,11 +75,6 @@ def wait_until_deleted(
         return False
 
     _poll(project, "services", accepted, ended, seconds)
-
-
-def _deletion_refusal(service: Json) -> Json | None:
-    holding = (each for each in service["conditions"] if each["status"] == "True")
-    return next((each for each in holding if each["type"] == "DeletionRefused"), None)
 
 
 def _is_credential_delivered(project: ProjectClient, name: str, only: str = "") -> bool:

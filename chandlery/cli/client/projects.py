@@ -85,6 +85,12 @@ def resolve_project(named: str | None, api: ApiClient | None = None) -> ProjectC
     return ProjectClient(api, theirs[0])
 
 
+def find_deletion_refusal(service: Json) -> Json | None:
+    """Returns the condition that says why the service was not deleted, if it holds."""
+    holding = (condition for condition in service["conditions"] if condition["status"] == "True")
+    return next((found for found in holding if found["type"] == "DeletionRefused"), None)
+
+
 def is_retained(service: Json) -> bool:
     return bool(service["phase"] == "Retained")
 

@@ -5,7 +5,7 @@ import typer
 from chandlery.cli.client import completion, details, options
 from chandlery.cli.client.api import ApiClient, build_path
 from chandlery.cli.client.errors import CliError, ExitCode
-from chandlery.cli.client.formatters import colourize, format_relative_time
+from chandlery.cli.client.formatters import colourize, format_relative_time, qualified_name
 from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.logins import current_login
 from chandlery.cli.client.polling import wait_until_finished
@@ -98,10 +98,6 @@ def reject(
     api = ApiClient(current_login())
     decided = _send_decision(api, find_request(api, request), "reject", {"note": note}, dry_run)
     print_result(decided, output, lambda: None)
-
-
-def qualified_name(operation: Json) -> str:
-    return f"{operation['project']}/{operation['name']}"
 
 
 def find_request(api: ApiClient, request: str, listed_in: str = "approvals") -> Json:

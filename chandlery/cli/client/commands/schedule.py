@@ -7,9 +7,9 @@ import typer
 
 from chandlery.cli.client import details, options
 from chandlery.cli.client.api import ApiClient, build_path
-from chandlery.cli.client.commands.approvals import RequestArgument, find_request, qualified_name
+from chandlery.cli.client.commands.approvals import RequestArgument, find_request
 from chandlery.cli.client.errors import CliError, ExitCode
-from chandlery.cli.client.formatters import colourize, format_absolute_time
+from chandlery.cli.client.formatters import colourize, format_absolute_time, qualified_name
 from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.logins import current_login
 from chandlery.cli.client.projects import resolve_project

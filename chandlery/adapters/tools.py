@@ -1,6 +1,5 @@
 """Programs from conda-forge, fetched on first need and shared between homes."""
 
-import asyncio
 import os
 import re
 import shutil
@@ -13,14 +12,12 @@ from itertools import chain
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock
 from pydantic import TypeAdapter
 
 from chandlery.adapters.files import read_last_line
 from chandlery.adapters.home import folder_from_environment
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.names import digest
-from chandlery.contract.quantities import format_bytes
 
 
 class DownloadError(ChandleryError):
@@ -72,7 +69,8 @@ class Toolset:
 
     def fetch_command(self) -> list[str]:
         """Fetches in a process of its own, which can be polled, or interrupted at any moment."""
-        return [sys.executable, "-m", __name__, TypeAdapter(Toolset).dump_json(self).decode()]
+        wanted = TypeAdapter(Toolset).dump_json(self).decode()
+        return [sys.executable, "-m", "chandlery.adapters.tool_downloader", wanted]
 
 
 ETCD = Toolset("etcd", ("etcd==3.4.16",))
@@ -95,69 +93,6 @@ def ensure_installed(toolsets: Iterable[Toolset]) -> None:
             raise DownloadError(done.stdout.strip() or silent)
 
 
-def _fetch(tools: Toolset) -> None:
-    # Engines may run as another user, who must be able to read their programs.
-    os.umask(0o022)
-    tools.prefix.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{tools.prefix}.lock"):
-        if tools.is_installed:
-            return
-        shutil.rmtree(tools.prefix, ignore_errors=True)
-        try:
-            asyncio.run(_install_packages(tools))
-            _install_wheels(tools)
-            _apply_additions(tools)
-        except BaseException:
-            shutil.rmtree(tools.prefix, ignore_errors=True)
-            raise
-        finally:
-            tools.progress_file.unlink(missing_ok=True)
-        (tools.prefix / ".complete").touch()
-
-
-async def _install_packages(tools: Toolset) -> None:
-    import rattler  # Large, and needed only here.
-
-    downloads = tools.prefix.parent / "downloads"
-    records = await rattler.solve(
-        [os.environ.get("CHANDLERY_CONDA_CHANNEL", "conda-forge")],
-        tools.packages,
-        gateway=rattler.Gateway(cache_dir=downloads / "index"),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    installing = asyncio.ensure_future(
-        rattler.install(
-            records, tools.prefix, downloads / "packages", show_progress=sys.stderr.isatty()
-        )
-    )
-    while not installing.done():
-        # Each package is recorded there once it has been fetched and unpacked.
-        done = len(list(tools.prefix.glob("conda-meta/*.json")))
-        size = format_bytes(sum(each.size or 0 for each in records))
-        with tools.progress_file.open("a") as file:
-            print(f"{done} of {len(records)} packages, {size} in all", file=file)
-        await asyncio.wait([installing], timeout=0.5)
-    installing.result()
-
-
-def _install_wheels(tools: Toolset) -> None:
-    if not tools.wheels:
-        return
-    python = str(tools.program("python"))
-    command = [python, "-I", "-m", "pip", "install", "--quiet", *tools.wheels]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise DownloadError(done.stderr.strip().rpartition("\n")[2])
-
-
-def _apply_additions(tools: Toolset) -> None:
-    for name, line in tools.additions:
-        file = tools.prefix / name
-        text = file.read_text("utf-8")
-        file.unlink()  # It is a link to the package cache's copy.
-        file.write_text(f"{text}\n{line}\n", "utf-8")
-
-
 def find_system_program(name: str) -> Path | None:
     """For what conda-forge lacks. Servers are often installed outside a user's PATH."""
     found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
@@ -174,19 +109,3 @@ def _cached_program_version(program: Path, changed_at: float) -> str:
     said = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
     found = re.search(r"\s([0-9]+(\.[0-9]+)+)", said.stdout)
     return found[1] if found else "0"
-
-
-def _main(wanted: Toolset) -> int:
-    try:
-        _fetch(wanted)
-    except KeyboardInterrupt:
-        return 130
-    except Exception as error:
-        print(f"Could not download {wanted.name}: {' '.join(str(error).split())[:250]}", flush=True)
-        return 1
-    return 0
-
-
-if __name__ == "__main__":
-    # Skips Python's shutdown, during which rattler's native threads would still be running.
-    os._exit(_main(TypeAdapter(Toolset).validate_json(sys.argv[1])))

@@ -2,9 +2,9 @@ import sys
 
 import pytest
 
-from chandlery.cli.catalog import support_matrix
 from chandlery.contract.errors import ChandleryError
 from chandlery.controller.families.registry import blueprints_for_driver, import_marker_module
+from scripts import support_matrix
 from tests.helpers.stack import CHECKOUT
 
 

@@ -29,13 +29,13 @@ class Etcd:
     def _peer_url(self) -> str:
         return f"https://{LOOPBACK}:{persistent_port(self.home, f'{self.name}-peer')}"
 
-    def keys(self, holder: str = "client") -> pki.KeyFiles:
+    def key_files(self, holder: str = "client") -> pki.KeyFiles:
         return pki.ensure_key_files(
             self.home.traversable_folder(self.name), holder, owner=self.user
         )
 
     def program(self) -> Program:
-        keys, url, peer_url = self.keys("server"), f"https://{self.address}", self._peer_url
+        keys, url, peer_url = self.key_files("server"), f"https://{self.address}", self._peer_url
         flags: dict[str, object] = {
             "name": self.name,
             "data-dir": make_folder(self.home.root / self.name / "data", owner=self.user),
@@ -73,7 +73,7 @@ class Etcd:
         )
 
     def _request_succeeds(self, method: str, path: str, body: dict[str, str] | None = None) -> bool:
-        keys = self.keys()
+        keys = self.key_files()
         context = ssl.create_default_context(cafile=keys.ca)
         context.load_cert_chain(keys.certificate, keys.key)
         try:

@@ -31,7 +31,7 @@ class ApiServer:
 
     def program(self) -> Program:
         etcd = Etcd(self.home, "etcd")
-        name, store = "kube-apiserver", etcd.keys()
+        name, store = "kube-apiserver", etcd.key_files()
         serving, signing = (
             pki.ensure_key_files(self._folder, each) for each in (name, "service-accounts")
         )
@@ -64,7 +64,7 @@ class ApiServer:
             name, [KUBERNETES.program(name), *long_flags(flags)], ProgramStage.CONTROL_PLANE
         )
 
-    def admin(self) -> Cluster:
+    def connect_as_admin(self) -> Cluster:
         return Cluster(self._write_admin_kubeconfig("admin", self.home.kubeconfig("admin")))
 
     def controller_manager_program(self) -> Program:
@@ -109,7 +109,7 @@ class ControlPlane:
 
     def connect(self) -> Cluster:
         """Waits for the API server, and returns the administrator's connection."""
-        cluster = ApiServer(self.home).admin()
+        cluster = ApiServer(self.home).connect_as_admin()
         self.daemon.wait_until(cluster.is_ready, "kube-apiserver", "etcd")
         return cluster
 

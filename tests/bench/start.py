@@ -39,7 +39,10 @@ def measure(runs):
 
 def _bare_seconds(home):
     etcd, api_server = Etcd(home, "etcd"), control_plane.ApiServer(home)
-    parts = [(etcd.program(), etcd.is_healthy), (api_server.program(), api_server.admin().is_ready)]
+    parts = [
+        (etcd.program(), etcd.is_healthy),
+        (api_server.program(), api_server.connect_as_admin().is_ready),
+    ]
     with ExitStack() as running:
         began = time.perf_counter()
         for program, ready in parts:

@@ -53,9 +53,9 @@ def test_mysql_and_mariadb(family):
         assert "more than 1 row" in cause(asked, table="partial", columns=["id"])
         assert "Access denied" in cause(asked, password="wrong")
         assert "private address" in cause(asked, allowed_networks=[])
-        verified = replace(asked, tls="VerifyFull", authority=server.authority.certificate)
+        verified = replace(asked, tls="VerifyFull", ca_certificate=server.authority.certificate)
         assert read_table(verified) == rows
-        assert "certificate" in cause(verified, authority=pki.create_ca("other").certificate)
+        assert "certificate" in cause(verified, ca_certificate=pki.create_ca("other").certificate)
 
 
 def test_postgresql():
@@ -85,4 +85,4 @@ def test_postgresql():
 def test_a_server_that_says_nothing_is_given_up_on():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         asked = query("127.0.0.1", silent.getsockname()[1], "a", "b", "c")
-        assert "did not give the table within" in cause(asked, seconds=1)
+        assert "did not give the table within" in cause(asked, timeout_seconds=1)

@@ -17,6 +17,6 @@ class TableQuery:
     table: str
     columns: list[str]
     tls: str
-    authority: str
+    ca_certificate: str
     allowed_networks: list[str]
-    seconds: float = TIMEOUT_SECONDS
+    timeout_seconds: float = TIMEOUT_SECONDS

@@ -20,12 +20,13 @@ def read_table(query: TableQuery) -> list[list[str]]:
             input=json.dumps(asdict(query)).encode(),
             capture_output=True,
             env=environment,
-            timeout=query.seconds,
+            timeout=query.timeout_seconds,
             check=True,
         )
         answer = json.loads(done.stdout)
     except subprocess.TimeoutExpired:
-        answer = {"error": f"{query.host} did not give the table within {query.seconds:g} seconds."}
+        limit = f"{query.timeout_seconds:g} seconds"
+        answer = {"error": f"{query.host} did not give the table within {limit}."}
     except subprocess.CalledProcessError:
         answer = {"error": f"What {query.host} sent could not be read."}
     if "error" in answer:

@@ -32,7 +32,7 @@ def _read_mysql(query: TableQuery) -> Iterator[Record]:
 
     trust = None
     if query.tls in ("Required", "VerifyFull"):
-        trust = ssl.create_default_context(cadata=query.authority or None)
+        trust = ssl.create_default_context(cadata=query.ca_certificate or None)
     if trust and query.tls == "Required":
         trust.check_hostname, trust.verify_mode = False, ssl.CERT_NONE
     connection = pymysql.Connection(
@@ -82,8 +82,8 @@ def _read_postgresql(query: TableQuery) -> Iterator[Record]:
     with tempfile.TemporaryDirectory() as folder:
         # Paths of its own for all that libpq would otherwise take from our user's home.
         authority, nothing = Path(folder, "authority"), str(Path(folder, "nothing"))
-        authority.write_text(query.authority)
-        roots = str(authority) if query.authority else ssl.get_default_verify_paths().cafile
+        authority.write_text(query.ca_certificate)
+        roots = str(authority) if query.ca_certificate else ssl.get_default_verify_paths().cafile
         try:
             with psycopg.connect(
                 host=query.host,
@@ -125,7 +125,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
     query = TableQuery(**json.load(sys.stdin))
     # In case the controller is no longer there to end it.
-    signal.alarm(int(query.seconds) + 5)
+    signal.alarm(int(query.timeout_seconds) + 5)
     try:
         read = _read_postgresql if query.postgresql else _read_mysql
         answer: object = {"rows": _collect_rows(read(query))}

@@ -64,7 +64,7 @@ def show_plan(plan: Json) -> None:
             + [str(each[key]) for key in ("default", "min", "max")]
             for each in plan["sizes"]
         )
-        print_table(("Option", "Default", "Least", "Most"), rows, indent=2)
+        print_table(("Option", "Default", "Min", "Max"), rows, indent=2)
     show_parameters(plan["parameters"], "--set KEY=VALUE, or --set GROUP.KEY=VALUE")
 
 

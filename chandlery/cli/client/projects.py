@@ -34,7 +34,7 @@ class ProjectClient:
                 "project of yours", self.name, get_names(self.api.me["projects"])
             ) from failure
 
-    def service(self, name: str) -> Json:
+    def get_service(self, name: str) -> Json:
         """Returns the service of that name, or else the engine that was kept under it."""
         if found := self.find_service(name):
             return found
@@ -43,7 +43,7 @@ class ProjectClient:
         if len(kept) > 1:
             uids = ", ".join(each["uid"] for each in kept)
             raise CliError(
-                ExitCode.USAGE, f"Several kept engines are named {name}. Give a UID: {uids}."
+                ExitCode.USAGE, f"Several retained engines are named {name}. Give a UID: {uids}."
             )
         if not kept:
             raise not_found_error(f"service in {self.name}", name, get_names(listed))
@@ -57,14 +57,14 @@ class ProjectClient:
                 raise
         return None
 
-    def managed_service(self, name: str) -> Json:
-        if is_retained(service := self.service(name)):
+    def get_managed_service(self, name: str) -> Json:
+        if is_retained(service := self.get_service(name)):
             raise CliError(
                 ExitCode.NOT_FOUND, f"{name} is no longer a service. {service['message']}"
             )
         return service
 
-    def plan(self, name: str) -> Json:
+    def get_plan(self, name: str) -> Json:
         try:
             return self.api.get(self.path("catalog", name))
         except CliError as failure:
@@ -96,7 +96,7 @@ def is_retained(service: Json) -> bool:
 
 
 def path_identifier(service: Json) -> str:
-    """Returns what stands for it in paths. A kept engine's name may belong to a new service."""
+    """Returns what stands for it in paths. A retained engine's name may belong to a new service."""
     return str(service["uid" if is_retained(service) else "name"])
 
 

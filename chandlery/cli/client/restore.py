@@ -53,7 +53,7 @@ def build_restore_request(
         *(split_pair(pair) for pair in pairs if pair.startswith(_PARAMETERS_PREFIX)),
     ]
     if values:
-        schema = here.plan(str(body.get("plan", backup["plan"])))["parameters"]
+        schema = here.get_plan(str(body.get("plan", backup["plan"])))["parameters"]
         set_values(body, _object_schema(parameters=schema), values)
     return here.path("backups", backup["name"], "restore"), body
 
@@ -68,7 +68,7 @@ def _find_latest_backup(here: ProjectClient, source: str) -> Json:
             "backups", service=service["name"] if service else source, deleted=True
         )
     if not backups:
-        service = here.service(source)
+        service = here.get_service(source)
     uid = service["uid"] if service else backups[0]["serviceUID"]
     for backup in backups:
         if backup["serviceUID"] == uid and backup["restorable"]:

@@ -127,7 +127,7 @@ def _build_query(context: ControllerContext, registry: TenantRegistry) -> TableQ
         table=table.table,
         columns=rows.mapped_columns(registry.spec),
         tls=table.tls,
-        authority=value(table.ca_ref),
+        ca_certificate=value(table.ca_ref),
         allowed_networks=[
             str(each)
             for each in addresses.networks_from_environment(addresses.ALLOWED_NETWORKS_VARIABLE)

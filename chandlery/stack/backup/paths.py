@@ -23,15 +23,15 @@ class PathMapping:
     folders: Mapping[str, str]
     """Each old one's successor."""
 
-    def text(self, old: str) -> str:
+    def rewrite_text(self, old: str) -> str:
         """In one pass, since a new folder may lie within an old one."""
         folders = "|".join(map(re.escape, sorted(self.folders, key=len, reverse=True)))
         pattern = rf"""(?<![^\s"=>])(?:{folders})(?=/)"""
         return re.sub(pattern, lambda found: self.folders[found[0]], old)
 
-    def command(self, old: str) -> str:
+    def rewrite_command(self, old: str) -> str:
         """A shell's line, whose words may be `name=value`."""
-        return shlex.join(map(self.text, shlex.split(old)))
+        return shlex.join(map(self.rewrite_text, shlex.split(old)))
 
     def with_escaping(
         self, old: Callable[[str], str], new: Callable[[str], str] = str
@@ -42,14 +42,14 @@ class PathMapping:
 def relocate(home: Home, move: PathMapping) -> None:
     by_valkey = PathMapping({**move.folders, **move.with_escaping(_escape_for_valkey).folders})
     rewrites: dict[str, Callable[[str], str]] = {
-        "engines/*/config/*.conf": move.text,
-        "engines/*/config/*.cnf": move.text,
-        "engines/*/config/*.ini": move.text,
-        "engines/*/config/archive-to": move.text,
-        "engines/*/config/*.xml": move.with_escaping(escape, escape).text,
+        "engines/*/config/*.conf": move.rewrite_text,
+        "engines/*/config/*.cnf": move.rewrite_text,
+        "engines/*/config/*.ini": move.rewrite_text,
+        "engines/*/config/archive-to": move.rewrite_text,
+        "engines/*/config/*.xml": move.with_escaping(escape, escape).rewrite_text,
         "engines/*/config/*.yml": lambda text: _rewrite_json(text, move, indent=1),
-        "engines/*/member-*/valkey.conf": by_valkey.text,
-        "engines/*/sentinel-*/sentinel.conf": by_valkey.text,
+        "engines/*/member-*/valkey.conf": by_valkey.rewrite_text,
+        "engines/*/sentinel-*/sentinel.conf": by_valkey.rewrite_text,
         "demo.json": lambda text: _rewrite_json(text, move, indent=2) + "\n",
     }
     for pattern, change in rewrites.items():
@@ -74,7 +74,7 @@ def _rewrite_json(text: str, move: PathMapping, indent: int) -> str:
             return [moved(key, each) for each in value]
         if not isinstance(value, str):
             return value
-        return move.command(value) if key in _COMMAND_KEYS else move.text(value)
+        return move.rewrite_command(value) if key in _COMMAND_KEYS else move.rewrite_text(value)
 
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         return {key: moved(key, value) for key, value in pairs}

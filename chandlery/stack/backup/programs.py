@@ -30,8 +30,8 @@ def relocate(home: Home, move: PathMapping, account: SystemAccount | None) -> No
     for file in _config_files(home):
         program = _read_config(file)
         changes = {
-            "command": move.command(program["command"]),
-            "stdout_logfile": move.text(program["stdout_logfile"]),
+            "command": move.rewrite_command(program["command"]),
+            "stdout_logfile": move.rewrite_text(program["stdout_logfile"]),
             **({"user": account.name} if account else {}),
         }
         program.pop("user", None)

@@ -84,7 +84,7 @@ def test_a_brokers_refusal_is_reported_but_not_an_earlier_one(orders, playing, r
         refusing(False, ""), refusing(True, "Still in use.") if refused_again else vanish
     )
     here = resolve_project(None)
-    before = here.service("orders")
+    before = here.get_service("orders")
     if refused_again:
         with pytest.raises(CliError, match=r"orders was not deleted\. Still in use\.") as raised:
             polling.wait_until_deleted(here, before, before, 600)

@@ -53,7 +53,7 @@ def connect(
     For example: chandlery connect orders -- -c "SELECT now()"
     """
     here = resolve_project(project)
-    service = here.service(name)
+    service = here.get_service(name)
     credential = _fetch_credential(here, service, role=role, endpoint=endpoint)
     if not (connection := credential["connection"]):
         raise no_client_error()
@@ -99,7 +99,7 @@ def env(
         raise CliError(ExitCode.USAGE, f"{file} exists. Remove it, or add to it with >>.")
     here = resolve_project(project)
     credential = _fetch_credential(
-        here, here.service(name), role=role, endpoint=endpoint, binding=binding
+        here, here.get_service(name), role=role, endpoint=endpoint, binding=binding
     )
 
     def as_text() -> str:
@@ -125,7 +125,7 @@ def _fetch_credential(here: ProjectClient, service: Json, **choice: str) -> Json
     name = service["name"]
     path = here.path("services", path_identifier(service), "credential")
     if is_retained(service):
-        print_message(safe_text(f"{name} is a kept engine. {service['message']}", "yellow"))
+        print_message(safe_text(f"{name} is a retained engine. {service['message']}", "yellow"))
     try:
         return here.api.send("POST", path, None, **choice)
     except CliError as failure:
@@ -151,7 +151,7 @@ def _create_binding(here: ProjectClient, service: Json, role: str) -> None:
     except CliError as failure:
         if failure.reason != "NameTaken":
             raise
-        # An earlier service of this name may still need its binding, to reach its kept engine.
+        # An earlier service of this name may still need its binding, to reach its retained engine.
         made = here.api.send("POST", path, wanted | {"name": f"{name[:54]}-{service['uid'][:8]}"})
     print_success(f"Made the binding {made['name']}, since this login had none.")
     wait_until_delivered(here, service, made["name"], _DELIVERY_TIMEOUT_SECONDS)

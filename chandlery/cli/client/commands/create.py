@@ -71,7 +71,7 @@ def create(
     For example: chandlery create orders --plan postgresql-development --wait
     """
     here = resolve_project(project)
-    offer = here.plan(plan)
+    offer = here.get_plan(plan)
     body = _omit_empty(
         name=name,
         plan=plan,

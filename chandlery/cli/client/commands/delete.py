@@ -44,9 +44,9 @@ def delete(
     dry_run: options.DryRun = False,
     output: options.Output = OutputFormat.TABLE,
 ) -> None:
-    """Delete a service, or remove a kept engine. Backups stay until they expire."""
+    """Delete a service, or remove a retained engine. Backups stay until they expire."""
     here = resolve_project(project)
-    service = here.service(name)
+    service = here.get_service(name)
     name, removal = service["name"], f"delete {service['uid']} --policy delete"
     if is_retained(service) and policy is not DeletionPolicyChoice.DELETE:
         message = (

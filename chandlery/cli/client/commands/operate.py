@@ -58,7 +58,7 @@ def operate(
     """
     here = resolve_project(project)
     if operation is None:
-        types = _list_operation_types(here, here.managed_service(name))
+        types = _list_operation_types(here, here.get_managed_service(name))
         print_result(types, output, lambda: _show_operation_types(types))
         suggest_commands(("See what one would do", f"operate {name} OPERATION KEY=VALUE --dry-run"))
         return
@@ -69,7 +69,7 @@ def operate(
             raise CliError(ExitCode.USAGE, message)
         path, body = restore.build_restore_request(here, name, pairs or (), parameters)
     else:
-        service = here.managed_service(name)
+        service = here.get_managed_service(name)
         offered = _find_operation_type(here, service, operation)
         given = read_parameters(_parameter_schema(offered), pairs or (), parameters)
         if offered["type"] == _RESTORE_IN_PLACE:

@@ -134,7 +134,7 @@ def describe(
 ) -> None:
     """Show a service: its state, address, members, operations and backups."""
     here = resolve_project(project)
-    service = here.managed_service(name) if wait else here.service(name)
+    service = here.get_managed_service(name) if wait else here.get_service(name)
     if wait:
         service = wait_until_ready(here, service, parse_timeout(timeout))
     print_result(service, output, lambda: _show_service_details(here, service))

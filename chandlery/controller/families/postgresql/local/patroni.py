@@ -57,7 +57,7 @@ def replication_settings(topology: PlanTopology) -> Json:
 
 
 def _member_config(layout: PostgresqlLayout, etcd: Etcd, ordinal: int) -> Json:
-    engine, keys = layout.engine, etcd.keys()
+    engine, keys = layout.engine, etcd.key_files()
     api = f"{LOOPBACK}:{layout.member_api_port(ordinal)}"
     config = {
         "namespace": ETCD_NAMESPACE,

@@ -1,4 +1,6 @@
+from collections.abc import Callable, Mapping
 from datetime import datetime
+from functools import partial
 
 from django.utils import timezone
 
@@ -12,7 +14,7 @@ from chandlery.contract.rules.operations import NO_WINDOW_PROBLEM
 from chandlery.contract.rules.schedules import format_time, format_timestamp
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.record import audit_action
+from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation
 from services.commands.cancel import DECISION_GUARD_ANNOTATIONS
@@ -52,7 +54,7 @@ def decide_operation(
 ) -> None:
     """Of two decisions at once exactly one is stored, and the other is told whose it was.
 
-    `seen_window` is the `Request.window_to_approve` that the provider was shown, if known.
+    `expected_window` is the `OperationInfo.window_to_approve` that the provider was shown.
     """
     authorize(actor, Action.DECIDE, row.namespace, row.name)
     with audit_action(
@@ -62,7 +64,8 @@ def decide_operation(
         entry.detail |= {"decision": decision, "note": note, "inWindow": in_window}
 
         [request] = describe_operations([row])
-        if not _check_decision_needed(actor, request, seen_uid, decision, in_window):
+        still_needed = partial(_check_decision_needed, actor, seen_uid, decision, in_window)
+        if not still_needed(request):
             return
         if decision is Decision.REJECTED and not note:
             raise refusal(Reason.INVALID_INPUT, NOTE_REQUIRED_MESSAGE, NOTE_FIELD)
@@ -85,15 +88,27 @@ def decide_operation(
             annotations[Annotation.DECISION_NOTE] = note
         if in_window:
             annotations[Annotation.WINDOW] = ExecutionWindow.NEXT_PLAN_WINDOW
-        changes = {"metadata": {"annotations": annotations}}
-        try:
-            result = actor.repository.edit(row.resource, changes, DECISION_GUARD_ANNOTATIONS)
-        except StaleObjectError as changed:
-            [request] = describe_operations([store.upsert_one(Operation, changed.current)])
-            if _check_decision_needed(actor, request, seen_uid, decision, in_window):
-                raise
-            return
-        store.write_through(entry.record_write(result))
+        annotate_operation(actor, entry, row, annotations, still_needed)
+
+
+def annotate_operation(
+    actor: Actor,
+    entry: AuditEntry,
+    row: Operation,
+    annotations: Mapping[Annotation, str | None],
+    still_needed: Callable[[OperationInfo], bool],
+) -> ServiceOperation:
+    """Annotates the version that was checked. After a lost race, `still_needed` checks anew."""
+    changes = {"metadata": {"annotations": annotations}}
+    try:
+        result = actor.repository.edit(row.resource, changes, DECISION_GUARD_ANNOTATIONS)
+    except StaleObjectError as changed:
+        current = store.upsert_one(Operation, changed.current)
+        if still_needed(describe_operations([current])[0]):
+            raise
+        return current.resource
+    store.write_through(entry.record_write(result))
+    return ServiceOperation.parse(result.manifest)
 
 
 def _resolve_approved_window(
@@ -111,7 +126,7 @@ def _resolve_approved_window(
 
 
 def _check_decision_needed(
-    actor: Actor, request: OperationInfo, seen_uid: str, decision: Decision, in_window: bool
+    actor: Actor, seen_uid: str, decision: Decision, in_window: bool, request: OperationInfo
 ) -> bool:
     """False if this very decision is stored already, as when a form is sent twice."""
     operation = request.operation

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 
-from approvals.commands import NOTE_FIELD, NOTE_REQUIRED_MESSAGE, is_own_request
-from chandlery.adapters.kube.repository import StaleObjectError
+from approvals.commands import NOTE_FIELD, NOTE_REQUIRED_MESSAGE, annotate_operation, is_own_request
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds import ServiceOperation
 from chandlery.contract.meta import utc_now
@@ -16,9 +15,7 @@ from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.queries import CANCEL_ACTION, CONSENT_ACTION, RESCHEDULE_ACTION
 from chandlery.core.audit.record import AuditEntry, audit_action
-from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation
-from services.commands.cancel import DECISION_GUARD_ANNOTATIONS
 from services.operation_info import OperationInfo, describe_operations
 
 RUN_AT_FIELD = "runAt"
@@ -156,16 +153,6 @@ def _annotate_if_needed(
     annotations: Mapping[Annotation, str | None],
     still_needed: Callable[[OperationInfo], bool],
 ) -> ServiceOperation:
-    """Writes over the version that was judged. After a lost race, `still_needed` says why."""
     if not still_needed(describe_operations([row])[0]):
         return row.resource
-    changes = {"metadata": {"annotations": annotations}}
-    try:
-        result = actor.repository.edit(row.resource, changes, DECISION_GUARD_ANNOTATIONS)
-    except StaleObjectError as changed:
-        current = store.upsert_one(Operation, changed.current)
-        if still_needed(describe_operations([current])[0]):
-            raise
-        return current.resource
-    store.write_through(entry.record_write(result))
-    return ServiceOperation.parse(result.manifest)
+    return annotate_operation(actor, entry, row, annotations, still_needed)

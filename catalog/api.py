@@ -3,7 +3,7 @@ from ninja import Query, Router
 from pydantic import Field
 
 from catalog.brokered import BrokeredOffer
-from catalog.queries import PlanOffer, ProjectCatalog
+from catalog.project_catalog import PlanOffer, ProjectCatalog
 from chandlery.contract.kinds.blueprint import Impact, MutationClass, OperationBlueprint
 from chandlery.contract.kinds.common import DeletionPolicy, OperationType, Window
 from chandlery.contract.meta import Json

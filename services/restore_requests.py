@@ -1,6 +1,6 @@
 """From a backup and a few choices to the request for a new service."""
 
-from catalog.queries import PlanOffer, ProjectCatalog
+from catalog.project_catalog import PlanOffer, ProjectCatalog
 from chandlery.contract.errors import Problem, refuse_if_any
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.kinds.common import OperationType

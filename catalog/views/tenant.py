@@ -2,7 +2,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from catalog.queries import ProjectCatalog
+from catalog.project_catalog import ProjectCatalog
 from chandlery.contract.rules.meters import METER_UNITS
 from chandlery.contract.rules.offerings import has_pitr
 from chandlery.core.accounts.actor import get_actor

@@ -5,7 +5,7 @@ import re
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from catalog.queries import ProjectCatalog
+from catalog.project_catalog import ProjectCatalog
 from chandlery.adapters.go_templates.sandbox import SANDBOX
 from chandlery.contract.documents import from_yaml, to_yaml
 from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_any

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router
 from pydantic import Field
 
-from catalog.queries import ProjectCatalog
+from catalog.project_catalog import ProjectCatalog
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds.backup import BackupOrigin, BackupPhase
 from chandlery.contract.kinds.service_status import UnloggedTables

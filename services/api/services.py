@@ -6,7 +6,7 @@ from django.urls import reverse
 from ninja import Query, Router
 from pydantic import Field
 
-from catalog.queries import ProjectCatalog
+from catalog.project_catalog import ProjectCatalog
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.reasons import Reason

@@ -1,6 +1,6 @@
 from contextlib import suppress
 
-from catalog.queries import ProjectCatalog
+from catalog.project_catalog import ProjectCatalog
 from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract.errors import Problem, refusal, refuse_if_any
 from chandlery.contract.kinds import ManagedService

@@ -11,7 +11,8 @@ from dataclasses import replace
 
 from django.utils import timezone
 
-from catalog.queries import ProjectCatalog, count_reservations, load_catalog
+from catalog.project_catalog import ProjectCatalog
+from catalog.queries import count_reservations, load_catalog
 from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import FINAL_PHASES

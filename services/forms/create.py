@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from django import forms
 
 from catalog.limits import budget_warnings
-from catalog.queries import FamilyTile, PlanOffer, ProjectCatalog
+from catalog.project_catalog import FamilyTile, PlanOffer, ProjectCatalog
 from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds.service_spec import ServiceSpec
 from chandlery.contract.kinds.service_status import Configuration

@@ -7,7 +7,7 @@ from typing import Any
 
 from django import forms
 
-from catalog.queries import PlanOffer
+from catalog.project_catalog import PlanOffer
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.meta import Json, get_path
 from chandlery.core.ui.forms import PARAMETER_PREFIX, build_parameter_field, ordered_properties

@@ -7,7 +7,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from catalog.queries import ProjectCatalog
+from catalog.project_catalog import ProjectCatalog
 from chandlery.contract.errors import Problem, RefusedError, refusal
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from catalog.queries import ProjectCatalog
+from catalog.project_catalog import ProjectCatalog
 from chandlery.core.accounts.models import Project
 from services.forms.create import CreateServiceForm
 from tests.helpers import catalog, manifests

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from catalog.queries import ProjectCatalog
+from catalog.project_catalog import ProjectCatalog
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.quantities import GIB
 from chandlery.core.accounts.models import Project

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 
-from catalog.queries import ProjectCatalog
+from catalog.project_catalog import ProjectCatalog
 from chandlery.contract.kinds import TenantTemplate
 from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import get_actor

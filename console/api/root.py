@@ -9,6 +9,7 @@ from ninja import NinjaAPI
 from ninja.operation import Operation
 
 from approvals import api as approvals
+from approvals import freeze_api as freezes
 from approvals import schedule_api as schedule
 from catalog import api as catalog
 from chandlery.core.accounts import api as identity
@@ -35,6 +36,7 @@ _ROUTER_MODULES = (
     backups,
     approvals,
     schedule,
+    freezes,
     audit,
 )
 

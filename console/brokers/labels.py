@@ -1,8 +1,10 @@
 """A broker's state and schedule, in words."""
 
 from chandlery.contract.kinds.broker import READY, Broker, BrokerSpec
+from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
 from chandlery.core.ui.badges import Badge
+from console.brokers.scope import BrokerScope
 
 _TIME_UNITS = (("week", 604800), ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
@@ -37,3 +39,12 @@ def format_relist_interval(seconds: int | None) -> str:
         return "Only on request"
     unit, count = next((unit, seconds // size) for unit, size in _TIME_UNITS if seconds % size == 0)
     return f"Every {unit}" if count == 1 else f"Every {count} {unit}s"
+
+
+def build_broker_context(broker: Broker) -> Json:
+    return {
+        "broker": broker,
+        "url": BrokerScope.url_for_namespace(broker.namespace, "detail", broker.name),
+        "state": get_state_badge(broker),
+        "problem": get_problem_message(broker),
+    }

@@ -15,9 +15,9 @@ from chandlery.core.resources.writes import spec_version
 from chandlery.core.ui.forms import get_post_data, render_form
 from console.brokers.commands import presets as commands
 from console.brokers.forms.presets import PresetForm
+from console.brokers.labels import build_broker_context
 from console.brokers.queries import PublishedPreset, find_listed_plan
 from console.brokers.scope import BrokerScope
-from console.brokers.views.read import build_broker_context
 
 _FORM_TEMPLATE = "brokers/preset_form.html"
 

@@ -9,7 +9,6 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from catalog.brokered import load_broker_catalog
-from chandlery.contract.kinds.broker import Broker
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MAX_PROJECT_BROKERS
 from chandlery.core.accounts.actor import get_actor
@@ -36,10 +35,10 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
         may_add = scope.can_change and scope.allows_brokers
         return {
             "scope": scope,
-            "rows": [build_broker_context(each) for each in brokers],
+            "rows": [labels.build_broker_context(each) for each in brokers],
             "page": page,
             "of_projects": [
-                build_broker_context(row.resource) | {"project": projects.get(row.namespace)}
+                labels.build_broker_context(row.resource) | {"project": projects.get(row.namespace)}
                 for row in page
             ],
             "presets": [] if namespace else queries.list_presets(load_broker_catalog()),
@@ -70,7 +69,7 @@ def detail(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse
         market, due = load_broker_catalog(namespace), broker.status.next_list_at
         offered, others = CatalogFilter.split_restrictions(broker.spec.catalog_restrictions)
         presets = [] if namespace else queries.list_presets(market)
-        return build_broker_context(broker) | {
+        return labels.build_broker_context(broker) | {
             "scope": scope,
             "may_change": scope.can_change and not broker.deleting,
             "links": {page: scope.url(page, name) for page in ("edit", "relist", "remove")},
@@ -87,15 +86,6 @@ def detail(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse
     state = (queries.catalog_versions(namespace), _get_permissions(scope))
     busy = broker.catalog_pending or broker.deleting
     return render_live(request, "brokers/detail.html", state, context, busy=busy)
-
-
-def build_broker_context(broker: Broker) -> Json:
-    return {
-        "broker": broker,
-        "url": BrokerScope.url_for_namespace(broker.namespace, "detail", broker.name),
-        "state": labels.get_state_badge(broker),
-        "problem": labels.get_problem_message(broker),
-    }
 
 
 def _get_permissions(scope: BrokerScope) -> tuple[bool, bool]:

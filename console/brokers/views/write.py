@@ -16,9 +16,9 @@ from console.brokers import queries
 from console.brokers.commands import brokers as commands
 from console.brokers.commands.credentials import has_console_managed_secret
 from console.brokers.forms.brokers import BrokerForm
+from console.brokers.labels import build_broker_context
 from console.brokers.restrictions import CatalogFilter
 from console.brokers.scope import BrokerScope
-from console.brokers.views.read import build_broker_context
 
 _FORM_TEMPLATE = "brokers/form.html"
 _MAX_SERVICES_SHOWN = 10

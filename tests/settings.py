@@ -26,7 +26,10 @@ match os.environ.get("CHANDLERY_TEST_DATABASE", "sqlite"):
         DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
     case "postgresql":
         # A fixture starts the server, and fills in its address.
-        DATABASES["default"] = {"ENGINE": "console.postgresql", "HOST": f"{_home}/no-server"}
+        DATABASES["default"] = {
+            "ENGINE": "django.db.backends.postgresql",
+            "HOST": f"{_home}/no-server",
+        }
     case _other:
         sys.exit(f"CHANDLERY_TEST_DATABASE must be sqlite or postgresql, not {_other}.")
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

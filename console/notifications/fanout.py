@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from chandlery.contract.kinds.operation import FINAL_PHASES, Decision
 from chandlery.core.accounts.models import Project
+from chandlery.core.audit.committed import get_last_committed_id
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.history import WITHDRAWN_ACTION, decision_action, phase_action
 from chandlery.core.mirror.models import Operation
@@ -22,7 +23,7 @@ MAX_EVENT_AGE = timedelta(days=3)
 DEDUPLICATION_WINDOW = timedelta(minutes=15)
 RETENTION_PERIOD = timedelta(days=90)
 _HEARTBEAT_INTERVAL = timedelta(seconds=10)
-# Small, since every other writer waits for the transaction.
+# Small, since on SQLite every other writer waits for the transaction.
 _BATCH_SIZE = 25
 _MAX_PAUSE_SECONDS = 0.2
 _REQUEST_CLOSING_ACTIONS = {
@@ -43,10 +44,12 @@ _processing_lock = threading.Lock()
 
 
 def process_new_events() -> None:
-    """By ID, as `at` may lie in the past. Writers take turns, so IDs appear in order."""
-    mark, _ = AuditCursor.objects.get_or_create(id=1)
-    beat_due = mark.heartbeat_at is None or timezone.now() - mark.heartbeat_at > _HEARTBEAT_INTERVAL
-    if beat_due or AuditEvent.objects.filter(id__gt=mark.event_id).exists():
+    """Processes each new audit event once. It goes by ID, as `at` may lie in the past."""
+    cursor, _ = AuditCursor.objects.get_or_create(id=1)
+    beat_due = (
+        cursor.heartbeat_at is None or timezone.now() - cursor.heartbeat_at > _HEARTBEAT_INTERVAL
+    )
+    if beat_due or AuditEvent.objects.filter(id__gt=cursor.event_id).exists():
         _process_backlog()
 
 
@@ -55,8 +58,10 @@ def _process_backlog() -> None:
     if not _processing_lock.acquire(blocking=False):
         return
     try:
+        if (last_id := get_last_committed_id()) is None:
+            return
         began = time.monotonic()
-        while _process_batch() == _BATCH_SIZE:
+        while _process_batch(last_id) == _BATCH_SIZE:
             time.sleep(min((time.monotonic() - began) / 2, _MAX_PAUSE_SECONDS))
             began = time.monotonic()
     finally:
@@ -70,24 +75,28 @@ def delete_old_notifications() -> None:
 
 
 @transaction.atomic
-def _process_batch() -> int:
-    mark = AuditCursor.objects.select_for_update().get(id=1)
-    events = list(AuditEvent.objects.filter(id__gt=mark.event_id).order_by("id")[:_BATCH_SIZE])
+def _process_batch(last_id: int) -> int:
+    cursor = AuditCursor.objects.select_for_update().get(id=1)
+    unread = AuditEvent.objects.filter(id__gt=cursor.event_id, id__lte=last_id)
+    events = list(unread.order_by("id")[:_BATCH_SIZE])
+    # Locked before their webhooks and notices, as when a project is deleted.
+    in_batch = Project.objects.filter(namespace__in={event.namespace for event in events})
+    projects = {project.namespace: project for project in in_batch.select_for_update(no_key=True)}
     for event in events:
         try:
             with transaction.atomic():
-                _process_event(event)
+                _process_event(event, projects.get(event.namespace))
         except OperationalError:
             raise  # The database's fault, not the event's: it is read again.
         except Exception:
             logger.exception("Nobody is told of audit event %s, which is malformed.", event.id)
-        mark.event_id = event.id
-    mark.heartbeat_at = timezone.now()
-    mark.save()
+        cursor.event_id = event.id
+    cursor.heartbeat_at = timezone.now()
+    cursor.save()
     return len(events)
 
 
-def _process_event(event: AuditEvent) -> None:
+def _process_event(event: AuditEvent, project: Project | None) -> None:
     if event.action in _REQUEST_CLOSING_ACTIONS:
         calls = Notice.objects.filter(
             notification__event__uid=event.uid, notification__topic__in=APPROVAL_TOPICS
@@ -98,7 +107,7 @@ def _process_event(event: AuditEvent) -> None:
     notification = event_messages.build_notification_event(event)
     if notification is None or _is_too_old(notification, event):
         return
-    notification.project = Project.objects.filter(namespace=event.namespace).first()
+    notification.project = project
     notification.save()
     _create_notices_and_deliveries(notification, event)
 
@@ -135,9 +144,9 @@ def _create_notices_and_deliveries(notification: NotificationEvent, event: Audit
             notices.append(Notice(notification=notification, recipient=person))
         if wish.mail and person.id not in mailed:
             deliveries.append(Delivery(notification=notification, recipient=person))
-    for hook in Webhook.objects.filter(
-        Q(project=None) | Q(project=notification.project), paused=False
-    ):
+    hooks = Webhook.objects.filter(Q(project=None) | Q(project=notification.project), paused=False)
+    # Locked, so that none is deleted before its delivery is committed.
+    for hook in hooks.select_for_update(no_key=True):
         # People read a channel. A program gets every event.
         repeat = hook.format == Webhook.Format.SLACK and hook.id in called
         if notification.topic in hook.topics and not repeat:

@@ -12,6 +12,7 @@ from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH
 from chandlery.core.accounts.encryption import DecryptionError, decrypt
 from chandlery.core.accounts.models import Project, User
 from chandlery.core.audit.models import AuditEvent
+from chandlery.core.db.fields import PortableCharField, PortableJSONField, PortableTextField
 from console.notifications.topics import Topic
 
 
@@ -33,20 +34,20 @@ class NotificationEvent(models.Model):
 
     # A webhook's test has neither an event nor a topic.
     event = models.OneToOneField(AuditEvent, models.PROTECT, null=True, related_name="notification")
-    topic = models.CharField(max_length=16, choices=Topic, blank=True)
-    type = models.CharField(max_length=32)
+    topic = PortableCharField(max_length=16, choices=Topic, blank=True)
+    type = PortableCharField(max_length=32)
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     at = models.DateTimeField(db_index=True)
     # Shared by events that a person would take for one and the same.
-    deduplication_key = models.CharField(
+    deduplication_key = PortableCharField(
         max_length=96, blank=True, db_index=True, db_column="matter"
     )
-    subject = models.CharField(max_length=200)
-    text = models.TextField()
-    quote = models.TextField(blank=True)
-    path = models.TextField()
-    staff_path = models.TextField()
-    data = models.JSONField()
+    subject = PortableCharField(max_length=200)
+    text = PortableTextField()
+    quote = PortableTextField(blank=True)
+    path = PortableTextField()
+    staff_path = PortableTextField()
+    data = PortableJSONField()
 
     class Meta:
         db_table = "notifications_news"
@@ -84,7 +85,7 @@ class NotificationPreference(models.Model):
     """Without one, the default for the person's role holds."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="notification_preferences")
-    topic = models.CharField(max_length=16, choices=Topic)
+    topic = PortableCharField(max_length=16, choices=Topic)
     bell = models.BooleanField()
     mail = models.BooleanField()
 
@@ -101,25 +102,25 @@ class Webhook(models.Model):
         STANDARD = "standard", "JSON"
         SLACK = "slack", "Slack"
 
-    uid = models.CharField(max_length=32, unique=True)
+    uid = PortableCharField(max_length=32, unique=True)
     # Without a project it is the providers', and hears of all of them.
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
-    name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
+    name = PortableCharField(max_length=MAX_DISPLAY_NAME_LENGTH)
     # A Slack URL is itself a credential.
-    encrypted_url = models.TextField(db_column="url")
+    encrypted_url = PortableTextField(db_column="url")
     # Who chose the URL. The webhook is paused once they may no longer manage it.
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    format = models.CharField(max_length=16, choices=Format)
-    topics = models.JSONField()
-    encrypted_secret = models.TextField(db_column="secret")
-    encrypted_previous_secret = models.TextField(blank=True, db_column="previous_secret")
+    format = PortableCharField(max_length=16, choices=Format)
+    topics = PortableJSONField()
+    encrypted_secret = PortableTextField(db_column="secret")
+    encrypted_previous_secret = PortableTextField(blank=True, db_column="previous_secret")
     secret_created_at = models.DateTimeField(default=timezone.now, db_column="secret_made_at")
     # The key of the form that made the secret, by which that form is known if it is sent again.
-    secret_request_key = models.CharField(max_length=32, db_column="secret_request")
+    secret_request_key = PortableCharField(max_length=32, db_column="secret_request")
     paused = models.BooleanField(default=False)
     last_attempt_at = models.DateTimeField(null=True)
     # Of the last attempt.
-    last_error = models.TextField(blank=True, db_column="problem")
+    last_error = PortableTextField(blank=True, db_column="problem")
 
     def __str__(self) -> str:
         return self.name
@@ -162,12 +163,12 @@ class Delivery(models.Model):
     )
     recipient = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     webhook = models.ForeignKey(Webhook, models.CASCADE, null=True, related_name="deliveries")
-    state = models.CharField(max_length=16, choices=State, default=State.WAITING)
+    state = PortableCharField(max_length=16, choices=State, default=State.WAITING)
     attempts = models.PositiveSmallIntegerField(default=0)
     # While sending, this is when the worker is taken for dead. None once it is over.
     next_attempt_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
     last_attempt_at = models.DateTimeField(null=True)
-    outcome = models.TextField(blank=True)
+    outcome = PortableTextField(blank=True)
 
     class Meta:
         constraints = (

@@ -10,10 +10,10 @@ import time
 import traceback
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from chandlery.core.db.locks import locked_transaction
 from console.notifications.channels import mail, webhook
 from console.notifications.channels.outcome import DeliveryOutcome
 from console.notifications.event_messages import WEBHOOK_TEST_ACTION
@@ -62,8 +62,9 @@ def _busy_lanes() -> set[Lane]:
     return set(sending.values_list("webhook", flat=True))
 
 
-@transaction.atomic
+@locked_transaction("outbox")
 def _claim_next_delivery(lane: Lane) -> Delivery | None:
+    """Leases the lane's next delivery. The lock keeps the count of busy lanes true meanwhile."""
     busy = _busy_lanes()
     if lane in busy or (
         lane is not MAIL_LANE and len(busy - {MAIL_LANE}) >= MAX_CONCURRENT_WEBHOOKS
@@ -73,6 +74,8 @@ def _claim_next_delivery(lane: Lane) -> Delivery | None:
         list_due_deliveries()
         .filter(webhook=lane)
         .select_related("notification", "recipient", "webhook__project")
+        # An attempt that outlived its lease may be recording its success.
+        .select_for_update(of=["self"], no_key=True)
     )
     delivery = waiting.order_by("next_attempt_at", "id").first()
     if delivery:

@@ -10,8 +10,8 @@ from chandlery.adapters.environment import get_secret, require_variables
 from chandlery.adapters.kube.kubeconfig import SYSTEM_CA, PublicApi
 from chandlery.adapters.telemetry import get_telemetry_token
 from chandlery.contract.errors import ChandleryError
-from console.postgresql import database_at
 from console.settings.base import MIDDLEWARE
+from console.settings.postgresql import database_settings
 from console.settings.sign_in import OIDC_ISSUER
 
 
@@ -76,7 +76,7 @@ SECURE_HSTS_INCLUDE_SUBDOMAINS = True
 SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 DATABASES = {
-    "default": database_at(_require_url("CHANDLERY_DATABASE_URL", "postgresql", "postgres"))
+    "default": database_settings(_require_url("CHANDLERY_DATABASE_URL", "postgresql", "postgres"))
 }
 
 CELERY_BROKER_URL = _require_url("CHANDLERY_BROKER_URL", "redis", "rediss")

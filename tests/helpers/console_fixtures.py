@@ -8,7 +8,7 @@ from chandlery.core.accounts.models import Membership, Organization, Project, Us
 from chandlery.core.mirror import store, sync
 from chandlery.core.mirror.connection import get_cluster
 from chandlery.core.mirror.models import MODELS_BY_KIND
-from console.postgresql import database_at
+from console.settings.postgresql import database_settings
 from tests.helpers import catalog
 from tests.helpers.people import Tenancy
 from tests.helpers.postgresql_server import PostgresqlServer
@@ -81,7 +81,7 @@ def django_db_modify_db_settings(django_db_modify_db_settings):
         yield
         return
     with open_folder() as folder, PostgresqlServer(folder) as server:
-        connection.settings_dict.update(database_at(server.url))
+        connection.settings_dict.update(database_settings(server.url))
         yield
 
 

@@ -9,6 +9,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, subject_for_identity
+from chandlery.core.db.fields import (
+    PortableCharField,
+    PortableEmailField,
+    PortableJSONField,
+    PortableSlugField,
+)
 
 INVITATION_LIFETIME = timedelta(days=7)
 # Where a role is held, as `User.group_roles` and CHANDLERY_OIDC_GROUPS name it.
@@ -43,11 +49,11 @@ class TokenScope(models.TextChoices):
 
 
 class User(AbstractBaseUser):
-    email = models.EmailField(unique=True)
-    name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH, blank=True)
+    email = PortableEmailField(unique=True)
+    name = PortableCharField(max_length=MAX_DISPLAY_NAME_LENGTH, blank=True)
     # The name of this person's ServiceAccount. It never changes and is never reused.
-    identity = models.CharField(max_length=63, unique=True, default=new_identity, editable=False)
-    staff_role = models.CharField(max_length=16, choices=StaffRole, blank=True)
+    identity = PortableCharField(max_length=63, unique=True, default=new_identity, editable=False)
+    staff_role = PortableCharField(max_length=16, choices=StaffRole, blank=True)
     is_active = models.BooleanField(default=True)
     # Not a person: the name under which a project token acts. It is never active.
     is_token = models.BooleanField(default=False)
@@ -56,7 +62,7 @@ class User(AbstractBaseUser):
     # Their kubeconfigs must end, and the cluster has yet to be told. They get no role until it is.
     kubeconfigs_to_revoke = models.BooleanField(default=False, db_default=False)
     # Those of their roles that the identity provider's groups gave and may take away, by place.
-    group_roles = models.JSONField(default=dict)
+    group_roles = PortableJSONField(default=dict)
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
 
@@ -79,8 +85,8 @@ class User(AbstractBaseUser):
 
 
 class Organization(models.Model):
-    slug = models.SlugField(max_length=63, unique=True)
-    name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
+    slug = PortableSlugField(max_length=63, unique=True)
+    name = PortableCharField(max_length=MAX_DISPLAY_NAME_LENGTH)
     # They manage its people and projects. What they may do in a project is their role there.
     admins = models.ManyToManyField(User, related_name="administered_organizations")
     # In each, 0 means none. The limit refuses; the budgets only warn.
@@ -97,8 +103,8 @@ class Organization(models.Model):
 
 class Project(models.Model):
     organization = models.ForeignKey(Organization, models.PROTECT, related_name="projects")
-    namespace = models.SlugField(max_length=63, unique=True)
-    name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
+    namespace = PortableSlugField(max_length=63, unique=True)
+    name = PortableCharField(max_length=MAX_DISPLAY_NAME_LENGTH)
     # For pages. Admission and the controller go by the annotation on its namespace.
     own_brokers = models.BooleanField(default=False, db_default=False)
 
@@ -120,7 +126,7 @@ class Project(models.Model):
 class RetiredNamespace(models.Model):
     """A deleted project's. Its audit and usage history stay under it, so it is never reused."""
 
-    namespace = models.SlugField(max_length=63, primary_key=True)
+    namespace = PortableSlugField(max_length=63, primary_key=True)
     organization = models.ForeignKey(
         Organization, models.PROTECT, related_name="retired_namespaces"
     )
@@ -132,7 +138,7 @@ class RetiredNamespace(models.Model):
 class Membership(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     project = models.ForeignKey(Project, models.CASCADE, related_name="memberships")
-    role = models.CharField(max_length=16, choices=Role)
+    role = PortableCharField(max_length=16, choices=Role)
 
     class Meta:
         constraints = (
@@ -146,17 +152,17 @@ class Membership(models.Model):
 class Invitation(models.Model):
     """To the staff, to an organization, or with neither to a bare account: an open sign-up."""
 
-    email = models.EmailField()
-    staff_role = models.CharField(max_length=16, choices=StaffRole, blank=True)
+    email = PortableEmailField()
+    staff_role = PortableCharField(max_length=16, choices=StaffRole, blank=True)
     organization = models.ForeignKey(
         Organization, models.CASCADE, null=True, related_name="invitations"
     )
     # Without a project, it is to be the organization's admin.
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="invitations")
-    role = models.CharField(max_length=16, choices=Role, blank=True)
+    role = PortableCharField(max_length=16, choices=Role, blank=True)
     invited_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="invitations")
     # The link holds it signed, so that a copy of the database opens no invitation.
-    nonce = models.CharField(max_length=32, unique=True, default=new_nonce)
+    nonce = PortableCharField(max_length=32, unique=True, default=new_nonce)
     expires_at = models.DateTimeField()
 
     def __str__(self) -> str:
@@ -176,15 +182,15 @@ class Invitation(models.Model):
 class Token(models.Model):
     """Opens the REST API. Only its hash is kept, and revoking it removes the row."""
 
-    name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
+    name = PortableCharField(max_length=MAX_DISPLAY_NAME_LENGTH)
     # The start of the secret, by which its holder knows which one this is.
-    prefix = models.CharField(max_length=16)
-    secret_hash = models.CharField(max_length=64, unique=True)
-    scopes = models.JSONField()
+    prefix = PortableCharField(max_length=16)
+    secret_hash = PortableCharField(max_length=64, unique=True)
+    scopes = PortableJSONField()
     # Whom it acts as: a person, or for a project token an account of its own.
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="tokens")
-    role = models.CharField(max_length=16, choices=Role, blank=True)
+    role = PortableCharField(max_length=16, choices=Role, blank=True)
     # None if the operator did.
     created_by = models.ForeignKey(
         User, models.CASCADE, null=True, related_name="created_tokens", db_column="made_by_id"
@@ -218,7 +224,7 @@ class QueuedEmail(models.Model):
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
     last_attempt_at = models.DateTimeField(null=True)
     sent_at = models.DateTimeField(null=True)
-    last_error = models.CharField(max_length=200, blank=True, db_column="problem")
+    last_error = PortableCharField(max_length=200, blank=True, db_column="problem")
 
     class Meta:
         db_table = "accounts_letter"
@@ -230,7 +236,7 @@ class QueuedEmail(models.Model):
 class SetupLink(models.Model):
     """Lets whoever started the stack become its first provider. Only the token's hash is kept."""
 
-    token_hash = models.CharField(max_length=64, primary_key=True)
+    token_hash = PortableCharField(max_length=64, primary_key=True)
 
     def __str__(self) -> str:
         return "setup link"

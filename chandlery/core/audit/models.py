@@ -3,6 +3,8 @@ from typing import Any, NoReturn
 from django.db import models
 from django.utils import timezone
 
+from chandlery.core.db.fields import PortableCharField, PortableJSONField
+
 
 class AppendOnlyError(TypeError):
     def __init__(self) -> None:
@@ -32,20 +34,20 @@ class AuditEvent(models.Model):
         REFUSED = "refused"
 
     at = models.DateTimeField(default=timezone.now)
-    request_id = models.CharField(max_length=32, blank=True)
-    actor = models.CharField(max_length=320)
-    source = models.CharField(max_length=16, choices=Source, db_column="door")
-    action = models.CharField(max_length=64)
-    outcome = models.CharField(max_length=16, choices=Outcome, default=Outcome.DONE)
-    namespace = models.CharField(max_length=63, blank=True)
-    name = models.CharField(max_length=320, blank=True)
-    uid = models.CharField(max_length=64, blank=True)
+    request_id = PortableCharField(max_length=32, blank=True)
+    actor = PortableCharField(max_length=320)
+    source = PortableCharField(max_length=16, choices=Source, db_column="door")
+    action = PortableCharField(max_length=64)
+    outcome = PortableCharField(max_length=16, choices=Outcome, default=Outcome.DONE)
+    namespace = PortableCharField(max_length=63, blank=True)
+    name = PortableCharField(max_length=320, blank=True)
+    uid = PortableCharField(max_length=64, blank=True)
     # Set where no project's namespace tells whose event it is.
-    organization = models.CharField(max_length=63, blank=True)
-    service_uid = models.CharField(max_length=64, blank=True)
-    detail = models.JSONField(default=dict)
+    organization = PortableCharField(max_length=63, blank=True)
+    service_uid = PortableCharField(max_length=64, blank=True)
+    detail = PortableJSONField(default=dict)
     # Set on what was observed in the cluster, so that seeing it again records nothing.
-    transition = models.CharField(max_length=160, null=True, unique=True)  # noqa: DJ001
+    transition = PortableCharField(max_length=160, null=True, unique=True)  # type: ignore[misc]
 
     objects = AuditEventQuerySet.as_manager()
 
@@ -76,16 +78,16 @@ class AuditEvent(models.Model):
 class UsageInterval(models.Model):
     """A stretch of time in which one service had one shape, and one price list."""
 
-    service_uid = models.CharField(max_length=64)
-    namespace = models.CharField(max_length=63)
-    service_name = models.CharField(max_length=253)
-    plan_name = models.CharField(max_length=253)
+    service_uid = PortableCharField(max_length=64)
+    namespace = PortableCharField(max_length=63)
+    service_name = PortableCharField(max_length=253)
+    plan_name = PortableCharField(max_length=253)
     started_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True)
-    per_hour = models.JSONField()
-    meters = models.JSONField()
-    currency = models.CharField(max_length=3, blank=True)
-    rates = models.JSONField()
+    per_hour = PortableJSONField()
+    meters = PortableJSONField()
+    currency = PortableCharField(max_length=3, blank=True)
+    rates = PortableJSONField()
 
     class Meta:
         constraints = (

@@ -1,11 +1,11 @@
-"""Named locks across every process that shares the database. The default is for people."""
+"""Locks by name, across every process that shares the database, for where no row can be locked."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
 from django.conf import settings
-from django.db import Error, OperationalError, connection
+from django.db import Error, OperationalError, connection, transaction
 from filelock import FileLock, Timeout
 
 from chandlery.contract.errors import ChandleryError
@@ -21,12 +21,26 @@ _BUSY_MESSAGE = "Another change is taking long. Try again in a moment."
 
 @contextmanager
 def named_lock(name: str = _ACCOUNTS_LOCK_NAME) -> Iterator[None]:
-    """Holds the lock of this name, which must be fit for a file's.
+    """Holds the lock of this name, which must be fit for a file's. The default guards accounts.
 
-    It is not a transaction, which would stop all other writers while the cluster is slow.
+    It opens no transaction, which on SQLite would stop all writers while the cluster is slow.
+    Take it before any row lock.
     """
     with _hold_file_lock(name) if connection.vendor == "sqlite" else _hold_advisory_lock(name):
         yield
+
+
+@contextmanager
+def locked_transaction(name: str) -> Iterator[None]:
+    """Opens a transaction that excludes the others of this name. On SQLite every one does."""
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            _call_lock_function("pg_advisory_xact_lock", _advisory_key(name))
+        yield
+
+
+def _advisory_key(name: str) -> int:
+    return _ACCOUNTS_LOCK_KEY if name == _ACCOUNTS_LOCK_NAME else int(digest(name, 15), 16)
 
 
 @cache
@@ -48,7 +62,7 @@ def _hold_file_lock(name: str) -> Iterator[None]:
 
 @contextmanager
 def _hold_advisory_lock(name: str) -> Iterator[None]:
-    key = _ACCOUNTS_LOCK_KEY if name == _ACCOUNTS_LOCK_NAME else int(digest(name, 15), 16)
+    key = _advisory_key(name)
     try:
         _call_lock_function("pg_advisory_lock", key)
     except OperationalError as error:

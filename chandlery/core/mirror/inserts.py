@@ -6,18 +6,13 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
-_PASS_THROUGH_FIELDS = (
-    models.CharField,
-    models.TextField,
-    models.IntegerField,
-    models.BooleanField,
-)
+_PASS_THROUGH_FIELDS = (models.IntegerField, models.BooleanField)
 
 
 def bulk_upsert(
     model: type[models.Model], rows: Sequence[models.Model], unique_columns: Sequence[str] = ()
 ) -> None:
-    """A row replaces one that is equal in the columns `replacing`, or else yields to any."""
+    """Inserts rows. Each replaces one with the same `unique_columns`, or else yields to any."""
     if not rows:
         return
     connection = connections[DEFAULT_DB_ALIAS]

@@ -17,6 +17,7 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import queue
 from chandlery.contract.rules.brokers.broker_catalog import qualified_plan_name
 from chandlery.contract.rules.pressure import pressure_warnings
+from chandlery.core.db.fields import PortableCharField, PortableJSONField, PortableTextField
 
 R_co = TypeVar("R_co", bound=Resource, covariant=True)
 
@@ -47,12 +48,12 @@ def _unique_name(prefix: str) -> models.UniqueConstraint:
 class MirroredObject(models.Model):
     KIND: ClassVar[type[Resource]]
 
-    uid = models.CharField(max_length=64, unique=True)
-    namespace = models.CharField(max_length=63, blank=True)
-    name = models.CharField(max_length=253)
+    uid = PortableCharField(max_length=64, unique=True)
+    namespace = PortableCharField(max_length=63, blank=True)
+    name = PortableCharField(max_length=253)
     resource_version = models.BigIntegerField()
     created_at = models.DateTimeField()
-    manifest = models.JSONField()
+    manifest = PortableJSONField()
 
     objects: ClassVar[models.Manager[Self]] = models.Manager()
 
@@ -179,21 +180,21 @@ def _flag_index(flag: str, name: str) -> models.Index:
 class Service(TypedMirroredObject[kinds.ManagedService]):
     KIND = kinds.ManagedService
 
-    display_name = models.CharField(max_length=253)
-    class_name = models.CharField(max_length=253)
-    plan_name = models.CharField(max_length=253)
-    phase = models.CharField(max_length=16)
+    display_name = PortableCharField(max_length=253)
+    class_name = PortableCharField(max_length=253)
+    plan_name = PortableCharField(max_length=253)
+    phase = PortableCharField(max_length=16)
     rank = models.PositiveSmallIntegerField()
     generation = models.BigIntegerField()
     phase_since = models.DateTimeField(db_column="since")
     backups_failing = models.BooleanField()
     near_limit = models.BooleanField(default=False)
     # Each `host:port` between spaces.
-    addresses = models.TextField(blank=True)
-    failing_conditions = models.JSONField(db_column="troubles")
+    addresses = PortableTextField(blank=True)
+    failing_conditions = PortableJSONField(db_column="troubles")
     placed = models.BooleanField()
     observed_at = models.DateTimeField(null=True)
-    plan_revision = models.CharField(max_length=63, blank=True)
+    plan_revision = PortableCharField(max_length=63, blank=True)
     revision_outdated = models.BooleanField(db_column="behind")
     cpu_millicores = models.BigIntegerField()
     memory_bytes = models.BigIntegerField()
@@ -267,8 +268,8 @@ class Service(TypedMirroredObject[kinds.ManagedService]):
 
 
 class ServiceOwnedObject(TypedMirroredObject[R_co]):
-    service_name = models.CharField(max_length=253)
-    service_uid = models.CharField(max_length=64, blank=True, db_index=True)
+    service_name = PortableCharField(max_length=253)
+    service_uid = PortableCharField(max_length=64, blank=True, db_index=True)
 
     class Meta(MirroredObject.Meta):
         abstract = True
@@ -288,12 +289,12 @@ def _inbox_index(order: str, *keys: str) -> models.Index:
 class Operation(ServiceOwnedObject[kinds.ServiceOperation]):
     KIND = kinds.ServiceOperation
 
-    phase = models.CharField(max_length=24, blank=True)
-    decision = models.CharField(max_length=16, blank=True)
+    phase = PortableCharField(max_length=24, blank=True)
+    decision = PortableCharField(max_length=16, blank=True)
     awaits_decision = models.BooleanField()
-    type = models.CharField(max_length=32)
+    type = PortableCharField(max_length=32)
     urgent = models.BooleanField()
-    risk = models.CharField(max_length=8, blank=True)
+    risk = PortableCharField(max_length=8, blank=True)
     scheduled = models.BooleanField(db_index=True)
     stuck_at = models.DateTimeField(null=True, db_index=True)
 
@@ -375,7 +376,7 @@ class Registry(TypedMirroredObject[kinds.TenantRegistry]):
 class Template(TypedMirroredObject[kinds.TenantTemplate]):
     KIND = kinds.TenantTemplate
 
-    registry_name = models.CharField(max_length=63)
+    registry_name = PortableCharField(max_length=63)
 
     @classmethod
     def column_values(cls, resource: kinds.TenantTemplate) -> Json:
@@ -389,8 +390,8 @@ class Tenant(TypedMirroredObject[kinds.Tenant]):
     # The order in which they are listed.
     STATES = ("Failed", "Deleting", "Progressing", "Ready")
 
-    registry_name = models.CharField(max_length=63)
-    template_name = models.CharField(max_length=253)
+    registry_name = PortableCharField(max_length=63)
+    template_name = PortableCharField(max_length=253)
     rank = models.PositiveSmallIntegerField()
 
     class Meta(MirroredObject.Meta):
@@ -422,7 +423,7 @@ class Tenant(TypedMirroredObject[kinds.Tenant]):
 class Tombstone(models.Model):
     """A recently deleted object, which a command's late write-through must not bring back."""
 
-    uid = models.CharField(max_length=64, primary_key=True)
+    uid = PortableCharField(max_length=64, primary_key=True)
     at = models.DateTimeField(auto_now_add=True, db_index=True)
 
     def __str__(self) -> str:
@@ -432,7 +433,7 @@ class Tombstone(models.Model):
 class ChangeMarker(models.Model):
     """A number that is drawn anew whenever an object of the namespace changes or goes."""
 
-    namespace = models.CharField(max_length=63, primary_key=True)
+    namespace = PortableCharField(max_length=63, primary_key=True)
     number = models.IntegerField()
 
     class Meta:
@@ -445,9 +446,9 @@ class ChangeMarker(models.Model):
 class WatchStatus(models.Model):
     """How current one table is."""
 
-    kind = models.CharField(max_length=64, primary_key=True)
+    kind = PortableCharField(max_length=64, primary_key=True)
     synced_at = models.DateTimeField(null=True, db_column="current_at")
-    last_error = models.TextField(blank=True, db_column="problem")
+    last_error = PortableTextField(blank=True, db_column="problem")
 
     class Meta:
         db_table = "mirror_watch"

@@ -1,10 +1,12 @@
 """Writes to the mirror. An older version never replaces a newer one."""
 
 import secrets
+from collections.abc import Iterable
 from datetime import timedelta
+from itertools import chain
 from typing import TypeVar
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from chandlery.adapters.kube.results import DRY_RUN_RESOURCE_VERSION, WriteResult
@@ -29,7 +31,8 @@ def write_through(result: WriteResult) -> None:
     """Lets a user see their own change at once, without waiting for the watch."""
     table = MODELS_BY_KIND[result.manifest["kind"]]
     if result.gone:
-        remove(table, [result.manifest["metadata"]["uid"]])
+        metadata = result.manifest["metadata"]
+        remove(table, [metadata["uid"]], metadata.get("namespace", ""))
     else:
         upsert(table, [result.manifest])
 
@@ -40,17 +43,18 @@ def upsert_one(table: type[M], manifest: Json) -> M:
 
 
 def upsert(table: type[M], manifests: list[Json]) -> None:
-    # Read before the transaction, for which every other writer waits.
+    # Parsed before the transaction, for which other writers may wait.
     rows = [table.from_manifest(manifest) for manifest in manifests]
     _upsert_rows(table, [row for row in rows if row.resource_version != DRY_RUN_RESOURCE_VERSION])
 
 
 @transaction.atomic
 def _upsert_rows(table: type[M], rows: list[M]) -> None:
+    _lock_namespaces(row.namespace for row in rows)
     buried = set(
         Tombstone.objects.filter(uid__in=[row.uid for row in rows]).values_list("uid", flat=True)
     )
-    namesakes = table.objects.select_for_update().filter(
+    namesakes = table.objects.filter(
         namespace__in={row.namespace for row in rows}, name__in={row.name for row in rows}
     )
     known = {(row.namespace, row.name): row for row in namesakes.defer("manifest")}
@@ -72,14 +76,30 @@ def _upsert_rows(table: type[M], rows: list[M]) -> None:
     _update_change_markers({row.namespace for row in newer})
 
 
+def _lock_namespaces(namespaces: Iterable[str]) -> None:
+    """Locks the namespaces' change markers, since an object that is new has no row to lock."""
+    if connection.features.has_select_for_update:
+        names = sorted(set(namespaces))
+        bulk_upsert(ChangeMarker, [ChangeMarker(namespace=name, number=0) for name in names])
+        markers = ChangeMarker.objects.filter(namespace__in=names).order_by("namespace")
+        list(markers.select_for_update())
+
+
 def _update_change_markers(namespaces: set[str]) -> None:
     marks = [ChangeMarker(namespace=each, number=secrets.randbits(31)) for each in namespaces]
     bulk_upsert(ChangeMarker, marks, unique_columns=("namespace",))
 
 
-@transaction.atomic
-def remove(table: type[MirroredObject], uids: list[str]) -> None:
+def remove(table: type[MirroredObject], uids: list[str], namespace: str | None = None) -> None:
+    """Removes objects for good. Give the `namespace` of one that may not be stored yet."""
     Tombstone.objects.filter(at__lt=timezone.now() - _TOMBSTONE_LIFETIME).delete()
+    _remove_rows(table, uids, [] if namespace is None else [namespace])
+
+
+@transaction.atomic
+def _remove_rows(table: type[MirroredObject], uids: list[str], also_lock: list[str]) -> None:
+    stored_in = table.objects.filter(uid__in=uids).values_list("namespace", flat=True)
+    _lock_namespaces(chain(stored_in, also_lock))
     Tombstone.objects.bulk_create([Tombstone(uid=uid) for uid in uids], ignore_conflicts=True)
     namespaces = set()
     for uid in uids:

@@ -40,7 +40,8 @@ class TableSink:
                 self.put([manifest])
 
     def remove(self, manifest: Json) -> None:
-        store.remove(self._model, [manifest["metadata"]["uid"]])
+        metadata = manifest["metadata"]
+        store.remove(self._model, [metadata["uid"]], metadata.get("namespace", ""))
 
     def prune(self, uids: set[str], listed_at: int) -> None:
         older = self._model.objects.filter(resource_version__lte=listed_at)

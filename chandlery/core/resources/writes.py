@@ -165,4 +165,4 @@ def delete_resource(actor: Actor, entry: AuditEntry, seen: Resource) -> None:
     try:
         store.write_through(entry.record_write(actor.repository.delete(seen)))
     except NotFoundError:
-        store.remove(MODELS_BY_KIND[seen.API.kind], [seen.uid])
+        store.remove(MODELS_BY_KIND[seen.API.kind], [seen.uid], seen.namespace)

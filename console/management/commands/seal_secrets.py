@@ -1,16 +1,27 @@
 import sys
 from collections import Counter
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, TypeVar
 
 from allauth.mfa.models import Authenticator
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
+from django.db.models import Model
 
 from chandlery.contract.quantities import format_count
 from chandlery.core.accounts.encryption import DecryptionError, decrypt, encrypt
 from console.notifications.models import Webhook
 
 _WEBHOOK_FIELDS = ("encrypted_url", "encrypted_secret", "encrypted_previous_secret")
+M = TypeVar("M", bound=Model)
+
+
+def _lock_one_by_one(model: type[M]) -> Iterator[M]:
+    """Yields each row locked, in a transaction of its own, so that this cannot deadlock."""
+    rows = model._default_manager
+    for pk in list(rows.values_list("pk", flat=True)):
+        with transaction.atomic():
+            yield from rows.select_for_update().filter(pk=pk)
 
 
 class Command(BaseCommand):
@@ -34,16 +45,15 @@ class Command(BaseCommand):
             counts["encrypted"] += 1
             return encrypt(text)
 
-        with transaction.atomic():
-            for factor in Authenticator.objects.all():
-                for key in factor.data.keys() & {"secret", "seed"}:
-                    factor.data[key] = renewed(factor.data[key])
-                factor.save(update_fields=["data"])
-            for hook in Webhook.objects.all():
-                for name in _WEBHOOK_FIELDS:
-                    if stored := getattr(hook, name):
-                        setattr(hook, name, renewed(stored))
-                hook.save(update_fields=_WEBHOOK_FIELDS)
+        for factor in _lock_one_by_one(Authenticator):
+            for key in factor.data.keys() & {"secret", "seed"}:
+                factor.data[key] = renewed(factor.data[key])
+            factor.save(update_fields=["data"])
+        for hook in _lock_one_by_one(Webhook):
+            for name in _WEBHOOK_FIELDS:
+                if stored := getattr(hook, name):
+                    setattr(hook, name, renewed(stored))
+            hook.save(update_fields=_WEBHOOK_FIELDS)
         self.stdout.write(f"Encrypted {format_count(counts['encrypted'], 'secret')}.")
         if counts["left"]:
             raise CommandError(

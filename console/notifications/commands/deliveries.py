@@ -20,8 +20,11 @@ def retry_mail(actor: Actor, delivery_uid: UUID, attempts_seen: int) -> None:
 
 
 def retry_now(among: QuerySet[Delivery], uid: UUID, attempts_seen: int) -> Json:
-    """Does nothing if there has been an attempt since the page was drawn. Returns what to audit."""
-    delivery = among.filter(uid=uid).first()
+    """Makes the delivery due, within the caller's transaction, and returns what to audit.
+
+    It does nothing if there has been an attempt since the page was drawn.
+    """
+    delivery = among.select_for_update(no_key=True).filter(uid=uid).first()
     if delivery is None:
         raise refusal(Reason.INVALID_INPUT, "That delivery is no longer kept.")
     if delivery.attempts != attempts_seen or not delivery.can_retry:

@@ -7,9 +7,10 @@ from django.shortcuts import get_object_or_404
 
 from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.models import User
 from chandlery.core.audit.record import audit_action
 from console.notifications.audience import get_preferences
-from console.notifications.models import NotificationEvent, NotificationPreference
+from console.notifications.models import Notice, NotificationEvent, NotificationPreference
 from console.notifications.queries import list_notices
 from console.notifications.topics import Preference, Topic
 
@@ -23,9 +24,13 @@ def mark_read(actor: Actor, notice_id: int) -> NotificationEvent:
     return notice.notification
 
 
+@transaction.atomic
 def mark_all_read(actor: Actor, newest_seen: int) -> None:
     """What has arrived since the page was drawn stays unread."""
-    list_notices(actor.user).filter(read=False, id__lte=newest_seen).update(read=True)
+    seen = list_notices(actor.user).filter(read=False, id__lte=newest_seen)
+    # A locked notice is being marked read or deleted. Waiting for it could deadlock.
+    unlocked = Notice.objects.filter(id__in=seen).select_for_update(skip_locked=True)
+    Notice.objects.filter(id__in=unlocked).update(read=True)
 
 
 def set_preferences(actor: Actor, wishes: Mapping[Topic, Preference]) -> None:
@@ -34,6 +39,7 @@ def set_preferences(actor: Actor, wishes: Mapping[Topic, Preference]) -> None:
     with audit_action(actor.origin, "notifications.choose", name=user.email) as entry:
         before = _audit_fields(get_preferences(user))
         with transaction.atomic():
+            User.objects.select_for_update(no_key=True).get(pk=user.pk)
             NotificationPreference.objects.filter(user=user).delete()
             NotificationPreference.objects.bulk_create(
                 NotificationPreference(user=user, topic=topic, bell=wish.bell, mail=wish.mail)

@@ -1,12 +1,13 @@
 """Changes to webhooks. No URL and no secret goes into the audit record."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from chandlery.contract.errors import refusal
@@ -15,9 +16,11 @@ from chandlery.contract.names import digest
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.encryption import encrypt
+from chandlery.core.accounts.models import Project
 from chandlery.core.accounts.outbound_urls import URL_FIELD, validate_outbound_url
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import AuditEntry, audit_action
+from chandlery.core.db.locks import named_lock
 from console.notifications import auto_pause, event_messages
 from console.notifications.channels.webhook import generate_signing_secret
 from console.notifications.commands.deliveries import retry_now
@@ -43,7 +46,7 @@ def create(actor: Actor, namespace: str, settings: WebhookInput, request_key: st
     # Named after its form, so that the form, sent again, meets its own first attempt.
     uid = digest(f"{actor.user.identity}/{namespace}/{request_key}", 16)
     action = audit_action(actor.origin, "webhook.create", namespace, settings.name)
-    with action as entry, transaction.atomic():
+    with _scope_lock(namespace), action as entry:
         entry.uid = uid
         if first := scope.webhooks.filter(uid=uid).first():
             entry.detail = {"repeated": True}
@@ -110,7 +113,10 @@ def delete(actor: Actor, namespace: str, uid: str) -> None:
         with audit_action(actor.origin, "webhook.delete", namespace, hook.name) as entry:
             entry.uid = uid
             entry.record_change(_audit_fields(hook), {})
-            hook.delete()
+            with transaction.atomic():
+                # Waits for whoever is adding a delivery, so that it is deleted too.
+                for locked in Webhook.objects.select_for_update().filter(uid=uid):
+                    locked.delete()
 
 
 def send_test(actor: Actor, namespace: str, uid: str, request_key: str) -> None:
@@ -144,10 +150,20 @@ def _audited_change(
 ) -> Iterator[tuple[WebhookScope, Webhook, AuditEntry]]:
     scope = WebhookScope.for_change(actor, namespace)
     name = scope.get_webhook(uid).name
-    with audit_action(actor.origin, action, namespace, name) as entry, transaction.atomic():
+    with (
+        _scope_lock(namespace),
+        audit_action(actor.origin, action, namespace, name) as entry,
+        transaction.atomic(),
+    ):
         entry.uid = uid
-        # Read again, now that nobody else can write.
-        yield scope, scope.get_webhook(uid), entry
+        # The project first, as the fan-out and the project's deletion lock them.
+        Project.objects.select_for_update(no_key=True).filter(namespace=namespace).first()
+        yield scope, get_object_or_404(scope.webhooks.select_for_update(), uid=uid), entry
+
+
+def _scope_lock(namespace: str) -> AbstractContextManager[None]:
+    """Returns the lock under which a scope's webhooks, and their manual calls, are counted."""
+    return named_lock(f"webhooks-{namespace}")
 
 
 def _audit_fields(hook: Webhook) -> Json:

@@ -5,6 +5,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+from chandlery.core.db.fields import PortableCharField, PortableJSONField, PortableTextField
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -40,7 +42,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "topic",
-                    models.CharField(
+                    PortableCharField(
                         blank=True,
                         choices=[
                             ("waiting", "Waiting for approval"),
@@ -55,15 +57,15 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
-                ("type", models.CharField(max_length=32)),
+                ("type", PortableCharField(max_length=32)),
                 ("at", models.DateTimeField(db_index=True)),
-                ("matter", models.CharField(blank=True, db_index=True, max_length=96)),
-                ("subject", models.CharField(max_length=200)),
-                ("text", models.TextField()),
-                ("quote", models.TextField(blank=True)),
-                ("path", models.TextField()),
-                ("staff_path", models.TextField()),
-                ("data", models.JSONField()),
+                ("matter", PortableCharField(blank=True, db_index=True, max_length=96)),
+                ("subject", PortableCharField(max_length=200)),
+                ("text", PortableTextField()),
+                ("quote", PortableTextField(blank=True)),
+                ("path", PortableTextField()),
+                ("staff_path", PortableTextField()),
+                ("data", PortableJSONField()),
                 (
                     "event",
                     models.OneToOneField(
@@ -93,23 +95,23 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=32, unique=True)),
-                ("name", models.CharField(max_length=80)),
-                ("url", models.CharField(max_length=2000)),
+                ("uid", PortableCharField(max_length=32, unique=True)),
+                ("name", PortableCharField(max_length=80)),
+                ("url", PortableCharField(max_length=2000)),
                 (
                     "format",
-                    models.CharField(
+                    PortableCharField(
                         choices=[("standard", "JSON"), ("slack", "Slack")], max_length=16
                     ),
                 ),
-                ("topics", models.JSONField()),
-                ("secret", models.CharField(max_length=64)),
-                ("previous_secret", models.CharField(blank=True, max_length=64)),
+                ("topics", PortableJSONField()),
+                ("secret", PortableCharField(max_length=64)),
+                ("previous_secret", PortableCharField(blank=True, max_length=64)),
                 ("secret_made_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("secret_request", models.CharField(max_length=32)),
+                ("secret_request", PortableCharField(max_length=32)),
                 ("paused", models.BooleanField(default=False)),
                 ("last_attempt_at", models.DateTimeField(null=True)),
-                ("problem", models.TextField(blank=True)),
+                ("problem", PortableTextField(blank=True)),
                 (
                     "project",
                     models.ForeignKey(
@@ -132,7 +134,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "topic",
-                    models.CharField(
+                    PortableCharField(
                         choices=[
                             ("waiting", "Waiting for approval"),
                             ("expiring", "About to expire"),
@@ -213,7 +215,7 @@ class Migration(migrations.Migration):
                 ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
                 (
                     "state",
-                    models.CharField(
+                    PortableCharField(
                         choices=[
                             ("waiting", "Waiting"),
                             ("sending", "Sending"),
@@ -233,7 +235,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("last_attempt_at", models.DateTimeField(null=True)),
-                ("outcome", models.TextField(blank=True)),
+                ("outcome", PortableTextField(blank=True)),
                 (
                     "recipient",
                     models.ForeignKey(

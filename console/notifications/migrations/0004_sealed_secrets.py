@@ -1,4 +1,6 @@
-from django.db import migrations, models
+from django.db import migrations
+
+from chandlery.core.db.fields import PortableTextField
 
 
 class Migration(migrations.Migration):
@@ -10,11 +12,11 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="webhook",
             name="previous_secret",
-            field=models.TextField(blank=True),
+            field=PortableTextField(blank=True),
         ),
         migrations.AlterField(
             model_name="webhook",
             name="secret",
-            field=models.TextField(),
+            field=PortableTextField(),
         ),
     ]

@@ -1,4 +1,6 @@
-from django.db import migrations, models
+from django.db import migrations
+
+from chandlery.core.db.fields import PortableTextField
 
 
 class Migration(migrations.Migration):
@@ -10,6 +12,6 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="webhook",
             name="url",
-            field=models.TextField(),
+            field=PortableTextField(),
         ),
     ]

@@ -2,6 +2,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+from chandlery.core.db.fields import PortableTextField
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -16,14 +18,14 @@ class Migration(migrations.Migration):
                 migrations.RenameField("webhook", "url", "sealed_url"),
                 migrations.RenameField("webhook", "secret", "sealed_secret"),
                 migrations.RenameField("webhook", "previous_secret", "sealed_previous_secret"),
-                migrations.AlterField("webhook", "sealed_url", models.TextField(db_column="url")),
+                migrations.AlterField("webhook", "sealed_url", PortableTextField(db_column="url")),
                 migrations.AlterField(
-                    "webhook", "sealed_secret", models.TextField(db_column="secret")
+                    "webhook", "sealed_secret", PortableTextField(db_column="secret")
                 ),
                 migrations.AlterField(
                     "webhook",
                     "sealed_previous_secret",
-                    models.TextField(blank=True, db_column="previous_secret"),
+                    PortableTextField(blank=True, db_column="previous_secret"),
                 ),
             ]
         ),

@@ -1,4 +1,6 @@
-from django.db import migrations, models
+from django.db import migrations
+
+from chandlery.core.db.fields import PortableCharField
 
 
 class Migration(migrations.Migration):
@@ -10,7 +12,7 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="choice",
             name="topic",
-            field=models.CharField(
+            field=PortableCharField(
                 choices=[
                     ("waiting", "Waiting for approval"),
                     ("expiring", "About to expire"),
@@ -31,7 +33,7 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="news",
             name="topic",
-            field=models.CharField(
+            field=PortableCharField(
                 blank=True,
                 choices=[
                     ("waiting", "Waiting for approval"),

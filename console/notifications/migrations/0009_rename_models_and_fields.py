@@ -3,6 +3,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+from chandlery.core.db.fields import PortableCharField, PortableTextField
+
 
 class Migration(migrations.Migration):
     """Changes Python names only. Tables, columns, indexes and constraints keep theirs."""
@@ -117,7 +119,7 @@ class Migration(migrations.Migration):
                 migrations.AlterField(
                     model_name="notificationevent",
                     name="deduplication_key",
-                    field=models.CharField(
+                    field=PortableCharField(
                         blank=True, db_column="matter", db_index=True, max_length=96
                     ),
                 ),
@@ -143,7 +145,7 @@ class Migration(migrations.Migration):
                 migrations.AlterField(
                     model_name="webhook",
                     name="last_error",
-                    field=models.TextField(blank=True, db_column="problem"),
+                    field=PortableTextField(blank=True, db_column="problem"),
                 ),
                 migrations.AlterField(
                     model_name="webhook",
@@ -155,7 +157,7 @@ class Migration(migrations.Migration):
                 migrations.AlterField(
                     model_name="webhook",
                     name="secret_request_key",
-                    field=models.CharField(db_column="secret_request", max_length=32),
+                    field=PortableCharField(db_column="secret_request", max_length=32),
                 ),
                 migrations.AddConstraint(
                     model_name="delivery",

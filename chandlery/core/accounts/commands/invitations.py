@@ -63,7 +63,11 @@ def withdraw(actor: Actor, invitation: Invitation) -> None:
 def sign_up(origin: AuditOrigin) -> None:
     """Mails a link either way, so that the page tells nobody who has an account."""
     email = origin.actor_name
-    with audit_action(origin, "user.sign-up", name=email) as entry, transaction.atomic():
+    with (
+        named_lock(),
+        audit_action(origin, "user.sign-up", name=email) as entry,
+        transaction.atomic(),
+    ):
         if not settings.OPEN_SIGN_UP:
             raise form_refusal(AccountReason.NOT_INVITED, "Accounts are by invitation only.")
         if user := find_user_by_email(email):

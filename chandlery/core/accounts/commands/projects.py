@@ -106,6 +106,8 @@ def delete_project(actor: Actor, project: Project, typed: str, seen: str) -> Non
         delete_tokens(origin, project.tokens.all(), "Its project was deleted.")
         members = list(User.objects.filter(memberships__project=project))
         with transaction.atomic():
+            # Waits for whoever is adding a notification to it, so that it is deleted too.
+            Project.objects.select_for_update().get(pk=project.pk)
             RetiredNamespace.objects.create(namespace=namespace, organization=project.organization)
             project.delete()
             for member in members:

@@ -12,6 +12,7 @@ from chandlery.core.audit.record import AuditOrigin
 from chandlery.core.db.locks import named_lock
 
 
+@named_lock()
 def new_setup_token() -> str | None:
     """Replaces any earlier link. None once there is a provider."""
     SetupLink.objects.all().delete()

@@ -4,6 +4,12 @@ from django.conf import settings
 from django.db import migrations, models
 
 import chandlery.core.accounts.models
+from chandlery.core.db.fields import (
+    PortableCharField,
+    PortableEmailField,
+    PortableJSONField,
+    PortableSlugField,
+)
 
 
 class Migration(migrations.Migration):
@@ -26,11 +32,11 @@ class Migration(migrations.Migration):
                     "last_login",
                     models.DateTimeField(blank=True, null=True, verbose_name="last login"),
                 ),
-                ("email", models.EmailField(max_length=254, unique=True)),
-                ("name", models.CharField(blank=True, max_length=80)),
+                ("email", PortableEmailField(max_length=254, unique=True)),
+                ("name", PortableCharField(blank=True, max_length=80)),
                 (
                     "identity",
-                    models.CharField(
+                    PortableCharField(
                         default=chandlery.core.accounts.models.new_identity,
                         editable=False,
                         max_length=63,
@@ -39,7 +45,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "staff_role",
-                    models.CharField(
+                    PortableCharField(
                         blank=True,
                         choices=[("provider", "Provider"), ("support", "Support")],
                         max_length=16,
@@ -47,7 +53,7 @@ class Migration(migrations.Migration):
                 ),
                 ("is_active", models.BooleanField(default=True)),
                 ("session_epoch", models.PositiveIntegerField(default=0)),
-                ("group_roles", models.JSONField(default=dict)),
+                ("group_roles", PortableJSONField(default=dict)),
             ],
             options={
                 "abstract": False,
@@ -56,7 +62,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="SetupLink",
             fields=[
-                ("token_hash", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("token_hash", PortableCharField(max_length=64, primary_key=True, serialize=False)),
             ],
         ),
         migrations.CreateModel(
@@ -68,10 +74,10 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("email", models.EmailField(max_length=254)),
+                ("email", PortableEmailField(max_length=254)),
                 (
                     "staff_role",
-                    models.CharField(
+                    PortableCharField(
                         blank=True,
                         choices=[("provider", "Provider"), ("support", "Support")],
                         max_length=16,
@@ -79,7 +85,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "role",
-                    models.CharField(
+                    PortableCharField(
                         blank=True,
                         choices=[
                             ("admin", "Admin"),
@@ -92,7 +98,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "nonce",
-                    models.CharField(
+                    PortableCharField(
                         default=chandlery.core.accounts.models.new_nonce, max_length=32, unique=True
                     ),
                 ),
@@ -125,7 +131,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("sent_at", models.DateTimeField(null=True)),
-                ("problem", models.CharField(blank=True, max_length=200)),
+                ("problem", PortableCharField(blank=True, max_length=200)),
                 (
                     "invitation",
                     models.OneToOneField(
@@ -155,8 +161,8 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("slug", models.SlugField(max_length=63, unique=True)),
-                ("name", models.CharField(max_length=80)),
+                ("slug", PortableSlugField(max_length=63, unique=True)),
+                ("name", PortableCharField(max_length=80)),
                 ("service_limit", models.PositiveBigIntegerField(default=0)),
                 ("cpu_budget_millicores", models.PositiveBigIntegerField(default=0)),
                 ("memory_budget_bytes", models.PositiveBigIntegerField(default=0)),
@@ -187,8 +193,8 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("namespace", models.SlugField(max_length=63, unique=True)),
-                ("name", models.CharField(max_length=80)),
+                ("namespace", PortableSlugField(max_length=63, unique=True)),
+                ("name", PortableCharField(max_length=80)),
                 (
                     "organization",
                     models.ForeignKey(
@@ -215,7 +221,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="RetiredNamespace",
             fields=[
-                ("namespace", models.SlugField(max_length=63, primary_key=True, serialize=False)),
+                ("namespace", PortableSlugField(max_length=63, primary_key=True, serialize=False)),
                 (
                     "organization",
                     models.ForeignKey(
@@ -237,7 +243,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "role",
-                    models.CharField(
+                    PortableCharField(
                         choices=[
                             ("admin", "Admin"),
                             ("developer", "Developer"),

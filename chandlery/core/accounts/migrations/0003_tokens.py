@@ -5,6 +5,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+from chandlery.core.db.fields import PortableCharField, PortableJSONField
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -26,13 +28,13 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=80)),
-                ("prefix", models.CharField(max_length=16)),
-                ("secret_hash", models.CharField(max_length=64, unique=True)),
-                ("scopes", models.JSONField()),
+                ("name", PortableCharField(max_length=80)),
+                ("prefix", PortableCharField(max_length=16)),
+                ("secret_hash", PortableCharField(max_length=64, unique=True)),
+                ("scopes", PortableJSONField()),
                 (
                     "role",
-                    models.CharField(
+                    PortableCharField(
                         blank=True,
                         choices=[
                             ("admin", "Admin"),

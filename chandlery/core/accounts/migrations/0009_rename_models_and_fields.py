@@ -3,6 +3,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+from chandlery.core.db.fields import PortableCharField
+
 
 class Migration(migrations.Migration):
     """Changes Python names only. Tables, columns, indexes and constraints keep theirs."""
@@ -58,7 +60,7 @@ class Migration(migrations.Migration):
                 migrations.AlterField(
                     model_name="queuedemail",
                     name="last_error",
-                    field=models.CharField(blank=True, db_column="problem", max_length=200),
+                    field=PortableCharField(blank=True, db_column="problem", max_length=200),
                 ),
                 migrations.AlterField(
                     model_name="queuedemail",

@@ -17,6 +17,7 @@ from chandlery.core.accounts.models import User
 from chandlery.core.accounts.queries import find_user_by_email
 from chandlery.core.accounts.sign_in.adapter import record_sign_in, redirect_with_error
 from chandlery.core.accounts.sign_in.groups import roles_for_groups
+from chandlery.core.db.fields import replace_nul
 from chandlery.core.db.locks import named_lock
 
 _log = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: Any) -> Any:
         # A subject is unique only for its issuer, and an installation may move to another.
         sociallogin.account.uid = _issuer_prefix() + sociallogin.account.uid
+        sociallogin.account.extra_data = replace_nul(sociallogin.account.extra_data)
         return super().populate_user(request, sociallogin, data)
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:

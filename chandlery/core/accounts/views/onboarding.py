@@ -67,14 +67,15 @@ def sign_up(request: HttpRequest) -> HttpResponse:
         )
         if too_many:
             return too_many
-        invitations.sign_up(anonymous_origin(request, email))
-        if get_mail_folder():
-            told = "No mail server is set up. Ask whoever runs this console for your link."
-            messages.info(request, told)
-        else:
-            told = f"If {email} can sign in with a password, a link is on its way to it."
-            messages.success(request, f"{told} Open it to go on.")
-        return redirect("account_login")
+        with form.catch_errors():
+            invitations.sign_up(anonymous_origin(request, email))
+            if get_mail_folder():
+                told = "No mail server is set up. Ask whoever runs this console for your link."
+                messages.info(request, told)
+            else:
+                told = f"If {email} can sign in with a password, a link is on its way to it."
+                messages.success(request, f"{told} Open it to go on.")
+            return redirect("account_login")
     return render_form(request, "account/signup.html", form, {"mail_is_filed": get_mail_folder()})
 
 

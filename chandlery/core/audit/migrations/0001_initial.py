@@ -1,6 +1,8 @@
 import django.utils.timezone
 from django.db import migrations, models
 
+from chandlery.core.db.fields import PortableCharField, PortableJSONField
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -18,11 +20,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("request_id", models.CharField(blank=True, max_length=32)),
-                ("actor", models.CharField(max_length=320)),
+                ("request_id", PortableCharField(blank=True, max_length=32)),
+                ("actor", PortableCharField(max_length=320)),
                 (
                     "door",
-                    models.CharField(
+                    PortableCharField(
                         choices=[
                             ("console", "Console"),
                             ("command-line", "Command Line"),
@@ -32,22 +34,22 @@ class Migration(migrations.Migration):
                         max_length=16,
                     ),
                 ),
-                ("action", models.CharField(max_length=64)),
+                ("action", PortableCharField(max_length=64)),
                 (
                     "outcome",
-                    models.CharField(
+                    PortableCharField(
                         choices=[("done", "Done"), ("refused", "Refused")],
                         default="done",
                         max_length=16,
                     ),
                 ),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(blank=True, max_length=320)),
-                ("uid", models.CharField(blank=True, max_length=64)),
-                ("organization", models.CharField(blank=True, max_length=63)),
-                ("service_uid", models.CharField(blank=True, max_length=64)),
-                ("detail", models.JSONField(default=dict)),
-                ("transition", models.CharField(max_length=160, null=True, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(blank=True, max_length=320)),
+                ("uid", PortableCharField(blank=True, max_length=64)),
+                ("organization", PortableCharField(blank=True, max_length=63)),
+                ("service_uid", PortableCharField(blank=True, max_length=64)),
+                ("detail", PortableJSONField(default=dict)),
+                ("transition", PortableCharField(max_length=160, null=True, unique=True)),
             ],
             options={
                 "indexes": [
@@ -74,16 +76,16 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("service_uid", models.CharField(max_length=64)),
-                ("namespace", models.CharField(max_length=63)),
-                ("service_name", models.CharField(max_length=253)),
-                ("plan_name", models.CharField(max_length=253)),
+                ("service_uid", PortableCharField(max_length=64)),
+                ("namespace", PortableCharField(max_length=63)),
+                ("service_name", PortableCharField(max_length=253)),
+                ("plan_name", PortableCharField(max_length=253)),
                 ("started_at", models.DateTimeField()),
                 ("ended_at", models.DateTimeField(null=True)),
-                ("per_hour", models.JSONField()),
-                ("meters", models.JSONField()),
-                ("currency", models.CharField(blank=True, max_length=3)),
-                ("rates", models.JSONField()),
+                ("per_hour", PortableJSONField()),
+                ("meters", PortableJSONField()),
+                ("currency", PortableCharField(blank=True, max_length=3)),
+                ("rates", PortableJSONField()),
             ],
             options={
                 "indexes": [

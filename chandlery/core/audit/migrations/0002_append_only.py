@@ -2,8 +2,6 @@ from django.apps.registry import Apps
 from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
-from chandlery.core.audit.locks import WRITE_LOCK_KEY
-
 _VERBS = ("update", "delete")
 _MESSAGE = "Audit events are never changed or removed."
 _SQLITE = [
@@ -16,10 +14,6 @@ _POSTGRESQL = [
     f" $$ BEGIN RAISE integrity_constraint_violation USING MESSAGE = '{_MESSAGE}'; END $$",
     "CREATE TRIGGER audit_event_no_update BEFORE UPDATE ON audit_event EXECUTE FUNCTION audit_refuse()",
     "CREATE TRIGGER audit_event_no_delete BEFORE DELETE OR TRUNCATE ON audit_event EXECUTE FUNCTION audit_refuse()",
-    # The record is followed by ID, so a row takes its ID only once all earlier ones are committed.
-    "CREATE FUNCTION audit_take_turns() RETURNS trigger LANGUAGE plpgsql AS"
-    f" $$ BEGIN PERFORM pg_advisory_xact_lock({WRITE_LOCK_KEY}); RETURN NULL; END $$",
-    "CREATE TRIGGER audit_event_in_order BEFORE INSERT ON audit_event EXECUTE FUNCTION audit_take_turns()",
 ]
 
 
@@ -33,7 +27,7 @@ def unguard(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
         for verb in _VERBS:
             editor.execute(f"DROP TRIGGER audit_event_no_{verb}")
     else:
-        editor.execute("DROP FUNCTION audit_refuse, audit_take_turns CASCADE")
+        editor.execute("DROP FUNCTION audit_refuse CASCADE")
 
 
 class Migration(migrations.Migration):

@@ -1,4 +1,6 @@
-from django.db import migrations, models
+from django.db import migrations
+
+from chandlery.core.db.fields import PortableCharField
 
 
 class Migration(migrations.Migration):
@@ -25,7 +27,7 @@ class Migration(migrations.Migration):
                 migrations.AlterField(
                     model_name="auditevent",
                     name="source",
-                    field=models.CharField(
+                    field=PortableCharField(
                         choices=[
                             ("console", "Console"),
                             ("api", "REST API"),

@@ -1,5 +1,7 @@
 from django.db import migrations, models
 
+from chandlery.core.db.fields import PortableCharField, PortableJSONField
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -21,14 +23,14 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
-                ("service_name", models.CharField(max_length=253)),
-                ("service_uid", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("manifest", PortableJSONField()),
+                ("service_name", PortableCharField(max_length=253)),
+                ("service_uid", PortableCharField(blank=True, db_index=True, max_length=64)),
             ],
             options={
                 "abstract": False,
@@ -46,14 +48,14 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
-                ("service_name", models.CharField(max_length=253)),
-                ("service_uid", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("manifest", PortableJSONField()),
+                ("service_name", PortableCharField(max_length=253)),
+                ("service_uid", PortableCharField(blank=True, db_index=True, max_length=64)),
             ],
             options={
                 "abstract": False,
@@ -71,14 +73,14 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
-                ("service_name", models.CharField(max_length=253)),
-                ("service_uid", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("manifest", PortableJSONField()),
+                ("service_name", PortableCharField(max_length=253)),
+                ("service_uid", PortableCharField(blank=True, db_index=True, max_length=64)),
             ],
             options={
                 "abstract": False,

@@ -3,6 +3,8 @@
 
 from django.db import migrations, models
 
+from chandlery.core.db.fields import PortableCharField, PortableJSONField
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -19,12 +21,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
+                ("manifest", PortableJSONField()),
             ],
             options={
                 "abstract": False,
@@ -42,12 +44,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
+                ("manifest", PortableJSONField()),
             ],
             options={
                 "abstract": False,
@@ -67,12 +69,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
+                ("manifest", PortableJSONField()),
             ],
             options={
                 "abstract": False,
@@ -92,12 +94,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
+                ("manifest", PortableJSONField()),
             ],
             options={
                 "abstract": False,
@@ -115,12 +117,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
+                ("manifest", PortableJSONField()),
             ],
             options={
                 "abstract": False,
@@ -138,12 +140,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
+                ("manifest", PortableJSONField()),
             ],
             options={
                 "abstract": False,
@@ -163,12 +165,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
+                ("manifest", PortableJSONField()),
             ],
             options={
                 "abstract": False,

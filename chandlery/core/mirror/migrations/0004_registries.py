@@ -2,6 +2,8 @@
 
 from django.db import migrations, models
 
+from chandlery.core.db.fields import PortableCharField, PortableJSONField
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -18,12 +20,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
+                ("manifest", PortableJSONField()),
             ],
             options={
                 "abstract": False,
@@ -41,13 +43,13 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
-                ("registry_name", models.CharField(max_length=63)),
+                ("manifest", PortableJSONField()),
+                ("registry_name", PortableCharField(max_length=63)),
             ],
             options={
                 "abstract": False,
@@ -65,14 +67,14 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
-                ("registry_name", models.CharField(max_length=63)),
-                ("template_name", models.CharField(max_length=253)),
+                ("manifest", PortableJSONField()),
+                ("registry_name", PortableCharField(max_length=63)),
+                ("template_name", PortableCharField(max_length=253)),
                 ("rank", models.PositiveSmallIntegerField()),
             ],
             options={

@@ -1,5 +1,7 @@
 from django.db import migrations, models
 
+from chandlery.core.db.fields import PortableCharField
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -16,7 +18,7 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Mark",
             fields=[
-                ("namespace", models.CharField(max_length=63, primary_key=True, serialize=False)),
+                ("namespace", PortableCharField(max_length=63, primary_key=True, serialize=False)),
                 ("number", models.IntegerField()),
             ],
         ),

@@ -1,5 +1,7 @@
 from django.db import migrations, models
 
+from chandlery.core.db.fields import PortableCharField, PortableJSONField
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -16,12 +18,12 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("uid", models.CharField(max_length=64, unique=True)),
-                ("namespace", models.CharField(blank=True, max_length=63)),
-                ("name", models.CharField(max_length=253)),
+                ("uid", PortableCharField(max_length=64, unique=True)),
+                ("namespace", PortableCharField(blank=True, max_length=63)),
+                ("name", PortableCharField(max_length=253)),
                 ("resource_version", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
-                ("manifest", models.JSONField()),
+                ("manifest", PortableJSONField()),
                 ("starts_at", models.DateTimeField()),
                 ("ends_at", models.DateTimeField()),
             ],

@@ -1,5 +1,7 @@
 from django.db import migrations, models
 
+from chandlery.core.db.fields import PortableJSONField, PortableTextField
+
 
 class Migration(migrations.Migration):
     """Changes Python names only. Tables, columns, indexes and constraints keep theirs."""
@@ -95,7 +97,7 @@ class Migration(migrations.Migration):
                 migrations.AlterField(
                     model_name="service",
                     name="failing_conditions",
-                    field=models.JSONField(db_column="troubles"),
+                    field=PortableJSONField(db_column="troubles"),
                 ),
                 migrations.AlterField(
                     model_name="service",
@@ -110,7 +112,7 @@ class Migration(migrations.Migration):
                 migrations.AlterField(
                     model_name="watchstatus",
                     name="last_error",
-                    field=models.TextField(blank=True, db_column="problem"),
+                    field=PortableTextField(blank=True, db_column="problem"),
                 ),
                 migrations.AlterField(
                     model_name="watchstatus",

@@ -190,7 +190,7 @@ def test_a_comment_renews_only_the_thread_so_a_half_typed_decision_stays(queue):
 def test_a_comment_past_a_limit_is_refused_and_kept_in_its_form(queue, monkeypatch):
     refused = comment(queue, "tenant", "x" * 1001)
     assert ("at most 1000" in refused.text, "x" * 1001 in refused.text) == (True, True)
-    monkeypatch.setattr("services.commands.comments.MAX_COMMENTS", 1)
+    monkeypatch.setattr("services.models.Comment.MAX_PER_THREAD", 1)
     comment(queue, "tenant", "One.")
     assert "at most 1 comments" in comment(queue, "tenant", "Two.").text
 

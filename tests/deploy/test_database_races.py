@@ -27,6 +27,8 @@ from console.notifications import fanout, outbox
 from console.notifications.commands import deliveries, personal, webhooks
 from console.notifications.models import Delivery, Notice, NotificationPreference, Webhook
 from console.notifications.topics import Preference, Topic
+from console.support.commands import add_note
+from console.support.models import StaffNote
 from tests.helpers import catalog, manifests
 from tests.helpers.together import together
 from tests.notifications.happenings import Happenings, webhook
@@ -269,6 +271,18 @@ def test_the_limit_of_manual_calls_holds(tenant, pager, monkeypatch):
 
     together(*(partial(send, key) for key in "abcdefgh"))
     assert pager.deliveries.count() == 2
+
+
+def test_the_limit_of_notes_holds(pages, orders, monkeypatch):
+    monkeypatch.setattr(StaffNote, "MAX_PER_THREAD", 2)
+    service = Service.objects.get()
+
+    def add(key):
+        with suppress(RefusedError):
+            add_note(Actor(pages.users["support"]), service, "Seen.", key)
+
+    together(*(partial(add, key) for key in "aabcdefg"))
+    assert StaffNote.objects.count() == 2
 
 
 def test_the_later_of_two_preferences_wins(tenant):

@@ -2,6 +2,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from chandlery.core.accounts.models import Project, User
+from chandlery.core.audit.models import AuditEvent
 from tests.helpers.manifests import unique
 
 
@@ -28,6 +29,7 @@ def test_a_role_takes_effect_at_the_api_server_and_replaces_the_last(console, ad
     password = capsys.readouterr().out.split("password ")[1].split()[0]
     assert User.objects.get(email="newcomer@demo.example").check_password(password)
     assert may("create")
+    assert AuditEvent.objects.get(action="organization.create").organization == organization
     call_command(
         "add_user", "newcomer@demo.example", "--project", f"{organization}/api", "--role", "user"
     )
@@ -38,7 +40,8 @@ def test_a_role_takes_effect_at_the_api_server_and_replaces_the_last(console, ad
     ("project", "cause"),
     [
         ("acme/analytics", "already exists"),
-        ("kube/tools", "only project namespaces"),
+        ("kube/tools", "reserved"),
+        (f"{'x' * 31}/api", "cannot be an ID"),
         ("Acme/X", "cannot name"),
         ("acme", "ORGANIZATION/PROJECT"),
     ],

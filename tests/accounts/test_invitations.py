@@ -159,6 +159,13 @@ def test_a_name_stays_text_in_pages_and_mail(as_demo, mailed, client):
     assert "Join &lt;b&gt;R&amp;D" in client.get(link).text
 
 
+def test_a_provider_cannot_withdraw_an_open_sign_up(as_demo, client, settings):
+    settings.OPEN_SIGN_UP = True
+    client.post("/accounts/signup/", {"email": NEWCOMER})
+    as_demo("provider").post("people:withdraw-staff", Invitation.objects.get().pk)
+    assert Invitation.objects.get().email == NEWCOMER
+
+
 def test_sign_up_is_closed_unless_opened_and_then_proves_the_address(
     console, client, mailed, settings
 ):

@@ -3,10 +3,13 @@
 from functools import partial
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands.organizations import OrganizationLimits
+from chandlery.core.accounts.commands.projects import rename_project
 from chandlery.core.accounts.models import Membership, Organization, Project, User
 from chandlery.core.accounts.queries import current_and_retired_namespaces
 from chandlery.core.audit.models import AuditEvent
@@ -55,6 +58,21 @@ def test_renaming_keeps_the_id_and_is_audited(as_demo):
         ("acme", {"name": "Acme"}, {"name": "Acme Ltd"}),
         ("acme-shop", {"name": "Shop"}, {"name": "Store"}),
     ]
+
+
+def test_a_rename_records_the_name_that_it_really_replaced(pages):
+    stale = Project.objects.get(namespace="acme-shop")
+    for name in ("Store", "Market"):
+        rename_project(Actor(pages.users["tenant"]), stale, name)
+    assert AuditEvent.objects.latest("id").detail["before"] == {"name": "Store"}
+
+
+def test_a_memory_budget_of_a_few_bytes_is_refused_on_the_command_line(db):
+    Organization.objects.create(slug="acme", name="Acme")
+    with pytest.raises(CommandError, match="Give a unit"):
+        call_command("set_limits", "acme", "--memory", "64")
+    call_command("set_limits", "acme", "--memory", str(2**30))
+    assert Organization.objects.get().memory_budget_bytes == 2**30
 
 
 def test_a_projects_maker_becomes_its_admin_unless_staff(tenancy, as_demo, admin):

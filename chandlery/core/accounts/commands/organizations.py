@@ -57,7 +57,7 @@ def create_organization(
     with lock_and_authorize(by, Action.ADMINISTER) as origin:
         with audit_action(origin, "organization.create", name=slug, organization=slug) as entry:
             entry.record_change({}, {"name": name, **limits.to_json()})
-            _check_slug(slug)
+            check_new_slug(slug)
             first_admin = Invitation(email=admin_email, organization=organization)
             check_invitable(first_admin)
             limits.save_to(organization)
@@ -95,7 +95,7 @@ def set_limits(by: ActorOrOrigin, organization: Organization, limits: Organizati
         limits.save_to(organization)
 
 
-def _check_slug(slug: str) -> None:
+def check_new_slug(slug: str) -> None:
     if not is_dns_label(slug, MAX_SLUG_LENGTH):
         raise form_refusal(
             Reason.INVALID_INPUT,

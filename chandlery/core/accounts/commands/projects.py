@@ -20,6 +20,11 @@ from chandlery.core.accounts.commands.guard import (
     lock_and_authorize,
     record_removal,
 )
+from chandlery.core.accounts.commands.organizations import (
+    OrganizationLimits,
+    check_new_slug,
+    create_organization,
+)
 from chandlery.core.accounts.commands.roles import apply_project_role
 from chandlery.core.accounts.commands.tokens import delete_tokens
 from chandlery.core.accounts.models import Organization, Project, RetiredNamespace, Role, User
@@ -41,6 +46,8 @@ def create_project(by: ActorOrOrigin, organization: Organization, slug: str, nam
             _check_namespace_available(organization, slug, namespace)
             if organization.pk:
                 organization.refresh_from_db()
+            else:
+                check_new_slug(organization.slug)
             key = _installation_key()
             try:
                 entry.record_write(
@@ -53,7 +60,9 @@ def create_project(by: ActorOrOrigin, organization: Organization, slug: str, nam
                     f"The namespace {namespace} already exists, so it cannot become a project."
                 )
                 raise form_refusal(Reason.NAME_TAKEN, message, "slug") from error
-            organization.save()
+            if not organization.pk:
+                limits = OrganizationLimits.from_organization(organization)
+                organization = create_organization(by, organization.slug, organization.name, limits)
             project = Project.objects.create(
                 organization=organization, namespace=namespace, name=name
             )
@@ -78,8 +87,9 @@ def rename_project(actor: Actor, project: Project, name: str) -> None:
         lock_and_authorize(actor, Action.ARRANGE, project.organization) as origin,
         audit_action(origin, "project.rename", project.namespace, project.namespace) as entry,
     ):
-        entry.record_change({"name": project.name}, {"name": name})
-        Project.objects.filter(pk=project.pk).update(name=name)
+        stored = Project.objects.filter(pk=project.pk)
+        entry.record_change({"name": (stored.first() or project).name}, {"name": name})
+        stored.update(name=name)
 
 
 def services_fingerprint(service_uids: Collection[str]) -> str:

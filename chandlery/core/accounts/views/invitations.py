@@ -98,7 +98,9 @@ def _run_invitation_command(
     organization = _access_organization_to_invite(actor, slug) if slug else None
     if organization is None:
         authorize(actor, Action.ADMINISTER)
-    invitation = Invitation.objects.filter(organization=organization, pk=number).first()
+    # An open sign-up has no inviter, and is not the providers' to resend or withdraw.
+    invited = Invitation.objects.exclude(invited_by=None)
+    invitation = invited.filter(organization=organization, pk=number).first()
     try:
         if invitation is None:
             raise ChandleryError(commands.INVITATION_GONE_MESSAGE)

@@ -8,6 +8,9 @@ from chandlery.core.accounts.commands.guard import command_line_origin
 from chandlery.core.accounts.commands.organizations import MAX_LIMIT, OrganizationLimits, set_limits
 from chandlery.core.accounts.models import Organization
 
+# A bare number is bytes here, but GiB on the page.
+_MIN_MEMORY_BYTES = 2**20
+
 
 class Command(BaseCommand):
     help = "Sets an organization's limits. 0 removes one; what is not given stays."
@@ -31,6 +34,8 @@ class Command(BaseCommand):
             )
             if not all(0 <= each <= MAX_LIMIT for each in limits):
                 raise CommandError("A limit cannot be negative, or that large. For none, give 0.")
+            if memory and 0 < limits.memory_bytes < _MIN_MEMORY_BYTES:
+                raise CommandError(f"--memory {memory} is less than 1Mi. Give a unit, as in 64Gi.")
             set_limits(command_line_origin(), organization, limits)
         except (QuantityError, ChandleryError) as error:
             raise CommandError(error) from error

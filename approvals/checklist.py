@@ -12,7 +12,8 @@ from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.models import Invitation, Organization, Project
 from chandlery.core.accounts.policy import Action, allowed_actions
 from chandlery.core.audit.models import UsageInterval
-from chandlery.core.mirror.models import PHASES_WORST_FIRST, Service
+from chandlery.core.mirror.models import Service
+from chandlery.core.mirror.service_columns import PHASES_WORST_FIRST
 
 
 @dataclass(frozen=True)

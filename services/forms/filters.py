@@ -12,7 +12,8 @@ from django.utils import timezone
 from chandlery.contract.kinds.service import STALE_AFTER
 from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.core.accounts.models import Project
-from chandlery.core.mirror.models import PHASES_WORST_FIRST, DeletedServiceRecord, Service
+from chandlery.core.mirror.models import DeletedServiceRecord, Service
+from chandlery.core.mirror.service_columns import PHASES_WORST_FIRST
 from chandlery.core.ui.badges import SERVICE_BADGES, UNKNOWN_BADGE, Badge
 from chandlery.core.ui.forms import FilterForm
 from services.queries import has_stuck_operation, stuck_operations

@@ -10,35 +10,14 @@ from django.urls import reverse
 from chandlery.contract import kinds
 from chandlery.contract.kinds.broker import Broker as AnyBroker
 from chandlery.contract.kinds.broker_catalog import BaseBrokerClass, BaseBrokerPlan
-from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
+from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.contract.meta import Json, Resource
-from chandlery.contract.quantities import parse_bytes, parse_millicores
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import queue
-from chandlery.contract.rules.brokers.broker_catalog import qualified_plan_name
-from chandlery.contract.rules.pressure import pressure_warnings
 from chandlery.core.db.fields import PortableCharField, PortableJSONField, PortableTextField
+from chandlery.core.mirror.service_columns import service_column_values
 
 R_co = TypeVar("R_co", bound=Resource, covariant=True)
-
-# Keeps an absurd plan from overflowing a column, or the sum of one.
-_MAX_QUANTITY = 2**50
-_BACKUP_CONDITIONS = (ServiceCondition.BACKUP_READY, ServiceCondition.RESTORE_PROVEN)
-
-# The order in which the fleet page lists them.
-PHASES_WORST_FIRST = (
-    ServicePhase.FAILED,
-    ServicePhase.FROZEN,
-    ServicePhase.DEGRADED,
-    ServicePhase.REJECTED,
-    ServicePhase.PENDING,
-    ServicePhase.PLACING,
-    ServicePhase.DELETING,
-    ServicePhase.PROVISIONING,
-    ServicePhase.HIBERNATED,
-    ServicePhase.RETAINED,
-    ServicePhase.READY,
-)
 
 
 def _unique_name(prefix: str) -> models.UniqueConstraint:
@@ -155,17 +134,6 @@ class FreezeRecord(TypedMirroredObject[kinds.ChangeFreeze]):
         return {"starts_at": resource.spec.starts_at, "ends_at": resource.spec.ends_at}
 
 
-def _catalog_names(service: kinds.ManagedService) -> tuple[str, str]:
-    """A broker's never equal those of our own classes and plans, whatever it calls them."""
-    class_name, plan_name = service.spec.class_ref.name, service.spec.plan_ref.name
-    if instance := service.status.brokered:
-        class_name, terms = instance.class_.external_name, instance.terms
-        plan_name = terms.plan_ref if terms.preset else terms.plan.external_name
-    if service.brokered:
-        return qualified_plan_name(class_name, ""), qualified_plan_name(class_name, plan_name)
-    return class_name, plan_name
-
-
 def _service_list_index(order: str, *keys: str) -> models.Index:
     """Has all that lists filter and sort by, so that no row is read but those on the page."""
     names = ("plan_name", "namespace", "name", "display_name")
@@ -229,42 +197,7 @@ class Service(TypedMirroredObject[kinds.ManagedService]):
 
     @classmethod
     def column_values(cls, resource: kinds.ManagedService) -> Json:
-        phase = ServicePhase.DELETING if resource.terminating else resource.status.phase
-        status, shape = resource.status, resource.status.effective_configuration
-        pinned = status.condition(ServiceCondition.CATALOG_PINNED)
-        (class_name, plan_name), failing = _catalog_names(resource), resource.failing_conditions
-        return {
-            "plan_revision": status.pins.plan.revision if status.pins else "",
-            "revision_outdated": pinned is not None
-            and pinned.status == "False"
-            and not resource.deleting,
-            "cpu_millicores": min(shape.instances * parse_millicores(shape.cpu), _MAX_QUANTITY)
-            if shape
-            else 0,
-            "memory_bytes": min(shape.instances * parse_bytes(shape.memory), _MAX_QUANTITY)
-            if shape
-            else 0,
-            "metered_since": status.usage.since if status.usage else None,
-            "display_name": resource.display_name[:253],
-            "class_name": class_name[:253],
-            "plan_name": plan_name[:253],
-            "phase": phase,
-            "rank": PHASES_WORST_FIRST.index(phase),
-            "phase_since": resource.metadata.deletion_timestamp
-            or status.phase_since
-            or resource.created_at,
-            "generation": resource.metadata.generation,
-            "failing_conditions": failing,
-            "near_limit": bool(pressure_warnings(resource)),
-            "backups_failing": any(each in failing for each in _BACKUP_CONDITIONS),
-            "addresses": "".join(
-                f" {each.host.lower()}:{each.port} "
-                for endpoint in status.endpoints
-                for each in endpoint.addresses
-            ),
-            "placed": resource.placed or status.brokered is not None,
-            "observed_at": None if resource.deleting else resource.status.last_observed_at,
-        }
+        return service_column_values(resource)
 
 
 class ServiceOwnedObject(TypedMirroredObject[R_co]):

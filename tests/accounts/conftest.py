@@ -4,7 +4,6 @@ from contextlib import contextmanager
 import pytest
 import yaml
 from django.core import mail
-from django.core.cache import cache
 
 from chandlery.core.accounts import emails
 from chandlery.core.mirror.connection import get_cluster
@@ -54,14 +53,3 @@ def outage(settings, tmp_path, dead_port):
         get_cluster.cache_clear()
 
     return while_down
-
-
-@pytest.fixture(autouse=True)
-def _forget_attempts(request):
-    """The cache's table is no model's, so nothing else empties it between tests."""
-    if "transactional_db" in request.fixturenames:
-        request.getfixturevalue("transactional_db")
-        yield
-        cache.clear()
-    else:
-        yield

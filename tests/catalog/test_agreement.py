@@ -44,7 +44,7 @@ def shelf(admin, console):
     )
     console.catch_up()
     yield ProjectCatalog.for_project(Project.objects.get(namespace="acme-shop")), name
-    admin("delete", *at(plan))
+    eventually(lambda: admin("delete", *at(plan)))
 
 
 @settings(max_examples=40, suppress_health_check=list(HealthCheck))

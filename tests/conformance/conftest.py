@@ -8,7 +8,7 @@ from tests.helpers.stack import Stack, open_folder
 
 
 class Subject(Database):
-    """One class's service, which the tests take through its whole life, in their order."""
+    """One class's service. `words` is what has been written to it."""
 
     def __init__(self, stack, class_name):
         self.stack, self.class_name = stack, class_name
@@ -29,6 +29,9 @@ class Subject(Database):
     def login_to(self, service, role=None):
         return self.tenant.credential(service, role or self.client.roles[0])
 
+    def back_up(self):
+        return self.tenant.named("servicebackup", self.run("Backup")["result"]["backupName"])
+
     def restore(self, backup, **target):
         copy = manifests.service(manifests.unique("copy"), **self.spec)
         spec = {key: copy["spec"][key] for key in ("planRef", "placement", "connectivity")}
@@ -43,7 +46,7 @@ class Subject(Database):
 
 @pytest.fixture(scope="module")
 def own_stack():
-    """Its own, since it is restarted."""
+    """One for each file, since tests stop its controller or all of it."""
     with open_folder() as folder, Stack(folder) as running:
         yield running.start("--demo")
 
@@ -73,3 +76,12 @@ _LONG = ("postgresql", "valkey-ha", "mysql", "clickhouse")
 )
 def subject(request, subject_of):
     return subject_of(request.param)
+
+
+@pytest.fixture
+def own_subject(own_stack):
+    """Makes services for a test that changes more than others could bear."""
+    made = []
+    yield lambda class_name: made.append(Subject(own_stack, class_name)) or made[-1]
+    for subject in made:
+        subject.tenant.destroy(subject.service)

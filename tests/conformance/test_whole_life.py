@@ -1,4 +1,4 @@
-"""One suite for every class. Each test leaves the service as the next one needs it."""
+"""One suite for every class. The tests share a service of each, and leave it running."""
 
 import os
 import re
@@ -44,7 +44,7 @@ def test_it_delivers_its_keys_and_runs_the_version_that_it_shows(subject):
     client, login, status = subject.client, subject.login, subject.status
     if subject.family in ("mysql", "mariadb"):
         assert client.value(login, "SELECT @@character_set_database") == "utf8mb4"
-    assert (login.keys(), client.read(login)) == (client.keys, ["first"])
+    assert (login.keys(), client.read(login)) == (client.keys, subject.words)
     known_as = {"valkey": "redis", "mariadb": "mysql"}.get(subject.family, subject.family)
     assert (login["type"], login["certificates"]) == (known_as, login["ca.crt"])
     really = client.value(login, client.version).partition("-")[0]
@@ -144,7 +144,7 @@ def test_a_user_writes_then_only_reads_then_is_gone(subject):
     tenant.until_reason(user, "Ready", "CredentialDelivered")
     login = tenant.secret(user["metadata"]["name"])
     client.write(login, "user")
-    subject.words.append("user")
+    subject.words = sorted([*subject.words, "user"])
     tenant.patch(user, {"spec": {"access": "ReadOnly"}})
     tenant.until(user, lambda each: each["status"]["access"] == "ReadOnly")
     assert fails(subject, client.write, login, "never")
@@ -192,8 +192,8 @@ def test_mariadb_restarts_with_its_new_size(subject_of):
 
 
 @pytest.mark.long
-def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller(subject_of):
-    cache = subject_of("valkey-ha")
+def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller(own_subject):
+    cache = own_subject("valkey-ha")
     supervisor, uid = cache.stack.supervisor, cache.service["metadata"]["uid"]
     # They must start again from the files that they have rewritten.
     for name, each in supervisor.states().items():
@@ -230,18 +230,18 @@ def test_a_backup_passes_its_drill_and_restores_into_a_new_service(subject):
     making, queries = awkward.BY_FAMILY.get(subject.family, ((), ()))
     if making:
         client.ask(subject.login, *making)
-    name = subject.run("Backup")["result"]["backupName"]
-    subject.backup, backed_up = subject.tenant.named("servicebackup", name), subject.words
+    backup, backed_up = subject.back_up(), subject.words
     subject.write("too-late")
     assert manifests.condition(subject.drill(), "RestoreProven")["reason"] == "DrillPassed"
-    status, subject.copy = subject.restore(subject.backup, parameters=client.renamed)
+    status, copy = subject.restore(backup, parameters=client.renamed)
     assert status["phase"] == "Succeeded", status
-    subject.copy_login, subject.copy_words = subject.login_to(subject.copy), backed_up
-    assert client.read(subject.copy_login) == backed_up
-    assert subject.copy_login["password"] != subject.login["password"]
+    copy_login = subject.login_to(copy)
+    assert client.read(copy_login) == backed_up
+    assert copy_login["password"] != subject.login["password"]
     for query in queries:
         assert (rows := client.ask(subject.login, query))
-        assert client.ask(subject.copy_login, query) == rows
+        assert client.ask(copy_login, query) == rows
+    subject.tenant.destroy(copy)
 
 
 @pytest.mark.long
@@ -256,71 +256,13 @@ def test_an_endless_script_is_named_and_ended(subject_of):
     assert cache.client.read(cache.login) == cache.words
 
 
-def test_a_damaged_backup_is_not_restored(subject_of):
+def test_a_damaged_backup_is_not_restored(own_subject):
     """These engines share the check. PostgreSQL's own has a test of its own."""
-    subject = subject_of("valkey")
+    subject = own_subject("valkey")
+    backup = subject.back_up()
     [folder] = subject.stack.files_of(subject.service, "backups")
     [snapshot] = folder.glob("*/dump.rdb")
     snapshot.write_bytes(snapshot.read_bytes()[:-9])
-    status, empty = subject.restore(subject.backup)
+    status, empty = subject.restore(backup)
     assert "damaged" in status["message"]
     subject.tenant.destroy(empty)
-
-
-@pytest.fixture(scope="module")
-def restarted(own_stack):
-    assert own_stack.stop() == 0
-    assert own_stack.processes() == []
-    own_stack.start("--demo")
-    # A service whose last backup failed is back all the same.
-    assert "Not ready yet" not in own_stack.output
-
-
-@pytest.mark.long
-def test_everything_is_there_after_a_restart_of_the_stack(subject, restarted):
-    client, (_, query, shown) = subject.client, subject.client.setting
-    eventually(lambda: not fails(subject, client.read, subject.copy_login))
-    eventually(lambda: not fails(subject, client.read, subject.login))
-    subject.write("restarted")
-    assert client.read(subject.login) == subject.words
-    assert (client.read(subject.copy_login), client.value(subject.login, query)) == (
-        subject.copy_words,
-        shown,
-    )
-
-
-def belonging_to(subject, kind, service):
-    return subject.tenant.items(
-        kind, "-l", f"services.kube-dc.com/service-uid={service['metadata']['uid']}"
-    )
-
-
-def is_gone(stack, service):
-    return stack.processes(service["metadata"]["uid"]) == stack.files_of(service) == []
-
-
-@pytest.mark.long
-def test_each_deletion_policy_does_as_it_says(subject):
-    tenant, client, stack = subject.tenant, subject.client, subject.stack
-    if subject.class_name == "valkey":  # What is kept must be running.
-        hibernate = tenant.create(manifests.operation(subject.copy, "Hibernate"))
-        assert subject.finish(hibernate)["phase"] == "Succeeded"
-    tenant("delete", *at(subject.copy), "--timeout=180s")
-    assert client.read(subject.copy_login) == subject.copy_words
-    left = belonging_to(subject, "deletedservices", subject.copy)[0]
-    tenant.patch(left, {"spec": {"keepEngine": False}})
-
-    tenant.patch(subject.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
-    tenant("delete", *at(subject.service), "--timeout=180s")
-    [final] = [
-        each
-        for each in belonging_to(subject, "servicebackups", subject.service)
-        if each["spec"]["origin"] == "Final"
-    ]
-    status, last = subject.restore(final)
-    assert status["phase"] == "Succeeded", status
-    assert client.read(subject.login_to(last)) == subject.words
-
-    tenant.destroy(last)
-    tenant.until_gone(left)
-    assert all(is_gone(stack, each) for each in (subject.service, subject.copy, last))

@@ -3,7 +3,7 @@ from itertools import count
 
 import pytest
 
-from tests.helpers import catalog, manifests
+from tests.helpers import manifests
 from tests.helpers.kubectl import at, merging
 from tests.helpers.manifests import condition
 from tests.helpers.postgres import attempt, psql
@@ -145,11 +145,10 @@ def test_retain_is_the_default_and_keeps_the_engine_until_an_admin_removes_it(
 
 @pytest.mark.long
 def test_the_plan_schedules_backups_and_deleting_the_project_takes_everything(
-    stack, admin, project
+    stack, admin, project, project_plan
 ):
-    plan = catalog.plan_manifest("postgresql-development", project)
-    plan["spec"]["backup"] |= {"schedule": "* * * * *", "minScheduleIntervalMinutes": 1}
-    admin.create(plan)
+    project_plan["spec"]["backup"] |= {"schedule": "* * * * *", "minScheduleIntervalMinutes": 1}
+    admin.create(project_plan)
     service = admin.create(manifests.service("doomed", project, project, deletionProtection=True))
     status = admin.until(service, lambda each: "lastBackup" in each.get("status", {}))["status"]
     assert {each["spec"]["origin"] for each in backups_of(admin, service)} == {"Scheduled"}

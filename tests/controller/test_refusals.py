@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.helpers import catalog, manifests
+from tests.helpers import manifests
 from tests.helpers.kubectl import at
 from tests.helpers.manifests import condition, unique
 from tests.helpers.together import together
@@ -91,14 +91,13 @@ def test_a_binding_never_overwrites_a_tenants_secret(tenant, ledger):
 
 @pytest.mark.parametrize("limit", ["PlanQuotaExceeded", "OrganizationQuotaExceeded"])
 def test_two_services_race_for_one_slot_and_the_loser_follows_when_it_frees(
-    admin, project, create_service, limit
+    admin, project, project_plan, create_service, limit
 ):
-    plan = catalog.plan_manifest("postgresql-development", project)
     if limit == "PlanQuotaExceeded":
-        plan["spec"]["maxInstancesPerProject"] = 1
+        project_plan["spec"]["maxInstancesPerProject"] = 1
     else:
         admin("annotate", "namespace", project, "chandlery.internal/service-limit=1")
-    admin.create(plan)
+    admin.create(project_plan)
     both = together(*[lambda: create_service(by=admin, plan=project, namespace=project)] * 2)
     judged = [
         admin.until(each, lambda s: condition(s, "Accepted").get("reason") in ("Accepted", limit))

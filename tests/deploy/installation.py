@@ -39,6 +39,8 @@ from tests.helpers.waiting import eventually
 from tests.kubernetes import minio
 from tests.kubernetes.stage import deploy_operator
 
+PROCESSES = ("web", "worker", "mirror", "controller")
+
 
 class Installation:
     def __init__(self, folder, leaving):

@@ -10,17 +10,16 @@ import psycopg
 import pytest
 import requests
 import yaml
-from oidc_provider_mock import run_server_in_thread
 
 from chandlery.adapters.kube.errors import ConflictError, NotFoundError
 from chandlery.adapters.kube.leader_election import CONTROLLER_LEASE, MIRROR_LEASE, get_lease_holder
 from chandlery.contract.names import SYSTEM_NAMESPACE, engines_namespace
 from chandlery.controller.families.postgresql.kubernetes.names import CLUSTER
 from tests.deploy.helm import HOST, LEAST_VALUES
-from tests.deploy.installation import installation
+from tests.deploy.installation import PROCESSES
 from tests.helpers import manifests
 from tests.helpers.kubectl import Kubectl
-from tests.helpers.signing_in import PASSWORD, link_in
+from tests.helpers.signing_in import PASSWORD
 from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT
 from tests.helpers.together import together
 from tests.helpers.waiting import eventually
@@ -30,62 +29,18 @@ from tests.kubernetes.stage import Stage
 
 pytestmark = pytest.mark.long
 
-PROCESSES = ("web", "worker", "mirror", "controller")
 SHOP = "/p/acme-shop"
 
 
 @pytest.fixture(scope="module")
-def issuer():
-    with run_server_in_thread() as server:
-        yield f"http://localhost:{server.server_port}"
+def first_diagnosis(site):
+    """What the doctor says before the cluster is equipped."""
+    eventually(lambda: "postgresql is not ready. Install CloudNativePG" in doctor(site).stdout)
+    return doctor(site)
 
 
 @pytest.fixture(scope="module")
-def values(issuer):
-    return {
-        "worker": {"replicas": 2},
-        "signIn": {"staffSecondFactor": False},
-        "oidc": {"issuer": issuer, "clientId": "chandlery", "groups": {"helpdesk": "support"}},
-    }
-
-
-@pytest.fixture(scope="module")
-def site(values):
-    with installation() as installed:
-        installed.release(values)
-        # In the order of the docs: the controller starts before its data plane exists.
-        installed.scale_up(*PROCESSES)
-        installed.publish_catalog()
-        yield installed
-
-
-@pytest.fixture(scope="module")
-def operator(site):
-    link = site.pods("web")[0].execute("chandlery", "manage", "setup_link").strip()
-    assert link.startswith(f"https://{HOST}/setup/")
-    visitor = site.visitor()
-    visitor.submit(link, email="provider@demo.example", password=PASSWORD)
-    return visitor
-
-
-@pytest.fixture(scope="module")
-def invitation(site, operator):
-    operator.submit("/organizations/new/", name="Acme", email="lead@demo.example")
-    return link_in(eventually(site.mailpit.messages)[0].get_content())
-
-
-@pytest.fixture(scope="module")
-def lead(site, invitation):
-    visitor = site.visitor()
-    visitor.read(invitation)
-    assert visitor.post(invitation, password="short").status == 422
-    visitor.submit(invitation, password=PASSWORD)
-    visitor.submit("/o/acme/new-project/", name="Shop")
-    return visitor
-
-
-@pytest.fixture(scope="module")
-def equipped(site, operator_crds):
+def equipped(site, operator_crds, first_diagnosis):
     site.equip_for_postgresql(operator_crds)
 
 
@@ -105,9 +60,8 @@ def doctor(site):
     return subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=False)
 
 
-def test_the_doctor_names_what_the_catalog_needs_and_the_cluster_lacks(site):
-    eventually(lambda: "postgresql is not ready. Install CloudNativePG" in doctor(site).stdout)
-    done = doctor(site)
+def test_the_doctor_names_what_the_catalog_needs_and_the_cluster_lacks(first_diagnosis):
+    done = first_diagnosis
     assert done.returncode == 1
     for problem in (
         "Operators +postgresql: Install CloudNativePG",
@@ -133,11 +87,13 @@ def test_static_files_are_served(operator):
 
 def test_two_workers_send_an_invitation_once(site, lead):
     assert len(site.pods("worker")) == 2
-    (letter,) = (each for each in site.mailpit.messages() if "Join" in each["Subject"])
+    # Another test invites that address.
+    mails = [mail for mail in site.mailpit.messages() if mail["To"] != "later@demo.example"]
+    (letter,) = (mail for mail in mails if "Join" in mail["Subject"])
     assert (letter["To"], letter["From"]) == ("lead@demo.example", f"Chandlery <chandlery@{HOST}>")
 
 
-def test_single_sign_on(site, issuer):
+def test_single_sign_on(site, issuer, operator):
     claims = {"email": "desk@demo.example", "email_verified": True, "groups": ["helpdesk"]}
     requests.put(f"{issuer}/users/desk", json=claims, timeout=30).raise_for_status()
     visitor = site.visitor()
@@ -281,7 +237,7 @@ def test_a_failing_step_is_counted(site, lead):
     controller = site.active("controller")
 
     def errors():
-        return controller.metric("chandlery_reconcile_errors_total", step="service")
+        return controller.metric("chandlery_reconcile_errors_total", step="service") or 0
 
     judged_service(site)
     before = errors()
@@ -326,7 +282,7 @@ def test_logs_are_json_and_hold_no_secret(site, lead, invitation):
         "TRUNCATE audit_event CASCADE",
     ],
 )
-def test_postgresql_refuses_to_change_the_record(site, statement):
+def test_postgresql_refuses_to_change_the_record(site, lead, statement):
     with pytest.raises(psycopg.IntegrityError, match="never changed or removed"):
         site.query(statement)
 
@@ -354,18 +310,3 @@ def test_the_doctor_sees_an_operator_once_it_is_installed(site, equipped):
     said = doctor(site).stdout
     assert "postgresql: CloudNativePG runs." in said
     assert len(re.findall("^ok +(Storage|Backups)", said, re.MULTILINE)) == 2
-
-
-def test_an_upgrade_migrates_again_and_uninstalling_keeps_what_tenants_have(site, values, lead):
-    site.release(values | {"web": {"replicas": 3}})
-    site.scale_up("web")
-    assert len(site.pods("web")) == 3
-    service = judged_service(site)
-    site.helm("uninstall", "chandlery")
-    assert site.admin.items("deployments", "-n", SYSTEM_NAMESPACE) == []
-    assert "deletionTimestamp" not in site.admin.find(service)["metadata"]
-    assert site.admin.items("serviceaccounts", "-n", "chandlery-users")
-    missing = "Missing: .*ServiceAccount chandlery-system/chandlery-console"
-    assert re.search(missing, doctor(site).stdout)
-    site.release(values)
-    assert re.search(r"ok +RBAC +All", doctor(site).stdout)

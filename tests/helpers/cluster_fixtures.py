@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import manifests
+from tests.helpers import catalog, manifests
 from tests.helpers.broker import BROKER_NETWORKS
+from tests.helpers.kubectl import at
 from tests.helpers.stack import CHECKOUT, Stack, open_folder
+from tests.helpers.waiting import eventually
 
 
 @pytest.fixture(scope="session")
@@ -75,6 +77,12 @@ def waiting(tenant, ledger):
         made.append(by.create(manifest))
         return by.until_phase(manifest, "AwaitingApproval")
 
+    def is_being_cancelled(operation):
+        asked = manifests.CANCEL in operation["metadata"].get("annotations", {})
+        return asked and operation.get("status", {}).get("phase") in ("AwaitingApproval", "Pending")
+
+    # The requests that an earlier test withdrew must not stand in the queue.
+    eventually(lambda: not any(map(is_being_cancelled, tenant.items("serviceoperations"))))
     tenant.patch(ledger, {"spec": {"maintenance": {"window": manifests.distant_window()}}})
     yield request
     for operation in made:
@@ -93,3 +101,10 @@ def project(admin):
     )
     yield name
     admin("delete", "namespace", name, "--ignore-not-found", "--wait=false")
+
+
+@pytest.fixture
+def project_plan(admin, project):
+    """A plan's manifest, named after `project`, for the test to change and create."""
+    yield (plan := catalog.plan_manifest("postgresql-development", project))
+    eventually(lambda: admin.attempt("delete", *at(plan), "--ignore-not-found").returncode == 0)

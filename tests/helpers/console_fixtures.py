@@ -1,6 +1,7 @@
 """The console in this process, on a test database: alone, or before the stack's real cluster."""
 
 import pytest
+from django.core.cache import cache
 from django.db import connection
 from django.test import Client
 
@@ -8,6 +9,7 @@ from chandlery.core.accounts.models import Membership, Organization, Project, Us
 from chandlery.core.mirror import store, sync
 from chandlery.core.mirror.connection import get_cluster
 from chandlery.core.mirror.models import MODELS_BY_KIND
+from chandlery.core.rest import throttling
 from console.settings.postgresql import database_settings
 from tests.helpers import catalog
 from tests.helpers.people import Tenancy
@@ -91,6 +93,16 @@ def django_db_setup(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), connection.cursor() as cursor:
         table = "" if connection.vendor == "sqlite" else "ON audit_event"
         cursor.execute(f"DROP TRIGGER audit_event_no_delete {table}")
+
+
+@pytest.fixture(autouse=True)
+def _empty_caches(request):
+    """Forgets counted requests and sign-ins, since every test's accounts have the same IDs."""
+    throttling.request_counts.clear()
+    if {"transactional_db", "live_server"} & {*request.fixturenames}:
+        request.getfixturevalue("transactional_db")
+        # The cache's table is no model's, so Django does not empty it.
+        request.addfinalizer(cache.clear)  # noqa: PT021
 
 
 @pytest.fixture

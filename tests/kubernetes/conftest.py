@@ -70,9 +70,8 @@ def world(operators_world):
     """Only the services that a test names are reconciled, and nothing has been made to fail."""
     operators_world.watched.clear()
     operators_world.players.clear()
-    operators_world.paused, operators_world.complaint = False, None
-    operators_world.stage.failing.clear()
-    operators_world.stage.unready.clear()
+    operators_world.complaint = None
+    operators_world.clear_faults()
     return operators_world
 
 
@@ -81,13 +80,12 @@ def create(world):
     """Makes ready services, and deletes those that are left."""
     made = []
 
-    def ready(case, **spec):
-        made.append(Subject(world, case, **spec))
+    def ready(case, subject_class=Subject, **spec):
+        made.append(subject_class(world, case, **spec))
         return made[-1].ready()
 
     yield ready
-    world.paused = False
-    world.stage.failing.clear()
+    world.clear_faults()
     for each in made:
         if world.find(each.service):
             each.delete()

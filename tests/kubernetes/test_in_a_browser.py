@@ -5,7 +5,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from chandlery.contract.kinds import ManagedService, ManagedServicePlan
+from chandlery.contract.kinds import ManagedService, ManagedServicePlan, ServiceOffering
 from chandlery.core.mirror.connection import get_cluster
 from tests.console.test_accessibility import AXE
 from tests.helpers.console_fixtures import Console
@@ -32,6 +32,9 @@ def published(world):
     annotate("enabled")
     yield
     annotate("disabled")
+    world.until(
+        lambda: world.judge_catalog() or not world.admin.items(ServiceOffering.API, PROJECT)
+    )
 
 
 @pytest.fixture

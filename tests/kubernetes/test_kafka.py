@@ -1,4 +1,4 @@
-"""What is particular to Kafka. The tests share two services, and each has topics of its own."""
+"""What is particular to Kafka."""
 
 import base64
 from types import SimpleNamespace
@@ -58,34 +58,14 @@ class Cluster(Subject):
         assert self.finish(operation)["reason"] == "DeadlineExceeded"
 
 
-@pytest.fixture(scope="module")
-def shared(operators_world):
-    made = {}
-    yield made
-    operators_world.paused = False
-    for each in made.values():
-        operators_world.watched.add(each.name)
-        each.delete()
-
-
-def _living(shared, world, case, **spec):
-    if case.plan not in shared:
-        shared[case.plan] = Cluster(world, case, **spec)
-    world.players.add(case.play)
-    world.watched.add(shared[case.plan].name)
-    return shared[case.plan].ready()
+@pytest.fixture
+def small(create):
+    return create(strimzi.DEVELOPMENT, Cluster)
 
 
 @pytest.fixture
-def small(shared, world):
-    return _living(shared, world, strimzi.DEVELOPMENT)
-
-
-@pytest.fixture
-def large(shared, world):
-    return _living(
-        shared, world, strimzi.PRODUCTION, parameters=_BALANCED, topology={"instances": 4}
-    )
+def large(create):
+    return create(strimzi.PRODUCTION, Cluster, parameters=_BALANCED, topology={"instances": 4})
 
 
 def grants(login, type_, effect="allow"):

@@ -6,19 +6,11 @@ from chandlery.adapters.kube.builtin import POD, SECRET, SERVICE, STATEFUL_SET, 
 from chandlery.adapters.kube.errors import ForbiddenError
 from tests.kubernetes.players.valkey import PRODUCTION
 from tests.kubernetes.stage import name_of
-from tests.kubernetes.subject import Subject
-
-
-@pytest.fixture(scope="module")
-def living(operators_world):
-    return Subject(operators_world, PRODUCTION)
 
 
 @pytest.fixture
-def subject(living, world):
-    world.players.add(living.case.play)
-    world.watched.add(living.name)
-    return living.ready()
+def subject(create):
+    return create(PRODUCTION)
 
 
 def chosen(world, login):
@@ -39,7 +31,6 @@ def test_a_member_that_is_down_degrades_it_but_holds_up_no_rotation(subject, wor
     world.stage.unready.add(old)
     assert subject.finish(operation)["phase"] == "Succeeded"
     assert world.until_phase(subject.service, "Degraded")["status"]["topology"]["primary"] != old
-    world.stage.delete(POD, world.stage.get(POD, old))
 
 
 def test_its_pods_can_patch_one_another_and_nothing_else(subject, world):
@@ -72,4 +63,3 @@ def test_a_limit_beyond_its_memory_changes_nothing(subject):
     status = subject.request("UpdateParameters", parameters={"maxmemory": "8gb"})
     assert (status["phase"], subject.objects(SECRET)) == ("Rejected", before)
     assert "8gb is too much" in status["message"]
-    subject.delete()

@@ -1,6 +1,6 @@
 """One suite for every plan of the example production cluster.
 
-Each test leaves the service as the next one needs it. `players/<family>.py` gives the cases.
+`players/<family>.py` gives the cases.
 """
 
 from importlib import import_module
@@ -29,20 +29,17 @@ _TURNS_UNANSWERED = 4
 
 
 @pytest.fixture(
-    scope="module",
     params=[
         pytest.param(each, id=each.plan, marks=[pytest.mark.long] * each.long) for each in CASES
     ],
 )
-def living(request, operators_world):
-    return Subject(operators_world, request.param)
+def case(request):
+    return request.param
 
 
 @pytest.fixture
-def subject(living, world):
-    world.players.add(living.case.play)
-    world.watched.add(living.name)
-    return living
+def subject(case, create):
+    return create(case)
 
 
 def offered(subject):
@@ -72,19 +69,20 @@ def test_every_plan_is_in_this_suite_and_ships_unpublished():
     assert {each.name: each.published for each in plans} == {each.plan: False for each in CASES}
 
 
-def test_it_is_ready_only_once_its_pods_are_and_delivers_its_keys(subject, world):
+def test_it_is_ready_only_once_its_pods_are_and_delivers_its_keys(case, world):
+    subject = Subject(world, case)
     world.paused = True
     world.until_reason(subject.service, "Placed", "Placed")
     world.turns(_TURNS_UNANSWERED)
     assert subject.status["phase"] == "Provisioning", subject.status
     world.paused = False
     subject.ready()
-    subject.binding = subject.bind()
-    login = world.secret(subject.binding)
+    login = world.secret(subject.bind())
     assert login.keys() == subject.case.keys | manifests.WELL_KNOWN
     assert f".{world.stage.namespace}.svc.cluster.local" in login["uri"]
     others = {key: each for key, each in subject.everything().items() if key[0] != SECRET.kind}
     assert login["password"] not in str(others) + str(subject.status)
+    subject.delete()
 
 
 def test_its_pods_are_under_a_policy_that_tenants_cannot_touch(subject, world):
@@ -146,9 +144,10 @@ def test_rotation_is_delivered_once_the_engine_has_it(subject, world):
     if "RotateCredentials" not in offered(subject):
         assert subject.request("RotateCredentials")["phase"] == "Rejected"
         return
-    old = world.secret(subject.binding)["password"]
+    binding = subject.bind()
+    old = world.secret(binding)["password"]
     run_once_answered(subject, "RotateCredentials", {})
-    assert world.secret(subject.binding)["password"] != old
+    assert world.secret(binding)["password"] != old
 
 
 def test_a_user_comes_and_goes(subject, world):
@@ -178,7 +177,7 @@ def test_a_backup_passes_its_drill_and_restores_into_a_new_service(subject, worl
     assert status["phase"] == "Succeeded", status
     copy.ready()
     login = world.secret(copy.bind())
-    assert login["password"] != world.secret(subject.binding)["password"]
+    assert login["password"] != world.secret(subject.bind())["password"]
 
     copy.delete("Retain")
     assert copy.objects(POD)
@@ -187,15 +186,14 @@ def test_a_backup_passes_its_drill_and_restores_into_a_new_service(subject, worl
     world.until(lambda: copy.everything() == {})
 
 
-def test_each_operation_succeeds_only_on_the_operators_evidence(subject):
+def test_operations_need_the_operators_evidence_and_deletion_leaves_only_a_backup(subject, world):
+    if backs_up := "Backup" in offered(subject):
+        subject.back_up()  # A major upgrade needs one.
     assert offered(subject) - _KNOWN_HERE == subject.case.requests.keys()
     for type_, parameters in subject.case.requests.items():
         run_once_answered(subject, type_, parameters)
     subject.ready()
 
-
-def test_deleting_it_leaves_only_its_final_backup_and_then_nothing(subject, world):
-    backs_up = "Backup" in offered(subject)
     subject.delete("SnapshotAndDelete" if backs_up else "Delete")
     world.until(lambda: subject.everything() == {})
     if not backs_up:

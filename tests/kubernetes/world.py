@@ -49,6 +49,11 @@ class World:
         if api == ManagedService.API:
             self.watched.add(key.name)
 
+    def clear_faults(self):
+        self.paused = False
+        self.stage.failing.clear()
+        self.stage.unready.clear()
+
     def judge_catalog(self):
         self.plane.context.clear_caches()
         self._steps(ManagedServiceClass.API, ObjectKey("", ""))

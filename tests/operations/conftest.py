@@ -1,3 +1,9 @@
+"""Services for the tests of operations.
+
+A file's tests share `single`, `cluster` and `lab`, so they change only what no other test in the
+file counts on. A test that changes more takes `own_single`, `own_cluster` or `own_lab`.
+"""
+
 import pytest
 
 from tests.helpers import catalog, manifests
@@ -6,18 +12,23 @@ from tests.helpers.kubectl import at
 from tests.helpers.waiting import eventually
 
 
-def _database(name, **spec):
-    @pytest.fixture(scope="module", name=name)
-    def database(tenant, provider, admin):
+def _shared_and_own(name, make):
+    return (
+        pytest.fixture(make, scope="module", name=name),
+        pytest.fixture(make, name=f"own_{name}"),
+    )
+
+
+def _database(**spec):
+    def make(tenant, provider, admin):
         made = Database(tenant, provider, **spec)
         yield made
         admin.destroy(made.service)
 
-    return database
+    return make
 
 
-@pytest.fixture(scope="module")
-def lab(tenant, provider, admin):
+def _lab(tenant, provider, admin):
     """On a plan with little storage, that allows break-glass and has rotation approved."""
     plan = catalog.plan_manifest(
         "postgresql-development",
@@ -34,5 +45,10 @@ def lab(tenant, provider, admin):
     eventually(lambda: admin("delete", *at(plan)))
 
 
-_single = _database("single", parameters={"postgresql": {"parameters": {"work_mem": "8MB"}}})
-_cluster = _database("cluster", plan="postgresql-production", engineVersion="17.9")
+_single, _own_single = _shared_and_own(
+    "single", _database(parameters={"postgresql": {"parameters": {"work_mem": "8MB"}}})
+)
+_cluster, _own_cluster = _shared_and_own(
+    "cluster", _database(plan="postgresql-production", engineVersion="17.9")
+)
+_shared_lab, _own_lab = _shared_and_own("lab", _lab)

@@ -21,6 +21,37 @@ def requested_by(database, policy):
     return database.tenant.named("serviceoperation", stored["status"]["activeOperation"]["name"])
 
 
+def assert_no_password_leaked(lab, admin, stack):
+    name = f"{lab.name}-{lab.service['metadata']['uid']}"
+    own = admin.secret(name, lab.status["instanceNamespace"])
+    passwords = [value for key, value in own.items() if key.endswith("-password")]
+    files = [*(stack.home / "logs").iterdir(), *(stack.home / "console").glob("console.sqlite3*")]
+    everywhere = [
+        *(path.read_text(errors="replace") for path in files if path.exists()),
+        admin(
+            "get",
+            "msvc,serviceoperations,serviceusers,servicecredentialpolicies,events",
+            "-A",
+            "-oyaml",
+        ),
+        *(str(process.info) for process in stack.processes()),
+    ]
+    assert [each for each in passwords if any(each in text for text in everywhere)] == []
+    return passwords
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_test_leaks_a_password(lab, admin, stack):
+    yield
+    assert_no_password_leaked(lab, admin, stack)
+
+
+def test_no_password_reaches_a_log_an_object_the_mirror_or_a_command_line(lab, admin, stack):
+    for username in ("ann", "bob"):
+        login_of(lab, lab.tenant.create(manifests.user(lab.service, username)))
+    assert len(assert_no_password_leaked(lab, admin, stack)) > 5
+
+
 def test_a_user_has_the_grants_it_asks_for_and_no_more(lab):
     lab.sql("REVOKE CONNECT ON DATABASE app FROM PUBLIC")
     user = lab.tenant.create(manifests.user(lab.service, "select"))
@@ -190,22 +221,3 @@ def test_after_a_restore_in_place_logins_are_todays(lab):
     assert eventually(lambda: psql(later, "SELECT max(word) FROM kept")) == "before"
     assert psql(as_login(lab.login, "own", "mine"), "SELECT user") == "own"
     assert all("authentication failed" in attempt(each, "SELECT 1").stderr for each in former)
-
-
-def test_no_password_reaches_a_log_an_object_the_mirror_or_a_command_line(lab, admin, stack):
-    name = f"{lab.name}-{lab.service['metadata']['uid']}"
-    own = admin.secret(name, lab.status["instanceNamespace"])
-    passwords = [value for key, value in own.items() if key.endswith("-password")]
-    files = [*(stack.home / "logs").iterdir(), *(stack.home / "console").glob("console.sqlite3*")]
-    everywhere = [
-        *(path.read_text(errors="replace") for path in files if path.exists()),
-        admin(
-            "get",
-            "msvc,serviceoperations,serviceusers,servicecredentialpolicies,events",
-            "-A",
-            "-oyaml",
-        ),
-        *(str(process.info) for process in stack.processes()),
-    ]
-    assert len(passwords) > 5
-    assert [each for each in passwords if any(each in text for text in everywhere)] == []

@@ -76,21 +76,21 @@ def declare(database, **settings):
     database.tenant.patch(database.service, {"spec": changes})
 
 
-def test_the_spec_sets_what_needs_no_restart_until_an_operation_overrides_it(single):
-    started = single.sql(STARTED)
-    assert single.sql("SHOW work_mem") == "8MB"
-    single.run("UpdateParameters", parameters={"work_mem": "16MB"})
-    declare(single, work_mem="32MB", timezone="Asia/Tokyo")
-    eventually(lambda: single.sql("SHOW timezone") == "Asia/Tokyo")
-    assert single.sql("SHOW work_mem") == "16MB"
-    single.run("UpdateParameters", resetParameters=["work_mem"])
-    assert (single.sql("SHOW work_mem"), single.sql(STARTED)) == ("4MB", started)
+def test_the_spec_sets_what_needs_no_restart_until_an_operation_overrides_it(own_single):
+    started = own_single.sql(STARTED)
+    assert own_single.sql("SHOW work_mem") == "8MB"
+    own_single.run("UpdateParameters", parameters={"work_mem": "16MB"})
+    declare(own_single, work_mem="32MB", timezone="Asia/Tokyo")
+    eventually(lambda: own_single.sql("SHOW timezone") == "Asia/Tokyo")
+    assert own_single.sql("SHOW work_mem") == "16MB"
+    own_single.run("UpdateParameters", resetParameters=["work_mem"])
+    assert (own_single.sql("SHOW work_mem"), own_single.sql(STARTED)) == ("4MB", started)
 
-    declare(single, timezone="Mars/Olympus")
-    single.tenant.until_reason(single.service, "Reconciled", "ParameterSchemaRejected")
-    assert single.sql("SHOW timezone") == "Asia/Tokyo"
-    declare(single, timezone=None)
-    eventually(lambda: single.sql("SHOW timezone") == "UTC")
+    declare(own_single, timezone="Mars/Olympus")
+    own_single.tenant.until_reason(own_single.service, "Reconciled", "ParameterSchemaRejected")
+    assert own_single.sql("SHOW timezone") == "Asia/Tokyo"
+    declare(own_single, timezone=None)
+    eventually(lambda: own_single.sql("SHOW timezone") == "UTC")
 
 
 def test_an_edit_that_restarts_becomes_an_operation_that_waits_for_the_window(single):
@@ -126,7 +126,7 @@ def test_rotation_rewrites_every_bound_secret_and_ends_the_old_password(single, 
     assert "password authentication failed" in postgres.attempt(old, "SELECT 1").stderr
     assert single.is_whole()
     assert postgres.psql(reader, "SELECT max(word) FROM kept") == "before"
-    written = "".join(path.read_text() for path in (stack.home / "logs").iterdir())
+    written = "".join(path.read_text(errors="replace") for path in (stack.home / "logs").iterdir())
     assert single.login["password"] not in written + tenant(
         "get", "msvc,serviceoperations", "-oyaml"
     )
@@ -151,25 +151,25 @@ def test_hibernation_stops_every_process_and_resuming_brings_the_data_back(singl
 
 
 @pytest.mark.long
-def test_a_major_upgrade_that_fails_starts_it_again_as_it_was(single):
+def test_a_major_upgrade_that_fails_starts_it_again_as_it_was(own_single):
     image = "postgresql:18.6"
-    assert single.request("MajorUpgrade", imageName=image)["reason"] == "BackupPreflightFailed"
-    single.run("Backup")
+    assert own_single.request("MajorUpgrade", imageName=image)["reason"] == "BackupPreflightFailed"
+    own_single.run("Backup")
     # pg_upgrade cannot carry this type over.
-    single.sql("CREATE TABLE odd (handler regproc)")
-    status = single.request("MajorUpgrade", imageName=image)
+    own_single.sql("CREATE TABLE odd (handler regproc)")
+    status = own_single.request("MajorUpgrade", imageName=image)
     assert (status["phase"], "reg*" in status["message"]) == ("Failed", True), status
-    single.tenant.until_phase(single.service, "Ready")
-    assert single.sql("DROP TABLE odd; SHOW server_version") == "17.10"
-    assert single.is_whole()
+    own_single.tenant.until_phase(own_single.service, "Ready")
+    assert own_single.sql("DROP TABLE odd; SHOW server_version") == "17.10"
+    assert own_single.is_whole()
 
 
 @pytest.mark.long
-def test_a_hibernated_service_is_woken_for_its_final_backup(single):
-    tenant, uid = single.tenant, single.service["metadata"]["uid"]
-    single.run("Hibernate")
-    tenant.patch(single.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
-    tenant("delete", *at(single.service), "--timeout=180s")
+def test_a_hibernated_service_is_woken_for_its_final_backup(own_single):
+    tenant, uid = own_single.tenant, own_single.service["metadata"]["uid"]
+    own_single.run("Hibernate")
+    tenant.patch(own_single.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
+    tenant("delete", *at(own_single.service), "--timeout=180s")
     backups = tenant.items("servicebackups", "-l", f"services.kube-dc.com/service-uid={uid}")
     assert ("Final", "Completed") in [
         (b["spec"]["origin"], b["status"]["backup"]["phase"]) for b in backups

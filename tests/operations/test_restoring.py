@@ -19,16 +19,24 @@ def moment_between(database, earlier, later):
     return moment
 
 
+def back_up(database):
+    name = database.run("Backup")["result"]["backupName"]
+    return database.tenant.until(
+        database.tenant.named("servicebackup", name),
+        lambda stored: "recoveryWindow" in stored["status"]["backup"],
+    )
+
+
 @pytest.fixture(scope="module")
 def backup(single):
-    return single.tenant.named("servicebackup", single.run("Backup")["result"]["backupName"])
+    return back_up(single)
 
 
 @pytest.fixture
-def restore(single, backup, admin):
+def restore(admin):
     made = []
 
-    def to_new(moment=None, **target):
+    def to_new(database, backup, moment=None, **target):
         name = manifests.unique("copy")
         made.append(manifests.service(name))
         spec = {key: made[-1]["spec"][key] for key in ("planRef", "placement", "connectivity")}
@@ -37,8 +45,8 @@ def restore(single, backup, admin):
             "target": spec | {"name": name, "engineVersion": "17.10", **target},
             **({"targetTime": moment} if moment else {}),
         }
-        operation = manifests.operation(single.service, "RestoreToNew", restore=request)
-        return single.finish(single.tenant.create(operation)), made[-1]
+        operation = manifests.operation(database.service, "RestoreToNew", restore=request)
+        return database.finish(database.tenant.create(operation)), made[-1]
 
     yield to_new
     for service in made:
@@ -48,7 +56,9 @@ def restore(single, backup, admin):
 def test_a_recovery_to_a_time_has_the_earlier_row_and_not_the_later(single, backup, restore):
     moment = moment_between(single, "earlier", "later")
     in_tokyo = moment.astimezone(timezone(timedelta(hours=9))).isoformat()
-    status, copy = restore(in_tokyo, parameters={"database": "shop", "owner": "keeper"})
+    status, copy = restore(
+        single, backup, in_tokyo, parameters={"database": "shop", "owner": "keeper"}
+    )
     assert status["phase"] == "Succeeded", status
     login = single.tenant.credential(copy)
     assert psql(login, f"SELECT current_database(), user; {WORDS}").split("\n") == [
@@ -60,7 +70,7 @@ def test_a_recovery_to_a_time_has_the_earlier_row_and_not_the_later(single, back
 
 
 def test_a_time_outside_the_window_names_the_range_and_makes_nothing(single, backup, restore):
-    status, copy = restore("2020-01-01T00:00:00Z")
+    status, copy = restore(single, backup, "2020-01-01T00:00:00Z")
     assert (status["phase"], status["reason"]) == ("Rejected", "RestoreSourceInvalid")
     assert ("Choose from" in status["message"], single.tenant.find(copy)) == (True, None)
 
@@ -76,6 +86,7 @@ def test_a_drill_proves_the_newest_backup_and_leaves_nothing(single, backup, sta
 
 @pytest.mark.long
 def test_the_console_copies_a_service_to_another_plan(single, backup, stack, browser, admin):
+    single.drill()
     page, name = browser.sign_in(stack, "tenant"), manifests.unique("grown")
     page.goto(f"/p/acme-shop/services/{single.name}/backups/")
     expect(page.locator("#drills")).to_contain_text("Last proven restorable")
@@ -105,7 +116,10 @@ def test_a_damaged_backup_fails_clearly_and_touches_no_other_data(single, backup
     whole, before = file.read_bytes(), single.sql(WORDS)
     file.write_bytes(whole[::-1])
     try:
-        for status in (restore()[0], in_place(single, backupID=backup["status"]["backup"]["id"])):
+        for status in (
+            restore(single, backup)[0],
+            in_place(single, backupID=backup["status"]["backup"]["id"]),
+        ):
             assert "The backup is damaged: checksum mismatch" in status["message"]
         assert "is damaged" in manifests.condition(single.drill(), "RestoreProven")["message"]
         eventually(lambda: any("Restore drill failed" in each for each in stack.mail()))
@@ -114,40 +128,44 @@ def test_a_damaged_backup_fails_clearly_and_touches_no_other_data(single, backup
     assert (single.sql(WORDS), single.status["phase"]) == (before, "Ready")
 
 
-def test_restoring_in_place_keeps_the_address_and_todays_password(single, backup):
-    before, engine = single.sql(WORDS), single.status["engineDetails"]["engineUID"]
-    moment = moment_between(single, "wanted", "mistake")
-    single.run("RotateCredentials")
-    single.login = single.tenant.secret(single.binding)
-    status = in_place(single, targetTime=f"{moment:%Y-%m-%dT%H:%M:%SZ}")
+def test_restoring_in_place_keeps_the_login_and_the_archive_outlives_the_service(
+    own_single, restore, admin
+):
+    backup = back_up(own_single)
+    before, engine = own_single.sql(WORDS), own_single.status["engineDetails"]["engineUID"]
+    moment = moment_between(own_single, "wanted", "mistake")
+    own_single.run("RotateCredentials")
+    own_single.login = own_single.tenant.secret(own_single.binding)
+    status = in_place(own_single, targetTime=f"{moment:%Y-%m-%dT%H:%M:%SZ}")
     assert status["phase"] == "Succeeded", status
-    assert single.sql(WORDS) == f"{before} wanted"
-    assert single.status["engineDetails"]["engineUID"] != engine
-    eventually(lambda: single.status["lastBackup"]["name"] == status["result"]["backupName"])
+    assert own_single.sql(WORDS) == f"{before} wanted"
+    assert own_single.status["engineDetails"]["engineUID"] != engine
+    eventually(lambda: own_single.status["lastBackup"]["name"] == status["result"]["backupName"])
+
+    admin.destroy(own_single.service)
+    closed = own_single.tenant.until(
+        backup, lambda each: not each["status"]["backup"]["recoveryWindow"]["open"]
+    )
+    status, copy = restore(
+        own_single, backup, closed["status"]["backup"]["recoveryWindow"]["latest"]
+    )
+    assert status["phase"] == "Succeeded", status
+    assert "wanted" in psql(own_single.tenant.credential(copy), WORDS)
 
 
-def test_an_archive_that_fails_never_shows_as_healthy(single, stack):
-    [archive] = stack.files_of(single.service, "archives")
-    current = archive / single.status["effectiveConfiguration"]["dataID"]
+def test_an_archive_that_fails_never_shows_as_healthy(own_single, stack):
+    back_up(own_single)
+    [archive] = stack.files_of(own_single.service, "archives")
+    current = archive / (own_single.status["effectiveConfiguration"].get("dataID") or "first")
     current.chmod(0o500)
     try:
-        single.run("UpdateParameters", parameters={"archive_timeout": "1s"})
-        single.sql("CREATE TABLE more ()")
-        degraded = single.tenant.until_phase(single.service, "Degraded")
-        newest = single.tenant.named("servicebackup", single.status["lastBackup"]["name"])
-        single.tenant.until(
+        own_single.run("UpdateParameters", parameters={"archive_timeout": "1s"})
+        own_single.sql("CREATE TABLE more ()")
+        degraded = own_single.tenant.until_phase(own_single.service, "Degraded")
+        newest = own_single.tenant.named("servicebackup", own_single.status["lastBackup"]["name"])
+        own_single.tenant.until(
             newest, lambda each: not each["status"]["backup"]["recoveryWindow"]["open"]
         )
     finally:
         current.chmod(0o700)
     assert "not reaching the archive" in manifests.condition(degraded, "Ready")["message"]
-
-
-def test_a_deleted_service_is_restored_to_the_end_of_its_archive(single, backup, restore, admin):
-    admin.destroy(single.service)
-    closed = single.tenant.until(
-        backup, lambda each: not each["status"]["backup"]["recoveryWindow"]["open"]
-    )
-    status, copy = restore(closed["status"]["backup"]["recoveryWindow"]["latest"])
-    assert status["phase"] == "Succeeded", status
-    assert "wanted" in psql(single.tenant.credential(copy), WORDS)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.helpers import manifests, postgres
+from tests.helpers.waiting import eventually
 
 PORT = "SELECT inet_server_port()"
 
@@ -16,6 +17,11 @@ def on_every_member(database, stack, statement):
         postgres.psql(login | {"uri": login["uri"].replace(endpoint, f":{port}/")}, statement)
         for port in ports
     ]
+
+
+def read_only_login(database):
+    binding = manifests.binding(database.service, delivery={"endpointName": "read-only"})
+    return database.tenant.secret(database.tenant.create(binding)["metadata"]["name"])
 
 
 def test_a_minor_upgrade_reaches_every_member(cluster, stack):
@@ -39,18 +45,17 @@ def test_limits_are_raised_and_lowered_on_every_member(cluster, stack):
 
 
 def test_the_read_only_endpoint_leads_to_each_replica_and_never_the_primary(cluster):
-    binding = manifests.binding(cluster.service, delivery={"endpointName": "read-only"})
-    cluster.reader = cluster.tenant.secret(cluster.tenant.create(binding)["metadata"]["name"])
-    reached = {postgres.psql(cluster.reader, f"{PORT}, pg_is_in_recovery()") for _ in range(6)}
+    reader = read_only_login(cluster)
+    reached = {postgres.psql(reader, f"{PORT}, pg_is_in_recovery()") for _ in range(6)}
     assert [each[-2:] for each in reached] == ["|t", "|t"]
-    assert "read-only" in postgres.attempt(cluster.reader, "DELETE FROM kept").stderr
+    assert "read-only" in postgres.attempt(reader, "DELETE FROM kept").stderr
 
 
 def test_a_switchover_makes_the_chosen_replica_primary_behind_the_same_port(cluster):
     target = next(
         each["name"] for each in cluster.status["topology"]["members"] if each["role"] != "primary"
     )
-    before = cluster.sql(PORT)
+    before, reader = cluster.sql(PORT), read_only_login(cluster)
     assert cluster.request("Switchover", targetInstance="nobody")["reason"] == "NoReplica"
     status = cluster.run("Switchover", targetInstance=target)
     assert (cluster.status["topology"]["primary"], status["checkpoints"][0]["name"]) == (
@@ -59,7 +64,7 @@ def test_a_switchover_makes_the_chosen_replica_primary_behind_the_same_port(clus
     )
     assert cluster.sql(PORT) != before
     assert (cluster.is_whole(), postgres.walsenders(cluster.login)) == (True, 2)
-    assert {postgres.psql(cluster.reader, "SELECT pg_is_in_recovery()") for _ in range(4)} == {"t"}
+    assert {postgres.psql(reader, "SELECT pg_is_in_recovery()") for _ in range(4)} == {"t"}
 
 
 def test_a_failover_promotes_a_replica_and_the_old_primary_follows_it(cluster):
@@ -67,14 +72,17 @@ def test_a_failover_promotes_a_replica_and_the_old_primary_follows_it(cluster):
     assert cluster.run("Failover")["risk"] == "High"
     assert cluster.sql(PORT) != before
     assert cluster.is_whole()
+    eventually(lambda: postgres.walsenders(cluster.login) == 2)
     cluster.tenant.until_phase(cluster.service, "Ready")
 
 
 @pytest.mark.long
-def test_a_major_upgrade_keeps_rows_logins_and_settings_and_ends_with_a_backup(cluster, stack):
-    cluster.sql("CREATE EXTENSION vector; CREATE TABLE items AS SELECT '[1,2]'::vector")
-    cluster.run("Backup")
-    status = cluster.run("MajorUpgrade", imageName="postgresql:18.6")
+def test_a_major_upgrade_keeps_rows_logins_and_settings_and_ends_with_a_backup(own_cluster, stack):
+    own_cluster.run("UpdateParameters", parameters={"max_connections": "60"})
+    own_cluster.run("Switchover")  # The data to upgrade is then not the first member's.
+    own_cluster.sql("CREATE EXTENSION vector; CREATE TABLE items AS SELECT '[1,2]'::vector")
+    own_cluster.run("Backup")
+    status = own_cluster.run("MajorUpgrade", imageName="postgresql:18.6")
     assert [each["name"] for each in status["checkpoints"]][-4:] == [
         "Stop",
         "Upgrade",
@@ -82,10 +90,10 @@ def test_a_major_upgrade_keeps_rows_logins_and_settings_and_ends_with_a_backup(c
         "Back up",
     ]
     shown = on_every_member(
-        cluster, stack, "SHOW server_version; SHOW max_connections; SELECT max(word) FROM kept"
+        own_cluster, stack, "SHOW server_version; SHOW max_connections; SELECT max(word) FROM kept"
     )
     assert shown == ["18.6\n60\nbefore"] * 3
-    assert cluster.sql("TABLE items") == "[1,2]"
-    assert cluster.is_whole()
-    backup = cluster.tenant.named("servicebackup", status["result"]["backupName"])
+    assert own_cluster.sql("TABLE items") == "[1,2]"
+    assert own_cluster.is_whole()
+    backup = own_cluster.tenant.named("servicebackup", status["result"]["backupName"])
     assert backup["status"]["backup"]["engineMajor"] == "18"

@@ -39,15 +39,15 @@ def test_hibernation_keeps_the_rows_and_a_restore_names_the_backups_tables(singl
     assert (restored["result"]["unloggedTables"], count(single)) == (NAMED, "0")
 
 
-def test_a_drill_replays_the_archive_and_fails_once_its_end_is_lost(single, stack):
-    single.run("Backup")
-    single.sql("INSERT INTO kept VALUES ('after')")
-    proven = manifests.condition(single.drill(), "RestoreProven")
+def test_a_drill_replays_the_archive_and_fails_once_its_end_is_lost(own_single, stack):
+    own_single.run("Backup")
+    own_single.sql("INSERT INTO kept VALUES ('after')")
+    proven = manifests.condition(own_single.drill(), "RestoreProven")
     assert (proven["status"], "replayed to the end" in proven["message"]) == ("True", True), proven
-    [archive] = stack.files_of(single.service, "archives")
+    [archive] = stack.files_of(own_single.service, "archives")
     last = max(archive.glob(f"*/{'?' * 24}.gz"), key=lambda file: file.stat().st_mtime)
     last.unlink()
-    failed = manifests.condition(single.drill(), "RestoreProven")
+    failed = manifests.condition(own_single.drill(), "RestoreProven")
     assert (failed["status"], f"{last.stem} is missing" in failed["message"]) == ("False", True)
 
 

@@ -20,10 +20,14 @@ from tests.helpers.waiting import eventually
 from tests.story.journey import follow, press
 
 
-def test_the_owner_enables_every_listed_extension_and_none_that_reaches_the_host(lab):
+@pytest.fixture(scope="module")
+def extensions(lab):
     lab.sql(";".join(f'CREATE EXTENSION "{each}"' for each in BLUEPRINT.extensions))
     lab.sql("CREATE TABLE items AS SELECT '[1,2]'::vector(2) AS place")
     lab.sql("CREATE INDEX ON items USING hnsw (place vector_l2_ops)")
+
+
+def test_the_owner_enables_every_listed_extension_and_none_that_reaches_the_host(lab, extensions):
     assert lab.sql("SELECT place <-> '[4,6]' FROM items") == "5"
     for statement in (
         "CREATE EXTENSION file_fdw",
@@ -35,7 +39,7 @@ def test_the_owner_enables_every_listed_extension_and_none_that_reaches_the_host
         assert "permission denied" in attempt(lab.login, statement).stderr
 
 
-def test_the_connect_cards_own_lines_take_data_out_and_bring_it_in(lab, tmp_path):
+def test_the_connect_cards_own_lines_take_data_out_and_bring_it_in(lab, extensions, tmp_path):
     (tmp_path / "ca.crt").write_text(lab.login["ca.crt"])
     [snippet] = [each for each in BLUEPRINT.snippets if each.title == "Import and export"]
     text = Template(snippet.template).substitute(lab.login, database="app", ca_file="ca.crt")
@@ -115,6 +119,7 @@ def test_an_edit_that_failed_is_tried_once_more_when_retry_names_it(lab):
     )
     lab.declare(postgresql=None)
     lab.tenant.until_reason(lab.service, "Reconciled", "Applied")
+    lab.tenant.patch(lab.service, {"spec": {"maintenance": None, "retry": None}})
 
 
 def test_metrics_and_logs_are_served_only_with_the_consoles_token(lab, stack):
@@ -130,28 +135,28 @@ def test_metrics_and_logs_are_served_only_with_the_consoles_token(lab, stack):
 
 
 @pytest.mark.long
-def test_nearing_a_limit_is_told_and_its_remedy_ends_the_warning(lab, stack, browser):
-    lab.sql(
+def test_nearing_a_limit_is_told_and_its_remedy_ends_the_warning(own_lab, stack, browser):
+    own_lab.sql(
         "CREATE UNLOGGED TABLE ballast AS SELECT repeat('x', 1000) FROM generate_series(1, 110000)"
     )
     with ExitStack() as open_:
         for _ in range(79):
-            open_.enter_context(postgres.session(lab.login))
-        lab.tenant.until_reason(lab.service, "ConnectionPressure", "Over80Percent")
-    lab.tenant.until_reason(lab.service, "StoragePressure", "Over90Percent")
-    subject = f"Nearing a limit: acme-shop/{lab.name}"
+            open_.enter_context(postgres.session(own_lab.login))
+        own_lab.tenant.until_reason(own_lab.service, "ConnectionPressure", "Over80Percent")
+    own_lab.tenant.until_reason(own_lab.service, "StoragePressure", "Over90Percent")
+    subject = f"Nearing a limit: acme-shop/{own_lab.name}"
     eventually(lambda: any(subject in each and "Storage: 90%" in each for each in stack.mail()))
 
     support = browser.sign_in(stack, "support")
     support.goto("/fleet/?trouble=limits")
-    support.get_by_role("row", name=lab.name).get_by_role("link", name="Storage 90%").click()
+    support.get_by_role("row", name=own_lab.name).get_by_role("link", name="Storage 90%").click()
     expect(support.locator("#metric-storage canvas")).to_be_visible()
     expect(support.locator("#metric-memory tbody")).to_contain_text(re.compile(r"\d MiB"))
     expect(support.locator("#metric-transactions tbody")).to_contain_text("/s")
     expect(support.get_by_role("link", name="Logs")).to_have_count(0)
 
     page = browser.sign_in(stack, "tenant")
-    page.goto(lab.page())
+    page.goto(own_lab.page())
     follow(page, "Expand storage…")
     page.get_by_label("Storage").fill("1")
     press(page, "Expand storage")

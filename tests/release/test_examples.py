@@ -11,6 +11,7 @@ import urllib3
 import yaml
 
 from tests.helpers import manifests, postgres
+from tests.helpers.kubectl import at, merging
 from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT, clean_environment
 from tests.release import checkout
 
@@ -72,8 +73,18 @@ def shell(upgraded, tmp_path):
 
     with approving(upgraded):
         yield run
-    for name in ("orders", "orders-copy"):
-        upgraded.tenant.destroy(manifests.service(name))
+    # The examples use the same names, and a retained engine would answer to its name.
+    tenant, names = upgraded.tenant, ("orders", "orders-copy")
+    for name in names:
+        tenant.destroy(manifests.service(name))
+    for record in tenant.items("deletedservices", "--namespace=acme-shop"):
+        if record["spec"]["serviceRef"]["name"] in names:
+            removal = merging({"spec": {"keepEngine": False, "keepBackups": False}})
+            tenant.attempt("patch", *at(record), *removal)  # It may be going by itself.
+            tenant.until_gone(record)
+    for binding in tenant.items("servicebindings", "--namespace=acme-shop"):
+        if binding["spec"]["serviceRef"]["name"] in names:
+            tenant("delete", "-f", "-", "--ignore-not-found", body=binding)
 
 
 def test_the_command_lines_examples(upgraded, shell):

@@ -34,8 +34,11 @@ def test_a_kept_engine_loses_the_logins_of_deleted_users(upgraded, class_name):
 @pytest.mark.parametrize("class_name", KEPT)
 def test_a_kept_engine_is_listed_with_its_credential(upgraded, cli, class_name):
     kept = upgraded.kept_by_class[class_name].subject
-    listed = {each["name"]: each["state"] for each in json.loads(cli("list", "-o", "json"))}
-    assert listed[kept.name] == "Retained"
+
+    def states():
+        return {row["name"]: row["state"] for row in json.loads(cli("list", "-o", "json"))}
+
+    eventually(lambda: states().get(kept.name) == "Retained")
     eventually(lambda: "Connection" in cli("describe", kept.name))
     assert json.loads(cli("env", kept.name, "-o", "json")) == kept.login
 

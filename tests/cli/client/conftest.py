@@ -3,7 +3,6 @@ from typer.testing import CliRunner
 
 from chandlery.cli.client.logins import PROJECT_VARIABLE, TOKEN_VARIABLE, URL_VARIABLE
 from chandlery.cli.main import app
-from chandlery.core.rest import throttling
 from tests.helpers.tokens import personal_token
 
 
@@ -29,7 +28,6 @@ def run():
 @pytest.fixture
 def served(transactional_db, pages, live_server, run):
     """The real API on a filled mirror, with the tenant logged in. There is no cluster."""
-    throttling.request_counts.clear()
     pages.url = live_server.url
     assert run("login", pages.url, input=personal_token(pages.users["tenant"])).exit_code == 0
     return pages

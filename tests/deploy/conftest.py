@@ -1,0 +1,62 @@
+"""The chart, installed and running, and its first users. Each file gets its own."""
+
+import pytest
+from oidc_provider_mock import run_server_in_thread
+
+from tests.deploy.helm import HOST
+from tests.deploy.installation import PROCESSES, installation
+from tests.helpers.signing_in import PASSWORD, link_in
+from tests.helpers.waiting import eventually
+
+
+@pytest.fixture(scope="module")
+def issuer():
+    with run_server_in_thread() as server:
+        yield f"http://localhost:{server.server_port}"
+
+
+@pytest.fixture(scope="module")
+def values(issuer):
+    return {
+        "worker": {"replicas": 2},
+        "signIn": {"staffSecondFactor": False},
+        "oidc": {"issuer": issuer, "clientId": "chandlery", "groups": {"helpdesk": "support"}},
+    }
+
+
+@pytest.fixture(scope="module")
+def site(values):
+    with installation() as installed:
+        installed.release(values)
+        # In the order of the docs: the controller starts before its data plane exists.
+        installed.scale_up(*PROCESSES)
+        installed.publish_catalog()
+        yield installed
+
+
+@pytest.fixture(scope="module")
+def operator(site):
+    link = site.pods("web")[0].execute("chandlery", "manage", "setup_link").strip()
+    assert link.startswith(f"https://{HOST}/setup/")
+    visitor = site.visitor()
+    visitor.submit(link, email="provider@demo.example", password=PASSWORD)
+    return visitor
+
+
+@pytest.fixture(scope="module")
+def invitation(site, operator):
+    operator.submit("/organizations/new/", name="Acme", email="lead@demo.example")
+    mails = eventually(
+        lambda: [m for m in site.mailpit.messages() if m["To"] == "lead@demo.example"]
+    )
+    return link_in(mails[0].get_content())
+
+
+@pytest.fixture(scope="module")
+def lead(site, invitation):
+    visitor = site.visitor()
+    visitor.read(invitation)
+    assert visitor.post(invitation, password="short").status == 422
+    visitor.submit(invitation, password=PASSWORD)
+    visitor.submit("/o/acme/new-project/", name="Shop")
+    return visitor

@@ -51,7 +51,6 @@ def shelf(admin, console):
 @given(typed=REQUESTS)
 @example(typed={})
 @example(typed={"cpu": "9", "backup_days": "36", "version": "16"})
-@pytest.mark.long
 def test_form_and_controller_agree(shelf, tenant, typed):
     form = CreateServiceForm(shelf[0], {"plan": shelf[1], "name": manifests.unique("ask"), **typed})
     shown = sorted(

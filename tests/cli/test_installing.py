@@ -44,7 +44,6 @@ def compile_what_is_imported(folder):
     )
 
 
-@pytest.mark.long
 def test_from_a_wheel_as_an_ordinary_user_with_default_folders(folder, browser):
     subprocess.run([sys.executable, "-m", "build", "--outdir", folder, CHECKOUT], check=True)
     # This Python may lie in root's home, where no other user can run it.
@@ -71,7 +70,6 @@ def test_from_a_wheel_as_an_ordinary_user_with_default_folders(folder, browser):
     assert list((own / ".cache/chandlery").glob("postgresql-*"))
 
 
-@pytest.mark.long
 def test_from_a_git_url(folder, browser):
     # A repository of the working tree, so that what is not yet committed is tested too.
     source = folder / "source"

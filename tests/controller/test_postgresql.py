@@ -65,7 +65,6 @@ def test_the_longest_name_and_sql_keywords_stay_names(tenant, create_service):
     )
 
 
-@pytest.mark.long
 def test_ha_loses_no_commit_and_keeps_its_port_without_the_controller(
     stack, tenant, provider, create_service
 ):

@@ -150,7 +150,6 @@ def test_hibernation_stops_every_process_and_resuming_brings_the_data_back(singl
     assert stack.query(alarms, single.service["metadata"]["uid"], *phases) == []
 
 
-@pytest.mark.long
 def test_a_major_upgrade_that_fails_starts_it_again_as_it_was(own_single):
     image = "postgresql:18.6"
     assert own_single.request("MajorUpgrade", imageName=image)["reason"] == "BackupPreflightFailed"

@@ -1,5 +1,3 @@
-import pytest
-
 from tests.helpers import manifests, postgres
 from tests.helpers.waiting import eventually
 
@@ -76,7 +74,6 @@ def test_a_failover_promotes_a_replica_and_the_old_primary_follows_it(cluster):
     cluster.tenant.until_phase(cluster.service, "Ready")
 
 
-@pytest.mark.long
 def test_a_major_upgrade_keeps_rows_logins_and_settings_and_ends_with_a_backup(own_cluster, stack):
     own_cluster.run("UpdateParameters", parameters={"max_connections": "60"})
     own_cluster.run("Switchover")  # The data to upgrade is then not the first member's.

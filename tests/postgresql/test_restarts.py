@@ -100,7 +100,7 @@ def test_a_minor_upgrade_keeps_unlogged_rows_and_updates_extensions(new_service)
     assert (service.sql(COUNT), service.sql(NOT_CURRENT_OR_NOT_OWNED)) == ([(1000,)], [])
 
 
-@pytest.mark.parametrize("release", ["17.10", pytest.param("16.14", marks=pytest.mark.long)])
+@pytest.mark.parametrize("release", ["17.10", "16.14"])
 def test_after_a_major_upgrade_every_extension_is_current_and_the_owners(new_service, release):
     service = new_service(release=release)
     service.settle()

@@ -48,7 +48,7 @@ def _build_metadata(
 ) -> Metadata:
     name = child_object_name(service.resource, what)
     rivals = (table.objects.filter(namespace=service.namespace, name=name) for table in taken_in)
-    if name == f"{service.name}-superuser" or any(each.exists() for each in rivals):
+    if name == f"{service.name}-superuser" or any(rival.exists() for rival in rivals):
         name = derived_name(name, f"{service.uid}/{what}")
     return Metadata(name=name, namespace=service.namespace)
 
@@ -142,7 +142,7 @@ def _authorize_secret_use(
     actor: Actor, service: Service, workload: Workload | None, steps: Sequence[SecretTransform]
 ) -> None:
     """Admission asks the same of the role, but knows nothing of a token's scopes."""
-    if workload or any(each.add_keys_from for each in steps):
+    if workload or any(step.add_keys_from for step in steps):
         authorize(actor, Action.REVEAL, service.namespace, service.name)
 
 
@@ -157,7 +157,7 @@ def change_binding(
     # In a merge patch, only a null removes what was there.
     spec = {
         "workload": workload.model_dump(by_alias=True) if workload else None,
-        "secretTransforms": [each.to_json() for each in secret_transforms] or None,
+        "secretTransforms": [step.to_json() for step in secret_transforms] or None,
     }
     _authorize_secret_use(actor, service, workload, secret_transforms)
     with authorize_and_audit(actor, service, "binding.edit") as entry:

@@ -24,18 +24,20 @@ from services.manifests import NewServiceRequest
 NAME_FIELD = "name"
 
 
-def check_new_service(shelf: ProjectCatalog, new: NewServiceRequest, request_key: str) -> None:
+def check_new_service(
+    project_catalog: ProjectCatalog, new: NewServiceRequest, request_key: str
+) -> None:
     """Raises `RefusedError` with all that the controller or the API server would refuse."""
     taken = Service.objects.filter(namespace=new.namespace, name=new.name).first()
     if taken and _is_same_request(taken.resource, new, request_key):
         return
-    if not new.spec.class_ref.kind and shelf.get_offer(new.spec.plan_ref.name) is None:
+    if not new.spec.class_ref.kind and project_catalog.get_offer(new.spec.plan_ref.name) is None:
         raise refusal(
             Reason.PLAN_NOT_ENTITLED,
             "This plan is no longer offered. Choose another.",
             "planRef.name",
         )
-    problems = list(shelf.validate_spec(new.spec))
+    problems = list(project_catalog.validate_spec(new.spec))
     if taken and not _is_replaceable(taken.resource, new):
         problems.append(_name_taken_problem(new))
     elif not is_dns_label(new.name, MAX_SERVICE_NAME_LENGTH):
@@ -49,9 +51,9 @@ def create_service(actor: Actor, new: NewServiceRequest, request_key: str) -> Se
     project = access_project(actor, new.namespace, Action.MANAGE)
     with (
         audit_action(actor.origin, "service.create", new.namespace, new.name[:253]) as entry,
-        lock_quotas(project) as shelf_for,
+        lock_quotas(project) as catalog_for,
     ):
-        check_new_service(shelf_for(new.spec), new, request_key)
+        check_new_service(catalog_for(new.spec), new, request_key)
         wanted = new.build_service(
             {Annotation.REQUESTED_BY: actor.user.subject, Annotation.REQUEST_KEY: request_key}
         )

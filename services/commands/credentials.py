@@ -56,8 +56,8 @@ def reveal_credential(
             message = f"This binding transforms its keys. Read the Secret {secret.name} itself."
             raise refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
         values = actor.reader.secret(service.namespace, secret.name)
-        for each in (e for e in service.resource.status.endpoints if e.name == endpoint):
-            values = replace_address(values, each.addresses[0].host, each.addresses[0].port)
+        for chosen in (e for e in service.resource.status.endpoints if e.name == endpoint):
+            values = replace_address(values, chosen.addresses[0].host, chosen.addresses[0].port)
         return RevealedCredential(values["username"], values["password"], values["uri"], values)
 
 
@@ -88,7 +88,7 @@ def create_credential(actor: Actor, service: Service, role: str = "") -> None:
         logins = service.resource.status.credentials
         if not logins:
             raise refusal(Reason.CREDENTIAL_PENDING, "The service has not started yet.")
-        login = next((each for each in logins if each.role == (role or logins[0].role)), None)
+        login = next((login for login in logins if login.role == (role or logins[0].role)), None)
         if login is None:
             raise refusal(Reason.CREDENTIAL_UNAVAILABLE, "The service no longer has that login.")
         ensure_binding(actor, entry, service.resource, login.role)

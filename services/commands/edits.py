@@ -1,4 +1,4 @@
-"""Editing a service, from its settings or as YAML. Each edit is rehearsed on the API server."""
+"""Edits a service, from its settings or as YAML, after a dry run on the API server."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ from services.queries import get_service_blueprint
 class EditRequest:
     expected_version: str
     manifest: Json
-    """The whole manifest, as `portable` gives it."""
+    """The whole manifest, as `portable_manifest` gives it."""
 
 
 @dataclass(frozen=True)
@@ -56,15 +56,15 @@ def dry_run_edit(actor: Actor, service: Service, edit: EditRequest) -> DryRunRes
     before, patch = ManagedService.parse(stored), build_merge_patch(shown, wanted)
     blueprint = get_service_blueprint(service)
     try:
-        rehearsed = actor.repository.dry_run_edit(before, patch) if patch else stored
+        edited = actor.repository.dry_run_edit(before, patch) if patch else stored
     except InvalidRequestError:
         if blueprint:
             refuse_if_any(
                 immutable_field_problems(before, blueprint, stored["spec"], wanted["spec"])
             )
         raise
-    after = ManagedService.parse(rehearsed)
-    if not (changes := list(diff_fields(portable_manifest(stored), portable_manifest(rehearsed)))):
+    after = ManagedService.parse(edited)
+    if not (changes := list(diff_fields(portable_manifest(stored), portable_manifest(edited)))):
         raise refusal(Reason.NO_CHANGE, "Nothing has been changed.")
     consequences = get_backend(service).validate_edit(before, after, blueprint)
     return DryRunResult(stored, patch, changes, consequences)
@@ -72,17 +72,17 @@ def dry_run_edit(actor: Actor, service: Service, edit: EditRequest) -> DryRunRes
 
 def edit_service(actor: Actor, service: Service, edit: EditRequest) -> DryRunResult:
     with authorize_and_audit(actor, service, "service.change-settings") as entry:
-        rehearsal = dry_run_edit(actor, service, edit)
-        seen = ManagedService.parse(rehearsal.stored_manifest)
-        patch = rehearsal.patch
+        dry_run = dry_run_edit(actor, service, edit)
+        seen = ManagedService.parse(dry_run.stored_manifest)
+        patch = dry_run.patch
         if "spec" in patch:
             patch = brokered_services.deep_merge(patch, get_backend(service).author_patch(actor))
         result = actor.repository.edit(seen, patch, [Annotation.DISPLAY_NAME])
         entry.record_change(
-            *(_audit_snapshot(each) for each in (rehearsal.stored_manifest, result.manifest))
+            *(_audit_snapshot(stored) for stored in (dry_run.stored_manifest, result.manifest))
         )
         store.write_through(entry.record_write(result))
-    return rehearsal
+    return dry_run
 
 
 def retry_brokered_service(actor: Actor, service: Service, seen_version: str) -> None:

@@ -156,9 +156,9 @@ def preview_operation(
     offered = blueprint.operation(request.to_spec(service.name).key) if blueprint else None
     assert offered is not None
     later = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
-    outlook = preview_new_operation(offered, request.parameters, service.resource, in_window=later)
-    assert outlook is not None
-    return outlook
+    preview = preview_new_operation(offered, request.parameters, service.resource, in_window=later)
+    assert preview is not None
+    return preview
 
 
 def list_blocking_problems(service: Service, request: OperationRequest) -> list[Problem]:

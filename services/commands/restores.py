@@ -40,12 +40,12 @@ def request_restore(
         )
         backups = [row.resource for row in backups_by_service_uid(namespace, request.service_uid)]
         new = restores.validate_restore_to_new(spec, backups, load_catalog(), timezone.now())
-        problems = restore_problems(shelf_for(new.spec), new)
+        problems = restore_problems(catalog_for(new.spec), new)
         if needs_approval(request.type, new.plan) and not request.reason:
             problems.append(REASON_REQUIRED)
         refuse_if_any(problems)
 
-    with lock_quotas(project) as shelf_for:
+    with lock_quotas(project) as catalog_for:
         return submit_operation(actor, namespace, source_name, request, check)
 
 

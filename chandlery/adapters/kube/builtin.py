@@ -62,7 +62,7 @@ _TYPES = (
     ),
     *(kind.API for kind in KINDS),
 )
-_TYPES_BY_KIND = {each.kind: each for each in _TYPES}
+_TYPES_BY_KIND = {api.kind: api for api in _TYPES}
 
 
 def get_api_type(manifest: Json) -> ApiType:

@@ -35,7 +35,7 @@ class Cluster:
         self.api = client.ApiClient(self._load_configuration())
 
     def impersonate(self, subject: str, manager: str = _FIELD_MANAGER) -> Self:
-        """The same connection, but the API server judges each request as `subject`'s."""
+        """The same connection, but the API server authorizes each request as `subject`'s."""
         impersonating = copy(self)
         impersonating._headers = {"Impersonate-User": subject}
         impersonating._field_manager = manager

@@ -15,9 +15,9 @@ def discover_api_type(cluster: Cluster, api_version: str, kind: str) -> ApiType:
     """Raises `NotFound`, which is not remembered."""
     root = "apis" if "/" in api_version else "api"
     with suppress(NotFoundError):
-        for each in cluster.request("GET", f"/{root}/{api_version}")["resources"]:
-            if each["kind"] == kind and "/" not in each["name"]:
-                return ApiType(api_version, kind, each["name"], each["namespaced"])
+        for resource in cluster.request("GET", f"/{root}/{api_version}")["resources"]:
+            if resource["kind"] == kind and "/" not in resource["name"]:
+                return ApiType(api_version, kind, resource["name"], resource["namespaced"])
     raise NotFoundError(f"The cluster has no kind {kind} in {api_version}.")
 
 
@@ -26,7 +26,7 @@ def discover_in_any_version(cluster: Cluster, api_version: str, kind: str) -> Ap
     group = api_version.rpartition("/")[0]
     with suppress(NotFoundError):
         return discover_api_type(cluster, api_version, kind)
-    for each in cluster.request("GET", f"/apis/{group}")["versions"] if group else ():
+    for version in cluster.request("GET", f"/apis/{group}")["versions"] if group else ():
         with suppress(NotFoundError):
-            return discover_api_type(cluster, each["groupVersion"], kind)
+            return discover_api_type(cluster, version["groupVersion"], kind)
     raise NotFoundError(f"The cluster has no kind {kind}.")

@@ -32,7 +32,7 @@ class DesiredStateRepository:
         return WriteResult("desired-state", "create", stored)
 
     def dry_run_edit(self, seen: Resource, changes: Json) -> Json:
-        """What `edit` would store. The API server judges it in full, and stores nothing."""
+        """What `edit` would store. The API server validates it in full, and stores nothing."""
         return self._cluster.patch(seen.API, seen.name, seen.namespace, changes, dry_run=True)
 
     def fetch(self, resource: Resource) -> Json:

@@ -25,7 +25,7 @@ class FieldChange:
 def diff_fields(before: Json, after: Json, prefix: str = "") -> Iterator[FieldChange]:
     for key in sorted(before.keys() | after.keys()):
         old, new = before.get(key), after.get(key)
-        if all(isinstance(each, dict | None) for each in (old, new)):
+        if all(isinstance(value, dict | None) for value in (old, new)):
             yield from diff_fields(old or {}, new or {}, f"{prefix}{key}.")
         elif old != new:
             yield FieldChange(f"{prefix}{key}", _format_value(old), _format_value(new))

@@ -70,11 +70,11 @@ def needs_approval(type_: OperationType, plan: PlanSpec) -> bool:
 def offered_operations(plan: PlanSpec, blueprint: Blueprint) -> list[OperationBlueprint]:
     """Those that the family carries out, and that some request on this plan could pass."""
     return [
-        each
-        for each in blueprint.operations
+        offered
+        for offered in blueprint.operations
         if not (
-            entitlement_problem(each.type, plan)
-            or preconditions.plan_support_problem(each.type, plan)
+            entitlement_problem(offered.type, plan)
+            or preconditions.plan_support_problem(offered.type, plan)
         )
     ]
 

@@ -108,7 +108,7 @@ def upgrade_targets(type_: Type, service: ManagedService) -> dict[str, str]:
     releases = {image: image_release(image) or "0" for image in plan.allowed_images}
     return {
         image: release
-        for image, release in sorted(releases.items(), key=lambda each: version_key(each[1]))
+        for image, release in sorted(releases.items(), key=lambda item: version_key(item[1]))
         if version_key(release) > version_key(running)
         and (_series(service, release) == _series(service, running))
         == (type_ is Type.MINOR_UPGRADE)
@@ -117,13 +117,13 @@ def upgrade_targets(type_: Type, service: ManagedService) -> dict[str, str]:
 
 def promotion_candidates(type_: Type, service: ManagedService) -> list[Member]:
     """The replicas that could take over, the best first."""
-    replicas = [each for each in service.status.topology.members if each.role != "primary"]
+    replicas = [member for member in service.status.topology.members if member.role != "primary"]
     if type_ is Type.FAILOVER:
-        able = [each for each in replicas if each.ready or each.state == "connecting"]
+        able = [member for member in replicas if member.ready or member.state == "connecting"]
     elif _plan_and_configuration(service)[0].topology.synchronous_standbys:
-        able = [each for each in replicas if each.ready and each.role == "synchronous"]
+        able = [member for member in replicas if member.ready and member.role == "synchronous"]
     else:
-        able = [each for each in replicas if each.ready]
+        able = [member for member in replicas if member.ready]
     return sorted(able, key=_promotion_rank)
 
 
@@ -158,7 +158,7 @@ def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Pro
         message = "A major upgrade needs a good backup, and backups that work. Back up first."
         return Problem(Reason.BACKUP_PREFLIGHT_FAILED, message)
     if type_ in _MOVES_PRIMARY:
-        able = [each.name for each in promotion_candidates(type_, service)]
+        able = [member.name for member in promotion_candidates(type_, service)]
         if not able:
             return Problem(Reason.NO_REPLICA, "No replica can take over just now.")
         if parameters.get(TARGET_PARAMETER, able[0]) not in able:
@@ -172,8 +172,8 @@ def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Pro
 
 def parameter_problems(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
     """`parameters` have passed the blueprint's schema."""
-    if judge := _VALIDATORS.get(type_):
-        yield from judge(type_, parameters, service)
+    if validate := _VALIDATORS.get(type_):
+        yield from validate(type_, parameters, service)
 
 
 def _size_problems(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
@@ -230,7 +230,7 @@ def _upgrade_problems(type_: Type, parameters: Json, service: ManagedService) ->
 
 
 def _rotation_problems(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
-    roles = [each.role for each in service.status.credentials]
+    roles = [login.role for login in service.status.credentials]
     existing = parameters.get(ROLE_PARAMETER, "").startswith(EXISTING_ROLE_PREFIX)
     if existing and parameters[ROLE_PARAMETER] not in roles:
         yield Problem(
@@ -283,14 +283,16 @@ def parameter_choices(type_: Type, service: ManagedService) -> dict[str, dict[st
         images = dict(reversed(upgrade_targets(type_, service).items()))
         return {
             IMAGE_PARAMETER: images,
-            RELEASE_PARAMETER: {each: each for each in images.values()},
+            RELEASE_PARAMETER: {release: release for release in images.values()},
         }
     if type_ in _MOVES_PRIMARY:
-        named = {each.name: each.name for each in promotion_candidates(type_, service)}
+        named = {member.name: member.name for member in promotion_candidates(type_, service)}
         return {TARGET_PARAMETER: {"": "Whichever is furthest ahead", **named}}
-    roles = {ROLE_PARAMETER: {each.role: each.title for each in service.status.credentials}}
+    roles = {ROLE_PARAMETER: {login.role: login.title for login in service.status.credentials}}
     if type_ is Type.CUSTOM:
         return roles | {
-            MEMBER_PARAMETER: {each.name: each.name for each in service.status.topology.members}
+            MEMBER_PARAMETER: {
+                member.name: member.name for member in service.status.topology.members
+            }
         }
     return roles if type_ is Type.ROTATE_CREDENTIALS else {}

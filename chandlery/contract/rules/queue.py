@@ -85,19 +85,19 @@ def blocking_operation(
 
 
 def stuck_at(operation: ServiceOperation) -> datetime | None:
-    """When somebody should look at it, if it has not moved on by then."""
+    """Returns when somebody should look at an operation, if it has not moved on by then."""
     status = operation.status
     if operation.finished or status.reason in _PLANNED_WAIT_REASONS:
         return None
     unhurried = operation.started or (
         operation.awaits_decision and operation.spec.type not in URGENT_OPERATIONS
     )
-    patience = (
+    timeout = (
         _STUCK_AFTER_BY_PHASE.get(status.phase, _STUCK_AFTER)
         if unhurried and status.phase
         else _STUCK_AFTER
     )
-    return (status.phase_since or operation.created_at) + patience
+    return (status.phase_since or operation.created_at) + timeout
 
 
 def evaluate_operation(
@@ -167,7 +167,7 @@ def evaluate_restore(
     others: Sequence[ServiceOperation],
     now: datetime,
 ) -> OperationState:
-    """Of a `RestoreToNew`, which its target's plan governs, whatever has become of its source."""
+    """Returns the state of a `RestoreToNew`, which its target's plan governs, not its source."""
     timing = compute_timing(operation, None, plan.maintenance if plan else None, (), now)
 
     def obstacles() -> Iterator[OperationState]:

@@ -65,7 +65,7 @@ def validate_restore_in_place(
     """`parameters` have passed the blueprint's schema."""
     pins, own = (
         service.status.pins,
-        [each for each in backups if each.spec.service_uid == service.uid],
+        [backup for backup in backups if backup.spec.service_uid == service.uid],
     )
     assert pins is not None
     if service.spec.deletion_protection:
@@ -105,7 +105,12 @@ def find_restore_point(
         )
     if BACKUP_ID_PARAMETER in parameters:
         named = next(
-            (each for each in own if each.status.backup.id == parameters[BACKUP_ID_PARAMETER]), None
+            (
+                backup
+                for backup in own
+                if backup.status.backup.id == parameters[BACKUP_ID_PARAMETER]
+            ),
+            None,
         )
         return RestorePoint(require_usable_backup(named, f"parameters.{BACKUP_ID_PARAMETER}"), None)
     moment = parse_target_time(
@@ -159,7 +164,12 @@ def validate_restore_to_new(
 
     wanted = (restore.backup_ref.name, restore.backup_ref.uid, spec.service_uid)
     named = next(
-        (each for each in backups if (each.name, each.uid, each.spec.service_uid) == wanted), None
+        (
+            backup
+            for backup in backups
+            if (backup.name, backup.uid, backup.spec.service_uid) == wanted
+        ),
+        None,
     )
     backup, moment = require_usable_backup(named, "restore.backupRef"), None
     if restore.target_time is not None:

@@ -20,7 +20,7 @@ def normalize_ca_bundle(typed: str) -> str | None:
         return None
     if "PRIVATE KEY" in typed:
         raise refusal("This holds a private key. Paste only the authority's certificate.")
-    lines = "\n".join(each.strip() for each in typed.splitlines())
+    lines = "\n".join(line.strip() for line in typed.splitlines())
     try:
         found = x509.load_pem_x509_certificates(lines.encode())
     except (ValueError, x509.InvalidVersion):
@@ -30,7 +30,7 @@ def normalize_ca_bundle(typed: str) -> str | None:
             "This is not a list of certificates in PEM. Paste each one whole, from"
             " -----BEGIN CERTIFICATE----- to -----END CERTIFICATE-----."
         )
-    bundle = "".join(each.public_bytes(Encoding.PEM).decode() for each in found)
+    bundle = "".join(certificate.public_bytes(Encoding.PEM).decode() for certificate in found)
     if len(bundle) > MAX_CA_BUNDLE_LENGTH:
         raise refusal(f"A bundle has at most {MAX_CA_BUNDLE_LENGTH:,} characters.")
     return bundle

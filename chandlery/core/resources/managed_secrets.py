@@ -40,7 +40,7 @@ class ManagedSecrets:
             self.delete_if_unused(name)
 
     def delete_if_unused(self, name: str) -> None:
-        """Unless it is in use."""
+        """Deletes the Secret, unless a stored object names it."""
         try:
             if name not in self.get_names_in_use():
                 self._record_write(self.actor.repository.delete_secret(self.namespace, name))
@@ -51,5 +51,5 @@ class ManagedSecrets:
             self.entry.detail["note"] = f"The Secret {self.namespace}/{name} may be left. {error}"
 
     def _record_write(self, result: WriteResult) -> None:
-        """`Entry.wrote` would take the row to be about the Secret."""
+        """Lists the write, but unlike `AuditEntry.record_write` leaves the entry's UID alone."""
         self.entry.detail.setdefault("writes", []).append(result.summary())

@@ -49,7 +49,7 @@ def build_request_metadata(actor: Actor, namespace: str, name: str, request_key:
 
 
 def changed_by_patch(actor: Actor) -> Json:
-    """The patch that says whom the broker is told of."""
+    """Returns the patch that names the person who is reported to the broker."""
     return {"metadata": {"annotations": {Annotation.CHANGED_BY: actor.user.subject}}}
 
 
@@ -112,12 +112,12 @@ def _editable_spec(resource: Resource) -> Json:
 
 
 def spec_version(resource: Resource) -> str:
-    """Of what an edit form shows. Asking for the catalog to be read does not change it."""
+    """Returns a digest of what an edit form shows. A relist request does not change it."""
     return digest(json.dumps([resource.uid, _editable_spec(resource)], sort_keys=True), 16)
 
 
 def check_version(resource: Resource, seen: str, current: str = "") -> None:
-    """`current` is for a form that shows more than the spec."""
+    """Refuses a stale form. `current` is for a form that shows more than the spec."""
     if seen != (current or spec_version(resource)):
         message = (
             f"Someone changed {resource.name} after you opened this form. Look at its page, or"
@@ -161,7 +161,7 @@ def check_removal(resource: Resource, uid: str, typed: str) -> None:
 
 
 def delete_resource(actor: Actor, entry: AuditEntry, seen: Resource) -> None:
-    """One that is gone already stays gone."""
+    """Deletes an object. That it is gone already is no error."""
     try:
         store.write_through(entry.record_write(actor.repository.delete(seen)))
     except NotFoundError:

@@ -47,7 +47,7 @@ def register(
 
 
 def edit(actor: Actor, namespace: str, name: str, settings: BrokerInput, seen: str) -> None:
-    """`seen` is the `version_of` the broker that the person was shown."""
+    """Edits a broker. `seen` is the `spec_version` that the person was shown."""
     with _audited_change(actor, namespace, name, "broker.edit") as (scope, broker, entry):
         given = settings.credentials
         secret = credentials.generate_secret_name(name) if given else broker.secret_name

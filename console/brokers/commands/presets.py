@@ -33,9 +33,9 @@ class PresetInput:
 def publish(actor: Actor, plan: str, name: str, contents: PresetInput, request_key: str) -> None:
     BrokerScope.for_change(actor)
     with audit_action(actor.origin, "preset.create", name=name[:253]) as entry:
-        market = load_broker_catalog()
-        choice = _require_listed_plan(market, plan)
-        problems = [*writes.name_problems(name), *_name_conflict_problems(market, choice, name)]
+        catalog = load_broker_catalog()
+        choice = _require_listed_plan(catalog, plan)
+        problems = [*writes.name_problems(name), *_name_conflict_problems(catalog, choice, name)]
         refuse_if_any([*problems, *validate_partial_parameters(choice.plan, contents.parameters)])
         spec = _build_spec(plan, contents)
         entry.record_change({}, spec.to_json())
@@ -46,7 +46,7 @@ def publish(actor: Actor, plan: str, name: str, contents: PresetInput, request_k
 
 
 def edit(actor: Actor, name: str, contents: PresetInput, seen: str) -> None:
-    """`seen` is the `version_of` the preset that the person was shown."""
+    """Edits a preset. `seen` is the `spec_version` that the person was shown."""
     BrokerScope.for_change(actor)
     preset = get_object_or_404(Preset, name=name).resource
     with audit_action(actor.origin, "preset.edit", name=name) as entry:
@@ -82,8 +82,8 @@ def _build_spec(plan: str, contents: PresetInput) -> PresetSpec:
     return PresetSpec(plan_ref=NameRef(name=plan), **vars(contents))
 
 
-def _require_listed_plan(market: BrokerCatalog, plan: str) -> BrokerPlanChoice:
-    choice = find_listed_plan(market, plan)
+def _require_listed_plan(catalog: BrokerCatalog, plan: str) -> BrokerPlanChoice:
+    choice = find_listed_plan(catalog, plan)
     if choice is None or not choice.accepts_new_services:
         raise form_refusal(
             Reason.PLAN_NOT_ENTITLED, "Its plan is no longer in the broker's catalog."
@@ -92,10 +92,10 @@ def _require_listed_plan(market: BrokerCatalog, plan: str) -> BrokerPlanChoice:
 
 
 def _name_conflict_problems(
-    market: BrokerCatalog, choice: BrokerPlanChoice, name: str
+    catalog: BrokerCatalog, choice: BrokerPlanChoice, name: str
 ) -> Iterator[Problem]:
     """A manifest that names the broker's plan would get the preset instead."""
-    plans = [each.plan for each in market.choices_for(choice.offering)]
-    if any(name in (each.name, each.spec.external_name, each.spec.external_id) for each in plans):
+    plans = [other.plan for other in catalog.choices_for(choice.offering)]
+    if any(name in (plan.name, plan.spec.external_name, plan.spec.external_id) for plan in plans):
         message = f"{choice.offering.spec.external_name} has a plan {name}. Choose another name."
         yield from form_refusal(Reason.NAME_TAKEN, message, "name").problems

@@ -52,7 +52,7 @@ def create(
 
 
 def edit(actor: Actor, namespace: str, name: str, settings: RegistryInput, seen: str) -> None:
-    """`seen` is the `version_of` the registry that the person was shown."""
+    """Edits a registry. `seen` is the `spec_version` that the person was shown."""
     with _audited_change(actor, namespace, name, "registry.edit") as (project, registry, entry):
         wanted = build_desired_registry(settings, project, name, registry)
         if wanted.spec == registry.spec:
@@ -64,8 +64,8 @@ def edit(actor: Actor, namespace: str, name: str, settings: RegistryInput, seen:
         secrets = _get_secret_manager(actor, entry, namespace)
         with _create_secrets_first(secrets, wanted):
             writes.replace_spec(actor, entry, registry, wanted.spec.to_json())
-        for each in sorted(get_managed_secret_names(registry)):
-            secrets.delete_if_unused(each)
+        for secret in sorted(get_managed_secret_names(registry)):
+            secrets.delete_if_unused(secret)
 
 
 def sync(actor: Actor, namespace: str, name: str) -> None:
@@ -90,7 +90,7 @@ def confirm_removals(
         entry.detail |= {
             "message": f"{held.count} of {held.of} tenants.",
             "tenants": held.tenants,
-            "objects": [each.to_json() for each in held.objects],
+            "objects": [removal.to_json() for removal in held.objects],
         }
         writes.annotate(actor, entry, registry, Annotation.CONFIRM_REMOVALS, token)
         return held
@@ -104,9 +104,9 @@ def delete(actor: Actor, namespace: str, name: str, uid: str, typed: str) -> Non
             f"Tenants: {queries.list_registry_tenants(namespace, name).count()}."
         )
         writes.delete_resource(actor, entry, registry)
-        for each in sorted(get_managed_secret_names(registry)):
+        for secret in sorted(get_managed_secret_names(registry)):
             _get_secret_manager(actor, entry, namespace, leaving=registry.uid).delete_if_unused(
-                each
+                secret
             )
 
 

@@ -36,7 +36,7 @@ def create(actor: Actor, namespace: str, registry: str, text: str, request_key: 
 
 
 def edit(actor: Actor, namespace: str, name: str, text: str, seen: str) -> None:
-    """`seen` is the `version_of` the manifest that the person was shown."""
+    """Edits a template. `seen` is the `manifest_version` that the person was shown."""
     access_project(actor, namespace, Action.KEEP_REGISTRIES)
     row = queries.get_template_or_404(namespace, name)
     with audit_action(actor.origin, "template.edit", namespace, name) as entry:
@@ -72,8 +72,8 @@ def _editable_fields(template: TenantTemplate) -> Json:
 
 def _audit_fields(template: TenantTemplate) -> Json:
     entries = {
-        each.id: f"{each.spec.get('kind')}, {each.deletion_policy},"
-        f" sha256:{digest(json.dumps(each.to_json(), sort_keys=True), 8)}"
-        for each in template.spec.entries
+        entry.id: f"{entry.spec.get('kind')}, {entry.deletion_policy},"
+        f" sha256:{digest(json.dumps(entry.to_json(), sort_keys=True), 8)}"
+        for entry in template.spec.entries
     }
     return {"registryId": template.spec.registry_id, "entries": entries}

@@ -12,7 +12,7 @@ from chandlery.contract.rules.plans import major_version, offered_versions
 from chandlery.contract.rules.restore_defaults import inherited_size_problems, inherited_spec
 from chandlery.contract.rules.restores import PlannedRestore, RestorePoint, target_problems
 from chandlery.core.mirror.models import Service
-from services.commands.operations import OperationRequest
+from services.operation_request import OperationRequest
 
 
 def get_restore_offers(shelf: ProjectCatalog, backup: ServiceBackup) -> dict[str, PlanOffer]:

@@ -30,6 +30,7 @@ from services.api.operation_outputs import (
 from services.api.read_back import reload_row
 from services.commands import cancel, operations
 from services.operation_options import OperationOption, list_operation_options
+from services.operation_request import OperationRequest
 
 router = Router(tags=["Operations"], by_alias=True)
 _SERVICE_PATH = "/projects/{project}/services/{service}"
@@ -52,9 +53,9 @@ class NewOperation(InputSchema):
     service_uid: str | None = Field(None, min_length=1, max_length=64)
     """Refuses the request if another service has taken the name since."""
 
-    def to_request(self, service: models.Service, key: str) -> operations.OperationRequest:
+    def to_request(self, service: models.Service, key: str) -> OperationRequest:
         uid = self.service_uid or service.uid
-        return operations.OperationRequest(
+        return OperationRequest(
             self.type, self.parameters, uid, key, self.reason.strip(), self.window
         )
 

@@ -1,6 +1,6 @@
-import json
+"""Checks, previews and submits requests for operations."""
+
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 from django.utils import timezone
 
@@ -9,9 +9,9 @@ from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_
 from chandlery.contract.kinds import ServiceDataPlane, ServiceOperation
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import OperationType
-from chandlery.contract.kinds.operation import Execution, ExecutionWindow, OperationSpec, Restore
-from chandlery.contract.meta import Json, Metadata, NameRef
-from chandlery.contract.names import Annotation, derived_name, digest
+from chandlery.contract.kinds.operation import ExecutionWindow, OperationSpec
+from chandlery.contract.meta import Metadata
+from chandlery.contract.names import Annotation, derived_name
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import operations
 from chandlery.contract.rules.operation_validation import OperationResources, validate_operation
@@ -26,6 +26,7 @@ from services.conflicts import (
     is_duplicate_request,
     queued_conflict_problems,
 )
+from services.operation_request import OperationRequest
 from services.previews import OperationPreview, preview_new_operation
 from services.queries import (
     get_service_blueprint,
@@ -35,43 +36,6 @@ from services.queries import (
 )
 
 REASON_REQUIRED = Problem(Reason.INVALID_INPUT, "Tell the provider why you need this.", "reason")
-
-
-@dataclass(frozen=True)
-class OperationRequest:
-    type: OperationType
-    parameters: Json
-    service_uid: str
-    """Of the service that the user was looking at."""
-    request_key: str
-    reason: str = ""
-    window: ExecutionWindow = ExecutionWindow.IMMEDIATE
-    restore: Restore | None = None
-
-    def to_spec(self, service_name: str) -> OperationSpec:
-        # A form that was changed and sent again is a new request.
-        key = digest(
-            json.dumps(
-                [
-                    self.request_key,
-                    self.type,
-                    self.parameters,
-                    self.window,
-                    self.restore and self.restore.to_json(),
-                ],
-                sort_keys=True,
-            ),
-            32,
-        )
-        return OperationSpec(
-            service_ref=NameRef(name=service_name),
-            service_uid=self.service_uid,
-            type=self.type,
-            idempotency_key=key,
-            parameters=self.parameters,
-            restore=self.restore,
-            execution=Execution(window=self.window),
-        )
 
 
 def request_operation(actor: Actor, service: Service, request: OperationRequest) -> Operation:

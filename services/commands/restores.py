@@ -14,12 +14,12 @@ from chandlery.core.resources import writes
 from services.commands.auditing import authorize_and_audit
 from services.commands.operations import (
     REASON_REQUIRED,
-    OperationRequest,
     exclude_ended_duplicates,
     submit_operation,
 )
 from services.commands.quotas import lock_quotas
 from services.conflicts import duplicate_request_problems
+from services.operation_request import OperationRequest
 from services.queries import backups_by_service_uid, project_operations
 from services.restore_requests import restore_problems
 

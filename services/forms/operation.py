@@ -12,8 +12,8 @@ from chandlery.contract.kinds.operation import ExecutionWindow
 from chandlery.contract.rules import engine_settings, operations
 from chandlery.contract.rules.schedules import format_window
 from chandlery.core.ui.forms import Form, NoteField, OptionsField, request_key_field
-from services.commands.operations import OperationRequest
 from services.forms.parameters import SETTING_PREFIX, OperationParameterFields
+from services.operation_request import OperationRequest
 from services.previews import OperationPreview, preview_new_operation
 from services.problems import with_link
 

@@ -16,9 +16,9 @@ from chandlery.contract.rules.bounds import DIMENSIONS
 from chandlery.contract.rules.recovery import find_backup_for_time, require_usable_backup
 from chandlery.contract.rules.restores import validate_restore_to_new
 from chandlery.core.ui.forms import Form, NoteField, OptionsField, request_key_field
-from services.commands.operations import OperationRequest
 from services.forms.inherited_fields import InheritedFields
 from services.forms.restore_points import TargetTimeField, backup_field
+from services.operation_request import OperationRequest
 from services.previews import OperationPreview, preview_restore_to_new
 from services.problems import with_link
 from services.queries import is_name_available, next_available_name

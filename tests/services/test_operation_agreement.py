@@ -36,8 +36,9 @@ from chandlery.contract.rules.queue import evaluate_operation
 from chandlery.controller.families.registry import blueprints_for_driver
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import MODELS_BY_KIND, Service
-from services.commands.operations import OperationRequest, check_operation_request
+from services.commands.operations import check_operation_request
 from services.forms.operation import OperationForm
+from services.operation_request import OperationRequest
 from tests.helpers import catalog, fleet, manifests
 
 pytestmark = pytest.mark.django_db

@@ -9,7 +9,8 @@ from chandlery.core.accounts.actor import Actor
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Service
 from services.commands.access import add_policy
-from services.commands.operations import OperationRequest, request_operation
+from services.commands.operations import request_operation
+from services.operation_request import OperationRequest
 from tests.helpers import catalog, fleet, manifests
 
 

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 from chandlery.adapters.home import Home
-from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.leader_election import CONTROLLER_LEASE, LeaseLostError, run_as_leader
 from chandlery.adapters.telemetry import TelemetryEndpoint
+from chandlery.controller.decision_log import LoggingCluster
 from chandlery.controller.families.registry import build_local_plane
 from chandlery.controller.manager import Controller
 from chandlery.controller.metrics_recorder import MetricsRecorder
@@ -17,7 +17,7 @@ from chandlery.controller.metrics_recorder import MetricsRecorder
 def main(kubeconfig: str, plane_name: str) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s %(message)s")
     logging.getLogger("leaderelection").setLevel(logging.WARNING)
-    cluster = Cluster(Path(kubeconfig))
+    cluster = LoggingCluster(Path(kubeconfig))
     home = Home.from_environment()
     recorder = MetricsRecorder(home.private_folder("metrics") / "metrics.sqlite3")
     controller = Controller(

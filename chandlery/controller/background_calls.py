@@ -8,6 +8,8 @@ from typing import Generic, TypeVar
 
 from cachetools import TTLCache
 
+from chandlery.controller.decision_log import current_reconciler
+
 T = TypeVar("T")
 MAX_THREADS_PER_SERVER = 4
 _MAX_RESULTS, _RESULT_TTL_SECONDS = 10_000, 3600
@@ -47,7 +49,10 @@ class BackgroundCalls(Generic[T]):
         work: Callable[[], T],
         wake: Callable[[], None],
     ) -> None:
+        reconciler = current_reconciler.get()
+
         def run() -> None:
+            current_reconciler.set(reconciler)
             try:
                 result = work()
             except Exception:

@@ -14,7 +14,6 @@ from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import ConflictError, NotFoundError
 from chandlery.adapters.kube.watch import list_and_watch
 from chandlery.adapters.telemetry import TelemetryEndpoint
-from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import (
     KINDS,
     ManagedService,
@@ -24,7 +23,7 @@ from chandlery.contract.kinds import (
     TenantRegistry,
 )
 from chandlery.contract.meta import ApiType
-from chandlery.controller import metrics
+from chandlery.controller import decision_log, metrics
 from chandlery.controller.brokers import binding as brokered_binding
 from chandlery.controller.brokers import catalog_sync, instance
 from chandlery.controller.cache import ObjectCache, ObjectKey
@@ -56,7 +55,7 @@ from chandlery.controller.workqueue import WorkQueue
 
 class Reconciler(NamedTuple):
     name: str
-    """The `step` label of the error metric."""
+    """The `reconciler` in log lines, and the `step` label of the error metric."""
     reconcile: Callable[[ControllerContext, ObjectKey], float | None]
     """Returns the seconds after which to requeue the object, or None to wait for a change."""
 
@@ -151,7 +150,7 @@ def choose_pool(store: ResourceStore, work: WorkItem) -> WorkerPool:
 
 class Controller:
     def __init__(
-        self, cluster: Cluster, plane: Plane, recorder: MetricsRecorder, door: TelemetryEndpoint
+        self, cluster: Cluster, plane: Plane, recorder: MetricsRecorder, endpoint: TelemetryEndpoint
     ) -> None:
         caches: dict[ApiType, ObjectCache] = {}
         store, placing = ResourceStore(cluster, caches), threading.RLock()
@@ -165,7 +164,7 @@ class Controller:
         self._context = ControllerContext(
             store, plane, recorder, triggers.on_change, triggers.enqueue, placement_lock=placing
         )
-        self._telemetry_endpoint = door
+        self._telemetry_endpoint = endpoint
 
     def run(self) -> None:
         never, store = threading.Event(), self._context.store
@@ -177,9 +176,9 @@ class Controller:
         for cache in store.caches.values():
             cache.synced.wait()
         start_telemetry_server(self._context, self._telemetry_endpoint)
-        for lane in Counter(_WORKERS_PER_POOL).elements():
+        for pool in Counter(_WORKERS_PER_POOL).elements():
             threading.Thread(
-                target=self._run_worker, args=(lane,), name=lane.name, daemon=True
+                target=self._run_worker, args=(pool,), name=pool.name, daemon=True
             ).start()
         metrics.ACTIVE.set(1)
         metrics.QUEUE_AGE.set_function(
@@ -188,41 +187,49 @@ class Controller:
         log.info("Reconciling for the data plane %s", self._context.plane.name)
         never.wait()
 
-    def _run_worker(self, lane: WorkerPool) -> None:
+    def _run_worker(self, pool: WorkerPool) -> None:
         while True:
-            work = self._queue.get(lane)
+            work = self._queue.get(pool)
             if isinstance(work, BulkEnqueue):
                 self._triggers.enqueue_bulk(work)
                 self._queue.done(work)
                 continue
-            began = time.monotonic()
-            again_in, failed = self._reconcile(*work)
-            took = time.monotonic() - began
-            metrics.RECONCILE_DURATION.labels(work[0].kind).observe(took)
-            if again_in is not None:
-                # On a busy machine, looking again at once would slow what is being waited for.
-                again_in = max(
-                    again_in, min(took * _REQUEUE_FLOOR_FACTOR, _MAX_REQUEUE_FLOOR_SECONDS)
-                )
-            (self._queue.retry_with_backoff if failed else self._queue.done)(work, again_in)
-            if lane in _POOL_BY_PLACEMENT_STATE.values() and self._queue.is_busy(WorkerPool.MAIN):
+            took = self._process(*work)
+            if pool in _POOL_BY_PLACEMENT_STATE.values() and self._queue.is_busy(WorkerPool.MAIN):
                 # Threads share one interpreter, which these would otherwise keep to themselves.
                 time.sleep(min(took * _YIELD_FACTOR, _MAX_YIELD_SECONDS))
 
+    def _process(self, api: ApiType, key: ObjectKey) -> float:
+        """Reconciles an object, requeues it and logs its decisions. Returns the seconds taken."""
+        began = time.monotonic()
+        with decision_log.collect() as decisions:
+            delay, failed = self._reconcile(api, key)
+        took = time.monotonic() - began
+        metrics.RECONCILE_DURATION.labels(api.kind).observe(took)
+        if delay is not None:
+            # On a busy machine, reconciling again at once would slow what is being waited for.
+            delay = max(delay, min(took * _REQUEUE_FLOOR_FACTOR, _MAX_REQUEUE_FLOOR_SECONDS))
+        if failed:
+            delay = self._queue.retry_with_backoff((api, key), delay)
+        else:
+            self._queue.done((api, key), delay)
+        for decision in decisions:
+            decision.log(delay)
+        return took
+
     def _reconcile(self, api: ApiType, key: ObjectKey) -> tuple[float | None, bool]:
-        """When to look again, and whether a step failed. The others have their turn even then."""
+        """Runs every reconciler, even after one fails. Returns the delay, and whether any did."""
         delays, failed = [], False
         for name, reconcile in RECONCILERS[api]:
             errors = metrics.RECONCILE_ERRORS.labels(name)
+            decision_log.current_reconciler.set(name)
             try:
                 delays.append(reconcile(self._context, key))
-            except (ConflictError, NotFoundError):
-                failed = True  # The cache was behind.
             except Exception as error:
                 failed = True
-                errors.inc()
-                unexpected = not isinstance(error, ChandleryError)
-                log.warning("%s %s: %s", name, key, error, exc_info=unexpected)
+                decision_log.record_retry(api, key.namespace, key.name, error)
+                if not isinstance(error, ConflictError | NotFoundError):  # The cache was behind.
+                    errors.inc()
         if api == ManagedService.API:
             self._triggers.check_reservations(key)
         return min((delay for delay in delays if delay is not None), default=None), failed

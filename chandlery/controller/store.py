@@ -11,6 +11,7 @@ from chandlery.adapters.kube.watch import get_resource_version
 from chandlery.contract.kinds import ManagedService, ServiceBackup
 from chandlery.contract.meta import ApiType, Json, Model, Resource
 from chandlery.contract.names import FINALIZER
+from chandlery.controller import decision_log
 from chandlery.controller.cache import ObjectCache, ObjectKey, reconcile_key
 from chandlery.controller.placement_state import PlacementState, get_placement_state
 
@@ -111,10 +112,12 @@ class ResourceStore:
     def save_status(self, resource: Resource, status: Model) -> bool:
         """Writes only what differs, and only over the version that was read. Says if it did."""
         manifest, wanted = resource.manifest(), status.to_json()
-        for cached in self.caches[resource.API].get_group(reconcile_key(manifest)):
-            if cached["metadata"]["uid"] == resource.uid and cached.get("status") == wanted:
-                return False
+        group = self.caches[resource.API].get_group(reconcile_key(manifest))
+        cached = next((item for item in group if item["metadata"]["uid"] == resource.uid), {})
+        if cached.get("status") == wanted:
+            return False
         self._record_write(resource, self.cluster.replace_status(manifest | {"status": wanted}))
+        decision_log.record_status(resource, cached.get("status", {}), wanted)
         return True
 
     def remove_annotation(self, resource: Resource, key: str) -> None:

@@ -15,11 +15,11 @@ _MAX_BACKOFF_SECONDS = 30.0
 class WorkQueue(Generic[K]):
     """Hands each key to one worker at a time, at the earliest moment that anyone asked for.
 
-    A worker serves one lane, so a crowd in one holds up no other. A key may change lanes.
+    A worker serves one pool, so a crowd in one holds up no other. A key may change pools.
     """
 
-    def __init__(self, lane_of: Callable[[K], Hashable] = lambda key: None) -> None:
-        self._choose_pool = lane_of
+    def __init__(self, choose_pool: Callable[[K], Hashable] = lambda key: None) -> None:
+        self._choose_pool = choose_pool
         self._lock = threading.RLock()
         self._head_changed: dict[Hashable, threading.Condition] = defaultdict(
             lambda: threading.Condition(self._lock)
@@ -37,29 +37,29 @@ class WorkQueue(Generic[K]):
                 self._due_at[key] = due
                 self._push(key)
 
-    def get(self, lane: Hashable = None) -> K:
+    def get(self, pool: Hashable = None) -> K:
         with self._lock:
-            heap = self._heaps[lane]
+            heap = self._heaps[pool]
             while True:
                 wait = heap[0][0] - time.monotonic() if heap else None
                 if wait is None or wait > 0:
-                    self._head_changed[lane].wait(wait)
+                    self._head_changed[pool].wait(wait)
                     continue
                 due, _, key = heapq.heappop(heap)
                 if self._due_at.get(key) == due and key not in self._processing:
                     del self._due_at[key]
-                    self._processing[key] = lane
+                    self._processing[key] = pool
                     return key
 
-    def is_busy(self, lane: Hashable) -> bool:
+    def is_busy(self, pool: Hashable) -> bool:
         with self._lock:
-            return lane in self._processing.values()
+            return pool in self._processing.values()
 
-    def oldest_due_age(self, lanes: Collection[Hashable] = (None,)) -> float:
+    def oldest_due_age(self, pools: Collection[Hashable] = (None,)) -> float:
         """Seconds since the oldest key that nobody has taken up fell due."""
         with self._lock:
             now = time.monotonic()
-            offered = (each for lane in lanes for each in self._heaps[lane])
+            offered = (each for pool in pools for each in self._heaps[pool])
             waiting = (due for due, _, key in offered if self._due_at.get(key) == due)
             return max(0.0, now - min(waiting, default=now))
 
@@ -68,26 +68,26 @@ class WorkQueue(Generic[K]):
             self._failures.pop(key, None)
             self._release(key, requeue_after)
 
-    def retry_with_backoff(self, key: K, requeue_after: float | None = None) -> None:
-        """Tries again after a pause that doubles with each failure, or sooner if asked to."""
+    def retry_with_backoff(self, key: K, requeue_after: float | None = None) -> float:
+        """Returns the pause, which doubles with each failure but is at most `requeue_after`."""
         with self._lock:
             failures = self._failures[key] = min(self._failures.get(key, -1) + 1, 16)
-            backoff = _INITIAL_BACKOFF_SECONDS * 2**failures
-            self._release(
-                key,
-                min(backoff, requeue_after or _MAX_BACKOFF_SECONDS, _MAX_BACKOFF_SECONDS),
-            )
+            pause = min(_INITIAL_BACKOFF_SECONDS * 2.0**failures, _MAX_BACKOFF_SECONDS)
+            if requeue_after is not None:
+                pause = min(pause, requeue_after)
+            self._release(key, pause)
+            return pause
 
-    def _release(self, key: K, again_in: float | None) -> None:
+    def _release(self, key: K, requeue_after: float | None) -> None:
         self._processing.pop(key, None)
         if key in self._due_at:
             self._push(key)
-        if again_in is not None:
-            self.add(key, again_in)
+        if requeue_after is not None:
+            self.add(key, requeue_after)
 
     def _push(self, key: K) -> None:
-        lane, entry = self._choose_pool(key), (self._due_at[key], next(self._sequence), key)
-        heapq.heappush(self._heaps[lane], entry)
+        pool, entry = self._choose_pool(key), (self._due_at[key], next(self._sequence), key)
+        heapq.heappush(self._heaps[pool], entry)
         # Idle workers already wait for whatever is due before it.
-        if self._heaps[lane][0] is entry:
-            self._head_changed[lane].notify_all()
+        if self._heaps[pool][0] is entry:
+            self._head_changed[pool].notify_all()

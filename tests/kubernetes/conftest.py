@@ -9,12 +9,12 @@ from chandlery.adapters.kube.builtin import (
     make_manifest,
     opaque_secret,
 )
-from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kustomize import render_catalog
 from chandlery.adapters.package_data import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.adapters.tools import ensure_installed
 from chandlery.contract.kinds import KINDS, ServiceDataPlane
 from chandlery.contract.names import SYSTEM_NAMESPACE, USERS_NAMESPACE, Label, subject_for_identity
+from chandlery.controller.decision_log import LoggingCluster
 from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.metrics_recorder import MetricsRecorder
 from chandlery.controller.planes.kubernetes.instance_spec import (
@@ -54,7 +54,7 @@ def operators_world(operator_crds):
             define_rebalances(admin)
             _install_operators(admin)
             _install_catalog(admin, buckets[0])
-            controller = Cluster(home.kubeconfig("controller"))
+            controller = LoggingCluster(home.kubeconfig("controller"))
             eventually(lambda: _may_list_storage(kubectl))
             recorder = MetricsRecorder(folder / "metrics.sqlite3")
             made = World(admin, controller, _add_project(admin), recorder, buckets)

@@ -107,17 +107,25 @@ def test_prometheus_accepts_its_queries(subject, scraped):
     )
 
 
-def test_at_rest_nothing_is_written_and_drift_is_undone(subject, world):
+def test_at_rest_nothing_is_written_and_drift_is_undone(subject, world, caplog):
+    subject.ready()
     world.turns(2)
     before = subject.everything()
+    caplog.set_level("INFO", "chandlery.controller")
+    caplog.clear()
     world.turns(2)
     assert subject.everything() == before
     api, change = subject.case.drift
     target = subject.objects(api)[0]
     place = target["metadata"]["name"], world.stage.namespace
     world.paused = True
+    # Another's write makes the controller apply the object again, to no effect.
+    world.admin.patch(api, *place, {"metadata": {"annotations": {"example.com/seen": "yes"}}})
+    world.turns(1)
+    assert not [line for line in caplog.messages if subject.name in line]
     assert world.admin.patch(api, *place, change)["spec"] != target["spec"]
     world.until(lambda: world.admin.get(api, *place)["spec"] == target["spec"])
+    assert f"/{place[0]}: Apply" in caplog.text
 
 
 def test_an_object_that_another_has_claimed_freezes_it(subject, world):

@@ -13,6 +13,7 @@ from chandlery.adapters.shutdown import create_stop_event, run_and_exit
 from chandlery.adapters.telemetry import TelemetryEndpoint, get_telemetry_token
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ServiceDataPlane
+from chandlery.controller.decision_log import LoggingCluster
 from chandlery.controller.families.registry import build_kubernetes_plane
 from chandlery.controller.manager import Controller
 from chandlery.controller.metrics_recorder import MetricsRecorder
@@ -30,7 +31,7 @@ def run(plane: str) -> None:
     logging.captureWarnings(capture=True)
     door, cluster = (
         TelemetryEndpoint(pod_ip(), TELEMETRY_PORT, get_telemetry_token()),
-        Cluster(None),
+        LoggingCluster(None),
     )
     monitoring.serve(pod_ip())
     recorder = MetricsRecorder(Path(tempfile.gettempdir()) / "chandlery-metrics.sqlite3")

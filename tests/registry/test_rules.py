@@ -282,6 +282,8 @@ def condition(type_, status="True", **more):
 
 
 SEEN, SERVICE = {"observedGeneration": 2}, "services.kube-dc.com/v1alpha1 ManagedService"
+DAEMONS = SEEN | {"desiredNumberScheduled": 2, "updatedNumberScheduled": 2, "numberReady": 2}
+ON_DELETE = {"updateStrategy": {"type": "OnDelete"}}
 ROLLING = SEEN | {"updatedReplicas": 1, "availableReplicas": 1}
 
 
@@ -295,8 +297,12 @@ ROLLING = SEEN | {"updatedReplicas": 1, "availableReplicas": 1}
         ("apps/v1 Deployment", {}, ROLLING | {"replicas": 1}, "Ready"),
         ("batch/v1 Job", {"completions": 5}, {"succeeded": 1}, "Progressing"),
         ("apps/v1 StatefulSet", {}, SEEN | {"updatedReplicas": 1, "readyReplicas": 1}, "Ready"),
-        ("apps/v1 DaemonSet", {}, {"numberReady": 0, "desiredNumberScheduled": 0}, "Progressing"),
-        ("apps/v1 DaemonSet", {}, {"numberReady": 2, "desiredNumberScheduled": 2}, "Ready"),
+        ("apps/v1 DaemonSet", {}, SEEN | {"desiredNumberScheduled": 0}, "Progressing"),
+        ("apps/v1 DaemonSet", {}, DAEMONS, "Ready"),
+        ("apps/v1 DaemonSet", {}, DAEMONS | {"numberReady": 1}, "Progressing"),
+        ("apps/v1 DaemonSet", {}, DAEMONS | {"observedGeneration": 1}, "Progressing"),
+        ("apps/v1 DaemonSet", {}, DAEMONS | {"updatedNumberScheduled": 1}, "Progressing"),
+        ("apps/v1 DaemonSet", ON_DELETE, DAEMONS | {"updatedNumberScheduled": 0}, "Ready"),
         ("batch/v1 Job", {}, {"succeeded": 1}, "Ready"),
         ("batch/v1 Job", {}, {"succeeded": 1} | condition("Failed"), "Failed"),
         ("batch/v1 CronJob", {}, {}, "Ready"),

@@ -8,6 +8,7 @@ from chandlery.contract.names import GROUP, INTERNAL_GROUP
 
 ResourceReadiness = tuple[TenantResourceState, str]
 _READY: ResourceReadiness = (TenantResourceState.READY, "")
+_NOT_OBSERVED = (TenantResourceState.PROGRESSING, "Its controller has not seen this version yet.")
 
 
 def evaluate_readiness(live: Json) -> ResourceReadiness:
@@ -37,9 +38,13 @@ def _status_count(live: Json, field: str) -> int:
     return int(get_path(live, f"status.{field}") or 0)
 
 
+def _is_observed(live: Json) -> bool:
+    return _status_count(live, "observedGeneration") >= int(live["metadata"]["generation"])
+
+
 def _check_replicas(live: Json, serving: str) -> ResourceReadiness:
-    if _status_count(live, "observedGeneration") < live["metadata"]["generation"]:
-        return TenantResourceState.PROGRESSING, "Its controller has not seen this version yet."
+    if not _is_observed(live):
+        return _NOT_OBSERVED
     wanted = live["spec"].get("replicas", 1)
     done = min(_status_count(live, "updatedReplicas"), _status_count(live, serving))
     return _ready_if(done >= wanted, f"{done} of {wanted} replicas are ready.")
@@ -55,10 +60,13 @@ def _check_deployment(live: Json) -> ResourceReadiness:
 
 
 def _check_daemon_set(live: Json) -> ResourceReadiness:
-    ready, wanted = (
-        _status_count(live, "numberReady"),
-        _status_count(live, "desiredNumberScheduled"),
-    )
+    if not _is_observed(live):
+        return _NOT_OBSERVED
+    ready = _status_count(live, "numberReady")
+    wanted = _status_count(live, "desiredNumberScheduled")
+    # With `OnDelete`, the old pods stay until somebody deletes them.
+    if get_path(live, "spec.updateStrategy.type") != "OnDelete":
+        ready = min(ready, _status_count(live, "updatedNumberScheduled"))
     return _ready_if(ready >= wanted > 0, f"{ready} of {wanted} pods are ready.")
 
 

@@ -2,6 +2,7 @@
 
 import hmac
 import logging
+import sqlite3
 import threading
 from collections.abc import Mapping
 from functools import partial
@@ -10,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from chandlery.adapters.kube.builtin import SECRET
 from chandlery.adapters.ports import get_address_family
 from chandlery.adapters.telemetry import TelemetryEndpoint
 from chandlery.contract.errors import ChandleryError
@@ -18,22 +20,23 @@ from chandlery.contract.meta import Model
 from chandlery.contract.telemetry import CHART_PERIODS, LogLines
 from chandlery.controller import passwords
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.engine_secret import load_engine
+from chandlery.controller.engine_secret import load_engine, secret_location
+from chandlery.controller.planes.interface import Engine
 from chandlery.controller.telemetry.logs import redact_and_search
 
 log = logging.getLogger(__name__)
 
 
-def start_telemetry_server(context: ControllerContext, door: TelemetryEndpoint) -> None:
+def start_telemetry_server(context: ControllerContext, endpoint: TelemetryEndpoint) -> None:
     """Engines matter more than their charts, so a port that is taken stops nothing else."""
 
     class Server(ThreadingHTTPServer):
-        address_family = get_address_family(door.host)
+        address_family = get_address_family(endpoint.host)
 
     try:
-        server = Server((door.host, door.port), partial(_Handler, context, door.token))
+        server = Server((endpoint.host, endpoint.port), partial(_Handler, context, endpoint.token))
     except OSError as error:
-        log.error("Metrics and logs are not served: port %s: %s", door.port, error)
+        log.error("Metrics and logs are not served: port %s: %s", endpoint.port, error)
         return
     threading.Thread(target=server.serve_forever, name="telemetry", daemon=True).start()
 
@@ -51,15 +54,25 @@ def _build_response(
         return None
     if path == "/metrics" and (period := CHART_PERIODS.get(query.get("period", ""))):
         history = context.driver_for(service).metric_history
-        charts = history and history.read_metric_history(load_engine(context, service), period)
+        engine = _find_engine(context, service) if history else None
+        charts = history.read_metric_history(engine, period) if history and engine else None
         return charts or context.recorder.read(service.uid, period)
     members = [each.name for each in service.status.topology.members]
-    if path == "/log" and query.get("member") in members:
-        engine = load_engine(context, service)
+    if (
+        path == "/log"
+        and query.get("member") in members
+        and (engine := _find_engine(context, service))
+    ):
         text = context.driver_for(service).read_log(engine, query["member"])
         hidden = passwords.list_passwords(engine.secrets)
         return LogLines(lines=redact_and_search(text, hidden, query.get("search", "")))
     return None
+
+
+def _find_engine(context: ControllerContext, service: ManagedService) -> Engine | None:
+    """Unlike `load_engine` alone, this never creates the engine's Secret."""
+    secret = context.store.cluster.find(SECRET, *secret_location(service))
+    return load_engine(context, service, secret) if secret else None
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -78,7 +91,9 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         try:
             answer = _build_response(self._context, url.path, dict(parse_qsl(url.query)))
-        except ChandleryError:
+        except (ChandleryError, OSError, sqlite3.Error) as error:
+            if not isinstance(error, ChandleryError):
+                log.warning("Metrics or logs could not be read: %s", error)
             self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
             return
         if answer is None:

@@ -132,3 +132,11 @@ def test_a_service_on_a_paused_plane_costs_one_request_and_then_none():
         }
     assert requests.count == 1
     assert "is paused" in context.store.get(ManagedService, "orders", "acme-shop").status_message
+
+
+def test_a_service_on_another_plane_is_left_alone(crowd):
+    plane = Mock()
+    plane.name = "another"
+    # The store has no cluster, so any request would raise.
+    context = ControllerContext(crowd.store, plane, None, Mock(), Mock())
+    assert {step(context, RUNNING[1]) for _, step in RECONCILERS[SERVICE]} == {None}

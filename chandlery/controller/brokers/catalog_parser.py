@@ -23,7 +23,7 @@ from chandlery.contract.text import sanitize_text
 from chandlery.controller.call_results import ParsedBrokerCatalog
 
 MAX_PLANS = 500
-_MAX_LIST_ITEMS, _MAX_TOTAL_SCHEMA_BYTES = 10, 8 * 2**20
+_MAX_LIST_ITEMS, _MAX_TOTAL_SCHEMA_MIB = 10, 8
 _Name = Annotated[str, Field(min_length=1, max_length=253, pattern=r"^[^\p{C}]+$")]
 
 
@@ -86,8 +86,10 @@ def parse_catalog(broker: Broker, body: bytes) -> ParsedBrokerCatalog:
             continue
         for plan_name, plan in _build_plan_specs(broker, offering):
             # Written out, references can make them far larger than they came.
-            if (size := size + len(plan.schemas.model_dump_json())) > _MAX_TOTAL_SCHEMA_BYTES:
-                raise _invalid_catalog_error("Its schemas come to more than 8 MiB")
+            if (size := size + len(plan.schemas.model_dump_json())) > _MAX_TOTAL_SCHEMA_MIB * 2**20:
+                raise _invalid_catalog_error(
+                    f"Its schemas come to more than {_MAX_TOTAL_SCHEMA_MIB} MiB"
+                )
             listing.plans[plan_name] = plan
             listing.classes[name] = BrokerClassSpec(
                 **offering.spec_fields(broker),

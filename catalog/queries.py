@@ -57,7 +57,7 @@ def count_reservations(
     siblings = set(organization.projects.values_list("namespace", flat=True))
     placed = Service.objects.filter(placed=True, namespace__in=siblings)
     if waiting:  # One that has been placed in the meantime must not count twice.
-        keyed = placed.alias(key=Concat("namespace", Value("/"), "name"))
+        keyed = placed.alias(key=Concat("namespace", Value("/"), "name", output_field=TextField()))
         placed = keyed.exclude(key__in=["/".join(key) for key in waiting])
     counts = Counter(
         {

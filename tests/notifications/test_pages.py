@@ -31,7 +31,7 @@ def test_following_a_notice_reads_it_and_opens_the_page_for_one_s_role(orders):
 
 
 def test_the_bell_marks_every_type_that_the_manual_lists_and_survives_another(orders):
-    table = (CHECKOUT / "docs/tenants/notifications.md").read_text().partition("| `type` |")[2]
+    table = (CHECKOUT / "docs/reference/webhooks.md").read_text().partition("| `type` |")[2]
     types = re.findall(r"`([a-z]+\.[a-z-]+)`", table.partition("\n\n")[0])
     assert {"operation.waiting", "registry.sync-failing"} < set(types)
     orders.ask()

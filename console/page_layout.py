@@ -34,7 +34,7 @@ _SECTIONS = {
     "services:operations": "operations",
     "services:operation": "operations",
     "services:fleet": "fleet",
-    "services:operate-many": "fleet",
+    "services:bulk-operation": "fleet",
     "support:service": "services",
     "support:events": "services",
     "support:search": "search",

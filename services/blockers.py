@@ -1,4 +1,4 @@
-"""What can keep an operation from starting: change freezes, and operations under way."""
+"""Finds what can keep an operation from starting: change freezes and running operations."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -26,10 +26,10 @@ def project_freezes(namespace: str) -> list[ChangeFreezePeriod]:
 
 
 class OperationBlockers:
-    """Reads them for several services at once, and only when they are asked for."""
+    """Lazily loads the freezes and running operations of several services at once."""
 
     def __init__(self, services: Iterable[tuple[str, str]]) -> None:
-        """Each service is given by its namespace and UID."""
+        """Takes each service as its namespace and UID."""
         self._services = set(services)
 
     def project_freezes(self, namespace: str) -> list[ChangeFreezePeriod]:

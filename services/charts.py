@@ -1,4 +1,4 @@
-"""A service's metrics as its page shows them: each chart, and the figures beside it."""
+"""Builds the charts of the Metrics tab, and the figures beside them."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -32,18 +32,20 @@ class ChartPanel:
     limit: str
     lines: list[ChartLine]
     data: str
-    """For the script that draws it."""
+    """JSON for the script that draws the chart."""
 
 
 def build_chart_panels(metrics: Sequence[MetricBlueprint], recorded: Metrics) -> list[ChartPanel]:
     members = sorted({member for chart in recorded.charts.values() for member in chart.series})
-    every = (values for chart in recorded.charts.values() for values in chart.series.values())
-    read_at = (at for values in every for at, value in enumerate(values) if value is not None)
+    series = (values for chart in recorded.charts.values() for values in chart.series.values())
+    indexes = (
+        index for values in series for index, value in enumerate(values) if value is not None
+    )
     # A young service's few readings would otherwise be a sliver at the edge.
-    start = min(min(read_at, default=0), len(recorded.times) - _MIN_DATA_POINTS)
+    start = min(min(indexes, default=0), len(recorded.times) - _MIN_DATA_POINTS)
     panels = []
     for metric in metrics:
-        chart, show = recorded.charts.get(metric.key), _FORMATTERS[metric.unit]
+        chart, formatter = recorded.charts.get(metric.key), _FORMATTERS[metric.unit]
         if not (chart and chart.series):
             continue
         lines = []
@@ -51,11 +53,11 @@ def build_chart_panels(metrics: Sequence[MetricBlueprint], recorded: Metrics) ->
             # The newest step may have only just begun. Prometheus may have no finite value at all.
             latest = [value for value in values[-2:] if value is not None]
             known = [value for value in values if value is not None]
-            now = show(latest[-1]) if latest else _NO_VALUE
-            peak = show(max(known)) if known else _NO_VALUE
+            now = formatter(latest[-1]) if latest else _NO_VALUE
+            peak = formatter(max(known)) if known else _NO_VALUE
             lines.append(ChartLine(member, members.index(member) % 5, now, peak))
-        columns = [recorded.times[start:], *(each[start:] for each in chart.series.values())]
+        columns = [recorded.times[start:], *(values[start:] for values in chart.series.values())]
         data = {"unit": metric.unit, "columns": columns}
-        limit = show(chart.limit) if chart.limit else ""
+        limit = formatter(chart.limit) if chart.limit else ""
         panels.append(ChartPanel(metric, limit, lines, json.dumps(data, separators=(",", ":"))))
     return panels

@@ -1,4 +1,4 @@
-"""How a new request stands to those of its service that have not finished."""
+"""Finds conflicts between a new request and its service's unfinished operations."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -19,7 +19,7 @@ from chandlery.contract.rules.preconditions import SIZE_PARAMETERS
 from chandlery.core.mirror.models import Operation
 from services.problems import LinkedProblem
 
-# Doing one of these both now and in the maintenance window is not asking twice.
+# Doing one of these both now and in the maintenance window is not a duplicate.
 _REPEATABLE_TYPES = (
     OperationType.BACKUP,
     OperationType.ROTATE_CREDENTIALS,
@@ -62,9 +62,9 @@ def queued_conflict_problems(
         waiting = row.resource.spec
         if row.resource.started or request_problems(waiting, service, blueprint):
             continue
-        then = configuration_after_request(current, waiting.type, waiting.parameters)
-        after = configuration_after_request(then, spec.type, spec.parameters)
-        for problem in memory_problems(then, after, blueprint):
+        before = configuration_after_request(current, waiting.type, waiting.parameters)
+        after = configuration_after_request(before, spec.type, spec.parameters)
+        for problem in memory_problems(before, after, blueprint):
             message = (
                 f"“{operation_title(waiting)}” ({row.name}) is waiting. After it, {problem.message}"
             )
@@ -72,24 +72,24 @@ def queued_conflict_problems(
 
 
 def filter_open_requests(unfinished: Iterable[Operation]) -> Iterator[Operation]:
-    """Leaves out those that were withdrawn or rejected, whose phase may not show it yet."""
+    """Leaves out withdrawn and rejected requests, whose phase may not show that yet."""
     for row in unfinished:
         if not (row.resource.withdrawn or row.resource.decision is Decision.REJECTED):
             yield row
 
 
 def is_duplicate_request(row: Operation, spec: OperationSpec) -> bool:
-    first = row.resource.spec
-    if first.type is not spec.type:
+    existing = row.resource.spec
+    if existing.type is not spec.type:
         return False
-    if first.restore and first.restore.target and spec.restore and spec.restore.target:
-        return first.restore.target.name == spec.restore.target.name
+    if existing.restore and existing.restore.target and spec.restore and spec.restore.target:
+        return existing.restore.target.name == spec.restore.target.name
     # A backup that has started lacks what was written since.
     if spec.type is OperationType.BACKUP and row.resource.started:
         return False
-    if spec.type in _REPEATABLE_TYPES and first.execution.window != spec.execution.window:
+    if spec.type in _REPEATABLE_TYPES and existing.execution.window != spec.execution.window:
         return False
-    return _with_parsed_sizes(first.parameters) == _with_parsed_sizes(spec.parameters)
+    return _with_parsed_sizes(existing.parameters) == _with_parsed_sizes(spec.parameters)
 
 
 def _with_parsed_sizes(parameters: Json) -> Json:

@@ -1,4 +1,4 @@
-"""The Connect card: all that is needed to connect, but for the password."""
+"""Builds the Connect card: everything needed to connect, except the password."""
 
 import shlex
 from collections.abc import Mapping
@@ -24,8 +24,8 @@ class ConnectionInfo:
     database: str
     snippets: dict[str, str]
     binding: ServiceBinding | None
-    choices: tuple[list[str], list[str]]
-    """The service's roles and endpoints."""
+    roles: list[str]
+    endpoints: list[str]
     delivered: bool
     ca_file: str
     uri_ca_parameter: str | None
@@ -45,13 +45,13 @@ class ConnectionInfo:
 
     @property
     def render_key(self) -> str:
-        """The card is left alone by page updates, with its revealed password, while this holds."""
+        """A key that changes only when the card must be redrawn, hiding a revealed password."""
         binding = self.binding and (
             self.binding.uid,
             self.binding.status.credential_version,
             self.pending_message,
         )
-        return digest(repr((self.login.role, self.address, self.choices, binding)))
+        return digest(repr((self.login.role, self.address, self.roles, self.endpoints, binding)))
 
 
 def ca_file_name(service: ManagedService) -> str:
@@ -59,7 +59,7 @@ def ca_file_name(service: ManagedService) -> str:
 
 
 def has_secret(binding: ServiceBinding, service: ManagedService) -> bool:
-    """A kept engine's binding is not `Ready`, since its service is gone, but keeps its Secret."""
+    """Whether the binding has a Secret. A retained engine's does, although it is not `Ready`."""
     return binding.status.secret_ref is not None if service.retained else binding.delivered
 
 
@@ -67,81 +67,83 @@ def build_connection_info(
     service: ManagedService,
     blueprint: Blueprint,
     bindings: list[ServiceBinding],
-    asked: Mapping[str, object],
+    query: Mapping[str, object],
 ) -> ConnectionInfo | None:
-    """`asked` may name a `role` and an `endpoint`. Otherwise: the most capable that has arrived."""
+    """Describes the `role` and `endpoint` in `query`, or else the most capable delivered login."""
     status = service.status
     if not (status.endpoints and status.credentials):
         return None
     # The card reads the usual keys, which a transform may have renamed or replaced.
-    bindings = [each for each in bindings if not each.spec.secret_transforms]
-    arrived = {each.spec.role for each in bindings if has_secret(each, service)}
+    bindings = [binding for binding in bindings if not binding.spec.secret_transforms]
+    delivered_roles = {binding.spec.role for binding in bindings if has_secret(binding, service)}
     login = min(
         status.credentials,
-        key=lambda each: (
-            each.role != asked.get("role"),
-            each.user_defined or each.role not in arrived,
+        key=lambda login: (
+            login.role != query.get("role"),
+            login.user_defined or login.role not in delivered_roles,
         ),
     )
-    wanted = asked.get("endpoint") or service.default_endpoint(login.role)
-    endpoint = min(status.endpoints, key=lambda each: each.name != wanted)
+    endpoint_name = query.get("endpoint") or service.default_endpoint(login.role)
+    endpoint = min(status.endpoints, key=lambda endpoint: endpoint.name != endpoint_name)
     binding = min(
-        (each for each in bindings if each.spec.role == login.role),
-        key=lambda each: (
-            not has_secret(each, service),
-            binding_endpoint_name(each, service) != endpoint.name,
+        (binding for binding in bindings if binding.spec.role == login.role),
+        key=lambda binding: (
+            not has_secret(binding, service),
+            binding_endpoint_name(binding, service) != endpoint.name,
         ),
         default=None,
     )
-    address, database = (
-        endpoint.addresses[0],
-        login.database or status.engine_details.get("database", ""),
-    )
+    address = endpoint.addresses[0]
+    database = login.database or status.engine_details.get("database", "")
     names = {"database": database, "username": login.username}
-    # A login of the tenant's own making can have any name, and must not become part of a command.
+    # A login that the tenant made can have any name, and must not become part of a command.
     values = {
         key: name if shlex.quote(name) == name else key.upper() for key, name in names.items()
     }
     values |= {"host": address.host, "port": str(address.port), "ca_file": ca_file_name(service)}
     snippets = {
-        each.title: Template(each.template).safe_substitute(values).rstrip()
-        for each in blueprint.snippets
+        snippet.title: Template(snippet.template).safe_substitute(values).rstrip()
+        for snippet in blueprint.snippets
     }
-    leads_to = next((e.description for e in blueprint.endpoints if e.name == endpoint.name), "")
-    choices = [each.role for each in status.credentials], [each.name for each in status.endpoints]
+    description = next((e.description for e in blueprint.endpoints if e.name == endpoint.name), "")
+    roles = [credential.role for credential in status.credentials]
+    endpoints = [endpoint.name for endpoint in status.endpoints]
     delivered = binding is not None and has_secret(binding, service)
     ca = values["ca_file"], blueprint.client.uri_ca_parameter if blueprint.client else None
     return ConnectionInfo(
-        login, endpoint, leads_to, database, snippets, binding, choices, delivered, *ca
+        login, endpoint, description, database, snippets, binding, roles, endpoints, delivered, *ca
     )
 
 
 def check_role_and_endpoint(service: ManagedService, role: str, endpoint: str) -> None:
-    """Either may be empty, which leaves it to the service."""
+    """Refuses a role or an endpoint that the service lacks. Empty means the default."""
     status = service.status
-    for what, chosen, known in (
-        ("role", role, [each.role for each in status.credentials]),
-        ("endpoint", endpoint, [each.name for each in status.endpoints]),
+    for field, chosen, known in (
+        ("role", role, [login.role for login in status.credentials]),
+        ("endpoint", endpoint, [endpoint.name for endpoint in status.endpoints]),
     ):
         if chosen and chosen not in known:
-            message = f"The service has no such {what}. It has: {', '.join(known) or 'none'}."
-            raise refusal(Reason.INVALID_INPUT, message, what)
+            message = f"The service has no such {field}. It has: {', '.join(known) or 'none'}."
+            raise refusal(Reason.INVALID_INPUT, message, field)
 
 
 def select_binding(
     service: ManagedService, bindings: list[ServiceBinding], name: str, role: str
 ) -> ServiceBinding:
-    """The one of that name, or else one of that login, or else of the most capable."""
+    """Returns the binding of that name, or else one for that role, or else the most capable."""
     if name:
-        if named := next((each for each in bindings if each.name == name), None):
+        if named := next((binding for binding in bindings if binding.name == name), None):
             return named
         raise refusal(Reason.INVALID_INPUT, "The service has no such binding.", "binding")
     if service.status.credentials:
         check_role_and_endpoint(service, role, "")
-    ranks = {each.role: rank for rank, each in enumerate(service.status.credentials)}
+    ranks = {login.role: rank for rank, login in enumerate(service.status.credentials)}
     best = min(
         (e for e in bindings if role in ("", e.spec.role) and not e.spec.secret_transforms),
-        key=lambda each: (not has_secret(each, service), ranks.get(each.spec.role, len(ranks))),
+        key=lambda binding: (
+            not has_secret(binding, service),
+            ranks.get(binding.spec.role, len(ranks)),
+        ),
         default=None,
     )
     if best is None:

@@ -1,4 +1,4 @@
-"""The fleet as rows of a spreadsheet."""
+"""Builds the rows of the fleet's CSV export."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -20,27 +20,25 @@ COLUMNS = (
 
 def iter_export_rows(fleet: ServiceListing) -> Iterator[list[object]]:
     stuck = set(Service.objects.filter(has_stuck_operation()).values_list("uid", flat=True))
-    everyone = chain(
-        fleet.services.iterator(_CHUNK_SIZE), map(to_service_row, fleet.retained_records)
-    )
-    while chunk := list(islice(everyone, _CHUNK_SIZE)):
-        yield from (_build_row(each, each.row.uid in stuck) for each in describe_services(chunk))
+    rows = chain(fleet.services.iterator(_CHUNK_SIZE), map(to_service_row, fleet.retained_records))
+    while chunk := list(islice(rows, _CHUNK_SIZE)):
+        yield from (_build_row(info, info.row.uid in stuck) for info in describe_services(chunk))
 
 
-def _build_row(described: ServiceInfo, stuck: bool) -> list[object]:
-    row, service, project = described.row, described.service, described.project
-    status, unknown = service.status, is_status_stale(service)
+def _build_row(info: ServiceInfo, stuck: bool) -> list[object]:
+    row, service, project = info.row, info.service, info.project
+    status, stale = service.status, is_status_stale(service)
     reason = (
         "Not observed lately."
-        if unknown
+        if stale
         else ""
         if is_ready_without_problems(service)
         else service.status_message
     )
     cells = (
         *(project.organization.name if project else "", row.namespace, row.name),
-        *(row.display_name, row.uid, described.engine_title, row.plan_name),
-        *(badge_for(service).label, row.observed_at if unknown else row.phase_since, reason),
+        *(row.display_name, row.uid, info.engine_title, row.plan_name),
+        *(badge_for(service).label, row.observed_at if stale else row.phase_since, reason),
         *(status.topology.instances, status.last_backup and status.last_backup.completed_at),
         status.last_proven and status.last_proven.completed_at,
         *(
@@ -52,4 +50,4 @@ def _build_row(described: ServiceInfo, stuck: bool) -> list[object]:
             row.near_limit,
         ),
     )
-    return [f"{each:%Y-%m-%dT%H:%M:%SZ}" if isinstance(each, datetime) else each for each in cells]
+    return [f"{cell:%Y-%m-%dT%H:%M:%SZ}" if isinstance(cell, datetime) else cell for cell in cells]

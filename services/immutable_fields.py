@@ -1,4 +1,4 @@
-"""What to tell somebody whose edit changes a field that cannot be edited."""
+"""Explains why an edit of an immutable field was refused, and what to do instead."""
 
 from collections.abc import Iterator
 
@@ -36,23 +36,26 @@ _TYPED_PATHS = {f"parameters.{older}": typed for typed, older in LEGACY_PATHS.it
 
 
 def immutable_field_problems(
-    service: ManagedService, blueprint: Blueprint, stored: Json, wanted: Json
+    service: ManagedService, blueprint: Blueprint, stored: Json, desired: Json
 ) -> Iterator[Problem]:
-    """Yields a problem for each fixed field in which the two specs differ, with the way to do it.
+    """Yields a problem, with a remedy, for each immutable field in which the specs differ.
 
-    The API server decides what is fixed. This only words its refusal, and keeps its reason.
+    The API server decides what is immutable. This only words its refusal, and keeps its reason.
     """
     pins = service.status.pins
-    fixed = [*_IMMUTABLE_PATHS, *(f"parameters.{path}" for path in service.status.fixed_parameters)]
+    immutable = [
+        *_IMMUTABLE_PATHS,
+        *(f"parameters.{path}" for path in service.status.fixed_parameters),
+    ]
     if not (pins and pins.plan.operations.declarative_changes):
-        fixed.append(VERSION_FIELD)
-    offered = {each.type: each for each in offered_operations(pins.plan, blueprint)} if pins else {}
-    for change in diff_fields(stored, wanted):
-        if not any(f"{change.label}.".startswith(f"{path}.") for path in fixed):
+        immutable.append(VERSION_FIELD)
+    by_type = {op.type: op for op in offered_operations(pins.plan, blueprint)} if pins else {}
+    for change in diff_fields(stored, desired):
+        if not any(f"{change.label}.".startswith(f"{path}.") for path in immutable):
             continue
         cause = f"spec.{change.label[:200]} cannot be edited after creation."
         type_ = _operation_for(change.label, change.after, service, blueprint)
-        if type_ and (operation := offered.get(type_)):
+        if type_ and (operation := by_type.get(type_)):
             message = f"{cause} Request the operation “{operation.title}” to change it."
             url = reverse(
                 "services:request-operation", args=[service.namespace, service.name, type_]

@@ -1,4 +1,4 @@
-"""The rows of the Users & access tab."""
+"""Builds the rows of the Users & access tab."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,29 +26,29 @@ class LoginRow:
 def build_login_rows(
     service: ManagedService, blueprint: Blueprint | None, users: Sequence[ServiceUser]
 ) -> list[LoginRow]:
-    described = blueprint.role_descriptions if blueprint else {}
-    credentials = {each.role: each for each in service.status.credentials}
-    theirs = {each.role for each in users}
+    descriptions = blueprint.role_descriptions if blueprint else {}
+    credentials = {login.role: login for login in service.status.credentials}
+    user_roles = {user.role for user in users}
     others = [
-        LoginRow(each.username, described.get(role, "As you granted"), each)
-        for role, each in credentials.items()
-        if role not in theirs
+        LoginRow(login.username, descriptions.get(role, "As you granted"), login)
+        for role, login in credentials.items()
+        if role not in user_roles
     ]
     return others + [
         LoginRow(
-            each.spec.username,
-            ACCESS_LABELS[each.spec.access][0],
-            credentials.get(each.role) if each.status.access else None,
-            each,
+            user.spec.username,
+            ACCESS_LABELS[user.spec.access][0],
+            credentials.get(user.role) if user.status.access else None,
+            user,
         )
-        for each in users
+        for user in users
     ]
 
 
 def get_login_title(
-    thing: ServiceBinding | ServiceCredentialPolicy, service: ManagedService
+    resource: ServiceBinding | ServiceCredentialPolicy, service: ManagedService
 ) -> str:
-    role = thing.spec.role if isinstance(thing, ServiceBinding) else thing.role
-    existing = getattr(thing.spec, "existing_user", None)
-    known = (each.title for each in service.status.credentials if each.role == role)
-    return next(known, existing.username if existing else role)
+    role = resource.spec.role if isinstance(resource, ServiceBinding) else resource.role
+    existing = getattr(resource.spec, "existing_user", None)
+    titles = (login.title for login in service.status.credentials if login.role == role)
+    return next(titles, existing.username if existing else role)

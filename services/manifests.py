@@ -18,7 +18,7 @@ from chandlery.contract.names import (
     is_dns_label,
 )
 
-# What one person did once has no place in a file that others apply.
+# Our other annotations record one-off actions, which do not belong in Git.
 _PORTABLE_ANNOTATIONS = {Annotation.DISPLAY_NAME}
 
 
@@ -30,7 +30,7 @@ class NewServiceRequest:
     credential_role: str | None
     """The login to deliver as a Secret at once, if any."""
     replaces_uid: str = ""
-    """The UID of a refused service of the same name, which gives way to this one."""
+    """The UID of a refused service of the same name, which this one replaces."""
 
     def build_service(self, annotations: dict[str, str] | None = None) -> ManagedService:
         metadata = Metadata(name=self.name, namespace=self.namespace)
@@ -41,14 +41,14 @@ class NewServiceRequest:
     def to_yaml(self) -> str:
         service = self.build_service()
         bindings = [build_binding(service, self.credential_role)] if self.credential_role else []
-        return to_yaml(each.manifest() for each in (service, *bindings))
+        return to_yaml(resource.manifest() for resource in (service, *bindings))
 
 
-def child_object_name(service: ManagedService, what: str) -> str:
-    """A name for something of the service, as near to both as a DNS label can be."""
-    plain = f"{service.name}-{what.replace('_', '-')}"
+def child_object_name(service: ManagedService, suffix: str) -> str:
+    """Joins the service's name and a suffix into a valid DNS label."""
+    plain = f"{service.name}-{suffix.replace('_', '-')}"
     safe = re.sub(r"[^a-z0-9]+", "-", plain.lower())
-    return plain if is_dns_label(plain) else derived_name(safe, what)
+    return plain if is_dns_label(plain) else derived_name(safe, suffix)
 
 
 def build_binding(service: ManagedService, role: str, name: str = "") -> ServiceBinding:
@@ -65,22 +65,22 @@ def is_portable_annotation(annotation: str) -> bool:
 
 
 def manifest_version(stored: Json) -> str:
-    """Changes with anything that an author can edit, and never with status."""
+    """Returns a digest of everything that an author can edit, which excludes the status."""
     return digest(
         json.dumps([stored["metadata"]["uid"], portable_manifest(stored)], sort_keys=True), 16
     )
 
 
 def portable_manifest(stored: Json) -> Json:
-    """A stored object as its author would keep it in Git."""
+    """Returns a stored object as its author would keep it in Git."""
     metadata = stored["metadata"]
-    kept: Json = {"name": metadata["name"], "namespace": metadata["namespace"]}
+    portable: Json = {"name": metadata["name"], "namespace": metadata["namespace"]}
     annotations = {
         key: value
         for key, value in (metadata.get("annotations") or {}).items()
         if is_portable_annotation(key)
     }
-    kept |= {
+    portable |= {
         key: value
         for key, value in (("labels", metadata.get("labels")), ("annotations", annotations))
         if value
@@ -88,6 +88,6 @@ def portable_manifest(stored: Json) -> Json:
     return {
         "apiVersion": stored["apiVersion"],
         "kind": stored["kind"],
-        "metadata": kept,
+        "metadata": portable,
         "spec": stored["spec"],
     }

@@ -1,3 +1,5 @@
+"""Comments on operations. Services themselves live in Kubernetes and the mirror."""
+
 from typing import ClassVar, Self
 
 from django.db import models

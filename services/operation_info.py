@@ -1,4 +1,4 @@
-"""An operation as people read it: the same account for the tenant and for the provider."""
+"""Presents an operation for pages and REST, the same way to tenants and providers."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -77,19 +77,19 @@ class OperationInfo:
             operation.finished and not operation.started
         ):
             return None
-        seen = build_preview(
+        effects = build_preview(
             self.operation_blueprint,
             operation.spec.parameters,
             service,
             timezone.now(),
-            in_window=True,  # `Outlook.timing` works out whether it waits for that window.
+            in_window=True,  # `OperationPreview.timing` decides whether it waits for it.
             result=operation.status.result,
             backups=get_preview_backups(self.operation_blueprint, service),
         )
-        if seen is None:
+        if effects is None:
             return None
         return OperationPreview(
-            seen, self.operation_blueprint, service, self.planes, self.blockers, operation
+            effects, self.operation_blueprint, service, self.planes, self.blockers, operation
         )
 
     @cached_property
@@ -98,10 +98,10 @@ class OperationInfo:
 
     @property
     def render_state(self) -> object:
-        """Changes whenever its page would."""
+        """A value that changes whenever the operation's page would."""
         rows = filter(None, (self.row, self.service_row))
-        booked = [each.status.booked_bytes for each in self.planes.values()]
-        return row_versions(rows), len(self.comments), self.kubectl_authors, booked
+        reserved = [plane.status.booked_bytes for plane in self.planes.values()]
+        return row_versions(rows), len(self.comments), self.kubectl_authors, reserved
 
     @property
     def next_window(self) -> datetime | None:
@@ -140,8 +140,8 @@ class OperationInfo:
     def schedulable(self) -> bool:
         """Whether it is approved and waits, so that a provider can change its time."""
         operation = self.operation
-        cleared = operation.decision or operation.status.phase is OperationPhase.PENDING
-        return operation.waiting and bool(cleared)
+        approved = operation.decision or operation.status.phase is OperationPhase.PENDING
+        return operation.waiting and bool(approved)
 
     @property
     def requester_subject(self) -> str:
@@ -175,7 +175,7 @@ class OperationInfo:
 
     @property
     def cancel_note(self) -> str:
-        """Only a provider's cancellation has one."""
+        """The note of a provider's cancellation. A withdrawal has none."""
         return self.operation.annotation(Annotation.CANCEL_NOTE)
 
     @property
@@ -201,9 +201,9 @@ class OperationInfo:
     @property
     def expires_at(self) -> datetime | None:
         pins = self.service.status.pins if self.service else None
-        # A restore expires by its target's plan, which only the controller judges.
-        own = pins and not self.operation.spec.restore
-        return queue.approval_expires_at(self.operation, pins.plan) if pins and own else None
+        # A restore expires by its target's plan, which only the controller evaluates.
+        applies = pins and not self.operation.spec.restore
+        return queue.approval_expires_at(self.operation, pins.plan) if pins and applies else None
 
     @property
     def stopped(self) -> bool:
@@ -213,11 +213,11 @@ class OperationInfo:
 
     @property
     def busy(self) -> bool:
-        """Whether it is moving by itself, rather than waiting for a person or a window."""
-        parked = (
+        """Whether it is in progress, rather than waiting for a person or a window."""
+        waiting = (
             self.operation.awaits_decision or self.operation.status.phase is OperationPhase.PENDING
         )
-        return not (self.operation.finished or parked)
+        return not (self.operation.finished or waiting)
 
     @property
     def steps(self) -> list[ProgressStep]:
@@ -230,34 +230,34 @@ class OperationInfo:
         succeeded = operation.status.phase is OperationPhase.SUCCEEDED
         work = (self.operation_blueprint.steps if self.operation_blueprint else None) or ["Running"]
         begun = [
-            work.index(each.name) for each in operation.status.checkpoints if each.name in work
+            work.index(point.name) for point in operation.status.checkpoints if point.name in work
         ]
         approved = operation.decision is Decision.APPROVED
         reached = [
             ("Requested", True),
             *([("Approval", approved)] if approval else []),
-            *((label, succeeded or at < max(begun, default=0)) for at, label in enumerate(work)),
+            *((label, succeeded or i < max(begun, default=0)) for i, label in enumerate(work)),
             ("Done", succeeded),
         ]
-        pending = next((at for at, (_, done) in enumerate(reached) if not done), None)
+        pending = next((i for i, (_, done) in enumerate(reached) if not done), None)
         queued = not operation.started and (approved or not approval)
         first = "stopped" if operation.finished else "todo" if queued else "current"
         return [
-            ProgressStep(label, "done" if done else first if at == pending else "todo")
-            for at, (label, done) in enumerate(reached)
+            ProgressStep(label, "done" if done else first if i == pending else "todo")
+            for i, (label, done) in enumerate(reached)
         ]
 
-    def _window_after(self, moment: datetime) -> datetime | None:
-        outlook = self.preview
-        if outlook is None or outlook.effects.window is None:
+    def _window_after(self, time: datetime) -> datetime | None:
+        preview = self.preview
+        if preview is None or preview.effects.window is None:
             return None
-        return next_window(outlook.effects.window, outlook.freezes, moment).starts
+        return next_window(preview.effects.window, preview.freezes, time).starts
 
     def _subject(self, annotation: Annotation) -> str:
-        seen_by_api = self.kubectl_authors.get(
+        kubectl_author = self.kubectl_authors.get(
             (self.row.uid, _AUDIT_ACTION_BY_ANNOTATION[annotation]), ""
         )
-        return self.operation.annotation(annotation) or seen_by_api
+        return self.operation.annotation(annotation) or kubectl_author
 
     def _display_name(self, annotation: Annotation) -> str:
         subject = self._subject(annotation)
@@ -265,20 +265,20 @@ class OperationInfo:
 
 
 def describe_operations(rows: Iterable[Operation]) -> list[OperationInfo]:
-    rows, known, planes = list(rows), load_blueprints(), planes_by_name()
+    rows, blueprints, planes = list(rows), load_blueprints(), planes_by_name()
     services = {
-        (each.namespace, each.name, each.uid): each
-        for each in Service.objects.filter(uid__in={row.service_uid for row in rows})
+        (service.namespace, service.name, service.uid): service
+        for service in Service.objects.filter(uid__in={row.service_uid for row in rows})
     }
     authors = kubectl_authors(row.uid for row in rows)
-    signed = (row.resource.annotation(key) for row in rows for key in _AUDIT_ACTION_BY_ANNOTATION)
-    people = users_by_subject([*signed, *authors.values()])
-    restraints = OperationBlockers((row.namespace, row.service_uid) for row in rows)
+    subjects = (row.resource.annotation(key) for row in rows for key in _AUDIT_ACTION_BY_ANNOTATION)
+    users = users_by_subject([*subjects, *authors.values()])
+    blockers = OperationBlockers((row.namespace, row.service_uid) for row in rows)
 
-    def read(row: Operation) -> OperationInfo:
+    def describe(row: Operation) -> OperationInfo:
         service = services.get((row.namespace, row.service_name, row.service_uid))
-        blueprint = known.get(service.class_name) if service else None
-        offered = blueprint.operation(row.resource.spec.key) if blueprint else None
-        return OperationInfo(row, service, offered, people, authors, planes, restraints)
+        blueprint = blueprints.get(service.class_name) if service else None
+        definition = blueprint.operation(row.resource.spec.key) if blueprint else None
+        return OperationInfo(row, service, definition, users, authors, planes, blockers)
 
-    return [read(row) for row in rows]
+    return [describe(row) for row in rows]

@@ -1,4 +1,4 @@
-"""What someone can request of a service, and for the rest, why not."""
+"""Lists the operations that can be requested on a service, and why the others cannot."""
 
 from dataclasses import dataclass
 
@@ -36,34 +36,33 @@ def list_operation_options(
 ) -> list[OperationOption]:
     pins = service.status.pins
 
-    def control(offered: OperationBlueprint) -> OperationOption:
-        problem = availability_problem(offered.type, service) or prerequisite_problem(
-            offered, service, {}
+    def build_option(operation: OperationBlueprint) -> OperationOption:
+        problem = availability_problem(operation.type, service) or prerequisite_problem(
+            operation, service, {}
         )
-        why_not = (problem.message if problem else "") if may_operate else _ROLE_FORBIDDEN_MESSAGE
-        return OperationOption(
-            offered, bool(pins and needs_approval(offered.type, pins.plan)), why_not
-        )
+        reason = (problem.message if problem else "") if may_operate else _ROLE_FORBIDDEN_MESSAGE
+        approval = bool(pins and needs_approval(operation.type, pins.plan))
+        return OperationOption(operation, approval, reason)
 
-    return [control(each) for each in (blueprint.operations if blueprint else ())]
+    return [build_option(operation) for operation in (blueprint.operations if blueprint else ())]
 
 
 def list_unsupported_operations(service: ManagedService, blueprint: Blueprint | None) -> list[str]:
-    """What the plan allows, but the family cannot carry out."""
+    """Returns the operation types that the plan allows but the family cannot run."""
     allowed = service.status.pins.plan.operations.allowed if service.status.pins else []
-    carried_out = {each.type for each in blueprint.operations} if blueprint else set()
-    return [each for each in allowed if each not in carried_out]
+    supported = {operation.type for operation in blueprint.operations} if blueprint else set()
+    return [type_ for type_ in allowed if type_ not in supported]
 
 
 def split_header_options(
     service: ManagedService, blueprint: Blueprint | None
 ) -> tuple[list[OperationOption], list[OperationOption]]:
-    """Those that get a button, and those in the menu beside them."""
-    every = list_operation_options(service, blueprint, may_operate=True)
-    waking = [each for each in every if each.operation_blueprint.type is OperationType.RESUME]
-    others = [each for each in every if each not in waking]
+    """Splits the operations into the header's buttons and the menu beside them."""
+    options = list_operation_options(service, blueprint, may_operate=True)
+    resume = [o for o in options if o.operation_blueprint.type is OperationType.RESUME]
+    others = [option for option in options if option not in resume]
     return (
-        (waking, others)
+        (resume, others)
         if service.hibernated
         else (others[:_MAX_HEADER_BUTTONS], others[_MAX_HEADER_BUTTONS:])
     )
@@ -72,24 +71,24 @@ def split_header_options(
 def list_warnings_with_remedies(
     service: ManagedService, blueprint: Blueprint | None
 ) -> list[tuple[PressureWarning, OperationBlueprint | None]]:
-    """The limits that it is nearing, each with the operation that raises it, if it has one."""
+    """Returns the limits that the service nears, each with the operation that raises it, if any."""
     pins = service.status.pins
-    offered = offered_operations(pins.plan, blueprint) if pins and blueprint else []
+    operations = offered_operations(pins.plan, blueprint) if pins and blueprint else []
     return [
-        (each, next((one for one in offered if one.type is each.watched.remedy), None))
-        for each in visible_pressure_warnings(service)
+        (warning, next((op for op in operations if op.type is warning.watched.remedy), None))
+        for warning in visible_pressure_warnings(service)
     ]
 
 
 def list_current_remedies(
     service: ManagedService, blueprint: Blueprint | None
 ) -> list[OperationBlueprint]:
-    """The operations that can bring back a member that is down, or raise the connection limit."""
+    """Returns the operations that can bring a member back up, or raise the connection limit."""
     if not ((pins := service.status.pins) and blueprint):
         return []
-    offered = {each.type: each for each in offered_operations(pins.plan, blueprint)}
+    by_type = {op.type: op for op in offered_operations(pins.plan, blueprint)}
     if failure := member_failure(service):
         types = remedies_for(failure.reason, pins.plan)
     else:
         types = [OperationType.UPDATE_PARAMETERS] if is_at_connection_limit(service) else []
-    return [offered[each] for each in types if each in offered]
+    return [by_type[type_] for type_ in types if type_ in by_type]

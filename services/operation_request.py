@@ -1,4 +1,4 @@
-"""Holds what a person asks of a service, before it becomes a ServiceOperation."""
+"""A user's request for an operation, before it becomes a ServiceOperation."""
 
 import json
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The one preview: the tenant reads it before asking, and the provider before deciding."""
+"""Builds an operation's preview, which the tenant reads to request and the provider to decide."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -44,9 +44,9 @@ class OperationPreview:
     service: ManagedService
     planes: Mapping[str, ServiceDataPlane]
     shared_blockers: OperationBlockers | None = None
-    """For a page with several previews, so that its queries do not grow with them."""
+    """Shared by the previews of one page, so that its queries do not grow with them."""
     operation: ServiceOperation | None = None
-    """None until it has been requested."""
+    """The stored operation, or None until it has been requested."""
 
     @property
     def creates_service(self) -> bool:
@@ -55,11 +55,11 @@ class OperationPreview:
     @cached_property
     def checks(self) -> list[ApprovalCheck]:
         plane = self.planes.get(self.service.status.data_plane or "")
-        found = run_approval_checks(
+        checks = run_approval_checks(
             self.operation_blueprint, self.service, self.effects, plane, timezone.now()
         )
         waiting = self.operation is None or self.operation.waiting
-        return [*self._delay_checks(), *found] if waiting else found
+        return [*self._delay_checks(), *checks] if waiting else checks
 
     @cached_property
     def blockers(self) -> OperationBlockers:
@@ -117,18 +117,18 @@ class OperationPreview:
         if self.operation and self.operation.approval_lapsed:
             yield ApprovalCheck("Earlier approval", Verdict.WARN, self.operation.status.message)
         if ahead := self.queued_behind:
-            words = f"Queued behind “{operation_title(ahead.spec)}”, which must finish first."
-            yield ApprovalCheck("Queue", Verdict.WARN, words)
+            message = f"Queued behind “{operation_title(ahead.spec)}”, which must finish first."
+            yield ApprovalCheck("Queue", Verdict.WARN, message)
         if freeze := freeze_at(self.freezes, self._due_at):
-            words = f"The operation cannot start during {format_freeze(freeze)}."
-            yield ApprovalCheck("Change freeze", Verdict.WARN, words)
+            message = f"The operation cannot start during {format_freeze(freeze)}."
+            yield ApprovalCheck("Change freeze", Verdict.WARN, message)
         elif self.freezes:
-            words = f"The operation would not start during {format_freeze(self.freezes[0])}."
-            yield ApprovalCheck("Change freeze", Verdict.MUTED, words)
+            message = f"The operation would not start during {format_freeze(self.freezes[0])}."
+            yield ApprovalCheck("Change freeze", Verdict.MUTED, message)
 
     @property
     def concerns(self) -> list[ApprovalCheck]:
-        return [each for each in self.checks if each.verdict in (Verdict.WARN, Verdict.BAD)]
+        return [check for check in self.checks if check.verdict in (Verdict.WARN, Verdict.BAD)]
 
     @cached_property
     def budget_warnings(self) -> list[str]:
@@ -136,32 +136,34 @@ class OperationPreview:
         project = projects.filter(namespace=self.service.namespace).first()
         if project is None or not self.effects.resizes or not has_budget(project.organization):
             return []
-        shapes = self.effects.after, self.effects.before
-        return budget_warnings(project.organization, load_catalog(), *shapes)
+        configs = self.effects.after, self.effects.before
+        return budget_warnings(project.organization, load_catalog(), *configs)
 
 
 def get_preview_backups(
-    offered: OperationBlueprint, service: ManagedService
+    operation: OperationBlueprint, service: ManagedService
 ) -> list[ServiceBackup]:
     """Returns the backups that the operation's preview needs, which for most is none."""
-    if offered.type is not OperationType.RESTORE_IN_PLACE:
+    if operation.type is not OperationType.RESTORE_IN_PLACE:
         return []
     return filter_restorable(backups_by_service_uid(service.namespace, service.uid))
 
 
 def preview_new_operation(
-    offered: OperationBlueprint, parameters: Json, service: ManagedService, *, in_window: bool
+    operation: OperationBlueprint, parameters: Json, service: ManagedService, *, in_window: bool
 ) -> OperationPreview | None:
-    """Of an operation that has not been requested yet. None until the service is placed."""
-    now, backups = timezone.now(), get_preview_backups(offered, service)
-    seen = build_preview(offered, parameters, service, now, in_window=in_window, backups=backups)
-    return OperationPreview(seen, offered, service, planes_by_name()) if seen else None
+    """Previews an operation that has not been requested. Returns None for an unplaced service."""
+    now, backups = timezone.now(), get_preview_backups(operation, service)
+    effects = build_preview(
+        operation, parameters, service, now, in_window=in_window, backups=backups
+    )
+    return OperationPreview(effects, operation, service, planes_by_name()) if effects else None
 
 
 def preview_restore_to_new(
     namespace: str, spec: OperationSpec, *, in_window: bool = False
 ) -> OperationPreview | None:
-    """None for a `RestoreToNew` that cannot be made."""
+    """Previews a `RestoreToNew`. Returns None if the restore would be refused."""
     catalog, now = load_catalog(), timezone.now()
     with suppress(RefusedError):
         backups = filter_restorable(backups_by_service_uid(namespace, spec.service_uid))
@@ -170,24 +172,24 @@ def preview_restore_to_new(
             Service.objects.filter(uid=spec.service_uid).first() if new.point.target_time else None
         )
         blueprint = catalog.blueprint(new.plan.class_ref.name)
-        if blueprint and (offered := blueprint.operation(spec.type)):
-            shape = to_effective_configuration(resolve_spec(new.spec, new.plan, blueprint))
+        if blueprint and (operation := blueprint.operation(spec.type)):
+            config = to_effective_configuration(resolve_spec(new.spec, new.plan, blueprint))
             service = ManagedService(
                 metadata=Metadata(name=new.name, namespace=namespace), spec=new.spec
             )
-            seen = build_restore_preview(
-                offered,
+            effects = build_restore_preview(
+                operation,
                 blueprint,
                 new,
-                shape,
+                config,
                 now,
                 in_window=in_window,
                 backups=backups,
                 source=source.resource if source else None,
             )
             policies = new.point.source.deletion_policy, new.spec.deletion_policy
-            seen.changes.append(
-                FieldChange("On delete", *(DELETION_POLICY_LABELS[each] for each in policies))
+            effects.changes.append(
+                FieldChange("On delete", *(DELETION_POLICY_LABELS[policy] for policy in policies))
             )
-            return OperationPreview(seen, offered, service, {})
+            return OperationPreview(effects, operation, service, {})
     return None

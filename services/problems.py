@@ -9,7 +9,7 @@ from chandlery.contract.errors import Problem
 
 @dataclass(frozen=True)
 class LinkedProblem(Problem):
-    """Its message is complete by itself, for REST and the command line. Pages add the link."""
+    """A problem with a link, which pages add. REST and the CLI show the message alone."""
 
     url: str = ""
     link_text: str = ""

@@ -1,4 +1,4 @@
-"""Reads for pages. All of them are of the mirror: none calls the cluster."""
+"""Queries for pages and REST. They all read the mirror, and none calls the cluster."""
 
 from collections.abc import Collection, Iterable
 from itertools import count
@@ -46,7 +46,7 @@ def access_service(
 def access_service_or_retained(
     actor: Actor, namespace: str, handle: str, action: Action = Action.VIEW
 ) -> Service:
-    """Like `access_service`, but also finds a kept engine, by its UID: its name may be reused."""
+    """Like `access_service`, but also finds a retained engine, by UID: its name may be reused."""
     authorize(actor, action, namespace, handle)
     if service := Service.objects.filter(namespace=namespace, name=handle).first():
         return service
@@ -76,14 +76,14 @@ def unfinished_operations(service: Service) -> QuerySet[Operation]:
 
 
 def unfinished_operations_by_service(services: Collection[Service]) -> dict[str, list[Operation]]:
-    """By UID, the newest first, in one query."""
-    found: dict[str, list[Operation]] = {each.uid: [] for each in services}
-    homes = {each.uid: each.namespace for each in services}
-    rows = Operation.objects.filter(service_uid__in=homes).exclude(phase__in=FINAL_PHASES)
+    """Returns unfinished operations by service UID, newest first, in one query."""
+    by_uid: dict[str, list[Operation]] = {service.uid: [] for service in services}
+    namespaces = {service.uid: service.namespace for service in services}
+    rows = Operation.objects.filter(service_uid__in=namespaces).exclude(phase__in=FINAL_PHASES)
     for row in rows.order_by("-created_at", "-id"):
-        if row.namespace == homes[row.service_uid]:
-            found[row.service_uid].append(row)
-    return found
+        if row.namespace == namespaces[row.service_uid]:
+            by_uid[row.service_uid].append(row)
+    return by_uid
 
 
 def is_busy(service: Service, unfinished: Iterable[Operation]) -> bool:
@@ -92,10 +92,10 @@ def is_busy(service: Service, unfinished: Iterable[Operation]) -> bool:
 
 
 def attached_rows(table: type[AttachedT], service: Service) -> QuerySet[AttachedT]:
-    """Those that name the service, and its UID or none yet. Oldest first."""
-    mine = table.objects.filter(namespace=service.namespace, service_name=service.name)
+    """Returns the rows that name the service, with its UID or none yet, oldest first."""
+    rows = table.objects.filter(namespace=service.namespace, service_name=service.name)
     uids = [service.uid] if service.retained else [service.uid, ""]
-    return mine.filter(service_uid__in=uids).order_by("created_at", "name")
+    return rows.filter(service_uid__in=uids).order_by("created_at", "name")
 
 
 def service_bindings(service: Service) -> QuerySet[Binding]:
@@ -115,7 +115,7 @@ def project_backups(namespace: str) -> QuerySet[Backup]:
 
 
 def backups_by_service_uid(namespace: str, service_uid: str) -> QuerySet[Backup]:
-    """Newest first. Their service may be gone."""
+    """Returns a service's backups, newest first. The service may be deleted."""
     return project_backups(namespace).filter(service_uid=service_uid)
 
 
@@ -124,14 +124,13 @@ def service_backups(service: Service) -> QuerySet[Backup]:
 
 
 def filter_restorable(backups: QuerySet[Backup]) -> list[ServiceBackup]:
-    kept = backups.filter(
+    rows = backups.filter(
         manifest__status__recovery__isnull=False, manifest__status__recovery__removedAt__isnull=True
     )
-    return [row.resource for row in kept if not row.resource.deleting]
+    return [row.resource for row in rows if not row.resource.deleting]
 
 
 def deleted_service_backups(namespace: str) -> QuerySet[Backup]:
-    """The backups of the project's deleted services."""
     live = Service.objects.filter(namespace=namespace).values("uid")
     return project_backups(namespace).exclude(service_uid__in=live)
 
@@ -155,10 +154,14 @@ def has_stuck_operation() -> Exists:
 
 
 def stuck_service_uids(services: Collection[Service]) -> set[str]:
-    """The UIDs of those that have a stuck operation."""
-    homes = {each.uid: each.namespace for each in services}
-    stuck = stuck_operations().filter(service_uid__in=homes).values_list("service_uid", "namespace")
-    return {uid for uid, namespace in stuck if homes[uid] == namespace}
+    """Returns the UIDs of the services that have a stuck operation."""
+    namespaces = {service.uid: service.namespace for service in services}
+    stuck = (
+        stuck_operations()
+        .filter(service_uid__in=namespaces)
+        .values_list("service_uid", "namespace")
+    )
+    return {uid for uid, namespace in stuck if namespaces[uid] == namespace}
 
 
 def is_name_available(namespace: str, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""From a backup and a few choices to the request for a new service."""
+"""Builds and validates the request that restores a backup to a new service."""
 
 from catalog.project_catalog import PlanOffer, ProjectCatalog
 from chandlery.contract.errors import Problem, refuse_if_any
@@ -15,12 +15,12 @@ from chandlery.core.mirror.models import Service
 from services.operation_request import OperationRequest
 
 
-def get_restore_offers(shelf: ProjectCatalog, backup: ServiceBackup) -> dict[str, PlanOffer]:
-    """The plans that it can be restored into, by name."""
+def get_restore_offers(catalog: ProjectCatalog, backup: ServiceBackup) -> dict[str, PlanOffer]:
+    """Returns the plans that the backup can be restored into, by name."""
     recovery = backup.status.recovery
     return {
         offer.name: offer
-        for family in shelf.families
+        for family in catalog.families
         for offer in family.offers
         if recovery and family.blueprint.family == recovery.family
         if not entitlement_problem(OperationType.RESTORE_TO_NEW, offer.plan)
@@ -35,13 +35,13 @@ def get_inherited_spec(offer: PlanOffer, backup: ServiceBackup) -> Json:
 def build_restore_target(
     backup: ServiceBackup, name: str, offer: PlanOffer, changes: Json
 ) -> RestoreTarget:
-    """Describes the new service. `changes` is a JSON merge patch over what is carried."""
+    """Describes the new service. `changes` is a JSON merge patch over the inherited spec."""
     source = RestorePoint(backup, None).source
     refuse_if_any(inherited_size_problems(source, offer.plan, changes))
     releases = [
-        each
-        for each in offered_versions(offer.plan, major_version(source.engine_version))
-        if "." in each
+        version
+        for version in offered_versions(offer.plan, major_version(source.engine_version))
+        if "." in version
     ]
     fixed = {
         "name": name,
@@ -73,10 +73,10 @@ def build_restore_request(
     )
 
 
-def restore_problems(shelf: ProjectCatalog, new: PlannedRestore) -> list[Problem]:
+def restore_problems(catalog: ProjectCatalog, new: PlannedRestore) -> list[Problem]:
     """Returns all that the controller would refuse about the new service."""
-    namesake = Service.objects.filter(namespace=shelf.project.namespace, name=new.name).first()
+    existing = Service.objects.filter(namespace=catalog.project.namespace, name=new.name).first()
     return [
-        *shelf.validate_spec(new.spec),
-        *target_problems(new, namesake.resource if namesake else None, shelf.catalog),
+        *catalog.validate_spec(new.spec),
+        *target_problems(new, existing.resource if existing else None, catalog.catalog),
     ]

@@ -1,4 +1,4 @@
-"""Engines that `Retain` left running, shown among the services that are still managed."""
+"""Lists the engines that `Retain` left running among the services that are still managed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ def to_service_row(record: DeletedServiceRecord) -> Service:
 
 @dataclass(frozen=True)
 class ServiceListing(Sequence[Service]):
-    """A list of services and the kept engines that follow it, to be sliced into pages."""
+    """A list of services and the retained engines that follow it, to be sliced into pages."""
 
     services: QuerySet[Service]
     retained_records: QuerySet[DeletedServiceRecord]
@@ -44,8 +44,8 @@ class ServiceListing(Sequence[Service]):
         page = range(len(self))[index]
         if isinstance(page, int):
             return self[page : page + 1][0]
-        services, kept = self._counts
+        services, retained = self._counts
         rest = slice(max(page.start - services, 0), max(page.stop - services, 0))
-        records = self.retained_records[rest] if kept else ()
+        records = self.retained_records[rest] if retained else ()
         ids = self.services.values_list("pk", flat=True)[page.start : page.stop]
         return [*fetch_in_order(self.services, ids), *map(to_service_row, records)]

@@ -1,3 +1,5 @@
+"""Presents services for lists and page headers."""
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -31,10 +33,11 @@ class ServiceInfo:
 
 
 def describe_services(rows: Iterable[Service]) -> list[ServiceInfo]:
-    rows, known = list(rows), load_blueprints()
+    rows, blueprints = list(rows), load_blueprints()
     projects = Project.objects.select_related("organization").in_bulk(
         {row.namespace for row in rows}, field_name="namespace"
     )
     return [
-        ServiceInfo(row, known.get(row.class_name), projects.get(row.namespace)) for row in rows
+        ServiceInfo(row, blueprints.get(row.class_name), projects.get(row.namespace))
+        for row in rows
     ]

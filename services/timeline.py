@@ -1,4 +1,4 @@
-"""What can be recovered, laid out on a line from the oldest backup to now."""
+"""Lays out the recovery windows on a timeline from the oldest backup to now."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,11 +22,11 @@ class RecoveryTimeline:
     start: datetime
     spans: list[TimelineSpan]
     backup_marks: list[tuple[str, datetime]]
-    """Where each backup lies."""
+    """Each backup's position, as a percentage, and its time."""
 
 
 def build_timeline(backups: Sequence[ServiceBackup], now: datetime) -> RecoveryTimeline | None:
-    ends = [at for each in backups if (at := each.status.backup.completed_at)]
+    ends = [at for backup in backups if (at := backup.status.backup.completed_at)]
     if not ends:
         return None
     first = min(ends)
@@ -35,8 +35,8 @@ def build_timeline(backups: Sequence[ServiceBackup], now: datetime) -> RecoveryT
     def share(start: datetime, end: datetime) -> str:
         return f"{min(100 * (end - start).total_seconds() / length, 100):.2f}%"
 
-    stretches = [
+    spans = [
         TimelineSpan(start, None if end == now else end, share(first, start), share(start, end))
         for start, end in recoverable_ranges(backups, now)
     ]
-    return RecoveryTimeline(first, stretches, [(share(first, at), at) for at in ends])
+    return RecoveryTimeline(first, spans, [(share(first, at), at) for at in ends])

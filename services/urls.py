@@ -1,3 +1,5 @@
+"""The console's routes for services, their operations and the fleet."""
+
 from django.urls import URLPattern, URLResolver, include, path
 
 from services.views import (
@@ -60,5 +62,5 @@ urlpatterns = [
     path("p/<slug:namespace>/", include(_project_patterns)),
     path("fleet/", lists.fleet, name="fleet"),
     path("fleet/export.csv", lists.export, name="fleet-csv"),
-    path("fleet/operate/", bulk_operations.request_bulk_operation, name="operate-many"),
+    path("fleet/operate/", bulk_operations.request_bulk_operation, name="bulk-operation"),
 ]

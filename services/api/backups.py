@@ -1,3 +1,5 @@
+"""REST endpoints that list a project's backups and restore one to a new service."""
+
 from datetime import datetime
 
 from django.http import HttpRequest, HttpResponse
@@ -57,7 +59,7 @@ class Backup(OutputSchema):
     phase: BackupPhase
     """`Completed` means written and verified."""
     state: str
-    """The same in the console's word, or `Expired`."""
+    """The phase as the console labels it, or `Expired`."""
     message: str
     """Why it failed."""
     restorable: bool
@@ -73,7 +75,7 @@ class Backup(OutputSchema):
     recovers_from: datetime | None
     """The earliest `targetTime`, where there is an archive."""
     recovers_until: datetime | None
-    """The latest."""
+    """The latest `targetTime`, where there is an archive."""
     unlogged_tables: UnloggedTables | None
     """The tables that it holds without their rows, if that was recorded."""
 
@@ -112,14 +114,15 @@ class BackupQuery(PagingParams):
 
 
 class NewRestore(InputSchema):
-    """What is left out is as the source had it at the backup, but for break-glass and exposure."""
+    """An omitted field is as the source had it at the backup, except break-glass and exposure."""
 
     name: Name = Field(examples=["orders-copy"])
-    """Of the new service, which gets its own address and passwords. A deleted source's is free."""
+    """The new service's name, which may be a deleted source's. It gets its own address and
+    passwords."""
     plan: Name | None = None
     """Its plan. Default: the source's."""
     target_time: str | None = Field(None, max_length=40)
-    """A moment that the backup recovers, such as `2026-03-01T12:00:00Z`. Default: its end."""
+    """A time that the backup covers, such as `2026-03-01T12:00:00Z`. Default: its end."""
     topology: TopologyInput | None = None
     """Its members. Default: the source's, where the plan allows that many."""
     compute: ComputeInput | None = None
@@ -131,12 +134,12 @@ class NewRestore(InputSchema):
     deletion_policy: DeletionPolicyInput | None = None
     """What deleting it does. Default: `SnapshotAndDelete`, or without backups `Retain`."""
     reason: NoteText = ""
-    """Why. Needed where a provider approves."""
+    """The reason for the request. Required if a provider must approve it."""
 
     def spec_patch(self) -> Json:
-        carried = ("topology", "compute", "storage", "parameters", "deletionPolicy")
-        given = self.provided_fields()
-        return {key: given[key] for key in carried if given.get(key) is not None}
+        inherited = ("topology", "compute", "storage", "parameters", "deletionPolicy")
+        fields = self.provided_fields()
+        return {key: fields[key] for key in inherited if fields.get(key) is not None}
 
 
 @router.get(_LIST_PATH, response=Page[Backup])
@@ -153,7 +156,7 @@ def list_backups(request: HttpRequest, project: str, query: Query[BackupQuery]) 
         rows = rows.filter(service_name=query.service)
     elif query.service:
         rows &= queries.service_backups(queries.access_service(actor, project, query.service))
-    return paginate(request, query, rows, lambda shown: map(Backup.from_row, shown))
+    return paginate(request, query, rows, lambda page: map(Backup.from_row, page))
 
 
 @router.get(_DETAIL_PATH, response=Backup)
@@ -168,16 +171,16 @@ def restore_backup(
 ) -> HttpResponse:
     """Requests a new service with the backup's data. Its source is left as it is."""
     actor = get_actor(request)
-    shelf = ProjectCatalog.for_project(access_project(actor, project, Action.MANAGE))
+    catalog = ProjectCatalog.for_project(access_project(actor, project, Action.MANAGE))
     row = get_object_or_404(queries.project_backups(project), name=backup)
     source = require_usable_backup(row.resource, "")
-    offers = get_restore_offers(shelf, source)
+    offers = get_restore_offers(catalog, source)
     offer = offers.get(body.plan or source.spec.plan_name)
     if offer is None:
         message = f"Choose a plan that can restore this backup: {', '.join(offers) or 'none can'}."
         raise refusal(Reason.PLAN_NOT_ENTITLED, message, "plan")
     target = build_restore_target(source, body.name, offer, body.spec_patch())
-    asked = build_restore_request(
+    restore = build_restore_request(
         source, body.target_time, target, get_request_key(request), body.reason.strip()
     )
-    return accepted_response(writing, request_restore(actor, project, row.service_name, asked))
+    return accepted_response(writing, request_restore(actor, project, row.service_name, restore))

@@ -1,3 +1,5 @@
+"""REST endpoints for a service's bindings."""
+
 from datetime import datetime
 from http import HTTPStatus
 from typing import Annotated
@@ -36,7 +38,7 @@ _DETAIL_PATH = f"{_LIST_PATH}/{{binding}}"
 
 
 class BindingUse(InputSchema):
-    """In an edit, what is left out stays, what is given is replaced whole, and null removes."""
+    """In an edit, an omitted field stays, a given one is replaced entirely, and null removes it."""
 
     workload: Annotated[Workload, strict_input_validator(Workload)] | None = None
     """Mounts the Secret in this workload, which must be labelled
@@ -51,9 +53,9 @@ class NewBinding(BindingUse):
     name: Name = Field(examples=["shop-api"])
     """Up to 63 lowercase letters, digits and hyphens. Also the Secret's name."""
     role: str = Field("", max_length=80)
-    """Which login. Default: the service's first."""
+    """The login's role. Default: the service's first."""
     endpoint: str = Field("", max_length=253)
-    """Whose address goes in the Secret. Default: the login's own."""
+    """The endpoint whose address goes in the Secret. Default: the login's own."""
     parameters: Json | None = None
     """For a broker, by the JSON Schema that its plan has as `broker.bindingParameters`."""
 
@@ -66,9 +68,9 @@ class Binding(VersionedOutput):
     service: str
     """The service whose login it delivers."""
     role: str
-    """Which login."""
+    """The login's role."""
     endpoint: str
-    """Whose address is in the Secret."""
+    """The endpoint whose address is in the Secret."""
     secret: str
     """The Secret's name, in the project."""
     workload: Workload | None
@@ -76,11 +78,11 @@ class Binding(VersionedOutput):
     secret_transforms: list[SecretTransform]
     """Changes to the Secret's keys."""
     ready: bool
-    """Whether all is as its present spec asks, the workload included."""
+    """Whether its current spec is fully applied, the workload included."""
     delivered: bool
     """Whether the Secret is there."""
     state: str
-    """Where it stands, in the console's word."""
+    """Its state, as the console labels it."""
     reason: str
     """Why, as a stable code."""
     message: str
@@ -117,10 +119,10 @@ class Binding(VersionedOutput):
 def _get_binding_for_update(
     actor: Actor, project: str, service: str, binding: str, if_match: str | None
 ) -> tuple[models.Service, models.Binding]:
-    of = access_service_or_retained(actor, project, service, Action.MANAGE)
-    row = get_object_or_404(service_bindings(of), name=binding)
+    owner = access_service_or_retained(actor, project, service, Action.MANAGE)
+    row = get_object_or_404(service_bindings(owner), name=binding)
     check_if_match(if_match, access.access_object_version(row), binding)
-    return of, row
+    return owner, row
 
 
 @router.get(_LIST_PATH, response=Page[Binding])
@@ -128,9 +130,12 @@ def list_bindings(
     request: HttpRequest, project: str, service: str, paging: Query[PagingParams]
 ) -> Page[Binding]:
     """A service's bindings, the oldest first."""
-    of = access_service_or_retained(get_actor(request), project, service, Action.CONNECT)
+    owner = access_service_or_retained(get_actor(request), project, service, Action.CONNECT)
     return paginate(
-        request, paging, service_bindings(of), lambda rows: (Binding.from_row(e, of) for e in rows)
+        request,
+        paging,
+        service_bindings(owner),
+        lambda rows: (Binding.from_row(row, owner) for row in rows),
     )
 
 
@@ -140,13 +145,13 @@ def create_binding(
 ) -> HttpResponse:
     """Delivers a login and an address as a Secret in the project, and keeps it up to date."""
     actor = get_actor(request)
-    of = access_service_or_retained(actor, project, service, Action.MANAGE)
-    role = body.role or get_backend(of).default_role
-    endpoint = body.endpoint or of.resource.default_endpoint(role)
+    owner = access_service_or_retained(actor, project, service, Action.MANAGE)
+    role = body.role or get_backend(owner).default_role
+    endpoint = body.endpoint or owner.resource.default_endpoint(role)
     access.add_binding(
         actor,
-        of,
-        of.uid,
+        owner,
+        owner.uid,
         body.name,
         role,
         endpoint,
@@ -158,14 +163,14 @@ def create_binding(
     if row is None:
         raise refusal(Reason.NAME_TAKEN, f"The name {body.name} is taken.", "name")
     location = reverse("api:read_binding", args=[project, service, row.name])
-    return writing.build_response(Binding.from_row(row, of), HTTPStatus.CREATED, location)
+    return writing.build_response(Binding.from_row(row, owner), HTTPStatus.CREATED, location)
 
 
 @router.get(_DETAIL_PATH, response=Binding)
 def read_binding(request: HttpRequest, project: str, service: str, binding: str) -> HttpResponse:
-    of = access_service_or_retained(get_actor(request), project, service, Action.CONNECT)
+    owner = access_service_or_retained(get_actor(request), project, service, Action.CONNECT)
     return json_response(
-        Binding.from_row(get_object_or_404(service_bindings(of), name=binding), of)
+        Binding.from_row(get_object_or_404(service_bindings(owner), name=binding), owner)
     )
 
 
@@ -179,14 +184,19 @@ def edit_binding(
     writing: Query[WriteParams],
     if_match: IfMatch = None,
 ) -> HttpResponse:
-    """Changes its workload or its transforms."""
+    """Changes a binding's workload or transforms."""
     actor = get_actor(request)
-    of, row = _get_binding_for_update(actor, project, service, binding, if_match)
-    use = row.resource.spec.model_copy(update={k: getattr(body, k) for k in body.model_fields_set})
+    owner, row = _get_binding_for_update(actor, project, service, binding, if_match)
+    spec = row.resource.spec.model_copy(update={k: getattr(body, k) for k in body.model_fields_set})
     access.change_binding(
-        actor, of, row, access.access_object_version(row), use.workload, use.secret_transforms or ()
+        actor,
+        owner,
+        row,
+        access.access_object_version(row),
+        spec.workload,
+        spec.secret_transforms or (),
     )
-    return writing.build_response(Binding.from_row(reload_row(actor, row), of), HTTPStatus.OK)
+    return writing.build_response(Binding.from_row(reload_row(actor, row), owner), HTTPStatus.OK)
 
 
 @router.delete(_DETAIL_PATH, response={202: Binding, 200: Binding})
@@ -198,8 +208,10 @@ def delete_binding(
     writing: Query[WriteParams],
     if_match: IfMatch = None,
 ) -> HttpResponse:
-    """Its Secret goes. The password goes on working until it is rotated."""
+    """Deletes a binding and its Secret. The password keeps working until it is rotated."""
     actor = get_actor(request)
-    of, row = _get_binding_for_update(actor, project, service, binding, if_match)
-    access.remove_access_object(actor, of, row, access.access_object_version(row))
-    return writing.build_response(Binding.from_row(reload_row(actor, row), of), HTTPStatus.ACCEPTED)
+    owner, row = _get_binding_for_update(actor, project, service, binding, if_match)
+    access.remove_access_object(actor, owner, row, access.access_object_version(row))
+    return writing.build_response(
+        Binding.from_row(reload_row(actor, row), owner), HTTPStatus.ACCEPTED
+    )

@@ -1,3 +1,5 @@
+"""REST endpoints for a service's connection details and passwords."""
+
 from django.http import HttpRequest
 from ninja import Query, Router
 from pydantic import Field
@@ -67,7 +69,7 @@ class Credential(OutputSchema):
     password: str
     """Its password."""
     uri: str
-    """With the password in it, percent-encoded."""
+    """The connection URI, with the password in it, percent-encoded."""
     values: dict[str, str]
     """Every key of the Secret."""
     connection: Connection | None
@@ -75,30 +77,27 @@ class Credential(OutputSchema):
 
 
 def _build_connection(service: models.Service, role: str, endpoint: str) -> Connection | None:
-    blueprint, bindings = (
-        get_service_blueprint(service),
-        [each.resource for each in service_bindings(service)],
+    blueprint = get_service_blueprint(service)
+    bindings = [row.resource for row in service_bindings(service)]
+    info = blueprint and connection_info.build_connection_info(
+        service.resource, blueprint, bindings, {"role": role, "endpoint": endpoint}
     )
-    asked = {"role": role, "endpoint": endpoint}
-    found = blueprint and connection_info.build_connection_info(
-        service.resource, blueprint, bindings, asked
-    )
-    if not (blueprint and found):
+    if not (blueprint and info):
         return None
     connection_info.check_role_and_endpoint(service.resource, role, endpoint)
     return Connection(
-        role=found.login.role,
-        endpoint=found.endpoint.name,
-        host=found.address.host,
-        port=found.address.port,
-        database=found.database,
-        username=found.login.username,
-        ca_certificate=found.endpoint.tls.ca_certificate,
-        binding=found.binding.name if found.binding else None,
-        delivered=found.delivered,
-        roles=found.choices[0],
-        endpoints=found.choices[1],
-        snippets=found.snippets,
+        role=info.login.role,
+        endpoint=info.endpoint.name,
+        host=info.address.host,
+        port=info.address.port,
+        database=info.database,
+        username=info.login.username,
+        ca_certificate=info.endpoint.tls.ca_certificate,
+        binding=info.binding.name if info.binding else None,
+        delivered=info.delivered,
+        roles=info.roles,
+        endpoints=info.endpoints,
+        snippets=info.snippets,
         client=blueprint.client,
     )
 
@@ -107,7 +106,7 @@ def _build_connection(service: models.Service, role: str, endpoint: str) -> Conn
 def read_connection(
     request: HttpRequest, project: str, service: str, choice: Query[Choice]
 ) -> Connection:
-    """All that is needed to connect, but for the password."""
+    """Returns everything needed to connect, except the password."""
     row = access_service_or_retained(get_actor(request), project, service, Action.CONNECT)
     connection = _build_connection(row, choice.role, choice.endpoint)
     if connection is None:
@@ -122,10 +121,10 @@ def reveal_credential(
     """Reads a delivered password. It changes nothing, but each call is on the audit record."""
     actor = get_actor(request)
     row = access_service_or_retained(actor, project, service, Action.REVEAL)
-    bindings = [each.resource for each in service_bindings(row)]
+    bindings = [binding.resource for binding in service_bindings(row)]
     binding = connection_info.select_binding(row.resource, bindings, choice.binding, choice.role)
-    own = binding_endpoint_name(binding, row.resource) if choice.binding else ""
-    connection = _build_connection(row, binding.spec.role, choice.endpoint or own)
+    endpoint = binding_endpoint_name(binding, row.resource) if choice.binding else ""
+    connection = _build_connection(row, binding.spec.role, choice.endpoint or endpoint)
     revealed = credentials.reveal_credential(
         actor, row, binding.name, connection.endpoint if connection else ""
     )

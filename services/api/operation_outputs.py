@@ -1,3 +1,5 @@
+"""The REST response schemas for operations and their previews."""
+
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -31,11 +33,11 @@ class Check(OutputSchema):
     label: str
     """What was looked at."""
     verdict: Verdict
-    """None of them blocks."""
+    """The check's result. No result blocks the operation."""
     words: str
     """What was found."""
     at: datetime | None
-    """A time that completes the words."""
+    """A time that completes the text in `words`."""
 
 
 class Preview(OutputSchema):
@@ -48,9 +50,9 @@ class Preview(OutputSchema):
     warnings: list[str]
     """The organization's budgets that it would exceed."""
     cost_before: Money | None
-    """A month, if the plan has prices."""
+    """The monthly cost now, if the plan has prices."""
     cost_after: Money | None
-    """The same afterwards."""
+    """The monthly cost afterwards."""
     needs_approval: bool
     """Whether it waits for a provider."""
     window_opens: datetime | None
@@ -63,18 +65,18 @@ class Preview(OutputSchema):
     """A time outside the window that a provider asks the project to agree to."""
 
     @classmethod
-    def from_preview(cls, outlook: OperationPreview) -> "Preview":
-        seen, timing = outlook.effects, outlook.timing
+    def from_preview(cls, preview: OperationPreview) -> "Preview":
+        effects, timing = preview.effects, preview.timing
         return cls(
-            impact=seen.impact,
-            changes=[Change.model_validate(each) for each in seen.changes],
-            checks=[Check.model_validate(each) for each in outlook.checks],
-            warnings=outlook.budget_warnings,
-            cost_before=Money.from_money(seen.cost_before),
-            cost_after=Money.from_money(seen.cost_after),
-            needs_approval=seen.needs_approval,
+            impact=effects.impact,
+            changes=[Change.model_validate(change) for change in effects.changes],
+            checks=[Check.model_validate(check) for check in preview.checks],
+            warnings=preview.budget_warnings,
+            cost_before=Money.from_money(effects.cost_before),
+            cost_after=Money.from_money(effects.cost_after),
+            needs_approval=effects.needs_approval,
             window_opens=timing.starts if timing.in_window else None,
-            starts_at=outlook.frozen_until or timing.starts,
+            starts_at=preview.frozen_until or timing.starts,
             starts_by=timing.ends,
             proposed_start=timing.proposed,
         )
@@ -101,17 +103,17 @@ class Operation(VersionedOutput):
     type: OperationType
     """What it does."""
     title: str
-    """The same in words."""
+    """The type, in words."""
     parameters: Json
     """Its arguments."""
     restore: Restore | None
-    """Of a `RestoreToNew`, the backup and the new service."""
+    """For a `RestoreToNew`, the backup and the new service."""
     window: ExecutionWindow
     """When it runs, as the tenant asked or the provider decided."""
     phase: OperationPhase | None
-    """Where it stands. Null until the controller has seen it."""
+    """Its phase. Null until the controller has seen it."""
     state: str
-    """The same in the console's word."""
+    """The phase as the console labels it."""
     reason: str
     """Why, as a stable code."""
     message: str
@@ -119,7 +121,7 @@ class Operation(VersionedOutput):
     final: bool
     """Whether it is over: `Succeeded`, `Failed`, `Rejected` or `Cancelled`."""
     busy: bool
-    """Whether it moves by itself, rather than waiting for a person or a window."""
+    """Whether it is in progress, rather than waiting for a person or a window."""
     awaits_decision: bool
     """Whether it is in the providers' queue."""
     steps: list[Step]
@@ -135,13 +137,13 @@ class Operation(VersionedOutput):
     decision: Decision | None
     """What a provider decided."""
     decided_by: str | None
-    """Who that was."""
+    """The provider who decided."""
     decision_note: str
     """Their note to the tenant."""
     run_at: datetime | None
     """The time that a provider set with Run now or Reschedule."""
     scheduled_by: str | None
-    """Who that was."""
+    """The provider who set that time."""
     schedule_note: str
     """Their note to the tenant."""
     consented_by: str | None
@@ -160,7 +162,7 @@ class Operation(VersionedOutput):
 
 class OperationDetail(Operation):
     preview: Preview | None
-    """Null where that is no longer known."""
+    """What the operation changes. Null if that is no longer known."""
     window_to_approve: datetime | None
     """While it awaits a decision, the window that an approval for the window would hold for."""
 
@@ -172,25 +174,25 @@ def operation_version(row: models.Operation) -> str:
 
 
 def serialize_operations(rows: Iterable[models.Operation]) -> list[Operation]:
-    return [_serialize_operation(each) for each in describe_operations(rows)]
+    return [_serialize_operation(info) for info in describe_operations(rows)]
 
 
 def serialize_operation_row(row: models.Operation) -> OperationDetail:
-    [item] = describe_operations([row])
-    return serialize_operation_detail(item)
+    [info] = describe_operations([row])
+    return serialize_operation_detail(info)
 
 
-def serialize_operation_detail(item: OperationInfo) -> OperationDetail:
-    preview = Preview.from_preview(item.preview) if item.preview else None
-    window = item.window_to_approve if item.operation.awaits_decision else None
+def serialize_operation_detail(info: OperationInfo) -> OperationDetail:
+    preview = Preview.from_preview(info.preview) if info.preview else None
+    window = info.window_to_approve if info.operation.awaits_decision else None
     return OperationDetail(
-        **dict(_serialize_operation(item)), preview=preview, window_to_approve=window
+        **dict(_serialize_operation(info)), preview=preview, window_to_approve=window
     )
 
 
-def _serialize_operation(item: OperationInfo) -> Operation:
-    row, operation, status = item.row, item.operation, item.operation.status
-    later = operation.waits_for_window
+def _serialize_operation(info: OperationInfo) -> Operation:
+    row, operation, status = info.row, info.operation, info.operation.status
+    in_window = operation.waits_for_window
     return Operation(
         etag=quote_etag(operation_version(row)),
         name=row.name,
@@ -199,32 +201,32 @@ def _serialize_operation(item: OperationInfo) -> Operation:
         service=row.service_name,
         service_uid=row.service_uid,
         type=operation.spec.type,
-        title=item.title,
+        title=info.title,
         parameters=operation.spec.parameters,
         restore=operation.spec.restore,
-        window=ExecutionWindow.NEXT_PLAN_WINDOW if later else ExecutionWindow.IMMEDIATE,
+        window=ExecutionWindow.NEXT_PLAN_WINDOW if in_window else ExecutionWindow.IMMEDIATE,
         phase=status.phase,
         state=badge_for(operation).label,
         reason=status.reason,
         message=status.message,
         final=operation.finished,
-        busy=item.busy,
+        busy=info.busy,
         awaits_decision=operation.awaits_decision,
-        steps=[Step.model_validate(each) for each in item.steps],
+        steps=[Step.model_validate(step) for step in info.steps],
         risk=status.risk,
         result=status.result,
-        requested_by=item.requester,
-        request_reason=item.reason,
+        requested_by=info.requester,
+        request_reason=info.reason,
         decision=operation.decision,
-        decided_by=item.decider if operation.decision else None,
-        decision_note=item.decision_note,
+        decided_by=info.decider if operation.decision else None,
+        decision_note=info.decision_note,
         run_at=operation.run_at,
-        scheduled_by=item.scheduler if operation.run_at else None,
-        schedule_note=item.schedule_note if operation.run_at else "",
-        consented_by=item.consenter if operation.consented else None,
-        cancel_note=item.cancel_note if operation.withdrawn else "",
+        scheduled_by=info.scheduler if operation.run_at else None,
+        schedule_note=info.schedule_note if operation.run_at else "",
+        consented_by=info.consenter if operation.consented else None,
+        cancel_note=info.cancel_note if operation.withdrawn else "",
         created_at=row.created_at,
-        expires_at=item.expires_at if operation.awaits_decision else None,
+        expires_at=info.expires_at if operation.awaits_decision else None,
         started_at=status.started_at,
         completed_at=status.completed_at,
     )

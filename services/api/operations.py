@@ -1,3 +1,5 @@
+"""REST endpoints that preview, request, list and cancel operations."""
+
 from http import HTTPStatus
 from typing import Annotated
 
@@ -34,10 +36,8 @@ from services.operation_request import OperationRequest
 
 router = Router(tags=["Operations"], by_alias=True)
 _SERVICE_PATH = "/projects/{project}/services/{service}"
-_LIST_PATH, _DETAIL_PATH = (
-    "/projects/{project}/operations",
-    "/projects/{project}/operations/{operation}",
-)
+_LIST_PATH = "/projects/{project}/operations"
+_DETAIL_PATH = f"{_LIST_PATH}/{{operation}}"
 OPERATION_RESPONSES = {202: OperationDetail, 200: OperationDetail}
 
 
@@ -45,9 +45,9 @@ class NewOperation(InputSchema):
     type: Annotated[OperationType, Strict(False)]
     """One of the service's operation types. For `RestoreToNew`, restore a backup instead."""
     parameters: Json = Field(default_factory=dict)
-    """By that type's JSON Schema, such as `{"instances": 4}`."""
+    """The arguments, following that type's JSON Schema, such as `{"instances": 4}`."""
     reason: NoteText = ""
-    """Why. Needed where a provider approves."""
+    """The reason for the request. Required if a provider must approve it."""
     window: Annotated[ExecutionWindow, Strict(False)] = ExecutionWindow.IMMEDIATE
     """`NextPlanWindow` waits for the maintenance window."""
     service_uid: str | None = Field(None, min_length=1, max_length=64)
@@ -65,9 +65,9 @@ class AvailableOperation(OfferedOperation):
     """Why you cannot request it now."""
 
     @classmethod
-    def from_option(cls, control: OperationOption) -> "AvailableOperation":
-        values = cls.build_fields(control.operation_blueprint, control.needs_approval)
-        return cls(**values, why_not=control.unavailable_reason or None)
+    def from_option(cls, option: OperationOption) -> "AvailableOperation":
+        values = cls.build_fields(option.operation_blueprint, option.needs_approval)
+        return cls(**values, why_not=option.unavailable_reason or None)
 
 
 class OperationQuery(PagingParams):
@@ -100,13 +100,13 @@ def accepted_response(writing: WriteParams, row: models.Operation) -> HttpRespon
 def list_operation_types(
     request: HttpRequest, project: str, service: str, paging: Query[PagingParams]
 ) -> Page[AvailableOperation]:
-    """What can be requested of a service, and for the rest, why not."""
+    """Lists a service's operation types, with the reason for any that is unavailable."""
     actor = get_actor(request)
     row = queries.access_service(actor, project, service)
     may_operate = Action.OPERATE in allowed_actions(actor, project)
-    every = list_operation_options(row.resource, queries.get_service_blueprint(row), may_operate)
+    options = list_operation_options(row.resource, queries.get_service_blueprint(row), may_operate)
     return paginate(
-        request, paging, every, lambda shown: map(AvailableOperation.from_option, shown)
+        request, paging, options, lambda page: map(AvailableOperation.from_option, page)
     )
 
 
@@ -128,11 +128,11 @@ def request_operation(
     body: NewOperation,
     writing: Query[WriteParams],
 ) -> HttpResponse:
-    """Queues it. Read it until it is `final`."""
+    """Queues an operation. Poll it until it is `final`."""
     actor = get_actor(request)
     row = queries.access_service(actor, project, service, Action.OPERATE)
-    asked = body.to_request(row, get_request_key(request))
-    return accepted_response(writing, operations.request_operation(actor, row, asked))
+    operation = body.to_request(row, get_request_key(request))
+    return accepted_response(writing, operations.request_operation(actor, row, operation))
 
 
 @router.get(_LIST_PATH, response=Page[Operation])
@@ -140,12 +140,12 @@ def list_operations(
     request: HttpRequest, project: str, query: Query[OperationQuery]
 ) -> Page[Operation]:
     """A project's operations, the newest first."""
-    actor, wanted = get_actor(request), query.filters()
+    actor, filters = get_actor(request), query.filters()
     access_project(actor, project)
     rows = queries.project_operations(project)
-    if service := wanted.pop("service", None):
+    if service := filters.pop("service", None):
         rows = queries.service_operations(queries.access_service(actor, project, service))
-    return paginate(request, query, rows.filter(**wanted), serialize_operations)
+    return paginate(request, query, rows.filter(**filters), serialize_operations)
 
 
 @router.get(_DETAIL_PATH, response=OperationDetail)
@@ -163,7 +163,7 @@ def cancel_operation(
     writing: Query[WriteParams],
     if_match: IfMatch = None,
 ) -> HttpResponse:
-    """Withdraws one that has not started."""
+    """Withdraws an operation that has not started."""
     actor = get_actor(request)
     row = access_for_update(actor, project, operation, Action.OPERATE, if_match)
     cancel.cancel_operation(actor, row, row.uid, row.decision)

@@ -1,3 +1,5 @@
+"""Reads back what a command wrote, for the REST response."""
+
 from typing import TypeVar
 
 from chandlery.contract.meta import utc_now
@@ -9,7 +11,7 @@ RowT = TypeVar("RowT", bound=MirroredObject)
 
 
 def get_written_row(actor: Actor, table: type[RowT], namespace: str, name: str) -> RowT | None:
-    """An object as a command has just left it or, in a dry run, would have. None if it is gone."""
+    """Returns an object as a command left it, or would have in a dry run. None if it is gone."""
     if actor.dry_run and (
         outcome := actor.dry_run_repository.get_result(table.KIND.API.kind, name)
     ):
@@ -18,8 +20,8 @@ def get_written_row(actor: Actor, table: type[RowT], namespace: str, name: str) 
 
 
 def reload_row(actor: Actor, row: RowT) -> RowT:
-    """One that went at once, having nothing to clean up, is shown as going."""
+    """Reloads a row after a write. An object that was deleted at once is shown as terminating."""
     if current := get_written_row(actor, type(row), row.namespace, row.name):
         return current
-    going = {"metadata": {"deletionTimestamp": utc_now().isoformat()}}
-    return row.from_manifest(apply_merge_patch(row.manifest, going))
+    patch = {"metadata": {"deletionTimestamp": utc_now().isoformat()}}
+    return row.from_manifest(apply_merge_patch(row.manifest, patch))

@@ -1,4 +1,4 @@
-"""What a new service, or an edit of one, says. Its paths are those of a ManagedService's spec."""
+"""The REST request schemas that create or edit a service. Paths match a ManagedService's spec."""
 
 from typing import Annotated, Any
 
@@ -16,11 +16,11 @@ from services.backends import get_backend
 from services.manifests import portable_manifest
 
 
-def _validate_quantity(value: object, read: Any) -> Any:
-    """In place of one for each type that it is not."""
+def _validate_quantity(value: object, handler: Any) -> Any:
+    """Reports one error for a wrong type, instead of one for each member of the union."""
     if type(value) not in (str, int):
         raise PydanticCustomError("quantity", 'Give a quantity, such as "500m", "2Gi" or 2')
-    return read(value)
+    return handler(value)
 
 
 Quantity = Annotated[str | int, WrapValidator(_validate_quantity)]
@@ -59,7 +59,7 @@ class MaintenanceInput(InputSchema):
 
 class _ServiceSettingsInput(InputSchema):
     engine_version: str | None = Field(None, max_length=128)
-    """A line (`17`) or a release (`17.10`)."""
+    """A version series (`17`) or a release (`17.10`)."""
     parameters: Json | None = None
     """Engine settings, by the JSON Schema that the plan has as `parameters`."""
     maintenance: MaintenanceInput | None = None
@@ -86,15 +86,15 @@ class NewService(_ServiceSettingsInput):
     credential: bool = True
     """Whether to deliver its first login as a Secret at once."""
 
-    def build_spec(self, least: ServiceSpec) -> ServiceSpec:
-        given = {
+    def build_spec(self, minimal: ServiceSpec) -> ServiceSpec:
+        fields = {
             k: v
             for k, v in self.provided_fields().items()
             if k not in ("name", "plan", "credential")
         }
-        beneath = least.model_dump(by_alias=True, exclude_unset=True)
-        policy = {"deletionPolicy": self.deletion_policy or least.deletion_policy}
-        return ServiceSpec.model_validate(apply_merge_patch(beneath, given | policy))
+        base = minimal.model_dump(by_alias=True, exclude_unset=True)
+        policy = {"deletionPolicy": self.deletion_policy or minimal.deletion_policy}
+        return ServiceSpec.model_validate(apply_merge_patch(base, fields | policy))
 
 
 class ServiceEdit(_ServiceSettingsInput):
@@ -112,6 +112,6 @@ class ServiceEdit(_ServiceSettingsInput):
         if plan := patch["spec"].pop("plan", None):
             patch["spec"]["planRef"] = {"name": get_backend(service).plan_ref_name(plan)}
         if "displayName" in patch["spec"]:
-            shown = (patch["spec"].pop("displayName") or "").strip() or None
-            patch["metadata"] = {"annotations": {Annotation.DISPLAY_NAME: shown}}
+            name = (patch["spec"].pop("displayName") or "").strip() or None
+            patch["metadata"] = {"annotations": {Annotation.DISPLAY_NAME: name}}
         return portable_manifest(apply_merge_patch(portable_manifest(service.manifest), patch))

@@ -1,3 +1,5 @@
+"""The REST response schemas for services."""
+
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -36,14 +38,14 @@ class Activity(OutputSchema):
     title: str
     """What it does, in words."""
     state: str
-    """Where it stands, in the console's word."""
+    """Its state, as the console labels it."""
     message: str
     """What it is doing, or waiting for."""
 
 
 class Service(VersionedOutput):
     name: str
-    """As `{service}` in paths. For a kept engine, whose phase is `Retained`, use its `uid`."""
+    """As `{service}` in paths. For an engine whose phase is `Retained`, use its `uid`."""
     project: str
     """The project that has it."""
     uid: str
@@ -61,7 +63,7 @@ class Service(VersionedOutput):
     phase: ServicePhase
     """Its state. `Rejected` and `Failed` need a person."""
     state: str
-    """The same in the console's word, such as `Creating`. `Unknown` while it is `stale`."""
+    """The phase as the console labels it, such as `Creating`. `Unknown` while it is `stale`."""
     reason: str
     """Why, as a stable code."""
     message: str
@@ -73,7 +75,7 @@ class Service(VersionedOutput):
     edit_refusal: str | None
     """Why its present spec will not be applied. It runs on as it was, and is not `ready`."""
     busy: bool
-    """Whether it is unsettled or an operation is moving, so that it is worth asking again soon."""
+    """Whether the service or one of its operations is changing, so that it is worth polling."""
     stale: bool
     """Whether the controller has not looked at it for four minutes."""
     activity: list[Activity]
@@ -83,11 +85,11 @@ class Service(VersionedOutput):
     configuration: EffectiveConfiguration | None
     """The values in force, once it is placed."""
     members: list[Member]
-    """Each as last observed."""
+    """The members, as last observed."""
     engine_details: dict[str, str]
     """Facts from the engine, such as the `engineUID` that `RestoreInPlace` asks for."""
     conditions: list[Condition]
-    """The controller's latest judgement of each aspect."""
+    """The status conditions that the controller last set."""
     pending_changes: list[PendingChange]
     """Edits that wait for their operation."""
     last_backup: BackupSummary | None
@@ -114,24 +116,24 @@ class EditedService(Service):
 
 
 def serialize_services(rows: Iterable[models.Service]) -> list[Service]:
-    described = describe_services(rows)
-    unfinished = unfinished_operations_by_service([each.row for each in described])
-    return [_serialize_service(each, unfinished[each.row.uid]) for each in described]
+    infos = describe_services(rows)
+    unfinished = unfinished_operations_by_service([info.row for info in infos])
+    return [_serialize_service(info, unfinished[info.row.uid]) for info in infos]
 
 
-def _serialize_service(described: ServiceInfo, unfinished: list[models.Operation]) -> Service:
-    row, service = described.row, described.service
-    status, shape = service.status, service.status.effective_configuration
+def _serialize_service(info: ServiceInfo, unfinished: list[models.Operation]) -> Service:
+    row, service = info.row, info.service
+    status, config = service.status, service.status.effective_configuration
     ready = status.condition(ServiceCondition.READY)
-    judged = ready is not None and ready.observed_generation == service.metadata.generation
+    observed = ready is not None and ready.observed_generation == service.metadata.generation
     activity = [
         Activity(
-            name=each.name,
-            title=operation_title(each.resource.spec),
-            state=badge_for(each.resource).label,
-            message=each.resource.status.message,
+            name=operation.name,
+            title=operation_title(operation.resource.spec),
+            state=badge_for(operation.resource).label,
+            message=operation.resource.status.message,
         )
-        for each in unfinished
+        for operation in unfinished
     ]
     return Service(
         etag=quote_etag(manifest_version(row.manifest)),
@@ -140,29 +142,29 @@ def _serialize_service(described: ServiceInfo, unfinished: list[models.Operation
         uid=row.uid,
         display_name=row.display_name,
         plan=row.plan_name,
-        family=described.blueprint.family if described.blueprint else None,
-        engine=described.engine_title,
+        family=info.blueprint.family if info.blueprint else None,
+        engine=info.engine_title,
         created_at=row.created_at,
         phase=ServicePhase(row.phase),
         state=badge_for(service).label,
         reason=ready.reason if ready else Reason.PENDING_COMMIT,
         message=service.status_message,
         since=row.phase_since,
-        ready=judged and row.phase == ServicePhase.READY and is_ready_without_problems(service),
-        edit_refusal=_edit_refusal(status) if judged else None,
+        ready=observed and row.phase == ServicePhase.READY and is_ready_without_problems(service),
+        edit_refusal=_edit_refusal(status) if observed else None,
         busy=is_busy(row, unfinished),
         stale=is_status_stale(service),
         activity=activity,
         spec=row.manifest["spec"],
-        configuration=shape,
+        configuration=config,
         members=status.topology.members,
         engine_details=status.engine_details,
         conditions=status.conditions,
         pending_changes=status.pending_changes,
         last_backup=status.last_backup,
         maintenance_window=service.window,
-        monthly_estimate=Money.from_money(monthly_estimate(shape, status.pins.plan))
-        if shape and status.pins
+        monthly_estimate=Money.from_money(monthly_estimate(config, status.pins.plan))
+        if config and status.pins
         else None,
         deletion_policy=service.spec.deletion_policy,
         deletion_protection=service.spec.deletion_protection,
@@ -177,5 +179,5 @@ def _edit_refusal(status: ServiceStatus) -> str | None:
     accepted, ready = map(status.condition, (ServiceCondition.ACCEPTED, ServiceCondition.READY))
     if accepted and accepted.status == "False":
         return accepted.message
-    brokers_no = (Reason.BROKER_REFUSED, Reason.BROKER_FAILED)
-    return ready.message if ready and ready.reason in brokers_no else None
+    broker_reasons = (Reason.BROKER_REFUSED, Reason.BROKER_FAILED)
+    return ready.message if ready and ready.reason in broker_reasons else None

@@ -1,3 +1,5 @@
+"""REST endpoints that list, create, edit and delete services."""
+
 from http import HTTPStatus
 from typing import Literal
 
@@ -44,7 +46,7 @@ class ServiceQuery(PagingParams):
     plan: str = Field("", max_length=253)
     """A plan's name."""
     sort: Literal[*map(str, SORT_KEYS)] | None = None  # type: ignore[valid-type]
-    """A minus reverses it."""
+    """The sort key. A leading minus reverses the order."""
 
 
 class FleetQuery(ServiceQuery):
@@ -62,7 +64,7 @@ class Deleting(WriteParams):
 def _get_service_or_retained(
     actor: Actor, project: str, handle: str, action: Action
 ) -> models.Service:
-    """Finds a service or a kept engine. A kept engine's name answers 404, and says where it is."""
+    """Finds a service or a retained engine. An engine's name gives a 404 that cites its UID."""
     authorize(actor, action, project, handle)
     try:
         return access_service_or_retained(actor, project, handle, action)
@@ -89,7 +91,7 @@ def _paginate_services(
 
 @router.get(_LIST_PATH, response=Page[Service])
 def list_services(request: HttpRequest, project: str, query: Query[ServiceQuery]) -> Page[Service]:
-    """A project's services, the newest first, and then its kept engines."""
+    """A project's services, the newest first, and then its retained engines."""
     access_project(get_actor(request), project)
     return _paginate_services(request, query, "-created", namespace=project)
 
@@ -98,34 +100,31 @@ def list_services(request: HttpRequest, project: str, query: Query[ServiceQuery]
 def create_service(
     request: HttpRequest, project: str, body: NewService, writing: Query[WriteParams]
 ) -> HttpResponse:
-    """Stores the service. Read it until it is `ready`, `Rejected` or `Failed`."""
+    """Creates a service. Poll it until it is `ready`, `Rejected` or `Failed`."""
     actor = get_actor(request)
-    shelf = ProjectCatalog.for_project(access_project(actor, project, Action.MANAGE))
-    if offer := shelf.get_offer(body.plan):
-        least = offer.spec.model_copy(
+    catalog = ProjectCatalog.for_project(access_project(actor, project, Action.MANAGE))
+    if offer := catalog.get_offer(body.plan):
+        minimal = offer.spec.model_copy(
             update={"deletion_policy": default_deletion_policy(offer.plan)}
         )
         role = next(iter(offer.blueprint.roles), None)
-    elif brokered := shelf.get_brokered_offer(body.plan):
-        least, role = shelf.broker_catalog.minimal_spec(brokered.choice), brokered.default_role
+    elif brokered := catalog.get_brokered_offer(body.plan):
+        minimal, role = catalog.broker_catalog.minimal_spec(brokered.choice), brokered.default_role
     else:
         message = f"The project's catalog has no plan named {body.plan}."
         raise refusal(Reason.PLAN_NOT_ENTITLED, message, "plan")
     new = manifests.NewServiceRequest(
-        project, body.name, body.build_spec(least), role if body.credential else None
+        project, body.name, body.build_spec(minimal), role if body.credential else None
     )
-    [made] = serialize_services([create.create_service(actor, new, get_request_key(request))])
-    location = reverse("api:read_service", args=[project, made.name])
-    return writing.build_response(made, HTTPStatus.CREATED, location)
+    [created] = serialize_services([create.create_service(actor, new, get_request_key(request))])
+    location = reverse("api:read_service", args=[project, created.name])
+    return writing.build_response(created, HTTPStatus.CREATED, location)
 
 
 @router.get(_DETAIL_PATH, response=Service)
 def read_service(request: HttpRequest, project: str, service: str) -> HttpResponse:
-    return json_response(
-        serialize_services(
-            [_get_service_or_retained(get_actor(request), project, service, Action.VIEW)]
-        )[0]
-    )
+    row = _get_service_or_retained(get_actor(request), project, service, Action.VIEW)
+    return json_response(serialize_services([row])[0])
 
 
 @router.patch(_DETAIL_PATH, response=EditedService)
@@ -141,11 +140,11 @@ def edit_service(
     actor = get_actor(request)
     row = access_service(actor, project, service, Action.MANAGE)
     check_if_match(if_match, version := manifests.manifest_version(row.manifest), service)
-    done = edits.edit_service(actor, row, edits.EditRequest(version, body.apply_to(row)))
+    result = edits.edit_service(actor, row, edits.EditRequest(version, body.apply_to(row)))
     edited = EditedService(
         **dict(serialize_services([reload_row(actor, row)])[0]),
-        changes=[Change.model_validate(each) for each in done.changes],
-        consequences=done.consequences,
+        changes=[Change.model_validate(change) for change in result.changes],
+        consequences=result.consequences,
     )
     return writing.build_response(edited, HTTPStatus.OK)
 
@@ -158,7 +157,7 @@ def delete_service(
     deleting: Query[Deleting],
     if_match: IfMatch = None,
 ) -> HttpResponse:
-    """Begins to delete it. Read it until the answer is 404; meanwhile its `message` says why.
+    """Starts deleting a service. Poll until the answer is 404; meanwhile its `message` says why.
 
     With `keepsEngine` in the answer, its engine runs on and stays listed as `Retained`. A project's
     admin removes that by its UID, with `policy=Delete`.
@@ -167,11 +166,13 @@ def delete_service(
     row = _get_service_or_retained(actor, project, service, Action.MANAGE)
     check_if_match(if_match, manifests.manifest_version(row.manifest), service)
     if row.retained:
-        going = lifecycle.remove_retained_engine(actor, row, deleting.policy, deleting.confirmation)
-        return deleting.build_response(serialize_services([going])[0], HTTPStatus.ACCEPTED)
+        engine = lifecycle.remove_retained_engine(
+            actor, row, deleting.policy, deleting.confirmation
+        )
+        return deleting.build_response(serialize_services([engine])[0], HTTPStatus.ACCEPTED)
     policy = deleting.policy or row.resource.spec.deletion_policy
-    seen = lifecycle.ExpectedVersion(row.uid, row.generation)
-    lifecycle.delete_service(actor, row, seen, policy, deleting.confirmation)
+    expected = lifecycle.ExpectedVersion(row.uid, row.generation)
+    lifecycle.delete_service(actor, row, expected, policy, deleting.confirmation)
     return deleting.build_response(
         serialize_services([reload_row(actor, row)])[0], HTTPStatus.ACCEPTED
     )

@@ -1,4 +1,4 @@
-"""What differs between a service that the controller runs and one that a broker runs."""
+"""Backends hold what differs between services that the controller runs and that a broker runs."""
 
 from chandlery.core.mirror.models import Service
 from services.backends.base import ServiceBackend

@@ -1,3 +1,5 @@
+"""The interface that every service backend implements."""
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -18,7 +20,7 @@ from chandlery.core.mirror.models import Service
 
 @dataclass(frozen=True)
 class ServiceBackend(ABC):
-    """Answers for one service whatever depends on who runs it. Templates have it as `backend`."""
+    """One service's behaviour that depends on who runs it. Templates get it as `backend`."""
 
     missing_tabs: ClassVar[tuple[str, ...]] = ()
     access_tab_label: ClassVar[str]
@@ -41,7 +43,7 @@ class ServiceBackend(ABC):
 
     @property
     def can_recreate(self) -> bool:
-        """Whether the create form can be offered, filled in, to correct the service."""
+        """Whether a prefilled create form can be offered, to correct the service."""
         return False
 
     @property
@@ -86,10 +88,10 @@ class ServiceBackend(ABC):
 
     @abstractmethod
     def deletion_message(self, policy: DeletionPolicy) -> str | None:
-        """Says what a deletion has begun, or None if the service's own page shows the outcome."""
+        """Returns the message that a deletion has begun, or None if the service's page shows it."""
 
     @abstractmethod
-    def binding_problems(self, spec: BindingSpec, seen_uid: str) -> Iterator[Problem]: ...
+    def binding_problems(self, spec: BindingSpec, expected_uid: str) -> Iterator[Problem]: ...
 
     @abstractmethod
     def validate_edit(
@@ -103,6 +105,6 @@ class ServiceBackend(ABC):
 
     @abstractmethod
     def delete(
-        self, actor: Actor, entry: AuditEntry, seen: ManagedService, policy: DeletionPolicy
+        self, actor: Actor, entry: AuditEntry, expected: ManagedService, policy: DeletionPolicy
     ) -> None:
-        """Begins the deletion. `seen` has the UID and generation that the user's page showed."""
+        """Starts the deletion. `expected` has the UID and generation that the user saw."""

@@ -1,3 +1,5 @@
+"""The backend for brokered services."""
+
 from collections.abc import Iterator, Mapping
 
 from django import forms
@@ -67,7 +69,7 @@ class BrokerBackend(ServiceBackend):
         return instance.class_.display_name if instance else self.service.spec.class_ref.name
 
     def plan_ref_name(self, plan: str) -> str:
-        """Strips the offering's name. Another offering's plan keeps it, and so is not found."""
+        """Strips the offering's name. Another offering's plan keeps its prefix, so is not found."""
         prefixes = [self.row.class_name]
         if instance := self.service.status.brokered:
             prefixes.append(qualified_plan_name(instance.class_.name, ""))
@@ -78,7 +80,7 @@ class BrokerBackend(ServiceBackend):
         bindings = [row.resource for row in service_bindings(self.row)]
         return {
             "overview": BrokeredOverview.from_row(self.row, bindings),
-            "asked": query.get("binding"),
+            "selected_binding": query.get("binding"),
         }
 
     def credential_context(self, binding_name: str) -> Json:
@@ -94,8 +96,8 @@ class BrokerBackend(ServiceBackend):
     def deletion_message(self, policy: DeletionPolicy) -> None:
         return None
 
-    def binding_problems(self, spec: BindingSpec, seen_uid: str) -> Iterator[Problem]:
-        if problem := service_ref_problem(self.row.name, seen_uid, self.service):
+    def binding_problems(self, spec: BindingSpec, expected_uid: str) -> Iterator[Problem]:
+        if problem := service_ref_problem(self.row.name, expected_uid, self.service):
             yield problem
         yield from brokered_services.binding_problems(get_current_choice(self.service), spec)
 
@@ -108,11 +110,11 @@ class BrokerBackend(ServiceBackend):
         return writes.changed_by_patch(actor)
 
     def delete(
-        self, actor: Actor, entry: AuditEntry, seen: ManagedService, policy: DeletionPolicy
+        self, actor: Actor, entry: AuditEntry, expected: ManagedService, policy: DeletionPolicy
     ) -> None:
         if self.service.status.brokered:
             refuse_if_any(brokered_services.deletion_policy_problems(policy))
         # A Kubernetes delete cannot be undone, so the broker is asked first.
         changes = self.author_patch(actor)
         changes["metadata"]["annotations"][Annotation.DEPROVISION] = self.row.name
-        writes.patch_resource(actor, entry, seen, changes)
+        writes.patch_resource(actor, entry, expected, changes)

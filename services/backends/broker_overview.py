@@ -1,4 +1,4 @@
-"""What the overview of a broker's service shows."""
+"""The data for a brokered service's overview page."""
 
 import json
 from dataclasses import dataclass
@@ -29,17 +29,17 @@ class BrokeredOverview:
 
     @property
     def render_key(self) -> str:
-        """The Credentials card is drawn anew, hiding what was revealed, only when this changes."""
-        states = [(each.uid, each.status.to_json()) for each in self.bindings]
+        """A key that changes only when the Credentials card must be redrawn, hiding its secrets."""
+        states = [(binding.uid, binding.status.to_json()) for binding in self.bindings]
         return digest(repr((states, self.service.provisioned, self.service.terminating)))
 
     @property
     def parameters(self) -> list[tuple[str, str]]:
         instance = self.service.status.brokered
-        given = instance.terms.parameters if instance else self.service.spec.parameters
+        values = instance.terms.parameters if instance else self.service.spec.parameters
         return [
-            (key, each if isinstance(each, str) else json.dumps(each, ensure_ascii=False))
-            for key, each in redact(given).items()
+            (key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+            for key, value in redact(values).items()
         ]
 
     @property

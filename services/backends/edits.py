@@ -26,7 +26,7 @@ def validate_broker_edit(before: ManagedService, after: ManagedService) -> list[
     try:
         update = brokered_services.check_edit(after, catalog)
     except RefusedError as refused:
-        refuse_if_any(each for each in refused.problems if each not in known)
+        refuse_if_any(problem for problem in refused.problems if problem not in known)
         return []
     if not (update and after.status.brokered):
         return []
@@ -45,7 +45,7 @@ def validate_broker_edit(before: ManagedService, after: ManagedService) -> list[
 def validate_managed_edit(
     row: Service, before: ManagedService, after: ManagedService, blueprint: Blueprint
 ) -> list[str]:
-    # What was wrong before must not stand in the way of another change.
+    # Existing problems must not block an unrelated change.
     known = _edit_problems(before, row, blueprint)
     refuse_if_any(
         problem for problem in _edit_problems(after, row, blueprint) if problem not in known
@@ -60,7 +60,7 @@ def _edit_problems(
     plane = planes_by_name().get(service.status.data_plane or "")
     try:
         edits.validate_edit(
-            service, blueprint, plane, [each.resource for each in service_bindings(row)]
+            service, blueprint, plane, [binding.resource for binding in service_bindings(row)]
         )
     except RefusedError as refused:
         return refused.problems
@@ -73,14 +73,14 @@ def _memory_problems(
     running = before.status.effective_configuration
     assert running is not None
     old, new = (
-        engine_settings.declared_settings(each.spec.parameters, blueprint)
-        for each in (before, after)
+        engine_settings.declared_settings(service.spec.parameters, blueprint)
+        for service in (before, after)
     )
     edited = engine_settings.changed_keys(old, new) - set(before.status.overridden_settings)
-    wanted = configuration_after_request(
+    desired = configuration_after_request(
         running, OperationType.UPDATE_PARAMETERS, engine_settings.build_request(new, edited)
     )
-    for problem in memory_problems(running, wanted, blueprint):
+    for problem in memory_problems(running, desired, blueprint):
         key = problem.field.rpartition(".")[2]
         yield replace(problem, field=f"parameters.{blueprint.settings_path}.{key}")
 
@@ -91,9 +91,9 @@ def _describe_consequences(
     pins, running = after.status.pins, after.status.effective_configuration
     assert pins is not None
     assert running is not None
-    old, new = (each.spec.parameters for each in (before, after))
+    old, new = (service.spec.parameters for service in (before, after))
     edited = engine_settings.changed_keys(
-        *(engine_settings.declared_settings(each, blueprint) for each in (old, new))
+        *(engine_settings.declared_settings(parameters, blueprint) for parameters in (old, new))
     )
     if overridden := sorted(edited & set(after.status.overridden_settings)):
         yield f"An operation has set {', '.join(overridden)}, so editing it here has no effect."
@@ -108,13 +108,13 @@ def _describe_consequences(
         )
     ):
         requested[upgrade[0]] = "The upgrade"
-    for type_, what in requested.items():
+    for type_, subject in requested.items():
         refuse_if_any(filter(None, [entitlement_problem(type_, pins.plan)]))
         waits = ["a provider's approval"] if needs_approval(type_, pins.plan) else []
         waits += [] if after.spec.maintenance.apply_immediately else ["the maintenance window"]
         when = f"waits for {' and '.join(waits)}" if waits else "runs at once"
-        yield f"{what} becomes an operation that {when}."
-    if (was := backup_policy(pins.plan, old)) and not backup_policy(pins.plan, new):
+        yield f"{subject} becomes an operation that {when}."
+    if (old_policy := backup_policy(pins.plan, old)) and not backup_policy(pins.plan, new):
         yield "Nothing written from now on can be restored. Earlier backups stay until they expire."
-    elif not was and backup_policy(pins.plan, new):
+    elif not old_policy and backup_policy(pins.plan, new):
         yield "A backup is taken at once."

@@ -1,3 +1,5 @@
+"""The backend for services that the controller runs."""
+
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
@@ -32,7 +34,7 @@ MAX_RECENT_OPERATIONS = 5
 
 
 class ManagedBackend(ServiceBackend):
-    """The backend of a service that the controller runs, and of the engine that one has left."""
+    """The backend of a service that the controller runs, and of its retained engine."""
 
     access_tab_label = "Users & access"
     has_logins = True
@@ -68,7 +70,7 @@ class ManagedBackend(ServiceBackend):
 
     @property
     def overview_template(self) -> str:
-        return "services/kept.html" if self.row.retained else "services/overview.html"
+        return "services/retained_engine.html" if self.row.retained else "services/overview.html"
 
     def overview_context(self, blueprint: Blueprint | None, query: Mapping[str, object]) -> Json:
         row = self.row
@@ -108,7 +110,7 @@ class ManagedBackend(ServiceBackend):
             )
         return f"Deleting {self.row.name}."
 
-    def binding_problems(self, spec: BindingSpec, seen_uid: str) -> Iterator[Problem]:
+    def binding_problems(self, spec: BindingSpec, expected_uid: str) -> Iterator[Problem]:
         if spec.parameters:
             message = "Only a broker's services take parameters."
             yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, "parameters")
@@ -121,7 +123,7 @@ class ManagedBackend(ServiceBackend):
         return validate_managed_edit(self.row, before, after, blueprint)
 
     def delete(
-        self, actor: Actor, entry: AuditEntry, seen: ManagedService, policy: DeletionPolicy
+        self, actor: Actor, entry: AuditEntry, expected: ManagedService, policy: DeletionPolicy
     ) -> None:
         current = self.service
         if pins := current.status.pins:
@@ -133,9 +135,9 @@ class ManagedBackend(ServiceBackend):
             current.spec.deletion_policy,
             current.annotation(Annotation.CONFIRM_DELETE),
         )
-        if stored != (seen.uid, policy, confirmation or ""):
+        if stored != (expected.uid, policy, confirmation or ""):
             changes = _confirm_delete_patch(confirmation) | {"spec": {"deletionPolicy": policy}}
-            edited = entry.record_write(actor.repository.edit(seen, changes))
+            edited = entry.record_write(actor.repository.edit(expected, changes))
             current = store.upsert_one(Service, edited.manifest).resource
         try:
             store.write_through(entry.record_write(actor.repository.delete(current)))

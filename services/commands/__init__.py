@@ -1,1 +1,1 @@
-"""Each command authorises, checks, writes and audits. Every door calls these."""
+"""Commands authorise, validate, write and audit a change. The console and REST both call them."""

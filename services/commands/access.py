@@ -1,4 +1,4 @@
-"""A service's further logins, its bindings, and the policies that rotate its passwords."""
+"""Commands for a service's extra logins, its bindings and its rotation policies."""
 
 from collections.abc import Sequence
 
@@ -33,9 +33,9 @@ AccessResource = ServiceUser | ServiceBinding | ServiceCredentialPolicy
 KIND_LABELS = {DatabaseUser: "login", Binding: "binding", CredentialPolicy: "policy"}
 
 
-def _require_started(service: Service, seen_uid: str) -> Blueprint:
+def _require_started(service: Service, expected_uid: str) -> Blueprint:
     resource, blueprint = service.resource, get_service_blueprint(service)
-    refuse_if_any(filter(None, [logins.service_ref_problem(service.name, seen_uid, resource)]))
+    refuse_if_any(filter(None, [logins.service_ref_problem(service.name, expected_uid, resource)]))
     if not get_backend(service).has_logins:
         raise RefusedError(BROKERED_PROBLEM)
     if not (blueprint and resource.status.credentials):
@@ -44,63 +44,63 @@ def _require_started(service: Service, seen_uid: str) -> Blueprint:
 
 
 def _build_metadata(
-    service: Service, what: str, *taken_in: type[DatabaseUser | Binding | CredentialPolicy]
+    service: Service, suffix: str, *tables: type[DatabaseUser | Binding | CredentialPolicy]
 ) -> Metadata:
-    name = child_object_name(service.resource, what)
-    rivals = (table.objects.filter(namespace=service.namespace, name=name) for table in taken_in)
-    if name == f"{service.name}-superuser" or any(rival.exists() for rival in rivals):
-        name = derived_name(name, f"{service.uid}/{what}")
+    name = child_object_name(service.resource, suffix)
+    matches = (table.objects.filter(namespace=service.namespace, name=name) for table in tables)
+    if name == f"{service.name}-superuser" or any(match.exists() for match in matches):
+        name = derived_name(name, f"{service.uid}/{suffix}")
     return Metadata(name=name, namespace=service.namespace)
 
 
-def _create_access_object(actor: Actor, entry: AuditEntry, wanted: AccessResource) -> None:
+def _create_access_object(actor: Actor, entry: AuditEntry, desired: AccessResource) -> None:
     def name_conflict(existing: AccessResource) -> Problem | None:
-        namesake = existing.spec.service_ref == wanted.spec.service_ref
+        same_ref = existing.spec.service_ref == desired.spec.service_ref
         if existing.deleting:
-            message = f"{wanted.name} is still being removed. Try again once it has gone."
-        elif namesake and existing.spec.service_uid not in (None, wanted.spec.service_uid):
+            message = f"{desired.name} is still being removed. Try again once it has gone."
+        elif same_ref and existing.spec.service_uid not in (None, desired.spec.service_uid):
             message = (
-                f"{wanted.name} belongs to an earlier service of this name, whose engine may still"
+                f"{desired.name} belongs to an earlier service of this name, whose engine may still"
                 " need it. Choose another name."
             )
-        elif existing.spec.to_json() != wanted.spec.to_json():
-            message = f"The name {wanted.name} is taken."
+        elif existing.spec.to_json() != desired.spec.to_json():
+            message = f"The name {desired.name} is taken."
         else:
             return None
         return Problem(Reason.NAME_TAKEN, message, "name")
 
-    entry.detail["after"] = wanted.manifest()["spec"]
-    writes.create_or_get(actor, entry, wanted, name_conflict)
+    entry.detail["after"] = desired.manifest()["spec"]
+    writes.create_or_get(actor, entry, desired, name_conflict)
 
 
 def add_user(
-    actor: Actor, service: Service, seen_uid: str, username: str, access: UserAccess
+    actor: Actor, service: Service, expected_uid: str, username: str, access: UserAccess
 ) -> None:
     with (
         authorize_and_audit(actor, service, "login.create") as entry,
         project_lock(service.namespace),
     ):
-        blueprint, entry.detail["message"] = _require_started(service, seen_uid), username
-        older = [row.resource for row in service_logins(service)]
+        blueprint, entry.detail["message"] = _require_started(service, expected_uid), username
+        existing = [row.resource for row in service_logins(service)]
         spec = UserSpec(
             service_ref=NameRef(name=service.name),
             service_uid=service.uid,
             username=username,
             access=access,
         )
-        if any(other.spec.to_json() == spec.to_json() and not other.deleting for other in older):
+        if any(other.spec.to_json() == spec.to_json() and not other.deleting for other in existing):
             return
         user = ServiceUser(
             metadata=_build_metadata(service, username, DatabaseUser, Binding), spec=spec
         )
-        refuse_if_any(logins.user_problems(user, service.resource, blueprint, older))
+        refuse_if_any(logins.user_problems(user, service.resource, blueprint, existing))
         _create_access_object(actor, entry, user)
 
 
 def add_binding(
     actor: Actor,
     service: Service,
-    seen_uid: str,
+    expected_uid: str,
     name: str,
     role: str,
     endpoint: str,
@@ -113,7 +113,7 @@ def add_binding(
     with authorize_and_audit(actor, service, "binding.create") as entry:
         backend = get_backend(service)
         if backend.has_logins:
-            _require_started(service, seen_uid)
+            _require_started(service, expected_uid)
             check_role_and_endpoint(service.resource, role, endpoint)
         if not is_dns_label(name):
             message = dns_label_message()
@@ -128,11 +128,11 @@ def add_binding(
             workload=workload,
             parameters=parameters or None,
         )
-        refuse_if_any(backend.binding_problems(spec, seen_uid))
+        refuse_if_any(backend.binding_problems(spec, expected_uid))
         if secret_transforms:
             spec.secret_transforms = list(secret_transforms)
-        asker: dict[str, str] = {Annotation.REQUESTED_BY: actor.user.subject}
-        metadata = Metadata(name=name, namespace=service.namespace, annotations=asker)
+        annotations: dict[str, str] = {Annotation.REQUESTED_BY: actor.user.subject}
+        metadata = Metadata(name=name, namespace=service.namespace, annotations=annotations)
         binding = ServiceBinding(metadata=metadata, spec=spec)
         delete_orphaned_binding(actor, entry, service.resource, binding)
         _create_access_object(actor, entry, binding)
@@ -141,7 +141,7 @@ def add_binding(
 def _authorize_secret_use(
     actor: Actor, service: Service, workload: Workload | None, steps: Sequence[SecretTransform]
 ) -> None:
-    """Admission asks the same of the role, but knows nothing of a token's scopes."""
+    """Requires the reveal right. Admission checks the role too, but not a token's scopes."""
     if workload or any(step.add_keys_from for step in steps):
         authorize(actor, Action.REVEAL, service.namespace, service.name)
 
@@ -150,7 +150,7 @@ def change_binding(
     actor: Actor,
     service: Service,
     row: Binding,
-    seen: str,
+    version: str,
     workload: Workload | None,
     secret_transforms: Sequence[SecretTransform],
 ) -> None:
@@ -162,62 +162,62 @@ def change_binding(
     _authorize_secret_use(actor, service, workload, secret_transforms)
     with authorize_and_audit(actor, service, "binding.edit") as entry:
         transforms.validate_transforms(secret_transforms, service.namespace)
-        _patch_spec(actor, entry, row, seen, spec)
+        _patch_spec(actor, entry, row, version, spec)
 
 
 def add_policy(
-    actor: Actor, service: Service, seen_uid: str, target: str | ExistingUser, seconds: int
+    actor: Actor, service: Service, expected_uid: str, target: str | ExistingUser, seconds: int
 ) -> None:
-    """`target` is one of the class's roles, or a login of the tenant's own making."""
+    """Adds a rotation policy for one of the class's roles, or for a login that the tenant made."""
     with (
         authorize_and_audit(actor, service, "policy.create") as entry,
         project_lock(service.namespace),
     ):
-        blueprint, own = _require_started(service, seen_uid), isinstance(target, str)
-        what = entry.detail["message"] = target if isinstance(target, str) else target.username
+        blueprint, is_role = _require_started(service, expected_uid), isinstance(target, str)
+        login = entry.detail["message"] = target if isinstance(target, str) else target.username
         spec = CredentialPolicySpec.model_validate(
             {
                 "serviceRef": {"name": service.name},
                 "serviceUID": service.uid,
-                "role" if own else "existingUser": target,
+                "role" if is_role else "existingUser": target,
                 "rotationIntervalSeconds": seconds,
             }
         )
-        older = [row.resource for row in service_policies(service)]
-        if any(other.spec.to_json() == spec.to_json() and not other.deleting for other in older):
+        existing = [row.resource for row in service_policies(service)]
+        if any(other.spec.to_json() == spec.to_json() and not other.deleting for other in existing):
             return
         policy = ServiceCredentialPolicy(
-            metadata=_build_metadata(service, what, CredentialPolicy), spec=spec
+            metadata=_build_metadata(service, login, CredentialPolicy), spec=spec
         )
-        refuse_if_any(logins.policy_problems(policy, service.resource, blueprint, older))
+        refuse_if_any(logins.policy_problems(policy, service.resource, blueprint, existing))
         _create_access_object(actor, entry, policy)
 
 
 def change_login_or_policy(
-    actor: Actor, service: Service, row: DatabaseUser | CredentialPolicy, seen: str, spec: Json
+    actor: Actor, service: Service, row: DatabaseUser | CredentialPolicy, version: str, spec: Json
 ) -> None:
     right = Action.RESCHEDULE if isinstance(row, CredentialPolicy) else Action.MANAGE
     with authorize_and_audit(actor, service, f"{KIND_LABELS[type(row)]}.edit", right) as entry:
-        _patch_spec(actor, entry, row, seen, spec)
+        _patch_spec(actor, entry, row, version, spec)
 
 
 def _patch_spec(
     actor: Actor,
     entry: AuditEntry,
     row: DatabaseUser | Binding | CredentialPolicy,
-    seen: str,
+    version: str,
     spec: Json,
 ) -> None:
-    _check_version(row, seen, entry)
+    _check_version(row, version, entry)
     entry.record_change({key: row.manifest["spec"].get(key) for key in spec}, spec)
     writes.patch_resource(actor, entry, row.resource, {"spec": spec})
 
 
 def remove_access_object(
-    actor: Actor, service: Service, row: DatabaseUser | Binding | CredentialPolicy, seen: str
+    actor: Actor, service: Service, row: DatabaseUser | Binding | CredentialPolicy, version: str
 ) -> None:
     with authorize_and_audit(actor, service, f"{KIND_LABELS[type(row)]}.delete") as entry:
-        _check_version(row, seen, entry)
+        _check_version(row, version, entry)
         if isinstance(row, Binding) and row.resource.belongs_to_user:
             raise refusal(Reason.INVALID_INPUT, "This binding goes with its user. Remove that.")
         if isinstance(row, Binding) and row.resource.status.brokered:
@@ -230,9 +230,9 @@ def access_object_version(row: DatabaseUser | Binding | CredentialPolicy) -> str
 
 
 def _check_version(
-    row: DatabaseUser | Binding | CredentialPolicy, seen: str, entry: AuditEntry
+    row: DatabaseUser | Binding | CredentialPolicy, version: str, entry: AuditEntry
 ) -> None:
     entry.detail["message"] = row.name
-    if seen != access_object_version(row):
+    if version != access_object_version(row):
         message = f"Someone changed {row.name} after you opened it. Check it and try again."
         raise refusal(Reason.OPERATION_CONFLICT, message)

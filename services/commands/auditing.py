@@ -1,4 +1,4 @@
-"""Opens a command on a service: checks the actor's right, and records what follows."""
+"""Authorises a command on a service, and opens its audit entry."""
 
 from contextlib import AbstractContextManager
 

@@ -1,3 +1,5 @@
+"""The command that withdraws an operation before it starts."""
+
 from chandlery.adapters.kube.repository import StaleObjectError
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds import ServiceOperation
@@ -11,39 +13,41 @@ from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation
 from services.operation_info import describe_operations
 
-# Deciding, rescheduling and withdrawing each go ahead only over these as they were read.
+# Optimistic locking: deciding, rescheduling and withdrawing fail if one of these has changed.
 DECISION_GUARD_ANNOTATIONS = (*SCHEDULE_ANNOTATIONS, Annotation.REJECTED, Annotation.CANCEL)
 
 
 def _has_cancel_permission(actor: Actor, operation: ServiceOperation) -> bool:
-    """The project withdraws its requests; a provider only their own."""
+    """Whether the actor may withdraw it: a project any of its requests, a provider their own."""
     rights = allowed_actions(actor, operation.namespace)
-    own = operation.annotation(Annotation.REQUESTED_BY) == actor.user.subject
-    projects = Action.MANAGE in rights and not operation.created_by_controller
-    return projects or (own and Action.OPERATE in rights)
+    is_requester = operation.annotation(Annotation.REQUESTED_BY) == actor.user.subject
+    for_project = Action.MANAGE in rights and not operation.created_by_controller
+    return for_project or (is_requester and Action.OPERATE in rights)
 
 
 def may_cancel(actor: Actor, operation: ServiceOperation) -> bool:
-    over = operation.started or operation.finished or operation.cancel_requested
-    return _has_cancel_permission(actor, operation) and not over
+    too_late = operation.started or operation.finished or operation.cancel_requested
+    return _has_cancel_permission(actor, operation) and not too_late
 
 
-def cancel_operation(actor: Actor, row: Operation, seen_uid: str, seen_decision: str = "") -> None:
-    """Loses to a decision that the user had not seen, and says whose it was."""
+def cancel_operation(
+    actor: Actor, row: Operation, expected_uid: str, expected_decision: str = ""
+) -> None:
+    """Withdraws a request. Refuses, naming the decider, if the user missed a decision."""
     authorize(actor, Action.OPERATE, row.namespace, row.name)
     with audit_action(
         actor.origin, "operation.cancel", row.namespace, row.name, service_uid=row.service_uid
     ) as entry:
         entry.uid = row.uid
-        if not _check_cancellable(actor, row, seen_uid, seen_decision):
+        if not _check_cancellable(actor, row, expected_uid, expected_decision):
             return
         annotations = {Annotation.CANCEL: "true", Annotation.CANCELLED_BY: actor.user.subject}
         changes = {"metadata": {"annotations": annotations}}
         try:
             result = actor.repository.edit(row.resource, changes, DECISION_GUARD_ANNOTATIONS)
-        except StaleObjectError as changed:
+        except StaleObjectError as error:
             if _check_cancellable(
-                actor, store.upsert_one(Operation, changed.current), seen_uid, seen_decision
+                actor, store.upsert_one(Operation, error.current), expected_uid, expected_decision
             ):
                 raise
             return
@@ -52,14 +56,16 @@ def cancel_operation(actor: Actor, row: Operation, seen_uid: str, seen_decision:
         _refuse_if_started(ServiceOperation.parse(result.manifest))
 
 
-def _check_cancellable(actor: Actor, row: Operation, seen_uid: str, seen_decision: str) -> bool:
-    """False if it has been withdrawn already, as when a form is sent twice."""
+def _check_cancellable(
+    actor: Actor, row: Operation, expected_uid: str, expected_decision: str
+) -> bool:
+    """Raises if the request cannot be withdrawn. Returns False if it already has been."""
     operation = row.resource
-    if seen_uid != row.uid or not _has_cancel_permission(actor, operation):
+    if expected_uid != row.uid or not _has_cancel_permission(actor, operation):
         raise refusal(Reason.OPERATION_CONFLICT, "This request is not yours to withdraw.")
     if operation.cancel_requested and not operation.started:
         return False
-    if row.decision != seen_decision:
+    if row.decision != expected_decision:
         [request] = describe_operations([row])
         raise refusal(
             Reason.ALREADY_DECIDED,

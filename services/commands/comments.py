@@ -1,3 +1,5 @@
+"""Commands that store comments on operations, and staff notes."""
+
 from contextlib import AbstractContextManager
 
 from django.db import transaction
@@ -15,12 +17,14 @@ from services.commands.locks import project_lock
 from services.models import BaseComment, Comment
 
 
-def add_comment(actor: Actor, row: Operation, seen_uid: str, text: str, request_key: str) -> None:
+def add_comment(
+    actor: Actor, row: Operation, expected_uid: str, text: str, request_key: str
+) -> None:
     authorize(actor, Action.OPERATE, row.namespace, row.name)
     audit = audit_action(
         actor.origin, "operation.comment", row.namespace, row.name, service_uid=row.service_uid
     )
-    if seen_uid != row.uid:
+    if expected_uid != row.uid:
         with audit:
             message = "Another request has taken this one's name. Read it afresh."
             raise refusal(Reason.INVALID_INPUT, message)

@@ -1,3 +1,5 @@
+"""The command that validates and creates a service."""
+
 from contextlib import suppress
 
 from catalog.project_catalog import ProjectCatalog
@@ -54,19 +56,19 @@ def create_service(actor: Actor, new: NewServiceRequest, request_key: str) -> Se
         lock_quotas(project) as catalog_for,
     ):
         check_new_service(catalog_for(new.spec), new, request_key)
-        wanted = new.build_service(
+        desired = new.build_service(
             {Annotation.REQUESTED_BY: actor.user.subject, Annotation.REQUEST_KEY: request_key}
         )
-        entry.detail["after"] = wanted.manifest()["spec"]
+        entry.detail["after"] = desired.manifest()["spec"]
         if new.replaces_uid:
-            _delete_replaced_service(actor, entry, wanted, new)
+            _delete_replaced_service(actor, entry, desired, new)
 
         def name_conflict(existing: ManagedService) -> Problem | None:
             return (
                 None if _is_same_request(existing, new, request_key) else _name_taken_problem(new)
             )
 
-        service = Service.from_manifest(create_or_get(actor, entry, wanted, name_conflict))
+        service = Service.from_manifest(create_or_get(actor, entry, desired, name_conflict))
         entry.uid = entry.service_uid = service.uid
         if new.credential_role:
             ensure_binding(actor, entry, service.resource, new.credential_role)
@@ -80,11 +82,11 @@ def _is_replaceable(existing: ManagedService, new: NewServiceRequest) -> bool:
 
 
 def _delete_replaced_service(
-    actor: Actor, entry: AuditEntry, wanted: ManagedService, new: NewServiceRequest
+    actor: Actor, entry: AuditEntry, desired: ManagedService, new: NewServiceRequest
 ) -> None:
-    """Only while it has no engine: it may have been placed since the mirror saw it."""
+    """Deletes the refused service, unless it has been placed since the mirror saw it."""
     with suppress(NotFoundError):
-        refused = ManagedService.parse(actor.repository.fetch(wanted))
+        refused = ManagedService.parse(actor.repository.fetch(desired))
         if _is_replaceable(refused, new):
             store.write_through(
                 entry.record_write(actor.repository.delete(refused, if_unchanged=True))

@@ -1,3 +1,5 @@
+"""Commands that deliver and reveal a service's credentials."""
+
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -32,14 +34,14 @@ class RevealedCredential:
 
     @property
     def pairs(self) -> list[tuple[str, str]]:
-        """For a template, where a key named `items` would hide the method."""
+        """The Secret's items, for templates, where a key named `items` would hide the method."""
         return list(self.values.items())
 
 
 def reveal_credential(
     actor: Actor, service: Service, binding_name: str, endpoint: str = ""
 ) -> RevealedCredential:
-    """A login's password is the same at every endpoint, so any of its bindings will do."""
+    """Reads a binding's Secret. Any endpoint can be given, since all share the password."""
     with authorize_and_audit(actor, service, "credential.reveal", Action.REVEAL) as entry:
         entry.uid, entry.detail["binding"] = service.uid, binding_name[:253]
         binding = service_bindings(service).filter(name=binding_name).first()
@@ -47,28 +49,26 @@ def reveal_credential(
         if secret is None:
             raise refusal(Reason.CREDENTIAL_PENDING, "This credential has not been delivered yet.")
         if not get_backend(service).has_logins:  # So its Secret may have any keys.
-            given = actor.reader.secret(service.namespace, secret.name)
-            username, password, uri = (
-                given.get(key, "") for key in ("username", "password", "uri")
-            )
-            return RevealedCredential(username, password, uri, given)
+            data = actor.reader.secret(service.namespace, secret.name)
+            username, password, uri = (data.get(key, "") for key in ("username", "password", "uri"))
+            return RevealedCredential(username, password, uri, data)
         if binding and binding.resource.spec.secret_transforms:
             message = f"This binding transforms its keys. Read the Secret {secret.name} itself."
             raise refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
         values = actor.reader.secret(service.namespace, secret.name)
-        for chosen in (e for e in service.resource.status.endpoints if e.name == endpoint):
-            values = replace_address(values, chosen.addresses[0].host, chosen.addresses[0].port)
+        for target in (e for e in service.resource.status.endpoints if e.name == endpoint):
+            values = replace_address(values, target.addresses[0].host, target.addresses[0].port)
         return RevealedCredential(values["username"], values["password"], values["uri"], values)
 
 
 def replace_address(values: Mapping[str, str], host: str, port: int) -> dict[str, str]:
-    """A URL with another port than the Secret's own, as ClickHouse's for HTTPS, keeps that."""
+    """Points a Secret's values at another address. A URL with its own port (HTTPS) keeps it."""
 
-    def moved(found: re.Match[str]) -> str:
-        return f"{host}:{port if found[1] == values['port'] else found[1]}"
+    def substitute(match: re.Match[str]) -> str:
+        return f"{host}:{port if match[1] == values['port'] else match[1]}"
 
     address = re.compile(rf"(?<=[/@]){re.escape(values['host'])}:([0-9]+)(?=[/?]|$)")
-    urls = {key: address.sub(moved, values[key]) for key in _URL_KEYS if key in values}
+    urls = {key: address.sub(substitute, values[key]) for key in _URL_KEYS if key in values}
     return {**values, **urls, "host": host, "port": str(port)}
 
 
@@ -96,13 +96,15 @@ def create_credential(actor: Actor, service: Service, role: str = "") -> None:
 
 def ensure_binding(actor: Actor, entry: AuditEntry, service: ManagedService, role: str) -> None:
     """Delivers a role's login under its usual name, or under a second one if that is taken."""
-    usual = child_object_name(service, role)
-    message = f"The binding {usual} is another's, or is still being removed. Add one by name."
+    default_name = child_object_name(service, role)
+    message = (
+        f"The binding {default_name} is another's, or is still being removed. Add one by name."
+    )
 
     def name_conflict(existing: ServiceBinding) -> Problem | None:
-        own = existing.spec.service_ref.name == service.name and not existing.deleting
+        same_service = existing.spec.service_ref.name == service.name and not existing.deleting
         same_login = existing.spec.role == role and not existing.spec.secret_transforms
-        reusable = own and same_login and existing.service_uid in (None, service.uid)
+        reusable = same_service and same_login and existing.service_uid in (None, service.uid)
         return None if reusable else Problem(Reason.NAME_TAKEN, message)
 
     def create(name: str) -> None:
@@ -112,23 +114,23 @@ def ensure_binding(actor: Actor, entry: AuditEntry, service: ManagedService, rol
         create_or_get(actor, entry, binding, name_conflict)
 
     try:
-        create(usual)
+        create(default_name)
     except RefusedError:
-        create(derived_name(usual, service.uid))
+        create(derived_name(default_name, service.uid))
 
 
 def delete_orphaned_binding(
-    actor: Actor, entry: AuditEntry, service: ManagedService, wanted: ServiceBinding
+    actor: Actor, entry: AuditEntry, service: ManagedService, desired: ServiceBinding
 ) -> None:
-    """Frees its name of a deleted namesake's binding, which no page lists any more."""
+    """Deletes a binding of this name that a deleted service of the same name left behind."""
     with suppress(NotFoundError):
-        existing = ServiceBinding.parse(actor.repository.fetch(wanted))
+        existing = ServiceBinding.parse(actor.repository.fetch(desired))
         if (
             existing.spec.service_ref.name == service.name
             and existing.service_uid not in (None, service.uid)
             # Its Secret may be the only way into a retained engine.
             and existing.status.secret_ref is None
-            # If the mirror is behind, it is ours that is the deleted one.
+            # If the mirror is behind, our service may be the deleted one.
             and actor.repository.fetch(service)["metadata"]["uid"] == service.uid
         ):
             store.write_through(entry.record_write(actor.repository.delete(existing)))

@@ -39,7 +39,7 @@ class DryRunResult:
 
 
 def dry_run_edit(actor: Actor, service: Service, edit: EditRequest) -> DryRunResult:
-    """Raises what the API server, or after it the controller, would refuse."""
+    """Dry-runs an edit, and raises what the API server or the controller would refuse."""
     authorize(actor, Action.MANAGE, service.namespace, service.name)
     stored = actor.repository.fetch(service.resource)
     if manifest_version(stored) != edit.expected_version:
@@ -49,18 +49,18 @@ def dry_run_edit(actor: Actor, service: Service, edit: EditRequest) -> DryRunRes
             " version differs from theirs."
         )
         raise StaleObjectError(message, stored)
-    # Or removing the author's last annotation would remove ours with it.
-    wanted = edit.manifest | {"metadata": {"annotations": {}} | edit.manifest["metadata"]}
-    shown = portable_manifest(stored)
-    shown["metadata"].setdefault("annotations", {})
-    before, patch = ManagedService.parse(stored), build_merge_patch(shown, wanted)
+    # Otherwise removing the author's last annotation would remove ours with it.
+    desired = edit.manifest | {"metadata": {"annotations": {}} | edit.manifest["metadata"]}
+    current = portable_manifest(stored)
+    current["metadata"].setdefault("annotations", {})
+    before, patch = ManagedService.parse(stored), build_merge_patch(current, desired)
     blueprint = get_service_blueprint(service)
     try:
         edited = actor.repository.dry_run_edit(before, patch) if patch else stored
     except InvalidRequestError:
         if blueprint:
             refuse_if_any(
-                immutable_field_problems(before, blueprint, stored["spec"], wanted["spec"])
+                immutable_field_problems(before, blueprint, stored["spec"], desired["spec"])
             )
         raise
     after = ManagedService.parse(edited)
@@ -73,11 +73,11 @@ def dry_run_edit(actor: Actor, service: Service, edit: EditRequest) -> DryRunRes
 def edit_service(actor: Actor, service: Service, edit: EditRequest) -> DryRunResult:
     with authorize_and_audit(actor, service, "service.change-settings") as entry:
         dry_run = dry_run_edit(actor, service, edit)
-        seen = ManagedService.parse(dry_run.stored_manifest)
+        current = ManagedService.parse(dry_run.stored_manifest)
         patch = dry_run.patch
         if "spec" in patch:
             patch = brokered_services.deep_merge(patch, get_backend(service).author_patch(actor))
-        result = actor.repository.edit(seen, patch, [Annotation.DISPLAY_NAME])
+        result = actor.repository.edit(current, patch, [Annotation.DISPLAY_NAME])
         entry.record_change(
             *(_audit_snapshot(stored) for stored in (dry_run.stored_manifest, result.manifest))
         )
@@ -85,14 +85,16 @@ def edit_service(actor: Actor, service: Service, edit: EditRequest) -> DryRunRes
     return dry_run
 
 
-def retry_brokered_service(actor: Actor, service: Service, seen_version: str) -> None:
-    """Any edit has the broker asked again, and `retry` is one that means nothing else."""
+def retry_brokered_service(actor: Actor, service: Service, expected_version: str) -> None:
+    """Calls the broker again by editing `retry`, a field that has no other effect."""
     with authorize_and_audit(actor, service, "service.retry") as entry:
-        if seen_version != manifest_version(service.manifest) or not get_backend(service).can_retry:
+        if (
+            expected_version != manifest_version(service.manifest)
+            or not get_backend(service).can_retry
+        ):
             raise refusal(Reason.NO_CHANGE, f"{service.name} has changed since you opened it.")
-        changes = {"spec": {"retry": f"after-{service.generation}"}} | writes.changed_by_patch(
-            actor
-        )
+        changes = {"spec": {"retry": f"after-{service.generation}"}}
+        changes |= writes.changed_by_patch(actor)
         writes.patch_resource(actor, entry, service.resource, changes)
 
 

@@ -1,4 +1,4 @@
-"""Deleting a service, and removing what it leaves."""
+"""Commands that delete, abandon or reclaim a service, and purge what a deleted one leaves."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -50,7 +50,11 @@ class ExpectedVersion:
 
 
 def delete_service(
-    actor: Actor, service: Service, seen: ExpectedVersion, policy: DeletionPolicy, typed_name: str
+    actor: Actor,
+    service: Service,
+    expected: ExpectedVersion,
+    policy: DeletionPolicy,
+    typed_name: str,
 ) -> None:
     with authorize_and_audit(actor, service, "service.delete") as entry:
         entry.detail["deletionPolicy"] = policy
@@ -64,14 +68,14 @@ def delete_service(
             )
         if current.frozen:
             raise RefusedError(FROZEN_PROBLEM)
-        get_backend(service).delete(actor, entry, seen.apply_to(service), policy)
+        get_backend(service).delete(actor, entry, expected.apply_to(service), policy)
 
 
-def abandon_service(actor: Actor, service: Service, seen_uid: str, typed_name: str) -> None:
-    """Lets go of a service whose broker will not."""
+def abandon_service(actor: Actor, service: Service, expected_uid: str, typed_name: str) -> None:
+    """Removes a terminating service whose broker will not deprovision it."""
     with authorize_and_audit(actor, service, "service.abandon", Action.ADOPT) as entry:
         current, instance = service.resource, service.resource.status.brokered
-        if seen_uid != service.uid or not (instance and current.terminating):
+        if expected_uid != service.uid or not (instance and current.terminating):
             message = "Only a broker's service that is being deleted can be abandoned."
             raise refusal(Reason.INVALID_INPUT, message)
         check_typed_name(service.name, typed_name)
@@ -82,39 +86,39 @@ def abandon_service(actor: Actor, service: Service, seen_uid: str, typed_name: s
 def remove_retained_engine(
     actor: Actor, engine: Service, policy: DeletionPolicy | None, typed_name: str
 ) -> Service:
-    """Needs `Delete` spelled out, so that repeating a deletion under `Retain` removes nothing."""
+    """Removes a retained engine. Requires `Delete`, so a repeated `Retain` deletion is harmless."""
     authorize(actor, Action.PURGE, engine.namespace, engine.name)
     if policy is not DeletionPolicy.DELETE:
         message = "A kept engine takes no final backup. To remove it and its data, choose Delete."
         raise refusal(Reason.DELETION_CONFIRMATION_NEEDED, message, "policy")
-    left = get_object_or_404(
+    record = get_object_or_404(
         DeletedServiceRecord, namespace=engine.namespace, service_uid=engine.uid
     )
-    return to_service_row(purge_deleted_service(actor, left, PurgeTarget.ENGINE, typed_name))
+    return to_service_row(purge_deleted_service(actor, record, PurgeTarget.ENGINE, typed_name))
 
 
 def purge_deleted_service(
-    actor: Actor, left: DeletedServiceRecord, what: PurgeTarget, typed_name: str
+    actor: Actor, record: DeletedServiceRecord, target: PurgeTarget, typed_name: str
 ) -> DeletedServiceRecord:
-    namespace, name = left.namespace, left.service_name
+    namespace, name = record.namespace, record.service_name
     authorize(actor, Action.PURGE, namespace, name)
     with audit_action(
-        actor.origin, "service.purge", namespace, name, service_uid=left.service_uid
+        actor.origin, "service.purge", namespace, name, service_uid=record.service_uid
     ) as entry:
-        entry.detail["message"] = f"Removing: {what}."
+        entry.detail["message"] = f"Removing: {target}."
         check_typed_name(name, typed_name)
         spec = {
             key: False
             for key, part in _PURGE_TARGET_BY_SPEC_KEY.items()
-            if what in (part, PurgeTarget.EVERYTHING)
+            if target in (part, PurgeTarget.EVERYTHING)
         }
-        edited = entry.record_write(actor.repository.edit(left.resource, {"spec": spec}))
+        edited = entry.record_write(actor.repository.edit(record.resource, {"spec": spec}))
         return store.upsert_one(DeletedServiceRecord, edited.manifest)
 
 
-def clear_frozen(actor: Actor, service: Service, seen_uid: str) -> None:
+def clear_frozen(actor: Actor, service: Service, expected_uid: str) -> None:
     """Asks the controller to take the engine back as the service's own."""
     with authorize_and_audit(actor, service, "service.clear-frozen", Action.ADOPT) as entry:
-        if seen_uid != service.uid or not service.resource.frozen:
+        if expected_uid != service.uid or not service.resource.frozen:
             raise refusal(Reason.NO_CHANGE, f"{service.name} is not frozen.")
         writes.annotate(actor, entry, service.resource, Annotation.CLEAR_FROZEN, "true")

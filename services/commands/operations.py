@@ -67,7 +67,7 @@ def check_operation_request(
     *,
     require_reason: bool = False,
 ) -> None:
-    """Raises what the controller would reject, and what it would queue in vain."""
+    """Raises if the controller would reject the request, or queue it to no effect."""
     resource, spec = service.resource, request.to_spec(service.name)
     if request.service_uid != service.uid:
         message = f"{service.name} was deleted, and another has taken its name."
@@ -83,8 +83,8 @@ def check_operation_request(
     restores = spec.type is OperationType.RESTORE_IN_PLACE
     backups = [row.resource for row in service_backups(service)] if restores else []
     resources = OperationResources(plane, plane.status.booked_bytes if plane else {}, backups)
-    found = validate_operation(spec, resource, plan, blueprint, resources, timezone.now())
-    problems = list(found.first_group())
+    result = validate_operation(spec, resource, plan, blueprint, resources, timezone.now())
+    problems = list(result.first_group())
     if blueprint and not problems:
         problems += queued_conflict_problems(spec, resource, blueprint, unfinished)
     if request.window is ExecutionWindow.NEXT_PLAN_WINDOW and resource.window is None:
@@ -97,7 +97,7 @@ def check_operation_request(
 def exclude_ended_duplicates(
     actor: Actor, rows: Iterable[Operation], spec: OperationSpec
 ) -> list[Operation]:
-    """Leaves out a request for the same that has just ended, before the mirror has seen that."""
+    """Leaves out duplicates that have just ended, which the mirror may not show yet."""
     return [row for row in rows if not (is_duplicate_request(row, spec) and _has_ended(actor, row))]
 
 
@@ -112,15 +112,17 @@ def _has_ended(actor: Actor, row: Operation) -> bool:
 def preview_operation(
     actor: Actor, service: Service, request: OperationRequest
 ) -> OperationPreview:
-    """Refuses what `request_operation` would, but asks for no reason yet."""
+    """Previews a request. Validates like `request_operation`, but requires no reason."""
     authorize(actor, Action.OPERATE, service.namespace, service.name)
     planes, blueprint = planes_by_name(), get_service_blueprint(service)
     unfinished = list(unfinished_operations(service))
     check_operation_request(service, request, planes, blueprint, unfinished)
-    offered = blueprint.operation(request.to_spec(service.name).key) if blueprint else None
-    assert offered is not None
-    later = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
-    preview = preview_new_operation(offered, request.parameters, service.resource, in_window=later)
+    definition = blueprint.operation(request.to_spec(service.name).key) if blueprint else None
+    assert definition is not None
+    in_window = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
+    preview = preview_new_operation(
+        definition, request.parameters, service.resource, in_window=in_window
+    )
     assert preview is not None
     return preview
 
@@ -133,8 +135,8 @@ def list_blocking_problems(service: Service, request: OperationRequest) -> list[
             service, request, planes_by_name(), get_service_blueprint(service), unfinished
         )
     except RefusedError as refused:
-        shown = (Reason.OPERATION_CONFLICT, Reason.PREFLIGHT_FAILED)
-        return [problem for problem in refused.problems if problem.reason in shown]
+        reasons = (Reason.OPERATION_CONFLICT, Reason.PREFLIGHT_FAILED)
+        return [problem for problem in refused.problems if problem.reason in reasons]
     return []
 
 
@@ -145,7 +147,7 @@ def submit_operation(
     request: OperationRequest,
     check: Callable[[], None],
 ) -> Operation:
-    """The caller has authorised it."""
+    """Runs `check` and creates the operation, idempotently. The caller has authorised it."""
     spec = request.to_spec(service_name)
     # Named after its idempotency key, so that a form sent twice makes one operation.
     name = derived_name(f"{service_name}-{spec.type.lower()}", spec.idempotency_key)
@@ -157,16 +159,16 @@ def submit_operation(
             "after": spec.to_json(),
             "why": request.reason,
         }
-        if first := Operation.objects.filter(namespace=namespace, name=name).first():
-            entry.record_repeat(first.uid)
-            return first
+        if existing := Operation.objects.filter(namespace=namespace, name=name).first():
+            entry.record_repeat(existing.uid)
+            return existing
         check()
         annotations = {
             Annotation.REQUESTED_BY: actor.user.subject,
             Annotation.REASON: request.reason,
         }
-        given = {key.value: value for key, value in annotations.items() if value}
-        wanted = ServiceOperation(
-            metadata=Metadata(name=name, namespace=namespace, annotations=given), spec=spec
+        non_empty = {key.value: value for key, value in annotations.items() if value}
+        desired = ServiceOperation(
+            metadata=Metadata(name=name, namespace=namespace, annotations=non_empty), spec=spec
         )
-        return Operation.from_manifest(create_or_get(actor, entry, wanted))
+        return Operation.from_manifest(create_or_get(actor, entry, desired))

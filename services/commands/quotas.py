@@ -1,7 +1,8 @@
-"""Counting quotas so that requests made at the same moment cannot all take the last place.
+"""Counts quotas under locks, so that concurrent requests cannot all take the last place.
 
-The controller books a service only when it places it. Until then the console counts it, and each
-waiting restore, from the mirror, to which every command writes before it releases its locks.
+The controller reserves capacity for a service only when it places it. Until then the console counts
+it, and each waiting restore, from the mirror, to which every command writes before it releases its
+locks.
 """
 
 from collections import Counter
@@ -33,7 +34,7 @@ from services.commands.locks import organization_lock, storage_lock
 from services.conflicts import filter_open_requests
 from services.queries import backups_by_service_uid
 
-# The spec of each service that is on its way, by namespace and name.
+# The spec of each service that is not placed yet, by namespace and name.
 PendingServices = dict[tuple[str, str], ServiceSpec]
 # A data plane and one of its storage classes.
 StoragePoolKey = tuple[str, str]
@@ -42,32 +43,32 @@ _PENDING_COUNTED_MESSAGE = "Services and restores that are still waiting are cou
 
 @contextmanager
 def lock_quotas(project: Project) -> Iterator[Callable[[ServiceSpec], ProjectCatalog]]:
-    """Gives a function that returns the shelf by which to judge one new service.
+    """Yields a function that returns the project catalog against which to validate a new service.
 
     Nobody else adds to the organization, or to that service's storage budget, until the block ends.
     """
     with organization_lock(project.organization.slug), ExitStack() as locks:
-        counted: PendingServices = {}
+        pending: PendingServices = {}
 
-        def shelf_for(spec: ServiceSpec) -> ProjectCatalog:
+        def catalog_for(spec: ServiceSpec) -> ProjectCatalog:
             catalog = load_catalog()
             pool, _ = _budgeted_storage(spec, project.namespace, catalog)
             if pool:
                 locks.enter_context(storage_lock(*pool))
             siblings = project.organization.projects.values_list("namespace", flat=True)
-            counted.update(_get_pending_services(catalog, None if pool else list(siblings)))
-            plans = {key: each.plan_ref.name for key, each in counted.items()}
-            bookings = count_reservations(project, catalog, plans)
+            pending.update(_get_pending_services(catalog, None if pool else list(siblings)))
+            plans = {key: other.plan_ref.name for key, other in pending.items()}
+            reservations = count_reservations(project, catalog, plans)
             if pool:
-                booked = _reserved_bytes(pool, counted, catalog)
-                storage = {**bookings.storage_bytes, pool[0]: {pool[1]: booked}}
-                bookings = replace(bookings, storage_bytes=storage)
-            return ProjectCatalog(project, catalog, bookings)
+                reserved = _reserved_bytes(pool, pending, catalog)
+                storage = {**reservations.storage_bytes, pool[0]: {pool[1]: reserved}}
+                reservations = replace(reservations, storage_bytes=storage)
+            return ProjectCatalog(project, catalog, reservations)
 
         try:
-            yield shelf_for
+            yield catalog_for
         except RefusedError as refused:
-            if not (counted and refused.reason in CAPACITY_REASONS):
+            if not (pending and refused.reason in CAPACITY_REASONS):
                 raise
             first, *others = refused.problems
             explained = replace(first, message=f"{first.message} {_PENDING_COUNTED_MESSAGE}")
@@ -77,17 +78,22 @@ def lock_quotas(project: Project) -> Iterator[Callable[[ServiceSpec], ProjectCat
 def _get_pending_services(
     catalog: CatalogSnapshot, namespaces: list[str] | None
 ) -> PendingServices:
-    """Reads restores before services, so as not to miss one that becomes a service meanwhile."""
+    """Returns the services that are not placed yet, and those that restores will create.
+
+    Restores are read first, so as not to miss one that becomes a service meanwhile.
+    """
     scope = {} if namespaces is None else {"namespace__in": namespaces}
     waiting: PendingServices = {}
     restores = Operation.objects.filter(type=OperationType.RESTORE_TO_NEW, **scope)
     for row in filter_open_requests(restores.exclude(phase__in=FINAL_PHASES)):
-        backups = [each.resource for each in backups_by_service_uid(row.namespace, row.service_uid)]
+        backups = [
+            backup.resource for backup in backups_by_service_uid(row.namespace, row.service_uid)
+        ]
         with suppress(RefusedError):
             new = validate_restore_to_new(row.resource.spec, backups, catalog, timezone.now())
             waiting[row.namespace, new.name] = new.spec
     for service in Service.objects.filter(placed=False, phase=ServicePhase.PENDING, **scope):
-        if not service.resource.status.conditions:  # The controller has not judged it yet.
+        if not service.resource.status.conditions:  # The controller has not validated it yet.
             waiting[service.namespace, service.name] = service.resource.spec
     return waiting
 
@@ -99,37 +105,39 @@ def _budgeted_storage(
     if any(plane.spec.storage_budgets for plane in catalog.planes) and not spec.class_ref.kind:
         with suppress(RefusedError):
             admission = admit(spec, namespace, catalog, Reservations())
-            shape, plane = admission.resolved, admission.plane
-            if shape.storage_class and storage_budget(plane, shape.storage_class) is not None:
-                size = shape.instances * parse_bytes(shape.storage)
-                return (plane.name, shape.storage_class), size
+            config, plane = admission.resolved, admission.plane
+            if config.storage_class and storage_budget(plane, config.storage_class) is not None:
+                size = config.instances * parse_bytes(config.storage)
+                return (plane.name, config.storage_class), size
     return None, 0
 
 
 def _reserved_bytes(
     pool: StoragePoolKey, waiting: PendingServices, catalog: CatalogSnapshot
 ) -> int:
-    """Adds up the services themselves, since the data plane's own total follows a moment later."""
+    """Returns a pool's reserved bytes. Sums the services, since the data plane's total lags."""
     plane_name, storage_class = pool
     placed = Service.objects.filter(placed=True, manifest__status__dataPlane=plane_name)
-    shapes = placed.values_list("namespace", "name", "manifest__status__effectiveConfiguration")
+    configs = placed.values_list("namespace", "name", "manifest__status__effectiveConfiguration")
     sizes = Counter(
         {
-            (namespace, name): shape["instances"] * parse_bytes(shape["storage"])
-            for namespace, name, shape in shapes
-            if shape and shape.get("storageClass") == storage_class
+            (namespace, name): config["instances"] * parse_bytes(config["storage"])
+            for namespace, name, config in configs
+            if config and config.get("storageClass") == storage_class
         }
     )
     engines = (
         row.resource.engine
         for row in DeletedServiceRecord.objects.filter(manifest__spec__dataPlane=plane_name)
     )
-    kept = sum(
-        each.storage_bytes for each in engines if each and each.storage_class == storage_class
+    retained = sum(
+        engine.storage_bytes
+        for engine in engines
+        if engine and engine.storage_class == storage_class
     )
-    [plane] = (each for each in catalog.planes if each.name == plane_name)
-    booked = max(sizes.total() + kept, plane.status.booked_bytes.get(storage_class, 0))
+    [plane] = (plane for plane in catalog.planes if plane.name == plane_name)
+    reserved = max(sizes.total() + retained, plane.status.booked_bytes.get(storage_class, 0))
     needs = (
         _budgeted_storage(waiting[key], key[0], catalog) for key in waiting.keys() - sizes.keys()
     )
-    return booked + sum(size for where, size in needs if where == pool)
+    return reserved + sum(size for where, size in needs if where == pool)

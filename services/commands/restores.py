@@ -1,3 +1,5 @@
+"""Commands that request a restore to a new service, or a drill."""
+
 from django.utils import timezone
 
 from catalog.queries import load_catalog
@@ -27,7 +29,7 @@ from services.restore_requests import restore_problems
 def request_restore(
     actor: Actor, namespace: str, source_name: str, request: OperationRequest
 ) -> Operation:
-    """Its source may have been deleted. It makes a service, so it takes the right to do that."""
+    """Requests a restore, which needs the right to create services. The source may be deleted."""
     project = access_project(actor, namespace, Action.MANAGE)
 
     def check() -> None:

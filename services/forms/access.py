@@ -1,3 +1,5 @@
+"""The forms of the Users & access tab."""
+
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -28,24 +30,24 @@ _EXISTING_USER_CHOICE = "existing"
 
 
 class AccessForm(Form):
-    """One page serves them all, so each brings its own words and its own command."""
+    """The base of forms that share one template. Each supplies its own text and command."""
 
-    verb: str
-    about = ""
-    button: str
-    danger = False
+    title_prefix: str
+    description = ""
+    submit_label: str
+    is_destructive = False
 
     seen = forms.CharField(widget=forms.HiddenInput, max_length=100)
 
-    def __init__(self, service: Service, data: FormData, seen: str = "") -> None:
-        super().__init__(data, initial={"seen": seen or service.uid})
+    def __init__(self, service: Service, data: FormData, version: str = "") -> None:
+        super().__init__(data, initial={"seen": version or service.uid})
         self.service = service
 
     def save(self, actor: Actor) -> None:
         raise NotImplementedError
 
     def advanced_fields(self) -> list[forms.BoundField]:
-        """The fields that few need."""
+        """Returns the rarely used fields, which the page collapses."""
         return []
 
 
@@ -56,8 +58,8 @@ def _days_field(**options: Any) -> forms.Field:
 
 
 class NewUserForm(AccessForm):
-    verb, button = "Add a user to", "Add user"
-    about = (
+    title_prefix, submit_label = "Add a user to", "Add user"
+    description = (
         "A login of its own, with a generated password in a Secret. It works on this service only."
     )
 
@@ -70,8 +72,10 @@ class NewUserForm(AccessForm):
 
 
 class NewBindingForm(BindingUseForm, AccessForm):
-    verb, button = "Add a binding to", "Add binding"
-    about = "Delivers a login and an address as a Secret in the project, and keeps it up to date."
+    title_prefix, submit_label = "Add a binding to", "Add binding"
+    description = (
+        "Delivers a login and an address as a Secret in the project, and keeps it up to date."
+    )
 
     name = forms.CharField(help_text="Also the Secret's name.", max_length=253, widget=name_input())
 
@@ -79,10 +83,10 @@ class NewBindingForm(BindingUseForm, AccessForm):
         super().__init__(service, data)
         status = service.resource.status
         self.fields["role"] = forms.ChoiceField(
-            label="Login", choices=[(each.role, each.title) for each in status.credentials]
+            label="Login", choices=[(login.role, login.title) for login in status.credentials]
         )
         self.fields["endpoint"] = forms.ChoiceField(
-            choices=[(each.name, each.name) for each in status.endpoints]
+            choices=[(endpoint.name, endpoint.name) for endpoint in status.endpoints]
         )
         self.add_use_fields()
 
@@ -94,13 +98,17 @@ class NewBindingForm(BindingUseForm, AccessForm):
 
 class NewPolicyForm(AccessForm):
     FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {"existingUser.username": "username"}
-    verb, button = "Schedule rotation for", "Add policy"
-    about = "Each rotation rewrites the login's Secrets, and needs approval if the plan says so."
+    title_prefix, submit_label = "Schedule rotation for", "Add policy"
+    description = (
+        "Each rotation rewrites the login's Secrets, and needs approval if the plan says so."
+    )
 
     def __init__(self, service: Service, data: FormData) -> None:
         super().__init__(service, data)
         status, blueprint = service.resource.status, get_service_blueprint(service)
-        roles = [(each.role, each.title) for each in status.credentials if not each.user_defined]
+        roles = [
+            (login.role, login.title) for login in status.credentials if not login.user_defined
+        ]
         allowed = status.pins and status.pins.plan.credentials.allow_existing_users
         existing = (
             [(_EXISTING_USER_CHOICE, "One that you made yourself")]
@@ -137,13 +145,15 @@ class NewPolicyForm(AccessForm):
 class AccessEditForm(AccessForm):
     """Changes a user, a binding or a policy, and keeps what others changed in the meantime."""
 
-    button = "Save"
+    submit_label = "Save"
 
     began = baseline_field()
 
     def record_baseline(self) -> None:
-        """Notes what the fields show, once they have all been added."""
-        self.initial["began"] = initial_values(self, (each.name for each in self.visible_fields()))
+        """Records the fields' initial values. Call it once they have all been added."""
+        self.initial["began"] = initial_values(
+            self, (field.name for field in self.visible_fields())
+        )
 
     def add_problem(self, problem: Problem) -> None:
         if problem.reason == Reason.OPERATION_CONFLICT:
@@ -155,7 +165,7 @@ class AccessEditForm(AccessForm):
 class EditUserForm(AccessEditForm):
     def __init__(self, service: Service, data: FormData, row: DatabaseUser) -> None:
         super().__init__(service, data, access.access_object_version(row))
-        self.row, self.verb = row, f"Change {row.resource.spec.username} on"
+        self.row, self.title_prefix = row, f"Change {row.resource.spec.username} on"
         self.fields["access"] = OptionsField(
             ACCESS_LABELS, UserAccess, initial=row.resource.spec.access
         )
@@ -169,11 +179,11 @@ class EditUserForm(AccessEditForm):
 
 
 class EditBindingForm(BindingUseForm, AccessEditForm):
-    about = "To take the Secret out of its workload, leave the workload empty."
+    description = "To take the Secret out of its workload, leave the workload empty."
 
     def __init__(self, service: Service, data: FormData, row: Binding) -> None:
         super().__init__(service, data, access.access_object_version(row))
-        self.row, self.verb = row, f"Change {row.name} on"
+        self.row, self.title_prefix = row, f"Change {row.name} on"
         self.add_use_fields(row.resource.spec)
         self.record_baseline()
 
@@ -185,7 +195,7 @@ class EditBindingForm(BindingUseForm, AccessEditForm):
 class EditPolicyForm(AccessEditForm):
     def __init__(self, service: Service, data: FormData, row: CredentialPolicy) -> None:
         super().__init__(service, data, access.access_object_version(row))
-        spec, self.row, self.verb = row.resource.spec, row, f"Change {row.name} on"
+        spec, self.row, self.title_prefix = row.resource.spec, row, f"Change {row.name} on"
         days, rest = divmod(spec.rotation_interval_seconds, DAY_SECONDS)
         self.fields["days"] = _days_field(
             initial=None if rest else days,
@@ -208,24 +218,25 @@ class EditPolicyForm(AccessEditForm):
 
 
 class AccessRemovalForm(AccessForm):
-    button, danger = "Remove", True
+    submit_label, is_destructive = "Remove", True
 
     def __init__(
         self, service: Service, data: FormData, row: DatabaseUser | Binding | CredentialPolicy
     ) -> None:
         super().__init__(service, data, access.access_object_version(row))
-        self.row, self.verb = row, f"Remove the {access.KIND_LABELS[type(row)]} {row.name} from"
+        self.row = row
+        self.title_prefix = f"Remove the {access.KIND_LABELS[type(row)]} {row.name} from"
         if isinstance(row, DatabaseUser):
-            self.verb = f"Remove {row.resource.spec.username} from"
-            self.about = "Its sessions end, and its login and Secrets go. No data is removed."
+            self.title_prefix = f"Remove {row.resource.spec.username} from"
+            self.description = "Its sessions end, and its login and Secrets go. No data is removed."
         elif isinstance(row, Binding):
-            self.about = get_backend(service).binding_removal_hint
+            self.description = get_backend(service).binding_removal_hint
             if workload := row.resource.status.workload:
-                self.about += f" The {workload} restarts without it."
+                self.description += f" The {workload} restarts without it."
         elif row.resource.spec.existing_user:
-            self.about = "The login keeps its present password, but its bindings' Secrets go."
+            self.description = "The login keeps its present password, but its bindings' Secrets go."
         else:
-            self.about = "The password is no longer rotated by itself."
+            self.description = "The password is no longer rotated by itself."
 
     def save(self, actor: Actor) -> None:
         access.remove_access_object(actor, self.service, self.row, self.cleaned_data["seen"])

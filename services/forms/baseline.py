@@ -1,6 +1,6 @@
-"""Telling what a user changed from what somebody else changed while the form was open.
+"""Tells the user's changes from concurrent ones, made while the form was open.
 
-A form carries the values that it began with in a hidden field, `began`.
+A form carries its initial values, the baseline, in the hidden field `began`.
 """
 
 import json
@@ -21,35 +21,38 @@ def initial_values(form: forms.BaseForm, names: Iterable[str]) -> Json:
 
 
 def get_submitted_baseline(form: forms.BaseForm) -> Json:
-    """Returns the `began` that was sent, or nothing if it cannot be read."""
+    """Returns the submitted baseline, or an empty one if it cannot be parsed."""
     try:
-        began = json.loads(form.data.get("began") or "{}")
+        baseline = json.loads(form.data.get("began") or "{}")
     except (ValueError, RecursionError):
         return {}
-    return began if isinstance(began, dict) else {}
+    return baseline if isinstance(baseline, dict) else {}
 
 
-def untouched_fields(form: forms.BaseForm, now: Json) -> set[str]:
-    """Returns those of the fields in `now` that were sent back as the form showed them."""
-    began = now | get_submitted_baseline(form)
+def untouched_fields(form: forms.BaseForm, current: Json) -> set[str]:
+    """Returns the fields in `current` that were submitted as the form showed them."""
+    baseline = current | get_submitted_baseline(form)
     return {
         name
-        for name in now.keys() & form.fields.keys()
-        if _is_same(form.fields[name], began[name], form[name].data)
+        for name in current.keys() & form.fields.keys()
+        if _is_same(form.fields[name], baseline[name], form[name].data)
     }
 
 
-def refresh_untouched_fields(form: forms.BaseForm, now: Json) -> None:
-    """Gives the fields that the user did not touch the values in `now`."""
-    current = {name: "" if now[name] is None else now[name] for name in untouched_fields(form, now)}
-    form.data = dict(form.data.items()) | current | {"began": json.dumps(now)}
+def refresh_untouched_fields(form: forms.BaseForm, latest: Json) -> None:
+    """Gives the fields that the user did not touch the values in `latest`."""
+    current = {
+        name: "" if latest[name] is None else latest[name]
+        for name in untouched_fields(form, latest)
+    }
+    form.data = dict(form.data.items()) | current | {"began": json.dumps(latest)}
 
 
 def _is_same(field: forms.Field, one: Any, other: Any) -> bool:
     # Browsers send each line break as two characters.
-    texts = (each.replace("\r\n", "\n") if isinstance(each, str) else each for each in (one, other))
+    texts = (v.replace("\r\n", "\n") if isinstance(v, str) else v for v in (one, other))
     try:
-        first, second = (field.to_python(each) for each in texts)
+        first, second = (field.to_python(text) for text in texts)
     except forms.ValidationError:
         return False
     return bool(first == second)

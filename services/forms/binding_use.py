@@ -50,10 +50,10 @@ class _TransformsField(forms.CharField):
 
 
 class BindingUseForm(Form):
-    """Once valid, `cleaned_data` has a `Workload` or None as `workload`, and `transforms`."""
+    """Adds a `workload` (a `Workload` or None) and `transforms` to a form's cleaned data."""
 
-    def add_use_fields(self, now: BindingSpec | None = None) -> None:
-        kinds = [(each, each) for each in ("Deployment", "StatefulSet")]
+    def add_use_fields(self, spec: BindingSpec | None = None) -> None:
+        kinds = [(kind, kind) for kind in ("Deployment", "StatefulSet")]
         text: Json = {"required": False, "widget": name_input()}
         self.fields["workload"] = forms.CharField(
             help_text="Optional. The name of an application in this project, which then finds the"
@@ -81,14 +81,14 @@ class BindingUseForm(Form):
             widget=forms.Textarea(area | {"placeholder": _TRANSFORMS_EXAMPLE}),
             required=False,
         )
-        if now:
-            self.initial.update(_initial_values(now))
+        if spec:
+            self.initial.update(_initial_values(spec))
 
     def advanced_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in _ADVANCED_FIELDS]
 
     def shows_advanced_fields(self) -> bool:
-        return any(each.errors or each.value() for each in self.advanced_fields())
+        return any(field.errors or field.value() for field in self.advanced_fields())
 
     def add_problem(self, problem: Problem) -> None:
         if problem.field.startswith("secretTransforms"):
@@ -99,19 +99,19 @@ class BindingUseForm(Form):
     def clean(self) -> None:
         values = self.cleaned_data
         values["workload"] = self._build_workload(values) if values.get("workload") else None
-        # Only of a workload that is being taken away is it plain that these are to go too.
-        stray = any(values.get(each) for each in ("containers", "directory", "env"))
+        # These may be left filled in only while their workload is being removed.
+        stray = any(values.get(name) for name in ("containers", "directory", "env"))
         if stray and not (self["workload"].value() or self.initial.get("workload")):
             self.add_error("workload", "Containers, a directory and variables need a workload.")
 
     def _build_workload(self, values: Json) -> Workload | None:
-        pairs = [each.partition("=") for each in values.get("env") or ()]
+        pairs = [entry.partition("=") for entry in values.get("env") or ()]
         names = [name for name, _, _ in pairs]
         if len(set(names)) < len(names) or BINDING_ROOT_VARIABLE in names:
             self.add_error(
                 "env", f"Give each variable once, and leave {BINDING_ROOT_VARIABLE} out."
             )
-        given = {
+        data = {
             "kind": values.get("kind"),
             "name": values["workload"],
             "containers": values.get("containers"),
@@ -119,16 +119,16 @@ class BindingUseForm(Form):
             "env": [{"name": name, "key": key} for name, _, key in pairs],
         }
         try:
-            return Workload.model_validate({key: value for key, value in given.items() if value})
+            return Workload.model_validate({key: value for key, value in data.items() if value})
         except ValidationError as error:
-            for part in {str(each["loc"][0]) for each in error.errors()}:
+            for part in {str(detail["loc"][0]) for detail in error.errors()}:
                 self.add_error(*_WORKLOAD_FIELD_ERRORS[part])
             return None
 
 
 def _initial_values(spec: BindingSpec) -> Json:
     initial: Json = {
-        "transforms": to_compact_yaml(each.to_json() for each in spec.secret_transforms)
+        "transforms": to_compact_yaml(step.to_json() for step in spec.secret_transforms)
     }
     if workload := spec.workload:
         initial |= {
@@ -136,6 +136,6 @@ def _initial_values(spec: BindingSpec) -> Json:
             "kind": workload.kind,
             "containers": workload.containers,
             "directory": workload.directory,
-            "env": [f"{each.name}={each.key}" for each in workload.env],
+            "env": [f"{variable.name}={variable.key}" for variable in workload.env],
         }
     return initial

@@ -1,4 +1,4 @@
-"""Changing a service that a broker runs, and binding to it."""
+"""Forms that change, bind to or abandon a brokered service."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -49,46 +49,56 @@ class BrokeredSettingsForm(SchemaForm, ServiceEditForm):
 
     def __init__(self, row: Service, data: FormData) -> None:
         super().__init__(row, data)
-        service, market = row.resource, load_broker_catalog(row.namespace)
-        instance, choice = service.status.brokered, _get_displayed_plan(service, market)
+        service, catalog = row.resource, load_broker_catalog(row.namespace)
+        instance, choice = service.status.brokered, _get_displayed_plan(service, catalog)
         self.initial = dict(self.initial) | {
             "display_name": service.annotation(Annotation.DISPLAY_NAME),
             "deletion_protection": service.spec.deletion_protection,
         }
-        made, own = service.provisioned, service.spec.parameters
-        had = instance.terms.parameters if made and instance else choice.defaults if choice else {}
-        self._effective_parameters = brokered_services.deep_merge(had, own)
+        provisioned, overrides = service.provisioned, service.spec.parameters
+        base = (
+            instance.terms.parameters
+            if provisioned and instance
+            else choice.defaults
+            if choice
+            else {}
+        )
+        self._effective_parameters = brokered_services.deep_merge(base, overrides)
         schemas = choice.plan.spec.schemas if choice else BrokerPlanSchemas()
-        schema = schemas.update if made else schemas.create
-        self.schema = SchemaFields(self, schema, self._effective_parameters, partial=made)
+        schema = schemas.update if provisioned else schemas.create
+        self.schema = SchemaFields(self, schema, self._effective_parameters, partial=provisioned)
         self._newer_version = brokered_services.newer_version(service, choice)
-        self._add_plan_field(service, market, choice)
+        self._add_plan_field(service, catalog, choice)
         if self._newer_version:
             label = f"Upgrade to {self._newer_version}"
             self.fields["upgrade"] = forms.BooleanField(label=label, required=False)
-        shown = (each.name for fields in self.sections().values() for each in fields)
-        self.initial["began"] = initial_values(self, shown)
+        names = (field.name for fields in self.sections().values() for field in fields)
+        self.initial["began"] = initial_values(self, names)
 
     def _add_plan_field(
-        self, service: ManagedService, market: BrokerCatalog, choice: BrokerPlanChoice | None
+        self, service: ManagedService, catalog: BrokerCatalog, choice: BrokerPlanChoice | None
     ) -> None:
         if choice is None or (service.provisioned and not choice.plan.spec.plan_updatable):
             return
-        now, instance = service.spec.plan_ref.name, service.status.brokered
+        current, instance = service.spec.plan_ref.name, service.status.brokered
         options = {
-            now: choice.title
+            current: choice.title
             if choice.accepts_new_services
             else f"{choice.title} (no longer offered)"
         }
-        if instance:  # The way back, after a move that the broker refused.
+        if instance:  # Lets the user revert a plan change that the broker refused.
             options.setdefault(instance.terms.plan_ref, instance.terms.title)
-        for each in market.choices_for(choice.offering):
-            if each.accepts_new_services and not each.preset and each.title not in options.values():
-                # By its own name, the plan that it began with would mean that one still.
-                ref = market.plan_ref_name(each)
-                options[each.name if ref in options else ref] = each.title
+        for other in catalog.choices_for(choice.offering):
+            if (
+                other.accepts_new_services
+                and not other.preset
+                and other.title not in options.values()
+            ):
+                # If another option has this reference, use the full name to tell them apart.
+                ref = catalog.plan_ref_name(other)
+                options[other.name if ref in options else ref] = other.title
         if len(options) > 1:
-            self.fields["plan"] = forms.ChoiceField(choices=list(options.items()), initial=now)
+            self.fields["plan"] = forms.ChoiceField(choices=list(options.items()), initial=current)
 
     def sections(self) -> dict[str, list[forms.BoundField]]:
         sections = {
@@ -99,17 +109,19 @@ class BrokeredSettingsForm(SchemaForm, ServiceEditForm):
         }
         return {title: fields for title, fields in sections.items() if fields}
 
-    def describe_changes(self, rehearsal: DryRunResult) -> list[FieldChange]:
+    def describe_changes(self, dry_run: DryRunResult) -> list[FieldChange]:
         # What a preset has set is in force, but in no spec.
         in_force = diff_fields({"spec": {"parameters": self._effective_parameters}}, {})
-        had = {each.label: each.before for each in in_force}
+        before = {change.label: change.before for change in in_force}
         return [
             replace(
-                each,
-                label=_CHANGE_LABELS.get(each.label, each.label.removeprefix("spec.parameters.")),
-                before=had.get(each.label, each.before),
+                change,
+                label=_CHANGE_LABELS.get(
+                    change.label, change.label.removeprefix("spec.parameters.")
+                ),
+                before=before.get(change.label, change.before),
             )
-            for each in rehearsal.changes
+            for change in dry_run.changes
         ]
 
     def build_manifest(self) -> Json:
@@ -117,12 +129,12 @@ class BrokeredSettingsForm(SchemaForm, ServiceEditForm):
         spec = manifest["spec"]
         spec["deletionProtection"] = values["deletion_protection"]
         spec["planRef"]["name"] = values.get("plan") or spec["planRef"]["name"]
-        own = spec.get("parameters", {})
-        kept = {key: own[key] for key in self.schema.values() if key in own}
+        current = spec.get("parameters", {})
+        preserved = {key: current[key] for key in self.schema.values() if key in current}
         set_path(
             spec,
             "parameters",
-            kept | self.schema.values_differing_from(self._effective_parameters) or None,
+            preserved | self.schema.values_differing_from(self._effective_parameters) or None,
         )
         if values.get("upgrade"):
             spec["engineVersion"] = self._newer_version
@@ -132,19 +144,21 @@ class BrokeredSettingsForm(SchemaForm, ServiceEditForm):
         return manifest
 
 
-def _get_displayed_plan(service: ManagedService, market: BrokerCatalog) -> BrokerPlanChoice | None:
+def _get_displayed_plan(service: ManagedService, catalog: BrokerCatalog) -> BrokerPlanChoice | None:
     with suppress(RefusedError):
         if service.status.brokered:
-            return brokered_services.desired_choice(service, market)
-        return market.get_choice(
-            market.get_offering(service.spec.class_ref), service.spec.plan_ref.name
+            return brokered_services.desired_choice(service, catalog)
+        return catalog.get_choice(
+            catalog.get_offering(service.spec.class_ref), service.spec.plan_ref.name
         )
-    return brokered_services.current_choice(service, market)
+    return brokered_services.current_choice(service, catalog)
 
 
 class BrokeredBindingForm(SchemaForm, BindingUseForm, AccessForm):
-    verb, button = NewBindingForm.verb, NewBindingForm.button
-    about = "The broker makes a credential of its own for it, delivered as a Secret in the project."
+    title_prefix, submit_label = NewBindingForm.title_prefix, NewBindingForm.submit_label
+    description = (
+        "The broker makes a credential of its own for it, delivered as a Secret in the project."
+    )
 
     name = NewBindingForm.base_fields["name"]
 

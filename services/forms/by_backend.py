@@ -1,4 +1,4 @@
-"""Each backend's forms. A backend cannot name them, since they call the commands that use it."""
+"""Maps each backend to its forms. Importing them in the backends would make a cycle."""
 
 from collections.abc import Callable
 

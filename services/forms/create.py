@@ -1,4 +1,4 @@
-"""One form for all three steps. Every step carries every value, so going back loses nothing."""
+"""The three-step create form. Every step carries every value, so going back loses nothing."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -35,14 +35,14 @@ from services.queries import next_available_name
 
 STEP_ENGINE, STEP_SIZE, STEP_ACCESS = 1, 2, 3
 STEP_TITLES = {STEP_ENGINE: "Engine", STEP_SIZE: "Size", STEP_ACCESS: "Name and access"}
-_SIZE_KEYS = [each.key for each in DIMENSIONS]
-# What a plan offers a choice of. Each is shown, on the size step, only where there is one.
+_SIZE_KEYS = [dimension.key for dimension in DIMENSIONS]
+# Shown on the size step, and only if the plan offers a choice.
 _CHOICE_FIELDS = ("version", "storage_class")
 
 
 class CreateServiceForm(Form):
     FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {
-        **{each.field: each.key for each in DIMENSIONS},
+        **{dimension.field: dimension.key for dimension in DIMENSIONS},
         "planRef.name": "plan",
         "engineVersion": "version",
         "storage.class": "storage_class",
@@ -62,18 +62,20 @@ class CreateServiceForm(Form):
     request_key = request_key_field()
     replaces = forms.CharField(widget=forms.HiddenInput, max_length=64, required=False)
 
-    def __init__(self, shelf: ProjectCatalog, given: Mapping[str, str]) -> None:
+    def __init__(self, catalog: ProjectCatalog, data: Mapping[str, str]) -> None:
         super().__init__({})
-        self.project_catalog, self.families = shelf, shelf.families
+        self.project_catalog, self.families = catalog, catalog.families
         self.new_service: NewServiceRequest | None = None
-        asked = shelf.get_offer(given.get("plan", ""))
+        requested = catalog.get_offer(data.get("plan", ""))
         self.selected_family = self._choose_family(
-            given.get("family") or (asked.blueprint.family if asked else "")
+            data.get("family") or (requested.blueprint.family if requested else "")
         )
         open_offers = [
             offer for offer in self.selected_family.offers if not offer.unavailable
         ] or self.selected_family.offers
-        self.offer = asked if asked and asked in self.selected_family.offers else open_offers[0]
+        self.offer = (
+            requested if requested and requested in self.selected_family.offers else open_offers[0]
+        )
         self._add_fields()
         defaults = {
             name: field.initial for name, field in self.fields.items() if field.initial is not None
@@ -81,53 +83,53 @@ class CreateServiceForm(Form):
             "family": self.selected_family.blueprint.family,
             "plan": self.offer.name,
             NAME_FIELD: next_available_name(
-                shelf.project.namespace, self.selected_family.blueprint.name_prefix
+                catalog.project.namespace, self.selected_family.blueprint.name_prefix
             ),
             "request_key": new_request_key(),
         }
-        kept = {name: given[name] for name in self.fields if name in given}
-        if asked and asked is not self.offer:  # The engine was changed.
-            del kept["plan"]
-            if kept.get(NAME_FIELD) == next_available_name(
-                shelf.project.namespace, asked.blueprint.name_prefix
+        values = {name: data[name] for name in self.fields if name in data}
+        if requested and requested is not self.offer:  # The engine was changed.
+            del values["plan"]
+            if values.get(NAME_FIELD) == next_available_name(
+                catalog.project.namespace, requested.blueprint.name_prefix
             ):
-                del kept[NAME_FIELD]
-        if (earlier := given.get("sized_for", self.offer.name)) != self.offer.name:
-            kept = self._drop_old_plan_defaults(kept, shelf.get_offer(earlier))
-        self.data = defaults | kept | {"sized_for": self.offer.name}
+                del values[NAME_FIELD]
+        if (old_plan := data.get("sized_for", self.offer.name)) != self.offer.name:
+            values = self._drop_old_plan_defaults(values, catalog.get_offer(old_plan))
+        self.data = defaults | values | {"sized_for": self.offer.name}
 
     def _choose_family(self, name: str) -> FamilyTile:
         return next(
-            (each for each in self.families if each.blueprint.family == name), self.families[0]
+            (tile for tile in self.families if tile.blueprint.family == name), self.families[0]
         )
 
     def _drop_old_plan_defaults(
-        self, kept: dict[str, str], earlier: PlanOffer | None
+        self, values: dict[str, str], old_offer: PlanOffer | None
     ) -> dict[str, str]:
-        """The plan was changed: what was left as it came changes with it."""
+        """Drops the values left at the old plan's defaults, so that the new plan's apply."""
         untouched = (
             {
-                key: sizes.format_in_display_units(each.dimension, each.default)
-                for key, each in earlier.bounds.items()
+                key: sizes.format_in_display_units(bound.dimension, bound.default)
+                for key, bound in old_offer.bounds.items()
             }
-            if earlier
-            else kept
+            if old_offer
+            else values
         )
-        stale = {name for name in _SIZE_KEYS if kept.get(name) == untouched.get(name)} | set(
+        stale = {name for name in _SIZE_KEYS if values.get(name) == untouched.get(name)} | set(
             _CHOICE_FIELDS
         )
-        policy = kept.get("deletion_policy")
+        policy = values.get("deletion_policy")
         if policy not in self.offer.plan.allowed_deletion_policies or (
-            earlier and policy == default_deletion_policy(earlier.plan)
+            old_offer and policy == default_deletion_policy(old_offer.plan)
         ):
             stale.add("deletion_policy")
-        return {name: value for name, value in kept.items() if name not in stale}
+        return {name: value for name, value in values.items() if name not in stale}
 
     def _add_fields(self) -> None:
         offer, plan = self.offer, self.offer.plan
         for name, choices in (
-            ("family", [(each.blueprint.family, each.blueprint.title) for each in self.families]),
-            ("plan", [(each.name, each.title) for each in self.selected_family.offers]),
+            ("family", [(tile.blueprint.family, tile.blueprint.title) for tile in self.families]),
+            ("plan", [(option.name, option.title) for option in self.selected_family.offers]),
         ):
             chooser = self.fields[name]
             assert isinstance(chooser, forms.ChoiceField)
@@ -145,7 +147,7 @@ class CreateServiceForm(Form):
         )
 
     def _add_choice(self, name: str, label: str, default: str, values: list[str]) -> None:
-        # Not a ChoiceField: the plan's own rule judges the value, and says what to choose.
+        # Not a ChoiceField: the plan's own rule validates the value, and says what to choose.
         widget = forms.Select(choices=[("", default), *zip(values, values, strict=True)])
         self.fields[name] = forms.CharField(
             label=label, widget=widget, max_length=32 if name == "version" else 253, required=False
@@ -170,7 +172,7 @@ class CreateServiceForm(Form):
         for path, name in self.FIELD_FOR_PATH.items():
             value = values.get(name)
             if bound := self.offer.bounds.get(name):
-                # A size that could not be read stands at its default, so that the rest is judged.
+                # An unreadable size takes its default, so that the rest is still validated.
                 value = sizes.to_quantity(
                     bound, Decimal(self.fields[name].initial) if value is None else value
                 )
@@ -190,7 +192,7 @@ class CreateServiceForm(Form):
         return min(map(self.step_for_field, self.errors), default=None)
 
     def hidden_values(self, step: int | None = None) -> dict[str, str]:
-        """The values that `step` has no input of its own for; with no step, all of them."""
+        """Returns the values that `step` has no input for, or all of them if it is None."""
         names = [
             name
             for name, field in self.fields.items()
@@ -209,7 +211,7 @@ class CreateServiceForm(Form):
 
     @cached_property
     def configuration(self) -> Configuration | None:
-        """What would run, while the values are within the plan."""
+        """The configuration that would run, or None if the values are outside the plan."""
         with suppress(RefusedError):
             return (
                 resolve_spec(self.new_service.spec, self.offer.plan, self.offer.blueprint)
@@ -227,8 +229,8 @@ class CreateServiceForm(Form):
         )
 
     def warnings(self) -> list[str]:
-        organization, shape = self.project_catalog.project.organization, self.configuration
-        return budget_warnings(organization, self.project_catalog.catalog, shape) if shape else []
+        organization, config = self.project_catalog.project.organization, self.configuration
+        return budget_warnings(organization, self.project_catalog.catalog, config) if config else []
 
     def policy_title(self) -> str:
         return (

@@ -1,4 +1,4 @@
-"""Which of a family's parameters the Settings page offers."""
+"""Selects the parameters of a family that the Settings page offers."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,9 +13,9 @@ from chandlery.core.ui.forms import ordered_properties
 
 
 def list_editable_parameters(
-    blueprint: Blueprint, plan: PlanSpec, plane: ServiceDataPlane | None, given: Json
+    blueprint: Blueprint, plan: PlanSpec, plane: ServiceDataPlane | None, values: Json
 ) -> Iterator[tuple[str, str, Json]]:
-    """Each as its section's title, its dotted path and its schema.
+    """Yields each editable parameter as its section's title, its dotted path and its schema.
 
     A titled parameter or group is left out while it is unset and could not be turned on.
     """
@@ -31,21 +31,22 @@ def list_editable_parameters(
         if "title" not in outer:
             continue
         inner = {
-            f"{key}.{name}": each for name, each in ordered_properties(outer.get("properties", {}))
+            f"{key}.{name}": schema
+            for name, schema in ordered_properties(outer.get("properties", {}))
         }
         members = {
-            path: each
-            for path, each in (inner or {key: outer}).items()
+            path: schema
+            for path, schema in (inner or {key: outer}).items()
             if blueprint.mutation_classes.get(path) is MutationClass.ONLINE_DESIRED
         }
         if not members:
             continue
         path, switch = next(iter(members.items()))
-        if key in given or any(allowed(path, value) for value in _enabling_values(switch)):
-            yield from ((outer["title"], path, each) for path, each in members.items())
+        if key in values or any(allowed(path, value) for value in _enabling_values(switch)):
+            yield from ((outer["title"], path, schema) for path, schema in members.items())
 
 
 def _enabling_values(switch: Json) -> list[Any]:
     if "enum" in switch:
-        return [each for each in switch["enum"] if each != switch.get("default")]
+        return [value for value in switch["enum"] if value != switch.get("default")]
     return [1 if switch["type"] == "integer" else True]

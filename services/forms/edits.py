@@ -1,4 +1,4 @@
-"""What the two ways of staging an edit share."""
+"""The base class of the Settings form and the YAML form."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -30,14 +30,14 @@ class ServiceEditForm(Form):
     def build_edit(self) -> EditRequest:
         return EditRequest(self.cleaned_data["version"], self.build_manifest())
 
-    def describe_changes(self, rehearsal: DryRunResult) -> list[FieldChange]:
-        return rehearsal.changes
+    def describe_changes(self, dry_run: DryRunResult) -> list[FieldChange]:
+        return dry_run.changes
 
     def rebase(self, stored: Json) -> None:
-        """The user has been told of an edit, and their next review is against it."""
+        """Rebases the form on a concurrent edit, of which the user has now been told."""
         self.merge_concurrent_edit(type(self)(Service.from_manifest(stored), None).initial["began"])
         self.data["version"] = manifest_version(stored)
 
-    def merge_concurrent_edit(self, now: Json) -> None:
-        """Takes in the other person's edit, except where the user has made one too."""
-        refresh_untouched_fields(self, now)
+    def merge_concurrent_edit(self, current: Json) -> None:
+        """Merges in a concurrent edit, except in the fields that the user has changed too."""
+        refresh_untouched_fields(self, current)

@@ -1,3 +1,5 @@
+"""Form fields that several service forms share."""
+
 from collections.abc import Iterable
 from typing import Any
 
@@ -31,10 +33,10 @@ _POLICY_DESCRIPTIONS_WITHOUT_BACKUPS = {
 
 def deletion_policy_field(plan: PlanSpec | None, **options: Any) -> forms.Field:
     allowed: Iterable[DeletionPolicy] = plan.allowed_deletion_policies if plan else DeletionPolicy
-    words = _POLICY_DESCRIPTIONS | (
+    hints = _POLICY_DESCRIPTIONS | (
         {} if plan is None or plan.backup.enabled else _POLICY_DESCRIPTIONS_WITHOUT_BACKUPS
     )
-    choices = {policy: (DELETION_POLICY_LABELS[policy], words[policy]) for policy in allowed}
+    choices = {policy: (DELETION_POLICY_LABELS[policy], hints[policy]) for policy in allowed}
     return OptionsField(choices, DeletionPolicy, **options)
 
 
@@ -72,12 +74,12 @@ def deletion_protection_field() -> forms.Field:
 
 
 def backup_fields(limits: PlanBackup) -> dict[str, forms.Field]:
-    """Left empty, each follows the plan."""
-    apart = limits.min_schedule_interval_minutes
+    """Returns the schedule and retention fields. An empty one follows the plan."""
+    minutes = limits.min_schedule_interval_minutes
     return {
         "backup_schedule": forms.CharField(
             label="Schedule",
-            help_text=f"Cron in UTC, at least {apart} minutes apart.",
+            help_text=f"Cron in UTC, at least {minutes} minutes apart.",
             widget=forms.TextInput({"placeholder": limits.schedule or "On request only"}),
             required=False,
         ),

@@ -55,7 +55,7 @@ def _stale_q() -> Q:
 
 
 def _display_rank() -> Case | F:
-    """Unknown comes first. The plain rank has an index, so it serves while there is none."""
+    """Ranks stale services first. Uses the plain rank, which has an index, if none is stale."""
     if not Service.objects.filter(_stale_q()).exists():
         return F("rank")
     return Case(When(_stale_q(), then=Value(-1)), default=F("rank") + 0)
@@ -76,12 +76,12 @@ def count_by_trouble(services: QuerySet[Service]) -> dict[str, int]:
     return {key: _filter_by_trouble(services, key).count() for key in TROUBLE_LABELS}
 
 
-def count_by_state(services: QuerySet[Service], kept: int = 0) -> dict[str, int]:
-    """Worst first, and only the states that occur."""
+def count_by_state(services: QuerySet[Service], retained: int = 0) -> dict[str, int]:
+    """Counts services by state, worst first, leaving out the states that have none."""
     counts = Counter[str]()
     for rank, count in services.values_list("rank").annotate(count=Count("*")).order_by():
         counts[PHASES_WORST_FIRST[rank]] = count
-    counts[ServicePhase.RETAINED] += kept
+    counts[ServicePhase.RETAINED] += retained
     # Adding 0 keeps SQLite from going through every service, in the order of their ranks.
     unobserved = services.filter(_stale_q()).values_list(F("rank") + 0)
     for rank, count in unobserved.annotate(count=Count("*")).order_by():
@@ -140,7 +140,7 @@ class ServiceFilterForm(FilterForm):
     def apply_with_retained(
         self, services: QuerySet[Service], records: QuerySet[DeletedServiceRecord]
     ) -> ServiceListing:
-        """Applies the filters to services and to kept engines, which come last in any order."""
+        """Applies the filters to services and to retained engines, which always come last."""
         values = self.cleaned_data
         if self.errors or values["trouble"] or values["state"] not in ("", ServicePhase.RETAINED):
             return ServiceListing(self.apply(services), records.none())

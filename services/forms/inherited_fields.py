@@ -20,7 +20,7 @@ SpecPath = tuple[str, ...]
 
 
 class InheritedFields:
-    """Holds one field for each size, parameter and setting, which starts at the carried value."""
+    """Holds a field for each size, parameter and setting, which starts at the source's value."""
 
     def __init__(self, offer: PlanOffer, backup: ServiceBackup) -> None:
         self.offer, self._spec = offer, get_inherited_spec(offer, backup)
@@ -45,7 +45,7 @@ class InheritedFields:
         self.sections[section].append(name)
 
     def _add_parameter(self, path: SpecPath, schema: Json) -> None:
-        """Other groups, such as pooling, are shown only as far as the source had set them."""
+        """Adds a parameter's field. Groups such as pooling show only what the source had set."""
         value = reduce(lambda inner, key: (inner or {}).get(key), path, self._spec["parameters"])
         is_setting = ".".join(path[:-1]) == self.offer.blueprint.settings_path
         if value is None and len(path) > 1 and not is_setting:
@@ -60,7 +60,7 @@ class InheritedFields:
         return field.has_changed(field.initial, field.widget.value_from_datadict(data, {}, name))
 
     def spec_patch(self, values: Mapping[str, Any]) -> Json:
-        """Returns the edited fields as a JSON merge patch over what is carried."""
+        """Returns the edited fields as a JSON merge patch over the inherited spec."""
         patch: Json = {}
         for name, (*parents, key) in self._paths.items():
             if self.is_edited(name, values):
@@ -72,9 +72,9 @@ class InheritedFields:
         return patch
 
 
-def _iter_leaf_schemas(schema: Json, above: SpecPath = ()) -> Iterator[tuple[SpecPath, Json]]:
+def _iter_leaf_schemas(schema: Json, prefix: SpecPath = ()) -> Iterator[tuple[SpecPath, Json]]:
     for key, inner in ordered_properties(schema.get("properties", {})):
         if "properties" in inner:
-            yield from _iter_leaf_schemas(inner, (*above, key))
+            yield from _iter_leaf_schemas(inner, (*prefix, key))
         elif "type" in inner:
-            yield (*above, key), inner
+            yield (*prefix, key), inner

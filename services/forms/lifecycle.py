@@ -1,3 +1,5 @@
+"""Forms that delete a service and purge what it leaves."""
+
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -12,7 +14,7 @@ from services.forms.fields import confirmation_field
 
 
 class DeleteServiceForm(Form):
-    """Remembers which version of the service the user saw."""
+    """Confirms a deletion, with the version that the user saw for optimistic locking."""
 
     FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {"deletionPolicy": "deletion_policy"}
 
@@ -32,15 +34,17 @@ class DeleteServiceForm(Form):
         return ExpectedVersion(self.cleaned_data["uid"], self.cleaned_data["generation"])
 
     def refresh_generation(self, service: ManagedService) -> None:
-        """The user has now been told of any edit, so sending the form again may overrule it."""
+        """Updates the generation, so that a user who was told of an edit can submit again."""
         self.data = dict(self.data.items()) | {"generation": service.metadata.generation}
 
 
 class PurgeForm(Form):
-    def __init__(self, left: DeletedService, backups: int, data: Mapping[str, Any] | None) -> None:
+    def __init__(
+        self, record: DeletedService, backups: int, data: Mapping[str, Any] | None
+    ) -> None:
         super().__init__(data)
         options = {}
-        if left.engine:
+        if record.engine:
             after = "Its backups stay, and lack what was written since they were taken."
             options[PurgeTarget.ENGINE] = (
                 "The engine",
@@ -48,9 +52,9 @@ class PurgeForm(Form):
             )
         if backups:
             options[PurgeTarget.BACKUPS] = "The backups", "Nothing can be restored from them again."
-        if left.engine and backups:
+        if record.engine and backups:
             options[PurgeTarget.EVERYTHING] = "Both", "Nothing is left of its data."
         self.fields["what"] = OptionsField(
             options, PurgeTarget, label="What to remove", initial=next(iter(options), None)
         )
-        self.fields["confirmation"] = confirmation_field(left.spec.service_ref.name)
+        self.fields["confirmation"] = confirmation_field(record.spec.service_ref.name)

@@ -1,3 +1,5 @@
+"""The form that edits a service as YAML."""
+
 import json
 from collections.abc import Mapping
 from typing import Any
@@ -36,11 +38,13 @@ class ManifestForm(ServiceEditForm):
         self.initial["manifest"] = to_yaml([portable_manifest(row.manifest)])
         self.initial["began"] = portable_manifest(row.manifest)
 
-    def merge_concurrent_edit(self, now: Json) -> None:
-        own_edits = build_merge_patch(get_submitted_baseline(self) or now, self.build_manifest())
+    def merge_concurrent_edit(self, current: Json) -> None:
+        user_edits = build_merge_patch(
+            get_submitted_baseline(self) or current, self.build_manifest()
+        )
         merged = {
-            "manifest": to_yaml([apply_merge_patch(now, own_edits)]),
-            "began": json.dumps(now),
+            "manifest": to_yaml([apply_merge_patch(current, user_edits)]),
+            "began": json.dumps(current),
         }
         self.data = dict(self.data.items()) | merged
 
@@ -67,8 +71,8 @@ class ManifestForm(ServiceEditForm):
 
 
 def _find_manifest_error(typed: Json, stored: Json) -> str | None:
-    """What `kubectl get` adds may be left in. Anything else that would be ignored is refused."""
-    metadata, own = typed.get("metadata"), stored["metadata"]
+    """Returns an error for an edit that would be ignored. What `kubectl get` adds may stay."""
+    metadata, original = typed.get("metadata"), stored["metadata"]
     if not (isinstance(metadata, dict) and isinstance(typed.get("spec"), dict)):
         return "A manifest needs metadata and spec."
     if unknown := typed.keys() - {"apiVersion", "kind", "metadata", "spec", "status"}:
@@ -79,11 +83,11 @@ def _find_manifest_error(typed: Json, stored: Json) -> str | None:
     for key, value in metadata.items():
         if key in ("labels", "annotations"):
             values = (value or {}).values() if isinstance(value, dict | None) else [None]
-            if not all(isinstance(each, str) for each in values):
+            if not all(isinstance(text, str) for text in values):
                 return f"metadata.{key} must be a map of text. Put numbers in quotes."
-        elif key not in _SERVER_MANAGED_METADATA and value != own.get(key):
+        elif key not in _SERVER_MANAGED_METADATA and value != original.get(key):
             return f"metadata.{key[:80]} cannot be edited."
     for key, value in (metadata.get("annotations") or {}).items():
-        if not is_portable_annotation(key) and value != own.get("annotations", {}).get(key):
+        if not is_portable_annotation(key) and value != original.get("annotations", {}).get(key):
             return f"The annotation {key[:200]} cannot be edited here."
     return None

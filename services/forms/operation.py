@@ -1,3 +1,5 @@
+"""Forms that request an operation, on one service or several, and comment on one."""
+
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -29,23 +31,23 @@ _TYPES_WITHOUT_PREPOSITION = (
 
 
 class BaseOperationForm(Form):
-    """Built from the blueprint, so a new type of operation needs no new form."""
+    """An operation's form, built from its blueprint, so a new type needs no new form."""
 
     request_key = request_key_field()
 
     def __init__(
         self,
-        offered: OperationBlueprint,
+        definition: OperationBlueprint,
         data: Mapping[str, Any] | None,
         service: ManagedService | None = None,
     ) -> None:
         super().__init__(data, initial={"window": ExecutionWindow.IMMEDIATE})
-        self.operation_blueprint = offered
-        self._parameters = OperationParameterFields(self, offered, service)
+        self.operation_blueprint = definition
+        self._parameters = OperationParameterFields(self, definition, service)
 
     @property
     def title_prefix(self) -> str:
-        """The title, made to read on into a service's name."""
+        """The operation's title, worded so that a service's name can follow it."""
         title = self.operation_blueprint.title
         return (
             title if self.operation_blueprint.type in _TYPES_WITHOUT_PREPOSITION else f"{title} on"
@@ -65,7 +67,7 @@ class BaseOperationForm(Form):
         self.fields["window"] = OptionsField(options, ExecutionWindow, label="When", required=False)
 
     def build_request_for(self, service_uid: str) -> OperationRequest:
-        """From the values so far."""
+        """Builds a request for a service from the values entered so far."""
         values = self.cleaned_data if self.is_bound else {}
         return OperationRequest(
             self.operation_blueprint.type,
@@ -81,13 +83,16 @@ class OperationForm(BaseOperationForm):
     service_uid = forms.CharField(widget=forms.HiddenInput, max_length=64)
 
     def __init__(
-        self, service: ManagedService, offered: OperationBlueprint, data: Mapping[str, Any] | None
+        self,
+        service: ManagedService,
+        definition: OperationBlueprint,
+        data: Mapping[str, Any] | None,
     ) -> None:
         pins = service.status.pins
         assert pins is not None
-        super().__init__(offered, data, service)
+        super().__init__(definition, data, service)
         self.service = service
-        self.needs_approval = operations.needs_approval(offered.type, pins.plan)
+        self.needs_approval = operations.needs_approval(definition.type, pins.plan)
         self.initial["service_uid"] = service.uid
         self.fields["reason"] = NoteField(
             label="Reason" if self.needs_approval else "Reason (optional)",
@@ -103,17 +108,17 @@ class OperationForm(BaseOperationForm):
 
     def build_preview(self) -> OperationPreview | None:
         request = self.build_request_for(self.service.uid)
-        later = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
+        in_window = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
         return preview_new_operation(
-            self.operation_blueprint, request.parameters, self.service, in_window=later
+            self.operation_blueprint, request.parameters, self.service, in_window=in_window
         )
 
 
 class BulkOperationForm(BaseOperationForm):
-    """One request for each of several services."""
+    """Requests the same operation on several services."""
 
-    def __init__(self, offered: OperationBlueprint, data: Mapping[str, Any] | None) -> None:
-        super().__init__(offered, data)
+    def __init__(self, definition: OperationBlueprint, data: Mapping[str, Any] | None) -> None:
+        super().__init__(definition, data)
         self.fields["reason"] = NoteField(
             help_text="Each project reads this, and so does the provider who decides."
         )

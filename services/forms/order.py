@@ -1,4 +1,4 @@
-"""Ordering a broker's plan: one page, with the fields that its schema asks for."""
+"""The form that orders a broker's plan, with the fields that the plan's schema asks for."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -23,14 +23,14 @@ class OrderForm(SchemaForm):
     request_key = request_key_field()
 
     def __init__(
-        self, shelf: ProjectCatalog, offer: BrokeredOffer, data: Mapping[str, Any] | None
+        self, catalog: ProjectCatalog, offer: BrokeredOffer, data: Mapping[str, Any] | None
     ) -> None:
         stem = offer.choice.offering.spec.external_name.lower()
         stem = stem if is_dns_label(stem, MAX_SERVICE_NAME_LENGTH - 6) else "service"
         super().__init__(
-            data, initial={NAME_FIELD: next_available_name(shelf.project.namespace, stem)}
+            data, initial={NAME_FIELD: next_available_name(catalog.project.namespace, stem)}
         )
-        self.project_catalog, self.offer = shelf, offer
+        self.project_catalog, self.offer = catalog, offer
         self.new_service: NewServiceRequest | None = None
         self.schema = SchemaFields(
             self, offer.choice.plan.spec.schemas.create, offer.choice.defaults

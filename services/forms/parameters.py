@@ -1,4 +1,4 @@
-"""An operation's parameters as fields: sizes in vCPU and GiB, choices, and one for each setting."""
+"""Builds form fields for an operation's parameters: sizes, choices and engine settings."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -24,45 +24,47 @@ from services.forms.sizes import format_in_display_units, size_field, to_quantit
 from services.queries import backups_by_service_uid, filter_restorable
 
 SETTING_PREFIX = f"{PARAMETER_PREFIX}{engine_settings.SET_PARAMETER}_"
-# Several services have several plans. Each judges the number when it is asked.
+# A bulk request spans several plans, and each validates the number on submission.
 _UNLIMITED_BOUNDS = (0, 0, 2**62)
 
 
 class OperationParameterFields:
-    """For one service, whose values it starts from, or with None for several."""
+    """Adds the fields to a form, with one service's values, or none for a bulk request."""
 
     def __init__(
-        self, form: Form, offered: OperationBlueprint, service: ManagedService | None
+        self, form: Form, definition: OperationBlueprint, service: ManagedService | None
     ) -> None:
         pins = service.status.pins if service else None
-        self._form, self._operation_blueprint = form, offered
+        self._form, self._operation_blueprint = form, definition
         self._configuration = service.status.effective_configuration if service else None
         self._bounds = {
             key: get_size_ranges(pins.plan).get(SIZE_PARAMETERS[key].key)
             if pins
             else SizeRange(SIZE_PARAMETERS[key], *_UNLIMITED_BOUNDS)
-            for key in offered.sets
+            for key in definition.sets
             if key in SIZE_PARAMETERS
         }
-        form.add_parameters(offered.parameters)
+        form.add_parameters(definition.parameters)
         for key, bound in self._bounds.items():
             if bound:
                 self._add_size(key, bound)
-        for key, options in (parameter_choices(offered.type, service) if service else {}).items():
-            if plain := form.fields.get(PARAMETER_PREFIX + key):
+        for key, options in (
+            parameter_choices(definition.type, service) if service else {}
+        ).items():
+            if field := form.fields.get(PARAMETER_PREFIX + key):
                 form.fields[PARAMETER_PREFIX + key] = forms.CharField(
-                    label=plain.label,
-                    required=plain.required,
+                    label=field.label,
+                    required=field.required,
                     widget=forms.Select(choices=list(options.items())),
                     initial=next(iter(options), None),
                 )
-        if service and offered.type is OperationType.RESTORE_IN_PLACE:
+        if service and definition.type is OperationType.RESTORE_IN_PLACE:
             self._add_restore_point_fields(service)
-        for key, described in ordered_properties(engine_settings.setting_schemas(offered)):
-            restarts = " Restarts the members." if described.get("x-restarts") else ""
+        for key, schema in ordered_properties(engine_settings.setting_schemas(definition)):
+            restarts = " Restarts the members." if schema.get("x-restarts") else ""
             form.fields[SETTING_PREFIX + key] = forms.CharField(
                 label=key,
-                help_text=described["description"] + restarts,
+                help_text=schema["description"] + restarts,
                 initial=self._settings.get(key),
                 required=False,
                 max_length=100,
@@ -70,7 +72,7 @@ class OperationParameterFields:
         self._untouched = self._find_untouched()
 
     def _find_untouched(self) -> set[str]:
-        """Returns the fields that show one of the service's values, and were left as they came."""
+        """Returns the fields that show one of the service's values and were not edited."""
         if self._configuration is None:
             return set()
         names = [PARAMETER_PREFIX + key for key, bound in self._bounds.items() if bound]
@@ -79,12 +81,12 @@ class OperationParameterFields:
             for key in engine_settings.setting_schemas(self._operation_blueprint)
         ]
         form = self._form
-        now = {name: form.fields[name].initial for name in names}
-        form.fields["began"], form.initial["began"] = baseline_field(), now
+        current = {name: form.fields[name].initial for name in names}
+        form.fields["began"], form.initial["began"] = baseline_field(), current
         if not form.is_bound:
             return set(names)
-        untouched = untouched_fields(form, now)
-        refresh_untouched_fields(form, now)
+        untouched = untouched_fields(form, current)
+        refresh_untouched_fields(form, current)
         return untouched
 
     @property
@@ -121,46 +123,46 @@ class OperationParameterFields:
         return bound.dimension.parse(getattr(self._configuration, bound.dimension.key))
 
     def read_parameters(self) -> Json:
-        """From the values so far, or the initial ones of a form that has not been sent."""
+        """Returns the parameters entered so far, or the initial ones if the form is unbound."""
         form = self._form
-        given = (
+        values = (
             form.cleaned_data
             if form.is_bound
             else {name: form[name].initial for name in form.fields}
         )
-        plain = {
+        parameters = {
             name.removeprefix(PARAMETER_PREFIX): value
-            for name, value in given.items()
+            for name, value in values.items()
             if name.startswith(PARAMETER_PREFIX)
             and not name.startswith(SETTING_PREFIX)
             and value not in (None, "")
         }
         if self._operation_blueprint.kind:
-            plain[KIND_PARAMETER] = self._operation_blueprint.kind
-        if moment := plain.get(TARGET_TIME_PARAMETER):
-            plain[TARGET_TIME_PARAMETER] = moment.isoformat()
-            plain.pop(BACKUP_ID_PARAMETER, None)
-        sizes = {key: bound for key, bound in self._bounds.items() if bound and key in plain}
+            parameters[KIND_PARAMETER] = self._operation_blueprint.kind
+        if target_time := parameters.get(TARGET_TIME_PARAMETER):
+            parameters[TARGET_TIME_PARAMETER] = target_time.isoformat()
+            parameters.pop(BACKUP_ID_PARAMETER, None)
+        sizes = {key: bound for key, bound in self._bounds.items() if bound and key in parameters}
         changed = {key for key in sizes if PARAMETER_PREFIX + key not in self._untouched}
         for key, bound in sizes.items():
             # With none changed, all stay, so that the refusal says what the service has already.
             if key in changed or not changed:
-                plain[key] = self._to_quantity(bound, Decimal(plain[key]))
+                parameters[key] = self._to_quantity(bound, Decimal(parameters[key]))
             else:
-                del plain[key]
-        typed_in = {
-            key: given[name]
+                del parameters[key]
+        edited = {
+            key: values[name]
             for key in engine_settings.setting_schemas(self._operation_blueprint)
-            if (name := SETTING_PREFIX + key) in given and name not in self._untouched
+            if (name := SETTING_PREFIX + key) in values and name not in self._untouched
         }
-        wanted = {key: value for key, value in typed_in.items() if value}
+        non_empty = {key: value for key, value in edited.items() if value}
         # For several services an empty field resets nothing.
-        return plain | engine_settings.build_request(
-            wanted, typed_in if self._configuration else wanted
+        return parameters | engine_settings.build_request(
+            non_empty, edited if self._configuration else non_empty
         )
 
     def _to_quantity(self, bound: SizeRange, number: Decimal) -> str | int:
-        """What the field began with stands for the present size, however it was rounded."""
+        """Converts a number to a quantity. The rounded current size stands for the exact one."""
         if self._configuration and number == Decimal(
             format_in_display_units(bound.dimension, self._current_size(bound))
         ):

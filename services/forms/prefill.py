@@ -1,4 +1,4 @@
-"""The create form's values for a service that was refused, so that it can be made again."""
+"""Prefills the create form from a refused service, so that it can be created again."""
 
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import get_path
@@ -10,27 +10,27 @@ from services.forms.sizes import format_in_display_units
 
 
 def get_prefill_values(service: ManagedService) -> dict[str, str]:
-    spec, asked = service.spec, spec_fields.read_requested_values(service.spec)
+    spec, requested = service.spec, spec_fields.read_requested_values(service.spec)
     values = {
         "name": service.name,
         "replaces": service.uid,
         "plan": spec.plan_ref.name,
         "deletion_policy": spec.deletion_policy,
         "deletion_protection": spec.deletion_protection,
-        "version": asked.values.get(spec_fields.VERSION_FIELD),
-        "storage_class": asked.values.get(spec_fields.STORAGE_CLASS_FIELD),
+        "version": requested.values.get(spec_fields.VERSION_FIELD),
+        "storage_class": requested.values.get(spec_fields.STORAGE_CLASS_FIELD),
         **{
-            each.key: format_in_display_units(each, asked.values[each.field])
-            for each in DIMENSIONS
-            if each.field in asked.values
+            dimension.key: format_in_display_units(dimension, requested.values[dimension.field])
+            for dimension in DIMENSIONS
+            if dimension.field in requested.values
         },
         **{
             PARAMETER_PREFIX + key: value
-            for key, value in asked.parameters.items()
+            for key, value in requested.parameters.items()
             if not isinstance(value, dict | list)
         },
         **{
-            name: get_path({"parameters": asked.parameters}, path)
+            name: get_path({"parameters": requested.parameters}, path)
             for path, name in CreateServiceForm.FIELD_FOR_PATH.items()
             if path.startswith("parameters.")
         },

@@ -1,3 +1,5 @@
+"""The form that restores a backup to a new service."""
+
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -31,10 +33,10 @@ from services.restore_requests import (
 
 
 class RestoreForm(Form):
-    """A new service from another's backups, which is also how one is copied to another plan."""
+    """Creates a service from another's backups, which also copies a service to another plan."""
 
     FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {
-        **{each.field: each.key for each in DIMENSIONS},
+        **{dimension.field: dimension.key for dimension in DIMENSIONS},
         "restore.target.name": "name",
         "restore.targetTime": "moment",
         "restore.backupRef": "backup",
@@ -56,14 +58,14 @@ class RestoreForm(Form):
 
     def __init__(
         self,
-        shelf: ProjectCatalog,
+        catalog: ProjectCatalog,
         backups: Sequence[ServiceBackup],
         data: Mapping[str, Any] | None,
     ) -> None:
-        """`backups` are one service's, the newest first."""
+        """Takes one service's backups, newest first."""
         source = backups[0].spec
-        self.namespace, self.source, self._backups = shelf.project.namespace, source, backups
-        self._project_catalog, self._offers = shelf, get_restore_offers(shelf, backups[0])
+        self.namespace, self.source, self._backups = catalog.project.namespace, source, backups
+        self._project_catalog, self._offers = catalog, get_restore_offers(catalog, backups[0])
         plan = (
             source.plan_name if source.plan_name in self._offers else next(iter(self._offers), None)
         )
@@ -74,10 +76,10 @@ class RestoreForm(Form):
         self.fields["backup"] = backup_field(backups)
         options = {
             name: (
-                each.title,
-                each.unavailable.message if each.unavailable else each.plan.description,
+                offer.title,
+                offer.unavailable.message if offer.unavailable else offer.plan.description,
             )
-            for name, each in self._offers.items()
+            for name, offer in self._offers.items()
         }
         self.fields["plan"] = OptionsField(options, str, label="Plan")
         self.inherited: InheritedFields | None = None
@@ -95,30 +97,32 @@ class RestoreForm(Form):
             self.namespace, f"{name[: MAX_SERVICE_NAME_LENGTH - 9].rstrip('-')}-copy"
         )
 
-    def _add_inherited_fields(self, carried: InheritedFields, filled_from: str) -> None:
-        """Adds the carried fields. Those that the user left alone follow the backup and plan."""
-        self.fields |= carried.fields
+    def _add_inherited_fields(self, inherited: InheritedFields, filled_from: str) -> None:
+        """Adds the inherited fields. Those that the user left alone follow the backup and plan."""
+        self.fields |= inherited.fields
         self.initial["filled_from"] = filled_from
         if not self.is_bound:
             return
         backup_name, _, plan = self.data.get("filled_from", "").partition("/")
         backup, offer = self._find_backup(backup_name), self._offers.get(plan)
-        shown = InheritedFields(offer, backup) if offer and backup else carried
+        previous = InheritedFields(offer, backup) if offer and backup else inherited
         self.refilled = self.data.get("filled_from") != filled_from
         untouched = {
             name: field.initial
-            for name, field in carried.fields.items()
+            for name, field in inherited.fields.items()
             if name not in self.data
-            or (name in shown.fields and not shown.is_edited(name, self.data))
+            or (name in previous.fields and not previous.is_edited(name, self.data))
         }
         self.data = {**self.data, **untouched, "filled_from": filled_from}
 
     def _find_backup(self, name: str) -> ServiceBackup | None:
-        return next((each for each in self._backups if each.name == name), None)
+        return next((backup for backup in self._backups if backup.name == name), None)
 
     def _chosen_backup(self) -> ServiceBackup:
-        if moment := self.fields["moment"].clean(self["moment"].value()):
-            return find_backup_for_time(self._backups, moment, timezone.now(), "restore.targetTime")
+        if target_time := self.fields["moment"].clean(self["moment"].value()):
+            return find_backup_for_time(
+                self._backups, target_time, timezone.now(), "restore.targetTime"
+            )
         return require_usable_backup(self._find_backup(self["backup"].value()), "restore.backupRef")
 
     def _chosen_backup_or_default(self) -> ServiceBackup:
@@ -127,7 +131,7 @@ class RestoreForm(Form):
         return self._find_backup(self["backup"].value()) or self._backups[0]
 
     def build_request(self) -> OperationRequest:
-        """Raises `RefusedError` if the backup, the moment or the source's size cannot be had."""
+        """Builds the request. Raises `RefusedError` if the backup, time or size is unavailable."""
         if self.inherited is None:
             raise refusal(Reason.PLAN_NOT_ENTITLED, "No plan can restore this backup.")
         values = (
@@ -135,13 +139,13 @@ class RestoreForm(Form):
             if self.is_bound
             else {name: self[name].initial for name in self.fields}
         )
-        backup, moment = self._chosen_backup(), values["moment"]
+        backup, target_time = self._chosen_backup(), values["moment"]
         target = build_restore_target(
             backup, values["name"], self.inherited.offer, self.inherited.spec_patch(values)
         )
         return build_restore_request(
             backup,
-            moment.isoformat() if moment else None,
+            target_time.isoformat() if target_time else None,
             target,
             values["request_key"],
             values["reason"] or "",
@@ -152,7 +156,7 @@ class RestoreForm(Form):
 
     @cached_property
     def blocking_messages(self) -> list[str]:
-        """Says what would keep the values so far from being restored, for the preview."""
+        """The reasons why the values so far cannot be restored, for the preview."""
         if self.errors:
             return [f"{self[name].label}: {errors[0]}" for name, errors in self._field_errors()]
         try:

@@ -1,4 +1,4 @@
-"""The fields that name what to restore: a backup, or a moment."""
+"""The fields that choose what to restore: a backup, or a target time."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -22,20 +22,20 @@ class TargetTimeField(forms.DateTimeField):
         )
 
     def to_python(self, value: Any) -> datetime | None:
-        moment: datetime | None = super().to_python(
+        parsed: datetime | None = super().to_python(
             str(value or "").strip().removesuffix("UTC").strip()
         )
-        return moment and moment.replace(microsecond=0)
+        return parsed and parsed.replace(microsecond=0)
 
 
 def backup_field(backups: Sequence[ServiceBackup]) -> forms.Field:
-    """`backups` are the newest first."""
+    """Returns a select field for `backups`, which are newest first."""
     options = [
         (
-            each.name,
-            f"{each.status.backup.completed_at:%a %d %b %Y, %H:%M} UTC, {each.spec.origin.lower()}",
+            b.name,
+            f"{b.status.backup.completed_at:%a %d %b %Y, %H:%M} UTC, {b.spec.origin.lower()}",
         )
-        for each in backups
+        for b in backups
     ]
     return forms.CharField(
         label="Backup",

@@ -1,3 +1,5 @@
+"""The Settings form of a service that the controller runs."""
+
 import re
 from collections.abc import Mapping
 from copy import deepcopy
@@ -58,8 +60,8 @@ class SettingsForm(ServiceEditForm):
         self, section: str, path: str, name: str, field: forms.Field, default: Any = None
     ) -> None:
         self.fields[name], self._field_by_path[path] = field, name
-        given = get_path(self.row.manifest["spec"], path)
-        self.initial[name] = default if given is None else given
+        value = get_path(self.row.manifest["spec"], path)
+        self.initial[name] = default if value is None else value
         self._sections.setdefault(section, []).append(name)
 
     def _add_backups(self, plan: PlanSpec, blueprint: Blueprint) -> None:
@@ -74,17 +76,15 @@ class SettingsForm(ServiceEditForm):
     def _add_parameter_groups(self, plan: PlanSpec, blueprint: Blueprint) -> None:
         service = self.row.resource
         plane = planes_by_name().get(service.status.data_plane or "")
-        offered = list_editable_parameters(blueprint, plan, plane, service.spec.parameters)
-        for section, path, described in offered:
-            if field := build_parameter_field(path.rpartition(".")[2], described):
+        editable = list_editable_parameters(blueprint, plan, plane, service.spec.parameters)
+        for section, path, schema in editable:
+            if field := build_parameter_field(path.rpartition(".")[2], schema):
                 name = path.replace(".", "_")
-                self._add_field(
-                    section, f"parameters.{path}", name, field, described.get("default")
-                )
+                self._add_field(section, f"parameters.{path}", name, field, schema.get("default"))
 
     def _add_maintenance(self, plan: PlanSpec) -> None:
-        usual = f"The plan's: {format_window(plan.maintenance)}" if plan.maintenance else "None"
-        days = [("", usual), ("Any", "Every day"), *((each, each) for each in DAYS)]
+        default = f"The plan's: {format_window(plan.maintenance)}" if plan.maintenance else "None"
+        days = [("", default), ("Any", "Every day"), *((day, day) for day in DAYS)]
         fields = {
             "day": forms.ChoiceField(label="Window", choices=days, required=False),
             "startHour": CountField(
@@ -96,13 +96,13 @@ class SettingsForm(ServiceEditForm):
         }
         for key, field in fields.items():
             self._add_field("Maintenance", f"{_WINDOW_PATH}.{key}", f"window_{key}", field)
-        hurry = forms.BooleanField(
+        immediate = forms.BooleanField(
             label="Apply manifest edits at once",
             help_text="One that restarts the engine then skips the window, though not approval.",
             required=False,
         )
         self._add_field(
-            "Maintenance", "maintenance.applyImmediately", "apply_immediately", hurry, False
+            "Maintenance", "maintenance.applyImmediately", "apply_immediately", immediate, False
         )
 
     def clean(self) -> None:
@@ -125,9 +125,9 @@ class SettingsForm(ServiceEditForm):
         return {title: [self[name] for name in names] for title, names in self._sections.items()}
 
     def _edited_values(self) -> dict[str, Any]:
-        """By name. What was left as it came is not written, so it goes on following the plan."""
-        given = {name: _blank_to_none(self.cleaned_data[name]) for name in self.initial["began"]}
-        return {name: new for name, new in given.items() if new != self.initial["began"][name]}
+        """Returns the edited values by field name. The rest are not written, so follow the plan."""
+        values = {name: _blank_to_none(self.cleaned_data[name]) for name in self.initial["began"]}
+        return {name: new for name, new in values.items() if new != self.initial["began"][name]}
 
     def build_manifest(self) -> Json:
         manifest, edited = deepcopy(portable_manifest(self.row.manifest)), self._edited_values()
@@ -141,7 +141,7 @@ class SettingsForm(ServiceEditForm):
             annotations[Annotation.DISPLAY_NAME] = edited["display_name"]
         return manifest
 
-    def describe_changes(self, rehearsal: DryRunResult) -> list[FieldChange]:
+    def describe_changes(self, dry_run: DryRunResult) -> list[FieldChange]:
         return [
             FieldChange(
                 str(self[name].label),

@@ -1,4 +1,4 @@
-"""Sizes as people type them: vCPU and GiB, not millicores and bytes."""
+"""Converts between sizes as people type them (vCPU, GiB) and millicores and bytes."""
 
 from decimal import Decimal
 
@@ -22,16 +22,16 @@ def format_in_display_units(dimension: Dimension, value: int) -> str:
 
 
 def to_quantity(bound: SizeRange, number: Decimal | int) -> str | int:
-    """Bytes go to the nearest MiB, unless they stand for one of the plan's sizes, such as 10G."""
+    """Converts a number to a quantity, to the nearest MiB unless it is a plan's size, like 10G."""
     dimension = bound.dimension
-    own = {
-        Decimal(format_in_display_units(dimension, each)): each
-        for each in (bound.minimum, bound.maximum, bound.default)
+    plan_sizes = {
+        Decimal(format_in_display_units(dimension, size)): size
+        for size in (bound.minimum, bound.maximum, bound.default)
     }
     scale = _UNITS.get(dimension, _COUNT_UNIT)[1]
     grain = MIB if scale == GIB else 1
     return dimension.to_spec_value(
-        own.get(Decimal(number)) or round(Decimal(number) * scale / grain) * grain
+        plan_sizes.get(Decimal(number)) or round(Decimal(number) * scale / grain) * grain
     )
 
 

@@ -32,23 +32,23 @@ _MODELS: dict[str, type[DatabaseUser | Binding | CredentialPolicy]] = {
 
 
 def _access_context(service: Service) -> Json:
-    top, resource = header_context(service, "access"), service.resource
+    header, resource = header_context(service, "access"), service.resource
     users = [row.resource for row in queries.service_logins(service)]
     bindings = [row.resource for row in queries.service_bindings(service)]
     policies = [row.resource for row in queries.service_policies(service)]
     details = resource.status.engine_details
-    return top | {
-        "logins": build_login_rows(resource, top["described"].blueprint, users),
+    return header | {
+        "logins": build_login_rows(resource, header["service_info"].blueprint, users),
         "bindings": [
             (b, get_login_title(b, resource), binding_endpoint_name(b, resource)) for b in bindings
         ],
         "policies": [
             (
-                each,
-                get_login_title(each, resource),
-                format_interval(each.spec.rotation_interval_seconds),
+                policy,
+                get_login_title(policy, resource),
+                format_interval(policy.spec.rotation_interval_seconds),
             )
-            for each in policies
+            for policy in policies
         ],
         "break_glass": {
             key: details.get(f"breakGlass.{key}") for key in ("state", "message", "sourceName")

@@ -25,13 +25,13 @@ _ORDER_TEMPLATE = "services/brokered/order.html"
 @require_http_methods(["GET", "POST"])
 def order(request: HttpRequest, namespace: str, plan: str) -> HttpResponse:
     actor = get_actor(request)
-    shelf = ProjectCatalog.for_project(access_project(actor, namespace, Action.MANAGE))
-    if (offer := shelf.get_brokered_offer(plan)) is None:
+    catalog = ProjectCatalog.for_project(access_project(actor, namespace, Action.MANAGE))
+    if (offer := catalog.get_brokered_offer(plan)) is None:
         if request.method == "GET":
             raise Http404
         messages.error(request, "That plan is no longer offered. Choose another.")
         return redirect("catalog:index", namespace)
-    form, context = OrderForm(shelf, offer, get_post_data(request)), {"project": shelf.project}
+    form, context = OrderForm(catalog, offer, get_post_data(request)), {"project": catalog.project}
     valid = form.is_valid()
     if is_htmx(request):
         return render(request, f"{_ORDER_TEMPLATE}#summary", context | {"form": form})

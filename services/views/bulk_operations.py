@@ -1,4 +1,4 @@
-"""A provider requests one operation on every service that a fleet filter finds."""
+"""The page on which a provider requests one operation on every service that a filter matches."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -39,13 +39,13 @@ from services.queries import planes_by_name, unfinished_operations_by_service
 from services.service_info import ServiceInfo, describe_services
 
 MAX_SERVICES = 100
-# Each names something of its own service, such as a backup.
+# These refer to something that belongs to one service, such as a backup.
 _SINGLE_SERVICE_TYPES = (
     OperationType.RESTORE_TO_NEW,
     OperationType.RESTORE_IN_PLACE,
     OperationType.CUSTOM,
 )
-_TEMPLATE = "services/operate_many.html"
+_TEMPLATE = "services/bulk_operation.html"
 
 
 @dataclass(frozen=True)
@@ -63,26 +63,26 @@ def request_bulk_operation(request: HttpRequest) -> HttpResponse:
     if RESULT_PARAMETER in request.GET:
         return render_bulk_results(request)
     matching = ServiceFilterForm(request.GET, "state").apply(Service.objects.all())
-    offers = _bulk_operation_blueprints(
+    definitions = _bulk_operation_blueprints(
         set(matching.order_by().values_list("class_name", flat=True).distinct())
     )
-    offered = offers.get(request.GET.get("type") or next(iter(offers), ""))
-    if offered is None:
+    definition = definitions.get(request.GET.get("type") or next(iter(definitions), ""))
+    if definition is None:
         raise Http404
-    form = BulkOperationForm(offered, get_post_data(request))
-    chosen = list(dict.fromkeys(request.POST.getlist("service")))
+    form = BulkOperationForm(definition, get_post_data(request))
+    uids = list(dict.fromkeys(request.POST.getlist("service")))
     if form.is_valid() and not (is_htmx(request) or is_preview_request(request)):
-        if 0 < len(chosen) <= MAX_SERVICES:
-            return _submit(request, actor, form, chosen)
+        if 0 < len(uids) <= MAX_SERVICES:
+            return _submit(request, actor, form, uids)
         form.add_error(None, f"Tick between 1 and {MAX_SERVICES} services.")
     count = matching.count()
     # Only what was listed can have been unticked.
-    unticked = set(request.POST.getlist("listed")) - set(chosen)
+    unticked = set(request.POST.getlist("listed")) - set(uids)
     context = {
         "form": form,
-        "offers": offers.values(),
+        "operation_blueprints": definitions.values(),
         "count": count,
-        "most": MAX_SERVICES,
+        "max_services": MAX_SERVICES,
         "candidates": _build_candidates(form, list(matching)) if count <= MAX_SERVICES else [],
         "unticked": unticked,
     }
@@ -97,56 +97,55 @@ def request_bulk_operation(request: HttpRequest) -> HttpResponse:
 
 
 def _bulk_operation_blueprints(classes: set[str]) -> dict[str, OperationBlueprint]:
-    """Where families differ over a type, the form is that of the first among these classes."""
-    offers: dict[str, OperationBlueprint] = {}
-    known = sorted(
-        load_blueprints().items(), key=lambda each: (each[0] not in classes, each[1].position)
+    """Returns a blueprint for each type. Where families differ, the first of `classes` wins."""
+    by_type: dict[str, OperationBlueprint] = {}
+    blueprints = sorted(
+        load_blueprints().items(), key=lambda item: (item[0] not in classes, item[1].position)
     )
-    for each in (each for _, blueprint in known for each in blueprint.operations):
-        if each.type not in _SINGLE_SERVICE_TYPES:
-            offers.setdefault(each.type.value, each)
-    return offers
+    for operation in (
+        operation for _, blueprint in blueprints for operation in blueprint.operations
+    ):
+        if operation.type not in _SINGLE_SERVICE_TYPES:
+            by_type.setdefault(operation.type.value, operation)
+    return by_type
 
 
 def _build_candidates(form: BulkOperationForm, rows: list[Service]) -> list[BulkCandidate]:
-    planes, now, unfinished = (
-        planes_by_name(),
-        timezone.now(),
-        unfinished_operations_by_service(rows),
-    )
-    restraints = OperationBlockers((row.namespace, row.uid) for row in rows)
-    complete = form.is_bound and not any(each.errors for each in form.parameter_fields())
+    planes, now = planes_by_name(), timezone.now()
+    unfinished = unfinished_operations_by_service(rows)
+    blockers = OperationBlockers((row.namespace, row.uid) for row in rows)
+    complete = form.is_bound and not any(field.errors for field in form.parameter_fields())
 
-    def candidate(described: ServiceInfo) -> BulkCandidate:
-        service, blueprint = described.service, described.blueprint
+    def candidate(info: ServiceInfo) -> BulkCandidate:
+        service, blueprint = info.service, info.blueprint
         request = form.build_request_for(service.uid)
-        offered = blueprint.operation(request.type) if blueprint else None
-        if offered is None:
-            return BulkCandidate(
-                described, None, f"{described.engine_title} cannot carry this out."
-            )
+        definition = blueprint.operation(request.type) if blueprint else None
+        if definition is None:
+            return BulkCandidate(info, None, f"{info.engine_title} cannot carry this out.")
         if problem := availability_problem(request.type, service):
-            return BulkCandidate(described, None, problem.message)
+            return BulkCandidate(info, None, problem.message)
         try:
             if complete:
                 earlier = unfinished[service.uid]
-                check_operation_request(described.row, request, planes, blueprint, earlier)
+                check_operation_request(info.row, request, planes, blueprint, earlier)
         except RefusedError as refused:
-            return BulkCandidate(described, None, format_error(refused))
+            return BulkCandidate(info, None, format_error(refused))
         # Its risk depends on its parameters.
-        if offered.parameters.get("required") and not complete:
-            return BulkCandidate(described, None, "")
-        seen = build_preview(offered, request.parameters, service, now)
-        outlook = OperationPreview(seen, offered, service, planes, restraints) if seen else None
-        return BulkCandidate(described, outlook, "")
+        if definition.parameters.get("required") and not complete:
+            return BulkCandidate(info, None, "")
+        effects = build_preview(definition, request.parameters, service, now)
+        preview = (
+            OperationPreview(effects, definition, service, planes, blockers) if effects else None
+        )
+        return BulkCandidate(info, preview, "")
 
-    return [candidate(each) for each in describe_services(rows)]
+    return [candidate(info) for info in describe_services(rows)]
 
 
 def _submit(
     request: HttpRequest, actor: Actor, form: BulkOperationForm, uids: list[str]
 ) -> HttpResponse:
-    def ask(row: Service) -> str:
+    def submit_one(row: Service) -> str:
         request_operation(actor, row, form.build_request_for(row.uid))
         pins = row.resource.status.pins
         waits = pins and needs_approval(form.operation_blueprint.type, pins.plan)
@@ -154,12 +153,14 @@ def _submit(
 
     rows = Service.objects.in_bulk(uids, field_name="uid")
     outcomes = [
-        run_bulk_item(row.display_name, row.namespace, row.get_absolute_url(), partial(ask, row))
+        run_bulk_item(
+            row.display_name, row.namespace, row.get_absolute_url(), partial(submit_one, row)
+        )
         if (row := rows.get(uid))
         else BulkResult("A service", uid[:64], "", False, "The service has been deleted.")
         for uid in uids
     ]
-    done = sum(each.done for each in outcomes)
+    done = sum(outcome.done for outcome in outcomes)
     heading = f"Requested on {done} of {format_count(len(uids), 'service')}"
     return redirect_to_bulk_results(
         request, heading, outcomes, reverse("services:fleet"), "Back to the fleet"

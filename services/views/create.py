@@ -1,3 +1,5 @@
+"""The three-step page that creates a service."""
+
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
@@ -21,13 +23,13 @@ def _parse_step(text: str | None) -> int | None:
 
 @require_http_methods(["GET", "POST"])
 def create(request: HttpRequest, namespace: str) -> HttpResponse:
-    """Each step is a URL that holds the values so far. Only the last one's POST writes."""
+    """Shows a step, whose URL holds the values so far. Only the last step's POST writes."""
     actor = get_actor(request)
     project = access_project(actor, namespace, Action.MANAGE)
-    if not (shelf := ProjectCatalog.for_project(project)).families:
+    if not (catalog := ProjectCatalog.for_project(project)).families:
         return redirect("catalog:index", namespace)
-    given = (request.POST if request.method == "POST" else request.GET).dict()
-    form = CreateServiceForm(shelf, {key: str(value) for key, value in given.items()})
+    data = (request.POST if request.method == "POST" else request.GET).dict()
+    form = CreateServiceForm(catalog, {key: str(value) for key, value in data.items()})
     step = _parse_step(request.GET.get("step")) or STEP_ENGINE
     failing = form.first_step_with_errors()
     if "fix" in request.GET:
@@ -48,7 +50,7 @@ def create(request: HttpRequest, namespace: str) -> HttpResponse:
         "project": project,
         "step": step,
         "steps": STEP_TITLES,
-        "carried": form.hidden_values(step),
+        "hidden_values": form.hidden_values(step),
         "show_errors": "fix" in request.GET or (request.method == "POST" and not is_htmx(request)),
     }
     if is_htmx(request):

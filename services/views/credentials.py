@@ -1,3 +1,5 @@
+"""Views that create or reveal a credential, and download the CA certificate."""
+
 from http import HTTPStatus
 from urllib.parse import urlencode
 
@@ -44,8 +46,8 @@ def create(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     service = access_service_or_retained(actor, namespace, name)
     with flash_errors(request):
         create_credential(actor, service, request.POST.get("role", ""))
-    chosen = {key: request.POST[key] for key in ("role", "endpoint") if key in request.POST}
-    return redirect(f"{service.get_absolute_url()}?{urlencode(chosen)}".rstrip("?"))
+    query = {key: request.POST[key] for key in ("role", "endpoint") if key in request.POST}
+    return redirect(f"{service.get_absolute_url()}?{urlencode(query)}".rstrip("?"))
 
 
 @require_safe

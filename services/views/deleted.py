@@ -1,4 +1,4 @@
-"""The backups of a project's deleted services, and removing those or a kept engine."""
+"""Pages that list deleted services' backups, and purge those or a retained engine."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from services.forms.lifecycle import PurgeForm
 class DeletedServiceBackups:
     record: DeletedService
     backups: list[ServiceBackup]
-    """Those that can be restored, newest first."""
+    """The restorable backups, newest first."""
 
     @property
     def is_purging(self) -> bool:
@@ -33,10 +33,10 @@ class DeletedServiceBackups:
 @require_safe
 def index(request: HttpRequest, namespace: str) -> HttpResponse:
     project, backups = access_project(get_actor(request), namespace), defaultdict(list)
-    for each in queries.filter_restorable(queries.deleted_service_backups(namespace)):
-        backups[each.spec.service_uid].append(each)
+    for backup in queries.filter_restorable(queries.deleted_service_backups(namespace)):
+        backups[backup.spec.service_uid].append(backup)
     rows = DeletedServiceRecord.objects.filter(namespace=namespace).order_by("-created_at")
-    remains = [
+    deleted = [
         DeletedServiceBackups(row.resource, backups[row.service_uid])
         for row in rows
         if backups[row.service_uid] and not row.resource.engine
@@ -44,13 +44,13 @@ def index(request: HttpRequest, namespace: str) -> HttpResponse:
     return render_live(
         request,
         "services/deleted.html",
-        (row_versions(rows), [len(each.backups) for each in remains]),
+        (row_versions(rows), [len(service.backups) for service in deleted]),
         lambda: {
             "project": project,
-            "remains": remains,
-            "kept": sum(bool(row.resource.engine) for row in rows),
+            "deleted_services": deleted,
+            "retained_count": sum(bool(row.resource.engine) for row in rows),
         },
-        busy=any(each.is_purging for each in remains),
+        busy=any(service.is_purging for service in deleted),
     )
 
 
@@ -58,16 +58,16 @@ def index(request: HttpRequest, namespace: str) -> HttpResponse:
 def remove(request: HttpRequest, namespace: str, service_uid: str) -> HttpResponse:
     actor = get_actor(request)
     access_project(actor, namespace, Action.PURGE)
-    left = get_object_or_404(DeletedServiceRecord, namespace=namespace, service_uid=service_uid)
+    record = get_object_or_404(DeletedServiceRecord, namespace=namespace, service_uid=service_uid)
     backups = queries.filter_restorable(queries.backups_by_service_uid(namespace, service_uid))
-    form = PurgeForm(left.resource, len(backups), get_post_data(request))
+    form = PurgeForm(record.resource, len(backups), get_post_data(request))
     if form.is_valid():
         with form.catch_errors():
             purge_deleted_service(
-                actor, left, form.cleaned_data["what"], form.cleaned_data["confirmation"]
+                actor, record, form.cleaned_data["what"], form.cleaned_data["confirmation"]
             )
-            messages.success(request, f"Removing what you chose of {left.service_name}.")
+            messages.success(request, f"Removing what you chose of {record.service_name}.")
             return redirect(
-                "services:list" if left.resource.engine else "services:deleted", namespace
+                "services:list" if record.resource.engine else "services:deleted", namespace
             )
-    return render_form(request, "services/purge.html", form, {"left": left})
+    return render_form(request, "services/purge.html", form, {"record": record})

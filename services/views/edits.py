@@ -1,4 +1,4 @@
-"""An edit is staged in a form, then reviewed, and only then applied."""
+"""The Settings and YAML edit pages. An edit is reviewed before it is applied."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -49,13 +49,13 @@ def _review_or_apply(
                     edit_service(actor, service, form.build_edit())
                     messages.success(request, "Your changes are saved.")
                     return redirect(f"services:{tab}", service.namespace, service.name)
-                rehearsal = dry_run_edit(actor, service, form.build_edit())
-            except StaleObjectError as changed:
-                form.rebase(changed.current)
+                dry_run = dry_run_edit(actor, service, form.build_edit())
+            except StaleObjectError as error:
+                form.rebase(error.current)
                 raise
             review = {
-                "changes": form.describe_changes(rehearsal),
-                "consequences": rehearsal.consequences,
+                "changes": form.describe_changes(dry_run),
+                "consequences": dry_run.consequences,
             }
             return render(request, "services/review_edit.html", context | review)
     return render_form(request, template, form, context)

@@ -68,18 +68,18 @@ def service_tab(
 
 
 def _deletion_message(namespace: str, handle: str) -> str:
-    """The mirror may see a service go before it sees the record of its kept engine."""
-    departures = AuditEvent.objects.filter(namespace=namespace, action=SERVICE_REMOVED_ACTION)
-    if departures.filter(uid=handle).exists():
+    """Words a deletion from the audit log, as the mirror may not have the engine's record yet."""
+    removals = AuditEvent.objects.filter(namespace=namespace, action=SERVICE_REMOVED_ACTION)
+    if removals.filter(uid=handle).exists():
         return "The kept engine has been removed."
-    last = departures.filter(name=handle).order_by("-id").first()
+    last = removals.filter(name=handle).order_by("-id").first()
     if last and last.detail.get(ENGINE_RETAINED_KEY):
         return f"{handle} is no longer managed. Its engine keeps running."
     return f"{handle} has been deleted."
 
 
 def _render_retained_engine(request: HttpRequest, service: Service) -> HttpResponse:
-    """A kept engine has one page, in place of every tab."""
+    """Renders a retained engine's only page, which replaces every tab."""
     bindings, users = list(queries.service_bindings(service)), list(queries.service_logins(service))
     state = [row_versions(rows) for rows in ([service], bindings, users)], request.GET
     return render_live(
@@ -95,7 +95,7 @@ def _render_retained_engine(request: HttpRequest, service: Service) -> HttpRespo
 def conditional_service_tab(
     view: Callable[[HttpRequest, Service], HttpResponse],
 ) -> Callable[..., HttpResponse]:
-    """A tab that follows nothing but its project's objects."""
+    """Like `service_tab`, but skips rendering if none of the project's objects has changed."""
     tab = service_tab(view)
 
     @wraps(view)
@@ -109,22 +109,22 @@ def conditional_service_tab(
 
 
 def header_context(service: Service, tab: str) -> Json:
-    """What the top of every tab shows."""
-    [described] = describe_services([service])
-    buttons, menu = split_header_options(service.resource, described.blueprint)
-    pins, shape = service.resource.status.pins, service.resource.status.effective_configuration
+    """Returns the context for the header of every tab."""
+    [info] = describe_services([service])
+    buttons, menu = split_header_options(service.resource, info.blueprint)
+    pins, config = service.resource.status.pins, service.resource.status.effective_configuration
     return {
-        "estimate": monthly_estimate(shape, pins.plan) if pins and shape else None,
-        "backups": backup_policy(pins.plan, shape.parameters) if pins and shape else None,
-        "described": described,
+        "estimate": monthly_estimate(config, pins.plan) if pins and config else None,
+        "backups": backup_policy(pins.plan, config.parameters) if pins and config else None,
+        "service_info": info,
         "backend": get_backend(service),
         "service": service.resource,
         "row": service,
         "tab": tab,
         "actions": buttons,
         "more_actions": menu,
-        "pressures": list_warnings_with_remedies(service.resource, described.blueprint),
-        "remedies": list_current_remedies(service.resource, described.blueprint),
+        "limit_warnings": list_warnings_with_remedies(service.resource, info.blueprint),
+        "remedies": list_current_remedies(service.resource, info.blueprint),
     }
 
 
@@ -132,4 +132,4 @@ def overview_context(service: Service, query: Mapping[str, object]) -> Json:
     context, backend = header_context(service, "overview"), get_backend(service)
     if backend.can_recreate:
         context["prefill"] = urlencode({"fix": "", **get_prefill_values(service.resource)})
-    return context | backend.overview_context(context["described"].blueprint, query)
+    return context | backend.overview_context(context["service_info"].blueprint, query)

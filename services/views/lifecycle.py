@@ -1,3 +1,5 @@
+"""Views that delete a service, or reclaim a frozen one."""
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect

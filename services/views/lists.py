@@ -1,3 +1,5 @@
+"""A project's list of services, the fleet page and its CSV export."""
+
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -33,9 +35,9 @@ def project_services(request: HttpRequest, namespace: str) -> HttpResponse:
     if unchanged := not_modified_response(request, get_change_marker(namespace)):
         return unchanged
     services = Service.objects.filter(namespace=namespace)
-    kept = retained_engine_records().filter(namespace=namespace)
+    retained = retained_engine_records().filter(namespace=namespace)
     return _render_service_list(
-        request, "services/list.html", services, kept, "-created", {"project": project}
+        request, "services/list.html", services, retained, "-created", {"project": project}
     )
 
 
@@ -71,20 +73,20 @@ def _render_service_list(
     request: HttpRequest,
     template: str,
     services: QuerySet[Service],
-    kept: QuerySet[DeletedServiceRecord],
+    retained: QuerySet[DeletedServiceRecord],
     default_sort: str,
     extra: Json,
 ) -> HttpResponse:
     filters = ServiceFilterForm(request.GET, default_sort)
-    page = get_page(request, filters.apply_with_retained(services, kept))
-    counts = count_by_state(services, kept.count())
+    page = get_page(request, filters.apply_with_retained(services, retained))
+    counts = count_by_state(services, retained.count())
     rows = list(page)
 
     def context() -> Json:
         states = [(state, STATE_BADGES[state], count) for state, count in counts.items()]
         totals = {"states": states, "total": sum(counts.values())}
-        shown = {"services": describe_services(rows), "stuck": stuck_service_uids(rows)}
-        return extra | totals | shown | {"filters": filters, "page": page}
+        listing = {"services": describe_services(rows), "stuck": stuck_service_uids(rows)}
+        return extra | totals | listing | {"filters": filters, "page": page}
 
     busy = any(
         row.phase != ServicePhase.READY and badge_for(row.resource).tone == "busy" for row in rows

@@ -1,3 +1,5 @@
+"""Views that request, list, show, cancel and comment on operations."""
+
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -30,7 +32,7 @@ from services.problems import with_link
 from services.timeline import build_timeline
 from services.views.layout import header_context
 
-_THREAD_TEMPLATE = "services/parts/thread.html"
+_COMMENTS_TEMPLATE = "services/parts/comments.html"
 _DETAIL_TEMPLATE = "services/operation.html"
 _FORM_TEMPLATE = "services/request_operation.html"
 
@@ -40,27 +42,28 @@ def new(request: HttpRequest, namespace: str, name: str, type_: str) -> HttpResp
     actor = get_actor(request)
     service = queries.access_service(actor, namespace, name, Action.OPERATE)
     blueprint = queries.get_service_blueprint(service)
-    offered = blueprint.operation(type_) if blueprint else None
-    if offered is None:
+    definition = blueprint.operation(type_) if blueprint else None
+    if definition is None:
         raise Http404
-    if offered.type is OperationType.RESTORE_TO_NEW:
+    if definition.type is OperationType.RESTORE_TO_NEW:
         return redirect("services:restore", namespace, service.uid)
-    problem = availability_problem(offered.type, service.resource)
+    problem = availability_problem(definition.type, service.resource)
     if problem and (request.method == "GET" or not service.placed):
         messages.error(request, problem.message)
         return redirect(service)
-    form = OperationForm(service.resource, offered, get_post_data(request))
+    form = OperationForm(service.resource, definition, get_post_data(request))
     if role := request.GET.get(ROLE_PARAMETER):
         form.initial[PARAMETER_PREFIX + ROLE_PARAMETER] = role[:100]
-    valid, obstacles = form.is_valid(), []
+    valid, blocking = form.is_valid(), []
     # A form that is sent shows its refusals at the top instead.
     if not form.is_bound or is_htmx(request) or is_preview_request(request):
         problems = list_blocking_problems(service, form.build_request_for(service.uid))
-        obstacles = [with_link(problem).message for problem in problems]
+        blocking = [with_link(problem).message for problem in problems]
+    context: Json = {"form": form, "blocking_messages": blocking}
     if is_htmx(request):
-        return render(request, f"{_FORM_TEMPLATE}#preview", {"form": form, "obstacles": obstacles})
-    context = header_context(service, "operations") | {"form": form, "obstacles": obstacles}
-    if offered.type is OperationType.RESTORE_IN_PLACE:
+        return render(request, f"{_FORM_TEMPLATE}#preview", context)
+    context |= header_context(service, "operations")
+    if definition.type is OperationType.RESTORE_IN_PLACE:
         context["timeline"] = build_timeline(
             queries.filter_restorable(queries.service_backups(service)), timezone.now()
         )
@@ -90,15 +93,15 @@ def list_for_project(request: HttpRequest, namespace: str) -> HttpResponse:
 @require_safe
 def detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     row = queries.access_operation(get_actor(request), namespace, name)
-    [item] = describe_operations([row])
-    context = _detail_context(request, item) | {"comment_form": CommentForm(row.uid)}
+    [info] = describe_operations([row])
+    context = _detail_context(request, info) | {"comment_form": CommentForm(row.uid)}
     return render_live(
-        request, _DETAIL_TEMPLATE, item.render_state, lambda: context, busy=item.busy
+        request, _DETAIL_TEMPLATE, info.render_state, lambda: context, busy=info.busy
     )
 
 
-def _detail_context(request: HttpRequest, item: OperationInfo) -> Json:
-    return {"item": item, "may_cancel": may_cancel(get_actor(request), item.operation)}
+def _detail_context(request: HttpRequest, info: OperationInfo) -> Json:
+    return {"item": info, "may_cancel": may_cancel(get_actor(request), info.operation)}
 
 
 @require_POST
@@ -127,5 +130,5 @@ def comment(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
         "here": back,
     }
     return render_form(
-        request, _THREAD_TEMPLATE if is_htmx(request) else _DETAIL_TEMPLATE, form, context
+        request, _COMMENTS_TEMPLATE if is_htmx(request) else _DETAIL_TEMPLATE, form, context
     )

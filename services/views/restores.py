@@ -1,3 +1,5 @@
+"""Views that restore a backup to a new service, and start a drill."""
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -27,10 +29,8 @@ def restore_to_new(request: HttpRequest, namespace: str, service_uid: str) -> Ht
         messages.error(request, "That service has no backup to restore.")
         return redirect(project)
     form = RestoreForm(ProjectCatalog.for_project(project), backups, get_post_data(request))
-    valid, context = (
-        form.is_valid(),
-        {"form": form, "timeline": build_timeline(backups, timezone.now())},
-    )
+    valid = form.is_valid()
+    context = {"form": form, "timeline": build_timeline(backups, timezone.now())}
     if is_htmx(request) or is_preview_request(request):
         return render(
             request, f"{_FORM_TEMPLATE}#preview" if is_htmx(request) else _FORM_TEMPLATE, context

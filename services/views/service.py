@@ -66,18 +66,16 @@ def operations(request: HttpRequest, service: Service) -> HttpResponse:
     page = get_page(request, queries.service_operations(service))
 
     def context() -> Json:
-        top = header_context(service, "operations")
-        blueprint, rights = (
-            top["described"].blueprint,
-            allowed_actions(get_actor(request), service.namespace),
-        )
-        return top | {
+        header = header_context(service, "operations")
+        blueprint = header["service_info"].blueprint
+        rights = allowed_actions(get_actor(request), service.namespace)
+        return header | {
             "page": page,
             "requests": describe_operations(page),
-            "controls": list_operation_options(
+            "operation_options": list_operation_options(
                 service.resource, blueprint, Action.OPERATE in rights
             ),
-            "beyond": list_unsupported_operations(service.resource, blueprint),
+            "unsupported_operations": list_unsupported_operations(service.resource, blueprint),
         }
 
     state = row_versions([service, *page])
@@ -91,15 +89,13 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
     page = get_page(request, queries.service_backups(service))
 
     def context() -> Json:
-        top, now = header_context(service, "backups"), timezone.now()
-        blueprint = top["described"].blueprint
-        schedule, proven = (
-            top["backups"] and top["backups"].schedule,
-            service.resource.status.condition(ServiceCondition.RESTORE_PROVEN),
-        )
+        header, now = header_context(service, "backups"), timezone.now()
+        blueprint = header["service_info"].blueprint
+        schedule = header["backups"] and header["backups"].schedule
+        proven = service.resource.status.condition(ServiceCondition.RESTORE_PROVEN)
         running = None if service.resource.hibernated else schedule
         first = first_backup_due(service.resource, (row.resource for row in page))
-        return top | {
+        return header | {
             "page": page,
             "first_backup": settings.FIRST_BACKUP and running and first and first > now,
             "in_place": blueprint and blueprint.operation(OperationType.RESTORE_IN_PLACE),

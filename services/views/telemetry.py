@@ -1,4 +1,4 @@
-"""The two tabs that ask the controller, and not the mirror."""
+"""The Metrics and Logs tabs, which query the controller rather than the mirror."""
 
 import time
 
@@ -20,22 +20,22 @@ _MAX_SEARCH_LENGTH = 200
 
 @service_tab
 def metrics(request: HttpRequest, service: Service) -> HttpResponse:
-    asked = request.GET.get("period", "")
-    period = asked if asked in CHART_PERIODS else next(iter(CHART_PERIODS))
+    requested = request.GET.get("period", "")
+    period = requested if requested in CHART_PERIODS else next(iter(CHART_PERIODS))
 
     def context() -> Json:
-        top: Json = header_context(service, "metrics") | {
+        header: Json = header_context(service, "metrics") | {
             "periods": CHART_PERIODS,
             "period": period,
         }
-        blueprint = top["described"].blueprint
+        blueprint = header["service_info"].blueprint
         if not (blueprint and service.resource.provisioned):
-            return top
+            return header
         try:
             recorded = get_actor(request).reader.metrics(service.resource, period)
         except TelemetryUnavailableError as error:
-            return top | {"problem": str(error)}
-        return top | {"panels": build_chart_panels(blueprint.metrics, recorded)}
+            return header | {"problem": str(error)}
+        return header | {"panels": build_chart_panels(blueprint.metrics, recorded)}
 
     state = row_versions([service]), int(time.time()) // _REDRAW_SECONDS
     return render_live(request, "services/metrics.html", state, context)
@@ -45,20 +45,20 @@ def metrics(request: HttpRequest, service: Service) -> HttpResponse:
 def logs(request: HttpRequest, service: Service) -> HttpResponse:
     actor, topology = get_actor(request), service.resource.status.topology
     authorize(actor, Action.READ_LOGS, service.namespace, service.name)
-    names = [each.name for each in topology.members]
+    names = [member.name for member in topology.members]
     member = next(
-        (each for each in (request.GET.get("member"), topology.primary, *names) if each in names),
+        (name for name in (request.GET.get("member"), topology.primary, *names) if name in names),
         "",
     )
     search, follow = request.GET.get("q", "")[:_MAX_SEARCH_LENGTH], "follow" in request.GET
-    found: Json = {"member": member, "search": search, "follow": follow, "most": MAX_LOG_LINES}
-    # Unless it is being followed, a log holds still while it is read.
+    log: Json = {"member": member, "search": search, "follow": follow, "max_lines": MAX_LOG_LINES}
+    # Polls reload the log only while it is being followed.
     if member and (follow or not is_htmx(request)):
         try:
-            found["lines"] = actor.reader.log(service.resource, member, search).lines
+            log["lines"] = actor.reader.log(service.resource, member, search).lines
         except TelemetryUnavailableError as error:
-            found["problem"] = str(error)
-    state = row_versions([service]), found if follow else None
+            log["problem"] = str(error)
+    state = row_versions([service]), log if follow else None
     return render_live(
-        request, "services/logs.html", state, lambda: header_context(service, "logs") | found
+        request, "services/logs.html", state, lambda: header_context(service, "logs") | log
     )

@@ -58,7 +58,7 @@ def _render_live_tab(request: HttpRequest, service: Service) -> HttpResponse:
 def _build_context(request: HttpRequest, service: Service) -> Json:
     top = header_context(service, "support")
     page = get_page(request, list_service_events(service))
-    project = top["described"].project
+    project = top["service_info"].project
     return top | {
         "findings": diagnose(service),
         "page": page,

@@ -219,7 +219,7 @@ def remove_access_object(
     with authorize_and_audit(actor, service, f"{KIND_LABELS[type(row)]}.delete") as entry:
         _check_version(row, version, entry)
         if isinstance(row, Binding) and row.resource.belongs_to_user:
-            raise refusal(Reason.INVALID_INPUT, "This binding goes with its user. Remove that.")
+            raise refusal(Reason.INVALID_INPUT, "This binding belongs to a user. Remove the user.")
         if isinstance(row, Binding) and row.resource.status.brokered:
             entry.record_write(actor.repository.edit(row.resource, writes.changed_by_patch(actor)))
         store.write_through(entry.record_write(actor.repository.delete(row.resource)))

@@ -26,7 +26,7 @@ def add_comment(
     )
     if expected_uid != row.uid:
         with audit:
-            message = "Another request has taken this one's name. Read it afresh."
+            message = "Another request has taken this one's name. Open it again."
             raise refusal(Reason.INVALID_INPUT, message)
     detail = {
         "type": row.type,

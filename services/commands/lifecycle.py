@@ -89,7 +89,9 @@ def remove_retained_engine(
     """Removes a retained engine. Requires `Delete`, so a repeated `Retain` deletion is harmless."""
     authorize(actor, Action.PURGE, engine.namespace, engine.name)
     if policy is not DeletionPolicy.DELETE:
-        message = "A kept engine takes no final backup. To remove it and its data, choose Delete."
+        message = (
+            "A retained engine takes no final backup. Choose Delete to remove it and its data."
+        )
         raise refusal(Reason.DELETION_CONFIRMATION_NEEDED, message, "policy")
     record = get_object_or_404(
         DeletedServiceRecord, namespace=engine.namespace, service_uid=engine.uid

@@ -73,7 +73,7 @@ def check_operation_request(
         message = f"{service.name} was deleted, and another has taken its name."
         raise refusal(Reason.SERVICE_IDENTITY_CHANGED, message)
     if spec.type is OperationType.RESTORE_TO_NEW:
-        message = "This makes a service, so request it by restoring one of the backups."
+        message = "RestoreToNew creates a service, so request it by restoring one of the backups."
         raise refusal(Reason.INVALID_INPUT, message, "type")
     refuse_if_any(duplicate_request_problems(spec, unfinished))
     # If no parameters could pass, say what the disabled button says and leave the fields alone.

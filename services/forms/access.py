@@ -118,8 +118,8 @@ class NewPolicyForm(AccessForm):
         self.fields["role"] = forms.ChoiceField(label="Login", choices=roles + existing)
         if existing:
             self.fields["username"] = forms.CharField(
-                label="Its name",
-                help_text="It gets a new password at once, which a binding can then deliver.",
+                label="Username",
+                help_text="The login gets a new password at once, which a binding can deliver.",
                 max_length=63,
                 required=False,
                 widget=name_input(),

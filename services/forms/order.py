@@ -45,7 +45,7 @@ class OrderForm(SchemaForm):
         if parameters := self.schema.values_differing_from(choice.defaults):
             spec.parameters = parameters
         for path in omitted_paths(choice.defaults, self.schema.values()):
-            message = "This plan sets it. It can be changed, but not left out."
+            message = "The plan sets this parameter. You can change it, but not leave it out."
             self.add_problem(Problem(Reason.INVALID_INPUT, message, f"parameters.{path}"))
         role = self.offer.default_role if values.get("deliver_credential") else None
         namespace, name = self.project_catalog.project.namespace, values.get(NAME_FIELD, "unnamed")

@@ -49,7 +49,7 @@ class RestoreForm(Form):
     filled_from = forms.CharField(widget=forms.HiddenInput, required=False)
     moment = TargetTimeField()
     name = forms.CharField(
-        help_text="Of the new service, which gets its own address and passwords.",
+        help_text="The new service's name. It gets its own address and passwords.",
         max_length=MAX_SERVICE_NAME_LENGTH,
     )
     reason = NoteField(

@@ -14,7 +14,7 @@ from chandlery.contract.rules.recovery import recoverable_ranges
 class TargetTimeField(forms.DateTimeField):
     def __init__(self) -> None:
         super().__init__(
-            label="Or a moment",
+            label="Or a point in time",
             help_text="Such as 2026-03-01 14:30:00. In UTC, unless you add a zone such as +09:00.",
             required=False,
             widget=forms.TextInput({"autocomplete": "off"}),
@@ -39,7 +39,7 @@ def backup_field(backups: Sequence[ServiceBackup]) -> forms.Field:
     ]
     return forms.CharField(
         label="Backup",
-        help_text="Used unless you give a moment."
+        help_text="Used unless you give a point in time."
         if recoverable_ranges(backups, timezone.now())
         else "",
         required=False,

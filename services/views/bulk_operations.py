@@ -121,7 +121,7 @@ def _build_candidates(form: BulkOperationForm, rows: list[Service]) -> list[Bulk
         request = form.build_request_for(service.uid)
         definition = blueprint.operation(request.type) if blueprint else None
         if definition is None:
-            return BulkCandidate(info, None, f"{info.engine_title} cannot carry this out.")
+            return BulkCandidate(info, None, f"{info.engine_title} cannot run this operation.")
         if problem := availability_problem(request.type, service):
             return BulkCandidate(info, None, problem.message)
         try:

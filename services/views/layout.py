@@ -71,7 +71,7 @@ def _deletion_message(namespace: str, handle: str) -> str:
     """Words a deletion from the audit log, as the mirror may not have the engine's record yet."""
     removals = AuditEvent.objects.filter(namespace=namespace, action=SERVICE_REMOVED_ACTION)
     if removals.filter(uid=handle).exists():
-        return "The kept engine has been removed."
+        return "The retained engine has been removed."
     last = removals.filter(name=handle).order_by("-id").first()
     if last and last.detail.get(ENGINE_RETAINED_KEY):
         return f"{handle} is no longer managed. Its engine keeps running."

@@ -217,7 +217,7 @@ def test_a_comment_past_a_limit_is_refused_and_kept_in_its_form(queue, monkeypat
             lambda service: service.status.pins.plan.operations.allowed.append(
                 OperationType.CUSTOM
             ),
-            "which this class cannot carry out",
+            "which this class cannot run",
         ),
     ],
 )

@@ -91,7 +91,7 @@ def test_the_console_copies_a_service_to_another_plan(single, backup, stack, bro
     page.goto(f"/p/acme-shop/services/{single.name}/backups/")
     expect(page.locator("#drills")).to_contain_text("Last proven restorable")
     page.get_by_role("link", name="Restore to a new service…").click()
-    page.get_by_label("Or a moment").fill(f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC")
+    page.get_by_label("Or a point in time").fill(f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC")
     page.get_by_label("Name").fill(name)
     page.get_by_label("Production").check()
     expect(page.locator("#preview")).to_contain_text("postgresql-production")

@@ -24,7 +24,7 @@ def test_each_kind_has_its_own_form_unless_it_is_turned_off(pages, service):
     links = dict(re.findall(r'id="control-Custom-(\w+)" href="([^"]+)"', page))
     assert list(links) == ["CreateTopic", "UpdateTopic", "DeleteTopic", "SetQuotas", "RebootNode"]
     assert "Turn on parameters.rebalance.enabled" in page
-    assert "cannot carry out" not in page
+    assert "this class cannot run" not in page
     assert '<option value="events-controller-2"' in client.get(links["RebootNode"]).text
     assert client.get(f"{HOME}/operations/new/Custom/").status_code == 404
 

@@ -16,6 +16,7 @@ from chandlery.contract.rules.placement import (
     Reservations,
 )
 from chandlery.core.accounts.models import Project
+from chandlery.core.db.fields import PortableCharField
 from chandlery.core.mirror.models import Connectivity, DataPlane, Plan, Service, ServiceClass
 
 _MANIFEST_AS_TEXT = Cast("manifest", TextField())
@@ -57,7 +58,7 @@ def count_reservations(
     siblings = set(organization.projects.values_list("namespace", flat=True))
     placed = Service.objects.filter(placed=True, namespace__in=siblings)
     if waiting:  # One that has been placed in the meantime must not count twice.
-        keyed = placed.alias(key=Concat("namespace", Value("/"), "name", output_field=TextField()))
+        keyed = placed.alias(key=Concat("namespace", Value("/", PortableCharField()), "name"))
         placed = keyed.exclude(key__in=["/".join(key) for key in waiting])
     counts = Counter(
         {

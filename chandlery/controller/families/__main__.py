@@ -10,10 +10,9 @@ from chandlery.controller.planes.local import jobs
 from chandlery.controller.planes.local.plane import LocalPlane
 
 if __name__ == "__main__":
-    order = jobs.JOB_SPEC_ADAPTER.validate_json(Path(sys.argv[1]).read_bytes())
+    spec = jobs.JOB_SPEC_ADAPTER.validate_json(Path(sys.argv[1]).read_bytes())
     try:
-        jobs.run_job(
-            order, FAMILIES[order.family].server, LocalPlane("", Home.from_environment(), [])
-        )
+        plane = LocalPlane("", Home.from_environment(), [])
+        jobs.run_job(spec, FAMILIES[spec.family].server, plane)
     except (ChandleryError, OSError) as error:
         sys.exit(" ".join(str(error).split()))

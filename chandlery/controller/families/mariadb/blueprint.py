@@ -1,3 +1,5 @@
+"""MariaDB's blueprint on the local data plane, derived from MySQL's."""
+
 from chandlery.contract.kinds.blueprint import Impact, Snippet
 from chandlery.contract.kinds.common import Risk
 from chandlery.controller.families.mysql import blueprint as mysql

@@ -1,4 +1,4 @@
-"""MySQL's blueprint, which MariaDB's follows."""
+"""MySQL's blueprint on the local data plane. MariaDB's is derived from it."""
 
 from chandlery.contract.kinds.blueprint import Blueprint, Client, EndpointBlueprint, MutationClass
 from chandlery.controller.families.mysql import snippets
@@ -38,7 +38,7 @@ _SETTING_DESCRIPTIONS = {
 }
 SETTINGS_SCHEMA = settings_schema(
     {
-        **{key: (COUNT_FORMAT, words) for key, words in _SETTING_DESCRIPTIONS.items()},
+        **{key: (COUNT_FORMAT, text) for key, text in _SETTING_DESCRIPTIONS.items()},
         "character_set_server": (
             _NAME_FORMAT,
             "Default utf8mb4. The database keeps the one it was made with.",
@@ -64,13 +64,13 @@ SETTINGS_SCHEMA = settings_schema(
 )
 
 
-def build_client(program: str, *verifying: str) -> Client:
-    place = ["--protocol=TCP", "--host=$host", "--port=$port", "--database=$database"]
+def build_client(program: str, *tls_flags: str) -> Client:
+    target = ["--protocol=TCP", "--host=$host", "--port=$port", "--database=$database"]
     # A password in ~/.my.cnf would overrule the variable. MariaDB's own character set has no emoji.
     options = ["--no-defaults", "--default-character-set=utf8mb4"]
     return Client(
         programs=[program],
-        arguments=[*options, *place, "--user=$username", "--ssl-ca=$ca_file", *verifying],
+        arguments=[*options, *target, "--user=$username", "--ssl-ca=$ca_file", *tls_flags],
         environment={"MYSQL_PWD": "$password"},
     )
 

@@ -1,3 +1,5 @@
+"""Connects to MySQL or MariaDB over TLS, and turns PyMySQL's errors into driver errors."""
+
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +14,7 @@ _FIRST_CLIENT_ERROR, _SERVER_SHUTDOWN_ERROR = 2000, 1053
 
 
 class LoginRefusedError(ServerUnreachableError):
-    """The server answered, but did not let the login in."""
+    """The server answered, but refused the login."""
 
     def __init__(self, code: int, message: str) -> None:
         super().__init__(message)
@@ -26,7 +28,7 @@ class NotListeningError(ServerUnreachableError):
 @contextmanager
 def connect(
     port: int,
-    authority: str,
+    ca_certificate: str,
     username: str,
     password: str,
     host: str = "localhost",
@@ -38,11 +40,11 @@ def connect(
             port=port,
             user=username,
             password=password,
-            ssl=ssl.create_default_context(cadata=authority),
+            ssl=ssl.create_default_context(cadata=ca_certificate),
             connect_timeout=3,
             read_timeout=timeout,
             autocommit=True,
-            # Whatever the tenant has made the default.
+            # Overrides the tenant's default.
             sql_mode="NO_ENGINE_SUBSTITUTION",
         )
     except (pymysql.Error, OSError) as error:

@@ -1,3 +1,5 @@
+"""Builds the connection details that a MySQL or MariaDB binding's Secret holds."""
+
 from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
 from chandlery.controller.planes.credentials import build_connection_values
 from chandlery.controller.planes.interface import Engine

@@ -1,4 +1,4 @@
-"""The option files of MySQL's and MariaDB's programs."""
+"""Formats the option files of MySQL's and MariaDB's programs."""
 
 from collections.abc import Mapping
 

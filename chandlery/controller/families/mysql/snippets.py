@@ -1,9 +1,9 @@
-"""How to connect to MySQL. MariaDB takes the same drivers."""
+"""Code snippets that show how to connect to MySQL. MariaDB uses the same drivers."""
 
 from chandlery.contract.kinds.blueprint import Snippet
 from chandlery.controller.families.shared.snippets import jdbc_snippet
 
-# On Debian, `mysql` is MariaDB's client. Each of the two passes over the other's option.
+# On Debian, `mysql` is MariaDB's client. Each of the two ignores the other's option.
 TLS_VERIFY_FLAGS = ("--loose-ssl-mode=VERIFY_IDENTITY", "--loose-ssl-verify-server-cert")
 
 _CLI = f"""\

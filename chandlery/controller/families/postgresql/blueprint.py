@@ -1,3 +1,5 @@
+"""PostgreSQL's blueprint on the local data plane. The Kubernetes one is derived from it."""
+
 from chandlery.contract.kinds.blueprint import (
     Blueprint,
     EndpointBlueprint,
@@ -25,7 +27,7 @@ BREAK_GLASS = "breakglass"
 MANAGED_ROLE_COMMENT = "Managed by Chandlery"
 READ_WRITE, READ_ONLY = "read-write", "read-only"
 POOLED, POOLED_READ_ONLY = "pooled", "pooled-read-only"
-# PgBouncer keeps its own name for itself, as a login and as a database.
+# PgBouncer reserves its own name, as a login and as a database.
 _RESERVED_LOGINS = (SUPERUSER, REPLICATOR, READONLY, BREAK_GLASS, "pgbouncer", "public", "none")
 
 

@@ -1,4 +1,4 @@
-"""An engine's secrets, and the form in which a login is handed to tenants."""
+"""Generates an engine's secrets, and builds the connection details that tenants get."""
 
 from urllib.parse import quote
 
@@ -28,18 +28,18 @@ def tenant_logins(engine: Engine) -> list[ServiceCredential]:
         OWNER: parameters["owner"],
         **({READONLY: READONLY} if parameters["readonlyRole"] else {}),
     }
-    own = [
+    built_in = [
         passwords.read_credential(engine.secrets, role, name) for role, name in usernames.items()
     ]
-    return own + passwords.list_added_logins(engine.secrets)
+    return built_in + passwords.list_added_logins(engine.secrets)
 
 
 def connection_values(
     engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
 ) -> dict[str, str]:
     database = credential.database or engine.configuration.parameters["database"]
-    rest = f"/{quote(database, safe='')}?sslmode=verify-full"
+    path = f"/{quote(database, safe='')}?sslmode=verify-full"
     common = credentials.build_connection_values(
-        engine, credential, endpoint.addresses[0], "postgresql", rest
+        engine, credential, endpoint.addresses[0], "postgresql", path
     )
     return common | {"dbname": database, "sslmode": "verify-full"}

@@ -34,7 +34,7 @@ REPAIR_SCRIPTS = (
     read_script(__package__, "extensions.sql"),
 )
 AFTER_RENAME = read_script(__package__, "after_rename.sql")
-# Those that a tenant's login may enter. A limit of -2 marks one that is half dropped.
+# The databases that a tenant's login may connect to. A limit of -2 marks one that is half dropped.
 LIST_DATABASES = """
 SELECT datname FROM pg_database WHERE datallowconn AND datconnlimit <> -2
   AND (datname NOT IN ('postgres', 'template1') OR has_database_privilege('public', oid, 'CONNECT'))
@@ -49,7 +49,7 @@ FROM (SELECT oid::regclass::text AS name FROM pg_class
 
 
 def merge_unlogged_tables(reports: Sequence[Json], own_database: str) -> UnloggedTables:
-    """Joins the answers to `UNLOGGED_TABLES`. Tables of another database are named with it."""
+    """Merges the results of `LIST_UNLOGGED_TABLES`. Other databases' tables get a prefix."""
     names = [
         sanitize_text(
             name if report["database"] == own_database else f"{report['database']}.{name}"

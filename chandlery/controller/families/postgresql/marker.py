@@ -12,12 +12,12 @@ from chandlery.contract.errors import ChandleryError
 
 @contextmanager
 def _connect(login: Mapping[str, str]) -> Iterator[psycopg.Connection[tuple[Any, ...]]]:
-    with NamedTemporaryFile("w") as authority:
-        authority.write(login["ca.crt"])
-        authority.flush()
+    with NamedTemporaryFile("w") as ca_file:
+        ca_file.write(login["ca.crt"])
+        ca_file.flush()
         try:
             with psycopg.connect(
-                login["uri"], sslrootcert=authority.name, connect_timeout=10
+                login["uri"], sslrootcert=ca_file.name, connect_timeout=10
             ) as connection:
                 yield connection
         except psycopg.Error as error:

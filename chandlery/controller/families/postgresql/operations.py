@@ -1,4 +1,4 @@
-"""The operations that PostgreSQL carries out, and what to expect of each."""
+"""Describes PostgreSQL's operations, with their parameters, steps and impact."""
 
 from chandlery.contract.kinds.blueprint import (
     CheckKind,
@@ -14,7 +14,7 @@ from chandlery.controller.families.shared import operations
 from chandlery.controller.families.shared.operations import ENGINE_CHECKS, minor_upgrade
 from chandlery.controller.families.shared.schemas import parameters_schema, text_schema
 
-# It confirms the request, and is no part of what would change.
+# Marks a parameter that only confirms the request, and changes nothing.
 _CONFIRMATION_ONLY = {"x-guard": True}
 _ROLLING_RESTART = Impact(
     risk=Risk.MEDIUM,

@@ -1,4 +1,4 @@
-"""The settings that a tenant may change. These patterns keep each a value; PostgreSQL judges it."""
+"""The settings that a tenant may change. Patterns prevent injection; PostgreSQL checks the rest."""
 
 from chandlery.controller.families.shared.schemas import settings_schema
 
@@ -17,8 +17,8 @@ _TIME_ZONE_FORMAT = (
 )
 _ON_OFF_TRY_FORMAT = ("(on|off|try)", "Write on, off or try.")
 
-# Each member must start with the same values, so Patroni governs these itself. The least are what
-# it, or our own replicas and backups, need; the most keep shared memory in bounds.
+# Each setting's minimum, default and maximum. Patroni manages these, since all members must agree.
+# The minimums are what Patroni, replicas and backups need; the maximums bound shared memory.
 CLUSTER_WIDE_SETTINGS = {
     "max_connections": (25, 100, 2000),
     "max_worker_processes": (2, 8, 128),
@@ -43,8 +43,8 @@ _SETTINGS = {
     "shared_buffers": (_MEMORY_FORMAT, "Default: a quarter of memory; at most half."),
     "huge_pages": (_ON_OFF_TRY_FORMAT, "Default try."),
     **{
-        key: (_COUNT_FORMAT, f"{least} to {most}. Default {default}.")
-        for key, (least, default, most) in CLUSTER_WIDE_SETTINGS.items()
+        key: (_COUNT_FORMAT, f"{low} to {high}. Default {default}.")
+        for key, (low, default, high) in CLUSTER_WIDE_SETTINGS.items()
     },
 }
 

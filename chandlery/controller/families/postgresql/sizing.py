@@ -1,15 +1,15 @@
-"""PostgreSQL's settings for one engine: ours, from its size, and the tenant's over them."""
+"""Derives PostgreSQL's settings from an engine's size, and applies the tenant's on top."""
 
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.quantities import MIB, format_bytes, parse_bytes, parse_millicores
 from chandlery.controller.families.postgresql.settings import CLUSTER_WIDE_SETTINGS
 
 FINGERPRINT_SETTING = "chandlery.settings"
-"""It does nothing but show which values a member has read."""
+"""A setting with no effect, which shows which values a member has loaded."""
 
 
-def effective_settings(shape: EffectiveConfiguration) -> dict[str, str]:
-    memory_mib, cores = parse_bytes(shape.memory) // MIB, parse_millicores(shape.cpu) // 1000
+def effective_settings(config: EffectiveConfiguration) -> dict[str, str]:
+    memory_mib, cores = parse_bytes(config.memory) // MIB, parse_millicores(config.cpu) // 1000
     return {
         **{key: str(default) for key, (_, default, _) in CLUSTER_WIDE_SETTINGS.items()},
         "shared_buffers": f"{max(memory_mib // 4, 16)}MB",
@@ -19,21 +19,21 @@ def effective_settings(shape: EffectiveConfiguration) -> dict[str, str]:
         "timezone": "UTC",
         "archive_timeout": "60s",
         # A lost replica must not make the primary fill its disk with WAL.
-        "max_slot_wal_keep_size": f"{parse_bytes(shape.storage) // MIB // 4}MB",
-        "max_wal_size": f"{min(max(parse_bytes(shape.storage) // MIB // 10, 32), 16384)}MB",
-        **shape.settings,
+        "max_slot_wal_keep_size": f"{parse_bytes(config.storage) // MIB // 4}MB",
+        "max_wal_size": f"{min(max(parse_bytes(config.storage) // MIB // 10, 32), 16384)}MB",
+        **config.settings,
     }
 
 
 def check_count_ranges(values: dict[str, str]) -> str | None:
-    for key, (least, _, most) in CLUSTER_WIDE_SETTINGS.items():
-        if not least <= int(values[key]) <= most:
-            return f"{key} must be between {least} and {most}."
+    for key, (low, _, high) in CLUSTER_WIDE_SETTINGS.items():
+        if not low <= int(values[key]) <= high:
+            return f"{key} must be between {low} and {high}."
     return None
 
 
-def check_shared_buffers(shape: EffectiveConfiguration, buffer_bytes: int) -> str | None:
-    half = parse_bytes(shape.memory) // 2
+def check_shared_buffers(config: EffectiveConfiguration, buffer_bytes: int) -> str | None:
+    half = parse_bytes(config.memory) // 2
     if buffer_bytes > max(half, 16 * MIB):
         return f"shared_buffers can be at most half of memory: {format_bytes(half)}."
     return None

@@ -1,4 +1,4 @@
-"""How to connect, and how to bring data in and out."""
+"""Code snippets that show how to connect to PostgreSQL, and how to import and export data."""
 
 from chandlery.contract.kinds.blueprint import Client, Snippet
 from chandlery.controller.families.shared.snippets import jdbc_snippet

@@ -1,4 +1,4 @@
-"""The names of WAL segments, and how far a run of them goes."""
+"""Parses WAL segment names, and computes an archive's recovery window from them."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -11,7 +11,7 @@ _SEGMENTS_PER_LOG = 256
 
 
 def segment_number(name: str) -> int | None:
-    """Whatever its timeline: after a failover the numbers go on."""
+    """Returns a segment's number, ignoring its timeline: numbers continue after a failover."""
     match = _SEGMENT_PATTERN.match(name)
     return int(match[1], 16) * _SEGMENTS_PER_LOG + int(match[2], 16) if match else None
 
@@ -25,7 +25,7 @@ def segment_end_lsn(name: str) -> str:
 def compute_recovery_window(
     first: int, segments: Mapping[int, str], time_of: Callable[[str], datetime]
 ) -> RecoveryWindow:
-    """Follows an archive from a segment on. `segments` holds the name for each number."""
+    """Follows an archive from segment `first` to its first gap. `segments` maps number to name."""
     gap = first
     while gap in segments:
         gap += 1

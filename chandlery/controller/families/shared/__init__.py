@@ -1,1 +1,1 @@
-"""What several families are built from. Nothing here knows any one of them."""
+"""Building blocks that several families share. Nothing here depends on any one family."""

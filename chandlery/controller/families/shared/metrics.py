@@ -1,3 +1,5 @@
+"""The meters and metrics that several families' blueprints share."""
+
 from chandlery.contract.kinds.blueprint import MetricBlueprint
 from chandlery.contract.kinds.common import Meter
 

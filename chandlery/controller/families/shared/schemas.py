@@ -1,4 +1,4 @@
-"""Pieces of JSON Schema. Their patterns keep whatever a tenant types a value."""
+"""Builds JSON Schemas for blueprints. Their patterns prevent injection through tenants' input."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -8,7 +8,7 @@ from chandlery.contract.meta import Json
 _PATTERN_END = r"$(?!\n)"
 
 ValueFormat = tuple[str, str]
-"""A pattern, and the same in words."""
+"""A regular expression, and the message for a value that does not match it."""
 COUNT_FORMAT: ValueFormat = (r"(0|[1-9][0-9]{0,9})", "Write a whole number.")
 
 BACKUP_POLICY_PROPERTIES: dict[str, Json] = {
@@ -20,7 +20,7 @@ BACKUP_PATHS = [f"backup.{key}" for key in BACKUP_POLICY_PROPERTIES]
 
 
 def object_schema(**properties: Json) -> Json:
-    ordered = {key: each | {"x-order": at} for at, (key, each) in enumerate(properties.items())}
+    ordered = {key: field | {"x-order": at} for at, (key, field) in enumerate(properties.items())}
     return {"type": "object", "additionalProperties": False, "properties": ordered}
 
 
@@ -33,9 +33,9 @@ def identifier_schema(
     reserved_prefix: str = "",
     length: int = 63,
 ) -> Json:
-    """`prefix` is reserved too."""
-    barred: list[Json] = [{"enum": list(reserved)}]
-    barred += [{"type": "string", "pattern": f"^{reserved_prefix}"}] if reserved_prefix else []
+    """Builds the schema of a database or user name, which must not be a reserved one."""
+    forbidden: list[Json] = [{"enum": list(reserved)}]
+    forbidden += [{"type": "string", "pattern": f"^{reserved_prefix}"}] if reserved_prefix else []
     listed = ", ".join([*reserved, *([f"{reserved_prefix}…"] if reserved_prefix else [])])
     return {
         "type": "string",
@@ -43,7 +43,7 @@ def identifier_schema(
         "description": description,
         "maxLength": length,
         "pattern": f"^{first_character}[a-z0-9_]*{_PATTERN_END}",
-        "not": {"anyOf": barred},
+        "not": {"anyOf": forbidden},
         "x-messages": {
             "maxLength": f"Use at most {length} characters.",
             "pattern": "Use lowercase letters, digits and underscores, with a letter first.",
@@ -52,8 +52,8 @@ def identifier_schema(
     }
 
 
-def choice_format(*words: str) -> ValueFormat:
-    return f"({'|'.join(words)})", f"Write {', '.join(words[:-1])} or {words[-1]}."
+def choice_format(*choices: str) -> ValueFormat:
+    return f"({'|'.join(choices)})", f"Write {', '.join(choices[:-1])} or {choices[-1]}."
 
 
 def settings_schema(
@@ -61,9 +61,9 @@ def settings_schema(
     restarting: Collection[str] = (),
     memory_limits: Mapping[str, Json] | None = None,
 ) -> Json:
-    """Each with its spelling and its description.
+    """Builds the schema of an engine's settings from each one's format and description.
 
-    A memory limit has the `percent` of a member's memory that the setting may name, and the bytes
+    A memory limit has the `percent` of a member's memory that the setting may take, and the bytes
     in each of its `units`, by their names in lowercase.
     """
     limits = memory_limits or {}
@@ -73,17 +73,17 @@ def settings_schema(
                 "type": "string",
                 "description": description,
                 "pattern": f"^{pattern}{_PATTERN_END}",
-                "x-messages": {"pattern": words, "type": "Put it in quotes: settings are strings."},
+                "x-messages": {"pattern": hint, "type": "Put it in quotes: settings are strings."},
                 "x-restarts": key in restarting,
                 **({"x-memory-limit": limits[key]} if key in limits else {}),
             }
-            for key, ((pattern, words), description) in settings.items()
+            for key, ((pattern, hint), description) in settings.items()
         }
     )
 
 
 def parameters_schema(*required: str, at_least_one: bool = False, **properties: Json) -> Json:
-    """An operation's parameters."""
+    """Builds the schema of an operation's parameters."""
     return object_schema(**properties) | {
         "required": list(required),
         "minProperties": int(at_least_one),

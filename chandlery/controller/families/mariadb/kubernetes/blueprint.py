@@ -1,3 +1,5 @@
+"""MariaDB's blueprint on Kubernetes, where every change of settings needs a restart."""
+
 from chandlery.contract.kinds.blueprint import Impact
 from chandlery.contract.kinds.common import Risk
 from chandlery.controller.families.mariadb.blueprint import BLUEPRINT as LOCAL
@@ -12,14 +14,14 @@ _ROLLING_RESTART_IMPACT = Impact(
     interruption="Members restart one by one, the primary last. A lone one is down meanwhile.",
 )
 _SETTINGS_SCHEMA = object_schema(
-    **{key: each | {"x-restarts": True} for key, each in SETTINGS_SCHEMA["properties"].items()}
+    **{key: field | {"x-restarts": True} for key, field in SETTINGS_SCHEMA["properties"].items()}
 )
 
 BLUEPRINT = build_kubernetes_blueprint(
     LOCAL,
     _SETTINGS_SCHEMA,
     # One exporter reads all members, so no rate can be told apart by pod.
-    metrics=[each for each in LOCAL.metrics if each != metrics.QUERIES],
+    metrics=[metric for metric in LOCAL.metrics if metric != metrics.QUERIES],
     operations=[
         BACKUP_OPERATION,
         operations.resize(_ROLLING_RESTART_IMPACT),

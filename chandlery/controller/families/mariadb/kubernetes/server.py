@@ -1,4 +1,4 @@
-"""The MariaDB object, and the Services that lead to it."""
+"""Builds mariadb-operator's MariaDB object, and the Services that point to it."""
 
 from chandlery.adapters.kube.builtin import SERVICE
 from chandlery.contract.meta import ApiType, Json
@@ -18,136 +18,136 @@ _AGENT_IMAGE = f"ghcr.io/mariadb-operator/mariadb-operator:{OPERATOR_VERSION}"
 _RUN_AS_USER = 999
 # The operator takes a seccomp profile for the whole pod only.
 _SECURITY_CONTEXT = {
-    key: each
-    for key, each in objects.RESTRICTED_SECURITY_CONTEXT.items()
+    key: value
+    for key, value in objects.RESTRICTED_SECURITY_CONTEXT.items()
     if key != "seccompProfile"
 }
 
 
 def member_labels(name: str) -> dict[str, str]:
-    """The operator gives them to members and their volumes, and not to the pods of its jobs."""
+    """Returns the labels that the operator gives to members and their volumes, but not Job pods."""
     return {"app.kubernetes.io/name": "mariadb", "app.kubernetes.io/instance": name}
 
 
-def image(site: InstanceSpec) -> str:
-    return site.image("mariadb")
+def image(instance: InstanceSpec) -> str:
+    return instance.image("mariadb")
 
 
-def render_option_file(site: InstanceSpec) -> str:
+def render_option_file(instance: InstanceSpec) -> str:
     # Galera replicates only InnoDB, and only InnoDB is backed up without blocking writes.
-    own = {"enforce_storage_engine": "InnoDB"}
-    # Or under Galera only an administrator could make a trigger.
-    own["log_bin_trust_function_creators"] = "ON"
+    options = {"enforce_storage_engine": "InnoDB"}
+    # Otherwise, under Galera, only an administrator could create a trigger.
+    options["log_bin_trust_function_creators"] = "ON"
     # A User's status does not say which limit is in force, but a member's restart shows this one.
-    own["max_user_connections"] = str(settings.max_user_connections(site))
-    if (modes := site.configuration.settings.get("sql_mode")) is not None:
-        # Or a Grant that came before its User would make a login without a password.
-        own["sql_mode"] = ",".join(sorted({*modes.split(","), NO_AUTO_CREATE_USER} - {""}))
-    return settings.render_option_file(site, own)
+    options["max_user_connections"] = str(settings.max_user_connections(instance))
+    if (modes := instance.configuration.settings.get("sql_mode")) is not None:
+        # Otherwise a Grant applied before its User would create a login without a password.
+        options["sql_mode"] = ",".join(sorted({*modes.split(","), NO_AUTO_CREATE_USER} - {""}))
+    return settings.render_option_file(instance, options)
 
 
-def member_volume(site: InstanceSpec, member: int) -> backups.MemberVolume:
-    labels = member_labels(site.name) | {"pvc.k8s.mariadb.com/role": "storage"}
+def member_volume(instance: InstanceSpec, member: int) -> backups.MemberVolume:
+    labels = member_labels(instance.name) | {"pvc.k8s.mariadb.com/role": "storage"}
     # Under Galera the volume also holds its configuration.
-    folder = "storage" if site.member_count > 1 else ""
-    return backups.MemberVolume(f"storage-{site.name}-{member}", labels, _RUN_AS_USER, folder)
+    folder = "storage" if instance.member_count > 1 else ""
+    return backups.MemberVolume(f"storage-{instance.name}-{member}", labels, _RUN_AS_USER, folder)
 
 
-def build_backup_tools(site: InstanceSpec) -> backups.MySqlBackupTools:
+def build_backup_tools(instance: InstanceSpec) -> backups.MySqlBackupTools:
     names = ("copy", "pack", "unpack", "initialise", "adapt")
     # The image makes this account only in an empty volume.
     root = (
         f"CREATE USER {jobs.ROOT_USERNAME}"
-        f" IDENTIFIED BY '{get_password(site.engine, ADMIN_LOGIN)}'",
+        f" IDENTIFIED BY '{get_password(instance.engine, ADMIN_LOGIN)}'",
         f"GRANT ALL ON *.* TO {jobs.ROOT_USERNAME} WITH GRANT OPTION",
     )
-    options = render_option_file(site) + "event_scheduler = OFF\n"
+    options = render_option_file(instance) + "event_scheduler = OFF\n"
     return backups.MySqlBackupTools(
-        "mariadbd", {each: read_script(f"{each}.sh") for each in names}, options, root
+        "mariadbd", {name: read_script(f"{name}.sh") for name in names}, options, root
     )
 
 
-def build_manifest(site: InstanceSpec) -> Json:
+def build_manifest(instance: InstanceSpec) -> Json:
     spec: Json = {
-        "image": image(site),
-        "replicas": site.member_count,
+        "image": image(instance),
+        "replicas": instance.member_count,
         "port": jobs.PORT,
         "rootPasswordSecretKeyRef": {
-            "name": jobs.root_secret_name(site),
+            "name": jobs.root_secret_name(instance),
             "key": jobs.ROOT_PASSWORD_KEY,
         },
-        "myCnf": render_option_file(site),
-        "resources": site.resources,
+        "myCnf": render_option_file(instance),
+        "resources": instance.resources,
         "storage": {
-            "size": site.configuration.storage,
-            "storageClassName": site.configuration.storage_class,
+            "size": instance.configuration.storage,
+            "storageClassName": instance.configuration.storage_class,
         },
         "tls": {
             "enabled": True,
             "required": True,
-            "serverCASecretRef": {"name": site.tls_secret},
-            "serverCertSecretRef": {"name": site.tls_secret},
+            "serverCASecretRef": {"name": instance.tls_secret},
+            "serverCertSecretRef": {"name": instance.tls_secret},
         },
-        "inheritMetadata": {"labels": site.labels},
+        "inheritMetadata": {"labels": instance.labels},
         "podSecurityContext": objects.pod_security_context(_RUN_AS_USER),
         "securityContext": _SECURITY_CONTEXT,
         "enableServiceLinks": False,
-        # The operator's own way waits until all are ready, so it could not take a change back.
+        # The operator's default waits until all are ready, so it could not revert a bad change.
         "updateStrategy": {"type": "RollingUpdate"},
     }
-    if site.member_count > 1:
+    if instance.member_count > 1:
         spec["tls"]["galeraSSTEnabled"] = True
-        spec["galera"] = _galera_spec(site)
-        spec["affinity"] = objects.pod_anti_affinity(member_labels(site.name))
+        spec["galera"] = _galera_spec(instance)
+        spec["affinity"] = objects.pod_anti_affinity(member_labels(instance.name))
         spec["updateStrategy"] = {"type": "ReplicasFirstPrimaryLast"}
-    if site.plane_settings.prometheus_url and not site.is_drill:
+    if instance.plane_settings.prometheus_url and not instance.is_drill:
         exporter = {
             "resources": objects.SMALL_RESOURCES,
             "securityContext": _SECURITY_CONTEXT,
             "podSecurityContext": objects.pod_security_context(_RUN_AS_USER),
         }
         spec["metrics"] = {"enabled": True, "exporter": exporter}
-    return site.build_manifest(MARIADB, site.name, spec=spec)
+    return instance.build_manifest(MARIADB, instance.name, spec=spec)
 
 
-def _galera_spec(site: InstanceSpec) -> Json:
-    """Without `primary.podIndex`, which the operator writes when it fails over."""
-    beside = {
+def _galera_spec(instance: InstanceSpec) -> Json:
+    """Builds the Galera section, without `primary.podIndex`: the operator sets it at failover."""
+    sidecar = {
         "image": _AGENT_IMAGE,
         "resources": objects.SMALL_RESOURCES,
         "securityContext": _SECURITY_CONTEXT,
     }
     return {
         "enabled": True,
-        # The other way of logging in takes a ClusterRoleBinding, which would outlive the service.
-        "agent": beside | {"basicAuth": {"enabled": True}},
-        "initContainer": beside,
-        "initJob": {"resources": site.resources},
-        "recovery": {"enabled": True, "job": {"resources": site.resources}},
+        # Kubernetes authentication needs a ClusterRoleBinding, which would outlive the service.
+        "agent": sidecar | {"basicAuth": {"enabled": True}},
+        "initContainer": sidecar,
+        "initJob": {"resources": instance.resources},
+        "recovery": {"enabled": True, "job": {"resources": instance.resources}},
         "config": {"reuseStorageVolume": True},
     }
 
 
-def operator_hosts(site: InstanceSpec) -> dict[str, str]:
-    """By endpoint."""
-    suffixes = ("-primary", "-secondary") if site.member_count > 1 else ("", "")
+def operator_hosts(instance: InstanceSpec) -> dict[str, str]:
+    """Returns the host name of the operator's Service for each endpoint."""
+    suffixes = ("-primary", "-secondary") if instance.member_count > 1 else ("", "")
     return {
-        endpoint: site.service_host(site.name + suffix)
+        endpoint: instance.service_host(instance.name + suffix)
         for endpoint, suffix in zip((READ_WRITE, READ_ONLY), suffixes, strict=True)
     }
 
 
-def service_names(site: InstanceSpec) -> dict[str, str]:
-    """By endpoint."""
-    return {READ_WRITE: f"{site.name_prefix}-rw", READ_ONLY: f"{site.name_prefix}-ro"}
+def service_names(instance: InstanceSpec) -> dict[str, str]:
+    """Returns the name of our Service for each endpoint."""
+    return {READ_WRITE: f"{instance.name_prefix}-rw", READ_ONLY: f"{instance.name_prefix}-ro"}
 
 
-def build_services(site: InstanceSpec) -> list[Json]:
-    """Aliases: the operator moves its own Services at a failover, sooner than it labels pods."""
-    hosts = operator_hosts(site)
+def build_services(instance: InstanceSpec) -> list[Json]:
+    """Builds aliases of the operator's Services, which follow a failover sooner than pod labels."""
+    hosts = operator_hosts(instance)
     return [
-        site.build_manifest(
+        instance.build_manifest(
             SERVICE, name, spec={"type": "ExternalName", "externalName": hosts[endpoint]}
         )
-        for endpoint, name in service_names(site).items()
+        for endpoint, name in service_names(instance).items()
     ]

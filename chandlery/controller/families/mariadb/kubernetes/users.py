@@ -1,4 +1,4 @@
-"""A User and a Grant for each login."""
+"""Builds mariadb-operator's User and Grant objects for each login."""
 
 import hashlib
 
@@ -15,51 +15,56 @@ USER = ApiType(API_VERSION, "User", "users")
 GRANT = ApiType(API_VERSION, "Grant", "grants")
 
 
-def build_manifests(site: InstanceSpec) -> list[Json]:
-    secret = f"{site.name}-hashes"
+def build_manifests(instance: InstanceSpec) -> list[Json]:
+    secret = f"{instance.name}-hashes"
     common = {
         # Logins can be changed while a replica is down.
-        "mariaDbRef": {"name": site.name, "waitForIt": False},
+        "mariaDbRef": {"name": instance.name, "waitForIt": False},
         "host": "%",
         # The job drops a login, since it must end its sessions afterwards.
         "cleanupPolicy": "Skip",
         "retryInterval": "5s",
         "requeueInterval": "5m0s",
     }
-    hashes = {each.username: _hash_password(each.password) for each in site.logins}
-    wanted = [objects.build_secret(site, secret, hashes, WATCH_LABELS)]
-    for each in site.logins:
+    hashes = {login.username: _hash_password(login.password) for login in instance.logins}
+    manifests = [objects.build_secret(instance, secret, hashes, WATCH_LABELS)]
+    for login in instance.logins:
         user = {
-            "name": each.username,
-            "passwordHashSecretKeyRef": {"name": secret, "key": each.username},
-            "maxUserConnections": max_user_connections(site),
+            "name": login.username,
+            "passwordHashSecretKeyRef": {"name": secret, "key": login.username},
+            "maxUserConnections": max_user_connections(instance),
         }
         grant = {
-            "username": each.username,
-            "privileges": list_privileges(each),
-            "database": grant_pattern(site),
+            "username": login.username,
+            "privileges": list_privileges(login),
+            "database": grant_pattern(instance),
             "table": "*",
         }
-        wanted.append(site.build_manifest(USER, _object_name(site, each), spec=common | user))
-        wanted.append(site.build_manifest(GRANT, _object_name(site, each), spec=common | grant))
-    return wanted
+        manifests.append(
+            instance.build_manifest(USER, _object_name(instance, login), spec=common | user)
+        )
+        manifests.append(
+            instance.build_manifest(GRANT, _object_name(instance, login), spec=common | grant)
+        )
+    return manifests
 
 
-def are_ready(site: InstanceSpec, live: LiveObjects) -> bool:
-    """A User's status does not say of which password it speaks. The job tries each."""
+def are_ready(instance: InstanceSpec, live: LiveObjects) -> bool:
+    """Whether every User and Grant is applied. The logins Job checks the passwords, because a
+    User's status does not say which one it refers to."""
     return all(
-        is_condition_true(live.get(USER, _object_name(site, each)), "Ready")
-        and get_path(live.get(GRANT, _object_name(site, each)), "status.currentPrivileges")
-        == list_privileges(each)
-        for each in site.logins
+        is_condition_true(live.get(USER, _object_name(instance, login)), "Ready")
+        and get_path(live.get(GRANT, _object_name(instance, login)), "status.currentPrivileges")
+        == list_privileges(login)
+        for login in instance.logins
     )
 
 
-def _object_name(site: InstanceSpec, login: InstanceLogin) -> str:
-    return f"{site.name}-{digest(login.username, 16)}"
+def _object_name(instance: InstanceSpec, login: InstanceLogin) -> str:
+    return f"{instance.name}-{digest(login.username, 16)}"
 
 
 def _hash_password(password: str) -> str:
-    """mysql_native_password's. The operator would put a password into SQL unescaped."""
+    """Hashes for mysql_native_password. The operator would put a plain one into SQL unescaped."""
     once = hashlib.sha1(password.encode()).digest()  # noqa: S324
     return "*" + hashlib.sha1(once).hexdigest().upper()  # noqa: S324

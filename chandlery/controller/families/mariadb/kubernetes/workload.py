@@ -1,3 +1,5 @@
+"""Runs MariaDB on Kubernetes with mariadb-operator, and with Galera for several members."""
+
 import hashlib
 from collections.abc import Sequence
 
@@ -52,112 +54,115 @@ class MariaDbWorkload(BaseMySqlWorkload):
     sql_modes = (*settings.SQL_MODES, server.NO_AUTO_CREATE_USER)
     sync_statement = "SET wsrep_sync_wait = 1"
 
-    def build_backup_tools(self, site: InstanceSpec) -> backups.MySqlBackupTools:
-        return server.build_backup_tools(site)
+    def build_backup_tools(self, instance: InstanceSpec) -> backups.MySqlBackupTools:
+        return server.build_backup_tools(instance)
 
-    def first_volume(self, site: InstanceSpec) -> backups.MemberVolume:
-        return server.member_volume(site, 0)
+    def first_volume(self, instance: InstanceSpec) -> backups.MemberVolume:
+        return server.member_volume(instance, 0)
 
-    def build_backup_manifests(self, site: InstanceSpec, name: str, member: int = 0) -> list[Json]:
-        client, volume = self.build_job_client(site), server.member_volume(site, member)
+    def build_backup_manifests(
+        self, instance: InstanceSpec, name: str, member: int = 0
+    ) -> list[Json]:
+        client, volume = self.build_job_client(instance), server.member_volume(instance, member)
         return [
             backups.build_volume_backup_job(
-                site, client, self.build_backup_tools(site), name, member, volume
+                instance, client, self.build_backup_tools(instance), name, member, volume
             )
         ]
 
     def backup_manifests_to_apply(
-        self, site: InstanceSpec, name: str, live: LiveObjects
+        self, instance: InstanceSpec, name: str, live: LiveObjects
     ) -> list[Json]:
-        """Copies the primary, which has every commit. A Job that has begun is never changed."""
-        primary = get_path(live.get(server.MARIADB, site.name), "status.currentPrimaryPodIndex")
-        return self.build_backup_manifests(site, name, primary or 0)
+        """Backs up the primary, which has every commit. A Job that has started is never changed."""
+        primary = get_path(live.get(server.MARIADB, instance.name), "status.currentPrimaryPodIndex")
+        return self.build_backup_manifests(instance, name, primary or 0)
 
-    def build_server_manifests(self, site: InstanceSpec) -> list[Json]:
-        root = {jobs.ROOT_PASSWORD_KEY: get_password(site.engine, ADMIN_LOGIN)}
+    def build_server_manifests(self, instance: InstanceSpec) -> list[Json]:
+        root = {jobs.ROOT_PASSWORD_KEY: get_password(instance.engine, ADMIN_LOGIN)}
         return [
-            objects.build_secret(site, jobs.root_secret_name(site), root),
-            server.build_manifest(site),
-            *users.build_manifests(site),
-            *(server.build_services(site) if site.is_serving else ()),
+            objects.build_secret(instance, jobs.root_secret_name(instance), root),
+            server.build_manifest(instance),
+            *users.build_manifests(instance),
+            *(server.build_services(instance) if instance.is_serving else ()),
         ]
 
-    def observe_servers(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
-        found, labels = live.get(server.MARIADB, site.name), server.member_labels(site.name)
-        pods, primary = live.pods(labels), get_path(found, "status.currentPrimary")
+    def observe_servers(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
+        mariadb, labels = (
+            live.get(server.MARIADB, instance.name),
+            server.member_labels(instance.name),
+        )
+        pods, primary = live.pods(labels), get_path(mariadb, "status.currentPrimary")
         members = [
             Member(
-                name=name_of(each),
-                role="primary" if name_of(each) == primary else "replica",
-                ready=is_condition_true(each, "Ready"),
-                state="running" if is_condition_true(each, "Ready") else "starting",
+                name=name_of(pod),
+                role="primary" if name_of(pod) == primary else "replica",
+                ready=is_condition_true(pod, "Ready"),
+                state="running" if is_condition_true(pod, "Ready") else "starting",
             )
-            for each in pods
+            for pod in pods
         ]
         return ObservedState(
             members,
-            serving=any(each.ready and each.role == "primary" for each in members),
-            pending_message=_describe_failure(found)
+            serving=any(member.ready and member.role == "primary" for member in members),
+            pending_message=_describe_failure(mariadb)
             or readiness.check_pods(
-                site, pods, site.member_count, self.main_container, server.image(site)
+                instance, pods, instance.member_count, self.main_container, server.image(instance)
             )
-            or _describe_pending_settings(site, pods)
-            or readiness.check_volumes(site, live.all(VOLUME_CLAIM, labels))
-            or _describe_not_ready(found),
-            logins_applied=users.are_ready(site, live),
+            or _describe_pending_settings(instance, pods)
+            or readiness.check_volumes(instance, live.all(VOLUME_CLAIM, labels))
+            or _describe_not_ready(mariadb),
+            logins_applied=users.are_ready(instance, live),
             endpoints={
-                endpoint: Address(host=site.service_host(name), port=jobs.PORT)
-                for endpoint, name in server.service_names(site).items()
+                endpoint: Address(host=instance.service_host(name), port=jobs.PORT)
+                for endpoint, name in server.service_names(instance).items()
             },
         )
 
-    def build_job_client(self, site: InstanceSpec) -> jobs.MySqlJobClient:
+    def build_job_client(self, instance: InstanceSpec) -> jobs.MySqlJobClient:
         return jobs.MySqlJobClient(
-            image=server.image(site),
+            image=server.image(instance),
             program="mariadb",
             tzinfo_program="mariadb-tzinfo-to-sql",
             tls_verify_flag="--ssl-verify-server-cert",
-            primary_host=server.operator_hosts(site)[READ_WRITE],
+            primary_host=server.operator_hosts(instance)[READ_WRITE],
             member_hosts=[
-                _member_host(site, f"{site.name}-{each}") for each in range(site.member_count)
+                _member_host(instance, f"{instance.name}-{index}")
+                for index in range(instance.member_count)
             ],
         )
 
-    def certificate_hosts(self, site: InstanceSpec, live: LiveObjects) -> list[str]:
-        return [_member_host(site, "*")]
+    def certificate_hosts(self, instance: InstanceSpec, live: LiveObjects) -> list[str]:
+        return [_member_host(instance, "*")]
 
     def volume_labels(self, name: str) -> list[dict[str, str]]:
         return [server.member_labels(name)]
 
-    def metric_queries(self, site: InstanceSpec) -> dict[str, MetricQuery]:
+    def metric_queries(self, instance: InstanceSpec) -> dict[str, MetricQuery]:
         # The exporter is a pod of its own, and names the member as its `target`.
         connected = "mysql_global_status_threads_connected{$pods}"
         by_member = f'label_replace({connected}, "pod", "$$1", "target", "(.+)")'
-        return {"connections": MetricQuery(by_member, settings.max_user_connections(site))}
+        return {"connections": MetricQuery(by_member, settings.max_user_connections(instance))}
 
 
-def _member_host(site: InstanceSpec, pod: str) -> str:
-    return site.service_host(f"{pod}.{site.name}-internal")
+def _member_host(instance: InstanceSpec, pod: str) -> str:
+    return instance.service_host(f"{pod}.{instance.name}-internal")
 
 
-def _describe_pending_settings(site: InstanceSpec, pods: Sequence[Json]) -> str:
-    wanted = hashlib.sha256(server.render_option_file(site).encode()).hexdigest()
-    for each in pods:
-        if each["metadata"].get("annotations", {}).get(_CONFIG_HASH_ANNOTATION) != wanted:
-            return f"{name_of(each)} has yet to restart with the new settings."
+def _describe_pending_settings(instance: InstanceSpec, pods: Sequence[Json]) -> str:
+    expected = hashlib.sha256(server.render_option_file(instance).encode()).hexdigest()
+    for pod in pods:
+        if pod["metadata"].get("annotations", {}).get(_CONFIG_HASH_ANNOTATION) != expected:
+            return f"{name_of(pod)} has yet to restart with the new settings."
     return ""
 
 
-def _describe_failure(found: Json) -> str:
-    return (
-        _describe_not_ready(found)
-        if get_condition(found, "Ready").get("reason") == "Failed"
-        else ""
-    )
+def _describe_failure(mariadb: Json) -> str:
+    failed = get_condition(mariadb, "Ready").get("reason") == "Failed"
+    return _describe_not_ready(mariadb) if failed else ""
 
 
-def _describe_not_ready(found: Json) -> str:
-    if is_condition_true(found, "Ready"):
+def _describe_not_ready(mariadb: Json) -> str:
+    if is_condition_true(mariadb, "Ready"):
         return ""
-    said = get_condition(found, "Ready").get("message")
-    return f"mariadb-operator reports: {said}" if said else "Waiting for mariadb-operator."
+    message = get_condition(mariadb, "Ready").get("message")
+    return f"mariadb-operator reports: {message}" if message else "Waiting for mariadb-operator."

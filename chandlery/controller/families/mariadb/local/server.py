@@ -1,3 +1,5 @@
+"""Runs MariaDB on the local data plane, by overriding what differs from MySQL."""
+
 from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
@@ -56,7 +58,7 @@ class MariaDbServer(MySqlServer):
         self.run_script(layout, read_script("pack.sh"), layout.data_folder(), login, stdout=archive)
 
     def set_passwords(self, cursor: Cursor, login: EngineLogin) -> None:
-        accepted = [each for each in (login.password, login.old_password) if each]
+        accepted = [password for password in (login.password, login.old_password) if password]
         methods = " OR ".join("mysql_native_password USING PASSWORD(%s)" for _ in accepted)
         cursor.execute(f"ALTER USER %s IDENTIFIED VIA {methods}", [login.username, *accepted])
 

@@ -1,6 +1,6 @@
-"""The Jobs that copy a server's files to the store, and that make a first member's volume of them.
+"""Builds the Jobs that back a server's files up, and that restore them into a first volume.
 
-The operator finds that volume in place, and the other members copy the first.
+The operator finds that volume in place, and the other members clone the first.
 """
 
 import json
@@ -51,79 +51,83 @@ class MemberVolume:
 
 @dataclass(frozen=True)
 class MySqlBackupTools:
-    """What differs between the engines in these Jobs."""
+    """The parts of the backup and restore Jobs that differ between MySQL and MariaDB."""
 
     server_program: str
     shell_functions: Mapping[str, str]
     """The bodies of the shell functions `copy`, `pack`, `unpack`, `initialise` and `adapt`."""
     option_file: str
-    """For the private server."""
+    """The option file of the temporary server that the restore Job runs."""
     final_statements: Sequence[str]
-    """They leave what the operator expects of a server that its image has initialised."""
+    """SQL that leaves the server as the operator expects one that its image has initialised."""
 
 
-def restore_job_name(site: InstanceSpec) -> str:
-    return f"{site.name}-load"
+def restore_job_name(instance: InstanceSpec) -> str:
+    return f"{instance.name}-load"
 
 
-def backup_job_name(site: InstanceSpec, backup: str) -> str:
-    return f"{site.name}-dump-{digest(backup)}"
+def backup_job_name(instance: InstanceSpec, backup: str) -> str:
+    return f"{instance.name}-dump-{digest(backup)}"
 
 
 def build_network_backup_job(
-    site: InstanceSpec, client: jobs.MySqlJobClient, programs: MySqlBackupTools, backup: str
+    instance: InstanceSpec, client: jobs.MySqlJobClient, tools: MySqlBackupTools, backup: str
 ) -> Json:
-    """The files are received in a temporary volume as large as a member's."""
-    room = objects.ephemeral_volume(site, "data")
+    """Builds a Job that clones the server into a temporary volume as large as a member's."""
+    volume = objects.ephemeral_volume(instance, "data")
     step = _build_container(
-        site, client, programs, "dump", _backup_environment(site) | {"DATA": f"{DATA_DIR}/clone"}
+        instance,
+        client,
+        tools,
+        "dump",
+        _backup_environment(instance) | {"DATA": f"{DATA_DIR}/clone"},
     )
-    return _build_backup_job(site, backup, step, room, jobs.RUN_AS_USER)
+    return _build_backup_job(instance, backup, step, volume, jobs.RUN_AS_USER)
 
 
 def build_volume_backup_job(
-    site: InstanceSpec,
+    instance: InstanceSpec,
     client: jobs.MySqlJobClient,
-    programs: MySqlBackupTools,
+    tools: MySqlBackupTools,
     backup: str,
     member: int,
     volume: MemberVolume,
 ) -> Json:
-    """The pod runs on that member's node, since only there can it mount the member's volume."""
-    environment = _backup_environment(site) | {"MEMBER": client.member_hosts[member]}
-    step = _build_container(site, client, programs, "dump", environment, volume.sub_path)
+    """Builds a Job that backs up a member's volume, on the only node that can mount it."""
+    environment = _backup_environment(instance) | {"MEMBER": client.member_hosts[member]}
+    step = _build_container(instance, client, tools, "dump", environment, volume.sub_path)
     affinity = objects.same_node_affinity(
-        {"statefulset.kubernetes.io/pod-name": f"{site.name}-{member}"}
+        {"statefulset.kubernetes.io/pod-name": f"{instance.name}-{member}"}
     )
     return _build_backup_job(
-        site, backup, step, volume.pod_volume, volume.run_as_user, affinity=affinity
+        instance, backup, step, volume.pod_volume, volume.run_as_user, affinity=affinity
     )
 
 
 def build_restore_manifests(
-    site: InstanceSpec,
+    instance: InstanceSpec,
     client: jobs.MySqlJobClient,
-    programs: MySqlBackupTools,
+    tools: MySqlBackupTools,
     origin: RestoreOrigin,
     volume: MemberVolume,
 ) -> list[Json]:
-    name, root = restore_job_name(site), f"{jobs.ROOT_USERNAME}@localhost"
+    name, root = restore_job_name(instance), f"{jobs.ROOT_USERNAME}@localhost"
     files = _read_python_sources() | {
-        "password": get_password(site.engine, ADMIN_LOGIN),
-        "server.cnf": programs.option_file,
+        "password": get_password(instance.engine, ADMIN_LOGIN),
+        "server.cnf": tools.option_file,
         "first.sql": f"CREATE USER IF NOT EXISTS {root};\n"
-        f"ALTER USER {root} IDENTIFIED BY '{get_password(site.engine, ADMIN_LOGIN)}';\n"
+        f"ALTER USER {root} IDENTIFIED BY '{get_password(instance.engine, ADMIN_LOGIN)}';\n"
         f"GRANT ALL ON *.* TO {root} WITH GRANT OPTION;\n",
-        "last.json": json.dumps(list(programs.final_statements)),
+        "last.json": json.dumps(list(tools.final_statements)),
     }
     keys = {path: path.replace("/", ".") for path in files}
     items = [{"key": key, "path": path} for path, key in keys.items()]
     root_password: dict[str, str | Json] = {"MYSQL_PWD": objects.secret_key_ref(name, "password")}
-    own: dict[str, str | Json] = {"CODE": _CODE_DIR, "OWNER": OWNER_USERNAME}
+    common: dict[str, str | Json] = {"CODE": _CODE_DIR, "OWNER": OWNER_USERNAME}
 
     def step(name: str, environment: Mapping[str, str | Json]) -> Json:
         return _build_container(
-            site, client, programs, name, own | dict(environment), volume.sub_path
+            instance, client, tools, name, common | dict(environment), volume.sub_path
         )
 
     python = {"image": PYTHON_IMAGE, "command": ["python3", "-S", "-m", restore.__name__]}
@@ -135,32 +139,32 @@ def build_restore_manifests(
         step("load_logical", root_password),
         step("server", root_password | {"PYTHONPATH": _CODE_DIR}) | python | {"name": "take-over"},
     ]
-    for each in steps[1:]:
-        each["volumeMounts"].append({"name": "code", "mountPath": _CODE_DIR})
+    for container in steps[1:]:
+        container["volumeMounts"].append({"name": "code", "mountPath": _CODE_DIR})
     code = {"name": "code", "secret": {"secretName": name, "items": items}}
     return [
-        site.build_manifest(
+        instance.build_manifest(
             VOLUME_CLAIM,
             volume.claim_name,
             {"labels": dict(volume.labels)},
-            spec=objects.volume_claim_spec(site),
+            spec=objects.volume_claim_spec(instance),
         ),
-        objects.build_secret(site, name, {keys[path]: text for path, text in files.items()}),
+        objects.build_secret(instance, name, {keys[path]: text for path, text in files.items()}),
         objects.build_job(
-            site,
+            instance,
             name,
             steps,
             user=volume.run_as_user,
-            volumes=[*_job_volumes(site, volume.pod_volume), code],
+            volumes=[*_job_volumes(instance, volume.pod_volume), code],
             large_work_volume=True,
             terminationGracePeriodSeconds=_GRACE_PERIOD_SECONDS,
         ),
     ]
 
 
-def _backup_environment(site: InstanceSpec) -> dict[str, str | Json]:
-    assert site.store is not None
-    return jobs.root_environment(site) | _backup_key_environment(site.store)
+def _backup_environment(instance: InstanceSpec) -> dict[str, str | Json]:
+    assert instance.store is not None
+    return jobs.root_environment(instance) | _backup_key_environment(instance.store)
 
 
 def _backup_key_environment(store: BucketFolder) -> dict[str, str | Json]:
@@ -173,53 +177,53 @@ def _backup_key_environment(store: BucketFolder) -> dict[str, str | Json]:
 
 
 def _build_backup_job(
-    site: InstanceSpec, backup: str, step: Json, data: Json, user: int, **pod: Json
+    instance: InstanceSpec, backup: str, step: Json, data: Json, user: int, **pod: Json
 ) -> Json:
-    assert site.store is not None
-    steps = [step, objects.upload_container(site.store, site.store.backup_folder(backup))]
-    name, volumes = backup_job_name(site, backup), _job_volumes(site, data)
+    assert instance.store is not None
+    steps = [step, objects.upload_container(instance.store, instance.store.backup_folder(backup))]
+    name, volumes = backup_job_name(instance, backup), _job_volumes(instance, data)
     return objects.build_job(
-        site, name, steps, user=user, volumes=volumes, large_work_volume=True, **pod
+        instance, name, steps, user=user, volumes=volumes, large_work_volume=True, **pod
     )
 
 
-def _job_volumes(site: InstanceSpec, data: Json) -> list[Json]:
-    # What the bucket holds lands in `objects.WORK`, so the Job's own files are kept elsewhere.
-    return [jobs.ca_volume(site), data, {"name": "scratch", "emptyDir": {}}]
+def _job_volumes(instance: InstanceSpec, data: Json) -> list[Json]:
+    # Downloads go to `objects.WORK_DIR`, so the Job's own files need another volume.
+    return [jobs.ca_volume(instance), data, {"name": "scratch", "emptyDir": {}}]
 
 
 def _build_container(
-    site: InstanceSpec,
+    instance: InstanceSpec,
     client: jobs.MySqlJobClient,
-    programs: MySqlBackupTools,
+    tools: MySqlBackupTools,
     name: str,
     environment: Mapping[str, str | Json],
     folder: str = "",
 ) -> Json:
-    functions = "".join(f"{key}() {{\n{body}}}\n" for key, body in programs.shell_functions.items())
+    functions = "".join(f"{key}() {{\n{body}}}\n" for key, body in tools.shell_functions.items())
     text = read_script("encryption.sh") + functions + read_script(f"{name}.sh")
-    own = {
-        "SERVER": programs.server_program,
+    variables = {
+        "SERVER": tools.server_program,
         "DATA": DATA_DIR,
         "SCRATCH": _SCRATCH_DIR,
         **environment,
     }
-    made = jobs.build_container(
-        site, client, name.replace("_", "-"), text, own, {"scratch": _SCRATCH_DIR}
+    container = jobs.build_container(
+        instance, client, name.replace("_", "-"), text, variables, {"scratch": _SCRATCH_DIR}
     )
-    made["volumeMounts"].append({"name": "data", "mountPath": DATA_DIR, "subPath": folder})
-    return made | {
-        "resources": objects.SMALL_RESOURCES | {"limits": {"memory": site.configuration.memory}}
+    container["volumeMounts"].append({"name": "data", "mountPath": DATA_DIR, "subPath": folder})
+    return container | {
+        "resources": objects.SMALL_RESOURCES | {"limits": {"memory": instance.configuration.memory}}
     }
 
 
 @cache
 def _read_python_sources() -> dict[str, str]:
     """Returns the sources of `restore` and of PyMySQL by path, for the plain Python image."""
-    found = {}
+    sources = {}
     for package in (restore, pymysql):
         folder = Path(package.__path__[0])
         for file in sorted(folder.rglob("*.py")):
             path = Path(*package.__name__.split("."), file.relative_to(folder))
-            found[str(path)] = file.read_text("utf-8")
-    return found
+            sources[str(path)] = file.read_text("utf-8")
+    return sources

@@ -1,6 +1,6 @@
-"""The InnoDBCluster, and the Services that lead to its routers.
+"""Builds the InnoDBCluster, and the Service in front of its routers.
 
-The operator reads `mycnf`, `podSpec` and the volume's size once, when it makes the StatefulSet.
+The operator reads `mycnf`, `podSpec` and the volume's size once, when it creates the StatefulSet.
 """
 
 from chandlery.contract.meta import ApiType, Json
@@ -15,14 +15,14 @@ OPERATOR_VERSION = "9.1.0-2.2.2"
 ROUTER_PORTS = {READ_WRITE: 6446, READ_ONLY: 6447}
 SERVICE_PORTS = {READ_WRITE: jobs.PORT, READ_ONLY: ROUTER_PORTS[READ_ONLY]}
 _EXPORTER_IMAGE = "prom/mysqld-exporter:v0.15.1"
-# All that the operator's own pods lack of the restricted profile.
+# The operator's pods lack only this to meet the restricted Pod Security Standard.
 _SECCOMP = {"seccompProfile": {"type": "RuntimeDefault"}}
 _SERVER_OPTIONS = {
     "require_secure_transport": "ON",
     # Group Replication takes writes only to InnoDB tables that have a primary key.
     "disabled_storage_engines": "MyISAM,ARCHIVE,BLACKHOLE,CSV,FEDERATED,MEMORY,MRG_MYISAM",
     "sql_generate_invisible_primary_key": "ON",
-    # Or only an administrator could make a trigger. Rows are replicated, not statements.
+    # Otherwise only an administrator could create a trigger. Rows are replicated, not statements.
     "log_bin_trust_function_creators": "ON",
     # The default keeps 30 days on the data's volume. A member that is further behind is cloned.
     "binlog_expire_logs_seconds": "86400",
@@ -38,10 +38,10 @@ _RESTORE_SERVER_OPTIONS = {
     "loose_group_replication_start_on_boot": "OFF",
 }
 _FINAL_STATEMENTS = (
-    # Or the operator would take it for a member of the source's group.
+    # Otherwise the operator would take it for a member of the source's group.
     "DROP DATABASE IF EXISTS mysql_innodb_cluster_metadata",
     "RESET REPLICA ALL",
-    *(f"DELETE FROM mysql.slave_{each}_info" for each in ("master", "relay_log", "worker")),
+    *(f"DELETE FROM mysql.slave_{table}_info" for table in ("master", "relay_log", "worker")),
     # The operator adds a member by replaying the binary log unless a transaction is missing from
     # it. The restored rows are in no log, so one must be missing for the member to be cloned.
     "RESET BINARY LOGS AND GTIDS",
@@ -55,19 +55,21 @@ _FINAL_STATEMENTS = (
 
 
 def member_labels(name: str) -> dict[str, str]:
-    """Their volumes have them too."""
+    """Returns the labels of the members and of their volumes."""
     return {"mysql.oracle.com/cluster": name, "component": "mysqld"}
 
 
-def first_volume(site: InstanceSpec) -> backups.MemberVolume:
-    return backups.MemberVolume(f"datadir-{site.name}-0", member_labels(site.name), _RUN_AS_USER)
+def first_volume(instance: InstanceSpec) -> backups.MemberVolume:
+    return backups.MemberVolume(
+        f"datadir-{instance.name}-0", member_labels(instance.name), _RUN_AS_USER
+    )
 
 
-def build_backup_tools(site: InstanceSpec) -> backups.MySqlBackupTools:
+def build_backup_tools(instance: InstanceSpec) -> backups.MySqlBackupTools:
     functions = {
-        each: read_script(f"{each}.sh") for each in ("copy", "pack", "unpack", "initialise")
+        name: read_script(f"{name}.sh") for name in ("copy", "pack", "unpack", "initialise")
     }
-    options = settings.render_option_file(site, _SERVER_OPTIONS | _RESTORE_SERVER_OPTIONS)
+    options = settings.render_option_file(instance, _SERVER_OPTIONS | _RESTORE_SERVER_OPTIONS)
     return backups.MySqlBackupTools(
         "mysqld", functions | {"adapt": ":\n"}, options, _FINAL_STATEMENTS
     )
@@ -77,65 +79,67 @@ def router_labels(name: str) -> dict[str, str]:
     return {"mysql.oracle.com/cluster": name, "component": "mysqlrouter"}
 
 
-def router_count(site: InstanceSpec) -> int:
-    return min(site.member_count, 2)
+def router_count(instance: InstanceSpec) -> int:
+    return min(instance.member_count, 2)
 
 
-def build_manifest(site: InstanceSpec) -> Json:
+def build_manifest(instance: InstanceSpec) -> Json:
     spec: Json = {
-        "version": site.release,
-        "instances": site.member_count,
-        "secretName": jobs.root_secret_name(site),
+        "version": instance.release,
+        "instances": instance.member_count,
+        "secretName": jobs.root_secret_name(instance),
         "tlsUseSelfSigned": False,
-        "tlsSecretName": site.tls_secret,
-        "tlsCASecretName": site.tls_secret,
-        "mycnf": settings.render_option_file(site, _SERVER_OPTIONS),
-        "datadirVolumeClaimTemplate": objects.volume_claim_spec(site),
+        "tlsSecretName": instance.tls_secret,
+        "tlsCASecretName": instance.tls_secret,
+        "mycnf": settings.render_option_file(instance, _SERVER_OPTIONS),
+        "datadirVolumeClaimTemplate": objects.volume_claim_spec(instance),
         # That init container would run as root.
         "datadirPermissions": {
             "setRightsUsingInitContainer": False,
             "fsGroupChangePolicy": "OnRootMismatch",
         },
-        "podLabels": site.labels,
+        "podLabels": instance.labels,
         "podSpec": {
             "securityContext": _SECCOMP,
-            "affinity": objects.pod_anti_affinity(member_labels(site.name)),
+            "affinity": objects.pod_anti_affinity(member_labels(instance.name)),
             "initContainers": [
                 {"name": "initconf", "resources": objects.SMALL_RESOURCES},
-                {"name": "initmysql", "resources": site.resources},
+                {"name": "initmysql", "resources": instance.resources},
             ],
             "containers": [
                 {"name": "sidecar", "resources": objects.SMALL_RESOURCES},
-                {"name": "mysql", "resources": site.resources},
+                {"name": "mysql", "resources": instance.resources},
             ],
         },
-        "router": _router_spec(site),
+        "router": _router_spec(instance),
     }
-    if site.plane_settings.prometheus_url and not site.is_drill:
+    if instance.plane_settings.prometheus_url and not instance.is_drill:
         spec["metrics"] = {"enable": True, "image": _EXPORTER_IMAGE, "monitor": True}
-    return site.build_manifest(INNODB_CLUSTER, site.name, spec=spec)
+    return instance.build_manifest(INNODB_CLUSTER, instance.name, spec=spec)
 
 
-def _router_spec(site: InstanceSpec) -> Json:
-    # Its own limit, 512, must not come before the members'.
-    most = settings.MAX_SERVER_CONNECTIONS
+def _router_spec(instance: InstanceSpec) -> Json:
+    # The router's default limit, 512, must not be reached before the members' limit.
+    limit = settings.MAX_SERVER_CONNECTIONS
     return {
-        "instances": router_count(site),
-        "tlsSecretName": site.tls_secret,
+        "instances": router_count(instance),
+        "tlsSecretName": instance.tls_secret,
         "bootstrapOptions": [
             "--client-ssl-mode=REQUIRED",
             "--server-ssl-mode=REQUIRED",
-            f"--conf-set-option=DEFAULT.max_total_connections={most}",
+            f"--conf-set-option=DEFAULT.max_total_connections={limit}",
         ],
-        "podLabels": site.labels,
+        "podLabels": instance.labels,
         "podSpec": {
             "securityContext": _SECCOMP,
-            "affinity": objects.pod_anti_affinity(router_labels(site.name)),
+            "affinity": objects.pod_anti_affinity(router_labels(instance.name)),
             "containers": [{"name": "router", "resources": objects.SMALL_RESOURCES}],
         },
     }
 
 
-def build_service(site: InstanceSpec) -> Json:
+def build_service(instance: InstanceSpec) -> Json:
     ports = {SERVICE_PORTS[endpoint]: port for endpoint, port in ROUTER_PORTS.items()}
-    return objects.build_service(site, site.name_prefix, router_labels(site.name), ports)
+    return objects.build_service(
+        instance, instance.name_prefix, router_labels(instance.name), ports
+    )

@@ -1,4 +1,4 @@
-"""Where MySQL and MariaDB agree on Kubernetes: all but their operators' own objects."""
+"""The base of MySQL's and MariaDB's workloads: everything but their operators' own objects."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -6,11 +6,7 @@ from dataclasses import replace
 from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import ApiType, Json
-from chandlery.controller.families.mysql.blueprint import (
-    OWNER,
-    OWNER_USERNAME,
-    READONLY,
-)
+from chandlery.controller.families.mysql.blueprint import OWNER, OWNER_USERNAME, READONLY
 from chandlery.controller.families.mysql.connection import build_connection_details
 from chandlery.controller.families.mysql.kubernetes import accounts, backups, jobs, settings
 from chandlery.controller.planes.interface import Engine
@@ -30,83 +26,85 @@ class BaseMySqlWorkload(Workload):
     collations: Collection[str]
     sql_modes: Collection[str]
     sync_statement: str
-    """Makes a member's next read wait for all that the primary has done."""
+    """SQL that makes a member's next read wait until it has caught up with the primary."""
     per_member_statements: Sequence[str] = ()
     """Statements that are not replicated."""
     server_kind: ApiType
 
-    def build_server_manifests(self, site: InstanceSpec) -> list[Json]:
-        """The operator's objects, with their Secrets and Services."""
+    def build_server_manifests(self, instance: InstanceSpec) -> list[Json]:
+        """Builds the operator's objects, with their Secrets and Services."""
         raise NotImplementedError
 
-    def observe_servers(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
-        """`has_logins` is of the operator's part in them."""
+    def observe_servers(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
+        """Observes the members. `logins_applied` covers only the operator's part of the logins."""
         raise NotImplementedError
 
-    def build_job_client(self, site: InstanceSpec) -> jobs.MySqlJobClient:
+    def build_job_client(self, instance: InstanceSpec) -> jobs.MySqlJobClient:
         raise NotImplementedError
 
-    def build_backup_tools(self, site: InstanceSpec) -> backups.MySqlBackupTools:
+    def build_backup_tools(self, instance: InstanceSpec) -> backups.MySqlBackupTools:
         raise NotImplementedError
 
-    def first_volume(self, site: InstanceSpec) -> backups.MemberVolume:
+    def first_volume(self, instance: InstanceSpec) -> backups.MemberVolume:
         raise NotImplementedError
 
-    def build_account_statements(self, site: InstanceSpec) -> Sequence[str]:
+    def build_account_statements(self, instance: InstanceSpec) -> Sequence[str]:
         return ()
 
-    def build_manifests(self, site: InstanceSpec) -> list[Json]:
+    def build_manifests(self, instance: InstanceSpec) -> list[Json]:
         return [
-            *self.build_server_manifests(site),
+            *self.build_server_manifests(instance),
             *jobs.build_logins_manifests(
-                site, self.build_job_client(site), self._build_login_files(site)
+                instance, self.build_job_client(instance), self._build_login_files(instance)
             ),
         ]
 
-    def manifests_to_apply(self, site: InstanceSpec, live: LiveObjects) -> list[Json]:
-        """A copy's servers come only once its first volume is filled."""
-        if not self._is_restoring(site, live):
-            return self.build_manifests(site)
-        return self.build_restore_manifests(site)
+    def manifests_to_apply(self, instance: InstanceSpec, live: LiveObjects) -> list[Json]:
+        """Returns only the restore's manifests until the first volume is filled, then the rest."""
+        if not self._is_restoring(instance, live):
+            return self.build_manifests(instance)
+        return self.build_restore_manifests(instance)
 
-    def build_restore_manifests(self, site: InstanceSpec) -> list[Json]:
-        assert site.origin is not None
-        client, volume = self.build_job_client(site), self.first_volume(site)
+    def build_restore_manifests(self, instance: InstanceSpec) -> list[Json]:
+        assert instance.origin is not None
+        client, volume = self.build_job_client(instance), self.first_volume(instance)
         return backups.build_restore_manifests(
-            site, client, self.build_backup_tools(site), site.origin, volume
+            instance, client, self.build_backup_tools(instance), instance.origin, volume
         )
 
-    def _is_restoring(self, site: InstanceSpec, live: LiveObjects) -> bool:
-        if site.is_serving or site.origin is None or live.get(self.server_kind, site.name):
+    def _is_restoring(self, instance: InstanceSpec, live: LiveObjects) -> bool:
+        if (
+            instance.is_serving
+            or instance.origin is None
+            or live.get(self.server_kind, instance.name)
+        ):
             return False
-        return not is_job_complete(live, backups.restore_job_name(site))
+        return not is_job_complete(live, backups.restore_job_name(instance))
 
-    def read_login_parameters(self, site: InstanceSpec, live: LiveObjects) -> Json:
-        if not live.get(self.server_kind, site.name):  # A copy has no logins while it loads.
+    def read_login_parameters(self, instance: InstanceSpec, live: LiveObjects) -> Json:
+        if not live.get(self.server_kind, instance.name):  # A copy has no logins while it loads.
             return {}
         return {"database": accounts.read_database_name(live)}
 
-    def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
-        if self._is_restoring(site, live):
-            failure = job_failure_message(live, backups.restore_job_name(site))
+    def observe(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
+        if self._is_restoring(instance, live):
+            failure = job_failure_message(live, backups.restore_job_name(instance))
             return ObservedState(pending_message="Loading the backup.", failure=failure)
-        sight = self.observe_servers(site, live)
-        logins = jobs.logins_job_name(site, self._build_login_files(site))
-        sight = replace(
-            sight, logins_applied=sight.logins_applied and is_job_complete(live, logins)
-        )
-        refused = job_failure_message(live, logins)
-        if site.is_serving:
-            stuck = refused and not (sight.pending_message or site.engine.provisioned)
-            return (
-                replace(sight, pending_message=f"Its logins failed: {refused}") if stuck else sight
-            )
-        return replace(sight, failure=refused)
+        observed = self.observe_servers(instance, live)
+        job = jobs.logins_job_name(instance, self._build_login_files(instance))
+        applied = observed.logins_applied and is_job_complete(live, job)
+        observed = replace(observed, logins_applied=applied)
+        failure = job_failure_message(live, job)
+        if not instance.is_serving:
+            return replace(observed, failure=failure)
+        if failure and not (observed.pending_message or instance.engine.provisioned):
+            return replace(observed, pending_message=f"Its logins failed: {failure}")
+        return observed
 
     def poll_backup(
-        self, site: InstanceSpec, name: str, live: LiveObjects
+        self, instance: InstanceSpec, name: str, live: LiveObjects
     ) -> CompletedBackup | None:
-        return poll_backup_job(live, backups.backup_job_name(site, name))
+        return poll_backup_job(live, backups.backup_job_name(instance, name))
 
     def username(self, engine: Engine, role: str) -> str:
         return OWNER_USERNAME if role == OWNER else role
@@ -119,10 +117,10 @@ class BaseMySqlWorkload(Workload):
     def settings_problem(self, engine: Engine) -> str | None:
         return settings.find_problem(engine.configuration.settings, self.collations, self.sql_modes)
 
-    def _build_login_files(self, site: InstanceSpec) -> dict[str, str]:
+    def _build_login_files(self, instance: InstanceSpec) -> dict[str, str]:
         return accounts.build_login_files(
-            site,
-            self.build_account_statements(site),
+            instance,
+            self.build_account_statements(instance),
             self.sync_statement,
             self.per_member_statements,
         )

@@ -1,4 +1,4 @@
-"""The Job that keeps logins, and what all Jobs have in common."""
+"""Builds the Job that reconciles logins, and the parts that all MySQL and MariaDB Jobs share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _CA_DIR, _LOGINS_DIR = "/authority", "/logins"
 
 @dataclass(frozen=True)
 class MySqlJobClient:
-    """How a job reaches one copy of an engine."""
+    """The client programs and hosts with which a Job reaches one instance."""
 
     image: str
     program: str
@@ -28,46 +28,46 @@ class MySqlJobClient:
     member_hosts: Sequence[str]
 
 
-def root_secret_name(site: InstanceSpec) -> str:
-    return f"{site.name}-root"
+def root_secret_name(instance: InstanceSpec) -> str:
+    return f"{instance.name}-root"
 
 
-def logins_job_name(site: InstanceSpec, contents: Mapping[str, str]) -> str:
-    return f"{site.name}-logins-{objects.fingerprint(contents)}"
+def logins_job_name(instance: InstanceSpec, contents: Mapping[str, str]) -> str:
+    return f"{instance.name}-logins-{objects.fingerprint(contents)}"
 
 
 def build_logins_manifests(
-    site: InstanceSpec, client: MySqlJobClient, contents: Mapping[str, str]
+    instance: InstanceSpec, client: MySqlJobClient, contents: Mapping[str, str]
 ) -> list[Json]:
-    name = logins_job_name(site, contents)
-    environment = root_environment(site) | {
+    name = logins_job_name(instance, contents)
+    environment = root_environment(instance) | {
         "LOGINS": _LOGINS_DIR,
         "TZINFO_TO_SQL": client.tzinfo_program,
     }
-    only = build_container(
-        site, client, "logins", read_script("logins.sh"), environment, {"logins": _LOGINS_DIR}
+    container = build_container(
+        instance, client, "logins", read_script("logins.sh"), environment, {"logins": _LOGINS_DIR}
     )
-    volumes = [ca_volume(site), {"name": "logins", "secret": {"secretName": name}}]
+    volumes = [ca_volume(instance), {"name": "logins", "secret": {"secretName": name}}]
     return [
-        objects.build_secret(site, name, contents),
-        objects.build_job(site, name, [only], user=RUN_AS_USER, volumes=volumes),
+        objects.build_secret(instance, name, contents),
+        objects.build_job(instance, name, [container], user=RUN_AS_USER, volumes=volumes),
     ]
 
 
-def root_environment(site: InstanceSpec) -> dict[str, str | Json]:
+def root_environment(instance: InstanceSpec) -> dict[str, str | Json]:
     return {
         "LOGIN": ROOT_USERNAME,
-        "MYSQL_PWD": objects.secret_key_ref(root_secret_name(site), ROOT_PASSWORD_KEY),
+        "MYSQL_PWD": objects.secret_key_ref(root_secret_name(instance), ROOT_PASSWORD_KEY),
     }
 
 
-def ca_volume(site: InstanceSpec) -> Json:
-    only = [{"key": "ca.crt", "path": "ca.crt"}]
-    return {"name": "authority", "secret": {"secretName": site.tls_secret, "items": only}}
+def ca_volume(instance: InstanceSpec) -> Json:
+    items = [{"key": "ca.crt", "path": "ca.crt"}]
+    return {"name": "authority", "secret": {"secretName": instance.tls_secret, "items": items}}
 
 
 def build_container(
-    site: InstanceSpec,
+    instance: InstanceSpec,
     client: MySqlJobClient,
     name: str,
     text: str,
@@ -80,7 +80,7 @@ def build_container(
         "HOST": client.primary_host,
         "MEMBERS": " ".join(client.member_hosts),
         "PORT": str(PORT),
-        "DATABASE": database_name(site),
+        "DATABASE": database_name(instance),
         "AUTHORITY": _CA_DIR,
         "WORK": objects.WORK_DIR,
         "PATIENCE": str(_TIMEOUT_SECONDS),

@@ -1,4 +1,4 @@
-"""The server's option file. No server can try it first, so only known values pass."""
+"""Validates settings and renders the option file. With no dry run, only known values pass."""
 
 from collections.abc import Collection, Mapping
 
@@ -12,8 +12,8 @@ from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 _UNSUPPORTED_SETTINGS = ("slow_query_log", "long_query_time", "max_allowed_packet")
 SETTINGS_SCHEMA: Json = object_schema(
     **{
-        key: each
-        for key, each in blueprint.SETTINGS_SCHEMA["properties"].items()
+        key: field
+        for key, field in blueprint.SETTINGS_SCHEMA["properties"].items()
         if key not in _UNSUPPORTED_SETTINGS
     }
 )
@@ -57,32 +57,32 @@ def find_problem(
 ) -> str | None:
     if out_of_range := find_range_problem(values, blueprint.SETTING_RANGES):
         return out_of_range
-    chosen = values.get("character_set_server", _DEFAULT_CHARACTER_SET)
-    known = {each.partition("_")[0] for each in collations}
-    if chosen not in known:
+    charset = values.get("character_set_server", _DEFAULT_CHARACTER_SET)
+    known = {name.partition("_")[0] for name in collations}
+    if charset not in known:
         return f"character_set_server must be one of {', '.join(sorted(known))}."
-    fitting = [each for each in collations if each.startswith(f"{chosen}_")]
-    if values.get("collation_server", fitting[0]) not in fitting:
-        return f"With {chosen}, collation_server must be one of {', '.join(sorted(fitting))}."
-    for each in values.get("sql_mode", "").split(","):
-        if each and each not in modes:
-            return f"sql_mode cannot have {each}. It takes {', '.join(sorted(modes))}."
+    allowed = [name for name in collations if name.startswith(f"{charset}_")]
+    if values.get("collation_server", allowed[0]) not in allowed:
+        return f"With {charset}, collation_server must be one of {', '.join(sorted(allowed))}."
+    for mode in values.get("sql_mode", "").split(","):
+        if mode and mode not in modes:
+            return f"sql_mode cannot have {mode}. It takes {', '.join(sorted(modes))}."
     return None
 
 
-def max_user_connections(site: InstanceSpec) -> int:
-    return int(site.configuration.settings.get("max_connections", _DEFAULT_MAX_CONNECTIONS))
+def max_user_connections(instance: InstanceSpec) -> int:
+    return int(instance.configuration.settings.get("max_connections", _DEFAULT_MAX_CONNECTIONS))
 
 
-def render_option_file(site: InstanceSpec, own: Mapping[str, str]) -> str:
+def render_option_file(instance: InstanceSpec, overrides: Mapping[str, str]) -> str:
     options = {
         "character_set_server": _DEFAULT_CHARACTER_SET,
-        **dict(sorted(site.configuration.settings.items())),
+        **dict(sorted(instance.configuration.settings.items())),
         "max_connections": MAX_SERVER_CONNECTIONS,
         "max_allowed_packet": "1G",
-        "innodb_buffer_pool_size": buffer_pool_size(site.configuration.memory),
+        "innodb_buffer_pool_size": buffer_pool_size(instance.configuration.memory),
         "local_infile": "OFF",
-        "event_scheduler": "OFF" if site.is_drill else "ON",
-        **own,
+        "event_scheduler": "OFF" if instance.is_drill else "ON",
+        **overrides,
     }
     return format_options("mysqld", options)

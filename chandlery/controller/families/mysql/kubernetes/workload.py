@@ -1,3 +1,5 @@
+"""Runs MySQL on Kubernetes as an InnoDBCluster of Oracle's MySQL Operator."""
+
 import json
 from collections.abc import Sequence
 
@@ -12,9 +14,7 @@ from chandlery.controller.families.mysql.kubernetes import (
     jobs,
     settings,
 )
-from chandlery.controller.families.mysql.kubernetes.blueprint import (
-    BLUEPRINT,
-)
+from chandlery.controller.families.mysql.kubernetes.blueprint import BLUEPRINT
 from chandlery.controller.families.mysql.kubernetes.common import BaseMySqlWorkload
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import Engine, MemberLimit
@@ -34,7 +34,7 @@ from chandlery.controller.planes.kubernetes.workload import (
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 _MEMBERSHIP_ANNOTATION = "mysql.oracle.com/membership-info"
-# The operator's words for a group that has its quorum.
+# The operator's statuses for a group that has its quorum.
 _QUORUM_STATUSES = ("ONLINE", "ONLINE_PARTIAL", "ONLINE_UNCERTAIN")
 
 
@@ -67,66 +67,67 @@ class MySqlWorkload(BaseMySqlWorkload):
     # The operator ignores later changes to the option file, so older clusters get it this way.
     per_member_statements = (f"SET PERSIST max_connections = {settings.MAX_SERVER_CONNECTIONS}",)
 
-    def build_backup_tools(self, site: InstanceSpec) -> backups.MySqlBackupTools:
-        return cluster.build_backup_tools(site)
+    def build_backup_tools(self, instance: InstanceSpec) -> backups.MySqlBackupTools:
+        return cluster.build_backup_tools(instance)
 
-    def first_volume(self, site: InstanceSpec) -> backups.MemberVolume:
-        return cluster.first_volume(site)
+    def first_volume(self, instance: InstanceSpec) -> backups.MemberVolume:
+        return cluster.first_volume(instance)
 
-    def build_backup_manifests(self, site: InstanceSpec, name: str) -> list[Json]:
+    def build_backup_manifests(self, instance: InstanceSpec, name: str) -> list[Json]:
         return [
             backups.build_network_backup_job(
-                site, self.build_job_client(site), self.build_backup_tools(site), name
+                instance, self.build_job_client(instance), self.build_backup_tools(instance), name
             )
         ]
 
-    def build_server_manifests(self, site: InstanceSpec) -> list[Json]:
+    def build_server_manifests(self, instance: InstanceSpec) -> list[Json]:
         root = {
             "rootUser": jobs.ROOT_USERNAME,
             "rootHost": "%",
-            jobs.ROOT_PASSWORD_KEY: get_password(site.engine, ADMIN_LOGIN),
+            jobs.ROOT_PASSWORD_KEY: get_password(instance.engine, ADMIN_LOGIN),
         }
         return [
-            objects.build_secret(site, jobs.root_secret_name(site), root),
-            cluster.build_manifest(site),
-            *([cluster.build_service(site)] if site.is_serving else []),
+            objects.build_secret(instance, jobs.root_secret_name(instance), root),
+            cluster.build_manifest(instance),
+            *([cluster.build_service(instance)] if instance.is_serving else []),
         ]
 
-    def build_account_statements(self, site: InstanceSpec) -> Sequence[str]:
-        return accounts.build_account_statements(site)
+    def build_account_statements(self, instance: InstanceSpec) -> Sequence[str]:
+        return accounts.build_account_statements(instance)
 
-    def observe_servers(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
-        status = get_path(live.get(cluster.INNODB_CLUSTER, site.name), "status.cluster.status")
-        labels = cluster.member_labels(site.name)
-        pods, routers = live.pods(labels), live.pods(cluster.router_labels(site.name))
-        members = [_member_from_pod(each) for each in pods]
+    def observe_servers(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
+        status = get_path(live.get(cluster.INNODB_CLUSTER, instance.name), "status.cluster.status")
+        labels = cluster.member_labels(instance.name)
+        pods, routers = live.pods(labels), live.pods(cluster.router_labels(instance.name))
+        members = [_member_from_pod(pod) for pod in pods]
         return ObservedState(
             members,
             serving=status in _QUORUM_STATUSES
-            and any(each.ready and each.role == "primary" for each in members)
-            and any(is_condition_true(each, "Ready") for each in routers),
+            and any(member.ready and member.role == "primary" for member in members)
+            and any(is_condition_true(router, "Ready") for router in routers),
             pending_message=(_describe_group_status(status) if status == "INVALID" else "")
-            or readiness.check_pods(site, pods, site.member_count, self.main_container)
-            or readiness.check_volumes(site, live.all(VOLUME_CLAIM, labels))
+            or readiness.check_pods(instance, pods, instance.member_count, self.main_container)
+            or readiness.check_volumes(instance, live.all(VOLUME_CLAIM, labels))
             or _describe_group_status(status)
-            or _describe_pending_routers(site, routers),
+            or _describe_pending_routers(instance, routers),
             logins_applied=True,
             endpoints={
-                endpoint: Address(host=site.service_host(site.name_prefix), port=port)
+                endpoint: Address(host=instance.service_host(instance.name_prefix), port=port)
                 for endpoint, port in cluster.SERVICE_PORTS.items()
             },
         )
 
-    def build_job_client(self, site: InstanceSpec) -> jobs.MySqlJobClient:
+    def build_job_client(self, instance: InstanceSpec) -> jobs.MySqlJobClient:
         return jobs.MySqlJobClient(
             # The operator's own image is too bare for the scripts.
-            image=f"mysql:{site.release}",
+            image=f"mysql:{instance.release}",
             program="mysql",
             tzinfo_program="mysql_tzinfo_to_sql",
             tls_verify_flag="--ssl-mode=VERIFY_IDENTITY",
-            primary_host=site.service_host(site.name),
+            primary_host=instance.service_host(instance.name),
             member_hosts=[
-                _member_host(site, f"{site.name}-{each}") for each in range(site.member_count)
+                _member_host(instance, f"{instance.name}-{index}")
+                for index in range(instance.member_count)
             ],
         )
 
@@ -135,22 +136,22 @@ class MySqlWorkload(BaseMySqlWorkload):
             return f"The plan must name a whole release, such as 8.4.10, and not {version}."
         return super().settings_problem(engine)
 
-    def certificate_hosts(self, site: InstanceSpec, live: LiveObjects) -> list[str]:
-        return [_member_host(site, "*")]
+    def certificate_hosts(self, instance: InstanceSpec, live: LiveObjects) -> list[str]:
+        return [_member_host(instance, "*")]
 
     def volume_labels(self, name: str) -> list[dict[str, str]]:
         return [cluster.member_labels(name)]
 
-    def metric_queries(self, site: InstanceSpec) -> dict[str, MetricQuery]:
+    def metric_queries(self, instance: InstanceSpec) -> dict[str, MetricQuery]:
         connected = "mysql_global_status_threads_connected{$pods}"
         return {
-            "connections": MetricQuery(connected, settings.max_user_connections(site)),
+            "connections": MetricQuery(connected, settings.max_user_connections(instance)),
             "queries": MetricQuery("mysql_global_status_questions{$pods}"),
         }
 
 
-def _member_host(site: InstanceSpec, pod: str) -> str:
-    return site.service_host(f"{pod}.{site.name}-instances")
+def _member_host(instance: InstanceSpec, pod: str) -> str:
+    return instance.service_host(f"{pod}.{instance.name}-instances")
 
 
 def _member_from_pod(pod: Json) -> Member:
@@ -174,13 +175,9 @@ def _describe_group_status(status: str | None) -> str:
     return f"MySQL Operator reports {status}." if status else "Waiting for MySQL Operator."
 
 
-def _describe_pending_routers(site: InstanceSpec, pods: Sequence[Json]) -> str:
-    ready, wanted = (
-        sum(is_condition_true(each, "Ready") for each in pods),
-        cluster.router_count(site),
-    )
-    if ready >= wanted:
+def _describe_pending_routers(instance: InstanceSpec, pods: Sequence[Json]) -> str:
+    ready = sum(is_condition_true(pod, "Ready") for pod in pods)
+    if ready >= (desired := cluster.router_count(instance)):
         return ""
-    return next(
-        filter(None, map(describe_pod_problem, pods)), f"{ready} of {wanted} routers are ready."
-    )
+    problems = filter(None, map(describe_pod_problem, pods))
+    return next(problems, f"{ready} of {desired} routers are ready.")

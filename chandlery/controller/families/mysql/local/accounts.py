@@ -1,4 +1,4 @@
-"""Tenants' accounts. Each has rights in the one database, and none on the server."""
+"""Manages tenants' accounts. Each has privileges in the one database, and none on the server."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -13,17 +13,17 @@ from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
 
 
 def build_init_sql(database: str, admin_password: str, settings: Mapping[str, str]) -> str:
-    """Run at every start. The blueprint's patterns vouch for the names."""
+    """Builds the SQL that runs at every start. The blueprint's patterns make the names safe."""
     # MySQL would take utf8mb3 here, whatever the server's own is.
-    text = f"CHARACTER SET {settings['character_set_server']}"
-    text += f" COLLATE {settings['collation_server']}" if "collation_server" in settings else ""
+    charset = f"CHARACTER SET {settings['character_set_server']}"
+    charset += f" COLLATE {settings['collation_server']}" if "collation_server" in settings else ""
     return (
         f"CREATE USER IF NOT EXISTS {ADMIN_LOGIN} IDENTIFIED BY '{admin_password}';\n"
         # Restored files have the source's password.
         f"ALTER USER {ADMIN_LOGIN} IDENTIFIED BY '{admin_password}';\n"
         f"GRANT ALL ON *.* TO {ADMIN_LOGIN} WITH GRANT OPTION;\n"
         "DROP USER IF EXISTS root@localhost;\n"
-        f"CREATE DATABASE IF NOT EXISTS `{database}` {text};\n"
+        f"CREATE DATABASE IF NOT EXISTS `{database}` {charset};\n"
     )
 
 
@@ -47,28 +47,28 @@ def apply_logins(
 ) -> None:
     cursor.execute("SET SESSION long_query_time = 31536000")  # No password in the slow log.
     cursor.execute("SELECT user FROM mysql.user WHERE host = '%%' AND user <> %s", [ADMIN_LOGIN])
-    for gone in {name for (name,) in cursor.fetchall()} - {each.username for each in logins}:
-        cursor.execute("DROP USER %s", [gone])
+    for username in {name for (name,) in cursor.fetchall()} - {login.username for login in logins}:
+        cursor.execute("DROP USER %s", [username])
     cursor.execute("SELECT user FROM mysql.db WHERE insert_priv = 'Y'")
-    writers, staying = {name for (name,) in cursor.fetchall()}, [ADMIN_LOGIN]
+    writers, connected = {name for (name,) in cursor.fetchall()}, [ADMIN_LOGIN]
     scope = takeover.grant_scope(database)
-    for each in logins:
-        account = [each.username, each.password]
+    for login in logins:
+        account = [login.username, login.password]
         cursor.execute("CREATE USER IF NOT EXISTS %s IDENTIFIED BY %s", account)
-        lock = "UNLOCK" if each.enabled else "LOCK"
-        set_passwords(cursor, each)
-        cursor.execute(f"ALTER USER %s ACCOUNT {lock}", [each.username])
+        lock = "UNLOCK" if login.enabled else "LOCK"
+        set_passwords(cursor, login)
+        cursor.execute(f"ALTER USER %s ACCOUNT {lock}", [login.username])
         # A session keeps the rights that it began with.
-        demoted = each.access is UserAccess.READ_ONLY and each.username in writers
+        demoted = login.access is UserAccess.READ_ONLY and login.username in writers
         if demoted:
-            cursor.execute(f"REVOKE ALL ON {scope} FROM %s", [each.username])
-        cursor.execute(f"GRANT {GRANTS[each.access]} ON {scope} TO %s", [each.username])
-        staying += [each.username] if each.enabled and not demoted else []
+            cursor.execute(f"REVOKE ALL ON {scope} FROM %s", [login.username])
+        cursor.execute(f"GRANT {GRANTS[login.access]} ON {scope} TO %s", [login.username])
+        connected += [login.username] if login.enabled and not demoted else []
     cursor.execute(
         "SELECT id FROM information_schema.processlist WHERE user NOT IN %s AND command <> 'Daemon'"
         " AND user NOT IN ('system user', 'event_scheduler', 'unauthenticated user')",
-        [staying],
+        [connected],
     )
     for (session,) in cursor.fetchall():
-        with suppress(pymysql.OperationalError):  # It has ended by itself.
+        with suppress(pymysql.OperationalError):  # The session has already ended.
             cursor.execute("KILL %s", [session])

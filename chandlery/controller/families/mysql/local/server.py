@@ -1,3 +1,5 @@
+"""Runs one MySQL server on the local data plane: its options, logins, backups and restores."""
+
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -58,7 +60,7 @@ _METADATA_FILE = "database.json"
 # The files of a logical backup, as earlier releases made them, in the order in which they load.
 _LOGICAL_FILES = ("schema.sql", "rows.sql", "triggers.sql")
 _TIME_ZONES_VERSION_FILE = "time-zones.loaded"
-# MySQL says this at its admin port to a tenant whose password is right.
+# MySQL returns this at its admin port to a tenant whose password is right.
 _MISSING_PRIVILEGE_ERROR = 1227
 _SLOW_LOG_FILE = "slow.log"
 
@@ -85,7 +87,7 @@ class MySqlServer(Server):
     }
     tls_verify_options: Mapping[str, object] = {"ssl-mode": "VERIFY_IDENTITY"}
     reserved_port_option = "admin_port"
-    """Opens a port whose connections `max_connections` does not limit."""
+    """The option that opens a port whose connections `max_connections` does not limit."""
     has_admin_interface = True
     """Whether that port has TLS settings of its own, and counts in `Threads_connected`."""
     backup_programs: Sequence[str] = ("zstd",)
@@ -108,10 +110,10 @@ class MySqlServer(Server):
     ) -> Command:
         engine, folder = layout.engine, layout.member_folder(ordinal)
         pool_size = buffer_pool_size(engine.configuration.memory)
-        first = accounts.build_init_sql(
+        init_sql = accounts.build_init_sql(
             layout.database, get_password(engine, ADMIN_LOGIN), _effective_settings(layout)
         )
-        keys = {
+        tls_files = {
             "ssl_ca": layout.config_folder / "ca.crt",
             "ssl_cert": layout.config_folder / "tls.crt",
             "ssl_key": layout.config_folder / "tls.key",
@@ -131,10 +133,10 @@ class MySqlServer(Server):
             self.reserved_port_option: reserved_port(layout),
             "skip-name-resolve": "ON",
             "require_secure_transport": "ON",
-            **keys,
+            **tls_files,
             # Without its own, MySQL's admin port uses the same keys but logs an error.
-            **{f"admin_{key}": each for key, each in keys.items() if self.has_admin_interface},
-            "init-file": layout.write_config("first.sql", first),
+            **{f"admin_{key}": path for key, path in tls_files.items() if self.has_admin_interface},
+            "init-file": layout.write_config("first.sql", init_sql),
             "performance_schema": "OFF",
             "event_scheduler": "OFF" if layout.scratch_job else "ON",
             "innodb_buffer_pool_size": pool_size,
@@ -147,22 +149,22 @@ class MySqlServer(Server):
         ]
 
     def endpoint_ports(self, layout: EngineLayout) -> dict[str, list[int]]:
-        return {each: [layout.member_port(1)] for each in (READ_WRITE, READ_ONLY)}
+        return {name: [layout.member_port(1)] for name in (READ_WRITE, READ_ONLY)}
 
     @contextmanager
     def _connect(
-        self, layout: EngineLayout, login: tuple[str, str] | None = None, patience: int | None = 15
+        self, layout: EngineLayout, login: tuple[str, str] | None = None, timeout: int | None = 15
     ) -> Iterator[Cursor]:
         """Connects at the reserved port, as the controller unless another login is given."""
         login = login or (ADMIN_LOGIN, get_password(layout.engine, ADMIN_LOGIN))
-        authority = layout.engine.secrets["ca.crt"]
+        ca_certificate = layout.engine.secrets["ca.crt"]
         with ExitStack() as stack:
             try:
-                session = connect(reserved_port(layout), authority, *login, timeout=patience)
+                session = connect(reserved_port(layout), ca_certificate, *login, timeout=timeout)
                 cursor = stack.enter_context(session)
             except NotListeningError:
                 # A server that an earlier release started has no such port until it restarts.
-                session = connect(layout.member_port(1), authority, *login, timeout=patience)
+                session = connect(layout.member_port(1), ca_certificate, *login, timeout=timeout)
                 cursor = stack.enter_context(session)
             yield cursor
 
@@ -174,12 +176,12 @@ class MySqlServer(Server):
                 time_zones.load(cursor)
                 layout.write_config(_TIME_ZONES_VERSION_FILE, time_zones.VERSION)
             cursor.execute(f"SELECT version(), @@report_host, @@{self.reserved_port_option}")
-            [(version, *began_with)] = cursor.fetchall()
+            [(version, *started_with)] = cursor.fetchall()
             connections, limit = self._count_connections(cursor)
         pool_size = buffer_pool_size(layout.engine.configuration.memory)
         return ServerState(
             version.partition("-")[0],
-            needs_restart=began_with != [pool_size, reserved_port(layout)],
+            needs_restart=started_with != [pool_size, reserved_port(layout)],
             at_connection_limit=connections >= limit,
         )
 
@@ -205,21 +207,21 @@ class MySqlServer(Server):
                 cursor.execute(statement + "%s", [value])
 
     def settings_problem(self, layout: EngineLayout) -> str | None:
-        """The server reads them as it would at a start, and then only prints its help."""
+        """Validates the settings in a dry run: the server parses them and only prints its help."""
         values = _effective_settings(layout)
         if out_of_range := find_range_problem(values, SETTING_RANGES):
             return out_of_range
         if not layout.engine.configuration.settings:
             return None
         options = [f"--{key}={value}" for key, value in values.items()]
-        trial = [
+        arguments = [
             "--no-defaults",
             f"--datadir={layout.make_engine_folder(layout.root / 'trial')}",
             *options,
         ]
         try:
             run_as_engine_user(
-                layout, [self.program_path("mysqld"), *trial, "--help", "--verbose"], timeout=30
+                layout, [self.program_path("mysqld"), *arguments, "--help", "--verbose"], timeout=30
             )
         except DriverError as error:
             return f"{self.blueprint.title} refuses it: {error}"
@@ -271,7 +273,7 @@ class MySqlServer(Server):
             self.copy_files(layout, archive)
 
     def copy_files(self, layout: EngineLayout, archive: IO[bytes]) -> None:
-        """Writes the server's files, as of one moment and compressed."""
+        """Writes a consistent, compressed snapshot of the server's files."""
         # Outside the member's folder, whose size counts as the service's storage.
         clone = layout.make_engine_folder(layout.root / "cloning") / "data"
         # A server runs one clone at a time.
@@ -279,7 +281,7 @@ class MySqlServer(Server):
             remove_tree(clone)
             try:
                 with (
-                    self._connect(layout, patience=None) as cursor,
+                    self._connect(layout, timeout=None) as cursor,
                     memory_tables.copy_to_innodb(cursor, layout.database),
                 ):
                     cursor.execute("CLONE LOCAL DATA DIRECTORY %s", [str(clone)])
@@ -300,17 +302,17 @@ class MySqlServer(Server):
             )
 
     def load_backup(self, layout: EngineLayout, backup: Path) -> None:
-        about = json.loads((backup / _METADATA_FILE).read_bytes())
-        with self._connect(layout, patience=None) as cursor:
+        metadata = json.loads((backup / _METADATA_FILE).read_bytes())
+        with self._connect(layout, timeout=None) as cursor:
             cursor.execute("SET wait_timeout = 86400")
             if not (backup / ARCHIVE_FILE).exists():
-                self._load_logical(layout, cursor, backup, about)
+                self._load_logical(layout, cursor, backup, metadata)
             log_in = partial(
                 connect, layout.member_port(1), layout.engine.secrets["ca.crt"], timeout=None
             )
             try:
                 takeover.take_over(
-                    cursor, log_in, OWNER_USERNAME, about["database"], layout.database
+                    cursor, log_in, OWNER_USERNAME, metadata["database"], layout.database
                 )
             except MySqlRestoreError as error:
                 raise DriverError(str(error)) from error
@@ -318,15 +320,15 @@ class MySqlServer(Server):
             accounts.apply_logins(cursor, layout.database, logins, self.set_passwords)
 
     def _load_logical(
-        self, layout: EngineLayout, cursor: Cursor, backup: Path, about: Mapping[str, str]
+        self, layout: EngineLayout, cursor: Cursor, backup: Path, metadata: Mapping[str, str]
     ) -> None:
-        """Loads it under its own name. As the owner and with the client's own commands off,
-        because a tenant wrote what is in it."""
-        database = about["database"]
+        """Loads a logical backup under its original database name. A tenant wrote its contents, so
+        it runs as the owner and with the client's own commands turned off."""
+        database = metadata["database"]
         cursor.execute(f"CREATE DATABASE IF NOT EXISTS {quote_identifier(database)}")
         cursor.execute(
             f"ALTER DATABASE {quote_identifier(database)}"
-            f" COLLATE {quote_identifier(about['collation'])}"
+            f" COLLATE {quote_identifier(metadata['collation'])}"
         )
         cursor.execute(f"GRANT ALL ON {takeover.grant_scope(database)} TO {OWNER_USERNAME}")
         client: Command = [
@@ -343,7 +345,7 @@ class MySqlServer(Server):
         self, layout: EngineLayout, text: str, data: Path, *arguments: str | Path, **options: Any
     ) -> None:
         """Runs one of the scripts that Jobs run on Kubernetes too."""
-        folders = [str(self.program_path(each).parent) for each in self.backup_programs]
+        folders = [str(self.program_path(name).parent) for name in self.backup_programs]
         path = ":".join([*folders, layout.environment["PATH"]])
         environment = layout.environment | {"PATH": path, "DATA": str(data)}
         command = ["bash", "-euo", "pipefail", "-c", text, "bash", *arguments]
@@ -370,16 +372,16 @@ def reserved_port(layout: EngineLayout) -> int:
 
 
 def _effective_settings(layout: EngineLayout) -> dict[str, str]:
-    ours = {"character_set_server": "utf8mb4", "max_allowed_packet": str(64 * MIB)}
+    defaults = {"character_set_server": "utf8mb4", "max_allowed_packet": str(64 * MIB)}
     restoring = (
         {"max_allowed_packet": str(2**30), "slow_query_log": "OFF"} if layout.scratch_job else {}
     )
-    return ours | layout.engine.configuration.settings | restoring
+    return defaults | layout.engine.configuration.settings | restoring
 
 
 def _write_option_file(
     layout: EngineLayout, name: str, section: str, options: Mapping[str, object]
 ) -> str:
-    """The argument that makes a program read this file, and no other."""
+    """Writes an option file, and returns the argument that makes a program read only that file."""
     file = layout.write_config(f"{name}.cnf", format_options(section, options))
     return f"--defaults-file={file}"

@@ -30,15 +30,15 @@ _TransitionType = tuple[int, bool, str]
 
 def load(cursor: Cursor) -> None:
     tables = _build_tables()
-    # Below the least max_allowed_packet that a tenant may set.
+    # Below the lowest max_allowed_packet that a tenant may set.
     cursor.max_stmt_length = 60_000  # type: ignore[misc]
     # MariaDB's tables have no transactions, so the lock keeps a session from seeing half of them.
     cursor.execute("SET autocommit = 0")
-    cursor.execute("LOCK TABLES " + ", ".join(f"mysql.{each} WRITE" for each in tables))
+    cursor.execute("LOCK TABLES " + ", ".join(f"mysql.{table} WRITE" for table in tables))
     for table, rows in tables.items():
         cursor.execute(f"DELETE FROM mysql.{table}")
-        marks = ", ".join(["%s"] * len(rows[0]))
-        cursor.executemany(f"INSERT INTO mysql.{table} VALUES ({marks})", rows)
+        placeholders = ", ".join(["%s"] * len(rows[0]))
+        cursor.executemany(f"INSERT INTO mysql.{table} VALUES ({placeholders})", rows)
     for statement in ("COMMIT", "UNLOCK TABLES", "SET autocommit = 1"):
         cursor.execute(statement)
 
@@ -55,41 +55,41 @@ def _build_tables() -> dict[str, list[tuple[object, ...]]]:
         tables["time_zone"].append((zone, "N"))
         tables["time_zone_name"] += [(name, zone) for name in names]
         tables["time_zone_transition_type"] += [
-            (zone, number, *each) for number, each in enumerate(types)
+            (zone, number, *kind) for number, kind in enumerate(types)
         ]
         tables["time_zone_transition"] += [
-            (zone, moment, types.index(each)) for moment, each in transitions.items()
+            (zone, time, types.index(kind)) for time, kind in transitions.items()
         ]
     return tables
 
 
 def _compute_transitions(file: bytes) -> dict[int, _TransitionType]:
-    """Returns the type that is in force from each moment on."""
+    """Maps the timestamp of each transition to the type that applies from then on."""
     zone = ZoneInfo.from_file(BytesIO(file))
 
-    def type_at(moment: int) -> _TransitionType:
-        local = datetime.fromtimestamp(moment, zone)
+    def type_at(timestamp: int) -> _TransitionType:
+        local = datetime.fromtimestamp(timestamp, zone)
         offset = local.utcoffset()
         assert offset is not None
         return int(offset.total_seconds()), bool(local.dst()), local.tzname() or ""
 
     def change_between(start: int, end: int) -> int:
         # Rules change the offset only on a whole quarter of an hour.
-        moments, before = range(start - start % 900 + 900, end + 900, 900), type_at(start)
-        return moments[bisect_left(moments, True, key=lambda each: type_at(each) != before)]
+        candidates, before = range(start - start % 900 + 900, end + 900, 900), type_at(start)
+        return candidates[bisect_left(candidates, True, key=lambda time: type_at(time) != before)]
 
     # The servers convert no time before 1970. A day earlier, it has begun in no zone.
-    moments = [
+    times = [
         -86400,
-        *(each for each in _parse_transition_times(file) if -86400 < each < _END_TIMESTAMP),
+        *(time for time in _parse_transition_times(file) if -86400 < time < _END_TIMESTAMP),
     ]
     has_rule = b"," in file.rsplit(b"\n", 2)[-2]
     for start, end in pairwise(
-        range(moments[-1], _END_TIMESTAMP, _SCAN_STEP_SECONDS) if has_rule else ()
+        range(times[-1], _END_TIMESTAMP, _SCAN_STEP_SECONDS) if has_rule else ()
     ):
         if type_at(start) != type_at(end):
-            moments.append(change_between(start, end))
-    return {each: type_at(each) for each in moments[:_MAX_TRANSITIONS]}
+            times.append(change_between(start, end))
+    return {time: type_at(time) for time in times[:_MAX_TRANSITIONS]}
 
 
 def _parse_transition_times(file: bytes) -> tuple[int, ...]:

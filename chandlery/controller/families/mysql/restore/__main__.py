@@ -1,4 +1,4 @@
-"""The last step of a restore on Kubernetes. It works on the private server of its own pod."""
+"""Runs the last step of a restore on Kubernetes, against the temporary server in its own pod."""
 
 import json
 import os
@@ -31,7 +31,7 @@ def main(scratch: Path, owner: str, database: str) -> None:
 
     source = (scratch / "database.txt").read_text().strip()
     enabled = {
-        bytes.fromhex(each).decode() for each in (scratch / "events.txt").read_text().split()
+        bytes.fromhex(name).decode() for name in (scratch / "events.txt").read_text().split()
     }
     with log_in("root", os.environ["MYSQL_PWD"]) as admin:
         take_over(admin, log_in, owner, source, database)

@@ -1,4 +1,4 @@
-"""Reads and makes the views, routines, triggers and events of a database."""
+"""Reads and recreates the views, routines, triggers and events of a database."""
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -51,7 +51,7 @@ class ObjectDefinition:
         return ParsedSql(self.text, self.sql_mode)
 
     def create(self, cursor: Cursor) -> None:
-        """Makes it in the session's database, with the session's user as its definer."""
+        """Creates the object in the session's database, with the session's user as its definer."""
         if self.database_collation:
             cursor.execute(f"ALTER DATABASE COLLATE {quote_identifier(self.database_collation)}")
         # The server would drop a new event whose time has passed since the backup.
@@ -84,16 +84,16 @@ def fetch_raw_rows(cursor: Cursor, query: str) -> list[dict[str, Any]]:
     cursor.execute("SET character_set_results = binary")
     connection.use_unicode = False
     try:
-        found = fetch_rows(cursor, query)
-        names = [each[0].lower() for each in cursor.description]
+        rows = fetch_rows(cursor, query)
+        names = [column[0].lower() for column in cursor.description]
     finally:
         connection.use_unicode = True
         cursor.execute(RESET_SESSION_SQL)
-    return [dict(zip(names, each, strict=True)) for each in found]
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 class MySqlRestoreError(Exception):
-    """Its message is for the tenant."""
+    """A restore failed. The message is written for the tenant."""
 
 
 class CreateDefinitionError(MySqlRestoreError):
@@ -102,26 +102,26 @@ class CreateDefinitionError(MySqlRestoreError):
         self.definition, self.cause = definition, str(error.args[-1])
 
 
-def create_all(cursor: Cursor, waiting: list[ObjectDefinition]) -> None:
-    """Makes each, and tries a view again until the views that it selects from exist."""
-    while waiting:
+def create_all(cursor: Cursor, pending: list[ObjectDefinition]) -> None:
+    """Creates the objects, and retries a view until the views that it selects from exist."""
+    while pending:
         postponed = {}
-        for each in waiting:
+        for definition in pending:
             try:
-                each.create(cursor)
+                definition.create(cursor)
             except pymysql.Error as error:
-                if each.kind != "VIEW" or error.args[0] != ER.NO_SUCH_TABLE:
-                    raise CreateDefinitionError(each, error) from error
-                postponed[each] = error
-        if len(postponed) == len(waiting):
+                if definition.kind != "VIEW" or error.args[0] != ER.NO_SUCH_TABLE:
+                    raise CreateDefinitionError(definition, error) from error
+                postponed[definition] = error
+        if len(postponed) == len(pending):
             raise CreateDefinitionError(*postponed.popitem())
-        waiting = list(postponed)
+        pending = list(postponed)
 
 
 def read_all(cursor: Cursor, database: str) -> list[ObjectDefinition]:
     cursor.execute(f"USE {quote_identifier(database)}")
-    listed = [each for query in _LIST_QUERIES for each in fetch_rows(cursor, query, database)]
-    return [_read_one(cursor, *each) for each in listed]
+    rows = [row for query in _LIST_QUERIES for row in fetch_rows(cursor, query, database)]
+    return [_read_one(cursor, *row) for row in rows]
 
 
 def _read_one(
@@ -133,32 +133,32 @@ def _read_one(
     *head: str | bytes | None,
 ) -> ObjectDefinition:
     # The statement must arrive in the bytes that it was written in.
-    [shown] = fetch_raw_rows(cursor, f"SHOW CREATE {kind} {quote_identifier(name)}")
-    character_set = shown["character_set_client"].decode()
-    statement = shown.get("sql original statement") or shown[f"create {kind.lower()}"]
+    [row] = fetch_raw_rows(cursor, f"SHOW CREATE {kind} {quote_identifier(name)}")
+    character_set = row["character_set_client"].decode()
+    statement = row.get("sql original statement") or row[f"create {kind.lower()}"]
     # The server writes its own parts in UTF-8, whatever the character set of the rest.
     for part in filter(None, (name, *head)):
-        own = part.encode() if isinstance(part, str) else part
-        if not own.isascii():
-            converting = (
-                f"SELECT hex(CONVERT(_utf8mb4 X'{own.hex()}'"
+        utf8 = part.encode() if isinstance(part, str) else part
+        if not utf8.isascii():
+            query = (
+                f"SELECT hex(CONVERT(_utf8mb4 X'{utf8.hex()}'"
                 f" USING {quote_identifier(character_set)}))"
             )
-            [(converted,)] = fetch_rows(cursor, converting)
-            statement = statement.replace(own, bytes.fromhex(converted), 1)
-    found = ObjectDefinition(
+            [(converted,)] = fetch_rows(cursor, query)
+            statement = statement.replace(utf8, bytes.fromhex(converted), 1)
+    definition = ObjectDefinition(
         kind,
         name,
         definer,
         statement.decode(_codec(character_set), "surrogateescape"),
-        shown.get("sql_mode", b"").decode(),
-        shown.get("time_zone", b"+00:00").decode(),
+        row.get("sql_mode", b"").decode(),
+        row.get("time_zone", b"+00:00").decode(),
         character_set,
-        shown["collation_connection"].decode(),
-        shown.get("database collation", b"").decode() or None,
+        row["collation_connection"].decode(),
+        row.get("database collation", b"").decode() or None,
         timestamp,
     )
-    return replace(found, text=found.parsed_sql.without_definer())
+    return replace(definition, text=definition.parsed_sql.without_definer())
 
 
 def _codec(character_set: str) -> str:

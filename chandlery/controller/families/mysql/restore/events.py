@@ -23,11 +23,11 @@ def postpone(admin: Cursor, database: str, owner: str, enabled: Collection[str])
     for statement in ("DROP DATABASE IF EXISTS _chandlery", "CREATE DATABASE _chandlery"):
         admin.execute(statement)
     admin.execute(CREATE_POSTPONED_TABLE_SQL)
-    listed = (
+    query = (
         "SELECT event_name, status, sql_mode, collation_connection"
         " FROM information_schema.events WHERE event_schema = %s"
     )
-    for name, status, sql_mode, collation in fetch_rows(admin, listed, database):
+    for name, status, sql_mode, collation in fetch_rows(admin, query, database):
         if status == "ENABLED" or name in enabled:
             # ALTER EVENT gives the event the session's settings, and by default its user.
             setting = f"SET collation_connection = '{collation}', sql_mode = '{sql_mode}'"

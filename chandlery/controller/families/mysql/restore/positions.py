@@ -46,7 +46,7 @@ class _NestingLevel:
 
 def list_keywords(tokens: Sequence[SqlToken]) -> list[str]:
     """Returns each token's keyword or symbol in capitals, or "" if it cannot be one."""
-    texts = ["", *(each.text for each in tokens), ""]
+    texts = ["", *(token.text for token in tokens), ""]
     return [
         token.text.upper()
         if token.kind == "symbol" or (token.kind == "word" and "." not in (before, after))
@@ -57,9 +57,9 @@ def list_keywords(tokens: Sequence[SqlToken]) -> list[str]:
 
 def classify_positions(tokens: Sequence[SqlToken]) -> list[TokenPosition]:
     words, levels = list_keywords(tokens), [_NestingLevel()]
-    found, expected = [], TokenPosition.UNKNOWN
+    positions, expected = [], TokenPosition.UNKNOWN
     for index, word in enumerate(words):
-        found.append(expected)
+        positions.append(expected)
         before = ["", "", "", *words[max(index - 3, 0) : index]][-3:]
         if word == "(":
             of_sequence = before[-1] in _FUNCTIONS_OF_SEQUENCES
@@ -76,7 +76,7 @@ def classify_positions(tokens: Sequence[SqlToken]) -> list[TokenPosition]:
             levels, expected = [_NestingLevel()], TokenPosition.UNKNOWN
         elif not (expected is TokenPosition.OBJECT and word in _MODIFIERS):
             expected = _position_after(word, before, levels)
-    return found
+    return positions
 
 
 def _position_after(word: str, before: list[str], levels: list[_NestingLevel]) -> TokenPosition:

@@ -1,4 +1,4 @@
-"""Finds where SQL names a database, and puts another name there."""
+"""Finds references to a database in SQL, and rewrites them to another name."""
 
 import re
 from collections.abc import Iterator
@@ -51,13 +51,13 @@ class ParsedSql:
 
     @property
     def identifiers(self) -> set[str]:
-        return {each.name.lower() for each in self._tokens if each.name}
+        return {token.name.lower() for token in self._tokens if token.name}
 
     @property
     def variables(self) -> set[str]:
         """The user variables that it mentions. They outlive a routine's call."""
-        found = (each.text.lower() for each in self._tokens if each.kind == "variable")
-        return {each for each in found if not each.startswith("@@")}
+        names = (token.text.lower() for token in self._tokens if token.kind == "variable")
+        return {name for name in names if not name.startswith("@@")}
 
     @property
     def runs_unknown_sql(self) -> bool:
@@ -68,7 +68,7 @@ class ParsedSql:
         """Returns the text with the new name. With `near_unknown_sql`, any string may be run."""
         text = self._text
         edits = set(self._find_edits(renaming, near_unknown_sql or self.runs_unknown_sql))
-        for edit in sorted(edits, key=lambda each: -each.start):
+        for edit in sorted(edits, key=lambda edit: -edit.start):
             text = text[: edit.start] + edit.text + text[edit.end :]
         return text
 
@@ -98,11 +98,11 @@ class ParsedSql:
         old, dynamic = renaming.old, self._dynamic_statements()
         mentions = [
             index
-            for index, each in enumerate(self._tokens)
-            if each.name == old and not self._text.startswith("@", each.end)
+            for index, token in enumerate(self._tokens)
+            if token.name == old and not self._text.startswith("@", token.end)
         ]
         # Only a table, alias or variable of that name could make `old.x` mean something else.
-        contested = (
+        ambiguous = (
             renaming.name_is_shared
             or old in ("new", "old")
             or _UNKNOWN_PART in self._text
@@ -111,7 +111,7 @@ class ParsedSql:
         for index in mentions:
             if "ORACLE" in self._sql_mode and renaming.name_is_shared:  # It may be a package.
                 raise self._ambiguity_error(self._tokens[index])
-            if self._is_database(index, contested):
+            if self._is_database(index, ambiguous):
                 yield _Edit(
                     self._tokens[index].start,
                     self._tokens[index].end,
@@ -119,10 +119,10 @@ class ParsedSql:
                 )
         for parts in dynamic:
             yield from self._edits_in_dynamic_statement(parts, renaming)
-        understood = {each for parts in dynamic for each in parts}
+        understood = {part for parts in dynamic for part in parts}
         yield from self._edits_in_strings(understood, renaming, any_string_may_run)
 
-    def _is_database(self, index: int, contested: bool) -> bool:
+    def _is_database(self, index: int, ambiguous: bool) -> bool:
         if self._keyword_at(index - 1) == ".":
             return False
         if self._keyword_at(index + 1) != ".":
@@ -131,13 +131,13 @@ class ParsedSql:
             return True
         if self._keyword_at(index + 2) == "*":
             return False
-        if contested and self._positions[index] is TokenPosition.UNKNOWN:
+        if ambiguous and self._positions[index] is TokenPosition.UNKNOWN:
             raise self._ambiguity_error(self._tokens[index])
-        return not contested or self._positions[index] is TokenPosition.OBJECT
+        return not ambiguous or self._positions[index] is TokenPosition.OBJECT
 
     def _is_bare_database_name(self, index: int) -> bool:
         before = self._keywords[self._statement_around(index).start : index]
-        before = [each for each in before if each not in ("IF", "NOT", "EXISTS")]
+        before = [word for word in before if word not in ("IF", "NOT", "EXISTS")]
         if before[-1:] in (["DATABASE"], ["SCHEMA"]):
             return True
         if "SHOW" not in before or before[-1] not in ("FROM", "IN") or "WHERE" in before:
@@ -149,7 +149,8 @@ class ParsedSql:
     def _edits_in_strings(
         self, understood: set[SqlToken | None], renaming: DatabaseRename, any_string_may_run: bool
     ) -> Iterator[_Edit]:
-        """Leaves data alone. A string is a name only where it is compared with a schema's."""
+        """Renames in a string only where it is compared with a schema's name. Other strings are
+        data."""
         like_a_reference = re.compile(rf"(?<![\w.@/-]){renaming.old}[`\"]?(\.|\s*\Z)")
         asks_for_names = "information_schema" in self.identifiers or any(
             word in ("DATABASE", "SCHEMA") and self._keyword_at(index + 1) == "("
@@ -176,28 +177,28 @@ class ParsedSql:
         column = (self._tokens[operator - 1].name or "").lower()
         statement = self._statement_around(index)
         start = max(
-            (each for each in range(statement.start, index) if self._keyword_at(each) == "SELECT"),
+            (at for at in range(statement.start, index) if self._keyword_at(at) == "SELECT"),
             default=statement.start,
         )
         sources = {
             name.lower()
-            for each in range(start, statement.stop)
-            if self._positions[each] is TokenPosition.OBJECT and (name := self._tokens[each].name)
+            for at in range(start, statement.stop)
+            if self._positions[at] is TokenPosition.OBJECT and (name := self._tokens[at].name)
         }
-        of_a_schema = column.endswith("_schema") or column == "schema_name"
-        return of_a_schema and sources == {"information_schema"}
+        names_schema = column.endswith("_schema") or column == "schema_name"
+        return names_schema and sources == {"information_schema"}
 
     def _edits_in_dynamic_statement(
         self, parts: list[SqlToken | None], renaming: DatabaseRename
     ) -> Iterator[_Edit]:
-        spelled = [
-            each
+        characters = [
+            pair
             for part in parts
-            for each in (decode_string(part, self._sql_mode) if part else [(_UNKNOWN_PART, -1)])
+            for pair in (decode_string(part, self._sql_mode) if part else [(_UNKNOWN_PART, -1)])
         ]
-        inner = ParsedSql("".join(character for character, _ in spelled), self._sql_mode)
+        inner = ParsedSql("".join(character for character, _ in characters), self._sql_mode)
         for edit in inner._find_edits(renaming, any_string_may_run=False):
-            start, last = spelled[edit.start][1], spelled[edit.end - 1][1]
+            start, last = characters[edit.start][1], characters[edit.end - 1][1]
             if last - start != edit.end - 1 - edit.start:  # It is split, or has escapes.
                 raise self._ambiguity_error(next(filter(None, parts)))
             yield _Edit(start, last + 1, edit.text)
@@ -210,17 +211,17 @@ class ParsedSql:
             if (self._keyword_at(index - 2), word) == ("PREPARE", "FROM")
             or (self._keyword_at(index - 1), word) == ("EXECUTE", "IMMEDIATE")
         ]
-        found = []
+        statements = []
         for start in starts:
             end = self._end_of_expression(start)
             if end == start + 1 and self._tokens[start].kind != "string":
-                found += self._values_of_variable(self._tokens[start].text.lower(), starts)
+                statements += self._values_of_variable(self._tokens[start].text.lower(), starts)
             else:
-                found.append(self._string_parts(start, end))
-        return found
+                statements.append(self._string_parts(start, end))
+        return statements
 
     def _values_of_variable(self, variable: str, runs: list[int]) -> list[list[SqlToken | None]]:
-        """Returns what is assigned to it, provided that it is used for nothing but running."""
+        """Returns the values assigned to a variable, provided that it is only ever run as SQL."""
         values, covered = [], set(runs)
         for index, token in enumerate(self._tokens):
             if token.text.lower() != variable or index in covered:
@@ -250,7 +251,7 @@ class ParsedSql:
 
     def _string_parts(self, start: int, end: int) -> list[SqlToken | None]:
         tokens = self._tokens[start:end]
-        if tokens and all(each.kind == "string" for each in tokens):
+        if tokens and all(token.kind == "string" for token in tokens):
             return list(tokens)
         if self._keywords[start : start + 2] != ["CONCAT", "("]:
             return [None]

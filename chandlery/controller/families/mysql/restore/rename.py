@@ -33,23 +33,23 @@ _FOREIGN_KEYS_QUERY = (
     "SELECT constraint_name FROM information_schema.key_column_usage"
     " WHERE table_schema = %s AND referenced_table_schema = %s"
 )
-# How the servers' errors go on for a missing table or function, or one with too few arguments.
+# The rest of the servers' message for a missing table or function, or one with too few arguments.
 _MISSING_OBJECT_PATTERN = r"(.*?)(?:' doesn't exist| does not exist|; expected 0, got (\d+))"
 
 
 class DatabaseRenameError(MySqlRestoreError):
-    def __init__(self, what: object, cause: str, renaming: DatabaseRename) -> None:
+    def __init__(self, subject: object, cause: str, renaming: DatabaseRename) -> None:
         # The remedy comes first, because a long message is cut.
         super().__init__(
-            f"Restore with the source's database name, {renaming.old}: the {what} cannot be"
+            f"Restore with the source's database name, {renaming.old}: the {subject} cannot be"
             f" carried over to {renaming.new}. {cause}"
         )
 
 
 def rename_database(cursor: Cursor, old: str, new: str, stored: list[ObjectDefinition]) -> None:
-    """Moves the tables of `old` into the empty database `new`, and makes `stored` again there.
+    """Moves the tables of `old` into the empty database `new`, and recreates `stored` there.
 
-    `cursor` is the owner's, so nothing that a tenant wrote runs with more rights than theirs.
+    `cursor` is the owner's, so nothing that a tenant wrote runs with more privileges than theirs.
     """
     [(collation,)] = fetch_rows(
         cursor,
@@ -57,22 +57,22 @@ def rename_database(cursor: Cursor, old: str, new: str, stored: list[ObjectDefin
         old,
     )
     tables = [name for (name,) in fetch_rows(cursor, _TABLES_QUERY, old)]
-    renaming = DatabaseRename(old, new, old in {*tables, *(each.name for each in stored)})
-    wanted = rewrite_definitions(stored, renaming)
+    renaming = DatabaseRename(old, new, old in {*tables, *(item.name for item in stored)})
+    rewritten = rewrite_definitions(stored, renaming)
     defaults = [
         (table, column, ParsedSql(default, "").rename_database(renaming), default)
         for table, column, default in fetch_rows(cursor, _SEQUENCE_DEFAULTS_QUERY, old)
     ]
     broken = [
-        each
-        for each in wanted
-        if each.kind == "VIEW" and not _is_valid_view(cursor, old, each.name)
+        view
+        for view in rewritten
+        if view.kind == "VIEW" and not _is_valid_view(cursor, old, view.name)
     ]
     cursor.execute(f"USE {quote_identifier(new)}")
     _create_broken_views(cursor, broken, renaming)
-    for each in stored:
-        if each.kind == "TRIGGER":  # A table that has one cannot leave its database.
-            cursor.execute(f"DROP TRIGGER {quote_identifier(old)}.{quote_identifier(each.name)}")
+    for item in stored:
+        if item.kind == "TRIGGER":  # A table that has one cannot leave its database.
+            cursor.execute(f"DROP TRIGGER {quote_identifier(old)}.{quote_identifier(item.name)}")
     for table in tables:
         with _translate_errors(f"table {quote_identifier(table)}", renaming):
             cursor.execute(
@@ -94,7 +94,7 @@ def rename_database(cursor: Cursor, old: str, new: str, stored: list[ObjectDefin
             f"foreign key {quote_identifier(key)}", "Its parent table is gone.", renaming
         )
     try:
-        definitions.create_all(cursor, [each for each in wanted if each not in broken])
+        definitions.create_all(cursor, [item for item in rewritten if item not in broken])
     except definitions.CreateDefinitionError as error:
         raise DatabaseRenameError(error.definition, error.cause, renaming) from error
     cursor.execute(f"ALTER DATABASE COLLATE {quote_identifier(collation)}")
@@ -102,39 +102,41 @@ def rename_database(cursor: Cursor, old: str, new: str, stored: list[ObjectDefin
 
 
 @contextmanager
-def _translate_errors(what: object, renaming: DatabaseRename) -> Iterator[None]:
+def _translate_errors(subject: object, renaming: DatabaseRename) -> Iterator[None]:
     try:
         yield
     except AmbiguousReferenceError as error:
         cause = f"It is not certain whether {renaming.old} means the database in: {error}"
-        raise DatabaseRenameError(what, cause, renaming) from error
+        raise DatabaseRenameError(subject, cause, renaming) from error
     except pymysql.Error as error:
-        raise DatabaseRenameError(what, str(error.args[-1]), renaming) from error
+        raise DatabaseRenameError(subject, str(error.args[-1]), renaming) from error
 
 
 def rewrite_definitions(
     stored: list[ObjectDefinition], renaming: DatabaseRename
 ) -> list[ObjectDefinition]:
     """Returns the definitions with the new name in place of the old."""
-    parsed = {each: each.parsed_sql for each in stored}
-    names = {each: sql.identifiers for each, sql in parsed.items()}
+    parsed = {item: item.parsed_sql for item in stored}
+    names = {item: sql.identifiers for item, sql in parsed.items()}
     # A string can reach a PREPARE as an argument, as a function's result or in a user variable.
-    running = {each for each, sql in parsed.items() if sql.runs_unknown_sql}
+    running = {item for item, sql in parsed.items() if sql.runs_unknown_sql}
     while callers := {
-        each
-        for each in names.keys() - running
-        if any(callee.name.lower() in names[each] for callee in running)
+        item
+        for item in names.keys() - running
+        if any(callee.name.lower() in names[item] for callee in running)
     }:
         running |= callers
-    called = {name for each in running for name in names[each]}
-    variables = {name for each in running for name in parsed[each].variables}
-    found = []
-    for each, sql in parsed.items():
-        is_called = each.kind == "FUNCTION" and each.name.lower() in called
-        near = each in running or is_called or bool(sql.variables & variables)
-        with _translate_errors(each, renaming):
-            found.append(replace(each, text=sql.rename_database(renaming, near_unknown_sql=near)))
-    return found
+    called = {name for item in running for name in names[item]}
+    variables = {name for item in running for name in parsed[item].variables}
+    rewritten = []
+    for item, sql in parsed.items():
+        is_called = item.kind == "FUNCTION" and item.name.lower() in called
+        near = item in running or is_called or bool(sql.variables & variables)
+        with _translate_errors(item, renaming):
+            rewritten.append(
+                replace(item, text=sql.rename_database(renaming, near_unknown_sql=near))
+            )
+    return rewritten
 
 
 def _is_valid_view(cursor: Cursor, database: str, view: str) -> bool:
@@ -151,9 +153,9 @@ def _is_valid_view(cursor: Cursor, database: str, view: str) -> bool:
 def _create_broken_views(
     cursor: Cursor, views: list[ObjectDefinition], renaming: DatabaseRename
 ) -> None:
-    """Makes views that select from something that is gone, so that they work once it is back.
+    """Creates views that select from a missing object, so that they work once it is back.
 
-    The server makes only a valid view, so each gets placeholders in the still empty database.
+    The server creates only valid views, so each gets placeholders in the still empty database.
     """
     for number, view in enumerate(views):
         with _translate_errors(view, renaming):
@@ -162,21 +164,21 @@ def _create_broken_views(
             cursor.execute(
                 f"RENAME TABLE {quote_identifier(view.name)} TO `chandlery view {number}`"
             )
-            for each in placeholders:
-                cursor.execute(f"DROP {each}")
+            for placeholder in placeholders:
+                cursor.execute(f"DROP {placeholder}")
     for number, view in enumerate(views):
         cursor.execute(f"RENAME TABLE `chandlery view {number}` TO {quote_identifier(view.name)}")
 
 
 def _create_with_placeholders(cursor: Cursor, view: ObjectDefinition, database: str) -> set[str]:
     tokens = tokenize(view.text, view.sql_mode)
-    names = {each.name.lower() for each in tokens if each.kind == "quoted" and each.name}
+    names = {token.name.lower() for token in tokens if token.kind == "quoted" and token.name}
     columns = ", ".join(
-        f"{quote_identifier(each)} blob"
-        for each in sorted(names)
-        if len(each) <= 64 and each == each.rstrip()
+        f"{quote_identifier(name)} blob"
+        for name in sorted(names)
+        if len(name) <= 64 and name == name.rstrip()
     )
-    made = set()
+    placeholders = set()
     while True:
         try:
             view.create(cursor)
@@ -187,12 +189,12 @@ def _create_with_placeholders(cursor: Cursor, view: ObjectDefinition, database: 
             if missing is None:
                 raise
             placeholder = f"{missing[1]} {quote_identifier(missing[2])}"
-            arguments = ", ".join(f"a{each} int" for each in range(int(missing[3] or 0)))
+            arguments = ", ".join(f"a{number} int" for number in range(int(missing[3] or 0)))
             if missing[1] == "Table":
                 cursor.execute(f"CREATE {placeholder} ({columns})")
             else:
                 cursor.execute(f"DROP FUNCTION IF EXISTS {quote_identifier(missing[2])}")
                 cursor.execute(f"CREATE {placeholder} ({arguments}) RETURNS int NO SQL RETURN 0")
-            made.add(placeholder)
+            placeholders.add(placeholder)
         else:
-            return made
+            return placeholders

@@ -1,4 +1,4 @@
-"""Gives a restored server the copy's database name, and takes the source's accounts away."""
+"""Renames a restored server's database for its new service, and drops the source's accounts."""
 
 import secrets
 from collections.abc import Callable
@@ -19,7 +19,7 @@ _BUILT_IN_ACCOUNTS = ("mariadb.sys", "mysql.infoschema", "mysql.session", "mysql
 
 
 def grant_scope(database: str) -> str:
-    """Returns what to grant on. In a grant, an underscore would stand for any character."""
+    """Returns the target of a GRANT on the database. An underscore there would be a wildcard."""
     return quote_identifier(database.replace("_", "\\_")) + ".*"
 
 
@@ -37,17 +37,17 @@ def take_over(admin: Cursor, log_in: ConnectFunction, owner: str, old: str, new:
         admin.execute(f"GRANT ALL ON {grant_scope(database)} TO {quote_identifier(owner)}")
     stored = definitions.read_all(admin, old)
     in_memory = list_memory_tables(admin, old)
-    foreign = [each for each in stored if each.definer != f"{owner}@%"]
+    foreign = [item for item in stored if item.definer != f"{owner}@%"]
     with log_in(owner, password) as cursor:
         cursor.execute(definitions.RESET_SESSION_SQL)
         cursor.execute(f"USE {quote_identifier(old)}")
         if foreign or in_memory:
             # All triggers, so that none fires meanwhile and they keep their order.
-            again = [each for each in stored if each in foreign or each.kind == "TRIGGER"]
-            _drop_definitions(admin, again)
+            recreated = [item for item in stored if item in foreign or item.kind == "TRIGGER"]
+            _drop_definitions(admin, recreated)
             _restore_memory_tables(admin, old, in_memory)
             [(collation,)] = fetch_rows(cursor, "SELECT @@collation_database")
-            definitions.create_all(cursor, again)
+            definitions.create_all(cursor, recreated)
             cursor.execute(f"ALTER DATABASE COLLATE {quote_identifier(collation)}")
         if old != new:
             rename_database(cursor, old, new, stored)
@@ -61,21 +61,21 @@ def list_memory_tables(cursor: Cursor, database: str) -> list[str]:
 
 
 def stored_columns(cursor: Cursor, database: str, table: str) -> str:
-    listed = fetch_rows(
+    rows = fetch_rows(
         cursor,
         "SELECT column_name FROM information_schema.columns"
         " WHERE table_schema = %s AND table_name = %s AND generation_expression = ''",
         database,
         table,
     )
-    return ", ".join(quote_identifier(name) for (name,) in listed)
+    return ", ".join(quote_identifier(name) for (name,) in rows)
 
 
 def _restore_memory_tables(admin: Cursor, database: str, tables: list[str]) -> None:
     """Turns MEMORY tables into InnoDB, or their rows would be gone once this server stops."""
     admin.execute("SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'")
-    saved = "SELECT table_name FROM information_schema.tables WHERE table_schema = %s"
-    copies = {name for (name,) in fetch_rows(admin, saved, MEMORY_COPY_DATABASE)}
+    query = "SELECT table_name FROM information_schema.tables WHERE table_schema = %s"
+    copies = {name for (name,) in fetch_rows(admin, query, MEMORY_COPY_DATABASE)}
     for table in tables:
         name, columns = quote_identifier(table), stored_columns(admin, database, table)
         admin.execute(f"ALTER TABLE {name} ENGINE = InnoDB, ROW_FORMAT = DEFAULT")
@@ -89,15 +89,15 @@ def _restore_memory_tables(admin: Cursor, database: str, tables: list[str]) -> N
 
 def _roll_back_prepared(admin: Cursor) -> None:
     """Ends XA transactions that were open in the source, or they would keep their locks forever."""
-    for each in definitions.fetch_raw_rows(admin, "XA RECOVER"):
-        whole, split = each["data"], each["gtrid_length"]
-        xid = f"X'{whole[:split].hex()}', X'{whole[split:].hex()}', {each['formatid']}"
+    for row in definitions.fetch_raw_rows(admin, "XA RECOVER"):
+        data, split = row["data"], row["gtrid_length"]
+        xid = f"X'{data[:split].hex()}', X'{data[split:].hex()}', {row['formatid']}"
         admin.execute(f"XA ROLLBACK {xid}")
 
 
 def _drop_definitions(admin: Cursor, stored: list[ObjectDefinition]) -> None:
-    for each in stored:
-        admin.execute(f"DROP {each.kind} IF EXISTS {quote_identifier(each.name)}")
+    for definition in stored:
+        admin.execute(f"DROP {definition.kind} IF EXISTS {quote_identifier(definition.name)}")
 
 
 def _drop_accounts(admin: Cursor) -> None:

@@ -46,12 +46,12 @@ def tokenize(sql: str, sql_mode: str) -> list[SqlToken]:
 def decode_string(string: SqlToken, sql_mode: str) -> list[tuple[str, int]]:
     """Returns each character of a string's value, with its offset in the SQL."""
     escape = "" if "NO_BACKSLASH_ESCAPES" in sql_mode else r"\\.|"
-    found = []
+    characters = []
     for match in re.finditer(f"(?s){escape}{string.text[0] * 2}|.", string.text[1:-1]):
         last = match[0][-1]
         value = _ESCAPES.get(last, last) if match[0][0] == "\\" else last
-        found.append((value, string.start + 1 + match.start()))
-    return found
+        characters.append((value, string.start + 1 + match.start()))
+    return characters
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Shell scripts. Jobs on Kubernetes run all, the local plane those that pack and unpack."""
+"""MySQL's shell scripts. Kubernetes Jobs run them all; the local plane only packs and unpacks."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Backups and the archive of WAL, as the Barman Cloud plugin takes them and lays them out."""
+"""Manages backups and the WAL archive through CloudNativePG's Barman Cloud plugin."""
 
 from collections.abc import Sequence
 
@@ -24,11 +24,11 @@ _SERVER_FACT, _FIRST_WAL_FACT = "server", "firstWal"
 
 
 def server_name(data_id: str) -> str:
-    """Barman's name for one archive. New data must begin an archive of its own."""
+    """Returns Barman's name for one archive. New data must start an archive of its own."""
     return f"data-{digest(data_id)}"
 
 
-def build_object_store(site: InstanceSpec, name: str, store: BucketFolder) -> Json:
+def build_object_store(instance: InstanceSpec, name: str, store: BucketFolder) -> Json:
     keys = {
         "accessKeyId": S3_ACCESS_KEY_ID,
         "secretAccessKey": S3_SECRET_ACCESS_KEY,
@@ -43,9 +43,9 @@ def build_object_store(site: InstanceSpec, name: str, store: BucketFolder) -> Js
     }
     # Many stores other than Amazon's refuse the checksums that boto3 sends by default.
     checksums = ("AWS_REQUEST_CHECKSUM_CALCULATION", "AWS_RESPONSE_CHECKSUM_VALIDATION")
-    sidecar = {"env": [{"name": each, "value": "when_required"} for each in checksums]}
+    sidecar = {"env": [{"name": key, "value": "when_required"} for key in checksums]}
     spec = {"configuration": configuration, "instanceSidecarConfiguration": sidecar}
-    return site.build_manifest(names.OBJECT_STORE, name, spec=spec)
+    return instance.build_manifest(names.OBJECT_STORE, name, spec=spec)
 
 
 def plugin_config(store_name: str, server: str) -> Json:
@@ -57,57 +57,57 @@ def origin_plugin_config(store_name: str, backup: BackupManifest) -> Json:
     return plugin_config(store_name, backup.facts[_SERVER_FACT])
 
 
-def _backup_spec(site: InstanceSpec) -> Json:
+def _backup_spec(instance: InstanceSpec) -> Json:
     return {
-        "cluster": {"name": site.name},
+        "cluster": {"name": instance.name},
         "method": "plugin",
         "pluginConfiguration": {"name": names.BARMAN_PLUGIN},
         "target": "primary",
     }
 
 
-def build_backup(site: InstanceSpec, name: str) -> Json:
-    """Just as the schedule makes them: a Backup's spec cannot change."""
-    return site.build_manifest(names.BACKUP, name, spec=_backup_spec(site))
+def build_backup(instance: InstanceSpec, name: str) -> Json:
+    """Builds a Backup identical to a scheduled one, because a Backup's spec is immutable."""
+    return instance.build_manifest(names.BACKUP, name, spec=_backup_spec(instance))
 
 
-def build_scheduled_backup(site: InstanceSpec, cron: str) -> Json:
+def build_scheduled_backup(instance: InstanceSpec, cron: str) -> Json:
     *fields, weekdays = cron.split()
     if not weekdays.startswith("*"):  # The operator knows no day 7.
         days = CronSim(cron, utc_now()).weekdays
-        weekdays = ",".join(sorted({str(each % 7) for each in days if isinstance(each, int)}))
-    spec = _backup_spec(site) | {
+        weekdays = ",".join(sorted({str(day % 7) for day in days if isinstance(day, int)}))
+    spec = _backup_spec(instance) | {
         "schedule": " ".join(["0", *fields, weekdays]),
         "backupOwnerReference": "cluster",
-        "suspend": site.configuration.hibernated,
+        "suspend": instance.configuration.hibernated,
     }
-    return site.build_manifest(names.SCHEDULED_BACKUP, site.name, spec=spec)
+    return instance.build_manifest(names.SCHEDULED_BACKUP, instance.name, spec=spec)
 
 
-def poll_backup(site: InstanceSpec, name: str, live: LiveObjects) -> CompletedBackup | None:
+def poll_backup(instance: InstanceSpec, name: str, live: LiveObjects) -> CompletedBackup | None:
     status = live.get(names.BACKUP, name).get("status", {})
     if status.get("phase") in ("failed", "walArchivingFailing", "invalid backup definition"):
         raise DriverError(status.get("error") or "The operator gave the backup up.")
     if status.get("phase") != "completed":
         return None
-    assert site.store is not None
-    server = server_name(site.data_id)
-    folder = f"{site.store.root}/{server}/base/{status['backupId']}"
+    assert instance.store is not None
+    server = server_name(instance.data_id)
+    folder = f"{instance.store.root}/{server}/base/{status['backupId']}"
     return CompletedBackup(
         status["backupId"], [folder], {_SERVER_FACT: server, _FIRST_WAL_FACT: status["beginWal"]}
     )
 
 
 def recovery_window(
-    under: FolderLister, store: BucketFolder, backup: BackupManifest
+    list_folder: FolderLister, store: BucketFolder, backup: BackupManifest
 ) -> RecoveryWindow:
     if (first := segment_number(backup.facts.get(_FIRST_WAL_FACT, ""))) is None:
         return RecoveryWindow(None, complete=False)
-    files = under(f"{store.root}/{backup.facts[_SERVER_FACT]}/wals")
-    times = {each.key.rpartition("/")[2].removesuffix(".gz"): each.written_at for each in files}
+    files = list_folder(f"{store.root}/{backup.facts[_SERVER_FACT]}/wals")
+    times = {file.key.rpartition("/")[2].removesuffix(".gz"): file.written_at for file in files}
     # The histories of timelines and backups, and partial segments, have a suffix of their own.
-    whole = (name for name in sorted(times) if "." not in name)
-    segments = {number: name for name in whole if (number := segment_number(name)) is not None}
+    complete = (name for name in sorted(times) if "." not in name)
+    segments = {number: name for name in complete if (number := segment_number(name)) is not None}
     return compute_recovery_window(first, segments, times.__getitem__)
 
 
@@ -115,8 +115,11 @@ def prunable_archive_keys(
     bucket: Bucket, store: BucketFolder, needed: Sequence[BackupManifest], growing: str | None
 ) -> list[str]:
     keep_from: dict[str, int] = {}
-    for each in needed:
-        first, server = segment_number(each.facts[_FIRST_WAL_FACT]) or 0, each.facts[_SERVER_FACT]
+    for backup in needed:
+        first, server = (
+            segment_number(backup.facts[_FIRST_WAL_FACT]) or 0,
+            backup.facts[_SERVER_FACT],
+        )
         keep_from[server] = min(first, keep_from.get(server, first))
     if growing is not None:
         keep_from.setdefault(server_name(growing), 0)
@@ -128,4 +131,4 @@ def prunable_archive_keys(
         number = segment_number(key.rpartition("/")[2]) if rest.startswith("wals/") else None
         return server not in keep_from or (number is not None and number < keep_from[server])
 
-    return [each.key for each in bucket.list_objects(store.root) if is_unneeded(each.key)]
+    return [file.key for file in bucket.list_objects(store.root) if is_unneeded(file.key)]

@@ -1,4 +1,4 @@
-"""The family as CloudNativePG runs it."""
+"""PostgreSQL's blueprint on Kubernetes, where CloudNativePG runs it."""
 
 from chandlery.contract.kinds.blueprint import (
     EndpointBlueprint,
@@ -46,22 +46,22 @@ _OPERATION_DESCRIPTIONS = {
 
 
 def _with_reserved_logins(schema: Json) -> Json:
-    barred = identifier_schema(
+    stricter = identifier_schema(
         "", "", _RESERVED_LOGINS, first_character="[a-z_]", reserved_prefix="(pg|cnpg)_"
     )
-    return schema | {key: barred[key] for key in ("not", "x-messages")}
+    return schema | {key: stricter[key] for key in ("not", "x-messages")}
 
 
 def _adapt_operation(base: OperationBlueprint) -> OperationBlueprint:
-    """The operator switches over whenever the primary must restart."""
-    own = base.model_copy(
+    """Adapts an operation to the operator, which switches over to restart the primary."""
+    operation = base.model_copy(
         update={"description": _OPERATION_DESCRIPTIONS.get(base.type, base.description)}
     )
-    if own.type is Type.RESIZE:
-        return with_unlogged_effect(own, UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES)
-    if own.impact_of_restart:
-        return own.model_copy(update={"impact_of_restart": ROLLING_WITH_SWITCHOVER})
-    return own
+    if operation.type is Type.RESIZE:
+        return with_unlogged_effect(operation, UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES)
+    if operation.impact_of_restart:
+        return operation.model_copy(update={"impact_of_restart": ROLLING_WITH_SWITCHOVER})
+    return operation
 
 
 _BASE = family.BLUEPRINT
@@ -95,7 +95,7 @@ BLUEPRINT = _BASE.model_copy(
         ],
         # The operator fails over by itself, and has no way to be told to.
         "operations": [
-            _adapt_operation(each) for each in _BASE.operations if each.type is not Type.FAILOVER
+            _adapt_operation(base) for base in _BASE.operations if base.type is not Type.FAILOVER
         ],
     }
 )

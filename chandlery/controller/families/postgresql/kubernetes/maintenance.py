@@ -1,4 +1,4 @@
-"""Jobs that keep each database's privileges and extensions right, and list its unlogged tables."""
+"""Builds the Jobs that repair privileges and extensions, and list unlogged tables."""
 
 import json
 from contextlib import suppress
@@ -36,40 +36,40 @@ _SCRIPT = """in_every_database() {
 until in_every_database >"$REPORT"; do sleep 2; done"""
 
 
-def initial_job(site: InstanceSpec) -> Json:
+def initial_job(instance: InstanceSpec) -> Json:
     """Returns the Job that must pass on each release before the engine counts as up to date."""
-    return _build_job(site, "upkeep")
+    return _build_job(instance, "upkeep")
 
 
-def build_jobs(site: InstanceSpec) -> list[Json]:
+def build_jobs(instance: InstanceSpec) -> list[Json]:
     return [
-        initial_job(site),
-        *([_periodic_job(site)] if site.is_serving and not site.retained else []),
+        initial_job(instance),
+        *([_periodic_job(instance)] if instance.is_serving and not instance.retained else []),
     ]
 
 
-def _periodic_job(site: InstanceSpec) -> Json:
-    """Kubernetes removes this Job a while after it has ended, and then it is made again."""
-    job = _build_job(site, "tables")
+def _periodic_job(instance: InstanceSpec) -> Json:
+    """Returns a Job that repeats: Kubernetes deletes it after its TTL, and we create it again."""
+    job = _build_job(instance, "tables")
     job["spec"]["ttlSecondsAfterFinished"] = _REPEAT_SECONDS
     return job
 
 
-def _build_job(site: InstanceSpec, purpose: str) -> Json:
+def _build_job(instance: InstanceSpec, purpose: str) -> Json:
     variables = {
         "STATEMENTS": _PREPARE_SQL,
         "IN_A_DATABASE": _PER_DATABASE_SQL,
         "REPORT": "/dev/termination-log",
     }
-    given = {key: site.configuration.parameters[key] for key in ("database", "owner")}
-    # A kept engine's release is no longer known, and no upgrade is under way.
-    given["release"] = "" if site.retained else f"{site.release}."
-    return sql_jobs.build_sql_job(site, purpose, variables, given, _SCRIPT)
+    inputs = {key: instance.configuration.parameters[key] for key in ("database", "owner")}
+    # A retained engine's release is no longer known, and no upgrade is under way.
+    inputs["release"] = "" if instance.retained else f"{instance.release}."
+    return sql_jobs.build_sql_job(instance, purpose, variables, inputs, _SCRIPT)
 
 
-def read_unlogged_tables(site: InstanceSpec, live: LiveObjects) -> UnloggedTables | None:
+def read_unlogged_tables(instance: InstanceSpec, live: LiveObjects) -> UnloggedTables | None:
     """Returns what the latest Job reported, or None while it runs."""
-    job = _periodic_job(site) if site.engine.provisioned else initial_job(site)
+    job = _periodic_job(instance) if instance.engine.provisioned else initial_job(instance)
     for pod in live.all(POD, {"batch.kubernetes.io/job-name": name_of(job)}):
         for container in get_path(pod, "status.containerStatuses") or []:
             ended = get_path(container, "state.terminated") or {}
@@ -77,6 +77,6 @@ def read_unlogged_tables(site: InstanceSpec, live: LiveObjects) -> UnloggedTable
                 with suppress(ValueError):  # The kubelet cuts a message that is too long.
                     reports = [json.loads(line) for line in ended["message"].strip().split("\n")]
                     return maintenance_sql.merge_unlogged_tables(
-                        reports, site.configuration.parameters["database"]
+                        reports, instance.configuration.parameters["database"]
                     )
     return None

@@ -1,4 +1,4 @@
-"""What CloudNativePG 1.30 and its Barman Cloud plugin call things."""
+"""The kinds, labels and other names that CloudNativePG 1.30 and its Barman Cloud plugin use."""
 
 from chandlery.contract.meta import ApiType
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
@@ -13,16 +13,16 @@ TLS_ROUTE = ApiType("gateway.networking.k8s.io/v1", "TLSRoute", "tlsroutes")
 
 BARMAN_PLUGIN = "barman-cloud.cloudnative-pg.io"
 HIBERNATION = "cnpg.io/hibernation"
-"""An annotation, and the type of the condition that answers it."""
+"""An annotation, and also the type of the condition that reports its effect."""
 CLUSTER_LABEL = "cnpg.io/cluster"
 RELOAD_LABELS = {"cnpg.io/reload": "true"}
 """The operator notices changes only to Secrets with this label."""
 CONTAINER, PORT, USER_ID = "postgres", 5432, 26
 
 
-def member_selector(site: InstanceSpec) -> dict[str, str]:
-    return {CLUSTER_LABEL: site.name, "cnpg.io/podRole": "instance"}
+def member_selector(instance: InstanceSpec) -> dict[str, str]:
+    return {CLUSTER_LABEL: instance.name, "cnpg.io/podRole": "instance"}
 
 
-def postgres_image(site: InstanceSpec) -> str:
-    return site.image("ghcr.io/cloudnative-pg/postgresql", "-standard-trixie")
+def postgres_image(instance: InstanceSpec) -> str:
+    return instance.image("ghcr.io/cloudnative-pg/postgresql", "-standard-trixie")

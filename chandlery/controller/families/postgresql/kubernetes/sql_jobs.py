@@ -1,4 +1,4 @@
-"""Jobs that ask PostgreSQL itself. Each ends once the engine is as the site wants it."""
+"""Builds the Jobs that run SQL in PostgreSQL. Each completes once the engine matches its spec."""
 
 import json
 
@@ -95,7 +95,7 @@ SELECT 1 AS settings_are_read WHERE NOT pg_is_in_recovery()
   AND current_setting('{sizing.FINGERPRINT_SETTING}', true) = :'given'::jsonb->>'mark'
   AND NOT EXISTS (SELECT FROM pg_settings WHERE pending_restart) \gset
 """
-# A recovery stops at the first commit after its moment, and fails if the archive has none.
+# A recovery stops at the first commit after its target time, and fails if the archive has none.
 _SWITCH_WAL_SQL = (
     "SET synchronous_commit = local; SELECT pg_current_xact_id(); SELECT pg_switch_wal();"
 )
@@ -116,99 +116,107 @@ _FAIL_ON_OUTPUT_SCRIPT = """until answer=$(run "$STATEMENTS"); do sleep 2; done
 [ -z "$answer" ] || { echo "$answer" >&2; exit 1; }"""
 
 
-def logins_job(site: InstanceSpec) -> Json:
-    """Does what the operator does not: it ends sessions, and shuts out a backup's old logins."""
-    names, parameters = list(roles.passwords_by_username(site)), site.configuration.parameters
-    before = site.origin.backup.parameters if site.origin else parameters
-    given = {
+def logins_job(instance: InstanceSpec) -> Json:
+    """Builds the Job for what the operator omits: ending sessions, disabling a backup's logins."""
+    names, parameters = (
+        list(roles.passwords_by_username(instance)),
+        instance.configuration.parameters,
+    )
+    before = instance.origin.backup.parameters if instance.origin else parameters
+    inputs = {
         "database": parameters["database"],
         "was": before["database"],
         "ownerWas": before["owner"],
         "owner": parameters["owner"],
         "mark": MANAGED_ROLE_COMMENT,
         "known": names,
-        "open": [ADMIN_LOGIN] if site.tenants_blocked else names,
-        "writers": [each.username for each in site.logins if each.access is UserAccess.READ_WRITE],
-        "fresh": not (site.origin or site.engine.provisioned),
+        "open": [ADMIN_LOGIN] if instance.tenants_blocked else names,
+        "writers": [
+            login.username for login in instance.logins if login.access is UserAccess.READ_WRITE
+        ],
+        "fresh": not (instance.origin or instance.engine.provisioned),
     }
     renamed = any(before[key] != parameters[key] for key in ("database", "owner"))
     statements = {
-        "STATEMENTS": _LOGINS_SQL + (_AFTER_RENAME_SQL if renamed and not site.is_serving else ""),
+        "STATEMENTS": _LOGINS_SQL
+        + (_AFTER_RENAME_SQL if renamed and not instance.is_serving else ""),
         "REPLICAS": _LIST_REPLICAS_SQL,
         "ON_REPLICAS": _REPLICA_LOGINS_SQL,
     }
-    return build_sql_job(site, "logins", statements, given, _RETRY_ON_ALL_MEMBERS_SCRIPT)
+    return build_sql_job(instance, "logins", statements, inputs, _RETRY_ON_ALL_MEMBERS_SCRIPT)
 
 
-def settings_check_job(site: InstanceSpec) -> Json:
-    mark = tuning.build_parameters(site.configuration)[sizing.FINGERPRINT_SETTING]
-    return build_sql_job(site, "settings", {"STATEMENTS": _CHECK_SETTINGS_SQL}, {"mark": mark})
-
-
-def switch_wal_job(site: InstanceSpec, source: str) -> Json:
-    """`source` is the stem of the engine that is to archive all it has."""
-    return build_sql_job(site, "archive", {"STATEMENTS": _SWITCH_WAL_SQL}, {}, stem=source)
-
-
-def origin_switch_wal_jobs(site: InstanceSpec) -> list[Json]:
-    wanted = site.origin and site.origin.target_time and not site.is_serving
-    return (
-        [switch_wal_job(site, engine_name_prefix(site.origin.engine))]
-        if site.origin and wanted
-        else []
-    )
-
-
-def replay_check_job(site: InstanceSpec) -> Json | None:
-    """A drill's Job. It fails if recovery ended before the archive did, as it does on bad WAL."""
-    if not (site.is_drill and site.origin and (last := site.origin.archive_end)):
-        return None
-    given = {"end": segment_end_lsn(last), "last": last}
+def settings_check_job(instance: InstanceSpec) -> Json:
+    fingerprint = tuning.build_parameters(instance.configuration)[sizing.FINGERPRINT_SETTING]
     return build_sql_job(
-        site, "replayed", {"STATEMENTS": _CHECK_REPLAY_SQL}, given, _FAIL_ON_OUTPUT_SCRIPT
+        instance, "settings", {"STATEMENTS": _CHECK_SETTINGS_SQL}, {"mark": fingerprint}
     )
 
 
-def build_admin_secret(site: InstanceSpec) -> Json:
-    """By which another engine's restore reaches this one, whichever copy serves."""
+def switch_wal_job(instance: InstanceSpec, source: str) -> Json:
+    """Builds a Job that makes an engine archive its current WAL. `source` is its name prefix."""
+    return build_sql_job(
+        instance, "archive", {"STATEMENTS": _SWITCH_WAL_SQL}, {}, name_prefix=source
+    )
+
+
+def origin_switch_wal_jobs(instance: InstanceSpec) -> list[Json]:
+    if not (instance.origin and instance.origin.target_time) or instance.is_serving:
+        return []
+    return [switch_wal_job(instance, engine_name_prefix(instance.origin.engine))]
+
+
+def replay_check_job(instance: InstanceSpec) -> Json | None:
+    """Builds a drill's Job that fails if recovery ended before the archive did, as on bad WAL."""
+    if not (instance.is_drill and instance.origin and (last := instance.origin.archive_end)):
+        return None
+    inputs = {"end": segment_end_lsn(last), "last": last}
+    return build_sql_job(
+        instance, "replayed", {"STATEMENTS": _CHECK_REPLAY_SQL}, inputs, _FAIL_ON_OUTPUT_SCRIPT
+    )
+
+
+def build_admin_secret(instance: InstanceSpec) -> Json:
+    """Builds the Secret with which another engine's restore reaches the serving instance."""
     values = {
-        "password": roles.passwords_by_username(site)[ADMIN_LOGIN],
-        "ca.crt": site.engine.secrets["ca.crt"],
+        "password": roles.passwords_by_username(instance)[ADMIN_LOGIN],
+        "ca.crt": instance.engine.secrets["ca.crt"],
     }
-    return objects.build_secret(site, f"{site.name_prefix}-admin", values)
+    return objects.build_secret(instance, f"{instance.name_prefix}-admin", values)
 
 
 def build_sql_job(
-    site: InstanceSpec,
+    instance: InstanceSpec,
     purpose: str,
     variables: dict[str, str],
-    given: Json,
+    inputs: Json,
     script: str = _RETRY_SCRIPT,
-    stem: str = "",
+    name_prefix: str = "",
 ) -> Json:
     """Returns a Job whose shell script can `run` the SQL in its variables as a superuser."""
-    host, password, authority = (
-        (f"{stem}-read-write", f"{stem}-admin", f"{stem}-admin")
-        if stem
-        else (f"{site.name}-rw", roles.secret_name(site, ADMIN_LOGIN), site.tls_secret)
-    )
+    if name_prefix:
+        host = f"{name_prefix}-read-write"
+        password_secret = ca_secret = f"{name_prefix}-admin"
+    else:
+        host = f"{instance.name}-rw"
+        password_secret, ca_secret = roles.secret_name(instance, ADMIN_LOGIN), instance.tls_secret
     environment: dict[str, str | Json] = {
-        "PGHOST": site.service_host(host),
+        "PGHOST": instance.service_host(host),
         "PGUSER": ADMIN_LOGIN,
-        "PGPASSWORD": objects.secret_key_ref(password, "password"),
+        "PGPASSWORD": objects.secret_key_ref(password_secret, "password"),
         "PGDATABASE": "postgres",
         "PGSSLMODE": "verify-full",
         "PGSSLROOTCERT": "/tls/ca.crt",
         "PGCONNECT_TIMEOUT": "10",
         "PGOPTIONS": _PGOPTIONS,
         **variables,
-        "GIVEN": json.dumps(given),
+        "GIVEN": json.dumps(inputs),
     }
     command = ["sh", "-c", _RUN_FUNCTION + script]
     step = objects.build_container(
-        purpose, postgres_image(site), command, environment, {"tls": "/tls"}
+        purpose, postgres_image(instance), command, environment, {"tls": "/tls"}
     )
     items = [{"key": "ca.crt", "path": "ca.crt"}]
-    volume = {"name": "tls", "secret": {"secretName": authority, "items": items}}
-    name = f"{site.name}-{purpose}-{objects.fingerprint(step)}"
-    return objects.build_job(site, name, [step], user=USER_ID, volumes=[volume])
+    volume = {"name": "tls", "secret": {"secretName": ca_secret, "items": items}}
+    name = f"{instance.name}-{purpose}-{objects.fingerprint(step)}"
+    return objects.build_job(instance, name, [step], user=USER_ID, volumes=[volume])

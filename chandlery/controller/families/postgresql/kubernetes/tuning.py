@@ -1,4 +1,4 @@
-"""The settings of a Cluster. No PostgreSQL is at hand to try them, so its limits are kept here."""
+"""Builds a Cluster's settings, and checks them against known limits, as no dry run is possible."""
 
 import re
 from zoneinfo import available_timezones
@@ -24,9 +24,9 @@ SETTING_RANGES = {
 }
 
 
-def build_parameters(shape: EffectiveConfiguration) -> dict[str, str]:
+def build_parameters(config: EffectiveConfiguration) -> dict[str, str]:
     # A pod that takes huge pages without having asked for them is killed.
-    values = sizing.effective_settings(shape) | {"huge_pages": "off"}
+    values = sizing.effective_settings(config) | {"huge_pages": "off"}
     # Without a unit, the operator reads megabytes where PostgreSQL reads blocks.
     values["shared_buffers"] = (
         f"{_parse_in_unit(values['shared_buffers'], _BLOCK_BYTES) * _BLOCK_BYTES // _KB}kB"
@@ -34,17 +34,17 @@ def build_parameters(shape: EffectiveConfiguration) -> dict[str, str]:
     return values | {sizing.FINGERPRINT_SETTING: f"r{fingerprint(values)}"}
 
 
-def check_settings(shape: EffectiveConfiguration) -> str | None:
-    values = sizing.effective_settings(shape)
+def check_settings(config: EffectiveConfiguration) -> str | None:
+    values = sizing.effective_settings(config)
     if values.get("huge_pages") == "on":
         return "huge_pages cannot be on: members have none."
     if values["timezone"] not in available_timezones():
         return f"There is no time zone {values['timezone']}."
-    for key, (unit, least, most) in SETTING_RANGES.items():
-        if key in values and not least <= _parse_in_unit(values[key], unit) <= most:
+    for key, (unit, low, high) in SETTING_RANGES.items():
+        if key in values and not low <= _parse_in_unit(values[key], unit) <= high:
             return f"{values[key]} is outside the range that PostgreSQL has for {key}."
     buffers = _parse_in_unit(values["shared_buffers"], _BLOCK_BYTES) * _BLOCK_BYTES
-    return sizing.check_count_ranges(values) or sizing.check_shared_buffers(shape, buffers)
+    return sizing.check_count_ranges(values) or sizing.check_shared_buffers(config, buffers)
 
 
 def _parse_in_unit(text: str, unit: int) -> int:

@@ -1,3 +1,5 @@
+"""Runs PostgreSQL on Kubernetes with the CloudNativePG operator."""
+
 import json
 
 from chandlery.adapters.kube.builtin import VOLUME_CLAIM
@@ -82,45 +84,49 @@ class CloudNativePG(Workload, SupportsArchive, SupportsBackupSchedule, SupportsS
     recovery_window = staticmethod(barman.recovery_window)
     prunable_archive_keys = staticmethod(barman.prunable_archive_keys)
 
-    def read_login_parameters(self, site: InstanceSpec, live: LiveObjects) -> Json:
-        spec = live.get(names.CLUSTER, site.name)["spec"]
-        [made] = spec["bootstrap"].values()
-        has_readonly = any(each["name"] == READONLY for each in spec["managed"]["roles"])
-        return {"database": made["database"], "owner": made["owner"], "readonlyRole": has_readonly}
+    def read_login_parameters(self, instance: InstanceSpec, live: LiveObjects) -> Json:
+        spec = live.get(names.CLUSTER, instance.name)["spec"]
+        [initial] = spec["bootstrap"].values()
+        has_readonly = any(role["name"] == READONLY for role in spec["managed"]["roles"])
+        return {
+            "database": initial["database"],
+            "owner": initial["owner"],
+            "readonlyRole": has_readonly,
+        }
 
-    def build_privilege_manifests(self, site: InstanceSpec) -> list[Json]:
-        managed = {"managed": {"roles": roles.managed_roles(site)}}
+    def build_privilege_manifests(self, instance: InstanceSpec) -> list[Json]:
+        managed = {"managed": {"roles": roles.managed_roles(instance)}}
         return [
-            maintenance.initial_job(site),
-            site.build_manifest(names.CLUSTER, site.name, spec=managed),
+            maintenance.initial_job(instance),
+            instance.build_manifest(names.CLUSTER, instance.name, spec=managed),
         ]
 
-    def build_manifests(self, site: InstanceSpec) -> list[Json]:
+    def build_manifests(self, instance: InstanceSpec) -> list[Json]:
         jobs = [
-            sql_jobs.logins_job(site),
-            # A kept engine's settings are no longer known, so this Job might never pass.
-            *([] if site.retained else [sql_jobs.settings_check_job(site)]),
-            *maintenance.build_jobs(site),
-            *sql_jobs.origin_switch_wal_jobs(site),
-            *filter(None, [sql_jobs.replay_check_job(site)]),
+            sql_jobs.logins_job(instance),
+            # A retained engine's settings are no longer known, so this Job might never pass.
+            *([] if instance.retained else [sql_jobs.settings_check_job(instance)]),
+            *maintenance.build_jobs(instance),
+            *sql_jobs.origin_switch_wal_jobs(instance),
+            *filter(None, [sql_jobs.replay_check_job(instance)]),
         ]
         return [
-            *roles.build_secrets(site),
-            *([sql_jobs.build_admin_secret(site)] if site.is_serving else []),
-            *cluster.build_manifests(site),
-            *endpoints.build_manifests(site),
-            *([] if site.configuration.hibernated else jobs),
+            *roles.build_secrets(instance),
+            *([sql_jobs.build_admin_secret(instance)] if instance.is_serving else []),
+            *cluster.build_manifests(instance),
+            *endpoints.build_manifests(instance),
+            *([] if instance.configuration.hibernated else jobs),
         ]
 
-    def build_backup_manifests(self, site: InstanceSpec, name: str) -> list[Json]:
-        return [barman.build_backup(site, name)]
+    def build_backup_manifests(self, instance: InstanceSpec, name: str) -> list[Json]:
+        return [barman.build_backup(instance, name)]
 
-    def list_scheduled_backups(self, site: InstanceSpec, live: LiveObjects) -> list[str]:
-        begun = live.all(names.BACKUP, {"cnpg.io/scheduled-backup": site.name})
-        return [name_of(each) for each in begun]
+    def list_scheduled_backups(self, instance: InstanceSpec, live: LiveObjects) -> list[str]:
+        backups = live.all(names.BACKUP, {"cnpg.io/scheduled-backup": instance.name})
+        return [name_of(backup) for backup in backups]
 
-    def build_archive_job(self, site: InstanceSpec) -> Json:
-        job = sql_jobs.switch_wal_job(site, site.name_prefix)
+    def build_archive_job(self, instance: InstanceSpec) -> Json:
+        job = sql_jobs.switch_wal_job(instance, instance.name_prefix)
         # A restore in place has one of the same name.
         job["metadata"]["name"] += "-now"
         return job
@@ -141,31 +147,31 @@ class CloudNativePG(Workload, SupportsArchive, SupportsBackupSchedule, SupportsS
         return READONLY if parameters["readonlyRole"] else None
 
     def settings_problem(self, engine: Engine) -> str | None:
-        shape = engine.configuration
-        old = int(major_version(shape.engine_version)) < _MIN_DIRECT_TLS_MAJOR
-        if old and get_path(shape.parameters, "expose.type") == GATEWAY:
+        config = engine.configuration
+        old = int(major_version(config.engine_version)) < _MIN_DIRECT_TLS_MAJOR
+        if old and get_path(config.parameters, "expose.type") == GATEWAY:
             return f"The gateway needs PostgreSQL {_MIN_DIRECT_TLS_MAJOR} or newer."
-        return tuning.check_settings(shape)
+        return tuning.check_settings(config)
 
-    def certificate_hosts(self, site: InstanceSpec, live: LiveObjects) -> list[str]:
-        found = endpoints.get_addresses(site, live)
-        return [each.host for name in (GATEWAY, PUBLIC) if (each := found.get(name))]
+    def certificate_hosts(self, instance: InstanceSpec, live: LiveObjects) -> list[str]:
+        addresses = endpoints.get_addresses(instance, live)
+        return [address.host for name in (GATEWAY, PUBLIC) if (address := addresses.get(name))]
 
     def volume_labels(self, name: str) -> list[dict[str, str]]:
         return [{names.CLUSTER_LABEL: name}]
 
-    def volume_claims_to_expand(self, site: InstanceSpec, live: LiveObjects) -> list[Json]:
-        """At "Not enough disk space", the operator stops before it would grow them."""
-        return live.all(VOLUME_CLAIM, {names.CLUSTER_LABEL: site.name})
+    def volume_claims_to_expand(self, instance: InstanceSpec, live: LiveObjects) -> list[Json]:
+        """Returns every claim, since the operator does not grow a disk that is already full."""
+        return live.all(VOLUME_CLAIM, {names.CLUSTER_LABEL: instance.name})
 
-    def is_pod_outdated(self, site: InstanceSpec, live: LiveObjects, pod: Json) -> bool:
-        return not readiness.has_desired_resources(site, get_container(pod, names.CONTAINER))
+    def is_pod_outdated(self, instance: InstanceSpec, live: LiveObjects, pod: Json) -> bool:
+        return not readiness.has_desired_resources(instance, get_container(pod, names.CONTAINER))
 
     def build_promotion_patch(
-        self, site: InstanceSpec, live: LiveObjects, member: str
+        self, instance: InstanceSpec, live: LiveObjects, member: str
     ) -> tuple[ApiType, Json] | None:
-        """As `kubectl cnpg promote` asks for it."""
-        if get_path(live.get(names.CLUSTER, site.name), "status.targetPrimary") == member:
+        """Builds the status patch that `kubectl cnpg promote` would send."""
+        if get_path(live.get(names.CLUSTER, instance.name), "status.targetPrimary") == member:
             return None
         return names.CLUSTER, {
             "targetPrimary": member,
@@ -174,17 +180,17 @@ class CloudNativePG(Workload, SupportsArchive, SupportsBackupSchedule, SupportsS
             "phaseReason": f"Switching over to {member}",
         }
 
-    def metric_queries(self, site: InstanceSpec) -> dict[str, MetricQuery]:
-        most = int(tuning.build_parameters(site.configuration)["max_connections"])
+    def metric_queries(self, instance: InstanceSpec) -> dict[str, MetricQuery]:
+        limit = int(tuning.build_parameters(instance.configuration)["max_connections"])
         lag = "cnpg_pg_stat_replication_replay_diff_bytes{$pods}"
         return {
-            "connections": MetricQuery("sum by (pod) (cnpg_backends_total{$pods})", most),
+            "connections": MetricQuery("sum by (pod) (cnpg_backends_total{$pods})", limit),
             "transactions": MetricQuery("cnpg_pg_stat_database_xact_commit{$pods}"),
             "lag": MetricQuery(f'label_replace({lag}, "pod", "$$1", "application_name", "(.*)")'),
         }
 
     def format_log(self, log: str) -> str:
-        """PostgreSQL's own records, out of the JSON lines in which the operator wraps them."""
+        """Extracts PostgreSQL's own records from the operator's JSON log lines."""
         return "".join(map(_format_log_line, log.splitlines()))
 
 

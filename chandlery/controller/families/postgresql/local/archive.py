@@ -1,4 +1,4 @@
-"""The archive of WAL, which carries a backup forward to any later moment."""
+"""Manages the WAL archive, which point-in-time recovery replays on top of a backup."""
 
 import shlex
 from collections.abc import Sequence
@@ -34,16 +34,16 @@ def archive_folder(plane: LocalPlane, engine: EngineId, data_id: str) -> Path:
 
 
 def prepare_archive_command(layout: PostgresqlLayout) -> str:
-    words = [
+    command = [
         "sh",
         layout.write_config("archive.sh", _ARCHIVE_SCRIPT),
         layout.config_folder / _DESTINATION_FILE,
     ]
-    return shlex.join(map(str, words)).replace("%", "%%") + " %p %f"
+    return shlex.join(map(str, command)).replace("%", "%%") + " %p %f"
 
 
 def configure_destination(layout: PostgresqlLayout) -> None:
-    """The script reads where to write each time, so turning it on or off needs no restart."""
+    """Writes the archive's path where the script reads it each time, so no restart is needed."""
     engine = layout.engine
     if backup_policy(engine.plan, engine.configuration.parameters) is None:
         stop(layout)
@@ -66,17 +66,17 @@ def _first_needed_segment(plane: LocalPlane, source: BackupSource) -> int | None
 
 
 def _list_segments(folder: Path) -> dict[int, str]:
-    whole = (each.stem for each in sorted(folder.glob("*.gz")) if each.name.count(".") == 1)
-    return {number: each for each in whole if (number := segment_number(each)) is not None}
+    complete = (file.stem for file in sorted(folder.glob("*.gz")) if file.name.count(".") == 1)
+    return {number: name for name in complete if (number := segment_number(name)) is not None}
 
 
 def recovery_windows(
     plane: LocalPlane, sources: Sequence[BackupSource]
 ) -> dict[BackupSource, RecoveryWindow]:
-    folders = {each: archive_folder(plane, each.engine, each.data_id) for each in sources}
-    listed = {folder: _list_segments(folder) for folder in set(folders.values())}
+    folders = {source: archive_folder(plane, source.engine, source.data_id) for source in sources}
+    segments = {folder: _list_segments(folder) for folder in set(folders.values())}
     return {
-        source: _recovery_window(folder, listed[folder], _first_needed_segment(plane, source))
+        source: _recovery_window(folder, segments[folder], _first_needed_segment(plane, source))
         for source, folder in folders.items()
     }
 
@@ -98,15 +98,15 @@ def prune(
     root = plane.archive_folder(engine)
     for folder in root.glob("*/"):
         firsts = [
-            _first_needed_segment(plane, each)
-            for each in needed
-            if archive_folder(plane, engine, each.data_id) == folder
+            _first_needed_segment(plane, source)
+            for source in needed
+            if archive_folder(plane, engine, source.data_id) == folder
         ]
         if not firsts and (growing is None or folder != archive_folder(plane, engine, growing)):
             remove_tree(folder)
             continue
-        # A backup that cannot be read just now keeps all of it.
-        keep_from = min((each or 0 for each in firsts), default=None)
+        # A backup that cannot be read just now keeps the whole archive.
+        keep_from = min((first or 0 for first in firsts), default=None)
         for file in folder.glob("*.gz"):
             if (number := segment_number(file.name)) is not None and (
                 keep_from is None or number < keep_from

@@ -1,4 +1,4 @@
-"""Base backups, by PostgreSQL's own tools."""
+"""Takes base backups with pg_basebackup, and checks them with pg_verifybackup."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -15,8 +15,8 @@ from chandlery.controller.planes.local.layout import HOST
 from chandlery.controller.planes.local.plane import partial_path
 
 BACKUP_FORMAT = "pg-basebackup-plain"
-# Its last line is what tenants are told. pg_basebackup's own is about tidying up, and its two
-# processes interrupt each other.
+# Tenants see the last line of output, so the script joins pg_basebackup's lines: its own last one
+# is about cleaning up, and its two processes interleave their output.
 BACKUP_SCRIPT = """set -eu
 cd "$1"
 rm -rf "./$2"
@@ -36,10 +36,8 @@ def back_up(layout: PostgresqlLayout, name: str) -> FinishedBackup | None:
     passfile = layout.write_config(
         "backup.pgpass", f"*:*:*:{REPLICATOR}:{get_password(engine, REPLICATOR)}\n"
     )
-    script, names = (
-        layout.write_config("backup.sh", BACKUP_SCRIPT),
-        (partial_path(target).name, name),
-    )
+    script = layout.write_config("backup.sh", BACKUP_SCRIPT)
+    names = partial_path(target).name, name
     job = layout.build_program("", ["sh", script, target.parent, *names], ProgramStage.APPLICATION)
     connection = {
         "PGHOST": HOST,

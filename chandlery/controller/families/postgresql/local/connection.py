@@ -1,4 +1,4 @@
-"""How the controller reaches PostgreSQL: through the same ports and TLS as a tenant."""
+"""Connects the controller to PostgreSQL, through the same ports and TLS as a tenant."""
 
 import time
 from typing import Any
@@ -13,7 +13,7 @@ from chandlery.controller.planes.local.layout import HOST
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
-# These outrank whatever a tenant has set on their database.
+# These override whatever a tenant has set on their database.
 _SESSION_SETTINGS = (
     "statement_timeout=15s",
     "lock_timeout=200ms",  # Whoever waits for a lock holds up those behind them.
@@ -23,14 +23,14 @@ _TOO_MANY_CLIENTS_MESSAGE, _SLOT_WAIT_SECONDS = "too many clients already", 3
 _NO_LOGGING_SETTINGS = ("log_min_duration_statement=-1", "log_min_error_statement=panic")
 
 
-def connect(layout: PostgresqlLayout, ordinal: int | None = None, **otherwise: Any) -> Connection:
-    """As the superuser and through the endpoint, unless to one member or told otherwise."""
+def connect(layout: PostgresqlLayout, ordinal: int | None = None, **overrides: Any) -> Connection:
+    """Connects to the endpoint, or to member `ordinal`, by default as the superuser."""
     settings: tuple[str, ...] = (
-        _SESSION_SETTINGS if "user" in otherwise else _SESSION_SETTINGS + _NO_LOGGING_SETTINGS
+        _SESSION_SETTINGS if "user" in overrides else _SESSION_SETTINGS + _NO_LOGGING_SETTINGS
     )
     if int(layout.engine.configuration.engine_version.partition(".")[0]) >= 17:
         settings = (*settings, "transaction_timeout=0")
-    usual: dict[str, Any] = {
+    defaults: dict[str, Any] = {
         "dbname": "postgres",
         "user": SUPERUSER,
         "password": get_password(layout.engine, SUPERUSER),
@@ -40,7 +40,7 @@ def connect(layout: PostgresqlLayout, ordinal: int | None = None, **otherwise: A
     deadline = time.monotonic() + _SLOT_WAIT_SECONDS
     while True:
         try:
-            return _connect(layout, settings, usual | otherwise)
+            return _connect(layout, settings, defaults | overrides)
         except psycopg.OperationalError as error:
             if _TOO_MANY_CLIENTS_MESSAGE not in str(error) or time.monotonic() > deadline:
                 raise
@@ -57,7 +57,7 @@ def _connect(
         sslrootcert=str(layout.config_folder / "ca.crt"),
         gssencmode="disable",
         application_name="chandlery",
-        options=" ".join(f"-c {each}" for each in settings),
+        options=" ".join(f"-c {setting}" for setting in settings),
         connect_timeout=3,
         autocommit=True,
     )

@@ -1,4 +1,7 @@
-"""Replaces an engine's data. The old goes only once a job has made the new beside it."""
+"""Replaces an engine's data in a restore or a major upgrade.
+
+The old data is deleted only once a job has built the new data beside it.
+"""
 
 import json
 from dataclasses import replace
@@ -23,7 +26,7 @@ from chandlery.controller.planes.interface import BackupSource, DriverError
 from chandlery.controller.planes.local import nginx_proxy
 from chandlery.controller.planes.local.plane import partial_path, remove_tree
 
-# Each is a job, and the folder in which it works.
+# Each names a job and its working folder.
 INCOMING_JOB, DRILL_JOB = "incoming", "drill"
 _DATA_ID_FILE = "data-id"
 
@@ -52,37 +55,37 @@ sync "$whole/.."
 
 
 def upgrade(layout: PostgresqlLayout, release: str, data_id: str) -> bool:
-    whole = layout.make_engine_folder(layout.root / INCOMING_JOB) / data_id
+    target = layout.make_engine_folder(layout.root / INCOMING_JOB) / data_id
     old = layout.data_folder(nginx_proxy.get_routed_primary(layout, layout.existing_members()) or 1)
     command: list[str | Path] = [
         "sh",
         layout.write_config("upgrade.sh", _UPGRADE_SCRIPT),
         layout.tools.prefix / "bin",
         old,
-        partial_path(whole),
-        whole,
+        partial_path(target),
+        target,
     ]
-    return _poll_job(layout, command, whole, tools_for(release))
+    return _poll_job(layout, command, target, tools_for(release))
 
 
 def restore(
     layout: PostgresqlLayout,
     source: BackupSource,
-    moment: datetime | None,
+    target_time: datetime | None,
     data_id: str,
     job: str = INCOMING_JOB,
 ) -> bool:
     plane, engine = layout.plane, layout.engine
-    whole = layout.make_engine_folder(layout.root / job) / data_id
+    target = layout.make_engine_folder(layout.root / job) / data_id
     logins = {SUPERUSER: SUPERUSER, REPLICATOR: REPLICATOR} | {
-        each.username: each.role for each in tenant_logins(engine) if each.version
+        login.username: login.role for login in tenant_logins(engine) if login.version
     }
-    order = {
+    spec = {
         "backup": str(plane.backup_path(source.engine, source.name)),
         "archive": str(archive.archive_folder(plane, source.engine, source.data_id)),
-        "moment": moment and f"{moment:%Y-%m-%d %H:%M:%S%z}",
-        "draft": str(partial_path(whole)),
-        "whole": str(whole),
+        "moment": target_time and f"{target_time:%Y-%m-%d %H:%M:%S%z}",
+        "draft": str(partial_path(target)),
+        "whole": str(target),
         "inspect": job == DRILL_JOB,
         "mark": MANAGED_ROLE_COMMENT,
         "session": [*maintenance_sql.SAFE_SESSION_SETTINGS, "statement_timeout=0"],
@@ -93,25 +96,25 @@ def restore(
     }
     command = [
         *layout.script_command("restore_script.py"),
-        layout.write_config(f"{job}.json", json.dumps(order)),
+        layout.write_config(f"{job}.json", json.dumps(spec)),
     ]
-    if made := _poll_job(layout, command, whole, layout.tools):
+    if done := _poll_job(layout, command, target, layout.tools):
         _delete_job_spec(layout, job)
-    return made
+    return done
 
 
 def _delete_job_spec(layout: PostgresqlLayout, job: str) -> None:
-    """Removes the file that told a job what to do, since it holds every password."""
+    """Deletes a job's spec file, since it holds every password."""
     (layout.config_folder / f"{job}.json").unlink(missing_ok=True)
 
 
 def _poll_job(
-    layout: PostgresqlLayout, command: list[str | Path], whole: Path, tools: Toolset
+    layout: PostgresqlLayout, command: list[str | Path], target: Path, tools: Toolset
 ) -> bool:
-    job = layout.build_program(whole.parent.name, command, ProgramStage.APPLICATION)
+    job = layout.build_program(target.parent.name, command, ProgramStage.APPLICATION)
     job = replace(job, environment=layout.environment_for(tools))
     return layout.plane.start_or_poll_job(
-        replace(job, one_shot=True, persistent=False), whole.is_dir
+        replace(job, one_shot=True, persistent=False), target.is_dir
     )
 
 
@@ -131,7 +134,7 @@ def is_pending(layout: PostgresqlLayout) -> bool:
 
 
 def swap_in(layout: PostgresqlLayout, etcd: Etcd) -> str:
-    """The first member gets it, and the others are copied afresh. Returns what is under way."""
+    """Gives the first member the new data, for the others to clone. Returns a status message."""
     if stopping := shutdown.stop_one_step(layout):
         return stopping
     data_id = layout.engine.configuration.data_id
@@ -140,13 +143,13 @@ def swap_in(layout: PostgresqlLayout, etcd: Etcd) -> str:
         f"{patroni.ETCD_NAMESPACE}/{layout.engine.id.uid}"
     ):
         raise DriverError("The engine's coordinator does not answer.")
-    whole, data = layout.root / INCOMING_JOB / data_id, layout.data_folder(1)
-    if whole.is_dir():
-        for each in layout.existing_members()[1:]:
-            remove_tree(layout.member_folder(each))
-            layout.member_config(each).unlink()
+    incoming, data = layout.root / INCOMING_JOB / data_id, layout.data_folder(1)
+    if incoming.is_dir():
+        for ordinal in layout.existing_members()[1:]:
+            remove_tree(layout.member_folder(ordinal))
+            layout.member_config(ordinal).unlink()
         remove_tree(data)
-        whole.rename(layout.make_engine_folder(data.parent) / data.name)
+        incoming.rename(layout.make_engine_folder(data.parent) / data.name)
     layout.make_engine_folder(layout.run_folder)
     nginx_proxy.route_to_primary(layout, 1)
     patroni.prepare_member(layout, etcd, 1)

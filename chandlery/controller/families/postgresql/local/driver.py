@@ -1,3 +1,5 @@
+"""PostgreSQL's driver on the local data plane: reconciles Patroni, nginx and PgBouncer."""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -88,8 +90,8 @@ class PostgresqlLocalDriver(Driver):
             )
         if data_replacement.is_pending(layout):
             return Observation(pending_message=data_replacement.swap_in(layout, self._etcd))
-        if not layout.existing_members() and (refused := tuning.check_settings(layout)):
-            raise DriverError(refused)
+        if not layout.existing_members() and (problem := tuning.check_settings(layout)):
+            raise DriverError(problem)
         programs = self._plane.supervisor.run(*self._prepare_programs(layout))
         # Patroni would pause for five seconds if it came first.
         if not layout.existing_members() and not self._etcd.is_healthy():
@@ -97,43 +99,43 @@ class PostgresqlLocalDriver(Driver):
                 return Observation(pending_message="The engine's coordinator is failing to start.")
             return Observation(pending_message="Starting the engine's coordinator.")
         primary = sql.probe_primary(layout)
-        seen = members.observe(layout, primary, programs)
-        leader = next((n for n, m in seen.items() if m.ready and m.role == members.PRIMARY), None)
+        states = members.observe(layout, primary, programs)
+        leader = next((n for n, m in states.items() if m.ready and m.role == members.PRIMARY), None)
         if leader is None:
-            self._repair_endpoint(layout, seen, programs)
+            self._repair_endpoint(layout, states, programs)
         else:
             nginx_proxy.set_read_replicas(
-                layout, [n for n, m in seen.items() if m.ready and n != leader]
+                layout, [n for n, m in states.items() if m.ready and n != leader]
             )
         pooler_problem = pooler.reconcile(layout)
         # Also with no primary: taking a setting back may be what lets one start.
-        for each in [leader] if leader else seen:
-            patroni_api.sync_dynamic_config(layout, each, patroni.build_dynamic_config(engine))
-        members.scale_one_step(layout, self._etcd, seen)
-        missing = members.describe_pending(layout, seen)
-        if leader and missing and all(each.ready for each in seen.values()):
+        for ordinal in [leader] if leader else states:
+            patroni_api.sync_dynamic_config(layout, ordinal, patroni.build_dynamic_config(engine))
+        members.scale_one_step(layout, self._etcd, states)
+        pending = members.describe_pending(layout, states)
+        if leader and pending and all(member.ready for member in states.values()):
             patroni_api.trigger_ha_loop(layout, leader)
-        if leader and not missing and not engine.settled:
-            missing = rollout.roll_out_one_step(layout, leader)
-        if not missing and not engine.provisioned:
+        if leader and not pending and not engine.settled:
+            pending = rollout.roll_out_one_step(layout, leader)
+        if not pending and not engine.provisioned:
             logins.create_logins_and_database(layout)
             # PostgreSQL answers first. Until then Patroni needs its `bootstrap` settings, and
             # would discard the data if anything failed.
             if not patroni_api.has_leader(layout, 1):
-                missing = "Waiting for Patroni to finish the new cluster."
+                pending = "Waiting for Patroni to finish the new cluster."
         allowed = engine.plan.credentials.allow_existing_users
-        if primary and not missing and primary.owner_has_createrole != allowed:
+        if primary and not pending and primary.owner_has_createrole != allowed:
             logins.set_owner_createrole(layout, allowed)
-        kept = self._maintenance.setdefault(engine.id, maintenance.DatabaseMaintenance())
-        if primary and (engine.provisioned or not missing):
-            unfinished = kept.run_if_due(layout, primary)
-            missing = missing or ("" if engine.settled else unfinished)
-        observed = observation.build_observation(layout, primary, list(seen.values()), missing)
+        tasks = self._maintenance.setdefault(engine.id, maintenance.DatabaseMaintenance())
+        if primary and (engine.provisioned or not pending):
+            unfinished = tasks.run_if_due(layout, primary)
+            pending = pending or ("" if engine.settled else unfinished)
+        observed = observation.build_observation(layout, primary, list(states.values()), pending)
         return replace(
             observed,
             endpoint_problem=pooler_problem,
-            member_failure=failures.find_first_failure(layout, seen),
-            unlogged_tables=kept.unlogged_tables,
+            member_failure=failures.find_first_failure(layout, states),
+            unlogged_tables=tasks.unlogged_tables,
         )
 
     def download_release(self, release: str) -> bool:
@@ -180,23 +182,23 @@ class PostgresqlLocalDriver(Driver):
     def _prepare_programs(self, layout: PostgresqlLayout) -> list[Program]:
         layout.write_tls_files()
         archive.configure_destination(layout)
-        staying = range(1, layout.engine.configuration.instances + 1)
+        desired = range(1, layout.engine.configuration.instances + 1)
         return [
             replace(self._etcd.program(), persistent=True),
             nginx_proxy.prepare_program(
                 layout, releases.DEFAULT_TOOLS, READ_WRITE, READ_ONLY, max_clients=4000
             ),
             *(
-                patroni.prepare_member(layout, self._etcd, each)
-                for each in layout.existing_members()
-                if each in staying
+                patroni.prepare_member(layout, self._etcd, ordinal)
+                for ordinal in layout.existing_members()
+                if ordinal in desired
             ),
         ]
 
     def _repair_endpoint(
         self,
         layout: PostgresqlLayout,
-        seen: Mapping[int, Member],
+        states: Mapping[int, Member],
         programs: Mapping[str, ProgramState],
     ) -> None:
         nginx = programs.get(layout.program_name(nginx_proxy.PROGRAM_PART))
@@ -204,7 +206,9 @@ class PostgresqlLocalDriver(Driver):
             raise DriverError(
                 f"Another program has taken the service's port, {layout.endpoint_port}."
             )
-        primaries = [each for each, member in seen.items() if member.role == members.PRIMARY]
+        primaries = [
+            ordinal for ordinal, member in states.items() if member.role == members.PRIMARY
+        ]
         if len(primaries) == 1:
             nginx_proxy.route_to_primary(layout, primaries[0])
 

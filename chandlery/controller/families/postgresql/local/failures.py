@@ -1,4 +1,4 @@
-"""Why a member fails to run. Patroni outlives its PostgreSQL, so supervisord sees no failure."""
+"""Diagnoses why a member fails. Patroni outlives its PostgreSQL, so supervisord sees no failure."""
 
 import re
 from collections.abc import Mapping
@@ -27,20 +27,18 @@ _CAUSE_PATTERN = re.compile(
 def find_first_failure(
     layout: PostgresqlLayout, members: Mapping[int, Member]
 ) -> MemberFailure | None:
-    found = (_diagnose_member(layout, each) for each, member in members.items() if not member.ready)
-    return next(filter(None, found), None)
+    results = (_diagnose_member(layout, n) for n, member in members.items() if not member.ready)
+    return next(filter(None, results), None)
 
 
 def _diagnose_member(layout: PostgresqlLayout, ordinal: int) -> MemberFailure | None:
     member = layout.member_name(ordinal)
     # Patroni restarts PostgreSQL on purpose too, so an earlier crash of its own explains nothing.
-    if found := failures.diagnose_program(
-        layout, ordinal, within_seconds=0
-    ) or failures.diagnose_disk(layout, ordinal):
-        return found
-    log = layout.plane.read_log(layout.engine.id, member_part(ordinal)).rpartition(
-        _STARTED_MESSAGE
-    )[2]
+    failure = failures.diagnose_program(layout, ordinal, within_seconds=0)
+    if failure := failure or failures.diagnose_disk(layout, ordinal):
+        return failure
+    log = layout.plane.read_log(layout.engine.id, member_part(ordinal))
+    log = log.rpartition(_STARTED_MESSAGE)[2]
     if _FAILURE_PATTERN.search(log) and (causes := _CAUSE_PATTERN.findall(log)):
         return diagnose_log(member, "\n".join(causes[-2:])) or build_failure(
             Reason.START_FAILED, member, causes[-1]

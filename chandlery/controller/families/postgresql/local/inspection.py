@@ -1,4 +1,4 @@
-"""Reads from a running engine the names that its configuration would give."""
+"""Reconstructs an engine's version, member count and names from the running engine."""
 
 from dataclasses import replace
 
@@ -18,16 +18,16 @@ _NAMES_SQL = """SELECT datname, pg_get_userbyid(datdba), EXISTS (
 
 def inspect(layout: PostgresqlLayout) -> InspectionResult | None:
     engine, members = layout.engine, layout.existing_members()
-    shape = engine.configuration
+    config = engine.configuration
     try:
         major = (layout.data_folder(members[0]) / "PG_VERSION").read_text("utf-8").strip()
-        shape = shape.model_copy(update={"engine_version": major, "instances": len(members)})
-        with connect(replace(layout, engine=replace(engine, configuration=shape))) as connection:
+        config = config.model_copy(update={"engine_version": major, "instances": len(members)})
+        with connect(replace(layout, engine=replace(engine, configuration=config))) as connection:
             [row] = connection.execute(
                 _NAMES_SQL, {"readonly": READONLY, "mark": MANAGED_ROLE_COMMENT}
             )
     except psycopg.OperationalError:
         return None
     names = dict(zip(("database", "owner", "readonlyRole"), row, strict=True))
-    shape.parameters = shape.parameters | names
-    return InspectionResult(shape, tenant_logins(replace(engine, configuration=shape)))
+    config.parameters = config.parameters | names
+    return InspectionResult(config, tenant_logins(replace(engine, configuration=config)))

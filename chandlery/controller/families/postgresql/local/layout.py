@@ -1,4 +1,4 @@
-"""What a PostgreSQL engine adds to the usual layout."""
+"""Adds PostgreSQL's paths, ports and scripts to the local plane's engine layout."""
 
 from pathlib import Path
 
@@ -22,8 +22,8 @@ class PostgresqlLayout(layout.EngineLayout):
         return self.environment_for(self.tools)
 
     def environment_for(self, tools: Toolset) -> dict[str, str]:
-        usual = super().environment
-        return usual | {"PATH": f"{tools.prefix}/bin:{usual['PATH']}"}
+        base = super().environment
+        return base | {"PATH": f"{tools.prefix}/bin:{base['PATH']}"}
 
     @property
     def endpoint_port(self) -> int:
@@ -33,7 +33,7 @@ class PostgresqlLayout(layout.EngineLayout):
     def endpoint_names(self) -> list[str]:
         parameters = self.engine.configuration.parameters
         return [
-            each.name for each in BLUEPRINT.endpoints if not each.missing_parameters(parameters)
+            item.name for item in BLUEPRINT.endpoints if not item.missing_parameters(parameters)
         ]
 
     def member_config(self, ordinal: int) -> Path:
@@ -57,9 +57,9 @@ class PostgresqlLayout(layout.EngineLayout):
 
 
 def update_member_scripts(home: Home) -> None:
-    """Gives every member today's scripts before supervisord starts it, ahead of the controller."""
+    """Updates every member's scripts before supervisord starts it, ahead of the controller."""
     for installed in home.root.glob("engines/*/config/member_script.py"):
-        # The one that the other runs comes first.
+        # member_script.py runs patroni_script.py, so that one is written first.
         for script in ("patroni_script.py", installed.name):
             write_private(
                 installed.with_name(script), read_script(__package__, script), engine_account()

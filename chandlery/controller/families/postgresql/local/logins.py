@@ -1,4 +1,4 @@
-"""The tenant's logins and database. Every name goes to PostgreSQL as a quoted identifier."""
+"""Manages the tenant's logins and database. Every name is sent as a quoted identifier."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -44,7 +44,7 @@ _BUILT_IN_GROUPS = {
 
 @contextmanager
 def _connect_for_writing(layout: PostgresqlLayout) -> Iterator[Connection]:
-    """A commit that waits for a synchronous replica could wait for ever, so it is not begun."""
+    """Connects to the primary. Fails if a commit would hang for lack of a synchronous replica."""
     with connect(layout) as connection:
         if not _exists(
             connection,
@@ -65,14 +65,14 @@ def _execute(connection: Connection, statement: str, *names: str) -> None:
 
 
 def _role_comment(connection: Connection, username: str) -> str | None:
-    """None if there is no such role."""
+    """Returns a role's comment, or None if there is no such role."""
     query = "SELECT shobj_description(oid, 'pg_authid') FROM pg_roles WHERE rolname = %s"
-    found = connection.execute(query, [username]).fetchone()
-    return None if found is None else found[0] or ""
+    row = connection.execute(query, [username]).fetchone()
+    return None if row is None else row[0] or ""
 
 
 def _set_role_password(connection: Connection, username: str, secret: str) -> None:
-    """Hashed here, so that the password itself never reaches the server."""
+    """Sets a password, hashed here so that the plain text never reaches the server."""
     verifier = connection.pgconn.encrypt_password(
         secret.encode(), username.encode(), b"scram-sha-256"
     ).decode()
@@ -88,7 +88,7 @@ def _ensure_login(connection: Connection, username: str, secret: str) -> None:
 
 
 def _grant_connect(connection: Connection, layout: PostgresqlLayout, username: str) -> None:
-    """By name, since owners often take that right from PUBLIC."""
+    """Grants CONNECT to the login itself, since owners often revoke it from PUBLIC."""
     _execute(connection, "GRANT CONNECT ON DATABASE {} TO {}", layout.database, username)
 
 
@@ -115,7 +115,7 @@ def _grant_access(connection: Connection, username: str, access: UserAccess) -> 
 
 
 def create_logins_and_database(layout: PostgresqlLayout) -> None:
-    """Safe to repeat from any point."""
+    """Creates the logins and the database. It is idempotent, so it can resume after a crash."""
     engine = layout.engine
     database, owner = (engine.configuration.parameters[key] for key in ("database", "owner"))
     with connect(layout) as connection:
@@ -131,7 +131,7 @@ def create_logins_and_database(layout: PostgresqlLayout) -> None:
 
 
 def set_owner_createrole(layout: PostgresqlLayout, allowed: bool) -> None:
-    """From PostgreSQL 16 on, this gives it power only over the roles that it makes."""
+    """Sets the owner's CREATEROLE. From PostgreSQL 16, that covers only roles that it creates."""
     with suppress(psycopg.OperationalError), _connect_for_writing(layout) as connection:
         statement = "ALTER ROLE {} " + ("CREATEROLE" if allowed else "NOCREATEROLE")
         _execute(connection, statement, layout.engine.configuration.parameters["owner"])
@@ -153,16 +153,16 @@ def set_password(layout: PostgresqlLayout, login: ServiceCredential, secret: str
 
 
 def _unmanageable_reason(connection: Connection, login: ServiceCredential) -> str | None:
-    """Why we may not take over the password of a login that the tenant made."""
+    """Returns why we may not manage the password of a login that the tenant created, if so."""
     if not (login.username + str(login.database)).isprintable():
         return "cannot be managed: its name or database has a control character"
-    if (mark := _role_comment(connection, login.username)) in (None, MANAGED_ROLE_COMMENT):
-        return "does not exist" if mark is None else "is not of your own making"
+    if (comment := _role_comment(connection, login.username)) in (None, MANAGED_ROLE_COMMENT):
+        return "does not exist" if comment is None else "is not of your own making"
     conditions = ", ".join(_UNMANAGEABLE_CONDITIONS.values())
     query = f"SELECT {conditions} FROM pg_roles r WHERE rolname = %(username)s"  # noqa: S608
     [faults] = connection.execute(query, {"username": login.username, "database": login.database})
     return next(
-        (words for words, holds in zip(_UNMANAGEABLE_CONDITIONS, faults, strict=True) if holds),
+        (reason for reason, holds in zip(_UNMANAGEABLE_CONDITIONS, faults, strict=True) if holds),
         None,
     )
 

@@ -1,4 +1,4 @@
-"""Keeps each database's privileges and extensions right, and finds its unlogged tables."""
+"""Repairs each database's privileges and extensions, and lists its unlogged tables."""
 
 import time
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _REPAIR_INTERVAL_SECONDS = 60
 
 @dataclass
 class DatabaseMaintenance:
-    """What was last done for one engine. An engine that commits nothing is left alone."""
+    """Tracks one engine's last maintenance, so that an engine that commits nothing is skipped."""
 
     unlogged_tables: UnloggedTables | None = None
     _repaired_data: tuple[str, str, int] | None = None
@@ -28,7 +28,7 @@ class DatabaseMaintenance:
     _next_repair_at: float = 0
 
     def run_if_due(self, layout: PostgresqlLayout, primary: PrimaryState) -> str:
-        """Returns why this data has never been brought up to date, or nothing."""
+        """Runs what is due. Returns a message if this data's first repair failed, or else ""."""
         data = layout.engine.configuration.data_id, primary.version, primary.port
         is_new = data != self._repaired_data
         try:
@@ -56,13 +56,13 @@ def _list_databases(layout: PostgresqlLayout) -> list[str]:
 
 
 def list_unlogged_tables(layout: PostgresqlLayout) -> UnloggedTables:
-    found = []
+    reports = []
     for database in _list_databases(layout):
         with connect(layout, dbname=database) as connection:
-            found += [
+            reports += [
                 report for (report,) in connection.execute(maintenance_sql.LIST_UNLOGGED_TABLES)
             ]
-    return maintenance_sql.merge_unlogged_tables(found, layout.database)
+    return maintenance_sql.merge_unlogged_tables(reports, layout.database)
 
 
 def _create_groups(layout: PostgresqlLayout) -> None:

@@ -18,24 +18,22 @@ SYNCHRONOUS = "synchronous"
 def observe(
     layout: PostgresqlLayout, primary: PrimaryState | None, programs: Mapping[str, ProgramState]
 ) -> dict[int, Member]:
-    seen = {
-        each: _observe_member(layout, each, primary, programs) for each in layout.existing_members()
-    }
+    members = {n: _observe_member(layout, n, primary, programs) for n in layout.existing_members()}
     if primary is None:
-        _set_lag_without_primary(layout, seen)
-    return seen
+        _set_lag_without_primary(layout, members)
+    return members
 
 
-def _set_lag_without_primary(layout: PostgresqlLayout, seen: Mapping[int, Member]) -> None:
-    """With no primary, lag is behind the foremost replica. A `Failover` chooses by it."""
-    reached = {
-        each: position
-        for each, member in seen.items()
+def _set_lag_without_primary(layout: PostgresqlLayout, members: Mapping[int, Member]) -> None:
+    """Measures lag against the most advanced replica. A `Failover` chooses its target by it."""
+    positions = {
+        ordinal: position
+        for ordinal, member in members.items()
         if (member.role, member.state) == ("replica", "connecting")
-        and (position := patroni_api.replica_position(layout, each))
+        and (position := patroni_api.replica_position(layout, ordinal))
     }
-    for each, position in reached.items():
-        seen[each].lag_bytes = max(reached.values()) - position
+    for ordinal, position in positions.items():
+        members[ordinal].lag_bytes = max(positions.values()) - position
 
 
 def _observe_member(
@@ -56,27 +54,27 @@ def _observe_member(
         return Member(
             name=name, role=role, ready=True, state="streaming", lag_bytes=replica.lag_bytes
         )
-    told = patroni_api.get_health(layout, ordinal)
+    health = patroni_api.get_health(layout, ordinal)
     program = programs.get(layout.program_name(member_part(ordinal)))
-    silent = "failing to start" if program and program.is_crashing else "starting"
-    state = {"running": "connecting", "stopped": "starting"}.get(told.get("state", ""))
-    role = PRIMARY if told.get("role") == PRIMARY and told["state"] == "running" else "replica"
-    return Member(name=name, role=role, ready=False, state=state or told.get("state", silent))
+    fallback = "failing to start" if program and program.is_crashing else "starting"
+    state = {"running": "connecting", "stopped": "starting"}.get(health.get("state", ""))
+    role = PRIMARY if health.get("role") == PRIMARY and health["state"] == "running" else "replica"
+    return Member(name=name, role=role, ready=False, state=state or health.get("state", fallback))
 
 
 def scale_one_step(layout: PostgresqlLayout, etcd: Etcd, members: Mapping[int, Member]) -> None:
     engine = layout.engine
-    wanted = range(1, engine.configuration.instances + 1)
-    absent = [each for each in wanted if each not in members]
-    if not all(members[each].ready for each in wanted if each in members):
+    desired = range(1, engine.configuration.instances + 1)
+    absent = [n for n in desired if n not in members]
+    if not all(members[n].ready for n in desired if n in members):
         return
     if absent:
         # A new service's replicas start together; a serving primary feeds one copy at a time.
-        for each in absent if members and not engine.provisioned else absent[:1]:
-            layout.plane.supervisor.run(patroni.prepare_member(layout, etcd, each))
-    elif surplus := [each for each in members if each not in wanted]:
+        for ordinal in absent if members and not engine.provisioned else absent[:1]:
+            layout.plane.supervisor.run(patroni.prepare_member(layout, etcd, ordinal))
+    elif surplus := [n for n in members if n not in desired]:
         # Replicas go first, so that a primary that must move can only move to a member that stays.
-        last = max(surplus, key=lambda each: (members[each].role != PRIMARY, each))
+        last = max(surplus, key=lambda n: (members[n].role != PRIMARY, n))
         if members[last].role == PRIMARY:
             patroni_api.switch_over(layout, last)
         else:
@@ -90,20 +88,20 @@ def _remove_member(layout: PostgresqlLayout, ordinal: int) -> None:
 
 
 def describe_pending(layout: PostgresqlLayout, members: Mapping[int, Member]) -> str:
-    """What keeps the members from matching the configuration, in words."""
-    wanted, plan = layout.engine.configuration.instances, layout.engine.plan
+    """Describes what keeps the members from matching the configuration, or returns ""."""
+    desired, plan = layout.engine.configuration.instances, layout.engine.plan
     if late := [
-        f"{m.name} is {m.state}" for each, m in members.items() if each <= wanted and not m.ready
+        f"{m.name} is {m.state}" for n, m in members.items() if n <= desired and not m.ready
     ]:
         return f"{', '.join(late)}."
-    if absent := [each for each in range(1, wanted + 1) if each not in members]:
+    if absent := [n for n in range(1, desired + 1) if n not in members]:
         return f"Adding {layout.member_name(absent[0])}."
-    if len(members) > wanted:
-        return f"Removing {', '.join(m.name for each, m in members.items() if each > wanted)}."
+    if len(members) > desired:
+        return f"Removing {', '.join(m.name for n, m in members.items() if n > desired)}."
     if sum(m.role == SYNCHRONOUS for m in members.values()) < plan.topology.synchronous_standbys:
         return "Waiting for a replica to become synchronous."
-    if wanted > 1 and not {m.name for m in members.values()} <= patroni_api.failover_candidates(
-        layout, wanted
+    if desired > 1 and not {m.name for m in members.values()} <= patroni_api.failover_candidates(
+        layout, desired
     ):
         return "Arming failover."
     return ""

@@ -1,4 +1,4 @@
-"""The blueprint's metrics, read from each member."""
+"""Reads the blueprint's metrics from each member."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -25,25 +25,25 @@ _LAG_SQL = """SELECT application_name, greatest(pg_current_wal_lsn() - replay_ls
 
 
 def read(layout: PostgresqlLayout) -> dict[str, MetricReading]:
-    shape = layout.engine.configuration
-    found: dict[str, dict[str, float]] = defaultdict(dict)
+    config = layout.engine.configuration
+    readings: dict[str, dict[str, float]] = defaultdict(dict)
     limits: dict[str, float] = {
-        "storage": parse_bytes(shape.storage),
-        "memory": parse_bytes(shape.memory),
-        "cpu": parse_millicores(shape.cpu) / 1000,
+        "storage": parse_bytes(config.storage),
+        "memory": parse_bytes(config.memory),
+        "cpu": parse_millicores(config.cpu) / 1000,
     }
-    names = {each: layout.member_name(each) for each in layout.existing_members()}
+    names = {n: layout.member_name(n) for n in layout.existing_members()}
     for ordinal, name in names.items():
         with suppress(psycopg.OperationalError, OSError), connect(layout, ordinal) as connection:
-            [(connections, most, transactions, size)] = connection.execute(_MEMBER_METRICS_SQL)
-            limits["connections"] = most
+            [(connections, limit, transactions, size)] = connection.execute(_MEMBER_METRICS_SQL)
+            limits["connections"] = limit
             values = {"connections": connections, "transactions": transactions, "storage": size}
             for replica, lag in connection.execute(_LAG_SQL):
                 if replica in names.values():
-                    found["lag"][replica] = float(lag)
+                    readings["lag"][replica] = float(lag)
             pid = (layout.data_folder(ordinal) / "postmaster.pid").read_text("utf-8")
-            if used := get_process_usage(int(pid.partition("\n")[0])):
-                values |= {"cpu": used.cpu_seconds, "memory": used.memory_bytes}
+            if usage := get_process_usage(int(pid.partition("\n")[0])):
+                values |= {"cpu": usage.cpu_seconds, "memory": usage.memory_bytes}
             for key, value in values.items():
-                found[key][name] = float(value or 0)
-    return {key: MetricReading(by_member, limits.get(key)) for key, by_member in found.items()}
+                readings[key][name] = float(value or 0)
+    return {key: MetricReading(by_member, limits.get(key)) for key, by_member in readings.items()}

@@ -1,4 +1,4 @@
-"""What was seen of an engine, as the reconcilers take it."""
+"""Probes an engine's endpoints, and builds the `Observation` that the reconcilers use."""
 
 from chandlery.contract.kinds.service_status import Member, ServiceEndpoint
 from chandlery.controller.families.postgresql import credentials
@@ -9,24 +9,25 @@ from chandlery.controller.planes.interface import Observation
 
 
 def build_observation(
-    layout: PostgresqlLayout, primary: sql.PrimaryState | None, seen: list[Member], missing: str
+    layout: PostgresqlLayout, primary: sql.PrimaryState | None, states: list[Member], pending: str
 ) -> Observation:
-    facts = layout.engine.status_details(seen)
+    details = layout.engine.status_details(states)
     if primary:
-        leader = next((m.name for m in seen if m.ready and m.role == members.PRIMARY), "")
-        facts |= {"currentPrimary": leader, "version": primary.version}
+        leader = next((m.name for m in states if m.ready and m.role == members.PRIMARY), "")
+        details |= {"currentPrimary": leader, "version": primary.version}
     endpoints = [_probe_endpoint(layout, name, primary) for name in layout.endpoint_names]
-    silent = [each.name for each in endpoints if each.verification != "Verified"]
+    unverified = [item.name for item in endpoints if item.verification != "Verified"]
     failing = primary and primary.archiving_fails
     return Observation(
-        seen,
+        states,
         endpoints,
         credentials.tenant_logins(layout.engine),
-        facts,
+        details,
         serving=primary is not None,
         at_connection_limit=primary is not None and primary.at_connection_limit,
         archive_problem="Changes are not reaching the archive." if failing else None,
-        pending_message=missing or (f"Waiting for the endpoint {silent[0]}." if silent else ""),
+        pending_message=pending
+        or (f"Waiting for the endpoint {unverified[0]}." if unverified else ""),
     )
 
 
@@ -36,8 +37,8 @@ def _probe_endpoint(
     port = layout.port(name)
     if name == READ_WRITE:
         verified = primary is not None
+    elif name in pooler.UPSTREAM_ENDPOINTS:
+        verified = pooler.is_reachable(layout, port)
     else:
-        verified = (pooler.is_reachable if name in pooler.UPSTREAM_ENDPOINTS else sql.is_reachable)(
-            layout, port
-        )
+        verified = sql.is_reachable(layout, port)
     return layout.build_endpoint(name, [port], "postgres", verified)

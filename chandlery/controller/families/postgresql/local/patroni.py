@@ -1,4 +1,4 @@
-"""One member: Patroni's configuration, and its program."""
+"""Builds a member's Patroni configuration and its supervisord program."""
 
 import json
 import shlex
@@ -29,10 +29,10 @@ _NO_INITDB = {"method": "never", "never": {"command": "false"}}
 
 def prepare_member(layout: PostgresqlLayout, etcd: Etcd, ordinal: int) -> Program:
     folder = layout.make_engine_folder(layout.member_folder(ordinal))
-    config, wanted = layout.member_config(ordinal), _member_config(layout, etcd, ordinal)
+    config, desired = layout.member_config(ordinal), _member_config(layout, etcd, ordinal)
     before = layout.read_config(config.name)
-    if not _config_matches(before, wanted):
-        layout.write_config(config.name, json.dumps(wanted, indent=1, ensure_ascii=False))
+    if not _config_matches(before, desired):
+        layout.write_config(config.name, json.dumps(desired, indent=1, ensure_ascii=False))
         if before and layout.engine.provisioned:
             patroni_api.reload(layout, ordinal)
     layout.install_script("patroni_script.py")
@@ -41,7 +41,7 @@ def prepare_member(layout: PostgresqlLayout, etcd: Etcd, ordinal: int) -> Progra
 
 
 def _config_matches(text: str, config: Json) -> bool:
-    """JSON is YAML too, and much cheaper to compare at every turn."""
+    """Compares a file as JSON, which is valid YAML and much cheaper to parse at every reconcile."""
     with suppress(ValueError):
         return bool(json.loads(text) == config)
     return False
@@ -92,7 +92,7 @@ def _member_config(layout: PostgresqlLayout, etcd: Etcd, ordinal: int) -> Json:
 
 
 def build_dynamic_config(engine: Engine) -> Json:
-    """What Patroni keeps in etcd for all the members."""
+    """Builds the dynamic configuration, which Patroni keeps in etcd for all members."""
     return {
         "ttl": 20,
         "loop_wait": 2,

@@ -1,4 +1,4 @@
-"""What we ask of a member's Patroni, through its REST API."""
+"""A client of the REST API of each member's Patroni."""
 
 from contextlib import suppress
 
@@ -12,24 +12,24 @@ from chandlery.controller.planes.credentials import get_password
 
 
 def get_health(layout: PostgresqlLayout, ordinal: int) -> Json:
-    """Patroni's own account of its member; empty if it does not answer."""
-    # `/patroni` tells the same, but first waits for a PostgreSQL that is starting.
+    """Returns Patroni's status of its member, or {} if it does not answer."""
+    # `/patroni` returns the same, but first waits for a PostgreSQL that is starting.
     return _get(layout, ordinal, "health")
 
 
 def has_leader(layout: PostgresqlLayout, ordinal: int) -> bool:
-    told = get_health(layout, ordinal)
-    return bool(told) and not told.get("cluster_unlocked")
+    health = get_health(layout, ordinal)
+    return bool(health) and not health.get("cluster_unlocked")
 
 
 def replica_position(layout: PostgresqlLayout, ordinal: int) -> int:
-    """How much WAL it holds, or 0 if it does not say. Either count may be the greater."""
+    """Returns the greater of a replica's received and replayed WAL positions, or 0 if unknown."""
     wal = get_health(layout, ordinal).get("xlog", {})
     return max(int(wal.get(key) or 0) for key in ("received_location", "replayed_location"))
 
 
 def failover_candidates(layout: PostgresqlLayout, ordinal: int) -> set[str]:
-    """The members that Patroni has on record. No other may take over from the primary."""
+    """Returns the members that Patroni has on record. No other may take over from the primary."""
     return set(_get(layout, ordinal, "failsafe"))
 
 
@@ -42,9 +42,10 @@ def _get(layout: PostgresqlLayout, ordinal: int, path: str) -> Json:
 
 
 def switch_over(layout: PostgresqlLayout, primary: int, successor: str | None = None) -> None:
-    """Refused unless `primary` still is. With no successor, Patroni picks one."""
-    named = {"leader": layout.member_name(primary), "candidate": successor}
-    _send(layout, primary, "POST", "switchover", named)
+    """Requests a switchover, which Patroni refuses if `primary` no longer leads. With no successor,
+    Patroni picks one."""
+    body = {"leader": layout.member_name(primary), "candidate": successor}
+    _send(layout, primary, "POST", "switchover", body)
 
 
 def fail_over(layout: PostgresqlLayout, successor: int) -> None:
@@ -60,18 +61,18 @@ def reload(layout: PostgresqlLayout, ordinal: int) -> None:
 
 
 def trigger_ha_loop(layout: PostgresqlLayout, primary: int) -> None:
-    """A patch that changes nothing still makes the leader run its loop now, not in two seconds."""
+    """Makes the leader run its HA loop now, not in two seconds, by sending a no-op patch."""
     _send(layout, primary, "PATCH", "config", {"failsafe_mode": True})
 
 
-def sync_dynamic_config(layout: PostgresqlLayout, ordinal: int, wanted: Json) -> None:
+def sync_dynamic_config(layout: PostgresqlLayout, ordinal: int, desired: Json) -> None:
     current = _get(layout, ordinal, "config")
-    if current and current != wanted:
-        _send(layout, ordinal, "PUT", "config", wanted)
+    if current and current != desired:
+        _send(layout, ordinal, "PUT", "config", desired)
 
 
 def _send(layout: PostgresqlLayout, ordinal: int, method: str, path: str, body: Json) -> None:
-    """Whether it took effect shows in the next observation."""
+    """Sends a request and ignores the response. The next observation shows whether it worked."""
     login = f"{PATRONI_API_ROLE}:{get_password(layout.engine, PATRONI_API_ROLE)}"
     url = f"http://{LOOPBACK}:{layout.member_api_port(ordinal)}/{path}"
     with suppress(urllib3.exceptions.HTTPError):

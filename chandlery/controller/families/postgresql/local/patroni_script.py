@@ -23,7 +23,7 @@ _WAIT_FOR_PRIMARY_SECONDS = 30
 
 
 def _timeline(data: Path) -> int:
-    """The newest timeline that a member knows. A promotion writes its history file first."""
+    """Returns a member's newest timeline. A promotion writes its history file first."""
     return max((int(file.stem, 16) for file in data.glob("pg_wal/*.history")), default=1)
 
 
@@ -42,9 +42,9 @@ def _stopped_as_last_primary(data: Path) -> bool:
     control = subprocess.run(["pg_controldata", data], capture_output=True, text=True, check=False)
     if not any(line.endswith(" shut down") for line in control.stdout.splitlines()):
         return False
-    own = _timeline(data)
+    timeline = _timeline(data)
     return all(
-        _timeline(other) < own or (_timeline(other) == own and _is_standby(other))
+        _timeline(other) < timeline or (_timeline(other) == timeline and _is_standby(other))
         for other in _other_members_data(data)
     )
 
@@ -79,12 +79,12 @@ class Ha(patroni.ha.Ha):  # type: ignore[misc]
         return bool(self.process_sync_replication_prepromote())
 
     def process_healthy_cluster(self) -> str:
-        """Runs whenever there is a leader. From then on a failover waits for nobody."""
+        """Ends the wait for the last primary, since there is a leader now."""
         self._wait_until = 0
         return str(super().process_healthy_cluster())
 
     def is_healthiest_node(self) -> bool:
-        """A replica that has just started lets the last primary take the lead first."""
+        """Whether to run for leader. A replica that has just started defers to the last primary."""
         if self._wait_until is None:
             self._wait_until = time.monotonic() + _WAIT_FOR_PRIMARY_SECONDS
         if time.monotonic() < self._wait_until and not self.cluster.failover:

@@ -1,4 +1,4 @@
-"""PgBouncer, before the service's own ports, so that it follows a failover as any client does."""
+"""Runs PgBouncer in front of the service's own ports, so it follows a failover like any client."""
 
 import socket
 import struct
@@ -28,19 +28,17 @@ _SSL_REQUEST = struct.pack("!ii", 8, 80877103)
 
 
 def reconcile(layout: PostgresqlLayout) -> str | None:
-    """Runs those that the configuration asks for, and no others. Returns what is wrong."""
-    supervisor, own = (
-        layout.plane.supervisor,
-        layout.engine.configuration.parameters.get("pooler", {}),
-    )
-    endpoints = [each for each in layout.endpoint_names if each in UPSTREAM_ENDPOINTS]
+    """Starts and stops poolers to match the configuration. Returns a message if one cannot run."""
+    supervisor = layout.plane.supervisor
+    options = layout.engine.configuration.parameters.get("pooler", {})
+    endpoints = [name for name in layout.endpoint_names if name in UPSTREAM_ENDPOINTS]
     parts = {
-        f"{PART_PREFIX}{each}-{number}": each
-        for each in endpoints
-        for number in range(int(own.get("instances", 1)))
+        f"{PART_PREFIX}{endpoint}-{number}": endpoint
+        for endpoint in endpoints
+        for number in range(int(options.get("instances", 1)))
     }
     names = [layout.program_name(part) for part in parts]
-    # Most engines have never had one, and listing programs is dear.
+    # Most engines have never had one, and listing programs is expensive.
     if not (parts or (layout.config_folder / _AUTH_FILE).exists()):
         return None
     programs = supervisor.states(layout.program_name(PART_PREFIX))
@@ -51,14 +49,15 @@ def reconcile(layout: PostgresqlLayout) -> str | None:
     if (binary := find_system_program(PROGRAM)) is None:
         return "PgBouncer is no longer installed on the data plane."
     files = {_AUTH_FILE: _render_auth_file(layout)} | {
-        f"{each}.ini": _render_config(layout, each, own.get("mode", "transaction"), len(parts))
-        for each in endpoints
+        f"{name}.ini": _render_config(layout, name, options.get("mode", "transaction"), len(parts))
+        for name in endpoints
     }
     changed = [layout.update_config(name, text) for name, text in files.items()]
-    for name in (each for each in names if each in programs and any(changed)):
-        supervisor.signal(name, "HUP")
+    for name in names:
+        if name in programs and any(changed):
+            supervisor.signal(name, "HUP")
     commands = {
-        part: [binary, layout.config_folder / f"{each}.ini"] for part, each in parts.items()
+        part: [binary, layout.config_folder / f"{name}.ini"] for part, name in parts.items()
     }
     # Newer releases would wait for every client to leave.
     supervisor.run(
@@ -69,16 +68,17 @@ def reconcile(layout: PostgresqlLayout) -> str | None:
             for part, command in commands.items()
         )
     )
-    for name in (each for each in names if each in programs and programs[each].is_crashing):
-        last_line = layout.plane.redact_paths(supervisor.last_log_line(name))
-        return f"The pooler fails to start: {last_line}"
+    for name in names:
+        if name in programs and programs[name].is_crashing:
+            last_line = layout.plane.redact_paths(supervisor.last_log_line(name))
+            return f"The pooler fails to start: {last_line}"
     return None
 
 
 def disconnect_user(layout: PostgresqlLayout, username: str) -> None:
-    """PgBouncer keeps a client that it has let in, so it is restarted without that login."""
+    """Restarts PgBouncer without a login, since it would keep that login's clients connected."""
     lines = layout.read_config(_AUTH_FILE).splitlines(keepends=True)
-    others = [each for each in lines if not each.startswith(f'"{username}" ')]
+    others = [line for line in lines if not line.startswith(f'"{username}" ')]
     if others != lines:
         layout.write_config(_AUTH_FILE, "".join(others))
         for name in layout.plane.supervisor.states(layout.program_name(PART_PREFIX)):
@@ -86,7 +86,7 @@ def disconnect_user(layout: PostgresqlLayout, username: str) -> None:
 
 
 def is_reachable(layout: PostgresqlLayout, port: int) -> bool:
-    """Only as far as TLS: it knows none of the controller's logins."""
+    """Checks only the TLS handshake, since PgBouncer knows none of the controller's logins."""
     with suppress(OSError), socket.create_connection((LOOPBACK, port), timeout=3) as plain:
         plain.sendall(_SSL_REQUEST)
         if plain.recv(1) == b"S":
@@ -98,9 +98,9 @@ def is_reachable(layout: PostgresqlLayout, port: int) -> bool:
 def _render_auth_file(layout: PostgresqlLayout) -> str:
     engine = layout.engine
     quoted = (
-        (each.username.replace('"', '""'), get_password(engine, each.role))
-        for each in tenant_logins(engine)
-        if each.version
+        (login.username.replace('"', '""'), get_password(engine, login.role))
+        for login in tenant_logins(engine)
+        if login.version
     )
     return "".join(f'"{username}" "{secret}"\n' for username, secret in quoted)
 

@@ -1,4 +1,4 @@
-"""Which PostgreSQL releases the local plane runs, and the programs that go with each."""
+"""Lists the PostgreSQL releases that the local plane runs, and the toolset of each."""
 
 from chandlery.adapters.tools import Toolset
 

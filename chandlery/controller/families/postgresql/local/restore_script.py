@@ -1,6 +1,7 @@
-"""Makes a stopped cluster from a backup, and the archive up to a moment. It changes neither.
+"""Restores a backup into a stopped cluster, and replays the WAL archive up to a target time.
 
-Runs on PostgreSQL's own Python, so it imports nothing of ours. Its last line says why it failed.
+It changes neither the backup nor the archive. It runs on PostgreSQL's own Python, so it imports
+nothing of ours. Its last line of output says why it failed.
 """
 
 import json
@@ -37,16 +38,16 @@ class RecoveryError(Exception):
     pass
 
 
-def _run_or_exit(what: str, *command: str | Path) -> None:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        said = (done.stderr or done.stdout).strip().partition("\n")[0]
-        sys.exit(f"{what}: {said.partition('error: ')[2] or said}")
+def _run_or_exit(failure: str, *command: str | Path) -> None:
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        line = (result.stderr or result.stdout).strip().partition("\n")[0]
+        sys.exit(f"{failure}: {line.partition('error: ')[2] or line}")
 
 
 @contextmanager
 def _temporary_server(data: Path, work: Path, settings: dict[str, str]) -> Iterator[Connection]:
-    """Only on a socket, in a folder that nobody else can enter."""
+    """Runs PostgreSQL on a Unix socket only, in a folder that nobody else can enter."""
     (work / "hba").write_text("local all all trust\n")
     private = {
         "listen_addresses": "",
@@ -69,13 +70,13 @@ def _temporary_server(data: Path, work: Path, settings: dict[str, str]) -> Itera
             else:
                 lines = (work / "log").read_text(errors="replace").splitlines()
                 causes = (
-                    line.partition(mark)[2].strip()
+                    line.partition(level)[2].strip()
                     for line in lines
-                    for mark in ("FATAL:", "PANIC:")
+                    for level in ("FATAL:", "PANIC:")
                 )
                 raise RecoveryError(
                     next(
-                        (each for each in causes if each and "database system is" not in each),
+                        (text for text in causes if text and "database system is" not in text),
                         "It stopped.",
                     )
                 )
@@ -86,15 +87,15 @@ def _temporary_server(data: Path, work: Path, settings: dict[str, str]) -> Itera
                 subprocess.run(["pg_ctl", "stop", "-s", "-t", "3600", "-D", data], check=True)
 
 
-def _rename_database_and_owner(connection: Connection, order: dict[str, Any]) -> None:
+def _rename_database_and_owner(connection: Connection, spec: dict[str, Any]) -> None:
     """Gives the database and its owner their new service's names."""
     # A superuser may have added more databases, but the service's own is the oldest.
-    own = """SELECT datname, pg_get_userbyid(datdba) FROM pg_database WHERE datname <> ALL(%s)
+    query = """SELECT datname, pg_get_userbyid(datdba) FROM pg_database WHERE datname <> ALL(%s)
         ORDER BY oid LIMIT 1"""
-    for database, owner in connection.execute(own, [_SYSTEM_DATABASES]).fetchall():
+    for database, owner in connection.execute(query, [_SYSTEM_DATABASES]).fetchall():
         for kind, old, new in (
-            ("DATABASE", database, order["database"]),
-            ("ROLE", owner, order["owner"]),
+            ("DATABASE", database, spec["database"]),
+            ("ROLE", owner, spec["owner"]),
         ):
             if old == new:
                 continue
@@ -104,21 +105,21 @@ def _rename_database_and_owner(connection: Connection, order: dict[str, Any]) ->
             except (psycopg.errors.DuplicateObject, psycopg.errors.DuplicateDatabase):
                 sys.exit(f"The backup already has a {kind.lower()} {new}. Choose another name.")
         with psycopg.connect(
-            connection.info.dsn, dbname=order["database"], autocommit=True
+            connection.info.dsn, dbname=spec["database"], autocommit=True
         ) as renamed:
             for key, name in (("old_database", database), ("old_owner", owner)):
                 renamed.execute("SELECT set_config(%s, %s, false)", [f"chandlery.{key}", name])
-            renamed.execute(order["after_renaming"])
+            renamed.execute(spec["after_renaming"])
 
 
-def _apply_names_and_passwords(connection: Connection, order: dict[str, Any]) -> None:
+def _apply_names_and_passwords(connection: Connection, spec: dict[str, Any]) -> None:
     """Gives the cluster its new service's names and passwords, and takes away the source's."""
-    _rename_database_and_owner(connection, order)
+    _rename_database_and_owner(connection, spec)
     logins = "SELECT rolname, shobj_description(oid, 'pg_authid') FROM pg_roles WHERE rolcanlogin"
-    for login, mark in connection.execute(logins).fetchall():
-        secret = order["passwords"].get(login)
-        if order["in_place"] and not secret and mark != order["mark"]:
-            continue  # The tenant's own, which we could not give back.
+    for login, comment in connection.execute(logins).fetchall():
+        secret = spec["passwords"].get(login)
+        if spec["in_place"] and not secret and comment != spec["mark"]:
+            continue  # The tenant's own login, whose password we could not restore.
         verifier = (
             secret
             and connection.pgconn.encrypt_password(
@@ -136,7 +137,7 @@ def _check_tables(work: Path) -> None:
 
 
 class WalArchiveSnapshot:
-    """The archive as it is now, read only. What arrives later is past the moment."""
+    """A read-only snapshot of the archive. WAL that arrives later is past the target time."""
 
     def __init__(self, folder: Path, work: Path) -> None:
         self._links, self._requests_log = work / "archive", work / "asked"
@@ -147,34 +148,34 @@ class WalArchiveSnapshot:
 
     @property
     def restore_command(self) -> str:
-        links, asked = (shlex.quote(str(path)) for path in (self._links, self._requests_log))
+        links, log = (shlex.quote(str(path)) for path in (self._links, self._requests_log))
         # 1 tells PostgreSQL that the archive ends here. A damaged file must not pass for that.
-        return f"echo %f >>{asked}; [ -L {links}/%f ] || exit 1; gunzip <{links}/%f >%p || exit 200"
+        return f"echo %f >>{log}; [ -L {links}/%f ] || exit 1; gunzip <{links}/%f >%p || exit 200"
 
     def check_replayed(self, *, to_the_end: bool) -> None:
         """Fails if recovery stopped early, which PostgreSQL itself takes for the archive's end.
 
         It asks for the next segment only after it has read every record of the one before.
         """
-        asked = [
+        requested = [
             name
             for name in self._requests_log.read_text().split()
             if _SEGMENT_PATTERN.fullmatch(name)
         ]
-        furthest = max((name[8:] for name in asked), default="")
-        held = [
+        furthest = max((name[8:] for name in requested), default="")
+        archived = [
             file.name for file in self._links.iterdir() if _SEGMENT_PATTERN.fullmatch(file.name)
         ]
-        if unread := [name for name in held if name[8:] == furthest and name in asked]:
+        if unread := [name for name in archived if name[8:] == furthest and name in requested]:
             sys.exit(f"The WAL segment {max(unread)} is damaged in the archive.")
-        if to_the_end and held and max(held)[8:] >= furthest:
-            sys.exit(f"The archive's WAL does not lead on to its last segment, {max(held)}.")
+        if to_the_end and archived and max(archived)[8:] >= furthest:
+            sys.exit(f"The archive's WAL does not lead on to its last segment, {max(archived)}.")
 
 
-def _recover(data: Path, work: Path, order: dict[str, Any]) -> None:
-    moment, drill = order["moment"], order["inspect"]
-    archive, settings = WalArchiveSnapshot(Path(order["archive"]), work), {}
-    if moment or drill:
+def _recover(data: Path, work: Path, spec: dict[str, Any]) -> None:
+    until, drill = spec["moment"], spec["inspect"]
+    archive, settings = WalArchiveSnapshot(Path(spec["archive"]), work), {}
+    if until or drill:
         (data / "recovery.signal").touch()
         settings = {"restore_command": archive.restore_command}
     if drill:
@@ -182,23 +183,23 @@ def _recover(data: Path, work: Path, order: dict[str, Any]) -> None:
             archive.check_replayed(to_the_end=True)
             _check_tables(work)
         return
-    target = {"recovery_target_time": moment, "recovery_target_action": "promote"} if moment else {}
+    target = {"recovery_target_time": until, "recovery_target_action": "promote"} if until else {}
     try:
         with _temporary_server(data, work, settings | target) as connection:
-            _apply_names_and_passwords(connection, order)
+            _apply_names_and_passwords(connection, spec)
     except RecoveryError as failure:
         if _TARGET_NOT_REACHED_MESSAGE not in str(failure):
             raise
         archive.check_replayed(to_the_end=False)
-        # Nothing was committed after the moment, so the archive's end is the state at it.
+        # Nothing was committed after the target time, so the archive's end has the same state.
         with _temporary_server(data, work, settings) as connection:
-            _apply_names_and_passwords(connection, order)
+            _apply_names_and_passwords(connection, spec)
 
 
-def main(order: dict[str, Any]) -> None:
-    backup, data, whole = (Path(order[key]) for key in ("backup", "draft", "whole"))
-    # Whatever the tenant has set on their database.
-    os.environ["PGOPTIONS"] = " ".join(f"-c {setting}" for setting in order["session"])
+def main(spec: dict[str, Any]) -> None:
+    backup, data, target = (Path(spec[key]) for key in ("backup", "draft", "whole"))
+    # Overrides whatever the tenant has set on their database.
+    os.environ["PGOPTIONS"] = " ".join(f"-c {setting}" for setting in spec["session"])
     shutil.rmtree(data, ignore_errors=True)
     _run_or_exit("The backup cannot be read", "cp", "-rT", "--reflink=auto", backup, data)
     _run_or_exit("The backup is damaged", "pg_verifybackup", "--quiet", data)
@@ -208,9 +209,9 @@ def main(order: dict[str, Any]) -> None:
     for name in ("postgresql.conf", "postgresql.auto.conf"):
         (data / name).write_text("")
     with tempfile.TemporaryDirectory() as work:
-        _recover(data, Path(work), order)
+        _recover(data, Path(work), spec)
     subprocess.run(["sync", "--file-system", data], check=True)
-    data.rename(whole)
+    data.rename(target)
 
 
 if __name__ == "__main__":

@@ -13,44 +13,39 @@ _STARTUP_SETTINGS = (STARTUP_FINGERPRINT_SETTING, *CLUSTER_WIDE_SETTINGS)
 
 
 def roll_out_one_step(layout: PostgresqlLayout, primary: int) -> str:
-    """Every member is ready. Returns what is under way, or nothing if all of them match."""
-    wanted, release = (
-        tuning.build_parameters(layout.engine),
-        layout.engine.configuration.engine_version,
-    )
-    found: dict[int, sql.RunningConfig] = {}
-    for each in sorted(layout.existing_members(), key=lambda each: each == primary):
-        if (
-            running := sql.read_running_config(
-                layout, each, [RELOAD_FINGERPRINT_SETTING, *_STARTUP_SETTINGS]
-            )
-        ) is None:
-            return f"Waiting for {layout.member_name(each)}."
-        found[each] = running
-    for each, running in found.items():
+    """Takes one step, once all members are ready. Returns a progress message, or "" if done."""
+    desired = tuning.build_parameters(layout.engine)
+    release = layout.engine.configuration.engine_version
+    keys = [RELOAD_FINGERPRINT_SETTING, *_STARTUP_SETTINGS]
+    configs: dict[int, sql.RunningConfig] = {}
+    for ordinal in sorted(layout.existing_members(), key=lambda n: n == primary):
+        if (running := sql.read_running_config(layout, ordinal, keys)) is None:
+            return f"Waiting for {layout.member_name(ordinal)}."
+        configs[ordinal] = running
+    for ordinal, running in configs.items():
         if running.release != release:
-            return _upgrade_member(layout, each, moves=each == primary and len(found) > 1)
-    if uninformed := [
-        each
-        for each, running in found.items()
-        if running.settings[RELOAD_FINGERPRINT_SETTING] != wanted[RELOAD_FINGERPRINT_SETTING]
+            return _upgrade_member(layout, ordinal, moves=ordinal == primary and len(configs) > 1)
+    if outdated := [
+        ordinal
+        for ordinal, running in configs.items()
+        if running.settings[RELOAD_FINGERPRINT_SETTING] != desired[RELOAD_FINGERPRINT_SETTING]
         or running.file_settings.get(STARTUP_FINGERPRINT_SETTING)
-        != wanted[STARTUP_FINGERPRINT_SETTING]
+        != desired[STARTUP_FINGERPRINT_SETTING]
     ]:
         # Patroni does not write out settings that reached it while PostgreSQL was starting.
-        for each in uninformed:
-            patroni_api.reload(layout, each)
+        for ordinal in outdated:
+            patroni_api.reload(layout, ordinal)
         return "Handing the settings to the members."
     stale = [
-        each
-        for each, running in found.items()
-        if any(running.settings[key] != wanted[key] for key in _STARTUP_SETTINGS)
+        ordinal
+        for ordinal, running in configs.items()
+        if any(running.settings[key] != desired[key] for key in _STARTUP_SETTINGS)
     ]
     if not stale:
         return ""
     # A replica cannot start with lower limits than its primary has.
     lowers = any(
-        int(wanted[key]) < int(found[primary].settings[key]) for key in CLUSTER_WIDE_SETTINGS
+        int(desired[key]) < int(configs[primary].settings[key]) for key in CLUSTER_WIDE_SETTINGS
     )
     patroni_api.restart(layout, first := primary if lowers else stale[0])
     return f"Restarting {layout.member_name(first)}."

@@ -13,9 +13,9 @@ from pathlib import Path
 def main(run: Path, port: int, role: str) -> None:
     if role != "primary":
         return
-    draft = run / f".primary-{port}"
-    draft.write_text(f"server 127.0.0.1:{port};\n")
-    draft.replace(run / "primary.conf")
+    partial = run / f".primary-{port}"
+    partial.write_text(f"server 127.0.0.1:{port};\n")
+    partial.replace(run / "primary.conf")
     # An nginx that is not running yet reads the file when it starts.
     with suppress(OSError, ValueError):
         pid = int((run / "nginx.pid").read_text())

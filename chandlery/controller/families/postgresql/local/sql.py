@@ -1,4 +1,4 @@
-"""What the controller asks PostgreSQL about itself."""
+"""Queries PostgreSQL's state, and runs the controller's administrative statements."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -37,25 +37,25 @@ class PrimaryState:
     snapshot: str
     """Changes with every transaction that writes."""
     replicas: dict[str, ReplicaState]
-    """Those that stream, by name."""
+    """The streaming replicas, by name."""
 
 
 @dataclass(frozen=True)
 class RunningConfig:
-    """What one member runs with."""
+    """The release and settings that one member is running with."""
 
     release: str
     settings: dict[str, str]
     file_settings: dict[str, str]
-    """The values in its files."""
+    """The values in the member's configuration files, which may not be in effect yet."""
 
 
 def probe_primary(layout: PostgresqlLayout, ordinal: int | None = None) -> PrimaryState | None:
-    """None unless the endpoint, or that member, takes writes."""
+    """Returns the primary's state, or None unless the endpoint (or that member) accepts writes."""
     try:
         with connect(layout, ordinal) as connection:
             owner = layout.engine.configuration.parameters["owner"]
-            [(in_recovery, port, version, failing, makes_logins, full, snapshot)] = (
+            [(in_recovery, port, version, failing, createrole, full, snapshot)] = (
                 connection.execute(_PRIMARY_STATE_SQL, [owner])
             )
             if in_recovery:
@@ -71,7 +71,7 @@ def probe_primary(layout: PostgresqlLayout, ordinal: int | None = None) -> Prima
         port,
         version,
         bool(failing),
-        bool(makes_logins),
+        bool(createrole),
         full,
         snapshot,
         {name: ReplicaState(*rest) for name, *rest in streaming},
@@ -88,17 +88,18 @@ def read_running_config(
     layout: PostgresqlLayout, ordinal: int, keys: list[str]
 ) -> RunningConfig | None:
     with suppress(psycopg.OperationalError), connect(layout, ordinal) as connection:
-        now = "SELECT key, current_setting(key, true) FROM unnest(%s::text[]) AS key"
-        filed = "SELECT name, setting FROM pg_file_settings WHERE name = ANY(%s) ORDER BY seqno"
+        live = "SELECT key, current_setting(key, true) FROM unnest(%s::text[]) AS key"
+        files = "SELECT name, setting FROM pg_file_settings WHERE name = ANY(%s) ORDER BY seqno"
         release = str(connection.info.parameter_status("server_version")).split()[0]
         return RunningConfig(
-            release, *(dict(connection.execute(each, [keys]).fetchall()) for each in (now, filed))
+            release,
+            *(dict(connection.execute(query, [keys]).fetchall()) for query in (live, files)),
         )
     return None
 
 
 def switch_wal(layout: PostgresqlLayout) -> None:
-    """After a commit of its own, at which a recovery to any earlier moment can stop."""
+    """Commits and then switches WAL, so that a recovery to any earlier time has a place to stop."""
     with suppress(psycopg.OperationalError), connect(layout) as connection:
         # More segments would only pile up behind those that wait.
         waiting = "SELECT FROM pg_ls_archive_statusdir() WHERE name LIKE '%.ready' LIMIT 1"
@@ -116,7 +117,7 @@ def reload_config(layout: PostgresqlLayout) -> None:
 
 
 def end_tenant_sessions(layout: PostgresqlLayout) -> int:
-    """Applies pg_hba.conf first, so that they cannot come back. Returns how many there were."""
+    """Ends and counts tenants' sessions. It reloads pg_hba.conf first, so none can reconnect."""
     reload_config(layout)
     with suppress(psycopg.OperationalError), connect(layout) as connection:
         return connection.execute(

@@ -1,4 +1,4 @@
-"""Shuts tenants out of an engine, so that a final backup holds their every commit."""
+"""Blocks tenants' connections to an engine, so that a final backup holds all their commits."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ _RULES_FILE = "closed.hba"
 
 
 def ensure_rules_file(layout: PostgresqlLayout) -> Path:
-    """Included at the top of pg_hba.conf. PostgreSQL would log its absence at every reload."""
+    """Returns the file that pg_hba.conf includes first. A missing one is logged at every reload."""
     path = layout.config_folder / _RULES_FILE
     return path if path.exists() else layout.write_config(_RULES_FILE, "")
 

@@ -1,4 +1,4 @@
-"""The settings that members get, and their trial on PostgreSQL itself."""
+"""Builds the members' settings, and validates them in a dry run of PostgreSQL itself."""
 
 import json
 import subprocess
@@ -25,35 +25,35 @@ _TRIAL_TIMEOUT_SECONDS = 20
 def build_parameters(engine: Engine) -> dict[str, str]:
     values = sizing.effective_settings(engine.configuration)
     at_start = {key: value for key, value in values.items() if key in RESTART_SETTINGS}
-    marks = {STARTUP_FINGERPRINT_SETTING: at_start, RELOAD_FINGERPRINT_SETTING: values}
+    fingerprints = {STARTUP_FINGERPRINT_SETTING: at_start, RELOAD_FINGERPRINT_SETTING: values}
     return values | {
-        key: f"r{digest(json.dumps(each, sort_keys=True))}" for key, each in marks.items()
+        key: f"r{digest(json.dumps(group, sort_keys=True))}" for key, group in fingerprints.items()
     }
 
 
 def check_settings(layout: PostgresqlLayout) -> str | None:
     """Has PostgreSQL itself read the settings and claim their memory, in an empty folder."""
-    values, shape = build_parameters(layout.engine), layout.engine.configuration
-    if refused := sizing.check_count_ranges(values):
-        return refused
-    for left_by_a_crash in layout.root.glob("trial-*"):
-        remove_tree(left_by_a_crash)
+    values, config = build_parameters(layout.engine), layout.engine.configuration
+    if problem := sizing.check_count_ranges(values):
+        return problem
+    for leftover in layout.root.glob("trial-*"):
+        remove_tree(leftover)
     with tempfile.TemporaryDirectory(dir=make_folder(layout.root, 0o711), prefix="trial-") as name:
         folder, account = Path(name), layout.plane.account
-        for each in (folder, folder / "pg_notify", folder / "pg_dynshmem"):
-            make_folder(each, owner=account)
-        write_private(folder / "PG_VERSION", major_version(shape.engine_version), account)
+        for path in (folder, folder / "pg_notify", folder / "pg_dynshmem"):
+            make_folder(path, owner=account)
+        write_private(folder / "PG_VERSION", major_version(config.engine_version), account)
         write_private(folder / "postgresql.conf", "", account)
         options = ["-D", name, *(f"--{key}={value}" for key, value in values.items())]
-        trial = _run_postgres(layout, "-C", "shared_buffers", *options)
-        if not trial.returncode:
-            if refused := sizing.check_shared_buffers(shape, int(trial.stdout) * _BLOCK_BYTES):
-                return refused
-            trial = _run_postgres(layout, "--check", *options)
-    if not trial.returncode:
+        result = _run_postgres(layout, "-C", "shared_buffers", *options)
+        if not result.returncode:
+            if problem := sizing.check_shared_buffers(config, int(result.stdout) * _BLOCK_BYTES):
+                return problem
+            result = _run_postgres(layout, "--check", *options)
+    if not result.returncode:
         return None
-    said = trial.stderr.partition("FATAL:")[2].strip().partition("\n")[0]
-    return f"PostgreSQL refuses it: {layout.plane.redact_paths(said)}."
+    cause = result.stderr.partition("FATAL:")[2].strip().partition("\n")[0]
+    return f"PostgreSQL refuses it: {layout.plane.redact_paths(cause)}."
 
 
 def _run_postgres(layout: PostgresqlLayout, *arguments: str) -> subprocess.CompletedProcess[str]:

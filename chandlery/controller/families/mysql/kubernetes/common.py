@@ -98,7 +98,7 @@ class BaseMySqlWorkload(Workload):
         if not instance.is_serving:
             return replace(observed, failure=failure)
         if failure and not (observed.pending_message or instance.engine.provisioned):
-            return replace(observed, pending_message=f"Its logins failed: {failure}")
+            return replace(observed, pending_message=f"The logins Job failed: {failure}")
         return observed
 
     def poll_backup(

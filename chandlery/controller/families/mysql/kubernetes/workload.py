@@ -133,7 +133,7 @@ class MySqlWorkload(BaseMySqlWorkload):
 
     def settings_problem(self, engine: Engine) -> str | None:
         if (version := engine.configuration.engine_version).count(".") != 2:
-            return f"The plan must name a whole release, such as 8.4.10, and not {version}."
+            return f"The plan must name a full version, such as 8.4.10, and not {version}."
         return super().settings_problem(engine)
 
     def certificate_hosts(self, instance: InstanceSpec, live: LiveObjects) -> list[str]:

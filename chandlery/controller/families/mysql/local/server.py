@@ -224,7 +224,7 @@ class MySqlServer(Server):
                 layout, [self.program_path("mysqld"), *arguments, "--help", "--verbose"], timeout=30
             )
         except DriverError as error:
-            return f"{self.blueprint.title} refuses it: {error}"
+            return f"{self.blueprint.title} refuses the settings: {error}"
         return None
 
     def inspect(self, layout: EngineLayout) -> Json:

@@ -98,7 +98,7 @@ class MySqlRestoreError(Exception):
 
 class CreateDefinitionError(MySqlRestoreError):
     def __init__(self, definition: ObjectDefinition, error: pymysql.Error) -> None:
-        super().__init__(f"The {definition} cannot be made again: {error.args[-1]}")
+        super().__init__(f"The {definition} cannot be recreated: {error.args[-1]}")
         self.definition, self.cause = definition, str(error.args[-1])
 
 

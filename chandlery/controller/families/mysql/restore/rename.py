@@ -91,7 +91,7 @@ def rename_database(cursor: Cursor, old: str, new: str, stored: list[ObjectDefin
                 )
     for (key,) in fetch_rows(cursor, _FOREIGN_KEYS_QUERY, new, old):
         raise DatabaseRenameError(
-            f"foreign key {quote_identifier(key)}", "Its parent table is gone.", renaming
+            f"foreign key {quote_identifier(key)}", "The key's parent table is gone.", renaming
         )
     try:
         definitions.create_all(cursor, [item for item in rewritten if item not in broken])
@@ -106,7 +106,7 @@ def _translate_errors(subject: object, renaming: DatabaseRename) -> Iterator[Non
     try:
         yield
     except AmbiguousReferenceError as error:
-        cause = f"It is not certain whether {renaming.old} means the database in: {error}"
+        cause = f"The name {renaming.old} may or may not mean the database in: {error}"
         raise DatabaseRenameError(subject, cause, renaming) from error
     except pymysql.Error as error:
         raise DatabaseRenameError(subject, str(error.args[-1]), renaming) from error

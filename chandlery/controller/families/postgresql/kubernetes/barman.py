@@ -87,7 +87,7 @@ def build_scheduled_backup(instance: InstanceSpec, cron: str) -> Json:
 def poll_backup(instance: InstanceSpec, name: str, live: LiveObjects) -> CompletedBackup | None:
     status = live.get(names.BACKUP, name).get("status", {})
     if status.get("phase") in ("failed", "walArchivingFailing", "invalid backup definition"):
-        raise DriverError(status.get("error") or "The operator gave the backup up.")
+        raise DriverError(status.get("error") or "The operator abandoned the backup.")
     if status.get("phase") != "completed":
         return None
     assert instance.store is not None

@@ -72,7 +72,7 @@ def _describe_pending(
 ) -> str:
     if instance.configuration.hibernated:
         stopped = is_condition_true(cluster, names.HIBERNATION) and not pods
-        return "" if stopped else "Stopping its members."
+        return "" if stopped else "Stopping the members."
     phase = get_path(cluster, "status.phase")
     if phase == _NO_SPACE_PHASE:
         return f"{phase}."
@@ -83,9 +83,9 @@ def _describe_pending(
     if phase != _HEALTHY_PHASE:
         return f"{phase or 'Waiting for the operator'}."
     if not objects.is_job_complete(live, name_of(sql_jobs.settings_check_job(instance))):
-        return "Waiting for its settings to take effect."
+        return "Waiting for the settings to take effect."
     if not objects.is_job_complete(live, name_of(maintenance.initial_job(instance))):
-        return "Updating its privileges and extensions."
+        return "Updating privileges and extensions."
     replay_job = sql_jobs.replay_check_job(instance)
     if replay_job and not objects.is_job_complete(live, name_of(replay_job)):
         return "Checking how far the archive was replayed."

@@ -52,7 +52,9 @@ def _connect_for_writing(layout: PostgresqlLayout) -> Iterator[Connection]:
             " AND (current_setting('synchronous_standby_names') = ''"
             " OR EXISTS (SELECT FROM pg_stat_replication WHERE sync_state IN ('sync', 'quorum')))",
         ):
-            raise psycopg.OperationalError("It is no primary, or no synchronous replica streams.")
+            raise psycopg.OperationalError(
+                "The server is not the primary, or has no synchronous replica."
+            )
         yield connection
 
 
@@ -157,7 +159,7 @@ def _unmanageable_reason(connection: Connection, login: ServiceCredential) -> st
     if not (login.username + str(login.database)).isprintable():
         return "cannot be managed: its name or database has a control character"
     if (comment := _role_comment(connection, login.username)) in (None, MANAGED_ROLE_COMMENT):
-        return "does not exist" if comment is None else "is not of your own making"
+        return "does not exist" if comment is None else "is not one that you created"
     conditions = ", ".join(_UNMANAGEABLE_CONDITIONS.values())
     query = f"SELECT {conditions} FROM pg_roles r WHERE rolname = %(username)s"  # noqa: S608
     [faults] = connection.execute(query, {"username": login.username, "database": login.database})

@@ -46,7 +46,7 @@ class DatabaseMaintenance:
                 self._repaired_data, self._repaired_snapshot = data, primary.snapshot
         except psycopg.Error as error:
             cause = sanitize_text(error.diag.message_primary or "no connection")
-            return f"Updating its privileges and extensions: {cause}." if is_new else ""
+            return f"Updating privileges and extensions: {cause}." if is_new else ""
         return ""
 
 

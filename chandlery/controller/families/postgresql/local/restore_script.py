@@ -77,7 +77,7 @@ def _temporary_server(data: Path, work: Path, settings: dict[str, str]) -> Itera
                 raise RecoveryError(
                     next(
                         (text for text in causes if text and "database system is" not in text),
-                        "It stopped.",
+                        "The server stopped.",
                     )
                 )
             with connection:
@@ -133,7 +133,7 @@ def _apply_names_and_passwords(connection: Connection, spec: dict[str, Any]) -> 
 
 def _check_tables(work: Path) -> None:
     command = ("pg_amcheck", "--all", "--install-missing", "-h", work, "-U", "postgres")
-    _run_or_exit("Its tables or indexes are damaged", *command)
+    _run_or_exit("The backup's tables or indexes are damaged", *command)
 
 
 class WalArchiveSnapshot:
@@ -220,6 +220,6 @@ if __name__ == "__main__":
     except RecoveryError as error:
         if unreadable := re.match(r'could not restore file "(.+)" from archive', str(error)):
             sys.exit(f"The WAL file {unreadable[1]} is damaged in the archive.")
-        sys.exit(f"PostgreSQL could not recover it: {error}")
+        sys.exit(f"PostgreSQL could not recover the backup: {error}")
     except psycopg.Error as error:
         sys.exit(f"PostgreSQL could not prepare the copy: {str(error).splitlines()[0]}")

@@ -35,7 +35,7 @@ def roll_out_one_step(layout: PostgresqlLayout, primary: int) -> str:
         # Patroni does not write out settings that reached it while PostgreSQL was starting.
         for ordinal in outdated:
             patroni_api.reload(layout, ordinal)
-        return "Handing the settings to the members."
+        return "Reloading the members' settings."
     stale = [
         ordinal
         for ordinal, running in configs.items()

@@ -53,7 +53,7 @@ def check_settings(layout: PostgresqlLayout) -> str | None:
     if not result.returncode:
         return None
     cause = result.stderr.partition("FATAL:")[2].strip().partition("\n")[0]
-    return f"PostgreSQL refuses it: {layout.plane.redact_paths(cause)}."
+    return f"PostgreSQL refuses the settings: {layout.plane.redact_paths(cause)}."
 
 
 def _run_postgres(layout: PostgresqlLayout, *arguments: str) -> subprocess.CompletedProcess[str]:

@@ -3,6 +3,7 @@
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.quantities import MIB, format_bytes, parse_bytes, parse_millicores
 from chandlery.controller.families.postgresql.settings import CLUSTER_WIDE_SETTINGS
+from chandlery.controller.families.shared.schemas import find_range_problem
 
 FINGERPRINT_SETTING = "chandlery.settings"
 """A setting with no effect, which shows which values a member has loaded."""
@@ -26,10 +27,8 @@ def effective_settings(config: EffectiveConfiguration) -> dict[str, str]:
 
 
 def check_count_ranges(values: dict[str, str]) -> str | None:
-    for key, (low, _, high) in CLUSTER_WIDE_SETTINGS.items():
-        if not low <= int(values[key]) <= high:
-            return f"{key} must be between {low} and {high}."
-    return None
+    ranges = {key: (low, high) for key, (low, _, high) in CLUSTER_WIDE_SETTINGS.items()}
+    return find_range_problem(values, ranges)
 
 
 def check_shared_buffers(config: EffectiveConfiguration, buffer_bytes: int) -> str | None:

@@ -40,12 +40,9 @@ def build_manifests(instance: InstanceSpec) -> list[Json]:
             "database": grant_pattern(instance),
             "table": "*",
         }
-        manifests.append(
-            instance.build_manifest(USER, _object_name(instance, login), spec=common | user)
-        )
-        manifests.append(
-            instance.build_manifest(GRANT, _object_name(instance, login), spec=common | grant)
-        )
+        name = _object_name(instance, login)
+        manifests.append(instance.build_manifest(USER, name, spec=common | user))
+        manifests.append(instance.build_manifest(GRANT, name, spec=common | grant))
     return manifests
 
 

@@ -87,10 +87,8 @@ class MariaDbWorkload(BaseMySqlWorkload):
         ]
 
     def observe_servers(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
-        mariadb, labels = (
-            live.get(server.MARIADB, instance.name),
-            server.member_labels(instance.name),
-        )
+        mariadb = live.get(server.MARIADB, instance.name)
+        labels = server.member_labels(instance.name)
         pods, primary = live.pods(labels), get_path(mariadb, "status.currentPrimary")
         members = [
             Member(

@@ -75,13 +75,8 @@ def build_network_backup_job(
 ) -> Json:
     """Builds a Job that clones the server into a temporary volume as large as a member's."""
     volume = objects.ephemeral_volume(instance, "data")
-    step = _build_container(
-        instance,
-        client,
-        tools,
-        "dump",
-        _backup_environment(instance) | {"DATA": f"{DATA_DIR}/clone"},
-    )
+    environment = _backup_environment(instance) | {"DATA": f"{DATA_DIR}/clone"}
+    step = _build_container(instance, client, tools, "dump", environment)
     return _build_backup_job(instance, backup, step, volume, jobs.RUN_AS_USER)
 
 

@@ -73,11 +73,7 @@ class BaseMySqlWorkload(Workload):
         )
 
     def _is_restoring(self, instance: InstanceSpec, live: LiveObjects) -> bool:
-        if (
-            instance.is_serving
-            or instance.origin is None
-            or live.get(self.server_kind, instance.name)
-        ):
+        if instance.is_serving or not instance.origin or live.get(self.server_kind, instance.name):
             return False
         return not is_job_complete(live, backups.restore_job_name(instance))
 

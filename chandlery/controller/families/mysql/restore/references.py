@@ -44,10 +44,8 @@ class ParsedSql:
     def __init__(self, text: str, sql_mode: str) -> None:
         self._text, self._sql_mode = text, sql_mode
         self._tokens = tokenize(text, sql_mode)
-        self._keywords, self._positions = (
-            list_keywords(self._tokens),
-            classify_positions(self._tokens),
-        )
+        self._keywords = list_keywords(self._tokens)
+        self._positions = classify_positions(self._tokens)
 
     @property
     def identifiers(self) -> set[str]:

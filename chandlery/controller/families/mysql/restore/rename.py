@@ -133,9 +133,8 @@ def rewrite_definitions(
         is_called = item.kind == "FUNCTION" and item.name.lower() in called
         near = item in running or is_called or bool(sql.variables & variables)
         with _translate_errors(item, renaming):
-            rewritten.append(
-                replace(item, text=sql.rename_database(renaming, near_unknown_sql=near))
-            )
+            text = sql.rename_database(renaming, near_unknown_sql=near)
+        rewritten.append(replace(item, text=text))
     return rewritten
 
 

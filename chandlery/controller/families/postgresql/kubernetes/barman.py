@@ -99,11 +99,11 @@ def poll_backup(instance: InstanceSpec, name: str, live: LiveObjects) -> Complet
 
 
 def recovery_window(
-    list_folder: FolderLister, store: BucketFolder, backup: BackupManifest
+    under: FolderLister, store: BucketFolder, backup: BackupManifest
 ) -> RecoveryWindow:
     if (first := segment_number(backup.facts.get(_FIRST_WAL_FACT, ""))) is None:
         return RecoveryWindow(None, complete=False)
-    files = list_folder(f"{store.root}/{backup.facts[_SERVER_FACT]}/wals")
+    files = under(f"{store.root}/{backup.facts[_SERVER_FACT]}/wals")
     times = {file.key.rpartition("/")[2].removesuffix(".gz"): file.written_at for file in files}
     # The histories of timelines and backups, and partial segments, have a suffix of their own.
     complete = (name for name in sorted(times) if "." not in name)
@@ -116,10 +116,8 @@ def prunable_archive_keys(
 ) -> list[str]:
     keep_from: dict[str, int] = {}
     for backup in needed:
-        first, server = (
-            segment_number(backup.facts[_FIRST_WAL_FACT]) or 0,
-            backup.facts[_SERVER_FACT],
-        )
+        first = segment_number(backup.facts[_FIRST_WAL_FACT]) or 0
+        server = backup.facts[_SERVER_FACT]
         keep_from[server] = min(first, keep_from.get(server, first))
     if growing is not None:
         keep_from.setdefault(server_name(growing), 0)

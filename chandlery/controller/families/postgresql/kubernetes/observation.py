@@ -28,10 +28,8 @@ _DATA_JOB_ROLES = ("initdb", "full-recovery", "major-upgrade")
 
 
 def observe(instance: InstanceSpec, live: LiveObjects) -> ObservedState:
-    cluster, pods = (
-        live.get(names.CLUSTER, instance.name),
-        live.pods(names.member_selector(instance)),
-    )
+    cluster = live.get(names.CLUSTER, instance.name)
+    pods = live.pods(names.member_selector(instance))
     members = [_observe_member(instance, cluster, pod) for pod in pods]
     serving = any(member.ready and member.role == "primary" for member in members)
     archiving = get_condition(cluster, "ContinuousArchiving")

@@ -118,10 +118,8 @@ _FAIL_ON_OUTPUT_SCRIPT = """until answer=$(run "$STATEMENTS"); do sleep 2; done
 
 def logins_job(instance: InstanceSpec) -> Json:
     """Builds the Job for what the operator omits: ending sessions, disabling a backup's logins."""
-    names, parameters = (
-        list(roles.passwords_by_username(instance)),
-        instance.configuration.parameters,
-    )
+    names = list(roles.passwords_by_username(instance))
+    parameters = instance.configuration.parameters
     before = instance.origin.backup.parameters if instance.origin else parameters
     inputs = {
         "database": parameters["database"],
@@ -147,10 +145,8 @@ def logins_job(instance: InstanceSpec) -> Json:
 
 
 def settings_check_job(instance: InstanceSpec) -> Json:
-    fingerprint = tuning.build_parameters(instance.configuration)[sizing.FINGERPRINT_SETTING]
-    return build_sql_job(
-        instance, "settings", {"STATEMENTS": _CHECK_SETTINGS_SQL}, {"mark": fingerprint}
-    )
+    value = tuning.build_parameters(instance.configuration)[sizing.FINGERPRINT_SETTING]
+    return build_sql_job(instance, "settings", {"STATEMENTS": _CHECK_SETTINGS_SQL}, {"mark": value})
 
 
 def switch_wal_job(instance: InstanceSpec, source: str) -> Json:

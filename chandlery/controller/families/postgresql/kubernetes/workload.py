@@ -27,7 +27,9 @@ from chandlery.controller.planes.kubernetes import readiness
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import LiveObjects, get_container, name_of
 from chandlery.controller.planes.kubernetes.workload import (
+    CompletedBackup,
     MetricQuery,
+    ObservedState,
     RequiredOperator,
     SupportsArchive,
     SupportsBackupSchedule,
@@ -79,20 +81,22 @@ class CloudNativePG(Workload, SupportsArchive, SupportsBackupSchedule, SupportsS
     reserved_connections = 3  # The default of superuser_reserved_connections.
     tls_secret_labels = names.RELOAD_LABELS
 
-    observe = staticmethod(observation.observe)
-    poll_backup = staticmethod(barman.poll_backup)
     recovery_window = staticmethod(barman.recovery_window)
     prunable_archive_keys = staticmethod(barman.prunable_archive_keys)
 
+    def observe(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
+        return observation.observe(instance, live)
+
+    def poll_backup(
+        self, instance: InstanceSpec, name: str, live: LiveObjects
+    ) -> CompletedBackup | None:
+        return barman.poll_backup(instance, name, live)
+
     def read_login_parameters(self, instance: InstanceSpec, live: LiveObjects) -> Json:
         spec = live.get(names.CLUSTER, instance.name)["spec"]
-        [initial] = spec["bootstrap"].values()
+        [app] = spec["bootstrap"].values()
         has_readonly = any(role["name"] == READONLY for role in spec["managed"]["roles"])
-        return {
-            "database": initial["database"],
-            "owner": initial["owner"],
-            "readonlyRole": has_readonly,
-        }
+        return {"database": app["database"], "owner": app["owner"], "readonlyRole": has_readonly}
 
     def build_privilege_manifests(self, instance: InstanceSpec) -> list[Json]:
         managed = {"managed": {"roles": roles.managed_roles(instance)}}
@@ -197,11 +201,8 @@ class CloudNativePG(Workload, SupportsArchive, SupportsBackupSchedule, SupportsS
 def _format_log_line(line: str) -> str:
     try:
         entry = json.loads(line)
-        record = entry["record"] if entry["logger"] == "postgres" else None
-        return (
-            f"{record['log_time']} {record['error_severity']}:  {record['message']}\n"
-            if record
-            else ""
-        )
+        if entry["logger"] != "postgres" or not (record := entry["record"]):
+            return ""
+        return f"{record['log_time']} {record['error_severity']}:  {record['message']}\n"
     except (ValueError, KeyError, TypeError, RecursionError):
         return ""

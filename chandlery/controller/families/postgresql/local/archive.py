@@ -85,11 +85,9 @@ def _recovery_window(folder: Path, segments: dict[int, str], first: int | None) 
     def time_of(name: str) -> datetime:
         return datetime.fromtimestamp(int((folder / f"{name}.gz").stat().st_mtime), UTC)
 
-    return (
-        RecoveryWindow(None, complete=False)
-        if first is None
-        else compute_recovery_window(first, segments, time_of)
-    )
+    if first is None:
+        return RecoveryWindow(None, complete=False)
+    return compute_recovery_window(first, segments, time_of)
 
 
 def prune(

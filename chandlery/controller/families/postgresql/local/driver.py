@@ -206,9 +206,7 @@ class PostgresqlLocalDriver(Driver):
             raise DriverError(
                 f"Another program has taken the service's port, {layout.endpoint_port}."
             )
-        primaries = [
-            ordinal for ordinal, member in states.items() if member.role == members.PRIMARY
-        ]
+        primaries = [n for n, member in states.items() if member.role == members.PRIMARY]
         if len(primaries) == 1:
             nginx_proxy.route_to_primary(layout, primaries[0])
 

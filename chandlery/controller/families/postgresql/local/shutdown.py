@@ -17,10 +17,8 @@ def stop_one_step(layout: PostgresqlLayout) -> str:
         return "Closing the service's ports."
     programs = [layout.program_name(member_part(n)) for n in layout.existing_members()]
     states = supervisor.states(layout.program_name("member-"))
-    all_running = all(name in states and states[name].state == "RUNNING" for name in programs)
-    last = (
-        nginx_proxy.get_routed_primary(layout, layout.existing_members()) if all_running else None
-    )
+    running = all(name in states and states[name].state == "RUNNING" for name in programs)
+    last = nginx_proxy.get_routed_primary(layout, layout.existing_members()) if running else None
     primary = sql.probe_primary(layout, last) if last else None
     if primary and any(replica.lag_bytes for replica in primary.replicas.values()):
         return "Waiting for the replicas to catch up."

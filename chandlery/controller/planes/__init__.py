@@ -1,1 +1,1 @@
-"""Places where engines run."""
+"""The data planes that engines run on, and the interface that reconcilers use."""

@@ -1,4 +1,4 @@
-"""An engine's secrets, and what every delivered Secret holds."""
+"""Generates an engine's secrets, and the connection details that tenants receive."""
 
 from collections.abc import Iterable
 from urllib.parse import quote
@@ -30,7 +30,7 @@ def get_password(engine: Engine, role: str) -> str:
 def build_connection_values(
     engine: Engine, credential: ServiceCredential, address: Address, scheme: str, rest: str = ""
 ) -> dict[str, str]:
-    """`rest` is what follows the port in the URI."""
+    """Returns the keys of a delivered Secret. `rest` follows the port in the URI."""
     secret = get_password(engine, credential.role)
     login = f"{quote(credential.username, safe='')}:{quote(secret, safe='')}"
     return {

@@ -1,4 +1,4 @@
-"""Tells from an engine's own words why one of its members fails to run."""
+"""Diagnoses from an engine's log why one of its members fails to run."""
 
 import re
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ class MemberFailure:
 
 
 def build_failure(reason: Reason, member: str, detail: str = "") -> MemberFailure:
-    """`detail` is the line in which the engine, or Kubernetes, gave the cause."""
+    """Builds a failure from `detail`, the line in which the engine or Kubernetes gave the cause."""
     detail = _LOG_PREFIX.sub("", _QUOTED_STATEMENT.sub("", detail).strip(), count=1)[
         :_MAX_DETAIL_LENGTH
     ].rstrip(". ")
@@ -59,15 +59,15 @@ def build_failure(reason: Reason, member: str, detail: str = "") -> MemberFailur
 
 
 def oom_kill_failure(member: str, *, confirmed: bool) -> MemberFailure:
-    """A process cannot see who sent its SIGKILL. Only Kubernetes says so for certain."""
+    """Builds an OOM kill's failure. Only Kubernetes can confirm who sent a SIGKILL."""
     how = "(OOMKilled)" if confirmed else "(SIGKILL), most likely"
     return MemberFailure(Reason.OUT_OF_MEMORY, f"{member} was killed {how} for lack of memory.")
 
 
 def diagnose_log(member: str, log: str) -> MemberFailure | None:
     """Finds a cause that has a remedy in the end of a log, or in an error's text."""
-    lines = [_QUOTED_STATEMENT.sub("", each) for each in reversed(log.splitlines())]
-    for reason, sign in _LOG_PATTERNS.items():
-        if line := next(filter(sign.search, lines), None):
+    lines = [_QUOTED_STATEMENT.sub("", line) for line in reversed(log.splitlines())]
+    for reason, pattern in _LOG_PATTERNS.items():
+        if line := next(filter(pattern.search, lines), None):
             return build_failure(reason, member, line)
     return None

@@ -57,12 +57,12 @@ class Engine:
     plan: PlanSpec
     secrets: Mapping[str, str] = field(repr=False)
     provisioned: bool
-    """It has been complete before: it may hold data, and must never be set up afresh."""
+    """Whether it was ever fully set up. If so it may hold data, and is never initialised again."""
     settled: bool = False
-    """It has been seen to match this very configuration."""
+    """Whether it has been observed to match this configuration."""
     frozen: bool = False
     thawing: bool = False
-    """A provider has asked that whatever others laid claim to be taken back."""
+    """Whether a provider has asked to reclaim objects that someone else took ownership of."""
     as_large_as_source: bool = False
     """It is being restored with at least its source's memory, so it is never too small."""
 
@@ -92,7 +92,7 @@ class Observation:
     endpoint_problem: str | None = None
     """Why one of the other endpoints cannot serve."""
     ownership_conflict: str = ""
-    """Which of the engine's objects somebody else has laid claim to, and how."""
+    """Which of the engine's objects someone else has taken ownership of, and how."""
     at_connection_limit: bool = False
     """The engine serves, but tenants have used every connection that they may open."""
     unlogged_tables: UnloggedTables | None = None
@@ -103,7 +103,7 @@ class Observation:
 
 @dataclass(frozen=True)
 class MetricReading:
-    """One of the blueprint's metrics, as it is now. Of a rate, the total so far."""
+    """The current value of a blueprint's metric. For a rate, this is the counter's total."""
 
     by_member: dict[str, float]
     limit: float | None = None
@@ -141,7 +141,7 @@ class RecoveryWindow:
 
     latest: datetime | None
     complete: bool
-    """There is no gap at all."""
+    """Whether the archive has no gap."""
     last_file: str = ""
     """The name of the last file before any gap."""
     problem: str = ""
@@ -385,7 +385,7 @@ class Plane(Protocol):
 
     @property
     def drivers(self) -> Mapping[str, Driver]:
-        """By family."""
+        """Returns the drivers by family."""
 
     @property
     def isolation(self) -> Isolation: ...

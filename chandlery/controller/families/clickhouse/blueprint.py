@@ -1,3 +1,5 @@
+"""Describes ClickHouse to the catalog: its parameters, operations and client snippets."""
+
 from chandlery.contract.kinds.blueprint import (
     Blueprint,
     Client,

@@ -18,7 +18,7 @@ from chandlery.controller.planes.interface import DriverError, ServerUnreachable
 
 
 def quote(name: str, mark: str = "`") -> str:
-    """As an identifier, or with an apostrophe as a string."""
+    """Quotes an identifier or, with an apostrophe as `mark`, a string."""
     return mark + name.replace("\\", "\\\\").replace(mark, f"\\{mark}") + mark
 
 
@@ -32,9 +32,9 @@ class ClickHouseClient:
     timeout: float | None = 10
 
     def fetch_rows(self, query: str) -> list[list[Any]]:
-        answer = BytesIO()
-        self.execute(f"{query} FORMAT JSONCompact", output=answer)
-        return list(json.loads(answer.getvalue())["data"])
+        buffer = BytesIO()
+        self.execute(f"{query} FORMAT JSONCompact", output=buffer)
+        return list(json.loads(buffer.getvalue())["data"])
 
     def execute(
         self,
@@ -54,7 +54,7 @@ class ClickHouseClient:
         trust = ssl.create_default_context(cadata=self.ca_certificate)
         try:
             with urllib3.HTTPSConnectionPool(self.host, self.port, ssl_context=trust) as pool:
-                answer = pool.urlopen(
+                response = pool.urlopen(
                     "POST",
                     f"/?{urlencode(options)}",
                     body,
@@ -63,15 +63,15 @@ class ClickHouseClient:
                     timeout=urllib3.Timeout(connect=3, read=self.timeout),
                     preload_content=False,
                 )
-                if answer.status != HTTPStatus.OK:
-                    said = answer.read(2000).decode(errors="replace").rpartition(", e.what()")
-                    cause = (said[0] or said[2]).split("Exception: ", 1)[-1].strip()[:250]
-                    cause = cause or f"ClickHouse answered {answer.status}."
+                if response.status != HTTPStatus.OK:
+                    parts = response.read(2000).decode(errors="replace").rpartition(", e.what()")
+                    cause = (parts[0] or parts[2]).split("Exception: ", 1)[-1].strip()[:250]
+                    cause = cause or f"ClickHouse answered {response.status}."
                     raise (
                         ServerUnreachableError
-                        if answer.status == HTTPStatus.UNAUTHORIZED
+                        if response.status == HTTPStatus.UNAUTHORIZED
                         else DriverError
                     )(cause)
-                shutil.copyfileobj(answer, output or BytesIO())
+                shutil.copyfileobj(response, output or BytesIO())
         except urllib3.exceptions.HTTPError as error:
             raise ServerUnreachableError("ClickHouse does not answer.") from error

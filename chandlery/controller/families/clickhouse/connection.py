@@ -1,3 +1,5 @@
+"""Builds the connection details that a ClickHouse binding delivers."""
+
 from chandlery.contract.kinds.service_status import Address, ServiceCredential
 from chandlery.controller.planes.credentials import build_connection_values
 from chandlery.controller.planes.interface import Engine

@@ -1,3 +1,5 @@
+"""Describes Forgejo to the catalog: its parameters, operations and client snippets."""
+
 from chandlery.contract.kinds.blueprint import (
     Blueprint,
     EndpointBlueprint,

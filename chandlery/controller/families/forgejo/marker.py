@@ -20,12 +20,12 @@ def call_api(login: Mapping[str, str], method: str, path: str, body: Json | None
         with urllib3.PoolManager(
             ssl_context=trust, retries=False, timeout=_TIMEOUT_SECONDS
         ) as pool:
-            answer = pool.request(method, f"{login['apiUrl']}/{path}", headers=headers, json=body)
+            response = pool.request(method, f"{login['apiUrl']}/{path}", headers=headers, json=body)
     except urllib3.exceptions.HTTPError as error:
         raise ChandleryError(f"Forgejo at {login['apiUrl']}: {error}") from error
-    text = answer.data.decode(errors="replace")
-    if answer.status >= 300:
-        raise ChandleryError(f"Forgejo answers {answer.status} for {path}: {text[:200]}")
+    text = response.data.decode(errors="replace")
+    if response.status >= 300:
+        raise ChandleryError(f"Forgejo answers {response.status} for {path}: {text[:200]}")
     return text
 
 

@@ -34,8 +34,8 @@ SETTINGS = {
 }
 SCHEMA = settings_schema(
     {
-        key: (each.value_format, f"{each.description} Default {each.default}.")
-        for key, each in SETTINGS.items()
+        key: (setting.value_format, f"{setting.description} Default {setting.default}.")
+        for key, setting in SETTINGS.items()
     },
     restarting=SETTINGS,
 )

@@ -1,3 +1,5 @@
+"""Describes Kafka to the catalog: its parameters, metrics and client snippets."""
+
 from chandlery.contract.kinds.blueprint import (
     Blueprint,
     EndpointBlueprint,

@@ -40,23 +40,23 @@ _RETENTION_DATA_LOSS = "A lower retention removes the records beyond it."
 _HEALTH_CHECK_ONLY: Json = {"checks": [CheckKind.HEALTH]}
 
 
-def _integer_schema(title: str, description: str, least: int, most: int) -> Json:
-    words = f"Choose between {least} and {most}."
+def _integer_schema(title: str, description: str, minimum: int, maximum: int) -> Json:
+    message = f"Choose between {minimum} and {maximum}."
     return {
         "type": "integer",
         "title": title,
         "description": description,
-        "minimum": least,
-        "maximum": most,
-        "x-messages": {"minimum": words, "maximum": words},
+        "minimum": minimum,
+        "maximum": maximum,
+        "x-messages": {"minimum": message, "maximum": message},
     }
 
 
-def _limit_schema(title: str, description: str, most: int) -> Json:
-    """Zero, which reads like no limit, would have Kafka keep nothing."""
-    number = _integer_schema(title, f"{description} -1: no limit.", -1, most)
-    words = number["x-messages"] | {"not": "Choose 1 or more, or -1 for no limit."}
-    return number | {"not": {"const": 0}, "x-messages": words}
+def _limit_schema(title: str, description: str, maximum: int) -> Json:
+    """Builds a retention limit. Zero is refused: it looks like no limit, but keeps nothing."""
+    number = _integer_schema(title, f"{description} -1: no limit.", -1, maximum)
+    messages = number["x-messages"] | {"not": "Choose 1 or more, or -1 for no limit."}
+    return number | {"not": {"const": 0}, "x-messages": messages}
 
 
 _TOPIC_NAME_SCHEMA = {
@@ -106,8 +106,8 @@ def _custom_operation(
 
 
 def _upgrade_operation(type_: Type, title: str, description: str) -> OperationBlueprint:
-    words = {"enum": f"Choose one of {', '.join(RELEASES)}."}
-    release = text_schema("Version") | {"enum": list(RELEASES), "x-messages": words}
+    messages = {"enum": f"Choose one of {', '.join(RELEASES)}."}
+    release = text_schema("Version") | {"enum": list(RELEASES), "x-messages": messages}
     return OperationBlueprint(
         type=type_,
         title=title,

@@ -11,7 +11,7 @@ _SENTINEL_CHANNEL = "__sentinel__:hello"
 
 
 def _channel_patterns_except(name: str) -> Iterator[str]:
-    """ACLs can only allow, so this spells out each way of differing from it."""
+    """Yields patterns that match every other channel, since ACLs can only allow."""
     for length, following in enumerate(name):
         yield f"&{name[:length]}[^{following}]*"
         if length:
@@ -31,15 +31,15 @@ _RULES_BY_ACCESS: dict[UserAccess | None, str] = {
 
 def render_file(admin_password: str, logins: Sequence[EngineLogin]) -> str:
     def line(username: str, secrets: Sequence[str | None], rights: str, enabled: bool) -> str:
-        hashes = " ".join(f"#{digest(each, 64)}" for each in secrets if each)
+        hashes = " ".join(f"#{digest(secret, 64)}" for secret in secrets if secret)
         return f"user {username} {'on' if enabled else 'off'} {hashes} ~* &* {rights}\n"
 
     return line(ADMIN_LOGIN, [admin_password], "+@all", True) + "".join(
         line(
-            each.username,
-            [each.password, each.old_password],
-            _RULES_BY_ACCESS[each.access],
-            each.enabled,
+            login.username,
+            [login.password, login.old_password],
+            _RULES_BY_ACCESS[login.access],
+            login.enabled,
         )
-        for each in logins
+        for login in logins
     )

@@ -1,3 +1,5 @@
+"""Describes Valkey to the catalog: its parameters, metrics and operations."""
+
 from chandlery.contract.kinds.blueprint import (
     Blueprint,
     Client,

@@ -1,3 +1,5 @@
+"""Connects to Valkey over TLS, and translates the client's errors."""
+
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any

@@ -22,7 +22,7 @@ _SETTING_RANGES = {"maxclients": (50, MAX_CLIENTS), "timeout": (0, 2**31 - 1)}
 
 
 def effective_settings(engine: Engine) -> dict[str, str]:
-    """All that a tenant can change, so that taking one back sets it too."""
+    """Returns every tenant setting with its default, so that removing an override resets it."""
     return {
         "maxmemory": str(parse_bytes(engine.configuration.memory) * 3 // 4),
         "maxmemory-policy": "noeviction",
@@ -93,7 +93,7 @@ def fixed_directives(engine: Engine) -> dict[str, object]:
 
 
 def sentinel_directives(host: str, port: int, quorum: int, secret: str) -> list[str]:
-    """What a Sentinel is first told."""
+    """Returns a Sentinel's initial directives."""
     return [
         f"monitor {SENTINEL_GROUP} {host} {port} {quorum}",
         f"auth-user {SENTINEL_GROUP} {ADMIN_LOGIN}",

@@ -1,4 +1,4 @@
-"""Makes the cluster hold the objects that a workload wants, and no others of ours."""
+"""Applies a workload's manifests to the cluster, and prunes our objects that it omits."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -41,12 +41,12 @@ class WorkloadApplier:
         self._applied: dict[str, tuple[str, str]] = {}
 
     def find_ownership_conflict(self, live: LiveObjects, wanted: Sequence[Json]) -> str:
-        """Who else has laid claim to one of them, in words."""
-        claims = (
+        """Describes the first object that someone else has taken ownership of, if any."""
+        conflicts = (
             _describe_ownership_conflict(self._get_live_object(live, manifest), manifest)
             for manifest in wanted
         )
-        return next(filter(None, claims), "")
+        return next(filter(None, conflicts), "")
 
     def reclaim(self, live: LiveObjects, wanted: Sequence[Json]) -> None:
         for manifest in wanted:
@@ -60,12 +60,14 @@ class WorkloadApplier:
     def apply(self, live: LiveObjects, wanted: Sequence[Json]) -> None:
         for manifest in wanted:
             api = self._api_type(manifest)
-            found = self._get_live_object(live, manifest)
-            mark = fingerprint(manifest)
-            known = found and self._applied.get(found["metadata"]["uid"])
-            if found and (api == JOB or known == (mark, found["metadata"]["resourceVersion"])):
+            current = self._get_live_object(live, manifest)
+            checksum = fingerprint(manifest)
+            known = current and self._applied.get(current["metadata"]["uid"])
+            if current and (
+                api == JOB or known == (checksum, current["metadata"]["resourceVersion"])
+            ):
                 continue
-            if api == STATEFUL_SET and (first := get_path(found, "spec.volumeClaimTemplates")):
+            if api == STATEFUL_SET and (first := get_path(current, "spec.volumeClaimTemplates")):
                 # They cannot be changed. It is the claims themselves that grow.
                 manifest["spec"]["volumeClaimTemplates"] = first
             try:
@@ -74,7 +76,10 @@ class WorkloadApplier:
                 raise DriverError(f"The cluster refuses its {api.kind}: {error}") from error
             except NotFoundError as error:
                 raise DriverError(f"The cluster has no kind {api.kind}.{api.group}.") from error
-            self._applied[stored["metadata"]["uid"]] = mark, stored["metadata"]["resourceVersion"]
+            self._applied[stored["metadata"]["uid"]] = (
+                checksum,
+                stored["metadata"]["resourceVersion"],
+            )
             live.remember(api, stored)
 
     def patch_differences(
@@ -83,20 +88,20 @@ class WorkloadApplier:
         """Changes only what differs between two renderings, and creates what is missing."""
         earlier = {(self._api_type(manifest), name_of(manifest)): manifest for manifest in before}
         for manifest in after:
-            api, found = self._api_type(manifest), self._get_live_object(live, manifest)
+            api, current = self._api_type(manifest), self._get_live_object(live, manifest)
             old = earlier.pop((api, name_of(manifest)), {})
-            if not found and (api in (SECRET, JOB) or not old):
+            if not current and (api in (SECRET, JOB) or not old):
                 self.apply(live, [manifest])
-            elif found and api != JOB and (changes := build_merge_patch(old, manifest)):
+            elif current and api != JOB and (changes := build_merge_patch(old, manifest)):
                 live.remember(
                     api, self._cluster.patch(api, name_of(manifest), live.namespace, changes)
                 )
         for (api, _), manifest in earlier.items():
-            if found := self._get_live_object(live, manifest):
-                self.delete(api, found)
+            if current := self._get_live_object(live, manifest):
+                self.delete(api, current)
 
     def retry_failed_jobs(self, live: LiveObjects, part: str) -> None:
-        """The next `apply` makes them anew."""
+        """Deletes failed Jobs after a delay, so that the next `apply` recreates them."""
         for job in live.all(JOB):
             if (
                 is_condition_true(job, "Failed")
@@ -108,30 +113,30 @@ class WorkloadApplier:
                     self.delete(JOB, job)
 
     def prune(self, live: LiveObjects, part: str, wanted: Sequence[Json]) -> None:
-        """Never a volume."""
-        kept = {(self._api_type(manifest), name_of(manifest)) for manifest in wanted}
+        """Deletes the part's objects that are no longer wanted, except volume claims."""
+        wanted_keys = {(self._api_type(manifest), name_of(manifest)) for manifest in wanted}
         for api in (api for api in self._kinds if api != VOLUME_CLAIM):
-            for found in live.all(api):
-                same = get_labels(found).get(Label.PART) == part
-                if same and _is_applied_by_us(found) and (api, name_of(found)) not in kept:
-                    self.delete(api, found)
+            for item in live.all(api):
+                same = get_labels(item).get(Label.PART) == part
+                if same and _is_applied_by_us(item) and (api, name_of(item)) not in wanted_keys:
+                    self.delete(api, item)
 
     def remove_parts(self, live: LiveObjects, chosen: Callable[[str], bool]) -> bool:
-        """The chosen parts, one kind at a time: finalizers may need what was made before."""
+        """Deletes the chosen parts, one kind at a time: finalizers may need earlier objects."""
         for api in reversed(self._kinds):
-            doomed = [
-                found
-                for found in live.all(api)
-                if _is_applied_by_us(found) and chosen(get_labels(found).get(Label.PART, ""))
+            items = [
+                item
+                for item in live.all(api)
+                if _is_applied_by_us(item) and chosen(get_labels(item).get(Label.PART, ""))
             ]
-            if not all([self.delete(api, found) for found in doomed]):  # noqa: C419
+            if not all([self.delete(api, item) for item in items]):  # noqa: C419
                 return False
         return True
 
     def expand_volume(self, claim: Json, size: str) -> None:
         """Raises a PersistentVolumeClaim's request to that size, if it is lower."""
-        asked = get_path(claim, "spec.resources.requests.storage")
-        if is_terminating(claim) or parse_bytes(asked) >= parse_bytes(size):
+        requested = get_path(claim, "spec.resources.requests.storage")
+        if is_terminating(claim) or parse_bytes(requested) >= parse_bytes(size):
             return
         changes = {"spec": {"resources": {"requests": {"storage": size}}}}
         try:
@@ -142,13 +147,12 @@ class WorkloadApplier:
             raise DriverError(f"The cluster refuses to grow {name_of(claim)}: {error}") from error
 
     def remove_finalizers(self, api: ApiType, manifest: Json) -> None:
-        """Lifts its finalizers."""
         place = name_of(manifest), manifest["metadata"]["namespace"]
         with suppress(NotFoundError):
             self._cluster.patch(api, *place, {"metadata": {"finalizers": None}})
 
     def delete(self, api: ApiType, manifest: Json) -> bool:
-        """True if it is gone."""
+        """Deletes an object, and returns whether it is gone."""
         metadata = manifest["metadata"]
         self._applied.pop(metadata["uid"], None)
         if is_terminating(manifest):
@@ -168,21 +172,21 @@ class WorkloadApplier:
 
 
 def _is_applied_by_us(manifest: Json) -> bool:
-    """Operators copy labels to what they make, so those alone do not tell."""
+    """Checks the field manager, since operators copy our labels to their own objects."""
     managers = manifest["metadata"].get("managedFields", [])
     return any((entry["manager"], entry["operation"]) == (MANAGER, "Apply") for entry in managers)
 
 
-def _describe_ownership_conflict(found: Json, wanted: Json) -> str:
-    if not found:
+def _describe_ownership_conflict(current: Json, wanted: Json) -> str:
+    if not current:
         return ""
     what = f"{wanted['kind']} {name_of(wanted)}"
-    own = get_labels(wanted)[Label.SERVICE_UID]
-    if get_labels(found).get(Label.SERVICE_UID) != own:
-        return f"{what} lacks the label {Label.SERVICE_UID}={own}"
+    uid = get_labels(wanted)[Label.SERVICE_UID]
+    if get_labels(current).get(Label.SERVICE_UID) != uid:
+        return f"{what} lacks the label {Label.SERVICE_UID}={uid}"
     # An operator may make one of the engine's objects the owner of another.
     part = get_labels(wanted)[Label.PART]
-    for owner in found["metadata"].get("ownerReferences", []):
+    for owner in current["metadata"].get("ownerReferences", []):
         if not owner["name"].startswith(part):
             return f"{what} has been given to the {owner['kind']} {owner['name']}"
     return ""

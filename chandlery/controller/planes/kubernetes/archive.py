@@ -37,9 +37,9 @@ class KubernetesArchive:
         context, applier = self._instances.new_context(engine), self._instances.applier
         job = self._workload.build_archive_job(context.serving_instance())
         applier.apply(context.live, [objects.with_part_label(job, "archive")])
-        found = context.live.get(JOB, name_of(job))
-        if is_condition_true(found, "Complete") or is_condition_true(found, "Failed"):
-            applier.delete(JOB, found)
+        current = context.live.get(JOB, name_of(job))
+        if is_condition_true(current, "Complete") or is_condition_true(current, "Failed"):
+            applier.delete(JOB, current)
 
     def _compute_window(self, source: BackupSource) -> RecoveryWindow:
         if location := backup_locations.get_location(self._instances.cluster, source.engine):

@@ -25,7 +25,7 @@ from chandlery.controller.planes.kubernetes.instance_spec import (
 
 _DEFAULT_REGION = "us-east-1"
 BACKUP_ENCRYPTION_KEY = "backup-key"
-"""In the store's Secret: what a family may encrypt and sign backups with. No tenant knows it."""
+"""The Secret's key for encrypting and signing backups. Tenants never see its value."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def get_location(cluster: Cluster, engine: EngineId) -> BackupLocation | None:
 def refresh_location(
     cluster: Cluster, engine: Engine, family: str, plane: KubernetesSettings
 ) -> None:
-    """New keys are taken over. A new place is not: the engine's backups are in the old one."""
+    """Stores new access keys, unless the bucket changed: the backups are in the old one."""
     store, keys = _resolve_store(cluster, engine, plane)
     name, namespace = _secret_name_and_namespace(engine.id)
     before = get_location(cluster, engine.id)
@@ -74,17 +74,17 @@ def _resolve_store(
     cluster: Cluster, engine: Engine, plane: KubernetesSettings
 ) -> tuple[BucketFolder, dict[str, str]]:
     project, plan, region = engine.id.namespace, engine.plan.backup, _DEFAULT_REGION
-    if own := get_path(engine.configuration.parameters, "backup.store"):
-        endpoint, bucket = own["endpoint"], own["bucket"]
-        keys = _read_access_keys(cluster, own["secretName"], project, own.get("secretUID"))
+    if custom := get_path(engine.configuration.parameters, "backup.store"):
+        endpoint, bucket = custom["endpoint"], custom["bucket"]
+        keys = _read_access_keys(cluster, custom["secretName"], project, custom.get("secretUID"))
     elif plan.object_store_source is ObjectStoreSource.PROJECT_BUCKET_CLAIM:
         # A bound ObjectBucketClaim is answered with a ConfigMap and a Secret of its own name.
         endpoint, claim = plan.object_store_endpoint, str(plan.object_bucket_claim_name)
-        answer = (cluster.find(CONFIG_MAP, claim, project) or {}).get("data", {})
-        if not (bucket := answer.get("BUCKET_NAME")):
+        config = (cluster.find(CONFIG_MAP, claim, project) or {}).get("data", {})
+        if not (bucket := config.get("BUCKET_NAME")):
             raise DriverError(f"The project has no bound ObjectBucketClaim named {claim}.")
         keys = _read_access_keys(cluster, claim, project)
-        region = answer.get("BUCKET_REGION") or region
+        region = config.get("BUCKET_REGION") or region
     elif shared := plane.backup_store:
         endpoint, bucket, region = shared.endpoint, shared.bucket, shared.region
         keys = _read_access_keys(cluster, shared.secret_name, SYSTEM_NAMESPACE)

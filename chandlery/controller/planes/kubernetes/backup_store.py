@@ -1,4 +1,4 @@
-"""One engine's backups, as they lie in its store."""
+"""Reads, verifies and deletes one engine's backups in its object store."""
 
 from collections.abc import Sequence
 
@@ -44,18 +44,18 @@ def write_manifest(
 
 
 def verify_backup(location: BackupLocation | None, name: str) -> BackupManifest:
-    found = read_manifest(location, name) if location else None
-    if location is None or found is None:
+    manifest = read_manifest(location, name) if location else None
+    if location is None or manifest is None:
         raise DriverError(f"{name} is missing from the backup store.")
-    if total_size(location, found.folders) != found.size_bytes:
+    if total_size(location, manifest.folders) != manifest.size_bytes:
         raise DriverError(f"{name} is damaged: its files are not the size that they were.")
-    return found
+    return manifest
 
 
 def delete_backup(location: BackupLocation, name: str) -> None:
     """Deletes a backup. Its manifest goes last, since it says where the rest is."""
-    found = read_manifest(location, name)
-    for folder in found.folders if found else [location.store.backup_folder(name)]:
+    manifest = read_manifest(location, name)
+    for folder in manifest.folders if manifest else [location.store.backup_folder(name)]:
         # A tenant may be able to write manifests.
         if folder.startswith(f"{location.store.root}/"):
             location.bucket.remove(item.key for item in location.bucket.list_objects(folder))

@@ -89,7 +89,7 @@ class KubernetesBackups:
         return self._reconcile_copy(context, data_id)
 
     def run_drill(self, engine: Engine, source: BackupSource) -> bool:
-        # Its end takes several reconciles, in which it must not begin again.
+        # Cleanup takes several reconciles, during which the drill must not restart.
         copy = self._instances.new_context(engine).state.copies.get(DRILL_DATA_ID)
         if copy and copy.drill_error is not None:
             if copy.drill_error:
@@ -108,10 +108,10 @@ class KubernetesBackups:
         return self._instances.drop_copy(self._instances.new_context(engine), DRILL_DATA_ID)
 
     def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
-        """In place. Once the data is converted, only the way forward is left, whatever fails."""
+        """Upgrades in place. Once the data is converted, there is no rollback."""
         context = self._instances.new_context(engine)
-        now = context.get_or_add_copy(engine.configuration.data_id)
-        context.state.copies.setdefault(data_id, now.model_copy(update={"upgrade_to": release}))
+        current = context.get_or_add_copy(engine.configuration.data_id)
+        context.state.copies.setdefault(data_id, current.model_copy(update={"upgrade_to": release}))
         return self._reconcile_copy(context, data_id)
 
     def discard_new_data(self, engine: Engine) -> bool:
@@ -121,13 +121,13 @@ class KubernetesBackups:
         return all([self._instances.drop_copy(context, key) for key in others])  # noqa: C419
 
     def _reconcile_copy(self, context: ReconcileContext, data_id: str) -> bool:
-        observed, claim = self._instances.apply_and_observe(
+        observed, conflict = self._instances.apply_and_observe(
             context, context.build_instance(data_id)
         )
         if observed.upgraded and context.get_or_add_copy(data_id).upgrade_to:
             return True
-        if claim or observed.failure:
-            raise DriverError(f"Its {claim}." if claim else observed.failure)
+        if conflict or observed.failure:
+            raise DriverError(f"Its {conflict}." if conflict else observed.failure)
         return observed.serving and not observed.pending_message and observed.logins_applied
 
     def _record_drill_result(self, engine: Engine, error: str) -> None:

@@ -124,8 +124,8 @@ class KubernetesDriver(Driver):
     def generate_secrets(self, name: str) -> dict[str, str]:
         authority = pki.create_ca(f"Chandlery {name}")
         roles = (*self._workload.roles, *self._workload.internal_roles)
-        own = {passwords.secret_key(role): passwords.generate() for role in roles}
-        return own | {"ca.crt": authority.certificate, "ca.key": authority.key}
+        secrets = {passwords.secret_key(role): passwords.generate() for role in roles}
+        return secrets | {"ca.crt": authority.certificate, "ca.key": authority.key}
 
     def converge(self, engine: Engine) -> Observation:
         store_problem = self._instances.check_backup_store(engine)
@@ -136,20 +136,20 @@ class KubernetesDriver(Driver):
             raise DriverError("The engine's notes are missing from the cluster.")
         context.get_or_add_copy(data_id).upgrade_to = ""
         instance = context.serving_instance()
-        observed, claim = self._instances.apply_and_observe(context, instance)
-        if not (claim or engine.frozen):
+        observed, conflict = self._instances.apply_and_observe(context, instance)
+        if not (conflict or engine.frozen):
             self._applier.retry_failed_jobs(context.live, instance.name)
             self._drop_earlier_copies(context)
             if observed.pending_message and engine.provisioned:
                 self._unblock_rollout(context.live, instance, observed)
         if not (observed.pending_message or observed.logins_applied or engine.provisioned):
             observed = replace(observed, pending_message="Making its logins.")
-        if claim and not engine.provisioned:
-            observed = replace(observed, pending_message=f"Its {claim}.")
+        if conflict and not engine.provisioned:
+            observed = replace(observed, pending_message=f"Its {conflict}.")
         return replace(
             build_observation(self._workload, instance, observed),
             archive_problem=store_problem or observed.archive_problem,
-            ownership_conflict=claim,
+            ownership_conflict=conflict,
             at_connection_limit=observed.at_connection_limit
             or engine.id in self._engines_at_connection_limit,
             member_failure=self._find_member_failure(context.live, observed),
@@ -159,12 +159,12 @@ class KubernetesDriver(Driver):
         self, live: LiveObjects, observed: ObservedState
     ) -> MemberFailure | None:
         for pod in _unready_pods(live, observed):
-            if found := failures.diagnose_pod(pod, partial(self._read_crash_log, pod)):
-                # An operator may have found the cause of a crash that leaves no words of its own.
-                unexplained = found.reason is Reason.START_FAILED
+            if failure := failures.diagnose_pod(pod, partial(self._read_crash_log, pod)):
+                # An operator may have found the cause of a crash that logged nothing.
+                unexplained = failure.reason is Reason.START_FAILED
                 return (
                     unexplained and diagnose_log(name_of(pod), observed.pending_message)
-                ) or found
+                ) or failure
         return None
 
     def _read_crash_log(self, pod: Json, container: str) -> str:
@@ -257,17 +257,17 @@ class KubernetesDriver(Driver):
         state_store, live = StateStore(self._cluster, engine), LiveObjects(self._cluster, engine)
         names = {copy.name for copy in state_store.state.copies.values()}
         for api in self._workload.kinds_finalized_by_engine:
-            for found in filter(is_terminating, live.all(api)):
-                self._applier.remove_finalizers(api, found)
+            for item in filter(is_terminating, live.all(api)):
+                self._applier.remove_finalizers(api, item)
         if not (
             self._applier.remove_parts(live, lambda _: True)
             and self._instances.remove_volumes(live, *names)
         ):
             return False
         for api, labels in self._workload.leftover_selectors(engine_name_prefix(engine)).items():
-            for found in live.all(api, labels):
-                self._applier.remove_finalizers(api, found)
-                self._applier.delete(api, found)
+            for item in live.all(api, labels):
+                self._applier.remove_finalizers(api, item)
+                self._applier.delete(api, item)
         state_store.remove()
         self._engines_at_connection_limit.discard(engine)
         return True

@@ -26,7 +26,7 @@ class DataCopy(Model):
     name: str
     origin: RestoreOrigin | None = None
     upgrade_to: str = ""
-    """The release, if this is the serving copy's future rather than a copy beside it."""
+    """The target release, if this entry is an in-place upgrade of the serving copy."""
     drill_error: str | None = Field(default=None, alias="verdict")
     """None until the drill ends. Then why it failed, or empty if it passed."""
     hosts: list[str] = []
@@ -44,9 +44,9 @@ class CustomOperation(Model):
 
 class DriverState(Model):
     copies: dict[str, DataCopy] = {}
-    """By `data_id`."""
+    """The copies by `data_id`."""
     users: dict[str, UserAccess | None] = {}
-    """By username. None: dropped."""
+    """Added users' access by username. None marks a dropped user."""
     tenants_blocked: bool = Field(default=False, alias="closed")
     retained: bool = False
     superuser_password: str | None = Field(default=None, alias="superuser")
@@ -70,7 +70,7 @@ class StateStore:
         return self._secret is not None
 
     def save(self) -> None:
-        """Only over the version that was read."""
+        """Saves the state if it changed, with optimistic locking."""
         if (text := self.state.model_dump_json(by_alias=True)) == self._saved_json:
             return
         name, namespace = self._name_and_namespace

@@ -1,4 +1,4 @@
-"""Why a pod fails to run, and whether a new one would run with other values."""
+"""Diagnoses why a pod fails to run, and whether its template has changed since."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -23,8 +23,8 @@ from chandlery.controller.planes.kubernetes.live_objects import (
 _RECENT_CRASH_WINDOW = timedelta(minutes=10)
 
 
-def diagnose_pod(pod: Json, log_of: Callable[[str], str]) -> MemberFailure | None:
-    """For a pod that is not ready. `log_of` gives the end of one of its containers' logs."""
+def diagnose_pod(pod: Json, read_log: Callable[[str], str]) -> MemberFailure | None:
+    """Diagnoses a pod that is not ready. `read_log` returns the end of a container's log."""
     member, scheduled = name_of(pod), get_condition(pod, "PodScheduled")
     if scheduled.get("status") == "False":
         return build_failure(Reason.UNSCHEDULABLE, member, scheduled.get("message", ""))
@@ -37,9 +37,9 @@ def diagnose_pod(pod: Json, log_of: Callable[[str], str]) -> MemberFailure | Non
         return oom_kill_failure(member, confirmed=True)
     for container, crash in crashes.items():
         # An operator's containers leave no termination message.
-        words = (crash.get("message") or log_of(container)).strip()
-        last = words.rpartition("\n")[2] or f"{container} exits with code {crash['exitCode']}"
-        return diagnose_log(member, words) or build_failure(Reason.START_FAILED, member, last)
+        log = (crash.get("message") or read_log(container)).strip()
+        last = log.rpartition("\n")[2] or f"{container} exits with code {crash['exitCode']}"
+        return diagnose_log(member, log) or build_failure(Reason.START_FAILED, member, last)
     return None
 
 
@@ -55,7 +55,7 @@ def _last_crash(container: Json) -> Json:
 
 
 def has_outdated_revision(pod: Json, live: LiveObjects) -> bool | None:
-    """Whether its StatefulSet now has another template. None if it belongs to none."""
+    """Returns whether the pod's StatefulSet has a newer template, or None if it has none."""
     for owner in pod["metadata"].get("ownerReferences", []):
         if owner["kind"] == STATEFUL_SET.kind:
             wanted = get_path(live.get(STATEFUL_SET, owner["name"]), "status.updateRevision")

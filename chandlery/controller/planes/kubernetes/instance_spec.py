@@ -1,4 +1,4 @@
-"""All that a workload is rendered from."""
+"""The inputs from which a workload renders its manifests."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +20,7 @@ S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY = "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS
 
 
 def engine_name_prefix(engine: EngineId) -> str:
-    """At most 19 characters, with a letter first: operators add long suffixes of their own."""
+    """Returns at most 19 characters, starting with a letter: operators add long suffixes."""
     name = engine.name if engine.name[0].isalpha() else f"s{engine.name}"
     return f"{name[:10].rstrip('-')}-{digest(engine.uid)}"
 
@@ -52,17 +52,17 @@ class BucketFolder(Model):
 
 
 class BackupManifest(Model):
-    """Lies in the bucket beside each whole backup."""
+    """The record that is stored beside a complete backup."""
 
     name: str
     id: str
     folders: list[str]
-    """All that it consists of."""
+    """Every folder that belongs to the backup."""
     facts: dict[str, str]
     """What its family needs to restore it."""
     size_bytes: int
     parameters: Json
-    """Those of the service that was backed up."""
+    """The parameters of the service that was backed up."""
 
 
 class RestoreOrigin(Model):
@@ -90,7 +90,7 @@ class InstanceSpec:
     is_serving: bool
     """False while it is being filled from `origin`. Render what loads a backup only then."""
     is_drill: bool
-    """A drill's: one member, with no backups of its own."""
+    """Whether this is a drill's copy, which has one member and no backups."""
     origin: RestoreOrigin | None
     store: BucketFolder | None
     """None until the service's store is found, and for a drill."""
@@ -109,7 +109,7 @@ class InstanceSpec:
     desired_state: Json = field(default_factory=dict)
     """What `Custom` operations have left in force, in the workload's own terms."""
     request: CustomOperationRequest | None = None
-    """The one that is under way."""
+    """The `Custom` operation that is running."""
 
     @property
     def configuration(self) -> EffectiveConfiguration:
@@ -121,7 +121,7 @@ class InstanceSpec:
 
     @property
     def name_prefix(self) -> str:
-        """Begins every name. Those that tenants connect to are made of it alone."""
+        """Returns the prefix of every object's name. Tenant-facing names have no per-copy part."""
         return engine_name_prefix(self.engine.id)
 
     @property
@@ -130,7 +130,7 @@ class InstanceSpec:
 
     @property
     def labels(self) -> dict[str, str]:
-        """Every pod and volume must carry them too."""
+        """Returns the labels of its objects, which every pod and volume must carry too."""
         return {Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: self.engine.id.uid} | self.selector
 
     @property
@@ -156,7 +156,7 @@ class InstanceSpec:
         return {"requests": size, "limits": size}
 
     def image(self, repository: str, variant: str = "") -> str:
-        """The plan's image of this release, or else that tag of the repository."""
+        """Returns the plan's image for this release, or else that tag of the repository."""
         allowed = self.engine.plan.allowed_images
         named = (image for image in allowed if image_release(image) == self.release)
         return next(named, f"{repository}:{self.release}{variant}")
@@ -167,8 +167,8 @@ class InstanceSpec:
     def build_manifest(
         self, api: ApiType, name: str, metadata: Mapping[str, Json] | None = None, **fields: object
     ) -> Json:
-        """`metadata` adds labels or annotations."""
-        more = dict(metadata or {})
-        labels = self.labels | more.pop("labels", {})
-        own = {"name": name, "namespace": self.namespace, "labels": labels, **more}
-        return {"apiVersion": api.api_version, "kind": api.kind, "metadata": own, **fields}
+        """Builds one of the instance's objects. `metadata` adds labels or annotations."""
+        extra = dict(metadata or {})
+        labels = self.labels | extra.pop("labels", {})
+        meta = {"name": name, "namespace": self.namespace, "labels": labels, **extra}
+        return {"apiVersion": api.api_version, "kind": api.kind, "metadata": meta, **fields}

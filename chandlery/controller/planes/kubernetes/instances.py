@@ -42,14 +42,14 @@ class InstanceManager:
         wanted = self._desired_manifests(instance, live)
         if engine.thawing:
             self.applier.reclaim(live, wanted)
-        claim = self.applier.find_ownership_conflict(live, wanted)
-        if not (claim or engine.frozen):
+        conflict = self.applier.find_ownership_conflict(live, wanted)
+        if not (conflict or engine.frozen):
             self.applier.apply(live, wanted)
             self.applier.prune(live, instance.name, wanted)
         observed = self.workload.observe(instance, live)
-        if claim or engine.frozen:
+        if conflict or engine.frozen:
             observed = replace(observed, logins_applied=False)
-        return observed, claim
+        return observed, conflict
 
     def _desired_manifests(self, instance: InstanceSpec, live: LiveObjects) -> list[Json]:
         keys = {
@@ -72,7 +72,7 @@ class InstanceManager:
         if data_id not in copies:
             return True
         name = copies[data_id].name
-        # Before and after an upgrade in place, it is the same objects.
+        # Before and after an upgrade in place, the two copies share their objects.
         shared = sum(copy.name == name for copy in copies.values()) > 1
         if not shared and not (
             self.applier.remove_parts(context.live, name.__eq__)

@@ -1,4 +1,4 @@
-"""What the cluster holds of one engine. Each list is read at most once."""
+"""Reads one engine's objects from the cluster, fetching each list at most once."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,19 +18,19 @@ class LiveObjects:
         self._lists: dict[tuple[ApiType, str], dict[str, Json]] = {}
 
     def all(self, api: ApiType, labels: Mapping[str, str] | None = None) -> list[Json]:
-        """Those with these labels, by name. With none given, those labelled as the engine's."""
+        """Lists objects with these labels (by default the engine's), sorted by name."""
         return [item for _, item in sorted(self._list(api, labels).items())]
 
     def get(self, api: ApiType, name: str) -> Json:
-        """Empty if there is none. It need not carry the engine's label."""
-        found = self._list(api, None).get(name)
-        return found or self._cluster.find(api, name, self.namespace) or {}
+        """Returns the named object, even without the engine's label, or {} if there is none."""
+        cached = self._list(api, None).get(name)
+        return cached or self._cluster.find(api, name, self.namespace) or {}
 
     def pods(self, labels: Mapping[str, str]) -> list[Json]:
         return [pod for pod in self.all(POD, labels) if not is_terminating(pod)]
 
     def remember(self, api: ApiType, manifest: Json) -> None:
-        """Takes in what was just written."""
+        """Caches an object that was just written."""
         self._list(api, None)[manifest["metadata"]["name"]] = manifest
 
     def _list(self, api: ApiType, labels: Mapping[str, str] | None) -> dict[str, Json]:
@@ -53,7 +53,7 @@ def is_terminating(manifest: Json) -> bool:
 
 
 def get_condition(manifest: Json, type_: str) -> Json:
-    """Empty if there is none."""
+    """Returns the condition of that type, or {} if there is none."""
     conditions = get_path(manifest, "status.conditions") or []
     return next((condition for condition in conditions if condition.get("type") == type_), {})
 
@@ -74,7 +74,7 @@ def list_container_statuses(pod: Json) -> list[Json]:
 
 
 def describe_pod_problem(pod: Json) -> str:
-    """Why it cannot run, if Kubernetes knows."""
+    """Says why the pod cannot run, if Kubernetes knows."""
     scheduled = get_condition(pod, "PodScheduled")
     if scheduled.get("status") == "False":
         return f"{name_of(pod)} has no node: {scheduled.get('message', '')}"

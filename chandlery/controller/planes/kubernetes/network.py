@@ -1,4 +1,4 @@
-"""Who may reach an engine's pods."""
+"""Builds the NetworkPolicy for an engine's pods."""
 
 from collections.abc import Iterable, Sequence
 
@@ -9,8 +9,8 @@ from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 
 
 def build_policy(instance: InstanceSpec, ports: Sequence[int], operators: Iterable[str]) -> Json:
-    """`operators` are the namespaces in which they run."""
-    own = {"matchLabels": {Label.SERVICE_UID: instance.engine.id.uid}}
+    """Builds the ingress policy. `operators` lists the operators' namespaces."""
+    selector = {"matchLabels": {Label.SERVICE_UID: instance.engine.id.uid}}
     trusted = sorted({*operators, *filter(None, [instance.plane_settings.monitoring_namespace])})
     clients = [_namespace_peer(instance.engine.id.namespace), _namespace_peer(instance.namespace)]
     exposure = get_path(instance.configuration.parameters, "expose") or {}
@@ -20,10 +20,10 @@ def build_policy(instance: InstanceSpec, ports: Sequence[int], operators: Iterab
         # The load balancer filters by source: a node may hide that from the pod.
         clients.append({"ipBlock": {"cidr": "0.0.0.0/0"}})
     rules = [
-        {"from": [{"podSelector": own}, *map(_namespace_peer, trusted)]},
+        {"from": [{"podSelector": selector}, *map(_namespace_peer, trusted)]},
         {"from": clients, "ports": [{"protocol": "TCP", "port": port} for port in ports]},
     ]
-    spec = {"podSelector": own, "policyTypes": ["Ingress"], "ingress": rules}
+    spec = {"podSelector": selector, "policyTypes": ["Ingress"], "ingress": rules}
     return instance.build_manifest(NETWORK_POLICY, f"{instance.name}-ingress", spec=spec)
 
 

@@ -33,7 +33,6 @@ _JOB_ATTEMPTS = 3
 
 
 def pod_security_context(user: int) -> Json:
-    """A pod's security context."""
     return {
         "runAsNonRoot": True,
         "runAsUser": user,
@@ -59,7 +58,7 @@ def same_node_affinity(labels: Mapping[str, str]) -> Json:
 
 
 def pod_anti_affinity(labels: Mapping[str, str]) -> Json:
-    """An affinity that gives each of those pods a node of its own."""
+    """Returns the affinity that puts each pod with these labels on a separate node."""
     term = {"labelSelector": {"matchLabels": dict(labels)}, "topologyKey": "kubernetes.io/hostname"}
     return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
 
@@ -91,15 +90,15 @@ def build_service(
     name: str,
     selector: Mapping[str, str],
     ports: Mapping[int, int | str],
-    **more: object,
+    **spec_fields: object,
 ) -> Json:
-    """`ports` lead from the Service's to the pods'."""
+    """Builds a Service. `ports` maps its ports to the pods' ports."""
     listed = [
-        {"name": f"tcp-{own}", "protocol": "TCP", "port": own, "targetPort": target}
-        for own, target in ports.items()
+        {"name": f"tcp-{port}", "protocol": "TCP", "port": port, "targetPort": target}
+        for port, target in ports.items()
     ]
     return instance.build_manifest(
-        SERVICE, name, spec={"selector": dict(selector), "ports": listed, **more}
+        SERVICE, name, spec={"selector": dict(selector), "ports": listed, **spec_fields}
     )
 
 
@@ -113,9 +112,9 @@ def build_container(
     command: Sequence[str],
     environment: Mapping[str, str | Json] | None = None,
     mounts: Mapping[str, str] | None = None,
-    **more: object,
+    **fields: object,
 ) -> Json:
-    """`mounts` lead from a volume's name to its path."""
+    """Builds a restricted container. `mounts` maps volume names to paths."""
     variables = [
         {"name": key, "value": _escape_dollars(value)}
         if isinstance(value, str)
@@ -131,7 +130,7 @@ def build_container(
         "securityContext": RESTRICTED_SECURITY_CONTEXT,
         "resources": SMALL_RESOURCES,
         "terminationMessagePolicy": "FallbackToLogsOnError",
-        **more,
+        **fields,
     }
 
 
@@ -204,7 +203,6 @@ def build_job(
 
 
 def volume_claim_spec(instance: InstanceSpec, size: str = "") -> Json:
-    """A PersistentVolumeClaim's spec."""
     return {
         "accessModes": ["ReadWriteOnce"],
         "storageClassName": instance.configuration.storage_class,
@@ -218,12 +216,12 @@ def is_job_complete(live: LiveObjects, name: str) -> bool:
 
 def job_failure_message(live: LiveObjects, name: str) -> str:
     """Returns the Job's last log line, once it has given up."""
-    found = live.get(JOB, name)
-    if not is_condition_true(found, "Failed"):
+    job = live.get(JOB, name)
+    if not is_condition_true(job, "Failed"):
         return ""
     for pod in live.all(POD, {"batch.kubernetes.io/job-name": name}):
         for status in list_container_statuses(pod):
             ended = get_path(status, "state.terminated") or {}
             if ended.get("exitCode") and ended.get("message", "").strip():
                 return str(ended["message"]).strip().rpartition("\n")[2][:300]
-    return str(get_condition(found, "Failed").get("message") or "Its job failed.")
+    return str(get_condition(job, "Failed").get("message") or "Its job failed.")

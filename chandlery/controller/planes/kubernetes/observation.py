@@ -16,14 +16,14 @@ def build_observation(
     workload: Workload, instance: InstanceSpec, observed: ObservedState
 ) -> Observation:
     engine, configuration = instance.engine, instance.configuration
-    own = [
+    builtin = [
         passwords.read_credential(engine.secrets, login.role, login.username)
         for login in instance.logins
         if login.role in workload.roles
     ]
-    for credential in own:
+    for credential in builtin:
         credential.default_endpoint = workload.default_endpoint(instance, credential.role)
-    credentials = own + passwords.list_added_logins(engine.secrets)
+    credentials = builtin + passwords.list_added_logins(engine.secrets)
     for credential in credentials:
         credential.username = workload.client_username(instance, credential.username)
     primaries = [
@@ -53,7 +53,7 @@ def _build_endpoint(
     workload: Workload, instance: InstanceSpec, name: str, address: Address, serving: bool
 ) -> ServiceEndpoint:
     inner, project = address.host.endswith(instance.service_host("")), instance.engine.id.namespace
-    found = "Its pods pass their readiness probes." if serving else "No pod is ready."
+    message = "Its pods pass their readiness probes." if serving else "No pod is ready."
     authority = instance.engine.secrets["ca.crt"]
     return ServiceEndpoint(
         name=name,
@@ -64,5 +64,5 @@ def _build_endpoint(
             ca_certificate=authority,
         ),
         verification="Reported" if serving else "Unverified",
-        last_probe=ProbeResult(message=found),
+        last_probe=ProbeResult(message=message),
     )

@@ -1,4 +1,4 @@
-"""Whether an operator is installed, and runs."""
+"""Checks that an operator is installed and running."""
 
 from contextlib import suppress
 
@@ -13,9 +13,9 @@ from chandlery.controller.planes.kubernetes.workload import RequiredOperator, Wo
 def operators_with_namespaces(
     workload: Workload, plane: KubernetesSettings
 ) -> list[tuple[RequiredOperator, str]]:
-    """Each with its namespace. That is never found by a label, which a tenant could copy."""
-    moved = plane.operator_namespaces.get(workload.blueprint.family)
-    return [(operator, moved or operator.namespace) for operator in workload.operators]
+    """Pairs operators with their namespaces, never found by a label: a tenant could copy one."""
+    override = plane.operator_namespaces.get(workload.blueprint.family)
+    return [(operator, override or operator.namespace) for operator in workload.operators]
 
 
 def check_operator(cluster: Cluster, operator: RequiredOperator, namespace: str) -> str | None:
@@ -23,10 +23,10 @@ def check_operator(cluster: Cluster, operator: RequiredOperator, namespace: str)
     for api in operator.kinds:
         if not is_served(cluster, api):
             return f"{install}: the cluster has no {api.kind} in {api.api_version}."
-    found = cluster.items(DEPLOYMENT, namespace, operator.selector)
-    if not found:
+    deployments = cluster.items(DEPLOYMENT, namespace, operator.selector)
+    if not deployments:
         return f"{install}: no Deployment in {namespace} has the label {operator.selector}."
-    if any(get_path(deployment, "status.availableReplicas") for deployment in found):
+    if any(get_path(deployment, "status.availableReplicas") for deployment in deployments):
         return None
     return f"{operator.title} has no pod available in {namespace}."
 

@@ -1,3 +1,5 @@
+"""The Kubernetes data plane: its drivers and its capabilities."""
+
 from collections.abc import Iterable
 
 from chandlery.adapters.kube.builtin import STORAGE_CLASS
@@ -39,11 +41,13 @@ class KubernetesPlane:
 
     def _supports_volume_expansion(self) -> bool:
         spec, classes = self.context.spec, self.context.cluster.items(STORAGE_CLASS)
-        able = {item["metadata"]["name"] for item in classes if item.get("allowVolumeExpansion")}
-        return {*spec.storage_roles.values(), *spec.storage_budgets} <= able
+        expandable = {
+            item["metadata"]["name"] for item in classes if item.get("allowVolumeExpansion")
+        }
+        return {*spec.storage_roles.values(), *spec.storage_budgets} <= expandable
 
     def backup_store_problem(self) -> str | None:
-        """Each engine has a store of its own, and its driver reports on that."""
+        """Returns None: each engine has its own store, which its driver reports on."""
         return None
 
     def delete_backup(self, engine: EngineId, name: str) -> bool:

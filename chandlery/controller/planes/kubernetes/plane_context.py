@@ -1,4 +1,4 @@
-"""What drivers share: the cluster, the plane's settings, and answers that keep for a while."""
+"""What drivers share: the cluster, the plane's settings, and short-lived caches."""
 
 import threading
 from collections.abc import Callable, Hashable, MutableMapping
@@ -20,11 +20,11 @@ class PlaneContext:
         self._short_cache: TTLCache[Hashable, Any] = TTLCache(_MAX_CACHE_ENTRIES, ttl=30)
         self._hourly_cache: TTLCache[Hashable, Any] = TTLCache(_MAX_CACHE_ENTRIES, ttl=3600)
 
-    def cached(self, key: Hashable, ask: Callable[[], T]) -> T:
-        return self._get_or_compute(self._short_cache, key, ask)
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        return self._get_or_compute(self._short_cache, key, compute)
 
-    def cached_hourly(self, key: Hashable, ask: Callable[[], T]) -> T:
-        return self._get_or_compute(self._hourly_cache, key, ask)
+    def cached_hourly(self, key: Hashable, compute: Callable[[], T]) -> T:
+        return self._get_or_compute(self._hourly_cache, key, compute)
 
     def clear_caches(self) -> None:
         with self._lock:
@@ -32,22 +32,22 @@ class PlaneContext:
             self._hourly_cache.clear()
 
     def _get_or_compute(
-        self, answers: MutableMapping[Hashable, Any], key: Hashable, ask: Callable[[], T]
+        self, cache: MutableMapping[Hashable, Any], key: Hashable, compute: Callable[[], T]
     ) -> T:
         with self._lock:
-            known = answers.get(key)
-        if known is None:
-            known = (ask(),)
+            entry = cache.get(key)
+        if entry is None:
+            entry = (compute(),)
             with self._lock:
-                answers[key] = known
-        return cast(T, known[0])
+                cache[key] = entry
+        return cast(T, entry[0])
 
     @property
     def spec(self) -> DataPlaneSpec:
         def read() -> DataPlaneSpec:
-            found = self.cluster.find(ServiceDataPlane.API, self.name)
+            manifest = self.cluster.find(ServiceDataPlane.API, self.name)
             absent = DataPlaneSpec(driver="kubernetes", families=[])
-            return ServiceDataPlane.parse(found).spec if found else absent
+            return ServiceDataPlane.parse(manifest).spec if manifest else absent
 
         return self.cached("spec", read)
 

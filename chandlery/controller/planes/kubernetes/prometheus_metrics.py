@@ -20,12 +20,12 @@ _MIN_RATE_WINDOW_SECONDS = 120
 def query_current(
     prometheus: PrometheusClient, workload: Workload, instance: InstanceSpec
 ) -> dict[str, MetricReading]:
-    """Only those that are watched against a limit."""
+    """Reads the current values of the metrics that are checked against a limit."""
     watched = {pressure.metric for pressure in PRESSURE_METRICS}
     return {
-        metric.key: MetricReading(found, limit)
+        metric.key: MetricReading(values, limit)
         for metric, expression, limit in _build_expressions(workload, instance, 0)
-        if metric.key in watched and (found := prometheus.query_instant(expression, "pod"))
+        if metric.key in watched and (values := prometheus.query_instant(expression, "pod"))
     }
 
 
@@ -36,9 +36,9 @@ def query_history(
     last = int(time.time()) // step * step
     times = range(last - period.seconds, last + 1, step)
     charts = {
-        metric.key: MetricChart(series=found, limit=limit)
+        metric.key: MetricChart(series=series, limit=limit)
         for metric, expression, limit in _build_expressions(workload, instance, step)
-        if (found := prometheus.query_range(expression, "pod", times))
+        if (series := prometheus.query_range(expression, "pod", times))
     }
     return Metrics(times=list(times), charts=charts)
 

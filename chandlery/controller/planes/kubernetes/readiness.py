@@ -22,17 +22,17 @@ from chandlery.controller.planes.kubernetes.live_objects import (
 def check_pods(
     instance: InstanceSpec, pods: Sequence[Json], count: int, container: str, image: str = ""
 ) -> str:
-    """That many are ready, at the instance's size and, if one is given, with that image."""
+    """Checks that `count` pods are ready, with the instance's size and any given image."""
     for pod in pods:
         if not is_condition_true(pod, "Ready"):
             return describe_pod_problem(pod) or f"Waiting for {name_of(pod)}."
     if len(pods) != count:
         return f"Running with {format_members(len(pods))} of {count}."
     for pod in pods:
-        found = get_container(pod, container)
-        if not has_desired_resources(instance, found):
+        spec = get_container(pod, container)
+        if not has_desired_resources(instance, spec):
             return f"{name_of(pod)} has yet to restart with the new size."
-        if image and found["image"] != image:
+        if image and spec["image"] != image:
             return f"{name_of(pod)} has yet to restart with {instance.release}."
     return ""
 

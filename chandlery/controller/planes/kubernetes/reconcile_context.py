@@ -45,7 +45,7 @@ class ReconcileContext:
         return self.state.copies.setdefault(data_id, fresh)
 
     def serving_instance(self) -> InstanceSpec:
-        """While the operator upgrades it in place, that is as it will be."""
+        """Returns the serving instance or, during an in-place upgrade, its upgraded form."""
         upgrades = (key for key, copy in self.state.copies.items() if copy.upgrade_to)
         return self.build_instance(next(upgrades, self.engine.configuration.data_id))
 
@@ -98,8 +98,8 @@ class ReconcileContext:
         )
 
     def _build_logins(self, secrets: Mapping[str, str]) -> list[InstanceLogin]:
-        """A password that is being rotated in is the one that the engine should have."""
-        own = [
+        """Lists the logins. During a rotation, the new password is the current one."""
+        builtin = [
             (role, self._workload.username(self.engine, role), access)
             for role, access in self._workload.roles.items()
         ]
@@ -109,7 +109,7 @@ class ReconcileContext:
             if access
         ]
         logins = []
-        for role, name, access in (*own, *added):
+        for role, name, access in (*builtin, *added):
             if name and secret_key(role) in secrets:
                 password, old_password = current_and_previous(secrets, role)
                 logins.append(InstanceLogin(role, name, password, access, old_password))

@@ -20,7 +20,7 @@ def pod_names(instance: InstanceSpec) -> list[str]:
 
 
 def build_volume_claims(instance: InstanceSpec) -> list[Json]:
-    """Made here and not by the StatefulSet, so that they can be filled first and grown later."""
+    """Builds the claims ahead of the StatefulSet, so they can be filled first and grown later."""
     return [
         instance.build_manifest(
             VOLUME_CLAIM, f"{DATA_VOLUME}-{pod}", spec=objects.volume_claim_spec(instance)
@@ -61,7 +61,7 @@ def build_stateful_set(
     spec: Json = {
         "serviceName": instance.name,
         "replicas": 0 if stopped else instance.member_count,
-        # In order, a pod that never gets ready would hold up the change that mends it.
+        # With OrderedReady, a pod that never gets ready would block the change that fixes it.
         "podManagementPolicy": "Parallel",
         "selector": {"matchLabels": instance.selector},
         "template": {
@@ -70,7 +70,7 @@ def build_stateful_set(
         },
     }
     if instance.member_count == 1:
-        # From a template, a lost volume would be made anew, and the engine would start empty.
+        # From a template, a lost volume would be recreated, and the engine would start empty.
         pod["volumes"] = [*volumes, first_member_volume(instance)]
     else:
         pod["affinity"] = objects.pod_anti_affinity(instance.selector)
@@ -115,7 +115,7 @@ def restore_job_name(instance: InstanceSpec) -> str:
 
 
 def observe_restore(instance: InstanceSpec, live: LiveObjects) -> ObservedState:
-    """A copy that is being restored is a Job alone. Its logins come when it first starts."""
+    """Observes a restoring copy, which is only a Job. Its logins come at first start."""
     name = restore_job_name(instance)
     done = objects.is_job_complete(live, name)
     return ObservedState(

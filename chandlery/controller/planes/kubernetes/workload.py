@@ -33,7 +33,7 @@ from chandlery.controller.planes.kubernetes.instance_spec import (
 from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 
 FolderLister = Callable[[str], Sequence[BucketObject]]
-"""All that lies under a folder of the store."""
+"""Lists every object under a folder of the store."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class ObservedState:
     members: Sequence[Member] = ()
     """Each is named after its pod."""
     serving: bool = False
-    """A ready member takes writes. Of a restored copy: and it holds all of the backup."""
+    """Whether a ready member takes writes. A restored copy must also hold the whole backup."""
     pending_message: str = ""
     """What still differs from the instance, in words. A status may be older than its spec, so this
     is empty only on evidence that the very values of the instance are in force."""
@@ -77,9 +77,9 @@ class CompletedBackup:
     """A backup that its operator or job has finished."""
 
     id: str = ""
-    """If not its name."""
+    """The backup's ID, if that differs from its name."""
     folders: Sequence[str] = ()
-    """If not the one that `BucketFolder.backup_folder` gives."""
+    """The backup's folders, if they differ from `BucketFolder.backup_folder`."""
     facts: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -88,7 +88,7 @@ class MetricQuery:
     """PromQL with one series for each `pod`. `$pods` selects the members."""
 
     expression: str
-    """Of a rate, a counter's name and labels."""
+    """For a rate, this is a counter's name and labels."""
     limit: float | None = None
 
 
@@ -96,24 +96,24 @@ class CustomOperationHandler(Protocol):
     """A workload's `Custom` operations. Each changes the instance's `desired_state`."""
 
     def desired_state_for(
-        self, site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
+        self, instance: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
     ) -> Json:
         """Returns the desired state from its start on. `RefusedError` if it cannot be done."""
 
     def progress(
-        self, site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
+        self, instance: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
     ) -> CustomOperationProgress:
-        """`DriverError` if it has failed."""
+        """Reports the operation's progress. `DriverError` if it has failed."""
 
     def desired_state_after_rollback(
-        self, site: InstanceSpec, request: CustomOperationRequest, before: Json
+        self, instance: InstanceSpec, request: CustomOperationRequest, before: Json
     ) -> Json:
         """Returns the desired state once it has failed."""
 
     def pod_annotations(
-        self, site: InstanceSpec, live: LiveObjects
+        self, instance: InstanceSpec, live: LiveObjects
     ) -> dict[str, dict[str, str | None]]:
-        """To set or to remove, by the name of the pod."""
+        """Returns the annotations to set, or with None to remove, by pod name."""
 
 
 class Workload(ABC):
@@ -147,29 +147,29 @@ class Workload(ABC):
     """Kinds whose finalizers only a running engine lifts. Its removal does not wait for that."""
 
     @abstractmethod
-    def build_manifests(self, site: InstanceSpec) -> list[Json]: ...
+    def build_manifests(self, instance: InstanceSpec) -> list[Json]: ...
 
-    def manifests_to_apply(self, site: InstanceSpec, live: LiveObjects) -> list[Json]:
+    def manifests_to_apply(self, instance: InstanceSpec, live: LiveObjects) -> list[Json]:
         """Returns what to apply given the live objects, such as a Job that must finish first."""
-        return self.build_manifests(site)
+        return self.build_manifests(instance)
 
     @abstractmethod
-    def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState: ...
+    def observe(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState: ...
 
-    def build_backup_manifests(self, site: InstanceSpec, name: str) -> list[Json]:
-        """What takes one backup into the store. It is removed once that is recorded."""
+    def build_backup_manifests(self, instance: InstanceSpec, name: str) -> list[Json]:
+        """Returns the objects that take one backup. They are removed once it is recorded."""
         raise NotImplementedError
 
     def backup_manifests_to_apply(
-        self, site: InstanceSpec, name: str, live: LiveObjects
+        self, instance: InstanceSpec, name: str, live: LiveObjects
     ) -> list[Json]:
         """Returns the backup's objects given the live ones, such as a Job beside the primary."""
-        return self.build_backup_manifests(site, name)
+        return self.build_backup_manifests(instance, name)
 
     def poll_backup(
-        self, site: InstanceSpec, name: str, live: LiveObjects
+        self, instance: InstanceSpec, name: str, live: LiveObjects
     ) -> CompletedBackup | None:
-        """None while it runs; `DriverError` if it failed."""
+        """Returns the finished backup, or None while it runs. `DriverError` if it failed."""
         raise NotImplementedError
 
     @abstractmethod
@@ -178,40 +178,40 @@ class Workload(ABC):
     ) -> dict[str, str]: ...
 
     def username(self, engine: Engine, role: str) -> str | None:
-        """None if this service lacks the role."""
+        """Returns the role's username, or None if this service lacks the role."""
         return role
 
-    def client_username(self, site: InstanceSpec, username: str) -> str:
-        """What clients log in as, if the operator cannot give a login its plain name."""
+    def client_username(self, instance: InstanceSpec, username: str) -> str:
+        """Returns the name that clients log in as, which an operator may have to prefix."""
         return username
 
-    def default_endpoint(self, site: InstanceSpec, role: str) -> str | None:
+    def default_endpoint(self, instance: InstanceSpec, role: str) -> str | None:
         return None
 
-    def read_login_parameters(self, site: InstanceSpec, live: LiveObjects) -> Json:
+    def read_login_parameters(self, instance: InstanceSpec, live: LiveObjects) -> Json:
         """Returns the parameters that its logins depend on, read from its objects alone."""
         return {}
 
-    def build_privilege_manifests(self, site: InstanceSpec) -> list[Json]:
-        """Returns the objects, or their parts, that give a kept engine today's privileges."""
+    def build_privilege_manifests(self, instance: InstanceSpec) -> list[Json]:
+        """Returns the objects, or parts of them, that update a retained engine's privileges."""
         return []
 
     def settings_problem(self, engine: Engine) -> str | None:
         return None
 
-    def certificate_hosts(self, site: InstanceSpec, live: LiveObjects) -> list[str]:
-        """For its certificate, beside every Service of its namespace."""
+    def certificate_hosts(self, instance: InstanceSpec, live: LiveObjects) -> list[str]:
+        """Returns the certificate's hosts, beyond the Services of the engine's namespace."""
         return []
 
     def volume_labels(self, name: str) -> list[dict[str, str]]:
-        """Each finds volumes of the copy with that name."""
+        """Returns label selectors for the volumes of the named copy."""
         return [{Label.PART: name}]
 
-    def volume_claims_to_expand(self, site: InstanceSpec, live: LiveObjects) -> list[Json]:
-        """Its members' volume claims, if its operator does not grow them while one is down."""
+    def volume_claims_to_expand(self, instance: InstanceSpec, live: LiveObjects) -> list[Json]:
+        """Returns the members' claims, if the operator does not grow them while one is down."""
         return []
 
-    def is_pod_outdated(self, site: InstanceSpec, live: LiveObjects, pod: Json) -> bool:
+    def is_pod_outdated(self, instance: InstanceSpec, live: LiveObjects, pod: Json) -> bool:
         """Whether its operator would give a successor of this pod another size.
 
         Asked of members that fail to run and belong to no StatefulSet. Such a one is deleted.
@@ -219,11 +219,11 @@ class Workload(ABC):
         return False
 
     def leftover_selectors(self, name_prefix: str) -> dict[ApiType, dict[str, str]]:
-        """The labels of what its operator makes, and leaves behind when the engine goes."""
+        """Returns selectors for the objects that the operator leaves behind after deletion."""
         return {}
 
-    def metric_queries(self, site: InstanceSpec) -> dict[str, MetricQuery]:
-        """By metric, but for `cpu`, `memory` and `storage`, which the kubelet reports."""
+    def metric_queries(self, instance: InstanceSpec) -> dict[str, MetricQuery]:
+        """Returns queries by metric. The kubelet reports `cpu`, `memory` and `storage`."""
         return {}
 
     def format_log(self, log: str) -> str:
@@ -232,21 +232,21 @@ class Workload(ABC):
 
 @runtime_checkable
 class SupportsBackupSchedule(Protocol):
-    def list_scheduled_backups(self, site: InstanceSpec, live: LiveObjects) -> list[str]:
+    def list_scheduled_backups(self, instance: InstanceSpec, live: LiveObjects) -> list[str]:
         """Lists the backups that the workload's operator began by itself."""
 
 
 @runtime_checkable
 class SupportsSwitchover(Protocol):
     def build_promotion_patch(
-        self, site: InstanceSpec, live: LiveObjects, member: str
+        self, instance: InstanceSpec, live: LiveObjects, member: str
     ) -> tuple[ApiType, Json] | None:
         """Returns a status patch for the object named as the instance, or None once it is made."""
 
 
 @runtime_checkable
 class SupportsArchive(Protocol):
-    def build_archive_job(self, site: InstanceSpec) -> Json:
+    def build_archive_job(self, instance: InstanceSpec) -> Json:
         """Returns a Job that sends every commit so far to the archive."""
 
     def recovery_window(

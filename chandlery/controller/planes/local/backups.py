@@ -15,13 +15,13 @@ def _checksum(file: Path) -> str:
         return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
-def finalize(draft: Path, whole: Path) -> None:
-    """It gets its name only once all of it is on the disk."""
-    checksums = {each.name: _checksum(each) for each in draft.iterdir()}
-    (draft / _CHECKSUMS_FILE).write_text(json.dumps(checksums, indent=1), "utf-8")
-    for each in (*draft.iterdir(), draft):
-        fsync_path(each)
-    fsync_path(draft.rename(whole).parent)
+def finalize(partial: Path, target: Path) -> None:
+    """Writes the checksums, syncs the files to disk, and only then renames the folder."""
+    checksums = {file.name: _checksum(file) for file in partial.iterdir()}
+    (partial / _CHECKSUMS_FILE).write_text(json.dumps(checksums, indent=1), "utf-8")
+    for path in (*partial.iterdir(), partial):
+        fsync_path(path)
+    fsync_path(partial.rename(target).parent)
 
 
 def verify(backup: Path) -> None:

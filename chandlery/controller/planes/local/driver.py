@@ -62,7 +62,7 @@ class ServerDriver(Driver):
     @property
     def missing_dependency(self) -> str | None:
         if missing := [
-            each for each in self._server.system_programs if not find_system_program(each)
+            name for name in self._server.system_programs if not find_system_program(name)
         ]:
             return (
                 f"Install {' and '.join(missing)}"
@@ -101,101 +101,106 @@ class ServerDriver(Driver):
         self._plane.supervisor.run(
             *(
                 layout.build_program(
-                    member_part(each),
-                    self._server.prepare_command(layout, each, logins),
+                    member_part(ordinal),
+                    self._server.prepare_command(layout, ordinal, logins),
                     ProgramStage.ENGINE,
                 )
-                for each in layout.ordinals
+                for ordinal in layout.ordinals
             ),
             *self._server.sidecar_programs(layout),
         )
         try:
-            sight = self._server.reconcile(layout)
+            state = self._server.reconcile(layout)
             self.logins.sync(layout)
         except ServerUnreachableError as error:
             return self._observe_unreachable(
                 layout, str(error) if error.show_to_tenants else "Waiting for it to answer."
             )
-        if sight.needs_restart:
+        if state.needs_restart:
             self._plane.supervisor.stop(layout.program_name(member_part(1)))
-            sight = replace(sight, pending_message="Restarting with its new configuration.")
+            state = replace(state, pending_message="Restarting with its new configuration.")
         only = Member(name=layout.member_name(1), role="primary", ready=True, state="serving")
-        return self._build_observation(layout, replace(sight, members=sight.members or [only]))
+        return self._build_observation(layout, replace(state, members=state.members or [only]))
 
     def _stop(self, layout: EngineLayout) -> str:
-        """What stands before the members goes first. Returns what is under way."""
+        """Stops the sidecars, then the members. Returns a message until all have stopped."""
         supervisor = self._plane.supervisor
-        members = [layout.program_name(member_part(each)) for each in layout.ordinals]
-        companions = [each.name for each in self._server.sidecar_programs(layout)]
+        members = [layout.program_name(member_part(ordinal)) for ordinal in layout.ordinals]
+        sidecars = [program.name for program in self._server.sidecar_programs(layout)]
         return (
             ""
-            if supervisor.stop_and_remove(companions) and supervisor.stop_and_remove(members)
+            if supervisor.stop_and_remove(sidecars) and supervisor.stop_and_remove(members)
             else "Stopping."
         )
 
     def _install_data(self, layout: EngineLayout) -> bool:
         engine, restored = layout.engine, layout.engine.configuration.data_id
-        whole = layout.root / _INCOMING_JOB / (restored or "empty")
-        if engine.provisioned or (restored and not whole.is_dir()):
+        incoming = layout.root / _INCOMING_JOB / (restored or "empty")
+        if engine.provisioned or (restored and not incoming.is_dir()):
             raise DriverError("The engine's files are missing from its data plane.")
-        if (restored or not whole.parent.exists()) and (
+        if (restored or not incoming.parent.exists()) and (
             refused := self._server.settings_problem(layout)
         ):
             raise DriverError(refused)
-        if not (restored or self.backups.poll_data_job(engine, _INCOMING_JOB, whole.name, None)):
+        if not (restored or self.backups.poll_data_job(engine, _INCOMING_JOB, incoming.name, None)):
             return False
-        whole.rename(layout.make_engine_folder(layout.member_folder(1)) / layout.data_folder().name)
+        incoming.rename(
+            layout.make_engine_folder(layout.member_folder(1)) / layout.data_folder().name
+        )
         return self.backups.discard_new_data(engine)
 
-    def _observe_unreachable(self, layout: EngineLayout, missing: str) -> Observation:
+    def _observe_unreachable(self, layout: EngineLayout, message: str) -> Observation:
         members = [
             Member(
-                name=layout.member_name(each),
+                name=layout.member_name(ordinal),
                 role="replica" if len(layout.ordinals) > 1 else "primary",
                 ready=False,
                 state="starting",
             )
-            for each in layout.ordinals
+            for ordinal in layout.ordinals
         ]
-        # A companion too, such as the proxy in front of the members.
+        # This includes sidecars, such as the proxy in front of the members.
         states = self._plane.supervisor.states(layout.program_name(""))
-        for name in (name for name, each in states.items() if each.is_crashing):
+        for name in (name for name, state in states.items() if state.is_crashing):
             log = self._plane.read_log(layout.engine.id, name.rpartition(".")[2])
-            missing = f"It fails to start: {find_error_line(log)}"
+            message = f"It fails to start: {find_error_line(log)}"
         return self._build_observation(
-            layout, ServerState("", members=members, pending_message=missing)
+            layout, ServerState("", members=members, pending_message=message)
         )
 
-    def _build_observation(self, layout: EngineLayout, sight: ServerState) -> Observation:
-        engine, server, serving = layout.engine, self._server, bool(sight.version)
+    def _build_observation(self, layout: EngineLayout, state: ServerState) -> Observation:
+        engine, server, serving = layout.engine, self._server, bool(state.version)
         primary = next(
-            (each.name for each in sight.members if each.ready and each.role == "primary"), ""
+            (member.name for member in state.members if member.ready and member.role == "primary"),
+            "",
         )
-        facts = {"version": sight.version, "currentPrimary": primary} if serving else {}
-        own = [
+        facts = {"version": state.version, "currentPrimary": primary} if serving else {}
+        builtin = [
             passwords.read_credential(engine.secrets, role, name)
             for role, (name, _) in server.roles.items()
         ]
-        for each in own:
-            each.default_endpoint = server.default_endpoint(layout, each.role)
+        for credential in builtin:
+            credential.default_endpoint = server.default_endpoint(layout, credential.role)
         down = (
-            layout.member_ordinal(each.name) for each in sight.members if each.state == "starting"
+            layout.member_ordinal(member.name)
+            for member in state.members
+            if member.state == "starting"
         )
         causes = (
-            failures.diagnose_program(layout, each) or failures.diagnose_disk(layout, each)
-            for each in down
+            failures.diagnose_program(layout, ordinal) or failures.diagnose_disk(layout, ordinal)
+            for ordinal in down
         )
         return Observation(
-            sight.members,
+            state.members,
             [
-                layout.build_endpoint(*each, server.tls_negotiation, serving)
-                for each in server.endpoint_ports(layout).items()
+                layout.build_endpoint(*endpoint, server.tls_negotiation, serving)
+                for endpoint in server.endpoint_ports(layout).items()
             ],
-            own + passwords.list_added_logins(engine.secrets),
-            layout.engine.status_details(sight.members) | facts,
+            builtin + passwords.list_added_logins(engine.secrets),
+            layout.engine.status_details(state.members) | facts,
             serving=serving,
-            pending_message=sight.pending_message,
-            at_connection_limit=sight.at_connection_limit,
+            pending_message=state.pending_message,
+            at_connection_limit=state.at_connection_limit,
             member_failure=next(filter(None, causes), None),
         )
 
@@ -206,13 +211,17 @@ class ServerDriver(Driver):
     def inspect(self, engine: Engine) -> InspectionResult | None:
         layout = EngineLayout(self._plane, engine)
         try:
-            found = self._server.inspect(layout)
+            corrections = self._server.inspect(layout)
         except ServerUnreachableError:
             return None
-        members = next(each for each in count(1) if not layout.data_folder(each + 1).is_dir())
-        shape = engine.configuration.model_copy(update=found | {"instances": members})
-        layout = EngineLayout(self._plane, replace(engine, configuration=shape))
-        return InspectionResult(shape, self._build_observation(layout, ServerState("")).credentials)
+        members = next(
+            ordinal for ordinal in count(1) if not layout.data_folder(ordinal + 1).is_dir()
+        )
+        configuration = engine.configuration.model_copy(update=corrections | {"instances": members})
+        layout = EngineLayout(self._plane, replace(engine, configuration=configuration))
+        return InspectionResult(
+            configuration, self._build_observation(layout, ServerState("")).credentials
+        )
 
     def read_metrics(self, engine: Engine) -> dict[str, MetricReading]:
         layout = EngineLayout(self._plane, engine)
@@ -227,14 +236,14 @@ class ServerDriver(Driver):
         return {key: MetricReading(by_member, limits[key]) for key, by_member in values.items()}
 
     def _process_metrics(self, layout: EngineLayout, ordinal: int) -> MetricValues:
-        shape, name = layout.engine.configuration, layout.program_name(member_part(ordinal))
+        config, name = layout.engine.configuration, layout.program_name(member_part(ordinal))
         figures: MetricValues = {
-            "storage": (folder_size(layout.member_folder(ordinal)), parse_bytes(shape.storage))
+            "storage": (folder_size(layout.member_folder(ordinal)), parse_bytes(config.storage))
         }
         state = self._plane.supervisor.state(name)
         if used := state and state.pid and get_process_usage(state.pid):
-            figures["cpu"] = used.cpu_seconds, parse_millicores(shape.cpu) / 1000
-            figures["memory"] = used.memory_bytes, parse_bytes(shape.memory)
+            figures["cpu"] = used.cpu_seconds, parse_millicores(config.cpu) / 1000
+            figures["memory"] = used.memory_bytes, parse_bytes(config.memory)
         return figures
 
     def read_log(self, engine: Engine, member: str) -> str:
@@ -290,7 +299,7 @@ class ServerLogins:
     def sync(self, layout: EngineLayout) -> bool:
         """Applies the logins if they have changed. False if a member missed them."""
         logins = list_logins(layout, self._server.roles)
-        wanted = digest(json.dumps([astuple(each) for each in logins]), 64)
+        wanted = digest(json.dumps([astuple(login) for login in logins]), 64)
         if layout.read_config(_APPLIED_LOGINS_FILE) != wanted:
             # A change that is cut short must not pass for the one before it.
             layout.write_config(_APPLIED_LOGINS_FILE, "")
@@ -342,9 +351,9 @@ class ServerBackups:
         return self._discard_job(engine.id, _DRILL_JOB)
 
     def poll_data_job(self, engine: Engine, job: str, name: str, backup: Path | None) -> bool:
-        whole = self._plane.engine_folder(engine.id) / job / name
-        order = jobs.LocalJobSpec(self._server.blueprint.family, engine, whole, job, backup)
-        return jobs.start_or_poll(self._plane, self._plane.program_name(engine.id, job), order)
+        target = self._plane.engine_folder(engine.id) / job / name
+        spec = jobs.LocalJobSpec(self._server.blueprint.family, engine, target, job, backup)
+        return jobs.start_or_poll(self._plane, self._plane.program_name(engine.id, job), spec)
 
     def _discard_job(self, engine: EngineId, job: str) -> bool:
         if stopped := self._plane.supervisor.stop_and_remove(
@@ -355,6 +364,6 @@ class ServerBackups:
 
 
 def _ensure_toolsets(server: Server, plane: LocalPlane) -> str:
-    """Returns what is still being fetched, in words."""
+    """Starts missing downloads, and returns a progress message until they finish."""
     title = f"{server.blueprint.title} {server.release}"
     return plane.ensure_toolsets(title, server.toolsets)

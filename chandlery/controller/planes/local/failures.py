@@ -1,4 +1,4 @@
-"""Why a member of an engine on the local plane fails to run."""
+"""Diagnoses why a member of an engine on the local plane fails to run."""
 
 import shutil
 
@@ -23,7 +23,7 @@ _MIN_FREE_BYTES = MIB
 def diagnose_program(
     layout: EngineLayout, ordinal: int, within_seconds: int = _RECENT_CRASH_SECONDS
 ) -> MemberFailure | None:
-    """For a member that does not answer. None unless its program has crashed in those seconds."""
+    """Diagnoses an unreachable member. Returns None unless it crashed within those seconds."""
     supervisor, part = layout.plane.supervisor, member_part(ordinal)
     state, member = supervisor.state(layout.program_name(part)), layout.member_name(ordinal)
     if (
@@ -49,7 +49,7 @@ def diagnose_program(
 
 
 def diagnose_disk(layout: EngineLayout, ordinal: int) -> MemberFailure | None:
-    """The log may be on the same disk, and then cannot say that it is full."""
+    """Checks free space directly, since a log on a full disk cannot report it."""
     if shutil.disk_usage(layout.root).free < _MIN_FREE_BYTES:
         return build_failure(Reason.DISK_FULL, layout.member_name(ordinal))
     return None

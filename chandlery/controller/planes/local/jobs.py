@@ -29,7 +29,7 @@ class LocalJobSpec:
     family: str
     engine: Engine
     whole: Path
-    """What the job makes. It exists only once it is complete."""
+    """The folder that the job creates. It exists only once it is complete."""
     scratch: str = ""
     """Where it makes an engine's data. Empty for a backup."""
     backup: Path | None = None
@@ -39,57 +39,55 @@ class LocalJobSpec:
 JOB_SPEC_ADAPTER = TypeAdapter(LocalJobSpec)
 
 
-def start_or_poll(plane: LocalPlane, name: str, order: LocalJobSpec) -> bool:
-    """Starts or polls it."""
+def start_or_poll(plane: LocalPlane, name: str, spec: LocalJobSpec) -> bool:
+    """Starts or polls the job, and returns whether it has finished."""
     file = (
-        make_folder(plane.engine_folder(order.engine.id), 0o711)
-        / f"{order.scratch or 'backup'}.json"
+        make_folder(plane.engine_folder(spec.engine.id), 0o711) / f"{spec.scratch or 'backup'}.json"
     )
-    write_private(file, JOB_SPEC_ADAPTER.dump_json(order).decode())
+    write_private(file, JOB_SPEC_ADAPTER.dump_json(spec).decode())
     command: list[str | Path] = [sys.executable, "-m", "chandlery.controller.families", file]
     job = Program(name, command, ProgramStage.APPLICATION, inherit_environment=True, one_shot=True)
     running = False
     try:
-        running = not plane.start_or_poll_job(job, order.whole.is_dir)
+        running = not plane.start_or_poll_job(job, spec.whole.is_dir)
     finally:
         if not running:
             file.unlink()  # It holds the engine's passwords and keys.
     return not running
 
 
-def run_job(order: LocalJobSpec, server: Server, plane: LocalPlane) -> None:
-    layout = EngineLayout(plane, order.engine, order.scratch)
-    if order.scratch:
-        _create_data_folder(order, server, layout)
+def run_job(spec: LocalJobSpec, server: Server, plane: LocalPlane) -> None:
+    layout = EngineLayout(plane, spec.engine, spec.scratch)
+    if spec.scratch:
+        _create_data_folder(spec, server, layout)
         return
     deadline = time.monotonic() + _BACKUP_CONNECT_TIMEOUT_SECONDS
     _wait_for_login(
         server, layout, lambda: "It does not answer." if time.monotonic() > deadline else ""
     )
-    if layout.read_config(
-        TENANTS_BLOCKED_FILE
-    ):  # It may have been down when tenants were shut out.
+    # The server may have been down when tenants were blocked.
+    if layout.read_config(TENANTS_BLOCKED_FILE):
         server.apply_logins(layout, list_logins(layout, server.roles))
-    remove_tree(draft := partial_path(order.whole))
-    server.write_backup(layout, make_folder(draft))
-    backups.finalize(draft, order.whole)
+    remove_tree(partial := partial_path(spec.whole))
+    server.write_backup(layout, make_folder(partial))
+    backups.finalize(partial, spec.whole)
 
 
-def _create_data_folder(order: LocalJobSpec, server: Server, layout: EngineLayout) -> None:
-    if order.backup:
-        backups.verify(order.backup)
+def _create_data_folder(spec: LocalJobSpec, server: Server, layout: EngineLayout) -> None:
+    if spec.backup:
+        backups.verify(spec.backup)
     remove_tree(layout.root)
     layout.make_engine_folder(layout.member_folder(1))
     layout.write_tls_files()
-    if order.backup:
-        server.restore_files(layout, order.backup)
+    if spec.backup:
+        server.restore_files(layout, spec.backup)
         with _scratch_server(server, layout):
             server.apply_logins(layout, list_logins(layout, server.roles))
-            server.load_backup(layout, order.backup)
+            server.load_backup(layout, spec.backup)
     else:
         server.initialise(layout)
     subprocess.run(["sync", "--file-system", layout.data_folder()], check=True)
-    backups.fsync_path(layout.data_folder().rename(order.whole).parent)
+    backups.fsync_path(layout.data_folder().rename(spec.whole).parent)
 
 
 @contextmanager

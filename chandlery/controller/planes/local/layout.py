@@ -38,12 +38,12 @@ class EngineLayout:
 
     @cached_property
     def config_folder(self) -> Path:
-        """Written by the controller; the engine's user can only read it."""
+        """Returns the folder that the controller writes and the engine's user can only read."""
         return self.root / "config"
 
     @property
     def run_folder(self) -> Path:
-        """Written by the engine's own processes."""
+        """Returns the folder that the engine's processes write."""
         return self.root / "run"
 
     @property
@@ -52,7 +52,7 @@ class EngineLayout:
 
     @property
     def database(self) -> str:
-        """In a family that has one."""
+        """Returns the database's name, for families that have one."""
         return str(self.engine.configuration.parameters["database"])
 
     @property
@@ -102,7 +102,7 @@ class EngineLayout:
         return self.config_folder / name
 
     def update_config(self, name: str, text: str) -> bool:
-        """Says whether the file changed."""
+        """Writes a configuration file, and returns whether it changed."""
         return write_private(
             make_folder(self.config_folder, 0o711) / name, text, self.plane.account
         )
@@ -121,12 +121,12 @@ class EngineLayout:
     def build_endpoint(
         self, name: str, ports: Sequence[int], negotiation: str, verified: bool
     ) -> ServiceEndpoint:
-        found = "Connected, and verified its certificate." if verified else "It does not answer."
+        message = "Connected, and verified its certificate." if verified else "It does not answer."
         return ServiceEndpoint(
             name=name,
-            addresses=[Address(host=HOST, port=each) for each in ports],
+            addresses=[Address(host=HOST, port=port) for port in ports],
             reachable_from=REACHABLE_FROM,
             tls=EndpointTls(negotiation=negotiation, ca_certificate=self.engine.secrets["ca.crt"]),
             verification="Verified" if verified else "Unverified",
-            last_probe=ProbeResult(message=found),
+            last_probe=ProbeResult(message=message),
         )

@@ -8,10 +8,10 @@ from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.logins import EngineLogin
 
 TENANTS_BLOCKED_FILE = "closed"
-"""While this file of the configuration says anything, no tenant may log in."""
+"""While this configuration file is not empty, no tenant may log in."""
 
 BuiltinRoles = Mapping[str, tuple[str, UserAccess | None]]
-"""Each of a family's own: its username, and its access. The owner's is None."""
+"""A family's built-in roles, as username and access. The owner's access is None."""
 
 
 def list_logins(layout: EngineLayout, roles: BuiltinRoles) -> list[EngineLogin]:

@@ -93,23 +93,23 @@ stream {{
 
 def set_read_replicas(layout: EngineLayout, replicas: Iterable[int]) -> None:
     # By default nginx shuns a replica for ten seconds after it refused once, as in a restart.
-    servers = (format_upstream(layout.member_port(each), " max_fails=0") for each in replicas)
+    servers = (format_upstream(layout.member_port(replica), " max_fails=0") for replica in replicas)
     if layout.update_config(_READERS_FILE, "".join(servers)):
         layout.plane.supervisor.signal(layout.program_name(PROGRAM_PART), "HUP")
 
 
 def get_routed_primary(layout: EngineLayout, members: Iterable[int]) -> int | None:
-    """The member that was last made primary."""
+    """Returns the member that nginx routes writes to."""
     file = layout.run_folder / UPSTREAM_FILE
     target = file.read_text("utf-8") if file.exists() else ""
     return next(
-        (each for each in members if format_upstream(layout.member_port(each)) == target),
+        (member for member in members if format_upstream(layout.member_port(member)) == target),
         None,
     )
 
 
 def route_to_primary(layout: EngineLayout, ordinal: int) -> None:
-    """At first, and should the engine's own failover have missed it."""
+    """Routes writes to a member: at first start, or if the engine's failover failed to."""
     target = layout.run_folder / UPSTREAM_FILE
     write_private(target, format_upstream(layout.member_port(ordinal)), layout.plane.account)
     layout.plane.supervisor.signal(layout.program_name(PROGRAM_PART), "HUP")

@@ -31,11 +31,15 @@ class LocalPlane:
         self.supervisor = Supervisor(home)
         self._ports: dict[str, int] = {}
         self._failed_revisions: dict[str, str] = {}
-        self.drivers = {each.blueprint.family: each for each in (make(self) for make in drivers)}
+        self.drivers = {
+            driver.blueprint.family: driver for driver in (make(self) for make in drivers)
+        }
 
     @property
     def capabilities(self) -> list[Capability]:
-        return sorted({each for driver in self.drivers.values() for each in driver.capabilities})
+        return sorted(
+            {capability for driver in self.drivers.values() for capability in driver.capabilities}
+        )
 
     def engine_folder(self, engine: EngineId) -> Path:
         return self.home.traversable_folder("engines") / _engine_key(engine)
@@ -45,17 +49,17 @@ class LocalPlane:
 
     def port(self, engine: EngineId, part: str) -> int:
         name = self.program_name(engine, part)
-        # Asked for many times a turn, and the home's file is locked and read each time.
+        # Cached: a reconcile asks many times, and each lookup locks and reads a file.
         return self._ports.get(name) or self._ports.setdefault(
             name, persistent_port(self.home, name)
         )
 
     def ensure_toolset(self, tools: Toolset) -> bool:
-        """Whether the programs are here. If not, they are being fetched."""
+        """Returns whether the programs are installed, and starts their download if not."""
         name = f"fetch-{tools.prefix.name}"
         last = self.supervisor.state(name)
         failed = last and last.state == "EXITED" and not tools.is_installed
-        # The failure stays on show for a while, and the channel is left in peace.
+        # Back off, so that the failure stays visible and the channel is not hammered.
         if last and failed and last.seconds_since_end < _DOWNLOAD_RETRY_SECONDS:
             raise DriverError(self.supervisor.last_log_line(name))
         fetch = Program(
@@ -68,7 +72,7 @@ class LocalPlane:
         return self.start_or_poll_job(fetch, lambda: tools.is_installed)
 
     def ensure_toolsets(self, title: str, toolsets: Iterable[Toolset]) -> str:
-        """What is still being fetched, in words."""
+        """Starts missing downloads, and returns a progress message until they finish."""
         for tools in toolsets:
             if not (tools.is_installed or self.ensure_toolset(tools)):
                 return f"Downloading {title}: {tools.progress}."
@@ -79,13 +83,13 @@ class LocalPlane:
         state = self.supervisor.state(job.name)
         if state and not state.has_ended:
             return False
-        last_words = self.supervisor.last_log_line(job.name)
+        last_line = self.supervisor.last_log_line(job.name)
         if state:
             self.supervisor.stop_and_remove([job.name])
         if has_result():
             return True
         if state and state.state != "STOPPED":
-            raise DriverError(self.redact_paths(last_words) or "The step ended without a result.")
+            raise DriverError(self.redact_paths(last_line) or "The step ended without a result.")
         self.supervisor.run(job)
         return False
 
@@ -94,19 +98,19 @@ class LocalPlane:
         revision = engine.configuration.revision
         if self._failed_revisions.setdefault(program, revision) != revision:
             self._failed_revisions[program] = revision
-            self.supervisor.stop(program)  # The driver's next turn starts it.
+            self.supervisor.stop(program)  # The driver's next reconcile starts it.
 
     def redact_paths(self, text: str) -> str:
-        """A program's words, without this machine's layout."""
+        """Removes the home's path from a program's output."""
         return text.replace(f"{self.home.root}/", "")
 
     def read_log(self, engine: EngineId, part: str) -> str:
         current = self.supervisor.log_path(self.program_name(engine, part))
         files = (current.with_name(f"{current.name}.1"), current)
-        text = "".join(read_tail(each, _MAX_LOG_BYTES) for each in files)[-_MAX_LOG_BYTES:]
+        text = "".join(read_tail(file, _MAX_LOG_BYTES) for file in files)[-_MAX_LOG_BYTES:]
         # The first line may have been cut.
-        whole = text.partition("\n")[2] if len(text) == _MAX_LOG_BYTES else text
-        return self.redact_paths(whole.replace(f"{self.engine_folder(engine)}/", ""))
+        lines = text.partition("\n")[2] if len(text) == _MAX_LOG_BYTES else text
+        return self.redact_paths(lines.replace(f"{self.engine_folder(engine)}/", ""))
 
     def stop_engine(self, engine: EngineId) -> bool:
         return self.supervisor.stop_and_remove(self.supervisor.states(self.program_name(engine)))
@@ -114,9 +118,7 @@ class LocalPlane:
     def erase_engine(self, engine: EngineId) -> None:
         remove_tree(self.engine_folder(engine))
         release_ports(self.home, self.program_name(engine))
-        for name in [
-            each for each in list(self._ports) if each.startswith(self.program_name(engine))
-        ]:
+        for name in [key for key in list(self._ports) if key.startswith(self.program_name(engine))]:
             del self._ports[name]
 
     def backup_path(self, engine: EngineId, name: str) -> Path:
@@ -149,7 +151,7 @@ class LocalPlane:
 
 
 def partial_path(backup: Path) -> Path:
-    """Where a backup is written. It gets its own name only once it is whole and verified."""
+    """Returns where a backup is written until it is complete and verified."""
     return backup.with_name(f"{backup.name}.partial")
 
 

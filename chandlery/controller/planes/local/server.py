@@ -1,4 +1,4 @@
-"""All that a family must say for `ServerDriver` to run it on the local plane."""
+"""What a family implements for `ServerDriver` to run it on the local plane."""
 
 import subprocess
 from abc import ABC, abstractmethod
@@ -41,20 +41,20 @@ class Server(ABC):
     tls_negotiation = "direct"
     """How TLS starts."""
     system_programs: Sequence[str] = ()
-    """Those that it needs from the machine. The first tells the release."""
+    """The programs that the machine must have. The first one's version is the release."""
     debian_packages = ""
-    """Where Debian has them."""
+    """The Debian packages that provide those programs."""
     toolsets: Sequence[Toolset] = ()
     """The programs that are fetched from conda-forge."""
     pinned_release = ""
-    """Of one that is fetched instead."""
+    """The release, for an engine that is downloaded."""
 
     @property
     def release(self) -> str:
         if not self.system_programs:
             return self.pinned_release
-        found = find_system_program(self.system_programs[0])
-        return get_program_version(found) if found else ""
+        path = find_system_program(self.system_programs[0])
+        return get_program_version(path) if path else ""
 
     @property
     def version_series(self) -> str:
@@ -66,7 +66,7 @@ class Server(ABC):
         return None
 
     def initialise(self, layout: EngineLayout) -> None:
-        """Makes an empty engine in `layout.data()`. It runs as a job, and may take its time."""
+        """Creates an empty engine in `layout.data_folder()`. It runs as a job."""
         layout.make_engine_folder(layout.data_folder())
 
     @abstractmethod
@@ -76,19 +76,19 @@ class Server(ABC):
         """Writes one member's configuration, and says how to run it."""
 
     def sidecar_programs(self, layout: EngineLayout) -> list[Program]:
-        """What runs beside the members."""
+        """Returns the programs that run beside the members."""
         return []
 
     @abstractmethod
     def endpoint_ports(self, layout: EngineLayout) -> dict[str, list[int]]:
-        """By endpoint."""
+        """Returns the ports by endpoint name."""
 
     @abstractmethod
     def reconcile(self, layout: EngineLayout) -> ServerState:
-        """Looks at it through its first endpoint, and gives it its settings."""
+        """Observes the server through its first endpoint, and applies its settings."""
 
     def settings_problem(self, layout: EngineLayout) -> str | None:
-        """What the blueprint's patterns cannot tell."""
+        """Reports an invalid setting that the blueprint's patterns cannot catch."""
         return None
 
     def update_retained_engine(self, layout: EngineLayout, converge: Callable[[], bool]) -> bool:
@@ -104,7 +104,7 @@ class Server(ABC):
 
     @abstractmethod
     def apply_logins(self, layout: EngineLayout, logins: Sequence[EngineLogin]) -> bool:
-        """Leaves only these, and only enabled ones' sessions. False if a replica missed it."""
+        """Keeps only these logins and enabled ones' sessions. False if a replica missed it."""
 
     @abstractmethod
     def log_in(self, layout: EngineLayout, username: str, password: str) -> None: ...
@@ -116,14 +116,14 @@ class Server(ABC):
     def connection_values(
         self, layout: EngineLayout, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
-        """The keys of a delivered Secret."""
+        """Returns the keys of a delivered Secret."""
 
     @abstractmethod
     def read_metrics(self, layout: EngineLayout, ordinal: int) -> MetricValues:
-        """Storage, CPU and memory are measured for it."""
+        """Reads a member's metrics. The driver adds storage, CPU and memory."""
 
     def read_extra_log(self, layout: EngineLayout, ordinal: int) -> str:
-        """What it logs elsewhere than to its output."""
+        """Returns what the member logs outside its standard output."""
         return ""
 
     @abstractmethod
@@ -131,41 +131,41 @@ class Server(ABC):
         """Writes a backup's files. It runs as a job."""
 
     def restore_files(self, layout: EngineLayout, backup: Path) -> None:
-        """Makes `layout.data()` for a restore. Override it if a backup is a whole data folder."""
+        """Creates the data folder for a restore. Override it if a backup is a whole data folder."""
         self.initialise(layout)
         self.unpack_backup(layout, backup)
 
     def unpack_backup(self, layout: EngineLayout, backup: Path) -> None:  # noqa: B027
-        """The part of a restore that is done before its scratch server starts."""
+        """Runs the part of a restore that comes before the scratch server starts."""
 
     def load_backup(self, layout: EngineLayout, backup: Path) -> None:  # noqa: B027
-        """The part that is done while it runs."""
+        """Runs the part of a restore that needs the scratch server."""
 
 
 def require_program(name: str) -> Path:
-    if (found := find_system_program(name)) is None:
+    if (path := find_system_program(name)) is None:
         raise DriverError(f"{name} is no longer installed on the data plane.")
-    return found
+    return path
 
 
 def run_as_engine_user(layout: EngineLayout, command: Command, **options: Any) -> None:
-    """As the engines' user. Its last words become the error."""
-    usual: dict[str, Any] = {"stdout": subprocess.DEVNULL, "env": layout.environment, "cwd": "/"}
-    done = subprocess.run(
+    """Runs a command as the engines' user, and raises its error line if it fails."""
+    defaults: dict[str, Any] = {"stdout": subprocess.DEVNULL, "env": layout.environment, "cwd": "/"}
+    result = subprocess.run(
         command,
         stderr=subprocess.PIPE,
         check=False,
-        **usual | subprocess_user_options(layout.plane.account) | options,
+        **defaults | subprocess_user_options(layout.plane.account) | options,
     )
-    if done.returncode:
+    if result.returncode:
         raise DriverError(
-            layout.plane.redact_paths(find_error_line(done.stderr.decode(errors="replace")))
+            layout.plane.redact_paths(find_error_line(result.stderr.decode(errors="replace")))
         )
 
 
 def find_error_line(log: str) -> str:
-    """The first error among a program's last lines: those after it only say that it stops."""
+    """Returns the first error in a log's last lines. Later ones only report the shutdown."""
     lines = log.strip().splitlines()[-15:] or ["It ended without a word."]
     # A traceback indents the source that it quotes.
-    errors = (each for each in lines if "error" in each.lower() and not each.startswith("  "))
+    errors = (line for line in lines if "error" in line.lower() and not line.startswith("  "))
     return next(errors, lines[-1]).rpartition("] ")[2].strip()[:300]

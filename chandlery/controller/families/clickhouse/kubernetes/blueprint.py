@@ -21,12 +21,16 @@ _RESERVED_USERNAMES = (
 
 _OPERATIONS = [
     operations.backup("Copies the database with ClickHouse's own BACKUP, one shard after another.")
-    if each.type is OperationType.BACKUP
+    if operation.type is OperationType.BACKUP
     # Every replica takes writes, so none is measured against a primary.
-    else each.model_copy(
-        update={"checks": [one for one in each.checks if one is not CheckKind.REPLICATION_LAG]}
+    else operation.model_copy(
+        update={
+            "checks": [
+                check for check in operation.checks if check is not CheckKind.REPLICATION_LAG
+            ]
+        }
     )
-    for each in local.BLUEPRINT.operations
+    for operation in local.BLUEPRINT.operations
 ]
 _EXTRA_PARAMETERS: dict[str, Json] = {
     QUERY_NODES_PATH: {

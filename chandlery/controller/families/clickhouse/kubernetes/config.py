@@ -1,5 +1,7 @@
-"""What is laid over the image's configuration and the operator's. A change restarts every node,
-so nothing here follows from what a tenant can edit."""
+"""Renders our overrides of the image's and the operator's configuration.
+
+A change restarts every node, so nothing here depends on what a tenant can edit.
+"""
 
 from urllib.parse import urlsplit
 
@@ -32,18 +34,18 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _REMOVE, _REPLACE = {"@remove": "remove"}, {"@replace": "replace"}
 
 
-def build_config_files(site: InstanceSpec) -> dict[str, str]:
+def build_config_files(instance: InstanceSpec) -> dict[str, str]:
     # ClickHouse merges them by name, and these must come after the operator's.
     return {
-        "config.d/zz-chandlery.xml": render_xml("clickhouse", _server_config(site)),
-        "users.d/zz-chandlery.xml": render_xml("clickhouse", _users_config(site)),
+        "config.d/zz-chandlery.xml": render_xml("clickhouse", _server_config(instance)),
+        "users.d/zz-chandlery.xml": render_xml("clickhouse", _users_config(instance)),
     }
 
 
-def get_cold_store(site: InstanceSpec) -> BucketFolder | None:
-    if not site.configuration.parameters.get(OBJECT_STORAGE):
+def get_cold_store(instance: InstanceSpec) -> BucketFolder | None:
+    if not instance.configuration.parameters.get(OBJECT_STORAGE):
         return None
-    store = site.origin.store if site.is_drill and site.origin else site.store
+    store = instance.origin.store if instance.is_drill and instance.origin else instance.store
     if store is None:
         raise DriverError(f"{OBJECT_STORAGE} needs a backup store, and the service has none.")
     return store
@@ -53,7 +55,7 @@ def store_url(store: BucketFolder, folder: str) -> str:
     return f"{store.endpoint.rstrip('/')}/{store.bucket}/{folder}"
 
 
-def _server_config(site: InstanceSpec) -> Json:
+def _server_config(instance: InstanceSpec) -> Json:
     protocols = {"disableProtocols": "sslv2,sslv3,tlsv1,tlsv1_1"}
     return {
         "logger": _REPLACE | {"level": "information", "console": 1},
@@ -90,29 +92,29 @@ def _server_config(site: InstanceSpec) -> Json:
             "select_from_system_db_requires_grant": "true",
             "table_engines_require_grant": "true",
         },
-        "storage_configuration": _storage_config(site),
+        "storage_configuration": _storage_config(instance),
         "timezone": "UTC",
         "max_connections": _MAX_SERVER_CONNECTIONS,
         "max_concurrent_queries": _MAX_SERVER_QUERIES,
         # `DESCRIBE remote(…)` connects before it checks any grant.
-        "remote_url_allow_hosts": _REPLACE | {"host": _store_hosts(site)},
-        "mark_cache_size": parse_bytes(site.configuration.memory) // 8,
+        "remote_url_allow_hosts": _REPLACE | {"host": _store_hosts(instance)},
+        "mark_cache_size": parse_bytes(instance.configuration.memory) // 8,
         # The image keeps these for ever, on the tenant's volume.
         **dict.fromkeys(("text_log", "metric_log", "asynchronous_metric_log"), _REMOVE),
     }
 
 
-def _store_hosts(site: InstanceSpec) -> list[str]:
+def _store_hosts(instance: InstanceSpec) -> list[str]:
     """Returns `host:port` of the stores that it backs up to and was restored from."""
-    stores = (site.store, site.origin.store if site.origin else None)
-    urls = (urlsplit(each.endpoint) for each in stores if each)
+    stores = (instance.store, instance.origin.store if instance.origin else None)
+    urls = (urlsplit(store.endpoint) for store in stores if store)
     return sorted({f"{url.hostname}:{url.port or _DEFAULT_PORTS[url.scheme]}" for url in urls})
 
 
-def _storage_config(site: InstanceSpec) -> Json:
-    """Every service has the policy, so that any backup can be restored into any service."""
+def _storage_config(instance: InstanceSpec) -> Json:
+    """Defines the tiered policy for every service, so that any backup restores anywhere."""
     cold: Json = {"type": "local", "path": f"{DATA_DIR}/cold/"}
-    if store := get_cold_store(site):
+    if store := get_cold_store(instance):
         cold = {
             "type": "s3",
             "endpoint": store_url(store, f"{store.root}/tables/{{replica}}/"),
@@ -126,7 +128,7 @@ def _storage_config(site: InstanceSpec) -> Json:
     return {"disks": {"cold": cold}, "policies": {"tiered": {"volumes": volumes}}}
 
 
-def _users_config(site: InstanceSpec) -> Json:
+def _users_config(instance: InstanceSpec) -> Json:
     fixed = (
         # Any other table would have its rows on one replica only.
         "database_replicated_allow_only_replicated_engine",
@@ -142,7 +144,7 @@ def _users_config(site: InstanceSpec) -> Json:
         "distributed_foreground_insert": 1,
         # A change of schema does not wait for a node that is down.
         "distributed_ddl_output_mode": "throw_only_active",
-        "constraints": {each: {"const": ""} for each in fixed},
+        "constraints": {name: {"const": ""} for name in fixed},
     }
     limits = {
         "max_sessions_for_user": MAX_CONNECTIONS,
@@ -152,13 +154,13 @@ def _users_config(site: InstanceSpec) -> Json:
         "profile": "confined",
         "readonly": {"@from_env": READ_ONLY_LEVEL_ENV},
         **limits,
-        "constraints": {each: {"const": ""} for each in limits},
+        "constraints": {name: {"const": ""} for name in limits},
     }
     admin = {
         "password": {"@from_env": ADMIN_PASSWORD_ENV},
         "networks": {"ip": "::/0"},
         "profile": "confined",
-        "grants": {"query": logins.admin_grants(site.configuration.parameters["database"])},
+        "grants": {"query": logins.admin_grants(instance.configuration.parameters["database"])},
     }
     return {
         "profiles": {"confined": confined, logins.TENANT_PROFILE: tenant},

@@ -31,50 +31,51 @@ _STARTUP_TIMEOUT_SECONDS = 1800
 _READINESS_SCRIPT = 'test -e "$0" && wget -q -T 3 --spider --no-check-certificate "$1"'
 
 
-def internal_secret_name(site: InstanceSpec) -> str:
-    return f"{site.name}-inner"
+def internal_secret_name(instance: InstanceSpec) -> str:
+    return f"{instance.name}-inner"
 
 
-def build_internal_secret(site: InstanceSpec) -> Json:
-    values = {role: get_password(site.engine, role) for role in (ADMIN_LOGIN, PEER_ROLE)}
-    return objects.build_secret(site, internal_secret_name(site), values)
+def build_internal_secret(instance: InstanceSpec) -> Json:
+    values = {role: get_password(instance.engine, role) for role in (ADMIN_LOGIN, PEER_ROLE)}
+    return objects.build_secret(instance, internal_secret_name(instance), values)
 
 
-def build_installation(site: InstanceSpec) -> Json:
+def build_installation(instance: InstanceSpec) -> Json:
     keepers = [
-        {"host": site.service_host(each.name), "port": nodes.KEEPER_PORT}
-        for each in nodes.list_keepers(site)
+        {"host": instance.service_host(node.name), "port": nodes.KEEPER_PORT}
+        for node in nodes.list_keepers(instance)
     ]
     spec = {
-        "namespaceDomainPattern": f"%s.svc.{site.plane_settings.cluster_domain}",
+        "namespaceDomainPattern": f"%s.svc.{instance.plane_settings.cluster_domain}",
         # The certificate covers full names only.
         "defaults": {"replicasUseFQDN": "yes"},
         "configuration": {
             "zookeeper": {"nodes": keepers},
-            "files": config.build_config_files(site),
+            "files": config.build_config_files(instance),
             "clusters": [
-                _build_cluster(site, *each) for each in nodes.replica_counts(site).items()
+                _build_cluster(instance, *cluster)
+                for cluster in nodes.replica_counts(instance).items()
             ],
         },
         "templates": {
-            "podTemplates": [_build_server_pod_template(site, each) for each in (MAIN, QUERY)],
+            "podTemplates": [_build_server_pod_template(instance, name) for name in (MAIN, QUERY)],
             "volumeClaimTemplates": [
                 # Whoever deletes the installation by mistake does not delete the data.
                 _build_claim_template(
-                    "data", "Retain", objects.volume_claim_spec(site, _storage_size(site))
+                    "data", "Retain", objects.volume_claim_spec(instance, _storage_size(instance))
                 ),
-                _build_claim_template("copy", "Delete", objects.volume_claim_spec(site)),
+                _build_claim_template("copy", "Delete", objects.volume_claim_spec(instance)),
             ],
         },
     }
     # The status has no observed generation, but names the task that it is about.
-    return site.build_manifest(
-        INSTALLATION, site.name, spec=spec | {"taskID": objects.fingerprint(spec)}
+    return instance.build_manifest(
+        INSTALLATION, instance.name, spec=spec | {"taskID": objects.fingerprint(spec)}
     )
 
 
 def describe_pending(installation: Json, wanted: Json) -> str:
-    """What the operator has yet to do, in words."""
+    """Describes what the operator has yet to do."""
     status = installation.get("status") or {}
     ended = (status.get("taskIDsCompleted") or [None])[0] == get_path(wanted, "spec.taskID")
     if ended and status.get("status") == "Aborted":
@@ -82,43 +83,43 @@ def describe_pending(installation: Json, wanted: Json) -> str:
     return "" if ended and status.get("status") == "Completed" else "Waiting for the operator."
 
 
-def build_keeper_installation(site: InstanceSpec) -> Json:
+def build_keeper_installation(instance: InstanceSpec) -> Json:
     container = objects.build_container(
         "clickhouse-keeper",
-        nodes.keeper_image(site),
+        nodes.keeper_image(instance),
         [],
         {"CLICKHOUSE_DATA_DIR": "/var/lib/clickhouse-keeper"},
         resources=_KEEPER_RESOURCES,
     )
     pod = _build_pod_spec(container) | {
-        "affinity": objects.pod_anti_affinity(nodes.keeper_labels(site))
+        "affinity": objects.pod_anti_affinity(nodes.keeper_labels(instance))
     }
-    cluster = {"name": KEEPER, "layout": {"replicasCount": len(nodes.list_keepers(site))}}
+    cluster = {"name": KEEPER, "layout": {"replicasCount": len(nodes.list_keepers(instance))}}
     spec = {
-        "namespaceDomainPattern": f"%s.svc.{site.plane_settings.cluster_domain}",
+        "namespaceDomainPattern": f"%s.svc.{instance.plane_settings.cluster_domain}",
         "defaults": {"templates": {"podTemplate": KEEPER, "dataVolumeClaimTemplate": KEEPER}},
         "configuration": {"clusters": [cluster]},
         "templates": {
             "podTemplates": [{"name": KEEPER, "spec": pod}],
             "volumeClaimTemplates": [
                 _build_claim_template(
-                    KEEPER, "Retain", objects.volume_claim_spec(site, _KEEPER_STORAGE)
+                    KEEPER, "Retain", objects.volume_claim_spec(instance, _KEEPER_STORAGE)
                 )
             ],
         },
     }
-    return site.build_manifest(KEEPER_INSTALLATION, site.name, spec=spec)
+    return instance.build_manifest(KEEPER_INSTALLATION, instance.name, spec=spec)
 
 
-def _build_cluster(site: InstanceSpec, name: str, replicas: int) -> Json:
+def _build_cluster(instance: InstanceSpec, name: str, replicas: int) -> Json:
     return {
         "name": name,
         "secure": "yes",
         "insecure": "no",
-        "secret": {"valueFrom": objects.secret_key_ref(internal_secret_name(site), PEER_ROLE)},
+        "secret": {"valueFrom": objects.secret_key_ref(internal_secret_name(instance), PEER_ROLE)},
         # The database replicates its own schema.
         "schemaPolicy": {"replica": "None", "shard": "None"},
-        "layout": {"shardsCount": nodes.shard_count(site), "replicasCount": replicas},
+        "layout": {"shardsCount": nodes.shard_count(instance), "replicasCount": replicas},
         "templates": {
             "podTemplate": name,
             "dataVolumeClaimTemplate": "data" if name == MAIN else "copy",
@@ -126,38 +127,40 @@ def _build_cluster(site: InstanceSpec, name: str, replicas: int) -> Json:
     }
 
 
-def _storage_size(site: InstanceSpec) -> str:
-    """A drill's one node holds every shard."""
-    if not site.is_drill:
-        return site.configuration.storage
-    return str(parse_bytes(site.configuration.storage) * (site.configuration.shards or 1))
+def _storage_size(instance: InstanceSpec) -> str:
+    """Returns a node's volume size. A drill's single node holds every shard."""
+    if not instance.is_drill:
+        return instance.configuration.storage
+    return str(parse_bytes(instance.configuration.storage) * (instance.configuration.shards or 1))
 
 
 def _build_claim_template(name: str, policy: str, claim: Json) -> Json:
     return {"name": name, "reclaimPolicy": policy, "spec": claim}
 
 
-def _build_server_pod_template(site: InstanceSpec, cluster: str) -> Json:
+def _build_server_pod_template(instance: InstanceSpec, cluster: str) -> Json:
     environment: dict[str, str | Json] = {
-        config.ADMIN_PASSWORD_ENV: objects.secret_key_ref(internal_secret_name(site), ADMIN_LOGIN),
-        config.PEER_PASSWORD_ENV: objects.secret_key_ref(internal_secret_name(site), PEER_ROLE),
+        config.ADMIN_PASSWORD_ENV: objects.secret_key_ref(
+            internal_secret_name(instance), ADMIN_LOGIN
+        ),
+        config.PEER_PASSWORD_ENV: objects.secret_key_ref(internal_secret_name(instance), PEER_ROLE),
         # With 2, a client may still send its own settings.
         config.READ_ONLY_LEVEL_ENV: "2" if cluster == QUERY else "0",
     }
-    if store := config.get_cold_store(site):
+    if store := config.get_cold_store(instance):
         environment[config.COLD_KEY_ID_ENV] = objects.secret_key_ref(store.secret, S3_ACCESS_KEY_ID)
         environment[config.COLD_SECRET_KEY_ENV] = objects.secret_key_ref(
             store.secret, S3_SECRET_ACCESS_KEY
         )
-    database = f"{config.DATA_DIR}/metadata/{site.configuration.parameters['database']}.sql"
+    database = f"{config.DATA_DIR}/metadata/{instance.configuration.parameters['database']}.sql"
     ready = ["sh", "-c", _READINESS_SCRIPT, database, f"https://localhost:{nodes.HTTPS_PORT}/ping"]
     container = objects.build_container(
         CONTAINER,
-        nodes.server_image(site),
+        nodes.server_image(instance),
         [],
         environment,
         {"tls": config.TLS_DIR},
-        resources=site.resources,
+        resources=instance.resources,
         ports=[{"name": "metrics", "containerPort": nodes.METRICS_PORT}],
         startupProbe={
             "httpGet": {"path": "/ping", "port": nodes.HTTPS_PORT, "scheme": "HTTPS"},
@@ -166,7 +169,7 @@ def _build_server_pod_template(site: InstanceSpec, cluster: str) -> Json:
         },
         readinessProbe={"exec": {"command": ready}, "periodSeconds": 5, "timeoutSeconds": 4},
     )
-    tls = {"name": "tls", "secret": {"secretName": site.tls_secret, "defaultMode": 0o440}}
+    tls = {"name": "tls", "secret": {"secretName": instance.tls_secret, "defaultMode": 0o440}}
     scraped = {"prometheus.io/scrape": "true", "prometheus.io/port": str(nodes.METRICS_PORT)}
     return {
         "name": cluster,

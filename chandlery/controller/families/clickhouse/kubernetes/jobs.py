@@ -23,30 +23,30 @@ _REJOIN_INTERVAL_SECONDS = 600
 _Environment = Mapping[str, str | Json]
 
 
-def build_join_job(site: InstanceSpec) -> Json:
-    """Once it is gone it is made anew, which is how a node with a new volume finds its way back."""
-    return _build_job(site, "join", {}, ttlSecondsAfterFinished=_REJOIN_INTERVAL_SECONDS)
+def build_join_job(instance: InstanceSpec) -> Json:
+    """Builds the join Job. It expires and is recreated, so a node with a new volume rejoins."""
+    return _build_job(instance, "join", {}, ttlSecondsAfterFinished=_REJOIN_INTERVAL_SECONDS)
 
 
-def build_logins_manifests(site: InstanceSpec) -> tuple[Json, Json]:
-    """A Secret, and the Job that reads it."""
-    open_ = [] if site.tenants_blocked else site.logins
+def build_logins_manifests(instance: InstanceSpec) -> tuple[Json, Json]:
+    """Builds the logins' Secret and the Job that reads it."""
+    enabled = [] if instance.tenants_blocked else instance.logins
     values = {
-        "STATEMENTS": ";\n".join(logins.build_statements(site)),
-        **{f"PASSWORD_{at}": each.password for at, each in enumerate(open_)},
+        "STATEMENTS": ";\n".join(logins.build_statements(instance)),
+        **{f"PASSWORD_{at}": login.password for at, login in enumerate(enabled)},
     }
-    name = f"{site.name}-logins-{objects.fingerprint(values)}"
+    name = f"{instance.name}-logins-{objects.fingerprint(values)}"
     environment: dict[str, str | Json] = {
-        "USERNAMES": " ".join(each.username for each in open_),
-        "ENDING_QUERIES": logins.build_kill_query_statement(site),
+        "USERNAMES": " ".join(login.username for login in enabled),
+        "ENDING_QUERIES": logins.build_kill_query_statement(instance),
         **{key: objects.secret_key_ref(name, key) for key in values},
     }
-    return objects.build_secret(site, name, values), _build_job(site, "logins", environment)
+    return objects.build_secret(instance, name, values), _build_job(instance, "logins", environment)
 
 
 def read_database_name(live: LiveObjects) -> str:
     """Returns the database that the engine's Jobs were given."""
-    steps = (each["spec"]["template"]["spec"]["containers"][0] for each in live.all(JOB))
+    steps = (job["spec"]["template"]["spec"]["containers"][0] for job in live.all(JOB))
     variables = (variable for step in steps for variable in step["env"])
     for variable in variables:
         if variable["name"] == "DATABASE":
@@ -54,30 +54,32 @@ def read_database_name(live: LiveObjects) -> str:
     raise DriverError("The engine's Jobs are missing, and only they name its database.")
 
 
-def build_backup_job(site: InstanceSpec, name: str) -> Json:
-    assert site.store is not None
+def build_backup_job(instance: InstanceSpec, name: str) -> Json:
+    assert instance.store is not None
     # ClickHouse refuses to write where an earlier try has begun.
-    place = _store_environment(site.store, site.store.backup_folder(name))
-    return _build_job(site, "backup", place, key=name, backoffLimit=0)
+    place = _store_environment(instance.store, instance.store.backup_folder(name))
+    return _build_job(instance, "backup", place, key=name, backoffLimit=0)
 
 
-def backup_metadata(site: InstanceSpec) -> dict[str, str]:
+def backup_metadata(instance: InstanceSpec) -> dict[str, str]:
     return {
-        "database": site.configuration.parameters["database"],
-        "shards": str(nodes.shard_count(site)),
+        "database": instance.configuration.parameters["database"],
+        "shards": str(nodes.shard_count(instance)),
     }
 
 
-def build_restore_job(site: InstanceSpec) -> Json:
-    assert site.origin is not None
-    backup = site.origin.backup
+def build_restore_job(instance: InstanceSpec) -> Json:
+    assert instance.origin is not None
+    backup = instance.origin.backup
     database, shards = backup.facts.get("database", ""), backup.facts.get("shards", "")
     # They are read from a bucket, to which a tenant may be able to write.
     if not (re.fullmatch("[a-z][a-z0-9_]*", database) and re.fullmatch("[1-9][0-9]?", shards)):
         raise DriverError(f"The record of {backup.name} in the backup store is damaged.")
     source = {"SOURCE_DATABASE": database, "SOURCE_SHARDS": shards}
-    environment = {**_store_environment(site.origin.store, site.origin.folder), **source}
-    return _build_job(site, "drill" if site.is_drill else "restore", environment, key=backup.name)
+    environment = {**_store_environment(instance.origin.store, instance.origin.folder), **source}
+    return _build_job(
+        instance, "drill" if instance.is_drill else "restore", environment, key=backup.name
+    )
 
 
 def _store_environment(store: BucketFolder, folder: str) -> _Environment:
@@ -89,29 +91,29 @@ def _store_environment(store: BucketFolder, folder: str) -> _Environment:
 
 
 def _build_job(
-    site: InstanceSpec, task: str, more: _Environment, key: str = "", **spec: int
+    instance: InstanceSpec, task: str, variables: _Environment, key: str = "", **spec: int
 ) -> Json:
-    """It is named after `key`, or else after all that it does."""
+    """Builds a Job that is named after `key`, or else after its container's fingerprint."""
     environment = {
         "CLICKHOUSE_USER": ADMIN_LOGIN,
         "CLICKHOUSE_PASSWORD": objects.secret_key_ref(
-            installations.internal_secret_name(site), ADMIN_LOGIN
+            installations.internal_secret_name(instance), ADMIN_LOGIN
         ),
-        "AUTHORITY": objects.secret_key_ref(site.tls_secret, "ca.crt"),
-        "DOMAIN": site.service_host(""),
-        "NODES": " ".join(f"{each.shard}|{each.name}" for each in nodes.list_servers(site)),
-        "SHARDS": str(nodes.shard_count(site)),
-        "DATABASE": site.configuration.parameters["database"],
-        **more,
+        "AUTHORITY": objects.secret_key_ref(instance.tls_secret, "ca.crt"),
+        "DOMAIN": instance.service_host(""),
+        "NODES": " ".join(f"{node.shard}|{node.name}" for node in nodes.list_servers(instance)),
+        "SHARDS": str(nodes.shard_count(instance)),
+        "DATABASE": instance.configuration.parameters["database"],
+        **variables,
     }
     command = ["bash", "-c", _SCRIPT, "tasks.sh", task]
     step = objects.build_container(
-        task, nodes.server_image(site), command, environment, workingDir=objects.WORK_DIR
+        task, nodes.server_image(instance), command, environment, workingDir=objects.WORK_DIR
     )
-    name = f"{site.name}-{task}-{objects.fingerprint(key or step)}"
+    name = f"{instance.name}-{task}-{objects.fingerprint(key or step)}"
     # One that has been superseded must not go on beside its successor.
     job = objects.build_job(
-        site, name, [step], user=nodes.RUN_AS_USER, terminationGracePeriodSeconds=1
+        instance, name, [step], user=nodes.RUN_AS_USER, terminationGracePeriodSeconds=1
     )
     job["spec"] |= spec
     return job

@@ -1,4 +1,4 @@
-"""Who may do what. Logins are made by SQL and kept in Keeper, so every node has them at once."""
+"""Builds the SQL for logins and grants. Keeper stores them, so all nodes share them at once."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ _MERGE_TREE_VARIANTS = (
 )
 # None of them reads a file, runs a program or opens a connection of the tenant's choosing.
 _ALLOWED_TABLE_ENGINES = (
-    *(f"Replicated{each}MergeTree" for each in _MERGE_TREE_VARIANTS),
+    *(f"Replicated{variant}MergeTree" for variant in _MERGE_TREE_VARIANTS),
     *("Distributed", "Merge", "Memory", "Null"),
 )
 # ClickHouse shows a login only the rows of its own tables in these.
@@ -38,50 +38,50 @@ def list_privileges(database: str, access: UserAccess | None) -> list[str]:
     engines = _ALLOWED_TABLE_ENGINES if access is None else ("Memory",)
     return [
         f"{on_tables} ON {quote(database)}.*",
-        *(f"SELECT ON system.{each}" for each in _READABLE_SYSTEM_TABLES),
+        *(f"SELECT ON system.{table}" for table in _READABLE_SYSTEM_TABLES),
         "CREATE TEMPORARY TABLE ON *.*",
-        *(f"TABLE ENGINE ON {each}" for each in engines),
+        *(f"TABLE ENGINE ON {engine}" for engine in engines),
     ]
 
 
 def admin_grants(database: str) -> list[str]:
-    """No more than the jobs need: it restores backups, which a tenant may be able to forge."""
-    own = (
+    """Returns only the grants that jobs need, since a tenant may be able to forge a backup."""
+    privileges = (
         "SELECT, SHOW, BACKUP, CREATE DATABASE, DROP DATABASE, KILL QUERY, S3, CREATE USER,"
         " ALTER USER, DROP USER, SYSTEM DROP REPLICA, SYSTEM SYNC DATABASE REPLICA ON *.*"
     )
-    passed_on = (f"GRANT {each} WITH GRANT OPTION" for each in list_privileges(database, None))
-    return [f"GRANT {own}", "GRANT SET DEFINER ON *", *passed_on]
+    passed_on = (f"GRANT {grant} WITH GRANT OPTION" for grant in list_privileges(database, None))
+    return [f"GRANT {privileges}", "GRANT SET DEFINER ON *", *passed_on]
 
 
-def build_statements(site: InstanceSpec) -> Iterator[str]:
-    limits = default_limits(site.configuration) | site.configuration.settings
+def build_statements(instance: InstanceSpec) -> Iterator[str]:
+    limits = default_limits(instance.configuration) | instance.configuration.settings
     settings = ", ".join(f"{key} = {int(value)}" for key, value in sorted(limits.items()))
-    for each in site.logins:
-        name, proof = quote(each.username), f"sha256_hash BY '{digest(each.password, 64)}'"
+    for login in instance.logins:
+        name, proof = quote(login.username), f"sha256_hash BY '{digest(login.password, 64)}'"
         yield f"CREATE USER IF NOT EXISTS {name} IDENTIFIED WITH {proof} HOST NONE"
-        if site.tenants_blocked:
+        if instance.tenants_blocked:
             # A session that is open loses its rights too.
             yield f"REVOKE ALL ON *.* FROM {name}"
         else:
             granted = ", ".join(
-                list_privileges(site.configuration.parameters["database"], each.access)
+                list_privileges(instance.configuration.parameters["database"], login.access)
             )
             yield f"GRANT {granted} TO {name} WITH REPLACE OPTION"
         yield (
             f"ALTER USER {name} IDENTIFIED WITH {proof}"
-            f" HOST {'NONE' if site.tenants_blocked else 'ANY'}"
+            f" HOST {'NONE' if instance.tenants_blocked else 'ANY'}"
             f" SETTINGS PROFILE '{TENANT_PROFILE}', {settings}"
         )
-    for username in site.dropped_usernames:
+    for username in instance.dropped_usernames:
         yield f"DROP USER IF EXISTS {quote(username)}"
 
 
-def build_kill_query_statement(site: InstanceSpec) -> str:
-    """For each node to run. Empty if nobody has been shut out."""
-    shut_out = [
-        *site.dropped_usernames,
-        *(each.username for each in site.logins if site.tenants_blocked),
+def build_kill_query_statement(instance: InstanceSpec) -> str:
+    """Returns the statement that each node runs to end blocked users' queries, if there are any."""
+    blocked = [
+        *instance.dropped_usernames,
+        *(login.username for login in instance.logins if instance.tenants_blocked),
     ]
-    listed = ", ".join(quote(each, "'") for each in shut_out)
+    listed = ", ".join(quote(name, "'") for name in blocked)
     return listed and f"KILL QUERY WHERE user IN ({listed}) SYNC"

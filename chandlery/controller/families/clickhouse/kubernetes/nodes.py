@@ -1,4 +1,4 @@
-"""A site's nodes. A name follows from the node's place alone, so no other node can change it."""
+"""Lists an instance's nodes. Each name depends only on that node's position, so it is stable."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ _IMAGE_REPOSITORY = "clickhouse/clickhouse-server"
 @dataclass(frozen=True)
 class ClickHouseNode:
     name: str
-    """Of its StatefulSet and its Service, and its `{replica}` in Keeper."""
+    """The name of its StatefulSet and Service, and its `{replica}` in Keeper."""
     cluster: str
     shard: int
 
@@ -25,48 +25,53 @@ class ClickHouseNode:
         return f"{self.name}-0"
 
 
-def shard_count(site: InstanceSpec) -> int:
-    return 1 if site.is_drill else site.configuration.shards or 1
+def shard_count(instance: InstanceSpec) -> int:
+    return 1 if instance.is_drill else instance.configuration.shards or 1
 
 
-def replica_counts(site: InstanceSpec) -> dict[str, int]:
-    """For each shard, by cluster."""
-    queries = 0 if site.is_drill else int(site.configuration.parameters.get(QUERY_NODES_PATH, 0))
-    return {MAIN: site.member_count // shard_count(site)} | ({QUERY: queries} if queries else {})
+def replica_counts(instance: InstanceSpec) -> dict[str, int]:
+    """Returns the number of replicas per shard, by cluster."""
+    queries = (
+        0 if instance.is_drill else int(instance.configuration.parameters.get(QUERY_NODES_PATH, 0))
+    )
+    return {MAIN: instance.member_count // shard_count(instance)} | (
+        {QUERY: queries} if queries else {}
+    )
 
 
-def list_servers(site: InstanceSpec) -> list[ClickHouseNode]:
-    """In the order in which the operator starts them."""
+def list_servers(instance: InstanceSpec) -> list[ClickHouseNode]:
+    """Lists the servers in the order in which the operator starts them."""
     return [
-        ClickHouseNode(f"chi-{site.name}-{cluster}-{shard}-{replica}", cluster, shard)
-        for cluster, count in replica_counts(site).items()
-        for shard in range(shard_count(site))
+        ClickHouseNode(f"chi-{instance.name}-{cluster}-{shard}-{replica}", cluster, shard)
+        for cluster, count in replica_counts(instance).items()
+        for shard in range(shard_count(instance))
         for replica in range(count)
     ]
 
 
-def list_keepers(site: InstanceSpec) -> list[ClickHouseNode]:
-    count = 3 if replica_counts(site)[MAIN] > 1 else 1
+def list_keepers(instance: InstanceSpec) -> list[ClickHouseNode]:
+    count = 3 if replica_counts(instance)[MAIN] > 1 else 1
     return [
-        ClickHouseNode(f"chk-{site.name}-{KEEPER}-0-{each}", KEEPER, 0) for each in range(count)
+        ClickHouseNode(f"chk-{instance.name}-{KEEPER}-0-{index}", KEEPER, 0)
+        for index in range(count)
     ]
 
 
-def server_labels(site: InstanceSpec, cluster: str = "") -> dict[str, str]:
-    """As the operator puts them on pods."""
-    own = {"clickhouse.altinity.com/chi": site.name}
-    return own | ({"clickhouse.altinity.com/cluster": cluster} if cluster else {})
+def server_labels(instance: InstanceSpec, cluster: str = "") -> dict[str, str]:
+    """Returns the labels that the operator puts on the servers' pods."""
+    labels = {"clickhouse.altinity.com/chi": instance.name}
+    return labels | ({"clickhouse.altinity.com/cluster": cluster} if cluster else {})
 
 
-def keeper_labels(site: InstanceSpec) -> dict[str, str]:
-    return {"clickhouse-keeper.altinity.com/chk": site.name}
+def keeper_labels(instance: InstanceSpec) -> dict[str, str]:
+    return {"clickhouse-keeper.altinity.com/chk": instance.name}
 
 
-def server_image(site: InstanceSpec) -> str:
-    return site.image(_IMAGE_REPOSITORY)
+def server_image(instance: InstanceSpec) -> str:
+    return instance.image(_IMAGE_REPOSITORY)
 
 
-def keeper_image(site: InstanceSpec) -> str:
-    """From beside the server's, so that a mirror serves both."""
-    folder, slash, _ = server_image(site).rpartition("/")
-    return f"{folder}{slash}clickhouse-keeper:{site.release}"
+def keeper_image(instance: InstanceSpec) -> str:
+    """Returns Keeper's image from the server image's registry, so that one mirror serves both."""
+    folder, slash, _ = server_image(instance).rpartition("/")
+    return f"{folder}{slash}clickhouse-keeper:{instance.release}"

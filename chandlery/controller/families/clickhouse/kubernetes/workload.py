@@ -1,3 +1,5 @@
+"""Runs ClickHouse on Kubernetes under the Altinity operator."""
+
 from collections.abc import Sequence
 
 from chandlery.adapters.kube.builtin import VOLUME_CLAIM
@@ -71,52 +73,60 @@ class ClickHouseWorkload(Workload):
     main_container = installations.CONTAINER
     backup_format = "clickhouse-native-v1"
 
-    def build_manifests(self, site: InstanceSpec) -> list[Json]:
+    def build_manifests(self, instance: InstanceSpec) -> list[Json]:
         return [
-            installations.build_internal_secret(site),
-            installations.build_keeper_installation(site),
-            installations.build_installation(site),
+            installations.build_internal_secret(instance),
+            installations.build_keeper_installation(instance),
+            installations.build_installation(instance),
             *(
-                self._build_service(site, each)
-                for each in nodes.replica_counts(site)
-                if site.is_serving
+                self._build_service(instance, cluster)
+                for cluster in nodes.replica_counts(instance)
+                if instance.is_serving
             ),
-            *jobs.build_logins_manifests(site),
-            jobs.build_join_job(site) if site.is_serving else jobs.build_restore_job(site),
+            *jobs.build_logins_manifests(instance),
+            jobs.build_join_job(instance)
+            if instance.is_serving
+            else jobs.build_restore_job(instance),
         ]
 
-    def read_login_parameters(self, site: InstanceSpec, live: LiveObjects) -> Json:
+    def read_login_parameters(self, instance: InstanceSpec, live: LiveObjects) -> Json:
         return {"database": jobs.read_database_name(live)}
 
-    def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
-        wanted, pods = nodes.list_servers(site), live.pods(nodes.server_labels(site))
+    def observe(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
+        wanted, pods = nodes.list_servers(instance), live.pods(nodes.server_labels(instance))
         members = _build_members(wanted, pods)
         keepers = _build_members(
-            nodes.list_keepers(site), kept := live.pods(nodes.keeper_labels(site))
+            nodes.list_keepers(instance), keeper_pods := live.pods(nodes.keeper_labels(instance))
         )
         ready_shards = {
             node.shard
             for node, member in zip(wanted, members, strict=True)
             if member.ready and node.cluster == MAIN
         }
-        quorum = 2 * sum(each.ready for each in keepers) > len(keepers)
+        quorum = 2 * sum(keeper.ready for keeper in keepers) > len(keepers)
         data = name_of(
-            jobs.build_join_job(site) if site.is_serving else jobs.build_restore_job(site)
+            jobs.build_join_job(instance)
+            if instance.is_serving
+            else jobs.build_restore_job(instance)
         )
-        logins = name_of(jobs.build_logins_manifests(site)[1])
+        logins = name_of(jobs.build_logins_manifests(instance)[1])
         # The nodes join again every few minutes, and that is no change to wait for.
-        has_data = objects.is_job_complete(live, data) or (site.is_serving and site.engine.settled)
+        has_data = objects.is_job_complete(live, data) or (
+            instance.is_serving and instance.engine.settled
+        )
         data_failure = objects.job_failure_message(live, data)
         causes = (
-            next(filter(None, map(describe_pod_problem, kept)), ""),
-            next((f"Waiting for {each.name}." for each in keepers if not each.ready), ""),
+            next(filter(None, map(describe_pod_problem, keeper_pods)), ""),
+            next((f"Waiting for {keeper.name}." for keeper in keepers if not keeper.ready), ""),
             data_failure,
             readiness.check_pods(
-                site, pods, len(wanted), self.main_container, nodes.server_image(site)
+                instance, pods, len(wanted), self.main_container, nodes.server_image(instance)
             ),
-            readiness.check_volumes(site, live.all(VOLUME_CLAIM, nodes.server_labels(site))),
+            readiness.check_volumes(
+                instance, live.all(VOLUME_CLAIM, nodes.server_labels(instance))
+            ),
             installations.describe_pending(
-                live.get(INSTALLATION, site.name), installations.build_installation(site)
+                live.get(INSTALLATION, instance.name), installations.build_installation(instance)
             ),
             "" if has_data else "Bringing the database to every node.",
             objects.job_failure_message(live, logins),
@@ -125,30 +135,32 @@ class ClickHouseWorkload(Workload):
         return ObservedState(
             members=members,
             serving=quorum
-            and len(ready_shards) == nodes.shard_count(site)
-            and (site.is_serving or has_data),
+            and len(ready_shards) == nodes.shard_count(instance)
+            and (instance.is_serving or has_data),
             pending_message=next(filter(None, causes), ""),
             logins_applied=objects.is_job_complete(live, logins),
             failure=""
-            if site.is_serving
+            if instance.is_serving
             else data_failure or objects.job_failure_message(live, logins),
             endpoints={
                 name: Address(
-                    host=site.service_host(f"{site.name_prefix}-{suffix}"), port=NATIVE_PORT
+                    host=instance.service_host(f"{instance.name_prefix}-{suffix}"), port=NATIVE_PORT
                 )
-                for name, suffix in map(_ENDPOINTS.__getitem__, nodes.replica_counts(site))
+                for name, suffix in map(_ENDPOINTS.__getitem__, nodes.replica_counts(instance))
             },
-            details={"readyKeepers": f"{sum(each.ready for each in keepers)} of {len(keepers)}"},
+            details={
+                "readyKeepers": f"{sum(keeper.ready for keeper in keepers)} of {len(keepers)}"
+            },
         )
 
-    def build_backup_manifests(self, site: InstanceSpec, name: str) -> list[Json]:
-        return [jobs.build_backup_job(site, name)]
+    def build_backup_manifests(self, instance: InstanceSpec, name: str) -> list[Json]:
+        return [jobs.build_backup_job(instance, name)]
 
     def poll_backup(
-        self, site: InstanceSpec, name: str, live: LiveObjects
+        self, instance: InstanceSpec, name: str, live: LiveObjects
     ) -> CompletedBackup | None:
-        done = poll_backup_job(live, name_of(jobs.build_backup_job(site, name)))
-        return CompletedBackup(facts=jobs.backup_metadata(site)) if done else None
+        done = poll_backup_job(live, name_of(jobs.build_backup_job(instance, name)))
+        return CompletedBackup(facts=jobs.backup_metadata(instance)) if done else None
 
     def connection_values(
         self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
@@ -164,29 +176,29 @@ class ClickHouseWorkload(Workload):
     def settings_problem(self, engine: Engine) -> str | None:
         return find_limits_problem(engine.configuration)
 
-    def metric_queries(self, site: InstanceSpec) -> dict[str, MetricQuery]:
+    def metric_queries(self, instance: InstanceSpec) -> dict[str, MetricQuery]:
         open_ = '{__name__=~"ClickHouseMetrics_(TCP|HTTP)Connection",$pods}'
         return {
             "connections": MetricQuery(f"sum by (pod) ({open_})", config.MAX_CONNECTIONS),
             "queries": MetricQuery("ClickHouseProfileEvents_Query{$pods}"),
         }
 
-    def _build_service(self, site: InstanceSpec, cluster: str) -> Json:
+    def _build_service(self, instance: InstanceSpec, cluster: str) -> Json:
         # The operator takes this label from a node before it restarts it.
-        selector = nodes.server_labels(site, cluster) | {"clickhouse.altinity.com/ready": "yes"}
-        name = f"{site.name_prefix}-{_ENDPOINTS[cluster][1]}"
-        return objects.build_service(site, name, selector, {each: each for each in self.ports})
+        selector = nodes.server_labels(instance, cluster) | {"clickhouse.altinity.com/ready": "yes"}
+        name = f"{instance.name_prefix}-{_ENDPOINTS[cluster][1]}"
+        return objects.build_service(instance, name, selector, {port: port for port in self.ports})
 
 
 def _build_members(wanted: Sequence[ClickHouseNode], pods: Sequence[Json]) -> list[Member]:
-    """There is no primary: every replica takes writes."""
-    ready = {name_of(each) for each in pods if is_condition_true(each, "Ready")}
+    """Builds the members. None is a primary, since every replica takes writes."""
+    ready = {name_of(pod) for pod in pods if is_condition_true(pod, "Ready")}
     return [
         Member(
-            name=each.pod_name,
-            role="replica" if each.cluster == MAIN else each.cluster,
-            ready=each.pod_name in ready,
-            state="running" if each.pod_name in ready else "starting",
+            name=node.pod_name,
+            role="replica" if node.cluster == MAIN else node.cluster,
+            ready=node.pod_name in ready,
+            state="running" if node.pod_name in ready else "starting",
         )
-        for each in wanted
+        for node in wanted
     ]

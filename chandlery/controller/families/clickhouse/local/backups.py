@@ -46,7 +46,7 @@ def load(admin: ClickHouseClient, layout: EngineLayout, backup: Path) -> None:
 
 
 def _take_native_backup(admin: ClickHouseClient, layout: EngineLayout, folder: Path) -> None:
-    """The server writes a folder, since it cannot restore a Memory table from an archive."""
+    """Backs up to a folder and tars it: the server cannot restore Memory tables from archives."""
     remove_tree(files := config.backup_folder(layout) / folder.name)
     try:
         admin.execute(f"BACKUP DATABASE {quote(layout.database)} TO {_file_destination(files)}")

@@ -65,14 +65,14 @@ def write_server_config(layout: EngineLayout) -> Path:
 
 
 def read_owner_config(layout: EngineLayout) -> tuple[str, dict[str, str]]:
-    """Returns the database and the limits that `write_users` last gave the owner."""
+    """Returns the database and the limits that `write_users_config` last gave the owner."""
     root = fromstring(layout.read_config(_USERS_FILE))  # noqa: S314
-    limits = {each.tag: each.text or "" for each in root.iterfind("profiles/owner/*")}
+    limits = {element.tag: element.text or "" for element in root.iterfind("profiles/owner/*")}
     return root.findtext("users/*/allow_databases/database", ""), limits
 
 
 def write_users_config(layout: EngineLayout, logins: Sequence[EngineLogin]) -> None:
-    shape = layout.engine.configuration
+    config = layout.engine.configuration
 
     def user(secret: str, profile: str) -> dict[str, object]:
         return {
@@ -82,15 +82,15 @@ def write_users_config(layout: EngineLayout, logins: Sequence[EngineLogin]) -> N
             "quota": "default",
         }
 
-    limits = default_limits(shape) | ({} if layout.scratch_job else shape.settings)
-    confined = {"allow_databases": {"database": shape.parameters["database"]}}
+    limits = default_limits(config) | ({} if layout.scratch_job else config.settings)
+    confined = {"allow_databases": {"database": config.parameters["database"]}}
     tenants = {
-        each.username: user(
-            each.password, "reader" if each.access is UserAccess.READ_ONLY else "owner"
+        login.username: user(
+            login.password, "reader" if login.access is UserAccess.READ_ONLY else "owner"
         )
         | confined
-        for each in logins
-        if each.enabled
+        for login in logins
+        if login.enabled
     }
     values = {
         # With 2, a client may still send its own settings.

@@ -20,11 +20,11 @@ def rename_database(statement: str, old: str, new: str) -> str:
         rf"(?P<string>\bjoinGet\(')(?:{old})(?=\.)",
     )
 
-    def replacement(found: re.Match[str]) -> str:
-        if found.lastgroup is None:
-            return found[0]
-        spelled = {"argument": quote(new, "'"), "string": new}.get(found.lastgroup, quote(new))
-        return found[found.lastgroup] + spelled
+    def replacement(match: re.Match[str]) -> str:
+        if match.lastgroup is None:
+            return match[0]
+        spelled = {"argument": quote(new, "'"), "string": new}.get(match.lastgroup, quote(new))
+        return match[match.lastgroup] + spelled
 
     return re.sub(
         "|".join((*places, r"'(?:[^'\\]|\\.)*'", _QUOTED_NAME_PATTERN)), replacement, statement

@@ -71,7 +71,7 @@ def fill_memory_tables(admin: ClickHouseClient, layout: EngineLayout) -> None:
 def _rename_database_in_mutation(text: str, old: str, new: str) -> str:
     """A mutation's file has its commands on one line, escaped as in the TabSeparated format."""
     head, label, escaped = text.removesuffix("\n").partition("\ncommands: ")
-    commands = re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), escaped)
+    commands = re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), escaped)
     commands = rename_database(commands, old, new).replace("\\", "\\\\")
     for letter, character in _ESCAPES.items():
         commands = commands.replace(character, f"\\{letter}")
@@ -79,7 +79,7 @@ def _rename_database_in_mutation(text: str, old: str, new: str) -> str:
 
 
 def _read_text(file: Path) -> str:
-    """A string in a statement may hold any bytes."""
+    """Reads a statement losslessly, since its strings may hold any bytes."""
     return file.read_bytes().decode("utf-8", "surrogateescape")
 
 

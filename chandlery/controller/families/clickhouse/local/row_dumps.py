@@ -12,9 +12,9 @@ _SCHEMA_FILE = "schema.json"
 
 
 def load(admin: ClickHouseClient, owner: ClickHouseClient, database: str, backup: Path) -> None:
-    """Each table is filled before any view on it exists, or the view would take its rows twice."""
+    """Fills each table before creating views on it, which would otherwise get its rows twice."""
     schema = json.loads((backup / _SCHEMA_FILE).read_bytes())
-    waiting: list[Json] = sorted(schema["tables"], key=lambda each: each["view"])
+    waiting: list[Json] = sorted(schema["tables"], key=lambda entry: entry["view"])
     types = admin.fetch_rows(
         "SELECT name FROM system.settings WHERE name LIKE 'allow_experimental_%_type'"
     )
@@ -42,4 +42,4 @@ def load(admin: ClickHouseClient, owner: ClickHouseClient, database: str, backup
         if len(failures) == len(waiting):
             name, cause = failures.popitem()
             raise DriverError(f"The table {name} cannot be made: {cause}")
-        waiting = [each for each in waiting if each["name"] in failures]
+        waiting = [entry for entry in waiting if entry["name"] in failures]

@@ -1,3 +1,5 @@
+"""Runs ClickHouse on the local plane, sandboxed and behind nginx."""
+
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -99,7 +101,7 @@ class ClickHouseServer(Server):
         config.write_users_config(layout, logins)
         admin = _admin_client(layout)
         admin.execute("SYSTEM RELOAD CONFIG")
-        if not all(each.enabled for each in logins):
+        if not all(login.enabled for login in logins):
             proxy.close_connections(layout)
             admin.execute(f"KILL QUERY WHERE user != '{ADMIN_LOGIN}' SYNC")
         return True

@@ -40,7 +40,7 @@ def write_snapshot(admin: ClickHouseClient, layout: EngineLayout, folder: Path) 
 
 
 class _Snapshot:
-    """Its methods take a table's name as it is spelled in file names."""
+    """A snapshot in progress. Its methods take table names as they are spelled in file names."""
 
     def __init__(self, admin: ClickHouseClient, layout: EngineLayout) -> None:
         self._admin, self._database = admin, layout.database
@@ -65,7 +65,7 @@ class _Snapshot:
             current = self._table_versions()
             if current == captured:
                 return
-            for table in [each for each in captured if captured[each] != current.get(each)]:
+            for table in [name for name in captured if captured[name] != current.get(name)]:
                 del captured[table]
                 remove_tree(self._staging_dir / table)
             for table in sorted(current.keys() - captured.keys()):
@@ -99,10 +99,10 @@ class _Snapshot:
                         tar.addfile(member, file)
 
     def _table_versions(self) -> dict[str, tuple[int, int]]:
-        found = {
-            each.stem: self._table_version(each.stem) for each in self._metadata_dir.glob("*.sql")
+        versions = {
+            file.stem: self._table_version(file.stem) for file in self._metadata_dir.glob("*.sql")
         }
-        return {table: version for table, version in found.items() if version}
+        return {table: version for table, version in versions.items() if version}
 
     def _table_version(self, table: str) -> tuple[int, int] | None:
         with suppress(FileNotFoundError):
@@ -128,20 +128,20 @@ class _Snapshot:
                 self._admin.execute(f"OPTIMIZE TABLE {quote(self._database)}.{quote(name)}")
 
     def _has_target(self, buffer: str) -> bool:
-        """Flushing a Buffer table that leads nowhere would discard its rows."""
-        if not (found := _BUFFER_TARGET.match(buffer)):
+        """Checks that a Buffer table has a target. Flushing one without would discard its rows."""
+        if not (match := _BUFFER_TARGET.match(buffer)):
             return True  # An expression names its table.
-        table = re.sub(r"\\(.)", r"\1", "".join(found.groups("")))
+        table = re.sub(r"\\(.)", r"\1", "".join(match.groups("")))
         return bool(self._query_tables("name = {}".format(quote(table, "'"))))
 
     def _capture_table(self, table: str) -> None:
         staging, source = self._staging_dir / table, self._data_dir / table
         target, self._file_sizes[table] = staging / "data" / table, {}
         statement = (self._metadata_dir / f"{table}.sql").read_bytes()
-        found = self._query_tables("name = {}".format(quote(unquote(table), "'")))
-        if not found:
+        rows = self._query_tables("name = {}".format(quote(unquote(table), "'")))
+        if not rows:
             raise DriverError("The server has not loaded it.")
-        [(_, engine, definition)] = found
+        [(_, engine, definition)] = rows
         if engine.endswith("MergeTree"):
             self._freeze(table, source, target)
         elif engine in ("Log", "TinyLog", "StripeLog"):
@@ -157,7 +157,7 @@ class _Snapshot:
         (make_folder(staging / "metadata") / f"{table}.sql").write_bytes(statement)
 
     def _freeze(self, table: str, source: Path, target: Path) -> None:
-        """Parts keep their names, which hold the order of inserts and the mutations applied."""
+        """Freezes a table. Parts keep their names, which encode insert order and mutations."""
         remove_tree(self._frozen_dir)
         earlier = set(source.glob("mutation_*.txt"))
         self._admin.execute(
@@ -224,7 +224,7 @@ def _link_log_table(source: Path, target: Path) -> dict[Path, int]:
         record = opened.read()
         (target / "sizes.json").write_bytes(record)
         listed = json.loads(record)["yandex"]
-        sizes = {target / unquote(name): int(each["size"]) for name, each in listed.items()}
+        sizes = {target / unquote(name): int(entry["size"]) for name, entry in listed.items()}
         for link in sizes:
             os.link(source / link.name, link)
     if any(_file_size(link) < size for link, size in sizes.items()):
@@ -239,6 +239,6 @@ def _concatenate_inserts(source: Path, target: Path) -> None:
     """
     make_folder(target / "tmp")  # Without it, the server takes the table for a new one.
     with (target / "1.bin").open("wb") as joined:
-        for insert in sorted(source.glob("*.bin"), key=lambda each: int(each.stem)):
+        for insert in sorted(source.glob("*.bin"), key=lambda path: int(path.stem)):
             with insert.open("rb") as file:
                 shutil.copyfileobj(file, joined)

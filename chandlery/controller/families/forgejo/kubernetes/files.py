@@ -13,33 +13,35 @@ DATA_DIR, CONFIG_DIR, TLS_DIR = "/var/lib/gitea", "/config", "/tls"
 DATABASE_FILE, TEMP_DIR = f"{DATA_DIR}/db/forgejo.db", f"{DATA_DIR}/temporary"
 
 
-def secret_name(site: InstanceSpec) -> str:
-    return f"{site.name}-config"
+def secret_name(instance: InstanceSpec) -> str:
+    return f"{instance.name}-config"
 
 
-def build_secret(site: InstanceSpec) -> Json:
+def build_secret(instance: InstanceSpec) -> Json:
     return objects.build_secret(
-        site, secret_name(site), _secret_data(site) | {"start.mark": config_hash(site)}
+        instance,
+        secret_name(instance),
+        _secret_data(instance) | {"start.mark": config_hash(instance)},
     )
 
 
-def config_hash(site: InstanceSpec) -> str:
-    """Changes with all that Forgejo reads only when it starts."""
-    return objects.fingerprint([_secret_data(site), site.tls.certificate])
+def config_hash(instance: InstanceSpec) -> str:
+    """Hashes everything that Forgejo reads only at startup."""
+    return objects.fingerprint([_secret_data(instance), instance.tls.certificate])
 
 
-def _secret_data(site: InstanceSpec) -> dict[str, str]:
-    [admin] = site.logins
-    return {"app.ini": _render_app_ini(site), "password": admin.password}
+def _secret_data(instance: InstanceSpec) -> dict[str, str]:
+    [admin] = instance.logins
+    return {"app.ini": _render_app_ini(instance), "password": admin.password}
 
 
-def _render_app_ini(site: InstanceSpec) -> str:
-    sections = _fixed_sections(site.service_host(site.name_prefix))
-    for key, each in SETTINGS.items():
-        sections[each.section][key] = site.configuration.settings.get(key, each.default)
+def _render_app_ini(instance: InstanceSpec) -> str:
+    sections = _fixed_sections(instance.service_host(instance.name_prefix))
+    for key, setting in SETTINGS.items():
+        sections[setting.section][key] = instance.configuration.settings.get(key, setting.default)
     return "".join(
-        (f"\n[{name}]\n" if name else "") + "".join(f"{key} = {own[key]}\n" for key in own)
-        for name, own in sections.items()
+        (f"\n[{name}]\n" if name else "") + "".join(f"{key} = {values[key]}\n" for key in values)
+        for name, values in sections.items()
     )
 
 

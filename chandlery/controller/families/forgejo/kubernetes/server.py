@@ -16,33 +16,33 @@ _CONFIG_HASH_ANNOTATION = f"{INTERNAL_GROUP}/config"
 _GRACE_PERIOD_SECONDS = 90
 
 
-def image(site: InstanceSpec) -> str:
-    return site.image("codeberg.org/forgejo/forgejo", "-rootless")
+def image(instance: InstanceSpec) -> str:
+    return instance.image("codeberg.org/forgejo/forgejo", "-rootless")
 
 
-def should_stop(site: InstanceSpec) -> bool:
-    """Tenants make their own accounts and tokens, so only a stop shuts them all out."""
-    return site.configuration.hibernated or site.tenants_blocked
+def should_stop(instance: InstanceSpec) -> bool:
+    """Returns whether to stop. Tenants create their own tokens, so only a stop blocks them all."""
+    return instance.configuration.hibernated or instance.tenants_blocked
 
 
-def has_current_config(site: InstanceSpec, pod: Json) -> bool:
+def has_current_config(instance: InstanceSpec, pod: Json) -> bool:
     return bool(
         (get_path(pod, "metadata.annotations") or {}).get(_CONFIG_HASH_ANNOTATION)
-        == files.config_hash(site)
+        == files.config_hash(instance)
     )
 
 
-def config_volume(site: InstanceSpec) -> Json:
-    return stateful.secret_volume("config", files.secret_name(site))
+def config_volume(instance: InstanceSpec) -> Json:
+    return stateful.secret_volume("config", files.secret_name(instance))
 
 
 def build_container(
-    site: InstanceSpec,
+    instance: InstanceSpec,
     name: str,
     scripts: list[str],
     variables: dict[str, str],
     mounts: dict[str, str],
-    **more: object,
+    **fields: object,
 ) -> Json:
     shared = {
         "FORGEJO": EXECUTABLE,
@@ -53,33 +53,33 @@ def build_container(
     }
     return objects.build_container(
         name,
-        image(site),
+        image(instance),
         # The image's own init, which reaps what git leaves behind.
         ["dumb-init", "--", *shell_command(__package__, "common", *scripts)],
         shared | variables,
         {stateful.DATA_VOLUME: files.DATA_DIR, "config": files.CONFIG_DIR} | mounts,
-        resources=site.resources,
-        **more,
+        resources=instance.resources,
+        **fields,
     )
 
 
-def build_stateful_set(site: InstanceSpec) -> Json:
+def build_stateful_set(instance: InstanceSpec) -> Json:
     health = {"scheme": "HTTPS", "port": files.PORT, "path": "/api/healthz"}
     server = build_container(
-        site,
+        instance,
         CONTAINER,
         ["serve"],
-        {"ADMIN": ADMIN_USERNAME, "MARK": files.config_hash(site)},
+        {"ADMIN": ADMIN_USERNAME, "MARK": files.config_hash(instance)},
         {"tls": files.TLS_DIR},
         ports=[{"name": "https", "containerPort": files.PORT}],
         readinessProbe={"httpGet": health, "periodSeconds": 5, "timeoutSeconds": 5},
     )
     return stateful.build_stateful_set(
-        site,
+        instance,
         [server],
-        [config_volume(site), stateful.secret_volume("tls", site.tls_secret)],
+        [config_volume(instance), stateful.secret_volume("tls", instance.tls_secret)],
         user=RUN_AS_USER,
-        annotations={_CONFIG_HASH_ANNOTATION: files.config_hash(site)},
-        stopped=should_stop(site),
+        annotations={_CONFIG_HASH_ANNOTATION: files.config_hash(instance)},
+        stopped=should_stop(instance),
         terminationGracePeriodSeconds=_GRACE_PERIOD_SECONDS,
     )

@@ -1,3 +1,5 @@
+"""Runs Forgejo on Kubernetes as a StatefulSet with one pod."""
+
 from chandlery.adapters.kube.builtin import STATEFUL_SET, VOLUME_CLAIM
 from chandlery.contract.kinds.service_status import (
     Address,
@@ -30,50 +32,52 @@ class ForgejoWorkload(Workload):
     backup_format = "forgejo-dump"
     max_members = MemberLimit(1, "replicas")
 
-    def build_manifests(self, site: InstanceSpec) -> list[Json]:
-        kept = [
-            files.build_secret(site),
-            *([] if site.is_drill else stateful.build_volume_claims(site)),
+    def build_manifests(self, instance: InstanceSpec) -> list[Json]:
+        common = [
+            files.build_secret(instance),
+            *([] if instance.is_drill else stateful.build_volume_claims(instance)),
         ]
-        if not site.is_serving:
-            return [*kept, jobs.build_restore_job(site)]
+        if not instance.is_serving:
+            return [*common, jobs.build_restore_job(instance)]
         return [
-            *kept,
-            stateful.build_headless_service(site, {files.PORT: files.PORT}),
+            *common,
+            stateful.build_headless_service(instance, {files.PORT: files.PORT}),
             objects.build_service(
-                site, site.name_prefix, site.selector, {files.SERVICE_PORT: files.PORT}
+                instance, instance.name_prefix, instance.selector, {files.SERVICE_PORT: files.PORT}
             ),
-            server.build_stateful_set(site),
+            server.build_stateful_set(instance),
         ]
 
-    def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
-        if not site.is_serving:
-            return stateful.observe_restore(site, live)
-        pods, stopped = live.pods(site.selector), server.should_stop(site)
-        ready = [each for each in pods if is_condition_true(each, "Ready")]
+    def observe(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
+        if not instance.is_serving:
+            return stateful.observe_restore(instance, live)
+        pods, stopped = live.pods(instance.selector), server.should_stop(instance)
+        ready = [pod for pod in pods if is_condition_true(pod, "Ready")]
         # It sets the password before it listens, so a ready pod with this mark has it.
-        current = any(server.has_current_config(site, each) for each in ready)
-        missing = stateful.check_rollout(
-            site, live, self.main_container, server.image(site), stopped=stopped
+        current = any(server.has_current_config(instance, pod) for pod in ready)
+        pending = stateful.check_rollout(
+            instance, live, self.main_container, server.image(instance), stopped=stopped
         )
         return ObservedState(
-            members=[_member_from_pod(each) for each in pods],
+            members=[_member_from_pod(pod) for pod in pods],
             serving=bool(ready),
-            pending_message=missing
+            pending_message=pending
             or ("" if stopped or current else "Forgejo has yet to restart."),
-            logins_applied=not missing if stopped else current,
+            logins_applied=not pending if stopped else current,
             endpoints={
-                WEB: Address(host=site.service_host(site.name_prefix), port=files.SERVICE_PORT)
+                WEB: Address(
+                    host=instance.service_host(instance.name_prefix), port=files.SERVICE_PORT
+                )
             },
         )
 
-    def build_backup_manifests(self, site: InstanceSpec, name: str) -> list[Json]:
-        return [jobs.build_backup_job(site, name)]
+    def build_backup_manifests(self, instance: InstanceSpec, name: str) -> list[Json]:
+        return [jobs.build_backup_job(instance, name)]
 
     def poll_backup(
-        self, site: InstanceSpec, name: str, live: LiveObjects
+        self, instance: InstanceSpec, name: str, live: LiveObjects
     ) -> CompletedBackup | None:
-        return stateful.poll_backup_job(live, stateful.backup_job_name(site, name))
+        return stateful.poll_backup_job(live, stateful.backup_job_name(instance, name))
 
     def username(self, engine: Engine, role: str) -> str | None:
         return ADMIN_USERNAME

@@ -39,61 +39,64 @@ _METRICS_BY_LEVEL = (
 )
 
 
-def node_counts(site: InstanceSpec) -> dict[str, int]:
-    return {BROKER: site.member_count, CONTROLLER_ROLE: site.engine.plan.topology.controllers}
+def node_counts(instance: InstanceSpec) -> dict[str, int]:
+    return {
+        BROKER: instance.member_count,
+        CONTROLLER_ROLE: instance.engine.plan.topology.controllers,
+    }
 
 
-def replication_factor(site: InstanceSpec) -> int:
-    """Of each partition: no more than the plan's fewest brokers, so that scaling leaves room."""
-    return min(get_size_ranges(site.engine.plan)[INSTANCES.key].minimum, 3)
+def replication_factor(instance: InstanceSpec) -> int:
+    """Returns at most the plan's minimum number of brokers, so that scaling down stays possible."""
+    return min(get_size_ranges(instance.engine.plan)[INSTANCES.key].minimum, 3)
 
 
-def min_insync_replicas(site: InstanceSpec) -> int:
-    """That a write waits for. One broker may be away."""
-    return max(replication_factor(site) - 1, 1)
+def min_insync_replicas(instance: InstanceSpec) -> int:
+    """Returns how many replicas a write waits for, which lets one broker be down."""
+    return max(replication_factor(instance) - 1, 1)
 
 
-def has_cruise_control(site: InstanceSpec) -> bool:
-    """Strimzi refuses Cruise Control beside a lone broker."""
+def has_cruise_control(instance: InstanceSpec) -> bool:
+    """Returns whether Cruise Control runs. Strimzi refuses it with a single broker."""
     return (
-        bool(get_path(site.configuration.parameters, REBALANCE_ENABLED_PATH))
-        and site.member_count > 1
+        bool(get_path(instance.configuration.parameters, REBALANCE_ENABLED_PATH))
+        and instance.member_count > 1
     )
 
 
-def build_manifests(site: InstanceSpec) -> list[Json]:
-    keys = {"tls.crt": site.tls.certificate, "tls.key": site.tls.pkcs8_key}
-    listener = objects.build_secret(site, f"{site.name}-listener", keys)
-    broker = _build_node_pool(site, BROKER, site.resources, site.configuration.storage)
+def build_manifests(instance: InstanceSpec) -> list[Json]:
+    keys = {"tls.crt": instance.tls.certificate, "tls.key": instance.tls.pkcs8_key}
+    listener = objects.build_secret(instance, f"{instance.name}-listener", keys)
+    broker = _build_node_pool(instance, BROKER, instance.resources, instance.configuration.storage)
     controller = _build_node_pool(
-        site, CONTROLLER_ROLE, _resources("250m", "1Gi"), _CONTROLLER_STORAGE
+        instance, CONTROLLER_ROLE, _resources("250m", "1Gi"), _CONTROLLER_STORAGE
     )
-    return [listener, controller, broker, _build_kafka(site, listener["metadata"]["name"])]
+    return [listener, controller, broker, _build_kafka(instance, listener["metadata"]["name"])]
 
 
 def _resources(cpu: str, memory: str) -> Json:
     return {"requests": {"cpu": cpu, "memory": memory}, "limits": {"memory": memory}}
 
 
-def _pod_template(site: InstanceSpec) -> Json:
+def _pod_template(instance: InstanceSpec) -> Json:
     return {
-        "metadata": {"labels": site.labels},
+        "metadata": {"labels": instance.labels},
         "securityContext": _POD_SECURITY_CONTEXT,
         "enableServiceLinks": False,
     }
 
 
-def _build_node_pool(site: InstanceSpec, role: str, resources: Json, size: str) -> Json:
-    name, pod = pool_name(site, role), _pod_template(site)
-    if site.engine.plan.topology.ha:
+def _build_node_pool(instance: InstanceSpec, role: str, resources: Json, size: str) -> Json:
+    name, pod = pool_name(instance, role), _pod_template(instance)
+    if instance.engine.plan.topology.ha:
         pod["affinity"] = objects.pod_anti_affinity({POOL_LABEL: name})
     spec = {
         "roles": [role],
-        "replicas": node_counts(site)[role],
+        "replicas": node_counts(instance)[role],
         "resources": resources,
         "storage": {
             "type": "persistent-claim",
-            "class": site.configuration.storage_class,
+            "class": instance.configuration.storage_class,
             "size": size,
             # Otherwise whoever deleted the pool would delete the data.
             "deleteClaim": False,
@@ -101,15 +104,15 @@ def _build_node_pool(site: InstanceSpec, role: str, resources: Json, size: str) 
         "template": {
             "pod": pod,
             "kafkaContainer": _CONTAINER_TEMPLATE,
-            "persistentVolumeClaim": {"metadata": {"labels": site.labels}},
+            "persistentVolumeClaim": {"metadata": {"labels": instance.labels}},
         },
     }
     ids = {"strimzi.io/next-node-ids": _NODE_IDS[role]}
-    return strimzi.build_manifest(site, NODE_POOL, name, spec, ids)
+    return strimzi.build_manifest(instance, NODE_POOL, name, spec, ids)
 
 
-def _build_kafka(site: InstanceSpec, certificate: str) -> Json:
-    project = {"kubernetes.io/metadata.name": site.engine.id.namespace}
+def _build_kafka(instance: InstanceSpec, certificate: str) -> Json:
+    project = {"kubernetes.io/metadata.name": instance.engine.id.namespace}
     listener = {
         "name": "tls",
         "port": strimzi.PORT,
@@ -127,52 +130,55 @@ def _build_kafka(site: InstanceSpec, certificate: str) -> Json:
         },
     }
     level = MONITORING_LEVELS.index(
-        get_path(site.configuration.parameters, MONITORING_LEVEL_PATH) or MONITORING_LEVELS[0]
+        get_path(instance.configuration.parameters, MONITORING_LEVEL_PATH) or MONITORING_LEVELS[0]
     )
     exported = [name for names in _METRICS_BY_LEVEL[: level + 1] for name in names]
     helper = {"resources": _resources("50m", "512Mi")}
     spec: Json = {
         # With no metadataVersion, Strimzi raises it once every node runs a new line.
         "kafka": {
-            "version": site.release,
+            "version": instance.release,
             "listeners": [listener],
             "authorization": {"type": "simple"},
-            "config": _broker_config(site),
+            "config": _broker_config(instance),
             "metricsConfig": {"type": "strimziMetricsReporter", "values": {"allowList": exported}},
         },
         "entityOperator": {
             "topicOperator": helper,
             "userOperator": helper,
             "template": {
-                "pod": _pod_template(site),
+                "pod": _pod_template(instance),
                 "topicOperatorContainer": _CONTAINER_TEMPLATE,
                 "userOperatorContainer": _CONTAINER_TEMPLATE,
             },
         },
     }
-    if has_cruise_control(site):
+    if has_cruise_control(instance):
         spec["cruiseControl"] = {
             "resources": _resources("100m", "1Gi"),
-            "template": {"pod": _pod_template(site), "cruiseControlContainer": _CONTAINER_TEMPLATE},
+            "template": {
+                "pod": _pod_template(instance),
+                "cruiseControlContainer": _CONTAINER_TEMPLATE,
+            },
         }
-        if get_path(site.configuration.parameters, REBALANCE_ON_SCALE_PATH):
+        if get_path(instance.configuration.parameters, REBALANCE_ON_SCALE_PATH):
             modes = [{"mode": "add-brokers"}, {"mode": "remove-brokers"}]
             spec["cruiseControl"]["autoRebalance"] = modes
-    return site.build_manifest(KAFKA, site.name_prefix, spec=spec)
+    return instance.build_manifest(KAFKA, instance.name_prefix, spec=spec)
 
 
-def _broker_config(site: InstanceSpec) -> dict[str, str]:
-    defaults = {"num.partitions": site.member_count, "auto.create.topics.enable": "false"}
+def _broker_config(instance: InstanceSpec) -> dict[str, str]:
+    defaults = {"num.partitions": instance.member_count, "auto.create.topics.enable": "false"}
     fixed = {
-        "default.replication.factor": replication_factor(site),
-        "min.insync.replicas": min_insync_replicas(site),
-        "offsets.topic.replication.factor": replication_factor(site),
-        "transaction.state.log.replication.factor": replication_factor(site),
-        "transaction.state.log.min.isr": min_insync_replicas(site),
-        "share.coordinator.state.topic.replication.factor": replication_factor(site),
-        "share.coordinator.state.topic.min.isr": min_insync_replicas(site),
+        "default.replication.factor": replication_factor(instance),
+        "min.insync.replicas": min_insync_replicas(instance),
+        "offsets.topic.replication.factor": replication_factor(instance),
+        "transaction.state.log.replication.factor": replication_factor(instance),
+        "transaction.state.log.min.isr": min_insync_replicas(instance),
+        "share.coordinator.state.topic.replication.factor": replication_factor(instance),
+        "share.coordinator.state.topic.min.isr": min_insync_replicas(instance),
     }
     return {
         key: str(value)
-        for key, value in {**defaults, **site.configuration.settings, **fixed}.items()
+        for key, value in {**defaults, **instance.configuration.settings, **fixed}.items()
     }

@@ -27,114 +27,126 @@ from chandlery.controller.planes.kubernetes.live_objects import (
 )
 
 _REBOOTED_POD_KEY = "rebooted"
-"""Among the wishes: the UID of the pod that was last to be replaced."""
+"""The desired state's key for the UID of the pod that was last rebooted."""
 _ROLLING_UPDATE_ANNOTATION = "strimzi.io/manual-rolling-update"
 # Strimzi tries again by itself, while Cruise Control starts or the brokers restart.
 _TRANSIENT_ERRORS = ("CruiseControlRetriableConnectionException", "Kafka cluster is not Ready")
 
 
-def build_manifests(site: InstanceSpec) -> list[Json]:
-    """What exists only while its operation runs."""
-    if not (site.request and site.request.kind == KafkaOperationKind.REBALANCE):
+def build_manifests(instance: InstanceSpec) -> list[Json]:
+    """Returns the KafkaRebalance, which exists only while its operation runs."""
+    if not (instance.request and instance.request.kind == KafkaOperationKind.REBALANCE):
         return []
     approved = {"strimzi.io/rebalance-auto-approval": "true"}
-    name = _rebalance_name(site, site.request)
-    return [strimzi.build_manifest(site, REBALANCE, name, {"mode": "full"}, approved)]
+    name = _rebalance_name(instance, instance.request)
+    return [strimzi.build_manifest(instance, REBALANCE, name, {"mode": "full"}, approved)]
 
 
 class KafkaCustomOperations:
     def desired_state_for(
-        self, site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
+        self, instance: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
     ) -> Json:
-        asked = dict(request.parameters)
+        parameters = dict(request.parameters)
         if request.kind in topics.OPERATION_KINDS:
-            return site.desired_state | {TOPICS_KEY: topics.apply_request(site, live, request)}
+            return instance.desired_state | {
+                TOPICS_KEY: topics.apply_request(instance, live, request)
+            }
         if request.kind == KafkaOperationKind.SET_QUOTAS:
-            role = asked.pop(ROLE_PARAMETER)
-            limits = {key: int(each) for key, each in asked.items()}
-            return site.desired_state | {
-                QUOTAS_KEY: site.desired_state.get(QUOTAS_KEY, {}) | {role: limits}
+            role = parameters.pop(ROLE_PARAMETER)
+            limits = {key: int(value) for key, value in parameters.items()}
+            return instance.desired_state | {
+                QUOTAS_KEY: instance.desired_state.get(QUOTAS_KEY, {}) | {role: limits}
             }
         if request.kind == KafkaOperationKind.REBOOT_NODE:
-            if not (pod := live.get(POD, asked[MEMBER_PARAMETER])):
-                raise refusal(Reason.PREFLIGHT_FAILED, f"{asked[MEMBER_PARAMETER]} is not running.")
-            return site.desired_state | {_REBOOTED_POD_KEY: pod["metadata"]["uid"]}
-        if not cluster.has_cruise_control(site):
+            if not (pod := live.get(POD, parameters[MEMBER_PARAMETER])):
+                raise refusal(
+                    Reason.PREFLIGHT_FAILED, f"{parameters[MEMBER_PARAMETER]} is not running."
+                )
+            return instance.desired_state | {_REBOOTED_POD_KEY: pod["metadata"]["uid"]}
+        if not cluster.has_cruise_control(instance):
             raise refusal(Reason.PREFLIGHT_FAILED, "Rebalancing needs two brokers or more.")
-        return site.desired_state
+        return instance.desired_state
 
     def progress(
-        self, site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
+        self, instance: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
     ) -> CustomOperationProgress:
         if request.kind in topics.OPERATION_KINDS:
-            return topics.get_progress(site, live, request)
+            return topics.get_progress(instance, live, request)
         if request.kind == KafkaOperationKind.SET_QUOTAS:
-            return _quotas_progress(site, live, request.parameters[ROLE_PARAMETER])
+            return _quotas_progress(instance, live, request.parameters[ROLE_PARAMETER])
         if request.kind == KafkaOperationKind.REBOOT_NODE:
-            return _reboot_progress(site, live, request.parameters[MEMBER_PARAMETER])
-        return _rebalance_progress(live.get(REBALANCE, _rebalance_name(site, request)))
+            return _reboot_progress(instance, live, request.parameters[MEMBER_PARAMETER])
+        return _rebalance_progress(live.get(REBALANCE, _rebalance_name(instance, request)))
 
     def desired_state_after_rollback(
-        self, site: InstanceSpec, request: CustomOperationRequest, before: Json
+        self, instance: InstanceSpec, request: CustomOperationRequest, before: Json
     ) -> Json:
         if request.kind in topics.OPERATION_KINDS:
-            return site.desired_state | {TOPICS_KEY: topics.revert_request(site, request, before)}
-        return before if request.kind == KafkaOperationKind.SET_QUOTAS else site.desired_state
+            return instance.desired_state | {
+                TOPICS_KEY: topics.revert_request(instance, request, before)
+            }
+        return before if request.kind == KafkaOperationKind.SET_QUOTAS else instance.desired_state
 
     def pod_annotations(
-        self, site: InstanceSpec, live: LiveObjects
+        self, instance: InstanceSpec, live: LiveObjects
     ) -> dict[str, dict[str, str | None]]:
-        """Strimzi replaces an annotated pod once no partition, and no quorum, would suffer."""
+        """Marks the pod to reboot. Strimzi replaces it once partitions and quorum can spare it."""
         wanted = (
-            "true" if site.request and site.request.kind == KafkaOperationKind.REBOOT_NODE else None
+            "true"
+            if instance.request and instance.request.kind == KafkaOperationKind.REBOOT_NODE
+            else None
         )
         return {
             name_of(pod): {_ROLLING_UPDATE_ANNOTATION: wanted}
             for pod in live.all(POD)
-            if pod["metadata"]["uid"] == site.desired_state.get(_REBOOTED_POD_KEY)
+            if pod["metadata"]["uid"] == instance.desired_state.get(_REBOOTED_POD_KEY)
             and pod["metadata"].get("annotations", {}).get(_ROLLING_UPDATE_ANNOTATION) != wanted
         }
 
 
-def _rebalance_name(site: InstanceSpec, request: CustomOperationRequest) -> str:
-    return f"{site.name}-rebalance-{digest(request.id)}"
+def _rebalance_name(instance: InstanceSpec, request: CustomOperationRequest) -> str:
+    return f"{instance.name}-rebalance-{digest(request.id)}"
 
 
-def _quotas_progress(site: InstanceSpec, live: LiveObjects, role: str) -> CustomOperationProgress:
-    login = next((each for each in site.logins if each.role == role), None)
+def _quotas_progress(
+    instance: InstanceSpec, live: LiveObjects, role: str
+) -> CustomOperationProgress:
+    login = next((login for login in instance.logins if login.role == role), None)
     if login is None:
         raise DriverError("Its login was removed meanwhile.")
-    found = live.get(USER, name := users.object_name(site, login.username))
-    if strimzi.is_ready(found):
+    user = live.get(USER, name := users.object_name(instance, login.username))
+    if strimzi.is_ready(user):
         return CustomOperationProgress(True, f"{name} has these quotas, and no others.")
     return CustomOperationProgress(
-        False, strimzi.error_message(found) or "Waiting for Strimzi to set the quotas."
+        False, strimzi.error_message(user) or "Waiting for Strimzi to set the quotas."
     )
 
 
-def _reboot_progress(site: InstanceSpec, live: LiveObjects, member: str) -> CustomOperationProgress:
+def _reboot_progress(
+    instance: InstanceSpec, live: LiveObjects, member: str
+) -> CustomOperationProgress:
     pod = live.get(POD, member)
-    if get_path(pod, "metadata.uid") == site.desired_state[_REBOOTED_POD_KEY]:
+    if get_path(pod, "metadata.uid") == instance.desired_state[_REBOOTED_POD_KEY]:
         return CustomOperationProgress(False, f"Waiting until the others can do without {member}.")
     if is_condition_true(pod, "Ready"):
         return CustomOperationProgress(True, f"{member} has restarted.")
     return CustomOperationProgress(False, describe_pod_problem(pod) or f"{member} is starting.")
 
 
-def _rebalance_progress(found: Json) -> CustomOperationProgress:
-    if strimzi.is_ready(found):
-        moved = int(get_path(found, "status.optimizationResult.numReplicaMovements") or 0)
+def _rebalance_progress(rebalance: Json) -> CustomOperationProgress:
+    if strimzi.is_ready(rebalance):
+        moved = int(get_path(rebalance, "status.optimizationResult.numReplicaMovements") or 0)
         return CustomOperationProgress(
             True, f"Cruise Control has moved {format_count(moved, 'replica')}."
         )
-    if is_condition_true(found, "Stopped"):
+    if is_condition_true(rebalance, "Stopped"):
         raise DriverError("It was stopped in the cluster.")
-    complaint = strimzi.error_message(found)
-    if complaint and not any(
-        each in str(get_condition(found, "NotReady")) for each in _TRANSIENT_ERRORS
+    error = strimzi.error_message(rebalance)
+    if error and not any(
+        marker in str(get_condition(rebalance, "NotReady")) for marker in _TRANSIENT_ERRORS
     ):
-        raise DriverError(complaint)
-    moving = is_condition_true(found, "Rebalancing")
+        raise DriverError(error)
+    moving = is_condition_true(rebalance, "Rebalancing")
     return CustomOperationProgress(
         False, "Moving partitions." if moving else "Cruise Control is making a plan."
     )

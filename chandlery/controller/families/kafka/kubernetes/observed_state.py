@@ -28,21 +28,24 @@ from chandlery.controller.planes.kubernetes.workload import ObservedState
 _VERSION_ANNOTATION = "strimzi.io/kafka-version"
 
 
-def observe(site: InstanceSpec, live: LiveObjects) -> ObservedState:
+def observe(instance: InstanceSpec, live: LiveObjects) -> ObservedState:
     pods = {
-        role: live.pods({POOL_LABEL: pool_name(site, role)}) for role in (BROKER, CONTROLLER_ROLE)
+        role: live.pods({POOL_LABEL: pool_name(instance, role)})
+        for role in (BROKER, CONTROLLER_ROLE)
     }
-    members = [each for role in pods for each in _list_members(site, live, role, pods[role])]
-    ready = {role: sum(each.ready for each in members if each.role == role) for role in pods}
-    quorum = ready[CONTROLLER_ROLE] * 2 > cluster.node_counts(site)[CONTROLLER_ROLE]
+    members = [
+        member for role in pods for member in _list_members(instance, live, role, pods[role])
+    ]
+    ready = {role: sum(member.ready for member in members if member.role == role) for role in pods}
+    quorum = ready[CONTROLLER_ROLE] * 2 > cluster.node_counts(instance)[CONTROLLER_ROLE]
     bootstrap = Address(
-        host=site.service_host(f"{site.name_prefix}-kafka-bootstrap"), port=strimzi.PORT
+        host=instance.service_host(f"{instance.name_prefix}-kafka-bootstrap"), port=strimzi.PORT
     )
     return ObservedState(
         members=members,
-        serving=quorum and ready[BROKER] >= cluster.min_insync_replicas(site),
-        pending_message=next(filter(None, _describe_pending(site, live, pods, members)), ""),
-        logins_applied=users.are_ready(site, live),
+        serving=quorum and ready[BROKER] >= cluster.min_insync_replicas(instance),
+        pending_message=next(filter(None, _describe_pending(instance, live, pods, members)), ""),
+        logins_applied=users.are_ready(instance, live),
         endpoints={BOOTSTRAP: bootstrap},
         details={
             "readyInstances": str(ready[BROKER]),
@@ -52,42 +55,42 @@ def observe(site: InstanceSpec, live: LiveObjects) -> ObservedState:
 
 
 def _list_members(
-    site: InstanceSpec, live: LiveObjects, role: str, pods: list[Json]
+    instance: InstanceSpec, live: LiveObjects, role: str, pods: list[Json]
 ) -> Iterator[Member]:
-    """A node stays one while its pod is being replaced."""
-    pool, by_name = pool_name(site, role), {name_of(each): each for each in pods}
+    """Lists a pool's nodes, including any whose pod is being replaced."""
+    pool, by_name = pool_name(instance, role), {name_of(pod): pod for pod in pods}
     for node in sorted(get_path(live.get(NODE_POOL, pool), "status.nodeIds") or []):
-        name = f"{site.name_prefix}-{pool}-{node}"
+        name = f"{instance.name_prefix}-{pool}-{node}"
         ready = is_condition_true(by_name.get(name, {}), "Ready")
         yield Member(name=name, role=role, ready=ready, state="serving" if ready else "starting")
 
 
 def _describe_pending(
-    site: InstanceSpec, live: LiveObjects, pods: dict[str, list[Json]], members: list[Member]
+    instance: InstanceSpec, live: LiveObjects, pods: dict[str, list[Json]], members: list[Member]
 ) -> Iterator[str]:
-    kafka, every = live.get(KAFKA, site.name_prefix), [*pods[CONTROLLER_ROLE], *pods[BROKER]]
-    yield from map(describe_pod_problem, every)
+    kafka, all_pods = live.get(KAFKA, instance.name_prefix), [*pods[CONTROLLER_ROLE], *pods[BROKER]]
+    yield from map(describe_pod_problem, all_pods)
     yield strimzi.error_message(kafka)
-    yield from (f"Waiting for {each.name}." for each in members if not each.ready)
+    yield from (f"Waiting for {member.name}." for member in members if not member.ready)
     if get_path(kafka, "status.autoRebalance.state") not in (None, "Idle"):
         yield "Cruise Control is moving partitions."
-    for each in get_path(kafka, "status.conditions") or []:
+    for condition in get_path(kafka, "status.conditions") or []:
         if (
-            each.get("reason") == "ScaleDownPreventionCheck"
-            and len(pods[BROKER]) > site.member_count
+            condition.get("reason") == "ScaleDownPreventionCheck"
+            and len(pods[BROKER]) > instance.member_count
         ):
             yield "The brokers that are to go still hold partitions."
-    pools = (live.get(NODE_POOL, pool_name(site, role)) for role in pods)
+    pools = (live.get(NODE_POOL, pool_name(instance, role)) for role in pods)
     if not (strimzi.is_ready(kafka) and all(map(strimzi.is_status_current, pools))):
         yield "Waiting for Strimzi to apply it."
-    yield readiness.check_pods(site, pods[BROKER], site.member_count, strimzi.CONTAINER)
-    for pod in every:
-        if pod["metadata"].get("annotations", {}).get(_VERSION_ANNOTATION) != site.release:
-            yield f"{name_of(pod)} has yet to restart with {site.release}."
-    line = version_series(site.release, rolling=True)
-    if not str(get_path(kafka, "status.kafkaMetadataVersion")).startswith(f"{line}-"):
-        yield f"Waiting for the cluster's metadata to reach {line}."
+    yield readiness.check_pods(instance, pods[BROKER], instance.member_count, strimzi.CONTAINER)
+    for pod in all_pods:
+        if pod["metadata"].get("annotations", {}).get(_VERSION_ANNOTATION) != instance.release:
+            yield f"{name_of(pod)} has yet to restart with {instance.release}."
+    series = version_series(instance.release, rolling=True)
+    if not str(get_path(kafka, "status.kafkaMetadataVersion")).startswith(f"{series}-"):
+        yield f"Waiting for the cluster's metadata to reach {series}."
     # A broker that was scaled away has left its volume, which nothing resizes.
-    used = {f"data-{name_of(each)}" for each in pods[BROKER]}
-    claims = [each for each in live.all(VOLUME_CLAIM) if name_of(each) in used]
-    yield readiness.check_volumes(site, claims)
+    used = {f"data-{name_of(pod)}" for pod in pods[BROKER]}
+    claims = [claim for claim in live.all(VOLUME_CLAIM) if name_of(claim) in used]
+    yield readiness.check_volumes(instance, claims)

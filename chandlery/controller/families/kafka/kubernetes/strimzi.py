@@ -21,22 +21,22 @@ BROKER = "broker"
 
 
 def build_manifest(
-    site: InstanceSpec, api: ApiType, name: str, spec: Json, annotations: Json | None = None
+    instance: InstanceSpec, api: ApiType, name: str, spec: Json, annotations: Json | None = None
 ) -> Json:
-    metadata = {"labels": {CLUSTER_LABEL: site.name_prefix}}
-    return site.build_manifest(
+    metadata = {"labels": {CLUSTER_LABEL: instance.name_prefix}}
+    return instance.build_manifest(
         api, name, metadata | ({"annotations": annotations} if annotations else {}), spec=spec
     )
 
 
-def pool_name(site: InstanceSpec, role: str) -> str:
-    return f"{site.name}-{role}"
+def pool_name(instance: InstanceSpec, role: str) -> str:
+    return f"{instance.name}-{role}"
 
 
 def is_status_current(manifest: Json) -> bool:
-    """Whether its status speaks of its present spec."""
-    seen = get_path(manifest, "status.observedGeneration")
-    return seen is not None and seen == manifest["metadata"]["generation"]
+    """Returns whether the status describes the current generation."""
+    observed = get_path(manifest, "status.observedGeneration")
+    return observed is not None and observed == manifest["metadata"]["generation"]
 
 
 def is_ready(manifest: Json) -> bool:
@@ -44,9 +44,9 @@ def is_ready(manifest: Json) -> bool:
 
 
 def error_message(manifest: Json) -> str:
-    """A topic's is in a false `Ready`; that of any other kind in a true `NotReady`."""
+    """Returns Strimzi's error: from a false `Ready` for topics, else from a true `NotReady`."""
     if not is_status_current(manifest) or is_condition_true(manifest, "Ready"):
         return ""
-    found = get_condition(manifest, "NotReady") or get_condition(manifest, "Ready")
-    words = found.get("message") or found.get("reason")
-    return f"Strimzi reports: {words[:300].rstrip('.')}." if words else ""
+    condition = get_condition(manifest, "NotReady") or get_condition(manifest, "Ready")
+    message = condition.get("message") or condition.get("reason")
+    return f"Strimzi reports: {message[:300].rstrip('.')}." if message else ""

@@ -22,7 +22,7 @@ OPERATION_KINDS = (
     KafkaOperationKind.DELETE_TOPIC,
 )
 TOPICS_KEY = "topics"
-"""Among the wishes: each one's parameters by its name, or None for one that is let go of."""
+"""The desired state's key for parameters by topic. None marks a topic as unmanaged."""
 MAX_TOPICS = 200
 _UNMANAGED_ANNOTATIONS = {"strimzi.io/managed": "false"}
 _RETENTION_SETTINGS = {
@@ -31,104 +31,109 @@ _RETENTION_SETTINGS = {
 }
 
 
-def build_manifests(site: InstanceSpec) -> list[Json]:
+def build_manifests(instance: InstanceSpec) -> list[Json]:
     return [
         strimzi.build_manifest(
-            site,
+            instance,
             TOPIC,
-            _object_name(site, topic),
-            {"topicName": topic} | _build_spec(asked or {}),
-            _UNMANAGED_ANNOTATIONS if asked is None else None,
+            _object_name(instance, topic),
+            {"topicName": topic} | _build_spec(parameters or {}),
+            _UNMANAGED_ANNOTATIONS if parameters is None else None,
         )
-        for topic, asked in site.desired_state.get(TOPICS_KEY, {}).items()
+        for topic, parameters in instance.desired_state.get(TOPICS_KEY, {}).items()
     ]
 
 
-def apply_request(site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest) -> Json:
-    asked = dict(request.parameters)
-    topic = asked.pop("topic")
+def apply_request(
+    instance: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
+) -> Json:
+    parameters = dict(request.parameters)
+    topic = parameters.pop("topic")
     topics = {
-        name: each
-        for name, each in site.desired_state.get(TOPICS_KEY, {}).items()
-        if each is not None or not _is_unmanaged(live.get(TOPIC, _object_name(site, name)))
+        name: values
+        for name, values in instance.desired_state.get(TOPICS_KEY, {}).items()
+        if values is not None or not _is_unmanaged(live.get(TOPIC, _object_name(instance, name)))
     }
     known = topics.get(topic)
-    if why := _find_request_problem(site, live, request, topics):
+    if why := _find_request_problem(instance, live, request, topics):
         raise refusal(Reason.PREFLIGHT_FAILED, why)
     if request.kind == KafkaOperationKind.DELETE_TOPIC:
-        return {name: each for name, each in topics.items() if name != topic}
-    return topics | {topic: (known or {}) | asked}
+        return {name: values for name, values in topics.items() if name != topic}
+    return topics | {topic: (known or {}) | parameters}
 
 
 def get_progress(
-    site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
+    instance: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
 ) -> CustomOperationProgress:
     topic = request.parameters["topic"]
-    found = live.get(TOPIC, _object_name(site, topic))
+    current = live.get(TOPIC, _object_name(instance, topic))
     if request.kind == KafkaOperationKind.DELETE_TOPIC:
         # Strimzi's finalizer holds the object until the topic is gone.
-        waiting = strimzi.error_message(found) or f"Deleting {topic}."
-        return CustomOperationProgress(not found, waiting if found else f"{topic} is deleted.")
-    if complaint := strimzi.error_message(found):
-        raise DriverError(complaint)
-    ready = strimzi.is_ready(found)
+        waiting = strimzi.error_message(current) or f"Deleting {topic}."
+        return CustomOperationProgress(not current, waiting if current else f"{topic} is deleted.")
+    if error := strimzi.error_message(current):
+        raise DriverError(error)
+    ready = strimzi.is_ready(current)
     return CustomOperationProgress(
         ready, f"{topic} is as asked." if ready else f"Waiting for Strimzi to set {topic}."
     )
 
 
-def revert_request(site: InstanceSpec, request: CustomOperationRequest, before: Json) -> Json:
-    topics, topic = dict(site.desired_state[TOPICS_KEY]), request.parameters["topic"]
+def revert_request(instance: InstanceSpec, request: CustomOperationRequest, before: Json) -> Json:
+    topics, topic = dict(instance.desired_state[TOPICS_KEY]), request.parameters["topic"]
     if request.kind == KafkaOperationKind.CREATE_TOPIC:
         # It may be a client's, with records in it, so its object must not simply be deleted.
         topics[topic] = None
     elif request.kind == KafkaOperationKind.UPDATE_TOPIC:
         # Partitions that were added stay. With no number, Strimzi leaves them as they are.
         topics[topic] = {
-            key: each for key, each in before[TOPICS_KEY][topic].items() if key != "partitions"
+            key: value for key, value in before[TOPICS_KEY][topic].items() if key != "partitions"
         }
     return topics
 
 
 def _find_request_problem(
-    site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest, topics: Json
+    instance: InstanceSpec, live: LiveObjects, request: CustomOperationRequest, topics: Json
 ) -> str:
-    asked, topic = request.parameters, request.parameters["topic"]
+    parameters, topic = request.parameters, request.parameters["topic"]
     known = topics.get(topic)
     if request.kind != KafkaOperationKind.CREATE_TOPIC:
         if known is None:
             return f"Create topic has made no {topic}. Use the admin login for a client's topic."
-        if asked.get("partitions", has := known.get("partitions", 1)) < has:
+        if parameters.get("partitions", has := known.get("partitions", 1)) < has:
             return f"{topic} has {has} partitions, and none can be removed."
     elif known is not None:
         return f"{topic} exists. Update it instead."
-    elif "deletionTimestamp" in live.get(TOPIC, _object_name(site, topic)).get("metadata", {}):
+    elif "deletionTimestamp" in live.get(TOPIC, _object_name(instance, topic)).get("metadata", {}):
         return f"{topic} is still being deleted."
-    elif asked.get("replicas", 1) > site.member_count:
-        return f"Each copy needs a broker, and it has {format_count(site.member_count, 'broker')}."
+    elif parameters.get("replicas", 1) > instance.member_count:
+        return (
+            f"Each copy needs a broker, and it has {format_count(instance.member_count, 'broker')}."
+        )
     elif len(topics) >= MAX_TOPICS:
         return f"Create topic keeps {MAX_TOPICS} topics at most. Make more with the admin login."
     return ""
 
 
-def _object_name(site: InstanceSpec, topic: str) -> str:
-    return f"{site.name}-topic-{digest(topic, 16)}"
+def _object_name(instance: InstanceSpec, topic: str) -> str:
+    return f"{instance.name}-topic-{digest(topic, 16)}"
 
 
-def _is_unmanaged(found: Json) -> bool:
+def _is_unmanaged(manifest: Json) -> bool:
     return (
-        not found
-        or _UNMANAGED_ANNOTATIONS.items() <= (get_path(found, "metadata.annotations") or {}).items()
+        not manifest
+        or _UNMANAGED_ANNOTATIONS.items()
+        <= (get_path(manifest, "metadata.annotations") or {}).items()
     )
 
 
-def _build_spec(asked: Json) -> Json:
+def _build_spec(parameters: Json) -> Json:
     config = {
-        setting: str(max(int(asked[key]) * unit, -1))
+        setting: str(max(int(parameters[key]) * unit, -1))
         for key, (setting, unit) in _RETENTION_SETTINGS.items()
-        if key in asked
+        if key in parameters
     }
-    if "cleanupPolicy" in asked:
-        config["cleanup.policy"] = asked["cleanupPolicy"]
-    counts = {key: int(asked[key]) for key in ("partitions", "replicas") if key in asked}
+    if "cleanupPolicy" in parameters:
+        config["cleanup.policy"] = parameters["cleanupPolicy"]
+    counts = {key: int(parameters[key]) for key in ("partitions", "replicas") if key in parameters}
     return counts | ({"config": config} if config else {})

@@ -10,7 +10,7 @@ from chandlery.controller.planes.kubernetes.instance_spec import InstanceLogin, 
 from chandlery.controller.planes.kubernetes.live_objects import LiveObjects, name_of
 
 QUOTAS_KEY = "quotas"
-"""Among the wishes, by role."""
+"""The desired state's key for quotas by role."""
 
 _READ_OPERATIONS = {"topic": ["Read", "Describe", "DescribeConfigs"], "group": ["Read", "Describe"]}
 _GRANTS = {
@@ -25,39 +25,39 @@ _WRITE_OPERATIONS = ["Write", "Create", "Delete", "Alter", "AlterConfigs"]
 _REVOKED_SPEC = {"authorization": {"type": "simple", "acls": []}}
 
 
-def object_name(site: InstanceSpec, username: str) -> str:
-    """Strimzi names a login, and a Secret, after its object. A project's are in one namespace."""
-    return f"{site.name_prefix}-user-{username}"
+def object_name(instance: InstanceSpec, username: str) -> str:
+    """Returns a KafkaUser's name, prefixed since Strimzi names the login and a Secret after it."""
+    return f"{instance.name_prefix}-user-{username}"
 
 
-def build_manifests(site: InstanceSpec) -> list[Json]:
-    secret = f"{site.name}-passwords"
-    logins = [] if site.tenants_blocked else site.logins
-    barred = {*site.dropped_usernames, *(each.username for each in site.logins)}
+def build_manifests(instance: InstanceSpec) -> list[Json]:
+    secret = f"{instance.name}-passwords"
+    logins = [] if instance.tenants_blocked else instance.logins
+    barred = {*instance.dropped_usernames, *(login.username for login in instance.logins)}
     specs: dict[str, Json] = dict.fromkeys(sorted(barred), _REVOKED_SPEC)
-    specs |= {each.username: _build_spec(site, each, secret) for each in logins}
+    specs |= {login.username: _build_spec(instance, login, secret) for login in logins}
     return [
         objects.build_secret(
-            site, secret, {_password_key(each): each.password for each in site.logins}
+            instance, secret, {_password_key(login): login.password for login in instance.logins}
         ),
         *(
-            strimzi.build_manifest(site, USER, object_name(site, name), spec)
+            strimzi.build_manifest(instance, USER, object_name(instance, name), spec)
             for name, spec in specs.items()
         ),
     ]
 
 
-def are_ready(site: InstanceSpec, live: LiveObjects) -> bool:
-    wanted = (each for each in build_manifests(site) if each["kind"] == USER.kind)
-    return all(strimzi.is_ready(live.get(USER, name_of(each))) for each in wanted)
+def are_ready(instance: InstanceSpec, live: LiveObjects) -> bool:
+    wanted = (item for item in build_manifests(instance) if item["kind"] == USER.kind)
+    return all(strimzi.is_ready(live.get(USER, name_of(user))) for user in wanted)
 
 
 def _password_key(login: InstanceLogin) -> str:
-    """A new password changes the spec, so that Strimzi takes it at once and its status tells."""
+    """Returns a key that changes with the password, so Strimzi applies and reports it at once."""
     return f"{login.username}-{objects.fingerprint(login.password)}"
 
 
-def _build_spec(site: InstanceSpec, login: InstanceLogin, secret: str) -> Json:
+def _build_spec(instance: InstanceSpec, login: InstanceLogin, secret: str) -> Json:
     allowed = [
         {
             "type": "allow",
@@ -68,8 +68,14 @@ def _build_spec(site: InstanceSpec, login: InstanceLogin, secret: str) -> Json:
     ]
     if login.access is UserAccess.READ_ONLY:
         # In another's group it could commit offsets, and make that one skip records.
-        own = {"type": "group", "name": object_name(site, login.username), "patternType": "prefix"}
-        allowed.append({"type": "allow", "resource": own, "operations": _READ_OPERATIONS["group"]})
+        group = {
+            "type": "group",
+            "name": object_name(instance, login.username),
+            "patternType": "prefix",
+        }
+        allowed.append(
+            {"type": "allow", "resource": group, "operations": _READ_OPERATIONS["group"]}
+        )
     denied = [
         {
             "type": "deny",
@@ -79,7 +85,7 @@ def _build_spec(site: InstanceSpec, login: InstanceLogin, secret: str) -> Json:
         for prefix in RESERVED_TOPIC_PREFIXES
     ]
     password = {"valueFrom": objects.secret_key_ref(secret, _password_key(login))}
-    quotas = site.desired_state.get(QUOTAS_KEY, {}).get(login.role)
+    quotas = instance.desired_state.get(QUOTAS_KEY, {}).get(login.role)
     return {
         "authentication": {"type": "scram-sha-512", "password": password},
         "authorization": {"type": "simple", "acls": allowed + denied},

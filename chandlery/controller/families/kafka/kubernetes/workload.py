@@ -34,24 +34,24 @@ class KafkaWorkload(Workload):
     main_container = strimzi.CONTAINER
     custom_operations = custom_operations.KafkaCustomOperations()
 
-    def build_manifests(self, site: InstanceSpec) -> list[Json]:
+    def build_manifests(self, instance: InstanceSpec) -> list[Json]:
         parts = (
             cluster.build_manifests,
             users.build_manifests,
             topics.build_manifests,
             custom_operations.build_manifests,
         )
-        return [each for part in parts for each in part(site)]
+        return [manifest for part in parts for manifest in part(instance)]
 
-    def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
-        return observed_state.observe(site, live)
+    def observe(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
+        return observed_state.observe(instance, live)
 
-    def leftover_selectors(self, stem: str) -> dict[ApiType, dict[str, str]]:
-        """An automatic rebalance has no owner, and a finalizer."""
-        return {strimzi.REBALANCE: {strimzi.CLUSTER_LABEL: stem}}
+    def leftover_selectors(self, name_prefix: str) -> dict[ApiType, dict[str, str]]:
+        """Selects automatic rebalances, which have a finalizer but no owner."""
+        return {strimzi.REBALANCE: {strimzi.CLUSTER_LABEL: name_prefix}}
 
-    def client_username(self, site: InstanceSpec, username: str) -> str:
-        return users.object_name(site, username)
+    def client_username(self, instance: InstanceSpec, username: str) -> str:
+        return users.object_name(instance, username)
 
     def connection_values(
         self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
@@ -70,11 +70,11 @@ class KafkaWorkload(Workload):
             return None
         return f"Strimzi {strimzi.OPERATOR.version} runs {', '.join(RELEASES)}, and not {release}."
 
-    def certificate_hosts(self, site: InstanceSpec, live: LiveObjects) -> list[str]:
-        """Each broker gives clients its own name."""
-        return [f"*.{site.name_prefix}-kafka-brokers.{site.namespace}.svc"]
+    def certificate_hosts(self, instance: InstanceSpec, live: LiveObjects) -> list[str]:
+        """Covers the brokers' own host names, which they advertise to clients."""
+        return [f"*.{instance.name_prefix}-kafka-brokers.{instance.namespace}.svc"]
 
-    def metric_queries(self, site: InstanceSpec) -> dict[str, MetricQuery]:
+    def metric_queries(self, instance: InstanceSpec) -> dict[str, MetricQuery]:
         sockets = "kafka_server_socket_server_metrics_connection_count{$pods}"
         return {
             "connections": MetricQuery(f"sum by (pod) ({sockets})"),

@@ -29,8 +29,8 @@ BLUEPRINT = local.BLUEPRINT.model_copy(
         ],
         "operations": [
             *(
-                _RESIZE if each.type is OperationType.RESIZE else each
-                for each in local.BLUEPRINT.operations
+                _RESIZE if operation.type is OperationType.RESIZE else operation
+                for operation in local.BLUEPRINT.operations
             ),
             operations.minor_upgrade(
                 "Moves to a newer release of its major version.", _ROLLING_RESTART_IMPACT

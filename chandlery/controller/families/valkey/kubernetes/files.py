@@ -17,83 +17,94 @@ EXPORTER_LOGIN = "chandlery-metrics"
 _EXPORTER_RULES = "-@all +ping +info +slowlog|len +commandlog|len +latency|latest"
 
 
-def secret_name(site: InstanceSpec) -> str:
-    return f"{site.name}-config"
+def secret_name(instance: InstanceSpec) -> str:
+    return f"{instance.name}-config"
 
 
-def member_hosts(site: InstanceSpec) -> list[str]:
-    """Each is a Service's. A pod's own name vanishes with it, and Sentinel stalls resolving it."""
-    return [site.service_host(each) for each in pod_names(site)]
+def member_hosts(instance: InstanceSpec) -> list[str]:
+    """Returns per-member Service hosts. A pod's DNS name vanishes with it, stalling Sentinel."""
+    return [instance.service_host(name) for name in pod_names(instance)]
 
 
-def direct_hosts(site: InstanceSpec) -> list[str]:
+def direct_hosts(instance: InstanceSpec) -> list[str]:
     """Returns hosts that lead to the servers themselves, past the proxy and its limit."""
-    return member_hosts(site) if site.member_count > 1 else [site.service_host(site.name)]
+    return (
+        member_hosts(instance)
+        if instance.member_count > 1
+        else [instance.service_host(instance.name)]
+    )
 
 
-def quorum(site: InstanceSpec) -> int:
-    return site.member_count // 2 + 1
+def quorum(instance: InstanceSpec) -> int:
+    return instance.member_count // 2 + 1
 
 
-def logins_hash(site: InstanceSpec) -> str:
-    return digest(_render_acl(site))
+def logins_hash(instance: InstanceSpec) -> str:
+    return digest(_render_acl(instance))
 
 
-def settings_hash(site: InstanceSpec) -> str:
-    return digest(_render_settings(site))
+def settings_hash(instance: InstanceSpec) -> str:
+    return digest(_render_settings(instance))
 
 
-def build_secret_data(site: InstanceSpec) -> dict[str, str]:
+def build_secret_data(instance: InstanceSpec) -> dict[str, str]:
     files = {
-        ADMIN_LOGIN: get_password(site.engine, ADMIN_LOGIN),
-        EXPORTER_LOGIN: get_password(site.engine, EXPORTER_LOGIN),
-        config.ACL_FILE: _render_acl(site),
-        "logins.mark": logins_hash(site),
-        "settings.conf": _render_settings(site),
-        "settings.mark": settings_hash(site),
-        "maxclients": str(config.maxclients(site.engine)),
-        "memory": str(parse_bytes(site.configuration.memory)),
-        "server.conf": _render_server_config(site),
+        ADMIN_LOGIN: get_password(instance.engine, ADMIN_LOGIN),
+        EXPORTER_LOGIN: get_password(instance.engine, EXPORTER_LOGIN),
+        config.ACL_FILE: _render_acl(instance),
+        "logins.mark": logins_hash(instance),
+        "settings.conf": _render_settings(instance),
+        "settings.mark": settings_hash(instance),
+        "maxclients": str(config.maxclients(instance.engine)),
+        "memory": str(parse_bytes(instance.configuration.memory)),
+        "server.conf": _render_server_config(instance),
     }
-    return files | (_sentinel_files(site) if site.member_count > 1 else {})
+    return files | (_sentinel_files(instance) if instance.member_count > 1 else {})
 
 
-def _render_acl(site: InstanceSpec) -> str:
+def _render_acl(instance: InstanceSpec) -> str:
     logins = [
         EngineLogin(
-            each.username, each.password, each.access, not site.tenants_blocked, each.old_password
+            login.username,
+            login.password,
+            login.access,
+            not instance.tenants_blocked,
+            login.old_password,
         )
-        for each in site.logins
+        for login in instance.logins
     ]
-    exporter_hash = digest(get_password(site.engine, EXPORTER_LOGIN), 64)
+    exporter_hash = digest(get_password(instance.engine, EXPORTER_LOGIN), 64)
     exporter = f"user {EXPORTER_LOGIN} on #{exporter_hash} {_EXPORTER_RULES}"
-    return f"{acl.render_file(get_password(site.engine, ADMIN_LOGIN), logins)}{exporter}\n"
+    return f"{acl.render_file(get_password(instance.engine, ADMIN_LOGIN), logins)}{exporter}\n"
 
 
-def _render_settings(site: InstanceSpec) -> str:
-    return config.format_directives(config.server_settings(site.engine))
+def _render_settings(instance: InstanceSpec) -> str:
+    return config.format_directives(config.server_settings(instance.engine))
 
 
-def _render_server_config(site: InstanceSpec) -> str:
-    fenced = {"min-replicas-to-write": 1} if site.member_count > 1 else {}
+def _render_server_config(instance: InstanceSpec) -> str:
+    fenced = {"min-replicas-to-write": 1} if instance.member_count > 1 else {}
     places = {"dir": DATA_DIR, "aclfile": f"{CONFIG_DIR}/{config.ACL_FILE}"}
     return config.format_directives(
         config.tls_directives(TLS_DIR, PORT)
         | places
-        | config.fixed_directives(site.engine)
+        | config.fixed_directives(instance.engine)
         | fenced
     )
 
 
-def _sentinel_files(site: InstanceSpec) -> dict[str, str]:
-    secret = get_password(site.engine, ADMIN_LOGIN)
+def _sentinel_files(instance: InstanceSpec) -> dict[str, str]:
+    secret = get_password(instance.engine, ADMIN_LOGIN)
     watching = [
         "resolve-hostnames yes",
         "announce-hostnames yes",
-        *config.sentinel_directives(member_hosts(site)[0], PORT, quorum(site), secret),
+        *config.sentinel_directives(member_hosts(instance)[0], PORT, quorum(instance), secret),
     ]
-    own = config.tls_directives(TLS_DIR, SENTINEL_PORT) | {"dir": DATA_DIR, "requirepass": secret}
+    directives = config.tls_directives(TLS_DIR, SENTINEL_PORT) | {
+        "dir": DATA_DIR,
+        "requirepass": secret,
+    }
     return {
-        "sentinel.conf": config.format_directives(own),
-        "watch.conf": "".join(f"sentinel {each}\n" for each in watching),
+        "sentinel.conf": config.format_directives(directives),
+        "watch.conf": "".join(f"sentinel {line}\n" for line in watching),
     }

@@ -27,71 +27,77 @@ _POD_NAME_REF = {"fieldRef": {"fieldPath": "metadata.name"}}
 Environment = dict[str, str | Json]
 
 
-def image(site: InstanceSpec) -> str:
-    return site.image("valkey/valkey")
+def image(instance: InstanceSpec) -> str:
+    return instance.image("valkey/valkey")
 
 
-def client_environment(site: InstanceSpec) -> Environment:
+def client_environment(instance: InstanceSpec) -> Environment:
     return {
         "ADMIN": ADMIN_LOGIN,
-        "VALKEYCLI_AUTH": objects.secret_key_ref(files.secret_name(site), ADMIN_LOGIN),
+        "VALKEYCLI_AUTH": objects.secret_key_ref(files.secret_name(instance), ADMIN_LOGIN),
         "TLS": files.TLS_DIR,
         "PORT": str(files.PORT),
     }
 
 
-def build_stateful_set(site: InstanceSpec) -> Json:
-    sentinels = [_valkey_container(site, "sentinel", {}, {})] if site.member_count > 1 else []
+def build_stateful_set(instance: InstanceSpec) -> Json:
+    sentinels = (
+        [_valkey_container(instance, "sentinel", {}, {})] if instance.member_count > 1 else []
+    )
     token = [
         {"serviceAccountToken": {"path": "token"}},
         {"configMap": {"name": "kube-root-ca.crt"}},
     ]
     volumes = [
-        stateful.secret_volume("config", files.secret_name(site)),
-        stateful.secret_volume("tls", site.tls_secret),
+        stateful.secret_volume("config", files.secret_name(instance)),
+        stateful.secret_volume("tls", instance.tls_secret),
         {"name": "own", "emptyDir": {"medium": "Memory"}},
         {"name": "proxy", "emptyDir": {"medium": "Memory"}},
         {"name": "report", "emptyDir": {"medium": "Memory"}},
         {"name": "account", "projected": {"sources": token}},
     ]
     return stateful.build_stateful_set(
-        site,
+        instance,
         [
-            _server_container(site),
+            _server_container(instance),
             *sentinels,
             _proxy_container(),
-            _keeper_container(site),
-            _reporter_container(site),
-            _exporter_container(site),
+            _keeper_container(instance),
+            _reporter_container(instance),
+            _exporter_container(instance),
         ],
         volumes,
         user=RUN_AS_USER,
         annotations={"prometheus.io/scrape": "true", "prometheus.io/port": str(METRICS_PORT)},
-        stopped=site.configuration.hibernated,
-        serviceAccountName=site.name,
+        stopped=instance.configuration.hibernated,
+        serviceAccountName=instance.name,
         terminationGracePeriodSeconds=180,
     )
 
 
 def _valkey_container(
-    site: InstanceSpec, name: str, variables: Environment, mounts: dict[str, str], **more: object
+    instance: InstanceSpec,
+    name: str,
+    variables: Environment,
+    mounts: dict[str, str],
+    **fields: object,
 ) -> Json:
     shared: Environment = {
-        **client_environment(site),
+        **client_environment(instance),
         "POD": _POD_NAME_REF,
         "LOCAL": "localhost",
-        "HOSTS": " ".join(files.member_hosts(site)),
+        "HOSTS": " ".join(files.member_hosts(instance)),
         "SENTINEL_PORT": str(files.SENTINEL_PORT),
         "DATA": files.DATA_DIR,
         "CONFIG": files.CONFIG_DIR,
     }
     command = build_script_command("client", "peers", *_SCRIPTS_BY_CONTAINER[name])
     return objects.build_container(
-        name, image(site), command, shared | variables, _MOUNTS | mounts, **more
+        name, image(instance), command, shared | variables, _MOUNTS | mounts, **fields
     )
 
 
-def _server_container(site: InstanceSpec) -> Json:
+def _server_container(instance: InstanceSpec) -> Json:
     alive = {
         "exec": {"command": build_script_command("client", "liveness")},
         "periodSeconds": 30,
@@ -102,14 +108,14 @@ def _server_container(site: InstanceSpec) -> Json:
         "preStop": {"exec": {"command": build_script_command("client", "peers", "switchover")}}
     }
     return _valkey_container(
-        site,
+        instance,
         CONTAINER,
-        {"OWN": "/own", "QUORUM": str(files.quorum(site))},
+        {"OWN": "/own", "QUORUM": str(files.quorum(instance))},
         {"own": "/own"},
-        resources=site.resources,
+        resources=instance.resources,
         ports=[{"name": "server", "containerPort": files.PORT}],
         livenessProbe=alive,
-        **({"lifecycle": handover} if site.member_count > 1 else {}),
+        **({"lifecycle": handover} if instance.member_count > 1 else {}),
     )
 
 
@@ -131,27 +137,27 @@ def _proxy_container() -> Json:
     )
 
 
-def _keeper_container(site: InstanceSpec) -> Json:
+def _keeper_container(instance: InstanceSpec) -> Json:
     ready = ["grep", "-Eq", f"^({reports.PRIMARY}|{reports.REPLICA}) ", _REPORT_FILE]
     return _valkey_container(
-        site,
+        instance,
         "keeper",
         {
             "REPORT": _REPORT_FILE,
             "PROXY_PORT": str(files.PROXY_PORT),
-            "MEMORY": str(parse_bytes(site.configuration.memory)),
+            "MEMORY": str(parse_bytes(instance.configuration.memory)),
         },
         {"report": "/report"},
         readinessProbe={"exec": {"command": ready}, "periodSeconds": 2, "timeoutSeconds": 5},
     )
 
 
-def _reporter_container(site: InstanceSpec) -> Json:
-    """It alone has the token, and the server that tenants talk to cannot write to its folder."""
+def _reporter_container(instance: InstanceSpec) -> Json:
+    """Builds the only container with the API token. The server cannot write to its folder."""
     variables: Environment = {
         "POD": _POD_NAME_REF,
-        "PODS": f"https://kubernetes.default.svc/api/v1/namespaces/{site.namespace}/pods",
-        "MEMBERS": " ".join(stateful.pod_names(site)),
+        "PODS": f"https://kubernetes.default.svc/api/v1/namespaces/{instance.namespace}/pods",
+        "MEMBERS": " ".join(stateful.pod_names(instance)),
         "ACCOUNT": _SERVICE_ACCOUNT_DIR,
         "REPORT": _REPORT_FILE,
         "REPORT_KEY": reports.REPORT_ANNOTATION,
@@ -163,11 +169,11 @@ def _reporter_container(site: InstanceSpec) -> Json:
     )
 
 
-def _exporter_container(site: InstanceSpec) -> Json:
+def _exporter_container(instance: InstanceSpec) -> Json:
     variables: Environment = {
         "REDIS_ADDR": f"rediss://localhost:{files.PORT}",
         "REDIS_USER": files.EXPORTER_LOGIN,
-        "REDIS_PASSWORD": objects.secret_key_ref(files.secret_name(site), files.EXPORTER_LOGIN),
+        "REDIS_PASSWORD": objects.secret_key_ref(files.secret_name(instance), files.EXPORTER_LOGIN),
         "REDIS_EXPORTER_TLS_CA_CERT_FILE": f"{files.TLS_DIR}/ca.crt",
         "REDIS_EXPORTER_CONFIG_COMMAND": "-",
         "REDIS_EXPORTER_SET_CLIENT_NAME": "false",

@@ -1,4 +1,4 @@
-"""Each pod says on itself what its server does, since the controller never connects to one."""
+"""Parses the status that each pod puts in its annotation. The controller never connects to it."""
 
 import re
 from dataclasses import dataclass
@@ -43,18 +43,18 @@ def parse_report(pod: Json) -> ValkeyPodReport:
     return ValkeyPodReport(Member(name=name, role=role, ready=False, state="starting"))
 
 
-def build_rbac(site: InstanceSpec) -> list[Json]:
-    """An account that can change this engine's pods, and nothing else."""
+def build_rbac(instance: InstanceSpec) -> list[Json]:
+    """Builds a ServiceAccount that may only patch this engine's pods."""
     rule = {
         "apiGroups": [""],
         "resources": ["pods"],
-        "resourceNames": pod_names(site),
+        "resourceNames": pod_names(instance),
         "verbs": ["patch"],
     }
-    account = {"kind": SERVICE_ACCOUNT.kind, "name": site.name, "namespace": site.namespace}
-    role = {"apiGroup": ROLE.group, "kind": ROLE.kind, "name": site.name}
+    account = {"kind": SERVICE_ACCOUNT.kind, "name": instance.name, "namespace": instance.namespace}
+    role = {"apiGroup": ROLE.group, "kind": ROLE.kind, "name": instance.name}
     return [
-        site.build_manifest(SERVICE_ACCOUNT, site.name, automountServiceAccountToken=False),
-        site.build_manifest(ROLE, site.name, rules=[rule]),
-        site.build_manifest(ROLE_BINDING, site.name, roleRef=role, subjects=[account]),
+        instance.build_manifest(SERVICE_ACCOUNT, instance.name, automountServiceAccountToken=False),
+        instance.build_manifest(ROLE, instance.name, rules=[rule]),
+        instance.build_manifest(ROLE_BINDING, instance.name, roleRef=role, subjects=[account]),
     ]

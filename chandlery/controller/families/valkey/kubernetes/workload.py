@@ -1,3 +1,5 @@
+"""Runs Valkey on Kubernetes as a StatefulSet, with Sentinel when it has replicas."""
+
 from chandlery.adapters.kube.builtin import (
     DISRUPTION_BUDGET,
     ROLE,
@@ -47,127 +49,136 @@ class ValkeyWorkload(Workload):
     main_container = members.CONTAINER
     backup_format = "valkey-rdb"
 
-    def build_manifests(self, site: InstanceSpec) -> list[Json]:
-        if not site.is_serving:
+    def build_manifests(self, instance: InstanceSpec) -> list[Json]:
+        if not instance.is_serving:
             return [
-                *([] if site.is_drill else stateful.build_volume_claims(site)[:1]),
-                jobs.build_restore_job(site),
+                *([] if instance.is_drill else stateful.build_volume_claims(instance)[:1]),
+                jobs.build_restore_job(instance),
             ]
         return [
-            objects.build_secret(site, files.secret_name(site), files.build_secret_data(site)),
-            *stateful.build_volume_claims(site),
-            *reports.build_rbac(site),
-            stateful.build_headless_service(site, _PORTS),
-            *(
-                _build_replicated_manifests(site)
-                if site.member_count > 1
-                else _build_standalone_manifests(site)
+            objects.build_secret(
+                instance, files.secret_name(instance), files.build_secret_data(instance)
             ),
-            members.build_stateful_set(site),
+            *stateful.build_volume_claims(instance),
+            *reports.build_rbac(instance),
+            stateful.build_headless_service(instance, _PORTS),
+            *(
+                _build_replicated_manifests(instance)
+                if instance.member_count > 1
+                else _build_standalone_manifests(instance)
+            ),
+            members.build_stateful_set(instance),
         ]
 
-    def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
-        if not site.is_serving:
-            return stateful.observe_restore(site, live)
-        told = [reports.parse_report(each) for each in live.pods(site.selector)]
-        ready = [each for each in told if each.member.ready]
-        serving = any(each.member.role == reports.PRIMARY for each in ready)
-        missing = stateful.check_rollout(
-            site,
+    def observe(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
+        if not instance.is_serving:
+            return stateful.observe_restore(instance, live)
+        statuses = [reports.parse_report(pod) for pod in live.pods(instance.selector)]
+        ready = [status for status in statuses if status.member.ready]
+        serving = any(status.member.role == reports.PRIMARY for status in ready)
+        pending = stateful.check_rollout(
+            instance,
             live,
             self.main_container,
-            members.image(site),
-            stopped=site.configuration.hibernated,
+            members.image(instance),
+            stopped=instance.configuration.hibernated,
         )
-        names = {CACHE: site.name_prefix} | (
-            {REPLICAS: _replicas_service_name(site)} if site.member_count > 1 else {}
+        names = {CACHE: instance.name_prefix} | (
+            {REPLICAS: _replicas_service_name(instance)} if instance.member_count > 1 else {}
         )
         # Any other member is out of the Services, and reads the file when it starts.
-        current = all(each.logins_hash == files.logins_hash(site) for each in ready)
+        current = all(status.logins_hash == files.logins_hash(instance) for status in ready)
         return ObservedState(
-            members=[each.member for each in told],
+            members=[status.member for status in statuses],
             serving=serving,
-            pending_message=missing or _describe_pending(site, told),
-            logins_applied=not missing if site.configuration.hibernated else serving and current,
-            at_connection_limit=any(each.at_connection_limit for each in ready),
+            pending_message=pending or _describe_pending(instance, statuses),
+            logins_applied=not pending
+            if instance.configuration.hibernated
+            else serving and current,
+            at_connection_limit=any(status.at_connection_limit for status in ready),
             endpoints={
-                key: Address(host=site.service_host(name), port=files.PORT)
+                key: Address(host=instance.service_host(name), port=files.PORT)
                 for key, name in names.items()
             },
         )
 
-    def build_backup_manifests(self, site: InstanceSpec, name: str) -> list[Json]:
-        return [jobs.build_backup_job(site, name)]
+    def build_backup_manifests(self, instance: InstanceSpec, name: str) -> list[Json]:
+        return [jobs.build_backup_job(instance, name)]
 
     def poll_backup(
-        self, site: InstanceSpec, name: str, live: LiveObjects
+        self, instance: InstanceSpec, name: str, live: LiveObjects
     ) -> CompletedBackup | None:
-        return stateful.poll_backup_job(live, stateful.backup_job_name(site, name))
+        return stateful.poll_backup_job(live, stateful.backup_job_name(instance, name))
 
     def connection_values(
         self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
         return build_connection_values(engine, credential, endpoint.addresses[0], "rediss")
 
-    def default_endpoint(self, site: InstanceSpec, role: str) -> str | None:
-        return REPLICAS if role == READ_ONLY and site.member_count > 1 else None
+    def default_endpoint(self, instance: InstanceSpec, role: str) -> str | None:
+        return REPLICAS if role == READ_ONLY and instance.member_count > 1 else None
 
     def settings_problem(self, engine: Engine) -> str | None:
         if engine.configuration.instances == 2:
             return "Of two Sentinels, one is no majority. Choose one member, or three or more."
         return config.find_problem(engine)
 
-    def metric_queries(self, site: InstanceSpec) -> dict[str, MetricQuery]:
+    def metric_queries(self, instance: InstanceSpec) -> dict[str, MetricQuery]:
         return {
             "connections": MetricQuery(
-                "redis_connected_clients{$pods}", config.maxclients(site.engine)
+                "redis_connected_clients{$pods}", config.maxclients(instance.engine)
             ),
             "commands": MetricQuery("redis_commands_processed_total{$pods}"),
-            "dataset": MetricQuery("redis_memory_used_bytes{$pods}", config.maxmemory(site.engine)),
+            "dataset": MetricQuery(
+                "redis_memory_used_bytes{$pods}", config.maxmemory(instance.engine)
+            ),
             "lag": MetricQuery(_LAG_QUERY),
         }
 
 
-def _replicas_service_name(site: InstanceSpec) -> str:
-    return f"{site.name_prefix}-replicas"
+def _replicas_service_name(instance: InstanceSpec) -> str:
+    return f"{instance.name_prefix}-replicas"
 
 
-def _build_standalone_manifests(site: InstanceSpec) -> list[Json]:
-    return [objects.build_service(site, site.name_prefix, site.selector, _PROXY_PORTS)]
+def _build_standalone_manifests(instance: InstanceSpec) -> list[Json]:
+    return [objects.build_service(instance, instance.name_prefix, instance.selector, _PROXY_PORTS)]
 
 
-def _build_replicated_manifests(site: InstanceSpec) -> list[Json]:
-    by_role = {site.name_prefix: reports.PRIMARY, _replicas_service_name(site): reports.REPLICA}
+def _build_replicated_manifests(instance: InstanceSpec) -> list[Json]:
+    by_role = {
+        instance.name_prefix: reports.PRIMARY,
+        _replicas_service_name(instance): reports.REPLICA,
+    }
     inner = _PORTS | {files.SENTINEL_PORT: files.SENTINEL_PORT}
     budget = {
         "maxUnavailable": 1,
-        "selector": {"matchLabels": site.selector},
+        "selector": {"matchLabels": instance.selector},
         "unhealthyPodEvictionPolicy": "AlwaysAllow",
     }
     return [
         *(
             objects.build_service(
-                site, name, site.selector | {reports.ROLE_LABEL: role}, _PROXY_PORTS
+                instance, name, instance.selector | {reports.ROLE_LABEL: role}, _PROXY_PORTS
             )
             for name, role in by_role.items()
         ),
         *(
             objects.build_service(
-                site, each, {_POD_NAME_LABEL: each}, inner, publishNotReadyAddresses=True
+                instance, pod, {_POD_NAME_LABEL: pod}, inner, publishNotReadyAddresses=True
             )
-            for each in stateful.pod_names(site)
+            for pod in stateful.pod_names(instance)
         ),
-        site.build_manifest(DISRUPTION_BUDGET, site.name, spec=budget),
+        instance.build_manifest(DISRUPTION_BUDGET, instance.name, spec=budget),
     ]
 
 
-def _describe_pending(site: InstanceSpec, told: list[reports.ValkeyPodReport]) -> str:
-    for each in told:
-        if not each.member.ready:
-            return f"{each.member.name} has not reported its role."
-        if each.settings_hash != files.settings_hash(site):
-            return f"{each.member.name} has yet to take the new settings."
-        if site.member_count > 1 and not each.failover_ready:
+def _describe_pending(instance: InstanceSpec, statuses: list[reports.ValkeyPodReport]) -> str:
+    for status in statuses:
+        if not status.member.ready:
+            return f"{status.member.name} has not reported its role."
+        if status.settings_hash != files.settings_hash(instance):
+            return f"{status.member.name} has yet to take the new settings."
+        if instance.member_count > 1 and not status.failover_ready:
             return "Arming failover."
-    primaries = sum(each.member.role == reports.PRIMARY for each in told)
-    return "Waiting for one member to be the primary." if told and primaries != 1 else ""
+    primaries = sum(status.member.role == reports.PRIMARY for status in statuses)
+    return "Waiting for one member to be the primary." if statuses and primaries != 1 else ""

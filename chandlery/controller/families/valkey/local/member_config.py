@@ -19,10 +19,10 @@ def server_port(layout: EngineLayout, ordinal: int) -> int:
 
 
 def configured_port(layout: EngineLayout, ordinal: int) -> int:
-    """Returns the port in a member's file. An engine kept by an older release has its old one."""
+    """Returns the port in a member's file. An older release's retained engine has its old one."""
     text = layout.read_config(settings_file(layout, ordinal).name)
-    found = re.search(r'^tls-port "(\d+)"$', text, re.MULTILINE)
-    return int(found[1]) if found else server_port(layout, ordinal)
+    match = re.search(r'^tls-port "(\d+)"$', text, re.MULTILINE)
+    return int(match[1]) if match else server_port(layout, ordinal)
 
 
 def settings_file(layout: EngineLayout, ordinal: int) -> Path:
@@ -32,10 +32,10 @@ def settings_file(layout: EngineLayout, ordinal: int) -> Path:
 def write_member_config(layout: EngineLayout, ordinal: int) -> Path:
     """Returns the member's own file, in which Sentinel has it record whom it follows."""
     engine, folder = layout.engine, layout.make_engine_folder(layout.member_folder(ordinal))
-    port, ours = server_port(layout, ordinal), settings_file(layout, ordinal)
-    if ours.exists() and config.format_directives(
+    port, settings = server_port(layout, ordinal), settings_file(layout, ordinal)
+    if settings.exists() and config.format_directives(
         {"maxclients": config.SERVER_MAXCLIENTS}
-    ) not in layout.read_config(ours.name):
+    ) not in layout.read_config(settings.name):
         # An older release started it, with another command and maybe on the port that nginx needs.
         # The driver starts it again.
         layout.plane.supervisor.stop_and_remove([layout.program_name(member_part(ordinal))])
@@ -46,10 +46,10 @@ def write_member_config(layout: EngineLayout, ordinal: int) -> Path:
         # A copy that is being restored must lose no key to a smaller limit.
         **({} if layout.scratch_job else config.server_settings(engine)),
     }
-    layout.write_config(ours.name, config.format_directives(values))
-    if not (own := folder / "valkey.conf").exists():
+    layout.write_config(settings.name, config.format_directives(values))
+    if not (file := folder / "valkey.conf").exists():
         follows = f"replicaof {LOOPBACK} {layout.member_port(1)}\n" if ordinal > 1 else ""
         write_private(
-            own, config.format_directives({"include": ours}) + follows, layout.plane.account
+            file, config.format_directives({"include": settings}) + follows, layout.plane.account
         )
-    return own
+    return file

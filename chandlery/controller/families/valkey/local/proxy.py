@@ -18,7 +18,7 @@ def endpoint_ports(layout: EngineLayout) -> dict[str, int]:
     """Returns the port of each endpoint."""
     if len(layout.ordinals) == 1:
         return {CACHE: layout.member_port(1)}
-    return {each: layout.port(each) for each in (CACHE, REPLICAS)}
+    return {name: layout.port(name) for name in (CACHE, REPLICAS)}
 
 
 def build_program(layout: EngineLayout) -> Program:

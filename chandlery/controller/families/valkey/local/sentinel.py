@@ -37,18 +37,20 @@ def build_programs(layout: EngineLayout) -> list[Program]:
         return []
     layout.write_config("route.sh", _ROUTE_SCRIPT).chmod(0o700)
     return [
-        _build_program(layout, each) for each in layout.ordinals if layout.engine.plan.topology.ha
+        _build_program(layout, ordinal)
+        for ordinal in layout.ordinals
+        if layout.engine.plan.topology.ha
     ]
 
 
 def _build_program(layout: EngineLayout, ordinal: int) -> Program:
-    """Its file is written once: from then on Sentinel keeps its own state there."""
+    """Builds a Sentinel. Its file is written once, since Sentinel then keeps its state there."""
     folder, secret = (
         layout.make_engine_folder(layout.root / _part_name(ordinal)),
         get_password(layout.engine, ADMIN_LOGIN),
     )
     if not (file := folder / "sentinel.conf").exists():
-        own = member_config.listen_directives(layout, layout.port(_part_name(ordinal))) | {
+        directives = member_config.listen_directives(layout, layout.port(_part_name(ordinal))) | {
             "dir": folder,
             "requirepass": secret,
         }
@@ -60,13 +62,15 @@ def _build_program(layout: EngineLayout, ordinal: int) -> Program:
             f"client-reconfig-script {config.SENTINEL_GROUP}"
             f" ../{layout.config_folder.name}/route.sh",
             *(
-                f"known-replica {config.SENTINEL_GROUP} {LOOPBACK} {layout.member_port(each)}"
-                for each in layout.ordinals[1:]
+                f"known-replica {config.SENTINEL_GROUP} {LOOPBACK} {layout.member_port(replica)}"
+                for replica in layout.ordinals[1:]
             ),
         ]
-        text = config.format_directives(own) + "".join(f"sentinel {each}\n" for each in watching)
+        text = config.format_directives(directives) + "".join(
+            f"sentinel {line}\n" for line in watching
+        )
         write_private(file, text, layout.plane.account)
-    # As a door, it stops before the members do, and so starts no failover at a shutdown.
+    # In the proxy stage it stops before the members do, and so starts no failover at a shutdown.
     return layout.build_program(
         _part_name(ordinal), [VALKEY.program("valkey-sentinel"), file], ProgramStage.PROXY
     )
@@ -82,31 +86,31 @@ def _connect(layout: EngineLayout, ordinal: int) -> AbstractContextManager[Any]:
     )
 
 
-def repair_route(layout: EngineLayout, told: Mapping[int, Json]) -> None:
-    """Mends a call of the script that was missed. `told` is each answering member's INFO."""
-    primaries = [each for each, info in told.items() if info["role"] == "master"]
+def repair_route(layout: EngineLayout, infos: Mapping[int, Json]) -> None:
+    """Fixes nginx's route if Sentinel's script was missed. `infos` holds each member's INFO."""
+    primaries = [ordinal for ordinal, info in infos.items() if info["role"] == "master"]
     routed = nginx_proxy.get_routed_primary(layout, layout.ordinals)
-    if len(primaries) == 1 and routed != primaries[0] and routed in told:
+    if len(primaries) == 1 and routed != primaries[0] and routed in infos:
         nginx_proxy.route_to_primary(layout, primaries[0])
 
 
-def observe_members(layout: EngineLayout, told: Mapping[int, Json], primary: Json) -> list[Member]:
-    found, streaming = [], []
+def observe_members(layout: EngineLayout, infos: Mapping[int, Json], primary: Json) -> list[Member]:
+    members, streaming = [], []
     for ordinal in layout.ordinals:
-        name, info = layout.member_name(ordinal), told.get(ordinal, {})
+        name, info = layout.member_name(ordinal), infos.get(ordinal, {})
         if info.get("run_id") == primary["run_id"]:
-            found.append(Member(name=name, role="primary", ready=True, state="serving"))
+            members.append(Member(name=name, role="primary", ready=True, state="serving"))
         elif (
             info.get("master_link_status") == "up"
             and info["master_replid"] == primary["master_replid"]
         ):
             lag = max(primary["master_repl_offset"] - info["master_repl_offset"], 0)
-            found.append(
+            members.append(
                 Member(name=name, role="replica", ready=True, state="streaming", lag_bytes=lag)
             )
             streaming.append(ordinal)
         else:
-            found.append(
+            members.append(
                 Member(
                     name=name,
                     role="replica",
@@ -115,7 +119,7 @@ def observe_members(layout: EngineLayout, told: Mapping[int, Json], primary: Jso
                 )
             )
     nginx_proxy.set_read_replicas(layout, streaming)
-    return found
+    return members
 
 
 def is_failover_ready(layout: EngineLayout) -> bool:

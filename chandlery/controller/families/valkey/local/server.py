@@ -1,3 +1,5 @@
+"""Runs Valkey on the local plane behind nginx, with Sentinel when it has replicas."""
+
 import shutil
 import time
 from collections.abc import Callable, Sequence
@@ -60,9 +62,9 @@ class ValkeyServer(Server):
         ]
         if len(layout.ordinals) == 1:
             return server
-        others = (each for each in layout.ordinals if each != ordinal)
+        others = (other for other in layout.ordinals if other != ordinal)
         variables = _script_environment(layout, ordinal) | {
-            "OTHERS": " ".join(f"{LOOPBACK}:{layout.member_port(each)}" for each in others),
+            "OTHERS": " ".join(f"{LOOPBACK}:{layout.member_port(other)}" for other in others),
             "SETTINGS": member_config.settings_file(layout, ordinal),
             "ROUTE": layout.run_folder / nginx_proxy.UPSTREAM_FILE,
         }
@@ -101,23 +103,25 @@ class ValkeyServer(Server):
             return ServerState(
                 info["valkey_version"], at_connection_limit=_is_at_connection_limit(layout, info)
             )
-        told: dict[int, Json] = {}
+        infos: dict[int, Json] = {}
         for ordinal in layout.ordinals:
             with suppress(ServerUnreachableError):
-                told[ordinal] = self._reconcile_member(layout, ordinal)
-        sentinel.repair_route(layout, told)
-        primary = told.get(_primary_ordinal(layout))
+                infos[ordinal] = self._reconcile_member(layout, ordinal)
+        sentinel.repair_route(layout, infos)
+        primary = infos.get(_primary_ordinal(layout))
         if primary is None or primary["role"] != "master":
             raise ServerUnreachableError("The endpoint leads to no primary.")
-        members = sentinel.observe_members(layout, told, primary)
-        late = ", ".join(f"{each.name} is {each.state}" for each in members if not each.ready)
-        missing = (
+        members = sentinel.observe_members(layout, infos, primary)
+        late = ", ".join(
+            f"{member.name} is {member.state}" for member in members if not member.ready
+        )
+        pending = (
             f"{late}." if late else "" if sentinel.is_failover_ready(layout) else "Arming failover."
         )
         return ServerState(
             primary["valkey_version"],
             members=members,
-            pending_message=missing,
+            pending_message=pending,
             at_connection_limit=_is_at_connection_limit(layout, primary),
         )
 
@@ -165,8 +169,8 @@ class ValkeyServer(Server):
         for ordinal in layout.ordinals:
             with suppress(ServerUnreachableError), self._connect(layout, ordinal) as client:
                 client.acl_load()
-                for each in (each for each in logins if not each.enabled):
-                    client.client_kill_filter(user=each.username)
+                for login in (login for login in logins if not login.enabled):
+                    client.client_kill_filter(user=login.username)
                 reached += 1
         if not reached:
             raise ServerUnreachableError("No member answers.")
@@ -205,7 +209,7 @@ class ValkeyServer(Server):
         run_as_engine_user(layout, build_script_command("client", "dump"), env=variables)
 
     def unpack_backup(self, layout: EngineLayout, backup: Path) -> None:
-        """Where it logs every write, Valkey reads only that log, which may begin as a snapshot."""
+        """Installs the snapshot. With AOF on, Valkey reads only the log, so it becomes the base."""
         target = layout.data_folder() / _SNAPSHOT_FILE
         if layout.engine.configuration.parameters["appendonly"] == "yes":
             target = (
@@ -216,8 +220,8 @@ class ValkeyServer(Server):
             )
         shutil.copyfile(backup / _SNAPSHOT_FILE, target)
         if account := layout.plane.account:
-            for each in target.parent.iterdir():
-                shutil.chown(each, account.uid, account.gid)
+            for file in target.parent.iterdir():
+                shutil.chown(file, account.uid, account.gid)
 
     def load_backup(self, layout: EngineLayout, backup: Path) -> None:
         """Refuses a new service that would evict keys at once, or refuse every write."""

@@ -103,7 +103,7 @@ def _read_access_keys(
 ) -> dict[str, str]:
     secret = cluster.find(SECRET, name, namespace)
     if secret is None or uid not in (None, secret["metadata"]["uid"]):
-        raise DriverError(f"The backup store's Secret {name} is missing, or was made anew.")
+        raise DriverError(f"The backup store's Secret {name} is missing, or was recreated.")
     # Keys that were typed into a file often end in a line break.
     values = {
         key: secret_values(secret).get(key, "").strip()

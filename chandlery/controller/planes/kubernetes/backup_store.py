@@ -30,7 +30,7 @@ def write_manifest(
 ) -> BackupManifest:
     folders = list(completed.folders or [location.store.backup_folder(name)])
     if not (size := total_size(location, folders)):
-        raise DriverError("It ended well, but left nothing in the backup store.")
+        raise DriverError("The backup finished, but left nothing in the backup store.")
     written = BackupManifest(
         name=name,
         id=completed.id or name,

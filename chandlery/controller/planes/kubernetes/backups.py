@@ -127,7 +127,7 @@ class KubernetesBackups:
         if observed.upgraded and context.get_or_add_copy(data_id).upgrade_to:
             return True
         if conflict or observed.failure:
-            raise DriverError(f"Its {conflict}." if conflict else observed.failure)
+            raise DriverError(f"The engine's {conflict}." if conflict else observed.failure)
         return observed.serving and not observed.pending_message and observed.logins_applied
 
     def _record_drill_result(self, engine: Engine, error: str) -> None:

@@ -30,7 +30,7 @@ class KubernetesCustomOperations:
             operation = CustomOperation(request=request, previous_desired_state=state.desired_state)
             state.custom_operation, state.desired_state = operation, desired
         if operation.outcome == "":
-            raise DriverError("It failed, and was taken back.")
+            raise DriverError("The operation failed and was rolled back.")
         if operation.outcome is None:
             self._apply_desired_state(context)
             progress = self._handler.progress(context.serving_instance(), context.live, request)

@@ -133,7 +133,7 @@ class KubernetesDriver(Driver):
         if not engine.provisioned and (refused := self._workload.settings_problem(engine)):
             raise DriverError(refused)
         if (engine.provisioned or data_id) and data_id not in context.state.copies:
-            raise DriverError("The engine's notes are missing from the cluster.")
+            raise DriverError("The engine's state Secret is missing from the cluster.")
         context.get_or_add_copy(data_id).upgrade_to = ""
         instance = context.serving_instance()
         observed, conflict = self._instances.apply_and_observe(context, instance)
@@ -143,9 +143,9 @@ class KubernetesDriver(Driver):
             if observed.pending_message and engine.provisioned:
                 self._unblock_rollout(context.live, instance, observed)
         if not (observed.pending_message or observed.logins_applied or engine.provisioned):
-            observed = replace(observed, pending_message="Making its logins.")
+            observed = replace(observed, pending_message="Creating logins.")
         if conflict and not engine.provisioned:
-            observed = replace(observed, pending_message=f"Its {conflict}.")
+            observed = replace(observed, pending_message=f"The engine's {conflict}.")
         return replace(
             build_observation(self._workload, instance, observed),
             archive_problem=store_problem or observed.archive_problem,

@@ -224,4 +224,4 @@ def job_failure_message(live: LiveObjects, name: str) -> str:
             ended = get_path(status, "state.terminated") or {}
             if ended.get("exitCode") and ended.get("message", "").strip():
                 return str(ended["message"]).strip().rpartition("\n")[2][:300]
-    return str(get_condition(job, "Failed").get("message") or "Its job failed.")
+    return str(get_condition(job, "Failed").get("message") or "The job failed.")

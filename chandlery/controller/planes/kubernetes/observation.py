@@ -53,7 +53,7 @@ def _build_endpoint(
     workload: Workload, instance: InstanceSpec, name: str, address: Address, serving: bool
 ) -> ServiceEndpoint:
     inner, project = address.host.endswith(instance.service_host("")), instance.engine.id.namespace
-    message = "Its pods pass their readiness probes." if serving else "No pod is ready."
+    message = "The service's pods pass their readiness probes." if serving else "No pod is ready."
     authority = instance.engine.secrets["ca.crt"]
     return ServiceEndpoint(
         name=name,

@@ -95,7 +95,7 @@ class ServerDriver(Driver):
                 details=layout.engine.status_details([]), pending_message=self._stop(layout)
             )
         if not (layout.data_folder().is_dir() or self._install_data(layout)):
-            return Observation(pending_message="Preparing its data.")
+            return Observation(pending_message="Preparing the data.")
         layout.write_tls_files()
         logins = list_logins(layout, self._server.roles)
         self._plane.supervisor.run(
@@ -163,7 +163,7 @@ class ServerDriver(Driver):
         states = self._plane.supervisor.states(layout.program_name(""))
         for name in (name for name, state in states.items() if state.is_crashing):
             log = self._plane.read_log(layout.engine.id, name.rpartition(".")[2])
-            message = f"It fails to start: {find_error_line(log)}"
+            message = f"The server fails to start: {find_error_line(log)}"
         return self._build_observation(
             layout, ServerState("", members=members, pending_message=message)
         )

@@ -63,7 +63,7 @@ def run_job(spec: LocalJobSpec, server: Server, plane: LocalPlane) -> None:
         return
     deadline = time.monotonic() + _BACKUP_CONNECT_TIMEOUT_SECONDS
     _wait_for_login(
-        server, layout, lambda: "It does not answer." if time.monotonic() > deadline else ""
+        server, layout, lambda: "The server does not answer." if time.monotonic() > deadline else ""
     )
     # The server may have been down when tenants were blocked.
     if layout.read_config(TENANTS_BLOCKED_FILE):
@@ -101,7 +101,7 @@ def _scratch_server(server: Server, layout: EngineLayout) -> Iterator[None]:
         return (
             ""
             if process.poll() is None
-            else f"It does not start: {find_error_line(read_tail(log, 8192))}"
+            else f"The server does not start: {find_error_line(read_tail(log, 8192))}"
         )
 
     with (
@@ -121,7 +121,9 @@ def _scratch_server(server: Server, layout: EngineLayout) -> Iterator[None]:
         finally:
             process.terminate()
     if process.returncode:
-        raise DriverError(f"It did not stop cleanly: {find_error_line(read_tail(log, 8192))}")
+        raise DriverError(
+            f"The server did not stop cleanly: {find_error_line(read_tail(log, 8192))}"
+        )
 
 
 def _wait_for_login(server: Server, layout: EngineLayout, failure: Callable[[], str]) -> None:

@@ -121,7 +121,11 @@ class EngineLayout:
     def build_endpoint(
         self, name: str, ports: Sequence[int], negotiation: str, verified: bool
     ) -> ServiceEndpoint:
-        message = "Connected, and verified its certificate." if verified else "It does not answer."
+        message = (
+            "Connected, and verified its certificate."
+            if verified
+            else "The server does not answer."
+        )
         return ServiceEndpoint(
             name=name,
             addresses=[Address(host=HOST, port=port) for port in ports],

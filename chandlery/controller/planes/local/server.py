@@ -165,7 +165,7 @@ def run_as_engine_user(layout: EngineLayout, command: Command, **options: Any) -
 
 def find_error_line(log: str) -> str:
     """Returns the first error in a log's last lines. Later ones only report the shutdown."""
-    lines = log.strip().splitlines()[-15:] or ["It ended without a word."]
+    lines = log.strip().splitlines()[-15:] or ["The program exited with no output."]
     # A traceback indents the source that it quotes.
     errors = (line for line in lines if "error" in line.lower() and not line.startswith("  "))
     return next(errors, lines[-1]).rpartition("] ")[2].strip()[:300]

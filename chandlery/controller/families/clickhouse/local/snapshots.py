@@ -72,7 +72,7 @@ class _Snapshot:
                 try:
                     self._capture_table(table)
                     if self._table_version(table) != current[table]:
-                        raise DriverError("It keeps being altered.")
+                        raise DriverError("The table keeps being altered.")
                     captured[table] = current[table]
                 except ServerUnreachableError:
                     raise
@@ -182,7 +182,7 @@ class _Snapshot:
             with suppress(DriverError):  # A read waits for an insert. Its answer does not matter.
                 self._admin.execute(f"SELECT 1 FROM {self._sql_name(table)} LIMIT 1")
             if _file_size(link) != size:
-                raise DriverError("It is written to without a pause.")
+                raise DriverError("The table is written to continuously.")
 
     def _dump_rows(self, table: str, file: Path) -> None:
         columns = stored_columns(self._admin, self._database, unquote(table))
@@ -228,7 +228,7 @@ def _link_log_table(source: Path, target: Path) -> dict[Path, int]:
         for link in sizes:
             os.link(source / link.name, link)
     if any(_file_size(link) < size for link, size in sizes.items()):
-        raise DriverError("Its files are shorter than the server recorded.")
+        raise DriverError("The table's files are shorter than the server recorded.")
     return sizes
 
 

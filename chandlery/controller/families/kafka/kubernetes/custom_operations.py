@@ -113,7 +113,7 @@ def _quotas_progress(
 ) -> CustomOperationProgress:
     login = next((login for login in instance.logins if login.role == role), None)
     if login is None:
-        raise DriverError("Its login was removed meanwhile.")
+        raise DriverError("The login was removed meanwhile.")
     user = live.get(USER, name := users.object_name(instance, login.username))
     if strimzi.is_ready(user):
         return CustomOperationProgress(True, f"{name} has these quotas, and no others.")
@@ -140,7 +140,7 @@ def _rebalance_progress(rebalance: Json) -> CustomOperationProgress:
             True, f"Cruise Control has moved {format_count(moved, 'replica')}."
         )
     if is_condition_true(rebalance, "Stopped"):
-        raise DriverError("It was stopped in the cluster.")
+        raise DriverError("The rebalance was stopped in the cluster.")
     error = strimzi.error_message(rebalance)
     if error and not any(
         marker in str(get_condition(rebalance, "NotReady")) for marker in _TRANSIENT_ERRORS

@@ -82,7 +82,7 @@ def _describe_pending(
             yield "The brokers that are to go still hold partitions."
     pools = (live.get(NODE_POOL, pool_name(instance, role)) for role in pods)
     if not (strimzi.is_ready(kafka) and all(map(strimzi.is_status_current, pools))):
-        yield "Waiting for Strimzi to apply it."
+        yield "Waiting for Strimzi to apply the configuration."
     yield readiness.check_pods(instance, pods[BROKER], instance.member_count, strimzi.CONTAINER)
     for pod in all_pods:
         if pod["metadata"].get("annotations", {}).get(_VERSION_ANNOTATION) != instance.release:

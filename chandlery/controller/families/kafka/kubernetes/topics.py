@@ -75,7 +75,7 @@ def get_progress(
         raise DriverError(error)
     ready = strimzi.is_ready(current)
     return CustomOperationProgress(
-        ready, f"{topic} is as asked." if ready else f"Waiting for Strimzi to set {topic}."
+        ready, f"{topic} is up to date." if ready else f"Waiting for Strimzi to set {topic}."
     )
 
 

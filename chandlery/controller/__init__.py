@@ -1,1 +1,1 @@
-"""The controller: it turns stored objects into running engines, and alone writes status."""
+"""The controller turns stored objects into running engines. Only it writes their status."""

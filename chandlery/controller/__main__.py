@@ -1,4 +1,4 @@
-"""`python -m chandlery.controller KUBECONFIG PLANE`: the controller of one local data plane."""
+"""Runs a local data plane's controller: `python -m chandlery.controller KUBECONFIG PLANE`."""
 
 import logging
 import socket

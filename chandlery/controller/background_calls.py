@@ -1,4 +1,4 @@
-"""Waits for outside servers on threads of their own, so that a slow one holds up nobody else."""
+"""Calls external servers on background threads, so that a slow one blocks no worker."""
 
 import logging
 import threading
@@ -18,8 +18,8 @@ log = logging.getLogger(__name__)
 
 
 class BackgroundCalls(Generic[T]):
-    """An object has one call at a time, and a server a few. A result that is lost is asked for
-    again, as after a restart."""
+    """Runs one call at a time per object, and a few per server. If a result is lost, as after a
+    restart, the reconciler repeats the call."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -31,11 +31,13 @@ class BackgroundCalls(Generic[T]):
         )
 
     def poll(self, uid: str, token: Hashable) -> tuple[bool, T | None]:
-        """Whether the object has any call under way, and the result of this one if it has come.
-        That stays until the next call, in case recording it fails."""
+        """Returns whether the object has a call in flight, and the result for `token`, if any.
+
+        The result stays until the next call, in case recording it fails.
+        """
         with self._lock:
-            kept = self._results.get(uid)
-            return uid in self._in_flight, kept[1] if kept and kept[0] == token else None
+            stored = self._results.get(uid)
+            return uid in self._in_flight, stored[1] if stored and stored[0] == token else None
 
     def discard_result(self, uid: str) -> None:
         with self._lock:
@@ -47,7 +49,7 @@ class BackgroundCalls(Generic[T]):
         uid: str,
         token: Hashable,
         work: Callable[[], T],
-        wake: Callable[[], None],
+        on_done: Callable[[], None],
     ) -> None:
         reconciler = current_reconciler.get()
 
@@ -56,7 +58,7 @@ class BackgroundCalls(Generic[T]):
             try:
                 result = work()
             except Exception:
-                # Without waking anybody, or it would be tried again at once.
+                # Skip `on_done`, or the call would be retried at once.
                 log.exception("A call to an outside server failed")
                 with self._lock:
                     self._in_flight.discard(uid)
@@ -64,7 +66,7 @@ class BackgroundCalls(Generic[T]):
             with self._lock:
                 self._results[uid] = token, result
                 self._in_flight.discard(uid)
-            wake()
+            on_done()
 
         with self._lock:
             self._in_flight.add(uid)

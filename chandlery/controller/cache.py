@@ -1,4 +1,4 @@
-"""The controller's copy of the cluster, grouped by the unit of work that each object belongs to."""
+"""Caches watched objects, grouped by the key under which they are reconciled."""
 
 import threading
 from collections import defaultdict
@@ -21,8 +21,11 @@ class ObjectKey(NamedTuple):
 
 
 def reconcile_key(manifest: Json) -> ObjectKey:
-    """Operations, bindings and backups go under their service; offerings, their project; a broker's
-    classes and plans, that broker; templates, their registry."""
+    """Returns the key under which an object is cached and reconciled.
+
+    Operations, bindings and backups use their service's key, offerings their project's, a broker's
+    classes and plans that broker's, and templates their registry's.
+    """
     metadata = manifest["metadata"]
     if manifest.get("kind") == ServiceOffering.API.kind:
         return ObjectKey("", metadata["namespace"])
@@ -38,7 +41,7 @@ def _without_status(manifest: Json) -> Json:
 
 
 class ObjectCache:
-    """One kind. `on_change` hears of changes that the controller did not make itself."""
+    """Caches one kind. Calls `on_change` for changes that the controller did not make itself."""
 
     def __init__(
         self, on_change: Callable[[ObjectKey], None], *, notify_on_status: bool = True
@@ -58,13 +61,13 @@ class ObjectCache:
         with self._lock:
             return [manifest for group in self._groups.values() for manifest in group.values()]
 
-    def keys_in_states(self, stages: Iterable[PlacementState]) -> list[ObjectKey]:
-        """Of services, without a look at the others."""
+    def keys_in_states(self, states: Iterable[PlacementState]) -> list[ObjectKey]:
+        """Returns the keys of the services in these states, from an index."""
         with self._lock:
-            return [key for each in stages for key in self._keys_by_state[each].values()]
+            return [key for state in states for key in self._keys_by_state[state].values()]
 
     def record_write(self, manifest: Json, *, created: bool = False) -> None:
-        """Takes in the controller's own write, without bringing back what was deleted since."""
+        """Caches the controller's own write, unless the object was deleted since."""
         self._upsert(manifest, may_add=created)
 
     def put(self, manifests: list[Json]) -> None:
@@ -101,15 +104,15 @@ class ObjectCache:
         self.synced.set()
 
     def mark_interrupted(self, cause: str) -> None:
-        """Work goes on: every write names the version that it was based on."""
+        """Does nothing: optimistic locking keeps writes safe while the cache is stale."""
 
     def _upsert(self, manifest: Json, *, may_add: bool) -> bool:
         manifest["metadata"].pop("managedFields", None)
         key, uid = reconcile_key(manifest), manifest["metadata"]["uid"]
         with self._lock:
-            known = self._groups.get(key, {}).get(uid)
+            cached = self._groups.get(key, {}).get(uid)
             newer = (
-                get_resource_version(known) < get_resource_version(manifest) if known else may_add
+                get_resource_version(cached) < get_resource_version(manifest) if cached else may_add
             )
             if newer:
                 self._groups.setdefault(key, {})[uid] = manifest

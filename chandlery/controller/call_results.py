@@ -1,4 +1,4 @@
-"""What the background calls return. The context keeps a result until a reconcile collects it."""
+"""Defines the results of background calls, which wait until a reconcile collects them."""
 
 from dataclasses import dataclass, field
 
@@ -8,7 +8,7 @@ from chandlery.contract.kinds.tenant_registry import HeldRemovals, RowProblem
 
 @dataclass(frozen=True)
 class ParsedBrokerCatalog:
-    """A broker's classes and plans, by the names of their objects, which follow from their IDs."""
+    """A broker's classes and plans, keyed by object name, which is derived from their IDs."""
 
     classes: dict[str, BrokerClassSpec] = field(default_factory=dict)
     plans: dict[str, BrokerPlanSpec] = field(default_factory=dict)

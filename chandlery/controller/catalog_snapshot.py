@@ -11,7 +11,7 @@ from chandlery.controller.context import ControllerContext
 
 
 def load_catalog(context: ControllerContext) -> CatalogSnapshot:
-    """With only this controller's own plane: it can place nothing on another."""
+    """Loads the catalog with only this controller's plane, since it can place on no other."""
     store = context.store
     plane = store.get_all_readonly(ServiceDataPlane).get(context.plane.name)
     connectivity = frozenset(store.get_all_readonly(ConnectivityClass))

@@ -1,3 +1,5 @@
+"""Defines the context that every reconciler receives, and the standard requeue delays."""
+
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -20,7 +22,7 @@ from chandlery.controller.tenant_tracker import TenantTracker
 REQUEUE_SOON = 0.5
 REQUEUE_IDLE = 10.0
 REQUEUE_SLOW = 300.0
-# For what may come in thousands, and is woken by every change that bears on it.
+# For objects that come in thousands, and that every relevant change enqueues anyway.
 REQUEUE_RARE = 3600.0
 
 
@@ -29,7 +31,7 @@ class Backend(Enum):
 
     THIS_PLANE = auto()
     BROKER = auto()
-    """Whichever controller is active calls the broker."""
+    """The leader calls the broker, whichever plane it serves."""
     OTHER_PLANE = auto()
     """Its engine is out of reach, and must not be created again here."""
 
@@ -40,9 +42,9 @@ class ControllerContext:
     plane: Plane
     recorder: MetricsRecorder
     notify_changed: Callable[[ApiType, ObjectKey], None]
-    """Tells the controller of its own writes that others depend on: no watch will."""
+    """Reports the controller's own write to dependent objects, since no watch will."""
     enqueue: Callable[[ApiType, ObjectKey], None]
-    """Queues that object alone."""
+    """Enqueues only that object."""
     broker_calls: BackgroundCalls[BrokerResponse] = field(default_factory=BackgroundCalls)
     catalog_fetches: BackgroundCalls[ParsedBrokerCatalog | RefusedError] = field(
         default_factory=BackgroundCalls
@@ -52,11 +54,11 @@ class ControllerContext:
     )
     tenant_tracker: TenantTracker = field(default_factory=TenantTracker)
     started_at: datetime = field(default_factory=utc_now)
-    # Held from counting what is booked until a booking is recorded, so two cannot share a slot.
+    # Held from counting reservations until a new one is saved, so two cannot share a slot.
     placement_lock: threading.RLock = field(default_factory=threading.RLock)
 
     def heartbeat(self, last: datetime | None, interval: timedelta) -> datetime:
-        """`last`, unless it is due for renewal or was written by an earlier controller."""
+        """Returns `last`, or the time now if it is stale or an earlier controller wrote it."""
         now = utc_now()
         return last if last and last >= self.started_at and now - last < interval else now
 

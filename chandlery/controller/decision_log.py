@@ -57,8 +57,8 @@ class Decision:
     reconciler: str | None = field(default_factory=current_reconciler.get)
 
     def log(self, requeue_seconds: float | None = None) -> None:
-        """The message repeats the fields, for the local stack's plain log."""
-        about = {
+        """Logs the decision. The message repeats the fields, for the local stack's plain log."""
+        details = {
             "reconciler": self.reconciler,
             "reason": self.reason,
             "requeue_seconds": requeue_seconds and round(requeue_seconds, 1),
@@ -70,9 +70,9 @@ class Decision:
             self.kind,
             f"{self.namespace}/{self.name}".strip("/"),
             f"{self.action}: {self.detail}" if self.detail else self.action,
-            " ".join(f"{key}={value}" for key, value in about.items() if value is not None),
+            " ".join(f"{key}={value}" for key, value in details.items() if value is not None),
             exc_info=self.traceback,
-            extra={"fields": fields | {"decision": self.action} | about},
+            extra={"fields": fields | {"decision": self.action} | details},
         )
 
 
@@ -153,20 +153,20 @@ class LoggingCluster(Cluster):
         query: Mapping[str, str] | None = None,
         content_type: str = "application/json",
     ) -> Json:
-        answer = super().request(method, path, body, query, content_type)
+        response = super().request(method, path, body, query, content_type)
         # Only writes name a field manager. The store records what changes in a status.
         is_write = query and "fieldManager" in query and not query["dryRun"]
         if not is_write or (method == "PUT" and path.endswith("/status")):
-            return answer
-        if answer["kind"] == EVENT.kind:
-            _record_write(answer["involvedObject"], "EmitEvent", answer["reason"])
+            return response
+        if response["kind"] == EVENT.kind:
+            _record_write(response["involvedObject"], "EmitEvent", response["reason"])
         elif method != "PATCH":
-            _record_write(answer, "Create" if method == "POST" else "Replace")
+            _record_write(response, "Create" if method == "POST" else "Replace")
         elif not isinstance(body, bytes):
-            _record_write(answer, "Patch", detail=", ".join(_list_patched_fields(body or {})))
-        elif self._has_applied_changes(body, answer):
-            _record_write(answer, "Apply")
-        return answer
+            _record_write(response, "Patch", detail=", ".join(_list_patched_fields(body or {})))
+        elif self._has_applied_changes(body, response):
+            _record_write(response, "Apply")
+        return response
 
     def delete(
         self,
@@ -178,32 +178,33 @@ class LoggingCluster(Cluster):
         *,
         dry_run: bool = False,
     ) -> Json:
-        answer = super().delete(api, name, namespace, uid, version, dry_run=dry_run)
+        response = super().delete(api, name, namespace, uid, version, dry_run=dry_run)
         if not dry_run:
             _record(Decision(api.kind, namespace, name, "Delete"))
-        return answer
+        return response
 
     def _has_applied_changes(self, body: bytes, stored: Json) -> bool:
-        """An object is applied again whenever its operator writes to it, mostly to no effect.
+        """Returns whether an apply changed anything, which most do not.
 
-        The API server stamps our entry in `managedFields` only when an apply changes something.
+        An object is applied again whenever its operator writes to it. The API server updates the
+        time of our entry in `managedFields` only if the apply changes something.
         """
-        stamps = [
+        times = [
             entry.get("time")
             for entry in stored["metadata"].get("managedFields", ())
             if (entry["manager"], entry["operation"]) == (self._field_manager, "Apply")
         ]
-        uid, mark = stored["metadata"]["uid"], hash((body, *stamps))
+        uid, signature = stored["metadata"]["uid"], hash((body, *times))
         with self._applies_lock:
-            before, self._applies[uid] = self._applies.get(uid), mark
-        return before != mark
+            before, self._applies[uid] = self._applies.get(uid), signature
+        return before != signature
 
 
 def _record_write(target: Json, action: str, reason: str | None = None, detail: str = "") -> None:
-    """`target` is an object, or a reference to one."""
-    named = target.get("metadata", target)
-    namespace = named.get("namespace", "")
-    _record(Decision(target["kind"], namespace, named.get("name", ""), action, reason, detail))
+    """Records a write to `target`, which is an object or a reference to one."""
+    metadata = target.get("metadata", target)
+    namespace = metadata.get("namespace", "")
+    _record(Decision(target["kind"], namespace, metadata.get("name", ""), action, reason, detail))
 
 
 def _list_patched_fields(patch: Json | list[Json]) -> list[str]:

@@ -1,4 +1,4 @@
-"""An engine's superuser passwords and CA key, kept in a namespace that tenants cannot enter."""
+"""Manages the Secret with an engine's superuser passwords and CA key, which tenants cannot read."""
 
 from collections.abc import Mapping
 
@@ -24,7 +24,6 @@ def service_labels(service: ManagedService) -> dict[str, str]:
 
 
 def get_or_create_secret(context: ControllerContext, service: ManagedService) -> Json:
-    """Made on first need."""
     cluster = context.store.cluster
     if secret := cluster.find(SECRET, *secret_location(service)):
         return secret
@@ -40,7 +39,7 @@ def get_or_create_secret(context: ControllerContext, service: ManagedService) ->
 def load_engine(
     context: ControllerContext, service: ManagedService, secret: Json | None = None
 ) -> Engine:
-    """The placed service as its driver sees it."""
+    """Builds the `Engine` that a placed service's driver works with."""
     status = service.status
     assert status.pins is not None
     assert status.effective_configuration is not None
@@ -60,13 +59,13 @@ def patch_engine_secret(
     context: ControllerContext, service: ManagedService, values: Mapping[str, str | None]
 ) -> None:
     """Changes the engine's own Secret, in one write. None removes a key."""
-    given = {key: value for key, value in values.items() if value is not None}
-    changes = {"data": dict.fromkeys(values) | opaque_secret({}, given)["data"]}
+    updates = {key: value for key, value in values.items() if value is not None}
+    changes = {"data": dict.fromkeys(values) | opaque_secret({}, updates)["data"]}
     context.store.cluster.patch(SECRET, *secret_location(service), changes)
 
 
 def remove_engine(context: ControllerContext, family: str, engine: EngineId) -> bool:
-    """One step toward removing an engine, and every Secret of it. True when done."""
+    """Takes one step toward removing an engine and its Secrets. Returns True when done."""
     if not context.plane.drivers[family].remove(engine):
         return False
     store = context.store
@@ -79,5 +78,5 @@ def remove_engine(context: ControllerContext, family: str, engine: EngineId) -> 
 
 
 def secret_location(service: ManagedService | EngineId) -> tuple[str, str]:
-    """The Secret's name and namespace."""
+    """Returns the name and namespace of the engine's Secret."""
     return f"{service.name}-{service.uid}", engines_namespace(service.namespace)

@@ -1,4 +1,4 @@
-"""Kubernetes events: things that happen to a service and leave no condition behind."""
+"""Emits Kubernetes events, for things that happen to a service and leave no condition."""
 
 from contextlib import suppress
 
@@ -16,35 +16,35 @@ def emit_event(
     service: ManagedService,
     reason: Reason,
     message: str,
-    occasion: str,
+    event_key: str,
     *,
     warning: bool = False,
 ) -> None:
-    """A repeat for the same occasion meets the first. Failing to tell must hold nothing up."""
-    name = derived_name(service.name, f"{service.uid}/{reason}/{occasion}")
+    """Emits an event, at most once per reason and `event_key`. API errors are ignored."""
+    name = derived_name(service.name, f"{service.uid}/{reason}/{event_key}")
     metadata = {"name": name, "namespace": service.namespace, "labels": {Label.MANAGED_BY: MANAGER}}
-    about = {
+    involved = {
         "apiVersion": service.API.api_version,
         "kind": service.API.kind,
         "namespace": service.namespace,
         "name": service.name,
         "uid": service.uid,
     }
-    _create_event(context, metadata, about, reason, message, warning)
+    _create_event(context, metadata, involved, reason, message, warning)
 
 
 def emit_project_deleted_event(context: ControllerContext, service: ManagedService) -> None:
-    """A namespace that is going takes no events. Those about a namespace live in `default`."""
+    """Emits the event in `default`, since a terminating namespace accepts none."""
     metadata = {"name": derived_name(service.name, service.uid), "namespace": "default"}
-    about = {"apiVersion": "v1", "kind": "Namespace", "name": service.namespace}
+    involved = {"apiVersion": "v1", "kind": "Namespace", "name": service.namespace}
     message = f"The service {service.name} was removed with its project, with no final backup."
-    _create_event(context, metadata, about, Reason.PROJECT_DELETED, message, warning=False)
+    _create_event(context, metadata, involved, Reason.PROJECT_DELETED, message, warning=False)
 
 
 def _create_event(
     context: ControllerContext,
     metadata: Json,
-    about: Json,
+    involved: Json,
     reason: Reason,
     message: str,
     warning: bool,
@@ -53,7 +53,7 @@ def _create_event(
     event = make_manifest(
         EVENT,
         metadata,
-        involvedObject=about,
+        involvedObject=involved,
         type="Warning" if warning else "Normal",
         reason=reason,
         message=message,

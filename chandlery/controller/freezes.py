@@ -1,3 +1,5 @@
+"""Looks up change freezes in the caches."""
+
 from chandlery.adapters.kube.builtin import NAMESPACE, get_labels
 from chandlery.contract.kinds import ChangeFreeze
 from chandlery.contract.kinds.change_freeze import ChangeFreezePeriod

@@ -1,4 +1,4 @@
-"""Watches feed a work queue; workers take one service, one project, or the catalog."""
+"""Runs the controller: watches feed a work queue, and workers run each kind's reconcilers."""
 
 import logging
 import threading
@@ -115,7 +115,7 @@ log = logging.getLogger(__name__)
 
 
 class WorkerPool(Enum):
-    """Each has workers of its own, so thousands of one sort hold up none of another."""
+    """A group of workers. Thousands of items in one pool do not delay another."""
 
     MAIN = auto()
     NEW_SERVICES = auto()
@@ -153,16 +153,21 @@ class Controller:
         self, cluster: Cluster, plane: Plane, recorder: MetricsRecorder, endpoint: TelemetryEndpoint
     ) -> None:
         caches: dict[ApiType, ObjectCache] = {}
-        store, placing = ResourceStore(cluster, caches), threading.RLock()
+        store, placement_lock = ResourceStore(cluster, caches), threading.RLock()
         self._queue = WorkQueue[WorkItem](partial(choose_pool, store))
-        self._triggers = triggers = ChangeHandler(store, self._queue, placing)
+        self._triggers = triggers = ChangeHandler(store, self._queue, placement_lock)
         for api in (NAMESPACE, *(kind.API for kind in KINDS), *projection.WORKLOAD_TYPES):
-            heeds_status = api.namespaced and api not in projection.WORKLOAD_TYPES
+            watch_status = api.namespaced and api not in projection.WORKLOAD_TYPES
             caches[api] = ObjectCache(
-                partial(triggers.on_change, api), notify_on_status=heeds_status
+                partial(triggers.on_change, api), notify_on_status=watch_status
             )
         self._context = ControllerContext(
-            store, plane, recorder, triggers.on_change, triggers.enqueue, placement_lock=placing
+            store,
+            plane,
+            recorder,
+            triggers.on_change,
+            triggers.enqueue,
+            placement_lock=placement_lock,
         )
         self._telemetry_endpoint = endpoint
 
@@ -194,28 +199,28 @@ class Controller:
                 self._triggers.enqueue_bulk(work)
                 self._queue.done(work)
                 continue
-            took = self._process(*work)
+            elapsed = self._process(*work)
             if pool in _POOL_BY_PLACEMENT_STATE.values() and self._queue.is_busy(WorkerPool.MAIN):
-                # Threads share one interpreter, which these would otherwise keep to themselves.
-                time.sleep(min(took * _YIELD_FACTOR, _MAX_YIELD_SECONDS))
+                # Yield the GIL, or unplaced services would starve the main pool.
+                time.sleep(min(elapsed * _YIELD_FACTOR, _MAX_YIELD_SECONDS))
 
     def _process(self, api: ApiType, key: ObjectKey) -> float:
         """Reconciles an object, requeues it and logs its decisions. Returns the seconds taken."""
-        began = time.monotonic()
+        started = time.monotonic()
         with decision_log.collect() as decisions:
             delay, failed = self._reconcile(api, key)
-        took = time.monotonic() - began
-        metrics.RECONCILE_DURATION.labels(api.kind).observe(took)
+        elapsed = time.monotonic() - started
+        metrics.RECONCILE_DURATION.labels(api.kind).observe(elapsed)
         if delay is not None:
             # On a busy machine, reconciling again at once would slow what is being waited for.
-            delay = max(delay, min(took * _REQUEUE_FLOOR_FACTOR, _MAX_REQUEUE_FLOOR_SECONDS))
+            delay = max(delay, min(elapsed * _REQUEUE_FLOOR_FACTOR, _MAX_REQUEUE_FLOOR_SECONDS))
         if failed:
             delay = self._queue.retry_with_backoff((api, key), delay)
         else:
             self._queue.done((api, key), delay)
         for decision in decisions:
             decision.log(delay)
-        return took
+        return elapsed
 
     def _reconcile(self, api: ApiType, key: ObjectKey) -> tuple[float | None, bool]:
         """Runs every reconciler, even after one fails. Returns the delay, and whether any did."""

@@ -1,4 +1,4 @@
-"""How the controller itself is doing, for Prometheus. Services' metrics are in `telemetry/`."""
+"""Defines the controller's own Prometheus metrics. Services' metrics are in `telemetry/`."""
 
 from prometheus_client import Counter, Gauge, Histogram
 

@@ -1,4 +1,4 @@
-"""Each service's metrics over time, as the mean of each step of each period."""
+"""Stores each service's metrics in SQLite, as one mean per step of each chart period."""
 
 import sqlite3
 import threading
@@ -53,7 +53,7 @@ class MetricsRecorder:
                 step = period.step_seconds
                 at = int(now) // step * step
                 database.executemany(
-                    _UPSERT_SAMPLE, [(service, step, at, *each) for each in values]
+                    _UPSERT_SAMPLE, [(service, step, at, *sample) for sample in values]
                 )
                 database.execute(
                     "DELETE FROM sample WHERE service = ? AND step = ? AND at < ?",
@@ -88,7 +88,7 @@ class MetricsRecorder:
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
-        """Opened each time, so that the file can be removed to start afresh."""
+        """Opens a new connection each time, so that the file can be deleted to start afresh."""
         with self._lock, closing(sqlite3.connect(self._path)) as database:
             database.executescript(_SCHEMA)
             with database:
@@ -101,7 +101,7 @@ def _compute_samples(
     earlier: tuple[float, Mapping[str, MetricReading]] | None,
 ) -> Iterator[tuple[str, str, float]]:
     (now, readings), (then, before) = current, earlier or (current[0], {})
-    for metric in (each for each in metrics if each.key in readings):
+    for metric in (metric for metric in metrics if metric.key in readings):
         reading = readings[metric.key]
         if reading.limit is not None:
             yield metric.key, _LIMIT_SERIES, reading.limit

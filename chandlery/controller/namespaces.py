@@ -1,4 +1,4 @@
-"""A project's namespace, and the companion namespace that holds its engines."""
+"""Checks a project's namespace, and creates the companion namespace for its engines."""
 
 from contextlib import suppress
 

@@ -1,4 +1,4 @@
-"""How an engine's own Secret keeps each login, whatever the family."""
+"""Defines how logins are stored in an engine's Secret, for every family."""
 
 import secrets
 from collections.abc import Mapping
@@ -29,20 +29,20 @@ def generate() -> str:
     return secrets.token_hex(16)
 
 
-def secret_key(role: str, fact: str = "password") -> str:
-    return f"{role.replace(':', '.')}-{fact}"
+def secret_key(role: str, field: str = "password") -> str:
+    return f"{role.replace(':', '.')}-{field}"
 
 
 def login_entries(role: str, /, **values: str) -> dict[str, str]:
-    return {secret_key(role, fact): value for fact, value in values.items()}
+    return {secret_key(role, field): value for field, value in values.items()}
 
 
 def login_removal_patch(role: str) -> dict[str, None]:
-    return {secret_key(role, fact): None for fact in _LOGIN_FIELDS}
+    return {secret_key(role, field): None for field in _LOGIN_FIELDS}
 
 
 def current_and_previous(values: Mapping[str, str], role: str) -> tuple[str, str | None]:
-    """The password that the engine should have, and the one that a rotation is replacing.
+    """Returns the password that the engine should have, and the one that a rotation replaces.
 
     An engine that can hold two passwords for one login accepts both.
     """
@@ -53,13 +53,13 @@ def current_and_previous(values: Mapping[str, str], role: str) -> tuple[str, str
 
 
 def read_credential(values: Mapping[str, str], role: str, username: str) -> ServiceCredential:
-    at = values.get(secret_key(role, "rotated-at"))
+    rotated_at = values.get(secret_key(role, "rotated-at"))
     return ServiceCredential(
         role=role,
         username=username,
         version=int(values.get(secret_key(role, "version"), secret_key(role) in values)),
         database=values.get(secret_key(role, "database")),
-        rotated_at=datetime.fromisoformat(at) if at else None,
+        rotated_at=datetime.fromisoformat(rotated_at) if rotated_at else None,
     )
 
 
@@ -79,5 +79,5 @@ def user_uids_by_username(values: Mapping[str, str]) -> dict[str, str]:
 
 
 def list_passwords(values: Mapping[str, str]) -> list[str]:
-    endings = ("-password", "-next", "-previous")
-    return [each for key, each in values.items() if each and key.endswith(endings)]
+    suffixes = ("-password", "-next", "-previous")
+    return [value for key, value in values.items() if value and key.endswith(suffixes)]

@@ -1,4 +1,4 @@
-"""How far a service has come, read from its plain JSON: there may be thousands to sort."""
+"""Reads a service's placement state from unparsed JSON, since there may be thousands."""
 
 from enum import Enum, auto
 
@@ -10,9 +10,9 @@ from chandlery.contract.rules.placement import CAPACITY_REASONS
 class PlacementState(Enum):
     NEW = auto()
     REFUSED = auto()
-    """For a cause in its spec or in the catalog, such as a paused plane."""
+    """Refused because of its spec or the catalog, such as a paused plane."""
     NO_CAPACITY = auto()
-    """Refused for what others have booked."""
+    """Refused because other services have reserved the capacity."""
     PLACED = auto()
     BROKERED = auto()
 
@@ -28,6 +28,6 @@ def get_placement_state(service: Json) -> PlacementState:
         return PlacementState.BROKERED
     for condition in status.get("conditions", ()):
         if condition["type"] == ServiceCondition.READY:
-            short = condition["reason"] in CAPACITY_REASONS
-            return PlacementState.NO_CAPACITY if short else PlacementState.REFUSED
+            no_capacity = condition["reason"] in CAPACITY_REASONS
+            return PlacementState.NO_CAPACITY if no_capacity else PlacementState.REFUSED
     return PlacementState.NEW

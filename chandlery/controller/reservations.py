@@ -1,4 +1,4 @@
-"""What engines have booked. It is counted from the objects each time, never kept as a counter."""
+"""Computes what engines have reserved, from the objects each time rather than from a counter."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -39,28 +39,28 @@ class Reservation:
 
     @classmethod
     def from_service(cls, service: Json) -> "Reservation":
-        """From a placed service's plain JSON: there may be thousands to count."""
+        """Reads a placed service's unparsed JSON, since there may be thousands to count."""
         metadata, spec, status = service["metadata"], service["spec"], service["status"]
-        shape = status["effectiveConfiguration"]
+        config = status["effectiveConfiguration"]
         # While it shrinks, the members that are leaving still hold their storage.
-        members = max(shape["instances"], status["topology"]["instances"])
+        members = max(config["instances"], status["topology"]["instances"])
         return cls(
             EngineId(metadata["namespace"], metadata["name"], metadata["uid"]),
             status["pins"]["family"],
             spec["classRef"]["name"],
             spec["planRef"]["name"],
             status["dataPlane"],
-            shape["storageClass"],
-            members * parse_bytes(shape["storage"]),
+            config["storageClass"],
+            members * parse_bytes(config["storage"]),
         )
 
 
 def _retained_reservations(store: ResourceStore) -> Iterator[Reservation]:
-    for left in map(DeletedService.parse, store.list_raw(DeletedService.API)):
-        if engine := left.engine:
-            spec = left.spec
+    for record in map(DeletedService.parse, store.list_raw(DeletedService.API)):
+        if engine := record.engine:
+            spec = record.spec
             yield Reservation(
-                EngineId(left.namespace, spec.service_ref.name, spec.service_uid),
+                EngineId(record.namespace, spec.service_ref.name, spec.service_uid),
                 spec.family,
                 "",
                 spec.plan_name,
@@ -74,25 +74,31 @@ def _retained_reservations(store: ResourceStore) -> Iterator[Reservation]:
 def list_reservations(store: ResourceStore) -> list[Reservation]:
     placed = map(Reservation.from_service, store.list_raw_services(PlacementState.PLACED))
     # For a moment an engine is both a service and retained.
-    return list({each.engine: each for each in (*_retained_reservations(store), *placed)}.values())
+    return list(
+        {entry.engine: entry for entry in (*_retained_reservations(store), *placed)}.values()
+    )
 
 
 def list_brokered_namespaces(store: ResourceStore) -> list[str]:
-    """The project of each service that a broker runs. They count, but book nothing."""
-    return [each.namespace for each in store.service_keys_in_states(PlacementState.BROKERED)]
+    """Returns each brokered service's project. They count toward limits, but use no storage."""
+    return [key.namespace for key in store.service_keys_in_states(PlacementState.BROKERED)]
 
 
 def reservation_fingerprint(store: ResourceStore, key: ObjectKey) -> list[object]:
-    """Changes whenever the services of this name come to count for something else."""
+    """Returns a value that changes whenever the reservations under this name do."""
     services = store.caches[ManagedService.API].get_group(key)
-    counting = [each for each in services if get_placement_state(each) not in UNPLACED_STATES]
+    placed = [
+        service for service in services if get_placement_state(service) not in UNPLACED_STATES
+    ]
     records = store.caches[DeletedService.API].get_group(key)
-    return [get_path(each, path) for each in (*counting, *records) for path in _RESERVATION_FIELDS]
+    return [
+        get_path(manifest, path) for manifest in (*placed, *records) for path in _RESERVATION_FIELDS
+    ]
 
 
-def reserved_storage_by_class(plane: str, booked: Iterable[Reservation]) -> dict[str, int]:
+def reserved_storage_by_class(plane: str, reservations: Iterable[Reservation]) -> dict[str, int]:
     totals = Counter[str]()
-    for each in booked:
-        if each.data_plane == plane:
-            totals[each.storage_class] += each.storage_bytes
+    for entry in reservations:
+        if entry.data_plane == plane:
+            totals[entry.storage_class] += entry.storage_bytes
     return dict(totals)

@@ -1,4 +1,4 @@
-"""Typed reads from the caches, and writes that go through to them."""
+"""Reads typed objects from the caches, and writes to the cluster and the caches together."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -26,12 +26,12 @@ class ResourceStore:
 
     def get(self, kind: type[R], name: str, namespace: str = "") -> R | None:
         # During a relist, a deleted object and its namesake can both be there for a moment.
-        found = max(
+        manifest = max(
             self.caches[kind.API].get_group(ObjectKey(namespace, name)),
             key=get_resource_version,
             default=None,
         )
-        return kind.parse(found) if found else None
+        return kind.parse(manifest) if manifest else None
 
     def get_service(self, key: ObjectKey) -> ManagedService | None:
         return self.get(ManagedService, key.name, key.namespace)
@@ -41,54 +41,59 @@ class ResourceStore:
         return next((backup for backup in backups if backup.name == name), None)
 
     def get_live(self, kind: type[R], name: str, namespace: str = "") -> R | None:
-        found = self.cluster.find(kind.API, name, namespace)
-        return kind.parse(found) if found else None
+        manifest = self.cluster.find(kind.API, name, namespace)
+        return kind.parse(manifest) if manifest else None
 
     def list_by_key(self, kind: type[R], key: ObjectKey) -> list[R]:
-        """What belongs to one service, or to one project. Oldest first."""
-        found = map(kind.parse, self.caches[kind.API].get_group(key))
+        """Lists the objects that belong to one service or project, oldest first."""
+        resources = map(kind.parse, self.caches[kind.API].get_group(key))
         return sorted(
-            found, key=lambda each: (each.created_at, int(each.metadata.resource_version))
+            resources,
+            key=lambda resource: (resource.created_at, int(resource.metadata.resource_version)),
         )
 
     def get_all(self, kind: type[R]) -> dict[str, R]:
-        """A cluster-scoped kind, by name."""
+        """Returns all objects of a cluster-scoped kind, by name."""
         return {
-            each.name: each
-            for each in map(kind.parse, sorted(self.list_raw(kind.API), key=get_resource_version))
+            resource.name: resource
+            for resource in map(
+                kind.parse, sorted(self.list_raw(kind.API), key=get_resource_version)
+            )
         }
 
     def get_all_readonly(self, kind: type[R], namespace: str = "") -> dict[str, R]:
         """Like `get_all`, but each version is parsed once, so nobody may change what it returns."""
-        found, known = {}, self._parsed.get((kind.API, namespace), {})
-        there = (
-            e for e in self.list_raw(kind.API) if e["metadata"].get("namespace", "") == namespace
+        resources, previous = {}, self._parsed.get((kind.API, namespace), {})
+        manifests = (
+            manifest
+            for manifest in self.list_raw(kind.API)
+            if manifest["metadata"].get("namespace", "") == namespace
         )
-        for manifest in sorted(there, key=get_resource_version):
-            parsed = known.get(manifest["metadata"]["name"])
+        for manifest in sorted(manifests, key=get_resource_version):
+            parsed = previous.get(manifest["metadata"]["name"])
             if not isinstance(parsed, kind) or int(
                 parsed.metadata.resource_version
             ) != get_resource_version(manifest):
                 parsed = kind.parse(manifest)
-            found[parsed.name] = parsed
+            resources[parsed.name] = parsed
         # Only what is still there: a broker may give its plans new IDs at every listing.
-        self._parsed[kind.API, namespace] = dict(found)
-        return found
+        self._parsed[kind.API, namespace] = dict(resources)
+        return resources
 
     def list_raw(self, api: ApiType) -> list[Json]:
         return self.caches[api].list_all()
 
-    def service_keys_in_states(self, *stages: PlacementState) -> list[ObjectKey]:
-        return self.caches[ManagedService.API].keys_in_states(stages)
+    def service_keys_in_states(self, *states: PlacementState) -> list[ObjectKey]:
+        return self.caches[ManagedService.API].keys_in_states(states)
 
-    def list_raw_services(self, stage: PlacementState) -> list[Json]:
+    def list_raw_services(self, state: PlacementState) -> list[Json]:
         cache = self.caches[ManagedService.API]
-        keys = dict.fromkeys(cache.keys_in_states([stage]))
+        keys = dict.fromkeys(cache.keys_in_states([state]))
         return [
-            each
+            service
             for key in keys
-            for each in cache.get_group(key)
-            if get_placement_state(each) is stage
+            for service in cache.get_group(key)
+            if get_placement_state(service) is state
         ]
 
     def create(self, resource: R) -> R:
@@ -110,7 +115,7 @@ class ResourceStore:
         )
 
     def save_status(self, resource: Resource, status: Model) -> bool:
-        """Writes only what differs, and only over the version that was read. Says if it did."""
+        """Writes the status if it changed, with optimistic locking. Returns whether it wrote."""
         manifest, wanted = resource.manifest(), status.to_json()
         group = self.caches[resource.API].get_group(reconcile_key(manifest))
         cached = next((item for item in group if item["metadata"]["uid"] == resource.uid), {})
@@ -130,7 +135,7 @@ class ResourceStore:
 
     def remove_finalizer(self, resource: Resource, finalizer: str = FINALIZER) -> None:
         if finalizer in resource.metadata.finalizers:
-            others = [each for each in resource.metadata.finalizers if each != finalizer]
+            others = [name for name in resource.metadata.finalizers if name != finalizer]
             self._set_finalizers(resource, others)
 
     def _set_finalizers(self, resource: Resource, finalizers: list[str]) -> None:

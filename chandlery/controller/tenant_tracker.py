@@ -1,4 +1,4 @@
-"""What the controller remembers of Tenants between turns. Losing it only repeats some work."""
+"""Holds Tenants' watches and fingerprints between reconciles. Losing them only repeats work."""
 
 import threading
 from collections import defaultdict
@@ -16,19 +16,19 @@ _WATCH_RETRY_SECONDS = 10
 
 
 class _TenantObjectSink:
-    """Keeps no object, only whose it is: a change gives that Tenant a turn."""
+    """Enqueues a Tenant when one of its objects changes. Stores only each object's owner."""
 
-    def __init__(self, project: str, wake: Callable[[ObjectKey], None]) -> None:
+    def __init__(self, project: str, enqueue: Callable[[ObjectKey], None]) -> None:
         self.stop = threading.Event()
-        self._project, self._enqueue = project, wake
+        self._project, self._enqueue = project, enqueue
         self._tenant_by_uid: dict[str, str] = {}
 
     def put(self, manifests: list[Json]) -> None:
-        for each in manifests:
-            self._untrack(each["metadata"]["uid"])
-            if holder := each["metadata"]["labels"].get(TenantKey.TENANT):
-                self._tenant_by_uid[each["metadata"]["uid"]] = holder
-                self._enqueue(ObjectKey(self._project, holder))
+        for manifest in manifests:
+            self._untrack(manifest["metadata"]["uid"])
+            if tenant := manifest["metadata"]["labels"].get(TenantKey.TENANT):
+                self._tenant_by_uid[manifest["metadata"]["uid"]] = tenant
+                self._enqueue(ObjectKey(self._project, tenant))
 
     def remove(self, manifest: Json) -> None:
         self._untrack(manifest["metadata"]["uid"])
@@ -41,12 +41,12 @@ class _TenantObjectSink:
         pass
 
     def mark_interrupted(self, cause: str) -> None:
-        """Often the kind was granted without `watch`, which asking every second will not mend."""
+        """Backs off: often the kind was granted without `watch`, which no quick retry fixes."""
         self.stop.wait(_WATCH_RETRY_SECONDS)
 
     def _untrack(self, uid: str) -> None:
-        if holder := self._tenant_by_uid.pop(uid, None):
-            self._enqueue(ObjectKey(self._project, holder))
+        if tenant := self._tenant_by_uid.pop(uid, None):
+            self._enqueue(ObjectKey(self._project, tenant))
 
 
 @dataclass
@@ -62,7 +62,7 @@ class TenantTracker:
     )
 
     def lock_for(self, identity: object) -> threading.Lock:
-        """Two Tenants that name one object must not both find it missing, and make it."""
+        """Returns an object's lock, so that two Tenants that name it do not both create it."""
         return self._object_locks[hash(identity) % len(self._object_locks)]
 
     def ensure_watch(
@@ -71,23 +71,23 @@ class TenantTracker:
         project: str,
         api: ApiType,
         namespace: str,
-        wake: Callable[[ObjectKey], None],
+        enqueue: Callable[[ObjectKey], None],
     ) -> None:
-        """As the project's account: the controller itself may not read every kind."""
+        """Starts a watch as the project's account, since the controller may not read every kind."""
         with self._lock:
             if (api, namespace) in self._watches[project]:
                 return
-            sink = self._watches[project][api, namespace] = _TenantObjectSink(project, wake)
+            sink = self._watches[project][api, namespace] = _TenantObjectSink(project, enqueue)
         selector = f"{TenantKey.TENANT_NAMESPACE}={project}"
-        work = partial(list_and_watch, cluster, api, sink, sink.stop, selector, namespace)
-        threading.Thread(target=work, daemon=True).start()
+        watch = partial(list_and_watch, cluster, api, sink, sink.stop, selector, namespace)
+        threading.Thread(target=watch, daemon=True).start()
 
     def stop_unused_watches(
         self, project: str, needed: Callable[[], Collection[tuple[str, str]]]
     ) -> None:
-        """`needed` gives kinds with their namespaces."""
+        """Stops the project's watches whose kind and namespace `needed` does not return."""
         with self._lock:
-            watches, kept = self._watches[project], needed()
+            watches, in_use = self._watches[project], needed()
             for api, namespace in list(watches):
-                if (api.kind, namespace) not in kept:
+                if (api.kind, namespace) not in in_use:
                     watches.pop((api, namespace)).stop.set()

@@ -1,4 +1,4 @@
-"""Whose turn it is when an object has changed."""
+"""Decides which objects to enqueue when an object changes."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -27,7 +27,7 @@ from chandlery.controller.workqueue import WorkQueue
 
 
 class BulkEnqueue(Enum):
-    """A turn that only queues others, so that a burst of changes walks the services once."""
+    """A work item that only enqueues others, so that a burst of changes walks the services once."""
 
     NO_CAPACITY = auto()
     BROKERED = auto()
@@ -45,9 +45,9 @@ class ChangeHandler:
         self,
         store: ResourceStore,
         queue: WorkQueue[WorkItem],
-        placing: AbstractContextManager[object],
+        placement_lock: AbstractContextManager[object],
     ) -> None:
-        self._store, self._queue, self._placement_lock = store, queue, placing
+        self._store, self._queue, self._placement_lock = store, queue, placement_lock
         self._reservation_fingerprints: dict[ObjectKey, list[object]] = {}
         self._fingerprint_lock = threading.Lock()
         self._handlers: dict[ApiType, Callable[[ApiType, ObjectKey], None]] = {
@@ -64,35 +64,37 @@ class ChangeHandler:
 
     def on_change(self, api: ApiType, key: ObjectKey) -> None:
         """Queues the object's own work, and all that may depend on it."""
-        otherwise = self._on_service_child if api.namespaced else self._on_catalog
-        self._handlers.get(api, otherwise)(api, key)
+        default = self._on_service_child if api.namespaced else self._on_catalog
+        self._handlers.get(api, default)(api, key)
 
     def enqueue(self, api: ApiType, key: ObjectKey, delay: float = 0) -> None:
         self._queue.add((api, key), delay)
 
     def check_reservations(self, key: ObjectKey) -> None:
-        """Other services, and the catalog, care for nothing of a service but what it books."""
+        """Enqueues the catalog and the services short of capacity, if a reservation changed."""
         with self._fingerprint_lock:
-            before, booked = (
+            before, after = (
                 self._reservation_fingerprints.pop(key, []),
                 reservations.reservation_fingerprint(self._store, key),
             )
-            if booked:
-                self._reservation_fingerprints[key] = booked
-        if booked != before:
+            if after:
+                self._reservation_fingerprints[key] = after
+        if after != before:
             self.enqueue(ManagedServiceClass.API, _CATALOG_KEY)
             self._queue.add(BulkEnqueue.NO_CAPACITY, _DEBOUNCE_SECONDS)
 
-    def enqueue_bulk(self, sweep: BulkEnqueue) -> None:
-        if sweep is BulkEnqueue.NO_CAPACITY:
-            # Whoever is being refused for room that has just come free says so by then.
+    def enqueue_bulk(self, scope: BulkEnqueue) -> None:
+        if scope is BulkEnqueue.NO_CAPACITY:
+            # The lock waits for a placement that is being refused for the room just freed.
             with self._placement_lock:
-                short = self._store.service_keys_in_states(PlacementState.NO_CAPACITY)
-            self._enqueue_services(short)
-        elif sweep is BulkEnqueue.BROKERED:
+                waiting = self._store.service_keys_in_states(PlacementState.NO_CAPACITY)
+            self._enqueue_services(waiting)
+        elif scope is BulkEnqueue.BROKERED:
             services = self._store.list_raw(ManagedService.API)
             self._enqueue_services(
-                reconcile_key(e) for e in services if "kind" in e["spec"]["classRef"]
+                reconcile_key(service)
+                for service in services
+                if "kind" in service["spec"]["classRef"]
             )
         else:
             for project in self._store.list_raw(NAMESPACE):
@@ -111,11 +113,11 @@ class ChangeHandler:
         self._queue.add(BulkEnqueue.ALL, _DEBOUNCE_SECONDS)
 
     def _on_project(self, api: ApiType, key: ObjectKey) -> None:
-        """Its limit may have changed, or its organization, whose other projects count it."""
+        """Enqueues what depends on a project's limit or organization, which may have changed."""
         self.enqueue(NAMESPACE, key)
         self._enqueue_all_in_project(ServiceBroker.API, key.name)
         unplaced = self._store.service_keys_in_states(*UNPLACED_STATES)
-        self._enqueue_services(each for each in unplaced if each.namespace == key.name)
+        self._enqueue_services(service for service in unplaced if service.namespace == key.name)
         self._queue.add(BulkEnqueue.NO_CAPACITY, _DEBOUNCE_SECONDS)
 
     def _on_offering(self, api: ApiType, project: ObjectKey) -> None:

@@ -1,3 +1,5 @@
+"""Provides the controller's work queue, with deduplication, delays and exponential backoff."""
+
 import heapq
 import threading
 import time
@@ -13,9 +15,9 @@ _MAX_BACKOFF_SECONDS = 30.0
 
 
 class WorkQueue(Generic[K]):
-    """Hands each key to one worker at a time, at the earliest moment that anyone asked for.
+    """Hands each key to one worker at a time, at the earliest time that was requested.
 
-    A worker serves one pool, so a crowd in one holds up no other. A key may change pools.
+    A worker serves one pool, so a backlog in one delays no other. A key may change pools.
     """
 
     def __init__(self, choose_pool: Callable[[K], Hashable] = lambda key: None) -> None:
@@ -56,11 +58,11 @@ class WorkQueue(Generic[K]):
             return pool in self._processing.values()
 
     def oldest_due_age(self, pools: Collection[Hashable] = (None,)) -> float:
-        """Seconds since the oldest key that nobody has taken up fell due."""
+        """Returns how many seconds the oldest due key has been waiting."""
         with self._lock:
             now = time.monotonic()
-            offered = (each for pool in pools for each in self._heaps[pool])
-            waiting = (due for due, _, key in offered if self._due_at.get(key) == due)
+            entries = (entry for pool in pools for entry in self._heaps[pool])
+            waiting = (due for due, _, key in entries if self._due_at.get(key) == due)
             return max(0.0, now - min(waiting, default=now))
 
     def done(self, key: K, requeue_after: float | None = None) -> None:
@@ -69,14 +71,14 @@ class WorkQueue(Generic[K]):
             self._release(key, requeue_after)
 
     def retry_with_backoff(self, key: K, requeue_after: float | None = None) -> float:
-        """Returns the pause, which doubles with each failure but is at most `requeue_after`."""
+        """Requeues the key. Returns the delay, which doubles per failure, up to `requeue_after`."""
         with self._lock:
             failures = self._failures[key] = min(self._failures.get(key, -1) + 1, 16)
-            pause = min(_INITIAL_BACKOFF_SECONDS * 2.0**failures, _MAX_BACKOFF_SECONDS)
+            backoff = min(_INITIAL_BACKOFF_SECONDS * 2.0**failures, _MAX_BACKOFF_SECONDS)
             if requeue_after is not None:
-                pause = min(pause, requeue_after)
-            self._release(key, pause)
-            return pause
+                backoff = min(backoff, requeue_after)
+            self._release(key, backoff)
+            return backoff
 
     def _release(self, key: K, requeue_after: float | None) -> None:
         self._processing.pop(key, None)

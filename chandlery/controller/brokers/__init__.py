@@ -1,1 +1,1 @@
-"""The data plane for services that somebody else runs, behind an Open Service Broker."""
+"""Manages services that a third party runs, through the Open Service Broker API."""

@@ -1,4 +1,4 @@
-"""Finding a broker, its catalog and the way in to it."""
+"""Looks up a broker and its catalog, and builds an authenticated client for it."""
 
 from collections.abc import Iterator
 
@@ -29,12 +29,12 @@ def get_broker(context: ControllerContext, key: ObjectKey) -> Broker | None:
 
 def broker_key(service: ManagedService) -> ObjectKey:
     assert service.status.brokered is not None
-    own = service.spec.class_ref.kind == kinds.BrokerClass.API.kind
-    return ObjectKey(service.namespace if own else "", service.status.brokered.broker)
+    namespaced = service.spec.class_ref.kind == kinds.BrokerClass.API.kind
+    return ObjectKey(service.namespace if namespaced else "", service.status.brokered.broker)
 
 
 def load_broker_catalog(context: ControllerContext, service: ManagedService) -> BrokerCatalog:
-    """The half that its `classRef.kind` names."""
+    """Loads the project's catalog or the provider's, depending on `classRef.kind`."""
     store, project = context.store, service.namespace
     if service.spec.class_ref.kind == kinds.BrokerClass.API.kind:
         return BrokerCatalog(
@@ -51,12 +51,12 @@ def load_broker_catalog(context: ControllerContext, service: ManagedService) -> 
 
 
 def list_instances(context: ControllerContext, broker: Broker) -> Iterator[Json]:
-    """Each service's `status.brokered`, as plain JSON: there may be thousands to look through."""
+    """Yields `status.brokered` of the broker's services, unparsed: there may be thousands."""
     for service in context.store.list_raw_services(PlacementState.BROKERED):
         instance = service["status"]["brokered"]
         if instance["brokerUID"] != broker.uid:
             continue
-        # One that has been let go stays in the cache until the watch says so.
+        # A finalized service stays in the cache until the watch reports its deletion.
         if "deletionTimestamp" not in service["metadata"] or not is_deprovisioned(
             ManagedService.parse(service)
         ):
@@ -64,9 +64,11 @@ def list_instances(context: ControllerContext, broker: Broker) -> Iterator[Json]
 
 
 def build_endpoint(context: ControllerContext, broker: Broker) -> BrokerClient:
-    """Raises `RefusedError` if its Secret will not do."""
+    """Builds the broker's client. Raises `RefusedError` if its Secret is unusable."""
     # A value from a file, or from `echo`, ends in a line break that nobody meant.
-    values = {key: each.rstrip(b"\r\n") for key, each in _read_credentials(context, broker).items()}
+    values = {
+        key: value.rstrip(b"\r\n") for key, value in _read_credentials(context, broker).items()
+    }
     needed = ("username", "password") if broker.spec.auth_info.basic else ("token",)
     if missing := [key for key in needed if not values.get(key)]:
         raise _unusable_secret_error(broker, f"has no {' or '.join(missing)}")
@@ -83,9 +85,9 @@ def build_endpoint(context: ControllerContext, broker: Broker) -> BrokerClient:
 
 
 def check_credentials(context: ControllerContext, broker: Broker) -> None:
-    """Raises `RefusedError` if they are for another destination, and binds them if for none.
+    """Raises `RefusedError` if the Secret is bound to another destination. Binds an unbound one.
 
-    Whoever edits a project's broker can read its Secret, as admission sees to.
+    Project brokers are exempt: admission ensures that whoever edits one can read its Secret.
     """
     if not broker.namespace and (
         secret := context.store.cluster.find(SECRET, broker.secret_name, broker.secret_namespace)
@@ -100,7 +102,8 @@ def delete_credentials_copy(context: ControllerContext, broker: Broker) -> None:
 
 
 def _read_credentials(context: ControllerContext, broker: Broker) -> dict[str, bytes]:
-    """A project that is deleted loses its Secrets before its services, so there is a copy."""
+    """Reads the broker's Secret. A project broker's is also copied, because a deleted project loses
+    its Secrets before its services."""
     cluster = context.store.cluster
     secret = cluster.find(SECRET, broker.secret_name, broker.secret_namespace)
     copy = cluster.find(SECRET, *_copy_location(broker)) if broker.namespace else None
@@ -124,5 +127,7 @@ def _copy_location(broker: Broker) -> tuple[str, str]:
     return f"broker-{broker.uid}", engines_namespace(broker.namespace)
 
 
-def _unusable_secret_error(broker: Broker, what: str) -> RefusedError:
-    return refusal(Reason.BROKER_UNAVAILABLE, f"The broker's Secret {broker.secret_name} {what}.")
+def _unusable_secret_error(broker: Broker, problem: str) -> RefusedError:
+    return refusal(
+        Reason.BROKER_UNAVAILABLE, f"The broker's Secret {broker.secret_name} {problem}."
+    )

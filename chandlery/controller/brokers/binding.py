@@ -1,4 +1,4 @@
-"""Has a broker make each binding's credential, delivers it, and has it revoked again."""
+"""Reconciles brokered bindings: binds at the broker, delivers the credentials, and unbinds."""
 
 from functools import partial
 
@@ -26,15 +26,15 @@ from chandlery.controller.reconcilers.binding import attach_to_service
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     service, delays = context.store.get_service(key), []
-    # One that has been let go is gone, though its last version is still here.
+    # A finalized service counts as gone, though the cache still has its last version.
     brokered = (
         service
         and context.backend_of(service) is Backend.BROKER
         and not (service.deleting and brokered_services.is_deprovisioned(service))
     )
     for binding in context.store.list_by_key(ServiceBinding, key):
-        own = brokered and service and binding.service_uid in (None, service.uid)
-        if not own and FINALIZER in binding.metadata.finalizers:
+        attached = brokered and service and binding.service_uid in (None, service.uid)
+        if not attached and FINALIZER in binding.metadata.finalizers:
             credentials.clean_up_binding(context, binding)
         if service and brokered:
             try:
@@ -43,7 +43,7 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
                 binding_delivery.report_not_ready(context, binding, refused)
             except NotFoundError:
                 continue
-    return min((each for each in delays if each is not None), default=None)
+    return min((delay for delay in delays if delay is not None), default=None)
 
 
 def _reconcile_binding(
@@ -61,16 +61,16 @@ def _reconcile_binding(
     record = binding.status.brokered
     choice = brokered_services.current_choice(service, access.load_broker_catalog(context, service))
     request = partial(requests.build_binding_request, context, service, binding)
-    dealing = BrokerStateMachine(context, service, binding, record, choice, request)
-    if came := dealing.poll_reply():
-        _apply_outcome(dealing, binding, *came)
+    machine = BrokerStateMachine(context, service, binding, record, choice, request)
+    if reply := machine.poll_reply():
+        _apply_outcome(machine, binding, *reply)
     if binding.deleting or removal.may_deprovision(context, service):
-        return _revoke(dealing, binding)
+        return _revoke(machine, binding)
     if record.exists:
         record.failure = None
-    if dealing.prepare_create():
-        _check_bindable(dealing, binding)
-        dealing.begin_create(BrokerAction.BIND)
+    if machine.prepare_create():
+        _check_bindable(machine, binding)
+        machine.begin_create(BrokerAction.BIND)
     if record.exists and record.call is None:
         _deliver(context, service, binding)
     else:
@@ -79,11 +79,11 @@ def _reconcile_binding(
             binding,
             refusal(*conditions.explain_not_created(record, Reason.CREDENTIAL_PENDING)),
         )
-    return dealing.save_and_send()
+    return machine.save_and_send()
 
 
 def _not_bindable_error(service: ManagedService) -> RefusedError:
-    """Says why a service that is going, or does not exist at its broker, gives no credential."""
+    """Explains why a service that is terminating or not provisioned has no credentials."""
     if service.terminating:
         return refusal(Reason.SERVICE_DELETING, "The service is being deleted.")
     if service.status.phase in (ServicePhase.FAILED, ServicePhase.REJECTED):
@@ -93,55 +93,55 @@ def _not_bindable_error(service: ManagedService) -> RefusedError:
 
 
 def _apply_outcome(
-    dealing: BrokerStateMachine,
+    machine: BrokerStateMachine,
     binding: ServiceBinding,
     call: BrokerCall,
     outcome: BrokerCallResult,
 ) -> None:
-    context, service, generation = dealing.context, dealing.service, binding.metadata.generation
+    context, service, generation = machine.context, machine.service, binding.metadata.generation
     if call.action is BrokerAction.BIND and outcome.state is BrokerCallState.DONE:
         credentials.save(context, binding, outcome.document.get("credentials") or {})
-    if refused := removal.is_deletion_refused(dealing, outcome):
-        dealing.record.failure = BrokerFailure(
+    if refused := removal.is_deletion_refused(machine, outcome):
+        machine.record.failure = BrokerFailure(
             reason=Reason.DELETION_BLOCKED, message=outcome.message, generation=generation
         )
     # A deleted binding cannot come back, so the broker is asked again.
     if refused and not binding.deleting:
-        dealing.record.call = None
+        machine.record.call = None
     else:
-        dealing.apply_outcome(call, outcome, generation)
+        machine.apply_outcome(call, outcome, generation)
     if service.terminating:
         context.enqueue(service.API, ObjectKey.for_object(service))
 
 
-def _check_bindable(dealing: BrokerStateMachine, binding: ServiceBinding) -> None:
-    instance = dealing.service.status.brokered
-    refuse_if_any(brokered_services.binding_problems(dealing.choice, binding.spec))
-    if dealing.service.terminating or not (instance and instance.usable):
+def _check_bindable(machine: BrokerStateMachine, binding: ServiceBinding) -> None:
+    instance = machine.service.status.brokered
+    refuse_if_any(brokered_services.binding_problems(machine.choice, binding.spec))
+    if machine.service.terminating or not (instance and instance.usable):
         raise refusal(Reason.CREDENTIAL_UNAVAILABLE, "The service takes no new bindings.")
     if instance.call:
         raise refusal(Reason.CREDENTIAL_PENDING, "Waiting for the broker to change the service.")
 
 
 def _deliver(context: ControllerContext, service: ManagedService, binding: ServiceBinding) -> None:
-    instance, found = service.status.brokered, credentials.load(context, binding)
-    if instance is None or found is None:
+    instance, saved = service.status.brokered, credentials.load(context, binding)
+    if instance is None or saved is None:
         message = "What the broker gave is missing from the cluster. Make the binding anew."
         raise refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
     binding_delivery.deliver(
-        context, binding, service, found[0], instance.class_.external_name, found[1]
+        context, binding, service, saved[0], instance.class_.external_name, saved[1]
     )
 
 
-def _revoke(dealing: BrokerStateMachine, binding: ServiceBinding) -> float | None:
-    """While only its service is going, the Secret stays: the broker may yet refuse that."""
-    context, service, record = dealing.context, dealing.service, dealing.record
-    objects = record.failure and record.failure.reason == Reason.DELETION_BLOCKED
+def _revoke(machine: BrokerStateMachine, binding: ServiceBinding) -> float | None:
+    """Unbinds. If only the service is being deleted, the Secret stays: the broker may refuse."""
+    context, service, record = machine.context, machine.service, machine.record
+    blocked = record.failure and record.failure.reason == Reason.DELETION_BLOCKED
     if record.id and not (
-        dealing.is_deleting or (objects and not (binding.deleting or service.deleting))
+        machine.is_deleting or (blocked and not (binding.deleting or service.deleting))
     ):
-        dealing.begin_delete(dealing.requester() or service.annotation(Annotation.CHANGED_BY))
-        if record.id is None:  # No reply will wake a service that waits for this binding.
+        machine.begin_delete(machine.requester() or service.annotation(Annotation.CHANGED_BY))
+        if record.id is None:  # No reply will enqueue a service that waits for this binding.
             context.enqueue(service.API, ObjectKey.for_object(service))
     if binding.deleting and record.id is None:
         credentials.clean_up_binding(context, binding)
@@ -153,4 +153,4 @@ def _revoke(dealing: BrokerStateMachine, binding: ServiceBinding) -> float | Non
     )
     reason = Reason.CREDENTIAL_PENDING if binding.deleting else Reason.SERVICE_DELETING
     binding_delivery.report_not_ready(context, binding, refusal(reason, message))
-    return dealing.save_and_send()
+    return machine.save_and_send()

@@ -1,4 +1,4 @@
-"""From a broker's answer to `GET /v2/catalog` to the classes and plans that stand for it."""
+"""Parses a broker's response to `GET /v2/catalog` into class and plan specs."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -62,8 +62,8 @@ class _Plan(_Entry):
     schemas: Json | None = None
 
     def schema_at(self, path: str) -> str | None:
-        found = get_path(self.schemas or {}, f"{path}.parameters")
-        return sanitize_schema(found) if isinstance(found, dict) else None
+        schema = get_path(self.schemas or {}, f"{path}.parameters")
+        return sanitize_schema(schema) if isinstance(schema, dict) else None
 
 
 class _Offering(_Entry):
@@ -77,26 +77,26 @@ class _Catalog(BaseModel):
 
 
 def parse_catalog(broker: Broker, body: bytes) -> ParsedBrokerCatalog:
-    """Raises `RefusedError` unless it all makes sense: half a catalog would withdraw the rest."""
-    rules, listing, size = broker.spec.catalog_restrictions, ParsedBrokerCatalog(), 0
+    """Raises `RefusedError` if any part is invalid: a partial catalog would withdraw the rest."""
+    rules, catalog, size = broker.spec.catalog_restrictions, ParsedBrokerCatalog(), 0
     for offering in _parse_offerings(broker, body):
         name = _object_name(broker, offering)
-        facts = (name, offering.name, offering.id)
-        if not passes_restrictions(rules.service_class, dict(zip(CLASS_KEYS, facts, strict=True))):
+        fields = (name, offering.name, offering.id)
+        if not passes_restrictions(rules.service_class, dict(zip(CLASS_KEYS, fields, strict=True))):
             continue
         for plan_name, plan in _build_plan_specs(broker, offering):
-            # Written out, references can make them far larger than they came.
+            # Inlining `$ref`s can make the schemas far larger than the response.
             if (size := size + len(plan.schemas.model_dump_json())) > _MAX_TOTAL_SCHEMA_MIB * 2**20:
                 raise _invalid_catalog_error(
                     f"Its schemas come to more than {_MAX_TOTAL_SCHEMA_MIB} MiB"
                 )
-            listing.plans[plan_name] = plan
-            listing.classes[name] = BrokerClassSpec(
+            catalog.plans[plan_name] = plan
+            catalog.classes[name] = BrokerClassSpec(
                 **offering.spec_fields(broker),
                 tags=_sanitize_list(offering.tags, 40),
                 documentation_url=parse_http_url(offering.get_metadata("documentationUrl")),
             )
-    return listing
+    return catalog
 
 
 def _parse_offerings(broker: Broker, body: bytes) -> list[_Offering]:
@@ -109,13 +109,13 @@ def _parse_offerings(broker: Broker, body: bytes) -> list[_Offering]:
         raise _invalid_catalog_error(
             f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
         ) from None
-    plans = [plan for each in offerings for plan in each.plans]
+    plans = [plan for offering in offerings for plan in offering.plans]
     if len(plans) > MAX_PLANS:
         raise _invalid_catalog_error(f"It has {len(plans)} plans, and at most {MAX_PLANS} are read")
     for entries in (offerings, plans):
-        names = Counter(_object_name(broker, each) for each in entries)
-        for twin in (each for each in entries if names[_object_name(broker, each)] > 1):
-            raise _invalid_catalog_error(f"It uses the ID {twin.id} twice")
+        names = Counter(_object_name(broker, entry) for entry in entries)
+        for duplicate in (entry for entry in entries if names[_object_name(broker, entry)] > 1):
+            raise _invalid_catalog_error(f"It uses the ID {duplicate.id} twice")
     return offerings
 
 
@@ -123,9 +123,9 @@ def _build_plan_specs(broker: Broker, offering: _Offering) -> Iterator[tuple[str
     class_name = _object_name(broker, offering)
     for position, plan in enumerate(offering.plans):
         name, free = _object_name(broker, plan), plan.free is not False
-        facts = (name, plan.name, plan.id, str(free).lower(), class_name, offering.name)
+        fields = (name, plan.name, plan.id, str(free).lower(), class_name, offering.name)
         rules = broker.spec.catalog_restrictions.service_plan
-        if not passes_restrictions(rules, dict(zip(PLAN_KEYS, facts, strict=True))):
+        if not passes_restrictions(rules, dict(zip(PLAN_KEYS, fields, strict=True))):
             continue
         updatable = plan.plan_updateable
         spec = BrokerPlanSpec(
@@ -158,9 +158,9 @@ def _format_costs(costs: Any) -> Iterator[str]:
                 yield f"{figure} {currency.upper()} {unit.lower() if unit.isalpha() else unit}"
 
 
-def _sanitize_list(values: Any, most: int) -> list[str]:
-    shown = values[:_MAX_LIST_ITEMS] if isinstance(values, list) else ()
-    return [line for each in shown if (line := sanitize_text(each, most))]
+def _sanitize_list(values: Any, max_length: int) -> list[str]:
+    items = values[:_MAX_LIST_ITEMS] if isinstance(values, list) else ()
+    return [line for item in items if (line := sanitize_text(item, max_length))]
 
 
 def _object_name(broker: Broker, entry: _Entry) -> str:

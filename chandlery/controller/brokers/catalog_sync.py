@@ -1,4 +1,4 @@
-"""Reads a broker's catalog when that is due, and keeps its classes and plans the same as it."""
+"""Fetches a broker's catalog when due, and syncs its class and plan objects with it."""
 
 from collections.abc import Mapping
 from datetime import timedelta
@@ -29,8 +29,8 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     broker = access.get_broker(context, key)
     if broker is None:
         return None
-    status, took_services = broker.status, broker.accepts_new_services
-    was_refused = not took_services or _lacks_credentials(broker)
+    status, was_accepting = broker.status, broker.accepts_new_services
+    was_refused = not was_accepting or _lacks_credentials(broker)
     if not broker.deleting:
         context.store.add_finalizer(broker)
         try:
@@ -39,14 +39,14 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
             status.next_list_at = None
             _set_ready_condition(broker, refused.reason, str(refused))
         else:
-            _fetch_catalog_if_due(context, broker, key, at_once=was_refused)
+            _fetch_catalog_if_due(context, broker, key, force=was_refused)
     if _collect_garbage(context, broker, key):
         return None
     context.store.save_status(broker, status)
-    if broker.accepts_new_services != took_services:
+    if broker.accepts_new_services != was_accepting:
         context.notify_changed(kinds.BrokerPlan.API, key)
     if _lacks_credentials(broker):
-        return REQUEUE_IDLE  # No watch tells when the Secret is replaced.
+        return REQUEUE_IDLE  # Secrets are not watched, so poll.
     wait = (
         (status.next_list_at - utc_now()).total_seconds() if status.next_list_at else REQUEUE_SLOW
     )
@@ -69,12 +69,16 @@ def _validate_broker(context: ControllerContext, broker: Broker) -> None:
     access.check_credentials(context, broker)
     if broker.namespace:
         project = context.store.caches[NAMESPACE].get_group(ObjectKey("", broker.namespace))
-        notes = (get_path(each, "metadata.annotations") or {} for each in project)
-        if not any(each.get(Annotation.OWN_BROKERS) == "true" for each in notes):
+        annotations = (get_path(namespace, "metadata.annotations") or {} for namespace in project)
+        if not any(entries.get(Annotation.OWN_BROKERS) == "true" for entries in annotations):
             message = "The provider does not allow this project brokers of its own."
             raise refusal(Reason.BROKER_NOT_ALLOWED, message)
         siblings = context.store.get_all_readonly(kinds.ServiceBroker, broker.namespace).values()
-        older = [e for e in siblings if (e.created_at, e.name) < (broker.created_at, broker.name)]
+        older = [
+            other
+            for other in siblings
+            if (other.created_at, other.name) < (broker.created_at, broker.name)
+        ]
         if len(older) >= MAX_PROJECT_BROKERS:
             message = f"A project has at most {MAX_PROJECT_BROKERS} brokers."
             raise refusal(Reason.BROKER_NOT_ALLOWED, message)
@@ -82,10 +86,10 @@ def _validate_broker(context: ControllerContext, broker: Broker) -> None:
 
 
 def _fetch_catalog_if_due(
-    context: ControllerContext, broker: Broker, key: ObjectKey, *, at_once: bool
+    context: ControllerContext, broker: Broker, key: ObjectKey, *, force: bool
 ) -> None:
     status = broker.status
-    if at_once:
+    if force:
         status.remove_condition(READY)
     if not (broker.catalog_pending or (status.next_list_at and status.next_list_at <= utc_now())):
         return
@@ -93,19 +97,19 @@ def _fetch_catalog_if_due(
     busy, result = context.catalog_fetches.poll(broker.uid, token)
     if result is None and not busy:
         try:
-            read = partial(
+            fetch = partial(
                 _fetch_catalog, access.build_endpoint(context, broker), broker.model_copy(deep=True)
             )
         except RefusedError as refused:
             result = refused
         else:
-            wake = partial(context.enqueue, kinds.ServiceBroker.API, key)
-            # Not behind the broker's services: the catalog says whether it is well.
-            context.catalog_fetches.start(broker.uid, broker.uid, token, read, wake)
+            enqueue = partial(context.enqueue, kinds.ServiceBroker.API, key)
+            # Queued apart from the services' calls, since this is also the health check.
+            context.catalog_fetches.start(broker.uid, broker.uid, token, fetch, enqueue)
     if isinstance(result, RefusedError):
         status.failures += 1
-        pause = min(2 ** min(status.failures, 20), _MAX_BACKOFF_SECONDS)
-        status.next_list_at = utc_now() + timedelta(seconds=pause)
+        backoff = min(2 ** min(status.failures, 20), _MAX_BACKOFF_SECONDS)
+        status.next_list_at = utc_now() + timedelta(seconds=backoff)
         _set_ready_condition(broker, result.reason, str(result))
     elif result:
         _apply_catalog(context, broker, key, result)
@@ -113,8 +117,8 @@ def _fetch_catalog_if_due(
         context.catalog_fetches.discard_result(broker.uid)
 
 
-def _fetch_catalog(endpoint: BrokerClient, broker: Broker) -> ParsedBrokerCatalog | RefusedError:
-    reply = endpoint.send(CATALOG_REQUEST)
+def _fetch_catalog(client: BrokerClient, broker: Broker) -> ParsedBrokerCatalog | RefusedError:
+    reply = client.send(CATALOG_REQUEST)
     if reply.status != 200:
         return refusal(Reason.BROKER_UNAVAILABLE, reply.error_message)
     try:
@@ -124,27 +128,27 @@ def _fetch_catalog(endpoint: BrokerClient, broker: Broker) -> ParsedBrokerCatalo
 
 
 def _apply_catalog(
-    context: ControllerContext, broker: Broker, key: ObjectKey, listing: ParsedBrokerCatalog
+    context: ControllerContext, broker: Broker, key: ObjectKey, catalog: ParsedBrokerCatalog
 ) -> None:
     status, spec = broker.status, broker.spec
     classes, plans = _catalog_kinds(broker)
-    _sync_entries(context, key, classes, listing.classes)
-    _sync_entries(context, key, plans, listing.plans)
-    status.classes, status.plans, status.failures = len(listing.classes), len(listing.plans), 0
+    _sync_entries(context, key, classes, catalog.classes)
+    _sync_entries(context, key, plans, catalog.plans)
+    status.classes, status.plans, status.failures = len(catalog.classes), len(catalog.plans), 0
     status.last_listed_at = utc_now()
     interval = timedelta(seconds=spec.relist_interval_seconds)
     status.next_list_at = None if spec.relist_behavior == "Manual" else utc_now() + interval
-    offered = (
+    summary = (
         f"{format_count(status.classes, 'offering')} with {format_count(status.plans, 'plan')}"
     )
-    _set_ready_condition(broker, Reason.LISTED, f"It has {offered}.")
+    _set_ready_condition(broker, Reason.LISTED, f"It has {summary}.")
     context.notify_changed(kinds.BrokerPlan.API, key)
 
 
 def _list_entries(
     context: ControllerContext, key: ObjectKey, kind: CatalogKind
 ) -> list[BaseBrokerClass | BaseBrokerPlan]:
-    return [kind.parse(each) for each in context.store.caches[kind.API].get_group(key)]
+    return [kind.parse(manifest) for manifest in context.store.caches[kind.API].get_group(key)]
 
 
 def _sync_entries(
@@ -153,37 +157,40 @@ def _sync_entries(
     kind: CatalogKind,
     wanted: Mapping[str, BrokerEntrySpec],
 ) -> None:
-    store, existing = context.store, {each.name: each for each in _list_entries(context, key, kind)}
+    store, existing = (
+        context.store,
+        {entry.name: entry for entry in _list_entries(context, key, kind)},
+    )
     for name, spec in wanted.items():
         metadata = Metadata(name=name, namespace=key.namespace, labels={Label.MANAGED_BY: MANAGER})
-        if (known := existing.get(name)) is None:
+        if (entry := existing.get(name)) is None:
             store.create(kind.model_validate({"metadata": metadata, "spec": spec}))
-        elif known.spec.to_json() != spec.to_json():
-            store.replace_spec(known, spec)
-    for name, known in existing.items():
-        if known.status.removed_from_broker_catalog != (name not in wanted):
-            known.status.removed_from_broker_catalog = name not in wanted
-            store.save_status(known, known.status)
+        elif entry.spec.to_json() != spec.to_json():
+            store.replace_spec(entry, spec)
+    for name, entry in existing.items():
+        if entry.status.removed_from_broker_catalog != (name not in wanted):
+            entry.status.removed_from_broker_catalog = name not in wanted
+            store.save_status(entry, entry.status)
 
 
 def _collect_garbage(context: ControllerContext, broker: Broker, key: ObjectKey) -> bool:
-    """Removes what nothing uses and nobody may order any more. True if that was the broker."""
-    # Whoever is placed after this finds what is removed here closed already.
+    """Deletes unused, withdrawn classes and plans. Returns True if it finalized the broker."""
+    # A service that is placed after this sees these entries as withdrawn already.
     with context.placement_lock:
         instances = list(access.list_instances(context, broker))
     broker.status.services = len(instances)
     paths = ("class.name", "terms.plan.name", "pending.plan.name")
-    used = {get_path(each, path) for each in instances for path in paths}
-    ending = broker.deleting and not instances
+    used = {get_path(instance, path) for instance in instances for path in paths}
+    finalizing = broker.deleting and not instances
     for kind in reversed(_catalog_kinds(broker)):
-        for each in context.store.caches[kind.API].get_group(key):
-            name, removed = each["metadata"]["name"], "status.removedFromBrokerCatalog"
-            if ending or (get_path(each, removed) and name not in used):
+        for manifest in context.store.caches[kind.API].get_group(key):
+            name, removed = manifest["metadata"]["name"], "status.removedFromBrokerCatalog"
+            if finalizing or (get_path(manifest, removed) and name not in used):
                 context.store.delete_if_exists(kind.API, name, key.namespace)
-    if ending:
+    if finalizing:
         access.delete_credentials_copy(context, broker)
         context.store.remove_finalizer(broker)
-    return ending
+    return finalizing
 
 
 def _set_ready_condition(broker: Broker, reason: str, message: str) -> None:

@@ -1,4 +1,4 @@
-"""A brokered service's phase and conditions, from its dealings with its broker."""
+"""Derives a brokered service's phase and conditions from its calls to the broker."""
 
 from datetime import timedelta
 
@@ -34,8 +34,8 @@ def is_retrying(call: BrokerCall) -> bool:
     return call.stage is BrokerCallStage.ASKING and bool(call.message)
 
 
-def explain_not_created(record: BrokeredStatus, usually: Reason) -> tuple[str, str]:
-    """The reason and the message of something that does not exist yet."""
+def explain_not_created(record: BrokeredStatus, default_reason: Reason) -> tuple[str, str]:
+    """Returns the reason and message for an instance or binding that does not exist yet."""
     call, failure = record.call, record.failure
     if failure and call:
         cleaning = f"Removing what that may have left. {call.message}".strip()
@@ -44,7 +44,7 @@ def explain_not_created(record: BrokeredStatus, usually: Reason) -> tuple[str, s
         return failure.reason, failure.message
     if call and is_retrying(call):
         return Reason.BROKER_UNAVAILABLE, progress_message(call)
-    return usually, progress_message(call) if call else "Waiting for the broker."
+    return default_reason, progress_message(call) if call else "Waiting for the broker."
 
 
 def update_service_status(service: ManagedService, instance: BrokeredInstance) -> None:

@@ -1,5 +1,7 @@
-"""What a broker gave for a binding. It may give that only once, so it is kept, untransformed,
-where tenants cannot reach."""
+"""Stores a binding's credentials as the broker returned them, which it may do only once.
+
+They are kept in a namespace that tenants cannot read.
+"""
 
 import json
 from contextlib import suppress
@@ -26,7 +28,7 @@ def save(context: ControllerContext, binding: ServiceBinding, credentials: Json)
 
 
 def load(context: ControllerContext, binding: ServiceBinding) -> tuple[Json, int] | None:
-    """With their version."""
+    """Returns the stored credentials and their version."""
     if (secret := context.store.cluster.find(SECRET, *_secret_location(binding))) is None:
         return None
     values = secret_values(secret)
@@ -34,7 +36,7 @@ def load(context: ControllerContext, binding: ServiceBinding) -> tuple[Json, int
 
 
 def clean_up_binding(context: ControllerContext, binding: ServiceBinding) -> None:
-    """Leaves nothing of it here, whatever the broker still has."""
+    """Removes the binding's Secrets and finalizer, without calling the broker."""
     binding_delivery.withdraw(context, binding)
     context.store.delete_if_exists(SECRET, *_secret_location(binding))
     binding.status.brokered = None

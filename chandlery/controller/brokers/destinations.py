@@ -1,7 +1,7 @@
-"""Keeps a ClusterServiceBroker's credentials to the destinations noted on their Secret.
+"""Sends a ClusterServiceBroker's credentials only to the destinations recorded on their Secret.
 
-The note is an annotation that only the controller may write. It outlives the broker, so neither an
-edit nor another broker can redirect the Secret.
+The record is an annotation that only the controller may write. It outlives the broker, so neither
+an edit nor another broker can redirect the Secret.
 """
 
 import json
@@ -38,27 +38,29 @@ def check_destination(context: ControllerContext, broker: Broker, secret: Json) 
 
 
 def _matches_broker_url(secret: Json, broker: Broker) -> bool:
-    named = secret_bytes(secret).get(URL_KEY)
-    return named is None or named.strip().rstrip(b"/") == broker.spec.url.rstrip("/").encode()
+    url = secret_bytes(secret).get(URL_KEY)
+    return url is None or url.strip().rstrip(b"/") == broker.spec.url.rstrip("/").encode()
 
 
 def _get_or_bind_destinations(context: ControllerContext, broker: Broker, secret: Json) -> set[str]:
     metadata, data = secret["metadata"], secret.get("data", {})
     # The digest of the credentials, and then those of their destinations.
-    noted = metadata.get("annotations", {}).get(Annotation.SENT_TO, "").split()
+    recorded = metadata.get("annotations", {}).get(Annotation.SENT_TO, "").split()
     credentials = digest(json.dumps([metadata["uid"], data], sort_keys=True), 32)
-    if noted[:1] == [credentials]:
-        return set(noted[1:])
+    if recorded[:1] == [credentials]:
+        return set(recorded[1:])
     age = utc_now() - datetime.fromisoformat(metadata["creationTimestamp"])
-    recent = bool(noted) or URL_KEY in data or age < MAX_UNCLAIMED_SECRET_AGE
+    recent = bool(recorded) or URL_KEY in data or age < MAX_UNCLAIMED_SECRET_AGE
     # From the API server: the cache may not have a second broker yet.
     cluster = context.store.cluster
     stored = map(ClusterServiceBroker.parse, cluster.items(ClusterServiceBroker.API))
     users = [
-        e for e in stored if e.secret_name == broker.secret_name and _matches_broker_url(secret, e)
+        other
+        for other in stored
+        if other.secret_name == broker.secret_name and _matches_broker_url(secret, other)
     ]
-    if found := initial_destinations(users, recent=recent):
-        note = {Annotation.SENT_TO: " ".join([credentials, *sorted(found)])}
-        changes = {"annotations": note, "resourceVersion": metadata["resourceVersion"]}
+    if destinations := initial_destinations(users, recent=recent):
+        annotations = {Annotation.SENT_TO: " ".join([credentials, *sorted(destinations)])}
+        changes = {"annotations": annotations, "resourceVersion": metadata["resourceVersion"]}
         cluster.patch(SECRET, metadata["name"], metadata["namespace"], {"metadata": changes})
-    return found
+    return destinations

@@ -1,4 +1,4 @@
-"""Has a broker make a service, and change it as its spec is edited."""
+"""Reconciles a brokered service: provisions its instance, and updates it after edits."""
 
 from functools import partial
 
@@ -35,29 +35,29 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
         return None
     if instance is None:
         return REQUEUE_SLOW
-    market = access.load_broker_catalog(context, service)
-    choice = brokered_services.current_choice(service, market)
+    catalog = access.load_broker_catalog(context, service)
+    choice = brokered_services.current_choice(service, catalog)
     if choice:
         instance.class_, instance.terms.plan = (
             build_entry_ref(choice.offering),
             build_entry_ref(choice.plan),
         )
     request = partial(requests.build_instance_request, context, service)
-    dealing = BrokerStateMachine(context, service, service, instance, choice, request)
-    if came := dealing.poll_reply():
-        _apply_outcome(dealing, instance, *came)
+    machine = BrokerStateMachine(context, service, service, instance, choice, request)
+    if reply := machine.poll_reply():
+        _apply_outcome(machine, instance, *reply)
     if service.terminating:
-        removal.reconcile_deletion(dealing)
-    if not service.terminating:  # A refusal has just ended that, perhaps.
-        _converge(dealing, instance, market)
+        removal.reconcile_deletion(machine)
+    if not service.terminating:  # The broker may just have refused the deletion.
+        _converge(machine, instance, catalog)
         conditions.update_service_status(service, instance)
-    delay = dealing.save_and_send()
-    # Or the next edit, by whoever makes it, would be sent as theirs.
-    if dealing.requester() and not service.terminating and _has_accepted_edits(service, instance):
+    delay = machine.save_and_send()
+    # Otherwise the next edit would be attributed to this requester.
+    if machine.requester() and not service.terminating and _has_accepted_edits(service, instance):
         context.store.remove_annotation(service, Annotation.CHANGED_BY)
     if brokered_services.is_deprovisioned(service):
         return 0
-    # Nothing tells one that waits for confirmation that its project is being deleted.
+    # Poll: nothing enqueues an unconfirmed deletion when the project is deleted.
     return min(delay, REQUEUE_IDLE) if service.deleting else delay
 
 
@@ -69,9 +69,9 @@ def _place(context: ControllerContext, service: ManagedService) -> None:
     status = service.status
     with context.placement_lock:
         try:
-            bookings = load_reservation_totals(context, service.namespace)
+            totals = load_reservation_totals(context, service.namespace)
             choice, terms = brokered_services.admit_brokered_service(
-                service.spec, access.load_broker_catalog(context, service), bookings
+                service.spec, access.load_broker_catalog(context, service), totals
             )
         except RefusedError as refused:
             record_refusal(service, refused)
@@ -92,15 +92,15 @@ def _place(context: ControllerContext, service: ManagedService) -> None:
 
 
 def _apply_outcome(
-    dealing: BrokerStateMachine,
+    machine: BrokerStateMachine,
     instance: BrokeredInstance,
     call: BrokerCall,
     outcome: BrokerCallResult,
 ) -> None:
-    if removal.is_deletion_refused(dealing, outcome):
-        removal.cancel_deletion(dealing, outcome.message)
+    if removal.is_deletion_refused(machine, outcome):
+        removal.cancel_deletion(machine, outcome.message)
         return
-    dealing.apply_outcome(call, outcome, instance.generation)
+    machine.apply_outcome(call, outcome, instance.generation)
     if call.action is BrokerAction.DEPROVISION:
         return
     instance.dashboard_url = (
@@ -110,11 +110,11 @@ def _apply_outcome(
         return
     if outcome.state is BrokerCallState.DONE:
         instance.terms, instance.usable = instance.pending or instance.terms, True
-        dealing.service.status.applied_generation = instance.generation
+        machine.service.status.applied_generation = instance.generation
     elif instance.exists:
         instance.usable &= outcome.usable
     instance.pending, instance.pending_parameters = None, {}
-    context, key = dealing.context, access.broker_key(dealing.service)
+    context, key = machine.context, access.broker_key(machine.service)
     outdated = outcome.document.get("error") == "MaintenanceInfoConflict"
     # Until its catalog is read again, the broker refuses every order of this plan.
     if outdated and (broker := access.get_broker(context, key)):
@@ -124,20 +124,20 @@ def _apply_outcome(
 
 
 def _converge(
-    dealing: BrokerStateMachine, instance: BrokeredInstance, market: BrokerCatalog
+    machine: BrokerStateMachine, instance: BrokeredInstance, catalog: BrokerCatalog
 ) -> None:
-    service, generation = dealing.service, dealing.service.metadata.generation
+    service, generation = machine.service, machine.service.metadata.generation
     if instance.generation != generation:
-        dealing.discard_unsent_call()
+        machine.discard_unsent_call()
     if instance.call is None:
         instance.pending, instance.pending_parameters = None, {}
     try:
-        if dealing.prepare_create():
-            instance.terms = brokered_services.configuration_to_provision(service, market)
+        if machine.prepare_create():
+            instance.terms = brokered_services.configuration_to_provision(service, catalog)
             instance.dashboard_url = None
-            dealing.begin_create(BrokerAction.PROVISION)
-        elif instance.exists and not (instance.call or dealing.in_flight or dealing.has_failed):
-            _update(dealing, instance, brokered_services.validate_update(service, market))
+            machine.begin_create(BrokerAction.PROVISION)
+        elif instance.exists and not (instance.call or machine.in_flight or machine.has_failed):
+            _update(machine, instance, brokered_services.validate_update(service, catalog))
         else:
             return
     except RefusedError as refused:
@@ -148,14 +148,14 @@ def _converge(
 
 
 def _update(
-    dealing: BrokerStateMachine,
+    machine: BrokerStateMachine,
     instance: BrokeredInstance,
     update: brokered_services.BrokeredUpdate,
 ) -> None:
     instance.failure = None
     if brokered_services.needs_broker_call(update, instance.terms):
         instance.pending, instance.pending_parameters = update.terms, update.parameters
-        dealing.begin_call(BrokerAction.UPDATE, dealing.requester())
+        machine.begin_call(BrokerAction.UPDATE, machine.requester())
     else:
         instance.terms = update.terms
-        dealing.service.status.applied_generation = dealing.service.metadata.generation
+        machine.service.status.applied_generation = machine.service.metadata.generation

@@ -1,7 +1,7 @@
-"""Ends a brokered service: its bindings first, then its instance, and only then its object.
+"""Deletes a brokered service: first its bindings, then its instance, and then its object.
 
-Asked by annotation, the broker may say no and the service lives on. Once Kubernetes has been told
-to delete it, there is no way back, and the broker is asked until it agrees.
+If deletion was requested by annotation, the broker may refuse and the service stays. Once the
+object has a deletion timestamp, the call is retried until the broker agrees.
 """
 
 from chandlery.contract import kinds
@@ -21,7 +21,7 @@ from chandlery.controller.namespaces import is_project_deleted
 
 
 def may_deprovision(context: ControllerContext, service: ManagedService) -> bool:
-    """Whether its bindings and its instance may go."""
+    """Returns whether the service's bindings and instance may be removed at the broker."""
     if not service.deleting or Annotation.DEPROVISION in service.metadata.annotations:
         return service.terminating
     confirmed = (
@@ -31,27 +31,27 @@ def may_deprovision(context: ControllerContext, service: ManagedService) -> bool
     return confirmed or not service.provisioned or is_project_deleted(context, service.namespace)
 
 
-def reconcile_deletion(dealing: BrokerStateMachine) -> None:
-    context, service = dealing.context, dealing.service
+def reconcile_deletion(machine: BrokerStateMachine) -> None:
+    context, service = machine.context, machine.service
     bound = {
-        each.name: each.status.brokered
-        for each in _list_bindings(context, service)
-        if each.status.brokered and each.status.brokered.id
+        binding.name: binding.status.brokered
+        for binding in _list_bindings(context, service)
+        if binding.status.brokered and binding.status.brokered.id
     }
-    objection = next(filter(None, map(_unbind_refusal_message, bound.values())), "")
-    if objection and not service.deleting:
-        cancel_deletion(dealing, objection)
+    refusal_message = next(filter(None, map(_unbind_refusal_message, bound.values())), "")
+    if refusal_message and not service.deleting:
+        cancel_deletion(machine, refusal_message)
         return
     reason, message = Reason.DELETING, "Waiting for the broker."
-    if not (dealing.is_deleting or may_deprovision(context, service)):
+    if not (machine.is_deleting or may_deprovision(context, service)):
         reason = Reason.DELETION_CONFIRMATION_NEEDED
         deletes = service.spec.deletion_policy is DeletionPolicy.DELETE
         message = f"Nothing is removed until {Annotation.CONFIRM_DELETE} is set to {service.name}"
         message += "." if deletes else ", and deletionPolicy to Delete."
     else:
-        if not (bound or dealing.is_deleting):
-            dealing.begin_delete(dealing.requester())
-        calls = [each.call for each in (dealing.record, *bound.values()) if each.call]
+        if not (bound or machine.is_deleting):
+            machine.begin_delete(machine.requester())
+        calls = [record.call for record in (machine.record, *bound.values()) if record.call]
         for call in sorted(calls, key=conditions.is_retrying):
             reason = Reason.DELETION_BLOCKED if conditions.is_retrying(call) else Reason.DELETING
             message = conditions.progress_message(call)
@@ -60,26 +60,28 @@ def reconcile_deletion(dealing: BrokerStateMachine) -> None:
     service.set_condition(ServiceCondition.READY, False, reason, message)
 
 
-def is_deletion_refused(dealing: BrokerStateMachine, outcome: BrokerCallResult) -> bool:
-    """Whether the broker has said no, to a removal that can be called off, or just has been."""
-    said_no = outcome.state is BrokerCallState.REFUSED or (
+def is_deletion_refused(machine: BrokerStateMachine, outcome: BrokerCallResult) -> bool:
+    """Returns whether the broker refused a deletion that can be, or just was, cancelled."""
+    refused = outcome.state is BrokerCallState.REFUSED or (
         outcome.state is BrokerCallState.FAILED and outcome.document.get("state") == "failed"
     )
-    free = not dealing.service.deleting
-    return said_no and outcome.usable and free and dealing.is_deleting and dealing.record.exists
+    cancellable = not machine.service.deleting
+    return (
+        refused and outcome.usable and cancellable and machine.is_deleting and machine.record.exists
+    )
 
 
-def cancel_deletion(dealing: BrokerStateMachine, message: str) -> None:
-    context, service = dealing.context, dealing.service
-    if dealing.is_deleting:
-        dealing.record.call = None
+def cancel_deletion(machine: BrokerStateMachine, message: str) -> None:
+    context, service = machine.context, machine.service
+    if machine.is_deleting:
+        machine.record.call = None
     service.set_condition(ServiceCondition.DELETION_REFUSED, True, Reason.BROKER_REFUSED, message)
     # In this order: after a crash between the two, the broker is only asked again.
     context.store.save_status(service, service.status)
     context.store.remove_annotation(service, Annotation.DEPROVISION)
-    occasion = service.metadata.resource_version
-    told = f"The broker refused to delete it: {message}"
-    emit_event(context, service, Reason.BROKER_REFUSED, told, occasion, warning=True)
+    event_key = service.metadata.resource_version
+    summary = f"The broker refused to delete it: {message}"
+    emit_event(context, service, Reason.BROKER_REFUSED, summary, event_key, warning=True)
 
 
 def finalize(context: ControllerContext, service: ManagedService) -> None:
@@ -102,8 +104,8 @@ def finalize(context: ControllerContext, service: ManagedService) -> None:
 
 
 def _list_bindings(context: ControllerContext, service: ManagedService) -> list[ServiceBinding]:
-    named = context.store.list_by_key(ServiceBinding, ObjectKey.for_object(service))
-    return [each for each in named if each.service_uid == service.uid]
+    bindings = context.store.list_by_key(ServiceBinding, ObjectKey.for_object(service))
+    return [binding for binding in bindings if binding.service_uid == service.uid]
 
 
 def _unbind_refusal_message(binding: BrokeredStatus) -> str:

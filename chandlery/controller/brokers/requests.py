@@ -1,4 +1,4 @@
-"""What is sent to a broker at each stage of a call."""
+"""Builds the Open Service Broker request for each stage of a call."""
 
 from chandlery.adapters.kube.builtin import NAMESPACE
 from chandlery.adapters.open_service_broker import BrokerRequest
@@ -21,9 +21,9 @@ def build_instance_request(
     context: ControllerContext, service: ManagedService, call: BrokerCall
 ) -> BrokerRequest:
     instance = _get_instance(service)
-    path, who = f"/v2/service_instances/{instance.id}", call.requested_by
-    if usual := _build_common_request(path, instance, call):
-        return usual
+    path, requester = f"/v2/service_instances/{instance.id}", call.requested_by
+    if request := _build_common_request(path, instance, call):
+        return request
     cluster, project = (
         _namespace_uid(context, SYSTEM_NAMESPACE),
         _namespace_uid(context, service.namespace),
@@ -37,16 +37,16 @@ def build_instance_request(
         body |= _parameters_field(instance.terms.parameters) | _maintenance_info_field(
             instance.terms
         )
-        return BrokerRequest("PUT", path, _ASYNC, body, who)
+        return BrokerRequest("PUT", path, _ASYNC, body, requester)
     before, after = instance.terms, instance.pending
     assert after is not None
     body["previous_values"] = {"plan_id": body.pop("plan_id")} | _maintenance_info_field(before)
-    if moves := after.plan.external_id != before.plan.external_id:
+    if plan_changed := after.plan.external_id != before.plan.external_id:
         body["plan_id"] = after.plan.external_id
-    if moves or after.version != before.version:
+    if plan_changed or after.version != before.version:
         body |= _maintenance_info_field(after)
     return BrokerRequest(
-        "PATCH", path, _ASYNC, body | _parameters_field(instance.pending_parameters), who
+        "PATCH", path, _ASYNC, body | _parameters_field(instance.pending_parameters), requester
     )
 
 
@@ -56,8 +56,8 @@ def build_binding_request(
     instance, record = _get_instance(service), binding.status.brokered
     assert record is not None
     path = f"/v2/service_instances/{instance.id}/service_bindings/{record.id}"
-    if usual := _build_common_request(path, instance, call):
-        return usual
+    if request := _build_common_request(path, instance, call):
+        return request
     body = {
         **_service_and_plan_ids(instance),
         "context": _platform_context(service, _namespace_uid(context, SYSTEM_NAMESPACE)),
@@ -70,15 +70,15 @@ def build_binding_request(
 def _build_common_request(
     path: str, instance: BrokeredInstance, call: BrokerCall
 ) -> BrokerRequest | None:
-    """Those that are the same for an instance and a binding."""
-    ids, who = _service_and_plan_ids(instance), call.requested_by
+    """Builds the poll, fetch and delete requests, which instances and bindings share."""
+    ids, requester = _service_and_plan_ids(instance), call.requested_by
     if call.stage is BrokerCallStage.POLLING:
         query = {**ids, "operation": call.operation}
-        return BrokerRequest("GET", f"{path}/last_operation", query, None, who)
+        return BrokerRequest("GET", f"{path}/last_operation", query, None, requester)
     if call.stage is BrokerCallStage.FETCHING:
-        return BrokerRequest("GET", path, ids, None, who)
+        return BrokerRequest("GET", path, ids, None, requester)
     if call.action in (BrokerAction.DEPROVISION, BrokerAction.UNBIND):
-        return BrokerRequest("DELETE", path, ids | _ASYNC, None, who)
+        return BrokerRequest("DELETE", path, ids | _ASYNC, None, requester)
     return None
 
 

@@ -1,6 +1,6 @@
-"""One instance or binding at its broker: the call that is under way, and what comes of it.
+"""Tracks the broker call in progress for one instance or binding, and records its outcome.
 
-A call is recorded in status before it is sent, and can be sent again, so a crash loses nothing.
+A call is saved in status before it is sent, and is idempotent, so a crash loses nothing.
 """
 
 from collections.abc import Callable
@@ -44,7 +44,7 @@ class BrokerStateMachine:
     choice: BrokerPlanChoice | None
     build_request: Callable[[BrokerCall], BrokerRequest]
     in_flight: bool = False
-    """Whether a request is on its way, and so no other may take its place."""
+    """Whether a request has been sent and not answered. No other may replace it meanwhile."""
 
     @property
     def _delete_action(self) -> BrokerAction:
@@ -56,7 +56,7 @@ class BrokerStateMachine:
 
     @property
     def has_failed(self) -> bool:
-        """For this spec, and for good."""
+        """Whether this generation of the spec has failed and will not be retried."""
         failure, generation = self.record.failure, self.subject.metadata.generation
         return failure is not None and failure.generation == generation and not failure.again
 
@@ -98,7 +98,7 @@ class BrokerStateMachine:
                 record.id = None
 
     def prepare_create(self) -> bool:
-        """Whether an attempt is due. What an earlier one may have left is removed first."""
+        """Returns whether a create attempt is due. First deletes what an earlier one left."""
         if self.in_flight or self.record.call or self.record.exists or self.has_failed:
             return False
         if self.record.id:
@@ -121,31 +121,34 @@ class BrokerStateMachine:
             if not self.record.exists:
                 self.record.id = None
 
-    def begin_delete(self, who: str | None) -> None:
-        """An accepted removal cancels the making of it. An update is waited for."""
+    def begin_delete(self, requester: str | None) -> None:
+        """Starts a delete call. It replaces a create in progress, but waits for an update."""
         self.discard_unsent_call()
         call = self.record.call
-        free = call is None or call.action in protocol.CREATE_ACTIONS
-        if self.record.id and free and not self.in_flight:
-            self.begin_call(self._delete_action, who)
+        can_start = call is None or call.action in protocol.CREATE_ACTIONS
+        if self.record.id and can_start and not self.in_flight:
+            self.begin_call(self._delete_action, requester)
 
-    def begin_call(self, action: BrokerAction, who: str | None) -> None:
+    def begin_call(self, action: BrokerAction, requester: str | None) -> None:
         self.record.call = BrokerCall(
-            id=uuid4().hex, action=action, started_at=datetime.now(UTC), requested_by=who or None
+            id=uuid4().hex,
+            action=action,
+            started_at=datetime.now(UTC),
+            requested_by=requester or None,
         )
 
     def requester(self) -> str:
         return self.subject.annotation(Annotation.CHANGED_BY)
 
     def save_and_send(self) -> float:
-        """Saves the status, and starts the next request if one is due. Says when to look again."""
+        """Saves the status, and sends the next request if due. Returns the requeue delay."""
         call, save = self.record.call, self.context.store.save_status
         due = call and (call.not_before or call.started_at)
         wait = (due - datetime.now(UTC)).total_seconds() if due else REQUEUE_SLOW
         if call is None or self.in_flight or wait > 0:
             save(self.subject, self.subject.status)
             return REQUEUE_IDLE if self.in_flight else min(wait, REQUEUE_SLOW)
-        work = self._build_sender(call)
+        send = self._build_sender(call)
         if call.stage is BrokerCallStage.ASKING:
             call.sent += 1
         save(self.subject, self.subject.status)
@@ -155,7 +158,7 @@ class BrokerStateMachine:
             self.service.status.brokered.broker_uid,
             self.subject.uid,
             (call.id, call.tries),
-            work,
+            send,
             partial(self.context.enqueue, ManagedService.API, key),
         )
         return REQUEUE_IDLE

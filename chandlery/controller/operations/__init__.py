@@ -1,1 +1,1 @@
-"""How each type of operation is carried out."""
+"""Runs ServiceOperations, with one runner for each type."""

@@ -1,3 +1,5 @@
+"""Runs the `Backup` operation."""
+
 from chandlery.contract.kinds.backup import BackupOrigin
 from chandlery.contract.kinds.blueprint import OperationStep
 from chandlery.contract.names import derived_name
@@ -16,17 +18,17 @@ from chandlery.controller.reconcilers import backup
 
 
 class BackupRunner(OperationRunner):
-    """Its record has the same deadline, and cleans up after itself."""
+    """Requests a ServiceBackup and follows it. That has the same deadline, and its own cleanup."""
 
-    def begin(self, turn: OperationContext) -> dict[str, str]:
-        stem = f"{turn.service.name}-{turn.operation.status.started_at:%Y%m%d-%H%M}"
-        return {ResultKey.BACKUP_NAME: derived_name(stem, turn.operation.uid)}
+    def begin(self, run: OperationContext) -> dict[str, str]:
+        prefix = f"{run.service.name}-{run.operation.status.started_at:%Y%m%d-%H%M}"
+        return {ResultKey.BACKUP_NAME: derived_name(prefix, run.operation.uid)}
 
-    def step(self, turn: OperationContext) -> OperationState:
-        name = turn.operation.status.result[ResultKey.BACKUP_NAME]
-        record = turn.controller.store.get_backup(turn.key, name)
+    def step(self, run: OperationContext) -> OperationState:
+        name = run.operation.status.result[ResultKey.BACKUP_NAME]
+        record = run.controller.store.get_backup(run.key, name)
         if record is None:
-            backup.request_backup(turn.controller, turn.service, name, BackupOrigin.MANUAL)
+            backup.request_backup(run.controller, run.service, name, BackupOrigin.MANUAL)
         if record is None or not record.finished:
             return running("Copying the data and verifying the copy.", OperationStep.BACK_UP)
         state = record.status.backup

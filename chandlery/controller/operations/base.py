@@ -1,4 +1,4 @@
-"""What a runner is, and what it works with."""
+"""Defines the base class of operation runners, and the context that they receive."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -46,9 +46,9 @@ class OperationContext:
 
     @property
     def operation_blueprint(self) -> OperationBlueprint:
-        offered = self.driver.blueprint.operation(self.operation.spec.key)
-        assert offered is not None
-        return offered
+        blueprint = self.driver.blueprint.operation(self.operation.spec.key)
+        assert blueprint is not None
+        return blueprint
 
     @property
     def configuration(self) -> EffectiveConfiguration:
@@ -63,7 +63,10 @@ class OperationContext:
         return replace(self.engine, configuration=configuration)
 
     def set_configuration(self, configuration: EffectiveConfiguration) -> None:
-        """The service's own reconciler does the rest. Operations never rewrite a spec."""
+        """Sets the effective configuration, which the service's reconciler then applies.
+
+        Operations never rewrite a spec.
+        """
         self.service.status.effective_configuration = configuration
         if self.controller.store.save_status(self.service, self.service.status):
             self.controller.notify_changed(self.service.API, self.key)
@@ -76,23 +79,27 @@ class OperationContext:
     @property
     def progress_message(self) -> str:
         status = self.service.status
-        told = status.condition(ServiceCondition.RECONCILED)
+        condition = status.condition(ServiceCondition.RECONCILED)
         current = status.accepted_revision == self.configuration.revision
-        return told.message if told and told.status == "True" and current else "Starting."
+        return (
+            condition.message
+            if condition and condition.status == "True" and current
+            else "Starting."
+        )
 
 
 class OperationRunner:
-    """`Succeeded` means that the effect was observed. Any step may be repeated without harm."""
+    """Runs one type of operation in idempotent steps. It succeeds once the effect is observed."""
 
-    def begin(self, turn: OperationContext) -> dict[str, str]:
-        """What to remember in `status.result` before anything is done."""
+    def begin(self, run: OperationContext) -> dict[str, str]:
+        """Returns the values to save in `status.result` before the first step."""
         return {}
 
-    def step(self, turn: OperationContext) -> OperationState:
+    def step(self, run: OperationContext) -> OperationState:
         raise NotImplementedError
 
-    def roll_back(self, turn: OperationContext) -> bool:
-        """It has failed, or its deadline has passed. False while there is still more to undo."""
+    def roll_back(self, run: OperationContext) -> bool:
+        """Undoes an operation that failed or timed out. Returns False while there is more to do."""
         return True
 
 

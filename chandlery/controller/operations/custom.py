@@ -1,4 +1,4 @@
-"""A family's own operations. Its driver does all of the work."""
+"""Runs a family's custom operations, which its driver implements."""
 
 from chandlery.contract.kinds.common import KIND_PARAMETER
 from chandlery.contract.rules.queue import OperationState
@@ -12,19 +12,19 @@ from chandlery.controller.planes.interface import CustomOperationRequest, requir
 
 
 class CustomOperationRunner(OperationRunner):
-    def step(self, turn: OperationContext) -> OperationState:
+    def step(self, run: OperationContext) -> OperationState:
         custom = require(
-            turn.driver.custom_operations, "The data plane has no operations of this type."
+            run.driver.custom_operations, "The data plane has no operations of this type."
         )
-        progress = custom.run(turn.engine, _build_request(turn))
+        progress = custom.run(run.engine, _build_request(run))
         return (succeeded if progress.done else running)(progress.message)
 
-    def roll_back(self, turn: OperationContext) -> bool:
-        if custom := turn.driver.custom_operations:
-            custom.roll_back(turn.engine, _build_request(turn))
+    def roll_back(self, run: OperationContext) -> bool:
+        if custom := run.driver.custom_operations:
+            custom.roll_back(run.engine, _build_request(run))
         return True
 
 
-def _build_request(turn: OperationContext) -> CustomOperationRequest:
-    parameters = dict(turn.operation.spec.parameters)
-    return CustomOperationRequest(turn.operation.uid, parameters.pop(KIND_PARAMETER), parameters)
+def _build_request(run: OperationContext) -> CustomOperationRequest:
+    parameters = dict(run.operation.spec.parameters)
+    return CustomOperationRequest(run.operation.uid, parameters.pop(KIND_PARAMETER), parameters)

@@ -37,18 +37,18 @@ from chandlery.controller.planes.interface import DriverError
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     operations = context.store.list_by_key(ServiceOperation, key)
-    unfinished = [each for each in operations if not each.finished]
+    unfinished = [op for op in operations if not op.finished]
     if not unfinished:
         return None
-    copies = [each for each in unfinished if each.spec.type is OperationType.RESTORE_TO_NEW]
-    for each in copies:
-        if restore_to_new.is_on_this_plane(context, each):
-            _save_state(context, each, restore_to_new.advance(context, each, operations))
-    _advance(context, key, [each for each in unfinished if each not in copies], operations)
+    restores = [op for op in unfinished if op.spec.type is OperationType.RESTORE_TO_NEW]
+    for operation in restores:
+        if restore_to_new.is_on_this_plane(context, operation):
+            _save_state(context, operation, restore_to_new.advance(context, operation, operations))
+    _advance(context, key, [op for op in unfinished if op not in restores], operations)
     service = context.store.get_service(key)
-    if service and not copies and not (service.placed and context.runs_engine_of(service)):
+    if service and not restores and not (service.placed and context.runs_engine_of(service)):
         return None  # Only a change to the service, or to the request, can move these.
-    return REQUEUE_SOON if any(each.started for each in unfinished) else REQUEUE_IDLE
+    return REQUEUE_SOON if any(op.started for op in unfinished) else REQUEUE_IDLE
 
 
 def _advance(
@@ -65,11 +65,11 @@ def _advance(
     if context.is_on_other_plane(service):
         return
     # Running ones first: what they finish no longer holds up the rest.
-    for operation in sorted(unfinished, key=lambda each: not each.started):
+    for operation in sorted(unfinished, key=lambda op: not op.started):
         if operation.started:
             _run_step(context, operation, service)
             continue
-        # The first step books what the operation needs, before anything else can.
+        # The first step reserves what the operation needs, before anything else can.
         with context.placement_lock if operation.spec.type in STORAGE_OPERATIONS else nullcontext():
             _evaluate_and_start(context, operation, service, operations)
             if operation.status.phase is Phase.RUNNING:
@@ -85,12 +85,14 @@ def _evaluate_and_start(
     blueprint = context.driver_for(service).blueprint if service and service.placed else None
     plan = _get_plan(context, service) if service else None
     status, spec = operation.status, operation.spec
-    offered = blueprint.operation(spec.key) if blueprint else None
-    seen = (
-        build_preview(offered, spec.parameters, service, utc_now()) if offered and service else None
+    definition = blueprint.operation(spec.key) if blueprint else None
+    preview = (
+        build_preview(definition, spec.parameters, service, utc_now())
+        if definition and service
+        else None
     )
-    disruptive = seen and service and is_disruptive(spec.type, seen.impact.risk, service)
-    standing = queue.evaluate_operation(
+    disruptive = preview and service and is_disruptive(spec.type, preview.impact.risk, service)
+    state = queue.evaluate_operation(
         operation,
         service,
         plan,
@@ -99,28 +101,28 @@ def _evaluate_and_start(
         utc_now(),
         _load_resources(context, operation),
         list_freezes(context.store, operation.namespace) if disruptive else (),
-        seen.impact.risk if seen else None,
+        preview.impact.risk if preview else None,
     )
     # Once it is decided, this is the risk that the decision was given at.
-    if seen and standing.phase not in FINAL_PHASES and not (operation.decision and status.risk):
-        status.risk = seen.impact.risk
-    if standing.phase is Phase.ACCEPTED:
+    if preview and state.phase not in FINAL_PHASES and not (operation.decision and status.risk):
+        status.risk = preview.impact.risk
+    if state.phase is Phase.ACCEPTED:
         status.accepted_at = status.accepted_at or utc_now()
-    _save_state(context, operation, standing)
-    if standing.phase is not Phase.ACCEPTED:
+    _save_state(context, operation, state)
+    if state.phase is not Phase.ACCEPTED:
         return
     assert service is not None
-    assert offered is not None
+    assert definition is not None
     _supersede(context, operation, service, others)
     before = service.status.effective_configuration
     assert before is not None
     status.started_at = utc_now()
-    status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
-    begun = get_runner(spec.type, service).begin(OperationContext(context, operation, service))
+    status.deadline = status.started_at + timedelta(minutes=definition.deadline_minutes)
+    initial = get_runner(spec.type, service).begin(OperationContext(context, operation, service))
     status.result = (
-        previous_values(offered, before) | unlogged_tables.initial_result(service) | begun
+        previous_values(definition, before) | unlogged_tables.initial_result(service) | initial
     )
-    # Written before anything is done, over the version that was judged: no cancel is lost.
+    # Saved before the first step, with optimistic locking, so that no cancellation is lost.
     _save_state(context, operation, OperationState(Phase.RUNNING, Reason.RUNNING, "Starting."))
 
 
@@ -130,7 +132,7 @@ def _supersede(
     service: ManagedService,
     others: list[ServiceOperation],
 ) -> None:
-    """Ends a running operation of a remedy's own type, which would set its values back."""
+    """Ends running remedies of the same type, whose rollback would undo this one's values."""
     for other in others:
         same_type = other.spec.type is operation.spec.type and other.spec.type in REMEDY_OPERATIONS
         if same_type and other.started and not other.finished:
@@ -169,49 +171,49 @@ def _run_step(
             context, operation, failed(Reason.SERVICE_DELETING, "The service was deleted first.")
         )
         return
-    runner, turn = (
+    runner, run = (
         get_runner(operation.spec.type, service),
         OperationContext(context, operation, service),
     )
     status, deadline = operation.status, operation.status.deadline
-    late = failed(
+    timed_out = failed(
         Reason.DEADLINE_EXCEEDED, f"It did not finish in time. Last seen: {status.message}"
     )
     try:
-        # Judged first, so that a step that keeps failing still comes to an end.
-        standing = late if deadline and utc_now() > deadline else runner.step(turn)
+        # The deadline comes first, so that a step that keeps failing still comes to an end.
+        state = timed_out if deadline and utc_now() > deadline else runner.step(run)
     except (DriverError, RefusedError) as error:
-        standing = failed(Reason(error.reason), str(error))
-    if standing.phase is Phase.FAILED and not runner.roll_back(turn):
+        state = failed(Reason(error.reason), str(error))
+    if state.phase is Phase.FAILED and not runner.roll_back(run):
         return
-    _save_state(context, operation, standing)
+    _save_state(context, operation, state)
 
 
 def _save_state(
-    context: ControllerContext, operation: ServiceOperation, standing: OperationState
+    context: ControllerContext, operation: ServiceOperation, state: OperationState
 ) -> None:
     status = operation.status
-    if operation.started and standing.phase in FINAL_PHASES:
-        standing = unlogged_tables.add_to_result(context, operation, standing)
+    if operation.started and state.phase in FINAL_PHASES:
+        state = unlogged_tables.add_to_result(context, operation, state)
     if not operation.started:
-        _record_timing(operation, standing)
-    if standing.phase is not status.phase:
+        _record_timing(operation, state)
+    if state.phase is not status.phase:
         status.phase_since = utc_now()
-    status.phase, status.reason, status.message = standing.phase, standing.reason, standing.message
-    if standing.step and all(each.name != standing.step for each in status.checkpoints):
-        status.checkpoints.append(Checkpoint(name=standing.step, at=utc_now()))
-    if standing.phase in FINAL_PHASES:
+    status.phase, status.reason, status.message = state.phase, state.reason, state.message
+    if state.step and all(checkpoint.name != state.step for checkpoint in status.checkpoints):
+        status.checkpoints.append(Checkpoint(name=state.step, at=utc_now()))
+    if state.phase in FINAL_PHASES:
         status.completed_at = utc_now()
     context.store.save_status(operation, status)
 
 
-def _record_timing(operation: ServiceOperation, standing: OperationState) -> None:
-    """Keeps the window that an approval is given for, and whether that approval has lapsed."""
+def _record_timing(operation: ServiceOperation, state: OperationState) -> None:
+    """Records the window that an approval is given for, and whether the approval has lapsed."""
     status = operation.status
-    status.window_opens_at = standing.window_opens
+    status.window_opens_at = state.window_opens
     if operation.approval_lapsed:
         return
-    if standing.reason == Reason.APPROVAL_LAPSED:
+    if state.reason == Reason.APPROVAL_LAPSED:
         count = status.lapse.count + 1 if status.lapse else 1
         status.lapse = ApprovalLapse(count=count, schedule=operation.schedule_digest)
         status.phase_since = utc_now()

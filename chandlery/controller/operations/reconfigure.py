@@ -1,4 +1,4 @@
-"""Operations that change the configuration in force, and wait until the engine matches it."""
+"""Runs the operations that change the effective configuration, and waits until it is applied."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -35,102 +35,108 @@ from chandlery.controller.operations.base import (
 from chandlery.controller.planes.interface import ensure_release
 
 _SUCCESS_MESSAGES: dict[Type, Callable[[EffectiveConfiguration], str]] = {
-    Type.SCALE: lambda now: f"Running with {format_members(now.instances)}.",
-    Type.RESIZE: lambda now: (
-        f"Each member has {format_cpu(parse_millicores(now.cpu))}"
-        f" and {format_bytes(parse_bytes(now.memory))}."
+    Type.SCALE: lambda config: f"Running with {format_members(config.instances)}.",
+    Type.RESIZE: lambda config: (
+        f"Each member has {format_cpu(parse_millicores(config.cpu))}"
+        f" and {format_bytes(parse_bytes(config.memory))}."
     ),
-    Type.EXPAND_STORAGE: lambda now: f"Each member has {format_bytes(parse_bytes(now.storage))}.",
-    Type.UPDATE_PARAMETERS: lambda now: "Every member runs with the new settings.",
-    Type.MINOR_UPGRADE: lambda now: f"Every member runs {now.engine_version}.",
-    Type.MAJOR_UPGRADE: lambda now: f"Every member runs {now.engine_version}.",
-    Type.HIBERNATE: lambda now: "Every member has stopped. The data is kept.",
-    Type.RESUME: lambda now: f"Serving with {format_members(now.instances)}.",
+    Type.EXPAND_STORAGE: lambda config: (
+        f"Each member has {format_bytes(parse_bytes(config.storage))}."
+    ),
+    Type.UPDATE_PARAMETERS: lambda config: "Every member runs with the new settings.",
+    Type.MINOR_UPGRADE: lambda config: f"Every member runs {config.engine_version}.",
+    Type.MAJOR_UPGRADE: lambda config: f"Every member runs {config.engine_version}.",
+    Type.HIBERNATE: lambda config: "Every member has stopped. The data is kept.",
+    Type.RESUME: lambda config: f"Serving with {format_members(config.instances)}.",
 }
 OPERATION_TYPES = tuple(_SUCCESS_MESSAGES)
 # Keys of `status.result`.
 _REMEDY_FOR_KEY, _OVERRIDDEN_SETTINGS_KEY = "remedyFor", "settingsTakenFromSpec"
-# How long a member may fail to start with new values before they are taken back.
+# How long a member may fail to start with new values before they are rolled back.
 _FAILURE_TIMEOUT = timedelta(minutes=1)
 _ROLLBACK_REASONS = (Reason.OUT_OF_MEMORY, Reason.SETTING_REFUSED, Reason.START_FAILED)
 
 
 class ReconfigureRunner(OperationRunner):
-    def begin(self, turn: OperationContext) -> dict[str, str]:
-        status, result = turn.service.status, {}
-        trouble = member_failure(turn.service) or status.condition(ServiceCondition.ENGINE_READY)
+    def begin(self, run: OperationContext) -> dict[str, str]:
+        status, result = run.service.status, {}
+        failure = member_failure(run.service) or status.condition(ServiceCondition.ENGINE_READY)
         if (
-            trouble
-            and turn.operation_blueprint.type in REMEDY_OPERATIONS
-            and trouble.reason != Reason.READY
+            failure
+            and run.operation_blueprint.type in REMEDY_OPERATIONS
+            and failure.reason != Reason.READY
         ):
-            result[_REMEDY_FOR_KEY] = trouble.reason
-        if taken := _settings_overridden_by(turn) - set(status.overridden_settings):
-            result[_OVERRIDDEN_SETTINGS_KEY] = ",".join(sorted(taken))
+            result[_REMEDY_FOR_KEY] = failure.reason
+        if overridden := _settings_overridden_by(run) - set(status.overridden_settings):
+            result[_OVERRIDDEN_SETTINGS_KEY] = ",".join(sorted(overridden))
         return result
 
-    def step(self, turn: OperationContext) -> OperationState:
-        now = turn.configuration
-        wanted = configuration_after(turn.operation_blueprint, now, turn.operation.spec.parameters)
-        if wanted != now:
-            if not ensure_release(turn.driver, wanted.engine_version):
+    def step(self, run: OperationContext) -> OperationState:
+        current = run.configuration
+        wanted = configuration_after(
+            run.operation_blueprint, current, run.operation.spec.parameters
+        )
+        if wanted != current:
+            if not ensure_release(run.driver, wanted.engine_version):
                 return running(f"Downloading {wanted.engine_version}.", OperationStep.DOWNLOAD)
-            tuned = (wanted.settings, wanted.memory) != (now.settings, now.memory)
-            if tuned and (problem := turn.driver.settings_problem(turn.engine_with(wanted))):
+            tuned = (wanted.settings, wanted.memory) != (current.settings, current.memory)
+            if tuned and (problem := run.driver.settings_problem(run.engine_with(wanted))):
                 return failed(Reason.PREFLIGHT_FAILED, f"{problem} Nothing was changed.")
-            record_spec_overrides(turn)
-            turn.set_configuration(wanted)
-        if turn.is_applied:
-            return succeeded(_SUCCESS_MESSAGES[turn.operation_blueprint.type](wanted))
-        if cause := _failure_caused_by(turn):
+            record_spec_overrides(run)
+            run.set_configuration(wanted)
+        if run.is_applied:
+            return succeeded(_SUCCESS_MESSAGES[run.operation_blueprint.type](wanted))
+        if cause := _failure_caused_by(run):
             message = f"The change was taken back. {cause.message}"
             return failed(Reason(cause.reason), message)
-        return running(turn.progress_message, OperationStep.APPLY)
+        return running(run.progress_message, OperationStep.APPLY)
 
-    def roll_back(self, turn: OperationContext) -> bool:
-        """Takes back its own values alone. Storage and a new line stay, and waking goes on."""
-        if turn.operation_blueprint.type in (Type.EXPAND_STORAGE, Type.RESUME, Type.MAJOR_UPGRADE):
+    def roll_back(self, run: OperationContext) -> bool:
+        """Reverts only the values that it set. Storage, a major upgrade and a resume stay."""
+        if run.operation_blueprint.type in (Type.EXPAND_STORAGE, Type.RESUME, Type.MAJOR_UPGRADE):
             return True
         before = configuration_before(
-            turn.operation_blueprint, turn.configuration, turn.operation.status.result
+            run.operation_blueprint, run.configuration, run.operation.status.result
         ).to_json()
-        own = (*turn.operation_blueprint.sets.values(), "settings", "hibernated")
-        values = turn.configuration.to_json() | {key: before[key] for key in own}
-        status, taken = (
-            turn.service.status,
-            turn.operation.status.result.get(_OVERRIDDEN_SETTINGS_KEY, ""),
+        fields = (*run.operation_blueprint.sets.values(), "settings", "hibernated")
+        values = run.configuration.to_json() | {key: before[key] for key in fields}
+        status, overridden = (
+            run.service.status,
+            run.operation.status.result.get(_OVERRIDDEN_SETTINGS_KEY, ""),
         )
-        status.overridden_settings = sorted({*status.overridden_settings} - {*taken.split(",")})
-        turn.set_configuration(EffectiveConfiguration.model_validate(values))
+        status.overridden_settings = sorted(
+            {*status.overridden_settings} - {*overridden.split(",")}
+        )
+        run.set_configuration(EffectiveConfiguration.model_validate(values))
         return True
 
 
-def _failure_caused_by(turn: OperationContext) -> Condition | None:
-    """A lasting failure of a member that ran until this operation changed its size or settings."""
-    failure = member_failure(turn.service)
+def _failure_caused_by(run: OperationContext) -> Condition | None:
+    """Returns a lasting member failure that this operation's new size or settings caused."""
+    failure = member_failure(run.service)
     if not (failure and failure.last_transition_time and failure.reason in _ROLLBACK_REASONS):
         return None
-    suspect = turn.operation_blueprint.type in (Type.RESIZE, Type.UPDATE_PARAMETERS)
+    suspect = run.operation_blueprint.type in (Type.RESIZE, Type.UPDATE_PARAMETERS)
     lasting = utc_now() - failure.last_transition_time > _FAILURE_TIMEOUT
-    ran_before = _REMEDY_FOR_KEY not in turn.operation.status.result
+    ran_before = _REMEDY_FOR_KEY not in run.operation.status.result
     return failure if suspect and lasting and ran_before else None
 
 
-def _settings_overridden_by(turn: OperationContext) -> set[str]:
+def _settings_overridden_by(run: OperationContext) -> set[str]:
     overrides = (
-        engine_settings.setting_schemas(turn.operation_blueprint)
-        and not turn.operation.created_for_edit
+        engine_settings.setting_schemas(run.operation_blueprint)
+        and not run.operation.created_for_edit
     )
-    return engine_settings.requested_keys(turn.operation.spec.parameters) if overrides else set()
+    return engine_settings.requested_keys(run.operation.spec.parameters) if overrides else set()
 
 
-def record_spec_overrides(turn: OperationContext) -> None:
-    """From now on the spec no longer governs these values, unless it was the spec that asked."""
-    status, parameters = turn.service.status, turn.operation.spec.parameters
+def record_spec_overrides(run: OperationContext) -> None:
+    """Records that the operation overrides these spec values, unless a spec edit created it."""
+    status, parameters = run.service.status, run.operation.spec.parameters
     assert status.resolved_spec is not None
-    for key in turn.operation_blueprint.sets.keys() & parameters.keys():
+    for key in run.operation_blueprint.sets.keys() & parameters.keys():
         field = SIZE_PARAMETERS[key].field if key in SIZE_PARAMETERS else VERSION_FIELD
         status.resolved_spec.provenance[field] = Provenance.OPERATION
     status.overridden_settings = sorted(
-        {*status.overridden_settings, *_settings_overridden_by(turn)}
+        {*status.overridden_settings, *_settings_overridden_by(run)}
     )

@@ -1,4 +1,4 @@
-"""Operations that make new data beside the old. Until that is whole, the old can go on."""
+"""Runs the operations that build new data beside the old, which stays until they finish."""
 
 from dataclasses import replace
 
@@ -21,101 +21,103 @@ from chandlery.controller.reconcilers.backup import cancel_unfinished_backups
 
 
 class _DataReplacementRunner(BackupRunner):
-    """Ends with a backup, since the archive of the new data begins afresh."""
+    """Replaces the data and then takes a backup, since the new data starts a new archive."""
 
-    def step(self, turn: OperationContext) -> OperationState:
-        if turn.configuration.data_id != turn.operation.uid:
-            return self.prepare_data(turn)
-        if not turn.is_applied:
-            return running(turn.progress_message, OperationStep.START)
-        backup = super().step(turn)
+    def step(self, run: OperationContext) -> OperationState:
+        if run.configuration.data_id != run.operation.uid:
+            return self.prepare_data(run)
+        if not run.is_applied:
+            return running(run.progress_message, OperationStep.START)
+        backup = super().step(run)
         if backup.phase is OperationPhase.RUNNING:
             return backup
-        return replace(backup, message=f"{self.success_message(turn)} {backup.message}")
+        return replace(backup, message=f"{self.success_message(run)} {backup.message}")
 
-    def prepare_data(self, turn: OperationContext) -> OperationState:
+    def prepare_data(self, run: OperationContext) -> OperationState:
         raise NotImplementedError
 
-    def success_message(self, turn: OperationContext) -> str:
+    def success_message(self, run: OperationContext) -> str:
         raise NotImplementedError
 
     def switch_to_new_data(
-        self, turn: OperationContext, wanted: EffectiveConfiguration
+        self, run: OperationContext, wanted: EffectiveConfiguration
     ) -> OperationState:
         # A backup of the old data must not be recorded as one of the new.
         if not cancel_unfinished_backups(
-            turn.controller, turn.key, "The service's data was replaced first."
+            run.controller, run.key, "The service's data was replaced first."
         ):
             return running("Stopping a backup that is under way.")
-        turn.set_configuration(
-            wanted.model_copy(update={"offline": False, "data_id": turn.operation.uid})
+        run.set_configuration(
+            wanted.model_copy(update={"offline": False, "data_id": run.operation.uid})
         )
         return running("Starting on the new data.", OperationStep.START)
 
-    def roll_back(self, turn: OperationContext) -> bool:
-        if turn.configuration.data_id == turn.operation.uid:
+    def roll_back(self, run: OperationContext) -> bool:
+        if run.configuration.data_id == run.operation.uid:
             return True
-        if discarded := turn.driver.backups.discard_new_data(turn.engine):
-            turn.set_configuration(turn.configuration.model_copy(update={"offline": False}))
+        if discarded := run.driver.backups.discard_new_data(run.engine):
+            run.set_configuration(run.configuration.model_copy(update={"offline": False}))
         return discarded
 
 
 class MajorUpgradeRunner(_DataReplacementRunner):
-    def prepare_data(self, turn: OperationContext) -> OperationState:
-        now = turn.configuration
-        wanted = configuration_after(turn.operation_blueprint, now, turn.operation.spec.parameters)
-        if not ensure_release(turn.driver, wanted.engine_version):
+    def prepare_data(self, run: OperationContext) -> OperationState:
+        current = run.configuration
+        wanted = configuration_after(
+            run.operation_blueprint, current, run.operation.spec.parameters
+        )
+        if not ensure_release(run.driver, wanted.engine_version):
             return running(f"Downloading {wanted.engine_version}.", OperationStep.DOWNLOAD)
-        turn.set_configuration(now.model_copy(update={"offline": True}))
-        if not turn.is_applied:
-            return running(turn.progress_message, OperationStep.STOP)
-        upgrade = require(turn.driver.major_upgrade, "This engine cannot be upgraded in place.")
-        if not upgrade.upgrade_data(turn.engine, wanted.engine_version, turn.operation.uid):
+        run.set_configuration(current.model_copy(update={"offline": True}))
+        if not run.is_applied:
+            return running(run.progress_message, OperationStep.STOP)
+        upgrade = require(run.driver.major_upgrade, "This engine cannot be upgraded in place.")
+        if not upgrade.upgrade_data(run.engine, wanted.engine_version, run.operation.uid):
             return running("Copying the data into the new version.", OperationStep.UPGRADE)
-        record_spec_overrides(turn)
-        return self.switch_to_new_data(turn, wanted)
+        record_spec_overrides(run)
+        return self.switch_to_new_data(run, wanted)
 
-    def success_message(self, turn: OperationContext) -> str:
-        return f"It runs {turn.configuration.engine_version}."
+    def success_message(self, run: OperationContext) -> str:
+        return f"It runs {run.configuration.engine_version}."
 
 
 class RestoreInPlaceRunner(_DataReplacementRunner):
-    def begin(self, turn: OperationContext) -> dict[str, str]:
-        backups = turn.controller.store.list_by_key(ServiceBackup, turn.key)
+    def begin(self, run: OperationContext) -> dict[str, str]:
+        backups = run.controller.store.list_by_key(ServiceBackup, run.key)
         point = restores.validate_restore_in_place(
-            turn.operation.spec.parameters, turn.service, backups, utc_now()
+            run.operation.spec.parameters, run.service, backups, utc_now()
         )
-        return super().begin(turn) | {
+        return super().begin(run) | {
             ResultKey.RESTORED_BACKUP: point.backup.name,
             ResultKey.RESTORED_TO: str(point),
         }
 
-    def prepare_data(self, turn: OperationContext) -> OperationState:
-        given, name = (
-            turn.operation.spec.parameters.get(restores.TARGET_TIME_PARAMETER),
-            turn.operation.status.result[ResultKey.RESTORED_BACKUP],
+    def prepare_data(self, run: OperationContext) -> OperationState:
+        target_time, name = (
+            run.operation.spec.parameters.get(restores.TARGET_TIME_PARAMETER),
+            run.operation.status.result[ResultKey.RESTORED_BACKUP],
         )
-        backup = require_usable_backup(turn.controller.store.get_backup(turn.key, name), "")
+        backup = require_usable_backup(run.controller.store.get_backup(run.key, name), "")
         point, wanted = (
-            restores.RestorePoint(backup, parse_target_time(given, "") if given else None),
-            turn.configuration,
+            restores.RestorePoint(
+                backup, parse_target_time(target_time, "") if target_time else None
+            ),
+            run.configuration,
         )
         if major_version(point.release) != major_version(wanted.engine_version):
             wanted = wanted.model_copy(update={"engine_version": point.release})
         if not (
-            ensure_release(turn.driver, wanted.engine_version)
-            and archive.ensure_archived_until(
-                turn.controller, turn.driver, backup, point.target_time
-            )
-            and turn.driver.backups.restore_data(
-                turn.engine_with(wanted),
+            ensure_release(run.driver, wanted.engine_version)
+            and archive.ensure_archived_until(run.controller, run.driver, backup, point.target_time)
+            and run.driver.backups.restore_data(
+                run.engine_with(wanted),
                 BackupSource.from_backup(backup),
                 point.target_time,
-                turn.operation.uid,
+                run.operation.uid,
             )
         ):
             return running(f"Restoring {name} beside the running service.", OperationStep.RESTORE)
-        return self.switch_to_new_data(turn, wanted)
+        return self.switch_to_new_data(run, wanted)
 
-    def success_message(self, turn: OperationContext) -> str:
-        return f"Its data is as of {turn.operation.status.result[ResultKey.RESTORED_TO]}."
+    def success_message(self, run: OperationContext) -> str:
+        return f"Its data is as of {run.operation.status.result[ResultKey.RESTORED_TO]}."

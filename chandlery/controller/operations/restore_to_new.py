@@ -1,4 +1,4 @@
-"""`RestoreToNew` makes a service and follows it. That service's reconciler restores the data."""
+"""Runs `RestoreToNew`: creates a service, and follows its reconciler's restore of the data."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -32,60 +32,60 @@ def _list_backups(context: ControllerContext, operation: ServiceOperation) -> li
 
 
 def is_on_this_plane(context: ControllerContext, operation: ServiceOperation) -> bool:
-    """A backup is restored on the data plane that holds it."""
-    theirs = (
-        each
-        for each in _list_backups(context, operation)
-        if each.spec.service_uid == operation.spec.service_uid
+    """Returns whether this data plane holds the backups, and so must run the restore."""
+    backups = (
+        backup
+        for backup in _list_backups(context, operation)
+        if backup.spec.service_uid == operation.spec.service_uid
     )
-    return all(each.spec.data_plane == context.plane.name for each in theirs)
+    return all(backup.spec.data_plane == context.plane.name for backup in backups)
 
 
 def _validate_restore(
     context: ControllerContext, operation: ServiceOperation
 ) -> restores.PlannedRestore:
     catalog, namespace = load_catalog(context), operation.namespace
-    new = restores.validate_restore_to_new(
+    planned = restores.validate_restore_to_new(
         operation.spec, _list_backups(context, operation), catalog, utc_now()
     )
-    namesake = context.store.get(ManagedService, new.name, namespace)
-    refuse_if_any(restores.target_problems(new, namesake, catalog))
-    admit(new.spec, namespace, catalog, load_reservation_totals(context, namespace))
-    return new
+    existing = context.store.get(ManagedService, planned.name, namespace)
+    refuse_if_any(restores.target_problems(planned, existing, catalog))
+    admit(planned.spec, namespace, catalog, load_reservation_totals(context, namespace))
+    return planned
 
 
 def advance(
     context: ControllerContext, operation: ServiceOperation, others: Sequence[ServiceOperation]
 ) -> OperationState:
-    """Its status is filled in, but not saved."""
+    """Takes the operation's next step. Updates its status, which the caller saves."""
     if operation.started:
         return _track_target(context, operation)
     problems: Sequence[Problem] = ()
     try:
-        new = _validate_restore(context, operation)
+        planned = _validate_restore(context, operation)
     except RefusedError as refused:
-        new, problems = None, refused.problems
-    found = queue.evaluate_restore(
-        operation, new.plan if new else None, problems, others, utc_now()
+        planned, problems = None, refused.problems
+    state = queue.evaluate_restore(
+        operation, planned.plan if planned else None, problems, others, utc_now()
     )
-    blueprint = load_catalog(context).blueprint(new.plan.class_ref.name) if new else None
-    offered = blueprint.operation(operation.spec.type) if blueprint else None
-    if new is None or found.phase in (Phase.REJECTED, Phase.CANCELLED):
-        return found
-    if offered is None:
+    blueprint = load_catalog(context).blueprint(planned.plan.class_ref.name) if planned else None
+    definition = blueprint.operation(operation.spec.type) if blueprint else None
+    if planned is None or state.phase in (Phase.REJECTED, Phase.CANCELLED):
+        return state
+    if definition is None:
         return OperationState(
             Phase.REJECTED, Reason.OPERATION_NOT_SUPPORTED, "This class cannot restore."
         )
     status = operation.status
-    status.risk = offered.impact.risk
-    if found.phase is not Phase.ACCEPTED:
-        return found
+    status.risk = definition.impact.risk
+    if state.phase is not Phase.ACCEPTED:
+        return state
     status.accepted_at = status.started_at = utc_now()
-    status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
+    status.deadline = status.started_at + timedelta(minutes=definition.deadline_minutes)
     status.result = {
-        ResultKey.TARGET_NAME: new.name,
-        ResultKey.RESTORED_TO: str(new.point),
-        ResultKey.TARGET_DELETION_POLICY: new.spec.deletion_policy,
+        ResultKey.TARGET_NAME: planned.name,
+        ResultKey.RESTORED_TO: str(planned.point),
+        ResultKey.TARGET_DELETION_POLICY: planned.spec.deletion_policy,
     }
     return running("Creating the new service.", OperationStep.RESTORE)
 
@@ -128,15 +128,15 @@ def _track_target(context: ControllerContext, operation: ServiceOperation) -> Op
 
 def _create_target(context: ControllerContext, operation: ServiceOperation) -> OperationState:
     try:
-        new = _validate_restore(context, operation)
+        planned = _validate_restore(context, operation)
     except RefusedError as refused:
         return OperationState(Phase.REJECTED, refused.reason, str(refused))
     metadata = Metadata(
-        name=new.name,
+        name=planned.name,
         namespace=operation.namespace,
         annotations={Annotation.REQUEST_KEY: operation.uid},
     )
     with suppress(AlreadyExistsError):
-        context.store.create(ManagedService(metadata=metadata, spec=new.spec))
-        context.notify_changed(ManagedService.API, ObjectKey(operation.namespace, new.name))
+        context.store.create(ManagedService(metadata=metadata, spec=planned.spec))
+        context.notify_changed(ManagedService.API, ObjectKey(operation.namespace, planned.name))
     return running("Creating the new service.", OperationStep.RESTORE)

@@ -32,25 +32,25 @@ _WAITING_FOR_ENGINE_MESSAGE = (
 
 
 class RotateCredentialsRunner(OperationRunner):
-    def begin(self, turn: OperationContext) -> dict[str, str]:
-        role = turn.operation.spec.parameters.get(ROLE_PARAMETER, turn.driver.blueprint.roles[0])
+    def begin(self, run: OperationContext) -> dict[str, str]:
+        role = run.operation.spec.parameters.get(ROLE_PARAMETER, run.driver.blueprint.roles[0])
         return {
             ROLE_PARAMETER: role,
-            _VERSION_KEY: str(passwords.read_credential(turn.engine.secrets, role, "").version + 1),
+            _VERSION_KEY: str(passwords.read_credential(run.engine.secrets, role, "").version + 1),
         }
 
-    def step(self, turn: OperationContext) -> OperationState:
-        context, service, engine = turn.controller, turn.service, turn.engine
-        login, version = _get_credential(turn), int(turn.operation.status.result[_VERSION_KEY])
+    def step(self, run: OperationContext) -> OperationState:
+        context, service, engine = run.controller, run.service, run.engine
+        login, version = _get_credential(run), int(run.operation.status.result[_VERSION_KEY])
         if login.version < version:
             if engine.secrets.get(secret_key(login.role, "next")):
                 rotation.apply_pending_password(context, service, engine, login)
             elif not engine.secrets.get(secret_key(login.role, "previous")):
-                _check_bindings(turn, login)
+                _check_bindings(run, login)
                 rotation.begin(context, service, engine, login)
             return running(_WAITING_FOR_ENGINE_MESSAGE, OperationStep.SET_PASSWORD)
         bound = rotation.list_role_bindings(context, service, login.role)
-        if any(each.status.credential_version != login.version for each in bound):
+        if any(binding.status.credential_version != login.version for binding in bound):
             return running("Rewriting the bound Secrets.", OperationStep.DELIVER)
         if rotation.is_in_progress(engine, login.role):
             return running("Removing the old password.", OperationStep.DELIVER)
@@ -59,22 +59,24 @@ class RotateCredentialsRunner(OperationRunner):
         )
 
 
-def _check_bindings(turn: OperationContext, login: ServiceCredential) -> None:
+def _check_bindings(run: OperationContext, login: ServiceCredential) -> None:
     """Refuses to leave a Secret that cannot be rewritten with a password that no longer works."""
-    for each in turn.controller.store.list_by_key(ServiceBinding, turn.key):
-        ready = each.status.condition(READY)
-        holds_it = each.spec.role == login.role and each.status.secret_ref and not each.deleting
-        if holds_it and ready and ready.reason in _UNWRITABLE_SECRET_REASONS:
+    for binding in run.controller.store.list_by_key(ServiceBinding, run.key):
+        ready = binding.status.condition(READY)
+        has_password = (
+            binding.spec.role == login.role and binding.status.secret_ref and not binding.deleting
+        )
+        if has_password and ready and ready.reason in _UNWRITABLE_SECRET_REASONS:
             message = (
-                f"The Secret of the binding {each.name} cannot be rewritten. {ready.message}"
+                f"The Secret of the binding {binding.name} cannot be rewritten. {ready.message}"
                 " Correct or delete that binding, then rotate again. Nothing was changed."
             )
             raise refusal(Reason.PREFLIGHT_FAILED, message)
 
 
-def _get_credential(turn: OperationContext) -> ServiceCredential:
-    role = turn.operation.status.result[ROLE_PARAMETER]
-    for each in turn.service.status.credentials:
-        if each.role == role:
-            return passwords.read_credential(turn.engine.secrets, role, each.username)
+def _get_credential(run: OperationContext) -> ServiceCredential:
+    role = run.operation.status.result[ROLE_PARAMETER]
+    for login in run.service.status.credentials:
+        if login.role == role:
+            return passwords.read_credential(run.engine.secrets, role, login.username)
     raise refusal(Reason.PREFLIGHT_FAILED, "Its login was removed meanwhile.")

@@ -1,3 +1,5 @@
+"""Maps each operation type to its runner."""
+
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.controller.operations import reconfigure
@@ -22,5 +24,5 @@ RUNNERS: dict[Type, OperationRunner] = {
 
 def get_runner(type_: Type, service: ManagedService) -> OperationRunner:
     pins = service.status.pins
-    rolls = type_ is Type.MAJOR_UPGRADE and pins and pins.rolling_lines
-    return RUNNERS[Type.MINOR_UPGRADE if rolls else type_]
+    rolling = type_ is Type.MAJOR_UPGRADE and pins and pins.rolling_lines
+    return RUNNERS[Type.MINOR_UPGRADE if rolling else type_]

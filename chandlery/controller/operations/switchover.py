@@ -1,3 +1,5 @@
+"""Runs the operations that move the primary."""
+
 from chandlery.contract.kinds.blueprint import OperationStep
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.service_status import ServiceCondition
@@ -16,41 +18,42 @@ from chandlery.controller.planes.interface import require
 
 
 class SwitchoverRunner(OperationRunner):
-    """`Switchover`, and by force `Failover`, which does not wait for the old primary to return."""
+    """Runs `Switchover`, and `Failover`, which forces it and does not wait for the old primary."""
 
-    def begin(self, turn: OperationContext) -> dict[str, str]:
-        spec = turn.operation.spec
+    def begin(self, run: OperationContext) -> dict[str, str]:
+        spec = run.operation.spec
         chosen = (
             spec.parameters.get(TARGET_PARAMETER)
-            or promotion_candidates(spec.type, turn.service)[0].name
+            or promotion_candidates(spec.type, run.service)[0].name
         )
         return {
-            ResultKey.PREVIOUS_PRIMARY: turn.service.status.topology.primary or "",
+            ResultKey.PREVIOUS_PRIMARY: run.service.status.topology.primary or "",
             ResultKey.NEW_PRIMARY: chosen,
         }
 
-    def step(self, turn: OperationContext) -> OperationState:
-        status, result = turn.service.status, turn.operation.status.result
-        old, new, now = (
+    def step(self, run: OperationContext) -> OperationState:
+        status, result = run.service.status, run.operation.status.result
+        old, new, primary = (
             result[ResultKey.PREVIOUS_PRIMARY],
             result[ResultKey.NEW_PRIMARY],
             status.topology.primary,
         )
-        by_force = turn.operation_blueprint.type is OperationType.FAILOVER
-        if now == old:
-            refusal = "This engine's primary cannot be moved on request."
-            switchover = require(turn.driver.switchover, refusal)
-            switchover.move_primary(turn.engine, old, new, force=by_force)
+        force = run.operation_blueprint.type is OperationType.FAILOVER
+        if primary == old:
+            message = "This engine's primary cannot be moved on request."
+            switchover = require(run.driver.switchover, message)
+            switchover.move_primary(run.engine, old, new, force=force)
             return running(f"Promoting {new}.", OperationStep.PROMOTE)
-        if now != new and TARGET_PARAMETER in turn.operation.spec.parameters:
+        if primary != new and TARGET_PARAMETER in run.operation.spec.parameters:
             return failed(
-                Reason.PREFLIGHT_FAILED, f"{now} took over by itself meanwhile, and is the primary."
+                Reason.PREFLIGHT_FAILED,
+                f"{primary} took over by itself meanwhile, and is the primary.",
             )
-        result[ResultKey.NEW_PRIMARY] = str(now)
+        result[ResultKey.NEW_PRIMARY] = str(primary)
         if status.is_true(
-            ServiceCondition.CONNECTIVITY_READY if by_force else ServiceCondition.ENGINE_READY
+            ServiceCondition.CONNECTIVITY_READY if force else ServiceCondition.ENGINE_READY
         ):
-            return succeeded(f"{now} is the primary, in place of {old}.")
+            return succeeded(f"{primary} is the primary, in place of {old}.")
         return running(
-            f"{now} has taken over. Waiting for the others to follow it.", OperationStep.REJOIN
+            f"{primary} has taken over. Waiting for the others to follow it.", OperationStep.REJOIN
         )

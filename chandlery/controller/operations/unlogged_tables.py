@@ -1,4 +1,4 @@
-"""Names, in an operation's result, the unlogged tables whose rows it did not keep."""
+"""Reports the unlogged tables whose rows an operation did not keep."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from chandlery.controller.operations.base import ResultKey
 
 
 def initial_result(service: ManagedService) -> dict[str, str]:
-    """For `status.result`, so that it is known afterwards whether the primary has moved."""
+    """Returns the primary for `status.result`, to tell afterwards whether it has moved."""
     status = service.status
     known = status.unlogged_tables is not None and len(status.topology.members) > 1
     return (
@@ -25,18 +25,21 @@ def initial_result(service: ManagedService) -> dict[str, str]:
 
 
 def add_to_result(
-    context: ControllerContext, operation: ServiceOperation, ending: OperationState
+    context: ControllerContext, operation: ServiceOperation, state: OperationState
 ) -> OperationState:
     """Adds the tables to the final message of an operation that ran, and to its result."""
-    if ending.phase is Phase.SUCCEEDED and operation.spec.type in _BACKUP_MESSAGES:
-        words, tables = _BACKUP_MESSAGES[operation.spec.type], _tables_in_backup(context, operation)
+    if state.phase is Phase.SUCCEEDED and operation.spec.type in _BACKUP_MESSAGES:
+        message, tables = (
+            _BACKUP_MESSAGES[operation.spec.type],
+            _tables_in_backup(context, operation),
+        )
     else:
-        words = "The primary moved, which emptied these unlogged tables"
+        message = "The primary moved, which emptied these unlogged tables"
         tables = _tables_emptied_by_failover(context, operation)
     if not (tables and tables.count):
-        return ending
+        return state
     operation.status.result[ResultKey.UNLOGGED_TABLES] = str(tables)
-    return replace(ending, message=f"{ending.message} {words}: {tables}.")
+    return replace(state, message=f"{state.message} {message}: {tables}.")
 
 
 _BACKUP_MESSAGES = {
@@ -58,7 +61,7 @@ def _tables_in_backup(
     recorded = unlogged.tables_in_backup(backup) if backup else None
     if spec.type is Type.BACKUP:
         return recorded
-    # The restored service also has the tables that were made between the backup and the moment.
+    # The restored service also has tables created between the backup and the target time.
     restored = context.store.get(
         ManagedService,
         result.get(ResultKey.TARGET_NAME, spec.service_ref.name),

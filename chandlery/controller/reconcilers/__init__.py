@@ -1,1 +1,1 @@
-"""Level-triggered steps, one module a kind: read, observe, take one step, record it."""
+"""Holds the level-triggered reconcilers. They observe, take one step, and record it."""

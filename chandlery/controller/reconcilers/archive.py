@@ -1,4 +1,4 @@
-"""Keeps each backup's recovery window true, and the archive to what the backups need."""
+"""Updates each backup's recovery window, and prunes the archive to what the backups need."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -25,61 +25,60 @@ _RESTORE_TYPES = (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
 
 
 def is_in_use(context: ControllerContext, key: ObjectKey) -> bool:
-    """While a restore or drill of this service runs, none of its backups or archive is removed."""
+    """Returns whether a restore or drill is running, during which nothing may be pruned."""
     service = context.store.get_service(key)
     drill = service.status.last_drill if service and not service.deleting else None
     operations = context.store.list_by_key(ServiceOperation, key)
     return (drill is not None and drill.completed_at is None) or any(
-        each.spec.type in _RESTORE_TYPES and each.started and not each.finished
-        for each in operations
+        op.spec.type in _RESTORE_TYPES and op.started and not op.finished for op in operations
     )
 
 
 def reconcile(context: ControllerContext, key: ObjectKey, service: ManagedService | None) -> None:
     backups = [
-        each
-        for each in context.store.list_by_key(ServiceBackup, key)
-        if each.spec.data_plane == context.plane.name
+        backup
+        for backup in context.store.list_by_key(ServiceBackup, key)
+        if backup.spec.data_plane == context.plane.name
     ]
     live = service if service and service.placed and context.runs_engine_of(service) else None
     families = {
-        EngineId.from_backup(each): each.status.recovery.family
-        for each in backups
-        if each.status.recovery
+        EngineId.from_backup(backup): backup.status.recovery.family
+        for backup in backups
+        if backup.status.recovery
     }
     if live and live.status.pins:
         families[get_engine_id(live)] = live.status.pins.family
     for engine, family in families.items():
-        driver, own = (
-            context.plane.drivers[family],
-            live if live and live.uid == engine.uid else None,
-        )
-        theirs = [
-            each for each in backups if each.spec.service_uid == engine.uid and not each.deleting
+        driver = context.plane.drivers[family]
+        owner = live if live and live.uid == engine.uid else None
+        engine_backups = [
+            backup
+            for backup in backups
+            if backup.spec.service_uid == engine.uid and not backup.deleting
         ]
-        usable = [each for each in theirs if each.usable]
-        _update_recovery_windows(context, driver, usable, own)
+        usable = [backup for backup in engine_backups if backup.usable]
+        _update_recovery_windows(context, driver, usable, owner)
         if (
             driver.backup_cleanup
-            and all(each.finished for each in theirs)
+            and all(backup.finished for backup in engine_backups)
             and not is_in_use(context, key)
-            and not (own and own.frozen)
+            and not (owner and owner.frozen)
         ):
-            running = own.status.effective_configuration if own else None
+            running = owner.status.effective_configuration if owner else None
             driver.backup_cleanup.prune(
                 engine,
-                [BackupSource.from_backup(each) for each in usable],
+                [BackupSource.from_backup(backup) for backup in usable],
                 running.data_id if running else None,
             )
 
 
 def prune_for_deleted_service(context: ControllerContext, service: ManagedService) -> None:
-    """Its engine no longer archives. Once the service is gone, only its backups would lead here."""
-    own = context.store.list_by_key(ServiceBackup, ObjectKey.for_object(service))
+    """Prunes a deleted service's archive now, since afterwards only its backups refer to it."""
+    backups = context.store.list_by_key(ServiceBackup, ObjectKey.for_object(service))
     needed = [
-        BackupSource.from_backup(each)
-        for each in own
-        if each.spec.service_uid == service.uid and each.usable and not each.deleting
+        BackupSource.from_backup(backup)
+        for backup in backups
+        if backup.spec.service_uid == service.uid and backup.usable and not backup.deleting
     ]
     if cleanup := context.driver_for(service).backup_cleanup:
         cleanup.prune(get_engine_id(service), needed, None)
@@ -96,12 +95,12 @@ def _update_recovery_windows(
     for backup in backups:
         source, state = BackupSource.from_backup(backup), backup.status.backup
         assert state.completed_at is not None
-        reach, before = windows.get(source, NO_RECOVERY_WINDOW), state.recovery_window
+        archived, before = windows.get(source, NO_RECOVERY_WINDOW), state.recovery_window
         window = RecoveryWindowStatus(
             # Its time is rounded down.
             earliest=state.completed_at + timedelta(seconds=1),
-            latest=max(reach.latest or state.completed_at, state.completed_at),
-            open=reach.complete and _archived_data_id(service) == source.data_id,
+            latest=max(archived.latest or state.completed_at, state.completed_at),
+            open=archived.complete and _archived_data_id(service) == source.data_id,
         )
         # An open window reaches the present anyway, so only the newest follows the archive.
         if backup is backups[-1] or not (before and before.open and window.open):
@@ -113,22 +112,22 @@ def _archived_data_id(service: ManagedService | None) -> str | None:
     if service is None or service.deleting or service.status.pins is None:
         return None
     status, running = service.status, service.status.effective_configuration
-    works = status.engine_details.get(ARCHIVING_KEY) != ARCHIVING_FAILING
-    on = works and running and backup_policy(service.status.pins.plan, running.parameters)
+    healthy = status.engine_details.get(ARCHIVING_KEY) != ARCHIVING_FAILING
+    enabled = healthy and running and backup_policy(service.status.pins.plan, running.parameters)
     return (
         running.data_id
-        if running and on and status.is_true(ServiceCondition.CONNECTIVITY_READY)
+        if running and enabled and status.is_true(ServiceCondition.CONNECTIVITY_READY)
         else None
     )
 
 
 def ensure_archived_until(
-    context: ControllerContext, driver: Driver, backup: ServiceBackup, moment: datetime | None
+    context: ControllerContext, driver: Driver, backup: ServiceBackup, target_time: datetime | None
 ) -> bool:
-    """Whether the archive holds every commit up to the moment. If not, its service is hurried."""
+    """Returns whether the archive has every commit up to the target time. If not, flushes it."""
     source = BackupSource.from_backup(backup)
     latest = get_recovery_window(driver.archive, source).latest
-    if moment is None or (latest and latest >= moment):
+    if target_time is None or (latest and latest >= target_time):
         return True
     if request_flush(context, driver, source):
         return False

@@ -1,4 +1,4 @@
-"""Takes the backups that records ask for, schedules new ones, and expires old ones."""
+"""Reconciles ServiceBackups: takes requested ones, schedules new ones, and expires old ones."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -24,7 +24,7 @@ from chandlery.controller.reconcilers import archive
 def request_backup(
     context: ControllerContext, service: ManagedService, name: str, origin: BackupOrigin
 ) -> None:
-    """The name is derived from the cause, so a repeated request meets its own first attempt."""
+    """Creates a ServiceBackup. Callers derive `name` from the cause, which makes it idempotent."""
     record = ServiceBackup(
         metadata=Metadata(
             name=name,
@@ -44,14 +44,14 @@ def request_backup(
     context.store.create_if_missing(record)
 
 
-def cancel_unfinished_backups(context: ControllerContext, key: ObjectKey, why: str) -> bool:
-    """True when none is left."""
+def cancel_unfinished_backups(context: ControllerContext, key: ObjectKey, message: str) -> bool:
+    """Marks the service's unfinished backups as failed. Returns True when none is left."""
     unfinished = [
-        each for each in context.store.list_by_key(ServiceBackup, key) if not each.finished
+        backup for backup in context.store.list_by_key(ServiceBackup, key) if not backup.finished
     ]
-    for each in unfinished:
-        _mark_failed(context, each, why)
-    return all(each.finished for each in unfinished)
+    for backup in unfinished:
+        _mark_failed(context, backup, message)
+    return all(backup.finished for backup in unfinished)
 
 
 def get_backup_policy(service: ManagedService) -> BackupPolicy | None:
@@ -64,17 +64,19 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     if service and context.runs_engine_of(service):
         _request_due_backups(context, service, key)
     backups = context.store.list_by_key(ServiceBackup, key)
-    backups = [each for each in backups if each.spec.data_plane == context.plane.name]
+    backups = [backup for backup in backups if backup.spec.data_plane == context.plane.name]
     delay = REQUEUE_SLOW if backups else None
     last_good = [
-        each for each in backups if each.usable and service and each.spec.service_uid == service.uid
+        backup
+        for backup in backups
+        if backup.usable and service and backup.spec.service_uid == service.uid
     ][-1:]
-    given_up = {
-        each.spec.service_uid
-        for each in context.store.list_by_key(DeletedService, key)
-        if not each.spec.keep_backups
+    discarded = {
+        record.spec.service_uid
+        for record in context.store.list_by_key(DeletedService, key)
+        if not record.spec.keep_backups
     }
-    taking = False
+    busy = False
     for backup in backups:
         source = service if service and service.uid == backup.spec.service_uid else None
         if backup.deleting:
@@ -84,15 +86,15 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
                 context.store.remove_finalizer(backup)
         elif not backup.finished:
             delay = REQUEUE_SOON
-            if not taking:  # One at a time, oldest first.
+            if not busy:  # One at a time, oldest first.
                 _advance(context, backup, source)
-            taking = True
+            busy = True
         elif (
             backup not in last_good
             and not (source and source.frozen)
             and not archive.is_in_use(context, key)
         ):
-            _expire(context, backup, early=backup.spec.service_uid in given_up)
+            _expire(context, backup, early=backup.spec.service_uid in discarded)
     archive.reconcile(context, key, service)
     return delay
 
@@ -104,30 +106,34 @@ def _request_due_backups(
     serving = service.provisioned and service.status.is_true(ServiceCondition.CONNECTIVITY_READY)
     if not (policy and serving) or service.deleting:
         return
-    known = context.store.list_by_key(ServiceBackup, key)
+    backups = context.store.list_by_key(ServiceBackup, key)
     if resumed := service.status.backups_resumed:
         name = derived_name(f"{service.name}-resumed", f"{service.uid}/{resumed}")
-        if all(each.name != name for each in known):
+        if all(backup.name != name for backup in backups):
             request_backup(context, service, name, BackupOrigin.OTHER)
             return
     first = (
-        first_backup_due(service, known) if policy.schedule and is_first_backup_enabled() else None
+        first_backup_due(service, backups)
+        if policy.schedule and is_first_backup_enabled()
+        else None
     )
     ready = service.status.phase is ServicePhase.READY or is_at_connection_limit(service)
     if first and utc_now() >= first and ready:
         name = derived_name(f"{service.name}-first", service.uid)
         request_backup(context, service, name, BackupOrigin.SCHEDULED)
         return
-    if own_schedule := context.driver_for(service).backup_schedule:
-        begun = own_schedule.scheduled_backups(load_engine(context, service))
-        for name in set(begun) - {backup.name for backup in known}:
+    if scheduler := context.driver_for(service).backup_schedule:
+        started = scheduler.scheduled_backups(load_engine(context, service))
+        for name in set(started) - {backup.name for backup in backups}:
             request_backup(context, service, name, BackupOrigin.SCHEDULED)
-    if own_schedule or policy.schedule is None:
+    if scheduler or policy.schedule is None:
         return
     # Only the latest slot counts, so a night spent switched off yields one backup.
     due = last_due(policy.schedule, utc_now())
     name = derived_name(f"{service.name}-{due:%Y%m%d-%H%M}", service.uid)
-    if due > service.created_at and all(each.name != name and each.finished for each in known):
+    if due > service.created_at and all(
+        backup.name != name and backup.finished for backup in backups
+    ):
         request_backup(context, service, name, BackupOrigin.SCHEDULED)
 
 
@@ -139,10 +145,12 @@ def _advance(
         _mark_failed(context, backup, "The service was deleted first.")
         return
     driver = context.driver_for(service)
-    limits = driver.blueprint.operation(OperationType.BACKUP)
-    if limits and utc_now() > backup.created_at + timedelta(minutes=limits.deadline_minutes):
+    definition = driver.blueprint.operation(OperationType.BACKUP)
+    if definition and utc_now() > backup.created_at + timedelta(
+        minutes=definition.deadline_minutes
+    ):
         _mark_failed(
-            context, backup, f"It did not finish within {limits.deadline_minutes} minutes."
+            context, backup, f"It did not finish within {definition.deadline_minutes} minutes."
         )
         return
     if not service.deleting and not service.status.is_true(ServiceCondition.CONNECTIVITY_READY):
@@ -153,11 +161,11 @@ def _advance(
     state.phase, state.started_at = BackupPhase.RUNNING, state.started_at or utc_now()
     context.store.save_status(backup, backup.status)
     try:
-        finished = driver.backups.back_up(load_engine(context, service), backup.spec.backup_name)
+        result = driver.backups.back_up(load_engine(context, service), backup.spec.backup_name)
     except (DriverError, OSError) as error:
         _mark_failed(context, backup, str(error.strerror if isinstance(error, OSError) else error))
         return
-    if finished is None:
+    if result is None:
         return
     readings, in_memory = (
         driver.read_metrics(load_engine(context, service)),
@@ -165,15 +173,15 @@ def _advance(
     )
     state.phase, state.completed_at = BackupPhase.COMPLETED, utc_now()
     state.id, state.engine_major, state.size_bytes = (
-        finished.id,
-        finished.engine_major,
-        finished.size_bytes,
+        result.id,
+        result.engine_major,
+        result.size_bytes,
     )
     backup.status.recovery = BackupRecovery(
         family=service.status.pins.family,
-        format=finished.format,
+        format=result.format,
         source=service.status.effective_configuration,
-        unlogged_tables=finished.unlogged_tables or service.status.unlogged_tables,
+        unlogged_tables=result.unlogged_tables or service.status.unlogged_tables,
         storage_bytes=_max_member_value(readings.get("storage")),
         memory_bytes=_max_member_value(readings.get(in_memory.metric)) if in_memory else None,
         retain_until=state.completed_at
@@ -193,7 +201,7 @@ def _delete_files(context: ControllerContext, backup: ServiceBackup) -> bool:
 
 
 def _mark_failed(context: ControllerContext, backup: ServiceBackup, message: str) -> None:
-    # A store that cannot be cleaned must not keep the failure from being told.
+    # A store that cannot be cleaned must not keep the failure from being reported.
     with suppress(OSError, DriverError):
         if not _delete_files(context, backup):
             return

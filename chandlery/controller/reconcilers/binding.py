@@ -21,9 +21,9 @@ from chandlery.controller.reconcilers import (
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> None:
     service = context.store.get_service(key)
-    kept = retained_engines.list_engines(context, key)
+    retained = retained_engines.list_engines(context, key)
     for binding in context.store.list_by_key(ServiceBinding, key):
-        engine = kept.get(binding.service_uid or "")
+        engine = retained.get(binding.service_uid or "")
         if binding.deleting or (service and not context.runs_engine_of(service) and not engine):
             continue
         try:
@@ -38,7 +38,7 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> None:
 def _reconcile_retained_secret(
     context: ControllerContext, binding: ServiceBinding, engine: ManagedService
 ) -> None:
-    """Delivers a kept engine's Secret if it is missing, and withdraws that of a dropped user."""
+    """Delivers a retained engine's Secret if it is missing, and withdraws a dropped user's."""
     if not engine.provisioned:
         return
     secret, role = binding.status.secret_ref, binding.spec.role
@@ -51,7 +51,7 @@ def _reconcile_retained_secret(
 
 
 def attach_to_service(binding: ServiceBinding, service: ManagedService | None) -> ManagedService:
-    """From now on the binding keeps to this service. Raises `RefusedError` if it cannot have it."""
+    """Ties the binding to this service's UID. Raises `RefusedError` if that is not allowed."""
     if binding.spec.consumer.namespace not in (None, binding.namespace):
         raise refusal(Reason.CONSUMER_NAMESPACE_REJECTED, "The consumer must be in this project.")
     if service is None:
@@ -67,13 +67,13 @@ def attach_to_service(binding: ServiceBinding, service: ManagedService | None) -
 
 def _deliver(context: ControllerContext, binding: ServiceBinding, service: ManagedService) -> None:
     credential, endpoint = _select_credential_and_endpoint(context, binding, service)
-    # A rotation that was under way is still delivered, since the engine may be kept.
+    # A rotation that was under way is still delivered, since the engine may be retained.
     if service.deleting and not rotation.awaits_delivery(context, service, credential.role):
         if binding.delivered:
             return
         raise refusal(Reason.CREDENTIAL_PENDING, "The service is being deleted.")
     engine = load_engine(context, service)
-    # The status is one turn behind the engine's Secret.
+    # The status is one reconcile behind the engine's Secret.
     credential = passwords.read_credential(engine.secrets, credential.role, credential.username)
     if not credential.version:
         raise refusal(Reason.CREDENTIAL_PENDING, "Waiting for the login's first password.")
@@ -97,11 +97,11 @@ def _select_credential_and_endpoint(
     if not status.endpoints:
         raise refusal(Reason.CREDENTIAL_PENDING, "Waiting for the service to start.")
     wanted = binding_endpoint_name(binding, service)
-    credential = next((each for each in status.credentials if each.role == role), None)
-    endpoint = next((each for each in status.endpoints if each.name == wanted), None)
+    credential = next((login for login in status.credentials if login.role == role), None)
+    endpoint = next((endpoint for endpoint in status.endpoints if endpoint.name == wanted), None)
     if credential is None:
         binding_delivery.withdraw(context, binding)
     if credential is None or endpoint is None:
-        absent = f"endpoint {wanted}" if credential else f"role {role}"
-        raise refusal(Reason.CREDENTIAL_UNAVAILABLE, f"This service has no {absent}.")
+        missing = f"endpoint {wanted}" if credential else f"role {role}"
+        raise refusal(Reason.CREDENTIAL_UNAVAILABLE, f"This service has no {missing}.")
     return credential, endpoint

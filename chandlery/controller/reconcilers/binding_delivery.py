@@ -1,4 +1,4 @@
-"""Takes credentials from any plane the rest of the way, as their binding asks."""
+"""Delivers credentials, from any plane or broker, to a binding's Secret and workload."""
 
 from contextlib import suppress
 
@@ -22,10 +22,10 @@ def deliver(
     type_: str,
     version: int = 1,
 ) -> None:
-    """Transforms, delivers and projects them, and saves how that went in `Ready`.
+    """Transforms, delivers and projects the credentials, and saves the outcome in `Ready`.
 
-    Call it at every turn: it writes only what differs, and repairs what has drifted. `type_` is
-    servicebinding.io's; credentials that have a `type` or a `provider` of their own keep it.
+    Call it on every reconcile: it writes only what differs, and repairs drift. `type_` is
+    servicebinding.io's. Credentials that have their own `type` or `provider` keep it.
     """
     values = {"type": type_, "provider": MANAGER} | credentials
     try:
@@ -33,9 +33,9 @@ def deliver(
     except RefusedError as refused:
         report_not_ready(context, binding, refused)
         return
-    also = f", and in the {binding.spec.workload}" if binding.spec.workload else ""
+    suffix = f", and in the {binding.spec.workload}" if binding.spec.workload else ""
     reason: str = Reason.CREDENTIAL_DELIVERED
-    message = f"In the Secret {binding.secret_name}{also}."
+    message = f"In the Secret {binding.secret_name}{suffix}."
     try:
         projection.converge(context, binding, secret)
     except RefusedError as refused:
@@ -49,7 +49,7 @@ def deliver(
 
 
 def report_not_ready(
-    context: ControllerContext, binding: ServiceBinding, why: RefusedError
+    context: ControllerContext, binding: ServiceBinding, error: RefusedError
 ) -> None:
     """Saves why there is nothing new to deliver. The workload keeps a Secret that is there."""
     ref = binding.status.secret_ref
@@ -59,7 +59,7 @@ def report_not_ready(
     # A retained engine's Secret stays; a deleted engine's has gone with it.
     if secret is None:
         binding.status.secret_ref = binding.status.credential_version = None
-    _set_ready_condition(context, binding, why.reason, str(why))
+    _set_ready_condition(context, binding, error.reason, str(error))
 
 
 def withdraw(context: ControllerContext, binding: ServiceBinding) -> None:
@@ -91,14 +91,17 @@ def _write_secret(
 def _read_source_secrets(
     context: ControllerContext, binding: ServiceBinding
 ) -> transforms.SourceSecrets:
-    """Never one of ours: two bindings could feed each other, or copy out a superuser."""
-    found = {
+    """Reads the Secrets that transforms name, except those that the controller manages.
+
+    Otherwise two bindings could feed each other, or copy out a superuser's password.
+    """
+    secrets = {
         name: context.store.cluster.find(SECRET, name, binding.namespace)
         for name in transforms.source_names(binding.spec.secret_transforms)
     }
     return {
         name: secret_bytes(secret)
-        for name, secret in found.items()
+        for name, secret in secrets.items()
         if secret and Label.MANAGED_BY not in get_labels(secret)
     }
 

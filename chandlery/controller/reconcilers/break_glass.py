@@ -1,4 +1,4 @@
-"""Superuser access, for as long as the spec asks for it. No binding can deliver it."""
+"""Enables superuser access for as long as the spec asks for it. No binding can deliver it."""
 
 from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService
@@ -14,27 +14,27 @@ from chandlery.controller.reconcilers import project_secrets
 
 _ROLE = "break-glass"
 _PASSWORD_KEY, _USERNAME_KEY, _DATA_ID_KEY = (
-    passwords.secret_key(_ROLE, each) for each in ("password", "username", "holder")
+    passwords.secret_key(_ROLE, field) for field in ("password", "username", "holder")
 )
 
 
 def reconcile(
     context: ControllerContext, service: ManagedService, engine: Engine
 ) -> dict[str, str]:
-    """Returns its part of `engineDetails`."""
+    """Enables or disables the access. Returns the `breakGlass.*` entries of `engineDetails`."""
     wanted = bool(get_path(engine.configuration.parameters, BREAK_GLASS_PATH))
     try:
         done = (_enable if wanted else disable)(context, service, engine)
         message = "" if done else "Waiting for the service to take writes."
     except RefusedError as refused:
         done, message = False, str(refused)
-    facts = {
+    details = {
         "requested": str(wanted).lower(),
         "state": "Pending" if not done else "Enabled" if wanted else "Disabled",
         "message": message,
         "sourceName": _secret_name(service) if wanted and done else "",
     }
-    return {f"breakGlass.{key}": value for key, value in facts.items() if value}
+    return {f"breakGlass.{key}": value for key, value in details.items() if value}
 
 
 def _secret_name(service: ManagedService) -> str:
@@ -42,16 +42,19 @@ def _secret_name(service: ManagedService) -> str:
 
 
 def _enable(context: ControllerContext, service: ManagedService, engine: Engine) -> bool:
-    if not (secret := engine.secrets.get(_PASSWORD_KEY)):
-        patch_engine_secret(context, service, {_PASSWORD_KEY: (secret := passwords.generate())})
-    username, data = engine.secrets.get(_USERNAME_KEY), engine.configuration.data_id or service.uid
-    if not username or engine.secrets.get(_DATA_ID_KEY) != data:
-        if not (username := _get_break_glass(context, service).set_superuser(engine, secret)):
+    if not (password := engine.secrets.get(_PASSWORD_KEY)):
+        patch_engine_secret(context, service, {_PASSWORD_KEY: (password := passwords.generate())})
+    username, data_id = (
+        engine.secrets.get(_USERNAME_KEY),
+        engine.configuration.data_id or service.uid,
+    )
+    if not username or engine.secrets.get(_DATA_ID_KEY) != data_id:
+        if not (username := _get_break_glass(context, service).set_superuser(engine, password)):
             return False
-        message, occasion = "Superuser access is on.", _event_key(service)
-        emit_event(context, service, Reason.BREAK_GLASS_ENABLED, message, occasion, warning=True)
-        patch_engine_secret(context, service, {_USERNAME_KEY: username, _DATA_ID_KEY: data})
-    values = {"username": username, "password": secret}
+        message, event_key = "Superuser access is on.", _event_key(service)
+        emit_event(context, service, Reason.BREAK_GLASS_ENABLED, message, event_key, warning=True)
+        patch_engine_secret(context, service, {_USERNAME_KEY: username, _DATA_ID_KEY: data_id})
+    values = {"username": username, "password": password}
     project_secrets.write(context, service, _secret_name(service), service.uid, values, {})
     return True
 

@@ -1,6 +1,6 @@
-"""Judges the catalog as a whole: classes, bundles, this data plane, then plans.
+"""Updates the catalog's status: classes, bundles, this data plane, and then plans.
 
-Each rests on those before it, and all of them count the same bookings.
+Each depends on those before it, and all count the same reservations.
 """
 
 from collections import Counter
@@ -28,8 +28,8 @@ _HEARTBEAT_INTERVAL = timedelta(seconds=30)
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float:
-    store, booked = context.store, reservations.list_reservations(context.store)
-    live = [each for each in booked if not each.retained]
+    store, reserved = context.store, reservations.list_reservations(context.store)
+    live = [entry for entry in reserved if not entry.retained]
     before = _status_fingerprint(load_catalog(context))
     try:
         for service_class in store.get_all(ManagedServiceClass).values():
@@ -38,19 +38,19 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float:
         for bundle in bundles.values():
             _update_bundle_status(context, bundle, live)
         if plane := store.get(ServiceDataPlane, context.plane.name):
-            _update_plane_status(context, plane, bundles, booked)
+            _update_plane_status(context, plane, bundles, reserved)
     finally:
         if _status_fingerprint(catalog := load_catalog(context)) != before:
             context.notify_changed(ManagedServiceClass.API, key)
     for plan in store.get_all(ManagedServicePlan).values():
-        _update_plan_status(context, plan, catalog, booked)
+        _update_plan_status(context, plan, catalog, reserved)
     return REQUEUE_IDLE
 
 
 def _status_fingerprint(catalog: CatalogSnapshot) -> object:
-    """Those parts of status on which services and offerings depend."""
-    classes = [(each.verified, each.status.blueprint_digest) for each in catalog.classes.values()]
-    return classes, [(each.status.bundles, each.status.capabilities) for each in catalog.planes]
+    """Returns the parts of status on which services and offerings depend."""
+    classes = [(cls.verified, cls.status.blueprint_digest) for cls in catalog.classes.values()]
+    return classes, [(plane.status.bundles, plane.status.capabilities) for plane in catalog.planes]
 
 
 def _update_class_status(
@@ -72,7 +72,7 @@ def _update_class_status(
     status.set_condition(
         VERIFIED, reason is Reason.VERIFIED, reason, message, service_class.metadata.generation
     )
-    status.services = sum(each.class_name == service_class.name for each in live)
+    status.services = sum(entry.class_name == service_class.name for entry in live)
     context.store.save_status(service_class, status)
 
 
@@ -92,7 +92,7 @@ def _update_bundle_status(
     else:
         reason, message = Reason.READY, "The data plane has this family's driver."
     status.set_condition(READY, reason is Reason.READY, reason, message, bundle.metadata.generation)
-    status.services = sum(each.family == bundle.name for each in live)
+    status.services = sum(entry.family == bundle.name for entry in live)
     context.store.save_status(bundle, status)
 
 
@@ -100,7 +100,7 @@ def _update_plane_status(
     context: ControllerContext,
     plane: ServiceDataPlane,
     bundles: dict[str, ServiceFamilyBundle],
-    booked: Sequence[Reservation],
+    reserved: Sequence[Reservation],
 ) -> None:
     status = plane.status
     status.bundles = [
@@ -121,8 +121,8 @@ def _update_plane_status(
         context.plane.isolation,
         list(context.plane.capabilities),
     )
-    status.services = sum(each.data_plane == plane.name for each in booked)
-    status.booked_bytes = reservations.reserved_storage_by_class(plane.name, booked)
+    status.services = sum(entry.data_plane == plane.name for entry in reserved)
+    status.booked_bytes = reservations.reserved_storage_by_class(plane.name, reserved)
     status.last_observed_at = context.heartbeat(status.last_observed_at, _HEARTBEAT_INTERVAL)
     context.store.save_status(plane, status)
 
@@ -150,16 +150,16 @@ def _update_plan_status(
     context: ControllerContext,
     plan: ManagedServicePlan,
     catalog: CatalogSnapshot,
-    booked: Sequence[Reservation],
+    reserved: Sequence[Reservation],
 ) -> None:
     problem, status = plan_problem(plan.spec, catalog), plan.status
     reason, message = (
         (problem.reason, problem.message) if problem else (Reason.READY, "It can be used.")
     )
     status.set_condition(READY, problem is None, reason, message, plan.metadata.generation)
-    on_plan = [each for each in booked if each.plan_name == plan.name]
-    status.services = sum(not each.retained for each in on_plan)
+    on_plan = [entry for entry in reserved if entry.plan_name == plan.name]
+    status.services = sum(not entry.retained for entry in on_plan)
     status.retained_engines = dict(
-        Counter(each.engine.namespace for each in on_plan if each.retained)
+        Counter(entry.engine.namespace for entry in on_plan if entry.retained)
     )
     context.store.save_status(plan, status)

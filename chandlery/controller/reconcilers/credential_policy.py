@@ -34,14 +34,14 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     delay = None
     # Of two made in one second, the one that was accepted stays the older.
     policies = context.store.list_by_key(Policy, key)
-    for policy in sorted(policies, key=lambda each: each.status.credential_role is None):
+    for policy in sorted(policies, key=lambda policy: policy.status.credential_role is None):
         status = policy.status
         try:
-            under_way = _track_rotation(context, policy, operations)
+            progress = _track_rotation(context, policy, operations)
             _accept_policy(context, policy, service, accepted)
             assert service is not None
             accepted.append(policy)
-            reason, message = under_way or _schedule_rotation(context, policy, service)
+            reason, message = progress or _schedule_rotation(context, policy, service)
         except RefusedError as refused:
             status.next_rotation_at = None
             reason, message = refused.reason, str(refused)
@@ -70,12 +70,12 @@ def _accept_policy(
     refuse_if_any(logins.policy_problems(policy, service, blueprint, older))
     policy.status.credential_role = policy.role
     if (existing := spec.existing_user) and not _service_has_role(policy, service):
-        facts = passwords.login_entries(policy.role, role=policy.role, **existing.model_dump())
-        patch_engine_secret(context, service, facts)
+        entries = passwords.login_entries(policy.role, role=policy.role, **existing.model_dump())
+        patch_engine_secret(context, service, entries)
 
 
 def _service_has_role(policy: Policy, service: ManagedService) -> bool:
-    return any(each.role == policy.role for each in service.status.credentials)
+    return any(login.role == policy.role for login in service.status.credentials)
 
 
 def _operation_name(policy: Policy, sequence: int) -> str:
@@ -85,16 +85,16 @@ def _operation_name(policy: Policy, sequence: int) -> str:
 def _track_rotation(
     context: ControllerContext, policy: Policy, operations: Sequence[ServiceOperation]
 ) -> tuple[str, str] | None:
-    """What the rotation that it has requested is doing. None once that has ended."""
+    """Returns the reason and message of the policy's active rotation, or None if it has none."""
     status = policy.status
     # An operation may have been made just before a crash, and not been recorded.
-    following = _operation_name(policy, status.sequence + 1)
-    if status.active_operation is None and any(each.name == following for each in operations):
-        status.sequence, status.active_operation = status.sequence + 1, NameRef(name=following)
+    next_name = _operation_name(policy, status.sequence + 1)
+    if status.active_operation is None and any(op.name == next_name for op in operations):
+        status.sequence, status.active_operation = status.sequence + 1, NameRef(name=next_name)
     if status.active_operation is None:
         return None
     name = status.active_operation.name
-    operation = next((each for each in operations if each.name == name), None)
+    operation = next((op for op in operations if op.name == name), None)
     operation = operation or context.store.get_live(ServiceOperation, name, policy.namespace)
     if operation and not operation.finished:
         waiting = operation.status.phase not in (None, OperationPhase.RUNNING)
@@ -135,13 +135,15 @@ def _schedule_rotation(
 
 def _request_rotation(context: ControllerContext, policy: Policy, service: ManagedService) -> None:
     status, name = policy.status, _operation_name(policy, policy.status.sequence + 1)
-    every = logins.format_interval(policy.spec.rotation_interval_seconds)
+    interval = logins.format_interval(policy.spec.rotation_interval_seconds)
     operation = ServiceOperation(
         metadata=Metadata(
             name=name,
             namespace=policy.namespace,
             labels={Label.MANAGED_BY: MANAGER, Label.POLICY_UID: policy.uid},
-            annotations={Annotation.REASON: f"The policy {policy.name} rotates it every {every}."},
+            annotations={
+                Annotation.REASON: f"The policy {policy.name} rotates it every {interval}."
+            },
         ),
         spec=OperationSpec(
             service_ref=policy.spec.service_ref,
@@ -162,14 +164,12 @@ def _request_rotation(context: ControllerContext, policy: Policy, service: Manag
 def _remove_orphaned_roles(
     context: ControllerContext, service: ManagedService, operations: Sequence[ServiceOperation]
 ) -> None:
-    """Of policies that are gone. The login itself stays, with the password that it has."""
+    """Forgets the roles of deleted policies. The login stays in the engine, with its password."""
     key = ObjectKey.for_object(service)
-    kept = {each.role for each in context.store.list_by_key(Policy, key)} | {
-        each.status.result.get(ROLE_PARAMETER)
-        for each in operations
-        if each.started and not each.finished
+    in_use = {policy.role for policy in context.store.list_by_key(Policy, key)} | {
+        op.status.result.get(ROLE_PARAMETER) for op in operations if op.started and not op.finished
     }
     for login in service.status.credentials:
-        if login.role.startswith(EXISTING_ROLE_PREFIX) and login.role not in kept:
+        if login.role.startswith(EXISTING_ROLE_PREFIX) and login.role not in in_use:
             patch_engine_secret(context, service, passwords.login_removal_patch(login.role))
             context.notify_changed(service.API, key)

@@ -20,16 +20,20 @@ from chandlery.controller.reservations import Reservation
 
 
 def create_record(context: ControllerContext, service: ManagedService, *, retained: bool) -> None:
-    """Before the service goes, so that a retained engine's slot never looks free."""
+    """Creates the DeletedService before the service goes, so a retained slot never looks free."""
     if not (retained or _has_backups(context, ObjectKey.for_object(service), service.uid)):
         return
-    booked = Reservation.from_service(service.manifest() | {"status": service.status.to_json()})
-    engine = RetainedEngine(
-        storage_class=booked.storage_class,
-        storage_bytes=booked.storage_bytes,
-        addresses=[a for e in service.status.endpoints[:1] for a in e.addresses],
+    reservation = Reservation.from_service(
+        service.manifest() | {"status": service.status.to_json()}
     )
-    left = DeletedService(
+    engine = RetainedEngine(
+        storage_class=reservation.storage_class,
+        storage_bytes=reservation.storage_bytes,
+        addresses=[
+            address for endpoint in service.status.endpoints[:1] for address in endpoint.addresses
+        ],
+    )
+    record = DeletedService(
         metadata=Metadata(
             name=derived_name(service.name, service.uid),
             namespace=service.namespace,
@@ -39,49 +43,51 @@ def create_record(context: ControllerContext, service: ManagedService, *, retain
         spec=DeletedServiceSpec(
             service_ref=NameRef(name=service.name),
             service_uid=service.uid,
-            family=booked.family,
-            plan_name=booked.plan_name,
-            data_plane=booked.data_plane,
+            family=reservation.family,
+            plan_name=reservation.plan_name,
+            data_plane=reservation.data_plane,
             engine=engine if retained else None,
         ),
     )
     try:
-        left = context.store.create(left)
+        record = context.store.create(record)
     except AlreadyExistsError:
-        left = DeletedService.parse(context.store.cluster.get(left.API, left.name, left.namespace))
+        record = DeletedService.parse(
+            context.store.cluster.get(record.API, record.name, record.namespace)
+        )
     if retained:
-        left.status.kept = describe_engine(service)
-        context.store.save_status(left, left.status)
+        record.status.kept = describe_engine(service)
+        context.store.save_status(record, record.status)
 
 
 def _has_backups(context: ControllerContext, key: ObjectKey, uid: str) -> bool:
     backups = context.store.list_by_key(ServiceBackup, key)
-    return any(each.spec.service_uid == uid and each.usable for each in backups)
+    return any(backup.spec.service_uid == uid and backup.usable for backup in backups)
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     service, delay = context.store.get_service(key), None
-    for left in context.store.list_by_key(DeletedService, key):
-        spec = left.spec
+    for record in context.store.list_by_key(DeletedService, key):
+        spec = record.spec
         if spec.data_plane != context.plane.name or (service and service.uid == spec.service_uid):
             continue
-        if left.engine and (left.deleting or not spec.keep_engine):
+        if record.engine and (record.deleting or not spec.keep_engine):
             engine = EngineId(key.namespace, key.name, spec.service_uid)
             if not engine_secret.remove_engine(context, spec.family, engine):
                 delay = REQUEUE_SOON
                 continue
-            left.status.engine_removed, left.status.kept = True, None
-            context.store.save_status(left, left.status)
-            context.notify_changed(left.API, key)
-        elif left.engine and left.status.kept is None:
-            left.status.kept = reconstruct_legacy_engine(context, left)
-            if left.status.kept:
-                context.store.save_status(left, left.status)
-                context.notify_changed(left.API, key)
+            record.status.engine_removed, record.status.kept = True, None
+            context.store.save_status(record, record.status)
+            context.notify_changed(record.API, key)
+        elif record.engine and record.status.kept is None:
+            record.status.kept = reconstruct_legacy_engine(context, record)
+            if record.status.kept:
+                context.store.save_status(record, record.status)
+                context.notify_changed(record.API, key)
             else:
                 delay = delay or REQUEUE_IDLE
-        if left.deleting:
-            context.store.remove_finalizer(left)
-        elif not (left.engine or _has_backups(context, key, spec.service_uid)):
-            context.store.delete_if_exists(left.API, left.name, left.namespace, left.uid)
+        if record.deleting:
+            context.store.remove_finalizer(record)
+        elif not (record.engine or _has_backups(context, key, spec.service_uid)):
+            context.store.delete_if_exists(record.API, record.name, record.namespace, record.uid)
     return delay

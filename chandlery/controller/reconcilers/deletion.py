@@ -1,4 +1,4 @@
-"""Runs a deleted service's policy, then lets the object go."""
+"""Runs a deleted service's deletion policy, and then removes its finalizer."""
 
 from dataclasses import replace
 
@@ -51,8 +51,8 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
         context.store.cluster.find(SECRET, *engine_secret.secret_location(service)),
     )
     if service.frozen or service.reclaim_requested:
-        waiting = "Nothing is removed while the service is frozen. A provider must clear that."
-        _report_deleting(context, service, Reason.DELETION_BLOCKED, waiting)
+        message = "Nothing is removed while the service is frozen. A provider must clear that."
+        _report_deleting(context, service, Reason.DELETION_BLOCKED, message)
         ownership.clear_unfreeze_request(context, service)
         return REQUEUE_IDLE if service.frozen else REQUEUE_SOON
     if policy is not service.spec.deletion_policy:
@@ -60,7 +60,7 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
         emit_event(
             context, service, Reason.DELETION_POLICY_DOWNGRADED, message, policy, warning=True
         )
-    # Afterwards nothing could start it.
+    # A stopped engine is started now, since nothing could start it once the service is gone.
     stopped = configuration.offline or configuration.hibernated
     if (
         stopped
@@ -69,9 +69,9 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
     ):
         _report_deleting(context, service, Reason.DELETING, "Starting the engine first.")
         return REQUEUE_SOON
-    stays = policy is not DeletionPolicy.DELETE or not confirmed
+    may_stay = policy is not DeletionPolicy.DELETE or not confirmed
     if (
-        stays
+        may_stay
         and not rotation.finish_before_deletion(context, service)
         and policy is DeletionPolicy.RETAIN
     ):
@@ -96,10 +96,10 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
             ):
                 return REQUEUE_SOON
         archive.prune_for_deleted_service(context, service)
-        began = (
+        has_engine = (
             context.store.cluster.find(SECRET, *engine_secret.secret_location(service)) is not None
         )
-        deleted_service.create_record(context, service, retained=began)
+        deleted_service.create_record(context, service, retained=has_engine)
         _finalize(context, service)
         return None
     if policy is DeletionPolicy.DELETE and not confirmed:
@@ -133,16 +133,16 @@ def _report_deleting(
 
 def _back_up_then_remove(context: ControllerContext, service: ManagedService) -> float | None:
     assert service.status.pins is not None
-    otherwise = "Nothing was removed. Choose another deletion policy to go on without a backup."
+    advice = "Nothing was removed. Choose another deletion policy to go on without a backup."
     if not service.status.pins.plan.backup.enabled:
         _report_deleting(
-            context, service, Reason.DELETION_BLOCKED, f"The plan has no backups. {otherwise}"
+            context, service, Reason.DELETION_BLOCKED, f"The plan has no backups. {advice}"
         )
         return REQUEUE_IDLE
     attempts = [
-        each
-        for each in context.store.list_by_key(ServiceBackup, ObjectKey.for_object(service))
-        if each.spec.service_uid == service.uid and each.spec.origin is BackupOrigin.FINAL
+        attempt
+        for attempt in context.store.list_by_key(ServiceBackup, ObjectKey.for_object(service))
+        if attempt.spec.service_uid == service.uid and attempt.spec.origin is BackupOrigin.FINAL
     ]
     if attempts and attempts[-1].usable:
         return _remove(context, service)
@@ -150,7 +150,7 @@ def _back_up_then_remove(context: ControllerContext, service: ManagedService) ->
     driver, engine = context.driver_for(service), engine_secret.load_engine(context, service)
     if failed_at and (utc_now() - failed_at).total_seconds() < _FINAL_BACKUP_RETRY_SECONDS:
         driver.logins.unblock_tenants(engine)
-        message = f"The final backup failed: {attempts[-1].status.backup.message} {otherwise}"
+        message = f"The final backup failed: {attempts[-1].status.backup.message} {advice}"
         _report_deleting(context, service, Reason.DELETION_BLOCKED, message)
         return REQUEUE_IDLE
     # Nothing may be committed that the backup would lack.

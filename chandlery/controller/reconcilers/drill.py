@@ -1,4 +1,4 @@
-"""Drills: the newest backup is restored into a scratch instance, checked and thrown away.
+"""Runs drills: restores the newest backup into a scratch instance, checks it and deletes it.
 
 An engine that has an archive replays it to its end.
 """
@@ -35,13 +35,13 @@ _ARCHIVE_TIMEOUT = timedelta(minutes=5)
 def reconcile(context: ControllerContext, service: ManagedService) -> float | None:
     if service.deleting or not service.status.last_backup:
         return None
-    status, asked = service.status, Annotation.DRILL in service.metadata.annotations
+    status, requested = service.status, Annotation.DRILL in service.metadata.annotations
     if status.last_drill is None or status.last_drill.completed_at:
-        if not (asked or is_drill_due(service, utc_now())):
+        if not (requested or is_drill_due(service, utc_now())):
             return None
         status.last_drill = Drill(backup=service.status.last_backup.name, started_at=utc_now())
         context.store.save_status(service, status)
-    if asked:
+    if requested:
         context.store.remove_annotation(service, Annotation.DRILL)
     _advance(context, service, status.last_drill)
     return REQUEUE_SOON
@@ -53,7 +53,7 @@ def _advance(context: ControllerContext, service: ManagedService, drill: Drill) 
     try:
         backup = require_usable_backup(record, "")
         release = RestorePoint(backup, None).release
-        as_it_was = replace(
+        scratch = replace(
             engine,
             configuration=engine.configuration.model_copy(update={"engine_version": release}),
         )
@@ -61,13 +61,13 @@ def _advance(context: ControllerContext, service: ManagedService, drill: Drill) 
             raise DriverError(f"It did not finish within {_DRILL_TIMEOUT_HOURS} hours.")
         if not ensure_release(driver, release):
             return
-        reach = _poll_recovery_window(context, driver, backup, drill)
-        if reach is None or not driver.backups.run_drill(
-            as_it_was, BackupSource.from_backup(backup)
+        window = _poll_recovery_window(context, driver, backup, drill)
+        if window is None or not driver.backups.run_drill(
+            scratch, BackupSource.from_backup(backup)
         ):
             return
         failure = ""
-        replayed = " Its archive was replayed to the end." if reach.last_file else ""
+        replayed = " Its archive was replayed to the end." if window.last_file else ""
     except (DriverError, RefusedError) as error:
         failure = f"The drill of {drill.backup} failed. {error}"
     if not driver.backups.clean_up_drill(engine):
@@ -90,19 +90,19 @@ def _poll_recovery_window(
     Segments that were lost from the archive's end show as a gap only once a newer one arrives.
     """
     source = BackupSource.from_backup(backup)
-    reach = get_recovery_window(driver.archive, source)
-    if reach.problem:
-        raise DriverError(f"{reach.problem} Later moments cannot be recovered until a new backup.")
-    behind = reach.complete and not (reach.latest and reach.latest >= drill.started_at)
+    window = get_recovery_window(driver.archive, source)
+    if window.problem:
+        raise DriverError(f"{window.problem} Later moments cannot be recovered until a new backup.")
+    behind = window.complete and not (window.latest and window.latest >= drill.started_at)
     if not (behind and archive.request_flush(context, driver, source)):
-        return reach
-    if utc_now() - drill.started_at > _ARCHIVE_TIMEOUT and not reach.last_file:
+        return window
+    if utc_now() - drill.started_at > _ARCHIVE_TIMEOUT and not window.last_file:
         raise DriverError("Nothing has reached the archive since the backup.")
-    return reach if utc_now() - drill.started_at > _ARCHIVE_TIMEOUT else None
+    return window if utc_now() - drill.started_at > _ARCHIVE_TIMEOUT else None
 
 
 def is_drill_due(service: ManagedService, now: datetime) -> bool:
-    """Only the latest slot counts, so a night spent switched off yields one drill."""
+    """Checks only the schedule's latest slot, so that a night of downtime yields one drill."""
     pins, last = service.status.pins, service.status.last_drill
     schedule = pins.plan.backup.drill_schedule if pins else None
     since = last.started_at if last else service.created_at

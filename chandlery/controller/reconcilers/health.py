@@ -35,43 +35,43 @@ _READINESS_CONDITIONS = (
 
 def record_observation(
     service: ManagedService,
-    seen: Observation,
+    observed: Observation,
     refused_edit: RefusedError | None,
     unfinished: Sequence[ServiceOperation],
 ) -> None:
     status = service.status
     assert status.effective_configuration is not None
     wanted = status.effective_configuration.instances
-    status.topology.members = seen.members
-    status.engine_details = seen.details or status.engine_details
-    if seen.archive_problem:
+    status.topology.members = observed.members
+    status.engine_details = observed.details or status.engine_details
+    if observed.archive_problem:
         status.engine_details[ARCHIVING_KEY] = ARCHIVING_FAILING
-    if not seen.pending_message:
+    if not observed.pending_message:
         status.topology.instances = wanted
         status.applied_revision = status.accepted_revision
         status.applied_generation = status.accepted_generation
-    if service.provisioned and seen.endpoints:
-        status.endpoints, status.credentials = seen.endpoints, seen.credentials
+    if service.provisioned and observed.endpoints:
+        status.endpoints, status.credentials = observed.endpoints, observed.credentials
 
     # Members that are joining or leaving do not count against the engine's health.
     expected = min(wanted, status.topology.instances)
-    voters = [member for member in seen.members if member.role == CONTROLLER_ROLE]
-    healthy = len(seen.members) - len(voters) >= expected and all(
-        member.ready for member in (*seen.members[:expected], *voters)
+    voters = [member for member in observed.members if member.role == CONTROLLER_ROLE]
+    healthy = len(observed.members) - len(voters) >= expected and all(
+        member.ready for member in (*observed.members[:expected], *voters)
     )
     service.set_condition(Condition.STALE, False, Reason.OBSERVED, "The engine is being observed.")
     # The cause says more than the state of a member that is started again and again.
-    cause = seen.member_failure
-    advised = _record_member_failure(service, cause)
-    missing = cause.message if cause else seen.pending_message
-    if seen.serving and _counts_as_at_limit(service, seen):
+    cause = observed.member_failure
+    advice = _record_member_failure(service, cause)
+    detail = cause.message if cause else observed.pending_message
+    if observed.serving and _counts_as_at_limit(service, observed):
         service.set_condition(
             Condition.CONNECTIVITY_READY,
             True,
             Reason.AT_CONNECTION_LIMIT,
             _CONNECTION_LIMIT_MESSAGE,
         )
-    elif seen.serving:
+    elif observed.serving:
         service.set_condition(
             Condition.CONNECTIVITY_READY, True, Reason.PROBE_PASSED, "The endpoint answers."
         )
@@ -80,12 +80,12 @@ def record_observation(
             Condition.CONNECTIVITY_READY, False, Reason.PROBE_FAILED, "No primary answers."
         )
     if not service.provisioned:
-        service.set_condition(Condition.ENGINE_READY, False, Reason.PROVISIONING, missing)
-    elif not seen.serving:
-        message = f"It is down. {advised}" if advised else f"No primary answers: {missing}"
+        service.set_condition(Condition.ENGINE_READY, False, Reason.PROVISIONING, detail)
+    elif not observed.serving:
+        message = f"It is down. {advice}" if advice else f"No primary answers: {detail}"
         service.set_condition(Condition.ENGINE_READY, False, Reason.ENGINE_UNAVAILABLE, message)
     elif not healthy:
-        message = f"Serving, but {advised or missing}"
+        message = f"Serving, but {advice or detail}"
         service.set_condition(Condition.ENGINE_READY, False, Reason.MEMBERS_NOT_READY, message)
     else:
         service.set_condition(
@@ -93,27 +93,27 @@ def record_observation(
         )
     if refused_edit:
         service.set_condition(Condition.RECONCILED, False, refused_edit.reason, str(refused_edit))
-    elif seen.endpoint_problem:
+    elif observed.endpoint_problem:
         service.set_condition(
-            Condition.RECONCILED, False, Reason.ADAPTER_FAILED, seen.endpoint_problem
+            Condition.RECONCILED, False, Reason.ADAPTER_FAILED, observed.endpoint_problem
         )
     elif service.provisioned:
         service.set_condition(
-            Condition.RECONCILED, True, Reason.APPLIED, missing or "Nothing is pending."
+            Condition.RECONCILED, True, Reason.APPLIED, detail or "Nothing is pending."
         )
     else:
-        service.set_condition(Condition.RECONCILED, False, Reason.PROVISIONING, missing)
-    if meant := _planned_downtime(service, unfinished):
-        phase, reason, message = meant
+        service.set_condition(Condition.RECONCILED, False, Reason.PROVISIONING, detail)
+    if downtime := _planned_downtime(service, unfinished):
+        phase, reason, message = downtime
         service.set_phase(phase)
         service.set_condition(Condition.READY, False, reason, message)
     else:
-        service.set_phase(_compute_phase(service, seen))
+        service.set_phase(_compute_phase(service, observed))
         _set_ready_condition(service)
 
 
 def _record_member_failure(service: ManagedService, cause: MemberFailure | None) -> str:
-    """Returns the cause with its remedy, in words. Empty if there is none."""
+    """Sets or clears `MemberFailing`. Returns the cause with its remedy, or an empty string."""
     if cause is None or not service.provisioned:
         service.status.remove_condition(Condition.MEMBER_FAILING)
         return ""
@@ -122,18 +122,21 @@ def _record_member_failure(service: ManagedService, cause: MemberFailure | None)
     return f"{cause.message} {advice_for(cause.reason, service.status.pins.plan)}"
 
 
-def _counts_as_at_limit(service: ManagedService, seen: Observation) -> bool:
-    """A pool that hovers at the limit counts as full until its connections are well below it."""
+def _counts_as_at_limit(service: ManagedService, observed: Observation) -> bool:
+    """Adds hysteresis: a full engine counts as full until it is well below the limit."""
     hovering = is_at_connection_limit(service) and service.status.is_true(
         Condition.CONNECTION_PRESSURE
     )
-    return seen.at_connection_limit or hovering
+    return observed.at_connection_limit or hovering
 
 
 def _planned_downtime(
     service: ManagedService, unfinished: Sequence[ServiceOperation]
 ) -> tuple[ServicePhase, Reason, str] | None:
-    """An engine that is down on purpose raises no alarm. Its other conditions stay true to it."""
+    """Returns the phase, reason and message of an engine that is down on purpose.
+
+    That raises no alarm, though the other conditions still show the engine's real state.
+    """
     status = service.status
     if status.is_true(Condition.ENGINE_READY):
         return None
@@ -144,24 +147,22 @@ def _planned_downtime(
     # A new pod often waits a little for a node.
     if failure and failure.reason != Reason.UNSCHEDULABLE:
         return None
-    for each in (each for each in unfinished if each.started and _causes_downtime(each)):
-        return (
-            ServicePhase.PROVISIONING,
-            Reason.UPDATING,
-            f"{operation_title(each.spec)} is running.",
-        )
+    for operation in unfinished:
+        if operation.started and _causes_downtime(operation):
+            message = f"{operation_title(operation.spec)} is running."
+            return ServicePhase.PROVISIONING, Reason.UPDATING, message
     return None
 
 
 def _causes_downtime(operation: ServiceOperation) -> bool:
-    meant = (OperationType.RESUME, OperationType.RESTORE_IN_PLACE)
-    return operation.status.risk is Risk.MEDIUM or operation.spec.type in meant
+    types = (OperationType.RESUME, OperationType.RESTORE_IN_PLACE)
+    return operation.status.risk is Risk.MEDIUM or operation.spec.type in types
 
 
 def record_failure(
     service: ManagedService, reason: Reason, message: str, cause: MemberFailure | None = None
 ) -> None:
-    """The driver could not even observe. The step is retried, and may yet succeed."""
+    """Records that the driver could not observe the engine. The reconcile is retried."""
     message = _record_member_failure(service, cause) or message
     service.set_phase(ServicePhase.FAILED)
     for condition in (
@@ -179,7 +180,9 @@ def record_backups(
     if get_backup_policy(service) is None:
         service.status.remove_condition(Condition.BACKUP_READY)
         return
-    finished = [each for each in backups if each.spec.service_uid == service.uid and each.finished]
+    finished = [
+        backup for backup in backups if backup.spec.service_uid == service.uid and backup.finished
+    ]
     for backup in finished:
         if backup.usable and (completed_at := backup.status.backup.completed_at):
             service.status.last_backup = BackupSummary(name=backup.name, completed_at=completed_at)
@@ -192,23 +195,27 @@ def record_backups(
     )
 
 
-def _compute_phase(service: ManagedService, seen: Observation) -> ServicePhase:
+def _compute_phase(service: ManagedService, observed: Observation) -> ServicePhase:
     status, backups = service.status, service.status.condition(Condition.BACKUP_READY)
     if not service.provisioned:
         return ServicePhase.PROVISIONING
-    if not seen.serving:
+    if not observed.serving:
         return ServicePhase.FAILED
     if service.frozen:
         return ServicePhase.FROZEN
-    failing = seen.endpoint_problem or (backups and backups.status != "True")
+    failing = observed.endpoint_problem or (backups and backups.status != "True")
     if failing or is_at_connection_limit(service) or not status.is_true(Condition.ENGINE_READY):
         return ServicePhase.DEGRADED
     return ServicePhase.READY
 
 
 def _set_ready_condition(service: ManagedService) -> None:
-    conditions = [each for each in map(service.status.condition, _READINESS_CONDITIONS) if each]
-    telling = next((each for each in conditions if each.status != "True"), conditions[0])
+    conditions = [
+        condition for condition in map(service.status.condition, _READINESS_CONDITIONS) if condition
+    ]
+    decisive = next(
+        (condition for condition in conditions if condition.status != "True"), conditions[0]
+    )
     frozen = service.status.condition(Condition.FROZEN)
     if frozen and service.status.phase is ServicePhase.FROZEN:
         service.set_condition(Condition.READY, False, frozen.reason, frozen.message)
@@ -218,5 +225,5 @@ def _set_ready_condition(service: ManagedService) -> None:
         )
     else:
         service.set_condition(
-            Condition.READY, telling.status == "True", telling.reason, telling.message
+            Condition.READY, decisive.status == "True", decisive.reason, decisive.message
         )

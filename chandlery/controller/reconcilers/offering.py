@@ -19,10 +19,11 @@ PROJECT_SELECTOR = f"{Label.PROJECT}=true"
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     store, namespace, catalog = context.store, key.name, load_catalog(context)
     if all(
-        "deletionTimestamp" in each["metadata"] for each in store.caches[NAMESPACE].get_group(key)
+        "deletionTimestamp" in project["metadata"]
+        for project in store.caches[NAMESPACE].get_group(key)
     ):
         return None
-    existing = {each.name: each for each in store.list_by_key(ServiceOffering, key)}
+    existing = {offering.name: offering for offering in store.list_by_key(ServiceOffering, key)}
     for plan in catalog.plans.values():
         if (status := published_offering_status(plan, namespace, catalog)) is None:
             continue

@@ -1,4 +1,4 @@
-"""Freezes a service whose engine somebody else has laid claim to, until a provider clears it."""
+"""Freezes a service whose engine somebody else has taken over, until a provider clears it."""
 
 from chandlery.adapters.kube.builtin import SECRET, get_labels
 from chandlery.contract.kinds import ManagedService
@@ -11,25 +11,28 @@ from chandlery.controller.engine_secret import secret_location, service_labels
 
 
 def check_drift(context: ControllerContext, service: ManagedService, secret: Json | None) -> None:
-    """Changes the status, which the caller saves. Drift that goes away by itself clears nothing."""
+    """Freezes or unfreezes the service. The caller saves the status.
+
+    Drift that goes away by itself does not unfreeze it.
+    """
     drift = _describe_drift(service, secret) if secret else ""
     if service.frozen and service.reclaim_requested:
         if drift:
-            ours = {"labels": service_labels(service), "ownerReferences": None}
-            context.store.cluster.patch(SECRET, *secret_location(service), {"metadata": ours})
+            metadata = {"labels": service_labels(service), "ownerReferences": None}
+            context.store.cluster.patch(SECRET, *secret_location(service), {"metadata": metadata})
         message = "A provider cleared it, and the engine is the service's own again."
         service.set_condition(ServiceCondition.FROZEN, False, Reason.OWNED, message)
     elif drift:
         freeze(service, f"own Secret {drift}")
 
 
-def freeze(service: ManagedService, claim: str) -> None:
-    message = f"The engine's {claim}. Nothing is changed until a provider clears this."
+def freeze(service: ManagedService, conflict: str) -> None:
+    message = f"The engine's {conflict}. Nothing is changed until a provider clears this."
     service.set_condition(ServiceCondition.FROZEN, True, Reason.OWNERSHIP_DRIFT, message)
 
 
 def clear_unfreeze_request(context: ControllerContext, service: ManagedService) -> None:
-    """Only after its outcome is saved."""
+    """Removes the request's annotation. Call it only after the outcome is saved."""
     if service.reclaim_requested:
         context.store.remove_annotation(service, Annotation.CLEAR_FROZEN)
 

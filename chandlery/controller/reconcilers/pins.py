@@ -1,4 +1,4 @@
-"""Says whether a service is on today's catalog, and moves it there when a provider asks."""
+"""Reports whether a service is pinned to the current catalog, and moves it there on request."""
 
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.service_status import RefusedAdoption, ServiceCondition
@@ -11,14 +11,14 @@ from chandlery.controller.context import ControllerContext
 
 def update_pins(service: ManagedService, catalog: CatalogSnapshot) -> bool:
     """Changes only the status, which the caller saves. Returns whether the pins moved."""
-    status, given = service.status, service.annotation(Annotation.ADOPT_CATALOG)
+    status, token = service.status, service.annotation(Annotation.ADOPT_CATALOG)
     target, moved = newer_pins(service, catalog), False
-    if target and given:
-        problems = [str(each) for each in adoption_problems(service, target, catalog)]
-        if given != adoption_token(target):
+    if target and token:
+        problems = [str(problem) for problem in adoption_problems(service, target, catalog)]
+        if token != adoption_token(target):
             problems = ["The catalog has changed since this token was given out."]
         if problems:
-            status.refused_adoption = RefusedAdoption(token=given[:200], message=" ".join(problems))
+            status.refused_adoption = RefusedAdoption(token=token[:200], message=" ".join(problems))
         else:
             status.pins, target, moved = target, None, True
     if target is None:
@@ -41,6 +41,6 @@ def update_pins(service: ManagedService, catalog: CatalogSnapshot) -> bool:
 
 
 def clear_adoption_token(context: ControllerContext, service: ManagedService) -> None:
-    """Only after its outcome is saved. Judged again after a crash, it has the same outcome."""
+    """Removes the token. Call it only after the outcome is saved: a repeat is harmless."""
     if service.adoption_requested:
         context.store.remove_annotation(service, Annotation.ADOPT_CATALOG)

@@ -28,7 +28,7 @@ ACCEPTED_MESSAGE = "The plan allows this service."
 
 
 def place_service(context: ControllerContext, service: ManagedService) -> None:
-    """Afterwards the service is either placed, or says why not."""
+    """Places the service, or records in its status why it cannot be placed."""
     catalog = load_catalog(context)
     if blueprint := catalog.blueprint(service.spec.class_ref.name):
         service.status.fixed_parameters = fixed_parameters(blueprint)
@@ -57,7 +57,7 @@ def place_service(context: ControllerContext, service: ManagedService) -> None:
 def _precheck_without_lock(
     context: ControllerContext, service: ManagedService, catalog: CatalogSnapshot
 ) -> RefusedError | None:
-    """From the cache alone and without the lock, since thousands may wait on a paused plane."""
+    """Checks admission from the cache, without the lock: thousands may wait on a paused plane."""
     for project in context.store.caches[NAMESPACE].get_group(ObjectKey("", service.namespace)):
         try:
             admit(service.spec, service.namespace, catalog, _count_reservations(context, project))
@@ -73,11 +73,11 @@ def record_refusal(service: ManagedService, refused: RefusedError) -> None:
         service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ACCEPTED_MESSAGE)
     else:
         service.status.remove_condition(ServiceCondition.PLACED)
-    for each in (
+    for condition in (
         ServiceCondition.PLACED if waiting else ServiceCondition.ACCEPTED,
         ServiceCondition.READY,
     ):
-        service.set_condition(each, False, refused.reason, str(refused))
+        service.set_condition(condition, False, refused.reason, str(refused))
 
 
 def _record_admission(
@@ -113,9 +113,9 @@ def _count_reservations(context: ControllerContext, project: Json) -> Reservatio
         raise refusal(Reason.NOT_A_PROJECT, f"The namespace {namespace} is not a project.")
     organization = get_labels(project).get(Label.ORGANIZATION)
     siblings = {namespace} | {
-        each["metadata"]["name"]
-        for each in context.store.list_raw(NAMESPACE)
-        if organization and get_labels(each).get(Label.ORGANIZATION) == organization
+        other["metadata"]["name"]
+        for other in context.store.list_raw(NAMESPACE)
+        if organization and get_labels(other).get(Label.ORGANIZATION) == organization
     }
     limit = project["metadata"].get("annotations", {}).get(Annotation.SERVICE_LIMIT, "0")
     if not limit.isdecimal():
@@ -123,16 +123,18 @@ def _count_reservations(context: ControllerContext, project: Json) -> Reservatio
             Reason.ORGANIZATION_QUOTA_EXCEEDED,
             f"The organization's limit, “{limit}”, is not a number.",
         )
-    booked = reservations.list_reservations(context.store)
+    reserved = reservations.list_reservations(context.store)
     projects = [
-        *(each.engine.namespace for each in booked),
+        *(entry.engine.namespace for entry in reserved),
         *reservations.list_brokered_namespaces(context.store),
     ]
     return Reservations(
-        on_plan=Counter(each.plan_name for each in booked if each.engine.namespace == namespace),
-        in_organization=sum(each in siblings for each in projects),
+        on_plan=Counter(
+            entry.plan_name for entry in reserved if entry.engine.namespace == namespace
+        ),
+        in_organization=sum(name in siblings for name in projects),
         organization_limit=int(limit),
         storage_bytes={
-            context.plane.name: reservations.reserved_storage_by_class(context.plane.name, booked)
+            context.plane.name: reservations.reserved_storage_by_class(context.plane.name, reserved)
         },
     )

@@ -20,9 +20,8 @@ from chandlery.contract.reasons import Reason
 
 _DEFAULT_ROOT = "/bindings"
 _ROOT_ENTRY = {"name": BINDING_ROOT_VARIABLE, "value": _DEFAULT_ROOT}
-_DEFAULT_FILE_MODE = (
-    0o644  # The API server's default. Left out, it would look like a change at every turn.
-)
+# The API server's default. Without it, every reconcile would see a change.
+_DEFAULT_FILE_MODE = 0o644
 
 
 @dataclass(frozen=True)
@@ -35,15 +34,15 @@ class DeliveredSecret:
 class _ProjectedBinding(Model):
     secret: str
     env: dict[str, list[str]] = Field(default_factory=dict)
-    """By container."""
+    """The names of the added variables, by container."""
     secret_version: str | None = None
-    """Variables are read once, at start. A change here makes the pods start again."""
+    """The Secret's version. Variables are read only at start, so a change restarts the pods."""
 
 
 class _ProjectionRecord(Model):
     bindings: dict[str, _ProjectedBinding] = Field(default_factory=dict)
     roots: list[str] = Field(default_factory=list)
-    """The containers that had no root of their own."""
+    """The containers to which the binding root variable was added."""
 
 
 def projected_bindings(template: Json) -> list[str]:
@@ -51,48 +50,52 @@ def projected_bindings(template: Json) -> list[str]:
 
 
 def missing_containers(template: Json, workload: Workload) -> list[str]:
-    present = {each["name"] for each in _containers(template)}
+    present = {container["name"] for container in _containers(template)}
     return [name for name in workload.containers or () if name not in present]
 
 
 def with_binding(template: Json, binding: str, workload: Workload, secret: DeliveredSecret) -> Json:
-    """The template itself if it needs no change, in whatever order its lists now are."""
-    for key in ("type", *(each.key for each in workload.env)):
+    """Returns the template with the binding added, or the same one if only list order differs."""
+    for key in ("type", *(variable.key for variable in workload.env)):
         if key not in secret.keys:
             message = f"The Secret has no key {key}, which the {workload} needs."
             raise refusal(Reason.SECRET_KEY_NOT_FOUND, message)
-    changed, notes = deepcopy(template), _read_record(template)
-    _remove_binding(changed, notes, binding)
+    changed, record = deepcopy(template), _read_record(template)
+    _remove_binding(changed, record, binding)
     version = secret.version if workload.env else None
-    added = notes.bindings[binding] = _ProjectedBinding(secret=secret.name, secret_version=version)
+    added = record.bindings[binding] = _ProjectedBinding(secret=secret.name, secret_version=version)
     volume = _volume_name(binding)
     source = {"secretName": secret.name, "defaultMode": _DEFAULT_FILE_MODE}
     changed["spec"].setdefault("volumes", []).append({"name": volume, "secret": source})
     for container in _containers(changed):
         if workload.containers is None or container["name"] in workload.containers:
-            _mount(container, notes, volume, workload.directory or binding)
+            _mount(container, record, volume, workload.directory or binding)
             _map_variables(container, added, workload)
-    _write_record(changed, notes)
+    _write_record(changed, record)
     return template if _comparison_key(changed) == _comparison_key(template) else changed
 
 
 def without_binding(template: Json, binding: str) -> Json:
-    changed, notes = deepcopy(template), _read_record(template)
-    _remove_binding(changed, notes, binding)
-    _write_record(changed, notes)
+    changed, record = deepcopy(template), _read_record(template)
+    _remove_binding(changed, record, binding)
+    _write_record(changed, record)
     return template if _comparison_key(changed) == _comparison_key(template) else changed
 
 
 def copy_bindings(live: Json, template: Json) -> Json:
-    """`template`, which is to be written over `live`, with what bindings have added to that."""
-    notes, changed = _read_record(live), deepcopy(template)
-    volumes = {_volume_name(each) for each in notes.bindings}
-    before = {each["name"]: each for each in _containers(live)}
+    """Returns `template`, which will replace `live`, with the bindings that `live` has."""
+    record, changed = _read_record(live), deepcopy(template)
+    volumes = {_volume_name(binding) for binding in record.bindings}
+    before = {container["name"]: container for container in _containers(live)}
     _copy_entries(live["spec"], changed["spec"], "volumes", volumes)
-    for container in (each for each in _containers(changed) if each["name"] in before):
+    for container in (
+        container for container in _containers(changed) if container["name"] in before
+    ):
         name = container["name"]
-        variables = {each for added in notes.bindings.values() for each in added.env.get(name, ())}
-        variables |= {BINDING_ROOT_VARIABLE} if name in notes.roots else set()
+        variables = {
+            variable for added in record.bindings.values() for variable in added.env.get(name, ())
+        }
+        variables |= {BINDING_ROOT_VARIABLE} if name in record.roots else set()
         _copy_entries(before[name], container, "volumeMounts", volumes)
         _copy_entries(before[name], container, "env", variables)
     annotations = changed.setdefault("metadata", {}).setdefault("annotations", {})
@@ -101,75 +104,78 @@ def copy_bindings(live: Json, template: Json) -> Json:
 
 
 def _copy_entries(source: Json, target: Json, key: str, names: set[str]) -> None:
-    own = target.get(key) or []
-    free = names - {each["name"] for each in own}
-    if added := [each for each in source.get(key, ()) if each["name"] in free]:
-        # Where they were put in the first place, or the pods would start again.
-        target[key] = [*added, *own] if key == "env" else [*own, *added]
+    existing = target.get(key) or []
+    missing = names - {entry["name"] for entry in existing}
+    if added := [entry for entry in source.get(key, ()) if entry["name"] in missing]:
+        # Keep their original position, or the pods would restart.
+        target[key] = [*added, *existing] if key == "env" else [*existing, *added]
 
 
-def _mount(container: Json, notes: _ProjectionRecord, volume: str, directory: str) -> None:
-    name, own = container["name"], _root_entries(container)
-    root = own[-1].get("value", "") if own else _DEFAULT_ROOT
+def _mount(container: Json, record: _ProjectionRecord, volume: str, directory: str) -> None:
+    name, roots = container["name"], _root_entries(container)
+    root = roots[-1].get("value", "") if roots else _DEFAULT_ROOT
     if not root.startswith("/") or "$(" in root:
         message = f"{BINDING_ROOT_VARIABLE} in the container {name} must be a plain, absolute path."
         raise refusal(Reason.PROJECTION_CONFLICT, message)
-    if not own:
+    if not roots:
         container.setdefault("env", []).insert(0, dict(_ROOT_ENTRY))
-        notes.roots.append(name)
+        record.roots.append(name)
     path = posixpath.normpath(f"{root.rstrip('/')}/{directory}")
-    if rivals := _mounts_within(container, path):
-        by_volume = {_volume_name(each): f"The binding {each}" for each in notes.bindings}
-        rival = by_volume.get(rivals[0]["name"], f"The volume {rivals[0]['name']}")
-        message = f"{rival} already uses {path} in the container {name}. Choose another directory."
+    if conflicts := _mounts_within(container, path):
+        by_volume = {_volume_name(binding): f"The binding {binding}" for binding in record.bindings}
+        owner = by_volume.get(conflicts[0]["name"], f"The volume {conflicts[0]['name']}")
+        message = f"{owner} already uses {path} in the container {name}. Choose another directory."
         raise refusal(Reason.PROJECTION_CONFLICT, message)
     mount = {"name": volume, "mountPath": path, "readOnly": True}
     container.setdefault("volumeMounts", []).append(mount)
 
 
 def _map_variables(container: Json, added: _ProjectedBinding, workload: Workload) -> None:
-    taken = {each["name"] for each in container["env"]}
-    for each in reversed(workload.env):
-        if each.name in taken:
-            message = f"The container {container['name']} already has a variable {each.name}."
+    taken = {variable["name"] for variable in container["env"]}
+    for variable in reversed(workload.env):
+        if variable.name in taken:
+            message = f"The container {container['name']} already has a variable {variable.name}."
             raise refusal(Reason.PROJECTION_CONFLICT, message)
-        source = {"secretKeyRef": {"name": added.secret, "key": each.key}}
+        source = {"secretKeyRef": {"name": added.secret, "key": variable.key}}
         # First, because `$(NAME)` in the container's own variables sees only earlier ones.
-        container["env"].insert(0, {"name": each.name, "valueFrom": source})
-        added.env.setdefault(container["name"], []).insert(0, each.name)
+        container["env"].insert(0, {"name": variable.name, "valueFrom": source})
+        added.env.setdefault(container["name"], []).insert(0, variable.name)
 
 
-def _remove_binding(template: Json, notes: _ProjectionRecord, binding: str) -> None:
-    volume, added = _volume_name(binding), notes.bindings.pop(binding, _ProjectedBinding(secret=""))
+def _remove_binding(template: Json, record: _ProjectionRecord, binding: str) -> None:
+    volume, added = (
+        _volume_name(binding),
+        record.bindings.pop(binding, _ProjectedBinding(secret="")),
+    )
     spec = template["spec"]
-    spec["volumes"] = [each for each in spec.get("volumes", []) if each["name"] != volume]
+    spec["volumes"] = [entry for entry in spec.get("volumes", []) if entry["name"] != volume]
     for container in _containers(template):
         mounts, mapped = container.get("volumeMounts", []), added.env.get(container["name"], ())
-        container["volumeMounts"] = [each for each in mounts if each["name"] != volume]
+        container["volumeMounts"] = [mount for mount in mounts if mount["name"] != volume]
         # A variable that has been given another source since is no longer ours.
         container["env"] = [
-            each
-            for each in container.get("env", [])
-            if not (each["name"] in mapped and _referenced_secret(each) == added.secret)
+            variable
+            for variable in container.get("env", [])
+            if not (variable["name"] in mapped and _referenced_secret(variable) == added.secret)
         ]
 
 
-def _write_record(template: Json, notes: _ProjectionRecord) -> None:
-    """Drops the roots that nothing lies under any more, and writes the notes."""
+def _write_record(template: Json, record: _ProjectionRecord) -> None:
+    """Drops the root variables that no mount uses any more, and writes the annotation."""
     roots = []
     for container in _containers(template):
-        if container["name"] in notes.roots and _ROOT_ENTRY in container["env"]:
+        if container["name"] in record.roots and _ROOT_ENTRY in container["env"]:
             if _mounts_within(container, _DEFAULT_ROOT):
                 roots.append(container["name"])
             else:
                 container["env"].remove(_ROOT_ENTRY)
         _drop_empty(container, "env", "volumeMounts")
-    notes.roots = sorted(roots)
+    record.roots = sorted(roots)
     metadata = template.setdefault("metadata", {})
     annotations = metadata.setdefault("annotations", {})
     annotations.pop(Annotation.BINDINGS, None)
-    if notes.bindings:
-        annotations[Annotation.BINDINGS] = json.dumps(notes.to_json(), sort_keys=True)
+    if record.bindings:
+        annotations[Annotation.BINDINGS] = json.dumps(record.to_json(), sort_keys=True)
     _drop_empty(metadata, "annotations")
     _drop_empty(template["spec"], "volumes")
 
@@ -179,9 +185,8 @@ def _read_record(template: Json) -> _ProjectionRecord:
     try:
         return _ProjectionRecord.model_validate_json(text)
     except ValidationError:
-        return (
-            _ProjectionRecord()
-        )  # Someone has edited them. Volumes are still known by their names.
+        # Someone has edited the annotation. Volumes are still recognised by their names.
+        return _ProjectionRecord()
 
 
 def _volume_name(binding: str) -> str:
@@ -193,14 +198,14 @@ def _containers(template: Json) -> list[Json]:
 
 
 def _root_entries(container: Json) -> list[Json]:
-    return [each for each in container["env"] if each["name"] == BINDING_ROOT_VARIABLE]
+    return [variable for variable in container["env"] if variable["name"] == BINDING_ROOT_VARIABLE]
 
 
 def _mounts_within(container: Json, folder: str) -> list[Json]:
     return [
-        each
-        for each in container["volumeMounts"]
-        if (posixpath.normpath("/" + each["mountPath"].lstrip("/")) + "/").startswith(f"{folder}/")
+        mount
+        for mount in container["volumeMounts"]
+        if (posixpath.normpath("/" + mount["mountPath"].lstrip("/")) + "/").startswith(f"{folder}/")
     ]
 
 
@@ -208,18 +213,20 @@ def _referenced_secret(variable: Json) -> object:
     return variable.get("valueFrom", {}).get("secretKeyRef", {}).get("name")
 
 
-def _drop_empty(holder: Json, *keys: str) -> None:
+def _drop_empty(parent: Json, *keys: str) -> None:
     for key in keys:
-        if not holder[key]:
-            del holder[key]
+        if not parent[key]:
+            del parent[key]
 
 
 def _comparison_key(template: Json) -> object:
     lists = [template["spec"].get("volumes", [])]
     lists += [
-        each.get(key, []) for each in _containers(template) for key in ("env", "volumeMounts")
+        container.get(key, [])
+        for container in _containers(template)
+        for key in ("env", "volumeMounts")
     ]
     return (
         template.get("metadata", {}).get("annotations", {}),
-        [sorted(json.dumps(entry, sort_keys=True) for entry in each) for each in lists],
+        [sorted(json.dumps(entry, sort_keys=True) for entry in entries) for entries in lists],
     )

@@ -1,4 +1,4 @@
-"""Secrets in a project. Each is labelled with what it is for, and no other is ever touched."""
+"""Writes Secrets into a project, labelled with their owner's UID, and touches no others."""
 
 from collections.abc import Mapping
 
@@ -16,21 +16,21 @@ def write(
     context: ControllerContext,
     service: ManagedService,
     name: str,
-    holder_uid: str,
+    owner_uid: str,
     values: Mapping[str, str | bytes],
-    more_metadata: Json,
+    extra_metadata: Json,
 ) -> Json:
-    """Returns the Secret as it is stored."""
+    """Creates or updates the Secret, and returns it as stored."""
     cluster = context.store.cluster
-    labels = service_labels(service) | {Label.BINDING_UID: holder_uid}
-    metadata = {"name": name, "namespace": service.namespace, "labels": labels} | more_metadata
+    labels = service_labels(service) | {Label.BINDING_UID: owner_uid}
+    metadata = {"name": name, "namespace": service.namespace, "labels": labels} | extra_metadata
     wanted, existing = (
         opaque_secret(metadata, values),
         cluster.find(SECRET, name, service.namespace),
     )
     if existing is None:
         return cluster.create(wanted)
-    if get_labels(existing).get(Label.BINDING_UID) != holder_uid:
+    if get_labels(existing).get(Label.BINDING_UID) != owner_uid:
         raise refusal(
             Reason.SECRET_CONFLICT, f"The Secret {name} exists, and holds something else."
         )
@@ -39,11 +39,11 @@ def write(
     return existing
 
 
-def find(context: ControllerContext, namespace: str, name: str, holder_uid: str) -> Json | None:
+def find(context: ControllerContext, namespace: str, name: str, owner_uid: str) -> Json | None:
     secret = context.store.cluster.find(SECRET, name, namespace)
-    return secret if secret and get_labels(secret).get(Label.BINDING_UID) == holder_uid else None
+    return secret if secret and get_labels(secret).get(Label.BINDING_UID) == owner_uid else None
 
 
-def delete(context: ControllerContext, namespace: str, name: str, holder_uid: str) -> None:
-    if existing := find(context, namespace, name, holder_uid):
+def delete(context: ControllerContext, namespace: str, name: str, owner_uid: str) -> None:
+    if existing := find(context, namespace, name, owner_uid):
         context.store.delete_if_exists(SECRET, name, namespace, existing["metadata"]["uid"])

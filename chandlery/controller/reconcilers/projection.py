@@ -22,7 +22,10 @@ _WORKLOAD_TYPE_BY_KIND = {api.kind: api for api in WORKLOAD_TYPES}
 
 
 def converge(context: ControllerContext, binding: ServiceBinding, secret: Json | None) -> None:
-    """Raises `RefusedError` if the workload cannot have it. What it had before then stays."""
+    """Projects the Secret into the binding's workload.
+
+    Raises `RefusedError` if the workload cannot take it. An earlier projection then stays.
+    """
     wanted = binding.spec.workload
     if secret is None or wanted is None:
         remove(context, binding)
@@ -38,11 +41,11 @@ def converge(context: ControllerContext, binding: ServiceBinding, secret: Json |
         remove(context, binding)
         message = f"The {wanted} takes no bindings until its owner labels it {BINDABLE_SELECTOR}."
         raise refusal(Reason.WORKLOAD_NOT_BINDABLE, message)
-    template, about = workload["spec"]["template"], secret["metadata"]
+    template, metadata = workload["spec"]["template"], secret["metadata"]
     missing = pod_templates.missing_containers(template, wanted)
     if not missing or set(missing) != set(wanted.containers or ()):
         delivered = pod_templates.DeliveredSecret(
-            about["name"], secret.get("data", {}), about["resourceVersion"]
+            metadata["name"], secret.get("data", {}), metadata["resourceVersion"]
         )
         changed = pod_templates.with_binding(template, binding.name, wanted, delivered)
         context.store.add_finalizer(binding, PROJECTION_FINALIZER)
@@ -54,7 +57,7 @@ def converge(context: ControllerContext, binding: ServiceBinding, secret: Json |
 
 
 def remove(context: ControllerContext, binding: ServiceBinding) -> None:
-    """A workload that will not be changed holds no binding back: its own turn goes on trying."""
+    """Removes the projection. If the workload refuses the patch, its own reconciler retries."""
     if before := binding.status.workload:
         api, left_behind = _WORKLOAD_TYPE_BY_KIND[before.kind], False
         if workload := context.store.cluster.find(api, before.name, binding.namespace):
@@ -70,7 +73,7 @@ def remove(context: ControllerContext, binding: ServiceBinding) -> None:
 
 
 def finalize_deleted_bindings(context: ControllerContext, key: ObjectKey) -> None:
-    """Whichever plane runs the service, and whether or not that plane is still there."""
+    """Removes deleted bindings' projections, even if their service's plane is another or gone."""
     for binding in context.store.list_by_key(ServiceBinding, key):
         if binding.deleting:
             remove(context, binding)
@@ -85,11 +88,11 @@ def reconcile_stateful_set(context: ControllerContext, key: ObjectKey) -> None:
 
 
 def _reconcile_workload(context: ControllerContext, api: ApiType, key: ObjectKey) -> None:
-    """Wakes its bindings, and takes out any that a rollback or an old export has brought back."""
+    """Enqueues the workload's bindings, and removes any that a rollback or export brought back."""
     ref = WorkloadRef.model_validate({"kind": api.kind, "name": key.name})
     for manifest in context.store.list_raw(ServiceBinding.API):
-        named = get_path(manifest, "spec.workload.name")
-        if ObjectKey(manifest["metadata"]["namespace"], named) == key:
+        workload_name = get_path(manifest, "spec.workload.name")
+        if ObjectKey(manifest["metadata"]["namespace"], workload_name) == key:
             context.notify_changed(ServiceBinding.API, reconcile_key(manifest))
     if (workload := context.store.cluster.find(api, key.name, key.namespace)) is None:
         return
@@ -114,21 +117,21 @@ def _patch_pod_template(
 ) -> None:
     if template == workload["spec"]["template"]:
         return
-    about, notes = workload["metadata"], template["metadata"].get("annotations", {})
-    ours = {
-        "metadata": {"annotations": {Annotation.BINDINGS: notes.get(Annotation.BINDINGS)}},
+    metadata, annotations = workload["metadata"], template["metadata"].get("annotations", {})
+    patch = {
+        "metadata": {"annotations": {Annotation.BINDINGS: annotations.get(Annotation.BINDINGS)}},
         "spec": {
             key: template["spec"].get(key) for key in ("volumes", "initContainers", "containers")
         },
     }
     changes = {
-        "metadata": {"resourceVersion": about["resourceVersion"]},
-        "spec": {"template": ours},
+        "metadata": {"resourceVersion": metadata["resourceVersion"]},
+        "spec": {"template": patch},
     }
     try:
-        context.store.cluster.patch(api, about["name"], about["namespace"], changes)
+        context.store.cluster.patch(api, metadata["name"], metadata["namespace"], changes)
     except (ConflictError, NotFoundError):
         raise
     except KubeError as error:
-        message = f"The {api.kind} {about['name']} could not be changed: {error}"
+        message = f"The {api.kind} {metadata['name']} could not be changed: {error}"
         raise refusal(Reason.PROJECTION_REFUSED, message) from error

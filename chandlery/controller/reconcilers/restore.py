@@ -1,4 +1,4 @@
-"""Gives a service that `RestoreToNew` made its data, before its engine first starts."""
+"""Restores the data of a service that `RestoreToNew` created, before its engine first starts."""
 
 from dataclasses import replace
 
@@ -22,13 +22,16 @@ from chandlery.controller.reconcilers import archive
 
 
 def has_failed(service: ManagedService) -> bool:
-    """The same backup would fail again, so it is not retried."""
+    """Returns whether the restore failed. It is not retried: the same backup would fail again."""
     reconciled = service.status.condition(ServiceCondition.RECONCILED)
     return reconciled is not None and reconciled.reason == Reason.RESTORE_SOURCE_INVALID
 
 
 def restore_initial_data(context: ControllerContext, service: ManagedService) -> Observation | None:
-    """None once the engine has its data. Raises `RefusedError` if the backup cannot give it."""
+    """Takes the restore's next step. Returns None once the engine has its data.
+
+    Raises `RefusedError` if the backup cannot be restored.
+    """
     origin, running = service.spec.restore_from, service.status.effective_configuration
     if not (origin and running and awaits_restored_data(service)):
         return None
@@ -41,7 +44,11 @@ def restore_initial_data(context: ControllerContext, service: ManagedService) ->
     wanted = (origin.service_uid, origin.backup_id)
     backup = require_usable_backup(
         next(
-            (each for each in records if (each.spec.service_uid, each.status.backup.id) == wanted),
+            (
+                record
+                for record in records
+                if (record.spec.service_uid, record.status.backup.id) == wanted
+            ),
             None,
         ),
         "",
@@ -49,8 +56,8 @@ def restore_initial_data(context: ControllerContext, service: ManagedService) ->
     engine = load_engine(context, service)
     if model := driver.blueprint.in_memory:
         # A full cache takes a little more than its limit when it is loaded, as after a restart.
-        large = has_enough_memory(RestorePoint(backup, None).source, running, model)
-        engine = replace(engine, as_large_as_source=large)
+        enough = has_enough_memory(RestorePoint(backup, None).source, running, model)
+        engine = replace(engine, as_large_as_source=enough)
     try:
         if archive.ensure_archived_until(
             context, driver, backup, origin.target_time

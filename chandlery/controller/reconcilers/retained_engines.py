@@ -18,7 +18,7 @@ from chandlery.controller.planes.interface import Engine, EngineId
 
 
 def list_engines(context: ControllerContext, key: ObjectKey) -> dict[str, ManagedService]:
-    """Returns this plane's kept engines of one name, by the UID of their former service.
+    """Returns this plane's retained engines of one name, by the UID of their former service.
 
     One that has not been described yet is not `placed`.
     """
@@ -31,10 +31,10 @@ def list_engines(context: ControllerContext, key: ObjectKey) -> dict[str, Manage
     }
 
 
-def unmanaged_error(namesake: ManagedService | None, consequence: str) -> RefusedError:
-    """Says why a user or a binding of a kept engine is not `Ready`."""
-    if namesake:
-        cause = f"The name {namesake.name} now belongs to another service."
+def unmanaged_error(successor: ManagedService | None, consequence: str) -> RefusedError:
+    """Explains why a user or a binding of a retained engine is not `Ready`."""
+    if successor:
+        cause = f"The name {successor.name} now belongs to another service."
         message = f"{cause} The earlier one's engine was kept. {consequence}"
         return refusal(Reason.SERVICE_IDENTITY_CHANGED, message)
     message = f"Its service is no longer managed, but the engine was kept. {consequence}"
@@ -48,8 +48,8 @@ def read_secrets(context: ControllerContext, engine: ManagedService) -> dict[str
 
 def remove_login(context: ControllerContext, engine: ManagedService, role: str) -> None:
     for record in context.store.list_by_key(DeletedService, ObjectKey.for_object(engine)):
-        if record.spec.service_uid == engine.uid and (kept := record.status.kept):
-            kept.credentials = [each for each in kept.credentials if each.role != role]
+        if record.spec.service_uid == engine.uid and (retained := record.status.kept):
+            retained.credentials = [login for login in retained.credentials if login.role != role]
             context.store.save_status(record, record.status)
 
 
@@ -88,21 +88,24 @@ def reconstruct_legacy_engine(
         if backup.spec.service_uid == spec.service_uid
         if backup.status.recovery and backup.status.recovery.source
     ]
-    plain = default_spec(spec.plan_name, pins.plan, catalog)
+    defaults = default_spec(spec.plan_name, pins.plan, catalog)
     guess = (
         recorded[-1]
         if recorded
-        else to_effective_configuration(resolve_spec(plain, pins.plan, driver.blueprint))
+        else to_effective_configuration(resolve_spec(defaults, pins.plan, driver.blueprint))
     )
     # `Retain` starts an engine that was stopped.
     guess = guess.model_copy(update={"hibernated": False, "offline": False})
     if not spec.engine.addresses:
         return RetainedEngineStatus(pins=pins, configuration=guess)
     engine = Engine(engine_id, guess, pins.plan, secrets, provisioned=True)
-    found = driver.inspect(engine)
-    if not (found and driver.renew_privileges(replace(engine, configuration=found.configuration))):
+    inspected = driver.inspect(engine)
+    if not (
+        inspected
+        and driver.renew_privileges(replace(engine, configuration=inspected.configuration))
+    ):
         return None
-    configuration = found.configuration
+    configuration = inspected.configuration
     endpoint = ServiceEndpoint(
         name=driver.blueprint.endpoints[0].name,
         addresses=spec.engine.addresses,
@@ -115,6 +118,6 @@ def reconstruct_legacy_engine(
         pins=pins,
         configuration=configuration,
         endpoints=[endpoint],
-        credentials=found.credentials,
+        credentials=inspected.credentials,
         engine_details={"database": database} if database else {},
     )

@@ -53,7 +53,7 @@ def apply_pending_password(
     password = engine.secrets[secret_key(role, "next")]
     if not context.driver_for(service).logins.set_password(engine, login, password):
         return
-    facts = {
+    fields = {
         "password": password,
         "next": None,
         "previous": engine.secrets.get(secret_key(role)),
@@ -62,7 +62,7 @@ def apply_pending_password(
         "set-on": _primary_identity(service),
     }
     patch_engine_secret(
-        context, service, {secret_key(role, fact): value for fact, value in facts.items()}
+        context, service, {secret_key(role, field): value for field, value in fields.items()}
     )
 
 
@@ -74,7 +74,7 @@ def advance(context: ControllerContext, service: ManagedService, engine: Engine)
         try:
             done &= _advance_login(context, service, engine, login)
         except RefusedError:
-            continue  # A login of the tenant's own making cannot be managed until they mend it.
+            continue  # The tenant created this login, and must fix it first.
     return done
 
 
@@ -88,7 +88,7 @@ def _advance_login(
     if secrets.get(secret_key(role, "previous")):
         overdue = login.rotated_at and utc_now() - login.rotated_at > _DELIVERY_TIMEOUT
         bound = list_role_bindings(context, service, role)
-        if overdue or all(each.status.credential_version == login.version for each in bound):
+        if overdue or all(binding.status.credential_version == login.version for binding in bound):
             # An empty `set-on` has the next step take the old password from the engine.
             patch_engine_secret(
                 context,
@@ -111,13 +111,13 @@ def is_in_progress(engine: Engine, role: str) -> bool:
     """Whether the engine may accept any password for this role but the stored one."""
     secrets = engine.secrets
     return (
-        any(secrets.get(secret_key(role, fact)) for fact in ("next", "previous"))
+        any(secrets.get(secret_key(role, field)) for field in ("next", "previous"))
         or secrets.get(secret_key(role, "set-on")) == ""
     )
 
 
 def finish_before_deletion(context: ControllerContext, service: ManagedService) -> bool:
-    """`advance` for a service that is being deleted, whose own Secret may be gone."""
+    """Runs `advance` for a service that is being deleted, whose Secret may be gone."""
     secret = context.store.cluster.find(SECRET, *secret_location(service))
     return secret is None or advance(context, service, load_engine(context, service, secret))
 
@@ -130,16 +130,16 @@ def awaits_delivery(context: ControllerContext, service: ManagedService, role: s
 def list_role_bindings(
     context: ControllerContext, service: ManagedService, role: str
 ) -> list[ServiceBinding]:
-    """The bindings whose Secrets hold this role's password."""
+    """Returns the bindings whose Secrets hold this role's password."""
     return [
-        each
-        for each in context.store.list_by_key(ServiceBinding, ObjectKey.for_object(service))
-        if each.spec.role == role and _may_have_secret(each) and not each.deleting
+        binding
+        for binding in context.store.list_by_key(ServiceBinding, ObjectKey.for_object(service))
+        if binding.spec.role == role and _may_have_secret(binding) and not binding.deleting
     ]
 
 
 def _may_have_secret(binding: ServiceBinding) -> bool:
-    """A first delivery writes the Secret before the status, and may be cut short between them."""
+    """Includes pending bindings, since a first delivery writes the Secret before the status."""
     ready = binding.status.condition(READY)
     return binding.delivered or ready is None or ready.reason == Reason.CREDENTIAL_PENDING
 

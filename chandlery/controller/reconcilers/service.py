@@ -1,4 +1,4 @@
-"""Takes a service from stored to placed to running, and keeps its status true."""
+"""Reconciles a ManagedService: places it, converges its engine, and updates its status."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -50,15 +50,15 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
         emit_event(context, service, Reason.CATALOG_ADOPTED, message, adoption_token(status.pins))
     refused_edit = spec_changes.reconcile(context, service, catalog)
     assert status.effective_configuration is not None
-    # A program of the machine's own may have been upgraded, and backups record this release.
+    # A system-installed engine may have been upgraded, and backups record this release.
     running = status.effective_configuration
     running.engine_version = context.driver_for(service).resolve_release(running.engine_version)
     status.accepted_revision = status.effective_configuration.revision
     if status.applied_revision != status.accepted_revision:
-        # The engine is about to leave it. Going back to it later is a change like any other.
+        # The engine is about to leave that revision, so a return to it counts as a change.
         status.applied_revision = None
-    last_beat = status.last_observed_at
-    status.last_observed_at = context.heartbeat(last_beat, _HEARTBEAT_INTERVAL)
+    last_observed = status.last_observed_at
+    status.last_observed_at = context.heartbeat(last_observed, _HEARTBEAT_INTERVAL)
     try:
         secret = get_or_create_secret(context, service)
         ownership.check_drift(context, service, secret)
@@ -71,26 +71,26 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
     except KubeError:
         raise
     except Exception as error:
-        known = isinstance(error, ChandleryError)
+        expected = isinstance(error, ChandleryError)
         reason = (
             Reason.RESTORE_SOURCE_INVALID
             if isinstance(error, RefusedError)
             else Reason.ADAPTER_FAILED
         )
-        # The system's own words, without this machine's paths.
-        words = error.strerror if isinstance(error, OSError) else str(error) if known else None
-        cause = diagnose_log(service.name, words or "") if service.provisioned else None
+        # The OS's message, without this machine's paths.
+        error_text = (
+            error.strerror if isinstance(error, OSError) else str(error) if expected else None
+        )
+        cause = diagnose_log(service.name, error_text or "") if service.provisioned else None
         health.record_failure(
-            service, reason, str(error) if known else health.UNEXPECTED_ERROR_MESSAGE, cause
+            service, reason, str(error) if expected else health.UNEXPECTED_ERROR_MESSAGE, cause
         )
         context.store.save_status(service, status)
         ownership.clear_unfreeze_request(context, service)
         raise
     key = ObjectKey.for_object(service)
-    unfinished = [
-        each for each in context.store.list_by_key(ServiceOperation, key) if not each.finished
-    ]
-    if last_beat == status.last_observed_at and not unfinished:
+    unfinished = [op for op in context.store.list_by_key(ServiceOperation, key) if not op.finished]
+    if last_observed == status.last_observed_at and not unfinished:
         _reuse_recorded_lag(service, observation)
     status.unlogged_tables = observation.unlogged_tables or status.unlogged_tables
     _record_primary(context, service, observation)
@@ -109,11 +109,13 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
 
 
 def _reuse_recorded_lag(service: ManagedService, observation: Observation) -> None:
-    """Lag moves with every write, and alone is no reason to write the status."""
-    known = {each.name: each.lag_bytes for each in service.status.topology.members if each.ready}
+    """Keeps the recorded lag, which moves constantly and alone is not worth a status write."""
+    recorded = {
+        member.name: member.lag_bytes for member in service.status.topology.members if member.ready
+    }
     for member in observation.members:
-        if member.ready and member.lag_bytes is not None and known.get(member.name) is not None:
-            member.lag_bytes = known[member.name]
+        if member.ready and member.lag_bytes is not None and recorded.get(member.name) is not None:
+            member.lag_bytes = recorded[member.name]
 
 
 def _record_primary(
@@ -126,13 +128,13 @@ def _record_primary(
                 message = f"{member.name} has taken over from {topology.primary}."
                 if (tables := service.status.unlogged_tables) and tables.count:
                     message += f" Its unlogged tables start empty: {tables}."
-                occasion = service.metadata.resource_version
-                emit_event(context, service, Reason.PRIMARY_CHANGED, message, occasion)
+                event_key = service.metadata.resource_version
+                emit_event(context, service, Reason.PRIMARY_CHANGED, message, event_key)
             topology.primary = member.name
 
 
 def _record_usage(service: ManagedService, moved: bool) -> None:
-    """From the shape that runs. A member that is still joining is not yet metered."""
+    """Records the hourly usage of what is running. A member that is joining is not metered."""
     status = service.status
     if service.provisioned and status.pins and status.effective_configuration:
         used = meters.hourly_usage(

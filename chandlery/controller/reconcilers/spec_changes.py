@@ -1,4 +1,4 @@
-"""Takes in edits of a placed service's spec. What is refused changes nothing in the engine."""
+"""Accepts edits of a placed service's spec. A refused edit changes nothing in the engine."""
 
 from dataclasses import replace
 
@@ -52,8 +52,8 @@ def reconcile(
             service,
             [*_version_changes(service, blueprint), *_apply_or_defer_settings(context, service)],
         )
-    except RefusedError as unmet:
-        return unmet
+    except RefusedError as refused:
+        return refused
     status.accepted_generation = service.metadata.generation
     return None
 
@@ -71,7 +71,7 @@ def _version_changes(service: ManagedService, blueprint: Blueprint) -> list[Pend
 def _apply_or_defer_settings(
     context: ControllerContext, service: ManagedService
 ) -> list[PendingChange]:
-    """Those that need no restart take effect at once, if the engine accepts them."""
+    """Applies the valid settings that need no restart, and returns the rest as a pending change."""
     status, driver = service.status, context.driver_for(service)
     running, field = status.effective_configuration, f"parameters.{driver.blueprint.settings_path}"
     assert running is not None
@@ -82,23 +82,25 @@ def _apply_or_defer_settings(
     if not service.provisioned:
         running.settings = declared
         return []
-    offered = driver.blueprint.operation(OperationType.UPDATE_PARAMETERS)
-    later = engine_settings.keys_needing_restart(offered, edited)
-    if edited - later:
-        now = engine_settings.apply_request(
-            running.settings, engine_settings.build_request(declared, edited - later)
+    definition = driver.blueprint.operation(OperationType.UPDATE_PARAMETERS)
+    deferred = engine_settings.keys_needing_restart(definition, edited)
+    if edited - deferred:
+        immediate = engine_settings.apply_request(
+            running.settings, engine_settings.build_request(declared, edited - deferred)
         )
-        whole = engine_settings.apply_request(
+        complete = engine_settings.apply_request(
             running.settings, engine_settings.build_request(declared, edited)
         )
-        problem = _settings_problem(context, service, now)
-        # The rest of the edit may mend the very setting that is refused.
-        if problem and (not later or _settings_problem(context, service, whole)):
+        problem = _settings_problem(context, service, immediate)
+        # The rest of the edit may fix the setting that is refused.
+        if problem and (not deferred or _settings_problem(context, service, complete)):
             raise refusal(Reason.PARAMETER_SCHEMA_REJECTED, problem, field)
-        running.settings = now
-    request = engine_settings.build_request(declared, later)
+        running.settings = immediate
+    request = engine_settings.build_request(declared, deferred)
     return (
-        [_pending_change(service, field, OperationType.UPDATE_PARAMETERS, request)] if later else []
+        [_pending_change(service, field, OperationType.UPDATE_PARAMETERS, request)]
+        if deferred
+        else []
     )
 
 
@@ -118,10 +120,10 @@ def _settings_problem(
 def _pending_change(
     service: ManagedService, field: str, type_: OperationType, parameters: Json
 ) -> PendingChange:
-    """The same edit keeps its operation, whatever else is edited meanwhile."""
-    for known in service.status.pending_changes:
-        if (known.type, known.parameters) == (type_, parameters):
-            return known
+    """Returns the change for an edit, reusing a pending one so that it keeps its operation."""
+    for change in service.status.pending_changes:
+        if (change.type, change.parameters) == (type_, parameters):
+            return change
     name = derived_name(
         f"{service.name}-{type_.lower()}", f"{service.uid}/{service.metadata.generation}"
     )
@@ -131,16 +133,19 @@ def _pending_change(
 def _request_operations(
     context: ControllerContext, service: ManagedService, wanted: list[PendingChange]
 ) -> None:
-    """An operation is made only once the status names it, or the queue would cancel it."""
+    """Creates each change's operation once the status names it, or the queue would cancel it."""
     status = service.status
-    known = context.store.list_by_key(ServiceOperation, ObjectKey.for_object(service))
-    spent = [each.name for each in known if each.finished and each.name == service.spec.retry]
-    again = {"operation": derived_name(f"{service.name}-retry", f"{service.spec.retry}")}
-    wanted = [each.model_copy(update=again) if each.operation in spent else each for each in wanted]
+    operations = context.store.list_by_key(ServiceOperation, ObjectKey.for_object(service))
+    retried = [op.name for op in operations if op.finished and op.name == service.spec.retry]
+    retry = {"operation": derived_name(f"{service.name}-retry", f"{service.spec.retry}")}
+    wanted = [
+        change.model_copy(update=retry) if change.operation in retried else change
+        for change in wanted
+    ]
     recorded, status.pending_changes = status.pending_changes, wanted
     _report_pending_changes(service)
     for change in wanted:
-        operation = next((each for each in known if each.name == change.operation), None)
+        operation = next((op for op in operations if op.name == change.operation), None)
         if operation and operation.finished:
             message = (
                 f"{operation.status.message} To try again, set spec.retry to {operation.name}."
@@ -157,7 +162,7 @@ def _lacks_window(service: ManagedService) -> bool:
 
 
 def _report_pending_changes(service: ManagedService) -> None:
-    fields = " and ".join(f"spec.{each.field}" for each in service.status.pending_changes)
+    fields = " and ".join(f"spec.{change.field}" for change in service.status.pending_changes)
     if not fields:
         service.status.remove_condition(ServiceCondition.CHANGES_PENDING)
     elif _lacks_window(service):
@@ -175,7 +180,7 @@ def _report_pending_changes(service: ManagedService) -> None:
 
 
 def _build_operation(service: ManagedService, change: PendingChange) -> ServiceOperation:
-    now = edits_apply_now(service)
+    immediate = edits_apply_now(service)
     return ServiceOperation(
         metadata=Metadata(
             name=change.operation,
@@ -190,7 +195,7 @@ def _build_operation(service: ManagedService, change: PendingChange) -> ServiceO
             idempotency_key=change.operation,
             parameters=change.parameters,
             execution=Execution(
-                window=ExecutionWindow.IMMEDIATE if now else ExecutionWindow.NEXT_PLAN_WINDOW
+                window=ExecutionWindow.IMMEDIATE if immediate else ExecutionWindow.NEXT_PLAN_WINDOW
             ),
         ),
     )

@@ -13,7 +13,7 @@ from chandlery.controller.planes.interface import MetricReading
 
 
 def reconcile(context: ControllerContext, service: ManagedService) -> None:
-    """The service's own reconciler comes back often enough for this."""
+    """Samples the metrics if due. It needs no requeue: the service's is frequent enough."""
     if service.deleting or not service.provisioned:
         return
     if service.hibernated:
@@ -23,7 +23,7 @@ def reconcile(context: ControllerContext, service: ManagedService) -> None:
         return
     driver = context.driver_for(service)
     readings = driver.read_metrics(load_engine(context, service))
-    metrics = {each.key: each for each in driver.blueprint.metrics}
+    metrics = {metric.key: metric for metric in driver.blueprint.metrics}
     for watched in pressure.PRESSURE_METRICS:
         if (reading := readings.get(watched.metric)) and reading.limit:
             _update_pressure_condition(context, service, watched, metrics[watched.metric], reading)
@@ -40,16 +40,21 @@ def _update_pressure_condition(
 ) -> None:
     assert reading.limit is not None
     before = next(
-        (each.level for each in pressure.pressure_warnings(service) if each.watched is watched), 0
+        (
+            warning.level
+            for warning in pressure.pressure_warnings(service)
+            if warning.watched is watched
+        ),
+        0,
     )
     level = pressure.pressure_level(max(reading.by_member.values()), reading.limit, before)
-    whole = format_bytes(int(reading.limit)) if metric.unit == "bytes" else f"{reading.limit:g}"
+    limit = format_bytes(int(reading.limit)) if metric.unit == "bytes" else f"{reading.limit:g}"
     if not level:
-        message = f"{metric.title}: well within {whole}."
+        message = f"{metric.title}: well within {limit}."
         service.set_condition(watched.condition, False, Reason.WITHIN_LIMIT, message)
         return
-    message = f"{metric.title}: {level}% of {whole} has been reached. {metric.remedy}"
+    message = f"{metric.title}: {level}% of {limit} has been reached. {metric.remedy}"
     service.set_condition(watched.condition, True, pressure.PRESSURE_LEVELS[level], message)
     if level > before:
-        occasion = f"{metric.key}/{service.metadata.resource_version}"
-        emit_event(context, service, Reason.NEAR_LIMIT, message, occasion, warning=True)
+        event_key = f"{metric.key}/{service.metadata.resource_version}"
+        emit_event(context, service, Reason.NEAR_LIMIT, message, event_key, warning=True)

@@ -27,14 +27,14 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     if context.is_on_other_plane(service):
         return None
     older: list[ServiceUser] = []
-    users, kept = (
+    users, retained = (
         context.store.list_by_key(ServiceUser, key),
         retained_engines.list_engines(context, key),
     )
     delay = None
-    for user in sorted(users, key=lambda u: not u.status.access):
+    for user in sorted(users, key=lambda user: not user.status.access):
         try:
-            engine = kept.get(user.service_uid or "")
+            engine = retained.get(user.service_uid or "")
             if user.deleting:
                 _finalize(context, user, service, engine)
                 continue
@@ -55,7 +55,7 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
         user.status.set_condition(READY, delivered, reason, message, user.metadata.generation)
         context.store.save_status(user, user.status)
     wanted = {user.uid for user in users if not user.deleting}
-    for engine in kept.values():
+    for engine in retained.values():
         if not _drop_orphaned_logins(context, engine, wanted):
             delay = delay or _RETRY_SECONDS
     return delay
@@ -64,11 +64,11 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
 def _drop_orphaned_logins(
     context: ControllerContext, engine: ManagedService, wanted: Collection[str]
 ) -> bool:
-    """Drops a kept engine's logins whose ServiceUser is going or gone. True when none is left."""
+    """Drops a retained engine's logins whose ServiceUser is deleted. True when none is left."""
     if not engine.provisioned:
         return True
-    holders = passwords.user_uids_by_username(load_engine(context, engine).secrets)
-    for username in (name for name, holder in holders.items() if holder not in wanted):
+    owners = passwords.user_uids_by_username(load_engine(context, engine).secrets)
+    for username in (name for name, owner in owners.items() if owner not in wanted):
         if not context.driver_for(engine).logins.drop_user(load_engine(context, engine), username):
             return False
         role = USER_ROLE_PREFIX + username
@@ -114,14 +114,14 @@ def _reconcile_user(
         context.notify_changed(service.API, ObjectKey.for_object(service))
     binding = _ensure_binding(context, user, service)
     status.secret_ref, ready = binding.status.secret_ref, binding.status.condition(READY)
-    if ready is None or all(each.role != user.role for each in service.status.credentials):
+    if ready is None or all(login.role != user.role for login in service.status.credentials):
         raise _pending_error("Delivering the credential.")
     if not binding.delivered:
         raise refusal(ready.reason, ready.message)
 
 
 def _ensure_login(context: ControllerContext, user: ServiceUser, service: ManagedService) -> None:
-    """The password is stored first, and the role is listed only once the engine has it."""
+    """Creates the login. Stores its password first, and lists its role once the engine has it."""
     waiting = _pending_error("Waiting for the service to take writes.")
     if not service.status.is_true(ServiceCondition.CONNECTIVITY_READY):
         raise waiting
@@ -130,18 +130,18 @@ def _ensure_login(context: ControllerContext, user: ServiceUser, service: Manage
     user.status.engine_uid = None
     context.store.save_status(user, user.status)
     engine, role, username = load_engine(context, service), user.role, user.spec.username
-    holder = engine.secrets.get(secret_key(role, "holder"))
-    if holder != user.uid:
-        if holder in {
-            each.uid for each in context.store.list_by_key(ServiceUser, _service_key(user))
+    owner = engine.secrets.get(secret_key(role, "holder"))
+    if owner != user.uid:
+        if owner in {
+            other.uid for other in context.store.list_by_key(ServiceUser, _service_key(user))
         }:
             raise refusal(Reason.NAME_TAKEN, f"The service already has a login {username}.")
-        first = passwords.login_entries(role, password=passwords.generate(), holder=user.uid)
-        patch_engine_secret(context, service, {**passwords.login_removal_patch(role), **first})
+        entries = passwords.login_entries(role, password=passwords.generate(), holder=user.uid)
+        patch_engine_secret(context, service, {**passwords.login_removal_patch(role), **entries})
         engine = load_engine(context, service)
-    secret = engine.secrets[secret_key(role)]
+    password = engine.secrets[secret_key(role)]
     if not context.driver_for(service).logins.ensure_user(
-        engine, username, secret, user.spec.access
+        engine, username, password, user.spec.access
     ):
         raise waiting
     patch_engine_secret(
@@ -157,7 +157,14 @@ def _service_key(user: ServiceUser) -> ObjectKey:
 
 def _find_binding(context: ControllerContext, user: ServiceUser) -> ServiceBinding | None:
     bindings = context.store.list_by_key(ServiceBinding, _service_key(user))
-    return next((b for b in bindings if b.metadata.labels.get(Label.USER_UID) == user.uid), None)
+    return next(
+        (
+            binding
+            for binding in bindings
+            if binding.metadata.labels.get(Label.USER_UID) == user.uid
+        ),
+        None,
+    )
 
 
 def _ensure_binding(
@@ -187,13 +194,15 @@ def _finalize(
     context: ControllerContext,
     user: ServiceUser,
     service: ManagedService | None,
-    kept: ManagedService | None,
+    retained: ManagedService | None,
 ) -> None:
-    """The object stays until its login no longer works."""
+    """Drops the login, and removes the finalizer only once the login no longer works."""
     if (
-        kept
+        retained
         and user.uid
-        in passwords.user_uids_by_username(retained_engines.read_secrets(context, kept)).values()
+        in passwords.user_uids_by_username(
+            retained_engines.read_secrets(context, retained)
+        ).values()
     ):
         raise refusal(Reason.DELETING, "It is removed as soon as the kept engine takes writes.")
     if service and service.uid == user.service_uid and service.placed and service.provisioned:
@@ -203,10 +212,8 @@ def _finalize(
                 raise refusal(Reason.DELETING, "It is removed as soon as the service takes writes.")
             # The data that is being restored may have the login too.
             if any(
-                each.spec.type is OperationType.RESTORE_IN_PLACE
-                and each.started
-                and not each.finished
-                for each in context.store.list_by_key(ServiceOperation, _service_key(user))
+                op.spec.type is OperationType.RESTORE_IN_PLACE and op.started and not op.finished
+                for op in context.store.list_by_key(ServiceOperation, _service_key(user))
             ):
                 raise refusal(Reason.DELETING, "It is removed once the restore has ended.")
             patch_engine_secret(context, service, passwords.login_removal_patch(user.role))

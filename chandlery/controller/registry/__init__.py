@@ -1,1 +1,1 @@
-"""Rows of a table become Tenants, and each Tenant its objects."""
+"""Syncs a table's rows to Tenants, and applies each Tenant's objects."""

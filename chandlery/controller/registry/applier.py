@@ -1,4 +1,4 @@
-"""Writing, and letting go of, one of a Tenant's objects, as its entry's policies say."""
+"""Applies, deletes or orphans one of a Tenant's objects, following its entry's policies."""
 
 import json
 import re
@@ -28,28 +28,30 @@ class OwnershipConflictError(ChandleryError):
 
 
 def fingerprint(entry: TemplateEntry, wanted: Json, live: Json) -> str:
-    """While it stays the same, there is no cause to write again."""
+    """Returns a digest of the desired and live object. If it is unchanged, no write is needed."""
     metadata = {
-        key: each for key, each in live["metadata"].items() if key not in _VOLATILE_METADATA
+        key: value for key, value in live["metadata"].items() if key not in _VOLATILE_METADATA
     }
     # Other controllers put their annotations back as fast as `replace` could remove them.
-    noted = metadata.get("annotations", {})
-    metadata["annotations"] = {key: noted.get(key) for key in wanted["metadata"]["annotations"]}
-    steady = live | {"metadata": metadata, "status": None}
-    return digest(json.dumps([entry.to_json(), wanted, steady], sort_keys=True), 16)
+    annotations = metadata.get("annotations", {})
+    metadata["annotations"] = {
+        key: annotations.get(key) for key in wanted["metadata"]["annotations"]
+    }
+    stable = live | {"metadata": metadata, "status": None}
+    return digest(json.dumps([entry.to_json(), wanted, stable], sort_keys=True), 16)
 
 
 @dataclass(frozen=True)
 class ObjectApplier:
     cluster: Cluster
-    """Acting as the project's account."""
+    """A client that impersonates the project's ServiceAccount."""
     tenant: Tenant
 
     def find(self, api: ApiType, child: TenantResource) -> Json | None:
         return self.cluster.find(api, child.name, child.namespace)
 
     def write(self, api: ApiType, entry: TemplateEntry, wanted: Json, live: Json | None) -> Json:
-        """Every write is over the version that was judged."""
+        """Creates or updates the object, with optimistic locking on the version in `live`."""
         if live is None:
             if entry.patch_strategy == "apply":
                 return self.cluster.apply(wanted, force=False, api=api)
@@ -65,7 +67,7 @@ class ObjectApplier:
         return self._patch(api, live, {"metadata": changes}) if changes else live
 
     def delete_or_orphan(self, api: ApiType, child: TenantResource, reason: str) -> Json | None:
-        """Deletes it, or leaves it marked as an orphan. Returns it while it is still going."""
+        """Deletes the object, or marks it as an orphan. Returns it while it is terminating."""
         live = self.find(api, child)
         if live is None or not ownership.belongs_to_tenant(live, self.tenant):
             return None
@@ -81,18 +83,18 @@ class ObjectApplier:
         return None
 
     def _retain_namespace(self, orphan: TenantResource) -> None:
-        """Noted on the namespace itself, since no Tenant lists an orphan."""
-        listed = {(each.kind, each.name) for each in self.tenant.status.resources}
+        """Marks an orphan's namespace as retained, since no Tenant lists the orphan any more."""
+        listed = {(child.kind, child.name) for child in self.tenant.status.resources}
         if (NAMESPACE.kind, orphan.namespace) not in listed:
             return
-        home = self.cluster.find(NAMESPACE, orphan.namespace)
-        if home and ownership.belongs_to_tenant(home, self.tenant):
-            noted = {"annotations": {Annotation.HOLDS_RETAINED: "true"}}
-            self._patch(NAMESPACE, home, {"metadata": noted})
+        namespace = self.cluster.find(NAMESPACE, orphan.namespace)
+        if namespace and ownership.belongs_to_tenant(namespace, self.tenant):
+            changes = {"annotations": {Annotation.HOLDS_RETAINED: "true"}}
+            self._patch(NAMESPACE, namespace, {"metadata": changes})
 
     def _update(self, api: ApiType, entry: TemplateEntry, wanted: Json, live: Json) -> Json:
-        made_once = live["metadata"].get("annotations", {}).get(TenantKey.CREATED_ONCE) == "true"
-        if entry.creation_policy == "Once" and made_once:
+        created_once = live["metadata"].get("annotations", {}).get(TenantKey.CREATED_ONCE) == "true"
+        if entry.creation_policy == "Once" and created_once:
             return live
         replacing = entry.patch_strategy == "replace"
         wanted = preserve_ignored_fields(wanted, live, entry.ignore_fields, replacing=replacing)
@@ -106,20 +108,20 @@ class ObjectApplier:
 
     def _delete(self, api: ApiType, child: TenantResource, live: Json) -> Json | None:
         with suppress(NotFoundError):
-            named = live["metadata"]
+            metadata = live["metadata"]
             self.cluster.delete(
-                api, child.name, child.namespace, named["uid"], named["resourceVersion"]
+                api, child.name, child.namespace, metadata["uid"], metadata["resourceVersion"]
             )
         return self.find(api, child)
 
     def _check_ownership(self, entry: TemplateEntry, live: Json) -> None:
-        """What is taken over is also deleted one day, so a row cannot take what its name hits."""
+        """Refuses to adopt an object just because its name matches: adopted objects get deleted."""
         if ownership.belongs_to_tenant(live, self.tenant) or ownership.was_orphaned_by(
             live, self.tenant
         ):
             return
-        if holder := ownership.owning_tenant(live):
-            raise OwnershipConflictError(f"It belongs to the Tenant {holder[1]}.")
+        if owner := ownership.owning_tenant(live):
+            raise OwnershipConflictError(f"It belongs to the Tenant {owner[1]}.")
         if TenantKey.ORPHANED in live["metadata"].get("labels", {}):
             raise OwnershipConflictError("Another Tenant has left it behind.")
         if (entry.patch_strategy, entry.conflict_policy) == ("apply", "Stuck"):
@@ -131,16 +133,16 @@ class ObjectApplier:
         try:
             return self.cluster.apply(wanted, force=force, api=api)
         except ConflictError as error:
-            rivals = set(_CONFLICTING_MANAGERS.findall(str(error)))
-            if not rivals:
+            managers = set(_CONFLICTING_MANAGERS.findall(str(error)))
+            if not managers:
                 raise
-            if rivals != {FIELD_MANAGER}:
+            if managers != {FIELD_MANAGER}:
                 raise OwnershipConflictError(f"Somebody else has changed it. {error}") from error
-        # Only with our own earlier merges and updates.
+        # The conflict is only with our own earlier merges and updates.
         return self.cluster.apply(wanted, force=True, api=api)
 
     def _patch(self, api: ApiType, live: Json, changes: Json) -> Json:
-        named = live["metadata"]
-        metadata = changes["metadata"] | {"resourceVersion": named["resourceVersion"]}
-        place = named["name"], named.get("namespace", "")
-        return self.cluster.patch(api, *place, changes | {"metadata": metadata})
+        metadata = live["metadata"]
+        version = {"resourceVersion": metadata["resourceVersion"]}
+        changes = changes | {"metadata": changes["metadata"] | version}
+        return self.cluster.patch(api, metadata["name"], metadata.get("namespace", ""), changes)

@@ -1,4 +1,4 @@
-"""Lets go of a Tenant's objects, last made first, as their deletion policies say."""
+"""Deletes or orphans a Tenant's objects, in reverse order of creation."""
 
 from chandlery.adapters.kube.discovery import discover_in_any_version
 from chandlery.adapters.kube.errors import ConflictError, ForbiddenError, KubeError, NotFoundError
@@ -18,20 +18,20 @@ from chandlery.controller.registry.readiness import evaluate_readiness
 _MAX_REQUEUE_SECONDS = 60
 
 
-def finalize_tenant(context: ControllerContext, hands: ObjectApplier) -> float | None:
-    tenant, status = hands.tenant, hands.tenant.status
+def finalize_tenant(context: ControllerContext, applier: ObjectApplier) -> float | None:
+    tenant, status = applier.tenant, applier.tenant.status
     # No sync rewrites a Tenant whose row has gone, so its template may know better.
     template = context.store.get_live(TenantTemplate, tenant.spec.template_ref, tenant.namespace)
     mark_retained(
         status.resources, tenant.spec.entries + (template.spec.entries if template else [])
     )
     status.resources = remove_children(
-        hands, [each for each in status.resources if each.name], "TenantDeleted"
+        applier, [child for child in status.resources if child.name], "TenantDeleted"
     )
     if not status.resources or is_project_deleted(context, tenant.namespace):
         # A deleted project waits for nothing, and takes only its own objects with it.
-        for child in (each for each in status.resources if each.namespace != tenant.namespace):
-            remove_children(hands, [child], "TenantDeleted")
+        for child in (child for child in status.resources if child.namespace != tenant.namespace):
+            remove_children(applier, [child], "TenantDeleted")
         context.store.remove_finalizer(tenant, TENANT_FINALIZER)
         return None
     conditions.report_deletion(tenant)
@@ -41,21 +41,21 @@ def finalize_tenant(context: ControllerContext, hands: ObjectApplier) -> float |
 
 
 def remove_children(
-    hands: ObjectApplier, children: list[TenantResource], reason: str
+    applier: ObjectApplier, children: list[TenantResource], reason: str
 ) -> list[TenantResource]:
-    """Returns those that are not done with. None is touched until those after it have gone."""
-    left = list(children)
-    for child in left:
+    """Removes objects last to first, waiting for each to go. Returns those that remain."""
+    remaining = list(children)
+    for child in remaining:
         if child.state is not TenantResourceState.REMOVING:
             child.state, child.message, child.since = TenantResourceState.REMOVING, "", utc_now()
     for child in reversed(children):
-        child.message = sanitize_text(_try_remove(hands, child, reason))
+        child.message = sanitize_text(_try_remove(applier, child, reason))
         if not child.message:
-            left.remove(child)
+            remaining.remove(child)
         # A claim goes only after the pods that use it, whose workload may be next.
         elif child.kind != "PersistentVolumeClaim":
             break
-    return left
+    return remaining
 
 
 def age_seconds(child: TenantResource) -> float:
@@ -67,10 +67,10 @@ def requeue_delay(child: TenantResource) -> float:
     return min(1 + age_seconds(child) / 4, _MAX_REQUEUE_SECONDS)
 
 
-def _try_remove(hands: ObjectApplier, child: TenantResource, reason: str) -> str:
+def _try_remove(applier: ObjectApplier, child: TenantResource, reason: str) -> str:
     try:
-        api = discover_in_any_version(hands.cluster, child.api_version, child.kind)
-        going = hands.delete_or_orphan(api, child, reason)
+        api = discover_in_any_version(applier.cluster, child.api_version, child.kind)
+        terminating = applier.delete_or_orphan(api, child, reason)
     except NotFoundError:
         return ""
     except ConflictError:
@@ -78,4 +78,4 @@ def _try_remove(hands: ObjectApplier, child: TenantResource, reason: str) -> str
     except KubeError as error:
         # What it could never write, it has no need to remove.
         return "" if isinstance(error, ForbiddenError) and not child.applied else str(error)
-    return f"It is being deleted. {evaluate_readiness(going)[1]}" if going else ""
+    return f"It is being deleted. {evaluate_readiness(terminating)[1]}" if terminating else ""

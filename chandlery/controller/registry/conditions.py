@@ -1,4 +1,4 @@
-"""A Tenant's counts and conditions, from where each of its objects stands."""
+"""Derives a Tenant's counts and conditions from the states of its objects."""
 
 from collections import Counter
 
@@ -30,8 +30,10 @@ _STATES_BY_SEVERITY = (
 
 def update_tenant_status(tenant: Tenant) -> None:
     status = tenant.status
-    children = [each for each in status.resources if each.state is not TenantResourceState.REMOVING]
-    counts = Counter(each.state for each in children)
+    children = [
+        child for child in status.resources if child.state is not TenantResourceState.REMOVING
+    ]
+    counts = Counter(child.state for child in children)
     status.desired_resources, status.ready_resources = (
         len(tenant.spec.entries),
         counts[TenantResourceState.READY],
@@ -39,21 +41,25 @@ def update_tenant_status(tenant: Tenant) -> None:
     status.failed_resources = (
         counts[TenantResourceState.FAILED] + counts[TenantResourceState.CONFLICTED]
     )
-    status.applied_resources = [each.key for each in status.resources if each.applied]
+    status.applied_resources = [child.key for child in status.resources if child.applied]
     status.observed_generation = tenant.metadata.generation
-    worst = next((e for state in _STATES_BY_SEVERITY for e in children if e.state is state), None)
+    worst = next(
+        (child for state in _STATES_BY_SEVERITY for child in children if child.state is state), None
+    )
     message = f"{worst.id}: {worst.message}" if worst else "Every resource is ready."
     conflict = counts[TenantResourceState.CONFLICTED] > 0
     unready, degraded = _REASONS[counts[TenantResourceState.FAILED] > 0, conflict]
-    moving = counts[TenantResourceState.PROGRESSING] > 0 or len(children) < len(status.resources)
+    progressing = counts[TenantResourceState.PROGRESSING] > 0 or len(children) < len(
+        status.resources
+    )
     _set_condition(tenant, READY, not worst, unready if worst else "Reconciled", message)
     _set_condition(tenant, DEGRADED, bool(worst), degraded if worst else "Healthy", message)
     _set_condition(
-        tenant, PROGRESSING, moving, "Reconciling" if moving else "ReconcileComplete", ""
+        tenant, PROGRESSING, progressing, "Reconciling" if progressing else "ReconcileComplete", ""
     )
-    told = message if conflict else ""
+    detail = message if conflict else ""
     _set_condition(
-        tenant, CONFLICTED, conflict, "ResourceConflict" if conflict else "NoConflict", told
+        tenant, CONFLICTED, conflict, "ResourceConflict" if conflict else "NoConflict", detail
     )
 
 
@@ -65,10 +71,10 @@ def report_dependency_error(tenant: Tenant, refused: RefusedError) -> None:
 
 def report_deletion(tenant: Tenant) -> None:
     update_tenant_status(tenant)
-    left = next((each for each in reversed(tenant.status.resources) if each.message), None)
-    message = f"{left.id}: {left.message}" if left else "Removing its resources."
+    blocker = next((child for child in reversed(tenant.status.resources) if child.message), None)
+    message = f"{blocker.id}: {blocker.message}" if blocker else "Removing its resources."
     _set_condition(tenant, READY, False, Reason.DELETING, message)
 
 
-def _set_condition(tenant: Tenant, type_: str, holds: bool, reason: str, message: str) -> None:
-    tenant.status.set_condition(type_, holds, reason, message, tenant.metadata.generation)
+def _set_condition(tenant: Tenant, type_: str, value: bool, reason: str, message: str) -> None:
+    tenant.status.set_condition(type_, value, reason, message, tenant.metadata.generation)

@@ -1,4 +1,4 @@
-"""Which of a Tenant's objects would be deleted if it were given a new spec."""
+"""Predicts which of a Tenant's objects a new spec would delete."""
 
 from collections.abc import Mapping
 
@@ -13,19 +13,21 @@ from chandlery.contract.rules.registry.retention import mark_retained
 def find_dropped_resources(
     tenant: Json, spec: Json, variables: Mapping[str, str], render: TemplateRenderer
 ) -> list[TenantResource]:
-    """Those that no entry of `spec` names any more, and that are not retained."""
+    """Returns the objects that no entry of `spec` names any more, and that are not retained."""
     listed = [
-        TenantResource.model_validate(each) for each in get_path(tenant, "status.resources") or ()
+        TenantResource.model_validate(child) for child in get_path(tenant, "status.resources") or ()
     ]
     # While an entry fails to render, the Tenant lists its objects as going but removes none.
-    paused = any(not each.name for each in listed)
+    paused = any(not child.name for child in listed)
     existing = [
-        e for e in listed if e.applied and (paused or e.state is not TenantResourceState.REMOVING)
+        child
+        for child in listed
+        if child.applied and (paused or child.state is not TenantResourceState.REMOVING)
     ]
     if not existing:
         return []
     entries = TenantSpec.model_validate(spec).entries
-    named, unrendered = set[tuple[str, str, str, str]](), set[str]()
+    identities, unrendered = set[tuple[str, str, str, str]](), set[str]()
     for entry in entries:
         try:
             group, kind, namespace, name = _identity(entry, tenant, variables, render)
@@ -33,10 +35,14 @@ def find_dropped_resources(
             unrendered.add(entry.id)
         else:
             # The object of a kind that has no namespace is listed without one.
-            named |= {(group, kind, namespace, name), (group, kind, "", name)}
-    going = [e for e in existing if e.identity not in named and e.id not in unrendered]
-    mark_retained(going, entries, [each for each in existing if each not in going])
-    return [each for each in going if each.deletion_policy is EntryDeletionPolicy.DELETE]
+            identities |= {(group, kind, namespace, name), (group, kind, "", name)}
+    dropped = [
+        child
+        for child in existing
+        if child.identity not in identities and child.id not in unrendered
+    ]
+    mark_retained(dropped, entries, [child for child in existing if child not in dropped])
+    return [child for child in dropped if child.deletion_policy is EntryDeletionPolicy.DELETE]
 
 
 def _identity(
@@ -45,8 +51,8 @@ def _identity(
     """Renders only the name, which saves most of the work of a sync."""
     version, kind = str(entry.spec.get("apiVersion")), str(entry.spec.get("kind"))
     name = get_path(entry.spec, "metadata.name") if entry.name_template is None else None
-    head = {"apiVersion": version, "kind": kind, "metadata": {"name": name}}
+    stub = {"apiVersion": version, "kind": kind, "metadata": {"name": name}}
     project = tenant["metadata"]["namespace"]
-    manifest = render_manifest(entry.model_copy(update={"spec": head}), project, variables, render)
+    manifest = render_manifest(entry.model_copy(update={"spec": stub}), project, variables, render)
     metadata = manifest["metadata"]
     return version.rpartition("/")[0], kind, metadata["namespace"], metadata["name"]

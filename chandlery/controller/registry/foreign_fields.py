@@ -1,4 +1,4 @@
-"""What `merge` and `replace` leave in an object, although its template says nothing of it."""
+"""Preserves the fields that others set on an object, when `merge` or `replace` rewrites it."""
 
 from contextlib import suppress
 from copy import deepcopy
@@ -16,29 +16,29 @@ _NOT_REPLACED = {
 
 
 def preserve_foreign_fields(wanted: Json, live: Json, *, merging: bool) -> Json:
-    kept, group = deepcopy(wanted), live["apiVersion"].rpartition("/")[0]
+    result, group = deepcopy(wanted), live["apiVersion"].rpartition("/")[0]
     # Others have entries in these lists.
     for key in ("ownerReferences", "finalizers"):
         if key in live["metadata"]:
-            kept["metadata"][key] = live["metadata"][key]
-    if held := live["metadata"].get("annotations", {}).get(Annotation.HOLDS_RETAINED):
-        kept["metadata"]["annotations"][Annotation.HOLDS_RETAINED] = held
+            result["metadata"][key] = live["metadata"][key]
+    if marker := live["metadata"].get("annotations", {}).get(Annotation.HOLDS_RETAINED):
+        result["metadata"]["annotations"][Annotation.HOLDS_RETAINED] = marker
     # What is wrong with a malformed object is for the API server to say.
     with suppress(AttributeError, LookupError, TypeError):
         for path in () if merging else _NOT_REPLACED.get((group, live["kind"]), ()):
-            ours, theirs = get_path(kept, path), get_path(live, path)
+            ours, theirs = get_path(result, path), get_path(live, path)
             if isinstance(theirs, dict):
-                set_path(kept, path, theirs | (ours or {}))
+                set_path(result, path, theirs | (ours or {}))
             elif ours is None:
-                set_path(kept, path, theirs)
+                set_path(result, path, theirs)
         if group == "apps" and pod_templates.projected_bindings(pods := live["spec"]["template"]):
-            _preserve_bindings(kept["spec"], pods, merging=merging)
-    return kept
+            _preserve_bindings(result["spec"], pods, merging=merging)
+    return result
 
 
 def _preserve_bindings(spec: Json, live: Json, *, merging: bool) -> None:
-    """Or the binding would put them back, and the two would take turns without end."""
-    given = spec["template"]["spec"]
+    """Keeps projected bindings, or the binding's reconciler and this one would fight over them."""
+    pod_spec = spec["template"]["spec"]
     spec["template"] = pod_templates.copy_bindings(live, spec["template"])
-    if merging and "volumes" not in given:
+    if merging and "volumes" not in pod_spec:
         spec["template"]["spec"].pop("volumes", None)

@@ -1,4 +1,4 @@
-"""When an object is ready, kind by kind."""
+"""Decides whether a Tenant's object is ready, with one check for each kind."""
 
 from collections.abc import Callable
 
@@ -18,15 +18,15 @@ def evaluate_readiness(live: Json) -> ResourceReadiness:
     return _check_ready_condition(live, ours=group in (GROUP, INTERNAL_GROUP))
 
 
-def _ready_if(holds: object, otherwise: str) -> ResourceReadiness:
-    return _READY if holds else (TenantResourceState.PROGRESSING, otherwise)
+def _ready_if(ready: object, message: str) -> ResourceReadiness:
+    return _READY if ready else (TenantResourceState.PROGRESSING, message)
 
 
 def _condition(live: Json, type_: str) -> Json:
     conditions = get_path(live, "status.conditions")
-    known = conditions if isinstance(conditions, list) else ()
+    items = conditions if isinstance(conditions, list) else ()
     return next(
-        (each for each in known if isinstance(each, dict) and each.get("type") == type_), {}
+        (item for item in items if isinstance(item, dict) and item.get("type") == type_), {}
     )
 
 
@@ -42,20 +42,20 @@ def _is_observed(live: Json) -> bool:
     return _status_count(live, "observedGeneration") >= int(live["metadata"]["generation"])
 
 
-def _check_replicas(live: Json, serving: str) -> ResourceReadiness:
+def _check_replicas(live: Json, field: str) -> ResourceReadiness:
     if not _is_observed(live):
         return _NOT_OBSERVED
     wanted = live["spec"].get("replicas", 1)
-    done = min(_status_count(live, "updatedReplicas"), _status_count(live, serving))
+    done = min(_status_count(live, "updatedReplicas"), _status_count(live, field))
     return _ready_if(done >= wanted, f"{done} of {wanted} replicas are ready.")
 
 
 def _check_deployment(live: Json) -> ResourceReadiness:
-    """The replicas that are available may be the old ones."""
-    standing = _check_replicas(live, "availableReplicas")
+    """Also waits for the old replicas to go, since the available ones may be those."""
+    readiness = _check_replicas(live, "availableReplicas")
     replaced = _status_count(live, "replicas") <= _status_count(live, "updatedReplicas")
     return (
-        _ready_if(replaced, "Old replicas are still running.") if standing == _READY else standing
+        _ready_if(replaced, "Old replicas are still running.") if readiness == _READY else readiness
     )
 
 
@@ -97,7 +97,7 @@ def _check_operation(live: Json) -> ResourceReadiness:
 
 
 def _check_ready_condition(live: Json, *, ours: bool) -> ResourceReadiness:
-    """One of ours that has no conditions has only not been looked at yet."""
+    """Checks the `Ready` condition. Without conditions, a foreign kind is ready and ours is not."""
     if not ours and get_path(live, "status.conditions") is None:
         return _READY
     ready, generation = _condition(live, "Ready"), live["metadata"].get("generation")

@@ -1,4 +1,4 @@
-"""The ServiceAccount as which a project's Tenants are applied."""
+"""Creates and impersonates the ServiceAccount that applies a project's Tenants."""
 
 from contextlib import suppress
 
@@ -24,17 +24,17 @@ def impersonate(cluster: Cluster, project: str) -> Cluster:
 
 
 def ensure(cluster: Cluster, project: str) -> None:
-    own = {"namespace": project, "labels": {Label.MANAGED_BY: MANAGER}}
+    metadata = {"namespace": project, "labels": {Label.MANAGED_BY: MANAGER}}
     wanted = [
         make_manifest(
             SERVICE_ACCOUNT,
-            own | {"name": REGISTRY_SERVICE_ACCOUNT},
+            metadata | {"name": REGISTRY_SERVICE_ACCOUNT},
             automountServiceAccountToken=False,
         ),
         *(
             make_manifest(
                 ROLE_BINDING,
-                own | {"name": f"{role}-for-registries"},
+                metadata | {"name": f"{role}-for-registries"},
                 roleRef={"apiGroup": ROLE_BINDING.group, "kind": "ClusterRole", "name": role},
                 subjects=[
                     {
@@ -47,7 +47,7 @@ def ensure(cluster: Cluster, project: str) -> None:
             for role in _CLUSTER_ROLES
         ),
     ]
-    for each in wanted:
-        if cluster.find(get_api_type(each), each["metadata"]["name"], project) is None:
+    for manifest in wanted:
+        if cluster.find(get_api_type(manifest), manifest["metadata"]["name"], project) is None:
             with suppress(AlreadyExistsError):
-                cluster.create(each)
+                cluster.create(manifest)

@@ -1,4 +1,4 @@
-"""One sync: reads the table, and makes, rewrites and removes Tenants. It runs on its own thread."""
+"""Runs one sync on a background thread: reads the table, then writes and deletes Tenants."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -42,8 +42,12 @@ from chandlery.controller.registry.sync_plan import (
 
 
 def tenants_by_name(context: ControllerContext, project: str) -> dict[str, Json]:
-    there = (e for e in context.store.list_raw(Tenant.API) if e["metadata"]["namespace"] == project)
-    return {each["metadata"]["name"]: each for each in there}
+    tenants = (
+        tenant
+        for tenant in context.store.list_raw(Tenant.API)
+        if tenant["metadata"]["namespace"] == project
+    )
+    return {tenant["metadata"]["name"]: tenant for tenant in tenants}
 
 
 def run(
@@ -75,32 +79,34 @@ def run(
             # Rendered again: thousands of specs would not fit in memory.
             with _record_row_errors(plan, write):
                 _write_tenant(context, registry, write, _render_spec(registry, write))
-        for each in () if held else plan.removals:
+        for tenant in () if held else plan.removals:
             _check_unchanged(context, registry, templates)
-            delete_tenant(context, each)
+            delete_tenant(context, tenant)
     except ChandleryError as error:
         return error
     return SyncResult(len(active), plan.problems, held)
 
 
 def delete_tenant(context: ControllerContext, tenant: Json) -> None:
-    named = tenant["metadata"]
+    metadata = tenant["metadata"]
     with suppress(NotFoundError, ConflictError):
-        going = context.store.cluster.delete(
-            Tenant.API, named["name"], named["namespace"], named["uid"]
+        deleted = context.store.cluster.delete(
+            Tenant.API, metadata["name"], metadata["namespace"], metadata["uid"]
         )
-        if going["kind"] == Tenant.API.kind:
-            _cache_and_enqueue(context, going)
+        if deleted["kind"] == Tenant.API.kind:
+            _cache_and_enqueue(context, deleted)
 
 
 def _check_unchanged(
     context: ControllerContext, registry: TenantRegistry, templates: Sequence[TenantTemplate]
 ) -> None:
-    """A long sync stops as soon as somebody corrects, or deletes, what it is working from."""
+    """Aborts the sync if the registry or one of its templates was edited or deleted."""
     key, caches = ObjectKey.for_object(registry), context.store.caches
-    now = [*caches[registry.API].get_group(key), *caches[TenantTemplate.API].get_group(key)]
-    seen = {(each["metadata"]["uid"], each["metadata"]["generation"]) for each in now}
-    if seen != {(each.uid, each.metadata.generation) for each in (registry, *templates)}:
+    cached = [*caches[registry.API].get_group(key), *caches[TenantTemplate.API].get_group(key)]
+    versions = {
+        (manifest["metadata"]["uid"], manifest["metadata"]["generation"]) for manifest in cached
+    }
+    if versions != {(source.uid, source.metadata.generation) for source in (registry, *templates)}:
         raise refusal(Reason.NO_CHANGE, "The registry or a template was changed during the sync.")
 
 
@@ -129,15 +135,15 @@ def _build_query(context: ControllerContext, registry: TenantRegistry) -> TableQ
         tls=table.tls,
         ca_certificate=value(table.ca_ref),
         allowed_networks=[
-            str(each)
-            for each in addresses.networks_from_environment(addresses.ALLOWED_NETWORKS_VARIABLE)
+            str(network)
+            for network in addresses.networks_from_environment(addresses.ALLOWED_NETWORKS_VARIABLE)
         ],
     )
 
 
 @contextmanager
 def _record_row_errors(plan: SyncPlan, write: TenantWrite) -> Iterator[None]:
-    """One row that cannot be written stops no other."""
+    """Records a row's error in the plan, so that it stops no other row."""
     try:
         yield
     except (RefusedError, InvalidRequestError) as error:
@@ -172,7 +178,7 @@ def _write_tenant(
 ) -> None:
     template, row, cluster = write.template, write.row, context.store.cluster
     name = rows.tenant_name(row.uid, template.name)
-    ours = {
+    managed = {
         "labels": {TenantKey.REGISTRY: registry.name, TenantKey.UID: row.uid},
         "annotations": sync_annotations(template, row),
         "ownerReferences": [controller_reference(registry)],
@@ -181,33 +187,33 @@ def _write_tenant(
         metadata = {"name": name, "namespace": registry.namespace, "finalizers": [TENANT_FINALIZER]}
         with suppress(AlreadyExistsError):
             _cache_and_enqueue(
-                context, cluster.create(make_manifest(Tenant.API, metadata | ours, spec=spec))
+                context, cluster.create(make_manifest(Tenant.API, metadata | managed, spec=spec))
             )
         return
     # Whatever its status has become since, this replaces all that was read from the row.
-    parts = {"/spec": spec} | {f"/metadata/{key}": each for key, each in ours.items()}
+    parts = {"/spec": spec} | {f"/metadata/{key}": value for key, value in managed.items()}
     _patch_tenant(context, write.existing, parts)
 
 
 def propagate_retain_policy(
     context: ControllerContext, registry: ObjectKey, templates: Sequence[TenantTemplate]
 ) -> None:
-    """To Tenants whose row is inactive or unusable, which may outlive their template."""
-    there = tenants_by_name(context, registry.namespace).values()
-    own = (each for each in there if get_registry_name(each) == registry.name)
-    for tenant, paths in newly_retained(own, templates):
+    """Copies `Retain` to Tenants with an inactive or invalid row: they may outlive the template."""
+    tenants = tenants_by_name(context, registry.namespace).values()
+    owned = (tenant for tenant in tenants if get_registry_name(tenant) == registry.name)
+    for tenant, paths in newly_retained(owned, templates):
         _patch_tenant(context, tenant, dict.fromkeys(paths, EntryDeletionPolicy.RETAIN))
 
 
 def _patch_tenant(context: ControllerContext, tenant: Json, by_path: Json) -> None:
-    named, cluster = tenant["metadata"], context.store.cluster
+    metadata, cluster = tenant["metadata"], context.store.cluster
     steps: list[Json] = [
-        {"op": "test", "path": "/metadata/uid", "value": named["uid"]},
-        *({"op": "add", "path": path, "value": each} for path, each in by_path.items()),
+        {"op": "test", "path": "/metadata/uid", "value": metadata["uid"]},
+        *({"op": "add", "path": path, "value": value} for path, value in by_path.items()),
     ]
     with suppress(NotFoundError):
         _cache_and_enqueue(
-            context, cluster.json_patch(Tenant.API, named["name"], named["namespace"], steps)
+            context, cluster.json_patch(Tenant.API, metadata["name"], metadata["namespace"], steps)
         )
 
 

@@ -1,4 +1,4 @@
-"""What one sync must do, given the table and the Tenants that exist. Linear in both."""
+"""Plans one sync from the table's rows and the existing Tenants, in linear time."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -46,15 +46,15 @@ class ResourceLoss:
 
 @dataclass
 class SyncPlan:
-    """Tenants are plain JSON here: there may be thousands."""
+    """The writes and removals of one sync. Tenants stay unparsed, since there may be thousands."""
 
     writes: list[TenantWrite] = field(default_factory=list)
     removals: list[Json] = field(default_factory=list)
     problems: list[RowProblem] = field(default_factory=list)
     losses: list[ResourceLoss] = field(default_factory=list)
-    """Added by whoever renders the writes. They are held like removals."""
+    """Losses found while rendering the writes. The removal limit holds them too."""
     existing: Counter[str] = field(default_factory=Counter)
-    """By template: the Tenants of which the removals are a share."""
+    """The number of Tenants by template, against which the removal limit is measured."""
 
 
 def get_registry_name(tenant: Json) -> str:
@@ -62,7 +62,7 @@ def get_registry_name(tenant: Json) -> str:
 
 
 def sync_annotations(template: TenantTemplate, row: RegistryRow) -> dict[str, str]:
-    """A Tenant is rewritten when one of these annotations differs."""
+    """Returns the annotations whose change causes a Tenant to be rewritten."""
     return row.annotations() | {
         TenantKey.TEMPLATE_GENERATION: str(template.metadata.generation),
         Annotation.TEMPLATE_UID: template.uid,
@@ -76,9 +76,9 @@ def plan_sync(
     rows: Sequence[RegistryRow],
     in_project: Mapping[str, Json],
 ) -> SyncPlan:
-    """Whatever is in doubt is left as it is: a bad row's Tenants, and an invalid template's."""
-    own = [each for each in in_project.values() if get_registry_name(each) == registry.name]
-    if len(in_project) - len(own) + len(rows) * len(templates) > MAX_TENANTS:
+    """Plans the writes and removals. Tenants of an invalid row or template are left alone."""
+    owned = [tenant for tenant in in_project.values() if get_registry_name(tenant) == registry.name]
+    if len(in_project) - len(owned) + len(rows) * len(templates) > MAX_TENANTS:
         message = (
             f"{len(rows):,} active rows would take the project past {MAX_TENANTS:,} tenants."
             " Nothing was changed."
@@ -86,8 +86,8 @@ def plan_sync(
         raise refusal(Reason.TOO_MANY_TENANTS, message)
     skipped = dict(find_invalid_rows(rows))
     plan, claimed = SyncPlan(problems=list(skipped.values())), set[str]()
-    for template in (each for each in templates if each.name not in invalid):
-        for row in (each for each in rows if each.uid not in skipped):
+    for template in (template for template in templates if template.name not in invalid):
+        for row in (row for row in rows if row.uid not in skipped):
             name = tenant_name(row.uid, template.name)
             existing = in_project.get(name)
             if problem := name_problem(row.uid, template.name):
@@ -103,16 +103,18 @@ def plan_sync(
                     existing, registry, sync_annotations(template, row)
                 ):
                     plan.writes.append(TenantWrite(template, row, existing))
-    plan.problems = list({(each.uid, each.message): each for each in plan.problems}.values())
-    active, names = {row.uid for row in rows}, {each.name for each in templates}
-    # What an unfinished sync has made must not let its removals pass for few the next time.
+    plan.problems = list(
+        {(problem.uid, problem.message): problem for problem in plan.problems}.values()
+    )
+    active, names = {row.uid for row in rows}, {template.name for template in templates}
+    # Skip Tenants that an unfinished sync created: they would shrink the removals' share.
     counted_until = f"{registry.status.last_sync_at or registry.created_at:%Y-%m-%dT%H:%M:%SZ}"
-    for each in own:
-        metadata, spec = each["metadata"], each["spec"]
+    for tenant in owned:
+        metadata, spec = tenant["metadata"], tenant["spec"]
         if "deletionTimestamp" in metadata or spec["templateRef"] in invalid:
             continue
         if leaving := spec["uid"] not in active or spec["templateRef"] not in names:
-            plan.removals.append(each)
+            plan.removals.append(tenant)
         plan.existing[spec["templateRef"]] += (
             leaving or metadata["creationTimestamp"] <= counted_until
         )
@@ -122,30 +124,32 @@ def plan_sync(
 def check_removal_limit(
     plan: SyncPlan, registry: TenantRegistry, now: datetime
 ) -> HeldRemovals | None:
-    """None if the removals may go ahead. What is held is not let go because the table has grown."""
+    """Returns the removals to hold, or None. A table that grows does not release held ones."""
     limit, before = registry.spec.removal_limit, registry.status.held_removals
-    affected = [*plan.removals, *(each.tenant for each in plan.losses)]
+    affected = [*plan.removals, *(loss.tenant for loss in plan.losses)]
     count, total = len(affected), plan.existing.total()
     same_limit = registry.status.observed_generation == registry.metadata.generation
-    of = max(count, min(total, before.of) if before else total)
+    base = max(count, min(total, before.of) if before else total)
     # One template of many is a small share of the registry, and may still be every customer's.
-    by_template = Counter(each["spec"]["templateRef"] for each in affected)
-    shares = [(count, of), *((part, plan.existing[name]) for name, part in by_template.items())]
-    many = any(part > limit.count and part * 100 > limit.percent * whole for part, whole in shares)
+    by_template = Counter(tenant["spec"]["templateRef"] for tenant in affected)
+    shares = [(count, base), *((part, plan.existing[name]) for name, part in by_template.items())]
+    over_limit = any(
+        part > limit.count and part * 100 > limit.percent * size for part, size in shares
+    )
     still_held = before is not None and same_limit and count > limit.count
     token = _confirmation_token(plan)
-    if not (many or still_held) or registry.annotation(Annotation.CONFIRM_REMOVALS) == token:
+    if not (over_limit or still_held) or registry.annotation(Annotation.CONFIRM_REMOVALS) == token:
         return None
-    listed = sorted(each["metadata"]["name"] for each in affected)[:MAX_LISTED]
-    staying = {each.tenant["metadata"]["name"] for each in plan.losses}
+    listed = sorted(tenant["metadata"]["name"] for tenant in affected)[:MAX_LISTED]
+    staying = {loss.tenant["metadata"]["name"] for loss in plan.losses}
     objects = Counter(
-        (loss.tenant["spec"]["templateRef"], each.id, each.kind)
+        (loss.tenant["spec"]["templateRef"], child.id, child.kind)
         for loss in plan.losses
-        for each in loss.objects
+        for child in loss.objects
     )
     return HeldRemovals(
         count=count,
-        of=of,
+        of=base,
         tenants=listed,
         staying=[name for name in listed if name in staying],
         objects=[
@@ -158,19 +162,19 @@ def check_removal_limit(
 
 
 def _confirmation_token(plan: SyncPlan) -> str:
-    """Stands for exactly the Tenants and the objects that would go."""
-    tenants = (each["metadata"]["uid"] for each in plan.removals)
+    """Returns a digest of exactly the Tenants and objects that would be deleted."""
+    tenants = (tenant["metadata"]["uid"] for tenant in plan.removals)
     objects = (
-        f"{loss.tenant['metadata']['uid']}/{each.key}"
+        f"{loss.tenant['metadata']['uid']}/{child.key}"
         for loss in plan.losses
-        for each in loss.objects
+        for child in loss.objects
     )
     return digest(" ".join(sorted([*tenants, *objects])), 16)
 
 
 def is_owned_by(tenant: Json, registry: TenantRegistry) -> bool:
     return any(
-        each["uid"] == registry.uid for each in tenant["metadata"].get("ownerReferences", ())
+        owner["uid"] == registry.uid for owner in tenant["metadata"].get("ownerReferences", ())
     )
 
 
@@ -181,8 +185,8 @@ def _matches_row(
     return made_for == (registry.name, template.name, row.uid)
 
 
-def _is_outdated(tenant: Json, registry: TenantRegistry, marks: Mapping[str, str]) -> bool:
-    """One that is going is made anew once it has gone."""
-    noted = tenant["metadata"].get("annotations", {})
-    same = marks.items() <= noted.items() and is_owned_by(tenant, registry)
+def _is_outdated(tenant: Json, registry: TenantRegistry, annotations: Mapping[str, str]) -> bool:
+    """Returns whether to rewrite the Tenant. A terminating one is recreated once it has gone."""
+    current = tenant["metadata"].get("annotations", {})
+    same = annotations.items() <= current.items() and is_owned_by(tenant, registry)
     return not same and "deletionTimestamp" not in tenant["metadata"]

@@ -38,7 +38,7 @@ class DesiredObject:
     child: TenantResource
     api: ApiType | None = None
     manifest: Json | None = None
-    """None if it could not be worked out, which `child` then says."""
+    """The rendered manifest, or None if rendering failed. `child.message` then says why."""
 
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
@@ -46,52 +46,52 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     if tenant is None:
         context.tenant_tracker.applied_fingerprints.pop(key, None)
         return None
-    hands = ObjectApplier(
+    applier = ObjectApplier(
         service_account.impersonate(context.store.cluster, tenant.namespace), tenant
     )
     if tenant.deleting:
-        return cleanup.finalize_tenant(context, hands)
+        return cleanup.finalize_tenant(context, applier)
     try:
         entries = sort_by_dependencies(tenant.spec.entries)
     except RefusedError as refused:
         conditions.report_dependency_error(tenant, refused)
         context.store.save_status(tenant, tenant.status)
         return None
-    return _converge(context, hands, entries)
+    return _converge(context, applier, entries)
 
 
 def _converge(
-    context: ControllerContext, hands: ObjectApplier, entries: list[TemplateEntry]
+    context: ControllerContext, applier: ObjectApplier, entries: list[TemplateEntry]
 ) -> float:
-    tenant, before = hands.tenant, hands.tenant.status.resources
+    tenant, before = applier.tenant, applier.tenant.status.resources
     row = RegistryRow.from_tenant(tenant.spec.uid, tenant.metadata.annotations)
     variables = row.variables(tenant.registry, tenant.spec.template_ref)
-    wanted = [_render_entry(hands, entry, variables) for entry in entries]
+    wanted = [_render_entry(applier, entry, variables) for entry in entries]
     _carry_over_status(
         wanted, before, same_spec=tenant.status.observed_generation == tenant.metadata.generation
     )
-    named = {each.child.identity for each in wanted}
-    unwanted = [each for each in before if each.name and each.identity not in named]
-    mark_retained(unwanted, entries, [each.child for each in wanted])
+    identities = {desired.child.identity for desired in wanted}
+    unwanted = [child for child in before if child.name and child.identity not in identities]
+    mark_retained(unwanted, entries, [desired.child for desired in wanted])
     # An entry that fails to render may well mean one of those.
-    if all(each.manifest for each in wanted):
-        unwanted = cleanup.remove_children(hands, unwanted, "RemovedFromTemplate")
+    if all(desired.manifest for desired in wanted):
+        unwanted = cleanup.remove_children(applier, unwanted, "RemovedFromTemplate")
     for child in unwanted:
         child.state, child.since = TenantResourceState.REMOVING, child.since or utc_now()
-    tenant.status.resources = [*(each.child for each in wanted), *unwanted]
-    if named - {each.identity for each in before}:
+    tenant.status.resources = [*(desired.child for desired in wanted), *unwanted]
+    if identities - {child.identity for child in before}:
         # Listed before it is made, so that a crash leaves nothing that would never be removed.
         _save_status(context, tenant)
     raced = False
-    for each in wanted:
+    for desired in wanted:
         try:
-            _set_child_state(each, _apply_entry(context, hands, each, wanted))
+            _set_child_state(desired, _apply_entry(context, applier, desired, wanted))
         except (ConflictError, AlreadyExistsError):
             raced = True
         except OwnershipConflictError as error:
-            _set_child_state(each, (TenantResourceState.CONFLICTED, str(error)))
+            _set_child_state(desired, (TenantResourceState.CONFLICTED, str(error)))
         except ChandleryError as error:
-            _set_child_state(each, (TenantResourceState.FAILED, _format_error(error)))
+            _set_child_state(desired, (TenantResourceState.FAILED, _format_error(error)))
     _save_status(context, tenant)
     delays = [*map(_requeue_delay, wanted), *map(cleanup.requeue_delay, unwanted)]
     return REQUEUE_SOON if raced else min(delays, default=_RESYNC_SECONDS)
@@ -104,15 +104,15 @@ def _save_status(context: ControllerContext, tenant: Tenant) -> None:
 
 
 def _render_entry(
-    hands: ObjectApplier, entry: TemplateEntry, variables: dict[str, str]
+    applier: ObjectApplier, entry: TemplateEntry, variables: dict[str, str]
 ) -> DesiredObject:
     version, kind = str(entry.spec.get("apiVersion")), str(entry.spec.get("kind"))
     child = TenantResource(
         id=entry.id, api_version=version, kind=kind, deletion_policy=entry.deletion_policy
     )
     try:
-        manifest = render_manifest(entry, hands.tenant.namespace, variables, SANDBOX.render)
-        api = discover_api_type(hands.cluster, version, kind)
+        manifest = render_manifest(entry, applier.tenant.namespace, variables, SANDBOX.render)
+        api = discover_api_type(applier.cluster, version, kind)
     except (RefusedError, NotFoundError) as error:
         child.message = str(error)
         return DesiredObject(entry, child)
@@ -122,61 +122,75 @@ def _render_entry(
         manifest["metadata"]["name"],
         manifest["metadata"].get("namespace", ""),
     )
-    return DesiredObject(entry, child, api, ownership.with_ownership(manifest, entry, hands.tenant))
+    return DesiredObject(
+        entry, child, api, ownership.with_ownership(manifest, entry, applier.tenant)
+    )
 
 
 def _carry_over_status(
     wanted: list[DesiredObject], before: list[TenantResource], *, same_spec: bool
 ) -> None:
-    known, seen = {(e.identity, "" if e.name else e.id): e for e in before}, dict[object, str]()
-    for each in wanted:
-        child = each.child
-        if each.manifest and (twin := seen.setdefault(child.identity, child.id)) != child.id:
-            each.manifest, child.name, child.message = None, "", f"It is the same object as {twin}."
-        if earlier := known.get((child.identity, "" if child.name else child.id)):
+    previous, ids = (
+        {(child.identity, "" if child.name else child.id): child for child in before},
+        dict[object, str](),
+    )
+    for desired in wanted:
+        child = desired.child
+        if desired.manifest and (first_id := ids.setdefault(child.identity, child.id)) != child.id:
+            desired.manifest, child.name, child.message = (
+                None,
+                "",
+                f"It is the same object as {first_id}.",
+            )
+        if earlier := previous.get((child.identity, "" if child.name else child.id)):
             child.applied, child.since = earlier.applied, earlier.since if same_spec else None
-            if each.manifest and same_spec and earlier.state is not TenantResourceState.REMOVING:
+            if desired.manifest and same_spec and earlier.state is not TenantResourceState.REMOVING:
                 child.state, child.message = earlier.state, earlier.message
 
 
 def _apply_entry(
     context: ControllerContext,
-    hands: ObjectApplier,
-    wanted: DesiredObject,
+    applier: ObjectApplier,
+    desired: DesiredObject,
     others: list[DesiredObject],
 ) -> ResourceReadiness:
-    entry, child, api, manifest = wanted.entry, wanted.child, wanted.api, wanted.manifest
+    entry, child, api, manifest = desired.entry, desired.child, desired.api, desired.manifest
     if api is None or manifest is None:
         return TenantResourceState.FAILED, child.message
-    tenant, needed = hands.tenant, (e.child for e in others if e.entry.id in entry.depend_ids)
-    unready = ", ".join(each.id for each in needed if each.state is not TenantResourceState.READY)
+    tenant, needed = (
+        applier.tenant,
+        (other.child for other in others if other.entry.id in entry.depend_ids),
+    )
+    unready = ", ".join(
+        dependency.id for dependency in needed if dependency.state is not TenantResourceState.READY
+    )
     waiting = TenantResourceState.WAITING, f"Waiting for {unready}."
     if unready and not child.applied:
         return waiting
-    settled = context.tenant_tracker.applied_fingerprints.setdefault(
+    fingerprints = context.tenant_tracker.applied_fingerprints.setdefault(
         ObjectKey.for_object(tenant), {}
     )
     with context.tenant_tracker.lock_for(child.identity):
-        live = hands.find(api, child)
-        wake = partial(context.enqueue, Tenant.API)
+        live = applier.find(api, child)
+        enqueue = partial(context.enqueue, Tenant.API)
         context.tenant_tracker.ensure_watch(
-            hands.cluster, tenant.namespace, api, child.namespace, wake
+            applier.cluster, tenant.namespace, api, child.namespace, enqueue
         )
         if live and "deletionTimestamp" in live["metadata"]:
             return (
                 TenantResourceState.PROGRESSING,
                 "It is being deleted, and is made again afterwards.",
             )
-        if live is None or settled.get(entry.id) != fingerprint(entry, manifest, live):
+        if live is None or fingerprints.get(entry.id) != fingerprint(entry, manifest, live):
             if unready:
                 # A change to Retain must not wait: the garbage collector would not.
                 if live and ownership.belongs_to_tenant(live, tenant):
-                    hands.mark_owned(api, manifest, live)
+                    applier.mark_owned(api, manifest, live)
                 return waiting
             if live is None:  # What was ready was another object.
                 child.state = TenantResourceState.WAITING
-            live = hands.write(api, entry, manifest, live)
-            settled[entry.id] = fingerprint(entry, manifest, live)
+            live = applier.write(api, entry, manifest, live)
+            fingerprints[entry.id] = fingerprint(entry, manifest, live)
     child.applied = True
     once = entry.creation_policy == "Once" and child.state is TenantResourceState.READY
     return (
@@ -186,31 +200,31 @@ def _apply_entry(
     )
 
 
-def _set_child_state(wanted: DesiredObject, standing: ResourceReadiness) -> None:
-    child, (state, message) = wanted.child, standing
+def _set_child_state(desired: DesiredObject, readiness: ResourceReadiness) -> None:
+    child, (state, message) = desired.child, readiness
     child.since = (
         None
         if state in (TenantResourceState.READY, TenantResourceState.WAITING)
         else child.since or utc_now()
     )
-    patience = wanted.entry.timeout_seconds
+    timeout = desired.entry.timeout_seconds
     if (
         state is TenantResourceState.PROGRESSING
         and child.since
-        and cleanup.age_seconds(child) >= patience
+        and cleanup.age_seconds(child) >= timeout
     ):
         state, message = (
             TenantResourceState.FAILED,
-            f"It was not ready within {patience} s. {message}",
+            f"It was not ready within {timeout} s. {message}",
         )
     child.state, child.message = state, sanitize_text(message)
 
 
-def _requeue_delay(wanted: DesiredObject) -> float:
-    child = wanted.child
+def _requeue_delay(desired: DesiredObject) -> float:
+    child = desired.child
     if child.state is TenantResourceState.PROGRESSING:
         return max(
-            min(wanted.entry.timeout_seconds - cleanup.age_seconds(child), _MAX_RETRY_SECONDS), 1
+            min(desired.entry.timeout_seconds - cleanup.age_seconds(child), _MAX_RETRY_SECONDS), 1
         )
     if child.state in (TenantResourceState.FAILED, TenantResourceState.CONFLICTED):
         return min(1 + cleanup.age_seconds(child) / 2, _MAX_RETRY_SECONDS)

@@ -1,4 +1,4 @@
-"""Syncs a registry when that is due, and keeps its status and its templates' true."""
+"""Reconciles a TenantRegistry: syncs it when due, and updates its and its templates' status."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -27,9 +27,11 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     store, in_project = context.store, sync.tenants_by_name(context, key.namespace)
     registry = store.get(TenantRegistry, key.name, key.namespace)
     templates = store.list_by_key(TenantTemplate, key)
-    tenants = [each for each in in_project.values() if get_registry_name(each) == key.name]
+    tenants = [tenant for tenant in in_project.values() if get_registry_name(tenant) == key.name]
     if deleted := [
-        e for e in templates if e.deleting and REGISTRY_FINALIZER in e.metadata.finalizers
+        template
+        for template in templates
+        if template.deleting and REGISTRY_FINALIZER in template.metadata.finalizers
     ]:
         # A template may be deleted before any sync has seen its last change to Retain.
         sync.propagate_retain_policy(context, key, deleted)
@@ -61,35 +63,40 @@ def _validate_template(template: TenantTemplate, registry: TenantRegistry | None
     status, generation = template.status, template.metadata.generation
     if registry and status.is_true(VALID) and status.observed_generation == generation:
         return
-    told = [str(each) for each in template_problems(template.spec, SANDBOX.check_syntax)][
+    problems = [str(problem) for problem in template_problems(template.spec, SANDBOX.check_syntax)][
         :_MAX_REPORTED_PROBLEMS
     ]
     if registry is None:
-        told.insert(0, f"The project has no TenantRegistry {template.spec.registry_id}.")
-    reason = Reason.VALIDATION_FAILED if told else Reason.VALIDATION_PASSED
-    status.set_condition(VALID, not told, reason, " ".join(told) or "It can be used.", generation)
+        problems.insert(0, f"The project has no TenantRegistry {template.spec.registry_id}.")
+    reason = Reason.VALIDATION_FAILED if problems else Reason.VALIDATION_PASSED
+    status.set_condition(
+        VALID, not problems, reason, " ".join(problems) or "It can be used.", generation
+    )
     status.observed_generation = generation
 
 
 def _update_template_counts(template: TenantTemplate, tenants: Sequence[Json]) -> None:
-    status, own = template.status, [e for e in tenants if e["spec"]["templateRef"] == template.name]
-    status.total_tenants, status.ready_tenants = len(own), sum(map(_is_ready, own))
-    whole = status.ready_tenants == len(own) > 0
-    reason = "AllTenantsReady" if whole else "NotAllTenantsReady" if own else "NoTenants"
-    message = f"{status.ready_tenants} of {len(own)} tenants are ready."
-    status.set_condition(APPLIED, whole, reason, message, template.metadata.generation)
+    status, owned = (
+        template.status,
+        [tenant for tenant in tenants if tenant["spec"]["templateRef"] == template.name],
+    )
+    status.total_tenants, status.ready_tenants = len(owned), sum(map(_is_ready, owned))
+    all_ready = status.ready_tenants == len(owned) > 0
+    reason = "AllTenantsReady" if all_ready else "NotAllTenantsReady" if owned else "NoTenants"
+    message = f"{status.ready_tenants} of {len(owned)} tenants are ready."
+    status.set_condition(APPLIED, all_ready, reason, message, template.metadata.generation)
 
 
 def _is_ready(tenant: Json) -> bool:
     current = get_path(tenant, "status.observedGeneration") == tenant["metadata"]["generation"]
     conditions = get_path(tenant, "status.conditions") or ()
-    return current and any((e["type"], e["status"]) == (READY, "True") for e in conditions)
+    return current and any((item["type"], item["status"]) == (READY, "True") for item in conditions)
 
 
 def _kinds_in_use(context: ControllerContext, project: str) -> set[tuple[str, str]]:
     tenants = sync.tenants_by_name(context, project).values()
-    children = (each for tenant in tenants for each in get_path(tenant, "status.resources") or ())
-    return {(each["kind"], each["namespace"]) for each in children}
+    children = (child for tenant in tenants for child in get_path(tenant, "status.resources") or ())
+    return {(child["kind"], child["namespace"]) for child in children}
 
 
 def _sync_if_due(
@@ -99,11 +106,13 @@ def _sync_if_due(
     templates: Sequence[TenantTemplate],
 ) -> float:
     status, store = registry.status, context.store
-    invalid = frozenset(each.name for each in templates if not each.status.is_true(VALID))
-    versions = sorted((each.uid, each.metadata.generation) for each in templates)
+    invalid = frozenset(
+        template.name for template in templates if not template.status.is_true(VALID)
+    )
+    versions = sorted((template.uid, template.metadata.generation) for template in templates)
     basis = registry.metadata.generation, digest(repr((versions, sorted(invalid))))
-    asked = basis, *map(registry.annotation, _REQUEST_ANNOTATIONS)
-    busy, result = context.registry_syncs.poll(registry.uid, asked)
+    token = basis, *map(registry.annotation, _REQUEST_ANNOTATIONS)
+    busy, result = context.registry_syncs.poll(registry.uid, token)
     if result:
         status.observed_generation, status.observed_templates = basis
         _record_sync_result(registry, result, len(templates))
@@ -112,7 +121,7 @@ def _sync_if_due(
     if result:
         context.registry_syncs.discard_result(registry.uid)
         for request in (
-            each for each in _REQUEST_ANNOTATIONS if each in registry.metadata.annotations
+            key for key in _REQUEST_ANNOTATIONS if key in registry.metadata.annotations
         ):
             store.remove_annotation(registry, request)
     interval = timedelta(seconds=registry.spec.source.interval_seconds)
@@ -123,8 +132,8 @@ def _sync_if_due(
             return min(wait, REQUEUE_SLOW)
     if not busy:
         work = partial(sync.run, context, registry, templates, invalid)
-        wake = partial(context.enqueue, registry.API, key)
-        context.registry_syncs.start(registry.namespace, registry.uid, asked, work, wake)
+        enqueue = partial(context.enqueue, registry.API, key)
+        context.registry_syncs.start(registry.namespace, registry.uid, token, work, enqueue)
     return REQUEUE_IDLE
 
 
@@ -138,7 +147,7 @@ def _record_sync_result(
         return
     status.last_sync_at, status.held_removals = status.last_attempt_at, result.held
     status.active_rows, status.desired = result.active_rows, result.active_rows * templates
-    problems = sorted(result.problems, key=lambda each: each.uid)
+    problems = sorted(result.problems, key=lambda problem: problem.uid)
     status.row_problems, status.row_problem_count = problems[:MAX_LISTED], len(problems)
     status.set_condition(READY, True, Reason.DATABASE_CONNECTED, "The table was read.", generation)
 
@@ -146,11 +155,11 @@ def _record_sync_result(
 def _finalize(
     context: ControllerContext, registry: TenantRegistry, tenants: Sequence[Json]
 ) -> float | None:
-    """Deleted with `--cascade=orphan`, it leaves its Tenants to the next of its name."""
+    """Deletes the registry's Tenants. `--cascade=orphan` leaves them to the next of its name."""
     busy, _ = context.registry_syncs.poll(registry.uid, None)
     if busy or "orphan" in registry.metadata.finalizers:
         return REQUEUE_IDLE
-    owned = [each for each in tenants if is_owned_by(each, registry)]
+    owned = [tenant for tenant in tenants if is_owned_by(tenant, registry)]
     if not owned:
         context.store.remove_finalizer(registry, REGISTRY_FINALIZER)
         return None
@@ -159,11 +168,11 @@ def _finalize(
         READY, False, Reason.DELETING, message, registry.metadata.generation
     )
     context.store.save_status(registry, registry.status)
-    for each in owned:
-        named = each["metadata"]
-        # The cache may not yet know that the garbage collector has set it free.
-        live = "deletionTimestamp" not in named and context.store.cluster.find(
-            Tenant.API, named["name"], named["namespace"]
+    for tenant in owned:
+        metadata = tenant["metadata"]
+        # The cache may not yet know that the garbage collector has orphaned it.
+        live = "deletionTimestamp" not in metadata and context.store.cluster.find(
+            Tenant.API, metadata["name"], metadata["namespace"]
         )
         if live and is_owned_by(live, registry):
             sync.delete_tenant(context, live)

@@ -1,1 +1,1 @@
-"""Metrics and logs: all that the controller serves other than through objects."""
+"""Serves services' metrics and logs over HTTP. All else goes through Kubernetes objects."""

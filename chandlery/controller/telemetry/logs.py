@@ -1,4 +1,4 @@
-"""A member's log, as its tenant may read it."""
+"""Redacts and searches a member's log for its tenant."""
 
 import re
 from collections.abc import Iterable
@@ -17,18 +17,18 @@ _SYNTAX_ERROR_EXCERPT = re.compile(r"(?<=at or near ).*", re.DOTALL)
 
 
 def redact_and_search(text: str, passwords: Iterable[str], search: str) -> list[str]:
-    """Searched only after redaction, or a search could guess at what it hides."""
-    for each in passwords:
-        text = text.replace(each, REDACTED)
+    """Returns the matching lines. Redacts first, or a search could guess at hidden text."""
+    for password in passwords:
+        text = text.replace(password, REDACTED)
     entries = _ENTRY_SEPARATOR.split(text)
-    for at, entry in enumerate(entries):
-        entries[at], hidden = _PASSWORD_IN_STATEMENT.subn(rf"\1{REDACTED}", entry)
-        if hidden and at:
-            entries[at - 1] = _SYNTAX_ERROR_EXCERPT.sub(REDACTED, entries[at - 1])
+    for index, entry in enumerate(entries):
+        entries[index], count = _PASSWORD_IN_STATEMENT.subn(rf"\1{REDACTED}", entry)
+        if count and index:
+            entries[index - 1] = _SYNTAX_ERROR_EXCERPT.sub(REDACTED, entries[index - 1])
     lines = [line for entry in entries for line in entry.split("\n")]
     words = search.casefold().split()
-    found = [line for line in lines if line and all(each in line.casefold() for each in words)]
+    matches = [line for line in lines if line and all(word in line.casefold() for word in words)]
     return [
         line if len(line) <= _MAX_LINE_LENGTH else f"{line[:_MAX_LINE_LENGTH]}…"
-        for line in found[-MAX_LOG_LINES:]
+        for line in matches[-MAX_LOG_LINES:]
     ]

@@ -1,4 +1,4 @@
-"""Serves metrics and logs, read-only, to the console. It decides who may see them."""
+"""Serves metrics and logs, read-only, to the console, which decides who may see them."""
 
 import hmac
 import logging
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def start_telemetry_server(context: ControllerContext, endpoint: TelemetryEndpoint) -> None:
-    """Engines matter more than their charts, so a port that is taken stops nothing else."""
+    """Starts the server. A port in use is only logged: engines matter more than their charts."""
 
     class Server(ThreadingHTTPServer):
         address_family = get_address_family(endpoint.host)
@@ -57,15 +57,15 @@ def _build_response(
         engine = _find_engine(context, service) if history else None
         charts = history.read_metric_history(engine, period) if history and engine else None
         return charts or context.recorder.read(service.uid, period)
-    members = [each.name for each in service.status.topology.members]
+    members = [member.name for member in service.status.topology.members]
     if (
         path == "/log"
         and query.get("member") in members
         and (engine := _find_engine(context, service))
     ):
         text = context.driver_for(service).read_log(engine, query["member"])
-        hidden = passwords.list_passwords(engine.secrets)
-        return LogLines(lines=redact_and_search(text, hidden, query.get("search", "")))
+        secrets = passwords.list_passwords(engine.secrets)
+        return LogLines(lines=redact_and_search(text, secrets, query.get("search", "")))
     return None
 
 
@@ -78,9 +78,9 @@ def _find_engine(context: ControllerContext, service: ManagedService) -> Engine 
 class _Handler(BaseHTTPRequestHandler):
     timeout = 10
 
-    def __init__(self, context: ControllerContext, token: str, *arguments: Any) -> None:
+    def __init__(self, context: ControllerContext, token: str, *args: Any) -> None:
         self._context, self._expected_authorization = context, f"Bearer {token}".encode()
-        super().__init__(*arguments)
+        super().__init__(*args)
 
     def do_GET(self) -> None:
         if not hmac.compare_digest(
@@ -90,19 +90,19 @@ class _Handler(BaseHTTPRequestHandler):
             return
         url = urlsplit(self.path)
         try:
-            answer = _build_response(self._context, url.path, dict(parse_qsl(url.query)))
+            response = _build_response(self._context, url.path, dict(parse_qsl(url.query)))
         except (ChandleryError, OSError, sqlite3.Error) as error:
             if not isinstance(error, ChandleryError):
                 log.warning("Metrics or logs could not be read: %s", error)
             self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
             return
-        if answer is None:
+        if response is None:
             self.send_error(HTTPStatus.NOT_FOUND)
             return
         self.send_response(HTTPStatus.OK)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
-        self.wfile.write(answer.model_dump_json().encode())
+        self.wfile.write(response.model_dump_json().encode())
 
-    def log_message(self, *arguments: Any, **named: Any) -> None:
-        """Pages poll, and what they search for is the tenant's business."""
+    def log_message(self, *args: Any, **kwargs: Any) -> None:
+        """Logs nothing: pages poll, and their search terms are private to the tenant."""

@@ -7,8 +7,8 @@ QUEUE_AGE = Gauge(
     "chandlery_work_queue_age_seconds", "How long the oldest work that is due has waited."
 )
 RECONCILE_ERRORS = Counter(
-    "chandlery_reconcile_errors", "Steps that failed, and are tried again.", ["step"]
+    "chandlery_reconcile_errors", "Reconciler runs that failed and are retried.", ["step"]
 )
 RECONCILE_DURATION = Histogram(
-    "chandlery_reconcile_duration_seconds", "How long a turn took.", ["kind"]
+    "chandlery_reconcile_duration_seconds", "How long a reconcile took.", ["kind"]
 )

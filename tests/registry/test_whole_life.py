@@ -115,7 +115,7 @@ def test_each_entrys_policies(tenant, admin, customers):
     customers.add(uid)
     subject = customers.tenant(uid)
     stored = until_states(tenant, subject, **ready, web="Failed", after="Waiting")
-    assert told(stored, "web").startswith("It was not ready within 1 s.")
+    assert told(stored, "web").startswith("The object was not ready within 1 s.")
 
     def run(replicas):
         generation = admin.find(deployment)["metadata"]["generation"]

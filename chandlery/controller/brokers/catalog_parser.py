@@ -88,7 +88,7 @@ def parse_catalog(broker: Broker, body: bytes) -> ParsedBrokerCatalog:
             # Inlining `$ref`s can make the schemas far larger than the response.
             if (size := size + len(plan.schemas.model_dump_json())) > _MAX_TOTAL_SCHEMA_MIB * 2**20:
                 raise _invalid_catalog_error(
-                    f"Its schemas come to more than {_MAX_TOTAL_SCHEMA_MIB} MiB"
+                    f"The schemas come to more than {_MAX_TOTAL_SCHEMA_MIB} MiB"
                 )
             catalog.plans[plan_name] = plan
             catalog.classes[name] = BrokerClassSpec(
@@ -101,7 +101,7 @@ def parse_catalog(broker: Broker, body: bytes) -> ParsedBrokerCatalog:
 
 def _parse_offerings(broker: Broker, body: bytes) -> list[_Offering]:
     if (document := parse_json_object(body)) is None:
-        raise _invalid_catalog_error("It is not a JSON object")
+        raise _invalid_catalog_error("The response is not a JSON object")
     try:
         offerings = _Catalog.model_validate(document).services
     except ValidationError as error:
@@ -111,11 +111,13 @@ def _parse_offerings(broker: Broker, body: bytes) -> list[_Offering]:
         ) from None
     plans = [plan for offering in offerings for plan in offering.plans]
     if len(plans) > MAX_PLANS:
-        raise _invalid_catalog_error(f"It has {len(plans)} plans, and at most {MAX_PLANS} are read")
+        raise _invalid_catalog_error(
+            f"There are {len(plans)} plans, and at most {MAX_PLANS} are read"
+        )
     for entries in (offerings, plans):
         names = Counter(_object_name(broker, entry) for entry in entries)
         for duplicate in (entry for entry in entries if names[_object_name(broker, entry)] > 1):
-            raise _invalid_catalog_error(f"It uses the ID {duplicate.id} twice")
+            raise _invalid_catalog_error(f"The catalog uses the ID {duplicate.id} twice")
     return offerings
 
 
@@ -168,4 +170,6 @@ def _object_name(broker: Broker, entry: _Entry) -> str:
 
 
 def _invalid_catalog_error(cause: str) -> RefusedError:
-    return refusal(Reason.INVALID_CATALOG, f"Its catalog cannot be used. {sanitize_text(cause)}.")
+    return refusal(
+        Reason.INVALID_CATALOG, f"The broker's catalog cannot be used. {sanitize_text(cause)}."
+    )

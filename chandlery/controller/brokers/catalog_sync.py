@@ -141,7 +141,7 @@ def _apply_catalog(
     summary = (
         f"{format_count(status.classes, 'offering')} with {format_count(status.plans, 'plan')}"
     )
-    _set_ready_condition(broker, Reason.LISTED, f"It has {summary}.")
+    _set_ready_condition(broker, Reason.LISTED, f"The broker has {summary}.")
     context.notify_changed(kinds.BrokerPlan.API, key)
 
 

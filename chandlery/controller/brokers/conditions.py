@@ -16,9 +16,9 @@ from chandlery.contract.reasons import Reason
 
 _REFUSAL_CONDITION_TTL = timedelta(days=1)
 _ACTION_LABELS = {
-    BrokerAction.PROVISION: "making it",
-    BrokerAction.UPDATE: "changing it",
-    BrokerAction.DEPROVISION: "removing it",
+    BrokerAction.PROVISION: "creating the service",
+    BrokerAction.UPDATE: "changing the service",
+    BrokerAction.DEPROVISION: "removing the service",
     BrokerAction.BIND: "making the credential",
     BrokerAction.UNBIND: "revoking the credential",
 }
@@ -75,11 +75,10 @@ def _compute_state(
         reason = Reason.BROKER_UNAVAILABLE if is_retrying(call) else Reason.UPDATING
         return ServicePhase.PROVISIONING, False, reason, progress_message(call)
     if not instance.usable:
-        message = (
-            f"The broker says that it can no longer be used. {failure.message if failure else ''}"
-        )
+        detail = failure.message if failure else ""
+        message = f"The broker says that the service can no longer be used. {detail}"
         return ServicePhase.DEGRADED, False, Reason.BROKER_FAILED, message.strip()
     if failure:
         message = f"The broker did not make the change: {failure.message}"
         return ServicePhase.READY, False, failure.reason, message
-    return ServicePhase.READY, True, Reason.READY, "The broker has made it."
+    return ServicePhase.READY, True, Reason.READY, "The broker has created the service."

@@ -85,7 +85,7 @@ def _place(context: ControllerContext, service: ManagedService) -> None:
             class_=build_entry_ref(choice.offering),
             terms=terms,
         )
-        message = f"The broker {broker.name} runs it."
+        message = f"The broker {broker.name} runs this service."
         service.set_condition(ServiceCondition.PLACED, True, Reason.PLACED, message)
         context.store.save_status(service, status)
     context.enqueue(kinds.ServiceBroker.API, access.broker_key(service))

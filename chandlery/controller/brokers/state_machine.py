@@ -168,7 +168,7 @@ class BrokerStateMachine:
         broker = access.get_broker(self.context, access.broker_key(self.service))
         try:
             if broker is None or instance is None or broker.uid != instance.broker_uid:
-                raise refusal(Reason.BROKER_UNAVAILABLE, "Its broker is no longer registered.")
+                raise refusal(Reason.BROKER_UNAVAILABLE, "The broker is no longer registered.")
             return partial(
                 access.build_endpoint(self.context, broker).send, self.build_request(call)
             )

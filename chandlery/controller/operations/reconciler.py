@@ -177,7 +177,8 @@ def _run_step(
     )
     status, deadline = operation.status, operation.status.deadline
     timed_out = failed(
-        Reason.DEADLINE_EXCEEDED, f"It did not finish in time. Last seen: {status.message}"
+        Reason.DEADLINE_EXCEEDED,
+        f"The operation did not finish in time. Last seen: {status.message}",
     )
     try:
         # The deadline comes first, so that a step that keeps failing still comes to an end.

@@ -87,7 +87,7 @@ class ReconfigureRunner(OperationRunner):
         if run.is_applied:
             return succeeded(_SUCCESS_MESSAGES[run.operation_blueprint.type](wanted))
         if cause := _failure_caused_by(run):
-            message = f"The change was taken back. {cause.message}"
+            message = f"The change was rolled back. {cause.message}"
             return failed(Reason(cause.reason), message)
         return running(run.progress_message, OperationStep.APPLY)
 

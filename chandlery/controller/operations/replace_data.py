@@ -78,7 +78,7 @@ class MajorUpgradeRunner(_DataReplacementRunner):
         return self.switch_to_new_data(run, wanted)
 
     def success_message(self, run: OperationContext) -> str:
-        return f"It runs {run.configuration.engine_version}."
+        return f"The service runs {run.configuration.engine_version}."
 
 
 class RestoreInPlaceRunner(_DataReplacementRunner):
@@ -120,4 +120,4 @@ class RestoreInPlaceRunner(_DataReplacementRunner):
         return self.switch_to_new_data(run, wanted)
 
     def success_message(self, run: OperationContext) -> str:
-        return f"Its data is as of {run.operation.status.result[ResultKey.RESTORED_TO]}."
+        return f"The data is as of {run.operation.status.result[ResultKey.RESTORED_TO]}."

@@ -116,7 +116,7 @@ def _track_target(context: ControllerContext, operation: ServiceOperation) -> Op
         )
     if status.deadline and utc_now() > status.deadline:
         return failed(
-            Reason.DEADLINE_EXCEEDED, f"It did not finish in time. {target.status_message}"
+            Reason.DEADLINE_EXCEEDED, f"The restore did not finish in time. {target.status_message}"
         )
     return running(
         target.status_message,

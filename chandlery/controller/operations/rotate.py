@@ -79,4 +79,4 @@ def _get_credential(run: OperationContext) -> ServiceCredential:
     for login in run.service.status.credentials:
         if login.role == role:
             return passwords.read_credential(run.engine.secrets, role, login.username)
-    raise refusal(Reason.PREFLIGHT_FAILED, "Its login was removed meanwhile.")
+    raise refusal(Reason.PREFLIGHT_FAILED, "The login was removed during the rotation.")

@@ -131,7 +131,7 @@ def ensure_archived_until(
         return True
     if request_flush(context, driver, source):
         return False
-    raise DriverError("The archive stopped before it reached that moment.")
+    raise DriverError("The archive stopped before it reached the target time.")
 
 
 def request_flush(context: ControllerContext, driver: Driver, source: BackupSource) -> bool:

@@ -150,7 +150,9 @@ def _advance(
         minutes=definition.deadline_minutes
     ):
         _mark_failed(
-            context, backup, f"It did not finish within {definition.deadline_minutes} minutes."
+            context,
+            backup,
+            f"The backup did not finish within {definition.deadline_minutes} minutes.",
         )
         return
     if not service.deleting and not service.status.is_true(ServiceCondition.CONNECTIVITY_READY):

@@ -154,7 +154,7 @@ def _update_plan_status(
 ) -> None:
     problem, status = plan_problem(plan.spec, catalog), plan.status
     reason, message = (
-        (problem.reason, problem.message) if problem else (Reason.READY, "It can be used.")
+        (problem.reason, problem.message) if problem else (Reason.READY, "The plan can be used.")
     )
     status.set_condition(READY, problem is None, reason, message, plan.metadata.generation)
     on_plan = [entry for entry in reserved if entry.plan_name == plan.name]

@@ -115,7 +115,7 @@ def _schedule_rotation(
     status = policy.status
     status.next_rotation_at = None if policy.spec.paused else logins.next_rotation(policy)
     if status.next_rotation_at is None:
-        return Reason.PAUSED, "It requests no rotation until it is resumed."
+        return Reason.PAUSED, "The policy requests no rotation until it is resumed."
     if status.next_rotation_at <= utc_now():
         if availability_problem(OperationType.ROTATE_CREDENTIALS, service):
             return Reason.SERVICE_NOT_READY, "A rotation is due, and waits for the service."

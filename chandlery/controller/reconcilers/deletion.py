@@ -176,7 +176,7 @@ def _remove(context: ControllerContext, service: ManagedService) -> float | None
     except (ChandleryError, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         _report_deleting(
-            context, service, Reason.DELETION_BLOCKED, f"Trying again to remove it: {cause}"
+            context, service, Reason.DELETION_BLOCKED, f"Trying again to remove the engine: {cause}"
         )
         raise
     archive.prune_for_deleted_service(context, service)

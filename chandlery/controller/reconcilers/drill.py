@@ -58,7 +58,7 @@ def _advance(context: ControllerContext, service: ManagedService, drill: Drill) 
             configuration=engine.configuration.model_copy(update={"engine_version": release}),
         )
         if utc_now() - drill.started_at > timedelta(hours=_DRILL_TIMEOUT_HOURS):
-            raise DriverError(f"It did not finish within {_DRILL_TIMEOUT_HOURS} hours.")
+            raise DriverError(f"The restore did not finish within {_DRILL_TIMEOUT_HOURS} hours.")
         if not ensure_release(driver, release):
             return
         window = _poll_recovery_window(context, driver, backup, drill)

@@ -20,7 +20,7 @@ from chandlery.controller.reconcilers.backup import get_backup_policy
 
 UNEXPECTED_ERROR_MESSAGE = "The controller met an unexpected error. Its log has the details."
 _CONNECTION_LIMIT_MESSAGE = (
-    "It is at its connection limit, and refuses new connections. Open ones go on."
+    "The service is at its connection limit, and refuses new connections. Open ones go on."
     " Close idle connections, or raise the limit."
 )
 
@@ -82,7 +82,7 @@ def record_observation(
     if not service.provisioned:
         service.set_condition(Condition.ENGINE_READY, False, Reason.PROVISIONING, detail)
     elif not observed.serving:
-        message = f"It is down. {advice}" if advice else f"No primary answers: {detail}"
+        message = f"The service is down. {advice}" if advice else f"No primary answers: {detail}"
         service.set_condition(Condition.ENGINE_READY, False, Reason.ENGINE_UNAVAILABLE, message)
     elif not healthy:
         message = f"Serving, but {advice or detail}"

@@ -33,7 +33,11 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
         status.change_freezes = list_freezes(store, namespace) or None
         status.conditions = offering.status.conditions
         status.set_condition(
-            READY, True, Reason.READY, "This project can use it.", offering.metadata.generation
+            READY,
+            True,
+            Reason.READY,
+            "This project can use the plan.",
+            offering.metadata.generation,
         )
         store.save_status(offering, status)
     for withdrawn in existing.values():

@@ -27,7 +27,7 @@ def update_pins(service: ManagedService, catalog: CatalogSnapshot) -> bool:
             ServiceCondition.CATALOG_PINNED,
             True,
             Reason.CATALOG_CURRENT,
-            "It runs on today's catalog.",
+            "The service runs on the current catalog.",
         )
     else:
         message = (

@@ -35,9 +35,9 @@ def unmanaged_error(successor: ManagedService | None, consequence: str) -> Refus
     """Explains why a user or a binding of a retained engine is not `Ready`."""
     if successor:
         cause = f"The name {successor.name} now belongs to another service."
-        message = f"{cause} The earlier one's engine was kept. {consequence}"
+        message = f"{cause} The earlier one's engine was retained. {consequence}"
         return refusal(Reason.SERVICE_IDENTITY_CHANGED, message)
-    message = f"Its service is no longer managed, but the engine was kept. {consequence}"
+    message = f"The service is no longer managed, but the engine was retained. {consequence}"
     return refusal(Reason.CREDENTIAL_PENDING, message)
 
 
@@ -111,7 +111,7 @@ def reconstruct_legacy_engine(
         addresses=spec.engine.addresses,
         tls=EndpointTls(negotiation="unknown", ca_certificate=secrets["ca.crt"]),
         verification="Unverified",
-        last_probe=ProbeResult(message="It is no longer probed."),
+        last_probe=ProbeResult(message="The endpoint is no longer probed."),
     )
     database = configuration.parameters.get("database")
     return RetainedEngineStatus(

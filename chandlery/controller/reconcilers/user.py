@@ -43,7 +43,7 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
                     service, "This login works until its user is deleted."
                 )
             _reconcile_user(context, user, service, older)
-            reason, message = Reason.CREDENTIAL_DELIVERED.value, "It can log in."
+            reason, message = Reason.CREDENTIAL_DELIVERED.value, "The user can log in."
         except RefusedError as refused:
             reason, message = refused.reason, str(refused)
         if service and user.service_uid == service.uid and user.status.access:
@@ -204,18 +204,18 @@ def _finalize(
             retained_engines.read_secrets(context, retained)
         ).values()
     ):
-        raise refusal(Reason.DELETING, "It is removed as soon as the kept engine takes writes.")
+        raise refusal(Reason.DELETING, "The user is removed once the retained engine takes writes.")
     if service and service.uid == user.service_uid and service.placed and service.provisioned:
         engine = load_engine(context, service)
         if engine.secrets.get(secret_key(user.role, "holder")) == user.uid:
             if not context.driver_for(service).logins.drop_user(engine, user.spec.username):
-                raise refusal(Reason.DELETING, "It is removed as soon as the service takes writes.")
+                raise refusal(Reason.DELETING, "The user is removed once the service takes writes.")
             # The data that is being restored may have the login too.
             if any(
                 op.spec.type is OperationType.RESTORE_IN_PLACE and op.started and not op.finished
                 for op in context.store.list_by_key(ServiceOperation, _service_key(user))
             ):
-                raise refusal(Reason.DELETING, "It is removed once the restore has ended.")
+                raise refusal(Reason.DELETING, "The user is removed once the restore has ended.")
             patch_engine_secret(context, service, passwords.login_removal_patch(user.role))
             context.notify_changed(service.API, _service_key(user))
     if binding := _find_binding(context, user):

@@ -121,12 +121,12 @@ class ObjectApplier:
         ):
             return
         if owner := ownership.owning_tenant(live):
-            raise OwnershipConflictError(f"It belongs to the Tenant {owner[1]}.")
+            raise OwnershipConflictError(f"The object belongs to the Tenant {owner[1]}.")
         if TenantKey.ORPHANED in live["metadata"].get("labels", {}):
-            raise OwnershipConflictError("Another Tenant has left it behind.")
+            raise OwnershipConflictError("Another Tenant has left the object behind.")
         if (entry.patch_strategy, entry.conflict_policy) == ("apply", "Stuck"):
             raise OwnershipConflictError(
-                "It exists already. To take it over, set conflictPolicy to Force."
+                "The object exists already. To take it over, set conflictPolicy to Force."
             )
 
     def _apply(self, api: ApiType, wanted: Json, *, force: bool) -> Json:
@@ -137,7 +137,9 @@ class ObjectApplier:
             if not managers:
                 raise
             if managers != {FIELD_MANAGER}:
-                raise OwnershipConflictError(f"Somebody else has changed it. {error}") from error
+                raise OwnershipConflictError(
+                    f"Somebody else has changed the object. {error}"
+                ) from error
         # The conflict is only with our own earlier merges and updates.
         return self.cluster.apply(wanted, force=True, api=api)
 

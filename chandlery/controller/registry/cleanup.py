@@ -74,8 +74,10 @@ def _try_remove(applier: ObjectApplier, child: TenantResource, reason: str) -> s
     except NotFoundError:
         return ""
     except ConflictError:
-        return "It is changing."
+        return "The object is changing."
     except KubeError as error:
         # What it could never write, it has no need to remove.
         return "" if isinstance(error, ForbiddenError) and not child.applied else str(error)
-    return f"It is being deleted. {evaluate_readiness(terminating)[1]}" if terminating else ""
+    return (
+        f"The object is being deleted. {evaluate_readiness(terminating)[1]}" if terminating else ""
+    )

@@ -8,7 +8,7 @@ from chandlery.contract.names import GROUP, INTERNAL_GROUP
 
 ResourceReadiness = tuple[TenantResourceState, str]
 _READY: ResourceReadiness = (TenantResourceState.READY, "")
-_NOT_OBSERVED = (TenantResourceState.PROGRESSING, "Its controller has not seen this version yet.")
+_NOT_OBSERVED = (TenantResourceState.PROGRESSING, "No controller has seen this version yet.")
 
 
 def evaluate_readiness(live: Json) -> ResourceReadiness:
@@ -76,7 +76,7 @@ def _check_job(live: Json) -> ResourceReadiness:
             "message"
         ) or "The Job has failed."
     enough = _status_count(live, "succeeded") >= (get_path(live, "spec.completions") or 1)
-    return _ready_if(_is_true(live, "Complete") or enough, "It has not finished.")
+    return _ready_if(_is_true(live, "Complete") or enough, "The Job has not finished.")
 
 
 def _has_address(live: Json) -> bool:
@@ -85,7 +85,7 @@ def _has_address(live: Json) -> bool:
 
 def _phase_check(phase: str) -> Callable[[Json], ResourceReadiness]:
     return lambda live: _ready_if(
-        get_path(live, "status.phase") == phase, f"It is not {phase} yet."
+        get_path(live, "status.phase") == phase, f"The {live['kind']} is not {phase} yet."
     )
 
 
@@ -93,7 +93,7 @@ def _check_operation(live: Json) -> ResourceReadiness:
     phase, message = get_path(live, "status.phase"), get_path(live, "status.message") or ""
     if phase in ("Failed", "Rejected", "Cancelled"):
         return TenantResourceState.FAILED, message
-    return _ready_if(phase == "Succeeded", message or "It has not been picked up yet.")
+    return _ready_if(phase == "Succeeded", message or "The operation has not been picked up yet.")
 
 
 def _check_ready_condition(live: Json, *, ours: bool) -> ResourceReadiness:
@@ -104,9 +104,9 @@ def _check_ready_condition(live: Json, *, ours: bool) -> ResourceReadiness:
     if not ready or ready.get("observedGeneration", generation) != generation:
         return (
             TenantResourceState.PROGRESSING,
-            "Its controller has not reported on this version yet.",
+            "No controller has reported on this version yet.",
         )
-    message = str(ready.get("message") or "It is not ready yet.")
+    message = str(ready.get("message") or "The object is not ready yet.")
     if ours and get_path(live, "status.phase") in ("Rejected", "Failed"):
         return TenantResourceState.FAILED, message
     return _ready_if(ready.get("status") == "True", message)
@@ -116,17 +116,18 @@ _CHECKS: dict[tuple[str, str], Callable[[Json], ResourceReadiness]] = {
     ("", "Namespace"): _phase_check("Active"),
     ("", "PersistentVolumeClaim"): _phase_check("Bound"),
     ("", "Service"): lambda live: _ready_if(
-        live["spec"].get("type") != "LoadBalancer" or _has_address(live), "It has no address yet."
+        live["spec"].get("type") != "LoadBalancer" or _has_address(live),
+        "The Service has no address yet.",
     ),
     ("apps", "DaemonSet"): _check_daemon_set,
     ("apps", "Deployment"): _check_deployment,
     ("apps", "StatefulSet"): lambda live: _check_replicas(live, "readyReplicas"),
     ("autoscaling", "HorizontalPodAutoscaler"): lambda live: _ready_if(
-        _is_true(live, "AbleToScale"), "It cannot scale yet."
+        _is_true(live, "AbleToScale"), "The autoscaler cannot scale yet."
     ),
     ("batch", "Job"): _check_job,
     ("networking.k8s.io", "Ingress"): lambda live: _ready_if(
-        _has_address(live) or live["spec"].get("rules"), "It has no address yet."
+        _has_address(live) or live["spec"].get("rules"), "The Ingress has no address yet."
     ),
     ("networking.k8s.io", "NetworkPolicy"): lambda _: _READY,
     ("policy", "PodDisruptionBudget"): lambda _: _READY,

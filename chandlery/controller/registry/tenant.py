@@ -140,7 +140,7 @@ def _carry_over_status(
             desired.manifest, child.name, child.message = (
                 None,
                 "",
-                f"It is the same object as {first_id}.",
+                f"This is the same object as {first_id}.",
             )
         if earlier := previous.get((child.identity, "" if child.name else child.id)):
             child.applied, child.since = earlier.applied, earlier.since if same_spec else None
@@ -179,7 +179,7 @@ def _apply_entry(
         if live and "deletionTimestamp" in live["metadata"]:
             return (
                 TenantResourceState.PROGRESSING,
-                "It is being deleted, and is made again afterwards.",
+                "The object is being deleted, and is then created again.",
             )
         if live is None or fingerprints.get(entry.id) != fingerprint(entry, manifest, live):
             if unready:
@@ -215,7 +215,7 @@ def _set_child_state(desired: DesiredObject, readiness: ResourceReadiness) -> No
     ):
         state, message = (
             TenantResourceState.FAILED,
-            f"It was not ready within {timeout} s. {message}",
+            f"The object was not ready within {timeout} s. {message}",
         )
     child.state, child.message = state, sanitize_text(message)
 

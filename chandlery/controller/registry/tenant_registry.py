@@ -70,7 +70,7 @@ def _validate_template(template: TenantTemplate, registry: TenantRegistry | None
         problems.insert(0, f"The project has no TenantRegistry {template.spec.registry_id}.")
     reason = Reason.VALIDATION_FAILED if problems else Reason.VALIDATION_PASSED
     status.set_condition(
-        VALID, not problems, reason, " ".join(problems) or "It can be used.", generation
+        VALID, not problems, reason, " ".join(problems) or "The template can be used.", generation
     )
     status.observed_generation = generation
 

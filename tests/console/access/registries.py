@@ -36,6 +36,6 @@ def prepare(pages):
         mirrored.registry("billing", "Could not connect to db.shop.example: timed out."),
         mirrored.template("app", "crm"),
         mirrored.template("mail", "old", "The project has no TenantRegistry old."),
-        mirrored.tenant("oak", failure="It was not ready within 300 s.", service="orders"),
+        mirrored.tenant("oak", failure="The object was not ready within 300 s.", service="orders"),
         *map(mirrored.tenant, leaving),
     )

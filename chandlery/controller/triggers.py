@@ -73,10 +73,8 @@ class ChangeHandler:
     def check_reservations(self, key: ObjectKey) -> None:
         """Enqueues the catalog and the services short of capacity, if a reservation changed."""
         with self._fingerprint_lock:
-            before, after = (
-                self._reservation_fingerprints.pop(key, []),
-                reservations.reservation_fingerprint(self._store, key),
-            )
+            before = self._reservation_fingerprints.pop(key, [])
+            after = reservations.reservation_fingerprint(self._store, key)
             if after:
                 self._reservation_fingerprints[key] = after
         if after != before:

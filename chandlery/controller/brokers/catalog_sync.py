@@ -157,10 +157,8 @@ def _sync_entries(
     kind: CatalogKind,
     wanted: Mapping[str, BrokerEntrySpec],
 ) -> None:
-    store, existing = (
-        context.store,
-        {entry.name: entry for entry in _list_entries(context, key, kind)},
-    )
+    store = context.store
+    existing = {entry.name: entry for entry in _list_entries(context, key, kind)}
     for name, spec in wanted.items():
         metadata = Metadata(name=name, namespace=key.namespace, labels={Label.MANAGED_BY: MANAGER})
         if (entry := existing.get(name)) is None:

@@ -38,10 +38,8 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
     catalog = access.load_broker_catalog(context, service)
     choice = brokered_services.current_choice(service, catalog)
     if choice:
-        instance.class_, instance.terms.plan = (
-            build_entry_ref(choice.offering),
-            build_entry_ref(choice.plan),
-        )
+        instance.class_ = build_entry_ref(choice.offering)
+        instance.terms.plan = build_entry_ref(choice.plan)
     request = partial(requests.build_instance_request, context, service)
     machine = BrokerStateMachine(context, service, service, instance, choice, request)
     if reply := machine.poll_reply():

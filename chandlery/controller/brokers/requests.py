@@ -24,10 +24,8 @@ def build_instance_request(
     path, requester = f"/v2/service_instances/{instance.id}", call.requested_by
     if request := _build_common_request(path, instance, call):
         return request
-    cluster, project = (
-        _namespace_uid(context, SYSTEM_NAMESPACE),
-        _namespace_uid(context, service.namespace),
-    )
+    cluster = _namespace_uid(context, SYSTEM_NAMESPACE)
+    project = _namespace_uid(context, service.namespace)
     body: Json = {
         **_service_and_plan_ids(instance),
         "context": _platform_context(service, cluster) | {"instance_name": service.name},

@@ -171,10 +171,8 @@ def _run_step(
             context, operation, failed(Reason.SERVICE_DELETING, "The service was deleted first.")
         )
         return
-    runner, run = (
-        get_runner(operation.spec.type, service),
-        OperationContext(context, operation, service),
-    )
+    runner = get_runner(operation.spec.type, service)
+    run = OperationContext(context, operation, service)
     status, deadline = operation.status, operation.status.deadline
     timed_out = failed(
         Reason.DEADLINE_EXCEEDED,

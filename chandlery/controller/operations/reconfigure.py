@@ -100,10 +100,8 @@ class ReconfigureRunner(OperationRunner):
         ).to_json()
         fields = (*run.operation_blueprint.sets.values(), "settings", "hibernated")
         values = run.configuration.to_json() | {key: before[key] for key in fields}
-        status, overridden = (
-            run.service.status,
-            run.operation.status.result.get(_OVERRIDDEN_SETTINGS_KEY, ""),
-        )
+        status = run.service.status
+        overridden = run.operation.status.result.get(_OVERRIDDEN_SETTINGS_KEY, "")
         status.overridden_settings = sorted(
             {*status.overridden_settings} - {*overridden.split(",")}
         )

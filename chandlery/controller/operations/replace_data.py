@@ -93,17 +93,13 @@ class RestoreInPlaceRunner(_DataReplacementRunner):
         }
 
     def prepare_data(self, run: OperationContext) -> OperationState:
-        target_time, name = (
-            run.operation.spec.parameters.get(restores.TARGET_TIME_PARAMETER),
-            run.operation.status.result[ResultKey.RESTORED_BACKUP],
-        )
+        target_time = run.operation.spec.parameters.get(restores.TARGET_TIME_PARAMETER)
+        name = run.operation.status.result[ResultKey.RESTORED_BACKUP]
         backup = require_usable_backup(run.controller.store.get_backup(run.key, name), "")
-        point, wanted = (
-            restores.RestorePoint(
-                backup, parse_target_time(target_time, "") if target_time else None
-            ),
-            run.configuration,
+        point = restores.RestorePoint(
+            backup, parse_target_time(target_time, "") if target_time else None
         )
+        wanted = run.configuration
         if major_version(point.release) != major_version(wanted.engine_version):
             wanted = wanted.model_copy(update={"engine_version": point.release})
         if not (

@@ -33,11 +33,9 @@ class SwitchoverRunner(OperationRunner):
 
     def step(self, run: OperationContext) -> OperationState:
         status, result = run.service.status, run.operation.status.result
-        old, new, primary = (
-            result[ResultKey.PREVIOUS_PRIMARY],
-            result[ResultKey.NEW_PRIMARY],
-            status.topology.primary,
-        )
+        old = result[ResultKey.PREVIOUS_PRIMARY]
+        new = result[ResultKey.NEW_PRIMARY]
+        primary = status.topology.primary
         force = run.operation_blueprint.type is OperationType.FAILOVER
         if primary == old:
             message = "This engine's primary cannot be moved on request."

@@ -29,10 +29,8 @@ def add_to_result(
 ) -> OperationState:
     """Adds the tables to the final message of an operation that ran, and to its result."""
     if state.phase is Phase.SUCCEEDED and operation.spec.type in _BACKUP_MESSAGES:
-        message, tables = (
-            _BACKUP_MESSAGES[operation.spec.type],
-            _tables_in_backup(context, operation),
-        )
+        message = _BACKUP_MESSAGES[operation.spec.type]
+        tables = _tables_in_backup(context, operation)
     else:
         message = "The primary moved, which emptied these unlogged tables"
         tables = _tables_emptied_by_failover(context, operation)

@@ -169,16 +169,12 @@ def _advance(
         return
     if result is None:
         return
-    readings, in_memory = (
-        driver.read_metrics(load_engine(context, service)),
-        driver.blueprint.in_memory,
-    )
+    readings = driver.read_metrics(load_engine(context, service))
+    in_memory = driver.blueprint.in_memory
     state.phase, state.completed_at = BackupPhase.COMPLETED, utc_now()
-    state.id, state.engine_major, state.size_bytes = (
-        result.id,
-        result.engine_major,
-        result.size_bytes,
-    )
+    state.id = result.id
+    state.engine_major = result.engine_major
+    state.size_bytes = result.size_bytes
     backup.status.recovery = BackupRecovery(
         family=service.status.pins.family,
         format=result.format,

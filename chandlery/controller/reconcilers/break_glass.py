@@ -44,10 +44,8 @@ def _secret_name(service: ManagedService) -> str:
 def _enable(context: ControllerContext, service: ManagedService, engine: Engine) -> bool:
     if not (password := engine.secrets.get(_PASSWORD_KEY)):
         patch_engine_secret(context, service, {_PASSWORD_KEY: (password := passwords.generate())})
-    username, data_id = (
-        engine.secrets.get(_USERNAME_KEY),
-        engine.configuration.data_id or service.uid,
-    )
+    username = engine.secrets.get(_USERNAME_KEY)
+    data_id = engine.configuration.data_id or service.uid
     if not username or engine.secrets.get(_DATA_ID_KEY) != data_id:
         if not (username := _get_break_glass(context, service).set_superuser(engine, password)):
             return False

@@ -63,10 +63,8 @@ def _update_class_status(
     if driver is None:
         reason, message = Reason.UNKNOWN_FAMILY, f"The controller knows no family {spec.family}."
     elif spec.blueprint.expected_digest not in (None, status.blueprint_digest):
-        reason, message = (
-            Reason.DIGEST_MISMATCH,
-            f"The controller's blueprint is {status.blueprint_digest}.",
-        )
+        reason = Reason.DIGEST_MISMATCH
+        message = f"The controller's blueprint is {status.blueprint_digest}."
     else:
         reason, message = Reason.VERIFIED, "The controller has this family's blueprint."
     status.set_condition(
@@ -85,10 +83,8 @@ def _update_bundle_status(
     elif driver.missing_dependency:
         reason, message = Reason.PROGRAM_ABSENT, driver.missing_dependency
     elif bundle.spec.runner.version not in (None, version := driver.blueprint.adapter_version):
-        reason, message = (
-            Reason.ADAPTER_MISMATCH,
-            f"The adapter is version {version}, not {bundle.spec.runner.version}.",
-        )
+        reason = Reason.ADAPTER_MISMATCH
+        message = f"The adapter is version {version}, not {bundle.spec.runner.version}."
     else:
         reason, message = Reason.READY, "The data plane has this family's driver."
     status.set_condition(READY, reason is Reason.READY, reason, message, bundle.metadata.generation)
@@ -117,10 +113,8 @@ def _update_plane_status(
         unready or "Every installed family is ready.",
         plane.metadata.generation,
     )
-    status.isolation, status.capabilities = (
-        context.plane.isolation,
-        list(context.plane.capabilities),
-    )
+    status.isolation = context.plane.isolation
+    status.capabilities = list(context.plane.capabilities)
     status.services = sum(entry.data_plane == plane.name for entry in reserved)
     status.booked_bytes = reservations.reserved_storage_by_class(plane.name, reserved)
     status.last_observed_at = context.heartbeat(status.last_observed_at, _HEARTBEAT_INTERVAL)

@@ -79,10 +79,8 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
         return REQUEUE_SOON
     if policy is DeletionPolicy.RETAIN:
         if service.provisioned:
-            driver, engine = (
-                context.driver_for(service),
-                engine_secret.load_engine(context, service),
-            )
+            driver = context.driver_for(service)
+            engine = engine_secret.load_engine(context, service)
             driver.logins.unblock_tenants(engine)
             if driver.backup_cleanup:
                 driver.backup_cleanup.retain(engine)

@@ -91,10 +91,8 @@ def _record_admission(
     status.pins = admission.pins
     status.resolved_spec, status.effective_configuration = admission.resolved, running
     status.accepted_generation = service.metadata.generation
-    status.data_plane, status.instance_namespace = (
-        admission.plane.name,
-        engines_namespace(service.namespace),
-    )
+    status.data_plane = admission.plane.name
+    status.instance_namespace = engines_namespace(service.namespace)
     service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ACCEPTED_MESSAGE)
     service.set_condition(
         ServiceCondition.PLACED, True, Reason.PLACED, f"Runs on {admission.plane.name}."

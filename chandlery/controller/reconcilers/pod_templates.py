@@ -143,10 +143,8 @@ def _map_variables(container: Json, added: _ProjectedBinding, workload: Workload
 
 
 def _remove_binding(template: Json, record: _ProjectionRecord, binding: str) -> None:
-    volume, added = (
-        _volume_name(binding),
-        record.bindings.pop(binding, _ProjectedBinding(secret="")),
-    )
+    volume = _volume_name(binding)
+    added = record.bindings.pop(binding, _ProjectedBinding(secret=""))
     spec = template["spec"]
     spec["volumes"] = [entry for entry in spec.get("volumes", []) if entry["name"] != volume]
     for container in _containers(template):

@@ -24,10 +24,8 @@ def write(
     cluster = context.store.cluster
     labels = service_labels(service) | {Label.BINDING_UID: owner_uid}
     metadata = {"name": name, "namespace": service.namespace, "labels": labels} | extra_metadata
-    wanted, existing = (
-        opaque_secret(metadata, values),
-        cluster.find(SECRET, name, service.namespace),
-    )
+    wanted = opaque_secret(metadata, values)
+    existing = cluster.find(SECRET, name, service.namespace)
     if existing is None:
         return cluster.create(wanted)
     if get_labels(existing).get(Label.BINDING_UID) != owner_uid:

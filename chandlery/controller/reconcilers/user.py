@@ -27,10 +27,8 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     if context.is_on_other_plane(service):
         return None
     older: list[ServiceUser] = []
-    users, retained = (
-        context.store.list_by_key(ServiceUser, key),
-        retained_engines.list_engines(context, key),
-    )
+    users = context.store.list_by_key(ServiceUser, key)
+    retained = retained_engines.list_engines(context, key)
     delay = None
     for user in sorted(users, key=lambda user: not user.status.access):
         try:

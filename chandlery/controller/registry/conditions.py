@@ -34,10 +34,8 @@ def update_tenant_status(tenant: Tenant) -> None:
         child for child in status.resources if child.state is not TenantResourceState.REMOVING
     ]
     counts = Counter(child.state for child in children)
-    status.desired_resources, status.ready_resources = (
-        len(tenant.spec.entries),
-        counts[TenantResourceState.READY],
-    )
+    status.desired_resources = len(tenant.spec.entries)
+    status.ready_resources = counts[TenantResourceState.READY]
     status.failed_resources = (
         counts[TenantResourceState.FAILED] + counts[TenantResourceState.CONFLICTED]
     )

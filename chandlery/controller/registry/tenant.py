@@ -118,10 +118,8 @@ def _render_entry(
         return DesiredObject(entry, child)
     if not api.namespaced:
         del manifest["metadata"]["namespace"]
-    child.name, child.namespace = (
-        manifest["metadata"]["name"],
-        manifest["metadata"].get("namespace", ""),
-    )
+    child.name = manifest["metadata"]["name"]
+    child.namespace = manifest["metadata"].get("namespace", "")
     return DesiredObject(
         entry, child, api, ownership.with_ownership(manifest, entry, applier.tenant)
     )
@@ -130,18 +128,14 @@ def _render_entry(
 def _carry_over_status(
     wanted: list[DesiredObject], before: list[TenantResource], *, same_spec: bool
 ) -> None:
-    previous, ids = (
-        {(child.identity, "" if child.name else child.id): child for child in before},
-        dict[object, str](),
-    )
+    previous = {(child.identity, "" if child.name else child.id): child for child in before}
+    ids = dict[object, str]()
     for desired in wanted:
         child = desired.child
         if desired.manifest and (first_id := ids.setdefault(child.identity, child.id)) != child.id:
-            desired.manifest, child.name, child.message = (
-                None,
-                "",
-                f"This is the same object as {first_id}.",
-            )
+            desired.manifest = None
+            child.name = ""
+            child.message = f"This is the same object as {first_id}."
         if earlier := previous.get((child.identity, "" if child.name else child.id)):
             child.applied, child.since = earlier.applied, earlier.since if same_spec else None
             if desired.manifest and same_spec and earlier.state is not TenantResourceState.REMOVING:
@@ -157,10 +151,8 @@ def _apply_entry(
     entry, child, api, manifest = desired.entry, desired.child, desired.api, desired.manifest
     if api is None or manifest is None:
         return TenantResourceState.FAILED, child.message
-    tenant, needed = (
-        applier.tenant,
-        (other.child for other in others if other.entry.id in entry.depend_ids),
-    )
+    tenant = applier.tenant
+    needed = (other.child for other in others if other.entry.id in entry.depend_ids)
     unready = ", ".join(
         dependency.id for dependency in needed if dependency.state is not TenantResourceState.READY
     )

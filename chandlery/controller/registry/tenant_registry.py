@@ -76,10 +76,8 @@ def _validate_template(template: TenantTemplate, registry: TenantRegistry | None
 
 
 def _update_template_counts(template: TenantTemplate, tenants: Sequence[Json]) -> None:
-    status, owned = (
-        template.status,
-        [tenant for tenant in tenants if tenant["spec"]["templateRef"] == template.name],
-    )
+    status = template.status
+    owned = [tenant for tenant in tenants if tenant["spec"]["templateRef"] == template.name]
     status.total_tenants, status.ready_tenants = len(owned), sum(map(_is_ready, owned))
     all_ready = status.ready_tenants == len(owned) > 0
     reason = "AllTenantsReady" if all_ready else "NotAllTenantsReady" if owned else "NoTenants"

@@ -1,1 +1,1 @@
-"""The outside world: Kubernetes, downloaded programs, supervisord, keys and the home folder."""
+"""Adapters for the outside world: Kubernetes, downloaded tools, supervisord, keys and files."""

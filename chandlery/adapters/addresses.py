@@ -1,4 +1,4 @@
-"""The guard on addresses that users supply: only public ones, and networks the provider allows."""
+"""The SSRF guard: users may name only public addresses, or networks that the provider allows."""
 
 import os
 import socket
@@ -11,7 +11,7 @@ from chandlery.contract.errors import ChandleryError
 IpAddress = IPv4Address | IPv6Address
 IpNetwork = IPv4Network | IPv6Network
 
-# The variables that list private networks: those open to anyone's addresses, and to providers'.
+# Variables that list the private networks which any user, or only a provider, may name.
 ALLOWED_NETWORKS_VARIABLE, PROVIDER_NETWORKS_VARIABLE = (
     "CHANDLERY_ALLOWED_NETWORKS",
     "CHANDLERY_PROVIDER_NETWORKS",
@@ -40,13 +40,13 @@ class AddressRefusedError(ChandleryError):
 
 
 class HostUnreachableError(ChandleryError):
-    """Its message is ours alone, and repeats nothing that the other side sent."""
+    """A host could not be reached. The message never repeats anything that the host sent."""
 
     reason = "Unreachable"
 
 
-def parse_networks(written: Iterable[str]) -> tuple[IpNetwork, ...]:
-    return tuple(ip_network(each.strip()) for each in written if each.strip())
+def parse_networks(cidrs: Iterable[str]) -> tuple[IpNetwork, ...]:
+    return tuple(ip_network(cidr.strip()) for cidr in cidrs if cidr.strip())
 
 
 def networks_from_environment(variable: str) -> tuple[IpNetwork, ...]:
@@ -70,7 +70,7 @@ def is_permitted(address: IpAddress, allowed: Sequence[IpNetwork] = ()) -> bool:
 
 
 def check_ip_literal(host: str, allowed: Sequence[IpNetwork]) -> None:
-    """Refuses at once what needs no look-up. A name is judged each time that it is used."""
+    """Refuses a private IP address at once. A host name is checked each time it is resolved."""
     try:
         address = ip_address(host)
     except ValueError:
@@ -80,14 +80,13 @@ def check_ip_literal(host: str, allowed: Sequence[IpNetwork]) -> None:
 
 
 def connect(host: str, port: int, allowed: Sequence[IpNetwork], seconds: float) -> socket.socket:
-    """Looks the name up once and connects to an address that was judged, so that a second answer
-    from its DNS cannot lead anywhere else."""
+    """Resolves the name once and connects to a permitted address, which stops DNS rebinding."""
     deadline = time.monotonic() + seconds
     try:
-        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        records = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         raise HostUnreachableError(f"The name {host} could not be found.") from None
-    permitted = [each for each in found if is_permitted(ip_address(each[4][0]), allowed)]
+    permitted = [record for record in records if is_permitted(ip_address(record[4][0]), allowed)]
     if not permitted:
         raise AddressRefusedError(host)
     cause = "timed out"

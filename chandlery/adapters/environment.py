@@ -10,7 +10,7 @@ _TRUE_VALUES, _FALSE_VALUES = ("on", "true", "yes", "1"), ("off", "false", "no",
 
 
 def get_bool(variable: str, default: str) -> bool:
-    """Strict, so that a slip of the keyboard turns no protection off."""
+    """Reads an on/off variable. Any other value is an error, so a typo turns no protection off."""
     value = os.environ.get(variable, "").strip().lower() or default
     if value not in (*_TRUE_VALUES, *_FALSE_VALUES):
         raise ChandleryError(f"{variable} must be on or off, not “{value}”.")
@@ -22,17 +22,17 @@ def is_first_backup_enabled() -> bool:
 
 
 def require_variables(*variables: str) -> None:
-    if missing := [each for each in variables if not os.environ.get(each, "").strip()]:
+    if missing := [name for name in variables if not os.environ.get(name, "").strip()]:
         raise ChandleryError(
             f"{', '.join(missing)} must be set. See docs/administrators/deploying.md."
         )
 
 
-def get_secret(variable: str, shortest: int) -> str:
+def get_secret(variable: str, min_length: int) -> str:
     require_variables(variable)
-    if len(value := os.environ[variable].strip()) < shortest:
+    if len(value := os.environ[variable].strip()) < min_length:
         raise ChandleryError(
-            f"{variable} needs at least {shortest} characters. `openssl rand -hex 32` makes one."
+            f"{variable} needs at least {min_length} characters. `openssl rand -hex 32` makes one."
         )
     return value
 
@@ -42,5 +42,5 @@ def pod_name() -> str:
 
 
 def pod_ip() -> str:
-    """Where a deployed process listens, and other pods reach it."""
+    """Returns the address on which a deployed process listens, and other pods reach it."""
     return os.environ.get("CHANDLERY_POD_IP") or LOOPBACK

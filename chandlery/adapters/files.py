@@ -1,4 +1,4 @@
-"""Files that are private, whole, and owned by whoever must read them."""
+"""Helpers for private files and folders: atomic writes, ownership, and the ends of logs."""
 
 import os
 import pwd
@@ -20,7 +20,7 @@ class SystemAccount:
 
 
 def engine_account() -> SystemAccount | None:
-    """Whom engines run as. None means this user: only root has privileges to drop."""
+    """Returns the account that engines run as, or None for this user: only root can switch."""
     if os.geteuid() != 0:
         return None
     name = os.environ.get("CHANDLERY_ENGINE_USER", "nobody")
@@ -32,7 +32,7 @@ def engine_account() -> SystemAccount | None:
 
 
 def make_folder(path: Path, mode: int = 0o700, owner: SystemAccount | None = None) -> Path:
-    """Missing parents can be passed through, but not listed, by other users."""
+    """Creates a folder. Other users can traverse, but not list, the parents that it creates."""
     if not path.parent.exists():
         make_folder(path.parent, 0o711)
     if not path.is_dir():
@@ -44,7 +44,7 @@ def make_folder(path: Path, mode: int = 0o700, owner: SystemAccount | None = Non
 
 
 def write_private(path: Path, text: str, owner: SystemAccount | None = None) -> bool:
-    """Replaces the file in one step, with mode 0600. Returns whether its text changed."""
+    """Replaces the file atomically, with mode 0600. Returns whether its text changed."""
     content = text.encode()
     if path.exists() and path.read_bytes() == content:
         return False
@@ -63,7 +63,7 @@ def write_private(path: Path, text: str, owner: SystemAccount | None = None) -> 
 
 
 def find_inaccessible_parent(path: Path, account: SystemAccount) -> Path | None:
-    """The first folder above `path` that `account` cannot pass through."""
+    """Returns the first folder above `path` that `account` cannot traverse."""
     for parent in reversed(path.parents):
         if parent.exists():
             info = parent.stat()
@@ -81,7 +81,7 @@ def read_tail(log: Path, size: int) -> str:
 
 
 def read_last_line(log: Path) -> str:
-    """What a program said last, to explain why it ended."""
+    """Returns a log's last line, which usually explains why its program ended."""
     lines = read_tail(log, 4096).strip().splitlines()
     return lines[-1].strip()[:300] if lines else ""
 
@@ -95,5 +95,5 @@ def folder_size(folder: Path) -> int:
 
 
 def subprocess_user_options(account: SystemAccount | None) -> dict[str, Any]:
-    """The arguments with which `subprocess` runs a program as the engines' user."""
+    """Returns the arguments with which `subprocess` runs a program as the engines' user."""
     return {"user": account.uid, "group": account.gid, "extra_groups": []} if account else {}

@@ -1,4 +1,4 @@
-"""A request to a URL that a user supplied. It follows no redirect and uses no proxy."""
+"""HTTP requests to URLs that users supply, guarded against SSRF: no redirects and no proxy."""
 
 import http.client
 import math
@@ -26,7 +26,7 @@ class InvalidUrlError(ChandleryError):
 
 
 class NoResponseError(HostUnreachableError):
-    """The other side may have got the request, and acted on it."""
+    """No usable response came, though the host may have received the request and acted on it."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class RequestLimits:
     allowed_networks: Sequence[IpNetwork]
     timeout_seconds: float
     max_bytes: int = 0
-    """With 0, the answer's body is not read."""
+    """The limit on the response's body. With 0, the body is not read."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class RequestTarget:
     port: int
     origin: str
     path: str = field(repr=False)
-    """With the query. It is often a secret."""
+    """The path with its query, which is often a secret."""
 
 
 @dataclass(frozen=True)
@@ -90,21 +90,23 @@ def request(
 ) -> GuardedResponse:
     target, seconds = parse_target(url), limits.timeout_seconds
     deadline, failure = time.monotonic() + seconds, HostUnreachableError
-    opened = connect(target.host, target.port, limits.allowed_networks, seconds)
-    # Given a socket, it opens none of its own. It bounds the number and length of headers.
+    sock = connect(target.host, target.port, limits.allowed_networks, seconds)
+    # Given a socket, http.client opens none of its own. It limits the number and length of headers.
     client = http.client.HTTPConnection(target.host, target.port)
-    with opened, _shutdown_at_deadline(deadline, opened), closing(client):
+    with sock, _shutdown_at_deadline(deadline, sock), closing(client):
         try:
-            client.sock = opened
+            client.sock = sock
             if target.secure:
                 context = trust or ssl.create_default_context()
-                client.sock = context.wrap_socket(opened, server_hostname=target.host)
-            failure, own = NoResponseError, {"Host": target.origin.partition("://")[2]}
-            client.request(method, target.path, body, {**own, "Connection": "close", **headers})
-            answer = _read_response(client, target, limits.max_bytes)
-            # A body that ends with its connection looks whole when it is cut.
+                client.sock = context.wrap_socket(sock, server_hostname=target.host)
+            failure, host_header = NoResponseError, {"Host": target.origin.partition("://")[2]}
+            client.request(
+                method, target.path, body, {**host_header, "Connection": "close", **headers}
+            )
+            response = _read_response(client, target, limits.max_bytes)
+            # A body that ends with its connection looks complete even when it was cut off.
             if not limits.max_bytes or time.monotonic() < deadline:
-                return answer
+                return response
         except ssl.SSLCertVerificationError as error:
             problem = f"Its certificate was not accepted: {error.verify_message.rstrip('.')}."
         except ssl.SSLError:
@@ -119,7 +121,7 @@ def request(
 
 @contextmanager
 def _shutdown_at_deadline(deadline: float, connection: socket.socket) -> Iterator[None]:
-    """A socket's timeout starts anew with each byte, so a trickle would never meet it."""
+    """Shuts the socket down at the deadline, since its own timeout restarts with every byte."""
     # A copy, because TLS takes the original over.
     with connection.dup() as handle:
 
@@ -137,15 +139,15 @@ def _shutdown_at_deadline(deadline: float, connection: socket.socket) -> Iterato
 
 
 def _read_response(
-    client: http.client.HTTPConnection, target: RequestTarget, most_bytes: int
+    client: http.client.HTTPConnection, target: RequestTarget, max_bytes: int
 ) -> GuardedResponse:
     with client.getresponse() as response:
-        body = response.read(most_bytes + 1) if most_bytes else b""
-        if len(body) > most_bytes:
+        body = response.read(max_bytes + 1) if max_bytes else b""
+        if len(body) > max_bytes:
             raise NoResponseError(
-                f"{target.host} answered with more than {format_bytes(most_bytes)}."
+                f"{target.host} answered with more than {format_bytes(max_bytes)}."
             )
-        if most_bytes and response.length:
+        if max_bytes and response.length:
             raise http.client.IncompleteRead(b"")
         return GuardedResponse(
             response.status, _parse_retry_after(response.headers.get("Retry-After", "")), body
@@ -153,7 +155,7 @@ def _read_response(
 
 
 def _parse_retry_after(retry_after: str) -> int:
-    """It may be a date."""
+    """Parses a Retry-After header, which holds seconds or a date. Returns 0 if it is invalid."""
     with suppress(InvalidHeader, ValueError, OverflowError):
         return math.ceil(
             Retry(retry_after_max=_MAX_RETRY_AFTER_SECONDS).parse_retry_after(retry_after)

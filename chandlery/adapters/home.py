@@ -1,4 +1,4 @@
-"""Where one installation keeps its state."""
+"""The home folder, in which one installation keeps its state."""
 
 import json
 import os
@@ -38,11 +38,11 @@ class Home:
         return (self.root / "state" / "facts.json").is_file()
 
     def private_folder(self, name: str) -> Path:
-        """A folder that only the home's owner can enter."""
+        """Returns a folder that only the home's owner can enter, creating it if needed."""
         return make_folder(self.root / name)
 
     def traversable_folder(self, name: str) -> Path:
-        """A folder through which engines reach their own files."""
+        """Returns a folder that engines can traverse to their own files, creating it if needed."""
         return make_folder(self.root / name, 0o711)
 
     def kubeconfig(self, who: str) -> Path:
@@ -55,28 +55,28 @@ class Home:
 
     @property
     def starting_marker(self) -> Path:
-        """Exists while `chandlery up` is still bringing things up."""
+        """The file that exists while `chandlery up` is still starting."""
         return self.root / "starting"
 
     def secret(self, name: str) -> str:
-        """Generated on first need, then kept."""
+        """Returns a named secret, which is generated and stored on first use."""
         return str(self.get_or_create(f"secret.{name}", lambda: secrets.token_urlsafe(48)))
 
-    def get_or_create(self, key: str, first_value: Callable[[], Any]) -> Any:
-        with self.locked_state() as facts:
-            if key not in facts:
-                facts[key] = first_value()
-            return facts[key]
+    def get_or_create(self, key: str, create: Callable[[], Any]) -> Any:
+        with self.locked_state() as state:
+            if key not in state:
+                state[key] = create()
+            return state[key]
 
     @contextmanager
     def locked_state(self) -> Iterator[dict[str, Any]]:
-        """The home's ports and generated secrets, locked against other processes and threads."""
+        """Yields the home's ports and secrets under a file lock, and saves any change."""
         path = self.private_folder("state") / "facts.json"
         with FileLock(path.with_suffix(".lock"), mode=0o600):
-            facts = json.loads(path.read_text()) if path.exists() else {"format": FORMAT_VERSION}
-            if facts["format"] > FORMAT_VERSION:
+            state = json.loads(path.read_text()) if path.exists() else {"format": FORMAT_VERSION}
+            if state["format"] > FORMAT_VERSION:
                 raise ChandleryError(
                     f"{self.root} was written by a newer Chandlery. Upgrade this one."
                 )
-            yield facts
-            write_private(path, json.dumps(facts, indent=1, sort_keys=True))
+            yield state
+            write_private(path, json.dumps(state, indent=1, sort_keys=True))

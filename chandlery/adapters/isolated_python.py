@@ -15,6 +15,6 @@ _INHERITED_VARIABLES = (
 
 
 def isolated_python_command(module: str) -> tuple[list[str], dict[str, str]]:
-    """Its command, and its environment."""
-    kept = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
-    return [sys.executable, "-P", "-m", module], kept | {"PYTHONPATH": str(IMPORT_ROOT)}
+    """Returns the command and the environment with which to run `module`."""
+    inherited = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
+    return [sys.executable, "-P", "-m", module], inherited | {"PYTHONPATH": str(IMPORT_ROOT)}

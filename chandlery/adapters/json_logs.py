@@ -1,4 +1,4 @@
-"""One JSON object a line, for everything that a deployed process logs."""
+"""Structured logging for deployed processes: one JSON object per line."""
 
 import logging
 from typing import Any
@@ -6,12 +6,15 @@ from typing import Any
 import structlog
 from structlog.typing import EventDict
 
-# Of the links that set up, invite, and reset a password.
+# The secret parts of setup, invitation and password reset links.
 _SECRET_URL_PARAMETERS = {"token", "key"}
 
 
 def _add_request_context(logger: object, method: str, event: EventDict) -> EventDict:
-    """Django logs a failed request, by its path, after its middleware has ended."""
+    """Adds the request's ID, and redacts the secrets in its path.
+
+    Django logs a failed request, by its path, after the middleware has finished.
+    """
     request = getattr(event["_record"], "request", None)
     if request_id := getattr(request, "id", None):
         event.setdefault("request_id", request_id)
@@ -22,7 +25,7 @@ def _add_request_context(logger: object, method: str, event: EventDict) -> Event
 
 
 def _add_fields(logger: object, method: str, event: EventDict) -> EventDict:
-    """Only `extra={"fields": …}`: Celery's other extras hold a task's arguments."""
+    """Adds `extra={"fields": …}` and no other extras: Celery's hold a task's arguments."""
     return {**event, **getattr(event["_record"], "fields", {})}
 
 
@@ -46,7 +49,7 @@ def build_formatter() -> logging.Formatter:
 
 
 def logging_config() -> dict[str, Any]:
-    """For `logging.config.dictConfig`. Libraries are heard only when something is wrong."""
+    """Returns the settings for `dictConfig`. Libraries log only warnings and errors."""
     ours = ("approvals", "catalog", "chandlery", "console", "services", "gunicorn.error")
     return {
         "version": 1,

@@ -1,4 +1,4 @@
-"""Kustomize renders a cluster's catalog, exactly as Flux will."""
+"""Renders a cluster's catalog with Kustomize, exactly as Flux will."""
 
 import subprocess
 from pathlib import Path
@@ -17,20 +17,20 @@ class KustomizeError(ChandleryError):
 
 
 def list_clusters(folder: Path) -> list[str]:
-    found = sorted(path.parent.name for path in folder.glob("clusters/*/kustomization.yaml"))
-    if not found:
+    names = sorted(path.parent.name for path in folder.glob("clusters/*/kustomization.yaml"))
+    if not names:
         raise ChandleryError(
             f"{folder} has no clusters/<name>/kustomization.yaml."
             " Start one with `chandlery catalog init`."
         )
-    return found
+    return names
 
 
 def render_catalog(folder: Path, cluster: str) -> list[Json]:
     ensure_installed([KUSTOMIZE])
     command = [str(KUSTOMIZE.program("kustomize")), "build", f"clusters/{cluster}"]
     try:
-        done = subprocess.run(
+        result = subprocess.run(
             command,
             cwd=folder,
             capture_output=True,
@@ -40,8 +40,10 @@ def render_catalog(folder: Path, cluster: str) -> list[Json]:
         )
     except subprocess.TimeoutExpired as error:
         raise KustomizeError(f"it did not finish in {_TIMEOUT_SECONDS} s.") from error
-    if done.returncode:
+    if result.returncode:
         raise KustomizeError(
-            " ".join(done.stderr.replace(f"{folder.resolve()}/", "").removeprefix("Error:").split())
+            " ".join(
+                result.stderr.replace(f"{folder.resolve()}/", "").removeprefix("Error:").split()
+            )
         )
-    return list(yaml.safe_load_all(done.stdout))
+    return list(yaml.safe_load_all(result.stdout))

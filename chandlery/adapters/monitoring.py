@@ -1,4 +1,4 @@
-"""A deployed process's own port, for Prometheus and the kubelet. No ingress leads to it."""
+"""Serves /metrics and /livez for Prometheus and the kubelet, on a port that has no ingress."""
 
 import threading
 from collections.abc import Iterable
@@ -17,15 +17,15 @@ PORT = 9090
 class _QuietRequestHandler(WSGIRequestHandler):
     timeout = 10
 
-    def log_message(self, *arguments: Any, **named: Any) -> None:
-        """Probes come every few seconds."""
+    def log_message(self, *args: Any, **kwargs: Any) -> None:
+        """Logs nothing, since probes come every few seconds."""
 
 
 def _wsgi_app(request: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
     if request["PATH_INFO"] == "/metrics":
         metrics: Iterable[bytes] = make_wsgi_app()(request, start)
         return metrics
-    # Apart from the metrics, which read the database: its outage is no reason for a restart.
+    # Separate from the metrics, which read the database: its outage is no reason for a restart.
     alive = request["PATH_INFO"] == "/livez"
     start("200 OK" if alive else "404 Not Found", [("Content-Type", "text/plain")])
     return [b"ok\n" if alive else b""]

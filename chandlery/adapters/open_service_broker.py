@@ -1,4 +1,4 @@
-"""Requests to an Open Service Broker, through the guard on addresses."""
+"""A client for the Open Service Broker API. Its requests go through the SSRF guard."""
 
 import base64
 import json
@@ -47,12 +47,12 @@ class BrokerClient:
     seconds: float = TIMEOUT_SECONDS
 
     def send(self, request: BrokerRequest) -> BrokerResponse:
-        """Whatever the broker does, this returns."""
-        given = {key: value for key, value in request.query.items() if value is not None}
-        query = f"?{urlencode(given, quote_via=quote)}" if given else ""
+        """Sends a request. A failure is reported in the response, and never raised."""
+        params = {key: value for key, value in request.query.items() if value is not None}
+        query = f"?{urlencode(params, quote_via=quote)}" if params else ""
         body = None if request.body is None else json.dumps(request.body).encode()
         try:
-            answer = guarded_http.request(
+            response = guarded_http.request(
                 request.method,
                 f"{self.url.rstrip('/')}{request.path}{query}",
                 body,
@@ -64,7 +64,7 @@ class BrokerClient:
             return BrokerResponse(
                 problem=str(error), delivered=isinstance(error, guarded_http.NoResponseError)
             )
-        return BrokerResponse(answer.status, answer.body, answer.retry_after_seconds)
+        return BrokerResponse(response.status, response.body, response.retry_after_seconds)
 
     def _ssl_context(self) -> ssl.SSLContext | None:
         try:
@@ -89,11 +89,11 @@ class BrokerClient:
 
 
 def _originating_identity(username: str) -> str:
-    """Only what follows from the name: the API server tells a controller no more."""
-    ours = ["system:serviceaccounts", f"system:serviceaccounts:{USERS_NAMESPACE}"]
+    """Builds the originating identity from the user name, which is all that a controller knows."""
+    account_groups = ["system:serviceaccounts", f"system:serviceaccounts:{USERS_NAMESPACE}"]
     groups = [
-        *(ours if username.startswith(subject_for_identity("")) else ()),
+        *(account_groups if username.startswith(subject_for_identity("")) else ()),
         "system:authenticated",
     ]
-    told = {"username": username, "uid": "", "groups": groups, "extra": {}}
-    return f"kubernetes {base64.b64encode(json.dumps(told).encode()).decode()}"
+    identity = {"username": username, "uid": "", "groups": groups, "extra": {}}
+    return f"kubernetes {base64.b64encode(json.dumps(identity).encode()).decode()}"

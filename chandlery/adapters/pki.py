@@ -1,4 +1,4 @@
-"""Small certificate authorities."""
+"""Creates small certificate authorities, and issues certificates from them."""
 
 import threading
 from collections.abc import Sequence
@@ -22,14 +22,14 @@ _CREATION_LOCK = threading.Lock()
 
 @dataclass(frozen=True)
 class KeyPair:
-    """Both in PEM."""
+    """A certificate and its private key, both in PEM."""
 
     certificate: str
     key: str
 
     @property
     def pkcs8_key(self) -> str:
-        """The only form that Java reads."""
+        """The key in PKCS #8, the only format that Java reads."""
         return (
             serialization.load_pem_private_key(self.key.encode(), None)
             .private_bytes(
@@ -63,12 +63,12 @@ def create_ca(name: str) -> KeyPair:
 def issue_certificate(
     authority: KeyPair, name: str, group: str = "", hosts: Sequence[str] = ()
 ) -> KeyPair:
-    """A certificate for `name`, good as a client's, and as a server's on loopback and `hosts`."""
+    """Issues a certificate for `name`, valid for a client, or a server on loopback and `hosts`."""
     issuer = x509.load_pem_x509_certificate(authority.certificate.encode())
     issuer_key = serialization.load_pem_private_key(authority.key.encode(), None)
     assert isinstance(issuer_key, ec.EllipticCurvePrivateKey)
     key = ec.generate_private_key(ec.SECP256R1())
-    names = [_alternative_name(each) for each in ("localhost", LOOPBACK, *hosts)]
+    names = [_alternative_name(host) for host in ("localhost", LOOPBACK, *hosts)]
     uses = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
     issuer_id = x509.AuthorityKeyIdentifier.from_issuer_public_key(issuer_key.public_key())
     certificate = (
@@ -84,11 +84,11 @@ def issue_certificate(
 def ensure_key_files(
     folder: Path, name: str, group: str = "", owner: SystemAccount | None = None
 ) -> KeyFiles:
-    """Files for `name` under the authority kept in `folder`. Both are made on first need."""
+    """Returns `name`'s key files, signed by the CA in `folder`. Creates either if it is missing."""
     ca, ca_key = folder / "ca.crt", folder / "ca.key"
     files = KeyFiles(ca, folder / f"{name}.crt", folder / f"{name}.key")
     with _CREATION_LOCK:
-        # Each certificate is written after its key, so its presence means that the pair is whole.
+        # Each certificate is written after its key, so the pair is complete if it exists.
         if not ca.exists():
             authority = create_ca(f"Chandlery {folder.name}")
             write_private(ca_key, authority.key)

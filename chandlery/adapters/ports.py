@@ -1,4 +1,4 @@
-"""Loopback ports that a home picks once and then keeps."""
+"""Address helpers, and the loopback ports that a home picks once and then keeps."""
 
 import secrets
 import socket
@@ -8,7 +8,7 @@ from chandlery.adapters.home import Home
 from chandlery.contract.errors import ChandleryError
 
 LOOPBACK = "127.0.0.1"
-# Below Linux's ephemeral range, where any outgoing connection could take a kept port.
+# Below Linux's ephemeral range, where any outgoing connection could take a stored port.
 _PORT_RANGE = range(20000, 32768)
 _KEY_PREFIX = "port."
 _LAST_PORT_KEY = "last-port"
@@ -31,32 +31,32 @@ def is_port_free(port: int, host: str = LOOPBACK) -> bool:
 
 
 def persistent_port(home: Home, name: str) -> int:
-    with home.locked_state() as facts:
-        if _KEY_PREFIX + name not in facts:
-            taken = {port for key, port in facts.items() if key.startswith(_KEY_PREFIX)}
-            # One run from a random start: scattered ports would often hit a stopped home's.
-            last = facts.get(_LAST_PORT_KEY) or secrets.choice(_PORT_RANGE)
+    with home.locked_state() as state:
+        if _KEY_PREFIX + name not in state:
+            taken = {port for key, port in state.items() if key.startswith(_KEY_PREFIX)}
+            # Consecutive from a random start: scattered ports would often hit a stopped home's.
+            last = state.get(_LAST_PORT_KEY) or secrets.choice(_PORT_RANGE)
             candidates = chain(range(last + 1, _PORT_RANGE.stop), _PORT_RANGE)
             free = (port for port in candidates if port not in taken and is_port_free(port))
-            if (found := next(free, None)) is None:
+            if (chosen := next(free, None)) is None:
                 raise ChandleryError(
                     f"No port from {_PORT_RANGE[0]} to {_PORT_RANGE[-1]} is free for {name}."
                     " Delete a service, or stop another program that listens there."
                 )
-            facts[_KEY_PREFIX + name] = facts[_LAST_PORT_KEY] = found
-        return int(facts[_KEY_PREFIX + name])
+            state[_KEY_PREFIX + name] = state[_LAST_PORT_KEY] = chosen
+        return int(state[_KEY_PREFIX + name])
 
 
 def persistent_ports(home: Home) -> dict[str, int]:
-    with home.locked_state() as facts:
+    with home.locked_state() as state:
         return {
-            k.removeprefix(_KEY_PREFIX): port
-            for k, port in facts.items()
-            if k.startswith(_KEY_PREFIX)
+            key.removeprefix(_KEY_PREFIX): port
+            for key, port in state.items()
+            if key.startswith(_KEY_PREFIX)
         }
 
 
 def release_ports(home: Home, name_prefix: str) -> None:
-    with home.locked_state() as facts:
-        for key in [key for key in facts if key.startswith(_KEY_PREFIX + name_prefix)]:
-            del facts[key]
+    with home.locked_state() as state:
+        for key in [key for key in state if key.startswith(_KEY_PREFIX + name_prefix)]:
+            del state[key]

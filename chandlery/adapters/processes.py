@@ -1,4 +1,4 @@
-"""What a process on this machine uses, together with all that it has started."""
+"""Measures the CPU and memory that a local process and its descendants use."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,14 +15,14 @@ class ProcessUsage:
 def get_process_usage(pid: int) -> ProcessUsage | None:
     try:
         parent = psutil.Process(pid)
-        family = [parent, *parent.children(recursive=True)]
+        processes = [parent, *parent.children(recursive=True)]
     except psutil.Error:
         return None
-    used = ProcessUsage()
-    for process in family:
+    usage = ProcessUsage()
+    for process in processes:
         with suppress(psutil.Error):
             cpu = process.cpu_times()
-            used.cpu_seconds += cpu.user + cpu.system + cpu.children_user + cpu.children_system
+            usage.cpu_seconds += cpu.user + cpu.system + cpu.children_user + cpu.children_system
             # Its share of each page, so that shared memory counts once.
-            used.memory_bytes += process.memory_full_info().pss
-    return used
+            usage.memory_bytes += process.memory_full_info().pss
+    return usage

@@ -1,4 +1,4 @@
-"""A bucket in any store that speaks S3."""
+"""A client for one bucket in any S3-compatible store."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -54,14 +54,14 @@ class Bucket:
             raise ObjectStoreError(f"“{name[:70]}” cannot be a bucket's name.") from error
 
     def list_objects(self, folder: str, after: str | None = None) -> Iterator[BucketObject]:
-        """In the order of their keys."""
+        """Yields the objects in a folder, ordered by key."""
         with self._translate_errors() as client:
-            for each in client.list_objects(self.name, f"{folder}/", True, after):
-                if each.object_name and each.last_modified:
-                    yield BucketObject(each.object_name, each.size or 0, each.last_modified)
+            for item in client.list_objects(self.name, f"{folder}/", True, after):
+                if item.object_name and item.last_modified:
+                    yield BucketObject(item.object_name, item.size or 0, item.last_modified)
 
     def read(self, key: str) -> bytes | None:
-        """At most its first MiB."""
+        """Returns at most the first MiB of an object, or None if it does not exist."""
         with self._translate_errors() as client:
             try:
                 response = client.get_object(self.name, key)

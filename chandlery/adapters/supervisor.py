@@ -1,4 +1,4 @@
-"""The home's supervisord. Each program is one file in its configuration."""
+"""A client for the home's supervisord. Each program has one configuration file."""
 
 import http.client
 import shlex
@@ -26,7 +26,7 @@ class ProgramStage(IntEnum):
     STORE = 10
     CONTROL_PLANE = 20
     ENGINE = 30
-    # Doors close before engines stop, so that every replica ends with every commit.
+    # Proxies stop before engines stop, so that every replica ends with every commit.
     PROXY = 40
     APPLICATION = 50
 
@@ -41,13 +41,13 @@ class Program:
     command: Sequence[str | Path]
     stage: ProgramStage
     environment: Mapping[str, str] = field(default_factory=dict)
-    """Visible in the process list for a moment, so never a secret."""
+    """Extra variables. They show in the process list for a moment, so none may be a secret."""
     inherit_environment: bool = False
     user: SystemAccount | None = None
     one_shot: bool = False
-    """A job: it is not restarted when it ends."""
+    """Whether it is a job, which is not restarted when it ends."""
     persistent: bool = False
-    """The next supervisord starts it too. Others are started by whoever wants them then."""
+    """Whether the next supervisord starts it too. Other programs must be requested again."""
     stop_timeout_seconds: int = 20
 
     def render_config(self, log: Path) -> str:
@@ -133,11 +133,10 @@ class Supervisor:
         return read_last_line(self.log_path(name))
 
     def last_exit_reason(self, name: str) -> str:
-        """Such as `exit status 1` or `terminated by SIGKILL`. Only supervisord's log has it."""
-        _, found, how = read_tail(self.log_path("supervisord"), 2**16).rpartition(
-            f" exited: {name} ("
-        )
-        return how.partition(";")[0] if found else ""
+        """Reads why a program ended, such as `exit status 1`, from supervisord's own log."""
+        log = read_tail(self.log_path("supervisord"), 2**16)
+        _, marker, reason = log.rpartition(f" exited: {name} (")
+        return reason.partition(";")[0] if marker else ""
 
     def is_responding(self) -> bool:
         with suppress(SupervisorUnavailableError):
@@ -145,31 +144,26 @@ class Supervisor:
         return False
 
     def states(self, prefix: str = "") -> dict[str, ProgramState]:
-        everything = self._call("getAllProcessInfo")
-        return {
-            each["name"]: _parse_state(each)
-            for each in everything
-            if each["name"].startswith(prefix)
-        }
+        states = map(_parse_state, self._call("getAllProcessInfo"))
+        return {state.name: state for state in states if state.name.startswith(prefix)}
 
     def state(self, name: str) -> ProgramState | None:
-        """Much cheaper than `states`, where many programs run."""
+        """Returns one program's state. Much cheaper than `states` when many programs run."""
         with suppress(xmlrpc.client.Fault):  # There is none of that name.
             return _parse_state(self._call("getProcessInfo", name))
         return None
 
     def run(self, *programs: Program) -> dict[str, ProgramState]:
-        """Starts those that are new or were `stop`ped. Until then a changed one runs as it was.
+        """Starts the programs that are new or were stopped. Returns the states of the others.
 
-        Returns the states of the others.
+        A running program keeps its old configuration until it is stopped and started again.
         """
         with self._reload_lock:
             for program in programs:
-                file = (
-                    self._persistent_folder if program.persistent else self._transient_folder
-                ) / f"{program.name}.conf"
+                folder = self._persistent_folder if program.persistent else self._transient_folder
+                file = folder / f"{program.name}.conf"
                 write_private(file, program.render_config(self.log_path(program.name)))
-            known = self._get_states([each.name for each in programs])
+            known = self._get_states([program.name for program in programs])
             for program in programs:
                 if program.name in known and known[program.name].was_stopped:
                     self._call("removeProcessGroup", known.pop(program.name).name)
@@ -199,11 +193,11 @@ class Supervisor:
         return all_gone
 
     def stop_all(self) -> None:
-        """Stage by stage, and each stage at once: supervisord alone would go one by one."""
+        """Stops programs stage by stage, in parallel within a stage, which supervisord cannot."""
         stopped_from = max(ProgramStage) + 1
         while stopped_from > min(ProgramStage):
             stopped_from = max(stage for stage in ProgramStage if stage < stopped_from)
-            stages = {each["name"]: each["process_prio"] for each in self._call("getAllConfigInfo")}
+            stages = {info["name"]: info["process_prio"] for info in self._call("getAllConfigInfo")}
             while running := [
                 name
                 for name, state in self.states().items()
@@ -214,34 +208,34 @@ class Supervisor:
                 time.sleep(0.1)
 
     def stop(self, name: str) -> None:
-        """Without waiting."""
+        """Asks a program to stop, without waiting for it."""
         with suppress(xmlrpc.client.Fault):  # Stopping already.
             self._call("stopProcess", name, False)
 
     def _get_states(self, names: Sequence[str]) -> dict[str, ProgramState]:
-        """In one request. Those that are unknown are left out."""
+        """Fetches the states of these programs in one request. Unknown ones are left out."""
         calls = [{"methodName": "supervisor.getProcessInfo", "params": [name]} for name in names]
-        answers = self._call("multicall", calls, of="system")
-        return {each["name"]: _parse_state(each) for each in answers if "faultCode" not in each}
+        results = self._call("multicall", calls, namespace="system")
+        return {info["name"]: _parse_state(info) for info in results if "faultCode" not in info}
 
     def _remove_config(self, name: str) -> None:
         with self._reload_lock:
             for folder in (self._persistent_folder, self._transient_folder):
                 (folder / f"{name}.conf").unlink(missing_ok=True)
 
-    def _call(self, method: str, *arguments: object, of: str = "supervisor") -> Any:
+    def _call(self, method: str, *arguments: object, namespace: str = "supervisor") -> Any:
         url = f"http://chandlery:{self._password}@{self._address}/RPC2"
         try:
             with xmlrpc.client.ServerProxy(url) as server:
-                return getattr(server, f"{of}.{method}")(*arguments)
+                return getattr(server, f"{namespace}.{method}")(*arguments)
         except (OSError, http.client.HTTPException, xmlrpc.client.ProtocolError) as error:
             raise SupervisorUnavailableError("supervisord does not answer.") from error
 
 
-def _parse_state(told: Mapping[str, Any]) -> ProgramState:
-    stopped = told["statename"] == "STOPPED" and told["stop"] > 0
+def _parse_state(info: Mapping[str, Any]) -> ProgramState:
+    stopped = info["statename"] == "STOPPED" and info["stop"] > 0
     return ProgramState(
-        told["name"], told["statename"], told["now"] - told["stop"], told["pid"], stopped
+        info["name"], info["statename"], info["now"] - info["stop"], info["pid"], stopped
     )
 
 

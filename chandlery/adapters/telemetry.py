@@ -1,4 +1,4 @@
-"""The way from the console to the controller's metrics and logs."""
+"""The console's client for the controller's metrics and logs."""
 
 import re
 from dataclasses import dataclass, field
@@ -39,35 +39,35 @@ class TelemetryEndpoint:
 
     @classmethod
     def for_leader(cls, cluster: Cluster, token: str) -> Self:
-        """A deployed controller holds the Lease under a name that ends with its address."""
+        """Finds the active controller, whose identity in the Lease ends with its address."""
         try:
             holder = get_lease_holder(cluster, CONTROLLER_LEASE)
         except KubeError as error:
             raise TelemetryUnavailableError(f"The controller cannot be found. {error}") from error
         # By now another pod may have a dead holder's address, and must not be sent the token.
-        found = (
+        match = (
             _HOLDER_ADDRESS_PATTERN.search(holder.identity) if holder and holder.is_alive else None
         )
-        if found is None:
+        if match is None:
             raise TelemetryUnavailableError("No controller is active just now.")
-        return cls(found["host"], int(found["port"]), token)
+        return cls(match["host"], int(match["port"]), token)
 
     def lease_identity(self, pod: str) -> str:
         return f"{pod}@{format_address(self.host, self.port)}"
 
     def get(self, path: str, service: ManagedService, **query: str) -> bytes:
-        whose = {"namespace": service.namespace, "name": service.name, "uid": service.uid}
+        identity = {"namespace": service.namespace, "name": service.name, "uid": service.uid}
         try:
-            answer = urllib3.request(
+            response = urllib3.request(
                 "GET",
                 f"http://{format_address(self.host, self.port)}/{path}",
-                fields=whose | query,
+                fields=identity | query,
                 headers={"Authorization": f"Bearer {self.token}"},
                 timeout=5,
                 retries=False,
             )
         except urllib3.exceptions.HTTPError as error:
             raise TelemetryUnavailableError("The controller does not answer.") from error
-        if answer.status != HTTPStatus.OK:
+        if response.status != HTTPStatus.OK:
             raise TelemetryUnavailableError("The controller has nothing on this service just now.")
-        return answer.data
+        return response.data

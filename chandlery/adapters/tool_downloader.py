@@ -62,9 +62,9 @@ def _install_wheels(tools: Toolset) -> None:
         return
     python = str(tools.program("python"))
     command = [python, "-I", "-m", "pip", "install", "--quiet", *tools.wheels]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise DownloadError(done.stderr.strip().rpartition("\n")[2])
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise DownloadError(result.stderr.strip().rpartition("\n")[2])
 
 
 def _apply_additions(tools: Toolset) -> None:
@@ -75,13 +75,13 @@ def _apply_additions(tools: Toolset) -> None:
         file.write_text(f"{text}\n{line}\n", "utf-8")
 
 
-def _main(wanted: Toolset) -> int:
+def _main(tools: Toolset) -> int:
     try:
-        _fetch(wanted)
+        _fetch(tools)
     except KeyboardInterrupt:
         return 130
     except Exception as error:
-        print(f"Could not download {wanted.name}: {' '.join(str(error).split())[:250]}", flush=True)
+        print(f"Could not download {tools.name}: {' '.join(str(error).split())[:250]}", flush=True)
         return 1
     return 0
 

@@ -30,7 +30,7 @@ def tools_folder() -> Path:
 
 @cache
 def _cached_tools_folder(*depends_on: str | None) -> Path:
-    """Resolved once: every step of an engine asks for it many times."""
+    """Resolves the folder once, since every step of an engine asks for it many times."""
     default = platformdirs.user_cache_path("chandlery")
     return folder_from_environment("CHANDLERY_TOOLS", "/var/cache/chandlery", default)
 
@@ -57,7 +57,7 @@ class Toolset:
 
     @property
     def progress(self) -> str:
-        """How far a fetch has got, in words."""
+        """The download's progress, as a line of text."""
         return read_last_line(self.progress_file) or "starting"
 
     @property
@@ -68,9 +68,9 @@ class Toolset:
         return self.prefix / "bin" / name
 
     def fetch_command(self) -> list[str]:
-        """Fetches in a process of its own, which can be polled, or interrupted at any moment."""
-        wanted = TypeAdapter(Toolset).dump_json(self).decode()
-        return [sys.executable, "-m", "chandlery.adapters.tool_downloader", wanted]
+        """Returns the command that downloads it: a process can be polled or interrupted safely."""
+        as_json = TypeAdapter(Toolset).dump_json(self).decode()
+        return [sys.executable, "-m", "chandlery.adapters.tool_downloader", as_json]
 
 
 ETCD = Toolset("etcd", ("etcd==3.4.16",))
@@ -87,25 +87,27 @@ def ensure_installed(toolsets: Iterable[Toolset]) -> None:
             continue
         print(f"Downloading {tools.name}…", flush=True)
         # Progress bars go to the terminal; the one line that explains a failure comes back here.
-        done = subprocess.run(tools.fetch_command(), stdout=subprocess.PIPE, text=True, check=False)
+        result = subprocess.run(
+            tools.fetch_command(), stdout=subprocess.PIPE, text=True, check=False
+        )
         if not tools.is_installed:
-            silent = f"Could not download {tools.name}: it ended with status {done.returncode}."
-            raise DownloadError(done.stdout.strip() or silent)
+            fallback = f"Could not download {tools.name}: it ended with status {result.returncode}."
+            raise DownloadError(result.stdout.strip() or fallback)
 
 
 def find_system_program(name: str) -> Path | None:
-    """For what conda-forge lacks. Servers are often installed outside a user's PATH."""
-    found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
-    return Path(found) if found else None
+    """Finds a program that conda-forge lacks, also in /usr/sbin, where servers often are."""
+    path = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
+    return Path(path) if path else None
 
 
 def get_program_version(program: Path) -> str:
-    """The first dotted number that it prints for `--version`."""
+    """Returns the first dotted number that the program prints for `--version`."""
     return _cached_program_version(program, program.stat().st_mtime)
 
 
 @cache
 def _cached_program_version(program: Path, changed_at: float) -> str:
-    said = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
-    found = re.search(r"\s([0-9]+(\.[0-9]+)+)", said.stdout)
-    return found[1] if found else "0"
+    result = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
+    match = re.search(r"\s([0-9]+(\.[0-9]+)+)", result.stdout)
+    return match[1] if match else "0"

@@ -1,4 +1,4 @@
-"""Commands import what they need when they run, so that `--help` answers at once."""
+"""`chandlery backup` and `restore`. They import lazily, so that `--help` answers at once."""
 
 import signal
 import sys
@@ -36,13 +36,13 @@ def restore(
 
 @contextmanager
 def _clean_up_on_signal() -> Iterator[None]:
-    """By default these would end the process with its draft, which holds secrets, left behind."""
-    before = {
-        each: signal.signal(each, lambda number, _: sys.exit(128 + number))
-        for each in (signal.SIGTERM, signal.SIGHUP)
+    """Exits cleanly on SIGTERM and SIGHUP, so that no temporary file with secrets is left."""
+    previous = {
+        signum: signal.signal(signum, lambda number, _: sys.exit(128 + number))
+        for signum in (signal.SIGTERM, signal.SIGHUP)
     }
     try:
         yield
     finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
+        for signum, handler in previous.items():
+            signal.signal(signum, handler)

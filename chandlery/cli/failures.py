@@ -1,3 +1,5 @@
+"""Turns expected errors into a one-line message and a failing exit code."""
+
 import select
 import sys
 from collections.abc import Iterator
@@ -17,11 +19,8 @@ def exit_on_error() -> Iterator[None]:
     except OSError as error:
         if isinstance(error, BrokenPipeError) and _is_pipe_closed(sys.stdout):
             raise  # As after `| head`. Typer exits without a word.
-        sys.exit(
-            f"chandlery: {error.strerror}: {error.filename}"
-            if error.filename
-            else f"chandlery: {error}"
-        )
+        cause = f"{error.strerror}: {error.filename}" if error.filename else error
+        sys.exit(f"chandlery: {cause}")
 
 
 def _is_pipe_closed(stream: TextIO) -> bool:

@@ -1,4 +1,4 @@
-"""Commands import what they need when they run, so that `--help` answers at once."""
+"""The `chandlery` entry point. Commands import lazily, so that `--help` answers at once."""
 
 import os
 from pathlib import Path
@@ -24,8 +24,8 @@ app.add_typer(catalog.app, name="catalog", rich_help_panel=_INSTALLATION_PANEL)
 app.add_typer(serve.app, name="serve", rich_help_panel=_INSTALLATION_PANEL)
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
+def _print_version(requested: bool) -> None:
+    if requested:
         typer.echo(f"chandlery {__version__}")
         raise typer.Exit
 

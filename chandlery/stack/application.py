@@ -1,4 +1,4 @@
-"""Chandlery's own processes, and Celery's broker."""
+"""The supervisord programs for Chandlery's own processes and for Celery's broker."""
 
 import sys
 from pathlib import Path

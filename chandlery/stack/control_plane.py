@@ -33,7 +33,7 @@ class ApiServer:
         etcd = Etcd(self.home, "etcd")
         name, store = "kube-apiserver", etcd.key_files()
         serving, signing = (
-            pki.ensure_key_files(self._folder, each) for each in (name, "service-accounts")
+            pki.ensure_key_files(self._folder, holder) for holder in (name, "service-accounts")
         )
         flags = {
             "etcd-servers": f"https://{etcd.address}",
@@ -114,5 +114,6 @@ class ControlPlane:
         return cluster
 
     def start_controllers(self) -> None:
-        """Best after our kinds are installed: the garbage collector looks for new ones seldom."""
+        """Starts Kubernetes' controllers. Install the CRDs first: garbage collection is slow to
+        discover new kinds."""
         self.daemon.start(ApiServer(self.home).controller_manager_program())

@@ -1,4 +1,4 @@
-"""The life of the stack's supervisord, and of every process under it."""
+"""Starts and stops the stack's supervisord, and every process under it."""
 
 import os
 import subprocess
@@ -31,7 +31,7 @@ class SupervisorDaemon:
         self.supervisor.run(*programs)
 
     def wait_until(self, ready: Callable[[], object], *programs: str) -> None:
-        """Fails as soon as one of the `programs` on which `ready` depends is seen to crash."""
+        """Waits until `ready` is true. Fails as soon as one of `programs` crashes or ends."""
 
         def is_ready() -> bool:
             if ready():
@@ -80,8 +80,8 @@ def run_supervisord(home: Home) -> Iterator[SupervisorDaemon]:
             start_new_session=True,
         )
     try:
-        with home.locked_state() as facts:
-            facts[_SESSION_KEY] = [process.pid, psutil.Process(process.pid).create_time()]
+        with home.locked_state() as state:
+            state[_SESSION_KEY] = [process.pid, psutil.Process(process.pid).create_time()]
         daemon = SupervisorDaemon(supervisor, process)
         daemon.wait_until(supervisor.is_responding, "supervisord")
         yield daemon
@@ -93,8 +93,8 @@ def run_supervisord(home: Home) -> Iterator[SupervisorDaemon]:
 
 def stop(home: Home) -> None:
     """Ends this home's processes, also those left by an `up` or a supervisord that was killed."""
-    with home.locked_state() as facts:
-        session = facts.get(_SESSION_KEY)
+    with home.locked_state() as state:
+        session = state.get(_SESSION_KEY)
     if session and _session_processes(*session):
         with suppress(SupervisorUnavailableError):
             Supervisor(home).stop_all()
@@ -107,26 +107,26 @@ def stop(home: Home) -> None:
 
 
 def is_running(home: Home) -> bool:
-    with home.locked_state() as facts:
-        session = facts.get(_SESSION_KEY)
+    with home.locked_state() as state:
+        session = state.get(_SESSION_KEY)
     return bool(session and _session_processes(*session))
 
 
 def clear_session(home: Home) -> None:
-    with home.locked_state() as facts:
-        facts.pop(_SESSION_KEY, None)
+    with home.locked_state() as state:
+        state.pop(_SESSION_KEY, None)
 
 
 def _session_processes(leader: int, started: float) -> list[psutil.Process]:
-    # After a reboot, or once the number has gone to a new process, the session is someone else's.
+    # After a reboot, or once the PID has been reused, the session is someone else's.
     if started < psutil.boot_time():
         return []
     with suppress(psutil.NoSuchProcess):
         if abs(psutil.Process(leader).create_time() - started) > 2:
             return []
-    found = []
+    processes = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             if os.getsid(process.pid) == leader and process.status() != psutil.STATUS_ZOMBIE:
-                found.append(process)
-    return found
+                processes.append(process)
+    return processes

@@ -55,20 +55,18 @@ def apply_manifests(admin: Cluster) -> None:
 
 
 def seed_catalog(admin: Cluster, home: Home, plane: str) -> None:
-    """Installs and renews the shipped catalog, but for what a provider has made their own."""
+    """Installs or updates the shipped catalog, except what a provider changed or deleted."""
     use_installed_versions(shipped := render_catalog(SHIPPED_CATALOG_DIR, EMBEDDED_CLUSTER))
     for manifest in shipped:
         metadata = manifest["metadata"]
         if manifest["kind"] == ServiceDataPlane.API.kind:
             metadata["name"] = plane
         metadata.setdefault("annotations", {})[Annotation.SHIPPED] = "true"
-        seeded, live = (
-            f"seeded.{manifest['kind']}/{metadata['name']}",
-            admin.find(get_api_type(manifest), metadata["name"]),
-        )
-        with home.locked_state() as facts:
-            deleted = live is None and seeded in facts
-        # `chandlery catalog apply` drops the mark; an edit by anyone else is a conflict.
+        seeded = f"seeded.{manifest['kind']}/{metadata['name']}"
+        live = admin.find(get_api_type(manifest), metadata["name"])
+        with home.locked_state() as state:
+            deleted = live is None and seeded in state
+        # `chandlery catalog apply` drops the annotation; an edit by anyone else is a conflict.
         if not deleted and (
             live is None or Annotation.SHIPPED in live["metadata"].get("annotations", {})
         ):
@@ -78,7 +76,7 @@ def seed_catalog(admin: Cluster, home: Home, plane: str) -> None:
 
 
 def seed_registry_grants(admin: Cluster, home: Home) -> None:
-    """Once, so that a provider can withdraw it."""
+    """Applies the registry's RBAC grants only once, so that a provider can withdraw them."""
 
     def grant() -> bool:
         for manifest in load_manifests("registry"):
@@ -89,10 +87,10 @@ def seed_registry_grants(admin: Cluster, home: Home) -> None:
 
 
 def write_kubeconfigs(admin: Cluster, home: Home) -> None:
-    for who in ("console", "controller"):
-        token = admin.issue_token(f"chandlery-{who}", SYSTEM_NAMESPACE, TOKEN_LIFETIME_SECONDS)
+    for account in ("console", "controller"):
+        token = admin.issue_token(f"chandlery-{account}", SYSTEM_NAMESPACE, TOKEN_LIFETIME_SECONDS)
         write_private(
-            home.kubeconfig(who), kubeconfig.render_with_token(admin, token, SYSTEM_NAMESPACE)
+            home.kubeconfig(account), kubeconfig.render_with_token(admin, token, SYSTEM_NAMESPACE)
         )
 
 

@@ -8,8 +8,8 @@ from chandlery.controller.families.registry import FAMILIES
 
 
 def use_installed_versions(manifests: Iterable[Json]) -> None:
-    """A plan must name the line that really runs. Each line is a revision of its own."""
-    for spec in (each["spec"] for each in manifests if each["kind"] == ManagedServicePlan.API.kind):
+    """Sets each plan to the installed version series, with a revision of its own per series."""
+    for spec in (plan["spec"] for plan in manifests if plan["kind"] == ManagedServicePlan.API.kind):
         family = FAMILIES.get(spec["classRef"]["name"])
         server = family.server if family and family.server_class else None
         if server and server.version_series not in ("", spec["engineVersion"]):

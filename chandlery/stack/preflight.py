@@ -1,4 +1,4 @@
-"""What is checked before anything starts, so that a refusal leaves nothing behind."""
+"""Checks that run before anything starts, so that a refusal leaves nothing behind."""
 
 import re
 import socket
@@ -69,8 +69,8 @@ def check_ports(home: Home, host: str, port: int) -> None:
             f"Cannot listen on {host} port {port}: {cause}. Choose another with --port or --host."
         )
         raise ChandleryError(message) from error
-    for name, kept in persistent_ports(home).items():
-        if kept == port or not is_port_free(kept):
+    for name, stored in persistent_ports(home).items():
+        if stored == port or not is_port_free(stored):
             raise ChandleryError(
-                f"Port {kept}, which this home keeps for {name}, is taken. Free it and try again."
+                f"Port {stored}, which this home keeps for {name}, is taken. Free it and try again."
             )

@@ -1,4 +1,4 @@
-"""What `chandlery up` tells the terminal."""
+"""Prints the progress of `chandlery up`."""
 
 from contextlib import suppress
 

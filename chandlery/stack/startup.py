@@ -1,4 +1,4 @@
-"""What `chandlery up` starts on top of a cluster, in order, and how it waits for that."""
+"""Starts the programs of `chandlery up` in order, and waits until they are ready."""
 
 import time
 from contextlib import suppress
@@ -23,7 +23,7 @@ _TOKEN_RENEWAL_SECONDS = 20 * 60
 
 
 def start_programs(
-    home: Home, stack: daemon.SupervisorDaemon, given: Cluster | None, plane: str, web: Program
+    home: Home, stack: daemon.SupervisorDaemon, external: Cluster | None, plane: str, web: Program
 ) -> Cluster:
     embedded = control_plane.ControlPlane(home, stack)
     # These need no cluster, so they load while it starts.
@@ -31,9 +31,9 @@ def start_programs(
     django.setup()
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     stack.start(web, application.worker_program(home))
-    if not given:
+    if not external:
         embedded.start()
-    admin = given or embedded.connect()
+    admin = external or embedded.connect()
     watchers = (application.controller_program(home, plane), application.mirror_program())
     # Where their accounts exist from an earlier start, they load while the rest is renewed.
     with suppress(NotFoundError):
@@ -44,7 +44,7 @@ def start_programs(
     install.write_kubeconfigs(admin, home)
     install.seed_catalog(admin, home, plane)
     stack.start(*watchers)
-    if not given:
+    if not external:
         install.seed_registry_grants(admin, home)
         embedded.start_controllers()
     install.wait_for_admission_policies(home)
@@ -96,8 +96,10 @@ def _is_web_ready(url: str) -> bool:
 
 
 def _has_heartbeat(admin: Cluster, plane: str, since: datetime) -> bool:
-    beat = ServiceDataPlane.parse(admin.get(ServiceDataPlane.API, plane)).status.last_observed_at
-    return beat is not None and beat >= since
+    heartbeat = ServiceDataPlane.parse(
+        admin.get(ServiceDataPlane.API, plane)
+    ).status.last_observed_at
+    return heartbeat is not None and heartbeat >= since
 
 
 def run_forever(home: Home, stack: daemon.SupervisorDaemon, admin: Cluster) -> None:

@@ -33,8 +33,8 @@ class UpOptions:
 
 
 def run(options: UpOptions) -> None:
-    for each in _STOP_SIGNALS:
-        signal.signal(each, _interrupt)
+    for signum in _STOP_SIGNALS:
+        signal.signal(signum, _interrupt)
     with suppress(KeyboardInterrupt):
         home = Home.from_environment()
         preflight.check_folders(home)
@@ -48,47 +48,47 @@ def _interrupt(*_: object) -> None:
 
 
 def _ignore_signals() -> None:
-    """Stopping must not itself be interrupted halfway."""
-    for each in _STOP_SIGNALS:
-        signal.signal(each, lambda *_: None)
+    """Ignores the stop signals, so that the shutdown is not interrupted halfway."""
+    for signum in _STOP_SIGNALS:
+        signal.signal(signum, lambda *_: None)
 
 
 def _run(home: Home, options: UpOptions) -> None:
     daemon.stop(home)
-    with home.locked_state() as facts:
-        port = options.port or facts.get("console.port", _DEFAULT_PORT)
+    with home.locked_state() as state:
+        port = options.port or state.get("console.port", _DEFAULT_PORT)
     preflight.check_ports(home, options.host, port)
-    given = Cluster(options.kubeconfig) if options.kubeconfig else None
-    plane = _plane_name(home, given)
+    external = Cluster(options.kubeconfig) if options.kubeconfig else None
+    plane = _plane_name(home, external)
     local_url = f"http://{LOOPBACK if options.host == '0.0.0.0' else options.host}:{port}"  # noqa: S104
     _export_sign_in_defaults(options)
     url = _export_environment(home, local_url)
     ensure_installed(
         (
-            *((ETCD,) if given else control_plane.TOOLS),
+            *((ETCD,) if external else control_plane.TOOLS),
             KUSTOMIZE,
             *application.TOOLS,
             DEFAULT_TOOLS,  # So that the first service does not wait for a download.
         )
     )
 
-    print_progress("Starting the console…" if given else "Starting the console and its cluster…")
+    print_progress("Starting the console…" if external else "Starting the console and its cluster…")
     home.starting_marker.touch()
     update_member_scripts(home)
     with daemon.run_supervisord(home) as stack:
         try:
-            if not given:
+            if not external:
                 stack.start(Etcd(home, "etcd").program())
             from chandlery.stack import startup  # Large, so it loads while etcd starts.
 
             web = application.web_program(options.host, port)
-            admin = startup.start_programs(home, stack, given, plane, web)
+            admin = startup.start_programs(home, stack, external, plane, web)
             lines = startup.welcome_lines(demo=options.demo)
             lines += startup.wait_until_serving(stack, admin, plane, local_url)
-            with home.locked_state() as facts:
-                facts["console.port"] = port
+            with home.locked_state() as state:
+                state["console.port"] = port
             home.starting_marker.unlink()
-            if not given:
+            if not external:
                 lines.append(f"kubectl is at {KUBERNETES.program('kubectl')}")
             print_progress("", f"Chandlery is ready at {url}", "", *lines, "Press Ctrl-C to stop.")
             startup.run_forever(home, stack, admin)
@@ -100,14 +100,15 @@ def _run(home: Home, options: UpOptions) -> None:
     print_progress("Stopped.")
 
 
-def _plane_name(home: Home, given: Cluster | None) -> str:
-    """A home keeps to one cluster: its accounts and engines mean nothing in another."""
+def _plane_name(home: Home, external: Cluster | None) -> str:
+    """Returns the home's data plane name. Refuses any cluster but the home's first, since its
+    accounts and engines mean nothing in another."""
     cluster = "embedded"
-    if given:
+    if external:
         from chandlery.stack import install
 
-        install.check_version(given)
-        cluster = install.cluster_id(given)
+        install.check_version(external)
+        cluster = install.cluster_id(external)
     if (first := home.get_or_create("cluster", lambda: cluster)) != cluster:
         belongs = (
             "its embedded cluster"
@@ -118,7 +119,9 @@ def _plane_name(home: Home, given: Cluster | None) -> str:
             f"{home.root} belongs to {belongs}. Use that, or another CHANDLERY_HOME."
         )
     return str(
-        home.get_or_create("plane", lambda: f"local-{secrets.token_hex(3)}" if given else "local")
+        home.get_or_create(
+            "plane", lambda: f"local-{secrets.token_hex(3)}" if external else "local"
+        )
     )
 
 
@@ -131,7 +134,7 @@ def _export_sign_in_defaults(options: UpOptions) -> None:
 
 
 def _export_environment(home: Home, local_url: str) -> str:
-    """For Django in this process, and for every process that the stack starts."""
+    """Sets the variables for this process and its children. Returns the console's URL."""
     shutil.rmtree(home.private_folder("tmp"))
     os.environ.update(
         CHANDLERY_HOME=str(home.root),

@@ -1,7 +1,7 @@
-"""For the strings of one object together."""
+"""Resource limits for rendering all the template strings of one object."""
 
 MAX_CPU_SECONDS = 2
 MAX_CHARACTERS = 2**20
 MAX_MEMORY_BYTES = 512 * 2**20
-# For one string: turns of a loop, and calls of functions.
+# For one string: loop iterations and function calls.
 MAX_STEPS = 10_000

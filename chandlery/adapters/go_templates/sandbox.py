@@ -1,4 +1,4 @@
-"""Starts the worker on first need, and again whenever a template has ended it."""
+"""Renders templates in a worker process, which starts on demand and restarts if it dies."""
 
 import json
 import signal
@@ -26,34 +26,33 @@ class TemplateSandbox:
         self._timeout_counts: TTLCache[int, int] = TTLCache(1000, _BLOCK_SECONDS)
 
     def render(self, sources: Sequence[str], variables: Mapping[str, str]) -> list[str]:
-        """Raises `RefusedError`, whose field is the index of the one that failed, if known."""
+        """Renders templates. A `RefusedError`'s field is the index of the failed one, if known."""
         results = self._call_worker(sources, variables)
         if results and "error" in results[-1]:
             raise refusal(
                 Reason.RENDER_FAILED, sanitize_text(results[-1]["error"]), str(len(results) - 1)
             )
-        return [each["text"] for each in results]
+        return [result["text"] for result in results]
 
     def check_syntax(self, sources: Sequence[str]) -> list[str]:
-        """Why each cannot be parsed, or nothing."""
+        """Returns each template's parse error, or an empty string where there is none."""
+        if not sources:
+            return []
         try:
-            return (
-                [sanitize_text(each.get("error")) for each in self._call_worker(sources, None)]
-                if sources
-                else []
-            )
+            results = self._call_worker(sources, None)
         except RefusedError as refused:
             return [str(refused), *[""] * (len(sources) - 1)]
+        return [sanitize_text(result.get("error")) for result in results]
 
     def _call_worker(
         self, sources: Sequence[str], variables: Mapping[str, str] | None
     ) -> list[dict[str, str]]:
         key = hash(tuple(sources))
         with self._lock:
-            # Or one slow template, times its thousands of rows, would keep all others waiting.
+            # Otherwise one slow template, run for thousands of rows, would block all others.
             if self._timeout_counts.get(key, 0) >= _MAX_TIMEOUTS:
                 raise refusal(Reason.RENDER_FAILED, _TIMEOUT_MESSAGE)
-            for _ in range(2):  # It may have just left, being idle.
+            for _ in range(2):  # An idle worker may have just exited.
                 worker = self._worker = self._worker or _start_worker()
                 assert worker.stdin is not None
                 assert worker.stdout is not None

@@ -1,7 +1,7 @@
-"""The process that renders: a line of JSON in, a line out.
+"""The worker process that renders templates: one line of JSON in, one line out.
 
 gotpl counts output and steps, but a function can build a huge value in one step. So the kernel
-holds this process to its memory and its processor time.
+limits this process's memory and CPU time.
 """
 
 import json
@@ -25,7 +25,7 @@ from chandlery.adapters.go_templates.limits import (
 from chandlery.contract.rules.registry.hosts import extract_host
 
 _IDLE_TIMEOUT_SECONDS = 300
-# What these give differs from one call to the next, so every pass would rewrite the object.
+# Their results differ between calls, so every reconcile would rewrite the object.
 _NONDETERMINISTIC_FUNCTIONS = (
     "ago",
     "bcrypt",
@@ -39,8 +39,8 @@ _NONDETERMINISTIC_FUNCTIONS = (
 
 def _build_functions() -> dict[str, Any]:
     sprig = {
-        name: each
-        for name, each in hermetic_text_func_map().items()
+        name: function
+        for name, function in hermetic_text_func_map().items()
         if name not in _NONDETERMINISTIC_FUNCTIONS and not name.startswith("gen")
     }
 
@@ -51,8 +51,8 @@ def _build_functions() -> dict[str, Any]:
     def trunc63(text: str) -> str:
         return text[:63]
 
-    own = {"toHost": extract_host, "trunc63": trunc63, "fromJson": from_json}
-    return {**sprig, **missing_values.patched_functions(sprig), **own}
+    custom = {"toHost": extract_host, "trunc63": trunc63, "fromJson": from_json}
+    return {**sprig, **missing_values.patched_functions(sprig), **custom}
 
 
 _FUNCTIONS = _build_functions()
@@ -80,7 +80,7 @@ def _render_one(source: str, variables: dict[str, str] | None) -> dict[str, str]
 
 
 def _render_all(sources: list[str], variables: dict[str, str] | None) -> list[dict[str, str]]:
-    """With no variables they are only parsed."""
+    """Renders templates until one fails. With no variables, it only parses them all."""
     results, length = [], 0
     for source in sources:
         results.append(_render_one(source, variables))
@@ -96,7 +96,7 @@ def main() -> None:
     while select.select([sys.stdin], [], [], _IDLE_TIMEOUT_SECONDS)[0] and (
         line := sys.stdin.readline()
     ):
-        # Processor time, so that a busy machine fails nothing. Unhandled, the signal ends it all.
+        # CPU time, so that a busy machine fails nothing. The unhandled signal kills the process.
         signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
         answer = _render_all(*json.loads(line))
         signal.setitimer(signal.ITIMER_PROF, 0)

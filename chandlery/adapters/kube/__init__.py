@@ -1,1 +1,1 @@
-"""The only user of the `kubernetes` client."""
+"""Access to Kubernetes. No other package imports the `kubernetes` client."""

@@ -86,7 +86,7 @@ def secret_bytes(secret: Json) -> dict[str, bytes]:
 
 
 def secret_values(secret: Json) -> dict[str, str]:
-    """As text. A transform can add a binary value, which must not hide the others."""
+    """Returns the values as text. A binary one, as a transform can add, does not raise."""
     return {key: value.decode(errors="replace") for key, value in secret_bytes(secret).items()}
 
 

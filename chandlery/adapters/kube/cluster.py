@@ -1,4 +1,4 @@
-"""Kubernetes' verbs on plain JSON, for any type."""
+"""A Kubernetes API client that works on plain JSON, for objects of any type."""
 
 import json
 import os
@@ -28,14 +28,14 @@ _FIELD_MANAGER = "chandlery"
 
 class Cluster:
     def __init__(self, kubeconfig: Path | None) -> None:
-        """With no path: the pod's ServiceAccount if one is named, or else where kubectl looks."""
+        """With no kubeconfig, uses CHANDLERY_SERVICE_ACCOUNT if set, or else kubectl's rules."""
         self._kubeconfig = kubeconfig
         self._headers: dict[str, str] = {}
         self._field_manager = _FIELD_MANAGER
         self.api = client.ApiClient(self._load_configuration())
 
     def impersonate(self, subject: str, manager: str = _FIELD_MANAGER) -> Self:
-        """The same connection, but the API server authorizes each request as `subject`'s."""
+        """Returns a client on the same connection whose requests are authorized as `subject`."""
         impersonating = copy(self)
         impersonating._headers = {"Impersonate-User": subject}
         impersonating._field_manager = manager
@@ -77,7 +77,7 @@ class Cluster:
         dry_run: bool = False,
         api: ApiType | None = None,
     ) -> Json:
-        """Server-side apply. Without `force`, a field that someone else set is a `Conflict`."""
+        """Does a server-side apply. Without `force`, another manager's field is a conflict."""
         query = self._write_query(dry_run=dry_run) | {"force": str(force).lower()}
         path, content_type = _manifest_path(manifest, api), "application/apply-patch+yaml"
         return self.request("PATCH", path, _encode_apply_body(manifest), query, content_type)
@@ -100,7 +100,7 @@ class Cluster:
         dry_run: bool = False,
         subresource: str = "",
     ) -> Json:
-        """A JSON merge patch. A `metadata.resourceVersion` in it makes it conditional."""
+        """Sends a JSON merge patch. A `metadata.resourceVersion` in it makes it conditional."""
         path = _resource_path(api, namespace, name) + (f"/{subresource}" if subresource else "")
         return self.request(
             "PATCH",
@@ -111,7 +111,7 @@ class Cluster:
         )
 
     def json_patch(self, api: ApiType, name: str, namespace: str, steps: list[Json]) -> Json:
-        """A JSON patch, which can replace a whole map."""
+        """Sends a JSON patch which, unlike a merge patch, can replace a whole map."""
         path = _resource_path(api, namespace, name)
         return self.request(
             "PATCH", path, steps, self._write_query(), "application/json-patch+json"
@@ -127,7 +127,7 @@ class Cluster:
         *,
         dry_run: bool = False,
     ) -> Json:
-        """Returns the object while finalizers hold it, and a `Status` once it is gone."""
+        """Deletes an object. Returns it while finalizers hold it, or a `Status` if it is gone."""
         expected = {
             key: value for key, value in (("uid", uid), ("resourceVersion", version)) if value
         }
@@ -150,13 +150,13 @@ class Cluster:
 
     def whoami(self) -> str:
         review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
-        answer = self.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
-        return str(answer["status"]["userInfo"]["username"])
+        result = self.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
+        return str(result["status"]["userInfo"]["username"])
 
     def watch(
         self, api: ApiType, since: str, seconds: int, selector: str = "", namespace: str = ""
     ) -> Iterator[Json]:
-        """One watch, which the server ends after `seconds`. Longer silence is `Unavailable`."""
+        """Yields events for `seconds`. A longer silence raises `ClusterUnavailableError`."""
         query = {
             "watch": "true",
             "allowWatchBookmarks": "true",
@@ -189,8 +189,8 @@ class Cluster:
         with self._open_response(
             method, path, body, query or {}, content_type, _READ_TIMEOUT_SECONDS
         ) as response:
-            answer: Json = response.json()
-            return answer
+            result: Json = response.json()
+            return result
 
     @contextmanager
     def _open_response(
@@ -274,9 +274,9 @@ def _resource_path(api: ApiType, namespace: str = "", name: str = "") -> str:
 
 
 def _encode_apply_body(manifest: Json) -> bytes:
-    """YAML is JSON, but for the pair of escapes with which JSON spells an emoji."""
+    """Encodes JSON that is also valid YAML, which rejects JSON's surrogate pair escapes."""
     text = json.dumps(manifest, ensure_ascii=False)
-    return re.sub("[\x7f-\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+    return re.sub("[\x7f-\uffff]", lambda match: f"\\u{ord(match[0]):04x}", text).encode()
 
 
 def _manifest_path(manifest: Json, api: ApiType | None = None) -> str:

@@ -1,3 +1,5 @@
+"""Writes that the console makes under its own identity: projects, identities and roles."""
+
 from chandlery.adapters.kube import kubeconfig
 from chandlery.adapters.kube.builtin import (
     CLUSTER_ROLE_BINDING,
@@ -26,9 +28,9 @@ class DirectWriter:
     def create_project(
         self, namespace: str, organization: str, service_limit: int, key: str
     ) -> WriteResult:
-        """No controller can own this: there is nowhere to put desired state until it exists.
+        """Creates a project's namespace. No controller can: desired state needs it to exist.
 
-        A namespace that exists is refused, unless an interrupted call with this `key` made it.
+        An existing namespace is refused, unless an interrupted call with this `key` created it.
         """
         metadata = {
             "name": namespace,
@@ -42,56 +44,59 @@ class DirectWriter:
             stored = self._cluster.create(make_manifest(NAMESPACE, metadata))
         except AlreadyExistsError:
             stored = self._cluster.get(NAMESPACE, namespace)
-            found = stored["metadata"]
+            existing = stored["metadata"]
             if (
-                found.get("annotations", {}).get(Annotation.REQUEST_KEY) != key
+                existing.get("annotations", {}).get(Annotation.REQUEST_KEY) != key
                 or get_labels(stored).get(Label.ORGANIZATION) != organization
-                or "deletionTimestamp" in found
+                or "deletionTimestamp" in existing
             ):
                 raise
         return WriteResult("bootstrap", "create", stored)
 
     def delete_project(self, namespace: str) -> WriteResult | None:
-        """The reverse of `create_project`. Kubernetes and the controller then empty it."""
+        """Deletes a project's namespace. Kubernetes and the controller then empty it."""
         return self._delete(make_manifest(NAMESPACE, {"name": namespace}))
 
     def project_exists(self, namespace: str) -> bool:
-        """False if its namespace is gone or going, as when an administrator has deleted that."""
-        found = self._cluster.find(NAMESPACE, namespace)
-        return found is not None and "deletionTimestamp" not in found["metadata"]
+        """Returns whether the namespace exists and is not being deleted."""
+        stored = self._cluster.find(NAMESPACE, namespace)
+        return stored is not None and "deletionTimestamp" not in stored["metadata"]
 
     def set_service_limit(self, namespace: str, service_limit: int) -> WriteResult:
-        """No controller can own this: limits are recorded in the console's database alone."""
+        """Sets a project's limit. No controller can: only the console's database has it."""
         return self._annotate(namespace, Annotation.SERVICE_LIMIT, str(service_limit))
 
     def set_project_brokers_allowed(self, namespace: str, *, allowed: bool) -> WriteResult:
-        """No controller can own this: it is a provider's decision, and they write no namespace."""
+        """Allows or forbids a project's own brokers.
+
+        No controller can: a provider decides this, and providers cannot write to namespaces.
+        """
         return self._annotate(namespace, Annotation.OWN_BROKERS, "true" if allowed else None)
 
     def ensure_identity(self, identity: str) -> WriteResult:
-        """No controller can own this: people are recorded in the console's database alone."""
+        """Creates a user's ServiceAccount. No controller can: only the console knows users."""
         return WriteResult(
             "bootstrap", "apply", self._cluster.apply(_service_account_manifest(identity))
         )
 
     def delete_identity(self, identity: str) -> WriteResult | None:
-        """Ends every token issued so far, for good, though the API server remembers them 10 s."""
+        """Revokes all of a user's tokens for good, though the API server caches them for 10 s."""
         return self._delete(_service_account_manifest(identity))
 
     def grant(self, identity: str, role: str, namespace: str = "") -> WriteResult:
-        """A role in one project, or with no namespace a staff role.
+        """Grants a role in one project or, with no namespace, a staff role.
 
-        No controller can own this: roles are recorded in the console's database alone.
+        No controller can: only the console's database records roles.
         """
         stored = self._cluster.apply(_role_binding_manifest(identity, role, namespace))
         return WriteResult("bootstrap", "apply", stored)
 
     def revoke(self, identity: str, role: str, namespace: str = "") -> WriteResult | None:
-        """The reverse of `grant`, and the console's for the same reason."""
+        """Revokes a role that `grant` gave."""
         return self._delete(_role_binding_manifest(identity, role, namespace))
 
     def issue_kubeconfig(self, identity: str, namespace: str) -> str:
-        """No controller can own this: the token goes to its person and is stored nowhere."""
+        """Returns a kubeconfig with a new token. No controller can: the token is never stored."""
         token = self._cluster.issue_token(identity, USERS_NAMESPACE, TOKEN_LIFETIME_SECONDS)
         return kubeconfig.render_with_token(self._cluster, token, namespace, self._public_api)
 
@@ -102,7 +107,7 @@ class DirectWriter:
         )
 
     def _delete(self, manifest: Json) -> WriteResult | None:
-        """None if it was not there."""
+        """Deletes an object. Returns None if it did not exist."""
         metadata = manifest["metadata"]
         try:
             self._cluster.delete(

@@ -1,4 +1,4 @@
-"""Which kinds the cluster serves, for objects whose kind we do not know beforehand."""
+"""API discovery, for objects whose kind is not known in advance."""
 
 import threading
 from contextlib import suppress
@@ -12,7 +12,7 @@ from chandlery.contract.meta import ApiType
 
 @cached(TTLCache(512, 60), key=lambda _, *named: named, lock=threading.Lock())
 def discover_api_type(cluster: Cluster, api_version: str, kind: str) -> ApiType:
-    """Raises `NotFound`, which is not remembered."""
+    """Looks a kind up, and caches it for a minute. A `NotFoundError` is not cached."""
     root = "apis" if "/" in api_version else "api"
     with suppress(NotFoundError):
         for resource in cluster.request("GET", f"/{root}/{api_version}")["resources"]:
@@ -22,7 +22,7 @@ def discover_api_type(cluster: Cluster, api_version: str, kind: str) -> ApiType:
 
 
 def discover_in_any_version(cluster: Cluster, api_version: str, kind: str) -> ApiType:
-    """For an object that was stored under a version which may since have been withdrawn."""
+    """Looks a kind up in any version of its group, since the given one may no longer be served."""
     group = api_version.rpartition("/")[0]
     with suppress(NotFoundError):
         return discover_api_type(cluster, api_version, kind)

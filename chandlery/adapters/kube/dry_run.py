@@ -1,3 +1,5 @@
+"""The repository that dry runs use in place of the real one."""
+
 from collections.abc import Collection
 from uuid import uuid4
 
@@ -18,7 +20,7 @@ class DryRunRepository(DesiredStateRepository):
         self._results: dict[tuple[str, str], Json] = {}
 
     def get_result(self, kind: str, name: str) -> Json | None:
-        """The object as the writes so far would have left it."""
+        """Returns the object as the writes so far would have left it."""
         return self._results.get((kind, name))
 
     def create(self, resource: Resource) -> WriteResult:
@@ -36,19 +38,21 @@ class DryRunRepository(DesiredStateRepository):
             }
         return WriteResult("desired-state", "create", self._record_result(manifest))
 
-    def edit(self, seen: Resource, changes: Json, unchanged: Collection[str] = ()) -> WriteResult:
-        self._fetch_if_unchanged(seen, unchanged)
-        edited = self._record_result(self.dry_run_edit(seen, changes))
+    def edit(self, base: Resource, changes: Json, unchanged: Collection[str] = ()) -> WriteResult:
+        self._fetch_if_unchanged(base, unchanged)
+        edited = self._record_result(self.dry_run_edit(base, changes))
         return WriteResult("desired-state", "patch", edited)
 
-    def delete(self, seen: Resource, *, if_unchanged: bool = False) -> WriteResult:
-        super().delete(seen, if_unchanged=if_unchanged)
-        last = self.get_result(seen.API.kind, seen.name) or self.fetch(seen)
-        going = self._record_result(last, deletionTimestamp=utc_now().isoformat())
-        return WriteResult("desired-state", "delete", going)
+    def delete(self, base: Resource, *, if_unchanged: bool = False) -> WriteResult:
+        super().delete(base, if_unchanged=if_unchanged)
+        last = self.get_result(base.API.kind, base.name) or self.fetch(base)
+        deleting = self._record_result(last, deletionTimestamp=utc_now().isoformat())
+        return WriteResult("desired-state", "delete", deleting)
 
-    def _record_result(self, manifest: Json, **more: str) -> Json:
-        metadata = manifest["metadata"] | more | {"resourceVersion": str(DRY_RUN_RESOURCE_VERSION)}
-        kept = manifest | {"metadata": metadata}
-        self._results[manifest["kind"], metadata["name"]] = kept
-        return kept
+    def _record_result(self, manifest: Json, **overrides: str) -> Json:
+        metadata = (
+            manifest["metadata"] | overrides | {"resourceVersion": str(DRY_RUN_RESOURCE_VERSION)}
+        )
+        result = manifest | {"metadata": metadata}
+        self._results[manifest["kind"], metadata["name"]] = result
+        return result

@@ -59,7 +59,7 @@ _ERRORS_BY_STATUS: dict[int, type[KubeError]] = {
 
 
 def from_status(status: Json) -> KubeError:
-    """`status` is the API's `Status` object."""
+    """Returns the error that matches a `Status` object from the API."""
     exists = status.get("reason") == AlreadyExistsError.reason
     error = (
         AlreadyExistsError

@@ -1,3 +1,5 @@
+"""Renders kubeconfig files, with a client certificate or a token."""
+
 import base64
 import json
 from dataclasses import dataclass
@@ -19,7 +21,7 @@ class PublicApi:
 
     url: str
     ca: str = ""
-    """In PEM, or `SYSTEM_CA` for a publicly trusted certificate. Empty: the cluster's own."""
+    """The CA in PEM, `SYSTEM_CA` if it is publicly trusted, or empty for the cluster's own."""
 
 
 def _base64(pem: str) -> str:
@@ -48,7 +50,7 @@ def render_with_certificate(url: str, ca: str, certificate: str, key: str) -> st
 def render_with_token(
     cluster: Cluster, token: str, namespace: str, public: PublicApi | None = None
 ) -> str:
-    """Reaches the same server as `cluster` does and trusts it alike, but for what `public` says."""
+    """Renders a kubeconfig with `cluster`'s server and CA, unless `public` overrides them."""
     settings = cluster.api.configuration
     server: Json = {"server": settings.host}
     if not settings.verify_ssl:
@@ -60,8 +62,8 @@ def render_with_token(
     if public:
         server["server"] = public.url
     if public and public.ca:
-        own = {} if public.ca == SYSTEM_CA else {"certificate-authority-data": _base64(public.ca)}
-        server = {"server": public.url, **own}
+        trust = {} if public.ca == SYSTEM_CA else {"certificate-authority-data": _base64(public.ca)}
+        server = {"server": public.url, **trust}
     return _render(server, {"token": token}, namespace)
 
 

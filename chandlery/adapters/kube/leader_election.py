@@ -1,4 +1,4 @@
-"""One active process among several, by a Lease."""
+"""Leader election by a Kubernetes Lease, so that one process of several is active."""
 
 import logging
 import threading
@@ -66,9 +66,9 @@ def run_as_leader(
     """Waits for the Lease, then runs `work` in a thread. Raises once the Lease is lost; on `stop`
     hands it over and returns. The thread cannot be stopped: the caller must then end the process.
     """
-    stop, calls = stop or threading.Event(), _LeaseClient(cluster)
+    stop, lease_client = stop or threading.Event(), _LeaseClient(cluster)
     lock = LeaseLock(lease, SYSTEM_NAMESPACE, identity)
-    lock.api_instance = calls
+    lock.api_instance = lease_client
 
     def begin() -> None:
         log.info("%s holds the Lease %s", identity, lease)
@@ -84,15 +84,15 @@ def run_as_leader(
     )
     election = threading.Thread(target=LeaderElection(settings).run, name="lease", daemon=True)
     election.start()
-    # The client looks at its deadline only between requests, so a slow one could outlast the Lease.
+    # The client checks its deadline only between requests, so a slow one could outlast the Lease.
     while not stop.wait(0.5):
-        if calls.is_renewal_overdue or not election.is_alive():
+        if lease_client.is_renewal_overdue or not election.is_alive():
             raise LeaseLostError(f"Lost the Lease {lease}.")
-    calls.release(lease, identity)
+    lease_client.release(lease, identity)
 
 
 class _LeaseClient:
-    """The requests of the client's lock, which by themselves wait for ever and fail silently."""
+    """Adds timeouts and logging to `LeaseLock`'s requests, which otherwise have neither."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._api = api = client.CoordinationV1Api(cluster.api)
@@ -118,16 +118,16 @@ class _LeaseClient:
                 stored.spec.holder_identity = None
                 self._call(self._api.replace_namespaced_lease, lease, SYSTEM_NAMESPACE, stored)
 
-    def _write(self, request: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+    def _write(self, request: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         with self._write_lock:
             began = time.monotonic()
-            stored = self._call(request, *arguments, **named)
+            stored = self._call(request, *args, **kwargs)
             self._renewed_at = began
             return stored
 
-    def _call(self, request: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+    def _call(self, request: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         try:
-            return request(*arguments, **named, _request_timeout=_REQUEST_TIMEOUT_SECONDS)
+            return request(*args, **kwargs, _request_timeout=_REQUEST_TIMEOUT_SECONDS)
         except client.ApiException as error:
             if error.status not in _EXPECTED_STATUSES:
                 log.warning("The Lease: %s", error.body or error.reason)

@@ -1,3 +1,5 @@
+"""Reads live data, bypassing the mirror: objects, Secrets, metrics and logs."""
+
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -12,7 +14,7 @@ R = TypeVar("R", bound=Resource)
 
 
 class LiveReader:
-    """Reads what the mirror must never hold, or may lag on. Secrets are read as one person."""
+    """Reads what the mirror must never hold, or may lag on. Secrets are read as the user."""
 
     def __init__(
         self,
@@ -37,5 +39,5 @@ class LiveReader:
         )
 
     def log(self, service: ManagedService, member: str, search: str) -> LogLines:
-        answer = self._controller().get("log", service, member=member, search=search)
-        return LogLines.model_validate_json(answer)
+        body = self._controller().get("log", service, member=member, search=search)
+        return LogLines.model_validate_json(body)

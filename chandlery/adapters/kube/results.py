@@ -1,3 +1,5 @@
+"""The result of a write to Kubernetes."""
+
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,7 +20,7 @@ class WriteResult:
 
     @property
     def direct(self) -> bool:
-        """Whether the console made the change itself, with no controller to carry it out."""
+        """Whether the console made the change itself, with no controller to execute it."""
         return self.repository == "bootstrap"
 
     def summary(self) -> Json:

@@ -1,4 +1,4 @@
-"""List, then watch, for ever. The mirror and the controller's cache both follow the cluster so."""
+"""The list-and-watch loop that feeds both the mirror and the controller's cache."""
 
 import logging
 import threading
@@ -18,15 +18,15 @@ log = logging.getLogger(__name__)
 
 class WatchSink(Protocol):
     def put(self, manifests: list[Json]) -> None:
-        """These objects exist, in these versions or newer ones."""
+        """Records that these objects exist, in these versions or newer ones."""
 
     def remove(self, manifest: Json) -> None: ...
 
     def prune(self, uids: set[str], listed_at: int) -> None:
-        """A whole list had only these. Objects newer than version `listed_at` are not affected."""
+        """Drops the objects that a full list lacked, unless they are newer than `listed_at`."""
 
     def mark_synced(self) -> None:
-        """Everything up to now has been delivered."""
+        """Records that every event up to now has been delivered."""
 
     def mark_interrupted(self, cause: str) -> None: ...
 
@@ -67,7 +67,7 @@ def list_and_watch(
         except ResourceVersionExpiredError:
             version = None
         except Exception as error:
-            # Whatever was missed, or half delivered, the next list makes good.
+            # The next list recovers whatever was missed or half delivered.
             log.warning(
                 "Watch of %s: %s", api.plural, error, exc_info=not isinstance(error, KubeError)
             )

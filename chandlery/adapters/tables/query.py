@@ -1,3 +1,5 @@
+"""The query that the reader passes to its worker process, and the limits on its result."""
+
 from dataclasses import dataclass, field
 
 TIMEOUT_SECONDS = 60

@@ -1,4 +1,4 @@
-"""A server can send without end, and no driver bounds that. A process can be bounded."""
+"""Reads a table through a worker process, since no driver limits what a server can send."""
 
 import json
 import subprocess
@@ -12,10 +12,10 @@ from chandlery.contract.text import sanitize_text
 
 
 def read_table(query: TableQuery) -> list[list[str]]:
-    """Every row, with NULL as empty text, or else it raises `RefusedError`: never only some."""
+    """Returns all rows, with NULL as empty text, or raises `RefusedError`: never only some."""
     command, environment = isolated_python_command("chandlery.adapters.tables.worker")
     try:
-        done = subprocess.run(
+        process = subprocess.run(
             command,
             input=json.dumps(asdict(query)).encode(),
             capture_output=True,
@@ -23,13 +23,13 @@ def read_table(query: TableQuery) -> list[list[str]]:
             timeout=query.timeout_seconds,
             check=True,
         )
-        answer = json.loads(done.stdout)
+        result = json.loads(process.stdout)
     except subprocess.TimeoutExpired:
         limit = f"{query.timeout_seconds:g} seconds"
-        answer = {"error": f"{query.host} did not give the table within {limit}."}
+        result = {"error": f"{query.host} did not give the table within {limit}."}
     except subprocess.CalledProcessError:
-        answer = {"error": f"What {query.host} sent could not be read."}
-    if "error" in answer:
-        raise refusal(Reason.DATABASE_CONNECTION_FAILED, sanitize_text(answer["error"]))
-    rows: list[list[str]] = answer["rows"]
+        result = {"error": f"What {query.host} sent could not be read."}
+    if "error" in result:
+        raise refusal(Reason.DATABASE_CONNECTION_FAILED, sanitize_text(result["error"]))
+    rows: list[list[str]] = result["rows"]
     return rows

@@ -1,4 +1,4 @@
-"""The process that reads: a query as JSON in, all of its rows or one error out."""
+"""The worker process that reads a table: a JSON query in, all rows or one error out."""
 
 import json
 import resource
@@ -52,13 +52,13 @@ def _read_mysql(query: TableQuery) -> Iterator[Record]:
     )
     allowed = addresses.parse_networks(query.allowed_networks)
     try:
-        opened = addresses.connect(query.host, query.port, allowed, _CONNECT_TIMEOUT_SECONDS)
-        opened.settimeout(None)
-        connection.connect(opened)
+        sock = addresses.connect(query.host, query.port, allowed, _CONNECT_TIMEOUT_SECONDS)
+        sock.settimeout(None)
+        connection.connect(sock)
         cursor = connection.cursor(pymysql.cursors.SSCursor)
         cursor.execute("START TRANSACTION READ ONLY")
         columns = ", ".join(map(quoted, query.columns))
-        # A limit of our own overrides `sql_select_limit`, which would cut the table short unsaid.
+        # A limit of our own overrides `sql_select_limit`, which would silently truncate the table.
         cursor.execute(f"SELECT {columns} FROM {quoted(query.table)} LIMIT {MAX_ROWS + 1}")  # noqa: S608
         yield from cursor
         connection.close()
@@ -75,15 +75,17 @@ def _read_postgresql(query: TableQuery) -> Iterator[Record]:
     with addresses.connect(query.host, query.port, allowed, _CONNECT_TIMEOUT_SECONDS) as probe:
         address = probe.getpeername()[0]
     statement = sql.SQL("SELECT {} FROM {} LIMIT {}").format(
-        sql.SQL(", ").join(sql.SQL("{}::text").format(sql.Identifier(e)) for e in query.columns),
+        sql.SQL(", ").join(
+            sql.SQL("{}::text").format(sql.Identifier(name)) for name in query.columns
+        ),
         sql.Identifier(*filter(None, (query.schema, query.table))),
         MAX_ROWS + 1,
     )
     with tempfile.TemporaryDirectory() as folder:
-        # Paths of its own for all that libpq would otherwise take from our user's home.
-        authority, nothing = Path(folder, "authority"), str(Path(folder, "nothing"))
-        authority.write_text(query.ca_certificate)
-        roots = str(authority) if query.ca_certificate else ssl.get_default_verify_paths().cafile
+        # Explicit paths, so that libpq reads nothing from our user's home folder.
+        ca_file, nothing = Path(folder, "authority"), str(Path(folder, "nothing"))
+        ca_file.write_text(query.ca_certificate)
+        roots = str(ca_file) if query.ca_certificate else ssl.get_default_verify_paths().cafile
         try:
             with psycopg.connect(
                 host=query.host,
@@ -104,7 +106,7 @@ def _read_postgresql(query: TableQuery) -> Iterator[Record]:
             ) as connection:
                 connection.read_only = True
                 for record in connection.cursor().stream(statement, size=1000):
-                    yield [None if each is None else each.encode() for each in record]
+                    yield [None if value is None else value.encode() for value in record]
         except psycopg.Error as error:
             raise ChandleryError(error.diag.message_primary or str(error)) from None
 
@@ -112,12 +114,12 @@ def _read_postgresql(query: TableQuery) -> Iterator[Record]:
 def _collect_rows(records: Iterable[Record]) -> list[list[str]]:
     rows, size = list[list[str]](), 0
     for record in records:
-        values = [each or b"" for each in record]
+        values = [value or b"" for value in record]
         if len(rows) == MAX_ROWS or (size := size + sum(map(len, values))) > MAX_BYTES:
             raise ChandleryError(
                 f"The table has more than {MAX_ROWS:,} rows, or 64 MiB. Name a view that has less."
             )
-        rows.append([each.decode(errors="surrogateescape") for each in values])
+        rows.append([value.decode(errors="surrogateescape") for value in values])
     return rows
 
 
@@ -128,12 +130,12 @@ def main() -> None:
     signal.alarm(int(query.timeout_seconds) + 5)
     try:
         read = _read_postgresql if query.postgresql else _read_mysql
-        answer: object = {"rows": _collect_rows(read(query))}
+        result: object = {"rows": _collect_rows(read(query))}
     except ssl.SSLError:
-        answer = {"error": "caRef holds no certificate in PEM."}
+        result = {"error": "caRef holds no certificate in PEM."}
     except ChandleryError as error:
-        answer = {"error": str(error)}
-    print(json.dumps(answer))
+        result = {"error": str(error)}
+    print(json.dumps(result))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Everything that must hold before a catalog is pushed or applied."""
+"""The checks that a catalog must pass before it is pushed or applied."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,9 +15,11 @@ _UPDATE_HINT = "Run `chandlery catalog check --update`."
 
 class CatalogCheckError(ChandleryError):
     def __init__(self, findings: list[CatalogFinding]) -> None:
-        found = sorted(set(findings))
+        unique = sorted(set(findings))
         super().__init__(
-            "\n".join([f"{format_count(len(found), 'problem')} in the catalog.", *map(str, found)])
+            "\n".join(
+                [f"{format_count(len(unique), 'problem')} in the catalog.", *map(str, unique)]
+            )
         )
 
 
@@ -35,7 +37,7 @@ def render_and_validate(folder: Path, cluster: str) -> tuple[list[Json], SourceM
 
 
 def check_catalog(folder: Path, *, update: bool = False) -> dict[str, list[Json]]:
-    """Each cluster's objects. With `update`, records what is new, unless anything is wrong."""
+    """Checks and returns each cluster's objects. If they pass, `update` records new revisions."""
     clusters = {cluster: render_and_validate(folder, cluster) for cluster in list_clusters(folder)}
     rendered = {cluster: manifests for cluster, (manifests, _) in clusters.items()}
     locked = lock.read(folder)
@@ -45,8 +47,10 @@ def check_catalog(folder: Path, *, update: bool = False) -> dict[str, list[Json]
         for manifest in manifests:
             if row := lock.build_entry(cluster, manifest):
                 rows.append(row)
-                fault = _check_revision(row, recorded, locked, update=update)
-                findings += [sources.locate(manifest, ["spec", "revision"], fault)] if fault else []
+                problem = _check_revision(row, recorded, locked, update=update)
+                findings += (
+                    [sources.locate(manifest, ["spec", "revision"], problem)] if problem else []
+                )
     if findings := findings or ([] if update else list(_check_sizing_table(folder, rendered))):
         raise CatalogCheckError(findings)
     if update:
@@ -63,23 +67,19 @@ def _check_revision(
     *,
     update: bool,
 ) -> str | None:
-    if any(each[:4] == row[:4] and each.digest != row.digest for each in recorded):
+    if any(entry[:4] == row[:4] and entry.digest != row.digest for entry in recorded):
         return (
             f"On {row.cluster}, its content changed but its revision"
             f" is still {row.revision}. Give it a new one."
         )
-    return (
-        None
-        if update or row in locked
-        else f"Revision {row.revision} is not in {lock.FILE} for {row.cluster}. {_UPDATE_HINT}"
-    )
+    if update or row in locked:
+        return None
+    return f"Revision {row.revision} is not in {lock.FILE} for {row.cluster}. {_UPDATE_HINT}"
 
 
 def _check_sizing_table(folder: Path, rendered: dict[str, list[Json]]) -> Iterator[CatalogFinding]:
-    table = folder / sizing.FILE
-    if not table.exists() or table.read_text("utf-8-sig", "replace") != sizing.render_table(
-        rendered
-    ):
+    table, expected = folder / sizing.FILE, sizing.render_table(rendered)
+    if not table.exists() or table.read_text("utf-8-sig", "replace") != expected:
         yield CatalogFinding(
             sizing.FILE, 1, f"It no longer shows the plans as they are. {_UPDATE_HINT}"
         )

@@ -1,4 +1,4 @@
-"""Like the other commands, these import what they need only when they run."""
+"""The `chandlery catalog` commands. They import lazily, so that `--help` answers at once."""
 
 from pathlib import Path
 from typing import Annotated
@@ -54,14 +54,8 @@ def check(
     from chandlery.cli.catalog.checks import check_catalog
 
     with exit_on_error():
-        rendered = check_catalog(folder, update=update)
-        print(
-            *(
-                f"{cluster}: {len(objects)} objects, all in order."
-                for cluster, objects in rendered.items()
-            ),
-            sep="\n",
-        )
+        for cluster, objects in check_catalog(folder, update=update).items():
+            print(f"{cluster}: {len(objects)} objects, all in order.")
 
 
 @app.command()

@@ -27,9 +27,9 @@ _HEADER = (
 
 def read(cluster: Cluster) -> list[Json]:
     return [
-        each | {"apiVersion": kind.API.api_version, "kind": name}
+        manifest | {"apiVersion": kind.API.api_version, "kind": name}
         for name, kind in CATALOG_KINDS.items()
-        for each in cluster.items(kind.API)
+        for manifest in cluster.items(kind.API)
     ]
 
 
@@ -42,20 +42,20 @@ def write_kustomization(
 ) -> None:
     """Rewrites a cluster's kustomization, so that applying it would change nothing."""
     file = folder / "clusters" / cluster / "kustomization.yaml"
-    families = {get_path(each, "spec.family") for each in live}
+    families = {get_path(manifest, "spec.family") for manifest in live}
     kustomization: Json = {
         "apiVersion": "kustomize.config.k8s.io/v1beta1",
         "kind": "Kustomization",
         "resources": ["../../base"],
-        "components": [each for each in components if _is_component_needed(each, families)],
+        "components": [path for path in components if _is_component_needed(path, families)],
     }
     file.write_text(to_yaml([kustomization]), "utf-8")
-    standard = {format_kind_and_name(each): each for each in render_catalog(folder, cluster)}
-    running = {format_kind_and_name(each): each for each in map(_strip_tool_metadata, live)}
+    standard = {format_kind_and_name(item): item for item in render_catalog(folder, cluster)}
+    running = {format_kind_and_name(item): item for item in map(_strip_tool_metadata, live)}
     patches = [
         patch
-        for label, each in standard.items()
-        if (patch := _render_patch(each, running.get(label)))
+        for label, manifest in standard.items()
+        if (patch := _render_patch(manifest, running.get(label)))
     ]
     for label in sorted(running.keys() - standard.keys()):
         name = f"{label.replace('/', '-').lower()}.yaml"
@@ -76,10 +76,10 @@ def _strip_tool_metadata(stored: Json) -> Json:
     metadata = {"name": stored["metadata"]["name"]}
     for key in ("labels", "annotations"):
         entries = stored["metadata"].get(key, {}).items()
-        if own := {
+        if filtered := {
             name: value for name, value in entries if not name.startswith(_TOOL_METADATA_PREFIXES)
         }:
-            metadata[key] = own
+            metadata[key] = filtered
     identity = {"apiVersion": stored["apiVersion"], "kind": stored["kind"], "metadata": metadata}
     return identity | {"spec": stored.get("spec", {})}
 
@@ -100,7 +100,7 @@ def _render_patch(standard: Json, running: Json | None) -> str:
 def _json_patch_operations(standard: Json, running: Json) -> Iterator[Json]:
     # Parsed, so that a default that the API server filled in is no difference.
     kind = CATALOG_KINDS[standard["kind"]]
-    ours, theirs = (kind.parse(each).model_dump(by_alias=True) for each in (standard, running))
+    ours, theirs = (kind.parse(item).model_dump(by_alias=True) for item in (standard, running))
     changed = [("spec", key) for key, value in ours["spec"].items() if value != theirs["spec"][key]]
     for key in ("labels", "annotations"):
         if standard["metadata"].get(key) != running["metadata"].get(key):

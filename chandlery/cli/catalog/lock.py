@@ -1,4 +1,4 @@
-"""`revisions.lock`: what each revision of each object was, so that it can never mean another."""
+"""`revisions.lock`, which records each revision's digest so that it cannot be reused."""
 
 import json
 import shutil
@@ -24,7 +24,7 @@ class LockEntry(NamedTuple):
 
 
 def build_entry(cluster: str, manifest: Json) -> LockEntry | None:
-    """None for a kind that has no revision."""
+    """Returns an object's row, or None for a kind that has no revision."""
     if (revision := manifest.get("spec", {}).get("revision")) is None:
         return None
     content = "sha256:" + digest(json.dumps(manifest, sort_keys=True), 64)
@@ -48,7 +48,7 @@ def read(folder: Path) -> list[LockEntry]:
 
 
 def read_git_history(folder: Path) -> Iterator[LockEntry]:
-    """Every row that was ever committed: deleting or editing one hides nothing."""
+    """Yields every row that was ever committed, so that deleting or editing one hides nothing."""
     if shutil.which("git"):
         command = ["git", "log", "--format=", "--patch", "--no-color", "--no-ext-diff", "--", FILE]
         log = subprocess.run(
@@ -66,7 +66,7 @@ def read_git_history(folder: Path) -> Iterator[LockEntry]:
 
 
 def write(folder: Path, rows: Iterable[LockEntry]) -> None:
-    """The last row given for each cluster, kind and name."""
+    """Writes the lock, keeping the last row for each cluster, kind and name."""
     latest = sorted({row[:3]: row for row in rows}.values())
     (folder / FILE).write_text(_HEADER + "".join(f"{' '.join(row)}\n" for row in latest), "utf-8")
 

@@ -1,4 +1,4 @@
-"""What a plan offers a project, also before it is published."""
+"""Works out what a plan offers a project, even before the plan is published."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -22,8 +22,8 @@ _Kind = TypeVar("_Kind", bound=Resource)
 
 
 def get_offering_status(cluster: Cluster, project: str, name: str) -> OfferingStatus | None:
-    if found := cluster.find(ServiceOffering.API, name, project):
-        return ServiceOffering.parse(found).status
+    if manifest := cluster.find(ServiceOffering.API, name, project):
+        return ServiceOffering.parse(manifest).status
     try:
         catalog = build_catalog_snapshot(cluster.items)
     except ForbiddenError:  # Only providers see the catalog itself.

@@ -1,12 +1,10 @@
-"""Says in words what tenants could no longer create once a catalog is applied."""
+"""Describes what tenants could no longer create once a catalog is applied."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
 from chandlery.cli.catalog.offering import build_catalog_snapshot
-from chandlery.contract.kinds import (
-    ManagedServicePlan,
-)
+from chandlery.contract.kinds import ManagedServicePlan
 from chandlery.contract.meta import Json
 from chandlery.contract.rules.placement import CatalogSnapshot, plan_problem
 from chandlery.contract.rules.planes import plan_incompatibilities
@@ -30,7 +28,7 @@ def describe_withdrawn_offers(
         elif lost:
             yield f"{title} {no_longer} offered on some plans."
         yield from (f"    {', '.join(names)}: {cause}" for cause, names in lost.items())
-    earlier = {each.name: each.spec.allowed_projects for each in before.planes}
+    earlier = {plane.name: plane.spec.allowed_projects for plane in before.planes}
     for plane in after.planes:
         was, now = earlier.get(plane.name), plane.spec.allowed_projects
         if was is not None and now and (not was or set(was) - set(now)):
@@ -55,12 +53,12 @@ def _unavailable_reason(plan: ManagedServicePlan, catalog: CatalogSnapshot) -> s
         return problem.message
     blueprint = catalog.blueprint(plan.spec.class_ref.name)
     assert blueprint is not None
-    fit = (
-        each
-        for each in catalog.planes
-        if not any(plan_incompatibilities(each, plan.spec, blueprint.family))
+    compatible = (
+        plane
+        for plane in catalog.planes
+        if not any(plan_incompatibilities(plane, plan.spec, blueprint.family))
     )
-    if not any(each.spec.lifecycle == "Active" for each in fit):
+    if not any(plane.spec.lifecycle == "Active" for plane in compatible):
         return "No data plane that can run it is Active."
     return ""
 
@@ -72,5 +70,7 @@ def _build_catalog(objects: list[Json]) -> CatalogSnapshot:
     for plane in catalog.planes:
         # A dry run keeps the old status, from which the controller would drop these families.
         bundles = plane.status.bundles
-        plane.status.bundles = [found for found in bundles if found.family in plane.spec.families]
+        plane.status.bundles = [
+            bundle for bundle in bundles if bundle.family in plane.spec.families
+        ]
     return catalog

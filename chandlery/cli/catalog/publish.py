@@ -1,4 +1,4 @@
-"""Compares a catalog with a cluster, and brings the cluster up to it."""
+"""Compares a catalog with a cluster, and applies it there."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -53,17 +53,15 @@ class _PlannedApply:
 def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[str]:
     manifests, _ = checks.render_and_validate(folder, _choose_cluster(folder, name))
     cluster = connect(kubeconfig)
-    services = [each for each in cluster.items(ManagedService.API) if get_path(each, "status.pins")]
-    steps, touched = (
-        [step for step in _plan_applies(cluster, manifests) if step.changes or not step.exists],
-        set(),
-    )
+    services = [item for item in cluster.items(ManagedService.API) if get_path(item, "status.pins")]
+    steps = [step for step in _plan_applies(cluster, manifests) if step.changes or not step.exists]
+    touched = set()
     for step in steps:
-        kind, own = step.manifest["kind"], step.manifest["metadata"]["name"]
+        kind, object_name = step.manifest["kind"], step.manifest["metadata"]["name"]
         users = {
-            each["metadata"]["uid"]
-            for each in services
-            if get_path(each, _SERVICE_REFERENCE_PATHS[kind]) == own
+            service["metadata"]["uid"]
+            for service in services
+            if get_path(service, _SERVICE_REFERENCE_PATHS[kind]) == object_name
         }
         touched |= users
         yield (
@@ -98,9 +96,9 @@ def apply(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[s
     manifests, cluster = checks.check_catalog(folder)[chosen], connect(kubeconfig)
     # Every object is tried first, so that a refusal leaves nothing half-applied.
     steps = _plan_applies(cluster, manifests)
-    if hidden := [str(step) for step in steps if step.reuses_revision]:
+    if reused := [str(step) for step in steps if step.reuses_revision]:
         raise ChandleryError(
-            f"The cluster has other content under the same revision of {', '.join(hidden)}."
+            f"The cluster has other content under the same revision of {', '.join(reused)}."
             " Give it a new one."
         )
     outcomes = [step.dry_run_result for step in steps]
@@ -113,19 +111,13 @@ def apply(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[s
 
 def _plan_applies(cluster: Cluster, manifests: list[Json]) -> list[_PlannedApply]:
     steps, order = [], list(CATALOG_KINDS)
-    for manifest in sorted(manifests, key=lambda each: order.index(each["kind"])):
+    for manifest in sorted(manifests, key=lambda item: order.index(item["kind"])):
         live = cluster.find(get_api_type(manifest), manifest["metadata"]["name"])
         outcome = cluster.apply(manifest, dry_run=True)
-        steps.append(
-            _PlannedApply(
-                manifest,
-                live is not None,
-                list(diff_fields(_comparable_content(live), _comparable_content(outcome)))
-                if live
-                else [],
-                outcome,
-            )
+        changes = (
+            diff_fields(_comparable_content(live), _comparable_content(outcome)) if live else ()
         )
+        steps.append(_PlannedApply(manifest, live is not None, list(changes), outcome))
     return steps
 
 

@@ -1,6 +1,7 @@
-"""Proves a plan as a tenant would: a row must outlive a backup and a restore.
+"""Tests a plan as a tenant would: a row must survive a backup and a restore.
 
-In a family that has no backups, it must be there for a new password."""
+In a family that has no backups, the row must survive a password rotation.
+"""
 
 import time
 from collections.abc import Callable, Iterator
@@ -34,14 +35,10 @@ _COPIED_SPEC_FIELDS = ("planRef", "placement", "connectivity", "parameters")
 
 class PlanQualification:
     def __init__(
-        self, cluster: Cluster, project: str, plan: str, patience: int, say: Callable[[str], None]
+        self, cluster: Cluster, project: str, plan: str, timeout: int, echo: Callable[[str], None]
     ) -> None:
-        self._cluster, self._project, self._timeout_seconds, self._print = (
-            cluster,
-            project,
-            patience,
-            say,
-        )
+        self._cluster, self._project = cluster, project
+        self._timeout_seconds, self._print = timeout, echo
         offer = get_offering_status(cluster, project, plan)
         if offer is None or offer.class_ is None:
             raise ChandleryError(f"The project {project} is offered no plan {plan}.")
@@ -50,11 +47,13 @@ class PlanQualification:
         self._marker = import_marker_module(blueprint.family)
         backs_up = blueprint.operation(OperationType.BACKUP)
         self._operation_types = _RESTORE_OPERATIONS if backs_up else _ROTATION_OPERATIONS
-        if not set(self._operation_types) <= {each.type for each in offer.operations}:
+        if not set(self._operation_types) <= {allowed.type for allowed in offer.operations}:
             raise ChandleryError(
                 f"{plan} must allow {' and '.join(self._operation_types)} to be qualified."
             )
-        policies = [each for each in _ENGINE_DELETING_POLICIES if each in offer.deletion_policies]
+        policies = [
+            policy for policy in _ENGINE_DELETING_POLICIES if policy in offer.deletion_policies
+        ]
         if not policies:
             raise ChandleryError(f"{plan} allows only Retain, which would leave two engines.")
         self._deletion_policy, self._blueprint = policies[0], blueprint
@@ -69,8 +68,8 @@ class PlanQualification:
             # A failure to clean up must not hide the cause.
             try:
                 self._clean_up()
-            except ChandleryError as also:
-                raise ChandleryError(f"{failure} {also}") from failure
+            except ChandleryError as cleanup_error:
+                raise ChandleryError(f"{failure} {cleanup_error}") from failure
             raise
         except KeyboardInterrupt:
             self._clean_up()
@@ -108,7 +107,9 @@ class PlanQualification:
     def _bind(self, service: str) -> dict[str, str]:
         spec = {"serviceRef": {"name": service}, "role": self._blueprint.roles[0]}
         self._create(ServiceBinding, service, spec)
-        self._wait_for(ServiceBinding, service, lambda each: "" if each.delivered else "No Secret.")
+        self._wait_for(
+            ServiceBinding, service, lambda binding: "" if binding.delivered else "No Secret."
+        )
         return self._read_credentials(service)
 
     def _read_credentials(self, service: str) -> dict[str, str]:
@@ -125,21 +126,21 @@ class PlanQualification:
         self._run_operation(source, OperationType.RESTORE_TO_NEW, restore=restore)
 
     def _run_operation(
-        self, on: ManagedService, type_: OperationType, **more: Json
+        self, service: ManagedService, type_: OperationType, **fields: Json
     ) -> ServiceOperation:
-        name = f"{on.name}-{type_.lower()}"
-        spec = {"serviceRef": {"name": on.name}, "serviceUID": on.uid, "type": type_}
+        name = f"{service.name}-{type_.lower()}"
+        spec = {"serviceRef": {"name": service.name}, "serviceUID": service.uid, "type": type_}
         # Whoever may approve operations has to sign their own.
         signed = {Annotation.REQUESTED_BY: self._cluster.whoami()}
         self._create(
-            ServiceOperation, name, spec | {"idempotencyKey": name} | more, annotations=signed
+            ServiceOperation, name, spec | {"idempotencyKey": name} | fields, annotations=signed
         )
-        seen = self._wait_for(
+        operation = self._wait_for(
             ServiceOperation,
             name,
-            lambda each: "" if each.awaits_decision else _unfinished_reason(each),
+            lambda latest: "" if latest.awaits_decision else _unfinished_reason(latest),
         )
-        if not seen.finished:
+        if not operation.finished:
             self._print(f"{'':9}{name} waits for a provider's approval.")
         return self._wait_for(ServiceOperation, name, _unfinished_reason)
 
@@ -153,9 +154,9 @@ class PlanQualification:
                 self._delete(name)
             deadline = time.monotonic() + self._timeout_seconds
             for name in names:
-                while left := self._cluster.find(ManagedService.API, name, self._project):
+                while manifest := self._cluster.find(ManagedService.API, name, self._project):
                     self._sleep_or_time_out(
-                        deadline, f"{name}: {ManagedService.parse(left).status_message}"
+                        deadline, f"{name}: {ManagedService.parse(manifest).status_message}"
                     )
 
     def _cancel(self, name: str) -> None:
@@ -177,21 +178,21 @@ class PlanQualification:
             self._cluster.patch(ManagedService.API, name, self._project, changes)
             self._cluster.delete(ManagedService.API, name, self._project)
 
-    def _create(self, kind: type[Resource], name: str, spec: Json, **more: object) -> None:
-        metadata = {"name": name, "namespace": self._project, **more}
+    def _create(self, kind: type[Resource], name: str, spec: Json, **extra: object) -> None:
+        metadata = {"name": name, "namespace": self._project, **extra}
         self._cluster.create(kind.parse({"metadata": metadata, "spec": spec}).manifest())
 
-    def _wait_for(self, kind: type[_Kind], name: str, lacking: Callable[[_Kind], str]) -> _Kind:
+    def _wait_for(self, kind: type[_Kind], name: str, pending: Callable[[_Kind], str]) -> _Kind:
         deadline = time.monotonic() + self._timeout_seconds
         while True:
-            seen = kind.parse(self._cluster.get(kind.API, name, self._project))
-            if not (why := lacking(seen)):
-                return seen
-            self._sleep_or_time_out(deadline, why)
+            resource = kind.parse(self._cluster.get(kind.API, name, self._project))
+            if not (reason := pending(resource)):
+                return resource
+            self._sleep_or_time_out(deadline, reason)
 
-    def _sleep_or_time_out(self, deadline: float, why: str) -> None:
+    def _sleep_or_time_out(self, deadline: float, reason: str) -> None:
         if time.monotonic() > deadline:
-            raise ChandleryError(f"Not done after {self._timeout_seconds} s. {why}")
+            raise ChandleryError(f"Not done after {self._timeout_seconds} s. {reason}")
         time.sleep(_POLL_SECONDS)
 
     @contextmanager
@@ -205,9 +206,9 @@ class PlanQualification:
 
 
 def _not_ready_reason(service: ManagedService) -> str:
-    for each in service.status.conditions:
-        if each.type in _REJECTION_CONDITIONS and each.status == "False":
-            raise ChandleryError(each.message)
+    for condition in service.status.conditions:
+        if condition.type in _REJECTION_CONDITIONS and condition.status == "False":
+            raise ChandleryError(condition.message)
     return "" if service.status.is_true(ServiceCondition.READY) else service.status_message
 
 

@@ -1,3 +1,5 @@
+"""`chandlery catalog init`: creates a catalog folder, with its lock and its Git hook."""
+
 import shutil
 import subprocess
 from pathlib import Path
@@ -21,20 +23,20 @@ def initialize(
     folder: Path, kubeconfig: Path | None, *, kubernetes: bool, standard: bool
 ) -> list[str]:
     """Starts a catalog from the one that is running, if any. Returns what to tell the provider."""
-    if folder.exists() and any(each.name != ".git" for each in folder.iterdir()):
+    if folder.exists() and any(child.name != ".git" for child in folder.iterdir()):
         raise ChandleryError(f"{folder} is not empty. Choose a new folder.")
     live, why_not = ([], "") if standard else _read_live_catalog(kubeconfig)
-    drivers = {get_path(each, "spec.driver") for each in live}
+    drivers = {get_path(manifest, "spec.driver") for manifest in live}
     if live and kubernetes and "kubernetes" not in drivers:
         live, why_not = [], "The cluster has no Kubernetes data plane."
     on_kubernetes = kubernetes or "kubernetes" in drivers
-    told = create_catalog(folder, PRODUCTION_CLUSTER if on_kubernetes else EXAMPLE_CLUSTER, live)
+    lines = create_catalog(folder, PRODUCTION_CLUSTER if on_kubernetes else EXAMPLE_CLUSTER, live)
     origin = "the catalog that is running" if live else "the standard catalog"
-    return [told[0], f"It starts from {origin}. {why_not}".strip(), *told[1:]]
+    return [lines[0], f"It starts from {origin}. {why_not}".strip(), *lines[1:]]
 
 
 def _read_live_catalog(kubeconfig: Path | None) -> tuple[list[Json], str]:
-    """Returns its objects, or why there are none."""
+    """Returns the running catalog's objects, and the reason if there are none."""
     try:
         live = live_catalog.read(connect(kubeconfig))
     except NotFoundError:
@@ -50,7 +52,7 @@ def _read_live_catalog(kubeconfig: Path | None) -> tuple[list[Json], str]:
 
 
 def create_catalog(folder: Path, cluster: str, live: list[Json]) -> list[str]:
-    """Writes a catalog with these objects, or with none the standard ones."""
+    """Writes a catalog of the `live` objects, or else the standard one. Returns lines to print."""
     others = {EMBEDDED_CLUSTER, EXAMPLE_CLUSTER, PRODUCTION_CLUSTER} - {cluster}
     left_out = shutil.ignore_patterns(*others, lock.FILE, sizing.FILE)
     shutil.copytree(
@@ -61,7 +63,7 @@ def create_catalog(folder: Path, cluster: str, live: list[Json]) -> list[str]:
         dirs_exist_ok=True,
     )
     (folder / "hooks" / "pre-push").chmod(0o755)
-    told = [f"Made a catalog in {folder}. Its one cluster is clusters/{cluster}."]
+    lines = [f"Made a catalog in {folder}. Its one cluster is clusters/{cluster}."]
     if live:
         model = (
             SHIPPED_CATALOG_DIR
@@ -74,8 +76,8 @@ def create_catalog(folder: Path, cluster: str, live: list[Json]) -> list[str]:
         checks.check_catalog(folder, update=True)
     except checks.CatalogCheckError as error:
         # The cluster accepts some objects that the check does not.
-        told += [str(error), "Correct them, then run `chandlery catalog check --update`."]
-    return [*told, _install_hook(folder)]
+        lines += [str(error), "Correct them, then run `chandlery catalog check --update`."]
+    return [*lines, _install_hook(folder)]
 
 
 def _install_hook(folder: Path) -> str:

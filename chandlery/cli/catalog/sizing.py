@@ -25,12 +25,14 @@ def render_table(rendered: Mapping[str, list[Json]]) -> str:
             "|---" * 6 + "|",
         ]
         for plan in (
-            ManagedServicePlan.parse(each)
-            for each in manifests
-            if each["kind"] == ManagedServicePlan.API.kind
+            ManagedServicePlan.parse(manifest)
+            for manifest in manifests
+            if manifest["kind"] == ManagedServicePlan.API.kind
         ):
-            cpu, memory, storage, *shape = map(_format_bound, get_size_ranges(plan.spec).values())
-            cells = [plan.name, plan.spec.revision, cpu, memory, storage, ", ".join(shape)]
+            cpu, memory, storage, *topology = map(
+                _format_bound, get_size_ranges(plan.spec).values()
+            )
+            cells = [plan.name, plan.spec.revision, cpu, memory, storage, ", ".join(topology)]
             lines.append(f"| {' | '.join(cells)} |")
     return "\n".join([*lines, ""])
 

@@ -25,7 +25,7 @@ class CatalogFinding:
 
 @dataclass(frozen=True)
 class _Fragment:
-    """An object, or a patch that may be for any object. `root` is its path within that."""
+    """An object, or a patch that may apply to any object. `root` is its path in the object."""
 
     file: Path
     node: yaml.Node
@@ -48,21 +48,17 @@ class SourceMap:
         self._read_kustomization(self._root_kustomization)
 
     def locate(self, manifest: Json, path: Sequence[str], message: str) -> CatalogFinding:
-        """The last place that says this value; failing that, the nearest thing to it."""
-        value, best, identity = (
-            _value_at_path(manifest, path),
-            (-1, self._root_kustomization, 1),
-            _manifest_identity(manifest),
-        )
+        """Returns a finding at the last place that sets this value, or else the nearest match."""
+        value, identity = _value_at_path(manifest, path), _manifest_identity(manifest)
+        best = (-1, self._root_kustomization, 1)
         for fragment in self._fragments:
-            if (not fragment.patch and _node_identity(fragment.node) != identity) or tuple(
-                path[: len(fragment.root)]
-            ) != fragment.root:
+            applies = fragment.patch or _node_identity(fragment.node) == identity
+            if not applies or tuple(path[: len(fragment.root)]) != fragment.root:
                 continue
             depth, node, line = _descend(fragment.node, path[len(fragment.root) :])
             depth += len(fragment.root)
-            says_it = depth == len(path) and _node_matches(node, value)
-            score = len(path) + 1 if says_it else -2 if fragment.patch else depth
+            exact = depth == len(path) and _node_matches(node, value)
+            score = len(path) + 1 if exact else -2 if fragment.patch else depth
             if score >= best[0]:
                 best = (score, fragment.file, fragment.first_line + line)
         return CatalogFinding(
@@ -78,6 +74,9 @@ class SourceMap:
 
     def _relative_path(self, file: Path) -> str:
         return os.path.relpath(file, self.folder)
+
+    def _report(self, file: Path, line: int, message: str) -> None:
+        self.findings.append(CatalogFinding(self._relative_path(file), line, message))
 
     def _read_kustomization(self, file: Path) -> None:
         for document in self._read_documents(file):
@@ -98,17 +97,12 @@ class SourceMap:
         if target.is_dir():
             self._read_kustomization(target / "kustomization.yaml")
         elif not target.exists() and "://" not in str(entry.value):
-            self.findings.append(
-                CatalogFinding(
-                    self._relative_path(file),
-                    entry.start_mark.line + 1,
-                    f"{entry.value} does not exist.",
-                )
-            )
+            self._report(file, entry.start_mark.line + 1, f"{entry.value} does not exist.")
         for node in self._read_documents(target):
-            self._add_patch(target, node, 1) if patch else self._fragments.append(
-                _Fragment(target, node)
-            )
+            if patch:
+                self._add_patch(target, node, 1)
+            else:
+                self._fragments.append(_Fragment(target, node))
 
     def _add_patch(self, file: Path, node: yaml.Node, first_line: int) -> None:
         if not isinstance(node, yaml.SequenceNode):
@@ -125,9 +119,7 @@ class SourceMap:
             return []
         self._visited_files.add(file)
         if file.stat().st_size > _MAX_FILE_BYTES:
-            self.findings.append(
-                CatalogFinding(self._relative_path(file), 1, "A catalog file may hold up to 1 MiB.")
-            )
+            self._report(file, 1, "A catalog file may hold up to 1 MiB.")
             return []
         return self._parse(file, file.read_bytes(), 1)
 
@@ -140,38 +132,18 @@ class SourceMap:
                 )
                 if depth > _MAX_DEPTH:
                     line = first_line + (event.start_mark.line if event.start_mark else 0)
-                    self.findings.append(
-                        CatalogFinding(
-                            self._relative_path(file),
-                            line,
-                            f"It nests more than {_MAX_DEPTH} deep.",
-                        )
-                    )
+                    self._report(file, line, f"It nests more than {_MAX_DEPTH} deep.")
                     return []
             documents: list[yaml.Node] = list(yaml.compose_all(text, yaml.SafeLoader))
         except yaml.MarkedYAMLError as error:
             line = first_line + (error.problem_mark.line if error.problem_mark else 0)
-            self.findings.append(
-                CatalogFinding(
-                    self._relative_path(file), line, f"This is not valid YAML: {error.problem}."
-                )
-            )
+            self._report(file, line, f"This is not valid YAML: {error.problem}.")
         except yaml.reader.ReaderError as error:
             line = first_line + text[: error.position].count(b"\n")
-            self.findings.append(
-                CatalogFinding(
-                    self._relative_path(file), line, f"Save this file as UTF-8: {error.reason}."
-                )
-            )
+            self._report(file, line, f"Save this file as UTF-8: {error.reason}.")
         else:
             for key in (key for document in documents for key in _duplicate_keys(document, set())):
-                self.findings.append(
-                    CatalogFinding(
-                        self._relative_path(file),
-                        first_line + key.start_mark.line,
-                        f"{key.value} is given twice.",
-                    )
-                )
+                self._report(file, first_line + key.start_mark.line, f"{key.value} is given twice.")
             return documents
         return []
 
@@ -199,22 +171,22 @@ def _get_entry(node: yaml.Node | None, key: str) -> tuple[yaml.Node, yaml.Node] 
 
 
 def _get_child(node: yaml.Node | None, key: str) -> yaml.Node | None:
-    found = _get_entry(node, key)
-    return found[1] if found else None
+    entry = _get_entry(node, key)
+    return entry[1] if entry else None
 
 
 def _get_items(node: yaml.Node, key: str) -> list[yaml.Node]:
-    found = _get_child(node, key)
-    return list(found.value) if isinstance(found, yaml.SequenceNode) else []
+    child = _get_child(node, key)
+    return list(child.value) if isinstance(child, yaml.SequenceNode) else []
 
 
 def _descend(node: yaml.Node, path: Sequence[str]) -> tuple[int, yaml.Node, int]:
-    """How many keys of the path are there, what the last leads to, and its line from 0."""
+    """Follows a path. Returns how many keys exist, the node reached, and its line from 0."""
     line = node.start_mark.line
     for depth, key in enumerate(path):
-        if (found := _get_entry(node, key)) is None:
+        if (entry := _get_entry(node, key)) is None:
             return depth, node, line
-        line, node = found[0].start_mark.line, found[1]
+        line, node = entry[0].start_mark.line, entry[1]
     return len(path), node, line
 
 

@@ -1,4 +1,4 @@
-"""Judges a rendered catalog as the API server and the controller would, without either."""
+"""Validates a rendered catalog offline, as the API server and the controller would."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -30,24 +30,24 @@ _STRING_MAP_SCHEMA = {"type": "object", "additionalProperties": {"type": "string
 
 
 def validate_manifests(manifests: list[Json], sources: SourceMap) -> list[CatalogFinding]:
-    found, sound = [], []
+    findings, valid = [], []
     for manifest in manifests:
-        faults = list(_schema_problems(manifest))
-        found += [sources.locate(manifest, *fault) for fault in faults]
-        if not faults:
-            sound.append((manifest, CATALOG_KINDS[manifest["kind"]].parse(manifest)))
-    names = {(each["kind"], each["metadata"]["name"]) for each in manifests}
+        problems = list(_schema_problems(manifest))
+        findings += [sources.locate(manifest, *problem) for problem in problems]
+        if not problems:
+            valid.append((manifest, CATALOG_KINDS[manifest["kind"]].parse(manifest)))
+    names = {(item["kind"], item["metadata"]["name"]) for item in manifests}
     families = {
-        each.name: each.spec.family for _, each in sound if isinstance(each, ManagedServiceClass)
+        item.name: item.spec.family for _, item in valid if isinstance(item, ManagedServiceClass)
     }
-    drivers = (each.spec.driver for _, each in sound if isinstance(each, ServiceDataPlane))
+    drivers = (item.spec.driver for _, item in valid if isinstance(item, ServiceDataPlane))
     blueprints = blueprints_for_driver(next(drivers, "local"))
-    for manifest, resource in sound:
+    for manifest, resource in valid:
         for field, message in _semantic_problems(resource, names, families, blueprints):
-            found.append(
+            findings.append(
                 sources.locate(manifest, ["spec", *field.split(".")], f"spec.{field}: {message}")
             )
-    return found
+    return findings
 
 
 def _schema_problems(manifest: Json) -> Iterator[SchemaProblem]:
@@ -80,17 +80,17 @@ def _validator(kind: type[Resource]) -> SchemaValidator:
 
 
 def _forbid_unknown_fields(node: Json) -> Json:
-    """As the API server reads it: unknown fields are refused."""
+    """Returns a schema that refuses unknown fields, as the API server does."""
     node = {
-        key: _forbid_unknown_fields(each) if key in ("items", "additionalProperties") else each
-        for key, each in node.items()
+        key: _forbid_unknown_fields(child) if key in ("items", "additionalProperties") else child
+        for key, child in node.items()
     }
     if node.get("x-kubernetes-int-or-string"):
         node["type"] = ["integer", "string"]
     if "properties" in node and "x-kubernetes-preserve-unknown-fields" not in node:
         node |= {
             "properties": {
-                key: _forbid_unknown_fields(each) for key, each in node["properties"].items()
+                key: _forbid_unknown_fields(child) for key, child in node["properties"].items()
             },
             "additionalProperties": False,
         }
@@ -125,10 +125,8 @@ def _semantic_problems(
     blueprints: Mapping[str, Blueprint],
 ) -> Iterator[tuple[str, str]]:
     if isinstance(resource, ManagedServiceClass):
-        blueprint, expected = (
-            blueprints.get(resource.spec.family),
-            resource.spec.blueprint.expected_digest,
-        )
+        blueprint = blueprints.get(resource.spec.family)
+        expected = resource.spec.blueprint.expected_digest
         if blueprint is None:
             yield "family", f"There is no such family. Choose {' or '.join(blueprints)}."
         elif expected not in (None, blueprint.digest()):

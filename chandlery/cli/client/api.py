@@ -1,4 +1,4 @@
-"""HTTP to the REST API: paging, safe repeats, and its problems as failures."""
+"""The REST API client: pagination, idempotent retries, and API errors as `CliError`."""
 
 import json
 import re
@@ -37,11 +37,11 @@ _EXIT_CODES_BY_STATUS: dict[int, ExitCode] = {
 }
 
 
-def build_path(*steps: str) -> str:
-    for each in steps:
-        if "/" in each or not each.strip(".") or not each.isprintable():
-            raise CliError(ExitCode.USAGE, f"“{each}” is not a name.")
-    return "/".join(quote(each, safe="") for each in steps)
+def build_path(*segments: str) -> str:
+    for segment in segments:
+        if "/" in segment or not segment.strip(".") or not segment.isprintable():
+            raise CliError(ExitCode.USAGE, f"“{segment}” is not a name.")
+    return "/".join(quote(segment, safe="") for segment in segments)
 
 
 class ApiClient:
@@ -85,7 +85,7 @@ class ApiClient:
         return self._request(method, _path_with_query(path, query), body, headers)
 
     def _request(
-        self, method: str, address: str, body: Json | None = None, more: Json | None = None
+        self, method: str, address: str, body: Json | None = None, extra_headers: Json | None = None
     ) -> Json:
         url = self.login.url
         headers = {"Authorization": f"Bearer {self.login.token}", "User-Agent": "chandlery"}
@@ -96,7 +96,7 @@ class ApiClient:
                 method,
                 url + address,
                 body=None if body is None else json.dumps(body),
-                headers=headers | (more or {}),
+                headers=headers | (extra_headers or {}),
                 retries=self._retries,
                 timeout=self._timeout,
                 redirect=False,
@@ -109,8 +109,8 @@ class ApiClient:
 
 
 def _path_with_query(path: str, query: Mapping[str, object]) -> str:
-    given = {key: "true" if value is True else value for key, value in query.items() if value}
-    return f"{_API_ROOT}{path}?{urlencode(given, errors='replace')}".rstrip("?")
+    params = {key: "true" if value is True else value for key, value in query.items() if value}
+    return f"{_API_ROOT}{path}?{urlencode(params, errors='replace')}".rstrip("?")
 
 
 def _create_pool(url: str) -> urllib3.PoolManager:
@@ -119,9 +119,9 @@ def _create_pool(url: str) -> urllib3.PoolManager:
     if not proxy or proxy_bypass(parts.netloc or ""):
         return urllib3.PoolManager()
     try:
-        through = parse_url(proxy if "://" in proxy else f"http://{proxy}")
-        headers = urllib3.make_headers(proxy_basic_auth=unquote(through.auth or "") or None)
-        return urllib3.ProxyManager(through.url, proxy_headers=headers)
+        proxy_url = parse_url(proxy if "://" in proxy else f"http://{proxy}")
+        headers = urllib3.make_headers(proxy_basic_auth=unquote(proxy_url.auth or "") or None)
+        return urllib3.ProxyManager(proxy_url.url, proxy_headers=headers)
     except HTTPError as error:
         raise CliError(
             ExitCode.USAGE, "HTTPS_PROXY is not the address of an HTTP proxy."
@@ -140,21 +140,21 @@ def _parse_response(
 ) -> Json:
     status = response.status
     try:
-        answer = response.json()
+        body = response.json()
     except ValueError:
-        answer = None
-    if isinstance(answer, dict) and status < HTTPStatus.MULTIPLE_CHOICES:
-        return answer
-    if not (isinstance(answer, dict) and {"errors", "reason", "requestID"} <= answer.keys()):
+        body = None
+    if isinstance(body, dict) and status < HTTPStatus.MULTIPLE_CHOICES:
+        return body
+    if not (isinstance(body, dict) and {"errors", "reason", "requestID"} <= body.keys()):
         moved = response.get_redirect_location()
         hint = f"It points to {moved}." if moved else "Is that the console's address?"
         raise CliError(
             ExitCode.UNAVAILABLE, f"{url} answered {status}, not as Chandlery does. {hint}"
         )
-    faults = ((options.get(e["field"], e["field"]), e["message"]) for e in answer["errors"])
-    message = "\n".join(f"{field}: {words}" if field else words for field, words in faults)
+    errors = ((options.get(e["field"], e["field"]), e["message"]) for e in body["errors"])
+    message = "\n".join(f"{field}: {text}" if field else text for field, text in errors)
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-        raise CliError(ExitCode.UNAVAILABLE, f"{message} (request {answer['requestID']})")
+        raise CliError(ExitCode.UNAVAILABLE, f"{message} (request {body['requestID']})")
     if status == HTTPStatus.UNAUTHORIZED:
         message += f" Make a new one at {url}/account/tokens/"
-    raise CliError(_EXIT_CODES_BY_STATUS.get(status, ExitCode.REFUSED), message, answer["reason"])
+    raise CliError(_EXIT_CODES_BY_STATUS.get(status, ExitCode.REFUSED), message, body["reason"])

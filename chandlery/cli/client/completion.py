@@ -1,4 +1,4 @@
-"""Names for the shell to complete. A failure completes nothing, and says nothing."""
+"""Shell completion of names. A failure completes nothing, and prints nothing."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -19,13 +19,13 @@ _SHELL_SAFE_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9./:_-]*")
 def _completer(find: Callable[[ApiClient, typer.Context], Iterable[str]]) -> Completer:
     def complete(context: typer.Context, incomplete: str) -> list[str]:
         try:
-            found = list(find(ApiClient(current_login(), fail_fast=True), context))
+            names = list(find(ApiClient(current_login(), fail_fast=True), context))
         except (CliError, OSError):
             return []
         return [
-            each
-            for each in found
-            if each.startswith(incomplete) and _SHELL_SAFE_PATTERN.fullmatch(each)
+            name
+            for name in names
+            if name.startswith(incomplete) and _SHELL_SAFE_PATTERN.fullmatch(name)
         ]
 
     return complete

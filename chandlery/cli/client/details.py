@@ -1,4 +1,4 @@
-"""One plan, service or operation, laid out for people."""
+"""Prints the details of one plan, service or operation."""
 
 from datetime import UTC, datetime
 from itertools import groupby
@@ -60,21 +60,21 @@ def show_plan(plan: Json) -> None:
     if plan["sizes"]:
         print_heading("Sizes")
         rows = (
-            [OPTIONS_BY_FIELD.get(each["field"], each["label"])]
-            + [str(each[key]) for key in ("default", "min", "max")]
-            for each in plan["sizes"]
+            [OPTIONS_BY_FIELD.get(size["field"], size["label"])]
+            + [str(size[key]) for key in ("default", "min", "max")]
+            for size in plan["sizes"]
         )
         print_table(("Option", "Default", "Min", "Max"), rows, indent=2)
     show_parameters(plan["parameters"], "--set KEY=VALUE, or --set GROUP.KEY=VALUE")
 
 
-def show_parameters(schema: Json, how: str) -> None:
+def show_parameters(schema: Json, usage: str) -> None:
     rows: list[tuple[Cell, Cell]] = []
-    for group, members in groupby(list_parameters(schema), lambda each: each.group):
+    for group, members in groupby(list_parameters(schema), lambda param: param.group):
         rows += [(safe_text(group, "dim"), "")] if group else []
-        rows += [("  " * bool(group) + each.key, _describe_parameter(each)) for each in members]
+        rows += [("  " * bool(group) + param.key, _describe_parameter(param)) for param in members]
     if rows:
-        print_heading("Parameters", how)
+        print_heading("Parameters", usage)
         print_table(("", ""), rows, indent=2)
 
 
@@ -83,9 +83,9 @@ def _describe_parameter(parameter: SchemaParameter) -> Text:
     notes = ["required"] * parameter.required
     notes += [kind] if (kind := describe_accepted_values(schema)) not in ("", "text") else []
     notes += [f"default {format_value(schema['default'])}"] if "default" in schema else []
-    words = schema.get("description") or schema.get("title", "")
+    description = schema.get("description") or schema.get("title", "")
     aside = safe_text(f"({'; '.join(notes)})" if notes else "", "dim")
-    return Text(" ").join(filter(None, (safe_text(words), aside)))
+    return Text(" ").join(filter(None, (safe_text(description), aside)))
 
 
 def show_service(service: Json) -> None:
@@ -149,8 +149,8 @@ def show_preview(preview: Json) -> None:
     impact, before, after = preview["impact"], preview["costBefore"], preview["costAfter"]
     print_fields(
         *(
-            (each["label"], _format_change(each["before"], each["after"]))
-            for each in preview["changes"]
+            (change["label"], _format_change(change["before"], change["after"]))
+            for change in preview["changes"]
         ),
         (
             "Price",
@@ -165,8 +165,8 @@ def show_preview(preview: Json) -> None:
         ("Approval", "By a provider" if preview["needsApproval"] else "Not needed"),
         ("Starts", format_start(preview)),
         ("Consent asked for", format_absolute_time(preview["proposedStart"])),
-        *(("Warning", safe_text(each, "yellow")) for each in preview["warnings"]),
-        *((each["label"], _format_check(each)) for each in preview["checks"]),
+        *(("Warning", safe_text(warning, "yellow")) for warning in preview["warnings"]),
+        *((check["label"], _format_check(check)) for check in preview["checks"]),
     )
 
 
@@ -175,7 +175,7 @@ def _format_change(before: str, after: str) -> str:
 
 
 def format_start(preview: Json) -> str:
-    """Says when an operation starts, or nothing if it starts as soon as it can."""
+    """Formats an operation's start time. Empty if it starts as soon as it can."""
     starts = preview["startsAt"]
     if starts and datetime.fromisoformat(starts) <= datetime.now(UTC):
         return f"Any time until {format_absolute_time(preview['startsBy'])}"
@@ -190,5 +190,5 @@ def _format_check(check: Json) -> Text:
 
 
 def _format_operations(plan: Json, *, approved: bool) -> str:
-    chosen = (each for each in plan["operations"] if each["needsApproval"] is approved)
+    chosen = (item for item in plan["operations"] if item["needsApproval"] is approved)
     return ", ".join(map(operation_name, chosen))

@@ -14,8 +14,12 @@ from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.logins import TOKEN_VARIABLE
 
 
-def run_client(family: str, connection: Json, password: str, more: Sequence[str]) -> int:
-    """By this release's own blueprint, not the API's copy: no server chooses what runs here."""
+def run_client(family: str, connection: Json, password: str, extra_args: Sequence[str]) -> int:
+    """Runs the engine's client, and returns its exit code.
+
+    The command comes from this release's blueprint, not from the API, so that no server chooses
+    what runs here.
+    """
     from chandlery.controller.families.registry import find_blueprint
 
     blueprint = find_blueprint(family)
@@ -23,22 +27,24 @@ def run_client(family: str, connection: Json, password: str, more: Sequence[str]
         raise no_client_error()
     program = next(filter(None, map(shutil.which, client.programs)), None)
     if program is None:
-        wanted = " or ".join(client.programs)
-        raise CliError(ExitCode.NO_CLIENT, f"Install {wanted}, or put it on your PATH.")
+        names = " or ".join(client.programs)
+        raise CliError(ExitCode.NO_CLIENT, f"Install {names}, or put it on your PATH.")
     with tempfile.TemporaryDirectory(prefix="chandlery-") as folder:
-        authority, config = Path(folder, "ca.crt"), Path(folder, "client.xml")
+        ca_file, config = Path(folder, "ca.crt"), Path(folder, "client.xml")
         public = {key: connection[key] for key in ("host", "port", "database", "username")}
-        public |= {"ca_file": authority, "config_file": config}
+        public |= {"ca_file": ca_file, "config_file": config}
         private = public | {"password": password}
-        authority.write_text(connection["caCertificate"], "utf-8")
+        ca_file.write_text(connection["caCertificate"], "utf-8")
         config.write_text(Template(client.config).substitute(private), "utf-8")
-        own = {key: Template(each).substitute(private) for key, each in client.environment.items()}
-        inherited = {
-            key: each for key, each in os.environ.items() if key not in (*own, TOKEN_VARIABLE)
+        env = {
+            key: Template(value).substitute(private) for key, value in client.environment.items()
         }
-        arguments = [Template(each).substitute(public) for each in client.arguments]
-        environment = inherited | {key: each for key, each in own.items() if each}
-        return _run_in_foreground([program, *arguments, *more], environment)
+        inherited = {
+            key: value for key, value in os.environ.items() if key not in (*env, TOKEN_VARIABLE)
+        }
+        arguments = [Template(value).substitute(public) for value in client.arguments]
+        environment = inherited | {key: value for key, value in env.items() if value}
+        return _run_in_foreground([program, *arguments, *extra_args], environment)
 
 
 def no_client_error() -> CliError:
@@ -47,13 +53,13 @@ def no_client_error() -> CliError:
 
 
 def _run_in_foreground(command: list[str], environment: dict[str, str]) -> int:
-    """This process stays, to remove the files afterwards."""
+    """Runs a command as a child, not by exec, so that the files can be removed afterwards."""
     with subprocess.Popen(command, env=environment) as child:
         # Ctrl-C reaches the client too, where it only cancels a query.
-        before = {signal.SIGINT: signal.signal(signal.SIGINT, signal.SIG_IGN)}
-        for each in (signal.SIGTERM, signal.SIGHUP):
-            before[each] = signal.signal(each, lambda number, _: child.send_signal(number))
+        previous = {signal.SIGINT: signal.signal(signal.SIGINT, signal.SIG_IGN)}
+        for signum in (signal.SIGTERM, signal.SIGHUP):
+            previous[signum] = signal.signal(signum, lambda number, _: child.send_signal(number))
         code = child.wait()
-    for each, handler in before.items():
-        signal.signal(each, handler)
+    for signum, handler in previous.items():
+        signal.signal(signum, handler)
     return code if code >= 0 else 128 - code

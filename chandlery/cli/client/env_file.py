@@ -12,7 +12,7 @@ _CONTROL_CHARACTERS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def to_env_variables(values: Mapping[str, str], prefix: str) -> dict[str, str]:
-    """`ca.crt` of `orders` is `ORDERS_CA_CRT`."""
+    """Turns keys into variable names: `ca.crt` with the prefix `orders` is `ORDERS_CA_CRT`."""
     keys: dict[str, str] = {}
     for key in sorted(values):
         spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", f"{prefix} {key}")
@@ -25,24 +25,21 @@ def to_env_variables(values: Mapping[str, str], prefix: str) -> dict[str, str]:
     return {name: values[key] for name, key in keys.items()}
 
 
-def render_env_file(named: Mapping[str, str]) -> str:
+def render_env_file(variables: Mapping[str, str]) -> str:
     lines, needed = [], set[str]()
-    for name, value in named.items():
-        if found := _CONTROL_CHARACTERS.search(value):
-            message = f"{name} holds U+{ord(found[0]):04X}, which a .env cannot carry. Use -o json."
+    for name, value in variables.items():
+        if match := _CONTROL_CHARACTERS.search(value):
+            message = f"{name} holds U+{ord(match[0]):04X}, which a .env cannot carry. Use -o json."
             raise CliError(ExitCode.OTHER, message)
         if re.search(r"['\\]|\$\{", value):
             needed |= _PLACEHOLDER_VARIABLES.keys() & set(value)
             lines.append(f'{name}="{_SPECIAL_CHARACTERS.sub(_escape, value)}"')
         else:
             lines.append(f"{name}='{value}'")
-    first = [f"{_PLACEHOLDER_VARIABLES[each]}='{each}'" for each in sorted(needed)]
-    return "".join(f"{each}\n" for each in (*first, *lines))
+    first = [f"{_PLACEHOLDER_VARIABLES[char]}='{char}'" for char in sorted(needed)]
+    return "".join(f"{line}\n" for line in (*first, *lines))
 
 
-def _escape(found: re.Match[str]) -> str:
-    return (
-        f"${{{_PLACEHOLDER_VARIABLES[found[0]]}}}"
-        if found[0] in _PLACEHOLDER_VARIABLES
-        else f"\\{found[0]}"
-    )
+def _escape(match: re.Match[str]) -> str:
+    variable = _PLACEHOLDER_VARIABLES.get(match[0])
+    return f"${{{variable}}}" if variable else f"\\{match[0]}"

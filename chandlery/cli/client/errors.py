@@ -1,8 +1,10 @@
+"""The client's error, and its exit codes."""
+
 from enum import IntEnum
 
 
 class ExitCode(IntEnum):
-    """Scripts rely on these. docs/reference/cli.md lists them."""
+    """The exit codes, which scripts rely on. docs/reference/cli.md lists them."""
 
     OTHER = 1
     USAGE = 2

@@ -1,4 +1,4 @@
-"""The API's values in words."""
+"""Formats the API's values for display."""
 
 import re
 from datetime import UTC, datetime
@@ -22,7 +22,7 @@ OPTIONS_BY_FIELD = {
     "startsAt": "--from",
     "endsAt": "--until",
     "organization": "--organization",
-    **{each: f"--{each}" for each in ("reason", "note", "role", "endpoint", "binding", "policy")},
+    **{name: f"--{name}" for name in ("reason", "note", "role", "endpoint", "binding", "policy")},
 }
 _COLOURS = {
     "green": ("Ready", "Succeeded", "Verified", "Low", "good"),
@@ -38,20 +38,20 @@ def colourize(word: str, by: str = "") -> Text:
     return safe_text(word, colour)
 
 
-def format_relative_time(moment: str | None) -> str:
-    if not moment:
+def format_relative_time(timestamp: str | None) -> str:
+    if not timestamp:
         return ""
-    seconds = int((datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds())
+    seconds = int((datetime.now(UTC) - datetime.fromisoformat(timestamp)).total_seconds())
     span = next(
         (f"{round(abs(seconds) / n)}{unit}" for unit, n in _TIME_UNITS if abs(seconds) >= n), ""
     )
     return (f"{span} ago" if seconds > 0 else f"in {span}") if span else "just now"
 
 
-def format_absolute_time(moment: str | None) -> str:
-    if not moment:
+def format_absolute_time(timestamp: str | None) -> str:
+    if not timestamp:
         return ""
-    return f"{datetime.fromisoformat(moment).astimezone(UTC):%a %d %b %Y at %H:%M} UTC"
+    return f"{datetime.fromisoformat(timestamp).astimezone(UTC):%a %d %b %Y at %H:%M} UTC"
 
 
 def format_monthly_price(money: Json | None) -> str:
@@ -66,28 +66,28 @@ def format_plan_price(plan: Json) -> str:
     )
 
 
-def format_window(given: Json | None) -> str:
-    if not given:
+def format_window(window: Json | None) -> str:
+    if not window:
         return ""
-    day = "Daily" if given["day"] == "Any" else given["day"]
-    return f"{day} {given['startHour']:02}:00 UTC, for {given['durationMinutes']} minutes"
+    day = "Daily" if window["day"] == "Any" else window["day"]
+    return f"{day} {window['startHour']:02}:00 UTC, for {window['durationMinutes']} minutes"
 
 
 def format_service_size(service: Json) -> str:
-    shape = service["configuration"]
-    if not (shape and shape["instances"]):
+    config = service["configuration"]
+    if not (config and config["instances"]):
         return ""
-    each = f"{shape['cpu']} CPU, {shape['memory']} memory, {shape['storage']} storage"
-    return each if shape["instances"] == 1 else f"{shape['instances']} members, each {each}"
+    size = f"{config['cpu']} CPU, {config['memory']} memory, {config['storage']} storage"
+    return size if config["instances"] == 1 else f"{config['instances']} members, each {size}"
 
 
 def to_kebab_case(name: str) -> str:
-    """`ExpandStorage` as `expand-storage`."""
+    """Converts `ExpandStorage` to `expand-storage`."""
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", name).lower()
 
 
-def operation_name(offered: Json) -> str:
-    return to_kebab_case(offered["kind"] or offered["type"])
+def operation_name(op_type: Json) -> str:
+    return to_kebab_case(op_type["kind"] or op_type["type"])
 
 
 def qualified_name(operation: Json) -> str:

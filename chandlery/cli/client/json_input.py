@@ -1,3 +1,5 @@
+"""Strict parsing of the JSON that users supply."""
+
 import json
 from collections import Counter
 from typing import Any
@@ -8,7 +10,7 @@ Json = dict[str, Any]
 
 
 def parse_json(content: bytes | str) -> Any:
-    """Raises ValueError, also for a key given twice and for numbers that JSON cannot carry."""
+    """Parses JSON. Raises ValueError, also for a duplicate key, NaN or infinity."""
     try:
         # Given bytes, it also reads UTF-16 and a byte order mark, as Windows saves them.
         value = json.loads(content, object_pairs_hook=_reject_duplicate_keys)
@@ -31,6 +33,6 @@ def parse_json_object(content: bytes, source: str) -> Json:
 
 
 def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> Json:
-    if twins := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
-        raise ValueError(f"the key “{twins[0]}” is given twice")
+    if duplicates := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
+        raise ValueError(f"the key “{duplicates[0]}” is given twice")
     return dict(pairs)

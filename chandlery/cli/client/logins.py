@@ -38,9 +38,9 @@ def load_login() -> ConsoleLogin | None:
     if not path.exists():
         return None
     try:
-        found = parse_json_object(path.read_bytes(), "It")
-        url, token, project = (found.get(key) or "" for key in ("url", "token", "project"))
-        if not (url and token and all(isinstance(each, str) for each in (url, token, project))):
+        stored = parse_json_object(path.read_bytes(), "It")
+        url, token, project = (stored.get(key) or "" for key in ("url", "token", "project"))
+        if not (url and token and all(isinstance(value, str) for value in (url, token, project))):
             raise CliError(ExitCode.USAGE, "It needs “url” and “token”, as text.")
         return ConsoleLogin(normalize_console_url(url), clean_token(token), project.strip())
     except CliError as error:
@@ -74,10 +74,10 @@ def current_login() -> ConsoleLogin:
     return ConsoleLogin(stored.url, clean_token(token)) if token else stored
 
 
-def normalize_console_url(typed: str) -> str:
-    """Any page's address will do, and so will a bare host."""
+def normalize_console_url(text: str) -> str:
+    """Returns the console's origin, given any of its pages' URLs or a bare host."""
     try:
-        parts = parse_url(typed.strip() if "://" in typed else f"//{typed.strip()}")
+        parts = parse_url(text.strip() if "://" in text else f"//{text.strip()}")
     except LocationParseError:
         parts = None
     if not (parts and parts.host) or parts.auth or parts.scheme not in (None, "http", "https"):
@@ -92,8 +92,8 @@ def is_unencrypted(url: str) -> bool:
     return parts.scheme == "http" and not _LOOPBACK_PATTERN.fullmatch(parts.host or "")
 
 
-def clean_token(typed: str) -> str:
-    token = typed.strip().strip("\"'")
+def clean_token(text: str) -> str:
+    token = text.strip().strip("\"'")
     if not re.fullmatch(r"chy_\w+", token, re.ASCII):
         raise CliError(ExitCode.NOT_LOGGED_IN, "That is not a token. One is a single word, chy_….")
     return token

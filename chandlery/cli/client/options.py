@@ -14,21 +14,21 @@ DEFAULT_TIMEOUT = "30m"
 _SECONDS_PER_UNIT = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
-def parse_timeout(typed: str) -> float:
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smh]?)", typed.strip().lower())
-    if not found:
+def parse_timeout(text: str) -> float:
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smh]?)", text.strip().lower())
+    if not match:
         raise typer.BadParameter("Give a time such as 90s, 10m or 2h.")
-    return float(found[1]) * _SECONDS_PER_UNIT[found[2]]
+    return float(match[1]) * _SECONDS_PER_UNIT[match[2]]
 
 
 def flag(*names: str, **rest: Any) -> Any:
-    """Typer's help would show `<bool>` beside it, as if it took a value."""
+    """Declares a boolean option without the `<bool>` that Typer's help would show beside it."""
     return typer.Option(*names, metavar="", **rest)
 
 
-def _validate_timeout(typed: str) -> str:
-    parse_timeout(typed)
-    return typed
+def _validate_timeout(text: str) -> str:
+    parse_timeout(text)
+    return text
 
 
 ServiceName = Annotated[

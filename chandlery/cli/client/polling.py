@@ -1,4 +1,4 @@
-"""`--wait`: asking again until something has ended, and telling what changes meanwhile."""
+"""`--wait`: polls until a service or an operation is done, and prints its progress."""
 
 import time
 from collections.abc import Callable
@@ -22,19 +22,21 @@ _PERMANENT_FAILURE_REASONS = (
 
 
 def wait_until_ready(project: ProjectClient, service: Json, seconds: float) -> Json:
-    """Also until its credentials are there, so that `env` can follow at once."""
+    """Waits until a service is ready and has credentials, so that `env` can follow at once."""
 
-    def ended(now: Json) -> bool:
-        if now["phase"] in ("Rejected", "Failed"):
-            raise CliError(ExitCode.FAILED, f"{now['name']} is {now['phase']}: {now['message']}")
-        if (refusal := now["editRefusal"]) and not now["activity"]:
+    def ended(latest: Json) -> bool:
+        if latest["phase"] in ("Rejected", "Failed"):
             raise CliError(
-                ExitCode.FAILED, f"{now['name']} runs on, but an edit was refused. {refusal}"
+                ExitCode.FAILED, f"{latest['name']} is {latest['phase']}: {latest['message']}"
             )
-        if now["activity"] or not (now["ready"] or now["phase"] == "Hibernated"):
+        if (refusal := latest["editRefusal"]) and not latest["activity"]:
+            raise CliError(
+                ExitCode.FAILED, f"{latest['name']} runs on, but an edit was refused. {refusal}"
+            )
+        if latest["activity"] or not (latest["ready"] or latest["phase"] == "Hibernated"):
             return False
-        connects = now["ready"] and "connect" in project.rights
-        return not connects or _is_credential_delivered(project, now["name"])
+        connects = latest["ready"] and "connect" in project.rights
+        return not connects or _is_credential_delivered(project, latest["name"])
 
     return _require_not_deleted(service, _poll(project, "services", service, ended, seconds))
 
@@ -42,19 +44,19 @@ def wait_until_ready(project: ProjectClient, service: Json, seconds: float) -> J
 def wait_until_delivered(
     project: ProjectClient, service: Json, binding: str, seconds: float
 ) -> None:
-    def ended(now: Json) -> bool:
-        return _is_credential_delivered(project, path_identifier(now), binding)
+    def ended(latest: Json) -> bool:
+        return _is_credential_delivered(project, path_identifier(latest), binding)
 
     _require_not_deleted(service, _poll(project, "services", service, ended, seconds))
 
 
 def wait_until_finished(project: ProjectClient, operation: Json, seconds: float) -> Json:
-    last = _poll(project, "operations", operation, lambda now: now["final"], seconds)
+    last = _poll(project, "operations", operation, lambda op: op["final"], seconds)
     final = _require_not_deleted(operation, last)
     if final["phase"] != "Succeeded":
         note = final["decisionNote"]
-        told = f" Note: {note}" if note and note not in final["message"] else ""
-        message = f"{final['title']}: {final['phase'].lower()}. {final['message']}{told}"
+        suffix = f" Note: {note}" if note and note not in final["message"] else ""
+        message = f"{final['title']}: {final['phase'].lower()}. {final['message']}{suffix}"
         raise CliError(ExitCode.FAILED, message, final["reason"])
     return final
 
@@ -62,14 +64,14 @@ def wait_until_finished(project: ProjectClient, operation: Json, seconds: float)
 def wait_until_deleted(
     project: ProjectClient, before: Json, accepted: Json, seconds: float
 ) -> None:
-    """`before` is the service as it was before the request: it may carry an earlier refusal."""
+    """Waits until a service is gone. An old refusal that `before` carries does not count."""
     earlier, was_deleting = find_deletion_refusal(before), accepted["state"] == "Deleting"
 
-    def ended(now: Json) -> bool:
+    def ended(latest: Json) -> bool:
         nonlocal earlier
-        refusal = find_deletion_refusal(now)
-        if refusal and (refusal != earlier or (was_deleting and now["state"] != "Deleting")):
-            message = f"{now['name']} was not deleted. {refusal['message']}"
+        refusal = find_deletion_refusal(latest)
+        if refusal and (refusal != earlier or (was_deleting and latest["state"] != "Deleting")):
+            message = f"{latest['name']} was not deleted. {refusal['message']}"
             raise CliError(ExitCode.FAILED, message, refusal["type"])
         earlier = refusal
         return False
@@ -79,11 +81,11 @@ def wait_until_deleted(
 
 def _is_credential_delivered(project: ProjectClient, name: str, only: str = "") -> bool:
     bindings = [
-        e for e in project.list_all("services", name, "bindings") if only in ("", e["name"])
+        b for b in project.list_all("services", name, "bindings") if only in ("", b["name"])
     ]
-    if not bindings or any(each["delivered"] for each in bindings):
+    if not bindings or any(binding["delivered"] for binding in bindings):
         return True
-    if all(each["reason"] in _PERMANENT_FAILURE_REASONS for each in bindings):
+    if all(binding["reason"] in _PERMANENT_FAILURE_REASONS for binding in bindings):
         message = f"{name} is ready, but has no credential. {bindings[0]['message']}"
         raise CliError(ExitCode.FAILED, message, bindings[0]["reason"])
     return False
@@ -102,38 +104,40 @@ def _poll(
     ended: Callable[[Json], bool],
     seconds: float,
 ) -> Json | None:
-    """None once it is gone, or another has its name."""
-    began, pause, told, name = time.monotonic(), _MIN_POLL_SECONDS, Text(), first["name"]
+    """Polls an object until `ended`. Returns None if it is deleted, or replaced by a namesake."""
+    began, pause, shown, name = time.monotonic(), _MIN_POLL_SECONDS, Text(), first["name"]
     path = project.path(collection, path_identifier(first))
-    talk = get_console(stderr=True)
-    with talk.status(safe_text(f"Waiting for {name}. Ctrl-C stops only this.", "dim")):
+    console = get_console(stderr=True)
+    with console.status(safe_text(f"Waiting for {name}. Ctrl-C stops only this.", "dim")):
         while True:
             try:
-                now = project.api.get(path)
-                if now["uid"] != first["uid"]:
+                latest = project.api.get(path)
+                if latest["uid"] != first["uid"]:
                     return None
-                if ended(now):
-                    return now
-                news = _format_progress(now, first)
+                if ended(latest):
+                    return latest
+                progress = _format_progress(latest, first)
             except CliError as failure:
                 if failure.code is ExitCode.NOT_FOUND:
                     return None
                 if failure.code is not ExitCode.UNAVAILABLE:
                     raise
-                news = safe_text(failure, "yellow")  # The console may only be restarting.
+                progress = safe_text(failure, "yellow")  # The console may only be restarting.
             spent = time.monotonic() - began
-            if news != told:
-                told, pause = news, _MIN_POLL_SECONDS
-                talk.print(safe_text(f"{spent // 60:3.0f}:{int(spent % 60):02} ", "dim"), news)
+            if progress != shown:
+                shown, pause = progress, _MIN_POLL_SECONDS
+                console.print(
+                    safe_text(f"{spent // 60:3.0f}:{int(spent % 60):02} ", "dim"), progress
+                )
             if spent >= seconds:
-                message = f"Stopped waiting for {name} after {seconds:g} s. It goes on. {told}"
+                message = f"Stopped waiting for {name} after {seconds:g} s. It goes on. {shown}"
                 raise CliError(ExitCode.TIMED_OUT, message)
             time.sleep(min(pause, seconds - spent))
             pause = min(pause * 1.25, _MAX_POLL_SECONDS)
 
 
-def _format_progress(now: Json, first: Json) -> Text:
-    shown = next(iter(now.get("activity", ())), now)
+def _format_progress(latest: Json, first: Json) -> Text:
+    shown = next(iter(latest.get("activity", ())), latest)
     message = "Delivering its credential." if shown.get("ready") else shown["message"]
     # Until the controller has seen the request, the message is about what went before.
     if shown["state"] in ("Approved", "Deleting") and message == first["message"]:

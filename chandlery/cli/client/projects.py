@@ -17,41 +17,41 @@ class ProjectClient:
 
     @property
     def rights(self) -> list[str]:
-        """Empty for staff, who are no members."""
-        own = (each for each in self.api.me["projects"] if each["name"] == self.name)
-        return next((each["rights"] for each in own), [])
+        """The user's rights in the project. Empty for staff, who are not members."""
+        projects = self.api.me["projects"]
+        return next((project["rights"] for project in projects if project["name"] == self.name), [])
 
-    def path(self, *steps: str) -> str:
-        return build_path("projects", self.name, *steps)
+    def path(self, *segments: str) -> str:
+        return build_path("projects", self.name, *segments)
 
-    def list_all(self, *steps: str, **query: object) -> list[Json]:
+    def list_all(self, *segments: str, **query: object) -> list[Json]:
         try:
-            return self.api.list_all(self.path(*steps), **query)
+            return self.api.list_all(self.path(*segments), **query)
         except CliError as failure:
-            if failure.code is not ExitCode.NOT_FOUND or len(steps) > 1 or query:
+            if failure.code is not ExitCode.NOT_FOUND or len(segments) > 1 or query:
                 raise
             raise not_found_error(
                 "project of yours", self.name, get_names(self.api.me["projects"])
             ) from failure
 
     def get_service(self, name: str) -> Json:
-        """Returns the service of that name, or else the engine that was kept under it."""
-        if found := self.find_service(name):
-            return found
-        listed = self.list_all("services")
-        kept = [each for each in listed if each["name"] == name and is_retained(each)]
-        if len(kept) > 1:
-            uids = ", ".join(each["uid"] for each in kept)
+        """Returns the service of that name, or else the retained engine of that name."""
+        if service := self.find_service(name):
+            return service
+        services = self.list_all("services")
+        retained = [item for item in services if item["name"] == name and is_retained(item)]
+        if len(retained) > 1:
+            uids = ", ".join(item["uid"] for item in retained)
             raise CliError(
                 ExitCode.USAGE, f"Several retained engines are named {name}. Give a UID: {uids}."
             )
-        if not kept:
-            raise not_found_error(f"service in {self.name}", name, get_names(listed))
-        return kept[0]
+        if not retained:
+            raise not_found_error(f"service in {self.name}", name, get_names(services))
+        return retained[0]
 
-    def find_service(self, handle: str) -> Json | None:
+    def find_service(self, identifier: str) -> Json | None:
         try:
-            return self.api.get(self.path("services", handle))
+            return self.api.get(self.path("services", identifier))
         except CliError as failure:
             if failure.code is not ExitCode.NOT_FOUND:
                 raise
@@ -73,22 +73,24 @@ class ProjectClient:
         raise not_found_error(f"plan in {self.name}", name, get_names(self.list_all("catalog")))
 
 
-def resolve_project(named: str | None, api: ApiClient | None = None) -> ProjectClient:
+def resolve_project(project: str | None, api: ApiClient | None = None) -> ProjectClient:
     api = api or ApiClient(current_login())
-    if name := (named or "").strip() or api.login.project:
+    if name := (project or "").strip() or api.login.project:
         return ProjectClient(api, name.replace("/", "-"))
-    theirs = get_names(api.me["projects"])
-    if len(theirs) != 1:
-        choices = f" Yours: {', '.join(theirs)}." if theirs else ""
+    names = get_names(api.me["projects"])
+    if len(names) != 1:
+        choices = f" Yours: {', '.join(names)}." if names else ""
         message = f"Name a project with --project, or with `chandlery project NAME`.{choices}"
         raise CliError(ExitCode.USAGE, message)
-    return ProjectClient(api, theirs[0])
+    return ProjectClient(api, names[0])
 
 
 def find_deletion_refusal(service: Json) -> Json | None:
     """Returns the condition that says why the service was not deleted, if it holds."""
     holding = (condition for condition in service["conditions"] if condition["status"] == "True")
-    return next((found for found in holding if found["type"] == "DeletionRefused"), None)
+    return next(
+        (condition for condition in holding if condition["type"] == "DeletionRefused"), None
+    )
 
 
 def is_retained(service: Json) -> bool:
@@ -96,16 +98,16 @@ def is_retained(service: Json) -> bool:
 
 
 def path_identifier(service: Json) -> str:
-    """Returns what stands for it in paths. A retained engine's name may belong to a new service."""
+    """Returns a service's name, or a retained engine's UID, since its name may be in use again."""
     return str(service["uid" if is_retained(service) else "name"])
 
 
 def get_names(items: Iterable[Json]) -> list[str]:
-    return [each["name"] for each in items]
+    return [item["name"] for item in items]
 
 
 def not_found_error(what: str, name: str, known: list[str]) -> CliError:
     typed = name.lower()
-    close = [each for each in known if typed in each][:3] or get_close_matches(typed, known, 3)
+    close = [other for other in known if typed in other][:3] or get_close_matches(typed, known, 3)
     hint = f" Did you mean {' or '.join(close)}?" if close else ""
     return CliError(ExitCode.NOT_FOUND, f"No {what} is named “{name}”.{hint}")

@@ -1,4 +1,4 @@
-"""`operate SERVICE restore-to-new`, which the API takes at a backup's address."""
+"""Builds the request of `operate SERVICE restore-to-new`, which goes to a backup's URL."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,19 +33,19 @@ SCHEMA = _object_schema(
 
 
 def build_restore_request(
-    here: ProjectClient, source: str, pairs: Sequence[str], file: Path | None
+    client: ProjectClient, source: str, pairs: Sequence[str], file: Path | None
 ) -> tuple[str, Json]:
     """Returns the request's path and body. The source may have been deleted."""
     body = read_parameters(SCHEMA, (p for p in pairs if not p.startswith(_PARAMETERS_PREFIX)), file)
-    named = body.pop("backup", None)
+    backup_name = body.pop("backup", None)
     backup = (
-        here.api.get(here.path("backups", str(named)))
-        if named
-        else _find_latest_backup(here, source)
+        client.api.get(client.path("backups", str(backup_name)))
+        if backup_name
+        else _find_latest_backup(client, source)
     )
     if source not in (backup["service"], backup["serviceUID"]):
         raise CliError(
-            ExitCode.USAGE, f"{named} is a backup of {backup['service']}, not of {source}."
+            ExitCode.USAGE, f"{backup_name} is a backup of {backup['service']}, not of {source}."
         )
     # In a merge patch, a null takes back what the source had.
     values: list[tuple[str, str | None]] = [
@@ -53,22 +53,22 @@ def build_restore_request(
         *(split_pair(pair) for pair in pairs if pair.startswith(_PARAMETERS_PREFIX)),
     ]
     if values:
-        schema = here.get_plan(str(body.get("plan", backup["plan"])))["parameters"]
+        schema = client.get_plan(str(body.get("plan", backup["plan"])))["parameters"]
         set_values(body, _object_schema(parameters=schema), values)
-    return here.path("backups", backup["name"], "restore"), body
+    return client.path("backups", backup["name"], "restore"), body
 
 
-def _find_latest_backup(here: ProjectClient, source: str) -> Json:
+def _find_latest_backup(client: ProjectClient, source: str) -> Json:
     """Returns the newest backup of the service that has this name or, if none has, last had it."""
-    service = here.find_service(source)
+    service = client.find_service(source)
     if service and not is_retained(service):
-        backups = here.list_all("backups", service=source)
+        backups = client.list_all("backups", service=source)
     else:
-        backups = here.list_all(
+        backups = client.list_all(
             "backups", service=service["name"] if service else source, deleted=True
         )
     if not backups:
-        service = here.get_service(source)
+        service = client.get_service(source)
     uid = service["uid"] if service else backups[0]["serviceUID"]
     for backup in backups:
         if backup["serviceUID"] == uid and backup["restorable"]:

@@ -1,4 +1,4 @@
-"""All printing. Results go to stdout, and talk to stderr. No text is ever taken for markup."""
+"""Terminal output. Results go to stdout and messages to stderr. Text is never read as markup."""
 
 import json
 import re
@@ -15,7 +15,7 @@ from rich.text import Text
 from chandlery.cli.client.errors import CliError, ExitCode
 
 Cell = str | Text
-# Controls but for the line feed, what reorders text, and halves of surrogate pairs.
+# Control characters except the line feed, bidirectional overrides, and lone surrogates.
 _UNSAFE_CHARACTERS = re.compile("[\0-\t\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _PIPE_WIDTH = 10_000
 
@@ -26,15 +26,15 @@ class OutputFormat(StrEnum):
     YAML = "yaml"
 
 
-def safe_text(words: object, style: str = "") -> Text:
-    if isinstance(words, Text):
-        return words
-    spaced = str(words).replace("\r\n", "\n").replace("\t", " ")
+def safe_text(text: object, style: str = "") -> Text:
+    if isinstance(text, Text):
+        return text
+    spaced = str(text).replace("\r\n", "\n").replace("\t", " ")
     return Text(_UNSAFE_CHARACTERS.sub("\ufffd", spaced), style)
 
 
 def get_console(*, stderr: bool = False) -> Console:
-    """A pipe has no edge to wrap at."""
+    """Returns a Rich console, which does not wrap lines when it writes to a pipe."""
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPE_WIDTH
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
@@ -47,12 +47,12 @@ def print_message(*parts: Cell) -> None:
     get_console(stderr=True).print(Text.assemble(*map(safe_text, parts)), soft_wrap=True)
 
 
-def print_success(words: str) -> None:
-    print_message(safe_text("✓ ", "green"), words)
+def print_success(message: str) -> None:
+    print_message(safe_text("✓ ", "green"), message)
 
 
 def suggest_commands(*steps: tuple[str, str]) -> None:
-    """Commands to try next, each with its purpose. A script's log is spared them."""
+    """Prints the commands to try next, each with its purpose, but only on a terminal."""
     if sys.stdout.isatty():
         print_message()
         width = max(len(purpose) for purpose, _ in steps)
@@ -62,28 +62,28 @@ def suggest_commands(*steps: tuple[str, str]) -> None:
             )
 
 
-def print_heading(words: str, aside: str = "") -> None:
+def print_heading(title: str, aside: str = "") -> None:
     print_line()
-    print_line(safe_text(words, "bold"), safe_text(f"  {aside}" if aside else "", "dim"))
+    print_line(safe_text(title, "bold"), safe_text(f"  {aside}" if aside else "", "dim"))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], indent: int = 0) -> None:
-    """A column that is empty throughout is left out."""
-    cells, out = [[safe_text(each) for each in row] for row in rows], get_console()
-    kept = [index for index in range(len(headings)) if any(row[index] for row in cells)]
+    """Prints a table, leaving out the columns that are empty in every row."""
+    cells, out = [[safe_text(cell) for cell in row] for row in rows], get_console()
+    columns = [index for index in range(len(headings)) if any(row[index] for row in cells)]
     grid = Table(box=None, pad_edge=False, header_style="dim", show_header=any(headings))
     room = out.width * 3 // 4
-    for index in kept:
+    for index in columns:
         # Names are kept whole while there is room, so that they can be copied.
-        whole = index == kept[0] or all(" " not in row[index].plain for row in cells)
-        room -= max(row[index].cell_len for row in cells) + 2 if whole else 0
-        grid.add_column(headings[index].upper(), overflow="fold", no_wrap=whole and room >= 0)
+        unbroken = index == columns[0] or all(" " not in row[index].plain for row in cells)
+        room -= max(row[index].cell_len for row in cells) + 2 if unbroken else 0
+        grid.add_column(headings[index].upper(), overflow="fold", no_wrap=unbroken and room >= 0)
     for row in cells:
-        grid.add_row(*(row[index] for index in kept))
+        grid.add_row(*(row[index] for index in columns))
     with out.capture() as captured:
         out.print(Padding.indent(grid, indent))
-    for each in captured.get().splitlines() if cells else ():
-        print(each.rstrip(" "))
+    for line in captured.get().splitlines() if cells else ():
+        print(line.rstrip(" "))
 
 
 def print_fields(*pairs: tuple[str, Cell | None]) -> None:
@@ -92,14 +92,14 @@ def print_fields(*pairs: tuple[str, Cell | None]) -> None:
     )
 
 
-def print_result(value: object, output: OutputFormat, for_people: Callable[[], None]) -> None:
-    """Both formats escape whatever is not printable ASCII."""
+def print_result(value: object, output: OutputFormat, print_text: Callable[[], None]) -> None:
+    """Prints JSON or YAML, both escaped to printable ASCII, or else calls `print_text`."""
     if output is OutputFormat.JSON:
         print(json.dumps(value, indent=2))
     elif output is OutputFormat.YAML:
         print(yaml.dump(value, Dumper=_Dumper, sort_keys=False), end="")
     else:
-        for_people()
+        print_text()
     sys.stdout.flush()
 
 
@@ -118,7 +118,7 @@ def prompt(question: str) -> str:
 
 class _Dumper(yaml.SafeDumper):
     def represent_text(self, data: str) -> yaml.ScalarNode:
-        """PyYAML leaves `1e3` and `0o17` bare, and a reader of YAML 1.2 takes them for numbers."""
+        """Quotes number-like text: PyYAML leaves `1e3` bare, which YAML 1.2 reads as a number."""
         style = '"' if re.match(r"[-+]?\.?\d", data) else None
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 

@@ -1,4 +1,4 @@
-"""Whether the cluster can hold Chandlery, and has what this release puts there."""
+"""Checks the Kubernetes version, and that this release's objects are installed."""
 
 from collections.abc import Iterator
 
@@ -37,7 +37,8 @@ def check_objects(folder: str, cluster: Cluster) -> Iterator[DoctorFinding]:
 
 
 def _matches_shipped(live: object, shipped: object) -> bool:
-    """The server adds defaults, and drops what is empty."""
+    """Compares two values, allowing for the defaults that the server adds and the empty values that
+    it drops."""
     if live is None:
         return not shipped
     if isinstance(shipped, dict):

@@ -1,4 +1,4 @@
-"""What the data planes can run, and whether the cluster has what they name."""
+"""Checks the data planes, and the operators, storage classes and Secrets that they need."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,19 +26,19 @@ _HEARTBEAT_TIMEOUT_SECONDS = 90
 
 
 def check_planes(cluster: Cluster) -> Iterator[DoctorFinding]:
-    found = _list_planes(cluster)
-    if not found:
+    planes = _list_planes(cluster)
+    if not planes:
         yield failed("There is no ServiceDataPlane. Publish a catalog: `chandlery catalog apply`.")
-    for plane in found:
+    for plane in planes:
         yield from check_plane(plane)
 
 
 def check_plane(plane: ServiceDataPlane) -> Iterator[DoctorFinding]:
-    seen = plane.status.last_observed_at
-    if seen is None:
+    last = plane.status.last_observed_at
+    if last is None:
         yield failed(f"No controller has ever reported on {plane.name}.")
-    elif (utc_now() - seen).total_seconds() > _HEARTBEAT_TIMEOUT_SECONDS:
-        yield failed(f"No controller has reported on {plane.name} since {seen:%Y-%m-%d %H:%M} UTC.")
+    elif (utc_now() - last).total_seconds() > _HEARTBEAT_TIMEOUT_SECONDS:
+        yield failed(f"No controller has reported on {plane.name} since {last:%Y-%m-%d %H:%M} UTC.")
     for bundle in plane.status.bundles:
         subject = f"{plane.name}: {bundle.family}"
         if bundle.ready:
@@ -50,14 +50,14 @@ def check_plane(plane: ServiceDataPlane) -> Iterator[DoctorFinding]:
 
 
 def check_operators(cluster: Cluster) -> Iterator[DoctorFinding]:
-    """Asks the cluster and not the controller, so that it works before anything is installed."""
+    """Checks the operators directly, so that it works before the controller is installed."""
     listed = {
         family: plane.spec.kubernetes
         for plane in _list_kubernetes_planes(cluster)
         for family in plane.spec.families
     }
     undecided = not _list_planes(cluster)
-    for family in (each for each in FAMILIES if undecided or each in listed):
+    for family in (name for name in FAMILIES if undecided or name in listed):
         settings = listed.get(family) or KubernetesSettings()
         for operator, namespace in operators_with_namespaces(FAMILIES[family].workload, settings):
             if problem := check_operator(cluster, operator, namespace):
@@ -68,7 +68,7 @@ def check_operators(cluster: Cluster) -> Iterator[DoctorFinding]:
 
 def check_storage_classes(cluster: Cluster) -> Iterator[DoctorFinding]:
     for plane in _list_kubernetes_planes(cluster):
-        present = sorted(each["metadata"]["name"] for each in cluster.items(STORAGE_CLASS))
+        present = sorted(item["metadata"]["name"] for item in cluster.items(STORAGE_CLASS))
         for name in sorted(plane.storage_classes):
             if name in present:
                 yield passed(f"{plane.name}: the StorageClass {name} exists.")
@@ -86,10 +86,10 @@ def check_backup_stores(cluster: Cluster) -> Iterator[DoctorFinding]:
 
 
 def _list_kubernetes_planes(cluster: Cluster) -> list[ServiceDataPlane]:
-    return [each for each in _list_planes(cluster) if each.spec.driver == "kubernetes"]
+    return [plane for plane in _list_planes(cluster) if plane.spec.driver == "kubernetes"]
 
 
 def _list_planes(cluster: Cluster) -> list[ServiceDataPlane]:
-    with suppress(NotFoundError):  # Without its CRD, of which another check tells.
-        return [ServiceDataPlane.parse(each) for each in cluster.items(ServiceDataPlane.API)]
+    with suppress(NotFoundError):  # The CRD is missing, which another check reports.
+        return [ServiceDataPlane.parse(item) for item in cluster.items(ServiceDataPlane.API)]
     return []

@@ -1,4 +1,4 @@
-"""Whether Chandlery's own processes can start, and run."""
+"""Checks Chandlery's own processes: their Secrets, pods and Leases."""
 
 from collections.abc import Iterator
 
@@ -13,9 +13,12 @@ _PROCESSES = ("web", "worker", "mirror", "controller")
 
 
 def _find_deployments(cluster: Cluster) -> dict[str, Json]:
-    """None under `chandlery up`, whose processes are no pods."""
-    found = {x: cluster.find(DEPLOYMENT, f"chandlery-{x}", SYSTEM_NAMESPACE) for x in _PROCESSES}
-    return {process: each for process, each in found.items() if each}
+    """Returns each process's Deployment. There are none under `chandlery up`."""
+    return {
+        process: deployment
+        for process in _PROCESSES
+        if (deployment := cluster.find(DEPLOYMENT, f"chandlery-{process}", SYSTEM_NAMESPACE))
+    }
 
 
 def check_secrets(cluster: Cluster) -> Iterator[DoctorFinding]:

@@ -1,3 +1,5 @@
+"""Runs all of the doctor's checks, and prints their findings."""
+
 from collections.abc import Callable, Iterator
 from functools import partial
 

@@ -1,3 +1,5 @@
+"""`chandlery serve`: one command for each process of a deployment."""
+
 import logging
 import os
 from typing import Annotated

@@ -1,3 +1,5 @@
+"""`chandlery serve controller`: runs a Kubernetes data plane, with leader election."""
+
 import logging
 import logging.config
 import tempfile
@@ -29,34 +31,32 @@ def run(plane: str) -> None:
     stop = create_stop_event()
     logging.config.dictConfig(json_logs.logging_config())
     logging.captureWarnings(capture=True)
-    door, cluster = (
-        TelemetryEndpoint(pod_ip(), TELEMETRY_PORT, get_telemetry_token()),
-        LoggingCluster(None),
-    )
+    telemetry = TelemetryEndpoint(pod_ip(), TELEMETRY_PORT, get_telemetry_token())
+    cluster = LoggingCluster(None)
     monitoring.serve(pod_ip())
     recorder = MetricsRecorder(Path(tempfile.gettempdir()) / "chandlery-metrics.sqlite3")
 
     def reconcile() -> None:
-        Controller(cluster, build_kubernetes_plane(plane, cluster), recorder, door).run()
+        Controller(cluster, build_kubernetes_plane(plane, cluster), recorder, telemetry).run()
 
     def stand_by() -> None:
         if _wait_for_plane(cluster, plane, stop):
             run_as_leader(
-                cluster, CONTROLLER_LEASE, door.lease_identity(pod_name()), reconcile, stop
+                cluster, CONTROLLER_LEASE, telemetry.lease_identity(pod_name()), reconcile, stop
             )
 
     run_and_exit(stand_by)
 
 
 def _wait_for_plane(cluster: Cluster, name: str, stop: threading.Event) -> bool:
-    """The catalog needs the chart's CRDs, so a first controller starts before it is there."""
-    said = ""
+    """Waits for the data plane, which is applied after the chart. Returns False if stopped."""
+    logged = ""
     while not stop.is_set():
         try:
             driver = cluster.get(ServiceDataPlane.API, name)["spec"]["driver"]
         except KubeError as error:
-            if said != str(error):
-                log.warning("Waiting for the ServiceDataPlane %s: %s", name, said := str(error))
+            if logged != str(error):
+                log.warning("Waiting for the ServiceDataPlane %s: %s", name, logged := str(error))
             stop.wait(_RETRY_SECONDS)
             continue
         if driver != _DRIVER:

@@ -1,4 +1,4 @@
-"""The file: a gzipped tar of a header, the home's entries, and a digest of all before it."""
+"""The backup's format: a gzipped tar of a header, the home's entries, and their digest."""
 
 import gzip
 import hashlib
@@ -30,14 +30,14 @@ _CHUNK_BYTES = 2**20
 class HomeArchiveHeader:
     format: int
     home: str
-    """The path that the home's own files name."""
+    """The home's original path, which its configuration files contain."""
     size_bytes: int
 
 
 @dataclass(frozen=True)
 class HomeArchiveEntry:
     name: str
-    """Below the home."""
+    """The path relative to the home."""
     source: Path
     stat: os.stat_result
     link_target: str = ""
@@ -48,8 +48,8 @@ class _Digest:
         self.hash = hashlib.sha256()
 
     def add_metadata(self, member: tarfile.TarInfo) -> None:
-        facts = [member.name, member.type[0], member.mode, member.mtime, member.size]
-        self.hash.update(json.dumps([*facts, member.linkname]).encode())
+        fields = [member.name, member.type[0], member.mode, member.mtime, member.size]
+        self.hash.update(json.dumps([*fields, member.linkname]).encode())
 
     @property
     def line(self) -> bytes:
@@ -97,7 +97,7 @@ def _metadata_member(name: str, content: bytes) -> tuple[tarfile.TarInfo, IO[byt
 
 def _entry_member(entry: HomeArchiveEntry) -> tarfile.TarInfo:
     member = tarfile.TarInfo(f"{HOME_PREFIX}/{entry.name}")
-    # How far a recovery can reach is read from the times of the archived WAL.
+    # The recovery window is read from the modification times of the archived WAL.
     member.mode, member.mtime = entry.stat.st_mode & 0o777, int(entry.stat.st_mtime)
     if entry.link_target:
         member.type, member.linkname = tarfile.SYMTYPE, entry.link_target
@@ -131,38 +131,38 @@ class HomeArchiveReader:
 
     def __init__(self, path: Path, packed: gzip.GzipFile) -> None:
         self._gzip_file, self._digest = packed, _Digest()
-        told: object = None
+        header: object = None
         with suppress(gzip.BadGzipFile, tarfile.TarError, ValueError, RecursionError):
             self._tar = tarfile.TarFile(fileobj=packed)
             first = self._tar.next()
             if first and first.name == HEADER_NAME and first.size <= _MAX_HEADER_BYTES:
                 self._digest.add_metadata(first)
-                told = json.loads(self._open_member(first).read()) if first.isfile() else None
-        if not (isinstance(told, dict) and isinstance(told.get("format"), int)):
+                header = json.loads(self._open_member(first).read()) if first.isfile() else None
+        if not (isinstance(header, dict) and isinstance(header.get("format"), int)):
             raise ChandleryError(f"{path} is not a file that `chandlery backup` wrote.")
-        # Before the rest, which a newer format may spell otherwise.
-        if told["format"] > FORMAT_VERSION:
+        # Checked first, since a newer format may have other fields.
+        if header["format"] > FORMAT_VERSION:
             raise ChandleryError(
-                f"{path} was written by a newer Chandlery: its format is {told['format']},"
+                f"{path} was written by a newer Chandlery: its format is {header['format']},"
                 f" and this one reads up to {FORMAT_VERSION}. Upgrade this one."
             )
         try:
-            self.header = TypeAdapter(HomeArchiveHeader).validate_python(told)
+            self.header = TypeAdapter(HomeArchiveHeader).validate_python(header)
         except ValueError as error:
             raise _CorruptArchiveError("its header cannot be read") from error
 
     def unpack(self, root: Path) -> None:
-        """Into an empty folder, which nobody else can enter."""
-        folders, room = {HOME_PREFIX: (root, 0o700)}, self.header.size_bytes
+        """Extracts the home into an empty folder, which nobody else can enter."""
+        folders, bytes_left = {HOME_PREFIX: (root, 0o700)}, self.header.size_bytes
         while (member := self._tar.next()) and member.name != DIGEST_NAME:
             self._digest.add_metadata(member)
-            above, _, name = member.name.rpartition("/")
+            parent, _, name = member.name.rpartition("/")
             # Only folders that were made here are written into, so no link is ever followed.
-            if above not in folders or name in ("", ".", "..") or _is_escaping_symlink(member):
+            if parent not in folders or name in ("", ".", "..") or _is_escaping_symlink(member):
                 raise _CorruptArchiveError(f"{member.name!r} leads outside the home")
-            if (room := room - member.size) < 0:
+            if (bytes_left := bytes_left - member.size) < 0:
                 raise _CorruptArchiveError("it holds more than its header says")
-            path = folders[above][0] / name
+            path = folders[parent][0] / name
             try:
                 self._extract_member(member, path)
             except (FileExistsError, ValueError, OverflowError) as error:
@@ -188,8 +188,8 @@ class HomeArchiveReader:
 
     def _verify_digest(self, last: tarfile.TarInfo | None) -> None:
         expected = self._digest.line
-        whole = last and last.isfile() and self._open_member(last).read(100) == expected
-        if not whole or self._tar.next():
+        intact = last and last.isfile() and self._open_member(last).read(100) == expected
+        if not intact or self._tar.next():
             raise _CorruptArchiveError("it is not as it was written")
         while self._gzip_file.read(_CHUNK_BYTES):  # gzip checks its own sum at the end.
             pass
@@ -203,11 +203,11 @@ class HomeArchiveReader:
 def _is_escaping_symlink(member: tarfile.TarInfo) -> bool:
     if not member.issym():
         return False
-    # In its shortest spelling, a target has no `..` after a name that could be a link itself.
-    target, above = member.linkname, posixpath.dirname(member.name)
+    # A normalized target has no `..` after a name that could be a link itself.
+    target, parent = member.linkname, posixpath.dirname(member.name)
     steps_up = target.split("/").count("..")
     return (
         posixpath.isabs(target)
         or posixpath.normpath(target) != target
-        or steps_up > above.count("/")
+        or steps_up > parent.count("/")
     )

@@ -1,4 +1,4 @@
-"""What of a home is worth keeping."""
+"""Lists the files of a home that belong in its backup."""
 
 import os
 import stat
@@ -26,29 +26,29 @@ _EXCLUDED_PATTERNS = (
 
 
 def list_entries(root: Path) -> list[HomeArchiveEntry]:
-    """Each folder comes before what it holds."""
+    """Lists the entries to back up, with each folder before its contents."""
     return list(_walk(root, PurePosixPath("/"), tools_folder()))
 
 
 def _walk(root: Path, folder: PurePosixPath, tools: Path) -> Iterator[HomeArchiveEntry]:
     for source in sorted((root / folder.relative_to("/")).iterdir()):
-        place = folder / source.name
-        if source == tools or any(place.match(f"/{each}") for each in _EXCLUDED_PATTERNS):
+        path = folder / source.name
+        if source == tools or any(path.match(f"/{pattern}") for pattern in _EXCLUDED_PATTERNS):
             continue
-        name = str(place).removeprefix("/")
+        name = str(path).removeprefix("/")
         # Only the home's owner can make a link at the top, such as `backups` to another disk.
-        found = source.stat(follow_symlinks="/" not in name)
-        if stat.S_ISLNK(found.st_mode):
-            yield HomeArchiveEntry(name, source, found, _relative_link_target(root, source))
-        elif stat.S_ISREG(found.st_mode):
-            yield HomeArchiveEntry(name, source, found)
-        elif stat.S_ISDIR(found.st_mode):
-            yield HomeArchiveEntry(name, source, found)
-            yield from _walk(root, place, tools)
+        info = source.stat(follow_symlinks="/" not in name)
+        if stat.S_ISLNK(info.st_mode):
+            yield HomeArchiveEntry(name, source, info, _relative_link_target(root, source))
+        elif stat.S_ISREG(info.st_mode):
+            yield HomeArchiveEntry(name, source, info)
+        elif stat.S_ISDIR(info.st_mode):
+            yield HomeArchiveEntry(name, source, info)
+            yield from _walk(root, path, tools)
 
 
 def _relative_link_target(root: Path, link: Path) -> str:
-    """Relative, so that it holds in any home."""
+    """Returns a link's target as a relative path, so that it is valid in any home."""
     top = root / link.relative_to(root).parts[0]
     target = Path(os.path.realpath(link))
     if target.is_relative_to(top.resolve()):

@@ -1,4 +1,4 @@
-"""`chandlery backup`: a stopped home, as one file that appears only once it is whole."""
+"""`chandlery backup`: writes a stopped home to one file, which appears only when complete."""
 
 import os
 import tempfile
@@ -13,7 +13,7 @@ from chandlery.stack.backup.contents import list_entries
 
 
 def back_up_home(home: Home, file: Path) -> list[str]:
-    """Returns what to tell the operator."""
+    """Backs the home up to `file`. Returns the lines to print."""
     if not home.exists:
         raise ChandleryError(f"There is no installation in {home.root}. Set CHANDLERY_HOME.")
     _check_destination(home, file)
@@ -23,8 +23,8 @@ def back_up_home(home: Home, file: Path) -> list[str]:
                 f"The `chandlery up` of {home.root} was killed, and its stack runs on."
                 " Start it again, and stop it with Ctrl-C."
             )
-        with home.locked_state() as facts:
-            version, embedded = facts["format"], facts.get("cluster", "embedded") == "embedded"
+        with home.locked_state() as state:
+            version, embedded = state["format"], state.get("cluster", "embedded") == "embedded"
         _write_archive(home, version, file)
     lines = [
         f"Wrote {file} ({format_bytes(file.stat().st_size)}).",
@@ -40,20 +40,22 @@ def _check_destination(home: Home, file: Path) -> None:
         raise ChandleryError(f"{file} exists already. Name a new file.")
     if not file.parent.is_dir():
         raise ChandleryError(f"There is no folder {file.parent}.")
-    folders = (home.root, *(each.resolve() for each in home.root.iterdir()))
-    if any(file.resolve().is_relative_to(each) for each in folders):
+    folders = (home.root, *(child.resolve() for child in home.root.iterdir()))
+    if any(file.resolve().is_relative_to(folder) for folder in folders):
         raise ChandleryError(f"{file} is inside the home. Name a file outside it.")
 
 
 def _write_archive(home: Home, version: int, file: Path) -> None:
     entries = list_entries(home.root)
-    size = sum(each.stat.st_size for each in entries)
+    size = sum(entry.stat.st_size for entry in entries)
     # Made with mode 0600.
     descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".chandlery-backup-")
     try:
-        with os.fdopen(descriptor, "wb") as draft:
-            archive.write(draft, archive.HomeArchiveHeader(version, str(home.root), size), entries)
-            draft.flush()
+        with os.fdopen(descriptor, "wb") as temporary:
+            archive.write(
+                temporary, archive.HomeArchiveHeader(version, str(home.root), size), entries
+            )
+            temporary.flush()
             os.fsync(descriptor)
         if changed := _fingerprints(entries) ^ _fingerprints(list_entries(home.root)):
             raise ChandleryError(
@@ -67,4 +69,4 @@ def _write_archive(home: Home, version: int, file: Path) -> None:
 
 
 def _fingerprints(entries: list[archive.HomeArchiveEntry]) -> set[tuple[str, int, int]]:
-    return {(each.name, each.stat.st_size, each.stat.st_mtime_ns) for each in entries}
+    return {(entry.name, entry.stat.st_size, entry.stat.st_mtime_ns) for entry in entries}

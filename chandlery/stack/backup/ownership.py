@@ -1,4 +1,4 @@
-"""Which files are the engines' own. Told by place, since an ordinary user's home cannot show it."""
+"""Gives the engines' files to their account, by path: a non-root home has only one owner."""
 
 import os
 from collections.abc import Iterator
@@ -15,13 +15,13 @@ def chown_engine_files(root: Path, account: SystemAccount) -> None:
 
 
 def _list_engine_files(root: Path) -> Iterator[Path]:
-    for tree in (found for pattern in _ENGINE_FOLDER_PATTERNS for found in root.glob(pattern)):
+    for tree in (path for pattern in _ENGINE_FOLDER_PATTERNS for path in root.glob(pattern)):
         if tree.resolve() != tree:  # Reached by a link.
             continue
         # An engine reads its configuration, but may not add to it.
         if not tree.match("engines/*/config"):
             yield tree
         for folder, folders, files in os.walk(tree):
-            yield from (Path(folder, each) for each in (*folders, *files))
+            yield from (Path(folder, name) for name in (*folders, *files))
     for pattern in ("*.crt", "*.key"):
-        yield from (each for each in root.glob(f"patroni-etcd/{pattern}") if each.name != "ca.key")
+        yield from (file for file in root.glob(f"patroni-etcd/{pattern}") if file.name != "ca.key")

@@ -1,7 +1,7 @@
-"""Puts the new home's paths into its configuration, spelt as each kind of file spells them.
+"""Rewrites the paths in a restored home's configuration, escaped as each file type needs.
 
-The controller would renew most of it, but not before supervisord has started the engines on the
-old home's data, and never for an engine that was kept when its service was deleted.
+The controller would rewrite most of it, but not before supervisord has started the engines on the
+old home's data, and never for a retained engine.
 """
 
 import json
@@ -21,16 +21,16 @@ _COMMAND_KEYS = {"archive_command", "on_start", "on_restart", "on_role_change"}
 @dataclass(frozen=True)
 class PathMapping:
     folders: Mapping[str, str]
-    """Each old one's successor."""
+    """The new path of each old folder."""
 
     def rewrite_text(self, old: str) -> str:
-        """In one pass, since a new folder may lie within an old one."""
+        """Replaces the folders in one pass, since a new folder may lie within an old one."""
         folders = "|".join(map(re.escape, sorted(self.folders, key=len, reverse=True)))
         pattern = rf"""(?<![^\s"=>])(?:{folders})(?=/)"""
-        return re.sub(pattern, lambda found: self.folders[found[0]], old)
+        return re.sub(pattern, lambda match: self.folders[match[0]], old)
 
     def rewrite_command(self, old: str) -> str:
-        """A shell's line, whose words may be `name=value`."""
+        """Replaces the folders in a shell command, whose words may be `name=value`."""
         return shlex.join(map(self.rewrite_text, shlex.split(old)))
 
     def with_escaping(
@@ -39,18 +39,18 @@ class PathMapping:
         return PathMapping({old(key): new(value) for key, value in self.folders.items()})
 
 
-def relocate(home: Home, move: PathMapping) -> None:
-    by_valkey = PathMapping({**move.folders, **move.with_escaping(_escape_for_valkey).folders})
+def relocate(home: Home, mapping: PathMapping) -> None:
+    valkey = PathMapping({**mapping.folders, **mapping.with_escaping(_escape_for_valkey).folders})
     rewrites: dict[str, Callable[[str], str]] = {
-        "engines/*/config/*.conf": move.rewrite_text,
-        "engines/*/config/*.cnf": move.rewrite_text,
-        "engines/*/config/*.ini": move.rewrite_text,
-        "engines/*/config/archive-to": move.rewrite_text,
-        "engines/*/config/*.xml": move.with_escaping(escape, escape).rewrite_text,
-        "engines/*/config/*.yml": lambda text: _rewrite_json(text, move, indent=1),
-        "engines/*/member-*/valkey.conf": by_valkey.rewrite_text,
-        "engines/*/sentinel-*/sentinel.conf": by_valkey.rewrite_text,
-        "demo.json": lambda text: _rewrite_json(text, move, indent=2) + "\n",
+        "engines/*/config/*.conf": mapping.rewrite_text,
+        "engines/*/config/*.cnf": mapping.rewrite_text,
+        "engines/*/config/*.ini": mapping.rewrite_text,
+        "engines/*/config/archive-to": mapping.rewrite_text,
+        "engines/*/config/*.xml": mapping.with_escaping(escape, escape).rewrite_text,
+        "engines/*/config/*.yml": lambda text: _rewrite_json(text, mapping, indent=1),
+        "engines/*/member-*/valkey.conf": valkey.rewrite_text,
+        "engines/*/sentinel-*/sentinel.conf": valkey.rewrite_text,
+        "demo.json": lambda text: _rewrite_json(text, mapping, indent=2) + "\n",
     }
     for pattern, change in rewrites.items():
         for file in home.root.glob(pattern):
@@ -58,26 +58,26 @@ def relocate(home: Home, move: PathMapping) -> None:
 
 
 def rewrite_file(file: Path, change: Callable[[str], str]) -> None:
-    """In place, so that it keeps its mode."""
+    """Rewrites a file in place, so that it keeps its mode. Skips a symbolic link."""
     if not file.is_symlink():
         text = file.read_text("utf-8", "surrogateescape")
         file.write_text(change(text), "utf-8", "surrogateescape")
 
 
 def _escape_for_valkey(folder: str) -> str:
-    return "".join(chr(each) if each < 0x7F else f"\\x{each:02x}" for each in folder.encode())
+    return "".join(chr(byte) if byte < 0x7F else f"\\x{byte:02x}" for byte in folder.encode())
 
 
-def _rewrite_json(text: str, move: PathMapping, indent: int) -> str:
-    def moved(key: str, value: Any) -> Any:
+def _rewrite_json(text: str, mapping: PathMapping, indent: int) -> str:
+    def rewrite(key: str, value: Any) -> Any:
         if isinstance(value, list):
-            return [moved(key, each) for each in value]
+            return [rewrite(key, item) for item in value]
         if not isinstance(value, str):
             return value
-        return move.rewrite_command(value) if key in _COMMAND_KEYS else move.rewrite_text(value)
+        return (mapping.rewrite_command if key in _COMMAND_KEYS else mapping.rewrite_text)(value)
 
-    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {key: moved(key, value) for key, value in pairs}
+    def rewrite_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {key: rewrite(key, value) for key, value in pairs}
 
-    document = json.loads(text, object_pairs_hook=mapping)
+    document = json.loads(text, object_pairs_hook=rewrite_object)
     return json.dumps(document, indent=indent, ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""The engines' programs, which supervisord starts before any controller has looked at them."""
+"""Fits the engines' supervisord programs to a new home: they start before any reconcile."""
 
 import re
 import shlex
@@ -15,29 +15,29 @@ _TOOLSET_PATH_PATTERN = re.compile(r"(?P<prefix>/.*/(?P<name>[^/]+)-[0-9a-f]{8})
 
 
 def find_toolsets(home: Home) -> dict[str, Toolset]:
-    """By the folder that each was in."""
-    fetched = filter(None, map(_TOOLSET_PATH_PATTERN.fullmatch, _command_paths(home)))
-    return {each["prefix"]: tools for each in fetched if (tools := find_toolset(each["name"]))}
+    """Returns the toolsets that the engines use, keyed by the folder that each was in."""
+    matches = filter(None, map(_TOOLSET_PATH_PATTERN.fullmatch, _command_paths(home)))
+    return {match["prefix"]: tools for match in matches if (tools := find_toolset(match["name"]))}
 
 
-def find_missing(draft: Home, home: Home) -> list[Path]:
-    """Of the system's own."""
-    named = map(Path, _command_paths(draft))
-    return sorted(each for each in named if not (each.is_relative_to(home.root) or each.exists()))
+def find_missing(staged: Home, home: Home) -> list[Path]:
+    """Returns the system programs that the engines need and this machine lacks."""
+    paths = map(Path, _command_paths(staged))
+    return sorted(path for path in paths if not (path.is_relative_to(home.root) or path.exists()))
 
 
-def relocate(home: Home, move: PathMapping, account: SystemAccount | None) -> None:
+def relocate(home: Home, mapping: PathMapping, account: SystemAccount | None) -> None:
     for file in _config_files(home):
         program = _read_config(file)
         changes = {
-            "command": move.rewrite_command(program["command"]),
-            "stdout_logfile": move.rewrite_text(program["stdout_logfile"]),
+            "command": mapping.rewrite_command(program["command"]),
+            "stdout_logfile": mapping.rewrite_text(program["stdout_logfile"]),
             **({"user": account.name} if account else {}),
         }
         program.pop("user", None)
         program.update({key: value.replace("%", "%%") for key, value in changes.items()})
-        with file.open("w", encoding="utf-8") as opened:
-            program.parser.write(opened, space_around_delimiters=False)
+        with file.open("w", encoding="utf-8") as stream:
+            program.parser.write(stream, space_around_delimiters=False)
 
 
 def _config_files(home: Home) -> list[Path]:
@@ -51,6 +51,6 @@ def _read_config(file: Path) -> SectionProxy:
 
 
 def _command_paths(home: Home) -> set[str]:
-    """Any word may be the program, since a script may start it."""
+    """Returns every absolute path in the commands, since a script may start the real program."""
     commands = (shlex.split(_read_config(file)["command"]) for file in _config_files(home))
-    return {word for each in commands for word in each if word.startswith("/")}
+    return {word for words in commands for word in words if word.startswith("/")}

@@ -1,4 +1,4 @@
-"""`chandlery restore`: makes the home beside its place, and renames it once it is whole."""
+"""`chandlery restore`: unpacks a home into a temporary folder, then renames it into place."""
 
 import os
 import shutil
@@ -17,24 +17,24 @@ from chandlery.stack.backup import archive, ownership, paths, programs
 
 
 def restore_home(home: Home, file: Path) -> list[str]:
-    """Returns what to tell the operator."""
+    """Restores the home from `file`. Returns the lines to print."""
     preflight.check_paths(home)
     _check_destination(home.root)
     if tools_folder().is_relative_to(home.root):
         raise ChandleryError("For a restore, set CHANDLERY_TOOLS to a folder outside the home.")
     with archive.open_archive(file) as reader:
-        beside = make_folder(home.root.parent, 0o711)
-        _check_free_space(beside, reader.header.size_bytes)
-        with tempfile.TemporaryDirectory(dir=beside, prefix=".chandlery-restore-") as private:
-            draft = Home(make_folder(Path(private) / "home"))
-            reader.unpack(draft.root)
-            if not draft.exists:
+        parent = make_folder(home.root.parent, 0o711)
+        _check_free_space(parent, reader.header.size_bytes)
+        with tempfile.TemporaryDirectory(dir=parent, prefix=".chandlery-restore-") as private:
+            staged = Home(make_folder(Path(private) / "home"))
+            reader.unpack(staged.root)
+            if not staged.exists:
                 raise ChandleryError(f"{file} holds no installation.")
-            notes = _relocate(draft, reader.header.home, home)
-            _sync_to_disk(draft.root)
+            notes = _relocate(staged, reader.header.home, home)
+            _sync_to_disk(staged.root)
             _check_destination(home.root)
             # Fails, rather than replace a folder that has been filled since.
-            draft.root.rename(home.root)
+            staged.root.rename(home.root)
     return [f"Restored {home.root}. Start it with `chandlery up`.", *notes]
 
 
@@ -46,10 +46,10 @@ def _check_destination(root: Path) -> None:
         )
     if root.is_mount():
         raise ChandleryError(f"{root} is a mount point. Set CHANDLERY_HOME to a folder in it.")
-    above = next(each for each in root.parents if each.exists())
-    if not os.access(above, os.W_OK):
+    parent = next(folder for folder in root.parents if folder.exists())
+    if not os.access(parent, os.W_OK):
         raise ChandleryError(
-            f"A home is made beside its place, and you cannot write to {above}."
+            f"A home is made beside its place, and you cannot write to {parent}."
             " Set CHANDLERY_HOME to a new folder within one of yours."
         )
 
@@ -66,27 +66,29 @@ def _check_free_space(folder: Path, needed: int) -> None:
         )
 
 
-def _relocate(draft: Home, old_root: str, home: Home) -> list[str]:
-    """Fits the draft to its new place. Returns what would keep it from starting there."""
-    daemon.clear_session(draft)
-    account, toolsets = engine_account(), programs.find_toolsets(draft)
-    move = paths.PathMapping(
+def _relocate(staged: Home, old_root: str, home: Home) -> list[str]:
+    """Fits the unpacked home to its new path. Returns what would keep it from starting there."""
+    daemon.clear_session(staged)
+    account, toolsets = engine_account(), programs.find_toolsets(staged)
+    mapping = paths.PathMapping(
         {old_root: str(home.root)} | {old: str(new.prefix) for old, new in toolsets.items()}
     )
-    programs.relocate(draft, move, account)
-    paths.relocate(draft, move)
-    # Not left to the controller: it fetches nothing for an engine that outlived its service.
+    programs.relocate(staged, mapping, account)
+    paths.relocate(staged, mapping)
+    # Not left to the controller: it downloads nothing for a retained engine.
     preflight.make_traversable(tools_folder(), 0o755)
     ensure_installed(toolsets.values())
     notes = [
-        f"Install {each}, which an engine needs." for each in programs.find_missing(draft, home)
+        f"Install {path}, which an engine needs." for path in programs.find_missing(staged, home)
     ]
-    if taken := sorted(each for each in persistent_ports(draft).values() if not is_port_free(each)):
+    if taken := sorted(
+        port for port in persistent_ports(staged).values() if not is_port_free(port)
+    ):
         notes.append(
             f"First free the ports that it keeps: {', '.join(map(str, taken))}."
             f" If {old_root} is running here, stop that."
         )
     if account:
-        ownership.chown_engine_files(draft.root, account)
-    draft.root.chmod(0o711)
+        ownership.chown_engine_files(staged.root, account)
+    staged.root.chmod(0o711)
     return notes

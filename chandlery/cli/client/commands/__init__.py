@@ -1,4 +1,4 @@
-"""One module a subcommand, or a few that belong together."""
+"""Registers the client's commands. Each module holds one command, or a few related ones."""
 
 from collections.abc import Callable
 from functools import wraps

@@ -1,3 +1,5 @@
+"""`chandlery approvals`: a provider lists, approves and rejects tenants' requests."""
+
 from typing import Annotated
 
 import typer
@@ -34,12 +36,12 @@ def list_pending(*, output: options.Output = OutputFormat.TABLE) -> None:
     waiting = ApiClient(current_login()).list_all("approvals")
     rows = [
         (
-            qualified_name(each),
-            each["title"],
-            colourize(each["risk"] or ""),
-            format_relative_time(each["createdAt"]),
+            qualified_name(operation),
+            operation["title"],
+            colourize(operation["risk"] or ""),
+            format_relative_time(operation["createdAt"]),
         )
-        for each in waiting
+        for operation in waiting
     ]
     print_result(
         waiting, output, lambda: print_table(("Request", "Operation", "Risk", "Asked"), rows)
@@ -52,12 +54,12 @@ def list_pending(*, output: options.Output = OutputFormat.TABLE) -> None:
 
 def show(request: RequestArgument, *, output: options.Output = OutputFormat.TABLE) -> None:
     """Show a request: before and after, its risk, and the checks."""
-    found = find_request(ApiClient(current_login()), request)
-    print_result(found, output, lambda: details.show_operation(found))
-    if found["awaitsDecision"]:
+    operation = find_request(ApiClient(current_login()), request)
+    print_result(operation, output, lambda: details.show_operation(operation))
+    if operation["awaitsDecision"]:
         suggest_commands(
-            ("Approve it", f"approvals approve {qualified_name(found)}"),
-            ("Reject it", f"approvals reject {qualified_name(found)} --note WHY"),
+            ("Approve it", f"approvals approve {qualified_name(operation)}"),
+            ("Reject it", f"approvals reject {qualified_name(operation)} --note WHY"),
         )
 
 
@@ -75,11 +77,11 @@ def approve(
 ) -> None:
     """Let a request run, and show what it changes and every warning."""
     api = ApiClient(current_login())
-    found = find_request(api, request)
-    if output is OutputFormat.TABLE and found["awaitsDecision"]:
-        details.show_operation(found)
-    body = {"note": note, "inWindow": in_window, "windowToApprove": found["windowToApprove"]}
-    decided = _send_decision(api, found, "approve", body, dry_run)
+    operation = find_request(api, request)
+    if output is OutputFormat.TABLE and operation["awaitsDecision"]:
+        details.show_operation(operation)
+    body = {"note": note, "inWindow": in_window, "windowToApprove": operation["windowToApprove"]}
+    decided = _send_decision(api, operation, "approve", body, dry_run)
     if wait and not dry_run:
         project = ProjectClient(api, decided["project"])
         decided = wait_until_finished(project, decided, options.parse_timeout(timeout))
@@ -104,12 +106,12 @@ def find_request(api: ApiClient, request: str, listed_in: str = "approvals") -> 
     """Reads a request. One that is given without its project is looked up in `listed_in`."""
     if "/" not in request:
         waiting = api.list_all(listed_in)
-        places = [qualified_name(each) for each in waiting if each["name"] == request]
-        if not places:
+        matches = [qualified_name(item) for item in waiting if item["name"] == request]
+        if not matches:
             raise not_found_error("waiting request", request, get_names(waiting))
-        if len(places) > 1:
-            raise CliError(ExitCode.USAGE, f"Say which: {' or '.join(places)}.")
-        request = places[0]
+        if len(matches) > 1:
+            raise CliError(ExitCode.USAGE, f"Say which: {' or '.join(matches)}.")
+        request = matches[0]
     try:
         return api.get(build_path("approvals", *request.split("/", 1)))
     except CliError as failure:
@@ -118,9 +120,9 @@ def find_request(api: ApiClient, request: str, listed_in: str = "approvals") -> 
     raise not_found_error("request", request, list(map(qualified_name, api.list_all(listed_in))))
 
 
-def _send_decision(api: ApiClient, found: Json, verb: str, body: Json, dry_run: bool) -> Json:
-    path = build_path("approvals", found["project"], found["name"], verb)
-    decided = api.send("POST", path, body, etag=found["etag"], dry_run=dry_run)
+def _send_decision(api: ApiClient, operation: Json, verb: str, body: Json, dry_run: bool) -> Json:
+    path = build_path("approvals", operation["project"], operation["name"], verb)
+    decided = api.send("POST", path, body, etag=operation["etag"], dry_run=dry_run)
     what = f"“{decided['title']}” for {decided['service']} in {decided['project']}"
     if dry_run:
         print_success(f"Dry run: you can {verb} {what}. Nothing was changed.")

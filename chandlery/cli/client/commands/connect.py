@@ -1,4 +1,4 @@
-"""The commands that read a password."""
+"""`chandlery connect` and `env`, the commands that read a password."""
 
 import os
 import sys
@@ -52,9 +52,9 @@ def connect(
 
     For example: chandlery connect orders -- -c "SELECT now()"
     """
-    here = resolve_project(project)
-    service = here.get_service(name)
-    credential = _fetch_credential(here, service, role=role, endpoint=endpoint)
+    client = resolve_project(project)
+    service = client.get_service(name)
+    credential = _fetch_credential(client, service, role=role, endpoint=endpoint)
     if not (connection := credential["connection"]):
         raise no_client_error()
     if sys.stdin.isatty() and not more:
@@ -97,9 +97,9 @@ def env(
         raise CliError(ExitCode.USAGE, "--file writes a .env, and does not go with --output.")
     if file and file.exists():
         raise CliError(ExitCode.USAGE, f"{file} exists. Remove it, or add to it with >>.")
-    here = resolve_project(project)
+    client = resolve_project(project)
     credential = _fetch_credential(
-        here, here.get_service(name), role=role, endpoint=endpoint, binding=binding
+        client, client.get_service(name), role=role, endpoint=endpoint, binding=binding
     )
 
     def as_text() -> str:
@@ -108,8 +108,8 @@ def env(
 
     if file:
         content = as_text()
-        with open(file, "x", encoding="utf-8", opener=_private_opener) as made:
-            made.write(content)
+        with open(file, "x", encoding="utf-8", opener=_private_opener) as stream:
+            stream.write(content)
         print_success(f"Wrote {file}. It holds a password: keep it out of version control.")
     else:
         print_result(
@@ -121,13 +121,13 @@ def _private_opener(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def _fetch_credential(here: ProjectClient, service: Json, **choice: str) -> Json:
+def _fetch_credential(client: ProjectClient, service: Json, **choice: str) -> Json:
     name = service["name"]
-    path = here.path("services", path_identifier(service), "credential")
+    path = client.path("services", path_identifier(service), "credential")
     if is_retained(service):
         print_message(safe_text(f"{name} is a retained engine. {service['message']}", "yellow"))
     try:
-        return here.api.send("POST", path, None, **choice)
+        return client.api.send("POST", path, None, **choice)
     except CliError as failure:
         if failure.code is not ExitCode.REFUSED:
             raise
@@ -136,22 +136,24 @@ def _fetch_credential(here: ProjectClient, service: Json, **choice: str) -> Json
             message = f"{name} is not ready: {service['message']} {hint}"
             raise CliError(ExitCode.REFUSED, message, failure.reason) from failure
         unbound = failure.reason == "CredentialUnavailable" and not choice.get("binding")
-        if not (unbound and "manage" in here.rights):
+        if not (unbound and "manage" in client.rights):
             raise
-    _create_binding(here, service, choice["role"])
-    return here.api.send("POST", path, None, **choice)
+    _create_binding(client, service, choice["role"])
+    return client.api.send("POST", path, None, **choice)
 
 
-def _create_binding(here: ProjectClient, service: Json, role: str) -> None:
-    """A restored service has no binding yet, and a new one has only its first login's."""
-    path = here.path("services", path_identifier(service), "bindings")
-    name, wanted = f"{service['name']}-{role or 'login'}", {"role": role} if role else {}
+def _create_binding(client: ProjectClient, service: Json, role: str) -> None:
+    """Creates a binding: a restored service has none, and a new one has only its first login's."""
+    path = client.path("services", path_identifier(service), "bindings")
+    name, body = f"{service['name']}-{role or 'login'}", {"role": role} if role else {}
     try:
-        made = here.api.send("POST", path, wanted | {"name": name})
+        binding = client.api.send("POST", path, body | {"name": name})
     except CliError as failure:
         if failure.reason != "NameTaken":
             raise
         # An earlier service of this name may still need its binding, to reach its retained engine.
-        made = here.api.send("POST", path, wanted | {"name": f"{name[:54]}-{service['uid'][:8]}"})
-    print_success(f"Made the binding {made['name']}, since this login had none.")
-    wait_until_delivered(here, service, made["name"], _DELIVERY_TIMEOUT_SECONDS)
+        binding = client.api.send(
+            "POST", path, body | {"name": f"{name[:54]}-{service['uid'][:8]}"}
+        )
+    print_success(f"Made the binding {binding['name']}, since this login had none.")
+    wait_until_delivered(client, service, binding["name"], _DELIVERY_TIMEOUT_SECONDS)

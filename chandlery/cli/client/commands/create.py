@@ -1,3 +1,5 @@
+"""`chandlery create`: orders a service."""
+
 from typing import Annotated, Any
 
 import typer
@@ -17,8 +19,8 @@ from chandlery.cli.client.terminal import (
 )
 
 
-def _size_option(words: str, example: str = "N") -> Any:
-    return typer.Option(metavar=example, help=words, rich_help_panel="Size (default: the plan's)")
+def _size_option(text: str, example: str = "N") -> Any:
+    return typer.Option(metavar=example, help=text, rich_help_panel="Size (default: the plan's)")
 
 
 def create(
@@ -70,8 +72,8 @@ def create(
 
     For example: chandlery create orders --plan postgresql-development --wait
     """
-    here = resolve_project(project)
-    offer = here.get_plan(plan)
+    client = resolve_project(project)
+    offer = client.get_plan(plan)
     body = _omit_empty(
         name=name,
         plan=plan,
@@ -83,23 +85,23 @@ def create(
         compute=_omit_empty(cpu=cpu, memory=memory),
         storage=_omit_empty(size=storage, **{"class": storage_class}),
     )
-    service = here.api.send("POST", here.path("services"), body, key=key, dry_run=dry_run)
+    service = client.api.send("POST", client.path("services"), body, key=key, dry_run=dry_run)
     if dry_run:
-        print_success(f"Dry run: {name} can be created in {here.name}. Nothing was changed.")
+        print_success(f"Dry run: {name} can be created in {client.name}. Nothing was changed.")
         print_result(service, output, lambda: _show_dry_run(service, offer, body))
         return
-    print_success(f"Ordered {name} in {here.name}.")
+    print_success(f"Ordered {name} in {client.name}.")
     if wait:
-        service = wait_until_ready(here, service, options.parse_timeout(timeout))
+        service = wait_until_ready(client, service, options.parse_timeout(timeout))
         print_success(f"{name} is ready.")
     print_result(service, output, lambda: None)
-    place = f"{name} -p {project}" if project else name
+    target = f"{name} -p {project}" if project else name
     if wait:
         suggest_commands(
-            ("Open its client", f"connect {place}"), ("Write a .env", f"env {place} -f .env")
+            ("Open its client", f"connect {target}"), ("Write a .env", f"env {target} -f .env")
         )
     else:
-        suggest_commands(("Follow it", f"describe {place} --wait"))
+        suggest_commands(("Follow it", f"describe {target} --wait"))
 
 
 def _omit_empty(**values: object) -> Json:
@@ -115,6 +117,6 @@ def _show_dry_run(service: Json, offer: Json, body: Json) -> None:
     print_fields(
         ("Engine", f"{offer['engine']} {version}"),
         ("Plan", service["plan"]),
-        *((each["label"], chosen(each)) for each in offer["sizes"]),
+        *((size["label"], chosen(size)) for size in offer["sizes"]),
         ("On delete", service["deletionPolicy"]),
     )

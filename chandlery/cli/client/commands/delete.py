@@ -1,3 +1,5 @@
+"""`chandlery delete`: deletes a service, or removes a retained engine."""
+
 from enum import StrEnum
 from typing import Annotated
 
@@ -45,8 +47,8 @@ def delete(
     output: options.Output = OutputFormat.TABLE,
 ) -> None:
     """Delete a service, or remove a retained engine. Backups stay until they expire."""
-    here = resolve_project(project)
-    service = here.get_service(name)
+    client = resolve_project(project)
+    service = client.get_service(name)
     name, removal = service["name"], f"delete {service['uid']} --policy delete"
     if is_retained(service) and policy is not DeletionPolicyChoice.DELETE:
         message = (
@@ -56,44 +58,44 @@ def delete(
         raise CliError(ExitCode.NOT_FOUND, message)
     chosen = policy or DeletionPolicyChoice(to_kebab_case(service["deletionPolicy"]))
 
-    def send(*, rehearsing: bool) -> Json:
-        # With the tag, a namesake made while the question stood is not the one deleted.
-        return here.api.send(
+    def send(*, dry_run: bool) -> Json:
+        # The ETag protects a service of the same name that was created during the prompt.
+        return client.api.send(
             "DELETE",
-            here.path("services", path_identifier(service)),
+            client.path("services", path_identifier(service)),
             etag=service["etag"],
             confirmation=name,
             policy=chosen.api_value,
-            dry_run=rehearsing,
+            dry_run=dry_run,
         )
 
-    def consequence(answer: Json) -> str:
-        if answer["keepsEngine"]:
+    def consequence(result: Json) -> str:
+        if result["keepsEngine"]:
             return _RETAINED_MESSAGE
         if chosen is DeletionPolicyChoice.DELETE:
             return "Its data is removed for good, with no final backup."
-        if chosen is DeletionPolicyChoice.SNAPSHOT_AND_DELETE and answer["engineDetails"]:
-            return f"Its data is removed, after a final backup. {answer['backupWarning']}".strip()
+        if chosen is DeletionPolicyChoice.SNAPSHOT_AND_DELETE and result["engineDetails"]:
+            return f"Its data is removed, after a final backup. {result['backupWarning']}".strip()
         return "It holds no data."
 
     if not (yes or dry_run):
-        rehearsed = send(rehearsing=True)  # Nobody should confirm what will be refused anyway.
-        verb = "stops managing" if rehearsed["keepsEngine"] else "deletes"
-        confirm_by_name(name, f"This {verb} {name} in {here.name}. {consequence(rehearsed)}")
-    accepted = send(rehearsing=dry_run)
-    kept = accepted["keepsEngine"]
+        preview = send(dry_run=True)  # Nobody should confirm what will be refused anyway.
+        verb = "stops managing" if preview["keepsEngine"] else "deletes"
+        confirm_by_name(name, f"This {verb} {name} in {client.name}. {consequence(preview)}")
+    accepted = send(dry_run=dry_run)
+    retained = accepted["keepsEngine"]
     if dry_run:
-        outcome = "retained" if kept else "deleted"
+        outcome = "retained" if retained else "deleted"
         print_success(
             f"Dry run: {name} can be {outcome}. {consequence(accepted)} Nothing was changed."
         )
     else:
         print_success(
-            f"Asked to {'stop managing' if kept else 'delete'} {name}. {consequence(accepted)}"
+            f"Asked to {'stop managing' if retained else 'delete'} {name}. {consequence(accepted)}"
         )
     if wait and not dry_run:
-        wait_until_deleted(here, service, accepted, options.parse_timeout(timeout))
-        if kept:
+        wait_until_deleted(client, service, accepted, options.parse_timeout(timeout))
+        if retained:
             print_success(
                 f"{name} is retained, and still running. `chandlery {removal}` removes it."
             )

@@ -1,3 +1,5 @@
+"""`chandlery login`, `logout` and `project`: manage the stored login."""
+
 import json
 import os
 import sys
@@ -41,7 +43,7 @@ def login(
     The token is taken from CHANDLERY_TOKEN, or from a pipe, or else asked for.
     """
     earlier = None
-    with suppress(CliError):  # Logging in is how a damaged file is mended.
+    with suppress(CliError):  # Logging in is how a damaged file is fixed.
         earlier = logins.load_login()
     typed = (
         url or (earlier and earlier.url) or (sys.stdin.isatty() and prompt("Console's address: "))
@@ -56,11 +58,11 @@ def login(
     api = ApiClient(logins.ConsoleLogin(address, logins.clean_token(_read_token(address))))
     if "projects" not in api.me:
         raise CliError(ExitCode.UNAVAILABLE, f"{address} does not answer as Chandlery does.")
-    theirs, token = get_names(api.me["projects"]), api.me["token"]
-    default = theirs[0] if len(theirs) == 1 else ""
+    projects, token = get_names(api.me["projects"]), api.me["token"]
+    default = projects[0] if len(projects) == 1 else ""
     if project:
         default = _resolve_project_name(api, project)
-    elif earlier and earlier.url == address and earlier.project in theirs:
+    elif earlier and earlier.url == address and earlier.project in projects:
         default = earlier.project
     logins.save_login(replace(api.login, project=default))
     print_success(
@@ -115,20 +117,20 @@ def project(
         logins.save_login(chosen := replace(api.login, project=_resolve_project_name(api, name)))
         print_success(f"Your default project is {chosen.project}.")
         return
-    theirs, default = (
-        api.me["projects"],
-        os.environ.get(logins.PROJECT_VARIABLE) or api.login.project,
-    )
+    projects = api.me["projects"]
+    default = os.environ.get(logins.PROJECT_VARIABLE) or api.login.project
     print_message(safe_text(f"{api.me['name']} at {api.login.url}", "dim"))
     rows = [
-        (each["name"], each["title"], each["role"], "yes" if each["name"] == default else "")
-        for each in theirs
+        (item["name"], item["title"], item["role"], "yes" if item["name"] == default else "")
+        for item in projects
     ]
-    print_result(theirs, output, lambda: print_table(("Project", "Title", "Role", "Default"), rows))
+    print_result(
+        projects, output, lambda: print_table(("Project", "Title", "Role", "Default"), rows)
+    )
 
 
 def _resolve_project_name(api: ApiClient, name: str) -> str:
-    """Staff are members of none, and may choose any."""
+    """Checks a project by reading its catalog, since staff may choose any but belong to none."""
     chosen = resolve_project(name, api)
     chosen.list_all("catalog")
     return chosen.name

@@ -1,3 +1,5 @@
+"""`chandlery operate`: lists a service's operation types, or requests an operation."""
+
 from typing import Annotated
 
 import typer
@@ -56,81 +58,81 @@ def operate(
 
     For example: chandlery operate orders scale instances=4 --reason "Sale" --wait
     """
-    here = resolve_project(project)
+    client = resolve_project(project)
     if operation is None:
-        types = _list_operation_types(here, here.get_managed_service(name))
+        types = _list_operation_types(client, client.get_managed_service(name))
         print_result(types, output, lambda: _show_operation_types(types))
         suggest_commands(("See what one would do", f"operate {name} OPERATION KEY=VALUE --dry-run"))
         return
-    offered = None
+    op_type = None
     if to_kebab_case(operation) == to_kebab_case(_RESTORE_TO_NEW):
         if in_window:
             message = "A restore to a new service disturbs nothing, and has no window."
             raise CliError(ExitCode.USAGE, message)
-        path, body = restore.build_restore_request(here, name, pairs or (), parameters)
+        path, body = restore.build_restore_request(client, name, pairs or (), parameters)
     else:
-        service = here.get_managed_service(name)
-        offered = _find_operation_type(here, service, operation)
-        given = read_parameters(_parameter_schema(offered), pairs or (), parameters)
-        if offered["type"] == _RESTORE_IN_PLACE:
-            given = _in_place_restore_parameters(here, service, given)
-        path = here.path("services", name, "operations")
+        service = client.get_managed_service(name)
+        op_type = _find_operation_type(client, service, operation)
+        values = read_parameters(_parameter_schema(op_type), pairs or (), parameters)
+        if op_type["type"] == _RESTORE_IN_PLACE:
+            values = _in_place_restore_parameters(client, service, values)
+        path = client.path("services", name, "operations")
         body = {
-            "type": offered["type"],
-            "parameters": given | ({"kind": offered["kind"]} if offered["kind"] else {}),
+            "type": op_type["type"],
+            "parameters": values | ({"kind": op_type["kind"]} if op_type["kind"] else {}),
             "window": "NextPlanWindow" if in_window else "Immediate",
             "serviceUID": service["uid"],
         }
     body["reason"] = reason
     if dry_run:
-        # People look before they know what reason to give.
-        rehearsed = here.api.send("POST", path, body | {"reason": reason or "-"}, dry_run=True)
-        print_success(f"Dry run: “{rehearsed['title']}” can be requested. Nothing was changed.")
-        print_result(rehearsed, output, lambda: _show_preview(rehearsed))
+        # The API may need a reason, but people preview before they have written one.
+        checked = client.api.send("POST", path, body | {"reason": reason or "-"}, dry_run=True)
+        print_success(f"Dry run: “{checked['title']}” can be requested. Nothing was changed.")
+        print_result(checked, output, lambda: _show_preview(checked))
         return
-    if offered and offered["impact"]["risk"] == "High" and not yes:
-        rehearsed = here.api.send("POST", path, body, dry_run=True)
-        loss = _data_loss_warning(rehearsed) or "the risk is high."
-        confirm_by_name(name, f"{rehearsed['title']}: {loss}")
-    requested = here.api.send("POST", path, body, key=key)
-    needs_approval = (offered or requested["preview"] or {}).get("needsApproval")
+    if op_type and op_type["impact"]["risk"] == "High" and not yes:
+        checked = client.api.send("POST", path, body, dry_run=True)
+        loss = _data_loss_warning(checked) or "the risk is high."
+        confirm_by_name(name, f"{checked['title']}: {loss}")
+    requested = client.api.send("POST", path, body, key=key)
+    needs_approval = (op_type or requested["preview"] or {}).get("needsApproval")
     waits = " It waits for a provider's approval." if needs_approval else ""
-    loss = _data_loss_warning(requested) if offered else ""
+    loss = _data_loss_warning(requested) if op_type else ""
     print_success(f"Requested “{requested['title']}” as {requested['name']}.{waits} {loss}".strip())
-    if offered is None and output is OutputFormat.TABLE:
+    if op_type is None and output is OutputFormat.TABLE:
         _show_preview(requested)  # What the new service takes over from its source.
     if wait:
-        requested = wait_until_finished(here, requested, options.parse_timeout(timeout))
+        requested = wait_until_finished(client, requested, options.parse_timeout(timeout))
         print_success(f"“{requested['title']}” succeeded.")
     print_result(requested, output, lambda: print_fields(*requested["result"].items()))
     if not wait:
-        place = f"{body.get('name', name)}{f' -p {project}' if project else ''}"
-        suggest_commands(("Follow it", f"describe {place} --wait"))
+        target = f"{body.get('name', name)}{f' -p {project}' if project else ''}"
+        suggest_commands(("Follow it", f"describe {target} --wait"))
 
 
-def _list_operation_types(here: ProjectClient, service: Json) -> list[Json]:
-    return here.list_all("services", service["name"], "operation-types")
+def _list_operation_types(client: ProjectClient, service: Json) -> list[Json]:
+    return client.list_all("services", service["name"], "operation-types")
 
 
-def _find_operation_type(here: ProjectClient, service: Json, operation: str) -> Json:
-    by_name = {operation_name(each): each for each in _list_operation_types(here, service)}
-    if offered := by_name.get(to_kebab_case(operation)):
-        return offered
+def _find_operation_type(client: ProjectClient, service: Json, operation: str) -> Json:
+    by_name = {operation_name(item): item for item in _list_operation_types(client, service)}
+    if op_type := by_name.get(to_kebab_case(operation)):
+        return op_type
     raise not_found_error(f"operation of {service['name']}", operation, list(by_name))
 
 
-def _parameter_schema(offered: Json) -> Json:
-    schema = dict(offered["parameters"])
-    if offered["type"] == _RESTORE_IN_PLACE:
+def _parameter_schema(op_type: Json) -> Json:
+    schema = dict(op_type["parameters"])
+    if op_type["type"] == _RESTORE_IN_PLACE:
         schema["properties"] = {"backup": {"type": "string"}} | schema["properties"]
-    return restore.SCHEMA if offered["type"] == _RESTORE_TO_NEW else schema
+    return restore.SCHEMA if op_type["type"] == _RESTORE_TO_NEW else schema
 
 
-def _in_place_restore_parameters(here: ProjectClient, service: Json, given: Json) -> Json:
-    """`describe` shows a backup's name, and neither of the IDs that the API asks for."""
-    if backup := given.pop("backup", None):
-        given["backupID"] = here.api.get(here.path("backups", str(backup)))["backupID"]
-    return {"engineUID": service["engineDetails"].get("engineUID")} | given
+def _in_place_restore_parameters(client: ProjectClient, service: Json, values: Json) -> Json:
+    """Adds the backup's ID and the engine's UID, which the API needs and `describe` omits."""
+    if backup := values.pop("backup", None):
+        values["backupID"] = client.api.get(client.path("backups", str(backup)))["backupID"]
+    return {"engineUID": service["engineDetails"].get("engineUID")} | values
 
 
 def _data_loss_warning(operation: Json) -> str:
@@ -142,8 +144,8 @@ def _show_preview(operation: Json) -> None:
         details.show_preview(operation["preview"])
 
 
-def _format_usage(offered: Json) -> str:
-    schema, words = _parameter_schema(offered), []
+def _format_usage(op_type: Json) -> str:
+    schema, words = _parameter_schema(op_type), []
     for key, inner in schema.get("properties", {}).items():
         typed = f"{key}.KEY=" if inner.get("type") == "object" else f"{key}="
         if key != "kind":
@@ -154,11 +156,11 @@ def _format_usage(offered: Json) -> str:
 def _show_operation_types(types: list[Json]) -> None:
     rows = (
         (
-            operation_name(each),
-            _format_usage(each),
-            "needed" if each["needsApproval"] else "",
-            f"Not now: {each['whyNot']}" if each["whyNot"] else each["description"],
+            operation_name(op_type),
+            _format_usage(op_type),
+            "needed" if op_type["needsApproval"] else "",
+            f"Not now: {op_type['whyNot']}" if op_type["whyNot"] else op_type["description"],
         )
-        for each in types
+        for op_type in types
     )
     print_table(("Operation", "Parameters", "Approval", "Does"), rows)

@@ -1,4 +1,4 @@
-"""The commands that only read."""
+"""`chandlery marketplace`, `list` and `describe`, the commands that only read."""
 
 from itertools import groupby
 from typing import Annotated
@@ -63,20 +63,20 @@ def marketplace(
     output: Output = OutputFormat.TABLE,
 ) -> None:
     """List the plans that you can order, or show one."""
-    here, wanted = resolve_project(project), " ".join(words or ())
-    plans = here.list_all("catalog")
-    if plan := next((each for each in plans if each["name"] == wanted), None):
+    client, query = resolve_project(project), " ".join(words or ())
+    plans = client.list_all("catalog")
+    if plan := next((item for item in plans if item["name"] == query), None):
         print_result(plan, output, lambda: details.show_plan(plan))
-        suggest_commands(("Order it", f"create NAME --plan {wanted} --wait"))
+        suggest_commands(("Order it", f"create NAME --plan {query} --wait"))
         return
-    found = here.list_all("catalog", q=wanted) if wanted else plans
-    if wanted and not found:
-        raise not_found_error("plan or engine", wanted, get_names(plans))
-    print_result(found, output, lambda: _show_plans(found))
-    if not found:
-        print_message(f"No plan is open to {here.name}.")
+    matches = client.list_all("catalog", q=query) if query else plans
+    if query and not matches:
+        raise not_found_error("plan or engine", query, get_names(plans))
+    print_result(matches, output, lambda: _show_plans(matches))
+    if not matches:
+        print_message(f"No plan is open to {client.name}.")
     elif output is OutputFormat.TABLE:
-        example = next((each for each in found if not each["unavailable"]), found[0])["name"]
+        example = next((item for item in matches if not item["unavailable"]), matches[0])["name"]
         suggest_commands(
             ("Sizes and parameters", f"marketplace {example}"),
             ("Order one", f"create NAME --plan {example} --wait"),
@@ -101,19 +101,19 @@ def list_services(
         services = api.list_all("fleet")
     else:
         projects = (ProjectClient(api, name) for name in get_names(api.me["projects"]))
-        services = [service for each in projects for service in each.list_all("services")]
+        services = [service for client in projects for service in client.list_all("services")]
     rows = [
         (
-            each["name"],
-            each["project"] if everywhere else "",
-            colourize(each["state"]),
-            each["engine"],
-            each["plan"],
-            f"Still running, unmanaged, as {each['uid']}"
-            if is_retained(each)
-            else ", ".join(f"{one['title']}: {one['state'].lower()}" for one in each["activity"]),
+            service["name"],
+            service["project"] if everywhere else "",
+            colourize(service["state"]),
+            service["engine"],
+            service["plan"],
+            f"Still running, unmanaged, as {service['uid']}"
+            if is_retained(service)
+            else ", ".join(f"{op['title']}: {op['state'].lower()}" for op in service["activity"]),
         )
-        for each in services
+        for service in services
     ]
     headings = ("Name", "Project", "State", "Engine", "Plan", "Activity")
     print_result(services, output, lambda: print_table(headings, rows))
@@ -133,18 +133,18 @@ def describe(
     output: Output = OutputFormat.TABLE,
 ) -> None:
     """Show a service: its state, address, members, operations and backups."""
-    here = resolve_project(project)
-    service = here.get_managed_service(name) if wait else here.get_service(name)
+    client = resolve_project(project)
+    service = client.get_managed_service(name) if wait else client.get_service(name)
     if wait:
-        service = wait_until_ready(here, service, parse_timeout(timeout))
-    print_result(service, output, lambda: _show_service_details(here, service))
+        service = wait_until_ready(client, service, parse_timeout(timeout))
+    print_result(service, output, lambda: _show_service_details(client, service))
 
 
 def _show_plans(plans: list[Json]) -> None:
     def row(plan: Json) -> list[str]:
-        sizes = {each["field"]: each for each in plan["sizes"]}
+        sizes = {size["field"]: size for size in plan["sizes"]}
         members = sizes.get("topology.instances") or sizes.get("topology.replicasPerShard")
-        measures = [str(sizes[each]["default"]) if each in sizes else "" for each in _SIZE_COLUMNS]
+        measures = [str(sizes[key]["default"]) if key in sizes else "" for key in _SIZE_COLUMNS]
         note = "Recommended" if plan["recommended"] else "" if sizes else plan["description"]
         return [
             plan["name"].ljust(width),
@@ -154,23 +154,23 @@ def _show_plans(plans: list[Json]) -> None:
             f"Unavailable: {plan['unavailable']['message']}" if plan["unavailable"] else note,
         ]
 
-    width = max((len(each["name"]) for each in plans), default=0)
-    families = groupby(plans, lambda each: (each["engine"], each["summary"]))
-    for number, ((engine, summary), offered) in enumerate(families):
+    width = max((len(plan["name"]) for plan in plans), default=0)
+    families = groupby(plans, lambda plan: (plan["engine"], plan["summary"]))
+    for number, ((engine, summary), group) in enumerate(families):
         if number:
             print_line()
         print_line(safe_text(engine, "bold"), safe_text(f"  {summary}", "dim"))
         print_table(
-            ("Plan", "Members", *_SIZE_COLUMNS.values(), "Price", ""), map(row, offered), indent=2
+            ("Plan", "Members", *_SIZE_COLUMNS.values(), "Price", ""), map(row, group), indent=2
         )
 
 
-def _show_service_details(here: ProjectClient, service: Json) -> None:
+def _show_service_details(client: ProjectClient, service: Json) -> None:
     name = service["name"]
     details.show_service(service)
     try:
         details.show_connection(
-            here.api.get(here.path("services", path_identifier(service), "connection"))
+            client.api.get(client.path("services", path_identifier(service), "connection"))
         )
     except CliError as failure:  # Staff see no address, and not every service has one.
         if failure.code not in (ExitCode.FORBIDDEN, ExitCode.REFUSED):
@@ -179,43 +179,45 @@ def _show_service_details(here: ProjectClient, service: Json) -> None:
         return
     if members := service["members"]:
         print_heading("Members")
-        states = (colourize(each["state"], "good" if each["ready"] else "warn") for each in members)
-        rows = [(e["name"], e["role"], state) for e, state in zip(members, states, strict=True)]
+        rows = [
+            (m["name"], m["role"], colourize(m["state"], "good" if m["ready"] else "warn"))
+            for m in members
+        ]
         print_table(("Name", "Role", "State"), rows, indent=2)
-    if operations := _list_recent(here, "operations", name):
+    if operations := _list_recent(client, "operations", name):
         print_heading("Latest operations")
         rows = [
-            (e["title"], format_relative_time(e["createdAt"]), colourize(e["state"]))
-            for e in operations
+            (op["title"], format_relative_time(op["createdAt"]), colourize(op["state"]))
+            for op in operations
         ]
         print_table(("Operation", "Asked", "State"), rows, indent=2)
-    for operation in (each for each in operations if each["runAt"] and not each["final"]):
-        preview = here.api.get(here.path("operations", operation["name"]))["preview"]
+    for operation in (op for op in operations if op["runAt"] and not op["final"]):
+        preview = client.api.get(client.path("operations", operation["name"]))["preview"]
         if preview and (time := preview["proposedStart"]):
             print_line(
                 f"  A provider asks to run “{operation['title']}” on {format_absolute_time(time)}."
             )
             print_line(
-                f"  To agree: chandlery consent {operation['name']} -p {here.name} --at {time}"
+                f"  To agree: chandlery consent {operation['name']} -p {client.name} --at {time}"
             )
-    if freezes := here.list_all("freezes"):
+    if freezes := client.list_all("freezes"):
         print_heading("Change freezes")
         rows = [
-            (format_absolute_time(e["startsAt"]), format_absolute_time(e["endsAt"]), e["reason"])
-            for e in freezes
+            (format_absolute_time(f["startsAt"]), format_absolute_time(f["endsAt"]), f["reason"])
+            for f in freezes
         ]
         print_table(("Starts", "Ends", "Reason"), rows, indent=2)
-    if backups := _list_recent(here, "backups", name):
+    if backups := _list_recent(client, "backups", name):
         print_heading("Latest backups")
         rows = [
-            (e["name"], format_relative_time(e["startedAt"]), colourize(e["state"]))
-            for e in backups
+            (backup["name"], format_relative_time(backup["startedAt"]), colourize(backup["state"]))
+            for backup in backups
         ]
         print_table(("Name", "Taken", "State"), rows, indent=2)
 
 
-def _list_recent(here: ProjectClient, collection: str, service: str) -> list[Json]:
-    items: list[Json] = here.api.get(
-        here.path(collection), service=service, limit=_MAX_RECENT_ITEMS
+def _list_recent(client: ProjectClient, collection: str, service: str) -> list[Json]:
+    items: list[Json] = client.api.get(
+        client.path(collection), service=service, limit=_MAX_RECENT_ITEMS
     )["items"]
     return items

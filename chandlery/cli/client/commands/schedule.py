@@ -27,20 +27,20 @@ NoteOption = Annotated[str, typer.Option(metavar="TEXT", help="To the tenant.")]
 
 def schedule(*, output: options.Output = OutputFormat.TABLE) -> None:
     """List what waits for a window, a set time or the end of a freeze."""
-    listed = ApiClient(current_login()).list_all("schedule")
+    operations = ApiClient(current_login()).list_all("schedule")
     rows = [
         (
-            qualified_name(each),
-            each["title"],
-            colourize(each["state"]),
-            details.format_start(each["preview"]),
+            qualified_name(operation),
+            operation["title"],
+            colourize(operation["state"]),
+            details.format_start(operation["preview"]),
         )
-        for each in listed
+        for operation in operations
     ]
     print_result(
-        listed, output, lambda: print_table(("Request", "Operation", "State", "Starts"), rows)
+        operations, output, lambda: print_table(("Request", "Operation", "State", "Starts"), rows)
     )
-    if output is OutputFormat.TABLE and not listed:
+    if output is OutputFormat.TABLE and not operations:
         print_message("Nothing is scheduled.")
 
 
@@ -91,13 +91,15 @@ def consent(
     output: options.Output = OutputFormat.TABLE,
 ) -> None:
     """Agree to the time outside your maintenance window that a provider proposes."""
-    here = resolve_project(project)
-    found = here.api.get(here.path("operations", operation))
-    if not found["runAt"]:
-        raise CliError(ExitCode.REFUSED, f"No provider has proposed a time for “{found['title']}”.")
-    body = {"runAt": _parse_time(at, "--at") if at else found["runAt"]}
-    path = here.path("operations", operation, "consent")
-    agreed = here.api.send("POST", path, body, etag=found["etag"], dry_run=dry_run)
+    client = resolve_project(project)
+    current = client.api.get(client.path("operations", operation))
+    if not current["runAt"]:
+        raise CliError(
+            ExitCode.REFUSED, f"No provider has proposed a time for “{current['title']}”."
+        )
+    body = {"runAt": _parse_time(at, "--at") if at else current["runAt"]}
+    path = client.path("operations", operation, "consent")
+    agreed = client.api.send("POST", path, body, etag=current["etag"], dry_run=dry_run)
     _print_outcome(
         f"Agreed to run “{agreed['title']}” on {format_absolute_time(agreed['runAt'])}.", dry_run
     )
@@ -110,19 +112,21 @@ def list_freezes(
     """List current and future freezes: your project's, or for staff all of them."""
     api = ApiClient(current_login())
     if api.me["staffRole"] and not project:
-        listed, headings = api.list_all("freezes"), ["Name", "Covers"]
-        rows = [[each["name"], each["organization"] or "The fleet"] for each in listed]
+        freezes, headings = api.list_all("freezes"), ["Name", "Covers"]
+        rows = [[freeze["name"], freeze["organization"] or "The fleet"] for freeze in freezes]
     else:
-        listed, headings = resolve_project(project, api).list_all("freezes"), []
-        rows = [[] for _ in listed]
-    for row, freeze in zip(rows, listed, strict=True):
+        freezes, headings = resolve_project(project, api).list_all("freezes"), []
+        rows = [[] for _ in freezes]
+    for row, freeze in zip(rows, freezes, strict=True):
         row += [
             format_absolute_time(freeze["startsAt"]),
             format_absolute_time(freeze["endsAt"]),
             freeze["reason"],
         ]
-    print_result(listed, output, lambda: print_table([*headings, "Starts", "Ends", "Reason"], rows))
-    if output is OutputFormat.TABLE and not listed:
+    print_result(
+        freezes, output, lambda: print_table([*headings, "Starts", "Ends", "Reason"], rows)
+    )
+    if output is OutputFormat.TABLE and not freezes:
         print_message("There is no change freeze.")
 
 
@@ -174,9 +178,9 @@ def _send_schedule_change(
     request: str, verb: str, body: Json, dry_run: bool, output: OutputFormat
 ) -> None:
     api = ApiClient(current_login())
-    found = find_request(api, request, "schedule")
-    path = build_path("approvals", found["project"], found["name"], verb)
-    changed = api.send("POST", path, body, etag=found["etag"], dry_run=dry_run)
+    operation = find_request(api, request, "schedule")
+    path = build_path("approvals", operation["project"], operation["name"], verb)
+    changed = api.send("POST", path, body, etag=operation["etag"], dry_run=dry_run)
     what = f"“{changed['title']}” for {changed['service']} in {changed['project']}"
     if changed["cancelNote"]:
         outcome = f"Cancelled {what}."
@@ -196,9 +200,9 @@ def _print_outcome(outcome: str, dry_run: bool) -> None:
     print_success(f"Dry run, so nothing was changed. Otherwise: {outcome}" if dry_run else outcome)
 
 
-def _parse_time(typed: str, option: str) -> str:
+def _parse_time(text: str, option: str) -> str:
     try:
-        moment = datetime.fromisoformat(typed)
+        time = datetime.fromisoformat(text)
     except ValueError:
         raise CliError(ExitCode.USAGE, f"{option} takes a date and time. {_TIME_HELP}") from None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).isoformat()
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).isoformat()

@@ -108,7 +108,8 @@ def request(
             if not limits.max_bytes or time.monotonic() < deadline:
                 return response
         except ssl.SSLCertVerificationError as error:
-            problem = f"Its certificate was not accepted: {error.verify_message.rstrip('.')}."
+            cause = error.verify_message.rstrip(".")
+            problem = f"{target.host}'s certificate was not accepted: {cause}."
         except ssl.SSLError:
             problem = f"No TLS connection could be made with {target.host}."
         except (OSError, http.client.IncompleteRead):

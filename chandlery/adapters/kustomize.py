@@ -39,7 +39,7 @@ def render_catalog(folder: Path, cluster: str) -> list[Json]:
             check=False,
         )
     except subprocess.TimeoutExpired as error:
-        raise KustomizeError(f"it did not finish in {_TIMEOUT_SECONDS} s.") from error
+        raise KustomizeError(f"the build did not finish in {_TIMEOUT_SECONDS} s.") from error
     if result.returncode:
         raise KustomizeError(
             " ".join(

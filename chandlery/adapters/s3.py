@@ -46,7 +46,7 @@ class Bucket:
         url = urlsplit(endpoint)
         if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
             raise ObjectStoreError(
-                f"The backup store's endpoint, {endpoint}, is no http(s)://host."
+                f"The backup store's endpoint, {endpoint}, must be http(s)://host."
             )
         try:
             check_bucket_name(name, strict=True)
@@ -79,7 +79,9 @@ class Bucket:
     def remove(self, keys: Iterable[str]) -> None:
         with self._translate_errors() as client:
             for failure in client.remove_objects(self.name, map(DeleteObject, keys)):
-                raise ObjectStoreError(f"The backup store keeps {failure.name}: {failure.code}.")
+                raise ObjectStoreError(
+                    f"The backup store did not delete {failure.name}: {failure.code}."
+                )
 
     @cached_property
     def _client(self) -> Minio:

@@ -91,7 +91,7 @@ def ensure_installed(toolsets: Iterable[Toolset]) -> None:
             tools.fetch_command(), stdout=subprocess.PIPE, text=True, check=False
         )
         if not tools.is_installed:
-            fallback = f"Could not download {tools.name}: it ended with status {result.returncode}."
+            fallback = f"Could not download {tools.name}: exit status {result.returncode}."
             raise DownloadError(result.stdout.strip() or fallback)
 
 

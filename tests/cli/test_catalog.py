@@ -134,14 +134,15 @@ def test_files_as_people_save_them_give_the_same_result(folder, resave):
             PLAN,
             'engineVersion: "17.10"',
             "engineVersion: 17",
-            "spec.engineVersion: It must be text, but YAML reads it as 17. Put it in quotes.",
+            "spec.engineVersion: The value must be text, but YAML reads it as 17."
+            " Put it in quotes.",
         ),
         (PLAN, 'engineVersion: "17.10"', "engineVersion: 17.10", "reads it as 17.1."),
         (
             PLAN,
             "cpu: 500m",
             "cpu: 0.5",
-            "spec.capacity.cpu: It must be text, but YAML reads it as 0.5.",
+            "spec.capacity.cpu: The value must be text, but YAML reads it as 0.5.",
         ),
         (PLAN, "memory: 1Gi", "memory: 1GB", "“1GB” is not a quantity"),
         (
@@ -162,12 +163,12 @@ def test_files_as_people_save_them_give_the_same_result(folder, resave):
         (PLAN, "console: enabled", "console: on", "is not one of"),
         (PLAN, "{name: postgresql}", "{name: postgres}", "This cluster has no class postgres."),
         (PLAN, "tier: Best effort", "tier: " + "[" * 5000, "nests more than 50 deep"),
-        (CLUSTER, "value: example-1", "value: 2", "spec.revision: It must be text"),
+        (CLUSTER, "value: example-1", "value: 2", "spec.revision: The value must be text"),
         (
             CLUSTER,
             'cpu-hours: "0.02"',
             "cpu-hours: 0.02",
-            "spec.pricing.rates.cpu-hours: It must be text",
+            "spec.pricing.rates.cpu-hours: The value must be text",
         ),
         (CLUSTER, "{local: 2Ti}", "{local: 2TB}", "“2TB” is not a quantity"),
         (CLUSTER, "components/data-plane", "components/dataplane", "does not exist."),

@@ -130,8 +130,8 @@ class _LeaseClient:
             return request(*args, **kwargs, _request_timeout=_REQUEST_TIMEOUT_SECONDS)
         except client.ApiException as error:
             if error.status not in _EXPECTED_STATUSES:
-                log.warning("The Lease: %s", error.body or error.reason)
+                log.warning("A Lease request failed: %s", error.body or error.reason)
             raise
         except urllib3.exceptions.HTTPError as error:
-            log.warning("The Lease: the Kubernetes API does not answer.")
+            log.warning("A Lease request failed: the Kubernetes API does not answer.")
             raise client.ApiException(reason=str(error)) from error

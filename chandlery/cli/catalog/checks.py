@@ -80,6 +80,4 @@ def _check_revision(
 def _check_sizing_table(folder: Path, rendered: dict[str, list[Json]]) -> Iterator[CatalogFinding]:
     table, expected = folder / sizing.FILE, sizing.render_table(rendered)
     if not table.exists() or table.read_text("utf-8-sig", "replace") != expected:
-        yield CatalogFinding(
-            sizing.FILE, 1, f"It no longer shows the plans as they are. {_UPDATE_HINT}"
-        )
+        yield CatalogFinding(sizing.FILE, 1, f"The sizing table is out of date. {_UPDATE_HINT}")

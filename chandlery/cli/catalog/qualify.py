@@ -101,7 +101,7 @@ class PlanQualification:
                 else self._read_credentials(self._source_name)
             )
             if (rows := self._marker.read(login)) != [word]:
-                holder = "The copy" if restores else "It"
+                holder = "The copy" if restores else "The service"
                 raise ChandleryError(f"{holder} holds {rows}, but {word} was written.")
 
     def _bind(self, service: str) -> dict[str, str]:

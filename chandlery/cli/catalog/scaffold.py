@@ -32,7 +32,7 @@ def initialize(
     on_kubernetes = kubernetes or "kubernetes" in drivers
     lines = create_catalog(folder, PRODUCTION_CLUSTER if on_kubernetes else EXAMPLE_CLUSTER, live)
     origin = "the catalog that is running" if live else "the standard catalog"
-    return [lines[0], f"It starts from {origin}. {why_not}".strip(), *lines[1:]]
+    return [lines[0], f"The new catalog starts from {origin}. {why_not}".strip(), *lines[1:]]
 
 
 def _read_live_catalog(kubeconfig: Path | None) -> tuple[list[Json], str]:
@@ -95,6 +95,6 @@ def _install_hook(folder: Path) -> str:
     git("init", "--quiet")
     git("config", "core.hooksPath", "hooks")
     return (
-        "It is a Git repository whose pushes are checked."
+        "The folder is a Git repository whose pushes are checked."
         " In each clone: git config core.hooksPath hooks"
     )

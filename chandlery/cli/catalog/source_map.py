@@ -132,7 +132,7 @@ class SourceMap:
                 )
                 if depth > _MAX_DEPTH:
                     line = first_line + (event.start_mark.line if event.start_mark else 0)
-                    self._report(file, line, f"It nests more than {_MAX_DEPTH} deep.")
+                    self._report(file, line, f"The YAML nests more than {_MAX_DEPTH} deep.")
                     return []
             documents: list[yaml.Node] = list(yaml.compose_all(text, yaml.SafeLoader))
         except yaml.MarkedYAMLError as error:

@@ -106,14 +106,14 @@ def _advise_on_yaml(violation: SchemaViolation) -> Iterator[SchemaProblem]:
             hint = f" Did you mean {close[0]}?" if close else ""
             yield [*path, key], f"There is no such field.{hint}"
     elif value is None:
-        yield path, "It has no value. Give it one, or remove it."
+        yield path, "The field has no value. Give it one, or remove it."
     elif (
         violation.keyword == "type"
         and "string" in schema["type"]
         and not isinstance(value, dict | list)
     ):
         # Guessing would be wrong: YAML has already read 17.10 as 17.1.
-        yield path, f"It must be text, but YAML reads it as {value}. Put it in quotes."
+        yield path, f"The value must be text, but YAML reads it as {value}. Put it in quotes."
     else:
         yield path, violation.message
 

@@ -131,7 +131,7 @@ def _create_pool(url: str) -> urllib3.PoolManager:
 def _describe_error(error: HTTPError) -> str:
     inner = getattr(error, "reason", None) or error
     if isinstance(inner, SSLError):
-        return f"{inner}. For an authority of your own, set SSL_CERT_FILE."
+        return f"{inner}. For a private CA, set SSL_CERT_FILE."
     return f"{getattr(inner.__cause__, 'strerror', None) or inner.__cause__ or inner}."
 
 
@@ -147,7 +147,7 @@ def _parse_response(
         return body
     if not (isinstance(body, dict) and {"errors", "reason", "requestID"} <= body.keys()):
         moved = response.get_redirect_location()
-        hint = f"It points to {moved}." if moved else "Is that the console's address?"
+        hint = f"It redirects to {moved}." if moved else "Is that the console's address?"
         raise CliError(
             ExitCode.UNAVAILABLE, f"{url} answered {status}, not as Chandlery does. {hint}"
         )

@@ -38,10 +38,10 @@ def load_login() -> ConsoleLogin | None:
     if not path.exists():
         return None
     try:
-        stored = parse_json_object(path.read_bytes(), "It")
+        stored = parse_json_object(path.read_bytes(), "The file")
         url, token, project = (stored.get(key) or "" for key in ("url", "token", "project"))
         if not (url and token and all(isinstance(value, str) for value in (url, token, project))):
-            raise CliError(ExitCode.USAGE, "It needs “url” and “token”, as text.")
+            raise CliError(ExitCode.USAGE, "The file needs “url” and “token”, as text.")
         return ConsoleLogin(normalize_console_url(url), clean_token(token), project.strip())
     except CliError as error:
         message = f"Cannot use {path}. {error} Run `chandlery login URL` again."
@@ -95,5 +95,5 @@ def is_unencrypted(url: str) -> bool:
 def clean_token(text: str) -> str:
     token = text.strip().strip("\"'")
     if not re.fullmatch(r"chy_\w+", token, re.ASCII):
-        raise CliError(ExitCode.NOT_LOGGED_IN, "That is not a token. One is a single word, chy_….")
+        raise CliError(ExitCode.NOT_LOGGED_IN, "That is not a token. A token is one word, chy_….")
     return token

@@ -34,7 +34,7 @@ def _validate_timeout(text: str) -> str:
 ServiceName = Annotated[
     str,
     typer.Argument(
-        metavar="SERVICE", help="Its name.", autocompletion=completion.complete_services
+        metavar="SERVICE", help="The service's name.", autocompletion=completion.complete_services
     ),
 ]
 ProjectOption = Annotated[
@@ -61,7 +61,7 @@ Yes = Annotated[bool, flag("--yes", "-y", help="Do not ask for confirmation.")]
 IdempotencyKey = Annotated[
     str | None,
     typer.Option(
-        "--idempotency-key", metavar="KEY", help="Run again with this key, it acts only once."
+        "--idempotency-key", metavar="KEY", help="Retries with the same key act only once."
     ),
 ]
 ParametersFile = Annotated[

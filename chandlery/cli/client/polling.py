@@ -130,7 +130,9 @@ def _poll(
                     safe_text(f"{spent // 60:3.0f}:{int(spent % 60):02} ", "dim"), progress
                 )
             if spent >= seconds:
-                message = f"Stopped waiting for {name} after {seconds:g} s. It goes on. {shown}"
+                message = (
+                    f"Stopped waiting for {name} after {seconds:g} s. The work continues. {shown}"
+                )
                 raise CliError(ExitCode.TIMED_OUT, message)
             time.sleep(min(pause, seconds - spent))
             pause = min(pause * 1.25, _MAX_POLL_SECONDS)

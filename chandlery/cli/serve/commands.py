@@ -16,7 +16,7 @@ app = typer.Typer(
 
 @app.command()
 def web() -> None:
-    """The pages, on port 8000."""
+    """Serve the console and its API on port 8000."""
     _run_console_command("serve_web")
 
 
@@ -34,7 +34,7 @@ def worker() -> None:
 
 @app.command()
 def controller(
-    plane: Annotated[str, typer.Argument(help="The name of its ServiceDataPlane.")],
+    plane: Annotated[str, typer.Argument(help="The name of the ServiceDataPlane.")],
 ) -> None:
     """Run a Kubernetes data plane, while holding the controller's Lease."""
     from chandlery.cli.serve.controller import run

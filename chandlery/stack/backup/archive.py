@@ -184,7 +184,7 @@ class HomeArchiveReader:
             path.chmod(member.mode & 0o777)
             os.utime(path, (member.mtime, member.mtime))
         else:
-            raise _CorruptArchiveError(f"{member.name!r} is no file, folder or symbolic link")
+            raise _CorruptArchiveError(f"{member.name!r} is not a file, folder or symbolic link")
 
     def _verify_digest(self, last: tarfile.TarInfo | None) -> None:
         expected = self._digest.line

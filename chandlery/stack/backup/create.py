@@ -17,7 +17,7 @@ def back_up_home(home: Home, file: Path) -> list[str]:
     if not home.exists:
         raise ChandleryError(f"There is no installation in {home.root}. Set CHANDLERY_HOME.")
     _check_destination(home, file)
-    with preflight.lock_home(home, "Stop it first: files that are in use make no sound backup."):
+    with preflight.lock_home(home, "Stop it first: files in use cannot be backed up safely."):
         if daemon.is_running(home):
             raise ChandleryError(
                 f"The `chandlery up` of {home.root} was killed, and its stack runs on."
@@ -28,10 +28,10 @@ def back_up_home(home: Home, file: Path) -> list[str]:
         _write_archive(home, version, file)
     lines = [
         f"Wrote {file} ({format_bytes(file.stat().st_size)}).",
-        "It holds every password and key, unencrypted. Keep it private.",
+        "The file holds every password and key, unencrypted. Keep it private.",
     ]
     if not embedded:
-        lines.append("It lacks the objects of the cluster given with --kubeconfig.")
+        lines.append("The file lacks the objects of the cluster given with --kubeconfig.")
     return lines
 
 

@@ -49,7 +49,7 @@ def _check_destination(root: Path) -> None:
     parent = next(folder for folder in root.parents if folder.exists())
     if not os.access(parent, os.W_OK):
         raise ChandleryError(
-            f"A home is made beside its place, and you cannot write to {parent}."
+            f"A restore needs a temporary folder, and you cannot write to {parent}."
             " Set CHANDLERY_HOME to a new folder within one of yours."
         )
 
@@ -85,7 +85,7 @@ def _relocate(staged: Home, old_root: str, home: Home) -> list[str]:
         port for port in persistent_ports(staged).values() if not is_port_free(port)
     ):
         notes.append(
-            f"First free the ports that it keeps: {', '.join(map(str, taken))}."
+            f"First free the ports that the home uses: {', '.join(map(str, taken))}."
             f" If {old_root} is running here, stop that."
         )
     if account:

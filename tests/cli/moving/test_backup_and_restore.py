@@ -207,7 +207,7 @@ def test_a_linked_disk_is_copied_and_a_link_within_the_home_follows_it(old, new,
 def test_kept_ports_that_are_taken_are_named_and_kept(old, new, file):
     port = persistent_port(Home(old), "etcd")
     with socket.create_server(("127.0.0.1", port)):
-        assert f"First free the ports that it keeps: {port}." in move(old, new, file)
+        assert f"First free the ports that the home uses: {port}." in move(old, new, file)
     assert persistent_port(Home(new), "etcd") == port
 
 
@@ -331,8 +331,8 @@ def test_one_that_was_only_packed_again_is_restored(new, written):
         ([member("home/state/link", tarfile.SYMTYPE, "up/..")], "leads outside"),
         ([member("home/link", tarfile.SYMTYPE, "state"), member("home/link/x")], "leads outside"),
         ([member("home/link", tarfile.SYMTYPE, "x"), member("home/link")], "cannot be made"),
-        ([member("home/link", tarfile.LNKTYPE, "../../all.tar.gz")], "is no file, folder"),
-        ([member("home/pipe", tarfile.FIFOTYPE)], "is no file, folder"),
+        ([member("home/link", tarfile.LNKTYPE, "../../all.tar.gz")], "is not a file, folder"),
+        ([member("home/pipe", tarfile.FIFOTYPE)], "is not a file, folder"),
         ([member("home/big", content=bytes(2**20))], "more than its header says"),
     ],
 )

@@ -110,7 +110,9 @@ def find_request(api: ApiClient, request: str, listed_in: str = "approvals") -> 
         if not matches:
             raise not_found_error("waiting request", request, get_names(waiting))
         if len(matches) > 1:
-            raise CliError(ExitCode.USAGE, f"Say which: {' or '.join(matches)}.")
+            raise CliError(
+                ExitCode.USAGE, f"Several requests have that name. Choose {' or '.join(matches)}."
+            )
         request = matches[0]
     try:
         return api.get(build_path("approvals", *request.split("/", 1)))

@@ -36,7 +36,8 @@ def operate(
         ),
     ] = None,
     pairs: Annotated[
-        list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Its parameters.")
+        list[str] | None,
+        typer.Argument(metavar="[KEY=VALUE]...", help="The operation's parameters."),
     ] = None,
     *,
     reason: Annotated[

@@ -91,7 +91,7 @@ def list_services(
     ] = False,
     output: Output = OutputFormat.TABLE,
 ) -> None:
-    """List services, the newest first, and then the engines that were kept running."""
+    """List services, the newest first, and then the retained engines."""
     api = ApiClient(current_login())
     if not (everywhere or project or api.login.project):
         everywhere = len(api.me["projects"]) != 1

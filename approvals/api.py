@@ -1,3 +1,5 @@
+"""The REST endpoints that list, approve and reject requests."""
+
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
 from pydantic import Field
@@ -41,11 +43,11 @@ class ApprovalQuery(PagingParams):
 
 class Approval(InputSchema):
     note: NoteText = ""
-    """To the tenant."""
+    """A note to the tenant."""
     in_window: bool = False
     """Whether it is to wait for the service's next maintenance window."""
     window_to_approve: AwareTime | None = None
-    """As the request showed it. Refuses an approval for the window if that has moved since."""
+    """The window that the request showed. If it has moved since, the approval is refused."""
 
 
 class Rejection(InputSchema):
@@ -62,7 +64,7 @@ def access_for_decision(
 
 @router.get("/approvals", response=Page[Operation])
 def list_approvals(request: HttpRequest, query: Query[ApprovalQuery]) -> Page[Operation]:
-    """What awaits a decision: urgent types, then the oldest. For providers and support."""
+    """Lists pending requests: urgent types first, then the oldest. For providers and support."""
     authorize(get_actor(request), Action.OVERSEE)
     check_filters(filters := InboxFilterForm(query.filters()))
     return paginate(request, query, filters.apply(list_pending_approvals()), serialize_operations)
@@ -70,7 +72,7 @@ def list_approvals(request: HttpRequest, query: Query[ApprovalQuery]) -> Page[Op
 
 @router.get(APPROVAL_PATH, response=OperationDetail)
 def read_approval(request: HttpRequest, project: str, operation: str) -> HttpResponse:
-    """A request with its preview, whether or not it has been decided."""
+    """Returns a request with its preview, whether or not it has been decided."""
     authorize(actor := get_actor(request), Action.OVERSEE)
     return json_response(serialize_operation_row(access_operation(actor, project, operation)))
 
@@ -84,7 +86,7 @@ def approve(
     body: Approval = Approval(),  # noqa: B008
     if_match: IfMatch = None,
 ) -> HttpResponse:
-    """Nobody decides their own request, and of two decisions only the first counts."""
+    """Approves someone else's request. Of two decisions, only the first counts."""
     actor = get_actor(request)
     row = access_for_decision(actor, project, operation, if_match)
     decide_operation(

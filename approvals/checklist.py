@@ -27,7 +27,7 @@ class ChecklistStep:
 
 
 def build_checklist(actor: Actor) -> list[ChecklistStep]:
-    """Returns no steps once a service has run, even if it has been deleted since."""
+    """Returns the onboarding steps, or none once any service has run, even a deleted one."""
     ready = Service.objects.filter(rank=PHASES_WORST_FIRST.index(ServicePhase.READY))
     if ready.exists() or UsageInterval.objects.exists():
         return []

@@ -1,3 +1,5 @@
+"""The command that approves or rejects a request."""
+
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from functools import partial
@@ -52,7 +54,7 @@ def decide_operation(
     in_window: bool = False,
     expected_window: datetime | None = None,
 ) -> None:
-    """Of two decisions at once exactly one is stored, and the other is told whose it was.
+    """Records a decision. Of two concurrent ones, one is stored and the other is refused.
 
     `expected_window` is the `OperationInfo.window_to_approve` that the provider was shown.
     """
@@ -98,7 +100,7 @@ def annotate_operation(
     annotations: Mapping[Annotation, str | None],
     still_needed: Callable[[OperationInfo], bool],
 ) -> ServiceOperation:
-    """Annotates the version that was checked. After a lost race, `still_needed` checks anew."""
+    """Annotates with optimistic locking. After a conflict, `still_needed` checks again."""
     changes = {"metadata": {"annotations": annotations}}
     try:
         result = actor.repository.edit(row.resource, changes, DECISION_GUARD_ANNOTATIONS)
@@ -112,11 +114,11 @@ def annotate_operation(
 
 
 def _resolve_approved_window(
-    request: OperationInfo, in_window: bool, seen: datetime | None
+    request: OperationInfo, in_window: bool, expected: datetime | None
 ) -> datetime | None:
     """Returns the window that an approval is for, and refuses one that was not shown."""
     opens = request.next_window if in_window else request.timing.window_opens
-    if opens and seen and seen != (shown := request.window_to_approve or opens):
+    if opens and expected and expected != (shown := request.window_to_approve or opens):
         message = (
             f"The maintenance window has changed, and now opens on {format_time(shown)}."
             " Check that time, and decide again."
@@ -128,7 +130,7 @@ def _resolve_approved_window(
 def _check_decision_needed(
     actor: Actor, seen_uid: str, decision: Decision, in_window: bool, request: OperationInfo
 ) -> bool:
-    """False if this very decision is stored already, as when a form is sent twice."""
+    """Validates a decision. Returns False if it is stored already, as after a double submit."""
     operation = request.operation
     if operation.uid != seen_uid:
         raise refusal(

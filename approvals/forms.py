@@ -1,3 +1,5 @@
+"""The forms that decide a request and filter the inbox."""
+
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -13,11 +15,14 @@ from chandlery.core.mirror.models import Operation, Service
 from chandlery.core.ui.forms import FilterForm, Form, NoteField
 
 _APPROVED_FOR_WINDOW = "approved-for-window"
-_DECISIONS = {**{each.value: each for each in Decision}, _APPROVED_FOR_WINDOW: Decision.APPROVED}
+_DECISIONS = {
+    **{decision.value: decision for decision in Decision},
+    _APPROVED_FOR_WINDOW: Decision.APPROVED,
+}
 
 
 class BaseDecisionForm(Form):
-    decision = forms.ChoiceField(choices=[(each, each) for each in _DECISIONS])
+    decision = forms.ChoiceField(choices=[(value, value) for value in _DECISIONS])
     note = NoteField(
         label="Note to the tenant", help_text="Needed when you reject.", required=False
     )
@@ -56,12 +61,12 @@ class InboxFilterForm(FilterForm):
         super().__init__(data)
         self._blueprints = load_blueprints()
         organizations = dict(Organization.objects.order_by("name").values_list("slug", "name"))
-        families = {each.family: each.title for each in self._blueprints.values()}
+        families = {blueprint.family: blueprint.title for blueprint in self._blueprints.values()}
         self.fields = {
             "organization": _build_filter_field("Organization", organizations),
             "family": _build_filter_field("Family", families),
-            "type": _build_filter_field("Type", {each.value: each.value for each in OperationType}),
-            "risk": _build_filter_field("Risk", {each.value: f"{each} risk" for each in Risk}),
+            "type": _build_filter_field("Type", {kind.value: kind.value for kind in OperationType}),
+            "risk": _build_filter_field("Risk", {risk.value: f"{risk} risk" for risk in Risk}),
         }
         self.is_valid()
 
@@ -73,7 +78,9 @@ class InboxFilterForm(FilterForm):
             projects = Project.objects.filter(organization__slug=slug)
             operations = operations.filter(namespace__in=projects.values("namespace"))
         if family := values["family"]:
-            classes = [name for name, each in self._blueprints.items() if each.family == family]
-            its_own = Service.objects.filter(uid=OuterRef("service_uid"), class_name__in=classes)
-            operations = operations.filter(Exists(its_own))
+            classes = [
+                name for name, blueprint in self._blueprints.items() if blueprint.family == family
+            ]
+            services = Service.objects.filter(uid=OuterRef("service_uid"), class_name__in=classes)
+            operations = operations.filter(Exists(services))
         return operations.filter(**{key: values[key] for key in ("type", "risk") if values[key]})

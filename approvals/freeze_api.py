@@ -63,14 +63,14 @@ def list_project_freezes(
     """The current and future periods in which no disruptive operation starts in this project."""
     access_project(get_actor(request), project)
     periods = project_freezes(project)
-    return paginate(request, paging, periods, lambda shown: map(FreezePeriod.model_validate, shown))
+    return paginate(request, paging, periods, lambda page: map(FreezePeriod.model_validate, page))
 
 
 @router.get("/freezes", response=Page[Freeze])
 def list_freezes(request: HttpRequest, paging: Query[PagingParams]) -> Page[Freeze]:
     """Every change freeze that has not ended, soonest first. For providers and support."""
     authorize(get_actor(request), Action.OVERSEE)
-    return paginate(request, paging, current_freezes(), lambda shown: map(Freeze.from_row, shown))
+    return paginate(request, paging, current_freezes(), lambda page: map(Freeze.from_row, page))
 
 
 @router.post("/freezes", response={201: Freeze, 200: Freeze})

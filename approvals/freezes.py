@@ -33,8 +33,8 @@ def create_freeze(
     # Named after the request's key, so that a form sent twice declares one freeze.
     name = derived_name("freeze", f"{request_key}/{reason}/{starts_at}/{ends_at}/{organization}")
     with audit_action(actor.origin, "freeze.create", name=name, organization=organization) as entry:
-        if first := FreezeRecord.objects.filter(name=name).first():
-            entry.record_repeat(first.uid)
+        if existing := FreezeRecord.objects.filter(name=name).first():
+            entry.record_repeat(existing.uid)
             return name
         starts_at = starts_at or utc_now()
         refuse_if_any(_validate_freeze(reason, starts_at, ends_at, organization))
@@ -46,11 +46,11 @@ def create_freeze(
         )
         entry.detail["message"] = format_freeze(spec)
         entry.record_change({}, spec.to_json())
-        wanted = ChangeFreeze(
+        freeze = ChangeFreeze(
             metadata=writes.build_request_metadata(actor, "", name, request_key), spec=spec
         )
         # "Now" differs between two attempts.
-        writes.create_from_form(actor, entry, wanted, "freeze", varying=["startsAt"])
+        writes.create_from_form(actor, entry, freeze, "freeze", varying=["startsAt"])
     return name
 
 

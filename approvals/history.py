@@ -1,4 +1,4 @@
-"""How each request left the queue. Read off the audit record, which outlives the operations."""
+"""Lists how each request left the queue, from the audit record, which outlives operations."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -46,27 +46,27 @@ def list_history_events() -> QuerySet[AuditEvent]:
 
 def build_history_entries(events: Iterable[AuditEvent]) -> list[ApprovalHistoryEntry]:
     events = list(events)
-    uids = {each.uid for each in events}
+    uids = {event.uid for event in events}
     authors, operations = kubectl_authors(uids), Operation.objects.in_bulk(uids, field_name="uid")
-    named = (who for each in events for who in (each.actor, each.detail["requestedBy"]))
-    people = users_by_subject([*named, *authors.values()])
+    subjects = (who for event in events for who in (event.actor, event.detail["requestedBy"]))
+    people = users_by_subject([*subjects, *authors.values()])
 
-    def read(event: AuditEvent) -> ApprovalHistoryEntry:
-        asker = event.detail["requestedBy"] or authors.get(
+    def build_entry(event: AuditEvent) -> ApprovalHistoryEntry:
+        requester = event.detail["requestedBy"] or authors.get(
             (event.uid, CREATE_ACTION), "A project member"
         )
         author = authors.get(
             (event.uid, CANCEL_ACTION if event.action == WITHDRAWN_ACTION else DECIDE_ACTION)
         )
-        by = event.actor if event.actor in people else author or event.actor
+        closer = event.actor if event.actor in people else author or event.actor
         by_provider = event.action == WITHDRAWN_ACTION and "note" in event.detail
         return ApprovalHistoryEntry(
             event,
             _CANCELLED_BADGE if by_provider else _BADGES_BY_ACTION[event.action],
-            str(people.get(asker) or asker),
-            "" if event.action == _EXPIRED_ACTION else str(people.get(by) or by),
-            via_kubectl=bool(author) or by not in people,
+            str(people.get(requester) or requester),
+            "" if event.action == _EXPIRED_ACTION else str(people.get(closer) or closer),
+            via_kubectl=bool(author) or closer not in people,
             operation=operations.get(event.uid),
         )
 
-    return [read(each) for each in events]
+    return [build_entry(event) for event in events]

@@ -1,3 +1,5 @@
+"""Queries for the approvals inbox."""
+
 from django.db.models import Max, Q, QuerySet
 
 from chandlery.core.audit.models import AuditEvent
@@ -6,12 +8,15 @@ from chandlery.core.mirror.queries import get_change_marker
 
 
 def list_pending_approvals() -> QuerySet[Operation]:
-    """Urgent types, then the oldest."""
+    """Returns the requests that await a decision: urgent types first, then the oldest."""
     return Operation.objects.filter(awaits_decision=True).order_by("-urgent", "created_at", "id")
 
 
 def get_inbox_version() -> object:
-    """Changes whenever the inbox may. Comments, and who used kubectl, are in the audit record."""
+    """Returns a value that changes whenever the inbox may.
+
+    It covers the audit record, which holds comments and who used kubectl.
+    """
     return get_change_marker(), AuditEvent.objects.aggregate(Max("id"))
 
 

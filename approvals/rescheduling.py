@@ -1,4 +1,4 @@
-"""Commands on a request that has not started: Run now, Reschedule, Cancel, and the consent."""
+"""Commands that run, reschedule or cancel a waiting request, or consent to its time."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
@@ -25,36 +25,36 @@ _ALREADY_STARTED_MESSAGE = "This operation has already started or ended."
 
 
 def schedule_version(operation: ServiceOperation) -> str:
-    """Identifies a request and its time as a provider saw them."""
+    """Returns the version of a request's schedule, for optimistic locking."""
     return f"{operation.uid}/{operation.schedule_digest}"
 
 
 def reschedule_operation(
-    actor: Actor, row: Operation, seen: str, run_at: datetime | None, note: str = ""
+    actor: Actor, row: Operation, version: str, run_at: datetime | None, note: str = ""
 ) -> None:
-    """Sets when a request runs; None is now. `seen` is the `schedule_version` that was shown.
+    """Sets when a request runs; None is now. `version` is the `schedule_version` shown.
 
     A time outside a window that the tenant asked for takes effect only with their consent.
     """
     authorize(actor, Action.DECIDE, row.namespace, row.name)
     now = utc_now()
-    wanted = run_at.replace(microsecond=0) if run_at else now
+    start = run_at.replace(microsecond=0) if run_at else now
 
     def still_needed(request: OperationInfo) -> bool:
         operation = request.operation
-        mine = operation.annotation(Annotation.SCHEDULED_BY) == actor.user.subject
+        same_actor = operation.annotation(Annotation.SCHEDULED_BY) == actor.user.subject
         margin = timedelta(0) if run_at else _DOUBLE_SUBMIT_TOLERANCE
-        same_time = operation.run_at and abs(operation.run_at - wanted) <= margin
-        if mine and same_time and request.schedule_note == note:
+        same_time = operation.run_at and abs(operation.run_at - start) <= margin
+        if same_actor and same_time and request.schedule_note == note:
             return False
-        _check_waiting(request, seen)
+        _check_waiting(request, version)
         if is_own_request(actor, operation):
             message = "Nobody schedules their own request. Another provider must."
             raise refusal(Reason.OWN_REQUEST, message)
         if not request.schedulable:
             message = "It has not been approved yet. Decide it first."
             raise refusal(Reason.OPERATION_CONFLICT, message)
-        if freeze := freeze_at(request.preview.freezes if request.preview else (), wanted):
+        if freeze := freeze_at(request.preview.freezes if request.preview else (), start):
             message = (
                 f"It cannot start during the change freeze {format_freeze(freeze)}."
                 " Choose another time, or lift the freeze."
@@ -66,30 +66,30 @@ def reschedule_operation(
         actor.origin, RESCHEDULE_ACTION, row.namespace, row.name, service_uid=row.service_uid
     ) as entry:
         entry.uid = row.uid
-        if not now <= wanted <= now + _MAX_SCHEDULE_AHEAD:
+        if not now <= start <= now + _MAX_SCHEDULE_AHEAD:
             message = "Choose a time in the future, and at most a year ahead."
             raise refusal(Reason.INVALID_INPUT, message, RUN_AT_FIELD)
         entry.detail |= {
-            RUN_AT_FIELD: format_timestamp(wanted),
+            RUN_AT_FIELD: format_timestamp(start),
             "runNow": run_at is None,
             NOTE_FIELD: note,
         }
         annotations = {
-            Annotation.RUN_AT: format_timestamp(wanted),
+            Annotation.RUN_AT: format_timestamp(start),
             Annotation.SCHEDULED_BY: actor.user.subject,
             Annotation.SCHEDULE_NOTE: note or None,
         }
         _annotate_if_needed(actor, entry, row, annotations, still_needed)
 
 
-def cancel_as_provider(actor: Actor, row: Operation, seen: str, note: str) -> None:
+def cancel_as_provider(actor: Actor, row: Operation, version: str, note: str) -> None:
     """Cancels any project's request as a provider, who must tell the project why."""
     authorize(actor, Action.DECIDE, row.namespace, row.name)
 
     def still_needed(request: OperationInfo) -> bool:
         if request.operation.withdrawn and request.cancel_note == note:
             return False
-        _check_waiting(request, seen)
+        _check_waiting(request, version)
         return True
 
     with audit_action(
@@ -135,13 +135,13 @@ def consent_to_proposed_time(actor: Actor, row: Operation, run_at: datetime) -> 
         _annotate_if_needed(actor, entry, row, annotations, still_needed)
 
 
-def _check_waiting(request: OperationInfo, seen: str) -> None:
+def _check_waiting(request: OperationInfo, version: str) -> None:
     operation = request.operation
     if operation.withdrawn:
         raise refusal(Reason.CANCELLED, f"{request.canceller} has already cancelled this request.")
     if not operation.waiting:
         raise refusal(Reason.OPERATION_CONFLICT, _ALREADY_STARTED_MESSAGE)
-    if seen != schedule_version(operation):
+    if version != schedule_version(operation):
         message = "Someone changed this request after you opened it. Check it and try again."
         raise refusal(Reason.OPERATION_CONFLICT, message)
 

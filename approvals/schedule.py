@@ -17,13 +17,16 @@ class ScheduleSlot:
 
 
 def list_schedule_slots() -> list[ScheduleSlot]:
-    """Soonest first. A request that still awaits approval is under the first that it could have."""
-    found: dict[tuple[datetime, datetime | None], list[OperationInfo]] = defaultdict(list)
+    """Groups scheduled requests by start time, soonest first.
+
+    One that still awaits approval is in the earliest slot that it could get.
+    """
+    slots: dict[tuple[datetime, datetime | None], list[OperationInfo]] = defaultdict(list)
     for request in describe_operations(
         Operation.objects.filter(scheduled=True).order_by("created_at", "id")
     ):
         timing = request.timing
         if opens := timing.starts or (request.preview.frozen_until if request.preview else None):
-            found[opens, timing.ends if timing.in_window else None].append(request)
-    by_time = sorted(found, key=lambda times: (times[0], times[1] or times[0]))
-    return [ScheduleSlot(*times, found[times]) for times in by_time]
+            slots[opens, timing.ends if timing.in_window else None].append(request)
+    by_time = sorted(slots, key=lambda times: (times[0], times[1] or times[0]))
+    return [ScheduleSlot(*times, slots[times]) for times in by_time]

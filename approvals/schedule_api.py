@@ -20,7 +20,7 @@ router = Router(tags=["Approvals"], by_alias=True)
 
 class RunNow(InputSchema):
     note: NoteText = ""
-    """To the tenant."""
+    """A note to the tenant."""
 
 
 class NewTime(RunNow):
@@ -35,10 +35,10 @@ class Consent(InputSchema):
 
 @router.get("/schedule", response=Page[OperationDetail])
 def list_schedule(request: HttpRequest, paging: Query[PagingParams]) -> Page[OperationDetail]:
-    """What waits for a window, a provider's time or the end of a freeze, soonest first."""
+    """Lists what waits for a window, a provider's time or the end of a freeze, soonest first."""
     authorize(get_actor(request), Action.OVERSEE)
     items = [item for slot in list_schedule_slots() for item in slot.requests]
-    return paginate(request, paging, items, lambda shown: map(serialize_operation_detail, shown))
+    return paginate(request, paging, items, lambda page: map(serialize_operation_detail, page))
 
 
 @router.post(f"{APPROVAL_PATH}/run-now", response=OperationDetail)
@@ -53,8 +53,8 @@ def run_now(
     """Starts an approved request. If the tenant asked for the window, it asks for their consent."""
     actor = get_actor(request)
     row = access_for_decision(actor, project, operation, if_match)
-    seen = rescheduling.schedule_version(row.resource)
-    rescheduling.reschedule_operation(actor, row, seen, None, body.note.strip())
+    version = rescheduling.schedule_version(row.resource)
+    rescheduling.reschedule_operation(actor, row, version, None, body.note.strip())
     return updated_response(actor, writing, row)
 
 
@@ -70,8 +70,8 @@ def reschedule(
     """Sets another time. Outside a window that the tenant asked for, it needs their consent."""
     actor = get_actor(request)
     row = access_for_decision(actor, project, operation, if_match)
-    seen = rescheduling.schedule_version(row.resource)
-    rescheduling.reschedule_operation(actor, row, seen, body.run_at, body.note.strip())
+    version = rescheduling.schedule_version(row.resource)
+    rescheduling.reschedule_operation(actor, row, version, body.run_at, body.note.strip())
     return updated_response(actor, writing, row)
 
 
@@ -87,8 +87,8 @@ def cancel_request(
     """Cancels any request that has not started, with a note to the tenant."""
     actor = get_actor(request)
     row = access_for_decision(actor, project, operation, if_match)
-    seen = rescheduling.schedule_version(row.resource)
-    rescheduling.cancel_as_provider(actor, row, seen, body.note.strip())
+    version = rescheduling.schedule_version(row.resource)
+    rescheduling.cancel_as_provider(actor, row, version, body.note.strip())
     return updated_response(actor, writing, row)
 
 

@@ -14,7 +14,7 @@ from chandlery.core.ui.forms import Form, NoteField, request_key_field
 
 
 class LocalTimeField(forms.DateTimeField):
-    """A date and time in the reader's zone, which its hint names."""
+    """A date and time in the user's time zone, which the help text names."""
 
     def __init__(self, zone: ZoneInfo, label: str, hint: str = "", **options: Any) -> None:
         self.zone = zone
@@ -31,8 +31,8 @@ class LocalTimeField(forms.DateTimeField):
 
     def to_python(self, value: Any) -> datetime | None:
         with timezone.override(self.zone):
-            moment: datetime | None = super().to_python(value)
-        return moment
+            parsed: datetime | None = super().to_python(value)
+        return parsed
 
 
 class RunNowForm(Form):

@@ -1,3 +1,5 @@
+"""Routes for approvals, the schedule and change freezes."""
+
 from django.urls import path
 
 from approvals.views import bulk, freezes, inbox, lists, rescheduling

@@ -1,9 +1,11 @@
+"""The REST endpoints for a project's catalog."""
+
 from django.http import Http404, HttpRequest
 from ninja import Query, Router
 from pydantic import Field
 
-from catalog.brokered import BrokeredOffer
-from catalog.project_catalog import PlanOffer, ProjectCatalog
+from catalog.brokered import BrokeredOffer, OfferingTile
+from catalog.project_catalog import FamilyTile, PlanOffer, ProjectCatalog
 from chandlery.contract.kinds.blueprint import Impact, MutationClass, OperationBlueprint
 from chandlery.contract.kinds.common import DeletionPolicy, OperationType, Window
 from chandlery.contract.meta import Json
@@ -36,18 +38,18 @@ class Size(OutputSchema):
     label: str
     """Its name for people."""
     min: str | int
-    """The least."""
+    """The minimum."""
     default: str | int
-    """What a service gets if it does not say."""
+    """The value used if a service omits it."""
     max: str | int
-    """The most."""
+    """The maximum."""
 
 
 class OfferedOperation(OutputSchema):
     type: OperationType
     """What to send as `type`."""
     kind: str | None
-    """Of a `Custom` one, what to send as `parameters.kind`."""
+    """For a `Custom` operation, what to send as `parameters.kind`."""
     title: str
     """Its name for people."""
     description: str
@@ -60,8 +62,8 @@ class OfferedOperation(OutputSchema):
     """Whether it waits for a provider, and so needs a `reason`."""
 
     @staticmethod
-    def build_fields(offered: OperationBlueprint, needs_approval: bool) -> Json:
-        return dict(offered) | {"needs_approval": needs_approval}
+    def build_fields(operation: OperationBlueprint, needs_approval: bool) -> Json:
+        return dict(operation) | {"needs_approval": needs_approval}
 
 
 class BrokerTerms(OutputSchema):
@@ -70,7 +72,7 @@ class BrokerTerms(OutputSchema):
     price: str
     """In the broker's own words."""
     preset: Json
-    """Parameters that the provider has filled in. A service's own go over them."""
+    """Parameters that the provider has filled in. A service's own override them."""
     update_parameters: Json
     """JSON Schema of the `parameters` that an edit may change."""
     binding_parameters: Json
@@ -107,7 +109,7 @@ class Plan(OutputSchema):
     backups: bool
     """Whether it takes backups."""
     maintenance_window: Window | None
-    """Unless a service has its own."""
+    """The default, unless a service sets its own."""
     deletion_policies: list[DeletionPolicy]
     """Those that it allows."""
     roles: list[str]
@@ -119,20 +121,20 @@ class Plan(OutputSchema):
     operations: list[OfferedOperation]
     """Those that can be requested."""
     broker: BrokerTerms | None = None
-    """Of a plan that an Open Service Broker runs."""
+    """Set if an Open Service Broker runs the plan."""
 
     @classmethod
     def from_offer(cls, offer: PlanOffer) -> "Plan":
         plan, blueprint = offer.plan, offer.blueprint
         sizes = [
             Size(
-                field=each.dimension.field,
-                label=each.dimension.label,
-                min=each.dimension.to_spec_value(each.minimum),
-                default=each.dimension.to_spec_value(each.default),
-                max=each.dimension.to_spec_value(each.maximum),
+                field=size.dimension.field,
+                label=size.dimension.label,
+                min=size.dimension.to_spec_value(size.minimum),
+                default=size.dimension.to_spec_value(size.default),
+                max=size.dimension.to_spec_value(size.maximum),
             )
-            for each in offer.sizes
+            for size in offer.sizes
         ]
         return cls(
             name=offer.name,
@@ -155,8 +157,8 @@ class Plan(OutputSchema):
             parameters=blueprint.parameters,
             mutation_classes=blueprint.mutation_classes,
             operations=[
-                OfferedOperation(**OfferedOperation.build_fields(*each))
-                for each in offer.operations
+                OfferedOperation(**OfferedOperation.build_fields(*operation))
+                for operation in offer.operations
             ],
         )
 
@@ -201,15 +203,11 @@ class CatalogQuery(PagingParams):
 
 @router.get("/projects/{project}/catalog", response=Page[Plan])
 def list_plans(request: HttpRequest, project: str, query: Query[CatalogQuery]) -> Page[Plan]:
-    """The plans that are open to a project, family by family."""
-    shelf = ProjectCatalog.for_project(access_project(get_actor(request), project))
-    offers = [offer for each in shelf.families if each.matches(query.q) for offer in each.offers]
-    brokered = [
-        offer for each in shelf.offering_tiles if each.matches(query.q) for offer in each.offers
-    ]
-    return paginate(
-        request, query, [*offers, *brokered], lambda shown: map(_serialize_offer, shown)
-    )
+    """Lists the plans that are open to a project, family by family."""
+    catalog = ProjectCatalog.for_project(access_project(get_actor(request), project))
+    tiles: list[FamilyTile | OfferingTile] = [*catalog.families, *catalog.offering_tiles]
+    offers = [offer for tile in tiles if tile.matches(query.q) for offer in tile.offers]
+    return paginate(request, query, offers, lambda page: map(_serialize_offer, page))
 
 
 def _serialize_offer(offer: PlanOffer | BrokeredOffer) -> Plan:
@@ -220,8 +218,8 @@ def _serialize_offer(offer: PlanOffer | BrokeredOffer) -> Plan:
 
 @router.get("/projects/{project}/catalog/{plan}", response=Plan)
 def read_plan(request: HttpRequest, project: str, plan: str) -> Plan:
-    shelf = ProjectCatalog.for_project(access_project(get_actor(request), project))
-    offer = shelf.get_offer(plan) or shelf.get_brokered_offer(plan)
+    catalog = ProjectCatalog.for_project(access_project(get_actor(request), project))
+    offer = catalog.get_offer(plan) or catalog.get_brokered_offer(plan)
     if offer is None:
         raise Http404
     return _serialize_offer(offer)

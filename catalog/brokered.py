@@ -1,4 +1,4 @@
-"""What brokers offer, as the mirror has it."""
+"""Loads brokers' offerings and plans from the mirror."""
 
 import re
 from collections import Counter
@@ -31,41 +31,41 @@ from chandlery.core.mirror.models import (
 
 
 def _list_resources(
-    table: type[TypedMirroredObject[R_co]], place: str = "", **having: str
+    model: type[TypedMirroredObject[R_co]], namespace: str = "", **filters: str
 ) -> list[R_co]:
-    rows = table.objects.filter(namespace=place, **having).order_by("name")
+    rows = model.objects.filter(namespace=namespace, **filters).order_by("name")
     return [row.resource for row in rows]
 
 
 def load_broker_catalog(namespace: str = "") -> BrokerCatalog:
-    """The provider's brokers, and with a namespace that project's own."""
-    shared, own = (
-        _list_resources(ClusterBroker),
-        _list_resources(ProjectBroker, namespace) if namespace else [],
-    )
+    """Loads the provider's brokers and, given a namespace, that project's own."""
+    shared = _list_resources(ClusterBroker)
+    private = _list_resources(ProjectBroker, namespace) if namespace else []
     classes, plans = (
         (_list_resources(ClusterBrokerClass), _list_resources(ClusterBrokerPlan))
         if shared
         else ([], [])
     )
-    if own:
+    if private:
         classes += _list_resources(ProjectBrokerClass, namespace)
         plans += _list_resources(ProjectBrokerPlan, namespace)
-    return BrokerCatalog([*shared, *own], classes, plans, _list_resources(Preset) if shared else [])
+    return BrokerCatalog(
+        [*shared, *private], classes, plans, _list_resources(Preset) if shared else []
+    )
 
 
 def get_current_choice(service: ManagedService) -> BrokerPlanChoice | None:
-    """The plan that a broker's service is on. Only its own rows of the market are read."""
+    """Returns the plan of a brokered service, without loading the whole broker catalog."""
     if (instance := service.status.brokered) is None:
         return None
     plan_name = instance.terms.plan.name
-    for place, brokers, classes, plans in (
+    for namespace, brokers, classes, plans in (
         ("", ClusterBroker, ClusterBrokerClass, ClusterBrokerPlan),
         (service.namespace, ProjectBroker, ProjectBrokerClass, ProjectBrokerPlan),
     ):
-        for broker in _list_resources(brokers, place, uid=instance.broker_uid):
-            for plan in _list_resources(plans, place, name=plan_name):
-                offerings = _list_resources(classes, place, name=plan.spec.class_ref.name)
+        for broker in _list_resources(brokers, namespace, uid=instance.broker_uid):
+            for plan in _list_resources(plans, namespace, name=plan_name):
+                offerings = _list_resources(classes, namespace, name=plan.spec.class_ref.name)
                 return brokered_services.current_choice(
                     service, BrokerCatalog([broker], offerings, [plan])
                 )
@@ -75,19 +75,16 @@ def get_current_choice(service: ManagedService) -> BrokerPlanChoice | None:
 @dataclass(frozen=True)
 class BrokeredOffer:
     name: str
-    """In URLs and the REST API."""
+    """The name used in URLs and the REST API."""
     choice: BrokerPlanChoice
     unavailable: Problem | None
 
     @property
     def default_role(self) -> str | None:
-        """Of a credential that can be made without asking anything further."""
-        plain = BindingSpec(service_ref=NameRef(name="any"), role=brokered_services.BROKERED_ROLE)
-        return (
-            None
-            if any(brokered_services.binding_problems(self.choice, plain))
-            else brokered_services.BROKERED_ROLE
-        )
+        """The role of a binding that needs no parameters, or None if there can be none."""
+        role = brokered_services.BROKERED_ROLE
+        binding = BindingSpec(service_ref=NameRef(name="any"), role=role)
+        return None if any(brokered_services.binding_problems(self.choice, binding)) else role
 
     @property
     def price(self) -> str:
@@ -110,19 +107,21 @@ class OfferingTile:
     def matches(self, query: str) -> bool:
         spec = self.offering.spec
         about = (
-            f"{each.name} {each.choice.title} {each.choice.description}" for each in self.offers
+            f"{offer.name} {offer.choice.title} {offer.choice.description}" for offer in self.offers
         )
         return matches_query(query, spec.display_name, spec.description, *spec.tags, *about)
 
 
-def build_offering_tiles(market: BrokerCatalog, unavailable: Problem | None) -> list[OfferingTile]:
-    """Each plan goes by the broker's names, unless they are unfit for a URL, or another's too."""
-    choices = [each for each in market.choices if each.accepts_new_services]
+def build_offering_tiles(catalog: BrokerCatalog, unavailable: Problem | None) -> list[OfferingTile]:
+    """Groups plans by offering, using the broker's names if they are unique and URL-safe."""
+    choices = [choice for choice in catalog.choices if choice.accepts_new_services]
     handles = [qualified_plan_name(e.offering.spec.external_name, e.external_name) for e in choices]
-    uses, stalls = Counter(handles), dict[str, OfferingTile]()
+    uses, tiles = Counter(handles), dict[str, OfferingTile]()
     for choice, handle in zip(choices, handles, strict=True):
-        plain = uses[handle] == 1 and re.fullmatch(r"[\w.-]{1,100}:[\w.-]{1,100}", handle, re.ASCII)
-        stall = stalls.setdefault(choice.offering.name, OfferingTile(choice.offering, []))
-        name = handle if plain else qualified_plan_name(choice.offering.name, choice.name)
-        stall.offers.append(BrokeredOffer(name, choice, unavailable))
-    return sorted(stalls.values(), key=lambda each: each.offering.spec.display_name.casefold())
+        usable = uses[handle] == 1 and re.fullmatch(
+            r"[\w.-]{1,100}:[\w.-]{1,100}", handle, re.ASCII
+        )
+        tile = tiles.setdefault(choice.offering.name, OfferingTile(choice.offering, []))
+        name = handle if usable else qualified_plan_name(choice.offering.name, choice.name)
+        tile.offers.append(BrokeredOffer(name, choice, unavailable))
+    return sorted(tiles.values(), key=lambda tile: tile.offering.spec.display_name.casefold())

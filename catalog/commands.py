@@ -1,3 +1,5 @@
+"""The command that moves a service to the current catalog revision."""
+
 from chandlery.contract.errors import refusal, refuse_if_any
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason

@@ -1,4 +1,4 @@
-"""What an organization uses of its limits, from its services' shapes as they are now."""
+"""Computes how much of its limits and budgets an organization uses now."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -18,7 +18,7 @@ class LimitGauge:
     label: str
     used: int
     limit: int
-    """0 is none."""
+    """0 means no limit."""
     formatter: Callable[[int], str]
 
     @property
@@ -33,7 +33,7 @@ class LimitGauge:
 def build_gauges(
     organizations: Iterable[Organization], catalog: CatalogSnapshot
 ) -> dict[Organization, list[LimitGauge]]:
-    """Services, CPU and memory."""
+    """Returns each organization's gauges for services, CPU and memory."""
     organizations = list(organizations)
     owners = dict(
         Project.objects.filter(organization__in=organizations).values_list(
@@ -50,12 +50,12 @@ def build_gauges(
         for namespace in plan.status.retained_engines.keys() & owners.keys():
             used[owners[namespace]].update(services=plan.status.retained_engines[namespace])
     return {
-        each: [
-            LimitGauge("Services", used[each.pk]["services"], each.service_limit, str),
-            LimitGauge("CPU", used[each.pk]["cpu"], each.cpu_budget_millicores, format_cpu),
-            LimitGauge("Memory", used[each.pk]["memory"], each.memory_budget_bytes, format_bytes),
+        org: [
+            LimitGauge("Services", used[org.pk]["services"], org.service_limit, str),
+            LimitGauge("CPU", used[org.pk]["cpu"], org.cpu_budget_millicores, format_cpu),
+            LimitGauge("Memory", used[org.pk]["memory"], org.memory_budget_bytes, format_bytes),
         ]
-        for each in organizations
+        for org in organizations
     }
 
 
@@ -66,13 +66,15 @@ def has_budget(organization: Organization) -> bool:
 def budget_warnings(
     organization: Organization,
     catalog: CatalogSnapshot,
-    shape: Configuration,
+    configuration: Configuration,
     instead_of: Configuration | None = None,
 ) -> list[str]:
-    """Budgets warn, and never block."""
+    """Returns a warning for each budget that a configuration would exceed. Budgets never block."""
     return [
         f"This takes {organization} to {total}, over its budget of {budget}."
-        for total, budget in list_exceeded_budgets(organization, catalog, [(shape, instead_of)])
+        for total, budget in list_exceeded_budgets(
+            organization, catalog, [(configuration, instead_of)]
+        )
     ]
 
 
@@ -83,7 +85,7 @@ def list_exceeded_budgets(
 ) -> list[tuple[str, str]]:
     """Returns the total and the limit, in words, of each budget that the changes would exceed.
 
-    A change is a service's new shape and its old one.
+    A change is a service's new configuration and its old one.
     """
     _, *budgets = build_gauges([organization], catalog)[organization]
     amounts = [(_total_cpu_and_memory(new), _total_cpu_and_memory(old)) for new, old in changes]
@@ -95,9 +97,9 @@ def list_exceeded_budgets(
     ]
 
 
-def _total_cpu_and_memory(shape: Configuration | None) -> tuple[int, int]:
-    if shape is None:
+def _total_cpu_and_memory(config: Configuration | None) -> tuple[int, int]:
+    if config is None:
         return 0, 0
-    return shape.instances * parse_millicores(shape.cpu), shape.instances * parse_bytes(
-        shape.memory
+    return config.instances * parse_millicores(config.cpu), config.instances * parse_bytes(
+        config.memory
     )

@@ -1,4 +1,4 @@
-"""The catalog as one project sees it: one family a tile, one offer a card."""
+"""The catalog as one project sees it: a tile for each family, a card for each offer."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -34,13 +34,13 @@ from chandlery.core.accounts.models import Project
 
 @dataclass(frozen=True)
 class PlanOffer:
-    """A plan that makes sense, though it may not be open just now."""
+    """A valid plan as offered to a project. It may be unavailable at the moment."""
 
     name: str
     plan: PlanSpec
     blueprint: Blueprint
     spec: ServiceSpec
-    """The least that a service of it must say."""
+    """The minimal spec of a service on this plan."""
     unavailable: Problem | None
     """Why it cannot be chosen now."""
 
@@ -62,7 +62,7 @@ class PlanOffer:
 
     @property
     def sizes(self) -> list[SizeRange]:
-        """The counts first, as cards show them."""
+        """The size ranges in the order that cards show them, counts first."""
         return sorted(self.bounds.values(), key=lambda bound: not bound.is_count)
 
     @property
@@ -71,17 +71,17 @@ class PlanOffer:
 
     @property
     def operations(self) -> list[tuple[OperationBlueprint, bool]]:
-        """Each that can be requested, and whether it needs approval."""
-        offered = operations.offered_operations(self.plan, self.blueprint)
-        return [(each, operations.needs_approval(each.type, self.plan)) for each in offered]
+        """The operations that can be requested, each with whether it needs approval."""
+        available = operations.offered_operations(self.plan, self.blueprint)
+        return [(op, operations.needs_approval(op.type, self.plan)) for op in available]
 
     @property
     def operations_needing_approval(self) -> list[str]:
-        return [each.title for each, needed in self.operations if needed]
+        return [operation.title for operation, needed in self.operations if needed]
 
     @property
     def approval_summary(self) -> str:
-        """Short enough for a card. The plan's own page has the list."""
+        """Says what needs approval, briefly enough for a card. The plan's page has the list."""
         needing = self.operations_needing_approval
         return (
             f"{len(needing)} of {len(self.operations)} operations"
@@ -99,7 +99,7 @@ class FamilyTile:
     blueprint: Blueprint
     offers: list[PlanOffer] = field(default_factory=list)
     invalid_plans: list[str] = field(default_factory=list)
-    """Published plans whose own numbers cannot be shown."""
+    """Published plans that fail validation, so that their sizes cannot be shown."""
 
     @property
     def tiers(self) -> list[PlanOffer]:
@@ -125,7 +125,7 @@ class FamilyTile:
 
 @dataclass(frozen=True)
 class ProjectCatalog:
-    """Everything needed to offer, and to judge, a new service in one project."""
+    """Everything needed to offer and validate a new service in one project."""
 
     project: Project
     catalog: CatalogSnapshot
@@ -138,12 +138,12 @@ class ProjectCatalog:
 
     @cached_property
     def families(self) -> list[FamilyTile]:
-        found: dict[str, FamilyTile] = {}
+        tiles: dict[str, FamilyTile] = {}
         for plan in self.catalog.plans.values():
             blueprint = self.catalog.blueprint(plan.spec.class_ref.name)
             if not (plan.published and blueprint) or self._has_no_usable_plane(plan.spec):
                 continue
-            family = found.setdefault(blueprint.family, FamilyTile(blueprint))
+            family = tiles.setdefault(blueprint.family, FamilyTile(blueprint))
             if find_plan_problems(plan.spec, blueprint):
                 family.invalid_plans.append(plan.name)
             else:
@@ -157,23 +157,16 @@ class ProjectCatalog:
                         self._find_blocking_problem(spec, plan.spec),
                     )
                 )
-        for family in found.values():
+        for family in tiles.values():
             family.offers.sort(key=lambda offer: list(Tier).index(offer.tier))
         return sorted(
-            (each for each in found.values() if each.offers),
-            key=lambda each: (each.blueprint.position, each.blueprint.title),
+            (tile for tile in tiles.values() if tile.offers),
+            key=lambda tile: (tile.blueprint.position, tile.blueprint.title),
         )
 
     def get_offer(self, plan_name: str) -> PlanOffer | None:
-        return next(
-            (
-                offer
-                for family in self.families
-                for offer in family.offers
-                if offer.name == plan_name
-            ),
-            None,
-        )
+        offers = (offer for family in self.families for offer in family.offers)
+        return next((offer for offer in offers if offer.name == plan_name), None)
 
     @cached_property
     def broker_catalog(self) -> BrokerCatalog:
@@ -186,11 +179,11 @@ class ProjectCatalog:
         )
 
     def get_brokered_offer(self, name: str) -> BrokeredOffer | None:
-        offers = (offer for stall in self.offering_tiles for offer in stall.offers)
-        return next((each for each in offers if each.name == name), None)
+        offers = (offer for tile in self.offering_tiles for offer in tile.offers)
+        return next((offer for offer in offers if offer.name == name), None)
 
     def validate_spec(self, spec: ServiceSpec) -> tuple[Problem, ...]:
-        """All that the controller would refuse."""
+        """Returns every problem for which the controller would refuse the spec."""
         try:
             if spec.class_ref.kind:
                 brokered_services.admit_brokered_service(
@@ -209,7 +202,9 @@ class ProjectCatalog:
 
     def _find_blocking_problem(self, spec: ServiceSpec, plan: PlanSpec) -> Problem | None:
         # Where only the default size does not fit, a smaller one may.
-        found = (
-            each for each in self.validate_spec(spec) if each.reason != Reason.RESERVATION_REJECTED
+        problems = (
+            problem
+            for problem in self.validate_spec(spec)
+            if problem.reason != Reason.RESERVATION_REJECTED
         )
-        return plan_problem(plan, self.catalog) or next(found, None)
+        return plan_problem(plan, self.catalog) or next(problems, None)

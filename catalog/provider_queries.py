@@ -27,10 +27,10 @@ class PlanRow:
     plan: ManagedServicePlan
     problem: Problem | None
     revisions: dict[str, int]
-    """Placed services on each."""
+    """The number of placed services on each revision."""
     outdated_count: int
     unsupported: bool
-    """No data plane has the programs, or the shape, that it needs."""
+    """Whether no data plane has the programs or the topology that the plan needs."""
 
     @property
     def tier(self) -> Tier:
@@ -46,7 +46,7 @@ def list_plan_rows(catalog: CatalogSnapshot) -> list[PlanRow]:
         .order_by("plan_revision")
     ):
         revisions[name][revision] = count
-    behind = dict(
+    outdated = dict(
         placed.filter(revision_outdated=True).values_list("plan_name").annotate(Count("id"))
     )
     return [
@@ -54,7 +54,7 @@ def list_plan_rows(catalog: CatalogSnapshot) -> list[PlanRow]:
             plan,
             plan_problem(plan.spec, catalog),
             revisions[plan.name],
-            behind.get(plan.name, 0),
+            outdated.get(plan.name, 0),
             is_unsupported_everywhere(plan.spec, catalog),
         )
         for plan in catalog.plans.values()
@@ -82,15 +82,15 @@ class StoragePool:
 
 
 def list_storage_pools(plane: ServiceDataPlane) -> list[StoragePool]:
-    booked = plane.status.booked_bytes
+    reserved = plane.status.booked_bytes
     return [
         StoragePool(
             name,
             [role for role, mapped in plane.spec.storage_roles.items() if mapped == name],
-            booked.get(name, 0),
+            reserved.get(name, 0),
             storage_budget(plane, name),
         )
-        for name in sorted(plane.storage_classes | booked.keys())
+        for name in sorted(plane.storage_classes | reserved.keys())
     ]
 
 
@@ -102,7 +102,7 @@ def list_outdated_services(plan_name: str) -> QuerySet[Service]:
 
 @dataclass(frozen=True)
 class PinGroup:
-    """Services on the same pins, each with what would keep it from moving."""
+    """Services with the same pins, each with the problems that would block its move."""
 
     pins: Pins
     changes: list[FieldChange]
@@ -112,17 +112,17 @@ class PinGroup:
 def group_by_pins(
     rows: Iterable[Service], target: Pins, catalog: CatalogSnapshot
 ) -> list[PinGroup]:
-    found: dict[str, PinGroup] = {}
+    groups: dict[str, PinGroup] = {}
     for row in rows:
         if pins := row.resource.status.pins:
-            if (key := pins.model_dump_json()) not in found:
-                found[key] = PinGroup(
+            if (key := pins.model_dump_json()) not in groups:
+                groups[key] = PinGroup(
                     pins, list(diff_fields(_flatten_pins(pins), _flatten_pins(target))), []
                 )
-            found[key].services.append(
+            groups[key].services.append(
                 (row, list(adoption_problems(row.resource, target, catalog)))
             )
-    return list(found.values())
+    return list(groups.values())
 
 
 def _flatten_pins(pins: Pins) -> dict[str, object]:

@@ -32,28 +32,28 @@ def load_catalog() -> CatalogSnapshot:
 
 
 def load_blueprints() -> dict[str, Blueprint]:
-    """By class name. Running services need theirs even when the class takes no new ones."""
+    """Returns blueprints by class name, even of classes that take no new services."""
     classes = map(
         _parse_service_class, ServiceClass.objects.values_list(_MANIFEST_AS_TEXT, flat=True)
     )
-    return {each.name: each.status.blueprint for each in classes if each.status.blueprint}
+    return {cls.name: cls.status.blueprint for cls in classes if cls.status.blueprint}
 
 
 @lru_cache(maxsize=64)
 def _parse_service_class(text: str) -> ManagedServiceClass:
-    """Blueprints are large, seldom change, and are on nearly every page."""
+    """Parses a class. Cached, since blueprints are large, stable and on nearly every page."""
     return ManagedServiceClass.parse(json.loads(text, object_pairs_hook=_sorted_dict))
 
 
 def _sorted_dict(pairs: list[tuple[str, object]]) -> Json:
-    """As the API server gave them. PostgreSQL puts the shortest key first."""
+    """Restores the API server's key order. PostgreSQL's jsonb puts the shortest key first."""
     return dict(sorted(pairs))
 
 
 def count_reservations(
     project: Project, catalog: CatalogSnapshot, waiting: Mapping[tuple[str, str], str] | None = None
 ) -> Reservations:
-    """Counts what is taken. `waiting` has unplaced services' plans, by namespace and name."""
+    """Counts reservations. `waiting` holds unplaced services' plans, by namespace and name."""
     organization = project.organization
     siblings = set(organization.projects.values_list("namespace", flat=True))
     placed = Service.objects.filter(placed=True, namespace__in=siblings)

@@ -1,3 +1,5 @@
+"""Routes for the catalog, plans and usage."""
+
 from django.urls import path
 
 from catalog.views import provider, tenant, usage

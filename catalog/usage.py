@@ -1,4 +1,4 @@
-"""A month's usage, worked out from the shapes that services had and the backups that they kept."""
+"""Computes a month's usage from services' recorded sizes and their backups."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -58,22 +58,22 @@ def next_month(month: date) -> date:
 def compute_usage_lines(
     month: date, now: datetime, namespaces: Collection[str] | None
 ) -> list[UsageLine]:
-    """With None for the namespaces, every project's. Months are those of UTC."""
+    """Returns the usage in a UTC month, of every project if `namespaces` is None."""
     start, end = (
-        datetime(each.year, each.month, 1, tzinfo=UTC) for each in (month, next_month(month))
+        datetime(day.year, day.month, 1, tzinfo=UTC) for day in (month, next_month(month))
     )
     span = (start, min(end, now))
     within = Q() if namespaces is None else Q(namespace__in=namespaces)
     totals: dict[tuple[str, str, str, str, Meter, str, str], Decimal] = defaultdict(Decimal)
     for interval, meter, quantity in _iter_quantities(span, within):
         rate = interval.rates.get(meter, "")
-        whose = (
+        service = (
             interval.namespace,
             interval.service_name,
             interval.service_uid,
             interval.plan_name,
         )
-        totals[(*whose, meter, rate, interval.currency if rate else "")] += quantity
+        totals[(*service, meter, rate, interval.currency if rate else "")] += quantity
     owners = organization_slugs_by_namespace(key[0] for key in totals)
     return [
         UsageLine(*key, quantity, owners.get(key[0], ""))
@@ -98,7 +98,7 @@ def compute_subtotals(
 
 
 def total_costs(lines: Iterable[UsageLine]) -> list[Cost]:
-    """One a currency: the sum of the lines as they are shown."""
+    """Sums the costs by currency, rounding each line as it is shown."""
     sums: dict[str, Decimal] = defaultdict(Decimal)
     for cost in filter(None, (line.cost for line in lines)):
         sums[cost.currency] += cost.rounded
@@ -110,7 +110,7 @@ def _iter_quantities(span: TimeSpan, within: Q) -> Iterator[tuple[UsageInterval,
     for row in Backup.objects.filter(within, created_at__lt=span[1]):
         backups[row.namespace, row.service_uid].append(row.resource)
     intervals = list(UsageInterval.objects.filter(within).order_by("started_at"))
-    last = {each.service_uid: each for each in intervals}
+    last = {interval.service_uid: interval for interval in intervals}
     for interval in intervals:
         hours = _overlap_hours(span, (interval.started_at, interval.ended_at or span[1]))
         for meter, units in interval.per_hour.items():
@@ -140,6 +140,6 @@ def _backup_gib_hours(backup: ServiceBackup, month: TimeSpan, priced: TimeSpan) 
 
 
 def _overlap_hours(*spans: TimeSpan) -> Decimal:
-    """The length of what they have in common."""
+    """Returns the number of hours that all the spans have in common."""
     common = min(end for _, end in spans) - max(start for start, _ in spans)
     return Decimal(max(common // timedelta(milliseconds=1), 0)) / 3_600_000

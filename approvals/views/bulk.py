@@ -1,4 +1,4 @@
-"""Several requests at once. Each is decided by itself, and has its own result."""
+"""The page that decides several requests at once, with a separate result for each."""
 
 from collections import defaultdict
 from functools import partial
@@ -51,29 +51,31 @@ def bulk_decide(request: HttpRequest) -> HttpResponse:
     ):
         form.add_error(NOTE_FIELD, NOTE_REQUIRED_MESSAGE)
     if not form.is_valid():
-        shown = [(each, is_own_request(actor, each.operation)) for each in items]
-        decidable = [item for item, own in shown if item.operation.awaits_decision and not own]
+        flagged = [(item, is_own_request(actor, item.operation)) for item in items]
+        decidable = [
+            item for item, is_own in flagged if item.operation.awaits_decision and not is_own
+        ]
         context = {
-            "items": shown,
+            "items": flagged,
             "decidable": decidable,
             "over_budget": _list_combined_budget_warnings(decidable),
         }
-        return render_form(request, "approvals/several.html", form, context)
+        return render_form(request, "approvals/bulk_decide.html", form, context)
     outcomes = [
         run_bulk_item(
-            each.title,
-            _format_service_label(each),
-            each.row.get_absolute_url(),
-            partial(_decide_one, actor, each, form),
+            item.title,
+            _format_service_label(item),
+            item.row.get_absolute_url(),
+            partial(_decide_one, actor, item, form),
         )
-        for each in items
+        for item in items
     ]
     outcomes += [
         BulkResult("A request", uid[:64], "", False, "It no longer exists.")
         for uid in uids
         if uid not in rows
     ]
-    done = sum(each.done for each in outcomes)
+    done = sum(outcome.done for outcome in outcomes)
     heading = f"{form.chosen_decision.capitalize()} {done} of {format_count(len(uids), 'request')}"
     return redirect_to_bulk_results(
         request, heading, outcomes, reverse("approvals:inbox"), "Back to the inbox"
@@ -92,9 +94,9 @@ def _list_combined_budget_warnings(items: list[OperationInfo]) -> list[str]:
             changes[project.organization].append((preview.after, preview.before))
     return [
         f"Together, these take {organization} to about {total}, over its budget of {budget}."
-        for organization, shapes in changes.items()
-        if len(shapes) > 1
-        for total, budget in list_exceeded_budgets(organization, load_catalog(), shapes)
+        for organization, resizes in changes.items()
+        if len(resizes) > 1
+        for total, budget in list_exceeded_budgets(organization, load_catalog(), resizes)
     ]
 
 

@@ -1,3 +1,5 @@
+"""The pages that list, declare and lift change freezes."""
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render

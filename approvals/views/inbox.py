@@ -1,3 +1,5 @@
+"""The approvals inbox: the queue, and the request that is open beside it."""
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -59,7 +61,7 @@ def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
                 in_window=form.in_window,
                 expected_window=form.get_expected_window(row.uid),
             )
-            done = format_html(
+            message = format_html(
                 'You {} <a href="{}">“{}” on {}</a>{}.',
                 form.chosen_decision,
                 row.get_absolute_url(),
@@ -67,19 +69,19 @@ def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
                 row.service_name,
                 form.message_suffix,
             )
-            messages.success(request, done)
+            messages.success(request, message)
             queue = InboxFilterForm(request.GET).apply(queries.list_pending_approvals())
             return redirect(_build_inbox_url(request, queries.get_next_in_queue(row, queue)))
     [item] = describe_operations([access_operation(actor, namespace, name)])
-    queue_ = _build_queue_context(request)
-    opened = _build_review_context(
-        request, item, list(queue_["page"]), _list_related_operations(item)
+    queue_context = _build_queue_context(request)
+    review_context = _build_review_context(
+        request, item, list(queue_context["page"]), _list_related_operations(item)
     )
-    return render_form(request, _TEMPLATE, form, queue_ | opened | {"chosen": True})
+    return render_form(request, _TEMPLATE, form, queue_context | review_context | {"chosen": True})
 
 
 def _build_inbox_url(request: HttpRequest, row: Operation | None) -> str:
-    """With the same filters."""
+    """Returns the URL of a request, or of the inbox, keeping the current filters."""
     path = (
         reverse("approvals:review", args=[row.namespace, row.name])
         if row
@@ -97,34 +99,34 @@ def _build_queue_context(request: HttpRequest) -> Json:
 
 
 def _list_related_operations(item: OperationInfo) -> list[Operation]:
-    """All that is unfinished on its service, then the latest of the rest."""
+    """Returns the service's other operations: unfinished ones first, then the latest."""
     if item.service_row is None:
         return []
-    found = [
+    related = [
         row
-        for rows in (unfinished_operations, service_operations)
-        for row in rows(item.service_row).exclude(uid=item.row.uid)[:_MAX_RELATED_OPERATIONS]
+        for query in (unfinished_operations, service_operations)
+        for row in query(item.service_row).exclude(uid=item.row.uid)[:_MAX_RELATED_OPERATIONS]
     ]
-    return list(dict.fromkeys(found))[:_MAX_RELATED_OPERATIONS]
+    return list(dict.fromkeys(related))[:_MAX_RELATED_OPERATIONS]
 
 
 def _build_review_context(
     request: HttpRequest, item: OperationInfo, queue: list[Operation], others: list[Operation]
 ) -> Json:
-    read = describe_operations([*queue, *others])
+    infos = describe_operations([*queue, *others])
     return {
-        "queue": read[: len(queue)],
+        "queue": infos[: len(queue)],
         "item": item,
         "here": _build_inbox_url(request, item.row),
-        "described": describe_services([item.service_row])[0] if item.service_row else None,
-        "others": read[len(queue) :],
-        "own": is_own_request(get_actor(request), item.operation),
+        "summary": describe_services([item.service_row])[0] if item.service_row else None,
+        "others": infos[len(queue) :],
+        "is_own_request": is_own_request(get_actor(request), item.operation),
         "comment_form": CommentForm(item.row.uid),
     }
 
 
 def _render_inbox(request: HttpRequest, chosen: Operation | None) -> HttpResponse:
-    """The queue and the request's account are live. The forms beside them are left alone."""
+    """Renders the inbox. Polling refreshes the queue and the details, but not the forms."""
     queue = _build_queue_context(request)
     rows = list(queue["page"])
     if rows and chosen is None and is_htmx(request):

@@ -1,3 +1,5 @@
+"""The pages that list past decisions and scheduled requests."""
+
 from datetime import timedelta
 from urllib.parse import quote
 
@@ -21,7 +23,7 @@ def history(request: HttpRequest) -> HttpResponse:
     authorize(get_actor(request), Action.OVERSEE)
     page = get_page(request, list_history_events())
     return render(
-        request, "approvals/history.html", {"page": page, "endings": build_history_entries(page)}
+        request, "approvals/history.html", {"page": page, "entries": build_history_entries(page)}
     )
 
 

@@ -1,4 +1,4 @@
-"""The pages on which a provider runs, reschedules or cancels a request, and the consent."""
+"""The pages that run, reschedule or cancel a request, or consent to its time."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""The catalog is read here, never edited: Git is its record."""
+"""The provider's catalog pages. They edit no plan, since Git is the source of truth."""
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
@@ -19,7 +19,7 @@ from chandlery.core.mirror.queries import get_change_marker
 from chandlery.core.ui.live import not_modified_response, render_live, row_versions
 from chandlery.core.ui.paging import get_page
 
-# Also the most that one request moves.
+# Also limits how many services one request moves.
 _PAGE_SIZE = 100
 _MAX_ERRORS_SHOWN = 5
 
@@ -46,7 +46,7 @@ def revisions(request: HttpRequest, name: str) -> HttpResponse:
         return unchanged
     catalog = load_catalog()
     row = next(
-        (each for each in provider_queries.list_plan_rows(catalog) if each.plan.name == name), None
+        (row for row in provider_queries.list_plan_rows(catalog) if row.plan.name == name), None
     )
     if row is None:
         raise Http404
@@ -59,7 +59,7 @@ def revisions(request: HttpRequest, name: str) -> HttpResponse:
         return {
             "row": row,
             "page": page,
-            "cohorts": provider_queries.group_by_pins(page, target, catalog) if target else [],
+            "pin_groups": provider_queries.group_by_pins(page, target, catalog) if target else [],
             "token": token,
             "yaml": to_yaml([spec]),
         }
@@ -84,10 +84,10 @@ def adopt(request: HttpRequest, name: str) -> HttpResponse:
             moved += 1
         except ChandleryError as error:
             refusals.append(f"{service} stays: {error}")
-    told = [f"You asked to move {format_count(moved, 'service')}."] if moved else []
-    told += refusals[:_MAX_ERRORS_SHOWN]
+    lines = [f"You asked to move {format_count(moved, 'service')}."] if moved else []
+    lines += refusals[:_MAX_ERRORS_SHOWN]
     if len(refusals) > _MAX_ERRORS_SHOWN:
-        told.append(f"So do {len(refusals) - _MAX_ERRORS_SHOWN} more.")
-    tell = messages.success if moved and not refusals else messages.error
-    tell(request, " ".join(told) or "Tick at least one service that is still behind.")
+        lines.append(f"So do {len(refusals) - _MAX_ERRORS_SHOWN} more.")
+    flash = messages.success if moved and not refusals else messages.error
+    flash(request, " ".join(lines) or "Tick at least one service that is still behind.")
     return redirect("catalog:revisions", name)

@@ -1,3 +1,5 @@
+"""A project's catalog pages."""
+
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -12,36 +14,36 @@ from chandlery.core.accounts.policy import access_project
 @require_safe
 def index(request: HttpRequest, namespace: str) -> HttpResponse:
     project, query = access_project(get_actor(request), namespace), request.GET.get("q", "")[:200]
-    shelf = ProjectCatalog.for_project(project)
-    families = {each.blueprint.family: each for each in shelf.families if each.matches(query)}
-    stalls = {each.offering.name: each for each in shelf.offering_tiles if each.matches(query)}
-    tiles = [*families, *stalls]
+    catalog = ProjectCatalog.for_project(project)
+    families = {tile.blueprint.family: tile for tile in catalog.families if tile.matches(query)}
+    offerings = {tile.offering.name: tile for tile in catalog.offering_tiles if tile.matches(query)}
+    tiles = [*families, *offerings]
     chosen = request.GET["family"] if request.GET.get("family") in tiles else next(iter(tiles), "")
     context = {
         "project": project,
         "query": query,
-        "published": bool(shelf.families or shelf.offering_tiles),
+        "published": bool(catalog.families or catalog.offering_tiles),
         "families": families.values(),
         "family": families.get(chosen),
-        "stalls": stalls.values(),
-        "stall": stalls.get(chosen),
+        "offering_tiles": offerings.values(),
+        "offering_tile": offerings.get(chosen),
     }
     return render(request, "catalog/index.html", context)
 
 
 @require_safe
 def plan_detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    shelf = ProjectCatalog.for_project(access_project(get_actor(request), namespace))
-    offer = shelf.get_offer(name)
+    catalog = ProjectCatalog.for_project(access_project(get_actor(request), namespace))
+    offer = catalog.get_offer(name)
     if offer is None:
         raise Http404
     rates = offer.plan.pricing.rates if offer.plan.pricing else {}
     context = {
-        "project": shelf.project,
+        "project": catalog.project,
         "offer": offer,
         "plan": offer.plan,
-        "used": shelf.reservations.on_plan.get(name, 0),
-        "pitr": has_pitr(offer.plan, namespace, shelf.catalog),
+        "used": catalog.reservations.on_plan.get(name, 0),
+        "pitr": has_pitr(offer.plan, namespace, catalog.catalog),
         "meters": [(meter, METER_UNITS[meter], rates.get(meter)) for meter in offer.plan.meters],
     }
     return render(request, "catalog/plan.html", context)

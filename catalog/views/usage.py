@@ -1,3 +1,5 @@
+"""The usage page and its CSV export, for a project, an organization or everyone."""
+
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -76,19 +78,19 @@ def usage_report(request: HttpRequest, namespace: str = "", organization: str = 
     report = _build_report(request, namespace, organization)
     month, lines = report.month, report.lines
     if report.project:
-        organizations, more = [report.project.organization], {}
+        organizations, extra = [report.project.organization], {}
         export = reverse("catalog:usage-csv", args=[namespace])
     elif report.organization:
         organizations = [report.organization]
-        more = organization_context(get_actor(request), report.organization, "usage")
-        more |= _build_summary_context(
+        extra = organization_context(get_actor(request), report.organization, "usage")
+        extra |= _build_summary_context(
             "Project", usage.compute_subtotals(lines, lambda line: line.namespace), []
         )
         export = reverse("catalog:organization-usage-csv", args=[organization])
     else:
         organizations = list(Organization.objects.order_by("name"))
         subtotals = usage.compute_subtotals(lines, lambda line: line.organization)
-        more = _build_summary_context("Organization", subtotals, organizations)
+        extra = _build_summary_context("Organization", subtotals, organizations)
         export = reverse("catalog:all-usage-csv")
     following = usage.next_month(month)
     context = {
@@ -102,19 +104,21 @@ def usage_report(request: HttpRequest, namespace: str = "", organization: str = 
         "gauges": build_gauges(organizations, load_catalog()),
         "export": export,
     }
-    return render(request, "catalog/usage.html", context | more)
+    return render(request, "catalog/usage.html", context | extra)
 
 
 def _build_summary_context(
     heading: str, subtotals: list[usage.UsageSubtotal], linked: list[Organization]
 ) -> Json:
-    meters = [meter for meter in Meter if any(meter in each.quantities for each in subtotals)]
-    by_slug = {each.slug: each for each in linked}
+    meters = [
+        meter for meter in Meter if any(meter in subtotal.quantities for subtotal in subtotals)
+    ]
+    by_slug = {organization.slug: organization for organization in linked}
     columns = [(meter, METER_UNITS[meter]) for meter in meters]
     rows = []
-    for each in subtotals:
-        cells = [(meter, unit, each.quantities.get(meter)) for meter, unit in columns]
-        rows.append((each, by_slug.get(each.name), cells))
+    for subtotal in subtotals:
+        cells = [(meter, unit, subtotal.quantities.get(meter)) for meter, unit in columns]
+        rows.append((subtotal, by_slug.get(subtotal.name), cells))
     return {"summary": {"heading": heading, "columns": columns, "rows": rows}}
 
 

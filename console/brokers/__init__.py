@@ -1,1 +1,1 @@
-"""Registering and looking after Open Service Brokers, and the provider's presets."""
+"""Registers and manages Open Service Brokers, and the provider's presets."""

@@ -23,7 +23,7 @@ def get_state_badge(broker: Broker) -> Badge:
 
 
 def get_problem_message(broker: Broker) -> str:
-    """Of the spec as it is now."""
+    """Returns why the broker is not ready, or "" if its current spec has not failed."""
     ready = broker.status.condition(READY)
     if ready is None or ready.status == "True" or broker.catalog_pending or broker.deleting:
         return ""

@@ -1,4 +1,4 @@
-"""Judging a preset's parameters, which a tenant's own will complete."""
+"""Validates a preset's parameters, which the tenant's own will complete."""
 
 import json
 from collections.abc import Iterator
@@ -18,17 +18,17 @@ def validate_partial_parameters(plan: BaseBrokerPlan, parameters: Json) -> Itera
 
 
 def _relax_schema(schema: Any) -> Any:
-    """Demands no key of the objects that are merged. Those in a list are not, and must be whole."""
+    """Drops required keys from objects. Objects in lists are not merged, so they keep theirs."""
     if not isinstance(schema, dict):
         return schema
-    kept = {key: each for key, each in schema.items() if key not in _REQUIREMENT_KEYWORDS}
-    for key in kept.keys() & {"properties", "patternProperties"}:
-        kept[key] = {name: _relax_schema(each) for name, each in kept[key].items()}
-    for key in kept.keys() & {"additionalProperties", "then", "else"}:
-        kept[key] = _relax_schema(kept[key])
-    for key in kept.keys() & {"allOf", "anyOf", "oneOf"}:
-        kept[key] = [_relax_schema(each) for each in kept[key]]
-    if "oneOf" in kept:
-        # What is incomplete may still fit several.
-        kept["allOf"] = [*kept.get("allOf", ()), {"anyOf": kept.pop("oneOf")}]
-    return kept
+    relaxed = {key: value for key, value in schema.items() if key not in _REQUIREMENT_KEYWORDS}
+    for key in relaxed.keys() & {"properties", "patternProperties"}:
+        relaxed[key] = {name: _relax_schema(child) for name, child in relaxed[key].items()}
+    for key in relaxed.keys() & {"additionalProperties", "then", "else"}:
+        relaxed[key] = _relax_schema(relaxed[key])
+    for key in relaxed.keys() & {"allOf", "anyOf", "oneOf"}:
+        relaxed[key] = [_relax_schema(child) for child in relaxed[key]]
+    if "oneOf" in relaxed:
+        # Incomplete parameters may match several alternatives.
+        relaxed["allOf"] = [*relaxed.get("allOf", ()), {"anyOf": relaxed.pop("oneOf")}]
+    return relaxed

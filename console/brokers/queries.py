@@ -26,7 +26,7 @@ _PROJECT_MODELS = (ProjectBroker, models.ProjectBrokerClass, models.ProjectBroke
 class PublishedPreset:
     preset: BrokerPreset
     source: BrokerPlanChoice | None
-    """Its plan, while anything is known of that."""
+    """The preset's plan, or None if that is no longer known."""
 
     @property
     def is_offered(self) -> bool:
@@ -38,38 +38,42 @@ def should_show_brokers(project: Project) -> bool:
 
 
 def catalog_versions(namespace: str) -> list[tuple[str, int]]:
-    """Without reading the objects: a plan's schemas are large."""
+    """Returns the catalog's resource versions without loading the objects, which are large."""
     tables: tuple[type[MirroredObject], ...] = _PROJECT_MODELS if namespace else _PROVIDER_MODELS
-    rows = (each.objects.filter(namespace=namespace).order_by("uid") for each in tables)
-    return [row for each in rows for row in each.values_list("uid", "resource_version")]
+    querysets = (table.objects.filter(namespace=namespace).order_by("uid") for table in tables)
+    return [row for rows in querysets for row in rows.values_list("uid", "resource_version")]
 
 
 def list_offerings(
-    market: BrokerCatalog, broker: Broker
+    catalog: BrokerCatalog, broker: Broker
 ) -> list[tuple[BaseBrokerClass, list[BrokerPlanChoice]]]:
-    """Each with its plans, in the broker's order, and without presets."""
-    own = [each for each in market.choices if each.broker.uid == broker.uid and not each.preset]
-    own.sort(key=lambda each: (each.offering.spec.external_name, each.offering.name))
-    return [(offering, list(plans)) for offering, plans in groupby(own, lambda each: each.offering)]
+    """Returns a broker's offerings with their plans, in the broker's order, without presets."""
+    choices = [c for c in catalog.choices if c.broker.uid == broker.uid and not c.preset]
+    choices.sort(key=lambda choice: (choice.offering.spec.external_name, choice.offering.name))
+    return [(offering, list(plans)) for offering, plans in groupby(choices, lambda c: c.offering)]
 
 
-def find_listed_plan(market: BrokerCatalog, name: str) -> BrokerPlanChoice | None:
-    return next((each for each in market.choices if each.name == name and not each.preset), None)
+def find_listed_plan(catalog: BrokerCatalog, name: str) -> BrokerPlanChoice | None:
+    return next((c for c in catalog.choices if c.name == name and not c.preset), None)
 
 
-def list_presets(market: BrokerCatalog) -> list[PublishedPreset]:
-    """Those too whose plan or broker is gone."""
+def list_presets(catalog: BrokerCatalog) -> list[PublishedPreset]:
+    """Returns all presets, including those whose plan or broker is gone."""
     presets = (row.resource for row in Preset.objects.order_by("name"))
     return [
-        PublishedPreset(each, find_listed_plan(market, each.spec.plan_ref.name)) for each in presets
+        PublishedPreset(preset, find_listed_plan(catalog, preset.spec.plan_ref.name))
+        for preset in presets
     ]
 
 
 def list_broker_services(broker: Broker) -> QuerySet[Service]:
-    found = Service.objects.filter(manifest__status__brokered__brokerUID=broker.uid)
-    return found.order_by("namespace", "name")
+    services = Service.objects.filter(manifest__status__brokered__brokerUID=broker.uid)
+    return services.order_by("namespace", "name")
 
 
 def count_broker_services(broker: Broker) -> int:
-    """The controller may not have counted the newest yet, and that needs the credentials too."""
+    """Counts a broker's services, including new ones that its status may not count yet.
+
+    Those need the broker's credentials too.
+    """
     return max(broker.status.services, list_broker_services(broker).count())

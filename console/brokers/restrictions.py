@@ -1,4 +1,4 @@
-"""A broker's `catalogRestrictions` in plain words, and back."""
+"""Converts between a broker's `catalogRestrictions` and the form's fields."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -23,26 +23,28 @@ class CatalogFilter:
     free_only: bool = False
 
     @classmethod
-    def split_restrictions(cls, written: CatalogRestrictions) -> tuple[Self, CatalogRestrictions]:
-        """What these words can say of the rules, and the rules that they cannot."""
-        offerings, plans = list(written.service_class), list(written.service_plan)
-        free = next((each for each in plans if Restriction.parse(each) == _FREE_ONLY_RULE), None)
+    def split_restrictions(
+        cls, restrictions: CatalogRestrictions
+    ) -> tuple[Self, CatalogRestrictions]:
+        """Splits the rules into those that the form can express, and the rest."""
+        offerings, plans = list(restrictions.service_class), list(restrictions.service_plan)
+        free = next((rule for rule in plans if Restriction.parse(rule) == _FREE_ONLY_RULE), None)
         if free:
             plans.remove(free)
-        offered = cls(
+        editable = cls(
             _pop_name_rule(offerings, denies=False),
             _pop_name_rule(offerings, denies=True),
             _pop_name_rule(plans, denies=False),
             _pop_name_rule(plans, denies=True),
             free is not None,
         )
-        return offered, CatalogRestrictions(service_class=offerings, service_plan=plans)
+        return editable, CatalogRestrictions(service_class=offerings, service_plan=plans)
 
-    def merge_into(self, written: CatalogRestrictions) -> CatalogRestrictions:
-        """Keeps the rules that `split_restrictions` leaves. Ours go first, where it looks."""
-        said, others = self.split_restrictions(written)
-        if said == self:
-            return written
+    def merge_into(self, restrictions: CatalogRestrictions) -> CatalogRestrictions:
+        """Replaces the editable rules. They go first, where `split_restrictions` looks."""
+        current, others = self.split_restrictions(restrictions)
+        if current == self:
+            return restrictions
         offerings = [*self._build_rules("only_offerings", "never_offerings"), *others.service_class]
         free = [str(_FREE_ONLY_RULE)] if self.free_only else []
         plans = [*self._build_rules("only_plans", "never_plans"), *free, *others.service_plan]
@@ -77,7 +79,7 @@ def _pop_name_rule(rules: list[str], *, denies: bool) -> NameList:
 
 def _is_editable_in_form(rule: Restriction) -> bool:
     # An empty list lets nothing through, an empty field everything. A field reads quotes itself.
-    return bool(rule.values) and not any(set(each) & set('"“”') for each in rule.values)
+    return bool(rule.values) and not any(set(name) & set('"“”') for name in rule.values)
 
 
 def _format_rule(rule: Restriction, field: str) -> str:

@@ -1,4 +1,4 @@
-"""Whose brokers: one project's own, or the providers', which serve every project."""
+"""Scopes brokers to one project, or to the providers, whose brokers serve every project."""
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404

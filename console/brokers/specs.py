@@ -1,4 +1,4 @@
-"""What a person says about a broker, and the spec that it comes to."""
+"""Validates a broker's form input and builds its spec."""
 
 import re
 from collections.abc import Callable
@@ -44,7 +44,7 @@ class BrokerInput:
     url: str
     method: BrokerAuthMethod
     credentials: dict[str, str] = field(repr=False)
-    """By their keys in the Secret. Without any, the broker keeps those that it has."""
+    """The values by their keys in the Secret. If empty, the broker keeps its stored ones."""
     ca_bundle: str = ""
     relist_seconds: int | None = DAY_SECONDS
     """None: only on request."""
@@ -54,24 +54,24 @@ class BrokerInput:
 def build_broker_spec(
     settings: BrokerInput, project: Project | None, secret: str, before: BrokerSpec | None = None
 ) -> BrokerSpec:
-    """Raises `RefusedError` with all that is wrong. What stays as it was is not judged again."""
+    """Builds the spec, or raises `RefusedError` with every problem in the changed values."""
     problems: list[Problem] = []
 
-    def judged(work: Callable[[], T], otherwise: T) -> T:
+    def validated(clean: Callable[[], T], fallback: T) -> T:
         try:
-            return work()
+            return clean()
         except RefusedError as refusal:
             problems.extend(refusal.problems)
-            return otherwise
+            return fallback
 
     url, bundle = (before.url, before.ca_bundle) if before else ("", None)
     rules = before.catalog_restrictions if before else CatalogRestrictions()
     if settings.url != url or not before:
-        url = judged(lambda: _clean_base_url(project, settings.url), url)
+        url = validated(lambda: _clean_base_url(project, settings.url), url)
     if settings.ca_bundle.split() != (bundle or "").split():
-        bundle = judged(lambda: normalize_ca_bundle(settings.ca_bundle), None)
+        bundle = validated(lambda: normalize_ca_bundle(settings.ca_bundle), None)
     problems += _credential_problems(settings, destination_digest(url, bundle), before)
-    rules = judged(lambda: settings.catalog_filter.merge_into(rules), rules)
+    rules = validated(lambda: settings.catalog_filter.merge_into(rules), rules)
     refuse_if_any(problems)
     interval = before.relist_interval_seconds if before else DAY_SECONDS
     return BrokerSpec(
@@ -101,17 +101,17 @@ def _clean_base_url(project: Project | None, typed: str) -> str:
 def _credential_problems(
     settings: BrokerInput, sent_to: str, before: BrokerSpec | None
 ) -> list[Problem]:
-    given, why = settings.credentials, ""
-    if before and not given and settings.method is BrokerAuthMethod.from_spec(before):
-        # Or whoever may edit a broker could have credentials that they cannot read sent to them.
+    credentials, why = settings.credentials, ""
+    if before and not credentials and settings.method is BrokerAuthMethod.from_spec(before):
+        # Otherwise an editor could redirect credentials that they cannot read to their own server.
         if sent_to == destination_digest(before.url, before.ca_bundle):
             return []
         why = " again: the stored credentials are kept only with the same URL and CA bundle"
     problems: list[Problem] = []
     for key in SECRET_KEYS[settings.method]:
         if (
-            message := _validate_credential(key, given[key])
-            if key in given
+            message := _validate_credential(key, credentials[key])
+            if key in credentials
             else f"Enter the {key}{why}."
         ):
             problems += form_refusal(Reason.INVALID_INPUT, message, key).problems

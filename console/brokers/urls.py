@@ -1,3 +1,5 @@
+"""Routes for brokers and presets."""
+
 from django.urls import URLPattern, include, path, re_path
 
 from console.brokers.views import presets, project_access, read, write
@@ -20,7 +22,7 @@ _project_access_patterns = [
     path("allow-brokers/", project_access.set_allowed, {"allowed": True}, name="allow"),
     path("withdraw-brokers/", project_access.set_allowed, {"allowed": False}, name="disallow"),
 ]
-# One that was made with kubectl may have dots in its name.
+# A preset created with kubectl may have dots in its name.
 _PRESET_PATH = r"^presets/(?P<name>[-.a-z0-9]+)"
 
 app_name = "brokers"
@@ -33,7 +35,7 @@ urlpatterns = [
     path("o/<slug:organization>/projects/<slug:project>/", include(_project_access_patterns)),
 ]
 
-# The menu item under which each page lies. The rest lie under the providers' brokers.
+# The menu item of each page. Other pages belong to the providers' brokers.
 NAV_SECTIONS = {
     f"{app_name}:{page.name}": section
     for section, pages in (

@@ -34,7 +34,7 @@ _REDACTED_MESSAGE = (
 
 
 def is_removal_confirmed(registry: TenantRegistry) -> bool:
-    """Whether the held removals only wait for the controller."""
+    """Returns whether the held removals are confirmed and only wait for the controller."""
     held = registry.status.held_removals
     return held is not None and registry.annotation(Annotation.CONFIRM_REMOVALS) == held.token
 
@@ -84,7 +84,7 @@ def build_tenant_context(row: Tenant, *, may_reveal: bool) -> Json:
     why = ready.message if ready and ready.status != "True" else ""
     if why and not may_reveal:
         entry, _, _ = why.partition(": ")
-        child = next((each for each in row.resource.status.resources if each.id == entry), None)
+        child = next((item for item in row.resource.status.resources if item.id == entry), None)
         why = (
             f"{entry}: {get_child_message(child, may_reveal=False)}" if child else _REDACTED_MESSAGE
         )
@@ -92,6 +92,6 @@ def build_tenant_context(row: Tenant, *, may_reveal: bool) -> Json:
 
 
 def get_child_message(child: TenantResource, *, may_reveal: bool) -> str:
-    """What a template or the API server says may quote the row's values, which may be secret."""
-    our_words = not child.message or child.state is TenantResourceState.WAITING
-    return child.message if may_reveal or our_words else _REDACTED_MESSAGE
+    """Returns a resource's message, redacted if it may quote the row's secret values."""
+    is_safe = not child.message or child.state is TenantResourceState.WAITING
+    return child.message if may_reveal or is_safe else _REDACTED_MESSAGE

@@ -1,4 +1,4 @@
-"""A template as the YAML that people read and type."""
+"""Formats and parses a template's YAML."""
 
 import re
 
@@ -32,7 +32,7 @@ _SERVER_METADATA_KEYS = {
     "managedFields",
 }
 _UNQUOTED_ACTION_PATTERN = re.compile(r"""^[^"'#]*(:|-|\[|,)\s*\{\{""")
-# What a word processor or a web page makes of YAML. It would be read, but as something else.
+# YAML pasted from a word processor or web page would parse, but mean something else.
 _TYPOGRAPHY_ERRORS = {
     re.compile(r"^ *\xa0"): "it is indented with no-break spaces. Use plain ones.",
     re.compile(r"^[- ]*+([\w./-]+: +)?[\u2018\u201c]\{\{"): "use straight quotes, not curly ones.",
@@ -40,7 +40,7 @@ _TYPOGRAPHY_ERRORS = {
 
 
 def format_template_yaml(stored: Json) -> str:
-    """Without what is only a default."""
+    """Returns a template's YAML without default values."""
     spec = TemplateSpec.model_validate(stored["spec"])
     return _dump_yaml(
         portable_manifest(stored),
@@ -48,11 +48,11 @@ def format_template_yaml(stored: Json) -> str:
     )
 
 
-def build_example_yaml(registry: TenantRegistry, shelf: ProjectCatalog) -> str:
-    """A database of the first plan that the project can order, and its login."""
-    offers = [offer for family in shelf.families for offer in family.offers]
+def build_example_yaml(registry: TenantRegistry, catalog: ProjectCatalog) -> str:
+    """Returns an example: a database of the first plan that the project can order, and a login."""
+    offers = [offer for family in catalog.families for offer in family.offers]
     spec: Json = {"registryId": registry.name}
-    if offer := min(offers, key=lambda each: each.unavailable is not None, default=None):
+    if offer := min(offers, key=lambda offer: offer.unavailable is not None, default=None):
         service = ManagedService(metadata=Metadata(name="any"), spec=offer.spec).manifest()["spec"]
         binding = {"serviceRef": {"name": "{{ .uid }}-db"}, "role": offer.blueprint.roles[0]}
         spec["manifests"] = [
@@ -80,56 +80,58 @@ def _build_example_entry(id_: str, version: str, kind: str, **body: Json) -> Jso
 
 
 def _dump_yaml(manifest: Json, spec: Json) -> str:
-    """Each entry's long body comes last, and begins with what it is."""
+    """Dumps a template with each entry's `spec` last, starting with `apiVersion` and `kind`."""
 
     def tidy(entry: Json) -> Json:
         body = entry["spec"]
         first = {key: body[key] for key in ("apiVersion", "kind") if key in body}
-        return {key: each for key, each in entry.items() if key != "spec"} | {"spec": first | body}
+        return {key: value for key, value in entry.items() if key != "spec"} | {
+            "spec": first | body
+        }
 
-    lists = {key: list(map(tidy, each)) for key, each in spec.items() if key != "registryId"}
+    lists = {key: list(map(tidy, entries)) for key, entries in spec.items() if key != "registryId"}
     return to_yaml([manifest | {"spec": {"registryId": spec["registryId"], **lists}}])
 
 
 def parse_template_yaml(text: str, namespace: str, registry: str, name: str = "") -> TenantTemplate:
-    """Raises `RefusedError`. `name` is that of the template being edited."""
-    typed = _load_yaml(text)
-    if not (isinstance(typed.get("metadata"), dict) and isinstance(typed.get("spec"), dict)):
+    """Parses a template, or raises `RefusedError`. `name` is set when editing one."""
+    manifest = _load_yaml(text)
+    if not (isinstance(manifest.get("metadata"), dict) and isinstance(manifest.get("spec"), dict)):
         raise refusal(Reason.INVALID_INPUT, "A manifest needs metadata and spec.")
-    metadata = {"namespace": namespace} | typed["metadata"]
+    metadata = {"namespace": namespace} | manifest["metadata"]
     fixed = {
         "apiVersion": TenantTemplate.API.api_version,
         "kind": TenantTemplate.API.kind,
         "metadata.namespace": namespace,
         "spec.registryId": registry,
     } | ({"metadata.name": name} if name else {})
-    faults = [
+    errors = [
         f"{path} must be {value}."
         for path, value in fixed.items()
-        if get_path(typed | {"metadata": metadata}, path) != value
+        if get_path(manifest | {"metadata": metadata}, path) != value
     ]
     # What `kubectl get` adds may be left in. Anything else that would be ignored is refused.
     unknown = [
-        *sorted(typed.keys() - {"apiVersion", "kind", "metadata", "spec", "status"}),
+        *sorted(manifest.keys() - {"apiVersion", "kind", "metadata", "spec", "status"}),
         *(
             f"metadata.{key}"
             for key in sorted(metadata.keys() - _USER_METADATA_KEYS - _SERVER_METADATA_KEYS)
         ),
     ]
-    faults += [f"{sanitize_text(path, 200)} is not a known field." for path in unknown]
-    _raise_if_errors([*faults, *_validate_metadata(metadata), *_validate_spec(typed["spec"])])
+    errors += [f"{sanitize_text(path, 200)} is not a known field." for path in unknown]
+    _raise_if_errors([*errors, *_validate_metadata(metadata), *_validate_spec(manifest["spec"])])
     annotations = metadata.get("annotations") or {}
     written = {
         "name": metadata["name"],
         "namespace": namespace,
         "labels": metadata.get("labels") or {},
         "annotations": {
-            key: each for key, each in annotations.items() if is_portable_annotation(key)
+            key: value for key, value in annotations.items() if is_portable_annotation(key)
         },
     }
-    template = TenantTemplate.parse({"metadata": written, "spec": typed["spec"]})
+    template = TenantTemplate.parse({"metadata": written, "spec": manifest["spec"]})
     _raise_if_errors(
-        [each.message for each in template_problems(template.spec, SANDBOX.check_syntax)]
+        [problem.message for problem in template_problems(template.spec, SANDBOX.check_syntax)]
     )
     return template
 
@@ -137,34 +139,38 @@ def parse_template_yaml(text: str, namespace: str, registry: str, name: str = ""
 def _load_yaml(text: str) -> Json:
     lines = ["", *text[:MAX_TEMPLATE_BYTES].splitlines(), ""]
     for number, line in enumerate(lines):
-        for fault in (told for slip, told in _TYPOGRAPHY_ERRORS.items() if slip.match(line)):
-            raise refusal(Reason.INVALID_INPUT, f"Line {number}: {fault}")
+        for error in (
+            message for pattern, message in _TYPOGRAPHY_ERRORS.items() if pattern.match(line)
+        ):
+            raise refusal(Reason.INVALID_INPUT, f"Line {number}: {error}")
     try:
         return from_yaml(text, MAX_TEMPLATE_BYTES, _MAX_DEPTH)
     except RefusedError as refused:
-        found = re.match(r"Line (\d+):", str(refused))
-        if found and _UNQUOTED_ACTION_PATTERN.match(lines[int(found[1])]):
-            message = f"{found[0]} a value that starts with {{{{ must be in quotes."
+        match = re.match(r"Line (\d+):", str(refused))
+        if match and _UNQUOTED_ACTION_PATTERN.match(lines[int(match[1])]):
+            message = f"{match[0]} a value that starts with {{{{ must be in quotes."
             raise refusal(refused.reason, message) from None
         raise
 
 
 def _validate_metadata(metadata: Json) -> list[str]:
-    name, faults = metadata.get("name"), []
+    name, errors = metadata.get("name"), []
     if not (
         isinstance(name, str)
         and len(name) <= _MAX_NAME_LENGTH
         and re.fullmatch(DNS_SUBDOMAIN, name)
     ):
-        faults.append(
+        errors.append(
             f"metadata.name has 1 to {_MAX_NAME_LENGTH} lowercase letters, digits and hyphens,"
             " with no hyphen at either end."
         )
     for key in ("labels", "annotations"):
-        given = metadata.get(key) or {}
-        if not (isinstance(given, dict) and all(isinstance(each, str) for each in given.values())):
-            faults.append(f"metadata.{key} must be a map of text. Put numbers in quotes.")
-    return faults
+        values = metadata.get(key) or {}
+        if not (
+            isinstance(values, dict) and all(isinstance(value, str) for value in values.values())
+        ):
+            errors.append(f"metadata.{key} must be a map of text. Put numbers in quotes.")
+    return errors
 
 
 def _validate_spec(spec: Json) -> list[str]:
@@ -172,16 +178,16 @@ def _validate_spec(spec: Json) -> list[str]:
         TemplateSpec.model_validate(spec, extra="forbid", by_alias=True, by_name=False)
     except ValidationError as error:
         return [
-            _format_validation_error(each)
-            for each in error.errors(include_input=False)[: _MAX_ERRORS_SHOWN + 1]
+            _format_validation_error(detail)
+            for detail in error.errors(include_input=False)[: _MAX_ERRORS_SHOWN + 1]
         ]
     return []
 
 
 def _format_validation_error(error: ErrorDetails) -> str:
-    steps = (f"[{each}]" if isinstance(each, int) else f".{each}" for each in error["loc"])
+    steps = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"])
     path = sanitize_text("spec" + "".join(steps), 200)
-    told = {
+    messages = {
         "extra_forbidden": " is not a known field",
         "missing": " is required",
         "string_type": " must be text. Put it in quotes",
@@ -189,9 +195,12 @@ def _format_validation_error(error: ErrorDetails) -> str:
         "dict_type": " must be a map",
         "list_type": " must be a list",
     }
-    return f"{path}{told.get(error['type'], ': ' + error['msg'])}."
+    return f"{path}{messages.get(error['type'], ': ' + error['msg'])}."
 
 
-def _raise_if_errors(faults: list[str]) -> None:
-    told = [*faults[:_MAX_ERRORS_SHOWN], *["There is more."] * (len(faults) > _MAX_ERRORS_SHOWN)]
-    refuse_if_any(Problem(Reason.VALIDATION_FAILED, each) for each in told)
+def _raise_if_errors(errors: list[str]) -> None:
+    messages = [
+        *errors[:_MAX_ERRORS_SHOWN],
+        *["There is more."] * (len(errors) > _MAX_ERRORS_SHOWN),
+    ]
+    refuse_if_any(Problem(Reason.VALIDATION_FAILED, message) for message in messages)

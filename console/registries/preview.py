@@ -1,4 +1,4 @@
-"""What the controller would apply for one row, by the rules that it uses."""
+"""Renders what the controller would apply for one row, using the controller's rules."""
 
 import json
 import time
@@ -29,11 +29,11 @@ class RenderedEntry:
 
 
 def build_preview(template: TenantTemplate, row: rows.RegistryRow) -> list[RenderedEntry]:
-    """In the order of applying. Raises `RefusedError` if the row would get no tenant at all."""
+    """Renders the entries in apply order. Raises `RefusedError` if the row gets no tenant."""
     unusable = (problem for _, problem in rows.find_invalid_rows([row]))
     if problem := rows.name_problem(row.uid, template.name) or next(unusable, None):
         raise form_refusal(problem.reason, f"This row would get no tenant. {problem.message}")
-    deadline, room = time.monotonic() + _TIMEOUT_SECONDS, MAX_CHARACTERS
+    deadline, remaining = time.monotonic() + _TIMEOUT_SECONDS, MAX_CHARACTERS
     variables = row.variables(template.spec.registry_id, template.name)
     spec = render_tenant_spec(template, variables, SANDBOX.render)
     name, namespace = rows.tenant_name(row.uid, template.name), template.namespace
@@ -45,7 +45,7 @@ def build_preview(template: TenantTemplate, row: rows.RegistryRow) -> list[Rende
     )
     results = []
     for entry in sort_by_dependencies(tenant.spec.entries):
-        if room <= 0 or time.monotonic() > deadline:
+        if remaining <= 0 or time.monotonic() > deadline:
             results.append(RenderedEntry(entry, error=_LIMIT_EXCEEDED_MESSAGE))
             continue
         try:
@@ -56,15 +56,15 @@ def build_preview(template: TenantTemplate, row: rows.RegistryRow) -> list[Rende
             results.append(RenderedEntry(entry, error=str(refusal)))
         else:
             results.append(RenderedEntry(entry, manifest["metadata"]["name"], to_yaml([manifest])))
-            room -= len(results[-1].yaml)
+            remaining -= len(results[-1].yaml)
     return results
 
 
 def _add_tracking_metadata(manifest: Json, entry: TemplateEntry, tenant: Tenant) -> Json:
-    """With no owner reference, which holds a UID that a tenant gets only once it is stored."""
+    """Adds the ownership metadata, except the owner reference: the tenant has no UID yet."""
     if (manifest["apiVersion"], manifest["kind"]) == ("v1", "Namespace"):
         del manifest["metadata"]["namespace"]
-    # As it travels: YAML would not take the marks, which are enums.
+    # Round-trip through JSON, since the YAML dumper rejects enums.
     marked: Json = json.loads(json.dumps(ownership.with_ownership(manifest, entry, tenant)))
     marked["metadata"].pop("ownerReferences", None)
     return {key: marked[key] for key in ("apiVersion", "kind", "metadata")} | marked

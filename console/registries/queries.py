@@ -40,31 +40,31 @@ def find_registry(namespace: str, name: str) -> TenantRegistry | None:
 
 
 def list_templates(registry: TenantRegistry) -> QuerySet[Template]:
-    found = Template.objects.filter(namespace=registry.namespace, registry_name=registry.name)
-    return found.order_by("name")
+    templates = Template.objects.filter(namespace=registry.namespace, registry_name=registry.name)
+    return templates.order_by("name")
 
 
 def templates_without_registry(namespace: str) -> QuerySet[Template]:
     names = Registry.objects.filter(namespace=namespace).values("name")
-    found = Template.objects.filter(namespace=namespace).exclude(registry_name__in=names)
-    return found.order_by("name")
+    templates = Template.objects.filter(namespace=namespace).exclude(registry_name__in=names)
+    return templates.order_by("name")
 
 
 def list_registry_tenants(namespace: str, registry: str) -> QuerySet[Tenant]:
-    """Worst first."""
-    found = Tenant.objects.filter(namespace=namespace, registry_name=registry)
-    return found.order_by("rank", "name")
+    """Returns a registry's tenants, worst state first."""
+    tenants = Tenant.objects.filter(namespace=namespace, registry_name=registry)
+    return tenants.order_by("rank", "name")
 
 
 def list_template_tenants(template: TenantTemplate) -> QuerySet[Tenant]:
-    found = list_registry_tenants(template.namespace, template.spec.registry_id)
-    return found.filter(template_name=template.name)
+    tenants = list_registry_tenants(template.namespace, template.spec.registry_id)
+    return tenants.filter(template_name=template.name)
 
 
 def list_held_removal_effects(registry: TenantRegistry, held: HeldRemovals) -> list[RemovalEffect]:
-    """Of tenants that would go, the status names only the first of very many."""
-    found = list_registry_tenants(registry.namespace, registry.name)
-    leaving = found.filter(name__in=set(held.tenants) - set(held.staying))
+    """Returns the effects of held removals, for the first tenants only if there are very many."""
+    tenants = list_registry_tenants(registry.namespace, registry.name)
+    leaving = tenants.filter(name__in=set(held.tenants) - set(held.staying))
     dropped = [
         RemovalEffect(e.template, e.id, e.kind, retained=False, count=e.count) for e in held.objects
     ]
@@ -72,7 +72,7 @@ def list_held_removal_effects(registry: TenantRegistry, held: HeldRemovals) -> l
 
 
 def count_states_by(column: str, tenants: QuerySet[Tenant]) -> dict[str, Counter[str]]:
-    """How many are in each state, for each value of a column."""
+    """Counts tenants by state, for each value of a column."""
     counts = defaultdict[str, Counter[str]](Counter)
     grouped = tenants.values_list(column, "rank").annotate(Count("id")).order_by(column, "rank")
     for value, rank, count in grouped:
@@ -83,33 +83,36 @@ def count_states_by(column: str, tenants: QuerySet[Tenant]) -> dict[str, Counter
 def list_removal_effects(
     tenants: QuerySet[Tenant], staying: Iterable[Template] = ()
 ) -> list[RemovalEffect]:
-    """By each tenant's own policies, unless a template that is `staying` has since said Retain."""
+    """Counts what a removal deletes and retains.
+
+    Each tenant's own policies apply, unless a template in `staying` has since set Retain.
+    """
     entries = {row.name: row.resource.spec.entries for row in staying}
     stored = tenants.order_by().values_list("template_name", "manifest__status__resources")
     counts = Counter[tuple[str, str, str, bool]]()
     for template, resources in stored.iterator():
         children = [
-            TenantResource.model_validate(each) for each in resources or () if each.get("applied")
+            TenantResource.model_validate(item) for item in resources or () if item.get("applied")
         ]
         mark_retained(children, entries.get(template, ()))
         counts.update(
             (template, e.id, e.kind, e.deletion_policy is EntryDeletionPolicy.RETAIN)
             for e in children
         )
-    fates = (RemovalEffect(*entry, count) for entry, count in counts.items())
-    return sorted(fates, key=lambda each: (each.template, each.retained))
+    effects = (RemovalEffect(*entry, count) for entry, count in counts.items())
+    return sorted(effects, key=lambda effect: (effect.template, effect.retained))
 
 
 def pair_with_services(
     namespace: str, children: list[TenantResource]
 ) -> list[tuple[TenantResource, Service | None]]:
-    """Each with the service that it is, once that exists."""
+    """Pairs each resource with its service, if it is a ManagedService that exists."""
     api = ManagedService.API
 
     def is_service(child: TenantResource) -> bool:
         return child.identity[:3] == (api.group, api.kind, namespace)
 
-    names = [each.name for each in children if is_service(each)]
+    names = [child.name for child in children if is_service(child)]
     rows = Service.objects.filter(namespace=namespace, name__in=names).defer("manifest")
     services = {row.name: row for row in rows}
-    return [(each, services.get(each.name) if is_service(each) else None) for each in children]
+    return [(child, services.get(child.name) if is_service(child) else None) for child in children]

@@ -1,4 +1,4 @@
-"""What a person says about a registry, and the spec that it comes to."""
+"""Validates a registry's form input and builds its spec and Secrets."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -34,10 +34,10 @@ class RegistryAuthMethod(StrEnum):
 @dataclass(frozen=True)
 class RegistryInput:
     spec: RegistrySpec
-    """As typed. It names a Secret only if that is one of the person's own."""
+    """The spec as entered. It names a Secret only if the user supplied an existing one."""
     auth_method: RegistryAuthMethod
     password: str = field(default="", repr=False)
-    """Without one, the registry keeps the one that it has."""
+    """If empty, the registry keeps its stored password."""
     ca_bundle: str = ""
     keep_bundle: bool = False
 
@@ -46,7 +46,7 @@ class RegistryInput:
 class DesiredRegistry:
     spec: RegistrySpec
     secrets: dict[str, dict[str, str]] = field(repr=False)
-    """Those to store first, by name."""
+    """The Secrets to create first, by name."""
 
 
 def get_secret_names(registry: TenantRegistry) -> set[str]:
@@ -56,21 +56,24 @@ def get_secret_names(registry: TenantRegistry) -> set[str]:
 
 def get_managed_secret_names(registry: TenantRegistry) -> set[str]:
     return {
-        each
-        for each in get_secret_names(registry)
-        if is_managed_secret(each, _OWNER_KIND, registry.name)
+        name
+        for name in get_secret_names(registry)
+        if is_managed_secret(name, _OWNER_KIND, registry.name)
     }
 
 
 def build_desired_registry(
     settings: RegistryInput, project: Project, name: str, before: TenantRegistry | None = None
 ) -> DesiredRegistry:
-    """Raises `RefusedError` with all that is wrong. An unchanged host is not judged again."""
-    wanted, problems = DesiredRegistry(settings.spec.model_copy(deep=True), {}), list[Problem]()
-    table, earlier = wanted.spec.source.table, before.spec.source.table if before else None
+    """Builds the spec and Secrets, or raises `RefusedError` with every problem.
+
+    An unchanged host is not validated again.
+    """
+    desired, problems = DesiredRegistry(settings.spec.model_copy(deep=True), {}), list[Problem]()
+    table, earlier = desired.spec.source.table, before.spec.source.table if before else None
 
     def stored(key: str, value: str) -> SecretKeyRef:
-        wanted.secrets[secret := new_secret_name(_OWNER_KIND, name)] = {key: value}
+        desired.secrets[secret := new_secret_name(_OWNER_KIND, name)] = {key: value}
         # Not validated: a name that makes no Secret's name is refused by the command.
         return SecretKeyRef.model_construct(name=secret, key=key)
 
@@ -81,8 +84,8 @@ def build_desired_registry(
         problems += refusal.problems
     if settings.auth_method is RegistryAuthMethod.PASSWORD:
         problems += _password_problems(settings.password, table, before)
-        kept = earlier.password_ref if earlier else None
-        table.password_ref = stored("password", settings.password) if settings.password else kept
+        current = earlier.password_ref if earlier else None
+        table.password_ref = stored("password", settings.password) if settings.password else current
     try:
         if bundle := _clean_ca_bundle(settings.ca_bundle, table):
             table.ca_ref = stored("ca.crt", bundle)
@@ -91,20 +94,20 @@ def build_desired_registry(
     except RefusedError as refusal:
         problems += refusal.problems
     refuse_if_any(problems)
-    return wanted
+    return desired
 
 
 def _clean_host(project: Project, typed: str) -> str:
     bare = typed.removeprefix("[").removesuffix("]")
-    alone = "Enter the host alone, such as db.example.com. Its port has a field of its own."
+    hint = "Enter the host alone, such as db.example.com. Its port has a field of its own."
     if bare.count(":") == 1 or set(bare) & set("/@?#,\\"):
-        raise form_refusal(Reason.INVALID_INPUT, alone, "host")
+        raise form_refusal(Reason.INVALID_INPUT, hint, "host")
     try:
         return validate_outbound_url(
             project, f"https://[{bare}]" if ":" in bare else f"https://{bare}"
         ).host
     except RefusedError as refusal:
-        message = alone if refusal.reason == InvalidUrlError.reason else str(refusal)
+        message = hint if refusal.reason == InvalidUrlError.reason else str(refusal)
         raise form_refusal(refusal.reason, message, "host") from None
 
 

@@ -1,8 +1,10 @@
+"""Routes for registries, their templates and their tenants."""
+
 from django.urls import include, path, re_path
 
 from console.registries.views import preview, read, removals, templates, write
 
-# Those that were made with kubectl may have dots in their names.
+# Objects created with kubectl may have dots in their names.
 _NAME_PATTERN = r"(?P<name>[-.a-z0-9]+)"
 _REGISTRY_PATH, _TEMPLATE_PATH = (
     f"^registries/{_NAME_PATTERN}",

@@ -1,1 +1,1 @@
-"""Looking into things: search, a service's support view, the audit record, the stack's health."""
+"""Support tools: search, a service's support tab, the audit record and the stack's health."""

@@ -1,3 +1,5 @@
+"""The REST endpoint for the audit record."""
+
 from datetime import date, datetime
 from typing import Annotated, Any
 
@@ -32,13 +34,13 @@ class AuditQuery(PagingParams):
     q: str = Field("", max_length=500)
     """Words to find in who, action, project or name; or a UID or request ID."""
     outcome: models.AuditEvent.Outcome | None = None
-    """Only those that ended so."""
+    """Only events with this outcome."""
     door: models.AuditEvent.Source | None = None
-    """Only those that came this way."""
+    """Only events from this source."""
     since: IsoDate | None = None
     """The first day, in UTC."""
     until: IsoDate | None = None
-    """The last."""
+    """The last day, in UTC."""
     up_to: int | None = Field(None, ge=0, le=2**62)
     """The highest `id` to count. `next` sets it, so that new events do not shift the pages."""
 
@@ -51,11 +53,11 @@ class AuditEvent(OutputSchema):
     who: str
     """Who did it."""
     door: str
-    """Which way it came, such as `console`, `api` or `kubectl`."""
+    """The source, such as `console`, `api` or `kubectl`."""
     action: str
     """A stable code, such as `service.create`."""
     title: str
-    """The same in words."""
+    """The action in words."""
     outcome: str
     """`done` or `refused`."""
     organization: str
@@ -71,7 +73,7 @@ class AuditEvent(OutputSchema):
     before: Any
     """What was changed, as it was."""
     after: Any
-    """The same afterwards."""
+    """What was changed, as it became."""
     detail: Json
     """The rest. Never a secret."""
 
@@ -82,15 +84,15 @@ class AuditEvent(OutputSchema):
 
 @router.get("/audit", response=Page[AuditEvent])
 def list_audit_events(request: HttpRequest, query: Query[AuditQuery]) -> Page[AuditEvent]:
-    """The newest first. For staff, and for an organization's admins."""
-    whose = access_audit_log(get_actor(request), query.organization)
+    """Lists audit events, newest first. For staff, and for an organization's admins."""
+    organization = access_audit_log(get_actor(request), query.organization)
     check_filters(filters := AuditFilterForm(query.filters()))
-    events = filters.apply(list_organization_events(whose))
+    events = filters.apply(list_organization_events(organization))
     up_to = events.aggregate(n=Max("id", default=0))["n"] if query.up_to is None else query.up_to
     return paginate(
         request,
         query,
         events.filter(id__lte=up_to),
-        lambda shown: map(AuditEvent.from_entry, build_audit_rows(shown)),
+        lambda page: map(AuditEvent.from_entry, build_audit_rows(page)),
         up_to=up_to,
     )

@@ -1,3 +1,5 @@
+"""The Django configuration of the support app."""
+
 from django.apps import AppConfig
 
 

@@ -1,4 +1,4 @@
-"""Audit rows in words. An action that is not listed here is spelled out from its name."""
+"""Describes audit events. An action that is not listed here gets a title made from its name."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +8,7 @@ from chandlery.contract.rules.schedules import format_time
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.history import ENGINE_RETAINED_KEY, WITHDRAWN_ACTION
 
-# When it goes wrong, and when it is right again.
+# The titles for when a condition fails, and for when it recovers.
 _CONDITION_TITLES = {
     Condition.ACCEPTED: ("Its spec was refused", "Its spec was accepted"),
     Condition.PLACED: ("No data plane takes it", "A data plane took it"),
@@ -22,8 +22,8 @@ _CONDITION_TITLES = {
     Condition.CATALOG_PINNED: ("It fell behind the catalog", "It is level with the catalog"),
 }
 _TITLES_BY_ACTION = {
-    **{f"service.trouble.{each}": wrong for each, (wrong, _) in _CONDITION_TITLES.items()},
-    **{f"service.mended.{each}": right for each, (_, right) in _CONDITION_TITLES.items()},
+    **{f"service.trouble.{name}": failed for name, (failed, _) in _CONDITION_TITLES.items()},
+    **{f"service.mended.{name}": fixed for name, (_, fixed) in _CONDITION_TITLES.items()},
     "service.create": "Created the service",
     "service.created": "The service was stored",
     "service.changed": "Its spec changed",
@@ -131,7 +131,7 @@ _TITLES_BY_PREFIX = {
     "service.phase": "The service is {last}",
     "access": "Tried something that needs the right “{last}”",
 }
-# Of `webhook.pause` and its like: the verb in the past, and the noun with its article.
+# For actions such as `webhook.pause`: the verb's past tense, and the noun with its article.
 _PAST_TENSE_VERBS = {
     "create": "Created",
     "edit": "Edited",
@@ -203,12 +203,17 @@ def describe_event(event: AuditEvent) -> AuditEventDescription:
         "last": last,
         "title": detail.get("title", "an operation"),
     }
-    spelled = f"{prefix.replace('.', ' ')}: {last}".replace("-", " ")
+    fallback = f"{prefix.replace('.', ' ')}: {last}".replace("-", " ")
     if prefix in _NOUNS and last in _PAST_TENSE_VERBS:
-        spelled = f"{_PAST_TENSE_VERBS[last]} {_NOUNS[prefix]}"
-    title = pattern.format_map(values) if pattern else spelled
-    told = ("message", "text", "note", *(("why",) if event.action == "operation.request" else ()))
-    text = next((str(detail[key]) for key in told if detail.get(key)), "")
+        fallback = f"{_PAST_TENSE_VERBS[last]} {_NOUNS[prefix]}"
+    title = pattern.format_map(values) if pattern else fallback
+    text_keys = (
+        "message",
+        "text",
+        "note",
+        *(("why",) if event.action == "operation.request" else ()),
+    )
+    text = next((str(detail[key]) for key in text_keys if detail.get(key)), "")
     parts = set(event.action.split("."))
     tone = next((tone for tone, marks in _ACTION_PARTS_BY_TONE.items() if marks & parts), "muted")
     return AuditEventDescription(

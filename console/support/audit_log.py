@@ -1,4 +1,4 @@
-"""Reading the audit record: whose rows are whose, and each row for people and for export."""
+"""Queries the audit record, and prepares its rows for pages and for export."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ from chandlery.core.mirror.models import Service
 from console.support.audit_labels import AuditEventDescription, describe_event
 
 _NEWEST_FIRST = ("-at", "-id")
-# Each says again what the row next to it says.
+# These only repeat what an adjacent row says.
 _REDUNDANT_ACTIONS = ("service.created", "operation.phase.Accepted", "operation.phase.Cancelled")
 _REDUNDANT_WHEN_DONE_ACTIONS = (
     "operation.decide",
@@ -33,7 +33,7 @@ _REDUNDANT_WHEN_DONE_ACTIONS = (
 
 
 def access_audit_log(actor: Actor, slug: str | None) -> Organization | None:
-    """One organization's for its admins, or everything for staff."""
+    """Authorizes an organization's admins to read its record, or staff to read everything."""
     if slug:
         return access_organization(actor, slug, Action.AUDIT)
     authorize(actor, Action.OVERSEE)
@@ -41,28 +41,28 @@ def access_audit_log(actor: Actor, slug: str | None) -> Organization | None:
 
 
 def list_organization_events(organization: Organization | None) -> QuerySet[AuditEvent]:
-    """With no organization, all of them."""
+    """Returns an organization's events, or all events for None."""
     events = AuditEvent.objects.order_by(*_NEWEST_FIRST)
     if organization is None:
         return events
-    theirs = Q(namespace__in=current_and_retired_namespaces(organization))
-    return events.filter(theirs | Q(organization=organization.slug))
+    in_projects = Q(namespace__in=current_and_retired_namespaces(organization))
+    return events.filter(in_projects | Q(organization=organization.slug))
 
 
 def list_service_events(service: Service) -> QuerySet[AuditEvent]:
     # Anyone can write another project's UID into their own object, so the namespace counts too.
     events = AuditEvent.objects.filter(namespace=service.namespace, service_uid=service.uid)
-    echoes = Q(action__in=_REDUNDANT_ACTIONS) | Q(
+    redundant = Q(action__in=_REDUNDANT_ACTIONS) | Q(
         action__in=_REDUNDANT_WHEN_DONE_ACTIONS, outcome=AuditEvent.Outcome.DONE
     )
     # The cluster gives whole seconds, which would put an effect before the command that caused it.
-    return events.exclude(echoes).order_by(TruncSecond("at").desc(), "-id")
+    return events.exclude(redundant).order_by(TruncSecond("at").desc(), "-id")
 
 
 def list_member_visible_events(service: Service) -> QuerySet[AuditEvent]:
-    """For the project's members: what happened to it, without who looked or what staff noted."""
-    told = Q(action__regex=r"^(service|operation|backup|login|binding|policy)\.")
-    events = list_service_events(service).filter(told, outcome=AuditEvent.Outcome.DONE)
+    """Returns the events that project members may see: no reads and no staff notes."""
+    visible = Q(action__regex=r"^(service|operation|backup|login|binding|policy)\.")
+    events = list_service_events(service).filter(visible, outcome=AuditEvent.Outcome.DONE)
     return events.exclude(action="service.bundle")
 
 
@@ -88,7 +88,7 @@ def build_audit_rows(events: Iterable[AuditEvent]) -> list[AuditLogRow]:
     actors = resolve_actors(events)
     emails = {subject: person.email for subject, person in users_by_subject(actors).items()}
     # A project never changes its organization, so its rows need not store one.
-    owners = organization_slugs_by_namespace(each.namespace for each in events)
+    owners = organization_slugs_by_namespace(event.namespace for event in events)
     return [
         AuditLogRow(
             event,

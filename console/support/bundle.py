@@ -1,4 +1,4 @@
-"""What is known of one service, as a zip that can be passed on: no secret, no staff note."""
+"""Builds a service's diagnostic bundle: a zip without secrets or staff notes."""
 
 import io
 import json
@@ -22,7 +22,8 @@ _MAX_EVENTS = 1000
 
 def build_zip(service: Service) -> bytes:
     findings = (
-        f"{each.title}\n{each.cause}\nNext: {each.next_step}\n" for each in diagnose(service)
+        f"{finding.title}\n{finding.cause}\nNext: {finding.next_step}\n"
+        for finding in diagnose(service)
     )
     heading = f"{service} ({service.uid})\nAs of {timezone.now():%Y-%m-%d %H:%M} UTC\n"
     entries = build_audit_rows(list_service_events(service)[:_MAX_EVENTS])
@@ -34,9 +35,9 @@ def build_zip(service: Service) -> bytes:
         "backups.yaml": _dump_redacted_manifests(service_backups(service)[:_MAX_OBJECTS]),
         "bindings.yaml": _dump_redacted_manifests(service_bindings(service)[:_MAX_OBJECTS]),
         # Its spec may name other tenants' projects.
-        "data-plane.yaml": to_yaml(each.manifest.get("status", {}) for each in planes),
+        "data-plane.yaml": to_yaml(plane.manifest.get("status", {}) for plane in planes),
         "timeline.json": json.dumps(
-            redact([serialize_audit_row(each) for each in entries]), indent=1
+            redact([serialize_audit_row(entry) for entry in entries]), indent=1
         ),
     }
     packed = io.BytesIO()
@@ -47,15 +48,15 @@ def build_zip(service: Service) -> bytes:
 
 
 def _dump_redacted_manifests(rows: Iterable[MirroredObject]) -> str:
-    return to_yaml(redact(_without_foreign_annotations(each.manifest)) for each in rows)
+    return to_yaml(redact(_without_foreign_annotations(row.manifest)) for row in rows)
 
 
 def _without_foreign_annotations(manifest: Json) -> Json:
-    """Anything may be in those: kubectl keeps a copy of the whole object in one."""
-    given = manifest["metadata"].get("annotations", {})
+    """Drops other tools' annotations, which may hold anything: kubectl's copies the object."""
+    annotations = manifest["metadata"].get("annotations", {})
     ours = {
         key: value
-        for key, value in given.items()
+        for key, value in annotations.items()
         if key.partition("/")[0] in (GROUP, INTERNAL_GROUP)
     }
     return manifest | {"metadata": manifest["metadata"] | {"annotations": ours}}

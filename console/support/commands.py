@@ -1,3 +1,5 @@
+"""The commands that add a staff note and export a diagnostic bundle."""
+
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.audit.record import audit_action

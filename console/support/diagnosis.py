@@ -190,23 +190,23 @@ class DiagnosticFinding:
 
 def diagnose(row: Service) -> list[DiagnosticFinding]:
     stuck = stuck_operations().filter(namespace=row.namespace, service_uid=row.uid)
-    found = [
+    findings = [
         *_diagnose_conditions(row),
         *_diagnose_limits(row),
         *_diagnose_stuck_operations(list(stuck.order_by("stuck_at")[:_MAX_STUCK_OPERATIONS])),
     ]
-    if all(each.tone == "muted" for each in found) and row.resource.status.is_true(
+    if all(finding.tone == "muted" for finding in findings) and row.resource.status.is_true(
         ServiceCondition.READY
     ):
         step = "If the tenant cannot connect, compare their host, port and CA with the service's."
-        found.insert(
+        findings.insert(
             0,
             DiagnosticFinding(
                 "good", "It is healthy", row.resource.status_message, step, row.phase_since
             ),
         )
-        return found
-    return sorted(found, key=lambda each: _TONES_BY_SEVERITY.index(each.tone))
+        return findings
+    return sorted(findings, key=lambda finding: _TONES_BY_SEVERITY.index(finding.tone))
 
 
 def _diagnose_conditions(row: Service) -> Iterator[DiagnosticFinding]:
@@ -219,14 +219,14 @@ def _diagnose_conditions(row: Service) -> Iterator[DiagnosticFinding]:
             "warn", title, cause, step, since, reverse("support:status"), "Status"
         )
         return
-    wrong = [
-        status.condition(each) for each in (ServiceCondition.READY, *service.failing_conditions)
+    conditions = [
+        status.condition(name) for name in (ServiceCondition.READY, *service.failing_conditions)
     ]
-    # Several conditions tell of one cause; a failed probe is always a symptom.
+    # Several conditions may share one cause; a failed probe is always a symptom.
     causes = {
-        each.reason: each
-        for each in wrong
-        if each and each.reason not in (Reason.READY, Reason.PROBE_FAILED)
+        condition.reason: condition
+        for condition in conditions
+        if condition and condition.reason not in (Reason.READY, Reason.PROBE_FAILED)
     }
     if (frozen := status.condition(ServiceCondition.FROZEN)) and service.frozen:
         causes[frozen.reason] = frozen
@@ -237,7 +237,7 @@ def _diagnose_conditions(row: Service) -> Iterator[DiagnosticFinding]:
         title = f"{'A member' if serving else 'It'} is down: {_FAILURE_LABELS[failure.reason]}"
         tone, step = "warn" if serving else "bad", advice_for(failure.reason, status.pins.plan)
         yield DiagnosticFinding(tone, title, failure.message, step, failure.last_transition_time)
-    yield from (_explain_condition(row, each) for each in causes.values())
+    yield from (_explain_condition(row, condition) for condition in causes.values())
 
 
 def _diagnose_limits(row: Service) -> Iterator[DiagnosticFinding]:
@@ -245,9 +245,11 @@ def _diagnose_limits(row: Service) -> Iterator[DiagnosticFinding]:
         reverse("services:metrics", args=[row.namespace, row.name]),
         "The project has been told how to make room.",
     )
-    for each in visible_pressure_warnings(row.resource):
-        title = f"It is nearing the limit of its {each.watched.metric}"
-        yield DiagnosticFinding("warn", title, each.message, step, each.since, href, "Metrics")
+    for warning in visible_pressure_warnings(row.resource):
+        title = f"It is nearing the limit of its {warning.watched.metric}"
+        yield DiagnosticFinding(
+            "warn", title, warning.message, step, warning.since, href, "Metrics"
+        )
 
 
 def _explain_condition(row: Service, condition: Condition) -> DiagnosticFinding:

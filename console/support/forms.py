@@ -1,3 +1,5 @@
+"""The forms for staff notes, search and audit filters."""
+
 from collections.abc import Mapping
 from datetime import UTC, datetime, time
 from typing import Any
@@ -54,7 +56,7 @@ class AuditFilterForm(SearchForm):
             )
             events = events.filter(
                 Q(actor__icontains=word)
-                | Q(actor__in=[subject_for_identity(each) for each in identities])
+                | Q(actor__in=[subject_for_identity(identity) for identity in identities])
                 | Q(detail__token__icontains=word)
                 | Q(action__icontains=word)
                 | Q(namespace__icontains=word)

@@ -1,3 +1,5 @@
+"""The model for staff notes."""
+
 from django.db import models
 
 from services.models import BaseComment

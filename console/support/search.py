@@ -17,7 +17,6 @@ MAX_RESULTS = 50
 # As many as the longest search can hold.
 _MAX_TERMS = 250
 _MIN_SUBSTRING_LENGTH = 2
-# A longer text is a pasted message, not the words of a name.
 
 _EMAIL_PATTERN = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
 _TERM_PATTERN = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?(?::\d+)?")
@@ -31,32 +30,32 @@ _HOST_AND_PORT_PATTERN = re.compile(
 @dataclass(frozen=True)
 class SearchResult:
     services: dict[Service, str] = field(default_factory=dict)
-    """Each with how it was found. The surest come first."""
+    """Each service with how it matched, the most certain first."""
     audit_ids: list[str] = field(default_factory=list)
     """IDs that the audit record knows, such as a deleted service's."""
 
 
 def search_services(text: str) -> SearchResult:
     text = text.lower()
-    addresses = [":".join(each) for each in _HOST_AND_PORT_PATTERN.findall(text)]
+    addresses = [":".join(pair) for pair in _HOST_AND_PORT_PATTERN.findall(text)]
     projects = [
         f"{organization}-{name}"
         for organization, name in re.findall(r"([\w-]+) ?/ ?([\w-]+)", text)
     ]
-    clues = list(dict.fromkeys([*addresses, *_TERM_PATTERN.findall(text), *projects]))[:_MAX_TERMS]
-    found = SearchResult(audit_ids=_find_audit_ids(clues))
+    terms = list(dict.fromkeys([*addresses, *_TERM_PATTERN.findall(text), *projects]))[:_MAX_TERMS]
+    result = SearchResult(audit_ids=_find_audit_ids(terms))
     # An ID names one service. A name does not hide the services with longer ones.
-    for matches in (_match_by_id(clues), _match_by_words(text, clues)):
+    for matches in (_match_by_id(terms), _match_by_words(text, terms)):
         for why, services in matches:
             for service in _load_top_services(services):
-                found.services.setdefault(service, why)
-        if found.services:
+                result.services.setdefault(service, why)
+        if result.services:
             break
-    return found
+    return result
 
 
 def _load_top_services(services: QuerySet[Service]) -> list[Service]:
-    """Reads the worst of them, after finding their IDs in an index."""
+    """Loads the services in the worst state, after finding their IDs in an index."""
     ids = services.order_by("rank", "namespace", "name").values_list("pk", flat=True)
     return fetch_in_order(services, ids[: MAX_RESULTS + 1])
 
@@ -74,64 +73,66 @@ def _get_owning_services(
     )
 
 
-def _to_request_ids(clues: list[str]) -> list[str]:
-    return [each.replace("-", "") for each in clues]
+def _to_request_ids(terms: list[str]) -> list[str]:
+    return [term.replace("-", "") for term in terms]
 
 
-def _match_by_id(clues: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
-    yield "Its UID", Service.objects.filter(uid__in=clues)
+def _match_by_id(terms: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
+    yield "Its UID", Service.objects.filter(uid__in=terms)
     yield (
         "Its host and port",
-        _filter_matching_any([Q(addresses__contains=f" {each} ") for each in clues if ":" in each]),
+        _filter_matching_any([Q(addresses__contains=f" {term} ") for term in terms if ":" in term]),
     )
     yield (
         "The UID of one of its operations",
-        _get_owning_services(Operation.objects.filter(uid__in=clues)),
+        _get_owning_services(Operation.objects.filter(uid__in=terms)),
     )
     yield (
         "A request to it",
-        _get_owning_services(AuditEvent.objects.filter(request_id__in=_to_request_ids(clues))),
+        _get_owning_services(AuditEvent.objects.filter(request_id__in=_to_request_ids(terms))),
     )
-    yield "Its history", _get_owning_services(AuditEvent.objects.filter(uid__in=clues))
+    yield "Its history", _get_owning_services(AuditEvent.objects.filter(uid__in=terms))
 
 
-def _match_by_words(text: str, clues: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
-    named = Service.objects.filter(Q(name__in=clues) | Q(display_name__iexact=text.strip()))
+def _match_by_words(text: str, terms: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
+    named = Service.objects.filter(Q(name__in=terms) | Q(display_name__iexact=text.strip()))
     emails = _EMAIL_PATTERN.findall(text)[:_MAX_TERMS]
-    theirs = Project.objects.filter(
+    namespaces = Project.objects.filter(
         Q(id__in=Membership.objects.filter(user__email__in=emails).values("project"))
         | Q(organization__admins__email__in=emails)
     ).values("namespace")
-    # A name is unique only within a project, so one that is mentioned beside it settles which.
-    settled = named.filter(Q(namespace__in=clues) | Q(namespace__in=theirs))
+    # A name is unique only within a project, so a project mentioned beside it narrows the match.
+    in_project = named.filter(Q(namespace__in=terms) | Q(namespace__in=namespaces))
     words = text.replace("/", " ").split()
     similar = _filter_with_all_words(words)
-    if settled.exists():
-        yield "Its name and project", settled
+    if in_project.exists():
+        yield "Its name and project", in_project
     elif len(words) > 1 and similar.exists():
         # The words narrow each other, so one of them alone finds nothing more.
         yield "Its name", named & similar
     else:
         yield "Its name", named
-        yield from _match_by_related_objects(clues, Service.objects.filter(namespace__in=theirs))
+        yield from _match_by_related_objects(
+            terms, Service.objects.filter(namespace__in=namespaces)
+        )
     yield "Part of its name or project", similar
     if len(words) == 1 and _UID_PREFIX_PATTERN.fullmatch(words[0]):
         yield "The start of its UID", Service.objects.filter(uid__startswith=words[0])
 
 
 def _match_by_related_objects(
-    clues: list[str], of_members: QuerySet[Service]
+    terms: list[str], of_members: QuerySet[Service]
 ) -> Iterator[tuple[str, QuerySet[Service]]]:
-    yield "One of its operations", _get_owning_services(Operation.objects.filter(name__in=clues))
-    yield "One of its backups", _get_owning_services(Backup.objects.filter(name__in=clues))
+    yield "One of its operations", _get_owning_services(Operation.objects.filter(name__in=terms))
+    yield "One of its backups", _get_owning_services(Backup.objects.filter(name__in=terms))
     yield "A member's email", of_members
-    yield "Its project", Service.objects.filter(namespace__in=clues)
+    yield "Its project", Service.objects.filter(namespace__in=terms)
     # The host in a ticket may be an address, or a tunnel's.
-    ends = [each.rpartition(":")[2] for each in clues]
+    ends = [term.rpartition(":")[2] for term in terms]
     yield (
         "Its host or port",
         _filter_matching_any(
-            [Q(addresses__contains=f":{each} " if each.isdigit() else f" {each}:") for each in ends]
+            [Q(addresses__contains=f":{end} " if end.isdigit() else f" {end}:") for end in ends]
         ),
     )
 
@@ -142,10 +143,10 @@ def _filter_with_all_words(words: list[str]) -> QuerySet[Service]:
     return Service.objects.filter(all_words_filter(words, "name", "display_name", "namespace"))
 
 
-def _find_audit_ids(clues: list[str]) -> list[str]:
+def _find_audit_ids(terms: list[str]) -> list[str]:
     known = {
-        *AuditEvent.objects.filter(uid__in=clues).values_list("uid", flat=True).distinct(),
-        *AuditEvent.objects.filter(request_id__in=_to_request_ids(clues))
+        *AuditEvent.objects.filter(uid__in=terms).values_list("uid", flat=True).distinct(),
+        *AuditEvent.objects.filter(request_id__in=_to_request_ids(terms))
         .values_list("request_id", flat=True)
         .distinct(),
     }

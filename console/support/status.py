@@ -1,4 +1,4 @@
-"""The health of Chandlery's own parts."""
+"""Reports the health of Chandlery's own components."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,7 +11,7 @@ from chandlery.core.ui.badges import Badge
 from console.notifications.health import ComponentHealth, mail_health, webhook_health, worker_health
 from services.queries import planes_by_name
 
-# Three of its heartbeats.
+# Three missed heartbeats.
 _CONTROLLER_HEARTBEAT_TIMEOUT = timedelta(seconds=90)
 _BADGES = {
     "good": Badge("Working", "circle-check", "good"),
@@ -56,14 +56,14 @@ def list_component_statuses() -> list[ComponentStatus]:
 
 
 def _list_controller_statuses() -> list[ComponentStatus]:
-    otherwise = "Databases serve and fail over, but no service, operation or backup starts."
-    beats = {name: each.status.last_observed_at for name, each in planes_by_name().items()}
+    impact = "Databases serve and fail over, but no service, operation or backup starts."
+    beats = {name: plane.status.last_observed_at for name, plane in planes_by_name().items()}
     if not beats:
         health = ComponentHealth("bad", "The catalog has no data plane for it to report on.", None)
-        return [ComponentStatus("Controller", "Runs the databases", health, otherwise)]
-    found, blind = [], get_mirror_freshness().stale
+        return [ComponentStatus("Controller", "Runs the databases", health, impact)]
+    statuses, mirror_stale = [], get_mirror_freshness().stale
     for name, beat in sorted(beats.items()):
-        if blind:
+        if mirror_stale:
             health = ComponentHealth(
                 "warn", "Unknown while the mirror does not follow the cluster.", beat
             )
@@ -73,17 +73,17 @@ def _list_controller_statuses() -> list[ComponentStatus]:
             )
         else:
             health = ComponentHealth("good", "It reports every 30 seconds.", beat)
-        found.append(
-            ComponentStatus("Controller", f"Runs the data plane {name}", health, otherwise)
+        statuses.append(
+            ComponentStatus("Controller", f"Runs the data plane {name}", health, impact)
         )
-    return found
+    return statuses
 
 
 def _mirror_health() -> ComponentHealth:
-    now = get_mirror_freshness()
-    if not now.stale:
-        return ComponentHealth("good", "It follows the cluster.", now.as_of)
+    freshness = get_mirror_freshness()
+    if not freshness.stale:
+        return ComponentHealth("good", "It follows the cluster.", freshness.as_of)
     problem = (
         WatchStatus.objects.exclude(last_error="").values_list("last_error", flat=True).first()
     )
-    return ComponentHealth("bad", problem or "It has stopped reporting.", now.as_of)
+    return ComponentHealth("bad", problem or "It has stopped reporting.", freshness.as_of)

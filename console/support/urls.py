@@ -1,3 +1,5 @@
+"""Routes for search, status, the support tab and the audit record."""
+
 from django.urls import path
 
 from console.support.views import audit, lookups, service

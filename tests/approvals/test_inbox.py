@@ -124,7 +124,7 @@ def test_the_history_tells_every_ending_and_outlives_the_operations(queue):
         uid="no",
     )
     store.remove(Operation, ["yes"])
-    endings = queue.client("support").get("/approvals/decided/").context["endings"]
+    endings = queue.client("support").get("/approvals/decided/").context["entries"]
     assert {
         each.event.name: (each.badge.label, each.closed_by, each.via_kubectl)
         for each in endings

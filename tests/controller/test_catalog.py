@@ -250,7 +250,9 @@ def test_a_service_keeps_its_pins_until_a_provider_moves_it(
     console.catch_up()
     desk = console.client("provider")
     page = desk.get(f"/plans/{name}/")
-    changes = {each.label: (each.before, each.after) for each in page.context["cohorts"][0].changes}
+    changes = {
+        each.label: (each.before, each.after) for each in page.context["pin_groups"][0].changes
+    }
     assert changes["capacity.computeBounds.maxCPU"] == ("8", "2")
     form = {
         "token": page.context["token"],

@@ -81,7 +81,7 @@ def test_the_page_says_which_objects_would_go_and_that_their_tenants_stay(pages)
     page = pages.client("tenant").get("/p/acme-shop/registries/crm/removals/")
     assert "Remove objects of 2 of 10 tenants?" in page.text
     assert page.text.count("(removed whole)") == 1
-    assert [(each.id, each.count) for each in page.context["fates"]] == [("web", 1)]
+    assert [(each.id, each.count) for each in page.context["removal_effects"]] == [("web", 1)]
 
 
 def test_removing_or_renaming_an_entry_waits_for_an_admin(customers, tenant, admin):

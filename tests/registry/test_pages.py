@@ -55,7 +55,7 @@ def test_a_late_retain_spares_what_is_held_but_not_what_goes_with_its_template(p
     pages.put(registry, template, mirrored.tenant("ash"), mirrored.tenant("oak"))
 
     def fates(page):
-        found = pages.client("tenant").get(f"{HERE}/{page}/").context["fates"]
+        found = pages.client("tenant").get(f"{HERE}/{page}/").context["removal_effects"]
         return {each.id: (each.count, each.retained) for each in found}
 
     assert fates("registries/crm/removals") == {"db": (1, True), "web": (1, True)}

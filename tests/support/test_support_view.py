@@ -124,7 +124,7 @@ def test_the_bundle_has_no_secret_even_one_that_a_tenant_typed(pages):
 
 def test_the_status_page_tells_a_silent_controller_from_a_blind_mirror(pages):
     def health():
-        parts = pages.client("support").get("/status/").context["parts"]
+        parts = pages.client("support").get("/status/").context["components"]
         return [each.health.state for each in parts[:2]]
 
     def beat(seconds_ago):

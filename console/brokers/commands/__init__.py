@@ -1,1 +1,1 @@
-"""Each authorises, checks, writes as the person, writes through to the mirror and audits."""
+"""Commands that authorize, validate, write as the user, update the mirror and audit."""

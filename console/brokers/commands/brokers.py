@@ -36,33 +36,33 @@ def register(
         _check_broker_limit(actor, scope, name)
         entry.record_change({}, _audit_fields(spec))
         kind = ServiceBroker if scope.project else ClusterServiceBroker
-        wanted = kind(
+        broker = kind(
             metadata=writes.build_request_metadata(actor, namespace, name, request_key), spec=spec
         )
         values = credentials.build_secret_data(scope, settings, spec)
         with credentials.get_secret_manager(actor, entry, scope).create_provisionally(
             secret, values
         ):
-            writes.create_from_form(actor, entry, wanted, "broker", varying=["authInfo"])
+            writes.create_from_form(actor, entry, broker, "broker", varying=["authInfo"])
 
 
-def edit(actor: Actor, namespace: str, name: str, settings: BrokerInput, seen: str) -> None:
-    """Edits a broker. `seen` is the `spec_version` that the person was shown."""
+def edit(actor: Actor, namespace: str, name: str, settings: BrokerInput, version: str) -> None:
+    """Edits a broker. `version` is the `spec_version` that the user was shown."""
     with _audited_change(actor, namespace, name, "broker.edit") as (scope, broker, entry):
-        given = settings.credentials
-        secret = credentials.generate_secret_name(name) if given else broker.secret_name
+        new_credentials = settings.credentials
+        secret = credentials.generate_secret_name(name) if new_credentials else broker.secret_name
         spec = build_broker_spec(settings, scope.project, secret, broker.spec)
         if spec == broker.spec:
             entry.record_repeat(broker.uid)
             return
-        writes.check_version(broker, seen)
-        replaced = {"credentials": "replaced"} if given else {}
+        writes.check_version(broker, version)
+        replaced = {"credentials": "replaced"} if new_credentials else {}
         entry.record_change(_audit_fields(broker.spec), _audit_fields(spec) | replaced)
         secrets = credentials.get_secret_manager(actor, entry, scope)
         values = credentials.build_secret_data(scope, settings, spec)
-        with secrets.create_provisionally(secret, values) if given else nullcontext():
+        with secrets.create_provisionally(secret, values) if new_credentials else nullcontext():
             writes.replace_spec(actor, entry, broker, spec.to_json())
-        if given and credentials.has_console_managed_secret(broker):
+        if new_credentials and credentials.has_console_managed_secret(broker):
             secrets.delete_if_unused(broker.secret_name)
 
 
@@ -106,6 +106,6 @@ def _check_broker_limit(actor: Actor, scope: BrokerScope, name: str) -> None:
 
 def _audit_fields(spec: BrokerSpec) -> Json:
     hidden = ("authInfo", "relistRequests", "caBundle")
-    shown = {key: value for key, value in spec.to_json().items() if key not in hidden}
+    fields = {key: value for key, value in spec.to_json().items() if key not in hidden}
     bundle = {"caBundle": f"sha256:{digest(spec.ca_bundle, 16)}"} if spec.ca_bundle else {}
-    return shown | {"signIn": BrokerAuthMethod.from_spec(spec).value} | bundle
+    return fields | {"signIn": BrokerAuthMethod.from_spec(spec).value} | bundle

@@ -21,7 +21,10 @@ def generate_secret_name(broker: str) -> str:
 def build_secret_data(
     scope: BrokerScope, settings: BrokerInput, spec: BrokerSpec
 ) -> dict[str, str]:
-    """A provider's names its URL, so that no edit redirects it before its first use."""
+    """Returns the Secret's data.
+
+    A provider's Secret includes the URL, so that no edit redirects it before its first use.
+    """
     return settings.credentials | ({} if scope.project else {URL_KEY: spec.url})
 
 
@@ -38,7 +41,7 @@ def fetch_brokers(actor: Actor, scope: BrokerScope) -> list[Broker]:
 def get_secret_manager(
     actor: Actor, entry: AuditEntry, scope: BrokerScope, leaving: str = ""
 ) -> ManagedSecrets:
-    """The broker whose UID is `leaving` needs its Secret no longer."""
+    """Returns the scope's managed Secrets. The broker with the UID `leaving` counts as gone."""
 
     def in_use() -> set[str]:
         return {other.secret_name for other in fetch_brokers(actor, scope) if other.uid != leaving}

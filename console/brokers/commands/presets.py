@@ -39,14 +39,14 @@ def publish(actor: Actor, plan: str, name: str, contents: PresetInput, request_k
         refuse_if_any([*problems, *validate_partial_parameters(choice.plan, contents.parameters)])
         spec = _build_spec(plan, contents)
         entry.record_change({}, spec.to_json())
-        wanted = BrokerPreset(
+        preset = BrokerPreset(
             metadata=writes.build_request_metadata(actor, "", name, request_key), spec=spec
         )
-        writes.create_from_form(actor, entry, wanted, "preset")
+        writes.create_from_form(actor, entry, preset, "preset")
 
 
-def edit(actor: Actor, name: str, contents: PresetInput, seen: str) -> None:
-    """Edits a preset. `seen` is the `spec_version` that the person was shown."""
+def edit(actor: Actor, name: str, contents: PresetInput, version: str) -> None:
+    """Edits a preset. `version` is the `spec_version` that the user was shown."""
     BrokerScope.for_change(actor)
     preset = get_object_or_404(Preset, name=name).resource
     with audit_action(actor.origin, "preset.edit", name=name) as entry:
@@ -60,7 +60,7 @@ def edit(actor: Actor, name: str, contents: PresetInput, seen: str) -> None:
         if spec == preset.spec:
             entry.record_repeat(preset.uid)
             return
-        writes.check_version(preset, seen)
+        writes.check_version(preset, version)
         entry.record_change(preset.spec.to_json(), spec.to_json())
         writes.replace_spec(actor, entry, preset, spec.to_json())
 
@@ -94,7 +94,7 @@ def _require_listed_plan(catalog: BrokerCatalog, plan: str) -> BrokerPlanChoice:
 def _name_conflict_problems(
     catalog: BrokerCatalog, choice: BrokerPlanChoice, name: str
 ) -> Iterator[Problem]:
-    """A manifest that names the broker's plan would get the preset instead."""
+    """Refuses a plan's name, since a manifest that names the plan would get the preset."""
     plans = [other.plan for other in catalog.choices_for(choice.offering)]
     if any(name in (plan.name, plan.spec.external_name, plan.spec.external_id) for plan in plans):
         message = f"{choice.offering.spec.external_name} has a plan {name}. Choose another name."

@@ -1,3 +1,5 @@
+"""The command that allows or forbids a project's own brokers."""
+
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands.guard import get_direct_writer, lock_and_authorize
 from chandlery.core.accounts.models import Project
@@ -6,7 +8,7 @@ from chandlery.core.audit.record import audit_action
 
 
 def set_own_brokers_allowed(actor: Actor, project: Project, *, allowed: bool) -> None:
-    """Withdrawn, the project's brokers keep their services and take no new ones."""
+    """Sets the permission. Without it, existing brokers keep their services but take no more."""
     namespace = project.namespace
     action = "project.allow-brokers" if allowed else "project.withdraw-brokers"
     with (

@@ -1,3 +1,5 @@
+"""The form that registers or edits a broker."""
+
 import re
 from collections.abc import Mapping
 from dataclasses import fields
@@ -34,24 +36,24 @@ _NAME_PATTERN = re.compile(r'["“]([^"“”]*)["”]|([^\s,"“”]+)')
 
 
 class NameListField(forms.CharField):
-    """With commas or spaces between them. One that holds either is quoted."""
+    """A list of names separated by commas or spaces. A name that contains either is quoted."""
 
     def __init__(self, label: str) -> None:
         super().__init__(label=label, required=False, widget=forms.TextInput(VERBATIM_INPUT_ATTRS))
 
     def clean(self, value: Any) -> NameList:
-        found = _NAME_PATTERN.findall(super().clean(value))
-        names = (" ".join((quoted or bare).split()) for quoted, bare in found)
+        matches = _NAME_PATTERN.findall(super().clean(value))
+        names = (" ".join((quoted or bare).split()) for quoted, bare in matches)
         return tuple(dict.fromkeys(filter(None, names)))
 
     def prepare_value(self, value: Any) -> Any:
         if isinstance(value, tuple):
-            return ", ".join(f'"{each}"' if set(each) & set(" ,") else each for each in value)
+            return ", ".join(f'"{name}"' if set(name) & set(" ,") else name for name in value)
         return value
 
 
 class BrokerForm(Form):
-    """Without a broker, it registers one."""
+    """Edits a broker, or registers one if none is passed."""
 
     name = ObjectNameField("Shown beside its offerings.")
     url = forms.CharField(
@@ -88,12 +90,12 @@ class BrokerForm(Form):
             self.fields["seen"] = expected_version_field(spec_version(broker))
         else:
             self.fields["request_key"] = request_key_field()
-        own = labels.get_relist_seconds(broker.spec) if broker else None
+        current = labels.get_relist_seconds(broker.spec) if broker else None
         relist = self.fields["relist"]
         assert isinstance(relist, forms.ChoiceField)
         relist.choices = [
-            (each or _RELIST_ON_REQUEST, labels.format_relist_interval(each))
-            for each in (*sorted({*_RELIST_INTERVALS_SECONDS, own or DAY_SECONDS}), None)
+            (seconds or _RELIST_ON_REQUEST, labels.format_relist_interval(seconds))
+            for seconds in (*sorted({*_RELIST_INTERVALS_SECONDS, current or DAY_SECONDS}), None)
         ]
 
     def clean_token(self) -> str:
@@ -111,7 +113,7 @@ class BrokerForm(Form):
             if values["relist"] == _RELIST_ON_REQUEST
             else int(values["relist"]),
             catalog_filter=CatalogFilter(
-                **{each.name: values[each.name] for each in fields(CatalogFilter)}
+                **{field.name: values[field.name] for field in fields(CatalogFilter)}
             ),
         )
 

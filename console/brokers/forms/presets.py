@@ -1,3 +1,5 @@
+"""The form that publishes or edits a preset."""
+
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +17,7 @@ from console.brokers.commands.presets import PresetInput
 
 
 class PresetForm(Form):
-    """Without a preset, it publishes one."""
+    """Edits a preset, or publishes one if none is passed."""
 
     name = ObjectNameField("Manifests name it as they would a plan.")
     display_name = NameField("Optional. Its name in the catalog.", label="Title", required=False)
@@ -37,8 +39,8 @@ class PresetForm(Form):
             self.fields["seen"] = expected_version_field(spec_version(preset))
         else:
             self.fields["request_key"] = request_key_field()
-        given = preset.spec.parameters if preset else {}
-        self.schema = SchemaFields(self, plan.spec.schemas.create, given, partial=True)
+        parameters = preset.spec.parameters if preset else {}
+        self.schema = SchemaFields(self, plan.spec.schemas.create, parameters, partial=True)
 
     def add_problem(self, problem: Problem) -> None:
         if name := self.schema.field_name_for(problem):

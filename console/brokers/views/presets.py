@@ -1,3 +1,5 @@
+"""The pages that publish, edit and withdraw presets."""
+
 import json
 
 from django.contrib import messages
@@ -30,10 +32,10 @@ def new(request: HttpRequest, name: str, plan: str) -> HttpResponse:
         raise Http404
     form, context = PresetForm(get_post_data(request), source.plan), _build_context(scope, source)
     if form.is_valid():
-        chosen, key = form.cleaned_data["name"], form.cleaned_data["request_key"]
+        preset_name, key = form.cleaned_data["name"], form.cleaned_data["request_key"]
         with form.catch_errors():
-            commands.publish(actor, plan, chosen, form.to_input(), key)
-            messages.success(request, f"The preset {chosen} is published.")
+            commands.publish(actor, plan, preset_name, form.to_input(), key)
+            messages.success(request, f"The preset {preset_name} is published.")
             return redirect(context["url"])
     return render_form(request, _FORM_TEMPLATE, form, context)
 
@@ -60,7 +62,7 @@ def withdraw(request: HttpRequest, name: str) -> HttpResponse:
     actor = get_actor(request)
     scope = BrokerScope.for_change(actor)
     if request.method == "POST" and not Preset.objects.filter(name=name).exists():
-        # As when the form is sent twice.
+        # Already withdrawn, as after a double submit.
         return redirect(scope.url())
     published = _get_published_preset(name)
     preset, context = published.preset, _build_context(scope, published.source)
@@ -71,7 +73,7 @@ def withdraw(request: HttpRequest, name: str) -> HttpResponse:
             messages.success(request, f"The preset {name} is withdrawn.")
             return redirect(context["url"])
     parameters = json.dumps(preset.spec.parameters, indent=2, ensure_ascii=False)
-    context |= {"preset": preset, "offered": published.is_offered, "parameters": parameters}
+    context |= {"preset": preset, "is_offered": published.is_offered, "parameters": parameters}
     return render_form(request, "brokers/withdraw_preset.html", form, context)
 
 

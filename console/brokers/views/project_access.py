@@ -1,4 +1,4 @@
-"""A provider's say in whether a project has brokers of its own."""
+"""The page on which a provider allows or forbids a project's own brokers."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -33,17 +33,17 @@ def set_allowed(
 ) -> HttpResponse:
     actor = get_actor(request)
     projects = access_organization(actor, organization, Action.ADMINISTER).projects
-    found = get_object_or_404(projects, namespace=project)
+    target = get_object_or_404(projects, namespace=project)
     back = reverse("people:project", args=[organization, project])
     if allowed:
-        title, done = f"Allow {found} its own brokers", f"{found.name} may have its own brokers."
+        title, done = f"Allow {target} its own brokers", f"{target.name} may have its own brokers."
         question = ConfirmationPrompt(
             title, _ALLOW_CONSEQUENCES, "Allow own brokers", back, harmless=True
         )
     else:
-        title = f"Withdraw own brokers from {found}"
-        done = f"{found.name} may no longer have its own brokers."
+        title = f"Withdraw own brokers from {target}"
+        done = f"{target.name} may no longer have its own brokers."
         question = ConfirmationPrompt(title, _WITHDRAW_CONSEQUENCES, "Withdraw own brokers", back)
     return confirm_and_run(
-        request, question, lambda: set_own_brokers_allowed(actor, found, allowed=allowed), done
+        request, question, lambda: set_own_brokers_allowed(actor, target, allowed=allowed), done
     )

@@ -25,25 +25,25 @@ from console.brokers.scope import BrokerScope
 def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
     scope = BrokerScope.for_read(get_actor(request), namespace)
     brokers = [row.resource for row in scope.rows]
-    of_projects = ProjectBroker.objects.none() if namespace else ProjectBroker.objects.all()
-    page = get_page(request, of_projects.order_by("namespace", "name"))
+    project_brokers = ProjectBroker.objects.none() if namespace else ProjectBroker.objects.all()
+    page = get_page(request, project_brokers.order_by("namespace", "name"))
 
     def context() -> Json:
-        places = Project.objects.filter(namespace__in={row.namespace for row in page})
-        projects = {each.namespace: each for each in places.select_related("organization")}
+        owners = Project.objects.filter(namespace__in={row.namespace for row in page})
+        projects = {project.namespace: project for project in owners.select_related("organization")}
         full = bool(namespace) and len(brokers) >= MAX_PROJECT_BROKERS
         may_add = scope.can_change and scope.allows_brokers
         return {
             "scope": scope,
-            "rows": [labels.build_broker_context(each) for each in brokers],
+            "rows": [labels.build_broker_context(broker) for broker in brokers],
             "page": page,
-            "of_projects": [
+            "project_brokers": [
                 labels.build_broker_context(row.resource) | {"project": projects.get(row.namespace)}
                 for row in page
             ],
             "presets": [] if namespace else queries.list_presets(load_broker_catalog()),
             "new_url": scope.url("new") if may_add and not full else "",
-            "most": MAX_PROJECT_BROKERS if may_add and full else None,
+            "limit": MAX_PROJECT_BROKERS if may_add and full else None,
         }
 
     state = (
@@ -52,7 +52,7 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
         page.paginator.count,
         _get_permissions(scope),
     )
-    busy = any(each.catalog_pending or each.deleting for each in brokers)
+    busy = any(broker.catalog_pending or broker.deleting for broker in brokers)
     return render_live(request, "brokers/list.html", state, context, busy=busy)
 
 
@@ -60,27 +60,29 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
 def detail(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
     scope = BrokerScope.for_read(get_actor(request), namespace)
     if VERSION_HEADER in request.headers and not scope.rows.filter(name=name).exists():
-        # A poll, from a page that still shows it.
+        # A page that still shows the removed broker is polling.
         messages.success(request, f"{name} is removed.")
         return redirect(scope.url())
     broker = scope.get_broker(name)
 
     def context() -> Json:
-        market, due = load_broker_catalog(namespace), broker.status.next_list_at
-        offered, others = CatalogFilter.split_restrictions(broker.spec.catalog_restrictions)
-        presets = [] if namespace else queries.list_presets(market)
+        catalog, due = load_broker_catalog(namespace), broker.status.next_list_at
+        catalog_filter, others = CatalogFilter.split_restrictions(broker.spec.catalog_restrictions)
+        presets = [] if namespace else queries.list_presets(catalog)
         return labels.build_broker_context(broker) | {
             "scope": scope,
             "may_change": scope.can_change and not broker.deleting,
             "links": {page: scope.url(page, name) for page in ("edit", "relist", "remove")},
-            "offerings": queries.list_offerings(market, broker),
+            "offerings": queries.list_offerings(catalog, broker),
             "presets": [
-                each for each in presets if each.source and each.source.broker.uid == broker.uid
+                preset
+                for preset in presets
+                if preset.source and preset.source.broker.uid == broker.uid
             ],
             "schedule": labels.format_relist_interval(labels.get_relist_seconds(broker.spec)),
             "due_soon": due is not None and due < timezone.now() + timedelta(minutes=1),
-            "offered": offered,
-            "others": others,
+            "catalog_filter": catalog_filter,
+            "other_rules": others,
         }
 
     state = (queries.catalog_versions(namespace), _get_permissions(scope))

@@ -1,4 +1,4 @@
-"""Changing a project's brokers and, without a namespace, the providers'."""
+"""The pages that change a project's brokers or, without a namespace, the providers'."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -58,7 +58,7 @@ def edit(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
         request,
         _FORM_TEMPLATE,
         form,
-        build_broker_context(broker) | {"scope": scope, "others": others},
+        build_broker_context(broker) | {"scope": scope, "other_rules": others},
     )
 
 
@@ -77,7 +77,7 @@ def remove(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse
     scope = BrokerScope.for_change(actor, namespace)
     row = scope.rows.filter(name=name).first()
     if request.method == "POST" and (row is None or row.resource.deleting):
-        # As when the form is sent twice.
+        # Already removed, as after a double submit.
         return redirect(scope.url())
     broker = scope.get_broker(name)
     form = ObjectRemovalForm(get_post_data(request), name, broker.uid)
@@ -91,6 +91,6 @@ def remove(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse
         "scope": scope,
         "count": queries.count_broker_services(broker),
         "services": queries.list_broker_services(broker)[:_MAX_SERVICES_SHOWN],
-        "console_made": has_console_managed_secret(broker),
+        "has_managed_secret": has_console_managed_secret(broker),
     }
     return render_form(request, "brokers/remove.html", form, context)

@@ -1,1 +1,1 @@
-"""Each authorises, writes as the person, writes through to the mirror and is audited."""
+"""Commands that authorize, write as the user, update the mirror and audit."""

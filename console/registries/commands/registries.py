@@ -42,28 +42,28 @@ def create(
     project = access_project(actor, namespace, Action.KEEP_REGISTRIES)
     with audit_action(actor.origin, "registry.create", namespace, name[:253]) as entry:
         with writes.check_name_too(name):
-            wanted = build_desired_registry(settings, project, name)
+            desired = build_desired_registry(settings, project, name)
         _check_existing_secret(actor, namespace, settings)
-        entry.record_change({}, wanted.spec.to_json())
+        entry.record_change({}, desired.spec.to_json())
         metadata = writes.build_request_metadata(actor, namespace, name, request_key)
-        registry = TenantRegistry(metadata=metadata, spec=wanted.spec)
-        with _create_secrets_first(_get_secret_manager(actor, entry, namespace), wanted):
+        registry = TenantRegistry(metadata=metadata, spec=desired.spec)
+        with _create_secrets_first(_get_secret_manager(actor, entry, namespace), desired):
             writes.create_from_form(actor, entry, registry, "registry", _SECRET_NAME_PATHS)
 
 
-def edit(actor: Actor, namespace: str, name: str, settings: RegistryInput, seen: str) -> None:
-    """Edits a registry. `seen` is the `spec_version` that the person was shown."""
+def edit(actor: Actor, namespace: str, name: str, settings: RegistryInput, version: str) -> None:
+    """Edits a registry. `version` is the `spec_version` that the user was shown."""
     with _audited_change(actor, namespace, name, "registry.edit") as (project, registry, entry):
-        wanted = build_desired_registry(settings, project, name, registry)
-        if wanted.spec == registry.spec:
+        desired = build_desired_registry(settings, project, name, registry)
+        if desired.spec == registry.spec:
             entry.record_repeat(registry.uid)
             return
-        writes.check_version(registry, seen)
+        writes.check_version(registry, version)
         _check_existing_secret(actor, namespace, settings)
-        entry.record_change(registry.spec.to_json(), wanted.spec.to_json())
+        entry.record_change(registry.spec.to_json(), desired.spec.to_json())
         secrets = _get_secret_manager(actor, entry, namespace)
-        with _create_secrets_first(secrets, wanted):
-            writes.replace_spec(actor, entry, registry, wanted.spec.to_json())
+        with _create_secrets_first(secrets, desired):
+            writes.replace_spec(actor, entry, registry, desired.spec.to_json())
         for secret in sorted(get_managed_secret_names(registry)):
             secrets.delete_if_unused(secret)
 
@@ -76,10 +76,10 @@ def sync(actor: Actor, namespace: str, name: str) -> None:
 def confirm_removals(
     actor: Actor, namespace: str, name: str, token: str, typed: str
 ) -> HeldRemovals:
-    """`token` stands for the tenants that the person was shown. Returns what was confirmed."""
-    with _audited_change(actor, namespace, name, "registry.confirm-removals") as (_, seen, entry):
-        # The mirror may be behind, and the controller would ignore an old token without a word.
-        registry = store.upsert_one(Registry, actor.repository.fetch(seen)).resource
+    """Confirms and returns the held removals. `token` identifies those that the user saw."""
+    with _audited_change(actor, namespace, name, "registry.confirm-removals") as (_, cached, entry):
+        # The mirror may be behind, and the controller would silently ignore an old token.
+        registry = store.upsert_one(Registry, actor.repository.fetch(cached)).resource
         held = registry.status.held_removals
         if held is None:
             raise form_refusal(StaleObjectError.reason, "No removals are held any more.")
@@ -121,7 +121,7 @@ def _audited_change(
 
 
 def _check_existing_secret(actor: Actor, namespace: str, settings: RegistryInput) -> None:
-    """Read as the person, so nobody has a password sent to a host that they could not read."""
+    """Checks the Secret as the user, so nobody can send a host a password they cannot read."""
     ref = settings.spec.source.table.password_ref
     if ref is None or settings.auth_method is not RegistryAuthMethod.SECRET:
         return
@@ -138,7 +138,7 @@ def _check_existing_secret(actor: Actor, namespace: str, settings: RegistryInput
 def _get_secret_manager(
     actor: Actor, entry: AuditEntry, namespace: str, leaving: str = ""
 ) -> ManagedSecrets:
-    """The registry whose UID is `leaving` needs its Secrets no longer."""
+    """Returns the managed Secrets. The registry with the UID `leaving` counts as gone."""
 
     def in_use() -> set[str]:
         stored = actor.reader.list_resources(TenantRegistry, namespace)
@@ -150,8 +150,8 @@ def _get_secret_manager(
 
 
 @contextmanager
-def _create_secrets_first(secrets: ManagedSecrets, wanted: DesiredRegistry) -> Iterator[None]:
+def _create_secrets_first(secrets: ManagedSecrets, desired: DesiredRegistry) -> Iterator[None]:
     with ExitStack() as stack:
-        for name, values in wanted.secrets.items():
+        for name, values in desired.secrets.items():
             stack.enter_context(secrets.create_provisionally(name, values))
         yield

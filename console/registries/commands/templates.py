@@ -18,35 +18,35 @@ from services.manifests import manifest_version, portable_manifest
 
 
 def create(actor: Actor, namespace: str, registry: str, text: str, request_key: str) -> str:
-    """Returns its name."""
+    """Creates a template from YAML and returns its name."""
     access_project(actor, namespace, Action.KEEP_REGISTRIES)
-    wanted = parse_template_yaml(
+    template = parse_template_yaml(
         text, namespace, queries.get_registry_or_404(namespace, registry).name
     )
-    with audit_action(actor.origin, "template.create", namespace, wanted.name) as entry:
-        marks = writes.build_request_metadata(
-            actor, namespace, wanted.name, request_key
+    with audit_action(actor.origin, "template.create", namespace, template.name) as entry:
+        annotations = writes.build_request_metadata(
+            actor, namespace, template.name, request_key
         ).annotations
-        wanted.metadata.annotations |= marks
-        entry.record_change({}, _audit_fields(wanted))
+        template.metadata.annotations |= annotations
+        entry.record_change({}, _audit_fields(template))
         with suppress(AlreadyExistsError):  # It may be this form's own first attempt.
-            actor.dry_run_repository.create(wanted)
-        writes.create_from_form(actor, entry, wanted, "template")
-    return wanted.name
+            actor.dry_run_repository.create(template)
+        writes.create_from_form(actor, entry, template, "template")
+    return template.name
 
 
-def edit(actor: Actor, namespace: str, name: str, text: str, seen: str) -> None:
-    """Edits a template. `seen` is the `manifest_version` that the person was shown."""
+def edit(actor: Actor, namespace: str, name: str, text: str, version: str) -> None:
+    """Edits a template. `version` is the `manifest_version` that the user was shown."""
     access_project(actor, namespace, Action.KEEP_REGISTRIES)
     row = queries.get_template_or_404(namespace, name)
     with audit_action(actor.origin, "template.edit", namespace, name) as entry:
         entry.uid, template = row.uid, row.resource
-        wanted = parse_template_yaml(text, namespace, template.spec.registry_id, name)
-        if not (changes := build_merge_patch(_editable_fields(template), _editable_fields(wanted))):
+        edited = parse_template_yaml(text, namespace, template.spec.registry_id, name)
+        if not (changes := build_merge_patch(_editable_fields(template), _editable_fields(edited))):
             entry.record_repeat(template.uid)
             return
-        writes.check_version(template, seen, manifest_version(row.manifest))
-        entry.record_change(_audit_fields(template), _audit_fields(wanted))
+        writes.check_version(template, version, manifest_version(row.manifest))
+        entry.record_change(_audit_fields(template), _audit_fields(edited))
         actor.repository.dry_run_edit(template, changes)
         writes.patch_resource(actor, entry, template, changes)
 

@@ -1,4 +1,4 @@
-"""Values as people copy them from SQL, or from a manifest."""
+"""Form fields that accept values as copied from SQL or a manifest."""
 
 import re
 from collections.abc import Collection
@@ -28,7 +28,7 @@ def _clean_identifier(typed: str) -> str:
 
 
 def _quote_if_needed(name: str) -> str:
-    """Quoted where reading it back would trim it."""
+    """Quotes a name that parsing would otherwise trim."""
     return name if name == name.strip().removesuffix(",") else f"`{name}`"
 
 
@@ -45,10 +45,10 @@ class IdentifierField(forms.CharField):
 
 class IntervalField(forms.CharField):
     def clean(self, value: Any) -> str:
-        found = _INTERVAL_PATTERN.fullmatch(" ".join(super().clean(value).lower().split()))
-        if not found or int(found[1]) == 0:
+        match = _INTERVAL_PATTERN.fullmatch(" ".join(super().clean(value).lower().split()))
+        if not match or int(match[1]) == 0:
             raise forms.ValidationError("Enter a whole number and one unit, such as 30s, 5m or 1h.")
-        return f"{int(found[1])}{found[2] or found[3] or found[4]}"
+        return f"{int(match[1])}{match[2] or match[3] or match[4]}"
 
 
 class MappingsField(forms.CharField):

@@ -1,3 +1,5 @@
+"""The form that filters a registry's tenants."""
+
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -13,12 +15,12 @@ class TenantFilterForm(FilterForm):
     q = forms.CharField(required=False)
     state = forms.ChoiceField(
         required=False,
-        choices=[("", "Any state"), *((each, STATE_BADGES[each].label) for each in Tenant.STATES)],
+        choices=[("", "Any state"), *((key, STATE_BADGES[key].label) for key in Tenant.STATES)],
     )
 
     def __init__(self, data: Mapping[str, Any], templates: Iterable[str]) -> None:
         super().__init__(data)
-        choices = [("", "Any template"), *((each, each) for each in sorted(templates))]
+        choices = [("", "Any template"), *((name, name) for name in sorted(templates))]
         self.fields["template"] = forms.ChoiceField(required=False, choices=choices)
 
     def apply(self, tenants: QuerySet[Tenant]) -> QuerySet[Tenant]:

@@ -1,3 +1,5 @@
+"""The form that creates or edits a registry."""
+
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -30,14 +32,14 @@ _DEFAULT_PORTS = {"mysql": 3306, "mariadb": 3306, "postgresql": 5432}
 _DEFAULT_REMOVAL_LIMIT = RemovalLimit()
 
 
-def _text_field(label: str, most: int, **options: Any) -> forms.Field:
+def _text_field(label: str, max_length: int, **options: Any) -> forms.Field:
     return forms.CharField(
-        label=label, max_length=most, widget=forms.TextInput(VERBATIM_INPUT_ATTRS), **options
+        label=label, max_length=max_length, widget=forms.TextInput(VERBATIM_INPUT_ATTRS), **options
     )
 
 
 class RegistryForm(Form):
-    """Without a registry, it creates one."""
+    """Edits a registry, or creates one if none is passed."""
 
     name = ObjectNameField("Templates refer to it.")
     engine = forms.ChoiceField(choices=list(ENGINE_LABELS.items()))

@@ -1,3 +1,5 @@
+"""The form that chooses the row for a template's preview."""
+
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,8 +28,6 @@ def _value_field(label: str, initial: str = "") -> forms.Field:
 
 
 class PreviewRowForm(Form):
-    """The row to preview a template for."""
-
     source = OptionsField(
         _SOURCE_OPTIONS, str, label="Preview for", initial="typed", required=False
     )
@@ -45,7 +45,7 @@ class PreviewRowForm(Form):
         return [
             self["uid"],
             self["host_or_url"],
-            *(self[_EXTRA_FIELD_PREFIX + each] for each in self._extra_variables),
+            *(self[_EXTRA_FIELD_PREFIX + name] for name in self._extra_variables),
         ]
 
     def clean(self) -> None:
@@ -56,5 +56,5 @@ class PreviewRowForm(Form):
 
     def to_row(self) -> RegistryRow:
         values = self.cleaned_data
-        extra = {each: values[_EXTRA_FIELD_PREFIX + each] for each in self._extra_variables}
+        extra = {name: values[_EXTRA_FIELD_PREFIX + name] for name in self._extra_variables}
         return RegistryRow(values["uid"], values["host_or_url"], "1", extra)

@@ -1,3 +1,5 @@
+"""The form that holds a template's YAML."""
+
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,7 +12,7 @@ from chandlery.core.ui.forms import Form, request_key_field
 
 
 class TemplateForm(Form):
-    """Without the version seen, it creates one."""
+    """Edits a template, or creates one if no version is passed."""
 
     manifest = forms.CharField(
         strip=False,
@@ -18,10 +20,10 @@ class TemplateForm(Form):
         widget=forms.Textarea(VERBATIM_INPUT_ATTRS | {"rows": 36, "wrap": "off", "data-code": ""}),
     )
 
-    def __init__(self, data: Mapping[str, Any] | None, text: str, seen: str = "") -> None:
+    def __init__(self, data: Mapping[str, Any] | None, text: str, version: str = "") -> None:
         super().__init__(data, initial={"manifest": text})
-        if seen:
-            self.fields["seen"] = expected_version_field(seen)
+        if version:
+            self.fields["seen"] = expected_version_field(version)
         else:
             self.fields["request_key"] = request_key_field()
 

@@ -1,4 +1,4 @@
-"""What a template renders for one row. Values are posted, so that no address holds them."""
+"""The page that previews a template for one row. Values are posted, so no URL holds them."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -31,7 +31,7 @@ def preview_template(request: HttpRequest, namespace: str, name: str) -> HttpRes
 def build_preview_context(
     request: HttpRequest, template: TenantTemplate, form: PreviewRowForm
 ) -> Json:
-    """Empty if it cannot be done, which the form then says."""
+    """Returns the preview's context, or nothing if it fails, with the errors on the form."""
     if form.is_valid():
         with form.catch_errors():
             if form.cleaned_data["source"] == "tenant":

@@ -21,11 +21,11 @@ from console.registries.specs import RegistryAuthMethod
 
 @require_safe
 def index(request: HttpRequest, namespace: str) -> HttpResponse:
-    rights = _get_permissions(request, namespace)
+    permissions = _get_permissions(request, namespace)
     rows = Registry.objects.filter(namespace=namespace).order_by("name")
     counts = queries.count_states_by("registry_name", Tenant.objects.filter(namespace=namespace))
-    strays = queries.templates_without_registry(namespace)
-    state = (row_versions(rows), row_versions(strays), repr(counts), rights)
+    orphans = queries.templates_without_registry(namespace)
+    state = (row_versions(rows), row_versions(orphans), repr(counts), permissions)
     listed: list[Json] = [
         labels.build_registry_context(row.resource)
         | labels.count_missing_and_surplus(row.resource, counts[row.name])
@@ -34,15 +34,18 @@ def index(request: HttpRequest, namespace: str) -> HttpResponse:
     ]
 
     def context() -> Json:
-        return rights | {"rows": listed, "templates": strays}
+        return permissions | {"rows": listed, "templates": orphans}
 
-    busy = any(each["state"].tone == "busy" for each in listed)
+    busy = any(item["state"].tone == "busy" for item in listed)
     return render_live(request, "registries/list.html", state, context, busy=busy)
 
 
 @require_safe
 def detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    rights, registry = _get_permissions(request, namespace), queries.find_registry(namespace, name)
+    permissions, registry = (
+        _get_permissions(request, namespace),
+        queries.find_registry(namespace, name),
+    )
     if registry is None:
         return _handle_missing_object(request, namespace, name)
     tenants, templates = (
@@ -53,22 +56,22 @@ def detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     total = sum(counts.values(), Counter[str]())
     filters = TenantFilterForm(request.GET, {*counts, *(row.name for row in templates)})
     page = get_page(request, filters.apply(tenants))
-    described = labels.build_registry_context(registry)
+    summary = labels.build_registry_context(registry)
 
     def context() -> Json:
         return {
-            **rights,
-            **described,
+            **permissions,
+            **summary,
             **labels.count_missing_and_surplus(registry, total),
-            "may_change": rights["may_change"] and not registry.deleting,
+            "may_change": permissions["may_change"] and not registry.deleting,
             "table": registry.spec.source.table,
             "tls": labels.TLS_MODE_LABELS[registry.spec.source.table.tls],
             "sign_in": RegistryAuthMethod.from_registry(registry),
             "extras": list(registry.spec.extra_value_mappings.items()),
             "tallies": [
-                (each, labels.STATE_BADGES[each], total[each])
-                for each in reversed(Tenant.STATES)
-                if total[each] or each != "Deleting"
+                (key, labels.STATE_BADGES[key], total[key])
+                for key in reversed(Tenant.STATES)
+                if total[key] or key != "Deleting"
             ],
             "templates": [
                 labels.build_template_context(row.resource)
@@ -78,19 +81,20 @@ def detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             "filters": filters,
             "page": page,
             "tenants": [
-                labels.build_tenant_context(row, may_reveal=rights["may_reveal"]) for row in page
+                labels.build_tenant_context(row, may_reveal=permissions["may_reveal"])
+                for row in page
             ],
         }
 
-    shown = (row_versions(templates), row_versions(page), page.paginator.count, repr(counts))
-    state = (registry.metadata.resource_version, shown, rights)
-    busy = described["state"].tone == "busy" or bool(total["Progressing"] or total["Deleting"])
+    versions = (row_versions(templates), row_versions(page), page.paginator.count, repr(counts))
+    state = (registry.metadata.resource_version, versions, permissions)
+    busy = summary["state"].tone == "busy" or bool(total["Progressing"] or total["Deleting"])
     return render_live(request, "registries/detail.html", state, context, busy=busy)
 
 
 @require_safe
 def template_detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    rights = _get_permissions(request, namespace)
+    permissions = _get_permissions(request, namespace)
     row = Template.objects.filter(namespace=namespace, name=name).first()
     if row is None:
         return _handle_missing_object(request, namespace, name)
@@ -98,32 +102,32 @@ def template_detail(request: HttpRequest, namespace: str, name: str) -> HttpResp
     counts = queries.count_states_by("template_name", queries.list_template_tenants(row.resource))[
         name
     ]
-    described = labels.build_template_context(row.resource)
+    summary = labels.build_template_context(row.resource)
 
     def context() -> Json:
-        more = {
+        extra = {
             "registry": registry,
             "counts": counts,
             "total": counts.total(),
             "text": format_template_yaml(row.manifest),
         }
-        return rights | described | more
+        return permissions | summary | extra
 
-    state = (row_versions([row]), registry is None, repr(counts), rights)
-    busy = described["state"].tone == "busy"
+    state = (row_versions([row]), registry is None, repr(counts), permissions)
+    busy = summary["state"].tone == "busy"
     return render_live(request, "registries/template.html", state, context, busy=busy)
 
 
 @require_safe
 def tenant_detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    rights = _get_permissions(request, namespace)
+    permissions = _get_permissions(request, namespace)
     row = Tenant.objects.filter(namespace=namespace, name=name).first()
     if row is None:
         return _handle_missing_object(request, namespace, name)
     registry = queries.find_registry(namespace, row.registry_name)
     held = registry.status.held_removals if registry else None
     children = queries.pair_with_services(namespace, row.resource.status.resources)
-    around = {
+    flags = {
         "has_template": Template.objects.filter(
             namespace=namespace, name=row.template_name
         ).exists(),
@@ -132,7 +136,7 @@ def tenant_detail(request: HttpRequest, namespace: str, name: str) -> HttpRespon
     }
 
     def context() -> Json:
-        may_reveal = rights["may_reveal"]
+        may_reveal = permissions["may_reveal"]
         resources = [
             (
                 child,
@@ -142,11 +146,11 @@ def tenant_detail(request: HttpRequest, namespace: str, name: str) -> HttpRespon
             )
             for child, service in children
         ]
-        more = {"registry": registry, "resources": resources}
-        return rights | labels.build_tenant_context(row, may_reveal=may_reveal) | around | more
+        extra = {"registry": registry, "resources": resources}
+        return permissions | labels.build_tenant_context(row, may_reveal=may_reveal) | flags | extra
 
     linked = [service is not None for _, service in children]
-    state = (row_versions([row]), registry is None, around, linked, rights)
+    state = (row_versions([row]), registry is None, flags, linked, permissions)
     busy = labels.STATE_BADGES[row.state].tone == "busy"
     return render_live(request, "registries/tenant.html", state, context, busy=busy)
 
@@ -160,6 +164,6 @@ def _get_permissions(request: HttpRequest, namespace: str) -> Json:
 def _handle_missing_object(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     if VERSION_HEADER not in request.headers:
         raise Http404
-    # A poll, from a page that still shows it.
+    # A page that still shows the deleted object is polling.
     messages.success(request, f"{name} has been deleted.")
     return redirect("registries:list", namespace)

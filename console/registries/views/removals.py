@@ -1,4 +1,4 @@
-"""The three ways in which a person removes tenants. Each says first what would go."""
+"""The three pages that remove tenants. Each first shows what would be deleted."""
 
 from collections.abc import Callable
 
@@ -20,8 +20,8 @@ from console.registries.specs import get_managed_secret_names
 
 @require_get_or_post
 def held_removals(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor, sent = get_actor(request), request.method == "POST"
-    access_project(actor, namespace, Action.KEEP_REGISTRIES if sent else Action.VIEW)
+    actor, is_post = get_actor(request), request.method == "POST"
+    access_project(actor, namespace, Action.KEEP_REGISTRIES if is_post else Action.VIEW)
     form = ObjectRemovalForm(get_post_data(request), name, "")
     if form.is_valid():
         token, typed = form.cleaned_data["seen"], form.cleaned_data["confirmation"]
@@ -31,28 +31,28 @@ def held_removals(request: HttpRequest, namespace: str, name: str) -> HttpRespon
             messages.success(request, f"Confirmed. {what}: {confirmed.count}.")
             return redirect("registries:detail", namespace, name)
     registry = queries.get_registry_or_404(namespace, name)
-    described = labels.build_registry_context(registry)
-    if described["held"] is None:
+    summary = labels.build_registry_context(registry)
+    if summary["held"] is None:
         messages.success(request, "No removals are waiting.")
         return redirect("registries:detail", namespace, name)
     # The token sent is always that of the tenants on this very page.
-    form.fields["seen"].initial = token = described["held"].token
-    if sent and form.data.get("seen") != token:
+    form.fields["seen"].initial = token = summary["held"].token
+    if is_post and form.data.get("seen") != token:
         form.data = {"seen": token}
-    context = described | {
-        "fates": queries.list_held_removal_effects(registry, described["held"]),
+    context = summary | {
+        "removal_effects": queries.list_held_removal_effects(registry, summary["held"]),
         "may_change": Action.KEEP_REGISTRIES in allowed_actions(actor, namespace),
     }
-    return render_form(request, "registries/held.html", form, context)
+    return render_form(request, "registries/held_removals.html", form, context)
 
 
 @require_get_or_post
 def delete_registry(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     access_project(get_actor(request), namespace, Action.KEEP_REGISTRIES)
-    found = queries.find_registry(namespace, name)
-    if request.method == "POST" and (found is None or found.deleting):
-        return redirect("registries:list", namespace)  # As when the form is sent twice.
-    registry = found or queries.get_registry_or_404(namespace, name)
+    existing = queries.find_registry(namespace, name)
+    if request.method == "POST" and (existing is None or existing.deleting):
+        return redirect("registries:list", namespace)  # Already deleted, as after a double submit.
+    registry = existing or queries.get_registry_or_404(namespace, name)
     form = ObjectRemovalForm(get_post_data(request), name, registry.uid)
     if _try_delete(request, form, registry, registries.delete):
         messages.success(request, f"{name} is being deleted.")
@@ -61,9 +61,9 @@ def delete_registry(request: HttpRequest, namespace: str, name: str) -> HttpResp
     context = {
         "registry": registry,
         "count": tenants.count(),
-        "fates": queries.list_removal_effects(tenants, queries.list_templates(registry)),
+        "removal_effects": queries.list_removal_effects(tenants, queries.list_templates(registry)),
         "templates": queries.list_templates(registry).count(),
-        "own_secrets": get_managed_secret_names(registry),
+        "managed_secrets": get_managed_secret_names(registry),
     }
     return render_form(request, "registries/delete.html", form, context)
 
@@ -72,7 +72,7 @@ def delete_registry(request: HttpRequest, namespace: str, name: str) -> HttpResp
 def delete_template(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     access_project(get_actor(request), namespace, Action.KEEP_REGISTRIES)
     if request.method == "POST" and not Template.objects.filter(namespace=namespace, name=name):
-        return redirect("registries:list", namespace)  # As when the form is sent twice.
+        return redirect("registries:list", namespace)  # Already deleted, as after a double submit.
     template = queries.get_template_or_404(namespace, name).resource
     registry = queries.find_registry(namespace, template.spec.registry_id)
     form = ObjectRemovalForm(get_post_data(request), name, template.uid)
@@ -86,17 +86,17 @@ def delete_template(request: HttpRequest, namespace: str, name: str) -> HttpResp
         "registry": registry,
         "template": template,
         "count": tenants.count(),
-        "fates": queries.list_removal_effects(tenants),
+        "removal_effects": queries.list_removal_effects(tenants),
     }
     return render_form(request, "registries/delete.html", form, context)
 
 
 def _try_delete(
-    request: HttpRequest, form: ObjectRemovalForm, shown: Resource, command: Callable[..., None]
+    request: HttpRequest, form: ObjectRemovalForm, resource: Resource, command: Callable[..., None]
 ) -> bool:
     if form.is_valid():
         uid, typed = form.cleaned_data["seen"], form.cleaned_data["confirmation"]
-        with handle_edit_conflicts(form, lambda: shown.uid):
-            command(get_actor(request), shown.namespace, shown.name, uid, typed)
+        with handle_edit_conflicts(form, lambda: resource.uid):
+            command(get_actor(request), resource.namespace, resource.name, uid, typed)
             return True
     return False

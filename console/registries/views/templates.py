@@ -1,4 +1,4 @@
-"""Writing a template as YAML, with a preview of the text as it stands."""
+"""The YAML editor for templates, with a preview of the unsaved text."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -29,7 +29,7 @@ from services.manifests import manifest_version
 @sensitive_post_parameters()
 @require_get_or_post
 def new(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    """`name` is the registry's."""
+    """Adds a template to the registry called `name`."""
     actor = get_actor(request)
     project = access_project(actor, namespace, Action.KEEP_REGISTRIES)
     example = build_example_yaml(
@@ -39,8 +39,8 @@ def new(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     if form.is_valid() and not is_preview_request(request):
         text, key = form.cleaned_data["manifest"], form.cleaned_data["request_key"]
         with form.catch_errors():
-            made = commands.create(actor, namespace, name, text, key)
-            messages.success(request, f"{made} is created.")
+            template_name = commands.create(actor, namespace, name, text, key)
+            messages.success(request, f"{template_name} is created.")
             return redirect("registries:detail", namespace, name)
     return _render_editor(request, form, namespace, name, None)
 
@@ -55,11 +55,11 @@ def edit(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
         get_post_data(request), format_template_yaml(row.manifest), manifest_version(row.manifest)
     )
     if form.is_valid() and not is_preview_request(request):
-        text, seen = form.cleaned_data["manifest"], form.cleaned_data["seen"]
+        text, version = form.cleaned_data["manifest"], form.cleaned_data["seen"]
         with handle_edit_conflicts(
             form, lambda: manifest_version(queries.get_template_or_404(namespace, name).manifest)
         ):
-            commands.edit(actor, namespace, name, text, seen)
+            commands.edit(actor, namespace, name, text, version)
             messages.success(request, f"{name} is saved.")
             return redirect("registries:template", namespace, name)
     return _render_editor(request, form, namespace, row.registry_name, row.resource)
@@ -75,14 +75,14 @@ def _render_editor(
     registry = queries.find_registry(namespace, registry_name)
     row_form = PreviewRowForm(request.POST if is_preview_request(request) else None, registry)
     if not row_form.is_bound:
-        # A refused save keeps the values for the preview, and does not judge them.
+        # A refused save keeps the values for the preview, and does not validate them.
         row_form.initial = request.POST.dict()
     context: Json = {"form": form, "row_form": row_form, "registry": registry, "template": stored}
     if is_preview_request(request) and form.is_valid():
         with form.catch_errors():
             text, name = form.cleaned_data["manifest"], stored.name if stored else ""
-            typed = parse_template_yaml(text, namespace, registry_name, name)
-            context |= build_preview_context(request, typed, row_form)
+            template = parse_template_yaml(text, namespace, registry_name, name)
+            context |= build_preview_context(request, template, row_form)
     context["count"] = queries.list_template_tenants(stored).count() if stored else None
     status = 422 if form.errors or row_form.errors else 200
     return render(request, "registries/editor.html", context, status=status)

@@ -1,4 +1,4 @@
-"""Creating, editing and syncing a registry."""
+"""The pages that create, edit and sync a registry."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse

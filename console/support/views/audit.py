@@ -1,3 +1,5 @@
+"""The audit page and its CSV export."""
+
 import json
 from collections.abc import Iterator
 from itertools import islice
@@ -41,17 +43,15 @@ def _build_audit_url(kind: str, slug: str | None) -> str:
 
 @require_safe
 def event_list(request: HttpRequest, organization: str | None = None) -> HttpResponse:
-    whose, filters = (
-        access_audit_log(get_actor(request), organization),
-        AuditFilterForm(request.GET),
-    )
-    shown = get_page(request, filters.apply(list_organization_events(whose)), _PAGE_SIZE)
+    owner = access_audit_log(get_actor(request), organization)
+    filters = AuditFilterForm(request.GET)
+    page = get_page(request, filters.apply(list_organization_events(owner)), _PAGE_SIZE)
     context = {
-        "organization": whose,
+        "organization": owner,
         "filters": filters,
-        "page": shown,
-        "entries": build_audit_rows(shown),
-        "hears_kubectl": settings.API_AUDIT_FOLDER is not None,
+        "page": page,
+        "entries": build_audit_rows(page),
+        "audits_kubectl": settings.API_AUDIT_FOLDER is not None,
         "export": _build_audit_url("audit-csv", organization),
     }
     return render(request, "support/audit.html", context)
@@ -59,11 +59,9 @@ def event_list(request: HttpRequest, organization: str | None = None) -> HttpRes
 
 @require_safe
 def export_csv(request: HttpRequest, organization: str | None = None) -> HttpResponse:
-    whose, filters = (
-        access_audit_log(get_actor(request), organization),
-        AuditFilterForm(request.GET),
-    )
-    events = filters.apply(list_organization_events(whose))
+    owner = access_audit_log(get_actor(request), organization)
+    filters = AuditFilterForm(request.GET)
+    events = filters.apply(list_organization_events(owner))
     count = events.count()
     if filters.errors or count > MAX_EXPORT_ROWS:
         if not filters.errors:
@@ -85,6 +83,6 @@ def _iter_csv_rows(events: QuerySet[AuditEvent]) -> Iterator[list[object]]:
         for values in map(serialize_audit_row, build_audit_rows(chunk)):
             cells = (values[key] for key in _CSV_COLUMNS)
             yield [
-                json.dumps(each, ensure_ascii=False) if isinstance(each, dict) else each
-                for each in cells
+                json.dumps(cell, ensure_ascii=False) if isinstance(cell, dict) else cell
+                for cell in cells
             ]

@@ -1,3 +1,5 @@
+"""The search and status pages."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
@@ -15,16 +17,16 @@ from services.service_info import describe_services
 def service_search(request: HttpRequest) -> HttpResponse:
     authorize(get_actor(request), Action.OVERSEE)
     form = SearchForm(request.GET)
-    found = search_services(form.cleaned_data.get("q", ""))
-    if len(found.services) == 1:
-        [only] = found.services
+    result = search_services(form.cleaned_data.get("q", ""))
+    if len(result.services) == 1:
+        [only] = result.services
         return redirect("support:service", only.namespace, only.name)
-    shown = describe_services(list(found.services)[:MAX_RESULTS])
+    infos = describe_services(list(result.services)[:MAX_RESULTS])
     context = {
         "form": form,
-        "matches": [(each, found.services[each.row]) for each in shown],
-        "more": len(found.services) > MAX_RESULTS,
-        "in_audit": found.audit_ids,
+        "matches": [(info, result.services[info.row]) for info in infos],
+        "more": len(result.services) > MAX_RESULTS,
+        "audit_ids": result.audit_ids,
     }
     return render(request, "support/search.html", context)
 
@@ -32,7 +34,8 @@ def service_search(request: HttpRequest) -> HttpResponse:
 @require_safe
 def system_status(request: HttpRequest) -> HttpResponse:
     authorize(get_actor(request), Action.OVERSEE)
-    now = list_component_statuses()
-    context = {"parts": now, "ailing": [each for each in now if each.health.state != "good"]}
-    state = [(each.health.state, each.health.summary) for each in now]
+    components = list_component_statuses()
+    unhealthy = [component for component in components if component.health.state != "good"]
+    context = {"components": components, "unhealthy": unhealthy}
+    state = [(component.health.state, component.health.summary) for component in components]
     return render_live(request, "support/status.html", state, lambda: context)

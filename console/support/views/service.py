@@ -1,4 +1,4 @@
-"""A service as support sees it."""
+"""A service's support and events tabs, and its diagnostic bundle."""
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -56,10 +56,10 @@ def _render_live_tab(request: HttpRequest, service: Service) -> HttpResponse:
 
 
 def _build_context(request: HttpRequest, service: Service) -> Json:
-    top = header_context(service, "support")
+    header = header_context(service, "support")
     page = get_page(request, list_service_events(service))
-    project = top["service_info"].project
-    return top | {
+    project = header["service_info"].project
+    return header | {
         "findings": diagnose(service),
         "page": page,
         "entries": build_audit_rows(page),

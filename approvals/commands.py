@@ -134,7 +134,7 @@ def _check_decision_needed(
     operation = request.operation
     if operation.uid != seen_uid:
         raise refusal(
-            Reason.OPERATION_CONFLICT, "Another request has taken this one's name. Read it afresh."
+            Reason.OPERATION_CONFLICT, "Another request has taken this one's name. Reload it."
         )
     if is_own_request(actor, operation):
         raise refusal(
@@ -156,7 +156,7 @@ def _check_decision_needed(
     if not operation.awaits_decision:
         raise refusal(
             Reason.OPERATION_CONFLICT,
-            f"It is not waiting for a decision. {operation.status.message}",
+            f"This request is not waiting for a decision. {operation.status.message}",
         )
     if request.expires_at and request.expires_at <= timezone.now():
         raise refusal(

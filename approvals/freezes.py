@@ -79,4 +79,4 @@ def _validate_freeze(
     elif ends_at - starts_at > MAX_FREEZE_LENGTH:
         yield Problem(invalid, f"A freeze lasts at most {MAX_FREEZE_LENGTH.days} days.", "endsAt")
     elif starts_at.year > now.year + _MAX_YEARS_AHEAD:
-        yield Problem(invalid, f"It must start within {_MAX_YEARS_AHEAD} years.", "startsAt")
+        yield Problem(invalid, f"A freeze must start within {_MAX_YEARS_AHEAD} years.", "startsAt")

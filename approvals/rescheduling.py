@@ -52,11 +52,11 @@ def reschedule_operation(
             message = "Nobody schedules their own request. Another provider must."
             raise refusal(Reason.OWN_REQUEST, message)
         if not request.schedulable:
-            message = "It has not been approved yet. Decide it first."
+            message = "This request has not been approved yet. Decide it first."
             raise refusal(Reason.OPERATION_CONFLICT, message)
         if freeze := freeze_at(request.preview.freezes if request.preview else (), start):
             message = (
-                f"It cannot start during the change freeze {format_freeze(freeze)}."
+                f"This request cannot start during the change freeze {format_freeze(freeze)}."
                 " Choose another time, or lift the freeze."
             )
             raise refusal(Reason.CHANGE_FREEZE, message, RUN_AT_FIELD if run_at else "")
@@ -117,7 +117,7 @@ def consent_to_proposed_time(actor: Actor, row: Operation, run_at: datetime) -> 
             return False
         proposed = request.timing.proposed
         if proposed is None:
-            message = "No provider's proposal is open for this request. It may have run out."
+            message = "No provider's proposal is open for this request. It may have expired."
             raise refusal(Reason.OPERATION_CONFLICT, message)
         if proposed != run_at:
             message = f"The proposed time is {format_time(proposed)}. Check it, and agree again."

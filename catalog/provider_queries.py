@@ -77,7 +77,7 @@ class StoragePool:
     @property
     def text(self) -> str:
         return format_bytes(self.reserved) + (
-            " booked" if self.budget is None else f" of {format_bytes(self.budget)}"
+            " reserved" if self.budget is None else f" of {format_bytes(self.budget)}"
         )
 
 

@@ -71,7 +71,7 @@ def bulk_decide(request: HttpRequest) -> HttpResponse:
         for item in items
     ]
     outcomes += [
-        BulkResult("A request", uid[:64], "", False, "It no longer exists.")
+        BulkResult("A request", uid[:64], "", False, "This request no longer exists.")
         for uid in uids
         if uid not in rows
     ]

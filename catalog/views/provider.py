@@ -87,7 +87,7 @@ def adopt(request: HttpRequest, name: str) -> HttpResponse:
     lines = [f"You asked to move {format_count(moved, 'service')}."] if moved else []
     lines += refusals[:_MAX_ERRORS_SHOWN]
     if len(refusals) > _MAX_ERRORS_SHOWN:
-        lines.append(f"So do {len(refusals) - _MAX_ERRORS_SHOWN} more.")
+        lines.append(f"{len(refusals) - _MAX_ERRORS_SHOWN} more could not be moved.")
     flash = messages.success if moved and not refusals else messages.error
     flash(request, " ".join(lines) or "Tick at least one service that is still behind.")
     return redirect("catalog:revisions", name)

@@ -130,6 +130,6 @@ def _password_problems(
 
 def _clean_ca_bundle(typed: str, table: SourceTable) -> str | None:
     if typed and table.tls != "VerifyFull":
-        message = "It is used only if the certificate is checked. Choose that, or leave this empty."
+        message = "A CA bundle needs a checked certificate. Choose that, or leave this empty."
         raise form_refusal(Reason.INVALID_INPUT, message, "ca_bundle")
     return normalize_ca_bundle(typed)

@@ -22,7 +22,8 @@ _RECREATE_ADVICE = (
     "The tenant can use “Fix and recreate” on the service's page. Nothing is running yet."
 )
 _SEE_PLANS_ADVICE = (
-    "A provider should look at Plans, which says what is missing. It then starts by itself."
+    "A provider should look at Plans, which says what is missing."
+    " The service then starts by itself."
 )
 _RETRYING_PREFIX = "The controller keeps trying. If this lasts more than a few minutes,"
 
@@ -30,7 +31,7 @@ _RETRYING_PREFIX = "The controller keeps trying. If this lasts more than a few m
 _EXPLANATIONS_BY_REASON: dict[str, tuple[str, str, str]] = {
     Reason.PLAN_NOT_ENTITLED: (
         "warn",
-        "Its plan does not allow what was asked for",
+        "The plan does not allow what was asked for",
         _RECREATE_ADVICE,
     ),
     Reason.PARAMETER_SCHEMA_REJECTED: (
@@ -40,119 +41,127 @@ _EXPLANATIONS_BY_REASON: dict[str, tuple[str, str, str]] = {
     ),
     Reason.CONNECTIVITY_CLASS_ABSENT: (
         "warn",
-        "Its connectivity class is unknown",
+        "The connectivity class is unknown",
         _RECREATE_ADVICE,
     ),
-    Reason.CLASS_NOT_VERIFIED: ("warn", "Its class takes no new services", _SEE_PLANS_ADVICE),
-    Reason.NO_QUALIFIED_DATA_PLANE: ("warn", "No data plane can take it", _SEE_PLANS_ADVICE),
-    Reason.FAMILY_NOT_QUALIFIED: ("warn", "No data plane runs its engine", _SEE_PLANS_ADVICE),
+    Reason.CLASS_NOT_VERIFIED: ("warn", "The class takes no new services", _SEE_PLANS_ADVICE),
+    Reason.NO_QUALIFIED_DATA_PLANE: (
+        "warn",
+        "No data plane can take the service",
+        _SEE_PLANS_ADVICE,
+    ),
+    Reason.FAMILY_NOT_QUALIFIED: ("warn", "No data plane runs this engine", _SEE_PLANS_ADVICE),
     Reason.RESERVATION_REJECTED: (
         "warn",
-        "There is no room for it",
+        "There is no room for the service",
         "A provider can raise the storage budget, or the tenant can recreate it smaller.",
     ),
     Reason.PLAN_QUOTA_EXCEEDED: (
         "warn",
         "The project has used up this plan's quota",
-        "It starts by itself once the tenant deletes another service of the plan.",
+        "The service starts by itself once the tenant deletes another service of the plan.",
     ),
     Reason.ORGANIZATION_QUOTA_EXCEEDED: (
         "warn",
         "The organization has reached its limit",
-        "It starts by itself once a provider raises the limit, or a service is deleted.",
+        "The service starts by itself once a provider raises the limit, or a service is deleted.",
     ),
     Reason.PARAMETER_MUTATION_REJECTED: (
         "warn",
-        "An edit was refused, and it runs as before",
+        "An edit was refused, and the service runs as before",
         "The tenant should undo the edit, and request an operation for that change.",
     ),
     Reason.PROVISIONING: (
         "muted",
-        "It is being created",
+        "The service is being created",
         "Nothing to do. The first service of a version also downloads its engine.",
     ),
     Reason.MEMBERS_NOT_READY: (
         "warn",
-        "It serves, but with a member down",
+        "The service is up, but a member is down",
         f"{_RETRYING_PREFIX} read that member's log and check the disk.",
     ),
     Reason.ENGINE_UNAVAILABLE: (
         "bad",
-        "It is down: nobody can connect",
+        "The service is down: nobody can connect",
         f"{_RETRYING_PREFIX} call a provider, and tell the project's contacts.",
     ),
     Reason.AT_CONNECTION_LIMIT: (
         "warn",
-        "It is at its connection limit",
+        "The service is at its connection limit",
         "The tenant can close idle connections, or raise the limit in the engine's settings."
         " Backups and operations go on.",
     ),
     Reason.ADAPTER_FAILED: (
         "bad",
-        "The controller cannot run it",
-        f"{_RETRYING_PREFIX} call a provider, who should mend the cause"
+        "The controller cannot run the service",
+        f"{_RETRYING_PREFIX} call a provider, who should fix the cause"
         " and read the controller's log.",
     ),
     Reason.BACKUP_FAILED: (
         "warn",
-        "Its backups are failing",
-        "A provider should mend the cause, often a full disk, then request a backup.",
+        "Backups are failing",
+        "A provider should fix the cause, often a full disk, then request a backup.",
     ),
     Reason.OWNERSHIP_DRIFT: (
         "warn",
-        "It is frozen: it serves, but takes no operation and cannot be deleted",
+        "The service is frozen: it is up, but takes no operation and cannot be deleted",
         "A provider should find out who changed the Secret and why, then clear Frozen.",
     ),
     Reason.UPDATING: (
         "muted",
-        "An operation is at work on it",
-        "Nothing to do. It is back when that ends.",
+        "An operation is running on the service",
+        "Nothing to do. The service is back when that ends.",
     ),
-    Reason.HIBERNATED: ("muted", "It is hibernated", "The tenant can resume it from its page."),
+    Reason.HIBERNATED: (
+        "muted",
+        "The service is hibernated",
+        "The tenant can resume it from its page.",
+    ),
     Reason.DRILL_FAILED: (
         "bad",
-        "Its newest backup may not restore",
+        "The newest backup may not restore",
         "A provider should find the cause, then request a backup and a drill.",
     ),
     Reason.RESTORE_SOURCE_INVALID: (
         "bad",
-        "The restore that was to fill it failed",
-        "It holds no data. The tenant can delete it, and restore another backup.",
+        "The restore into this service failed",
+        "The service holds no data. The tenant can delete it, and restore another backup.",
     ),
     Reason.BROKER_UNAVAILABLE: (
         "warn",
-        "Its broker does not answer",
+        "The broker does not answer",
         f"{_RETRYING_PREFIX} whoever registered the broker should look at its page.",
     ),
     Reason.BROKER_REFUSED: (
         "warn",
-        "Its broker refused a request",
-        "The tenant can mend what the broker names, and ask again.",
+        "The broker refused a request",
+        "The tenant can fix what the broker names, and ask again.",
     ),
     Reason.BROKER_FAILED: (
         "bad",
-        "Its broker failed",
+        "The broker failed",
         "The tenant can try again from its page. If that fails too, ask the broker's operator.",
     ),
     Reason.ORPHAN_MITIGATION: (
         "warn",
-        "Its broker failed, and is asked to clear up",
+        "The broker failed, and is asked to clean up",
         f"{_RETRYING_PREFIX} ask the broker's operator.",
     ),
-    Reason.DELETING: ("muted", "It is being deleted", "Nothing to do."),
+    Reason.DELETING: ("muted", "The service is being deleted", "Nothing to do."),
     Reason.DELETION_CONFIRMATION_NEEDED: (
         "warn",
-        "Its deletion waits for confirmation",
+        "The deletion waits for confirmation",
         "The tenant can confirm under Settings, Delete. Until then nothing is removed.",
     ),
     Reason.DELETION_BLOCKED: (
         "bad",
-        "Its deletion is blocked",
-        "Mend the cause. The deletion then goes on by itself.",
+        "The deletion is blocked",
+        "Fix the cause. The deletion then goes on by itself.",
     ),
     Reason.CATALOG_REVISION_CHANGED: (
         "muted",
-        "It is behind the catalog",
+        "The service is behind the catalog",
         "No hurry: it keeps its revision until a provider moves it.",
     ),
 }
@@ -173,7 +182,11 @@ _REFUSED_EDIT_EXPLANATION = (
     _EXPLANATIONS_BY_REASON[Reason.PARAMETER_MUTATION_REJECTED][1],
     "The tenant should undo the edit.",
 )
-_DEFAULT_EXPLANATION = ("warn", "It is not ready", "Send the diagnostic bundle to a provider.")
+_DEFAULT_EXPLANATION = (
+    "warn",
+    "The service is not ready",
+    "Send the diagnostic bundle to a provider.",
+)
 _TONES_BY_SEVERITY = ("bad", "warn", "muted", "good")
 
 
@@ -202,7 +215,7 @@ def diagnose(row: Service) -> list[DiagnosticFinding]:
         findings.insert(
             0,
             DiagnosticFinding(
-                "good", "It is healthy", row.resource.status_message, step, row.phase_since
+                "good", "The service is healthy", row.resource.status_message, step, row.phase_since
             ),
         )
         return findings
@@ -212,7 +225,11 @@ def diagnose(row: Service) -> list[DiagnosticFinding]:
 def _diagnose_conditions(row: Service) -> Iterator[DiagnosticFinding]:
     service, status = row.resource, row.resource.status
     if is_status_stale(service) or not status.conditions:
-        title = "Nobody is watching it" if status.conditions else "It has not been picked up yet"
+        title = (
+            "Nobody is watching the service"
+            if status.conditions
+            else "The service has not been picked up yet"
+        )
         cause = "The controller has not reported on it lately. A running database is not affected."
         step, since = "See whether the controller is running.", row.observed_at or row.created_at
         yield DiagnosticFinding(
@@ -234,7 +251,9 @@ def _diagnose_conditions(row: Service) -> Iterator[DiagnosticFinding]:
         for symptom in _FAILURE_SYMPTOM_REASONS:
             causes.pop(symptom, None)
         serving = status.is_true(ServiceCondition.CONNECTIVITY_READY)
-        title = f"{'A member' if serving else 'It'} is down: {_FAILURE_LABELS[failure.reason]}"
+        title = (
+            f"{'A member' if serving else 'The service'} is down: {_FAILURE_LABELS[failure.reason]}"
+        )
         tone, step = "warn" if serving else "bad", advice_for(failure.reason, status.pins.plan)
         yield DiagnosticFinding(tone, title, failure.message, step, failure.last_transition_time)
     yield from (_explain_condition(row, condition) for condition in causes.values())
@@ -246,7 +265,7 @@ def _diagnose_limits(row: Service) -> Iterator[DiagnosticFinding]:
         "The project has been told how to make room.",
     )
     for warning in visible_pressure_warnings(row.resource):
-        title = f"It is nearing the limit of its {warning.watched.metric}"
+        title = f"The service is nearing the limit of its {warning.watched.metric}"
         yield DiagnosticFinding(
             "warn", title, warning.message, step, warning.since, href, "Metrics"
         )
@@ -257,7 +276,7 @@ def _explain_condition(row: Service, condition: Condition) -> DiagnosticFinding:
     cause, since = condition.message, condition.last_transition_time
     if condition.type == ServiceCondition.CATALOG_PINNED:
         cause, href = (
-            f"It runs revision {row.plan_revision}.",
+            f"The service runs revision {row.plan_revision}.",
             reverse("catalog:revisions", args=[row.plan_name]),
         )
         return DiagnosticFinding(tone, title, cause, step, since, href, "The differences")
@@ -287,7 +306,7 @@ def _diagnose_stuck_operations(rows: list[Operation]) -> Iterator[DiagnosticFind
             step = "Large databases take time. At its deadline it fails by itself."
         else:
             title, href = "is not moving", row.get_absolute_url()
-            step = "Mend what it waits for, or see whether the controller is running."
+            step = "Fix what the operation waits for, or see whether the controller is running."
         yield DiagnosticFinding(
             "warn",
             f"{item.title} {title}",

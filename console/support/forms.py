@@ -36,7 +36,9 @@ class AuditFilterForm(SearchForm):
     outcome = forms.ChoiceField(
         required=False, choices=[("", "Any outcome"), *AuditEvent.Outcome.choices]
     )
-    door = forms.ChoiceField(required=False, choices=[("", "Any door"), *AuditEvent.Source.choices])
+    door = forms.ChoiceField(
+        label="Source", required=False, choices=[("", "Any source"), *AuditEvent.Source.choices]
+    )
     since = _date_field("From")
     until = _date_field("To")
 

@@ -59,7 +59,9 @@ def _list_controller_statuses() -> list[ComponentStatus]:
     impact = "Databases serve and fail over, but no service, operation or backup starts."
     beats = {name: plane.status.last_observed_at for name, plane in planes_by_name().items()}
     if not beats:
-        health = ComponentHealth("bad", "The catalog has no data plane for it to report on.", None)
+        health = ComponentHealth(
+            "bad", "The catalog has no data plane for the controller to report on.", None
+        )
         return [ComponentStatus("Controller", "Runs the databases", health, impact)]
     statuses, mirror_stale = [], get_mirror_freshness().stale
     for name, beat in sorted(beats.items()):
@@ -69,10 +71,12 @@ def _list_controller_statuses() -> list[ComponentStatus]:
             )
         elif beat is None or timezone.now() - beat > _CONTROLLER_HEARTBEAT_TIMEOUT:
             health = ComponentHealth(
-                "bad", "It has stopped reporting." if beat else "It has never reported.", beat
+                "bad",
+                f"The controller has {'stopped reporting' if beat else 'never reported'}.",
+                beat,
             )
         else:
-            health = ComponentHealth("good", "It reports every 30 seconds.", beat)
+            health = ComponentHealth("good", "The controller reports every 30 seconds.", beat)
         statuses.append(
             ComponentStatus("Controller", f"Runs the data plane {name}", health, impact)
         )
@@ -82,8 +86,8 @@ def _list_controller_statuses() -> list[ComponentStatus]:
 def _mirror_health() -> ComponentHealth:
     freshness = get_mirror_freshness()
     if not freshness.stale:
-        return ComponentHealth("good", "It follows the cluster.", freshness.as_of)
+        return ComponentHealth("good", "The mirror follows the cluster.", freshness.as_of)
     problem = (
         WatchStatus.objects.exclude(last_error="").values_list("last_error", flat=True).first()
     )
-    return ComponentHealth("bad", problem or "It has stopped reporting.", freshness.as_of)
+    return ComponentHealth("bad", problem or "The mirror has stopped reporting.", freshness.as_of)

@@ -138,7 +138,7 @@ def test_of_several_at_once_each_has_its_own_result(waiting, console, provider, 
         (True, "Rejected."),
         (False, "Demo provider2 has already approved it."),
         (False, "Nobody decides their own request. Another provider must."),
-        (False, "It no longer exists."),
+        (False, "This request no longer exists."),
     ]
     assert "Freeze." in provider.until_phase(open_, "Rejected")["status"]["message"]
 

@@ -56,5 +56,5 @@ def test_the_inbox_by_keyboard_while_it_changes(desk, live_server, browser):
         page.keyboard.press("d")
     expect(page.get_by_role("heading", level=1)).to_have_text("Decide 1 request")
     page.keyboard.type("/localhost:25432\n")
-    expect(page.locator("#diagnosis")).to_contain_text("with a member down")
+    expect(page.locator("#diagnosis")).to_contain_text("a member is down")
     browser.close_pages()

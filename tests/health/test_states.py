@@ -120,7 +120,7 @@ def test_the_pages_name_the_connection_limit(pages):
     ):
         assert "At its connection limit" in pages.client(who).get(url).text
     [finding] = pages.client("support").get(f"{PAGE}support/").context["findings"]
-    assert finding.title == "It is at its connection limit"
+    assert finding.title == "The service is at its connection limit"
 
 
 def test_the_pages_name_the_cause_and_offer_its_remedy(pages):
@@ -130,4 +130,4 @@ def test_the_pages_name_the_cause_and_offer_its_remedy(pages):
     assert 'id="remedy-Resize"' in page.text
     assert 'id="remedy-Resize"' not in pages.client("viewer").get(PAGE).text
     [finding] = pages.client("support").get(f"{PAGE}support/").context["findings"]
-    assert (finding.title, finding.tone) == ("It is down: it lacks memory", "bad")
+    assert (finding.title, finding.tone) == ("The service is down: it lacks memory", "bad")

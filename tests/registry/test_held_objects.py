@@ -80,7 +80,7 @@ def test_the_page_says_which_objects_would_go_and_that_their_tenants_stay(pages)
     pages.put(registry, mirrored.tenant("oak"))
     page = pages.client("tenant").get("/p/acme-shop/registries/crm/removals/")
     assert "Remove objects of 2 of 10 tenants?" in page.text
-    assert page.text.count("(removed whole)") == 1
+    assert page.text.count("(removed entirely)") == 1
     assert [(each.id, each.count) for each in page.context["removal_effects"]] == [("web", 1)]
 
 

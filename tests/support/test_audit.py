@@ -62,6 +62,13 @@ def test_search(record, query, expected):
     assert days(record, f"/audit/?{query}") == expected
 
 
+@pytest.mark.parametrize(("name", "source"), [("ours", "Console"), ("staff", "Command line")])
+def test_the_page_shows_the_source_of_an_event(record, name, source):
+    page = record.client("support").get(f"/audit/?q={name}").text
+    assert f'<span class="caption">{source}</span>' in page
+    assert ">Any source</option>" in page
+
+
 def test_the_export_has_before_and_after_and_runs_no_formula(record):
     text = record.client("tenant").get("/o/acme/audit/export.csv?until=2026-03-04").text
     by_hand, renamed, _ = csv.DictReader(io.StringIO(text))

@@ -43,15 +43,15 @@ def refused_edit(service):
 @pytest.mark.parametrize(
     ("change", "titles", "step"),
     [
-        (lambda service: None, ["It is healthy"], "compare their host"),
-        (fleet.degraded, ["It serves, but with a member down"], "read that member's log"),
+        (lambda service: None, ["The service is healthy"], "compare their host"),
+        (fleet.degraded, ["The service is up, but a member is down"], "read that member's log"),
         (
             down_without_backups,
-            ["It is down: nobody can connect", "Its backups are failing"],
+            ["The service is down: nobody can connect", "Backups are failing"],
             "call a provider",
         ),
-        (unobserved, ["Nobody is watching it"], "controller is running"),
-        (refused_edit, ["An edit was refused, and it runs as before"], "undo the edit"),
+        (unobserved, ["Nobody is watching the service"], "controller is running"),
+        (refused_edit, ["An edit was refused, and the service runs as before"], "undo the edit"),
     ],
 )
 def test_the_state_is_told_in_words_with_the_next_step(pages, change, titles, step):

@@ -86,7 +86,7 @@ def _require_listed_plan(catalog: BrokerCatalog, plan: str) -> BrokerPlanChoice:
     choice = find_listed_plan(catalog, plan)
     if choice is None or not choice.accepts_new_services:
         raise form_refusal(
-            Reason.PLAN_NOT_ENTITLED, "Its plan is no longer in the broker's catalog."
+            Reason.PLAN_NOT_ENTITLED, "The preset's plan is no longer in the broker's catalog."
         )
     return choice
 

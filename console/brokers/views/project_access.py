@@ -15,14 +15,14 @@ from chandlery.core.accounts.views.shared import (
 from console.brokers.commands.project_access import set_own_brokers_allowed
 
 _ALLOW_CONSEQUENCES = [
-    f"Its admins can register up to {MAX_PROJECT_BROKERS} brokers, whose offerings only this"
-    " project sees.",
+    f"The project's admins can register up to {MAX_PROJECT_BROKERS} brokers, whose offerings only"
+    " this project sees.",
     "The controller calls the URLs that they give: public addresses, and those in"
     " CHANDLERY_ALLOWED_NETWORKS.",
     "You can see its brokers, but neither change them nor read their credentials.",
 ]
 _WITHDRAW_CONSEQUENCES = [
-    "Its admins can register no more brokers, and those that it has take no new services.",
+    "The project can register no more brokers, and its existing ones take no new services.",
     "The services that they already run go on, and its admins can still edit and remove them.",
 ]
 

@@ -23,7 +23,7 @@ def _clean_identifier(typed: str) -> str:
     if len(name) > _MAX_IDENTIFIER_LENGTH:
         raise forms.ValidationError(f"A name has at most {_MAX_IDENTIFIER_LENGTH} characters.")
     if not name.isprintable():
-        raise forms.ValidationError("This holds an invisible character. Type it afresh.")
+        raise forms.ValidationError("This holds an invisible character. Type it again.")
     return name
 
 

@@ -53,12 +53,12 @@ class RegistryForm(Form):
     tls = forms.ChoiceField(label="TLS", choices=list(TLS_MODE_LABELS.items()))
     ca_bundle = ca_bundle_field()
     keep_bundle = forms.BooleanField(
-        label="Keep the CA bundle that it has",
+        label="Keep the current CA bundle",
         required=False,
         initial=True,
         help_text="One that you paste above replaces it.",
     )
-    username = _text_field("Username", 128, help_text="It needs only to read the table.")
+    username = _text_field("Username", 128, help_text="This login needs only to read the table.")
     sign_in = OptionsField(
         _AUTH_METHOD_OPTIONS,
         RegistryAuthMethod,
@@ -123,7 +123,7 @@ class RegistryForm(Form):
     def clean_table(self) -> str:
         table: str = self.cleaned_data["table"]
         if "." in table and table != self.initial.get("table"):
-            raise forms.ValidationError("Enter its own name, without its database or schema.")
+            raise forms.ValidationError("Enter the table's name, without its database or schema.")
         return table
 
     def clean(self) -> None:

@@ -29,7 +29,7 @@ def test_the_inbox_by_keyboard_while_it_changes(desk, live_server, browser):
     cookie = {"name": settings.SESSION_COOKIE_NAME, "value": desk.session, "url": live_server.url}
     page.context.add_cookies([cookie])
     page.goto("/approvals/")
-    title = page.locator("#account h2")
+    title = page.locator("#request-details h2")
     for key, members in (("j", 5), ("k", 4)):
         with page.expect_navigation():
             page.keyboard.press(key)

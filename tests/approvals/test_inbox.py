@@ -87,7 +87,7 @@ def test_the_open_request_stays_open_when_an_urgent_one_arrives(queue):
     assert poll.url == "/approvals/globex-web/old/?organization=globex"
     queue.put(catalog.whole(fleet.degraded(fleet.service("sessions", "globex-web"))))
     renewed = client.get(poll.url, headers={"HX-Request": "true", "X-Live-Version": poll.version})
-    assert 'id="account" hx-swap-oob="true"' in renewed.text
+    assert 'id="request-details" hx-swap-oob="true"' in renewed.text
     assert "<form" not in renewed.text
 
 

@@ -59,7 +59,7 @@ def test_from_a_table_to_tenants_and_to_their_confirmed_removal(stack, browser, 
     press(name, "link")
     press("Sync now")
     press("Review removals", "link")
-    expect(page.locator("#fates tbody tr")).to_contain_text(["Deleted", "Retained"])
+    expect(page.locator("#removal-effects tbody tr")).to_contain_text(["Deleted", "Retained"])
     page.get_by_label(f"Type {name} to confirm").fill(name)
     press("Remove 4 tenants")
     expect(page.locator("#tenants tbody tr")).to_have_count(1)

@@ -6,16 +6,10 @@ import environ
 
 # Without these, the console would wait for hours for a server that has vanished.
 _CLIENT_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
-# With these, the server releases the locks of a pod whose node has died.
-_SERVER_OPTIONS = (
-    "-c lock_timeout=20s -c tcp_user_timeout=20s"
-    " -c tcp_keepalives_idle=10 -c tcp_keepalives_interval=3 -c tcp_keepalives_count=3"
-)
 
 
 def database_settings(url: str) -> dict[str, Any]:
     """Returns an entry for `DATABASES`. The URL's query goes to libpq, as `sslmode` does."""
     given = environ.Env.db_url_config(url, engine="django.db.backends.postgresql")
     options = _CLIENT_OPTIONS | given.get("OPTIONS", {})
-    options["options"] = f"{_SERVER_OPTIONS} {options.get('options', '')}".strip()
     return {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True, **given, "OPTIONS": options}

@@ -142,9 +142,9 @@ def test_the_server_gives_up_on_locks_and_on_dead_clients(db):
     assert query("SHOW tcp_user_timeout") == [("20000",)]
 
 
-def test_options_in_the_url_come_after_ours_and_so_win():
-    url = "postgresql://db/console?connect_timeout=9&options=-c%20lock_timeout%3D1s"
+def test_options_in_the_url_win_and_we_add_no_startup_option_that_pgbouncer_refuses():
+    url = "postgresql://db/console?connect_timeout=9&options=-c%20work_mem%3D8MB"
     options = database_settings(url)["OPTIONS"]
     assert (options["connect_timeout"], options["keepalives_idle"]) == (9, 10)
-    assert options["options"].startswith("-c lock_timeout=20s ")
-    assert options["options"].endswith(" -c lock_timeout=1s")
+    assert options["options"] == "-c work_mem=8MB"
+    assert "options" not in database_settings("postgresql://db/console")["OPTIONS"]

@@ -17,16 +17,19 @@ def replace_table(page: str) -> str:
 
 def _render_table() -> str:
     known = {
-        family: each
+        family: blueprint
         for plane in _PLANE_LETTERS
-        for family, each in blueprints_for_driver(plane).items()
+        for family, blueprint in blueprints_for_driver(plane).items()
     }
-    families = sorted(known.values(), key=lambda each: each.position)
-    names = [*(each.value for each in OperationType), "ServiceUser"]
+    families = sorted(known.values(), key=lambda blueprint: blueprint.position)
+    names = [*(kind.value for kind in OperationType), "ServiceUser"]
     rows = [
-        ["Operation", *(each.title for each in families)],
+        ["Operation", *(blueprint.title for blueprint in families)],
         ["---"] * (len(families) + 1),
-        *([f"`{name}`", *(_render_cell(each.family, name) for each in families)] for name in names),
+        *(
+            [f"`{name}`", *(_render_cell(blueprint.family, name) for blueprint in families)]
+            for name in names
+        ),
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
@@ -43,4 +46,4 @@ def _render_cell(family: str, name: str) -> str:
 def _supports(blueprint: Blueprint | None, name: str) -> bool:
     if blueprint and name == "ServiceUser":
         return blueprint.usernames is not None
-    return bool(blueprint and any(each.type == name for each in blueprint.operations))
+    return bool(blueprint and any(operation.type == name for operation in blueprint.operations))

@@ -26,12 +26,12 @@ def _api_name(field: str) -> str:
 
 
 def utc_now() -> datetime:
-    """Whole seconds, like every Kubernetes timestamp."""
+    """Returns the current time in whole seconds, like every Kubernetes timestamp."""
     return datetime.now(UTC).replace(microsecond=0)
 
 
 def get_path(document: Json, path: str) -> Any:
-    """What lies at a dotted path, or None."""
+    """Returns the value at a dotted path, or None."""
     value: Any = document
     for key in path.split("."):
         value = value.get(key) if isinstance(value, dict) else None
@@ -39,7 +39,7 @@ def get_path(document: Json, path: str) -> Any:
 
 
 def set_path(document: Json, path: str, value: object) -> None:
-    """None removes what lies there."""
+    """Sets the value at a dotted path. A value of None removes the key."""
     *parents, key = path.split(".")
     for parent in parents:
         document = document.setdefault(parent, {})
@@ -50,13 +50,13 @@ def set_path(document: Json, path: str, value: object) -> None:
 
 
 def cel_rules(*rules: tuple[str, str]) -> ConfigDict:
-    """Model configuration that adds (rule, message) validations to its part of the CRD."""
+    """Returns model configuration that adds CEL (rule, message) validations to the CRD."""
     validations: list[Any] = [{"rule": rule, "message": message} for rule, message in rules]
     return ConfigDict(json_schema_extra={"x-kubernetes-validations": validations})
 
 
 class Model(BaseModel):
-    """Attribute docstrings become the descriptions that `kubectl explain` prints."""
+    """The base model. Its attribute docstrings become the descriptions in `kubectl explain`."""
 
     model_config = ConfigDict(
         alias_generator=_api_name,
@@ -121,32 +121,32 @@ class Metadata(Model):
 
 class Condition(Model):
     type: str
-    """The aspect that this condition reports on."""
+    """The condition's type, such as `Ready`."""
     status: Literal["True", "False", "Unknown"]
-    """Whether it holds."""
+    """Whether the condition holds."""
     reason: str
-    """A stable code for programs."""
+    """A machine-readable code for the condition's status."""
     message: str = ""
-    """The same in words."""
+    """A human-readable explanation of the condition's status."""
     observed_generation: int = 0
-    """The `metadata.generation` that was judged."""
+    """The `metadata.generation` that the condition is based on."""
     last_transition_time: datetime | None = None
     """When `status` last changed."""
 
 
 class ConditionedStatus(Model):
     conditions: list[Condition] = []
-    """The latest judgement of each aspect."""
+    """The latest observations of the object's state, one for each condition type."""
 
     def condition(self, type_: str) -> Condition | None:
-        return next((each for each in self.conditions if each.type == type_), None)
+        return next((entry for entry in self.conditions if entry.type == type_), None)
 
     def is_true(self, type_: str) -> bool:
         condition = self.condition(type_)
         return condition is not None and condition.status == "True"
 
     def remove_condition(self, type_: str) -> None:
-        self.conditions = [each for each in self.conditions if each.type != type_]
+        self.conditions = [entry for entry in self.conditions if entry.type != type_]
 
     def set_condition(
         self, type_: str, holds: bool, reason: str, message: str, generation: int
@@ -169,7 +169,7 @@ class ConditionedStatus(Model):
 
 
 class Resource(Model):
-    """One of our kinds. Subclasses add `spec` and `status`."""
+    """The base of all kinds. Subclasses add `spec` and `status`."""
 
     API: ClassVar[ApiType]
     SHORT_NAMES: ClassVar[tuple[str, ...]] = ()
@@ -204,7 +204,7 @@ class Resource(Model):
 
     @property
     def owner_reference(self) -> Json:
-        """By which another object names this one as its owner."""
+        """The `ownerReferences` entry by which another object names this one as its owner."""
         api = self.API
         return {"apiVersion": api.api_version, "kind": api.kind, "name": self.name, "uid": self.uid}
 
@@ -212,8 +212,8 @@ class Resource(Model):
         return self.metadata.annotations.get(key, "")
 
     def manifest(self) -> Json:
-        """What its author would write: only the fields that were given, and no status."""
-        given = self.model_dump(
+        """Returns the manifest as its author wrote it: only the fields that were set, no status."""
+        fields = self.model_dump(
             mode="json", by_alias=True, exclude_unset=True, exclude_none=True, exclude={"status"}
         )
-        return {"apiVersion": self.API.api_version, "kind": self.API.kind, **given}
+        return {"apiVersion": self.API.api_version, "kind": self.API.kind, **fields}

@@ -51,18 +51,18 @@ spec:
                 required:
                 - name
                 type: object
-                description: The broker.
+                description: The broker whose catalog lists this entry.
               externalID:
-                description: The broker's ID for it, by which it is followed through renames.
+                description: The broker's ID for this entry. It identifies the entry across renames.
                 type: string
               externalName:
-                description: The broker's name for it.
+                description: The broker's name for this entry.
                 type: string
               displayName:
-                description: Its name for people.
+                description: The entry's display name.
                 type: string
               description:
-                description: What the broker says of it.
+                description: The broker's description of this entry.
                 type: string
               classRef:
                 properties:
@@ -74,35 +74,35 @@ spec:
                 required:
                 - name
                 type: object
-                description: Its offering.
+                description: The offering that the plan belongs to.
               position:
-                description: Where the broker lists it.
+                description: The plan's position in the broker's list.
                 type: integer
               free:
-                description: Whether the broker says that it costs nothing.
+                description: Whether the broker lists the plan as free.
                 type: boolean
               costs:
-                description: What it costs, in the broker's own figures.
+                description: The plan's prices, as the broker states them.
                 items:
                   type: string
                 type: array
               bullets:
-                description: What it includes.
+                description: The plan's features, as the broker lists them.
                 items:
                   type: string
                 type: array
               bindable:
-                description: Whether its services give credentials.
+                description: Whether services of this plan can have bindings.
                 type: boolean
               planUpdatable:
-                description: Whether its services can move to another plan.
+                description: Whether services of this plan can move to another plan.
                 type: boolean
               maximumPollingSeconds:
                 type: integer
-                description: How long the broker's work may take.
+                description: How many seconds an asynchronous operation at the broker may take.
               maintenanceVersion:
                 type: string
-                description: The version that its services can be upgraded to.
+                description: The version that services of this plan can be upgraded to.
               schemas:
                 properties:
                   create:
@@ -110,12 +110,13 @@ spec:
                     description: JSON Schema of a new service's parameters, as text.
                   update:
                     type: string
-                    description: Of those that an edit may change.
+                    description: JSON Schema of the parameters that an edit may change, as text.
                   bind:
                     type: string
-                    description: Of a binding's.
+                    description: JSON Schema of a binding's parameters, as text.
                 type: object
-                description: What parameters it takes. Where there is none, the broker alone judges them.
+                description: The schemas of the plan's parameters. Where one is absent, only the broker
+                  validates them.
             required:
             - brokerRef
             - externalID
@@ -128,15 +129,16 @@ spec:
             - bindable
             - planUpdatable
             type: object
-            description: Written by the controller, from the broker's catalog.
+            description: The plan, copied from the broker's catalog by the controller.
           status:
             properties:
               removedFromBrokerCatalog:
                 default: false
-                description: Then it takes no new services, and goes once its last one has.
+                description: Whether the broker no longer lists this entry. If so, it takes no new services,
+                  and is deleted after its last service.
                 type: boolean
             type: object
-            description: Written by the controller.
+            description: The plan's state, written by the controller.
           apiVersion:
             type: string
           kind:

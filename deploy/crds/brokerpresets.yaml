@@ -28,7 +28,8 @@ spec:
     subresources: {}
     schema:
       openAPIV3Schema:
-        description: A broker's plan with parameters filled in. Services name it as they would a plan.
+        description: A broker's plan with default parameters. A service names it in `planRef`, like a
+          plan.
         properties:
           metadata:
             type: object
@@ -46,21 +47,22 @@ spec:
                 type: object
                 description: The ClusterBrokerPlan, by its `metadata.name`.
               displayName:
-                description: 'Its name for people. Default: its own name.'
+                description: 'The preset''s display name. Default: its `metadata.name`.'
                 maxLength: 80
                 type: string
               description:
-                description: 'One line for its card. Default: the plan''s.'
+                description: 'A one-line description for the preset''s card. Default: the plan''s description.'
                 maxLength: 300
                 type: string
               parameters:
-                description: Merged beneath a new service's own, once. Every tenant can read them.
+                description: Default parameters, applied once when a service is created. The service's
+                  own override them. Every tenant can read them.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
             required:
             - planRef
             type: object
-            description: The plan and its parameters.
+            description: The plan and its default parameters.
             x-kubernetes-validations:
             - rule: has(self.planRef) == has(oldSelf.planRef) && (!has(self.planRef) || self.planRef ==
                 oldSelf.planRef)

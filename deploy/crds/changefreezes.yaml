@@ -45,11 +45,11 @@ spec:
                 format: date-time
                 type: string
               endsAt:
-                description: When it ends.
+                description: When the freeze ends (RFC 3339).
                 format: date-time
                 type: string
               reason:
-                description: Why. Tenants read this.
+                description: The reason for the freeze, which tenants can read.
                 maxLength: 200
                 minLength: 1
                 type: string
@@ -57,8 +57,8 @@ spec:
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
-                description: 'The slug of the organization whose services it covers. Absent: the whole
-                  fleet.'
+                description: The slug of the organization whose services the freeze covers. If absent,
+                  it covers all.
             required:
             - startsAt
             - endsAt
@@ -71,7 +71,7 @@ spec:
               rule: self.endsAt - self.startsAt <= duration('8784h')
             - message: startsAt must be in the years 2000 to 2999
               rule: self.startsAt.getFullYear() >= 2000 && self.startsAt.getFullYear() < 3000
-            description: The period, and whom it covers.
+            description: The period of the freeze, and the organization that it covers.
           apiVersion:
             type: string
           kind:

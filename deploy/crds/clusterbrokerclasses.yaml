@@ -51,27 +51,27 @@ spec:
                 required:
                 - name
                 type: object
-                description: The broker.
+                description: The broker whose catalog lists this entry.
               externalID:
-                description: The broker's ID for it, by which it is followed through renames.
+                description: The broker's ID for this entry. It identifies the entry across renames.
                 type: string
               externalName:
-                description: The broker's name for it.
+                description: The broker's name for this entry.
                 type: string
               displayName:
-                description: Its name for people.
+                description: The entry's display name.
                 type: string
               description:
-                description: What the broker says of it.
+                description: The broker's description of this entry.
                 type: string
               tags:
-                description: Words to find it by.
+                description: Search keywords for the offering.
                 items:
                   type: string
                 type: array
               documentationUrl:
                 type: string
-                description: Where to read more.
+                description: The URL of the offering's documentation.
             required:
             - brokerRef
             - externalID
@@ -79,15 +79,16 @@ spec:
             - displayName
             - description
             type: object
-            description: Written by the controller, from the broker's catalog.
+            description: The offering, copied from the broker's catalog by the controller.
           status:
             properties:
               removedFromBrokerCatalog:
                 default: false
-                description: Then it takes no new services, and goes once its last one has.
+                description: Whether the broker no longer lists this entry. If so, it takes no new services,
+                  and is deleted after its last service.
                 type: boolean
             type: object
-            description: Written by the controller.
+            description: The offering's state, written by the controller.
           apiVersion:
             type: string
           kind:

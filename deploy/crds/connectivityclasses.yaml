@@ -25,18 +25,18 @@ spec:
     subresources: {}
     schema:
       openAPIV3Schema:
-        description: A way in which services are reached.
+        description: A kind of network access to services, which plans allow and services choose.
         properties:
           metadata:
             type: object
           spec:
             properties:
               description:
-                description: From where services of this class can be reached, in words that tenants read.
+                description: Text for tenants that says from where services of this class can be reached.
                 maxLength: 300
                 type: string
             type: object
-            description: What the class means.
+            description: The description of the connectivity class.
           apiVersion:
             type: string
           kind:

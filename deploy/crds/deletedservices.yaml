@@ -32,7 +32,7 @@ spec:
       status: {}
     schema:
       openAPIV3Schema:
-        description: What a deleted service has left behind. It goes by itself once nothing is left.
+        description: What remains of a deleted service. It is deleted automatically once nothing remains.
         properties:
           metadata:
             type: object
@@ -50,31 +50,31 @@ spec:
                 type: object
                 description: The service that was deleted.
               serviceUID:
-                description: Its UID.
+                description: The deleted service's UID.
                 maxLength: 64
                 type: string
               family:
-                description: Its engine family.
+                description: The deleted service's engine family.
                 maxLength: 63
                 type: string
               planName:
-                description: Its plan, against whose quota a retained engine counts.
+                description: The deleted service's plan. A retained engine counts against its quota.
                 maxLength: 253
                 type: string
               dataPlane:
-                description: The ServiceDataPlane that holds what is left.
+                description: The ServiceDataPlane that holds the retained engine and the backups.
                 maxLength: 253
                 type: string
               engine:
                 properties:
                   storageClass:
-                    description: The class in which its storage is booked.
+                    description: The storage class in which the engine's storage is reserved.
                     type: string
                   storageBytes:
-                    description: How much, for all its members.
+                    description: The storage reserved for all of the engine's members together, in bytes.
                     type: integer
                   addresses:
-                    description: Where it still serves.
+                    description: The addresses at which the engine still accepts connections.
                     items:
                       properties:
                         host:
@@ -92,14 +92,14 @@ spec:
                 - storageClass
                 - storageBytes
                 type: object
-                description: The engine that `Retain` left running.
+                description: The engine that the deletion policy `Retain` left running, if any.
               keepEngine:
                 default: true
-                description: False removes that engine, its data and its Secrets, for good.
+                description: Set to false to remove the retained engine, its data and its Secrets permanently.
                 type: boolean
               keepBackups:
                 default: true
-                description: False removes the files of its backups and its archive, for good.
+                description: Set to false to remove the service's backup files and log archive permanently.
                 type: boolean
             required:
             - serviceRef
@@ -135,7 +135,8 @@ spec:
             - rule: has(self.engine) == has(oldSelf.engine) && (!has(self.engine) || self.engine == oldSelf.engine)
               message: engine cannot be edited after creation
               fieldPath: .engine
-            description: Written by the controller. A project's admins may turn off `keepEngine` and `keepBackups`.
+            description: What remains, written by the controller. A project's admins may turn off `keepEngine`
+              and `keepBackups`.
           status:
             properties:
               kept:
@@ -146,14 +147,16 @@ spec:
                         description: The engine family.
                         type: string
                       classRevision:
-                        description: The class's revision when the service was placed, or last moved.
+                        description: The class's revision when the service was placed, or last moved to
+                          a newer catalog.
                         type: string
                       adapterVersion:
-                        description: The family's adapter version then.
+                        description: The family's adapter version that the service is pinned to.
                         type: string
                       rollingLines:
                         type: boolean
-                        description: As the family's blueprint had it then.
+                        description: 'The pinned blueprint''s `rollingLines`: whether 4.2 to 4.3 is a
+                          major upgrade.'
                       plan:
                         properties:
                           classRef:
@@ -166,64 +169,64 @@ spec:
                             required:
                             - name
                             type: object
-                            description: The ManagedServiceClass that this plan sizes.
+                            description: The ManagedServiceClass whose engine this plan offers.
                           revision:
-                            description: Change it whenever anything else changes. A service keeps the
-                              revision it began with.
+                            description: A label for this version of the spec. Change it whenever any
+                              other field changes. A service stays pinned to its revision until a provider
+                              moves it.
                             maxLength: 63
                             minLength: 1
                             pattern: ^[A-Za-z0-9._+-]+$
                             type: string
                           description:
-                            description: One line for the plan's card.
+                            description: A one-line description for the plan's card.
                             maxLength: 300
                             type: string
                           disabled:
                             default: false
-                            description: Takes no new services. Existing ones, and their operations, go
-                              on.
+                            description: If true, the plan takes no new services. Existing services and
+                              their operations continue.
                             type: boolean
                           engineVersion:
-                            description: 'The version that new services run: a line ("17") or a release
-                              ("17.10").'
+                            description: 'The version that new services run: a series (`17`) or a release
+                              (`17.10`).'
                             maxLength: 32
                             pattern: ^[0-9]+(\.[0-9]+)*$
                             type: string
                           allowedImages:
                             description: The images to which services may be upgraded. Each tag names
-                              a release; a new service takes the newest of its line, or another of them
-                              that it asks for.
+                              a release. A new service gets the newest release in its series, unless it
+                              asks for another of them.
                             items:
                               type: string
                             type: array
                           capacity:
                             properties:
                               cpu:
-                                description: Default CPU per member.
+                                description: The default CPU per member, such as `500m` or `2`.
                                 x-kubernetes-int-or-string: true
                               memory:
-                                description: Default memory per member.
+                                description: The default memory per member, such as `2Gi`.
                                 x-kubernetes-int-or-string: true
                               storage:
-                                description: Default storage per member.
+                                description: The default storage per member, such as `20Gi`.
                                 x-kubernetes-int-or-string: true
                               maxStorage:
                                 x-kubernetes-int-or-string: true
-                                description: 'The most storage per member. Absent: the default is also
-                                  the ceiling.'
+                                description: 'The maximum storage per member. Default: the value of `storage`.'
                               computeBounds:
                                 properties:
                                   minCPU:
-                                    description: The least CPU per member.
+                                    description: The minimum CPU per member, such as `500m`.
                                     x-kubernetes-int-or-string: true
                                   maxCPU:
-                                    description: The most CPU per member.
+                                    description: The maximum CPU per member, such as `4`.
                                     x-kubernetes-int-or-string: true
                                   minMemory:
-                                    description: The least memory per member.
+                                    description: The minimum memory per member, such as `1Gi`.
                                     x-kubernetes-int-or-string: true
                                   maxMemory:
-                                    description: The most memory per member.
+                                    description: The maximum memory per member, such as `16Gi`.
                                     x-kubernetes-int-or-string: true
                                 required:
                                 - minCPU
@@ -231,8 +234,8 @@ spec:
                                 - minMemory
                                 - maxMemory
                                 type: object
-                                description: 'What a tenant may choose. Absent: only the defaults are
-                                  valid.'
+                                description: The range of CPU and memory that a tenant may choose. If
+                                  absent, both are fixed at the defaults.
                               storageClass:
                                 maxLength: 253
                                 minLength: 1
@@ -243,24 +246,24 @@ spec:
                                 - database
                                 - database-ha
                                 type: string
-                                description: 'The default storage class, as the data plane maps this role.
-                                  With neither: `database`.'
+                                description: The role that the data plane maps to the default storage
+                                  class. If neither this nor `storageClass` is set, the role is `database`.
                               allowedStorageClasses:
-                                description: Further classes that a tenant may choose.
+                                description: Other storage classes that a tenant may choose.
                                 items:
                                   type: string
                                 type: array
                               storageAllocationMode:
                                 default: Volume
-                                description: '`Volume` grows storage only where the plane can resize volumes;
-                                  `UnrestrictedLocal` just books the larger size.'
+                                description: How storage is expanded. `Volume` needs a plane that can
+                                  resize volumes. `UnrestrictedLocal` only reserves the larger size.
                                 enum:
                                 - Volume
                                 - UnrestrictedLocal
                                 type: string
                               allocationProtocol:
                                 type: string
-                                description: '`Resize` and `RestoreInPlace` are refused without it.'
+                                description: Must be `v1` for the plan to allow `Resize` and `RestoreInPlace`.
                                 enum:
                                 - v1
                             required:
@@ -268,66 +271,69 @@ spec:
                             - memory
                             - storage
                             type: object
-                            description: Each member's size.
+                            description: The CPU, memory and storage of each member.
                           topology:
                             properties:
                               minInstances:
                                 maximum: 9
                                 minimum: 1
                                 type: integer
-                                description: 'The fewest members. Absent: 1.'
+                                description: 'The minimum number of members. Default: 1.'
                               defaultInstances:
                                 maximum: 9
                                 minimum: 1
                                 type: integer
-                                description: 'Members when the service names no number. Absent: the fewest.'
+                                description: 'The number of members if the service specifies none. Default:
+                                  `minInstances`.'
                               maxInstances:
                                 maximum: 9
                                 minimum: 1
                                 type: integer
-                                description: 'The most members. Absent: the default.'
+                                description: 'The maximum number of members. Default: `defaultInstances`.'
                               minShards:
                                 maximum: 64
                                 minimum: 1
                                 type: integer
-                                description: The fewest shards. A plan counts in instances or in shards,
-                                  as its family does.
+                                description: 'The minimum number of shards. Default: 1. A plan uses either
+                                  instances or shards, as its family does.'
                               defaultShards:
                                 maximum: 64
                                 minimum: 1
                                 type: integer
-                                description: Shards when the service names no number.
+                                description: 'The number of shards if the service specifies none. Default:
+                                  `minShards`.'
                               maxShards:
                                 maximum: 64
                                 minimum: 1
                                 type: integer
-                                description: The most shards.
+                                description: 'The maximum number of shards. Default: `defaultShards`.'
                               minReplicasPerShard:
                                 maximum: 9
                                 minimum: 1
                                 type: integer
-                                description: The fewest copies of each shard.
+                                description: 'The minimum number of copies of each shard. Default: 1.'
                               defaultReplicasPerShard:
                                 maximum: 9
                                 minimum: 1
                                 type: integer
-                                description: Copies when the service names no number.
+                                description: 'The copies of each shard if the service specifies none.
+                                  Default: `minReplicasPerShard`.'
                               maxReplicasPerShard:
                                 maximum: 9
                                 minimum: 1
                                 type: integer
-                                description: The most copies of each shard.
+                                description: 'The maximum number of copies of each shard. Default: `defaultReplicasPerShard`.'
                               maxQueryNodes:
                                 default: 0
-                                description: The most read-only copies that a tenant may add to each shard.
-                                  No meter counts them.
+                                description: The maximum number of read-only copies that a tenant may
+                                  add to each shard. They are not metered.
                                 maximum: 9
                                 minimum: 0
                                 type: integer
                               ha:
                                 default: false
-                                description: Whether a replica takes over by itself when the primary is
-                                  lost.
+                                description: Whether a replica takes over automatically when the primary
+                                  is lost.
                                 type: boolean
                               synchronousStandbys:
                                 default: 0
@@ -337,14 +343,14 @@ spec:
                                 type: integer
                               durability:
                                 default: required
-                                description: With no synchronous replica left, `required` makes writes
-                                  wait and `preferred` goes on.
+                                description: 'What happens when no synchronous replica is left: `required`
+                                  blocks writes, and `preferred` accepts them.'
                                 enum:
                                 - required
                                 - preferred
                                 type: string
                             type: object
-                            description: How many members, and how they replicate.
+                            description: The number of members, and how they replicate.
                           operations:
                             properties:
                               allowed:
@@ -369,7 +375,7 @@ spec:
                                   type: string
                                 type: array
                               autoApprove:
-                                description: Those of them that need no provider's approval.
+                                description: The types in `allowed` that run without a provider's approval.
                                 items:
                                   enum:
                                   - Backup
@@ -391,7 +397,8 @@ spec:
                                 type: array
                               approvalTimeoutHours:
                                 default: 168
-                                description: How long a request waits for a decision before it is rejected.
+                                description: How many hours a request waits for a decision before it is
+                                  rejected.
                                 maximum: 8760
                                 minimum: 1
                                 type: integer
@@ -401,7 +408,8 @@ spec:
                                   requests the upgrade.
                                 type: boolean
                             type: object
-                            description: What tenants may ask for, and what needs approval.
+                            description: The operations that tenants may request, and which of them need
+                              approval.
                           maintenance:
                             properties:
                               day:
@@ -417,12 +425,12 @@ spec:
                                 - Any
                                 type: string
                               startHour:
-                                description: The hour at which it opens, in UTC.
+                                description: The hour at which the window opens, in UTC.
                                 maximum: 23
                                 minimum: 0
                                 type: integer
                               durationMinutes:
-                                description: How long it stays open.
+                                description: How many minutes the window stays open.
                                 maximum: 1440
                                 minimum: 1
                                 type: integer
@@ -431,7 +439,8 @@ spec:
                             - startHour
                             - durationMinutes
                             type: object
-                            description: When operations that ask for `NextPlanWindow` run.
+                            description: The default maintenance window, in which operations with `NextPlanWindow`
+                              run.
                           backup:
                             properties:
                               enabled:
@@ -441,40 +450,42 @@ spec:
                               schedule:
                                 maxLength: 120
                                 type: string
-                                description: 'The default schedule: five-field cron, in UTC. Absent: on
-                                  request only.'
+                                description: The default backup schedule, as five-field cron in UTC. If
+                                  absent, backups are taken on request only.
                               retentionDays:
                                 default: 7
-                                description: How long each backup is kept, by default.
+                                description: How many days a backup is retained, unless the service chooses
+                                  otherwise.
                                 maximum: 3650
                                 minimum: 1
                                 type: integer
                               minRetentionDays:
                                 default: 1
-                                description: The shortest retention that a tenant may choose.
+                                description: The shortest retention that a tenant may choose, in days.
                                 maximum: 3650
                                 minimum: 1
                                 type: integer
                               maxRetentionDays:
                                 default: 365
-                                description: The longest retention that a tenant may choose.
+                                description: The longest retention that a tenant may choose, in days.
                                 maximum: 3650
                                 minimum: 1
                                 type: integer
                               minScheduleIntervalMinutes:
                                 default: 60
-                                description: The least time that a schedule must leave between two backups.
+                                description: The minimum number of minutes that a schedule must leave
+                                  between two backups.
                                 minimum: 1
                                 type: integer
                               drillSchedule:
                                 maxLength: 120
                                 type: string
-                                description: 'When the newest backup is restored as a trial: cron, in
-                                  UTC. Absent: on request only.'
+                                description: The schedule of restore drills, which test the newest backup,
+                                  as five-field cron in UTC. If absent, drills run on request only.
                               pitr:
                                 default: false
-                                description: Advertises point-in-time recovery, where the data plane has
-                                  it.
+                                description: Whether to advertise point-in-time recovery, where the data
+                                  plane supports it.
                                 type: boolean
                               objectStoreSource:
                                 enum:
@@ -482,22 +493,23 @@ spec:
                                 - ProjectBucketClaim
                                 type: string
                                 default: Plane
-                                description: Where backups go. `ProjectBucketClaim` needs a plane with
-                                  `projectObjectStore`.
+                                description: Where backups are stored. `ProjectBucketClaim` needs a plane
+                                  with `projectObjectStore`.
                               objectBucketClaimName:
                                 type: string
-                                description: The claim in each project. `ProjectBucketClaim` needs it.
+                                description: The name of the bucket claim in each project. Required with
+                                  `ProjectBucketClaim`.
                               objectStoreEndpoint:
                                 type: string
-                                description: That bucket's HTTPS endpoint. `ProjectBucketClaim` needs
-                                  it.
+                                description: The HTTPS endpoint of the claimed bucket. Required with `ProjectBucketClaim`.
                               allowedCustomEndpoints:
-                                description: Stores that a tenant may name in `parameters.backup.store`.
+                                description: The object store endpoints that a tenant may name in `parameters.backup.store`.
                                 items:
                                   type: string
                                 type: array
                             type: object
-                            description: Backups, and what tenants may change about them.
+                            description: The backup defaults, and the limits within which tenants may
+                              change them.
                           exposure:
                             properties:
                               allowPublicLoadBalancer:
@@ -507,11 +519,11 @@ spec:
                               gateway:
                                 properties:
                                   listener:
-                                    description: The Gateway's listener.
+                                    description: The name of the Gateway's listener.
                                     minLength: 1
                                     type: string
                                   port:
-                                    description: Its port.
+                                    description: The listener's port.
                                     maximum: 65535
                                     minimum: 1
                                     type: integer
@@ -532,7 +544,7 @@ spec:
                             properties:
                               allowExistingUsers:
                                 default: false
-                                description: Whether logins that a tenant made may have their passwords
+                                description: Whether logins that a tenant created may have their passwords
                                   rotated.
                                 type: boolean
                               allowBreakGlass:
@@ -540,7 +552,8 @@ spec:
                                 description: Whether a tenant may ask for superuser access.
                                 type: boolean
                             type: object
-                            description: Logins beyond the family's own.
+                            description: What tenants may do with logins other than the family's built-in
+                              ones.
                           allowedPlacementModes:
                             description: The placement modes that a service may name.
                             items:
@@ -572,16 +585,16 @@ spec:
                             - TenantCluster
                             type: string
                             default: NamespaceSharedNodes
-                            description: The least isolation that the data plane must give.
+                            description: The weakest tenant isolation that the data plane may have.
                           requiredCapabilities:
-                            description: What else the data plane must be able to do.
+                            description: Additional capabilities that the data plane must have.
                             items:
                               type: string
                             type: array
                           maxInstancesPerProject:
                             default: 0
-                            description: Services (not members) of this plan in one project, retained
-                              engines too. 0 is unlimited.
+                            description: The maximum number of services (not members) of this plan in
+                              one project, including retained engines. 0 is unlimited.
                             minimum: 0
                             type: integer
                           support:
@@ -591,13 +604,14 @@ spec:
                                 maxLength: 63
                                 type: string
                               responsibilityText:
-                                description: Who is responsible for what.
+                                description: Text that says what the provider and the tenant are each
+                                  responsible for.
                                 maxLength: 2000
                                 type: string
                             type: object
-                            description: Shown to tenants on the plan's page.
+                            description: The support terms, shown to tenants on the plan's page.
                           meters:
-                            description: What is measured, for the usage report.
+                            description: The usage meters that are recorded for the usage report.
                             items:
                               enum:
                               - instance-hours
@@ -625,7 +639,7 @@ spec:
                             - currency
                             - rates
                             type: object
-                            description: Prices for those meters. With it, tenants see monthly estimates
+                            description: The prices for `meters`. If set, tenants see monthly estimates
                               and costs.
                         required:
                         - classRef
@@ -636,15 +650,15 @@ spec:
                         - allowedConnectivityClasses
                         - allowedDeletionPolicies
                         type: object
-                        description: The whole plan as it was then. This copy, not the catalog's, governs
-                          the service.
+                        description: A copy of the plan's spec. This copy, not the plan in the catalog,
+                          governs the service.
                     required:
                     - family
                     - classRevision
                     - adapterVersion
                     - plan
                     type: object
-                    description: The catalog that governed its service.
+                    description: The catalog revisions that the deleted service was pinned to.
                   configuration:
                     properties:
                       engineVersion:
@@ -658,7 +672,7 @@ spec:
                         description: The number of shards, in a family that has them.
                       replicasPerShard:
                         type: integer
-                        description: The copies of each shard.
+                        description: The number of copies of each shard, in a family that has shards.
                       cpu:
                         description: CPU per member.
                         type: string
@@ -670,7 +684,7 @@ spec:
                         type: string
                       storageClass:
                         type: string
-                        description: The class in which that storage is booked.
+                        description: The storage class in which the members' storage is reserved.
                       parameters:
                         description: Engine settings, with their defaults filled in.
                         type: object
@@ -689,14 +703,15 @@ spec:
                         type: object
                       hibernated:
                         default: false
-                        description: Whether it is stopped until it is resumed.
+                        description: 'Whether the service is hibernated: stopped until a `Resume` operation.'
                         type: boolean
                       offline:
                         default: false
-                        description: Whether it is stopped while an operation works on its data.
+                        description: Whether the engine is stopped while an operation works on its data.
                         type: boolean
                       dataID:
-                        description: The UID of the operation that last replaced its data, if any has.
+                        description: The UID of the operation that last replaced the service's data, if
+                          any has.
                         type: string
                     required:
                     - engineVersion
@@ -707,16 +722,16 @@ spec:
                     - parameters
                     - deletionPolicy
                     type: object
-                    description: The values that it runs with.
+                    description: The configuration that the retained engine runs with.
                   endpoints:
-                    description: Where to connect.
+                    description: The retained engine's endpoints.
                     items:
                       properties:
                         name:
-                          description: The endpoint's name, as bindings give it.
+                          description: The endpoint's name, as used in a binding's `delivery.endpointName`.
                           type: string
                         addresses:
-                          description: Where to connect.
+                          description: The hosts and ports to connect to.
                           items:
                             properties:
                               host:
@@ -731,7 +746,7 @@ spec:
                             type: object
                           type: array
                         reachableFrom:
-                          description: From where, in words.
+                          description: A description of where the endpoint can be reached from.
                           type: string
                         tls:
                           properties:
@@ -745,7 +760,7 @@ spec:
                           - negotiation
                           - caCertificate
                           type: object
-                          description: Every endpoint demands TLS.
+                          description: The endpoint's TLS settings. Every endpoint requires TLS.
                         verification:
                           description: '`Verified` when the last probe connected and checked the certificate.
                             `Reported` when the plane relies on its pods'' readiness probes instead.'
@@ -758,7 +773,7 @@ spec:
                           required:
                           - message
                           type: object
-                          description: The last probe.
+                          description: The result of the last connectivity probe.
                       required:
                       - name
                       - addresses
@@ -768,29 +783,31 @@ spec:
                       type: object
                     type: array
                   credentials:
-                    description: Its logins. Never a password.
+                    description: The retained engine's logins. Passwords are never shown here.
                     items:
                       properties:
                         role:
-                          description: The role, as bindings give it.
+                          description: The role's name, as used in a binding's `spec.role`.
                           type: string
                         username:
-                          description: Its login.
+                          description: The login's name in the engine.
                           type: string
                         version:
-                          description: Rises with each new password. 0 until an existing user gets its
-                            first.
+                          description: The password's version, which increases with each new password.
+                            For an existing user, it is 0 until the first rotation.
                           type: integer
                         defaultEndpoint:
                           type: string
-                          description: For a binding that names none, if not the service's first.
+                          description: The endpoint for a binding that names none. If absent, the service's
+                            first endpoint.
                         database:
                           type: string
-                          description: The database that it connects to, if not the service's own.
+                          description: The database that the login connects to. If absent, the service's
+                            own.
                         rotatedAt:
                           format: date-time
                           type: string
-                          description: When it last got one.
+                          description: When the login last got a new password.
                       required:
                       - role
                       - username
@@ -806,13 +823,14 @@ spec:
                 - pins
                 - configuration
                 type: object
-                description: What is needed to reach the retained engine, and to end its users' logins.
+                description: What is needed to connect to the retained engine, and to revoke its users'
+                  logins.
               engineRemoved:
                 default: false
-                description: Whether the retained engine has gone since.
+                description: Whether the retained engine has been removed.
                 type: boolean
             type: object
-            description: Written by the controller.
+            description: The retained engine's state, written by the controller.
           apiVersion:
             type: string
           kind:

@@ -32,7 +32,7 @@ spec:
       status: {}
     schema:
       openAPIV3Schema:
-        description: An engine that the provider offers. Plans size it.
+        description: An engine that the provider offers. ManagedServicePlans define its sizes.
         properties:
           metadata:
             type: object
@@ -44,7 +44,8 @@ spec:
                 minLength: 1
                 type: string
               revision:
-                description: Change it whenever anything else changes.
+                description: A label for this version of the spec. Change it whenever any other field
+                  changes.
                 maxLength: 63
                 minLength: 1
                 pattern: ^[A-Za-z0-9._+-]+$
@@ -61,7 +62,7 @@ spec:
             - family
             - revision
             type: object
-            description: The engine and its revision.
+            description: The engine family and the class's revision.
             x-kubernetes-validations:
             - rule: has(self.family) == has(oldSelf.family) && (!has(self.family) || self.family == oldSelf.family)
               message: family cannot be edited after creation
@@ -69,28 +70,28 @@ spec:
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -104,7 +105,8 @@ spec:
                 type: array
               services:
                 default: 0
-                description: Placed services that use it. While there are any, it cannot be deleted.
+                description: The number of placed services that use this object. While there are any,
+                  it cannot be deleted.
                 type: integer
               blueprint:
                 properties:
@@ -112,38 +114,39 @@ spec:
                     description: The engine family.
                     type: string
                   title:
-                    description: Its name for people.
+                    description: The family's display name.
                     type: string
                   summary:
-                    description: One line for the catalog.
+                    description: A one-line description for the catalog.
                     type: string
                   category:
-                    description: The kind of thing it is, such as `Relational`.
+                    description: The family's category in the catalog, such as `Relational`.
                     type: string
                   maturity:
-                    description: How far it can be relied on.
+                    description: Whether the family is generally available or in beta.
                     enum:
                     - GA
                     - Beta
                     type: string
                   position:
                     default: 100
-                    description: Where it stands in the catalog. The first is chosen by default.
+                    description: The family's sort order in the catalog. The first family is selected
+                      by default.
                     type: integer
                   adapterVersion:
-                    description: Changes when the same service would be run differently. Services are
-                      pinned to it.
+                    description: The version of the code that runs the family. It changes when the same
+                      service would be run differently. Services are pinned to it.
                     type: string
                   sharded:
                     default: false
-                    description: Whether it counts in shards and replicas, rather than in instances.
+                    description: Whether services are sized in shards and replicas, rather than in instances.
                     type: boolean
                   rollingLines:
                     type: boolean
-                    description: Whether 4.2 to 4.3 is its major upgrade, made member by member and without
-                      a backup.
+                    description: Whether a version series has two parts, so that 4.2 to 4.3 is a major
+                      upgrade. Such an upgrade goes member by member and needs no backup.
                   meters:
-                    description: What its plans may measure.
+                    description: The usage meters that the family's plans may list.
                     items:
                       enum:
                       - instance-hours
@@ -159,7 +162,7 @@ spec:
                     description: The name of a Lucide icon.
                     type: string
                   namePrefix:
-                    description: How suggested service names start.
+                    description: The prefix of suggested service names.
                     type: string
                   parameters:
                     description: JSON Schema of a service's `spec.parameters`.
@@ -177,11 +180,10 @@ spec:
                     type: object
                   settingsPath:
                     type: string
-                    description: Where in `spec.parameters` the engine's own settings are, as a dotted
-                      path.
+                    description: The dotted path of the engine's own settings within `spec.parameters`.
                   bindingType:
                     type: string
-                    description: 'The `type` in its delivered Secrets, by which clients find them. Default:
+                    description: 'The `type` key of delivered Secrets, by which clients find them. Default:
                       the family.'
                   roles:
                     description: Logins that a binding may ask for; the first is the default.
@@ -191,35 +193,38 @@ spec:
                   roleDescriptions:
                     additionalProperties:
                       type: string
-                    description: What each of them may do.
+                    description: What each role is allowed to do.
                     type: object
                   usernames:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
-                    description: 'JSON Schema of a ServiceUser''s name. Absent: the family has no further
-                      logins.'
+                    description: JSON Schema of a ServiceUser's username. If absent, the family supports
+                      no ServiceUsers.
                   existingUsers:
                     default: false
-                    description: Whether a policy can rotate a login that the tenant made.
+                    description: Whether a ServiceCredentialPolicy can rotate a login that the tenant
+                      created.
                     type: boolean
                   reservedLogins:
-                    description: Logins that no policy may take over.
+                    description: The logins that no ServiceCredentialPolicy may manage as an existing
+                      user.
                     items:
                       type: string
                     type: array
                   metrics:
-                    description: What is read from the engine.
+                    description: The metrics that are collected from the engine.
                     items:
                       properties:
                         key:
-                          description: '`storage` and `connections` are watched against their limits.'
+                          description: The metric's ID. `storage` and `connections` raise warnings near
+                            their limits.
                           type: string
                         title:
-                          description: The heading of its chart.
+                          description: The heading of the metric's chart.
                           type: string
                         unit:
-                          description: The last two are rates, worked out from what the engine has counted
-                            in all.
+                          description: The metric's unit. `per-second` and `cores` are rates, computed
+                            from the engine's counters.
                           enum:
                           - count
                           - bytes
@@ -227,7 +232,7 @@ spec:
                           - cores
                           type: string
                         remedy:
-                          description: What to do when it nears its limit.
+                          description: Advice to show when the metric nears its limit.
                           type: string
                       required:
                       - key
@@ -238,29 +243,31 @@ spec:
                   inMemory:
                     properties:
                       metric:
-                        description: The metric that says how many bytes of memory the data takes.
+                        description: The key of the metric that reports the memory used by data, in bytes.
                         type: string
                       percent:
-                        description: The share of a member's memory that data may take, unless the setting
-                          says otherwise.
+                        description: The percentage of a member's memory that data may use, unless `setting`
+                          is set.
                         type: integer
                       setting:
-                        description: The setting that limits the data's size, as a number and perhaps
-                          a unit.
+                        description: The engine setting that limits the data's size. Its value is a number
+                          with an optional unit.
                         type: string
                       units:
                         additionalProperties:
                           type: integer
-                        description: The bytes in each unit of that setting, by its name in lowercase.
+                        description: The size in bytes of each unit that the setting accepts, by lowercase
+                          name.
                         type: object
                     required:
                     - metric
                     - percent
                     - setting
                     type: object
-                    description: 'For an engine whose data must fit into memory: how much fits.'
+                    description: How much data fits in a member. Only for an engine whose data must fit
+                      in memory.
                   extensions:
-                    description: What the first role may enable by itself.
+                    description: The engine extensions that the default role may enable by itself.
                     items:
                       type: string
                     type: array
@@ -269,14 +276,14 @@ spec:
                     items:
                       properties:
                         name:
-                          description: As bindings give it.
+                          description: The endpoint's name, as used in a binding's `delivery.endpointName`.
                           type: string
                         description:
-                          description: Where it leads.
+                          description: What the endpoint connects to.
                           type: string
                         needs:
-                          description: The dotted paths of the parameters that must all be true for a
-                            service to have it, or `path=value` for one that must have that value.
+                          description: The parameters that a service needs to have this endpoint. An entry
+                            is a dotted path whose value must be true, or `path=value`.
                           items:
                             type: string
                           type: array
@@ -286,7 +293,7 @@ spec:
                       type: object
                     type: array
                   operations:
-                    description: The operations that the family carries out.
+                    description: The operations that the family supports.
                     items:
                       properties:
                         type:
@@ -310,12 +317,12 @@ spec:
                           description: The operation's `spec.type`.
                         kind:
                           type: string
-                          description: Of a `Custom` one, its `spec.parameters.kind`.
+                          description: For a `Custom` operation, its `spec.parameters.kind`.
                         title:
-                          description: The words on its button.
+                          description: The label of the operation's button.
                           type: string
                         description:
-                          description: What it does.
+                          description: What the operation does.
                           type: string
                         impact:
                           properties:
@@ -325,13 +332,14 @@ spec:
                               - Medium
                               - High
                               type: string
-                              description: '`Low` interrupts nothing, `Medium` may drop connections, `High`
-                                may lose data.'
+                              description: 'The risk level: `Low` interrupts nothing, `Medium` may drop
+                                connections, `High` may lose data.'
                             interruption:
                               description: The interruption to expect.
                               type: string
                             dataLoss:
-                              description: What can be lost. Empty if nothing can.
+                              description: The data that the operation can lose. Empty if it can lose
+                                none.
                               type: string
                             unloggedTables:
                               enum:
@@ -343,13 +351,14 @@ spec:
                               description: What happens to the rows of unlogged tables. A preview names
                                 the tables in `dataLoss`.
                             usage:
-                              description: What it uses that does not follow from the service's shape.
+                              description: The resources that the operation uses beyond the service's
+                                configured size.
                               type: string
                           required:
                           - risk
                           - interruption
                           type: object
-                          description: What to expect.
+                          description: The operation's risk, interruption and possible data loss.
                         impactOfLess:
                           properties:
                             risk:
@@ -358,13 +367,14 @@ spec:
                               - Medium
                               - High
                               type: string
-                              description: '`Low` interrupts nothing, `Medium` may drop connections, `High`
-                                may lose data.'
+                              description: 'The risk level: `Low` interrupts nothing, `Medium` may drop
+                                connections, `High` may lose data.'
                             interruption:
                               description: The interruption to expect.
                               type: string
                             dataLoss:
-                              description: What can be lost. Empty if nothing can.
+                              description: The data that the operation can lose. Empty if it can lose
+                                none.
                               type: string
                             unloggedTables:
                               enum:
@@ -376,14 +386,15 @@ spec:
                               description: What happens to the rows of unlogged tables. A preview names
                                 the tables in `dataLoss`.
                             usage:
-                              description: What it uses that does not follow from the service's shape.
+                              description: The resources that the operation uses beyond the service's
+                                configured size.
                               type: string
                           required:
                           - risk
                           - interruption
                           type: object
-                          description: What to expect instead when it lowers one of the sizes that it
-                            sets.
+                          description: Replaces `impact` when the operation reduces one of the sizes that
+                            it sets.
                         impactOfRestart:
                           properties:
                             risk:
@@ -392,13 +403,14 @@ spec:
                               - Medium
                               - High
                               type: string
-                              description: '`Low` interrupts nothing, `Medium` may drop connections, `High`
-                                may lose data.'
+                              description: 'The risk level: `Low` interrupts nothing, `Medium` may drop
+                                connections, `High` may lose data.'
                             interruption:
                               description: The interruption to expect.
                               type: string
                             dataLoss:
-                              description: What can be lost. Empty if nothing can.
+                              description: The data that the operation can lose. Empty if it can lose
+                                none.
                               type: string
                             unloggedTables:
                               enum:
@@ -410,16 +422,17 @@ spec:
                               description: What happens to the rows of unlogged tables. A preview names
                                 the tables in `dataLoss`.
                             usage:
-                              description: What it uses that does not follow from the service's shape.
+                              description: The resources that the operation uses beyond the service's
+                                configured size.
                               type: string
                           required:
                           - risk
                           - interruption
                           type: object
-                          description: What to expect instead when it changes a setting whose schema has
-                            `x-restarts`.
+                          description: Replaces `impact` when the operation changes a setting whose schema
+                            has `x-restarts`.
                         steps:
-                          description: What it does, in order.
+                          description: The names of the operation's steps, in order.
                           items:
                             type: string
                           type: array
@@ -432,11 +445,11 @@ spec:
                             - storage
                             - engineVersion
                             type: string
-                          description: For each parameter that replaces a value of `effectiveConfiguration`,
-                            that value.
+                          description: Maps a parameter to the field of `effectiveConfiguration` that
+                            it replaces.
                           type: object
                         checks:
-                          description: What to look at before deciding.
+                          description: The checks that a provider is shown before approving the operation.
                           items:
                             enum:
                             - Health
@@ -455,14 +468,14 @@ spec:
                             type: string
                           type: array
                           description: The dotted paths of the service's parameters that must all be true
-                            for it to run.
+                            for the operation to run.
                         needsForFewer:
                           items:
                             type: string
                           type: array
-                          description: Those that must be for it to remove members.
+                          description: Replaces `needs` when the operation removes members.
                         deadlineMinutes:
-                          description: How long it may run before it fails.
+                          description: How many minutes the operation may run before it fails.
                           type: integer
                       required:
                       - type
@@ -473,7 +486,7 @@ spec:
                       type: object
                     type: array
                   snippets:
-                    description: How to connect.
+                    description: Code examples that show how to connect.
                     items:
                       properties:
                         title:
@@ -492,27 +505,29 @@ spec:
                     description: How to start the engine's own interactive client.
                     properties:
                       programs:
-                        description: Names to look for on the PATH. The first that is there runs.
+                        description: The program names to look for on the PATH. The first one found is
+                          run.
                         items:
                           type: string
                         type: array
                       arguments:
-                        description: Its arguments.
+                        description: The client's command-line arguments.
                         items:
                           type: string
                         type: array
                       environment:
                         additionalProperties:
                           type: string
-                        description: Variables to set for it. An empty one is removed.
+                        description: Environment variables to set for the client. An empty value unsets
+                          the variable.
                         type: object
                       config:
-                        description: What the file at `$config_file` holds.
+                        description: The contents of the file at `$config_file`.
                         type: string
                       uriCaParameter:
                         type: string
-                        description: The query parameter by which a URI tells this client where the CA's
-                          file is.
+                        description: The URI query parameter that gives this client the path of the CA
+                          certificate.
                     required:
                     - programs
                     type: object
@@ -536,9 +551,10 @@ spec:
                 description: The family's parameters, roles, endpoints and operations.
               blueprintDigest:
                 type: string
-                description: The digest of that blueprint.
+                description: The digest of `status.blueprint`, which `spec.blueprint.expectedDigest` must
+                  match if set.
             type: object
-            description: Written by the controller.
+            description: The class's state, written by the controller.
           apiVersion:
             type: string
           kind:

@@ -57,60 +57,61 @@ spec:
                 required:
                 - name
                 type: object
-                description: The ManagedServiceClass that this plan sizes.
+                description: The ManagedServiceClass whose engine this plan offers.
               revision:
-                description: Change it whenever anything else changes. A service keeps the revision it
-                  began with.
+                description: A label for this version of the spec. Change it whenever any other field
+                  changes. A service stays pinned to its revision until a provider moves it.
                 maxLength: 63
                 minLength: 1
                 pattern: ^[A-Za-z0-9._+-]+$
                 type: string
               description:
-                description: One line for the plan's card.
+                description: A one-line description for the plan's card.
                 maxLength: 300
                 type: string
               disabled:
                 default: false
-                description: Takes no new services. Existing ones, and their operations, go on.
+                description: If true, the plan takes no new services. Existing services and their operations
+                  continue.
                 type: boolean
               engineVersion:
-                description: 'The version that new services run: a line ("17") or a release ("17.10").'
+                description: 'The version that new services run: a series (`17`) or a release (`17.10`).'
                 maxLength: 32
                 pattern: ^[0-9]+(\.[0-9]+)*$
                 type: string
               allowedImages:
-                description: The images to which services may be upgraded. Each tag names a release; a
-                  new service takes the newest of its line, or another of them that it asks for.
+                description: The images to which services may be upgraded. Each tag names a release. A
+                  new service gets the newest release in its series, unless it asks for another of them.
                 items:
                   type: string
                 type: array
               capacity:
                 properties:
                   cpu:
-                    description: Default CPU per member.
+                    description: The default CPU per member, such as `500m` or `2`.
                     x-kubernetes-int-or-string: true
                   memory:
-                    description: Default memory per member.
+                    description: The default memory per member, such as `2Gi`.
                     x-kubernetes-int-or-string: true
                   storage:
-                    description: Default storage per member.
+                    description: The default storage per member, such as `20Gi`.
                     x-kubernetes-int-or-string: true
                   maxStorage:
                     x-kubernetes-int-or-string: true
-                    description: 'The most storage per member. Absent: the default is also the ceiling.'
+                    description: 'The maximum storage per member. Default: the value of `storage`.'
                   computeBounds:
                     properties:
                       minCPU:
-                        description: The least CPU per member.
+                        description: The minimum CPU per member, such as `500m`.
                         x-kubernetes-int-or-string: true
                       maxCPU:
-                        description: The most CPU per member.
+                        description: The maximum CPU per member, such as `4`.
                         x-kubernetes-int-or-string: true
                       minMemory:
-                        description: The least memory per member.
+                        description: The minimum memory per member, such as `1Gi`.
                         x-kubernetes-int-or-string: true
                       maxMemory:
-                        description: The most memory per member.
+                        description: The maximum memory per member, such as `16Gi`.
                         x-kubernetes-int-or-string: true
                     required:
                     - minCPU
@@ -118,7 +119,8 @@ spec:
                     - minMemory
                     - maxMemory
                     type: object
-                    description: 'What a tenant may choose. Absent: only the defaults are valid.'
+                    description: The range of CPU and memory that a tenant may choose. If absent, both
+                      are fixed at the defaults.
                   storageClass:
                     maxLength: 253
                     minLength: 1
@@ -129,24 +131,24 @@ spec:
                     - database
                     - database-ha
                     type: string
-                    description: 'The default storage class, as the data plane maps this role. With neither:
-                      `database`.'
+                    description: The role that the data plane maps to the default storage class. If neither
+                      this nor `storageClass` is set, the role is `database`.
                   allowedStorageClasses:
-                    description: Further classes that a tenant may choose.
+                    description: Other storage classes that a tenant may choose.
                     items:
                       type: string
                     type: array
                   storageAllocationMode:
                     default: Volume
-                    description: '`Volume` grows storage only where the plane can resize volumes; `UnrestrictedLocal`
-                      just books the larger size.'
+                    description: How storage is expanded. `Volume` needs a plane that can resize volumes.
+                      `UnrestrictedLocal` only reserves the larger size.
                     enum:
                     - Volume
                     - UnrestrictedLocal
                     type: string
                   allocationProtocol:
                     type: string
-                    description: '`Resize` and `RestoreInPlace` are refused without it.'
+                    description: Must be `v1` for the plan to allow `Resize` and `RestoreInPlace`.
                     enum:
                     - v1
                 required:
@@ -154,65 +156,65 @@ spec:
                 - memory
                 - storage
                 type: object
-                description: Each member's size.
+                description: The CPU, memory and storage of each member.
               topology:
                 properties:
                   minInstances:
                     maximum: 9
                     minimum: 1
                     type: integer
-                    description: 'The fewest members. Absent: 1.'
+                    description: 'The minimum number of members. Default: 1.'
                   defaultInstances:
                     maximum: 9
                     minimum: 1
                     type: integer
-                    description: 'Members when the service names no number. Absent: the fewest.'
+                    description: 'The number of members if the service specifies none. Default: `minInstances`.'
                   maxInstances:
                     maximum: 9
                     minimum: 1
                     type: integer
-                    description: 'The most members. Absent: the default.'
+                    description: 'The maximum number of members. Default: `defaultInstances`.'
                   minShards:
                     maximum: 64
                     minimum: 1
                     type: integer
-                    description: The fewest shards. A plan counts in instances or in shards, as its family
-                      does.
+                    description: 'The minimum number of shards. Default: 1. A plan uses either instances
+                      or shards, as its family does.'
                   defaultShards:
                     maximum: 64
                     minimum: 1
                     type: integer
-                    description: Shards when the service names no number.
+                    description: 'The number of shards if the service specifies none. Default: `minShards`.'
                   maxShards:
                     maximum: 64
                     minimum: 1
                     type: integer
-                    description: The most shards.
+                    description: 'The maximum number of shards. Default: `defaultShards`.'
                   minReplicasPerShard:
                     maximum: 9
                     minimum: 1
                     type: integer
-                    description: The fewest copies of each shard.
+                    description: 'The minimum number of copies of each shard. Default: 1.'
                   defaultReplicasPerShard:
                     maximum: 9
                     minimum: 1
                     type: integer
-                    description: Copies when the service names no number.
+                    description: 'The copies of each shard if the service specifies none. Default: `minReplicasPerShard`.'
                   maxReplicasPerShard:
                     maximum: 9
                     minimum: 1
                     type: integer
-                    description: The most copies of each shard.
+                    description: 'The maximum number of copies of each shard. Default: `defaultReplicasPerShard`.'
                   maxQueryNodes:
                     default: 0
-                    description: The most read-only copies that a tenant may add to each shard. No meter
-                      counts them.
+                    description: The maximum number of read-only copies that a tenant may add to each
+                      shard. They are not metered.
                     maximum: 9
                     minimum: 0
                     type: integer
                   ha:
                     default: false
-                    description: Whether a replica takes over by itself when the primary is lost.
+                    description: Whether a replica takes over automatically when the primary is lost.
                     type: boolean
                   synchronousStandbys:
                     default: 0
@@ -222,14 +224,14 @@ spec:
                     type: integer
                   durability:
                     default: required
-                    description: With no synchronous replica left, `required` makes writes wait and `preferred`
-                      goes on.
+                    description: 'What happens when no synchronous replica is left: `required` blocks
+                      writes, and `preferred` accepts them.'
                     enum:
                     - required
                     - preferred
                     type: string
                 type: object
-                description: How many members, and how they replicate.
+                description: The number of members, and how they replicate.
               operations:
                 properties:
                   allowed:
@@ -254,7 +256,7 @@ spec:
                       type: string
                     type: array
                   autoApprove:
-                    description: Those of them that need no provider's approval.
+                    description: The types in `allowed` that run without a provider's approval.
                     items:
                       enum:
                       - Backup
@@ -276,7 +278,7 @@ spec:
                     type: array
                   approvalTimeoutHours:
                     default: 168
-                    description: How long a request waits for a decision before it is rejected.
+                    description: How many hours a request waits for a decision before it is rejected.
                     maximum: 8760
                     minimum: 1
                     type: integer
@@ -286,7 +288,7 @@ spec:
                       upgrade.
                     type: boolean
                 type: object
-                description: What tenants may ask for, and what needs approval.
+                description: The operations that tenants may request, and which of them need approval.
               maintenance:
                 properties:
                   day:
@@ -302,12 +304,12 @@ spec:
                     - Any
                     type: string
                   startHour:
-                    description: The hour at which it opens, in UTC.
+                    description: The hour at which the window opens, in UTC.
                     maximum: 23
                     minimum: 0
                     type: integer
                   durationMinutes:
-                    description: How long it stays open.
+                    description: How many minutes the window stays open.
                     maximum: 1440
                     minimum: 1
                     type: integer
@@ -316,7 +318,8 @@ spec:
                 - startHour
                 - durationMinutes
                 type: object
-                description: When operations that ask for `NextPlanWindow` run.
+                description: The default maintenance window, in which operations with `NextPlanWindow`
+                  run.
               backup:
                 properties:
                   enabled:
@@ -326,38 +329,41 @@ spec:
                   schedule:
                     maxLength: 120
                     type: string
-                    description: 'The default schedule: five-field cron, in UTC. Absent: on request only.'
+                    description: The default backup schedule, as five-field cron in UTC. If absent, backups
+                      are taken on request only.
                   retentionDays:
                     default: 7
-                    description: How long each backup is kept, by default.
+                    description: How many days a backup is retained, unless the service chooses otherwise.
                     maximum: 3650
                     minimum: 1
                     type: integer
                   minRetentionDays:
                     default: 1
-                    description: The shortest retention that a tenant may choose.
+                    description: The shortest retention that a tenant may choose, in days.
                     maximum: 3650
                     minimum: 1
                     type: integer
                   maxRetentionDays:
                     default: 365
-                    description: The longest retention that a tenant may choose.
+                    description: The longest retention that a tenant may choose, in days.
                     maximum: 3650
                     minimum: 1
                     type: integer
                   minScheduleIntervalMinutes:
                     default: 60
-                    description: The least time that a schedule must leave between two backups.
+                    description: The minimum number of minutes that a schedule must leave between two
+                      backups.
                     minimum: 1
                     type: integer
                   drillSchedule:
                     maxLength: 120
                     type: string
-                    description: 'When the newest backup is restored as a trial: cron, in UTC. Absent:
-                      on request only.'
+                    description: The schedule of restore drills, which test the newest backup, as five-field
+                      cron in UTC. If absent, drills run on request only.
                   pitr:
                     default: false
-                    description: Advertises point-in-time recovery, where the data plane has it.
+                    description: Whether to advertise point-in-time recovery, where the data plane supports
+                      it.
                     type: boolean
                   objectStoreSource:
                     enum:
@@ -365,20 +371,20 @@ spec:
                     - ProjectBucketClaim
                     type: string
                     default: Plane
-                    description: Where backups go. `ProjectBucketClaim` needs a plane with `projectObjectStore`.
+                    description: Where backups are stored. `ProjectBucketClaim` needs a plane with `projectObjectStore`.
                   objectBucketClaimName:
                     type: string
-                    description: The claim in each project. `ProjectBucketClaim` needs it.
+                    description: The name of the bucket claim in each project. Required with `ProjectBucketClaim`.
                   objectStoreEndpoint:
                     type: string
-                    description: That bucket's HTTPS endpoint. `ProjectBucketClaim` needs it.
+                    description: The HTTPS endpoint of the claimed bucket. Required with `ProjectBucketClaim`.
                   allowedCustomEndpoints:
-                    description: Stores that a tenant may name in `parameters.backup.store`.
+                    description: The object store endpoints that a tenant may name in `parameters.backup.store`.
                     items:
                       type: string
                     type: array
                 type: object
-                description: Backups, and what tenants may change about them.
+                description: The backup defaults, and the limits within which tenants may change them.
               exposure:
                 properties:
                   allowPublicLoadBalancer:
@@ -388,11 +394,11 @@ spec:
                   gateway:
                     properties:
                       listener:
-                        description: The Gateway's listener.
+                        description: The name of the Gateway's listener.
                         minLength: 1
                         type: string
                       port:
-                        description: Its port.
+                        description: The listener's port.
                         maximum: 65535
                         minimum: 1
                         type: integer
@@ -412,14 +418,14 @@ spec:
                 properties:
                   allowExistingUsers:
                     default: false
-                    description: Whether logins that a tenant made may have their passwords rotated.
+                    description: Whether logins that a tenant created may have their passwords rotated.
                     type: boolean
                   allowBreakGlass:
                     default: false
                     description: Whether a tenant may ask for superuser access.
                     type: boolean
                 type: object
-                description: Logins beyond the family's own.
+                description: What tenants may do with logins other than the family's built-in ones.
               allowedPlacementModes:
                 description: The placement modes that a service may name.
                 items:
@@ -451,16 +457,16 @@ spec:
                 - TenantCluster
                 type: string
                 default: NamespaceSharedNodes
-                description: The least isolation that the data plane must give.
+                description: The weakest tenant isolation that the data plane may have.
               requiredCapabilities:
-                description: What else the data plane must be able to do.
+                description: Additional capabilities that the data plane must have.
                 items:
                   type: string
                 type: array
               maxInstancesPerProject:
                 default: 0
-                description: Services (not members) of this plan in one project, retained engines too.
-                  0 is unlimited.
+                description: The maximum number of services (not members) of this plan in one project,
+                  including retained engines. 0 is unlimited.
                 minimum: 0
                 type: integer
               support:
@@ -470,13 +476,14 @@ spec:
                     maxLength: 63
                     type: string
                   responsibilityText:
-                    description: Who is responsible for what.
+                    description: Text that says what the provider and the tenant are each responsible
+                      for.
                     maxLength: 2000
                     type: string
                 type: object
-                description: Shown to tenants on the plan's page.
+                description: The support terms, shown to tenants on the plan's page.
               meters:
-                description: What is measured, for the usage report.
+                description: The usage meters that are recorded for the usage report.
                 items:
                   enum:
                   - instance-hours
@@ -504,7 +511,7 @@ spec:
                 - currency
                 - rates
                 type: object
-                description: Prices for those meters. With it, tenants see monthly estimates and costs.
+                description: The prices for `meters`. If set, tenants see monthly estimates and costs.
             required:
             - classRef
             - revision
@@ -514,32 +521,32 @@ spec:
             - allowedConnectivityClasses
             - allowedDeletionPolicies
             type: object
-            description: The offer.
+            description: The plan's versions, sizes, limits and operations.
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -553,15 +560,18 @@ spec:
                 type: array
               services:
                 default: 0
-                description: Placed services that use it. While there are any, it cannot be deleted.
+                description: The number of placed services that use this object. While there are any,
+                  it cannot be deleted.
                 type: integer
               retainedEngines:
                 additionalProperties:
                   type: integer
-                description: Engines kept by `Retain`, by project. They count against quotas.
+                description: The number of retained engines of this plan, by project. They count against
+                  quotas.
                 type: object
             type: object
-            description: Written by the controller. `Ready` says whether the plan can be used.
+            description: The plan's state, written by the controller. The `Ready` condition says whether
+              it can be used.
           apiVersion:
             type: string
           kind:

@@ -64,12 +64,12 @@ spec:
                     - ClusterBrokerClass
                     - BrokerClass
                     type: string
-                    description: For a broker's offering. It and its plan may then be named as the broker
-                      names them.
+                    description: Set only for a broker's offering. The class and the plan may then be
+                      given by the broker's names for them.
                 required:
                 - name
                 type: object
-                description: 'The ManagedServiceClass: which engine.'
+                description: The ManagedServiceClass, which selects the engine, or a broker's offering.
               planRef:
                 properties:
                   name:
@@ -80,8 +80,8 @@ spec:
                 required:
                 - name
                 type: object
-                description: 'The ManagedServicePlan: defaults, limits and allowed operations. Only a
-                  brokered service can change it.'
+                description: The ManagedServicePlan, which sets defaults, limits and allowed operations.
+                  Only a brokered service can change its plan.
               connectivity:
                 properties:
                   classRef:
@@ -94,7 +94,7 @@ spec:
                     required:
                     - name
                     type: object
-                    description: The ConnectivityClass.
+                    description: The ConnectivityClass. The plan must allow it.
                 required:
                 - classRef
                 type: object
@@ -107,7 +107,8 @@ spec:
                     - ProviderShared
                     type: string
                     default: TenantCluster
-                    description: '`ProviderShared` runs the engine on the provider''s data plane.'
+                    description: Where the engine runs. `ProviderShared` uses the provider's data plane.
+                      No data plane supports `TenantCluster`.
                   dataPlaneRef:
                     properties:
                       name:
@@ -118,15 +119,15 @@ spec:
                     required:
                     - name
                     type: object
-                    description: Insists on one ServiceDataPlane.
+                    description: 'The ServiceDataPlane that must run the service. Default: any that qualifies.'
                 type: object
                 description: 'Where the engine runs. The standard plans need `mode: ProviderShared`.'
               engineVersion:
                 maxLength: 128
                 type: string
-                description: 'A line ("17") or a release ("17.10"). Default: the plan''s. It can be edited
-                  only where the plan has `operations.declarativeChanges`, or a broker''s has a newer
-                  version.'
+                description: 'The engine''s version: a series (`17`) or a release (`17.10`). Default:
+                  the plan''s. It can be edited only if the plan has `operations.declarativeChanges`,
+                  or a broker''s plan has a newer version.'
               topology:
                 properties:
                   instances:
@@ -137,9 +138,10 @@ spec:
                     description: The number of shards, in a family that has them.
                   replicasPerShard:
                     type: integer
-                    description: The copies of each shard.
+                    description: The number of copies of each shard, in a family that has shards.
                 type: object
-                description: The members to begin with. A `Scale` operation changes them later.
+                description: 'The initial number of members or shards. Default: the plan''s. A `Scale`
+                  operation changes the members later.'
               compute:
                 properties:
                   cpu:
@@ -149,7 +151,8 @@ spec:
                     x-kubernetes-int-or-string: true
                     description: Memory per member, such as `2Gi`.
                 type: object
-                description: Each member's CPU and memory, within the plan's bounds.
+                description: 'Each member''s initial CPU and memory, within the plan''s bounds. Default:
+                  the plan''s. A `Resize` operation changes them later.'
               storage:
                 properties:
                   size:
@@ -160,7 +163,8 @@ spec:
                     type: string
                     description: 'One of the storage classes that the plan allows. Default: the plan''s.'
                 type: object
-                description: Each member's storage, up to the plan's ceiling.
+                description: 'Each member''s initial storage, up to the plan''s maximum. Default: the
+                  plan''s. An `ExpandStorage` operation increases it later.'
               parameters:
                 description: Engine settings, as the class's blueprint describes them. Unknown keys are
                   refused.
@@ -183,12 +187,12 @@ spec:
                         - Any
                         type: string
                       startHour:
-                        description: The hour at which it opens, in UTC.
+                        description: The hour at which the window opens, in UTC.
                         maximum: 23
                         minimum: 0
                         type: integer
                       durationMinutes:
-                        description: How long it stays open.
+                        description: How many minutes the window stays open.
                         maximum: 1440
                         minimum: 1
                         type: integer
@@ -197,19 +201,19 @@ spec:
                     - startHour
                     - durationMinutes
                     type: object
-                    description: Replaces the plan's window for this service.
+                    description: 'The service''s maintenance window. Default: the plan''s.'
                   applyImmediately:
                     default: false
-                    description: An edit that restarts the engine does not wait for the window. It still
-                      needs approval.
+                    description: If true, an edit that restarts the engine does not wait for the maintenance
+                      window. The plan's approval rules still apply.
                     type: boolean
                 type: object
-                description: When operations that wait for a window run.
+                description: The maintenance window, and whether edits wait for it.
               retry:
                 maxLength: 253
                 type: string
-                description: The operation of a `status.pendingChanges` entry that did not succeed, to
-                  try once more.
+                description: To retry a pending change that did not succeed, set this to the `operation`
+                  of its entry in `status.pendingChanges`.
               deletionPolicy:
                 enum:
                 - Retain
@@ -217,8 +221,10 @@ spec:
                 - Delete
                 type: string
                 default: Retain
-                description: What deleting the service does to its engine. `Delete` also needs the annotation
-                  `services.kube-dc.com/confirm-delete` set to the service's name.
+                description: What deleting the service does to its engine. `Retain` leaves it running,
+                  `SnapshotAndDelete` takes a final backup and removes it, and `Delete` removes it. `Delete`
+                  also needs the annotation `services.kube-dc.com/confirm-delete` set to the service's
+                  name.
               deletionProtection:
                 default: false
                 description: While true, the API server refuses to delete the service.
@@ -237,20 +243,20 @@ spec:
                     type: object
                     description: The source service.
                   serviceUID:
-                    description: Its UID.
+                    description: The source service's UID.
                     type: string
                   backupID:
                     type: string
-                    description: The backup to restore.
+                    description: The ID of the backup to restore.
                   targetTime:
                     format: date-time
                     type: string
-                    description: The moment to recover to.
+                    description: 'The time to recover to. Default: the end of the backup.'
                 required:
                 - serviceRef
                 - serviceUID
                 type: object
-                description: Reserved for the controller.
+                description: The source of a restored service. Only the controller sets this, for `RestoreToNew`.
             required:
             - classRef
             - planRef
@@ -288,32 +294,32 @@ spec:
                 == oldSelf.restoreFrom)
               message: restoreFrom cannot be edited after creation
               fieldPath: .restoreFrom
-            description: What the tenant asks for.
+            description: 'The service that the tenant asks for: its engine, plan, size and parameters.'
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -344,23 +350,24 @@ spec:
               phaseSince:
                 format: date-time
                 type: string
-                description: When it entered this phase.
+                description: When the service entered its current phase.
               acceptedGeneration:
                 type: integer
-                description: The last generation that the plan allowed.
+                description: The last `metadata.generation` that the plan allowed.
               appliedGeneration:
                 type: integer
-                description: The last generation that the engine was seen to match.
+                description: The last `metadata.generation` that the engine was observed to match.
               acceptedRevision:
                 type: string
                 description: A digest of `effectiveConfiguration`.
               appliedRevision:
                 type: string
-                description: The digest that the engine was last seen to match.
+                description: The last `acceptedRevision` that the engine was observed to match.
               lastObservedAt:
                 format: date-time
                 type: string
-                description: When the engine was last looked at. After four minutes the status is stale.
+                description: When the controller last observed the engine. After four minutes the status
+                  is stale.
               dataPlane:
                 type: string
                 description: The ServiceDataPlane that runs the engine.
@@ -373,14 +380,16 @@ spec:
                     description: The engine family.
                     type: string
                   classRevision:
-                    description: The class's revision when the service was placed, or last moved.
+                    description: The class's revision when the service was placed, or last moved to a
+                      newer catalog.
                     type: string
                   adapterVersion:
-                    description: The family's adapter version then.
+                    description: The family's adapter version that the service is pinned to.
                     type: string
                   rollingLines:
                     type: boolean
-                    description: As the family's blueprint had it then.
+                    description: 'The pinned blueprint''s `rollingLines`: whether 4.2 to 4.3 is a major
+                      upgrade.'
                   plan:
                     properties:
                       classRef:
@@ -393,62 +402,64 @@ spec:
                         required:
                         - name
                         type: object
-                        description: The ManagedServiceClass that this plan sizes.
+                        description: The ManagedServiceClass whose engine this plan offers.
                       revision:
-                        description: Change it whenever anything else changes. A service keeps the revision
-                          it began with.
+                        description: A label for this version of the spec. Change it whenever any other
+                          field changes. A service stays pinned to its revision until a provider moves
+                          it.
                         maxLength: 63
                         minLength: 1
                         pattern: ^[A-Za-z0-9._+-]+$
                         type: string
                       description:
-                        description: One line for the plan's card.
+                        description: A one-line description for the plan's card.
                         maxLength: 300
                         type: string
                       disabled:
                         default: false
-                        description: Takes no new services. Existing ones, and their operations, go on.
+                        description: If true, the plan takes no new services. Existing services and their
+                          operations continue.
                         type: boolean
                       engineVersion:
-                        description: 'The version that new services run: a line ("17") or a release ("17.10").'
+                        description: 'The version that new services run: a series (`17`) or a release
+                          (`17.10`).'
                         maxLength: 32
                         pattern: ^[0-9]+(\.[0-9]+)*$
                         type: string
                       allowedImages:
-                        description: The images to which services may be upgraded. Each tag names a release;
-                          a new service takes the newest of its line, or another of them that it asks
-                          for.
+                        description: The images to which services may be upgraded. Each tag names a release.
+                          A new service gets the newest release in its series, unless it asks for another
+                          of them.
                         items:
                           type: string
                         type: array
                       capacity:
                         properties:
                           cpu:
-                            description: Default CPU per member.
+                            description: The default CPU per member, such as `500m` or `2`.
                             x-kubernetes-int-or-string: true
                           memory:
-                            description: Default memory per member.
+                            description: The default memory per member, such as `2Gi`.
                             x-kubernetes-int-or-string: true
                           storage:
-                            description: Default storage per member.
+                            description: The default storage per member, such as `20Gi`.
                             x-kubernetes-int-or-string: true
                           maxStorage:
                             x-kubernetes-int-or-string: true
-                            description: 'The most storage per member. Absent: the default is also the
-                              ceiling.'
+                            description: 'The maximum storage per member. Default: the value of `storage`.'
                           computeBounds:
                             properties:
                               minCPU:
-                                description: The least CPU per member.
+                                description: The minimum CPU per member, such as `500m`.
                                 x-kubernetes-int-or-string: true
                               maxCPU:
-                                description: The most CPU per member.
+                                description: The maximum CPU per member, such as `4`.
                                 x-kubernetes-int-or-string: true
                               minMemory:
-                                description: The least memory per member.
+                                description: The minimum memory per member, such as `1Gi`.
                                 x-kubernetes-int-or-string: true
                               maxMemory:
-                                description: The most memory per member.
+                                description: The maximum memory per member, such as `16Gi`.
                                 x-kubernetes-int-or-string: true
                             required:
                             - minCPU
@@ -456,7 +467,8 @@ spec:
                             - minMemory
                             - maxMemory
                             type: object
-                            description: 'What a tenant may choose. Absent: only the defaults are valid.'
+                            description: The range of CPU and memory that a tenant may choose. If absent,
+                              both are fixed at the defaults.
                           storageClass:
                             maxLength: 253
                             minLength: 1
@@ -467,24 +479,24 @@ spec:
                             - database
                             - database-ha
                             type: string
-                            description: 'The default storage class, as the data plane maps this role.
-                              With neither: `database`.'
+                            description: The role that the data plane maps to the default storage class.
+                              If neither this nor `storageClass` is set, the role is `database`.
                           allowedStorageClasses:
-                            description: Further classes that a tenant may choose.
+                            description: Other storage classes that a tenant may choose.
                             items:
                               type: string
                             type: array
                           storageAllocationMode:
                             default: Volume
-                            description: '`Volume` grows storage only where the plane can resize volumes;
-                              `UnrestrictedLocal` just books the larger size.'
+                            description: How storage is expanded. `Volume` needs a plane that can resize
+                              volumes. `UnrestrictedLocal` only reserves the larger size.
                             enum:
                             - Volume
                             - UnrestrictedLocal
                             type: string
                           allocationProtocol:
                             type: string
-                            description: '`Resize` and `RestoreInPlace` are refused without it.'
+                            description: Must be `v1` for the plan to allow `Resize` and `RestoreInPlace`.
                             enum:
                             - v1
                         required:
@@ -492,65 +504,69 @@ spec:
                         - memory
                         - storage
                         type: object
-                        description: Each member's size.
+                        description: The CPU, memory and storage of each member.
                       topology:
                         properties:
                           minInstances:
                             maximum: 9
                             minimum: 1
                             type: integer
-                            description: 'The fewest members. Absent: 1.'
+                            description: 'The minimum number of members. Default: 1.'
                           defaultInstances:
                             maximum: 9
                             minimum: 1
                             type: integer
-                            description: 'Members when the service names no number. Absent: the fewest.'
+                            description: 'The number of members if the service specifies none. Default:
+                              `minInstances`.'
                           maxInstances:
                             maximum: 9
                             minimum: 1
                             type: integer
-                            description: 'The most members. Absent: the default.'
+                            description: 'The maximum number of members. Default: `defaultInstances`.'
                           minShards:
                             maximum: 64
                             minimum: 1
                             type: integer
-                            description: The fewest shards. A plan counts in instances or in shards, as
-                              its family does.
+                            description: 'The minimum number of shards. Default: 1. A plan uses either
+                              instances or shards, as its family does.'
                           defaultShards:
                             maximum: 64
                             minimum: 1
                             type: integer
-                            description: Shards when the service names no number.
+                            description: 'The number of shards if the service specifies none. Default:
+                              `minShards`.'
                           maxShards:
                             maximum: 64
                             minimum: 1
                             type: integer
-                            description: The most shards.
+                            description: 'The maximum number of shards. Default: `defaultShards`.'
                           minReplicasPerShard:
                             maximum: 9
                             minimum: 1
                             type: integer
-                            description: The fewest copies of each shard.
+                            description: 'The minimum number of copies of each shard. Default: 1.'
                           defaultReplicasPerShard:
                             maximum: 9
                             minimum: 1
                             type: integer
-                            description: Copies when the service names no number.
+                            description: 'The copies of each shard if the service specifies none. Default:
+                              `minReplicasPerShard`.'
                           maxReplicasPerShard:
                             maximum: 9
                             minimum: 1
                             type: integer
-                            description: The most copies of each shard.
+                            description: 'The maximum number of copies of each shard. Default: `defaultReplicasPerShard`.'
                           maxQueryNodes:
                             default: 0
-                            description: The most read-only copies that a tenant may add to each shard.
-                              No meter counts them.
+                            description: The maximum number of read-only copies that a tenant may add
+                              to each shard. They are not metered.
                             maximum: 9
                             minimum: 0
                             type: integer
                           ha:
                             default: false
-                            description: Whether a replica takes over by itself when the primary is lost.
+                            description: Whether a replica takes over automatically when the primary is
+                              lost.
                             type: boolean
                           synchronousStandbys:
                             default: 0
@@ -560,14 +576,14 @@ spec:
                             type: integer
                           durability:
                             default: required
-                            description: With no synchronous replica left, `required` makes writes wait
-                              and `preferred` goes on.
+                            description: 'What happens when no synchronous replica is left: `required`
+                              blocks writes, and `preferred` accepts them.'
                             enum:
                             - required
                             - preferred
                             type: string
                         type: object
-                        description: How many members, and how they replicate.
+                        description: The number of members, and how they replicate.
                       operations:
                         properties:
                           allowed:
@@ -592,7 +608,7 @@ spec:
                               type: string
                             type: array
                           autoApprove:
-                            description: Those of them that need no provider's approval.
+                            description: The types in `allowed` that run without a provider's approval.
                             items:
                               enum:
                               - Backup
@@ -614,7 +630,7 @@ spec:
                             type: array
                           approvalTimeoutHours:
                             default: 168
-                            description: How long a request waits for a decision before it is rejected.
+                            description: How many hours a request waits for a decision before it is rejected.
                             maximum: 8760
                             minimum: 1
                             type: integer
@@ -624,7 +640,7 @@ spec:
                               the upgrade.
                             type: boolean
                         type: object
-                        description: What tenants may ask for, and what needs approval.
+                        description: The operations that tenants may request, and which of them need approval.
                       maintenance:
                         properties:
                           day:
@@ -640,12 +656,12 @@ spec:
                             - Any
                             type: string
                           startHour:
-                            description: The hour at which it opens, in UTC.
+                            description: The hour at which the window opens, in UTC.
                             maximum: 23
                             minimum: 0
                             type: integer
                           durationMinutes:
-                            description: How long it stays open.
+                            description: How many minutes the window stays open.
                             maximum: 1440
                             minimum: 1
                             type: integer
@@ -654,7 +670,8 @@ spec:
                         - startHour
                         - durationMinutes
                         type: object
-                        description: When operations that ask for `NextPlanWindow` run.
+                        description: The default maintenance window, in which operations with `NextPlanWindow`
+                          run.
                       backup:
                         properties:
                           enabled:
@@ -664,39 +681,42 @@ spec:
                           schedule:
                             maxLength: 120
                             type: string
-                            description: 'The default schedule: five-field cron, in UTC. Absent: on request
-                              only.'
+                            description: The default backup schedule, as five-field cron in UTC. If absent,
+                              backups are taken on request only.
                           retentionDays:
                             default: 7
-                            description: How long each backup is kept, by default.
+                            description: How many days a backup is retained, unless the service chooses
+                              otherwise.
                             maximum: 3650
                             minimum: 1
                             type: integer
                           minRetentionDays:
                             default: 1
-                            description: The shortest retention that a tenant may choose.
+                            description: The shortest retention that a tenant may choose, in days.
                             maximum: 3650
                             minimum: 1
                             type: integer
                           maxRetentionDays:
                             default: 365
-                            description: The longest retention that a tenant may choose.
+                            description: The longest retention that a tenant may choose, in days.
                             maximum: 3650
                             minimum: 1
                             type: integer
                           minScheduleIntervalMinutes:
                             default: 60
-                            description: The least time that a schedule must leave between two backups.
+                            description: The minimum number of minutes that a schedule must leave between
+                              two backups.
                             minimum: 1
                             type: integer
                           drillSchedule:
                             maxLength: 120
                             type: string
-                            description: 'When the newest backup is restored as a trial: cron, in UTC.
-                              Absent: on request only.'
+                            description: The schedule of restore drills, which test the newest backup,
+                              as five-field cron in UTC. If absent, drills run on request only.
                           pitr:
                             default: false
-                            description: Advertises point-in-time recovery, where the data plane has it.
+                            description: Whether to advertise point-in-time recovery, where the data plane
+                              supports it.
                             type: boolean
                           objectStoreSource:
                             enum:
@@ -704,20 +724,22 @@ spec:
                             - ProjectBucketClaim
                             type: string
                             default: Plane
-                            description: Where backups go. `ProjectBucketClaim` needs a plane with `projectObjectStore`.
+                            description: Where backups are stored. `ProjectBucketClaim` needs a plane
+                              with `projectObjectStore`.
                           objectBucketClaimName:
                             type: string
-                            description: The claim in each project. `ProjectBucketClaim` needs it.
+                            description: The name of the bucket claim in each project. Required with `ProjectBucketClaim`.
                           objectStoreEndpoint:
                             type: string
-                            description: That bucket's HTTPS endpoint. `ProjectBucketClaim` needs it.
+                            description: The HTTPS endpoint of the claimed bucket. Required with `ProjectBucketClaim`.
                           allowedCustomEndpoints:
-                            description: Stores that a tenant may name in `parameters.backup.store`.
+                            description: The object store endpoints that a tenant may name in `parameters.backup.store`.
                             items:
                               type: string
                             type: array
                         type: object
-                        description: Backups, and what tenants may change about them.
+                        description: The backup defaults, and the limits within which tenants may change
+                          them.
                       exposure:
                         properties:
                           allowPublicLoadBalancer:
@@ -727,11 +749,11 @@ spec:
                           gateway:
                             properties:
                               listener:
-                                description: The Gateway's listener.
+                                description: The name of the Gateway's listener.
                                 minLength: 1
                                 type: string
                               port:
-                                description: Its port.
+                                description: The listener's port.
                                 maximum: 65535
                                 minimum: 1
                                 type: integer
@@ -752,14 +774,16 @@ spec:
                         properties:
                           allowExistingUsers:
                             default: false
-                            description: Whether logins that a tenant made may have their passwords rotated.
+                            description: Whether logins that a tenant created may have their passwords
+                              rotated.
                             type: boolean
                           allowBreakGlass:
                             default: false
                             description: Whether a tenant may ask for superuser access.
                             type: boolean
                         type: object
-                        description: Logins beyond the family's own.
+                        description: What tenants may do with logins other than the family's built-in
+                          ones.
                       allowedPlacementModes:
                         description: The placement modes that a service may name.
                         items:
@@ -791,16 +815,16 @@ spec:
                         - TenantCluster
                         type: string
                         default: NamespaceSharedNodes
-                        description: The least isolation that the data plane must give.
+                        description: The weakest tenant isolation that the data plane may have.
                       requiredCapabilities:
-                        description: What else the data plane must be able to do.
+                        description: Additional capabilities that the data plane must have.
                         items:
                           type: string
                         type: array
                       maxInstancesPerProject:
                         default: 0
-                        description: Services (not members) of this plan in one project, retained engines
-                          too. 0 is unlimited.
+                        description: The maximum number of services (not members) of this plan in one
+                          project, including retained engines. 0 is unlimited.
                         minimum: 0
                         type: integer
                       support:
@@ -810,13 +834,14 @@ spec:
                             maxLength: 63
                             type: string
                           responsibilityText:
-                            description: Who is responsible for what.
+                            description: Text that says what the provider and the tenant are each responsible
+                              for.
                             maxLength: 2000
                             type: string
                         type: object
-                        description: Shown to tenants on the plan's page.
+                        description: The support terms, shown to tenants on the plan's page.
                       meters:
-                        description: What is measured, for the usage report.
+                        description: The usage meters that are recorded for the usage report.
                         items:
                           enum:
                           - instance-hours
@@ -844,7 +869,7 @@ spec:
                         - currency
                         - rates
                         type: object
-                        description: Prices for those meters. With it, tenants see monthly estimates and
+                        description: The prices for `meters`. If set, tenants see monthly estimates and
                           costs.
                     required:
                     - classRef
@@ -855,7 +880,7 @@ spec:
                     - allowedConnectivityClasses
                     - allowedDeletionPolicies
                     type: object
-                    description: The whole plan as it was then. This copy, not the catalog's, governs
+                    description: A copy of the plan's spec. This copy, not the plan in the catalog, governs
                       the service.
                 required:
                 - family
@@ -863,21 +888,22 @@ spec:
                 - adapterVersion
                 - plan
                 type: object
-                description: The catalog as it was when the service was placed.
+                description: The class revision and plan that the service is pinned to. Catalog edits
+                  do not change them.
               brokered:
                 properties:
                   id:
                     type: string
-                    description: Its ID at the broker, while anything may exist there. Each attempt has
-                      a new one.
+                    description: The ID of the instance or binding at the broker, while anything may exist
+                      there. Each attempt to create it has a new ID.
                   exists:
                     default: false
-                    description: Whether the broker has made it.
+                    description: Whether the broker has created the instance or binding.
                     type: boolean
                   call:
                     properties:
                       id:
-                        description: Tells it from the calls before it.
+                        description: An ID that distinguishes this call from earlier ones.
                         type: string
                       action:
                         enum:
@@ -889,12 +915,13 @@ spec:
                         type: string
                         description: What the broker is asked to do.
                       startedAt:
-                        description: When that began; once the broker has accepted it, when it did.
+                        description: When the call started or, once the broker has accepted it, when it
+                          was accepted.
                         format: date-time
                         type: string
                       requestedBy:
                         type: string
-                        description: Sent as the originating identity.
+                        description: The user who is sent to the broker as the originating identity.
                       stage:
                         enum:
                         - Asking
@@ -902,77 +929,79 @@ spec:
                         - Fetching
                         type: string
                         default: Asking
-                        description: '`Polling` once the broker has accepted it; `Fetching` for a finished
-                          binding.'
+                        description: 'The call''s stage: `Asking` until the broker accepts it, then `Polling`,
+                          and `Fetching` while a finished binding''s credentials are read.'
                       operation:
                         type: string
-                        description: The broker's own name for the work.
+                        description: The broker's ID for the asynchronous operation, used for polling.
                       sent:
                         default: 0
-                        description: Requests that may have changed something at the broker.
+                        description: The number of requests that may have changed something at the broker.
                         type: integer
                       tries:
                         default: 0
-                        description: Answers in this stage that settled nothing.
+                        description: The number of attempts that have not finished the call. It sets the
+                          retry delay.
                         type: integer
                       notBefore:
                         format: date-time
                         type: string
                         description: When the next request is due.
                       message:
-                        description: What the broker last said, or why it could not.
+                        description: The broker's last message, or why the broker could not be reached.
                         type: string
                     required:
                     - id
                     - action
                     - startedAt
                     type: object
-                    description: The request under way.
+                    description: The call to the broker that is in progress.
                   failure:
                     properties:
                       reason:
-                        description: A stable code for programs.
+                        description: A machine-readable code for the failure.
                         type: string
                       message:
-                        description: What the broker said.
+                        description: The broker's error message.
                         type: string
                       generation:
-                        description: The generation that failed. Any edit of the spec tries again.
+                        description: The `metadata.generation` that failed. Any edit of the spec causes
+                          a retry.
                         type: integer
                       again:
                         default: false
-                        description: Whether it is tried again unasked, once what it may have left is
-                          removed.
+                        description: Whether the call is retried automatically, after anything that it
+                          left behind is removed.
                         type: boolean
                     required:
                     - reason
                     - message
                     - generation
                     type: object
-                    description: Why the last one failed.
+                    description: Why the last call to the broker failed.
                   attempts:
                     default: 0
-                    description: To make it, since the spec was last edited.
+                    description: The number of attempts at creation since the spec was last edited.
                     type: integer
                   broker:
                     description: The broker's name.
                     type: string
                   brokerUID:
-                    description: Its UID.
+                    description: The broker's UID.
                     type: string
                   class:
                     properties:
                       name:
-                        description: The object's name.
+                        description: The `metadata.name` of the offering or plan.
                         type: string
                       externalID:
-                        description: The broker's ID for it.
+                        description: The broker's ID for the offering or plan.
                         type: string
                       externalName:
-                        description: The broker's name for it, as last listed.
+                        description: The broker's name for the offering or plan, as last listed.
                         type: string
                       displayName:
-                        description: Its name for people, as last listed.
+                        description: The display name of the offering or plan, as last listed.
                         type: string
                     required:
                     - name
@@ -980,22 +1009,22 @@ spec:
                     - externalName
                     - displayName
                     type: object
-                    description: The offering.
+                    description: The broker's offering that the service is an instance of.
                   terms:
                     properties:
                       plan:
                         properties:
                           name:
-                            description: The object's name.
+                            description: The `metadata.name` of the offering or plan.
                             type: string
                           externalID:
-                            description: The broker's ID for it.
+                            description: The broker's ID for the offering or plan.
                             type: string
                           externalName:
-                            description: The broker's name for it, as last listed.
+                            description: The broker's name for the offering or plan, as last listed.
                             type: string
                           displayName:
-                            description: Its name for people, as last listed.
+                            description: The display name of the offering or plan, as last listed.
                             type: string
                         required:
                         - name
@@ -1005,13 +1034,13 @@ spec:
                         type: object
                         description: The broker's plan.
                       planRef:
-                        description: The `spec.planRef.name` that chose it.
+                        description: The value of `spec.planRef.name` that selected the plan.
                         type: string
                       preset:
                         type: string
-                        description: The display name of the BrokerPreset that chose it, if one did.
+                        description: The display name of the BrokerPreset that selected the plan, if any.
                       parameters:
-                        description: The service's, over its preset's.
+                        description: The service's parameters, merged over those of its preset.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       version:
@@ -1019,27 +1048,28 @@ spec:
                         description: The plan's maintenance version.
                       versionRef:
                         type: string
-                        description: The `spec.engineVersion` that chose it.
+                        description: The value of `spec.engineVersion` that selected the version.
                     required:
                     - plan
                     - planRef
                     type: object
-                    description: What the broker has, or is asked to make.
+                    description: The plan, parameters and version that the broker has provisioned, or
+                      is provisioning.
                   pending:
                     properties:
                       plan:
                         properties:
                           name:
-                            description: The object's name.
+                            description: The `metadata.name` of the offering or plan.
                             type: string
                           externalID:
-                            description: The broker's ID for it.
+                            description: The broker's ID for the offering or plan.
                             type: string
                           externalName:
-                            description: The broker's name for it, as last listed.
+                            description: The broker's name for the offering or plan, as last listed.
                             type: string
                           displayName:
-                            description: Its name for people, as last listed.
+                            description: The display name of the offering or plan, as last listed.
                             type: string
                         required:
                         - name
@@ -1049,13 +1079,13 @@ spec:
                         type: object
                         description: The broker's plan.
                       planRef:
-                        description: The `spec.planRef.name` that chose it.
+                        description: The value of `spec.planRef.name` that selected the plan.
                         type: string
                       preset:
                         type: string
-                        description: The display name of the BrokerPreset that chose it, if one did.
+                        description: The display name of the BrokerPreset that selected the plan, if any.
                       parameters:
-                        description: The service's, over its preset's.
+                        description: The service's parameters, merged over those of its preset.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       version:
@@ -1063,49 +1093,51 @@ spec:
                         description: The plan's maintenance version.
                       versionRef:
                         type: string
-                        description: The `spec.engineVersion` that chose it.
+                        description: The value of `spec.engineVersion` that selected the version.
                     required:
                     - plan
                     - planRef
                     type: object
-                    description: What the update under way leads to.
+                    description: The plan, parameters and version that the update in progress will result
+                      in.
                   pendingParameters:
-                    description: The parameters that it sends.
+                    description: The parameters that the update in progress sends.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   generation:
                     default: 0
-                    description: The generation that the call under way carries out.
+                    description: The `metadata.generation` that the call in progress applies.
                     type: integer
                   usable:
                     default: true
-                    description: False once the broker has said that a failed change left it unusable.
+                    description: False once the broker has reported that a failed change left the instance
+                      unusable.
                     type: boolean
                   dashboardUrl:
                     type: string
-                    description: The broker's own page for it.
+                    description: The URL of the broker's dashboard for the instance.
                 required:
                 - broker
                 - brokerUID
                 - class
                 - terms
                 type: object
-                description: 'Instead, for a service that a broker runs: its offering, plan and instance.'
+                description: The offering, plan and instance of a brokered service, which has no `pins`.
               refusedAdoption:
                 properties:
                   token:
-                    description: The `adopt-catalog` token that was given.
+                    description: The value of the `adopt-catalog` annotation that was refused.
                     type: string
                   message:
-                    description: Why the pins stayed as they were.
+                    description: Why the service was not moved to the current catalog.
                     type: string
                 required:
                 - token
                 - message
                 type: object
-                description: The last attempt to move the pins, if it was refused.
+                description: The last attempt to move the service to the current catalog, if it was refused.
               fixedParameters:
-                description: The paths under `spec.parameters` that admission lets nobody edit.
+                description: The paths under `spec.parameters` that cannot be edited.
                 items:
                   type: string
                 type: array
@@ -1122,7 +1154,7 @@ spec:
                     description: The number of shards, in a family that has them.
                   replicasPerShard:
                     type: integer
-                    description: The copies of each shard.
+                    description: The number of copies of each shard, in a family that has shards.
                   cpu:
                     description: CPU per member.
                     type: string
@@ -1134,7 +1166,7 @@ spec:
                     type: string
                   storageClass:
                     type: string
-                    description: The class in which that storage is booked.
+                    description: The storage class in which the members' storage is reserved.
                   parameters:
                     description: Engine settings, with their defaults filled in.
                     type: object
@@ -1153,7 +1185,8 @@ spec:
                       - plan
                       - operation
                       type: string
-                    description: Where the value in force came from, by its path in the spec.
+                    description: Whether the tenant, the plan or an operation set each value, by its path
+                      in the spec.
                     type: object
                 required:
                 - engineVersion
@@ -1167,7 +1200,7 @@ spec:
                 type: object
                 description: The accepted spec with the plan's defaults filled in.
               pendingChanges:
-                description: Edits that wait for their operation.
+                description: The edits of the spec that are waiting for their operations to apply them.
                 items:
                   properties:
                     operation:
@@ -1196,7 +1229,7 @@ spec:
                       type: string
                       description: The operation's type.
                     parameters:
-                      description: Its parameters.
+                      description: The operation's parameters.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   required:
@@ -1215,19 +1248,20 @@ spec:
               usage:
                 properties:
                   since:
-                    description: When the shape, or the pinned plan, last changed.
+                    description: When the service's size, or its pinned plan, last changed.
                     format: date-time
                     type: string
                   perHour:
                     additionalProperties:
                       type: string
-                    description: The units of each meter that the service uses in an hour, from its shape.
+                    description: The units of each meter that the service uses in an hour at its current
+                      size.
                     type: object
                 required:
                 - since
                 - perHour
                 type: object
-                description: What is being metered.
+                description: The service's metered usage per hour.
               effectiveConfiguration:
                 properties:
                   engineVersion:
@@ -1241,7 +1275,7 @@ spec:
                     description: The number of shards, in a family that has them.
                   replicasPerShard:
                     type: integer
-                    description: The copies of each shard.
+                    description: The number of copies of each shard, in a family that has shards.
                   cpu:
                     description: CPU per member.
                     type: string
@@ -1253,7 +1287,7 @@ spec:
                     type: string
                   storageClass:
                     type: string
-                    description: The class in which that storage is booked.
+                    description: The storage class in which the members' storage is reserved.
                   parameters:
                     description: Engine settings, with their defaults filled in.
                     type: object
@@ -1272,14 +1306,15 @@ spec:
                     type: object
                   hibernated:
                     default: false
-                    description: Whether it is stopped until it is resumed.
+                    description: 'Whether the service is hibernated: stopped until a `Resume` operation.'
                     type: boolean
                   offline:
                     default: false
-                    description: Whether it is stopped while an operation works on its data.
+                    description: Whether the engine is stopped while an operation works on its data.
                     type: boolean
                   dataID:
-                    description: The UID of the operation that last replaced its data, if any has.
+                    description: The UID of the operation that last replaced the service's data, if any
+                      has.
                     type: string
                 required:
                 - engineVersion
@@ -1296,8 +1331,8 @@ spec:
                 properties:
                   instances:
                     default: 0
-                    description: Members when the engine last matched its configuration; 0 until it first
-                      does.
+                    description: The number of members when the engine last matched its configuration;
+                      0 until it first does.
                     type: integer
                   members:
                     description: Each member as last observed.
@@ -1307,19 +1342,20 @@ spec:
                           description: The member's name.
                           type: string
                         role:
-                          description: '`primary`, `replica`, `synchronous` (commits wait for it), `broker`
-                            or `controller`.'
+                          description: 'The member''s role: `primary`, `replica`, `synchronous` (a replica
+                            that commits wait for), `broker` or `controller`.'
                           type: string
                         ready:
-                          description: Whether it serves, or streams from the primary.
+                          description: Whether the member is serving, or is streaming from the primary.
                           type: boolean
                         state:
-                          description: What it is doing, in a word.
+                          description: What the member is doing, in one word.
                           type: string
                         lagBytes:
                           type: integer
-                          description: How far a replica is behind the primary, or with none the foremost
-                            replica. Renewed every minute, and more often while operations wait.
+                          description: How many bytes a replica is behind the primary or, if there is
+                            none, behind the most advanced replica. Updated every minute, and more often
+                            while operations wait.
                       required:
                       - name
                       - role
@@ -1331,7 +1367,7 @@ spec:
                     type: string
                     description: The member that last took writes.
                 type: object
-                description: The running shape.
+                description: The running members and their roles.
               engineDetails:
                 additionalProperties:
                   type: string
@@ -1340,26 +1376,26 @@ spec:
               unloggedTables:
                 properties:
                   names:
-                    description: The first 20, each with its schema.
+                    description: The schema-qualified names of the first 20 unlogged tables.
                     items:
                       type: string
                     type: array
                   count:
                     default: 0
-                    description: How many there are in all.
+                    description: The total number of unlogged tables.
                     type: integer
                 type: object
                 description: The tables whose rows reach no replica and no backup, in a family that has
                   such tables.
               endpoints:
-                description: Where to connect.
+                description: The endpoints at which clients can connect.
                 items:
                   properties:
                     name:
-                      description: The endpoint's name, as bindings give it.
+                      description: The endpoint's name, as used in a binding's `delivery.endpointName`.
                       type: string
                     addresses:
-                      description: Where to connect.
+                      description: The hosts and ports to connect to.
                       items:
                         properties:
                           host:
@@ -1374,7 +1410,7 @@ spec:
                         type: object
                       type: array
                     reachableFrom:
-                      description: From where, in words.
+                      description: A description of where the endpoint can be reached from.
                       type: string
                     tls:
                       properties:
@@ -1388,7 +1424,7 @@ spec:
                       - negotiation
                       - caCertificate
                       type: object
-                      description: Every endpoint demands TLS.
+                      description: The endpoint's TLS settings. Every endpoint requires TLS.
                     verification:
                       description: '`Verified` when the last probe connected and checked the certificate.
                         `Reported` when the plane relies on its pods'' readiness probes instead.'
@@ -1401,7 +1437,7 @@ spec:
                       required:
                       - message
                       type: object
-                      description: The last probe.
+                      description: The result of the last connectivity probe.
                   required:
                   - name
                   - addresses
@@ -1411,28 +1447,30 @@ spec:
                   type: object
                 type: array
               credentials:
-                description: The logins that bindings can deliver. Never a password.
+                description: The logins that bindings can deliver. Passwords are never shown here.
                 items:
                   properties:
                     role:
-                      description: The role, as bindings give it.
+                      description: The role's name, as used in a binding's `spec.role`.
                       type: string
                     username:
-                      description: Its login.
+                      description: The login's name in the engine.
                       type: string
                     version:
-                      description: Rises with each new password. 0 until an existing user gets its first.
+                      description: The password's version, which increases with each new password. For
+                        an existing user, it is 0 until the first rotation.
                       type: integer
                     defaultEndpoint:
                       type: string
-                      description: For a binding that names none, if not the service's first.
+                      description: The endpoint for a binding that names none. If absent, the service's
+                        first endpoint.
                     database:
                       type: string
-                      description: The database that it connects to, if not the service's own.
+                      description: The database that the login connects to. If absent, the service's own.
                     rotatedAt:
                       format: date-time
                       type: string
-                      description: When it last got one.
+                      description: When the login last got a new password.
                   required:
                   - role
                   - username
@@ -1449,15 +1487,15 @@ spec:
                 required:
                 - name
                 type: object
-                description: 'For servicebinding.io: the oldest delivered Secret of the first login that
-                  no transform has changed.'
+                description: 'The service''s Secret for servicebinding.io: the oldest delivered Secret
+                  of the first login that has no transforms.'
               lastBackup:
                 properties:
                   name:
-                    description: The ServiceBackup.
+                    description: The ServiceBackup's name.
                     type: string
                   completedAt:
-                    description: When it finished.
+                    description: When the backup finished.
                     format: date-time
                     type: string
                 required:
@@ -1467,22 +1505,22 @@ spec:
                 description: The newest verified backup.
               backupsResumed:
                 type: integer
-                description: The generation in which backups were last turned on again, which takes one
-                  at once.
+                description: The `metadata.generation` in which backups were last re-enabled. That triggers
+                  a backup.
               lastDrill:
                 properties:
                   backup:
-                    description: The ServiceBackup that was restored into a scratch instance, checked
-                      and thrown away.
+                    description: The ServiceBackup that the drill restored into a temporary instance to
+                      check it.
                     type: string
                   startedAt:
-                    description: When it began.
+                    description: When the drill started.
                     format: date-time
                     type: string
                   completedAt:
                     format: date-time
                     type: string
-                    description: When it passed or failed.
+                    description: When the drill passed or failed.
                 required:
                 - backup
                 - startedAt
@@ -1492,24 +1530,24 @@ spec:
               lastProven:
                 properties:
                   backup:
-                    description: The ServiceBackup that was restored into a scratch instance, checked
-                      and thrown away.
+                    description: The ServiceBackup that the drill restored into a temporary instance to
+                      check it.
                     type: string
                   startedAt:
-                    description: When it began.
+                    description: When the drill started.
                     format: date-time
                     type: string
                   completedAt:
                     format: date-time
                     type: string
-                    description: When it passed or failed.
+                    description: When the drill passed or failed.
                 required:
                 - backup
                 - startedAt
                 type: object
-                description: The newest that passed.
+                description: The newest restore drill that passed.
             type: object
-            description: What the controller sees.
+            description: The service's observed state, written by the controller.
           apiVersion:
             type: string
           kind:

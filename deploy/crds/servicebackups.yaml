@@ -51,9 +51,9 @@ spec:
                 required:
                 - name
                 type: object
-                description: The service that was backed up. It may be gone since.
+                description: The service that was backed up. It may have been deleted since.
               serviceUID:
-                description: Its UID.
+                description: The UID of the service that was backed up.
                 type: string
               origin:
                 enum:
@@ -67,7 +67,7 @@ spec:
                 description: The backup's name on its data plane.
                 type: string
               planName:
-                description: The service's plan.
+                description: The name of the service's plan.
                 type: string
               dataPlane:
                 description: The ServiceDataPlane that holds the backup.
@@ -80,7 +80,7 @@ spec:
             - planName
             - dataPlane
             type: object
-            description: What was backed up.
+            description: The service that was backed up, and where the backup is stored.
           status:
             properties:
               backup:
@@ -93,49 +93,50 @@ spec:
                     - Failed
                     type: string
                     default: Pending
-                    description: '`Completed` means written and verified.'
+                    description: The backup's phase. `Completed` means that it has been written and verified.
                   id:
                     type: string
-                    description: Identifies the completed backup.
+                    description: The ID of the completed backup, which `RestoreInPlace` takes as `backupID`.
                   engineMajor:
                     type: string
-                    description: The engine line that can read it.
+                    description: The major version of the engine that can read the backup.
                   startedAt:
                     format: date-time
                     type: string
-                    description: When it began.
+                    description: When the backup started.
                   completedAt:
                     format: date-time
                     type: string
-                    description: When it completed or failed.
+                    description: When the backup completed or failed.
                   sizeBytes:
                     type: integer
-                    description: Its size.
+                    description: The backup's size, in bytes.
                   message:
-                    description: Why it failed.
+                    description: Why the backup failed, if it did.
                     type: string
                   recoveryWindow:
                     properties:
                       earliest:
-                        description: The first moment that this backup and the archive after it can recover.
+                        description: The earliest time to which this backup and the log archive after
+                          it can recover.
                         format: date-time
                         type: string
                       latest:
-                        description: The last that has been archived.
+                        description: The latest time that the log archive covers.
                         format: date-time
                         type: string
                       open:
                         default: false
-                        description: Whether the service is still adding to it. Then it reaches up to
-                          the present.
+                        description: Whether the service is still archiving. If so, the window extends
+                          to the present.
                         type: boolean
                     required:
                     - earliest
                     - latest
                     type: object
-                    description: The moments that can be recovered from it.
+                    description: The period within which this backup allows point-in-time recovery.
                 type: object
-                description: How the backup went.
+                description: The backup's progress and result.
               recovery:
                 properties:
                   family:
@@ -145,7 +146,8 @@ spec:
                     description: How the backup is stored.
                     type: string
                   retainUntil:
-                    description: When its files are removed, unless it is a live service's last good backup.
+                    description: When the backup's files are removed, unless it is a live service's last
+                      good backup.
                     format: date-time
                     type: string
                   source:
@@ -161,7 +163,7 @@ spec:
                         description: The number of shards, in a family that has them.
                       replicasPerShard:
                         type: integer
-                        description: The copies of each shard.
+                        description: The number of copies of each shard, in a family that has shards.
                       cpu:
                         description: CPU per member.
                         type: string
@@ -173,7 +175,7 @@ spec:
                         type: string
                       storageClass:
                         type: string
-                        description: The class in which that storage is booked.
+                        description: The storage class in which the members' storage is reserved.
                       parameters:
                         description: Engine settings, with their defaults filled in.
                         type: object
@@ -192,14 +194,15 @@ spec:
                         type: object
                       hibernated:
                         default: false
-                        description: Whether it is stopped until it is resumed.
+                        description: 'Whether the service is hibernated: stopped until a `Resume` operation.'
                         type: boolean
                       offline:
                         default: false
-                        description: Whether it is stopped while an operation works on its data.
+                        description: Whether the engine is stopped while an operation works on its data.
                         type: boolean
                       dataID:
-                        description: The UID of the operation that last replaced its data, if any has.
+                        description: The UID of the operation that last replaced the service's data, if
+                          any has.
                         type: string
                     required:
                     - engineVersion
@@ -210,38 +213,43 @@ spec:
                     - parameters
                     - deletionPolicy
                     type: object
-                    description: How the service was configured.
+                    description: The service's configuration at the time of the backup.
                   unloggedTables:
                     properties:
                       names:
-                        description: The first 20, each with its schema.
+                        description: The schema-qualified names of the first 20 unlogged tables.
                         items:
                           type: string
                         type: array
                       count:
                         default: 0
-                        description: How many there are in all.
+                        description: The total number of unlogged tables.
                         type: integer
                     type: object
-                    description: The tables that it holds without their rows. Absent if that was not recorded.
+                    description: The unlogged tables, which the backup holds without their rows. Absent
+                      if not recorded.
                   storageBytes:
                     type: integer
-                    description: How much storage its fullest member used then, if that could be measured.
+                    description: The storage that the fullest member used at backup time, in bytes, if
+                      it was measured.
                   memoryBytes:
                     type: integer
-                    description: The same for memory, of an engine whose data must fit there.
+                    description: The memory that the fullest member used at backup time, in bytes, if
+                      it was measured. Only for an engine whose data must fit in memory.
                   removedAt:
                     format: date-time
                     type: string
-                    description: When its files were removed. The record stays.
+                    description: When the backup's files were removed. This record is not deleted with
+                      them.
                 required:
                 - family
                 - format
                 - retainUntil
                 type: object
-                description: What is kept, and for how long.
+                description: What a restore needs to know about the backup, and how long the backup is
+                  retained.
             type: object
-            description: Written by the controller.
+            description: The backup's state, written by the controller.
           apiVersion:
             type: string
           kind:

@@ -58,14 +58,15 @@ spec:
                 required:
                 - name
                 type: object
-                description: The ManagedService.
+                description: The ManagedService whose credentials are delivered.
               serviceUID:
                 maxLength: 64
                 type: string
-                description: 'Its UID. Absent: the binding keeps to the first service that it finds by
-                  that name.'
+                description: The service's UID. If absent, the binding stays tied to the first service
+                  that it finds with that name.
               role:
-                description: 'Which login: one of the service''s `status.credentials`, such as `owner`.'
+                description: 'The login to deliver: a role in the service''s `status.credentials`, such
+                  as `owner`.'
                 maxLength: 80
                 minLength: 1
                 type: string
@@ -73,20 +74,21 @@ spec:
                 properties:
                   kind:
                     type: string
-                    description: Its kind, normally ServiceAccount.
+                    description: The consumer's kind, normally ServiceAccount.
                   name:
                     type: string
-                    description: Its name.
+                    description: The consumer's name.
                   namespace:
                     type: string
-                    description: Must be the project, which is the default.
+                    description: The consumer's namespace. It must be the project's, which is the default.
                 type: object
-                description: 'Who uses the Secret. For the record only: it grants nothing.'
+                description: Who uses the Secret. This is informational and grants no access.
               delivery:
                 properties:
                   mode:
                     default: DataPlaneLocalSecret
-                    description: How the credential arrives.
+                    description: How the credentials are delivered. The only mode writes a Secret in the
+                      project.
                     type: string
                     enum:
                     - DataPlaneLocalSecret
@@ -94,30 +96,31 @@ spec:
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
-                    description: 'The Secret to write. Default: the binding''s name.'
+                    description: 'The name of the Secret to write. Default: the binding''s name.'
                   endpointName:
                     type: string
                     description: 'The endpoint whose address goes in the Secret. Default: the login''s
-                      own, or the first.'
+                      default endpoint, or else the service''s first.'
                 type: object
-                description: Where the credential goes.
+                description: The Secret to write, and the endpoint that it points to.
               parameters:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
-                description: For the service's broker. A service that has none takes no parameters.
+                description: Binding parameters for the service's broker. Only brokered services take
+                  them.
               secretTransforms:
-                description: Changes to the Secret's keys, made in this order.
+                description: Changes to the Secret's keys, applied in order.
                 items:
                   properties:
                     renameKey:
                       properties:
                         from:
-                          description: A key that the Secret has by this step.
+                          description: The key to rename. It must exist after the preceding transforms.
                           maxLength: 253
                           minLength: 1
                           type: string
                         to:
-                          description: Its new name. A key of that name is replaced.
+                          description: The key's new name. An existing key of that name is replaced.
                           maxLength: 253
                           minLength: 1
                           type: string
@@ -125,7 +128,7 @@ spec:
                       - from
                       - to
                       type: object
-                      description: Gives a key another name.
+                      description: Renames a key.
                     addKey:
                       properties:
                         key:
@@ -137,17 +140,17 @@ spec:
                           maxLength: 512
                           minLength: 1
                           type: string
-                          description: Text with JSONPaths in braces, such as `{.host}:{.port}`. It wins
-                            over the other two.
+                          description: The value, as text with JSONPaths in braces, such as `{.host}:{.port}`.
+                            It takes precedence over `stringValue` and `value`.
                         stringValue:
                           maxLength: 16384
                           type: string
-                          description: Plain text, which all who can see the binding can read. It wins
-                            over `value`.
+                          description: The value, as plain text, visible to anyone who can read the binding.
+                            It takes precedence over `value`.
                         value:
                           maxLength: 16384
                           type: string
-                          description: Bytes, in base64.
+                          description: The value, as base64-encoded bytes.
                       required:
                       - key
                       type: object
@@ -167,7 +170,8 @@ spec:
                             namespace:
                               maxLength: 253
                               type: string
-                              description: Must be the project, which is the default.
+                              description: The Secret's namespace. It must be the project's, which is
+                                the default.
                           required:
                           - name
                           type: object
@@ -180,14 +184,14 @@ spec:
                     removeKey:
                       properties:
                         key:
-                          description: The key to leave out, if it is there.
+                          description: The key to remove. A missing key is not an error.
                           maxLength: 253
                           minLength: 1
                           type: string
                       required:
                       - key
                       type: object
-                      description: Leaves a key out.
+                      description: Removes a key.
                   type: object
                   x-kubernetes-validations:
                   - message: a transform is exactly one of renameKey, addKey, addKeysFrom and removeKey
@@ -199,19 +203,19 @@ spec:
                 properties:
                   kind:
                     default: Deployment
-                    description: Its kind.
+                    description: The workload's kind.
                     enum:
                     - Deployment
                     - StatefulSet
                     type: string
                   name:
-                    description: Its name, in this project.
+                    description: The workload's name. It must be in the binding's project.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
                   apiVersion:
                     default: apps/v1
-                    description: Its API version.
+                    description: The workload's API version.
                     type: string
                     enum:
                     - apps/v1
@@ -228,14 +232,15 @@ spec:
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
-                    description: 'The folder under `$SERVICE_BINDING_ROOT`. Default: the binding''s name.'
+                    description: 'The directory under `$SERVICE_BINDING_ROOT` to mount the Secret in.
+                      Default: the binding''s name.'
                   env:
-                    description: Keys to give as environment variables too. Pods then restart when the
-                      Secret changes.
+                    description: The Secret's keys to also set as environment variables. Pods then restart
+                      when the Secret changes.
                     items:
                       properties:
                         name:
-                          description: The environment variable.
+                          description: The name of the environment variable.
                           maxLength: 253
                           pattern: ^[A-Za-z_][A-Za-z0-9_]*$
                           type: string
@@ -259,12 +264,12 @@ spec:
                 required:
                 - name
                 type: object
-                description: Mounts the Secret in this workload, which must be labelled `chandlery.internal/bindable=true`.
+                description: The workload in which to mount the Secret. It must have the label `chandlery.internal/bindable=true`.
             required:
             - serviceRef
             - role
             type: object
-            description: Which login, and where it goes.
+            description: The login to deliver, and where to deliver it.
             x-kubernetes-validations:
             - rule: has(self.serviceRef) == has(oldSelf.serviceRef) && (!has(self.serviceRef) || self.serviceRef
                 == oldSelf.serviceRef)
@@ -284,28 +289,28 @@ spec:
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -323,20 +328,20 @@ spec:
                     description: The service's name.
                     type: string
                   uid:
-                    description: Its UID.
+                    description: The service's UID.
                     type: string
                 required:
                 - name
                 - uid
                 type: object
-                description: The service that this binding keeps to.
+                description: The service that this binding is tied to.
               secretRef:
                 properties:
                   name:
                     description: The Secret's name.
                     type: string
                   namespace:
-                    description: Its namespace.
+                    description: The Secret's namespace.
                     type: string
                 required:
                 - name
@@ -345,39 +350,39 @@ spec:
                 description: The delivered Secret.
               credentialVersion:
                 type: integer
-                description: The version of the password in it.
+                description: The version of the password in the Secret. It increases with each rotation.
               workload:
                 properties:
                   kind:
                     default: Deployment
-                    description: Its kind.
+                    description: The workload's kind.
                     enum:
                     - Deployment
                     - StatefulSet
                     type: string
                   name:
-                    description: Its name, in this project.
+                    description: The workload's name. It must be in the binding's project.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
                 required:
                 - name
                 type: object
-                description: The workload that has the Secret, or is being given it.
+                description: The workload in which the Secret is mounted, or is being mounted.
               brokered:
                 properties:
                   id:
                     type: string
-                    description: Its ID at the broker, while anything may exist there. Each attempt has
-                      a new one.
+                    description: The ID of the instance or binding at the broker, while anything may exist
+                      there. Each attempt to create it has a new ID.
                   exists:
                     default: false
-                    description: Whether the broker has made it.
+                    description: Whether the broker has created the instance or binding.
                     type: boolean
                   call:
                     properties:
                       id:
-                        description: Tells it from the calls before it.
+                        description: An ID that distinguishes this call from earlier ones.
                         type: string
                       action:
                         enum:
@@ -389,12 +394,13 @@ spec:
                         type: string
                         description: What the broker is asked to do.
                       startedAt:
-                        description: When that began; once the broker has accepted it, when it did.
+                        description: When the call started or, once the broker has accepted it, when it
+                          was accepted.
                         format: date-time
                         type: string
                       requestedBy:
                         type: string
-                        description: Sent as the originating identity.
+                        description: The user who is sent to the broker as the originating identity.
                       stage:
                         enum:
                         - Asking
@@ -402,62 +408,64 @@ spec:
                         - Fetching
                         type: string
                         default: Asking
-                        description: '`Polling` once the broker has accepted it; `Fetching` for a finished
-                          binding.'
+                        description: 'The call''s stage: `Asking` until the broker accepts it, then `Polling`,
+                          and `Fetching` while a finished binding''s credentials are read.'
                       operation:
                         type: string
-                        description: The broker's own name for the work.
+                        description: The broker's ID for the asynchronous operation, used for polling.
                       sent:
                         default: 0
-                        description: Requests that may have changed something at the broker.
+                        description: The number of requests that may have changed something at the broker.
                         type: integer
                       tries:
                         default: 0
-                        description: Answers in this stage that settled nothing.
+                        description: The number of attempts that have not finished the call. It sets the
+                          retry delay.
                         type: integer
                       notBefore:
                         format: date-time
                         type: string
                         description: When the next request is due.
                       message:
-                        description: What the broker last said, or why it could not.
+                        description: The broker's last message, or why the broker could not be reached.
                         type: string
                     required:
                     - id
                     - action
                     - startedAt
                     type: object
-                    description: The request under way.
+                    description: The call to the broker that is in progress.
                   failure:
                     properties:
                       reason:
-                        description: A stable code for programs.
+                        description: A machine-readable code for the failure.
                         type: string
                       message:
-                        description: What the broker said.
+                        description: The broker's error message.
                         type: string
                       generation:
-                        description: The generation that failed. Any edit of the spec tries again.
+                        description: The `metadata.generation` that failed. Any edit of the spec causes
+                          a retry.
                         type: integer
                       again:
                         default: false
-                        description: Whether it is tried again unasked, once what it may have left is
-                          removed.
+                        description: Whether the call is retried automatically, after anything that it
+                          left behind is removed.
                         type: boolean
                     required:
                     - reason
                     - message
                     - generation
                     type: object
-                    description: Why the last one failed.
+                    description: Why the last call to the broker failed.
                   attempts:
                     default: 0
-                    description: To make it, since the spec was last edited.
+                    description: The number of attempts at creation since the spec was last edited.
                     type: integer
                 type: object
-                description: Its counterpart at the service's broker, if it has one.
+                description: The state of the binding at the broker. Only for a brokered service.
             type: object
-            description: Written by the controller.
+            description: The binding's state, written by the controller.
           apiVersion:
             type: string
           kind:

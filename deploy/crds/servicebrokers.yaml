@@ -45,7 +45,7 @@ spec:
           spec:
             properties:
               url:
-                description: Where the broker answers, without `/v2`.
+                description: The broker's base URL, without `/v2`.
                 maxLength: 500
                 pattern: ^https?://[^ ?#]+$
                 type: string
@@ -63,11 +63,13 @@ spec:
                         required:
                         - name
                         type: object
-                        description: In the broker's project, or for a ClusterServiceBroker in `chandlery-brokers`.
+                        description: The Secret with the broker's credentials. It is in the broker's project,
+                          or for a ClusterServiceBroker in `chandlery-brokers`.
                     required:
                     - secretRef
                     type: object
-                    description: A Secret with `username` and `password`.
+                    description: HTTP basic authentication, from a Secret with the keys `username` and
+                      `password`.
                   bearer:
                     properties:
                       secretRef:
@@ -80,36 +82,38 @@ spec:
                         required:
                         - name
                         type: object
-                        description: In the broker's project, or for a ClusterServiceBroker in `chandlery-brokers`.
+                        description: The Secret with the broker's credentials. It is in the broker's project,
+                          or for a ClusterServiceBroker in `chandlery-brokers`.
                     required:
                     - secretRef
                     type: object
-                    description: A Secret with `token`.
+                    description: Bearer authentication, from a Secret with the key `token`.
                 type: object
                 x-kubernetes-validations:
                 - message: give either basic or bearer
                   rule: has(self.basic) != has(self.bearer)
-                description: How to sign in to it.
+                description: How to authenticate to the broker. Give either `basic` or `bearer`.
               caBundle:
                 maxLength: 65536
                 type: string
-                description: 'In PEM: the authorities to trust instead of the system''s.'
+                description: The CA certificates to trust instead of the system's, in PEM.
               relistBehavior:
                 default: Duration
-                description: '`Manual` reads the catalog only when this spec changes.'
+                description: 'When the broker''s catalog is fetched again: `Duration` every `relistIntervalSeconds`,
+                  `Manual` only when this spec changes.'
                 enum:
                 - Duration
                 - Manual
                 type: string
               relistIntervalSeconds:
                 default: 86400
-                description: How often the catalog is read.
+                description: The number of seconds between fetches of the broker's catalog.
                 maximum: 31536000
                 minimum: 60
                 type: integer
               relistRequests:
                 default: 0
-                description: Raise it to have the catalog read now.
+                description: A counter. Increase it to have the broker's catalog fetched now.
                 minimum: 0
                 type: integer
               catalogRestrictions:
@@ -130,37 +134,37 @@ spec:
                     maxItems: 20
                     type: array
                 type: object
-                description: Which of its offerings and plans are offered.
+                description: Filters that select which of the broker's offerings and plans are offered.
             required:
             - url
             - authInfo
             type: object
-            description: Where it is, and what of it is offered.
+            description: The broker's address and credentials, and which of its offerings to offer.
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -174,35 +178,36 @@ spec:
                 type: array
               services:
                 default: 0
-                description: Placed services that use it. While there are any, it cannot be deleted.
+                description: The number of placed services that use this object. While there are any,
+                  it cannot be deleted.
                 type: integer
               lastListedAt:
                 format: date-time
                 type: string
-                description: When its catalog was last read.
+                description: When the broker's catalog was last fetched.
               nextListAt:
                 format: date-time
                 type: string
-                description: 'When it is read again. Absent: on request.'
+                description: When the catalog will next be fetched. If absent, only on request.
               failures:
                 default: 0
-                description: Attempts to read it that have failed since.
+                description: The number of failed attempts to fetch the catalog since the last success.
                 type: integer
               classes:
                 default: 0
-                description: Offerings in its catalog that the restrictions let through.
+                description: The number of the broker's offerings that pass the restrictions.
                 type: integer
               plans:
                 default: 0
-                description: Their plans.
+                description: The number of the broker's plans that pass the restrictions.
                 type: integer
               credentialsAcceptedFor:
                 type: string
                 description: A digest of the Secret's name, the URL and the CA bundle that were last used
                   together.
             type: object
-            description: Written by the controller. `Ready` says whether the last reading of its catalog
-              worked.
+            description: The broker's state, written by the controller. The `Ready` condition says whether
+              the last fetch of its catalog succeeded.
           apiVersion:
             type: string
           kind:

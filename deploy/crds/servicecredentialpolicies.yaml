@@ -38,8 +38,8 @@ spec:
       status: {}
     schema:
       openAPIV3Schema:
-        description: Requests `RotateCredentials` for one login, again and again. Approval works as for
-          anyone.
+        description: Requests `RotateCredentials` for one login periodically, under the plan's approval
+          rules.
         properties:
           metadata:
             type: object
@@ -55,9 +55,9 @@ spec:
                 required:
                 - name
                 type: object
-                description: The ManagedService.
+                description: The ManagedService that has the login.
               serviceUID:
-                description: Its UID.
+                description: The service's UID.
                 maxLength: 64
                 minLength: 1
                 type: string
@@ -65,16 +65,17 @@ spec:
                 maxLength: 63
                 minLength: 1
                 type: string
-                description: One of the class's own roles, such as `owner`.
+                description: The built-in role to rotate, such as `owner`. Give this or `existingUser`.
               existingUser:
                 properties:
                   username:
-                    description: A login that you made yourself. Only its password is changed.
+                    description: The name of a login that you created in the engine. Only its password
+                      is changed.
                     maxLength: 63
                     minLength: 1
                     type: string
                   database:
-                    description: A database that it can connect to.
+                    description: A database that the login can connect to.
                     maxLength: 63
                     minLength: 1
                     type: string
@@ -82,16 +83,19 @@ spec:
                 - username
                 - database
                 type: object
-                description: Or a login of your own, where the plan allows that. It is rotated at once.
+                description: A login that you created, to rotate instead of `role`. The plan must allow
+                  this. The first rotation is requested immediately.
               rotationIntervalSeconds:
                 default: 2592000
-                description: From the end of one attempt to the next.
+                description: 'The number of seconds from the end of one rotation attempt to the next.
+                  Default: 30 days.'
                 maximum: 31536000
                 minimum: 60
                 type: integer
               paused:
                 default: false
-                description: Requests no more rotations. One that has been requested goes on.
+                description: If true, no more rotations are requested. One that was already requested
+                  continues.
                 type: boolean
             required:
             - serviceRef
@@ -117,32 +121,32 @@ spec:
                 self.existingUser == oldSelf.existingUser)
               message: existingUser cannot be edited after creation
               fieldPath: .existingUser
-            description: Which login, and how often.
+            description: The login to rotate, and how often.
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -164,11 +168,11 @@ spec:
               lastRotationAt:
                 format: date-time
                 type: string
-                description: When one last succeeded.
+                description: When a rotation last succeeded.
               lastAttemptAt:
                 format: date-time
                 type: string
-                description: When one last ended, however it went.
+                description: When a rotation last ended, successfully or not.
               activeOperation:
                 properties:
                   name:
@@ -179,7 +183,8 @@ spec:
                 required:
                 - name
                 type: object
-                description: The rotation that has been requested and has not ended.
+                description: The ServiceOperation of the rotation that has been requested and has not
+                  ended.
               lastOperation:
                 properties:
                   name:
@@ -190,16 +195,16 @@ spec:
                 required:
                 - name
                 type: object
-                description: The one before.
+                description: The ServiceOperation of the last rotation that ended.
               lastFailure:
-                description: Why that one did not succeed.
+                description: Why the last rotation did not succeed, if it did not.
                 type: string
               sequence:
                 default: 0
-                description: How many have been requested.
+                description: The number of rotations requested so far.
                 type: integer
             type: object
-            description: Written by the controller.
+            description: The policy's state, written by the controller.
           apiVersion:
             type: string
           kind:

@@ -36,7 +36,7 @@ spec:
       status: {}
     schema:
       openAPIV3Schema:
-        description: A place where engines run.
+        description: 'A place where engines run: the controller''s own machine, or this Kubernetes cluster.'
         properties:
           metadata:
             type: object
@@ -54,21 +54,23 @@ spec:
                   backupStore:
                     properties:
                       endpoint:
-                        description: Where it speaks S3.
+                        description: The URL of the S3-compatible endpoint.
                         maxLength: 300
                         pattern: ^https?://[^/ ]+/?$
                         type: string
                       bucket:
-                        description: It must exist. Each service gets a folder of its own.
+                        description: The name of an existing bucket. Each service gets its own prefix
+                          in it.
                         pattern: ^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$
                         type: string
                       region:
                         default: us-east-1
-                        description: For signing requests.
+                        description: The S3 region with which requests are signed.
                         pattern: ^[A-Za-z0-9_-]{1,63}$
                         type: string
                       secretName:
-                        description: In chandlery-system, with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                        description: The Secret in `chandlery-system` with the keys AWS_ACCESS_KEY_ID
+                          and AWS_SECRET_ACCESS_KEY.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -77,33 +79,36 @@ spec:
                     - bucket
                     - secretName
                     type: object
-                    description: For plans whose `backup.objectStoreSource` is `Plane`.
+                    description: The object store for backups of plans whose `backup.objectStoreSource`
+                      is `Plane`.
                   prometheusUrl:
                     maxLength: 300
                     pattern: ^https?://[^ ]+$
                     type: string
-                    description: 'Where charts and warnings come from. Absent: services have none.'
+                    description: The URL of the Prometheus that supplies charts and warnings. If absent,
+                      services have none.
                   monitoringNamespace:
                     maxLength: 63
                     minLength: 1
                     type: string
-                    description: Its pods may reach every port of an engine, to scrape it.
+                    description: The namespace whose pods may reach every port of an engine, to scrape
+                      metrics.
                   operatorNamespaces:
                     additionalProperties:
                       type: string
-                    description: 'By family: where its operator runs, if not where the example cluster
-                      installs it. Pods there may reach every port of that family''s engines.'
+                    description: The namespace of each family's operator, if it is not where the example
+                      cluster installs it. Pods there may reach every port of that family's engines.
                     type: object
                   gateway:
                     properties:
                       name:
-                        description: The Gateway. Its listeners must pass TLS through, and admit routes
-                          from engines.
+                        description: The Gateway's name. Its listeners must use TLS passthrough, and allow
+                          routes from engines.
                         maxLength: 253
                         minLength: 1
                         type: string
                       namespace:
-                        description: Where it is, and its pods too.
+                        description: The namespace of the Gateway and of its pods.
                         maxLength: 63
                         minLength: 1
                         type: string
@@ -111,10 +116,11 @@ spec:
                     - name
                     - namespace
                     type: object
-                    description: Gives the plane the capability `gateway`.
+                    description: The Gateway through which services can be exposed. It gives the plane
+                      the capability `gateway`.
                   loadBalancers:
                     default: false
-                    description: Whether the cluster gives public addresses to Services of that type.
+                    description: Whether the cluster gives public addresses to Services of type LoadBalancer.
                     type: boolean
                   clusterDomain:
                     default: cluster.local
@@ -122,15 +128,16 @@ spec:
                     pattern: ^[a-z0-9]([-a-z0-9.]{0,60}[a-z0-9])?$
                     type: string
                 type: object
-                description: What that driver needs to know of the cluster.
+                description: Settings for the `kubernetes` driver.
               families:
-                description: The families that may be placed here.
+                description: The engine families that may be placed on this plane.
                 items:
                   type: string
                 type: array
               lifecycle:
                 default: Active
-                description: Only an Active plane takes new services. Those it has go on.
+                description: 'Whether the plane takes new services: only `Active` does. Existing services
+                  keep running.'
                 enum:
                 - Active
                 - Paused
@@ -139,21 +146,21 @@ spec:
               storageRoles:
                 additionalProperties:
                   type: string
-                description: The storage class for each role that plans name.
+                description: Maps each role that plans name in `capacity.storageRole` to a storage class.
                 type: object
               storageBudgets:
                 additionalProperties:
                   x-kubernetes-int-or-string: true
-                description: How much of each storage class may be booked. A class that is not here has
-                  no limit.
+                description: How much of each storage class may be reserved, such as `500Gi`. A class
+                  that is not listed has no limit.
                 type: object
               allowedProjects:
-                description: 'The projects whose services may be placed here. Empty: all.'
+                description: The projects whose services may be placed on this plane. If empty, all may.
                 items:
                   type: string
                 type: array
               connectivityClasses:
-                description: 'The connectivity classes that this plane serves. Empty: all.'
+                description: The connectivity classes that this plane serves. If empty, it serves all.
                 items:
                   type: string
                 type: array
@@ -161,7 +168,7 @@ spec:
             - driver
             - families
             type: object
-            description: What the plane runs.
+            description: The plane's driver, families, storage and limits.
             x-kubernetes-validations:
             - rule: has(self.driver) == has(oldSelf.driver) && (!has(self.driver) || self.driver == oldSelf.driver)
               message: driver cannot be edited after creation
@@ -169,28 +176,28 @@ spec:
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -204,7 +211,8 @@ spec:
                 type: array
               services:
                 default: 0
-                description: Placed services that use it. While there are any, it cannot be deleted.
+                description: The number of placed services that use this object. While there are any,
+                  it cannot be deleted.
                 type: integer
               ready:
                 default: false
@@ -218,26 +226,28 @@ spec:
                       description: The engine family.
                       type: string
                     ready:
-                      description: Whether this plane can run it.
+                      description: Whether this plane can run the family.
                       type: boolean
                     message:
-                      description: Why not.
+                      description: Why the family is not ready, if it is not.
                       type: string
                     lines:
-                      description: The version lines that it can run.
+                      description: The family's version series that this plane can run, such as `17`.
                       items:
                         type: string
                       type: array
                     installed:
                       default: true
-                      description: False if its programs are missing from the machine. The plane's other
-                        families go on.
+                      description: False if the family's programs are missing from the machine. Other
+                        families are unaffected.
                       type: boolean
                     mostMembers:
                       type: integer
-                      description: The most members that a service of it can have here.
+                      description: The maximum number of members that a service of the family can have
+                        on this plane.
                     beyond:
-                      description: What more members would be, such as `Galera`.
+                      description: The name of the topology that more than `mostMembers` would need, such
+                        as `Galera`.
                       type: string
                   required:
                   - family
@@ -250,23 +260,25 @@ spec:
                 - TenantCluster
                 type: string
                 default: NamespaceSharedNodes
-                description: How far tenants are kept apart here.
+                description: How strongly this plane isolates tenants from each other.
               capabilities:
-                description: What the plane can do, of the things that plans and services may need.
+                description: The optional features that this plane supports, which plans and services
+                  may require.
                 items:
                   type: string
                 type: array
               bookedBytes:
                 additionalProperties:
                   type: integer
-                description: Storage that services and retained engines have booked, by class.
+                description: The bytes reserved by services and retained engines, by storage class.
                 type: object
               lastObservedAt:
                 format: date-time
                 type: string
-                description: The controller's heartbeat.
+                description: When the controller last observed the plane. It serves as the controller's
+                  heartbeat.
             type: object
-            description: Written by the controller.
+            description: The plane's state, written by the controller.
           apiVersion:
             type: string
           kind:

@@ -32,14 +32,15 @@ spec:
       status: {}
     schema:
       openAPIV3Schema:
-        description: Attests what one family needs on a data plane. It is named after the family.
+        description: Declares what one family needs on a data plane. It is named after the family.
         properties:
           metadata:
             type: object
           spec:
             properties:
               revision:
-                description: Change it whenever anything else changes.
+                description: A label for this version of the spec. Change it whenever any other field
+                  changes.
                 maxLength: 63
                 minLength: 1
                 pattern: ^[A-Za-z0-9._+-]+$
@@ -55,36 +56,36 @@ spec:
                     description: When set, the bundle is ready only while the family's adapter has this
                       version.
                 type: object
-                description: What runs the family.
+                description: The operator image and adapter version that run the family.
             required:
             - revision
             type: object
-            description: What the provider expects.
+            description: The bundle's revision, and the runner that the provider expects.
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -98,10 +99,12 @@ spec:
                 type: array
               services:
                 default: 0
-                description: Placed services that use it. While there are any, it cannot be deleted.
+                description: The number of placed services that use this object. While there are any,
+                  it cannot be deleted.
                 type: integer
             type: object
-            description: Written by the controller. Nothing new is placed unless it is `Ready`.
+            description: The bundle's state, written by the controller. No new service of the family is
+              placed unless it is `Ready`.
           apiVersion:
             type: string
           kind:

@@ -33,40 +33,39 @@ spec:
       status: {}
     schema:
       openAPIV3Schema:
-        description: A plan that this project can use, as its members may read it. It is named after the
-          plan.
+        description: A read-only view of a plan that this project can use. It is named after the plan.
         properties:
           metadata:
             type: object
           spec:
             properties: {}
             type: object
-            description: Empty.
+            description: Always empty. The offering is described in `status`.
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -80,7 +79,7 @@ spec:
                 type: array
               projectionFormat:
                 default: 1
-                description: The version of this layout.
+                description: The version of this status's format.
                 type: integer
               plan:
                 properties:
@@ -88,28 +87,28 @@ spec:
                     description: The plan's name.
                     type: string
                   lastProjectedRevision:
-                    description: The revision that this offering describes.
+                    description: The plan's revision that this offering describes.
                     type: string
                 required:
                 - name
                 - lastProjectedRevision
                 type: object
-                description: The plan.
+                description: The plan that this offering describes.
               class:
                 properties:
                   name:
                     description: The class's name.
                     type: string
                   family:
-                    description: Its engine family.
+                    description: The class's engine family.
                     type: string
                 required:
                 - name
                 - family
                 type: object
-                description: Its class.
+                description: The plan's class.
               description:
-                description: The plan in one line.
+                description: A one-line description of the plan.
                 type: string
               engineVersions:
                 description: The versions that a new service may ask for. The first is the default.
@@ -117,17 +116,19 @@ spec:
                   type: string
                 type: array
               defaults:
-                description: '`perInstance.{cpu,memory,storage}`, with `instances`, or `shards` and `replicasPerShard`.'
+                description: 'The default sizes: `perInstance.{cpu,memory,storage}`, and either `instances`
+                  or `shards` and `replicasPerShard`.'
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               constraints:
-                description: The same keys, each as `{min, max}`. Equal ends mean that it is fixed.
+                description: The allowed range of each size in `defaults`, as `{min, max}`. If they are
+                  equal, the size is fixed.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               capabilities:
                 properties:
                   ha:
-                    description: Whether a replica takes over by itself.
+                    description: Whether a replica takes over automatically when the primary is lost.
                     type: boolean
                   synchronousStandbys:
                     description: How many replicas hold each commit before it is acknowledged.
@@ -140,7 +141,7 @@ spec:
                 - synchronousStandbys
                 - pitr
                 type: object
-                description: What services of this plan survive.
+                description: The plan's high availability and recovery features.
               placementModes:
                 description: The placement modes that a service may name.
                 items:
@@ -166,8 +167,8 @@ spec:
               backup:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
-                description: '`retentionDays.{min,max,default}`, `schedule`, `minScheduleIntervalMinutes`.
-                  Absent: none.'
+                description: 'The backup defaults and limits: `retentionDays.{min,max,default}`, `schedule`
+                  and `minScheduleIntervalMinutes`. Absent if the plan has no backups.'
               operations:
                 description: The operations that can be requested.
                 items:
@@ -192,7 +193,7 @@ spec:
                       type: string
                       description: The operation's type.
                     requiresApproval:
-                      description: Whether a provider must approve it.
+                      description: Whether a provider must approve operations of this type.
                       type: boolean
                   required:
                   - type
@@ -207,7 +208,7 @@ spec:
                 required:
                 - servicesPerProject
                 type: object
-                description: Absent when there are none.
+                description: The plan's quota for this project. Absent if there is none.
               changeFreezes:
                 items:
                   properties:
@@ -216,11 +217,11 @@ spec:
                       format: date-time
                       type: string
                     endsAt:
-                      description: When it ends.
+                      description: When the freeze ends (RFC 3339).
                       format: date-time
                       type: string
                     reason:
-                      description: Why. Tenants read this.
+                      description: The reason for the freeze, which tenants can read.
                       maxLength: 200
                       minLength: 1
                       type: string
@@ -233,10 +234,10 @@ spec:
                 description: The periods in which no disruptive operation starts in this project, if there
                   are any.
               createExample:
-                description: A manifest that applies as it is.
+                description: An example ManagedService manifest, in YAML, that can be applied unchanged.
                 type: string
             type: object
-            description: Written by the controller.
+            description: The plan's defaults, limits and operations, written by the controller.
           apiVersion:
             type: string
           kind:

@@ -43,7 +43,7 @@ spec:
       status: {}
     schema:
       openAPIV3Schema:
-        description: One request to act on a service. Where the plan says so, it waits for a provider.
+        description: A request to act on a service. The plan decides whether a provider must approve it.
         properties:
           metadata:
             type: object
@@ -61,7 +61,8 @@ spec:
                 type: object
                 description: The ManagedService to act on.
               serviceUID:
-                description: Its UID, so that a new service of the same name is never touched by mistake.
+                description: The service's UID, so that a new service of the same name is never changed
+                  by mistake.
                 maxLength: 64
                 minLength: 1
                 type: string
@@ -83,15 +84,15 @@ spec:
                 - Resume
                 - Custom
                 type: string
-                description: What to do.
+                description: The type of operation. The service's plan must allow it.
               idempotencyKey:
-                description: A second operation with this key is rejected, unless the first failed or
-                  was rejected.
+                description: A key that prevents duplicates. A second operation on the service with the
+                  same key is rejected, unless the first failed or was rejected.
                 maxLength: 128
                 minLength: 1
                 type: string
               parameters:
-                description: The type's arguments, such as `instances` for `Scale`.
+                description: The arguments for this type of operation, such as `instances` for `Scale`.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               restore:
@@ -99,12 +100,12 @@ spec:
                   backupRef:
                     properties:
                       name:
-                        description: The ServiceBackup.
+                        description: The ServiceBackup's name.
                         maxLength: 253
                         minLength: 1
                         type: string
                       uid:
-                        description: Its UID.
+                        description: The ServiceBackup's UID.
                         maxLength: 64
                         minLength: 1
                         type: string
@@ -116,8 +117,8 @@ spec:
                   targetTime:
                     maxLength: 40
                     type: string
-                    description: 'A moment in its recovery window, in whole seconds (RFC 3339). Absent:
-                      the backup''s end.'
+                    description: 'The time to recover to, within the backup''s recovery window, in whole
+                      seconds (RFC 3339). Default: the end of the backup.'
                   target:
                     properties:
                       name:
@@ -134,11 +135,13 @@ spec:
                         required:
                         - name
                         type: object
-                        description: Its plan, which governs this operation.
+                        description: The new service's plan. This plan, not the source's, governs the
+                          restore.
                       engineVersion:
                         maxLength: 32
                         type: string
-                        description: A full release, of the backup's major version.
+                        description: The new service's full release, such as `17.10`. It must be of the
+                          backup's major version.
                       placement:
                         properties:
                           mode:
@@ -147,7 +150,8 @@ spec:
                             - ProviderShared
                             type: string
                             default: TenantCluster
-                            description: '`ProviderShared` runs the engine on the provider''s data plane.'
+                            description: Where the engine runs. `ProviderShared` uses the provider's data
+                              plane. No data plane supports `TenantCluster`.
                           dataPlaneRef:
                             properties:
                               name:
@@ -158,9 +162,11 @@ spec:
                             required:
                             - name
                             type: object
-                            description: Insists on one ServiceDataPlane.
+                            description: 'The ServiceDataPlane that must run the service. Default: any
+                              that qualifies.'
                         type: object
-                        description: As in a ManagedService. Nothing is inherited from the source.
+                        description: Where the new service runs, as in a ManagedService. Nothing is inherited
+                          from the source.
                       connectivity:
                         properties:
                           classRef:
@@ -173,11 +179,11 @@ spec:
                             required:
                             - name
                             type: object
-                            description: The ConnectivityClass.
+                            description: The ConnectivityClass. The plan must allow it.
                         required:
                         - classRef
                         type: object
-                        description: As in a ManagedService.
+                        description: How the new service is reached, as in a ManagedService.
                       topology:
                         properties:
                           instances:
@@ -188,9 +194,9 @@ spec:
                             description: The number of shards, in a family that has them.
                           replicasPerShard:
                             type: integer
-                            description: The copies of each shard.
+                            description: The number of copies of each shard, in a family that has shards.
                         type: object
-                        description: As in a ManagedService.
+                        description: 'The new service''s members or shards. Default: the plan''s.'
                       compute:
                         properties:
                           cpu:
@@ -200,7 +206,7 @@ spec:
                             x-kubernetes-int-or-string: true
                             description: Memory per member, such as `2Gi`.
                         type: object
-                        description: As in a ManagedService.
+                        description: 'The new service''s CPU and memory per member. Default: the plan''s.'
                       storage:
                         properties:
                           size:
@@ -212,10 +218,10 @@ spec:
                             description: 'One of the storage classes that the plan allows. Default: the
                               plan''s.'
                         type: object
-                        description: As in a ManagedService.
+                        description: 'The new service''s storage per member. Default: the plan''s.'
                       parameters:
-                        description: As in a ManagedService. The database and its owner take the names
-                          given here.
+                        description: The new service's parameters. The restored database and its owner
+                          take the names given here.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       deletionPolicy:
@@ -224,13 +230,13 @@ spec:
                         - SnapshotAndDelete
                         - Delete
                         type: string
-                        description: 'As in a ManagedService. Default: `Retain` if the plan allows it,
-                          else `Delete`.'
+                        description: 'The new service''s deletion policy. Default: `Retain` if the plan
+                          allows it, else `Delete`.'
                     type: object
                     description: The service to create.
                 type: object
-                description: For `RestoreToNew` only, where the service named above is the source and
-                  may be gone.
+                description: The backup and the new service, for `RestoreToNew` only. `serviceRef` then
+                  names the source, which may have been deleted.
               execution:
                 properties:
                   window:
@@ -239,9 +245,10 @@ spec:
                     - NextPlanWindow
                     type: string
                     default: Immediate
-                    description: '`NextPlanWindow` waits for the service''s maintenance window.'
+                    description: '`Immediate` runs the operation as soon as possible. `NextPlanWindow`
+                      waits for the service''s maintenance window.'
                 type: object
-                description: When to run.
+                description: When to run the operation.
             required:
             - serviceRef
             - serviceUID
@@ -263,16 +270,17 @@ spec:
                 - Rejected
                 - Cancelled
                 type: string
-                description: Where the operation stands.
+                description: The operation's phase. `Succeeded`, `Failed`, `Rejected` and `Cancelled`
+                  are final.
               phaseSince:
                 format: date-time
                 type: string
-                description: When it entered this phase.
+                description: When the operation entered its current phase.
               reason:
-                description: A stable code for programs.
+                description: A machine-readable code for why the operation is in its current phase.
                 type: string
               message:
-                description: The same in words.
+                description: A human-readable explanation of the operation's current phase.
                 type: string
               risk:
                 enum:
@@ -280,21 +288,22 @@ spec:
                 - Medium
                 - High
                 type: string
-                description: 'From the family''s blueprint: `Medium` may drop connections, `High` may
-                  lose data.'
+                description: 'The risk level, from the family''s blueprint: `Medium` may drop connections,
+                  `High` may lose data.'
               windowOpensAt:
                 format: date-time
                 type: string
-                description: The maintenance window that it waits for. An approval holds for this one
-                  only.
+                description: The start of the maintenance window that the operation waits for. An approval
+                  is valid for that window only.
               lapse:
                 properties:
                   count:
-                    description: How often the operation has gone back to the providers.
+                    description: How many times the operation has been returned to the providers for a
+                      new decision.
                     type: integer
                   schedule:
-                    description: A digest of the annotations that no longer hold. Empty once a provider
-                      has changed them.
+                    description: A digest of the scheduling annotations that have lapsed. Empty once a
+                      provider has changed them.
                     type: string
                 required:
                 - count
@@ -303,28 +312,28 @@ spec:
               acceptedAt:
                 format: date-time
                 type: string
-                description: When it passed the queue's checks.
+                description: When the operation passed all checks and was accepted to run.
               startedAt:
                 format: date-time
                 type: string
-                description: When it began to run.
+                description: When the operation started running.
               deadline:
                 format: date-time
                 type: string
-                description: When it fails if it is still running.
+                description: The time at which the operation fails if it is still running.
               completedAt:
                 format: date-time
                 type: string
-                description: When it reached a final phase.
+                description: When the operation reached a final phase.
               checkpoints:
-                description: The steps that it has begun.
+                description: The steps that the operation has started.
                 items:
                   properties:
                     name:
-                      description: The step, as blueprints name it.
+                      description: The step's name, as listed in the family's blueprint.
                       type: string
                     at:
-                      description: When it began.
+                      description: When the step started.
                       format: date-time
                       type: string
                   required:
@@ -335,10 +344,10 @@ spec:
               result:
                 additionalProperties:
                   type: string
-                description: What it produced, such as `backupName`. Never a secret.
+                description: The operation's outputs, such as `backupName`. They never include a secret.
                 type: object
             type: object
-            description: Written by the controller.
+            description: The operation's progress and result, written by the controller.
           apiVersion:
             type: string
           kind:

@@ -41,7 +41,7 @@ spec:
       status: {}
     schema:
       openAPIV3Schema:
-        description: One more login to one service, with its password in a Secret.
+        description: An additional login to a service, with its password in a Secret.
         properties:
           metadata:
             type: object
@@ -57,12 +57,12 @@ spec:
                 required:
                 - name
                 type: object
-                description: The ManagedService.
+                description: The ManagedService in which to create the login.
               serviceUID:
                 maxLength: 64
                 type: string
-                description: 'Its UID. Absent: the user keeps to the first service that it finds by that
-                  name.'
+                description: The service's UID. If absent, the user stays tied to the first service that
+                  it finds with that name.
               username:
                 description: The login's name in the engine.
                 maxLength: 63
@@ -74,12 +74,14 @@ spec:
                 - ReadWrite
                 type: string
                 default: ReadOnly
-                description: What it may do with the rows of every table. Neither lets it change the schema.
+                description: The login's access to the rows of every table. Neither level allows schema
+                  changes.
               delivery:
                 properties:
                   mode:
                     default: DataPlaneLocalSecret
-                    description: How the credential arrives.
+                    description: How the credentials are delivered. The only mode writes a Secret in the
+                      project.
                     type: string
                     enum:
                     - DataPlaneLocalSecret
@@ -87,18 +89,19 @@ spec:
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
-                    description: 'The Secret to write. Default: the binding''s name.'
+                    description: 'The name of the Secret to write. Default: the binding''s name.'
                   endpointName:
                     type: string
                     description: 'The endpoint whose address goes in the Secret. Default: the login''s
-                      own, or the first.'
+                      default endpoint, or else the service''s first.'
                 type: object
-                description: Where the credential goes, through a ServiceBinding of the same name.
+                description: The Secret for the credentials. A ServiceBinding with this user's name delivers
+                  it.
             required:
             - serviceRef
             - username
             type: object
-            description: Which login, and what it may do.
+            description: The login's name and access level.
             x-kubernetes-validations:
             - rule: has(self.serviceRef) == has(oldSelf.serviceRef) && (!has(self.serviceRef) || self.serviceRef
                 == oldSelf.serviceRef)
@@ -115,28 +118,28 @@ spec:
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -154,23 +157,23 @@ spec:
                     description: The service's name.
                     type: string
                   uid:
-                    description: Its UID.
+                    description: The service's UID.
                     type: string
                 required:
                 - name
                 - uid
                 type: object
-                description: The service that this user keeps to.
+                description: The service that this user is tied to.
               credentialRole:
                 type: string
-                description: The role by which bindings and `RotateCredentials` name it.
+                description: The role by which bindings and `RotateCredentials` refer to this user.
               secretRef:
                 properties:
                   name:
                     description: The Secret's name.
                     type: string
                   namespace:
-                    description: Its namespace.
+                    description: The Secret's namespace.
                     type: string
                 required:
                 - name
@@ -182,12 +185,13 @@ spec:
                 - ReadOnly
                 - ReadWrite
                 type: string
-                description: The grants that the engine was last given.
+                description: The access level that was last granted in the engine.
               engineUID:
                 type: string
-                description: The data that they were given in. After a restore they are given again.
+                description: The `engineUID` of the data in which access was granted. A restore changes
+                  it, and access is then granted again.
             type: object
-            description: Written by the controller.
+            description: The user's state, written by the controller.
           apiVersion:
             type: string
           kind:

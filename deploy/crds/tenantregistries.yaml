@@ -53,7 +53,7 @@ spec:
               source:
                 properties:
                   type:
-                    description: The kind of server.
+                    description: The type of database server.
                     enum:
                     - mysql
                     - mariadb
@@ -61,20 +61,21 @@ spec:
                     type: string
                   syncInterval:
                     default: 30s
-                    description: How often the table is read.
+                    description: How often the table is read, such as `30s`, `5m` or `1h`.
                     maxLength: 12
                     pattern: ^[0-9]+(s|m|h)$
                     type: string
                   mysql:
                     properties:
                       host:
-                        description: A public host, or one in a network that the provider allows.
+                        description: The database server's host. It must be public, or in a network that
+                          the provider allows.
                         maxLength: 253
                         minLength: 1
                         type: string
                       port:
                         default: 3306
-                        description: Its port.
+                        description: The database server's port.
                         maximum: 65535
                         minimum: 1
                         type: integer
@@ -86,12 +87,12 @@ spec:
                       passwordRef:
                         properties:
                           name:
-                            description: A Secret of the project.
+                            description: The name of a Secret in the project.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: One of its keys.
+                            description: The key within the Secret.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -99,20 +100,21 @@ spec:
                         - name
                         - key
                         type: object
-                        description: Its password.
+                        description: The Secret key that holds the login's password.
                       database:
-                        description: The database.
+                        description: The database that contains the table.
                         maxLength: 64
                         minLength: 1
                         type: string
                       table:
-                        description: A table or a view.
+                        description: The name of the table or view to read.
                         maxLength: 64
                         minLength: 1
                         type: string
                       tls:
                         default: Preferred
-                        description: Only `VerifyFull` checks the server's certificate.
+                        description: The connection's TLS mode. Only `VerifyFull` checks the server's
+                          certificate.
                         enum:
                         - Preferred
                         - Required
@@ -122,12 +124,12 @@ spec:
                       caRef:
                         properties:
                           name:
-                            description: A Secret of the project.
+                            description: The name of a Secret in the project.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: One of its keys.
+                            description: The key within the Secret.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -135,24 +137,26 @@ spec:
                         - name
                         - key
                         type: object
-                        description: 'For `VerifyFull`: the authority, in PEM. Default: the system''s.'
+                        description: 'The Secret key that holds the CA certificate for `VerifyFull`, in
+                          PEM. Default: the system''s CAs.'
                     required:
                     - host
                     - username
                     - database
                     - table
                     type: object
-                    description: For MySQL and MariaDB.
+                    description: The connection and table. Required if `type` is `mysql` or `mariadb`.
                   postgresql:
                     properties:
                       host:
-                        description: A public host, or one in a network that the provider allows.
+                        description: The database server's host. It must be public, or in a network that
+                          the provider allows.
                         maxLength: 253
                         minLength: 1
                         type: string
                       port:
                         default: 5432
-                        description: Its port.
+                        description: The database server's port.
                         maximum: 65535
                         minimum: 1
                         type: integer
@@ -164,12 +168,12 @@ spec:
                       passwordRef:
                         properties:
                           name:
-                            description: A Secret of the project.
+                            description: The name of a Secret in the project.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: One of its keys.
+                            description: The key within the Secret.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -177,20 +181,21 @@ spec:
                         - name
                         - key
                         type: object
-                        description: Its password.
+                        description: The Secret key that holds the login's password.
                       database:
-                        description: The database.
+                        description: The database that contains the table.
                         maxLength: 64
                         minLength: 1
                         type: string
                       table:
-                        description: A table or a view.
+                        description: The name of the table or view to read.
                         maxLength: 64
                         minLength: 1
                         type: string
                       tls:
                         default: Preferred
-                        description: Only `VerifyFull` checks the server's certificate.
+                        description: The connection's TLS mode. Only `VerifyFull` checks the server's
+                          certificate.
                         enum:
                         - Preferred
                         - Required
@@ -200,12 +205,12 @@ spec:
                       caRef:
                         properties:
                           name:
-                            description: A Secret of the project.
+                            description: The name of a Secret in the project.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                             type: string
                           key:
-                            description: One of its keys.
+                            description: The key within the Secret.
                             maxLength: 253
                             minLength: 1
                             type: string
@@ -213,26 +218,28 @@ spec:
                         - name
                         - key
                         type: object
-                        description: 'For `VerifyFull`: the authority, in PEM. Default: the system''s.'
+                        description: 'The Secret key that holds the CA certificate for `VerifyFull`, in
+                          PEM. Default: the system''s CAs.'
                       schema:
                         maxLength: 64
                         minLength: 1
                         type: string
-                        description: 'Default: the login''s search path.'
+                        description: 'The schema that contains the table. Default: the login''s search
+                          path.'
                     required:
                     - host
                     - username
                     - database
                     - table
                     type: object
-                    description: For PostgreSQL.
+                    description: The connection and table. Required if `type` is `postgresql`.
                 required:
                 - type
                 type: object
                 x-kubernetes-validations:
                 - message: type postgresql needs postgresql; mysql and mariadb need mysql
                   rule: 'self.type == ''postgresql'' ? has(self.postgresql) : has(self.mysql)'
-                description: The table.
+                description: The table to read, and how to connect to its database.
               valueMappings:
                 properties:
                   uid:
@@ -241,7 +248,8 @@ spec:
                     minLength: 1
                     type: string
                   hostOrUrl:
-                    description: The column with their host or URL. A row with none does not count.
+                    description: The column with the customer's host or URL. Rows in which it is empty
+                      are skipped.
                     maxLength: 64
                     minLength: 1
                     type: string
@@ -255,31 +263,31 @@ spec:
                 - hostOrUrl
                 - activate
                 type: object
-                description: Which of its columns mean what.
+                description: The columns that hold each customer's ID, host and active flag.
               extraValueMappings:
                 additionalProperties:
                   maxLength: 64
                   minLength: 1
                   type: string
-                description: Further variables for templates, each with its column.
+                description: Additional template variables. Maps each variable's name to its column.
                 maxProperties: 50
                 type: object
               removalLimit:
                 properties:
                   percent:
                     default: 25
-                    description: Of the registry's Tenants, or of one template's.
+                    description: The limit as a percentage of the registry's Tenants, or of one template's.
                     maximum: 100
                     minimum: 0
                     type: integer
                   count:
                     default: 3
-                    description: In number.
+                    description: The limit as a number of Tenants.
                     minimum: 0
                     type: integer
                 type: object
-                description: A sync that would remove, or delete objects of, more Tenants than both of
-                  these waits for confirmation.
+                description: A guard against mass deletion. A sync waits for confirmation if it would
+                  remove, or delete objects of, more Tenants than both `percent` and `count` allow.
             required:
             - source
             - valueMappings
@@ -288,28 +296,28 @@ spec:
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -323,35 +331,35 @@ spec:
                 type: array
               observedGeneration:
                 default: 0
-                description: The generation that was last synced.
+                description: The `metadata.generation` that was last synced.
                 type: integer
               observedTemplates:
-                description: A digest of its templates' generations then.
+                description: A digest of the generations of the registry's templates at the last sync.
                 type: string
               referencingTemplates:
                 default: 0
-                description: Templates that name this registry.
+                description: The number of templates that refer to this registry.
                 type: integer
               desired:
                 default: 0
-                description: Templates times active rows.
+                description: 'The number of Tenants that should exist: templates times active rows.'
                 type: integer
               ready:
                 default: 0
-                description: Tenants that are `Ready`.
+                description: The number of Tenants that are `Ready`.
                 type: integer
               failed:
                 default: 0
-                description: Those that are not.
+                description: The number of Tenants that are not `Ready`.
                 type: integer
               missing:
                 default: 0
-                description: Desired Tenants that do not exist, as when their row or their template cannot
-                  be used.
+                description: The number of desired Tenants that do not exist, as when a row or a template
+                  is invalid.
                 type: integer
               activeRows:
                 default: 0
-                description: At the last sync.
+                description: The number of active rows at the last sync.
                 type: integer
               lastSyncAt:
                 format: date-time
@@ -360,7 +368,7 @@ spec:
               lastAttemptAt:
                 format: date-time
                 type: string
-                description: When that was last tried.
+                description: When the controller last tried to read the table.
               rowProblems:
                 description: The first rows that could not be used.
                 items:
@@ -369,10 +377,10 @@ spec:
                       description: The row's ID.
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the problem.
                       type: string
                     message:
-                      description: What is wrong with it. Tenants that it has already stay as they are.
+                      description: What is wrong with the row. Its existing Tenants are left unchanged.
                       type: string
                   required:
                   - uid
@@ -382,7 +390,7 @@ spec:
                 type: array
               rowProblemCount:
                 default: 0
-                description: How many there are.
+                description: The total number of rows that could not be used.
                 type: integer
               heldRemovals:
                 properties:
@@ -390,34 +398,35 @@ spec:
                     description: How many Tenants would be removed, or would lose an object.
                     type: integer
                   of:
-                    description: Of how many. Tenants made since do not count.
+                    description: The total number of Tenants that `count` is out of. Tenants created since
+                      are not included.
                     type: integer
                   tenants:
-                    description: The first of their names.
+                    description: The names of the affected Tenants. A long list is truncated.
                     items:
                       type: string
                     type: array
                   staying:
-                    description: Those of `tenants` that would stay, and only lose `objects`.
+                    description: The Tenants in `tenants` that would remain, and only lose `objects`.
                     items:
                       type: string
                     type: array
                   objects:
-                    description: What Tenants that stay would lose, since their template no longer names
-                      it.
+                    description: The objects that remaining Tenants would lose, because their template
+                      no longer lists them.
                     items:
                       properties:
                         template:
-                          description: The TenantTemplate.
+                          description: The name of the TenantTemplate that created the objects.
                           type: string
                         id:
-                          description: The entry that made them.
+                          description: The `id` of the template entry that created the objects.
                           type: string
                         kind:
-                          description: Their kind.
+                          description: The objects' kind.
                           type: string
                         count:
-                          description: How many would be deleted.
+                          description: How many objects would be deleted.
                           type: integer
                       required:
                       - template
@@ -427,8 +436,8 @@ spec:
                       type: object
                     type: array
                   token:
-                    description: Stands for exactly these. Set `chandlery.internal/confirm-removals` to
-                      it to let them go.
+                    description: Identifies exactly these removals. To confirm them, set the annotation
+                      `chandlery.internal/confirm-removals` to this value.
                     type: string
                   since:
                     description: When removals were first held.
@@ -441,9 +450,11 @@ spec:
                 - token
                 - since
                 type: object
-                description: Removals that wait for a project admin.
+                description: Removals that exceed `spec.removalLimit`, and wait for a project admin to
+                  confirm them.
             type: object
-            description: Written by the controller. `Ready` says whether the last sync worked.
+            description: The registry's state, written by the controller. The `Ready` condition says whether
+              the last sync succeeded.
           apiVersion:
             type: string
           kind:

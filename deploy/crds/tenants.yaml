@@ -48,44 +48,48 @@ spec:
           spec:
             properties:
               serviceAccounts:
-                description: ServiceAccounts.
+                description: The ServiceAccounts to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -96,18 +100,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -115,16 +122,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -135,44 +143,48 @@ spec:
                   type: object
                 type: array
               deployments:
-                description: Deployments.
+                description: The Deployments to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -183,18 +195,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -202,16 +217,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -222,44 +238,48 @@ spec:
                   type: object
                 type: array
               statefulSets:
-                description: StatefulSets.
+                description: The StatefulSets to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -270,18 +290,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -289,16 +312,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -309,44 +333,48 @@ spec:
                   type: object
                 type: array
               daemonSets:
-                description: DaemonSets.
+                description: The DaemonSets to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -357,18 +385,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -376,16 +407,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -396,44 +428,48 @@ spec:
                   type: object
                 type: array
               services:
-                description: Services.
+                description: The Services to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -444,18 +480,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -463,16 +502,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -483,44 +523,48 @@ spec:
                   type: object
                 type: array
               ingresses:
-                description: Ingresses.
+                description: The Ingresses to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -531,18 +575,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -550,16 +597,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -570,44 +618,48 @@ spec:
                   type: object
                 type: array
               configMaps:
-                description: ConfigMaps.
+                description: The ConfigMaps to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -618,18 +670,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -637,16 +692,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -657,44 +713,48 @@ spec:
                   type: object
                 type: array
               secrets:
-                description: Secrets.
+                description: The Secrets to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -705,18 +765,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -724,16 +787,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -744,44 +808,48 @@ spec:
                   type: object
                 type: array
               persistentVolumeClaims:
-                description: PersistentVolumeClaims.
+                description: The PersistentVolumeClaims to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -792,18 +860,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -811,16 +882,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -831,44 +903,48 @@ spec:
                   type: object
                 type: array
               jobs:
-                description: Jobs.
+                description: The Jobs to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -879,18 +955,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -898,16 +977,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -918,44 +998,48 @@ spec:
                   type: object
                 type: array
               cronJobs:
-                description: CronJobs.
+                description: The CronJobs to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -966,18 +1050,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -985,16 +1072,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -1005,44 +1093,48 @@ spec:
                   type: object
                 type: array
               podDisruptionBudgets:
-                description: PodDisruptionBudgets.
+                description: The PodDisruptionBudgets to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -1053,18 +1145,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -1072,16 +1167,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -1092,44 +1188,48 @@ spec:
                   type: object
                 type: array
               networkPolicies:
-                description: NetworkPolicies.
+                description: The NetworkPolicies to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -1140,18 +1240,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -1159,16 +1262,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -1179,44 +1283,48 @@ spec:
                   type: object
                 type: array
               horizontalPodAutoscalers:
-                description: HorizontalPodAutoscalers.
+                description: The HorizontalPodAutoscalers to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -1227,18 +1335,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -1246,16 +1357,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -1266,44 +1378,48 @@ spec:
                   type: object
                 type: array
               namespaces:
-                description: Namespaces.
+                description: The Namespaces to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -1314,18 +1430,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -1333,16 +1452,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -1353,44 +1473,48 @@ spec:
                   type: object
                 type: array
               manifests:
-                description: Objects of any kind.
+                description: Objects of any kind to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -1401,18 +1525,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -1420,16 +1547,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -1440,45 +1568,45 @@ spec:
                   type: object
                 type: array
               uid:
-                description: The row's ID.
+                description: The ID of the registry's row that this Tenant was created for.
                 type: string
               templateRef:
-                description: The TenantTemplate. Names, labels and annotations are rendered here; bodies
-                  when applied.
+                description: The TenantTemplate's name. The entries here have their names, labels and
+                  annotations already rendered. Their bodies are rendered when they are applied.
                 type: string
               registryId:
                 type: string
-                description: The TenantRegistry.
+                description: The TenantRegistry's name.
             required:
             - uid
             - templateRef
             type: object
-            description: Written by the controller.
+            description: The objects that the Tenant should have, written by the controller.
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -1492,50 +1620,52 @@ spec:
                 type: array
               observedGeneration:
                 default: 0
-                description: The generation that was last applied.
+                description: The `metadata.generation` that was last applied.
                 type: integer
               desiredResources:
                 default: 0
-                description: Its entries.
+                description: The number of objects that the Tenant should have.
                 type: integer
               readyResources:
                 default: 0
-                description: Those that are ready.
+                description: The number of the Tenant's objects that are ready.
                 type: integer
               failedResources:
                 default: 0
-                description: Those that have failed, or are in conflict.
+                description: The number of the Tenant's objects that have failed or are in conflict.
                 type: integer
               appliedResources:
-                description: Each as `Kind/namespace/name@id`.
+                description: The objects that have been applied, each as `Kind/namespace/name@id`.
                 items:
                   type: string
                 type: array
               resources:
-                description: Each in the order in which it is applied, and those being removed.
+                description: The state of each object, in the order of applying. Includes objects being
+                  removed.
                 items:
                   properties:
                     id:
-                      description: Its entry.
+                      description: The `id` of the template entry that defines the object.
                       type: string
                     apiVersion:
-                      description: Its API version.
+                      description: The object's API version.
                       type: string
                     kind:
-                      description: Its kind.
+                      description: The object's kind.
                       type: string
                     namespace:
-                      description: Empty for a kind that has none.
+                      description: The object's namespace. Empty for a cluster-scoped kind.
                       type: string
                     name:
-                      description: Empty if its entry could not be rendered.
+                      description: The object's name. Empty if its entry could not be rendered.
                       type: string
                     deletionPolicy:
                       enum:
                       - Delete
                       - Retain
                       type: string
-                      description: What becomes of it.
+                      description: Whether the object is deleted or retained when its Tenant or its entry
+                        is removed.
                     state:
                       enum:
                       - Waiting
@@ -1546,18 +1676,18 @@ spec:
                       - Removing
                       type: string
                       default: Waiting
-                      description: Where it stands.
+                      description: The object's state.
                     message:
-                      description: Why.
+                      description: Why the object is in its current state.
                       type: string
                     applied:
                       default: false
-                      description: Whether it has been written.
+                      description: Whether the object has been written to the API server.
                       type: boolean
                     since:
                       format: date-time
                       type: string
-                      description: Since when it has been unready, or been failing.
+                      description: When the object became unready, or started failing.
                   required:
                   - id
                   - apiVersion
@@ -1566,7 +1696,7 @@ spec:
                   type: object
                 type: array
             type: object
-            description: Written by the controller.
+            description: The state of the Tenant's objects, written by the controller.
           apiVersion:
             type: string
           kind:

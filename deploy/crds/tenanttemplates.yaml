@@ -42,44 +42,48 @@ spec:
           spec:
             properties:
               serviceAccounts:
-                description: ServiceAccounts.
+                description: The ServiceAccounts to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -90,18 +94,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -109,16 +116,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -129,44 +137,48 @@ spec:
                   type: object
                 type: array
               deployments:
-                description: Deployments.
+                description: The Deployments to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -177,18 +189,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -196,16 +211,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -216,44 +232,48 @@ spec:
                   type: object
                 type: array
               statefulSets:
-                description: StatefulSets.
+                description: The StatefulSets to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -264,18 +284,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -283,16 +306,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -303,44 +327,48 @@ spec:
                   type: object
                 type: array
               daemonSets:
-                description: DaemonSets.
+                description: The DaemonSets to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -351,18 +379,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -370,16 +401,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -390,44 +422,48 @@ spec:
                   type: object
                 type: array
               services:
-                description: Services.
+                description: The Services to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -438,18 +474,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -457,16 +496,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -477,44 +517,48 @@ spec:
                   type: object
                 type: array
               ingresses:
-                description: Ingresses.
+                description: The Ingresses to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -525,18 +569,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -544,16 +591,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -564,44 +612,48 @@ spec:
                   type: object
                 type: array
               configMaps:
-                description: ConfigMaps.
+                description: The ConfigMaps to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -612,18 +664,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -631,16 +686,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -651,44 +707,48 @@ spec:
                   type: object
                 type: array
               secrets:
-                description: Secrets.
+                description: The Secrets to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -699,18 +759,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -718,16 +781,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -738,44 +802,48 @@ spec:
                   type: object
                 type: array
               persistentVolumeClaims:
-                description: PersistentVolumeClaims.
+                description: The PersistentVolumeClaims to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -786,18 +854,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -805,16 +876,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -825,44 +897,48 @@ spec:
                   type: object
                 type: array
               jobs:
-                description: Jobs.
+                description: The Jobs to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -873,18 +949,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -892,16 +971,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -912,44 +992,48 @@ spec:
                   type: object
                 type: array
               cronJobs:
-                description: CronJobs.
+                description: The CronJobs to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -960,18 +1044,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -979,16 +1066,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -999,44 +1087,48 @@ spec:
                   type: object
                 type: array
               podDisruptionBudgets:
-                description: PodDisruptionBudgets.
+                description: The PodDisruptionBudgets to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -1047,18 +1139,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -1066,16 +1161,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -1086,44 +1182,48 @@ spec:
                   type: object
                 type: array
               networkPolicies:
-                description: NetworkPolicies.
+                description: The NetworkPolicies to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -1134,18 +1234,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -1153,16 +1256,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -1173,44 +1277,48 @@ spec:
                   type: object
                 type: array
               horizontalPodAutoscalers:
-                description: HorizontalPodAutoscalers.
+                description: The HorizontalPodAutoscalers to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -1221,18 +1329,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -1240,16 +1351,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -1260,44 +1372,48 @@ spec:
                   type: object
                 type: array
               namespaces:
-                description: Namespaces.
+                description: The Namespaces to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -1308,18 +1424,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -1327,16 +1446,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -1347,44 +1467,48 @@ spec:
                   type: object
                 type: array
               manifests:
-                description: Objects of any kind.
+                description: Objects of any kind to create.
                 items:
                   properties:
                     id:
-                      description: Unique across all lists.
+                      description: The entry's ID, which must be unique across all of the template's lists.
                       maxLength: 63
                       minLength: 1
                       type: string
                     spec:
-                      description: A whole object, with `apiVersion` and `kind`. Each string in it is
-                        a Go template.
+                      description: The object's manifest, with `apiVersion` and `kind`. Each string in
+                        it is a Go template.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     nameTemplate:
                       type: string
-                      description: 'Its name. Default: the one in `spec`.'
+                      description: 'A Go template for the object''s name. Default: the name in `spec`.'
                     targetNamespace:
                       type: string
-                      description: 'Its namespace, as a template. Default: the Tenant''s.'
+                      description: 'A Go template for the object''s namespace. Default: the Tenant''s
+                        namespace.'
                     labelsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its labels, in place of those in `spec`.
+                      description: The object's labels, with Go templates as values. They replace the
+                        labels in `spec`.
                     annotationsTemplate:
                       additionalProperties:
                         type: string
                       type: object
-                      description: Its annotations, in place of those in `spec`.
+                      description: The object's annotations, with Go templates as values. They replace
+                        those in `spec`.
                     dependIds:
-                      description: The entries that must be ready before it is applied.
+                      description: The IDs of the entries that must be ready before this one is applied.
                       items:
                         type: string
                       maxItems: 20
                       type: array
                     creationPolicy:
                       default: WhenNeeded
-                      description: '`Once` makes it when it is missing, and never changes it.'
+                      description: '`WhenNeeded` keeps the object up to date. `Once` creates it when it
+                        is missing, and never changes it.'
                       enum:
                       - WhenNeeded
                       - Once
@@ -1395,18 +1519,21 @@ spec:
                       - Retain
                       type: string
                       default: Delete
-                      description: What becomes of it when its Tenant, or this entry, goes.
+                      description: Whether the object is deleted or retained when its Tenant, or this
+                        entry, is removed.
                     conflictPolicy:
                       default: Stuck
-                      description: '`Force` takes fields, or a whole object, that somebody else has set.
-                        Only for `apply`.'
+                      description: 'What to do when someone else owns the object or some of its fields:
+                        `Stuck` reports the conflict, and `Force` takes ownership. Only for the patch
+                        strategy `apply`.'
                       enum:
                       - Stuck
                       - Force
                       type: string
                     patchStrategy:
                       default: apply
-                      description: Server-side apply, a JSON merge patch, or a full update.
+                      description: 'How the object is updated: by server-side apply, a JSON merge patch,
+                        or a full replacement.'
                       enum:
                       - apply
                       - merge
@@ -1414,16 +1541,17 @@ spec:
                       type: string
                     waitForReady:
                       default: true
-                      description: If false, it counts as ready once it is applied.
+                      description: If false, the object counts as ready as soon as it is applied.
                       type: boolean
                     timeoutSeconds:
                       default: 300
-                      description: After this long unready it counts as failed, until it is ready.
+                      description: How many seconds the object may be unready. After that it counts as
+                        failed until it is ready.
                       maximum: 3600
                       minimum: 1
                       type: integer
                     ignoreFields:
-                      description: JSONPaths, such as `$.spec.replicas`, of what is set only at creation.
+                      description: JSONPaths of fields that are set only at creation, such as `$.spec.replicas`.
                       items:
                         type: string
                       maxItems: 20
@@ -1434,14 +1562,14 @@ spec:
                   type: object
                 type: array
               registryId:
-                description: The TenantRegistry, in the same project.
+                description: The name of the TenantRegistry, which must be in the same project.
                 maxLength: 63
                 minLength: 1
                 type: string
             required:
             - registryId
             type: object
-            description: Its registry and its objects.
+            description: The registry, and the objects to create for each of its active rows.
             x-kubernetes-validations:
             - rule: has(self.registryId) == has(oldSelf.registryId) && (!has(self.registryId) || self.registryId
                 == oldSelf.registryId)
@@ -1450,28 +1578,28 @@ spec:
           status:
             properties:
               conditions:
-                description: The latest judgement of each aspect.
+                description: The latest observations of the object's state, one for each condition type.
                 items:
                   properties:
                     type:
-                      description: The aspect that this condition reports on.
+                      description: The condition's type, such as `Ready`.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: A stable code for programs.
+                      description: A machine-readable code for the condition's status.
                       type: string
                     message:
-                      description: The same in words.
+                      description: A human-readable explanation of the condition's status.
                       type: string
                     observedGeneration:
                       default: 0
-                      description: The `metadata.generation` that was judged.
+                      description: The `metadata.generation` that the condition is based on.
                       type: integer
                     lastTransitionTime:
                       format: date-time
@@ -1485,19 +1613,19 @@ spec:
                 type: array
               observedGeneration:
                 default: 0
-                description: The generation that was last judged.
+                description: The `metadata.generation` that was last validated.
                 type: integer
               totalTenants:
                 default: 0
-                description: Tenants made from it.
+                description: The number of Tenants created from this template.
                 type: integer
               readyTenants:
                 default: 0
-                description: Those that are `Ready`.
+                description: The number of this template's Tenants that are `Ready`.
                 type: integer
             type: object
-            description: Written by the controller. While it is not `Valid`, its Tenants stay as they
-              are.
+            description: The template's state, written by the controller. While the template is not `Valid`,
+              its Tenants are left unchanged.
           apiVersion:
             type: string
           kind:

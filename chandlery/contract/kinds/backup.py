@@ -1,3 +1,5 @@
+"""The ServiceBackup kind: the record of one backup."""
+
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
@@ -31,45 +33,45 @@ class BackupPhase(StrEnum):
 
 class BackupSpec(Model):
     service_ref: NameRef
-    """The service that was backed up. It may be gone since."""
+    """The service that was backed up. It may have been deleted since."""
     service_uid: str
-    """Its UID."""
+    """The UID of the service that was backed up."""
     origin: BackupOrigin
     """What caused the backup."""
     backup_name: str
     """The backup's name on its data plane."""
     plan_name: str
-    """The service's plan."""
+    """The name of the service's plan."""
     data_plane: str
     """The ServiceDataPlane that holds the backup."""
 
 
 class RecoveryWindowStatus(Model):
     earliest: datetime
-    """The first moment that this backup and the archive after it can recover."""
+    """The earliest time to which this backup and the log archive after it can recover."""
     latest: datetime
-    """The last that has been archived."""
+    """The latest time that the log archive covers."""
     open: bool = False
-    """Whether the service is still adding to it. Then it reaches up to the present."""
+    """Whether the service is still archiving. If so, the window extends to the present."""
 
 
 class BackupState(Model):
     phase: BackupPhase = BackupPhase.PENDING
-    """`Completed` means written and verified."""
+    """The backup's phase. `Completed` means that it has been written and verified."""
     id: str | None = None
-    """Identifies the completed backup."""
+    """The ID of the completed backup, which `RestoreInPlace` takes as `backupID`."""
     engine_major: str | None = None
-    """The engine line that can read it."""
+    """The major version of the engine that can read the backup."""
     started_at: datetime | None = None
-    """When it began."""
+    """When the backup started."""
     completed_at: datetime | None = None
-    """When it completed or failed."""
+    """When the backup completed or failed."""
     size_bytes: int | None = None
-    """Its size."""
+    """The backup's size, in bytes."""
     message: str = ""
-    """Why it failed."""
+    """Why the backup failed, if it did."""
     recovery_window: RecoveryWindowStatus | None = None
-    """The moments that can be recovered from it."""
+    """The period within which this backup allows point-in-time recovery."""
 
 
 class BackupRecovery(Model):
@@ -78,24 +80,25 @@ class BackupRecovery(Model):
     format: str
     """How the backup is stored."""
     retain_until: datetime
-    """When its files are removed, unless it is a live service's last good backup."""
+    """When the backup's files are removed, unless it is a live service's last good backup."""
     source: EffectiveConfiguration | None = None
-    """How the service was configured."""
+    """The service's configuration at the time of the backup."""
     unlogged_tables: UnloggedTables | None = None
-    """The tables that it holds without their rows. Absent if that was not recorded."""
+    """The unlogged tables, which the backup holds without their rows. Absent if not recorded."""
     storage_bytes: int | None = None
-    """How much storage its fullest member used then, if that could be measured."""
+    """The storage that the fullest member used at backup time, in bytes, if it was measured."""
     memory_bytes: int | None = None
-    """The same for memory, of an engine whose data must fit there."""
+    """The memory that the fullest member used at backup time, in bytes, if it was measured. Only
+    for an engine whose data must fit in memory."""
     removed_at: datetime | None = None
-    """When its files were removed. The record stays."""
+    """When the backup's files were removed. This record is not deleted with them."""
 
 
 class BackupStatus(Model):
     backup: BackupState = Field(default_factory=BackupState)
-    """How the backup went."""
+    """The backup's progress and result."""
     recovery: BackupRecovery | None = None
-    """What is kept, and for how long."""
+    """What a restore needs to know about the backup, and how long the backup is retained."""
 
 
 class ServiceBackup(Resource):
@@ -110,9 +113,9 @@ class ServiceBackup(Resource):
     )
 
     spec: Annotated[BackupSpec, IMMUTABLE]
-    """What was backed up."""
+    """The service that was backed up, and where the backup is stored."""
     status: BackupStatus = Field(default_factory=BackupStatus)
-    """Written by the controller."""
+    """The backup's state, written by the controller."""
 
     @property
     def finished(self) -> bool:

@@ -1,3 +1,5 @@
+"""The ServiceBinding kind, which delivers a service's credentials as a Secret."""
+
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -33,39 +35,41 @@ _WORKLOAD_REASONS = (
 
 class BindingConsumer(Model):
     kind: str | None = None
-    """Its kind, normally ServiceAccount."""
+    """The consumer's kind, normally ServiceAccount."""
     name: str | None = None
-    """Its name."""
+    """The consumer's name."""
     namespace: str | None = None
-    """Must be the project, which is the default."""
+    """The consumer's namespace. It must be the project's, which is the default."""
 
 
 class SecretDelivery(Model):
     mode: Literal["DataPlaneLocalSecret"] = "DataPlaneLocalSecret"
-    """How the credential arrives."""
+    """How the credentials are delivered. The only mode writes a Secret in the project."""
     secret_name: str | None = Field(None, max_length=MAX_NAME_LENGTH, pattern=DNS_SUBDOMAIN)
-    """The Secret to write. Default: the binding's name."""
+    """The name of the Secret to write. Default: the binding's name."""
     endpoint_name: str | None = None
-    """The endpoint whose address goes in the Secret. Default: the login's own, or the first."""
+    """The endpoint whose address goes in the Secret. Default: the login's default endpoint, or else
+    the service's first."""
 
 
 class BindingSpec(Model):
     service_ref: Annotated[NameRef, IMMUTABLE]
-    """The ManagedService."""
+    """The ManagedService whose credentials are delivered."""
     service_uid: Annotated[str | None, IMMUTABLE] = Field(None, max_length=64)
-    """Its UID. Absent: the binding keeps to the first service that it finds by that name."""
+    """The service's UID. If absent, the binding stays tied to the first service that it finds with
+    that name."""
     role: Annotated[str, IMMUTABLE] = Field(min_length=1, max_length=80)
-    """Which login: one of the service's `status.credentials`, such as `owner`."""
+    """The login to deliver: a role in the service's `status.credentials`, such as `owner`."""
     consumer: BindingConsumer = Field(default_factory=BindingConsumer)
-    """Who uses the Secret. For the record only: it grants nothing."""
+    """Who uses the Secret. This is informational and grants no access."""
     delivery: SecretDelivery = Field(default_factory=SecretDelivery)
-    """Where the credential goes."""
+    """The Secret to write, and the endpoint that it points to."""
     parameters: Annotated[FreeForm | None, IMMUTABLE] = None
-    """For the service's broker. A service that has none takes no parameters."""
+    """Binding parameters for the service's broker. Only brokered services take them."""
     secret_transforms: list[SecretTransform] = Field([], max_length=MAX_TRANSFORMS)
-    """Changes to the Secret's keys, made in this order."""
+    """Changes to the Secret's keys, applied in order."""
     workload: Workload | None = None
-    """Mounts the Secret in this workload, which must be labelled
+    """The workload in which to mount the Secret. It must have the label
     `chandlery.internal/bindable=true`."""
 
 
@@ -73,27 +77,27 @@ class ResolvedService(Model):
     name: str
     """The service's name."""
     uid: str
-    """Its UID."""
+    """The service's UID."""
 
 
 class SecretRef(Model):
     name: str
     """The Secret's name."""
     namespace: str
-    """Its namespace."""
+    """The Secret's namespace."""
 
 
 class BindingStatus(ConditionedStatus):
     service_ref: ResolvedService | None = None
-    """The service that this binding keeps to."""
+    """The service that this binding is tied to."""
     secret_ref: SecretRef | None = None
     """The delivered Secret."""
     credential_version: int | None = None
-    """The version of the password in it."""
+    """The version of the password in the Secret. It increases with each rotation."""
     workload: WorkloadRef | None = None
-    """The workload that has the Secret, or is being given it."""
+    """The workload in which the Secret is mounted, or is being mounted."""
     brokered: BrokeredStatus | None = None
-    """Its counterpart at the service's broker, if it has one."""
+    """The state of the binding at the broker. Only for a brokered service."""
 
 
 class ServiceBinding(Resource):
@@ -110,9 +114,9 @@ class ServiceBinding(Resource):
     )
 
     spec: BindingSpec
-    """Which login, and where it goes."""
+    """The login to deliver, and where to deliver it."""
     status: BindingStatus = Field(default_factory=BindingStatus)
-    """Written by the controller."""
+    """The binding's state, written by the controller."""
 
     @property
     def secret_name(self) -> str:
@@ -125,7 +129,7 @@ class ServiceBinding(Resource):
 
     @property
     def belongs_to_user(self) -> bool:
-        """Whether the controller made it, for a ServiceUser."""
+        """Whether the controller created this binding for a ServiceUser."""
         return Label.USER_UID in self.metadata.labels
 
     @property

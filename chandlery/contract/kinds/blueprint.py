@@ -1,4 +1,4 @@
-"""A family's description of itself. The console builds its forms and cards from it alone."""
+"""Blueprints describe an engine family. The console builds its forms and cards from them alone."""
 
 import json
 from enum import StrEnum
@@ -33,46 +33,48 @@ class UnloggedEffect(StrEnum):
 
 class Impact(Model):
     risk: Risk
-    """`Low` interrupts nothing, `Medium` may drop connections, `High` may lose data."""
+    """The risk level: `Low` interrupts nothing, `Medium` may drop connections, `High` may lose
+    data."""
     interruption: str
     """The interruption to expect."""
     data_loss: str = ""
-    """What can be lost. Empty if nothing can."""
+    """The data that the operation can lose. Empty if it can lose none."""
     unlogged_tables: UnloggedEffect | None = None
     """What happens to the rows of unlogged tables. A preview names the tables in `dataLoss`."""
     usage: str = ""
-    """What it uses that does not follow from the service's shape."""
+    """The resources that the operation uses beyond the service's configured size."""
 
 
 class OperationBlueprint(Model):
     type: OperationType
     """The operation's `spec.type`."""
     kind: str | None = None
-    """Of a `Custom` one, its `spec.parameters.kind`."""
+    """For a `Custom` operation, its `spec.parameters.kind`."""
     title: str
-    """The words on its button."""
+    """The label of the operation's button."""
     description: str
-    """What it does."""
+    """What the operation does."""
     impact: Impact
-    """What to expect."""
+    """The operation's risk, interruption and possible data loss."""
     impact_of_less: Impact | None = None
-    """What to expect instead when it lowers one of the sizes that it sets."""
+    """Replaces `impact` when the operation reduces one of the sizes that it sets."""
     impact_of_restart: Impact | None = None
-    """What to expect instead when it changes a setting whose schema has `x-restarts`."""
+    """Replaces `impact` when the operation changes a setting whose schema has `x-restarts`."""
     steps: list[str] = []
-    """What it does, in order."""
+    """The names of the operation's steps, in order."""
     sets: dict[str, Literal["instances", "cpu", "memory", "storage", "engineVersion"]] = {}
-    """For each parameter that replaces a value of `effectiveConfiguration`, that value."""
+    """Maps a parameter to the field of `effectiveConfiguration` that it replaces."""
     checks: list[CheckKind] = [CheckKind.HEALTH]
-    """What to look at before deciding."""
+    """The checks that a provider is shown before approving the operation."""
     parameters: FreeForm = {"type": "object", "additionalProperties": False}
     """JSON Schema of the operation's `spec.parameters`."""
     needs: list[str] | None = None
-    """The dotted paths of the service's parameters that must all be true for it to run."""
+    """The dotted paths of the service's parameters that must all be true for the operation to run.
+    """
     needs_for_fewer: list[str] | None = None
-    """Those that must be for it to remove members."""
+    """Replaces `needs` when the operation removes members."""
     deadline_minutes: int
-    """How long it may run before it fails."""
+    """How many minutes the operation may run before it fails."""
 
     @property
     def key(self) -> str:
@@ -87,122 +89,129 @@ class Snippet(Model):
 
 
 class Client(Model):
-    """Its texts have `$host`, `$port`, `$database`, `$username`, `$ca_file` and `$config_file`
-    to fill in and, but for the arguments, `$password`. No shell reads them."""
+    """Describes how to start an engine's interactive client.
+
+    Its texts may use `$host`, `$port`, `$database`, `$username`, `$ca_file` and `$config_file`. All
+    but the arguments may also use `$password`. No shell interprets them.
+    """
 
     programs: list[str]
-    """Names to look for on the PATH. The first that is there runs."""
+    """The program names to look for on the PATH. The first one found is run."""
     arguments: list[str] = []
-    """Its arguments."""
+    """The client's command-line arguments."""
     environment: dict[str, str] = {}
-    """Variables to set for it. An empty one is removed."""
+    """Environment variables to set for the client. An empty value unsets the variable."""
     config: str = ""
-    """What the file at `$config_file` holds."""
+    """The contents of the file at `$config_file`."""
     uri_ca_parameter: str | None = None
-    """The query parameter by which a URI tells this client where the CA's file is."""
+    """The URI query parameter that gives this client the path of the CA certificate."""
 
 
 class EndpointBlueprint(Model):
     name: str
-    """As bindings give it."""
+    """The endpoint's name, as used in a binding's `delivery.endpointName`."""
     description: str
-    """Where it leads."""
+    """What the endpoint connects to."""
     needs: list[str] = []
-    """The dotted paths of the parameters that must all be true for a service to have it, or
-    `path=value` for one that must have that value."""
+    """The parameters that a service needs to have this endpoint. An entry is a dotted path whose
+    value must be true, or `path=value`."""
 
     def missing_parameters(self, parameters: Json) -> list[str]:
-        """The paths of those that are not so."""
-        wanted = (each.partition("=") for each in self.needs)
+        """Returns the paths in `needs` that these parameters do not satisfy."""
+        required = (need.partition("=") for need in self.needs)
         return [
             path
-            for path, _, value in wanted
+            for path, _, value in required
             if not (get_path(parameters, path) == value if value else get_path(parameters, path))
         ]
 
 
 class MetricBlueprint(Model):
     key: str
-    """`storage` and `connections` are watched against their limits."""
+    """The metric's ID. `storage` and `connections` raise warnings near their limits."""
     title: str
-    """The heading of its chart."""
+    """The heading of the metric's chart."""
     unit: Literal["count", "bytes", "per-second", "cores"]
-    """The last two are rates, worked out from what the engine has counted in all."""
+    """The metric's unit. `per-second` and `cores` are rates, computed from the engine's counters.
+    """
     remedy: str = ""
-    """What to do when it nears its limit."""
+    """Advice to show when the metric nears its limit."""
 
 
 class InMemorySizing(Model):
     metric: str
-    """The metric that says how many bytes of memory the data takes."""
+    """The key of the metric that reports the memory used by data, in bytes."""
     percent: int
-    """The share of a member's memory that data may take, unless the setting says otherwise."""
+    """The percentage of a member's memory that data may use, unless `setting` is set."""
     setting: str
-    """The setting that limits the data's size, as a number and perhaps a unit."""
+    """The engine setting that limits the data's size. Its value is a number with an optional unit.
+    """
     units: dict[str, int] = {}
-    """The bytes in each unit of that setting, by its name in lowercase."""
+    """The size in bytes of each unit that the setting accepts, by lowercase name."""
 
 
 class Blueprint(Model):
     family: str
     """The engine family."""
     title: str
-    """Its name for people."""
+    """The family's display name."""
     summary: str
-    """One line for the catalog."""
+    """A one-line description for the catalog."""
     category: str
-    """The kind of thing it is, such as `Relational`."""
+    """The family's category in the catalog, such as `Relational`."""
     maturity: Literal["GA", "Beta"]
-    """How far it can be relied on."""
+    """Whether the family is generally available or in beta."""
     position: int = 100
-    """Where it stands in the catalog. The first is chosen by default."""
+    """The family's sort order in the catalog. The first family is selected by default."""
     adapter_version: str
-    """Changes when the same service would be run differently. Services are pinned to it."""
+    """The version of the code that runs the family. It changes when the same service would be run
+    differently. Services are pinned to it."""
     sharded: bool = False
-    """Whether it counts in shards and replicas, rather than in instances."""
+    """Whether services are sized in shards and replicas, rather than in instances."""
     rolling_lines: bool | None = None
-    """Whether 4.2 to 4.3 is its major upgrade, made member by member and without a backup."""
+    """Whether a version series has two parts, so that 4.2 to 4.3 is a major upgrade. Such an
+    upgrade goes member by member and needs no backup."""
     meters: list[Meter]
-    """What its plans may measure."""
+    """The usage meters that the family's plans may list."""
     icon: str
     """The name of a Lucide icon."""
     name_prefix: str
-    """How suggested service names start."""
+    """The prefix of suggested service names."""
     parameters: FreeForm
     """JSON Schema of a service's `spec.parameters`."""
     mutation_classes: dict[str, MutationClass]
     """How each parameter, by its dotted path, may change after creation."""
     settings_path: str | None = None
-    """Where in `spec.parameters` the engine's own settings are, as a dotted path."""
+    """The dotted path of the engine's own settings within `spec.parameters`."""
     binding_type: str | None = None
-    """The `type` in its delivered Secrets, by which clients find them. Default: the family."""
+    """The `type` key of delivered Secrets, by which clients find them. Default: the family."""
     roles: list[str]
     """Logins that a binding may ask for; the first is the default."""
     role_descriptions: dict[str, str] = {}
-    """What each of them may do."""
+    """What each role is allowed to do."""
     usernames: FreeForm | None = None
-    """JSON Schema of a ServiceUser's name. Absent: the family has no further logins."""
+    """JSON Schema of a ServiceUser's username. If absent, the family supports no ServiceUsers."""
     existing_users: bool = False
-    """Whether a policy can rotate a login that the tenant made."""
+    """Whether a ServiceCredentialPolicy can rotate a login that the tenant created."""
     reserved_logins: list[str] = []
-    """Logins that no policy may take over."""
+    """The logins that no ServiceCredentialPolicy may manage as an existing user."""
     metrics: list[MetricBlueprint] = []
-    """What is read from the engine."""
+    """The metrics that are collected from the engine."""
     in_memory: InMemorySizing | None = None
-    """For an engine whose data must fit into memory: how much fits."""
+    """How much data fits in a member. Only for an engine whose data must fit in memory."""
     extensions: list[str] = []
-    """What the first role may enable by itself."""
+    """The engine extensions that the default role may enable by itself."""
     endpoints: list[EndpointBlueprint]
     """Endpoints that a binding may ask for; the first is the default."""
     operations: list[OperationBlueprint]
-    """The operations that the family carries out."""
+    """The operations that the family supports."""
     snippets: list[Snippet]
-    """How to connect."""
+    """Code examples that show how to connect."""
     client: Client | None = None
     """How to start the engine's own interactive client."""
 
     def operation(self, key: str) -> OperationBlueprint | None:
-        return next((each for each in self.operations if each.key == key), None)
+        return next((operation for operation in self.operations if operation.key == key), None)
 
     def digest(self) -> str:
         return "sha256:" + digest(json.dumps(self.to_json(), sort_keys=True), 64)

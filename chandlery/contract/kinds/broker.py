@@ -1,4 +1,4 @@
-"""Open Service Brokers: the provider's, for everyone, and a project's own."""
+"""The kinds that register an Open Service Broker, for all projects or for one."""
 
 from datetime import datetime
 from typing import Annotated, Literal
@@ -29,16 +29,17 @@ RestrictionRule = Annotated[str, Field(max_length=2000)]
 
 class SecretAuth(Model):
     secret_ref: NameRef
-    """In the broker's project, or for a ClusterServiceBroker in `chandlery-brokers`."""
+    """The Secret with the broker's credentials. It is in the broker's project, or for a
+    ClusterServiceBroker in `chandlery-brokers`."""
 
 
 class AuthInfo(Model):
     model_config = cel_rules(("has(self.basic) != has(self.bearer)", "give either basic or bearer"))
 
     basic: SecretAuth | None = None
-    """A Secret with `username` and `password`."""
+    """HTTP basic authentication, from a Secret with the keys `username` and `password`."""
     bearer: SecretAuth | None = None
-    """A Secret with `token`."""
+    """Bearer authentication, from a Secret with the key `token`."""
 
 
 class CatalogRestrictions(Model):
@@ -50,32 +51,33 @@ class CatalogRestrictions(Model):
 
 class BrokerSpec(Model):
     url: str = Field(pattern=r"^https?://[^ ?#]+$", max_length=500)
-    """Where the broker answers, without `/v2`."""
+    """The broker's base URL, without `/v2`."""
     auth_info: AuthInfo
-    """How to sign in to it."""
+    """How to authenticate to the broker. Give either `basic` or `bearer`."""
     ca_bundle: str | None = Field(None, max_length=65536)
-    """In PEM: the authorities to trust instead of the system's."""
+    """The CA certificates to trust instead of the system's, in PEM."""
     relist_behavior: Literal["Duration", "Manual"] = "Duration"
-    """`Manual` reads the catalog only when this spec changes."""
+    """When the broker's catalog is fetched again: `Duration` every `relistIntervalSeconds`,
+    `Manual` only when this spec changes."""
     relist_interval_seconds: int = Field(86400, ge=60, le=31536000)
-    """How often the catalog is read."""
+    """The number of seconds between fetches of the broker's catalog."""
     relist_requests: int = Field(0, ge=0)
-    """Raise it to have the catalog read now."""
+    """A counter. Increase it to have the broker's catalog fetched now."""
     catalog_restrictions: CatalogRestrictions = Field(default_factory=CatalogRestrictions)
-    """Which of its offerings and plans are offered."""
+    """Filters that select which of the broker's offerings and plans are offered."""
 
 
 class BrokerStatus(InUseStatus):
     last_listed_at: datetime | None = None
-    """When its catalog was last read."""
+    """When the broker's catalog was last fetched."""
     next_list_at: datetime | None = None
-    """When it is read again. Absent: on request."""
+    """When the catalog will next be fetched. If absent, only on request."""
     failures: int = 0
-    """Attempts to read it that have failed since."""
+    """The number of failed attempts to fetch the catalog since the last success."""
     classes: int = 0
-    """Offerings in its catalog that the restrictions let through."""
+    """The number of the broker's offerings that pass the restrictions."""
     plans: int = 0
-    """Their plans."""
+    """The number of the broker's plans that pass the restrictions."""
     credentials_accepted_for: str | None = None
     """A digest of the Secret's name, the URL and the CA bundle that were last used together."""
 
@@ -98,9 +100,10 @@ class Broker(Resource):
     )
 
     spec: BrokerSpec
-    """Where it is, and what of it is offered."""
+    """The broker's address and credentials, and which of its offerings to offer."""
     status: BrokerStatus = Field(default_factory=BrokerStatus)
-    """Written by the controller. `Ready` says whether the last reading of its catalog worked."""
+    """The broker's state, written by the controller. The `Ready` condition says whether the last
+    fetch of its catalog succeeded."""
 
     @property
     def secret_name(self) -> str:

@@ -1,4 +1,4 @@
-"""A broker's offerings and plans as the controller last read them, and the provider's presets."""
+"""The kinds for a broker's offerings and plans, as last fetched, and for the provider's presets."""
 
 from typing import Annotated
 
@@ -18,59 +18,60 @@ from chandlery.contract.names import INTERNAL_GROUP
 
 class BrokerEntrySpec(Model):
     broker_ref: NameRef
-    """The broker."""
+    """The broker whose catalog lists this entry."""
     external_id: str
-    """The broker's ID for it, by which it is followed through renames."""
+    """The broker's ID for this entry. It identifies the entry across renames."""
     external_name: str
-    """The broker's name for it."""
+    """The broker's name for this entry."""
     display_name: str
-    """Its name for people."""
+    """The entry's display name."""
     description: str
-    """What the broker says of it."""
+    """The broker's description of this entry."""
 
 
 class BrokerEntryStatus(Model):
     removed_from_broker_catalog: bool = False
-    """Then it takes no new services, and goes once its last one has."""
+    """Whether the broker no longer lists this entry. If so, it takes no new services, and is
+    deleted after its last service."""
 
 
 class BrokerClassSpec(BrokerEntrySpec):
     tags: list[str] = []
-    """Words to find it by."""
+    """Search keywords for the offering."""
     documentation_url: str | None = None
-    """Where to read more."""
+    """The URL of the offering's documentation."""
 
 
 class BrokerPlanSchemas(Model):
     create: str | None = None
     """JSON Schema of a new service's parameters, as text."""
     update: str | None = None
-    """Of those that an edit may change."""
+    """JSON Schema of the parameters that an edit may change, as text."""
     bind: str | None = None
-    """Of a binding's."""
+    """JSON Schema of a binding's parameters, as text."""
 
 
 class BrokerPlanSpec(BrokerEntrySpec):
     class_ref: NameRef
-    """Its offering."""
+    """The offering that the plan belongs to."""
     position: int
-    """Where the broker lists it."""
+    """The plan's position in the broker's list."""
     free: bool
-    """Whether the broker says that it costs nothing."""
+    """Whether the broker lists the plan as free."""
     costs: list[str] = []
-    """What it costs, in the broker's own figures."""
+    """The plan's prices, as the broker states them."""
     bullets: list[str] = []
-    """What it includes."""
+    """The plan's features, as the broker lists them."""
     bindable: bool
-    """Whether its services give credentials."""
+    """Whether services of this plan can have bindings."""
     plan_updatable: bool
-    """Whether its services can move to another plan."""
+    """Whether services of this plan can move to another plan."""
     maximum_polling_seconds: int | None = None
-    """How long the broker's work may take."""
+    """How many seconds an asynchronous operation at the broker may take."""
     maintenance_version: str | None = None
-    """The version that its services can be upgraded to."""
+    """The version that services of this plan can be upgraded to."""
     schemas: BrokerPlanSchemas = Field(default_factory=BrokerPlanSchemas)
-    """What parameters it takes. Where there is none, the broker alone judges them."""
+    """The schemas of the plan's parameters. Where one is absent, only the broker validates them."""
 
 
 _COLUMNS = (
@@ -84,18 +85,18 @@ class BaseBrokerClass(Resource):
     COLUMNS = (*_COLUMNS, PrinterColumn("Description", ".spec.description"))
 
     spec: BrokerClassSpec
-    """Written by the controller, from the broker's catalog."""
+    """The offering, copied from the broker's catalog by the controller."""
     status: BrokerEntryStatus = Field(default_factory=BrokerEntryStatus)
-    """Written by the controller."""
+    """The offering's state, written by the controller."""
 
 
 class BaseBrokerPlan(Resource):
     COLUMNS = (*_COLUMNS, PrinterColumn("Class", ".spec.classRef.name"))
 
     spec: BrokerPlanSpec
-    """Written by the controller, from the broker's catalog."""
+    """The plan, copied from the broker's catalog by the controller."""
     status: BrokerEntryStatus = Field(default_factory=BrokerEntryStatus)
-    """Written by the controller."""
+    """The plan's state, written by the controller."""
 
 
 class ClusterBrokerClass(BaseBrokerClass):
@@ -130,15 +131,16 @@ class PresetSpec(Model):
     plan_ref: Annotated[NameRef, IMMUTABLE]
     """The ClusterBrokerPlan, by its `metadata.name`."""
     display_name: str = Field("", max_length=80)
-    """Its name for people. Default: its own name."""
+    """The preset's display name. Default: its `metadata.name`."""
     description: str = Field("", max_length=300)
-    """One line for its card. Default: the plan's."""
+    """A one-line description for the preset's card. Default: the plan's description."""
     parameters: FreeForm = {}
-    """Merged beneath a new service's own, once. Every tenant can read them."""
+    """Default parameters, applied once when a service is created. The service's own override them.
+    Every tenant can read them."""
 
 
 class BrokerPreset(Resource):
-    """A broker's plan with parameters filled in. Services name it as they would a plan."""
+    """A broker's plan with default parameters. A service names it in `planRef`, like a plan."""
 
     API = build_api_type("BrokerPreset", "brokerpresets", namespaced=False, group=INTERNAL_GROUP)
     COLUMNS = (
@@ -147,4 +149,4 @@ class BrokerPreset(Resource):
     )
 
     spec: PresetSpec
-    """The plan and its parameters."""
+    """The plan and its default parameters."""

@@ -22,25 +22,26 @@ class BrokerCallStage(StrEnum):
 
 class BrokerCall(Model):
     id: str
-    """Tells it from the calls before it."""
+    """An ID that distinguishes this call from earlier ones."""
     action: BrokerAction
     """What the broker is asked to do."""
     started_at: datetime
-    """When that began; once the broker has accepted it, when it did."""
+    """When the call started or, once the broker has accepted it, when it was accepted."""
     requested_by: str | None = None
-    """Sent as the originating identity."""
+    """The user who is sent to the broker as the originating identity."""
     stage: BrokerCallStage = BrokerCallStage.ASKING
-    """`Polling` once the broker has accepted it; `Fetching` for a finished binding."""
+    """The call's stage: `Asking` until the broker accepts it, then `Polling`, and `Fetching` while
+    a finished binding's credentials are read."""
     operation: str | None = None
-    """The broker's own name for the work."""
+    """The broker's ID for the asynchronous operation, used for polling."""
     sent: int = 0
-    """Requests that may have changed something at the broker."""
+    """The number of requests that may have changed something at the broker."""
     tries: int = 0
-    """Answers in this stage that settled nothing."""
+    """The number of attempts that have not finished the call. It sets the retry delay."""
     not_before: datetime | None = None
     """When the next request is due."""
     message: str = ""
-    """What the broker last said, or why it could not."""
+    """The broker's last message, or why the broker could not be reached."""
 
     @property
     def may_have_side_effects(self) -> bool:
@@ -49,52 +50,53 @@ class BrokerCall(Model):
 
 class BrokerFailure(Model):
     reason: str
-    """A stable code for programs."""
+    """A machine-readable code for the failure."""
     message: str
-    """What the broker said."""
+    """The broker's error message."""
     generation: int
-    """The generation that failed. Any edit of the spec tries again."""
+    """The `metadata.generation` that failed. Any edit of the spec causes a retry."""
     again: bool = False
-    """Whether it is tried again unasked, once what it may have left is removed."""
+    """Whether the call is retried automatically, after anything that it left behind is removed."""
 
 
 class BrokeredStatus(Model):
     id: str | None = None
-    """Its ID at the broker, while anything may exist there. Each attempt has a new one."""
+    """The ID of the instance or binding at the broker, while anything may exist there. Each attempt
+    to create it has a new ID."""
     exists: bool = False
-    """Whether the broker has made it."""
+    """Whether the broker has created the instance or binding."""
     call: BrokerCall | None = None
-    """The request under way."""
+    """The call to the broker that is in progress."""
     failure: BrokerFailure | None = None
-    """Why the last one failed."""
+    """Why the last call to the broker failed."""
     attempts: int = 0
-    """To make it, since the spec was last edited."""
+    """The number of attempts at creation since the spec was last edited."""
 
 
 class BrokerEntryRef(Model):
     name: str
-    """The object's name."""
+    """The `metadata.name` of the offering or plan."""
     external_id: str
-    """The broker's ID for it."""
+    """The broker's ID for the offering or plan."""
     external_name: str
-    """The broker's name for it, as last listed."""
+    """The broker's name for the offering or plan, as last listed."""
     display_name: str
-    """Its name for people, as last listed."""
+    """The display name of the offering or plan, as last listed."""
 
 
 class BrokeredConfiguration(Model):
     plan: BrokerEntryRef
     """The broker's plan."""
     plan_ref: str
-    """The `spec.planRef.name` that chose it."""
+    """The value of `spec.planRef.name` that selected the plan."""
     preset: str | None = None
-    """The display name of the BrokerPreset that chose it, if one did."""
+    """The display name of the BrokerPreset that selected the plan, if any."""
     parameters: FreeForm = {}
-    """The service's, over its preset's."""
+    """The service's parameters, merged over those of its preset."""
     version: str | None = None
     """The plan's maintenance version."""
     version_ref: str | None = None
-    """The `spec.engineVersion` that chose it."""
+    """The value of `spec.engineVersion` that selected the version."""
 
     @property
     def title(self) -> str:
@@ -105,18 +107,18 @@ class BrokeredInstance(BrokeredStatus):
     broker: str
     """The broker's name."""
     broker_uid: str
-    """Its UID."""
+    """The broker's UID."""
     class_: BrokerEntryRef
-    """The offering."""
+    """The broker's offering that the service is an instance of."""
     terms: BrokeredConfiguration
-    """What the broker has, or is asked to make."""
+    """The plan, parameters and version that the broker has provisioned, or is provisioning."""
     pending: BrokeredConfiguration | None = None
-    """What the update under way leads to."""
+    """The plan, parameters and version that the update in progress will result in."""
     pending_parameters: FreeForm = {}
-    """The parameters that it sends."""
+    """The parameters that the update in progress sends."""
     generation: int = 0
-    """The generation that the call under way carries out."""
+    """The `metadata.generation` that the call in progress applies."""
     usable: bool = True
-    """False once the broker has said that a failed change left it unusable."""
+    """False once the broker has reported that a failed change left the instance unusable."""
     dashboard_url: str | None = None
-    """The broker's own page for it."""
+    """The URL of the broker's dashboard for the instance."""

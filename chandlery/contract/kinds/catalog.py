@@ -27,7 +27,7 @@ class ClassSpec(Model):
     family: Annotated[str, IMMUTABLE] = Field(min_length=1, max_length=63)
     """The engine family, such as `postgresql`."""
     revision: str = Field(min_length=1, max_length=63, pattern=r"^[A-Za-z0-9._+-]+$")
-    """Change it whenever anything else changes."""
+    """A label for this version of the spec. Change it whenever any other field changes."""
     blueprint: BlueprintRef = Field(default_factory=BlueprintRef)
     """Which blueprint the provider expects."""
 
@@ -36,11 +36,11 @@ class ClassStatus(InUseStatus):
     blueprint: Blueprint | None = None
     """The family's parameters, roles, endpoints and operations."""
     blueprint_digest: str | None = None
-    """The digest of that blueprint."""
+    """The digest of `status.blueprint`, which `spec.blueprint.expectedDigest` must match if set."""
 
 
 class ManagedServiceClass(Resource):
-    """An engine that the provider offers. Plans size it."""
+    """An engine that the provider offers. ManagedServicePlans define its sizes."""
 
     API = build_api_type("ManagedServiceClass", "managedserviceclasses", namespaced=False)
     COLUMNS = (
@@ -50,9 +50,9 @@ class ManagedServiceClass(Resource):
     )
 
     spec: ClassSpec
-    """The engine and its revision."""
+    """The engine family and the class's revision."""
     status: ClassStatus = Field(default_factory=ClassStatus)
-    """Written by the controller."""
+    """The class's state, written by the controller."""
 
     @property
     def verified(self) -> bool:
@@ -61,14 +61,14 @@ class ManagedServiceClass(Resource):
 
 class ConnectivitySpec(Model):
     description: str = Field("", max_length=300)
-    """From where services of this class can be reached, in words that tenants read."""
+    """Text for tenants that says from where services of this class can be reached."""
 
 
 class ConnectivityClass(Resource):
-    """A way in which services are reached."""
+    """A kind of network access to services, which plans allow and services choose."""
 
     API = build_api_type("ConnectivityClass", "connectivityclasses", namespaced=False)
     COLUMNS = (PrinterColumn("Description", ".spec.description"),)
 
     spec: ConnectivitySpec = Field(default_factory=ConnectivitySpec)
-    """What the class means."""
+    """The description of the connectivity class."""

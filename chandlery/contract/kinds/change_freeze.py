@@ -1,3 +1,5 @@
+"""The ChangeFreeze kind: a period in which disruptive operations wait."""
+
 from datetime import datetime, timedelta
 
 from pydantic import Field
@@ -13,9 +15,9 @@ class ChangeFreezePeriod(Model):
     starts_at: datetime
     """When the freeze begins (RFC 3339)."""
     ends_at: datetime
-    """When it ends."""
+    """When the freeze ends (RFC 3339)."""
     reason: str = Field(min_length=1, max_length=MAX_FREEZE_REASON_LENGTH)
-    """Why. Tenants read this."""
+    """The reason for the freeze, which tenants can read."""
 
 
 class ChangeFreezeSpec(ChangeFreezePeriod):
@@ -32,7 +34,7 @@ class ChangeFreezeSpec(ChangeFreezePeriod):
     )
 
     organization: str | None = Field(None, max_length=MAX_LABEL_LENGTH, pattern=DNS_LABEL)
-    """The slug of the organization whose services it covers. Absent: the whole fleet."""
+    """The slug of the organization whose services the freeze covers. If absent, it covers all."""
 
 
 class ChangeFreeze(Resource):
@@ -47,4 +49,4 @@ class ChangeFreeze(Resource):
     )
 
     spec: ChangeFreezeSpec
-    """The period, and whom it covers."""
+    """The period of the freeze, and the organization that it covers."""

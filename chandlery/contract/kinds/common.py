@@ -43,7 +43,7 @@ KIND_PARAMETER = "kind"
 
 
 def operation_key(type_: OperationType, kind: object) -> str:
-    """Tells a family's operations apart."""
+    """Returns the key that identifies an operation within a blueprint."""
     return f"{type_}-{kind}" if type_ is OperationType.CUSTOM else type_.value
 
 
@@ -57,9 +57,9 @@ class Window(Model):
     day: Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", "Any"]
     """The day on which the window opens, in UTC."""
     start_hour: int = Field(ge=0, le=23)
-    """The hour at which it opens, in UTC."""
+    """The hour at which the window opens, in UTC."""
     duration_minutes: int = Field(ge=1, le=1440)
-    """How long it stays open."""
+    """How many minutes the window stays open."""
 
 
 class Isolation(StrEnum):
@@ -69,7 +69,7 @@ class Isolation(StrEnum):
 
 
 class Capability(StrEnum):
-    """What our own rules ask of a data plane. A plan may require any other by name."""
+    """The data plane capabilities that the rules check. A plan may require others by name."""
 
     PROJECT_OBJECT_STORE = "projectObjectStore"
     CUSTOM_OBJECT_STORE = "customObjectStore"
@@ -93,4 +93,5 @@ class Meter(StrEnum):
 
 class InUseStatus(ConditionedStatus):
     services: int = 0
-    """Placed services that use it. While there are any, it cannot be deleted."""
+    """The number of placed services that use this object. While there are any, it cannot be
+    deleted."""

@@ -1,3 +1,5 @@
+"""The ServiceCredentialPolicy kind, which rotates a login's password on a schedule."""
+
 from datetime import datetime
 from typing import Annotated
 
@@ -23,9 +25,9 @@ MAX_INTERVAL_DAYS = 365
 
 class ExistingUser(Model):
     username: str = Field(min_length=1, max_length=63)
-    """A login that you made yourself. Only its password is changed."""
+    """The name of a login that you created in the engine. Only its password is changed."""
     database: str = Field(min_length=1, max_length=63)
-    """A database that it can connect to."""
+    """A database that the login can connect to."""
 
 
 class CredentialPolicySpec(Model):
@@ -39,19 +41,20 @@ class CredentialPolicySpec(Model):
     )
 
     service_ref: Annotated[NameRef, IMMUTABLE]
-    """The ManagedService."""
+    """The ManagedService that has the login."""
     service_uid: Annotated[str, IMMUTABLE] = Field(min_length=1, max_length=64)
-    """Its UID."""
+    """The service's UID."""
     role: Annotated[str | None, IMMUTABLE] = Field(None, min_length=1, max_length=63)
-    """One of the class's own roles, such as `owner`."""
+    """The built-in role to rotate, such as `owner`. Give this or `existingUser`."""
     existing_user: Annotated[ExistingUser | None, IMMUTABLE] = None
-    """Or a login of your own, where the plan allows that. It is rotated at once."""
+    """A login that you created, to rotate instead of `role`. The plan must allow this. The first
+    rotation is requested immediately."""
     rotation_interval_seconds: int = Field(
         30 * DAY_SECONDS, ge=60, le=MAX_INTERVAL_DAYS * DAY_SECONDS
     )
-    """From the end of one attempt to the next."""
+    """The number of seconds from the end of one rotation attempt to the next. Default: 30 days."""
     paused: bool = False
-    """Requests no more rotations. One that has been requested goes on."""
+    """If true, no more rotations are requested. One that was already requested continues."""
 
 
 class CredentialPolicyStatus(ConditionedStatus):
@@ -60,21 +63,21 @@ class CredentialPolicyStatus(ConditionedStatus):
     next_rotation_at: datetime | None = None
     """When the next rotation will be requested."""
     last_rotation_at: datetime | None = None
-    """When one last succeeded."""
+    """When a rotation last succeeded."""
     last_attempt_at: datetime | None = None
-    """When one last ended, however it went."""
+    """When a rotation last ended, successfully or not."""
     active_operation: NameRef | None = None
-    """The rotation that has been requested and has not ended."""
+    """The ServiceOperation of the rotation that has been requested and has not ended."""
     last_operation: NameRef | None = None
-    """The one before."""
+    """The ServiceOperation of the last rotation that ended."""
     last_failure: str = ""
-    """Why that one did not succeed."""
+    """Why the last rotation did not succeed, if it did not."""
     sequence: int = 0
-    """How many have been requested."""
+    """The number of rotations requested so far."""
 
 
 class ServiceCredentialPolicy(Resource):
-    """Requests `RotateCredentials` for one login, again and again. Approval works as for anyone."""
+    """Requests `RotateCredentials` for one login periodically, under the plan's approval rules."""
 
     API = build_api_type("ServiceCredentialPolicy", "servicecredentialpolicies")
     COLUMNS = (
@@ -86,9 +89,9 @@ class ServiceCredentialPolicy(Resource):
     )
 
     spec: CredentialPolicySpec
-    """Which login, and how often."""
+    """The login to rotate, and how often."""
     status: CredentialPolicyStatus = Field(default_factory=CredentialPolicyStatus)
-    """Written by the controller."""
+    """The policy's state, written by the controller."""
 
     @property
     def role(self) -> str:
@@ -96,6 +99,6 @@ class ServiceCredentialPolicy(Resource):
 
     @property
     def target(self) -> str:
-        """No two policies of a service may have the same."""
+        """Identifies the rotated login. No two policies of a service may have the same target."""
         existing = self.spec.existing_user
         return f"login {existing.username}" if existing else f"role {self.spec.role}"

@@ -1,4 +1,4 @@
-"""Where engines run, and whether each family can run there."""
+"""The kinds for data planes, where engines run, and for what each family needs on them."""
 
 from datetime import datetime
 from typing import Annotated, Literal
@@ -28,13 +28,13 @@ class BundleRunner(Model):
 
 class BundleSpec(Model):
     revision: str = Field(min_length=1, max_length=63, pattern=r"^[A-Za-z0-9._+-]+$")
-    """Change it whenever anything else changes."""
+    """A label for this version of the spec. Change it whenever any other field changes."""
     runner: BundleRunner = Field(default_factory=BundleRunner)
-    """What runs the family."""
+    """The operator image and adapter version that run the family."""
 
 
 class ServiceFamilyBundle(Resource):
-    """Attests what one family needs on a data plane. It is named after the family."""
+    """Declares what one family needs on a data plane. It is named after the family."""
 
     API = build_api_type("ServiceFamilyBundle", "servicefamilybundles", namespaced=False)
     COLUMNS = (
@@ -44,43 +44,47 @@ class ServiceFamilyBundle(Resource):
     )
 
     spec: BundleSpec
-    """What the provider expects."""
+    """The bundle's revision, and the runner that the provider expects."""
     status: InUseStatus = Field(default_factory=InUseStatus)
-    """Written by the controller. Nothing new is placed unless it is `Ready`."""
+    """The bundle's state, written by the controller. No new service of the family is placed unless
+    it is `Ready`."""
 
 
 class BackupStoreSpec(Model):
     endpoint: str = Field(pattern=r"^https?://[^/ ]+/?$", max_length=300)
-    """Where it speaks S3."""
+    """The URL of the S3-compatible endpoint."""
     bucket: str = Field(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")
-    """It must exist. Each service gets a folder of its own."""
+    """The name of an existing bucket. Each service gets its own prefix in it."""
     region: str = Field("us-east-1", pattern=r"^[A-Za-z0-9_-]{1,63}$")
-    """For signing requests."""
+    """The S3 region with which requests are signed."""
     secret_name: str = Field(min_length=1, max_length=253)
-    """In chandlery-system, with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."""
+    """The Secret in `chandlery-system` with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+    """
 
 
 class GatewayRef(Model):
     name: str = Field(min_length=1, max_length=253)
-    """The Gateway. Its listeners must pass TLS through, and admit routes from engines."""
+    """The Gateway's name. Its listeners must use TLS passthrough, and allow routes from engines."""
     namespace: str = Field(min_length=1, max_length=63)
-    """Where it is, and its pods too."""
+    """The namespace of the Gateway and of its pods."""
 
 
 class KubernetesSettings(Model):
     backup_store: BackupStoreSpec | None = None
-    """For plans whose `backup.objectStoreSource` is `Plane`."""
+    """The object store for backups of plans whose `backup.objectStoreSource` is `Plane`."""
     prometheus_url: str | None = Field(None, pattern=r"^https?://[^ ]+$", max_length=300)
-    """Where charts and warnings come from. Absent: services have none."""
+    """The URL of the Prometheus that supplies charts and warnings. If absent, services have none.
+    """
     monitoring_namespace: str | None = Field(None, min_length=1, max_length=63)
-    """Its pods may reach every port of an engine, to scrape it."""
+    """The namespace whose pods may reach every port of an engine, to scrape metrics."""
     operator_namespaces: dict[str, str] = {}
-    """By family: where its operator runs, if not where the example cluster installs it. Pods
-    there may reach every port of that family's engines."""
+    """The namespace of each family's operator, if it is not where the example cluster installs it.
+    Pods there may reach every port of that family's engines."""
     gateway: GatewayRef | None = None
-    """Gives the plane the capability `gateway`."""
+    """The Gateway through which services can be exposed. It gives the plane the capability
+    `gateway`."""
     load_balancers: bool = False
-    """Whether the cluster gives public addresses to Services of that type."""
+    """Whether the cluster gives public addresses to Services of type LoadBalancer."""
     cluster_domain: str = Field("cluster.local", pattern=r"^[a-z0-9]([-a-z0-9.]{0,60}[a-z0-9])?$")
     """The cluster's DNS domain."""
 
@@ -90,36 +94,38 @@ class DataPlaneSpec(Model):
     """How engines run. `local`: as processes on the controller's own machine. `kubernetes`: in
     this cluster, under their operators."""
     kubernetes: KubernetesSettings | None = None
-    """What that driver needs to know of the cluster."""
+    """Settings for the `kubernetes` driver."""
     families: list[str]
-    """The families that may be placed here."""
+    """The engine families that may be placed on this plane."""
     lifecycle: Literal["Active", "Paused", "Draining"] = "Active"
-    """Only an Active plane takes new services. Those it has go on."""
+    """Whether the plane takes new services: only `Active` does. Existing services keep running."""
     storage_roles: dict[str, str] = {}
-    """The storage class for each role that plans name."""
+    """Maps each role that plans name in `capacity.storageRole` to a storage class."""
     storage_budgets: dict[str, Quantity] = {}
-    """How much of each storage class may be booked. A class that is not here has no limit."""
+    """How much of each storage class may be reserved, such as `500Gi`. A class that is not listed
+    has no limit."""
     allowed_projects: list[str] = []
-    """The projects whose services may be placed here. Empty: all."""
+    """The projects whose services may be placed on this plane. If empty, all may."""
     connectivity_classes: list[str] = []
-    """The connectivity classes that this plane serves. Empty: all."""
+    """The connectivity classes that this plane serves. If empty, it serves all."""
 
 
 class BundleStatus(Model):
     family: str
     """The engine family."""
     ready: bool
-    """Whether this plane can run it."""
+    """Whether this plane can run the family."""
     message: str = ""
-    """Why not."""
+    """Why the family is not ready, if it is not."""
     lines: list[str] = []
-    """The version lines that it can run."""
+    """The family's version series that this plane can run, such as `17`."""
     installed: bool = True
-    """False if its programs are missing from the machine. The plane's other families go on."""
+    """False if the family's programs are missing from the machine. Other families are unaffected.
+    """
     most_members: int | None = None
-    """The most members that a service of it can have here."""
+    """The maximum number of members that a service of the family can have on this plane."""
     beyond: str = ""
-    """What more members would be, such as `Galera`."""
+    """The name of the topology that more than `mostMembers` would need, such as `Galera`."""
 
 
 class DataPlaneStatus(InUseStatus):
@@ -128,17 +134,17 @@ class DataPlaneStatus(InUseStatus):
     bundles: list[BundleStatus] = []
     """Readiness of each family."""
     isolation: Isolation = Isolation.NAMESPACE_SHARED_NODES
-    """How far tenants are kept apart here."""
+    """How strongly this plane isolates tenants from each other."""
     capabilities: list[str] = []
-    """What the plane can do, of the things that plans and services may need."""
+    """The optional features that this plane supports, which plans and services may require."""
     booked_bytes: dict[str, int] = {}
-    """Storage that services and retained engines have booked, by class."""
+    """The bytes reserved by services and retained engines, by storage class."""
     last_observed_at: datetime | None = None
-    """The controller's heartbeat."""
+    """When the controller last observed the plane. It serves as the controller's heartbeat."""
 
 
 class ServiceDataPlane(Resource):
-    """A place where engines run."""
+    """A place where engines run: the controller's own machine, or this Kubernetes cluster."""
 
     API = build_api_type("ServiceDataPlane", "servicedataplanes", namespaced=False)
     SHORT_NAMES = ("sdp",)
@@ -150,9 +156,9 @@ class ServiceDataPlane(Resource):
     )
 
     spec: DataPlaneSpec
-    """What the plane runs."""
+    """The plane's driver, families, storage and limits."""
     status: DataPlaneStatus = Field(default_factory=DataPlaneStatus)
-    """Written by the controller."""
+    """The plane's state, written by the controller."""
 
     @property
     def storage_classes(self) -> set[str]:

@@ -1,3 +1,5 @@
+"""The DeletedService kind, which tracks the engine and backups that outlive a service."""
+
 from typing import Annotated
 
 from pydantic import Field
@@ -28,19 +30,19 @@ from chandlery.contract.names import INTERNAL_GROUP
 from chandlery.contract.reasons import Reason
 
 _RETAINED_MESSAGE = (
-    "Its engine keeps running with its data and logins, but is no longer managed or backed up."
+    "The engine keeps running with its data and logins, but is no longer managed or backed up."
 )
-_NEVER_STARTED_MESSAGE = "Its engine never became ready, and is kept as it was."
-_REMOVING_MESSAGE = "Its engine and data are being removed."
+_NEVER_STARTED_MESSAGE = "The engine never became ready, and is retained as it was."
+_REMOVING_MESSAGE = "The engine and its data are being removed."
 
 
 class RetainedEngine(Model):
     storage_class: str
-    """The class in which its storage is booked."""
+    """The storage class in which the engine's storage is reserved."""
     storage_bytes: int
-    """How much, for all its members."""
+    """The storage reserved for all of the engine's members together, in bytes."""
     addresses: list[Address] = []
-    """Where it still serves."""
+    """The addresses at which the engine still accepts connections."""
 
 
 class DeletedServiceSpec(Model):
@@ -54,43 +56,43 @@ class DeletedServiceSpec(Model):
     service_ref: Annotated[NameRef, IMMUTABLE]
     """The service that was deleted."""
     service_uid: Annotated[str, IMMUTABLE] = Field(max_length=64)
-    """Its UID."""
+    """The deleted service's UID."""
     family: Annotated[str, IMMUTABLE] = Field(max_length=63)
-    """Its engine family."""
+    """The deleted service's engine family."""
     plan_name: Annotated[str, IMMUTABLE] = Field(max_length=253)
-    """Its plan, against whose quota a retained engine counts."""
+    """The deleted service's plan. A retained engine counts against its quota."""
     data_plane: Annotated[str, IMMUTABLE] = Field(max_length=253)
-    """The ServiceDataPlane that holds what is left."""
+    """The ServiceDataPlane that holds the retained engine and the backups."""
     engine: Annotated[RetainedEngine | None, IMMUTABLE] = None
-    """The engine that `Retain` left running."""
+    """The engine that the deletion policy `Retain` left running, if any."""
     keep_engine: bool = True
-    """False removes that engine, its data and its Secrets, for good."""
+    """Set to false to remove the retained engine, its data and its Secrets permanently."""
     keep_backups: bool = True
-    """False removes the files of its backups and its archive, for good."""
+    """Set to false to remove the service's backup files and log archive permanently."""
 
 
 class RetainedEngineStatus(Model):
     pins: Pins
-    """The catalog that governed its service."""
+    """The catalog revisions that the deleted service was pinned to."""
     configuration: EffectiveConfiguration
-    """The values that it runs with."""
+    """The configuration that the retained engine runs with."""
     endpoints: list[ServiceEndpoint] = []
-    """Where to connect."""
+    """The retained engine's endpoints."""
     credentials: list[ServiceCredential] = []
-    """Its logins. Never a password."""
+    """The retained engine's logins. Passwords are never shown here."""
     engine_details: dict[str, str] = {}
     """Facts from the engine, as last observed."""
 
 
 class DeletedServiceStatus(Model):
     kept: RetainedEngineStatus | None = None
-    """What is needed to reach the retained engine, and to end its users' logins."""
+    """What is needed to connect to the retained engine, and to revoke its users' logins."""
     engine_removed: bool = False
-    """Whether the retained engine has gone since."""
+    """Whether the retained engine has been removed."""
 
 
 class DeletedService(Resource):
-    """What a deleted service has left behind. It goes by itself once nothing is left."""
+    """What remains of a deleted service. It is deleted automatically once nothing remains."""
 
     API = build_api_type("DeletedService", "deletedservices", group=INTERNAL_GROUP)
     COLUMNS = (
@@ -100,9 +102,10 @@ class DeletedService(Resource):
     )
 
     spec: DeletedServiceSpec
-    """Written by the controller. A project's admins may turn off `keepEngine` and `keepBackups`."""
+    """What remains, written by the controller. A project's admins may turn off `keepEngine` and
+    `keepBackups`."""
     status: DeletedServiceStatus = Field(default_factory=DeletedServiceStatus)
-    """Written by the controller."""
+    """The retained engine's state, written by the controller."""
 
     @property
     def engine(self) -> RetainedEngine | None:
@@ -115,7 +118,7 @@ class DeletedService(Resource):
 
     def as_service(self) -> ManagedService:
         """Describes the retained engine as a service in the phase `Retained`. It is not stored."""
-        spec, kept = self.spec, self.status.kept
+        spec, retained = self.spec, self.status.kept
         service = ManagedService(
             metadata=Metadata(
                 name=spec.service_ref.name,
@@ -126,19 +129,21 @@ class DeletedService(Resource):
                 creation_timestamp=self.created_at,
             ),
             spec=ServiceSpec(
-                class_ref=ClassRef(name=kept.pins.plan.class_ref.name if kept else spec.family),
+                class_ref=ClassRef(
+                    name=retained.pins.plan.class_ref.name if retained else spec.family
+                ),
                 plan_ref=NameRef(name=spec.plan_name),
             ),
         )
         status = service.status
         status.phase, status.phase_since = ServicePhase.RETAINED, self.created_at
         status.data_plane = spec.data_plane
-        if kept:
-            status.pins, status.effective_configuration = kept.pins, kept.configuration
-            status.endpoints, status.credentials = kept.endpoints, kept.credentials
-            status.engine_details = kept.engine_details
-            status.applied_revision = kept.configuration.revision
-            members = kept.configuration.instances if kept.endpoints else 0
+        if retained:
+            status.pins, status.effective_configuration = retained.pins, retained.configuration
+            status.endpoints, status.credentials = retained.endpoints, retained.credentials
+            status.engine_details = retained.engine_details
+            status.applied_revision = retained.configuration.revision
+            members = retained.configuration.instances if retained.endpoints else 0
             status.topology = RunningTopology(instances=members)
         started = spec.engine and spec.engine.addresses
         message = (

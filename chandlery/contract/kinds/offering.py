@@ -1,3 +1,5 @@
+"""The ServiceOffering kind: the view of a plan that a project's members can read."""
+
 from pydantic import Field
 
 from chandlery.contract.kinds.change_freeze import ChangeFreezePeriod
@@ -20,19 +22,19 @@ class OfferedPlan(Model):
     name: str
     """The plan's name."""
     last_projected_revision: str
-    """The revision that this offering describes."""
+    """The plan's revision that this offering describes."""
 
 
 class OfferedClass(Model):
     name: str
     """The class's name."""
     family: str
-    """Its engine family."""
+    """The class's engine family."""
 
 
 class OfferedCapabilities(Model):
     ha: bool
-    """Whether a replica takes over by itself."""
+    """Whether a replica takes over automatically when the primary is lost."""
     synchronous_standbys: int
     """How many replicas hold each commit before it is acknowledged."""
     pitr: bool
@@ -43,7 +45,7 @@ class OfferedOperationType(Model):
     type: OperationType
     """The operation's type."""
     requires_approval: bool
-    """Whether a provider must approve it."""
+    """Whether a provider must approve operations of this type."""
 
 
 class OfferedLimits(Model):
@@ -53,21 +55,23 @@ class OfferedLimits(Model):
 
 class OfferingStatus(ConditionedStatus):
     projection_format: int = 1
-    """The version of this layout."""
+    """The version of this status's format."""
     plan: OfferedPlan | None = None
-    """The plan."""
+    """The plan that this offering describes."""
     class_: OfferedClass | None = None
-    """Its class."""
+    """The plan's class."""
     description: str = ""
-    """The plan in one line."""
+    """A one-line description of the plan."""
     engine_versions: list[str] = []
     """The versions that a new service may ask for. The first is the default."""
     defaults: FreeForm = {}
-    """`perInstance.{cpu,memory,storage}`, with `instances`, or `shards` and `replicasPerShard`."""
+    """The default sizes: `perInstance.{cpu,memory,storage}`, and either `instances` or `shards` and
+    `replicasPerShard`."""
     constraints: FreeForm = {}
-    """The same keys, each as `{min, max}`. Equal ends mean that it is fixed."""
+    """The allowed range of each size in `defaults`, as `{min, max}`. If they are equal, the size is
+    fixed."""
     capabilities: OfferedCapabilities | None = None
-    """What services of this plan survive."""
+    """The plan's high availability and recovery features."""
     placement_modes: list[PlacementMode] = []
     """The placement modes that a service may name."""
     connectivity_classes: list[str] = []
@@ -75,19 +79,20 @@ class OfferingStatus(ConditionedStatus):
     deletion_policies: list[DeletionPolicy] = []
     """The deletion policies that a service may name."""
     backup: FreeForm | None = None
-    """`retentionDays.{min,max,default}`, `schedule`, `minScheduleIntervalMinutes`. Absent: none."""
+    """The backup defaults and limits: `retentionDays.{min,max,default}`, `schedule` and
+    `minScheduleIntervalMinutes`. Absent if the plan has no backups."""
     operations: list[OfferedOperationType] = []
     """The operations that can be requested."""
     limits: OfferedLimits | None = None
-    """Absent when there are none."""
+    """The plan's quota for this project. Absent if there is none."""
     change_freezes: list[ChangeFreezePeriod] | None = None
     """The periods in which no disruptive operation starts in this project, if there are any."""
     create_example: str = ""
-    """A manifest that applies as it is."""
+    """An example ManagedService manifest, in YAML, that can be applied unchanged."""
 
 
 class ServiceOffering(Resource):
-    """A plan that this project can use, as its members may read it. It is named after the plan."""
+    """A read-only view of a plan that this project can use. It is named after the plan."""
 
     API = build_api_type("ServiceOffering", "serviceofferings")
     SHORT_NAMES = ("so",)
@@ -98,6 +103,6 @@ class ServiceOffering(Resource):
     )
 
     spec: OfferingSpec = Field(default_factory=OfferingSpec)
-    """Empty."""
+    """Always empty. The offering is described in `status`."""
     status: OfferingStatus = Field(default_factory=OfferingStatus)
-    """Written by the controller."""
+    """The plan's defaults, limits and operations, written by the controller."""

@@ -1,3 +1,5 @@
+"""The ServiceOperation kind: one request to act on a service."""
+
 from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
@@ -29,7 +31,7 @@ from chandlery.contract.meta import (
 )
 from chandlery.contract.names import Annotation, Label, digest
 
-# Between them, these say when a provider lets an operation run.
+# Together, these annotations say when a provider lets an operation run.
 SCHEDULE_ANNOTATIONS = (
     Annotation.APPROVED,
     Annotation.WINDOW,
@@ -73,44 +75,47 @@ class ExecutionWindow(StrEnum):
 
 class Execution(Model):
     window: ExecutionWindow = ExecutionWindow.IMMEDIATE
-    """`NextPlanWindow` waits for the service's maintenance window."""
+    """`Immediate` runs the operation as soon as possible. `NextPlanWindow` waits for the service's
+    maintenance window."""
 
 
 class BackupRef(Model):
     name: str = Field(min_length=1, max_length=253)
-    """The ServiceBackup."""
+    """The ServiceBackup's name."""
     uid: str = Field(min_length=1, max_length=64)
-    """Its UID."""
+    """The ServiceBackup's UID."""
 
 
 class RestoreTarget(Model):
     name: str | None = Field(None, max_length=253)
     """The new service's name."""
     plan_ref: NameRef | None = None
-    """Its plan, which governs this operation."""
+    """The new service's plan. This plan, not the source's, governs the restore."""
     engine_version: str | None = Field(None, max_length=32)
-    """A full release, of the backup's major version."""
+    """The new service's full release, such as `17.10`. It must be of the backup's major version."""
     placement: Placement | None = None
-    """As in a ManagedService. Nothing is inherited from the source."""
+    """Where the new service runs, as in a ManagedService. Nothing is inherited from the source."""
     connectivity: Connectivity | None = None
-    """As in a ManagedService."""
+    """How the new service is reached, as in a ManagedService."""
     topology: Topology | None = None
-    """As in a ManagedService."""
+    """The new service's members or shards. Default: the plan's."""
     compute: Compute | None = None
-    """As in a ManagedService."""
+    """The new service's CPU and memory per member. Default: the plan's."""
     storage: Storage | None = None
-    """As in a ManagedService."""
+    """The new service's storage per member. Default: the plan's."""
     parameters: FreeForm = {}
-    """As in a ManagedService. The database and its owner take the names given here."""
+    """The new service's parameters. The restored database and its owner take the names given here.
+    """
     deletion_policy: DeletionPolicy | None = None
-    """As in a ManagedService. Default: `Retain` if the plan allows it, else `Delete`."""
+    """The new service's deletion policy. Default: `Retain` if the plan allows it, else `Delete`."""
 
 
 class Restore(Model):
     backup_ref: BackupRef | None = None
     """The backup to restore."""
     target_time: str | None = Field(None, max_length=40)
-    """A moment in its recovery window, in whole seconds (RFC 3339). Absent: the backup's end."""
+    """The time to recover to, within the backup's recovery window, in whole seconds (RFC 3339).
+    Default: the end of the backup."""
     target: RestoreTarget | None = None
     """The service to create."""
 
@@ -119,69 +124,74 @@ class OperationSpec(Model):
     service_ref: NameRef
     """The ManagedService to act on."""
     service_uid: str = Field(min_length=1, max_length=64)
-    """Its UID, so that a new service of the same name is never touched by mistake."""
+    """The service's UID, so that a new service of the same name is never changed by mistake."""
     type: OperationType
-    """What to do."""
+    """The type of operation. The service's plan must allow it."""
     idempotency_key: str = Field(min_length=1, max_length=128)
-    """A second operation with this key is rejected, unless the first failed or was rejected."""
+    """A key that prevents duplicates. A second operation on the service with the same key is
+    rejected, unless the first failed or was rejected."""
     parameters: FreeForm = {}
-    """The type's arguments, such as `instances` for `Scale`."""
+    """The arguments for this type of operation, such as `instances` for `Scale`."""
     restore: Restore | None = None
-    """For `RestoreToNew` only, where the service named above is the source and may be gone."""
+    """The backup and the new service, for `RestoreToNew` only. `serviceRef` then names the source,
+    which may have been deleted."""
     execution: Execution = Field(default_factory=Execution)
-    """When to run."""
+    """When to run the operation."""
 
     @property
     def key(self) -> str:
-        """Finds it in a blueprint."""
+        """The key of this operation in a blueprint."""
         return operation_key(self.type, self.parameters.get(KIND_PARAMETER))
 
 
 class Checkpoint(Model):
     name: str
-    """The step, as blueprints name it."""
+    """The step's name, as listed in the family's blueprint."""
     at: datetime
-    """When it began."""
+    """When the step started."""
 
 
 class ApprovalLapse(Model):
     count: int
-    """How often the operation has gone back to the providers."""
+    """How many times the operation has been returned to the providers for a new decision."""
     schedule: str = ""
-    """A digest of the annotations that no longer hold. Empty once a provider has changed them."""
+    """A digest of the scheduling annotations that have lapsed. Empty once a provider has changed
+    them."""
 
 
 class OperationStatus(Model):
     phase: OperationPhase | None = None
-    """Where the operation stands."""
+    """The operation's phase. `Succeeded`, `Failed`, `Rejected` and `Cancelled` are final."""
     phase_since: datetime | None = None
-    """When it entered this phase."""
+    """When the operation entered its current phase."""
     reason: str = ""
-    """A stable code for programs."""
+    """A machine-readable code for why the operation is in its current phase."""
     message: str = ""
-    """The same in words."""
+    """A human-readable explanation of the operation's current phase."""
     risk: Risk | None = None
-    """From the family's blueprint: `Medium` may drop connections, `High` may lose data."""
+    """The risk level, from the family's blueprint: `Medium` may drop connections, `High` may lose
+    data."""
     window_opens_at: datetime | None = None
-    """The maintenance window that it waits for. An approval holds for this one only."""
+    """The start of the maintenance window that the operation waits for. An approval is valid for
+    that window only."""
     lapse: ApprovalLapse | None = None
     """Present once the time that a provider approved has been moved or missed."""
     accepted_at: datetime | None = None
-    """When it passed the queue's checks."""
+    """When the operation passed all checks and was accepted to run."""
     started_at: datetime | None = None
-    """When it began to run."""
+    """When the operation started running."""
     deadline: datetime | None = None
-    """When it fails if it is still running."""
+    """The time at which the operation fails if it is still running."""
     completed_at: datetime | None = None
-    """When it reached a final phase."""
+    """When the operation reached a final phase."""
     checkpoints: list[Checkpoint] = []
-    """The steps that it has begun."""
+    """The steps that the operation has started."""
     result: dict[str, str] = {}
-    """What it produced, such as `backupName`. Never a secret."""
+    """The operation's outputs, such as `backupName`. They never include a secret."""
 
 
 class ServiceOperation(Resource):
-    """One request to act on a service. Where the plan says so, it waits for a provider."""
+    """A request to act on a service. The plan decides whether a provider must approve it."""
 
     API = build_api_type("ServiceOperation", "serviceoperations")
     COLUMNS = (
@@ -196,7 +206,7 @@ class ServiceOperation(Resource):
     spec: Annotated[OperationSpec, IMMUTABLE]
     """The request. It never changes, so what a provider approves is what runs."""
     status: OperationStatus = Field(default_factory=OperationStatus)
-    """Written by the controller."""
+    """The operation's progress and result, written by the controller."""
 
     @property
     def finished(self) -> bool:
@@ -208,7 +218,7 @@ class ServiceOperation(Resource):
 
     @property
     def created_for_edit(self) -> bool:
-        """Whether the controller made it for an edit of the service's spec, not for a policy."""
+        """Whether the controller created it for an edit of the service's spec, not for a policy."""
         return self.created_by_controller and Label.POLICY_UID not in self.metadata.labels
 
     @property
@@ -221,7 +231,7 @@ class ServiceOperation(Resource):
 
     @property
     def withdrawn(self) -> bool:
-        """A cancellation that came too late counts for nothing."""
+        """Whether it was cancelled in time, before it started or was rejected."""
         late = self.started or self.status.phase is OperationPhase.REJECTED
         return self.cancel_requested and not late
 
@@ -263,7 +273,7 @@ class ServiceOperation(Resource):
 
     @property
     def waits_for_window(self) -> bool:
-        """The tenant may ask for the window, and so may the provider who approves."""
+        """Whether the tenant or the approving provider chose the maintenance window."""
         return self.requests_window or self.deferred_to_window
 
     @property
@@ -273,7 +283,7 @@ class ServiceOperation(Resource):
 
     @property
     def consented(self) -> bool:
-        """Whether the project has agreed to that very time."""
+        """Whether the project has agreed to the exact time that a provider set."""
         return self.run_at is not None and self.run_at == self.annotation_time(Annotation.CONSENT)
 
     def annotation_time(self, key: Annotation) -> datetime | None:

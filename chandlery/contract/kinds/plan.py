@@ -1,3 +1,5 @@
+"""The ManagedServicePlan kind: the sizes, limits and operations that a provider offers."""
+
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -29,75 +31,81 @@ Rate = Annotated[str, Field(pattern=r"^[0-9]{1,9}(\.[0-9]{1,9})?$")]
 
 class ComputeBounds(Model):
     min_cpu: Quantity
-    """The least CPU per member."""
+    """The minimum CPU per member, such as `500m`."""
     max_cpu: Quantity
-    """The most CPU per member."""
+    """The maximum CPU per member, such as `4`."""
     min_memory: Quantity
-    """The least memory per member."""
+    """The minimum memory per member, such as `1Gi`."""
     max_memory: Quantity
-    """The most memory per member."""
+    """The maximum memory per member, such as `16Gi`."""
 
 
 class PlanCapacity(Model):
     cpu: Quantity
-    """Default CPU per member."""
+    """The default CPU per member, such as `500m` or `2`."""
     memory: Quantity
-    """Default memory per member."""
+    """The default memory per member, such as `2Gi`."""
     storage: Quantity
-    """Default storage per member."""
+    """The default storage per member, such as `20Gi`."""
     max_storage: Quantity | None = None
-    """The most storage per member. Absent: the default is also the ceiling."""
+    """The maximum storage per member. Default: the value of `storage`."""
     compute_bounds: ComputeBounds | None = None
-    """What a tenant may choose. Absent: only the defaults are valid."""
+    """The range of CPU and memory that a tenant may choose. If absent, both are fixed at the
+    defaults."""
     storage_class: str | None = Field(None, min_length=1, max_length=253)
     """The default storage class, by name. Give this or `storageRole`."""
     storage_role: Literal["database", "database-ha"] | None = None
-    """The default storage class, as the data plane maps this role. With neither: `database`."""
+    """The role that the data plane maps to the default storage class. If neither this nor
+    `storageClass` is set, the role is `database`."""
     allowed_storage_classes: list[str] = []
-    """Further classes that a tenant may choose."""
+    """Other storage classes that a tenant may choose."""
     storage_allocation_mode: Literal["Volume", "UnrestrictedLocal"] = "Volume"
-    """`Volume` grows storage only where the plane can resize volumes; `UnrestrictedLocal` just
-    books the larger size."""
+    """How storage is expanded. `Volume` needs a plane that can resize volumes. `UnrestrictedLocal`
+    only reserves the larger size."""
     allocation_protocol: Literal["v1"] | None = None
-    """`Resize` and `RestoreInPlace` are refused without it."""
+    """Must be `v1` for the plan to allow `Resize` and `RestoreInPlace`."""
 
 
 class PlanTopology(Model):
     min_instances: int | None = Field(None, ge=1, le=9)
-    """The fewest members. Absent: 1."""
+    """The minimum number of members. Default: 1."""
     default_instances: int | None = Field(None, ge=1, le=9)
-    """Members when the service names no number. Absent: the fewest."""
+    """The number of members if the service specifies none. Default: `minInstances`."""
     max_instances: int | None = Field(None, ge=1, le=9)
-    """The most members. Absent: the default."""
+    """The maximum number of members. Default: `defaultInstances`."""
     min_shards: int | None = Field(None, ge=1, le=64)
-    """The fewest shards. A plan counts in instances or in shards, as its family does."""
+    """The minimum number of shards. Default: 1. A plan uses either instances or shards, as its
+    family does."""
     default_shards: int | None = Field(None, ge=1, le=64)
-    """Shards when the service names no number."""
+    """The number of shards if the service specifies none. Default: `minShards`."""
     max_shards: int | None = Field(None, ge=1, le=64)
-    """The most shards."""
+    """The maximum number of shards. Default: `defaultShards`."""
     min_replicas_per_shard: int | None = Field(None, ge=1, le=9)
-    """The fewest copies of each shard."""
+    """The minimum number of copies of each shard. Default: 1."""
     default_replicas_per_shard: int | None = Field(None, ge=1, le=9)
-    """Copies when the service names no number."""
+    """The copies of each shard if the service specifies none. Default: `minReplicasPerShard`."""
     max_replicas_per_shard: int | None = Field(None, ge=1, le=9)
-    """The most copies of each shard."""
+    """The maximum number of copies of each shard. Default: `defaultReplicasPerShard`."""
     max_query_nodes: int = Field(0, ge=0, le=9)
-    """The most read-only copies that a tenant may add to each shard. No meter counts them."""
+    """The maximum number of read-only copies that a tenant may add to each shard. They are not
+    metered."""
     ha: bool = False
-    """Whether a replica takes over by itself when the primary is lost."""
+    """Whether a replica takes over automatically when the primary is lost."""
     synchronous_standbys: int = Field(0, ge=0, le=8)
     """How many replicas must hold a commit before it is acknowledged."""
     durability: Literal["required", "preferred"] = "required"
-    """With no synchronous replica left, `required` makes writes wait and `preferred` goes on."""
+    """What happens when no synchronous replica is left: `required` blocks writes, and `preferred`
+    accepts them."""
 
     def min_default_max(self, dimension: str) -> tuple[int, int, int] | None:
-        """The least, the default and the most of one dimension, if the plan speaks of it."""
-        least, default, most = (
+        """Returns a dimension's minimum, default and maximum, or None if the plan sets none of
+        them."""
+        low, default, high = (
             getattr(self, f"{end}_{dimension}") for end in ("min", "default", "max")
         )
-        if not (least or default or most):
+        if not (low or default or high):
             return None
-        return least or 1, default or least or 1, most or default or least
+        return low or 1, default or low or 1, high or default or low
 
     @property
     def sharded(self) -> bool:
@@ -105,7 +113,7 @@ class PlanTopology(Model):
 
     @property
     def controllers(self) -> int:
-        """In a family whose members are governed by a quorum of others."""
+        """The number of controllers, in a family whose members a separate quorum governs."""
         return 3 if self.ha else 1
 
     @property
@@ -119,9 +127,9 @@ class PlanOperations(Model):
     allowed: list[OperationType] = []
     """The operation types that tenants may request."""
     auto_approve: list[OperationType] = []
-    """Those of them that need no provider's approval."""
+    """The types in `allowed` that run without a provider's approval."""
     approval_timeout_hours: int = Field(168, ge=1, le=8760)
-    """How long a request waits for a decision before it is rejected."""
+    """How many hours a request waits for a decision before it is rejected."""
     declarative_changes: bool = False
     """Whether a service's `engineVersion` may be edited, which requests the upgrade."""
 
@@ -135,34 +143,36 @@ class PlanBackup(Model):
     enabled: bool = False
     """Whether services of this plan can be backed up."""
     schedule: str | None = Field(None, max_length=120)
-    """The default schedule: five-field cron, in UTC. Absent: on request only."""
+    """The default backup schedule, as five-field cron in UTC. If absent, backups are taken on
+    request only."""
     retention_days: int = Field(7, ge=1, le=3650)
-    """How long each backup is kept, by default."""
+    """How many days a backup is retained, unless the service chooses otherwise."""
     min_retention_days: int = Field(1, ge=1, le=3650)
-    """The shortest retention that a tenant may choose."""
+    """The shortest retention that a tenant may choose, in days."""
     max_retention_days: int = Field(365, ge=1, le=3650)
-    """The longest retention that a tenant may choose."""
+    """The longest retention that a tenant may choose, in days."""
     min_schedule_interval_minutes: int = Field(60, ge=1)
-    """The least time that a schedule must leave between two backups."""
+    """The minimum number of minutes that a schedule must leave between two backups."""
     drill_schedule: str | None = Field(None, max_length=120)
-    """When the newest backup is restored as a trial: cron, in UTC. Absent: on request only."""
+    """The schedule of restore drills, which test the newest backup, as five-field cron in UTC. If
+    absent, drills run on request only."""
     pitr: bool = False
-    """Advertises point-in-time recovery, where the data plane has it."""
+    """Whether to advertise point-in-time recovery, where the data plane supports it."""
     object_store_source: ObjectStoreSource = ObjectStoreSource.PLANE
-    """Where backups go. `ProjectBucketClaim` needs a plane with `projectObjectStore`."""
+    """Where backups are stored. `ProjectBucketClaim` needs a plane with `projectObjectStore`."""
     object_bucket_claim_name: str | None = None
-    """The claim in each project. `ProjectBucketClaim` needs it."""
+    """The name of the bucket claim in each project. Required with `ProjectBucketClaim`."""
     object_store_endpoint: str | None = None
-    """That bucket's HTTPS endpoint. `ProjectBucketClaim` needs it."""
+    """The HTTPS endpoint of the claimed bucket. Required with `ProjectBucketClaim`."""
     allowed_custom_endpoints: list[str] = []
-    """Stores that a tenant may name in `parameters.backup.store`."""
+    """The object store endpoints that a tenant may name in `parameters.backup.store`."""
 
 
 class PlanGateway(Model):
     listener: str = Field(min_length=1)
-    """The Gateway's listener."""
+    """The name of the Gateway's listener."""
     port: int = Field(ge=1, le=65535)
-    """Its port."""
+    """The listener's port."""
     dns_suffix: str = Field(min_length=1)
     """The domain under which services get their host names."""
 
@@ -176,7 +186,7 @@ class PlanExposure(Model):
 
 class PlanCredentials(Model):
     allow_existing_users: bool = False
-    """Whether logins that a tenant made may have their passwords rotated."""
+    """Whether logins that a tenant created may have their passwords rotated."""
     allow_break_glass: bool = False
     """Whether a tenant may ask for superuser access."""
 
@@ -185,7 +195,7 @@ class PlanSupport(Model):
     tier: str = Field("", max_length=63)
     """The level of support, in a word or two."""
     responsibility_text: str = Field("", max_length=2000)
-    """Who is responsible for what."""
+    """Text that says what the provider and the tenant are each responsible for."""
 
 
 class Pricing(Model):
@@ -197,32 +207,33 @@ class Pricing(Model):
 
 class PlanSpec(Model):
     class_ref: NameRef
-    """The ManagedServiceClass that this plan sizes."""
+    """The ManagedServiceClass whose engine this plan offers."""
     revision: str = Field(min_length=1, max_length=63, pattern=r"^[A-Za-z0-9._+-]+$")
-    """Change it whenever anything else changes. A service keeps the revision it began with."""
+    """A label for this version of the spec. Change it whenever any other field changes. A service
+    stays pinned to its revision until a provider moves it."""
     description: str = Field("", max_length=300)
-    """One line for the plan's card."""
+    """A one-line description for the plan's card."""
     disabled: bool = False
-    """Takes no new services. Existing ones, and their operations, go on."""
+    """If true, the plan takes no new services. Existing services and their operations continue."""
     engine_version: str = Field(max_length=32, pattern=r"^[0-9]+(\.[0-9]+)*$")
-    """The version that new services run: a line ("17") or a release ("17.10")."""
+    """The version that new services run: a series (`17`) or a release (`17.10`)."""
     allowed_images: list[str] = []
-    """The images to which services may be upgraded. Each tag names a release; a new service takes
-    the newest of its line, or another of them that it asks for."""
+    """The images to which services may be upgraded. Each tag names a release. A new service gets
+    the newest release in its series, unless it asks for another of them."""
     capacity: PlanCapacity
-    """Each member's size."""
+    """The CPU, memory and storage of each member."""
     topology: PlanTopology = Field(default_factory=PlanTopology)
-    """How many members, and how they replicate."""
+    """The number of members, and how they replicate."""
     operations: PlanOperations = Field(default_factory=PlanOperations)
-    """What tenants may ask for, and what needs approval."""
+    """The operations that tenants may request, and which of them need approval."""
     maintenance: Window | None = None
-    """When operations that ask for `NextPlanWindow` run."""
+    """The default maintenance window, in which operations with `NextPlanWindow` run."""
     backup: PlanBackup = Field(default_factory=PlanBackup)
-    """Backups, and what tenants may change about them."""
+    """The backup defaults, and the limits within which tenants may change them."""
     exposure: PlanExposure = Field(default_factory=PlanExposure)
     """How services may be reached from outside."""
     credentials: PlanCredentials = Field(default_factory=PlanCredentials)
-    """Logins beyond the family's own."""
+    """What tenants may do with logins other than the family's built-in ones."""
     allowed_placement_modes: list[PlacementMode] = Field(min_length=1)
     """The placement modes that a service may name."""
     allowed_connectivity_classes: list[str] = Field(min_length=1)
@@ -230,22 +241,23 @@ class PlanSpec(Model):
     allowed_deletion_policies: list[DeletionPolicy] = Field(min_length=1)
     """The deletion policies that a service may name."""
     min_isolation: Isolation = Isolation.NAMESPACE_SHARED_NODES
-    """The least isolation that the data plane must give."""
+    """The weakest tenant isolation that the data plane may have."""
     required_capabilities: list[str] = []
-    """What else the data plane must be able to do."""
+    """Additional capabilities that the data plane must have."""
     max_instances_per_project: int = Field(0, ge=0)
-    """Services (not members) of this plan in one project, retained engines too. 0 is unlimited."""
+    """The maximum number of services (not members) of this plan in one project, including retained
+    engines. 0 is unlimited."""
     support: PlanSupport = Field(default_factory=PlanSupport)
-    """Shown to tenants on the plan's page."""
+    """The support terms, shown to tenants on the plan's page."""
     meters: list[Meter] = []
-    """What is measured, for the usage report."""
+    """The usage meters that are recorded for the usage report."""
     pricing: Pricing | None = None
-    """Prices for those meters. With it, tenants see monthly estimates and costs."""
+    """The prices for `meters`. If set, tenants see monthly estimates and costs."""
 
 
 class PlanStatus(InUseStatus):
     retained_engines: dict[str, int] = {}
-    """Engines kept by `Retain`, by project. They count against quotas."""
+    """The number of retained engines of this plan, by project. They count against quotas."""
 
 
 class ManagedServicePlan(Resource):
@@ -262,9 +274,10 @@ class ManagedServicePlan(Resource):
     )
 
     spec: PlanSpec
-    """The offer."""
+    """The plan's versions, sizes, limits and operations."""
     status: PlanStatus = Field(default_factory=PlanStatus)
-    """Written by the controller. `Ready` says whether the plan can be used."""
+    """The plan's state, written by the controller. The `Ready` condition says whether it can be
+    used."""
 
     @property
     def published(self) -> bool:

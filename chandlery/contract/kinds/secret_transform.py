@@ -1,4 +1,4 @@
-"""The steps that reshape a binding's Secret, spelled as Kubernetes Service Catalog spells them."""
+"""The transforms of a binding's Secret, in the syntax of Kubernetes Service Catalog."""
 
 from typing import Annotated
 
@@ -16,9 +16,9 @@ KeyName = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
 
 class RenameKey(Model):
     from_: KeyName
-    """A key that the Secret has by this step."""
+    """The key to rename. It must exist after the preceding transforms."""
     to: KeyName
-    """Its new name. A key of that name is replaced."""
+    """The key's new name. An existing key of that name is replaced."""
 
 
 class AddKey(Model):
@@ -32,18 +32,20 @@ class AddKey(Model):
     key: KeyName
     """The key to add, or to replace."""
     json_path_expression: str | None = Field(None, min_length=1, max_length=MAX_EXPRESSION_LENGTH)
-    """Text with JSONPaths in braces, such as `{.host}:{.port}`. It wins over the other two."""
+    """The value, as text with JSONPaths in braces, such as `{.host}:{.port}`. It takes precedence
+    over `stringValue` and `value`."""
     string_value: str | None = Field(None, max_length=MAX_VALUE_LENGTH)
-    """Plain text, which all who can see the binding can read. It wins over `value`."""
+    """The value, as plain text, visible to anyone who can read the binding. It takes precedence
+    over `value`."""
     value: str | None = Field(None, max_length=MAX_VALUE_LENGTH)
-    """Bytes, in base64."""
+    """The value, as base64-encoded bytes."""
 
 
 class SourceSecret(Model):
     name: str = Field(max_length=MAX_NAME_LENGTH, pattern=DNS_SUBDOMAIN)
     """The Secret's name."""
     namespace: str | None = Field(None, max_length=MAX_NAME_LENGTH)
-    """Must be the project, which is the default."""
+    """The Secret's namespace. It must be the project's, which is the default."""
 
 
 class AddKeysFrom(Model):
@@ -53,7 +55,7 @@ class AddKeysFrom(Model):
 
 class RemoveKey(Model):
     key: KeyName
-    """The key to leave out, if it is there."""
+    """The key to remove. A missing key is not an error."""
 
 
 class SecretTransform(Model):
@@ -66,10 +68,10 @@ class SecretTransform(Model):
     )
 
     rename_key: RenameKey | None = None
-    """Gives a key another name."""
+    """Renames a key."""
     add_key: AddKey | None = None
     """Adds one key."""
     add_keys_from: AddKeysFrom | None = None
     """Adds every key of another Secret."""
     remove_key: RemoveKey | None = None
-    """Leaves a key out."""
+    """Removes a key."""

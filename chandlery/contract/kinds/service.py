@@ -1,3 +1,5 @@
+"""The ManagedService kind. Its spec and its status each have a module of their own."""
+
 from datetime import timedelta
 
 from pydantic import Field
@@ -57,9 +59,9 @@ class ManagedService(Resource):
     )
 
     spec: ServiceSpec
-    """What the tenant asks for."""
+    """The service that the tenant asks for: its engine, plan, size and parameters."""
     status: ServiceStatus = Field(default_factory=ServiceStatus)
-    """What the controller sees."""
+    """The service's observed state, written by the controller."""
 
     @property
     def display_name(self) -> str:
@@ -75,12 +77,12 @@ class ManagedService(Resource):
 
     @property
     def terminating(self) -> bool:
-        """Being deleted, or its broker has been asked whether it may be."""
+        """Whether it is being deleted, or its broker has been asked to deprovision it."""
         return self.deleting or Annotation.DEPROVISION in self.metadata.annotations
 
     @property
     def provisioned(self) -> bool:
-        """Whether its engine has ever been complete, and so may hold a tenant's data."""
+        """Whether its engine has ever been fully running, and so may hold a tenant's data."""
         instance = self.status.brokered
         return instance.exists if instance else self.status.topology.instances > 0
 
@@ -91,7 +93,7 @@ class ManagedService(Resource):
 
     @property
     def retained(self) -> bool:
-        """Whether this stands for the engine that a service left running."""
+        """Whether this represents the retained engine of a deleted service."""
         return self.status.phase is ServicePhase.RETAINED
 
     @property
@@ -123,22 +125,28 @@ class ManagedService(Resource):
 
     @property
     def failing_conditions(self) -> list[str]:
-        """The conditions that are wrong. That an engine is down on purpose is no trouble."""
-        meant = self.status.phase in (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED)
-        judged = (
+        """The types of the conditions that show a fault. An engine that is down on purpose has
+        none."""
+        stopped = self.status.phase in (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED)
+        expected = (
             _EXPECTED_CONDITIONS_RUNNING
-            if self.provisioned and not meant
+            if self.provisioned and not stopped
             else _EXPECTED_CONDITIONS_ALWAYS
         )
         return [
-            each.type
-            for each in self.status.conditions
-            if judged.get(each.type, each.status) != each.status and not self.terminating
+            condition.type
+            for condition in self.status.conditions
+            if expected.get(condition.type, condition.status) != condition.status
+            and not self.terminating
         ]
 
     def default_endpoint(self, role: str) -> str:
-        own = (each.default_endpoint for each in self.status.credentials if each.role == role)
-        return next(own, None) or next((each.name for each in self.status.endpoints), "")
+        defaults = (
+            login.default_endpoint for login in self.status.credentials if login.role == role
+        )
+        return next(defaults, None) or next(
+            (endpoint.name for endpoint in self.status.endpoints), ""
+        )
 
     def set_phase(self, phase: ServicePhase) -> None:
         if phase is not self.status.phase or self.status.phase_since is None:

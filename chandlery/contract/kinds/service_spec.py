@@ -11,19 +11,21 @@ from chandlery.contract.meta import IMMUTABLE, FreeForm, Model, NameRef, Quantit
 
 class ClassRef(NameRef):
     kind: Literal["ClusterBrokerClass", "BrokerClass"] | None = None
-    """For a broker's offering. It and its plan may then be named as the broker names them."""
+    """Set only for a broker's offering. The class and the plan may then be given by the broker's
+    names for them."""
 
 
 class Connectivity(Model):
     class_ref: NameRef
-    """The ConnectivityClass."""
+    """The ConnectivityClass. The plan must allow it."""
 
 
 class Placement(Model):
     mode: PlacementMode = PlacementMode.TENANT_CLUSTER
-    """`ProviderShared` runs the engine on the provider's data plane."""
+    """Where the engine runs. `ProviderShared` uses the provider's data plane. No data plane
+    supports `TenantCluster`."""
     data_plane_ref: NameRef | None = None
-    """Insists on one ServiceDataPlane."""
+    """The ServiceDataPlane that must run the service. Default: any that qualifies."""
 
 
 class Topology(Model):
@@ -32,7 +34,7 @@ class Topology(Model):
     shards: int | None = None
     """The number of shards, in a family that has them."""
     replicas_per_shard: int | None = None
-    """The copies of each shard."""
+    """The number of copies of each shard, in a family that has shards."""
 
 
 class Compute(Model):
@@ -51,20 +53,21 @@ class Storage(Model):
 
 class Maintenance(Model):
     window: Window | None = None
-    """Replaces the plan's window for this service."""
+    """The service's maintenance window. Default: the plan's."""
     apply_immediately: bool = False
-    """An edit that restarts the engine does not wait for the window. It still needs approval."""
+    """If true, an edit that restarts the engine does not wait for the maintenance window. The
+    plan's approval rules still apply."""
 
 
 class RestoreFrom(Model):
     service_ref: NameRef
     """The source service."""
     service_uid: str
-    """Its UID."""
+    """The source service's UID."""
     backup_id: str | None = None
-    """The backup to restore."""
+    """The ID of the backup to restore."""
     target_time: datetime | None = None
-    """The moment to recover to."""
+    """The time to recover to. Default: the end of the backup."""
 
 
 class ServiceSpec(Model):
@@ -77,36 +80,42 @@ class ServiceSpec(Model):
     )
 
     class_ref: Annotated[ClassRef, IMMUTABLE]
-    """The ManagedServiceClass: which engine."""
+    """The ManagedServiceClass, which selects the engine, or a broker's offering."""
     plan_ref: NameRef
-    """The ManagedServicePlan: defaults, limits and allowed operations. Only a brokered service
-    can change it."""
+    """The ManagedServicePlan, which sets defaults, limits and allowed operations. Only a brokered
+    service can change its plan."""
     connectivity: Annotated[Connectivity | None, IMMUTABLE] = None
     """How the service is reached. Required, unless a broker runs it."""
     placement: Annotated[Placement, IMMUTABLE] = Field(default_factory=Placement)
     """Where the engine runs. The standard plans need `mode: ProviderShared`."""
     engine_version: str | None = Field(None, max_length=128)
-    """A line ("17") or a release ("17.10"). Default: the plan's. It can be edited only
-    where the plan has `operations.declarativeChanges`, or a broker's has a newer version."""
+    """The engine's version: a series (`17`) or a release (`17.10`). Default: the plan's. It can be
+    edited only if the plan has `operations.declarativeChanges`, or a broker's plan has a newer
+    version."""
     topology: Annotated[Topology, IMMUTABLE] = Field(default_factory=Topology)
-    """The members to begin with. A `Scale` operation changes them later."""
+    """The initial number of members or shards. Default: the plan's. A `Scale` operation changes the
+    members later."""
     compute: Annotated[Compute, IMMUTABLE] = Field(default_factory=Compute)
-    """Each member's CPU and memory, within the plan's bounds."""
+    """Each member's initial CPU and memory, within the plan's bounds. Default: the plan's. A
+    `Resize` operation changes them later."""
     storage: Annotated[Storage, IMMUTABLE] = Field(default_factory=Storage)
-    """Each member's storage, up to the plan's ceiling."""
+    """Each member's initial storage, up to the plan's maximum. Default: the plan's. An
+    `ExpandStorage` operation increases it later."""
     parameters: FreeForm = {}
     """Engine settings, as the class's blueprint describes them. Unknown keys are refused."""
     maintenance: Maintenance = Field(default_factory=Maintenance)
-    """When operations that wait for a window run."""
+    """The maintenance window, and whether edits wait for it."""
     retry: str | None = Field(None, max_length=253)
-    """The operation of a `status.pendingChanges` entry that did not succeed, to try once more."""
+    """To retry a pending change that did not succeed, set this to the `operation` of its entry in
+    `status.pendingChanges`."""
     deletion_policy: DeletionPolicy = DeletionPolicy.RETAIN
-    """What deleting the service does to its engine. `Delete` also needs the annotation
+    """What deleting the service does to its engine. `Retain` leaves it running, `SnapshotAndDelete`
+    takes a final backup and removes it, and `Delete` removes it. `Delete` also needs the annotation
     `services.kube-dc.com/confirm-delete` set to the service's name."""
     deletion_protection: bool = False
     """While true, the API server refuses to delete the service."""
     restore_from: Annotated[RestoreFrom | None, IMMUTABLE] = None
-    """Reserved for the controller."""
+    """The source of a restored service. Only the controller sets this, for `RestoreToNew`."""
 
     @property
     def connectivity_class(self) -> str:

@@ -53,7 +53,7 @@ class Configuration(Model):
     shards: int | None = None
     """The number of shards, in a family that has them."""
     replicas_per_shard: int | None = None
-    """The copies of each shard."""
+    """The number of copies of each shard, in a family that has shards."""
     cpu: str
     """CPU per member."""
     memory: str
@@ -61,7 +61,7 @@ class Configuration(Model):
     storage: str
     """Storage per member."""
     storage_class: str | None = None
-    """The class in which that storage is booked."""
+    """The storage class in which the members' storage is reserved."""
     parameters: FreeForm
     """Engine settings, with their defaults filled in."""
     deletion_policy: DeletionPolicy
@@ -72,11 +72,11 @@ class EffectiveConfiguration(Configuration):
     settings: dict[str, str] = {}
     """The engine's own settings in force, from the spec and from operations."""
     hibernated: bool = False
-    """Whether it is stopped until it is resumed."""
+    """Whether the service is hibernated: stopped until a `Resume` operation."""
     offline: bool = False
-    """Whether it is stopped while an operation works on its data."""
+    """Whether the engine is stopped while an operation works on its data."""
     data_id: str = ""
-    """The UID of the operation that last replaced its data, if any has."""
+    """The UID of the operation that last replaced the service's data, if any has."""
 
     @property
     def revision(self) -> str:
@@ -91,14 +91,14 @@ class Provenance(StrEnum):
 
 class ResolvedSpec(Configuration):
     provenance: dict[str, Provenance]
-    """Where the value in force came from, by its path in the spec."""
+    """Whether the tenant, the plan or an operation set each value, by its path in the spec."""
 
 
 class MeteredUsage(Model):
     since: datetime
-    """When the shape, or the pinned plan, last changed."""
+    """When the service's size, or its pinned plan, last changed."""
     per_hour: dict[str, str]
-    """The units of each meter that the service uses in an hour, from its shape."""
+    """The units of each meter that the service uses in an hour at its current size."""
 
 
 class PendingChange(Model):
@@ -109,27 +109,27 @@ class PendingChange(Model):
     type: OperationType
     """The operation's type."""
     parameters: FreeForm
-    """Its parameters."""
+    """The operation's parameters."""
 
 
 class RefusedAdoption(Model):
     token: str
-    """The `adopt-catalog` token that was given."""
+    """The value of the `adopt-catalog` annotation that was refused."""
     message: str
-    """Why the pins stayed as they were."""
+    """Why the service was not moved to the current catalog."""
 
 
 class Pins(Model):
     family: str
     """The engine family."""
     class_revision: str
-    """The class's revision when the service was placed, or last moved."""
+    """The class's revision when the service was placed, or last moved to a newer catalog."""
     adapter_version: str
-    """The family's adapter version then."""
+    """The family's adapter version that the service is pinned to."""
     rolling_lines: bool | None = None
-    """As the family's blueprint had it then."""
+    """The pinned blueprint's `rollingLines`: whether 4.2 to 4.3 is a major upgrade."""
     plan: PlanSpec
-    """The whole plan as it was then. This copy, not the catalog's, governs the service."""
+    """A copy of the plan's spec. This copy, not the plan in the catalog, governs the service."""
 
 
 CONTROLLER_ROLE = "controller"
@@ -140,19 +140,21 @@ class Member(Model):
     name: str
     """The member's name."""
     role: str
-    """`primary`, `replica`, `synchronous` (commits wait for it), `broker` or `controller`."""
+    """The member's role: `primary`, `replica`, `synchronous` (a replica that commits wait for),
+    `broker` or `controller`."""
     ready: bool
-    """Whether it serves, or streams from the primary."""
+    """Whether the member is serving, or is streaming from the primary."""
     state: str
-    """What it is doing, in a word."""
+    """What the member is doing, in one word."""
     lag_bytes: int | None = None
-    """How far a replica is behind the primary, or with none the foremost replica. Renewed every
-    minute, and more often while operations wait."""
+    """How many bytes a replica is behind the primary or, if there is none, behind the most advanced
+    replica. Updated every minute, and more often while operations wait."""
 
 
 class RunningTopology(Model):
     instances: int = 0
-    """Members when the engine last matched its configuration; 0 until it first does."""
+    """The number of members when the engine last matched its configuration; 0 until it first does.
+    """
     members: list[Member] = []
     """Each member as last observed."""
     primary: str | None = None
@@ -180,37 +182,38 @@ class ProbeResult(Model):
 
 class ServiceEndpoint(Model):
     name: str
-    """The endpoint's name, as bindings give it."""
+    """The endpoint's name, as used in a binding's `delivery.endpointName`."""
     addresses: list[Address]
-    """Where to connect."""
+    """The hosts and ports to connect to."""
     reachable_from: str = ""
-    """From where, in words."""
+    """A description of where the endpoint can be reached from."""
     tls: EndpointTls
-    """Every endpoint demands TLS."""
+    """The endpoint's TLS settings. Every endpoint requires TLS."""
     verification: str
     """`Verified` when the last probe connected and checked the certificate. `Reported` when
     the plane relies on its pods' readiness probes instead."""
     last_probe: ProbeResult
-    """The last probe."""
+    """The result of the last connectivity probe."""
 
 
 class ServiceCredential(Model):
     role: str
-    """The role, as bindings give it."""
+    """The role's name, as used in a binding's `spec.role`."""
     username: str
-    """Its login."""
+    """The login's name in the engine."""
     version: int
-    """Rises with each new password. 0 until an existing user gets its first."""
+    """The password's version, which increases with each new password. For an existing user, it is 0
+    until the first rotation."""
     default_endpoint: str | None = None
-    """For a binding that names none, if not the service's first."""
+    """The endpoint for a binding that names none. If absent, the service's first endpoint."""
     database: str | None = None
-    """The database that it connects to, if not the service's own."""
+    """The database that the login connects to. If absent, the service's own."""
     rotated_at: datetime | None = None
-    """When it last got one."""
+    """When the login last got a new password."""
 
     @property
     def user_defined(self) -> bool:
-        """By a ServiceUser or a policy, rather than by the family."""
+        """Whether a ServiceUser or a credential policy defines it, rather than the family."""
         return self.role.startswith((USER_ROLE_PREFIX, EXISTING_ROLE_PREFIX))
 
     @property
@@ -221,18 +224,18 @@ class ServiceCredential(Model):
 
 class BackupSummary(Model):
     name: str
-    """The ServiceBackup."""
+    """The ServiceBackup's name."""
     completed_at: datetime
-    """When it finished."""
+    """When the backup finished."""
 
 
 class Drill(Model):
     backup: str
-    """The ServiceBackup that was restored into a scratch instance, checked and thrown away."""
+    """The ServiceBackup that the drill restored into a temporary instance to check it."""
     started_at: datetime
-    """When it began."""
+    """When the drill started."""
     completed_at: datetime | None = None
-    """When it passed or failed."""
+    """When the drill passed or failed."""
 
     @property
     def seconds(self) -> int:
@@ -243,9 +246,9 @@ class UnloggedTables(Model):
     MAX_NAMES: ClassVar[int] = 20
 
     names: list[str] = []
-    """The first 20, each with its schema."""
+    """The schema-qualified names of the first 20 unlogged tables."""
     count: int = 0
-    """How many there are in all."""
+    """The total number of unlogged tables."""
 
     def __str__(self) -> str:
         more = self.count - len(self.names)
@@ -256,57 +259,58 @@ class ServiceStatus(ConditionedStatus):
     phase: ServicePhase = ServicePhase.PENDING
     """The service's state in one word. The `Ready` condition says why."""
     phase_since: datetime | None = None
-    """When it entered this phase."""
+    """When the service entered its current phase."""
     accepted_generation: int | None = None
-    """The last generation that the plan allowed."""
+    """The last `metadata.generation` that the plan allowed."""
     applied_generation: int | None = None
-    """The last generation that the engine was seen to match."""
+    """The last `metadata.generation` that the engine was observed to match."""
     accepted_revision: str | None = None
     """A digest of `effectiveConfiguration`."""
     applied_revision: str | None = None
-    """The digest that the engine was last seen to match."""
+    """The last `acceptedRevision` that the engine was observed to match."""
     last_observed_at: datetime | None = None
-    """When the engine was last looked at. After four minutes the status is stale."""
+    """When the controller last observed the engine. After four minutes the status is stale."""
     data_plane: str | None = None
     """The ServiceDataPlane that runs the engine."""
     instance_namespace: str | None = None
     """The namespace, closed to tenants, that holds the engine's own objects."""
     pins: Pins | None = None
-    """The catalog as it was when the service was placed."""
+    """The class revision and plan that the service is pinned to. Catalog edits do not change them.
+    """
     brokered: BrokeredInstance | None = None
-    """Instead, for a service that a broker runs: its offering, plan and instance."""
+    """The offering, plan and instance of a brokered service, which has no `pins`."""
     refused_adoption: RefusedAdoption | None = None
-    """The last attempt to move the pins, if it was refused."""
+    """The last attempt to move the service to the current catalog, if it was refused."""
     fixed_parameters: list[str] = []
-    """The paths under `spec.parameters` that admission lets nobody edit."""
+    """The paths under `spec.parameters` that cannot be edited."""
     resolved_spec: ResolvedSpec | None = None
     """The accepted spec with the plan's defaults filled in."""
     pending_changes: list[PendingChange] = []
-    """Edits that wait for their operation."""
+    """The edits of the spec that are waiting for their operations to apply them."""
     overridden_settings: list[str] = []
     """The engine settings that an operation has set or reset. The spec no longer governs them."""
     usage: MeteredUsage | None = None
-    """What is being metered."""
+    """The service's metered usage per hour."""
     effective_configuration: EffectiveConfiguration | None = None
     """The values in force: the spec, the plan's defaults, and what operations changed."""
     topology: RunningTopology = RunningTopology()
-    """The running shape."""
+    """The running members and their roles."""
     engine_details: dict[str, str] = {}
     """Facts from the engine, such as `currentPrimary` and `readyInstances`."""
     unlogged_tables: UnloggedTables | None = None
     """The tables whose rows reach no replica and no backup, in a family that has such tables."""
     endpoints: list[ServiceEndpoint] = []
-    """Where to connect."""
+    """The endpoints at which clients can connect."""
     credentials: list[ServiceCredential] = []
-    """The logins that bindings can deliver. Never a password."""
+    """The logins that bindings can deliver. Passwords are never shown here."""
     binding: NameRef | None = None
-    """For servicebinding.io: the oldest delivered Secret of the first login that no transform has
-    changed."""
+    """The service's Secret for servicebinding.io: the oldest delivered Secret of the first login
+    that has no transforms."""
     last_backup: BackupSummary | None = None
     """The newest verified backup."""
     backups_resumed: int | None = None
-    """The generation in which backups were last turned on again, which takes one at once."""
+    """The `metadata.generation` in which backups were last re-enabled. That triggers a backup."""
     last_drill: Drill | None = None
     """The newest restore drill. The condition `RestoreProven` says how the last one ended."""
     last_proven: Drill | None = None
-    """The newest that passed."""
+    """The newest restore drill that passed."""

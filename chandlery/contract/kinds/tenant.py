@@ -1,4 +1,4 @@
-"""One customer's objects from one template."""
+"""The Tenant kind: the objects that one template creates for one row of a registry."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -21,11 +21,12 @@ READY, PROGRESSING, CONFLICTED, DEGRADED = "Ready", "Progressing", "Conflicted",
 
 class TenantSpec(TemplateEntries):
     uid: str
-    """The row's ID."""
+    """The ID of the registry's row that this Tenant was created for."""
     template_ref: str
-    """The TenantTemplate. Names, labels and annotations are rendered here; bodies when applied."""
+    """The TenantTemplate's name. The entries here have their names, labels and annotations already
+    rendered. Their bodies are rendered when they are applied."""
     registry_id: str | None = Field(None, alias="registryId")
-    """The TenantRegistry."""
+    """The TenantRegistry's name."""
 
 
 class TenantResourceState(StrEnum):
@@ -39,29 +40,29 @@ class TenantResourceState(StrEnum):
 
 class TenantResource(Model):
     id: str
-    """Its entry."""
+    """The `id` of the template entry that defines the object."""
     api_version: str
-    """Its API version."""
+    """The object's API version."""
     kind: str
-    """Its kind."""
+    """The object's kind."""
     namespace: str = ""
-    """Empty for a kind that has none."""
+    """The object's namespace. Empty for a cluster-scoped kind."""
     name: str = ""
-    """Empty if its entry could not be rendered."""
+    """The object's name. Empty if its entry could not be rendered."""
     deletion_policy: EntryDeletionPolicy
-    """What becomes of it."""
+    """Whether the object is deleted or retained when its Tenant or its entry is removed."""
     state: TenantResourceState = TenantResourceState.WAITING
-    """Where it stands."""
+    """The object's state."""
     message: str = ""
-    """Why."""
+    """Why the object is in its current state."""
     applied: bool = False
-    """Whether it has been written."""
+    """Whether the object has been written to the API server."""
     since: datetime | None = None
-    """Since when it has been unready, or been failing."""
+    """When the object became unready, or started failing."""
 
     @property
     def identity(self) -> tuple[str, str, str, str]:
-        """Another version of its API is still the same object."""
+        """Identifies the object by API group, kind, namespace and name, in any API version."""
         return self.api_version.rpartition("/")[0], self.kind, self.namespace, self.name
 
     @property
@@ -71,17 +72,17 @@ class TenantResource(Model):
 
 class TenantStatus(ConditionedStatus):
     observed_generation: int = 0
-    """The generation that was last applied."""
+    """The `metadata.generation` that was last applied."""
     desired_resources: int = 0
-    """Its entries."""
+    """The number of objects that the Tenant should have."""
     ready_resources: int = 0
-    """Those that are ready."""
+    """The number of the Tenant's objects that are ready."""
     failed_resources: int = 0
-    """Those that have failed, or are in conflict."""
+    """The number of the Tenant's objects that have failed or are in conflict."""
     applied_resources: list[str] = []
-    """Each as `Kind/namespace/name@id`."""
+    """The objects that have been applied, each as `Kind/namespace/name@id`."""
     resources: list[TenantResource] = []
-    """Each in the order in which it is applied, and those being removed."""
+    """The state of each object, in the order of applying. Includes objects being removed."""
 
 
 class Tenant(Resource):
@@ -98,9 +99,9 @@ class Tenant(Resource):
     )
 
     spec: TenantSpec
-    """Written by the controller."""
+    """The objects that the Tenant should have, written by the controller."""
     status: TenantStatus = Field(default_factory=TenantStatus)
-    """Written by the controller."""
+    """The state of the Tenant's objects, written by the controller."""
 
     @property
     def registry(self) -> str:

@@ -1,4 +1,4 @@
-"""A table of customers, from whose rows Tenants are made."""
+"""The TenantRegistry kind: a table of customers, from whose rows Tenants are created."""
 
 from datetime import datetime
 from typing import Annotated, Literal
@@ -24,40 +24,41 @@ _MAX_INTERVAL_SECONDS = 365 * 86400
 
 class SecretKeyRef(Model):
     name: str = Field(max_length=253, pattern=DNS_SUBDOMAIN)
-    """A Secret of the project."""
+    """The name of a Secret in the project."""
     key: str = Field(min_length=1, max_length=253)
-    """One of its keys."""
+    """The key within the Secret."""
 
 
 class SourceTable(Model):
     host: str = Field(min_length=1, max_length=253)
-    """A public host, or one in a network that the provider allows."""
+    """The database server's host. It must be public, or in a network that the provider allows."""
     port: int = Field(ge=1, le=65535)
-    """Its port."""
+    """The database server's port."""
     username: str = Field(min_length=1, max_length=128)
     """A login that can read the table."""
     password_ref: SecretKeyRef | None = None
-    """Its password."""
+    """The Secret key that holds the login's password."""
     database: Identifier
-    """The database."""
+    """The database that contains the table."""
     table: Identifier
-    """A table or a view."""
+    """The name of the table or view to read."""
     tls: Literal["Preferred", "Required", "VerifyFull", "Disabled"] = "Preferred"
-    """Only `VerifyFull` checks the server's certificate."""
+    """The connection's TLS mode. Only `VerifyFull` checks the server's certificate."""
     ca_ref: SecretKeyRef | None = None
-    """For `VerifyFull`: the authority, in PEM. Default: the system's."""
+    """The Secret key that holds the CA certificate for `VerifyFull`, in PEM. Default: the system's
+    CAs."""
 
 
 class MysqlTable(SourceTable):
     port: int = Field(3306, ge=1, le=65535)
-    """Its port."""
+    """The database server's port."""
 
 
 class PostgresqlTable(SourceTable):
     port: int = Field(5432, ge=1, le=65535)
-    """Its port."""
+    """The database server's port."""
     schema_: Identifier | None = None
-    """Default: the login's search path."""
+    """The schema that contains the table. Default: the login's search path."""
 
 
 class RegistrySource(Model):
@@ -69,13 +70,13 @@ class RegistrySource(Model):
     )
 
     type: Literal["mysql", "mariadb", "postgresql"]
-    """The kind of server."""
+    """The type of database server."""
     sync_interval: str = Field("30s", pattern=r"^[0-9]+(s|m|h)$", max_length=12)
-    """How often the table is read."""
+    """How often the table is read, such as `30s`, `5m` or `1h`."""
     mysql: MysqlTable | None = None
-    """For MySQL and MariaDB."""
+    """The connection and table. Required if `type` is `mysql` or `mariadb`."""
     postgresql: PostgresqlTable | None = None
-    """For PostgreSQL."""
+    """The connection and table. Required if `type` is `postgresql`."""
 
     @property
     def table(self) -> SourceTable:
@@ -93,94 +94,97 @@ class ValueMappings(Model):
     uid: Identifier
     """The column that identifies a customer."""
     host_or_url: Identifier
-    """The column with their host or URL. A row with none does not count."""
+    """The column with the customer's host or URL. Rows in which it is empty are skipped."""
     activate: Identifier
     """The column that is 1, true or yes for an active customer."""
 
 
 class RemovalLimit(Model):
     percent: int = Field(25, ge=0, le=100)
-    """Of the registry's Tenants, or of one template's."""
+    """The limit as a percentage of the registry's Tenants, or of one template's."""
     count: int = Field(3, ge=0)
-    """In number."""
+    """The limit as a number of Tenants."""
 
 
 class RegistrySpec(Model):
     source: RegistrySource
-    """The table."""
+    """The table to read, and how to connect to its database."""
     value_mappings: ValueMappings
-    """Which of its columns mean what."""
+    """The columns that hold each customer's ID, host and active flag."""
     extra_value_mappings: dict[str, Identifier] = Field({}, max_length=50)
-    """Further variables for templates, each with its column."""
+    """Additional template variables. Maps each variable's name to its column."""
     removal_limit: RemovalLimit = Field(default_factory=RemovalLimit)
-    """A sync that would remove, or delete objects of, more Tenants than both of these waits for
-    confirmation."""
+    """A guard against mass deletion. A sync waits for confirmation if it would remove, or delete
+    objects of, more Tenants than both `percent` and `count` allow."""
 
 
 class RowProblem(Model):
     uid: str
     """The row's ID."""
     reason: str
-    """A stable code for programs."""
+    """A machine-readable code for the problem."""
     message: str
-    """What is wrong with it. Tenants that it has already stay as they are."""
+    """What is wrong with the row. Its existing Tenants are left unchanged."""
 
 
 class HeldObjects(Model):
     template: str
-    """The TenantTemplate."""
+    """The name of the TenantTemplate that created the objects."""
     id: str
-    """The entry that made them."""
+    """The `id` of the template entry that created the objects."""
     kind: str
-    """Their kind."""
+    """The objects' kind."""
     count: int
-    """How many would be deleted."""
+    """How many objects would be deleted."""
 
 
 class HeldRemovals(Model):
     count: int
     """How many Tenants would be removed, or would lose an object."""
     of: int
-    """Of how many. Tenants made since do not count."""
+    """The total number of Tenants that `count` is out of. Tenants created since are not included.
+    """
     tenants: list[str]
-    """The first of their names."""
+    """The names of the affected Tenants. A long list is truncated."""
     staying: list[str] = []
-    """Those of `tenants` that would stay, and only lose `objects`."""
+    """The Tenants in `tenants` that would remain, and only lose `objects`."""
     objects: list[HeldObjects] = []
-    """What Tenants that stay would lose, since their template no longer names it."""
+    """The objects that remaining Tenants would lose, because their template no longer lists them.
+    """
     token: str
-    """Stands for exactly these. Set `chandlery.internal/confirm-removals` to it to let them go."""
+    """Identifies exactly these removals. To confirm them, set the annotation
+    `chandlery.internal/confirm-removals` to this value."""
     since: datetime
     """When removals were first held."""
 
 
 class RegistryStatus(ConditionedStatus):
     observed_generation: int = 0
-    """The generation that was last synced."""
+    """The `metadata.generation` that was last synced."""
     observed_templates: str = ""
-    """A digest of its templates' generations then."""
+    """A digest of the generations of the registry's templates at the last sync."""
     referencing_templates: int = 0
-    """Templates that name this registry."""
+    """The number of templates that refer to this registry."""
     desired: int = 0
-    """Templates times active rows."""
+    """The number of Tenants that should exist: templates times active rows."""
     ready: int = 0
-    """Tenants that are `Ready`."""
+    """The number of Tenants that are `Ready`."""
     failed: int = 0
-    """Those that are not."""
+    """The number of Tenants that are not `Ready`."""
     missing: int = 0
-    """Desired Tenants that do not exist, as when their row or their template cannot be used."""
+    """The number of desired Tenants that do not exist, as when a row or a template is invalid."""
     active_rows: int = 0
-    """At the last sync."""
+    """The number of active rows at the last sync."""
     last_sync_at: datetime | None = None
     """When the table was last read."""
     last_attempt_at: datetime | None = None
-    """When that was last tried."""
+    """When the controller last tried to read the table."""
     row_problems: list[RowProblem] = []
     """The first rows that could not be used."""
     row_problem_count: int = 0
-    """How many there are."""
+    """The total number of rows that could not be used."""
     held_removals: HeldRemovals | None = None
-    """Removals that wait for a project admin."""
+    """Removals that exceed `spec.removalLimit`, and wait for a project admin to confirm them."""
 
 
 class TenantRegistry(Resource):
@@ -206,4 +210,5 @@ class TenantRegistry(Resource):
     spec: RegistrySpec
     """The table, and how to read it."""
     status: RegistryStatus = Field(default_factory=RegistryStatus)
-    """Written by the controller. `Ready` says whether the last sync worked."""
+    """The registry's state, written by the controller. The `Ready` condition says whether the last
+    sync succeeded."""

@@ -1,4 +1,4 @@
-"""What each customer of a registry gets."""
+"""The TenantTemplate kind: the objects to create for each customer of a registry."""
 
 from enum import StrEnum
 from typing import Annotated, Literal
@@ -28,68 +28,72 @@ class EntryDeletionPolicy(StrEnum):
 
 class TemplateEntry(Model):
     id: str = Field(min_length=1, max_length=63)
-    """Unique across all lists."""
+    """The entry's ID, which must be unique across all of the template's lists."""
     spec: FreeForm
-    """A whole object, with `apiVersion` and `kind`. Each string in it is a Go template."""
+    """The object's manifest, with `apiVersion` and `kind`. Each string in it is a Go template."""
     name_template: str | None = None
-    """Its name. Default: the one in `spec`."""
+    """A Go template for the object's name. Default: the name in `spec`."""
     target_namespace: str | None = None
-    """Its namespace, as a template. Default: the Tenant's."""
+    """A Go template for the object's namespace. Default: the Tenant's namespace."""
     labels_template: dict[str, str] | None = None
-    """Its labels, in place of those in `spec`."""
+    """The object's labels, with Go templates as values. They replace the labels in `spec`."""
     annotations_template: dict[str, str] | None = None
-    """Its annotations, in place of those in `spec`."""
+    """The object's annotations, with Go templates as values. They replace those in `spec`."""
     depend_ids: list[str] = Field([], max_length=20)
-    """The entries that must be ready before it is applied."""
+    """The IDs of the entries that must be ready before this one is applied."""
     creation_policy: Literal["WhenNeeded", "Once"] = "WhenNeeded"
-    """`Once` makes it when it is missing, and never changes it."""
+    """`WhenNeeded` keeps the object up to date. `Once` creates it when it is missing, and never
+    changes it."""
     deletion_policy: EntryDeletionPolicy = EntryDeletionPolicy.DELETE
-    """What becomes of it when its Tenant, or this entry, goes."""
+    """Whether the object is deleted or retained when its Tenant, or this entry, is removed."""
     conflict_policy: Literal["Stuck", "Force"] = "Stuck"
-    """`Force` takes fields, or a whole object, that somebody else has set. Only for `apply`."""
+    """What to do when someone else owns the object or some of its fields: `Stuck` reports the
+    conflict, and `Force` takes ownership. Only for the patch strategy `apply`."""
     patch_strategy: Literal["apply", "merge", "replace"] = "apply"
-    """Server-side apply, a JSON merge patch, or a full update."""
+    """How the object is updated: by server-side apply, a JSON merge patch, or a full replacement.
+    """
     wait_for_ready: bool = True
-    """If false, it counts as ready once it is applied."""
+    """If false, the object counts as ready as soon as it is applied."""
     timeout_seconds: int = Field(300, ge=1, le=3600)
-    """After this long unready it counts as failed, until it is ready."""
+    """How many seconds the object may be unready. After that it counts as failed until it is ready.
+    """
     ignore_fields: list[str] = Field([], max_length=20)
-    """JSONPaths, such as `$.spec.replicas`, of what is set only at creation."""
+    """JSONPaths of fields that are set only at creation, such as `$.spec.replicas`."""
 
 
 class TemplateEntries(Model):
     service_accounts: list[TemplateEntry] = []
-    """ServiceAccounts."""
+    """The ServiceAccounts to create."""
     deployments: list[TemplateEntry] = []
-    """Deployments."""
+    """The Deployments to create."""
     stateful_sets: list[TemplateEntry] = []
-    """StatefulSets."""
+    """The StatefulSets to create."""
     daemon_sets: list[TemplateEntry] = []
-    """DaemonSets."""
+    """The DaemonSets to create."""
     services: list[TemplateEntry] = []
-    """Services."""
+    """The Services to create."""
     ingresses: list[TemplateEntry] = []
-    """Ingresses."""
+    """The Ingresses to create."""
     config_maps: list[TemplateEntry] = []
-    """ConfigMaps."""
+    """The ConfigMaps to create."""
     secrets: list[TemplateEntry] = []
-    """Secrets."""
+    """The Secrets to create."""
     persistent_volume_claims: list[TemplateEntry] = []
-    """PersistentVolumeClaims."""
+    """The PersistentVolumeClaims to create."""
     jobs: list[TemplateEntry] = []
-    """Jobs."""
+    """The Jobs to create."""
     cron_jobs: list[TemplateEntry] = []
-    """CronJobs."""
+    """The CronJobs to create."""
     pod_disruption_budgets: list[TemplateEntry] = []
-    """PodDisruptionBudgets."""
+    """The PodDisruptionBudgets to create."""
     network_policies: list[TemplateEntry] = []
-    """NetworkPolicies."""
+    """The NetworkPolicies to create."""
     horizontal_pod_autoscalers: list[TemplateEntry] = []
-    """HorizontalPodAutoscalers."""
+    """The HorizontalPodAutoscalers to create."""
     namespaces: list[TemplateEntry] = []
-    """Namespaces."""
+    """The Namespaces to create."""
     manifests: list[TemplateEntry] = []
-    """Objects of any kind."""
+    """Objects of any kind to create."""
 
     @property
     def entries(self) -> list[TemplateEntry]:
@@ -98,16 +102,16 @@ class TemplateEntries(Model):
 
 class TemplateSpec(TemplateEntries):
     registry_id: Annotated[str, IMMUTABLE] = Field(alias="registryId", min_length=1, max_length=63)
-    """The TenantRegistry, in the same project."""
+    """The name of the TenantRegistry, which must be in the same project."""
 
 
 class TemplateStatus(ConditionedStatus):
     observed_generation: int = 0
-    """The generation that was last judged."""
+    """The `metadata.generation` that was last validated."""
     total_tenants: int = 0
-    """Tenants made from it."""
+    """The number of Tenants created from this template."""
     ready_tenants: int = 0
-    """Those that are `Ready`."""
+    """The number of this template's Tenants that are `Ready`."""
 
 
 class TenantTemplate(Resource):
@@ -128,6 +132,7 @@ class TenantTemplate(Resource):
     )
 
     spec: TemplateSpec
-    """Its registry and its objects."""
+    """The registry, and the objects to create for each of its active rows."""
     status: TemplateStatus = Field(default_factory=TemplateStatus)
-    """Written by the controller. While it is not `Valid`, its Tenants stay as they are."""
+    """The template's state, written by the controller. While the template is not `Valid`, its
+    Tenants are left unchanged."""

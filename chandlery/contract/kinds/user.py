@@ -1,3 +1,5 @@
+"""The ServiceUser kind: an additional login to a service."""
+
 from enum import StrEnum
 from typing import Annotated
 
@@ -24,32 +26,34 @@ class UserAccess(StrEnum):
 
 class UserSpec(Model):
     service_ref: Annotated[NameRef, IMMUTABLE]
-    """The ManagedService."""
+    """The ManagedService in which to create the login."""
     service_uid: Annotated[str | None, IMMUTABLE] = Field(None, max_length=64)
-    """Its UID. Absent: the user keeps to the first service that it finds by that name."""
+    """The service's UID. If absent, the user stays tied to the first service that it finds with
+    that name."""
     username: Annotated[str, IMMUTABLE] = Field(min_length=1, max_length=63)
     """The login's name in the engine."""
     access: UserAccess = UserAccess.READ_ONLY
-    """What it may do with the rows of every table. Neither lets it change the schema."""
+    """The login's access to the rows of every table. Neither level allows schema changes."""
     delivery: SecretDelivery = Field(default_factory=SecretDelivery)
-    """Where the credential goes, through a ServiceBinding of the same name."""
+    """The Secret for the credentials. A ServiceBinding with this user's name delivers it."""
 
 
 class UserStatus(ConditionedStatus):
     service_ref: ResolvedService | None = None
-    """The service that this user keeps to."""
+    """The service that this user is tied to."""
     credential_role: str | None = None
-    """The role by which bindings and `RotateCredentials` name it."""
+    """The role by which bindings and `RotateCredentials` refer to this user."""
     secret_ref: SecretRef | None = None
     """The delivered Secret."""
     access: UserAccess | None = None
-    """The grants that the engine was last given."""
+    """The access level that was last granted in the engine."""
     engine_uid: str | None = None
-    """The data that they were given in. After a restore they are given again."""
+    """The `engineUID` of the data in which access was granted. A restore changes it, and access is
+    then granted again."""
 
 
 class ServiceUser(Resource):
-    """One more login to one service, with its password in a Secret."""
+    """An additional login to a service, with its password in a Secret."""
 
     API = build_api_type("ServiceUser", "serviceusers", group=INTERNAL_GROUP)
     COLUMNS = (
@@ -62,9 +66,9 @@ class ServiceUser(Resource):
     )
 
     spec: UserSpec
-    """Which login, and what it may do."""
+    """The login's name and access level."""
     status: UserStatus = Field(default_factory=UserStatus)
-    """Written by the controller."""
+    """The user's state, written by the controller."""
 
     @property
     def role(self) -> str:

@@ -15,9 +15,9 @@ ContainerName = Annotated[str, Field(max_length=MAX_LABEL_LENGTH, pattern=DNS_LA
 
 class WorkloadRef(Model):
     kind: Literal["Deployment", "StatefulSet"] = "Deployment"
-    """Its kind."""
+    """The workload's kind."""
     name: str = Field(max_length=MAX_NAME_LENGTH, pattern=DNS_SUBDOMAIN)
-    """Its name, in this project."""
+    """The workload's name. It must be in the binding's project."""
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
@@ -29,24 +29,26 @@ class EnvMapping(Model):
     )
 
     name: str = Field(max_length=MAX_NAME_LENGTH, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
-    """The environment variable."""
+    """The name of the environment variable."""
     key: str = Field(max_length=MAX_NAME_LENGTH, pattern=r"^[-._a-zA-Z0-9]+$")
     """The Secret's key, after any transforms."""
 
 
 class Workload(WorkloadRef):
     api_version: Literal["apps/v1"] = "apps/v1"
-    """Its API version."""
+    """The workload's API version."""
     containers: list[ContainerName] | None = Field(None, min_length=1, max_length=MAX_ENTRIES)
     """The containers and init containers that get the Secret. Default: all."""
     directory: str | None = Field(None, max_length=MAX_NAME_LENGTH, pattern=DNS_SUBDOMAIN)
-    """The folder under `$SERVICE_BINDING_ROOT`. Default: the binding's name."""
+    """The directory under `$SERVICE_BINDING_ROOT` to mount the Secret in. Default: the binding's
+    name."""
     env: list[EnvMapping] = Field(
         [],
         max_length=MAX_ENTRIES,
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]},
     )
-    """Keys to give as environment variables too. Pods then restart when the Secret changes."""
+    """The Secret's keys to also set as environment variables. Pods then restart when the Secret
+    changes."""
 
     @property
     def ref(self) -> WorkloadRef:

@@ -53,15 +53,15 @@ def build_crd(kind: type[Resource]) -> Json:
 
 
 def _printer_column(column: PrinterColumn) -> Json:
-    printed: Json = {"name": column.name, "type": column.type, "jsonPath": column.path}
-    return printed | {"priority": 1} if column.wide else printed
+    spec: Json = {"name": column.name, "type": column.type, "jsonPath": column.path}
+    return spec | {"priority": 1} if column.wide else spec
 
 
 def _to_structural_schema(node: Json, definitions: Json) -> Json:
-    """Kubernetes wants a structural schema: no references, no null branches, no `const`."""
+    """Converts to a Kubernetes structural schema: no `$ref`, null branch or `const`."""
     node = dict(node)
     if "anyOf" in node:
-        (branch,) = (each for each in node.pop("anyOf") if each.get("type") != "null")
+        (branch,) = (option for option in node.pop("anyOf") if option.get("type") != "null")
         node = branch | node
     if "$ref" in node:
         node = definitions[node.pop("$ref").rpartition("/")[2]] | node
@@ -77,14 +77,14 @@ def _to_structural_schema(node: Json, definitions: Json) -> Json:
             node[key] = _to_structural_schema(node[key], definitions)
     if "properties" in node:
         fields = {
-            name: _to_structural_schema(each, definitions)
-            for name, each in node["properties"].items()
+            name: _to_structural_schema(field, definitions)
+            for name, field in node["properties"].items()
         }
         node["properties"] = fields
         frozen = [
             _immutability_rule(name)
-            for name, each in fields.items()
-            if each.pop("x-immutable", False)
+            for name, field in fields.items()
+            if field.pop("x-immutable", False)
         ]
         if frozen:
             node["x-kubernetes-validations"] = [*node.get("x-kubernetes-validations", []), *frozen]
@@ -93,9 +93,9 @@ def _to_structural_schema(node: Json, definitions: Json) -> Json:
 
 def _immutability_rule(field: str) -> Json:
     # On the parent, because a rule on the field itself is skipped when the field comes or goes.
-    now, before = f"self.{field}", f"oldSelf.{field}"
+    new, old = f"self.{field}", f"oldSelf.{field}"
     return {
-        "rule": f"has({now}) == has({before}) && (!has({now}) || {now} == {before})",
+        "rule": f"has({new}) == has({old}) && (!has({new}) || {new} == {old})",
         "message": f"{field} cannot be edited after creation",
         "fieldPath": f".{field}",
     }

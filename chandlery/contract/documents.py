@@ -1,4 +1,4 @@
-"""Manifests as YAML text."""
+"""Reads and writes manifests as YAML."""
 
 import json
 import re
@@ -35,18 +35,18 @@ _PlainDumper.add_representer(str, _PlainDumper.represent_text)
 
 
 def to_yaml(manifests: Iterable[Json]) -> str:
-    """YAML 1.1, as kubectl reads it: a database named `no` or `on` is quoted."""
+    """Writes YAML 1.1, as kubectl reads it, so a database named `no` or `on` is quoted."""
     return yaml.dump_all(
         manifests, Dumper=_PlainDumper, sort_keys=False, allow_unicode=True, width=100
     )
 
 
 def to_compact_yaml(items: Iterable[Json]) -> str:
-    """A list whose innermost maps each stay on one line. Nothing, if it is empty."""
-    if not (listed := list(items)):
+    """Writes a list with each innermost map on one line. An empty list gives an empty string."""
+    if not (entries := list(items)):
         return ""
     return yaml.dump(
-        listed,
+        entries,
         Dumper=_PlainDumper,
         default_flow_style=None,
         sort_keys=False,
@@ -75,16 +75,16 @@ class _StrictLoader(yaml.SafeLoader):
         return node
 
     def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
-        """JSON spells an emoji as two escapes, which YAML reads as two halves."""
+        """Joins surrogate pairs: JSON writes an emoji as two escapes that YAML reads apart."""
         return super().construct_scalar(node).encode("utf-16", "surrogatepass").decode("utf-16")
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        seen = set[str]()
+        keys = set[str]()
         for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
-            if not isinstance(key, yaml.ScalarNode) or key.value in seen:
+            if not isinstance(key, yaml.ScalarNode) or key.value in keys:
                 problem = "each key must be plain, and be given once"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.add(key.value)
+            keys.add(key.value)
             key.tag = self.DEFAULT_SCALAR_TAG
         return super().construct_mapping(node, deep)
 
@@ -95,22 +95,22 @@ yaml.add_constructor(
 )
 
 
-def from_yaml(text: str, most: int = MAX_YAML_CHARACTERS, depth: int = _MAX_DEPTH) -> Json:
-    """One manifest that somebody typed."""
-    documents = parse_yaml_documents(text, most, depth)
+def from_yaml(text: str, max_length: int = MAX_YAML_CHARACTERS, depth: int = _MAX_DEPTH) -> Json:
+    """Parses exactly one manifest from user input."""
+    documents = parse_yaml_documents(text, max_length, depth)
     if len(documents) != 1 or not isinstance(documents[0], dict):
         raise refusal(Reason.INVALID_INPUT, "Give exactly one manifest.")
     return documents[0]
 
 
 def parse_yaml_documents(
-    text: str, most: int = MAX_YAML_CHARACTERS, depth: int = _MAX_DEPTH
+    text: str, max_length: int = MAX_YAML_CHARACTERS, depth: int = _MAX_DEPTH
 ) -> list[object]:
-    if len(text) > most:
-        raise refusal(Reason.INVALID_INPUT, f"A manifest has at most {most} characters.")
+    if len(text) > max_length:
+        raise refusal(Reason.INVALID_INPUT, f"A manifest has at most {max_length} characters.")
     loader = type("Loader", (_StrictLoader,), {"max_depth": depth})
     try:
-        documents = [each for each in yaml.load_all(text, loader) if each is not None]
+        documents = [doc for doc in yaml.load_all(text, loader) if doc is not None]
         json.dumps(documents, allow_nan=False, ensure_ascii=False).encode()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1

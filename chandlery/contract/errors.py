@@ -1,4 +1,4 @@
-"""Failures whose message is written for the person who will read it."""
+"""The errors whose messages are shown to users."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -36,5 +36,5 @@ def refusal(reason: str, message: str, field: str = "") -> RefusedError:
 
 
 def refuse_if_any(problems: Iterable[Problem]) -> None:
-    if found := tuple(problems):
-        raise RefusedError(*found)
+    if listed := tuple(problems):
+        raise RefusedError(*listed)

@@ -29,7 +29,7 @@ MAX_PROJECT_BROKERS = 10
 MAX_DISPLAY_NAME_LENGTH = 80
 MAX_NOTE_LENGTH = 1000
 
-# How the roles of logins that are not a family's own begin.
+# The prefixes of roles that are not built into a family.
 USER_ROLE_PREFIX = "sql-user:"
 EXISTING_ROLE_PREFIX = "existing-"
 
@@ -124,18 +124,18 @@ def digest(text: str, length: int = 8) -> str:
 
 
 def derived_name(stem: str, unique: str) -> str:
-    """A DNS label that starts like `stem` and is the same whenever both arguments are."""
+    """Returns a deterministic DNS label: `stem`, truncated if need be, and a hash of both."""
     suffix = digest(f"{stem}/{unique}")
     return f"{stem[: MAX_LABEL_LENGTH - len(suffix) - 1].rstrip('-')}-{suffix}"
 
 
 def engines_namespace(project: str) -> str:
-    """Where a project's engines are."""
+    """Returns the namespace that holds a project's engines."""
     return derived_name(f"chandlery-engines-{project}", project)
 
 
 def subject_for_identity(identity: str) -> str:
-    """The user name under which the API server knows a person's ServiceAccount."""
+    """Returns the API server's user name for a person's ServiceAccount."""
     return f"system:serviceaccount:{USERS_NAMESPACE}:{identity}"
 
 

@@ -1,4 +1,4 @@
-"""Kubernetes quantities, read exactly and written for people."""
+"""Parses Kubernetes quantities exactly, and formats them for display."""
 
 import math
 import re
@@ -24,7 +24,7 @@ _POWERS_OF_TEN = {
     "E": 18,
 }
 _DECIMAL_UNITS = {suffix: 10**power for suffix, power in _POWERS_OF_TEN.items() if power > 0}
-_BYTE_UNITS = sorted((_BINARY_UNITS | _DECIMAL_UNITS).items(), key=lambda each: -each[1])
+_BYTE_UNITS = sorted((_BINARY_UNITS | _DECIMAL_UNITS).items(), key=lambda unit: -unit[1])
 _QUANTITY = re.compile(
     r"\+?(?P<number>[0-9]{1,24}(?:\.[0-9]{0,24})?|\.[0-9]{1,24})"
     r"(?:[eE](?P<exponent>[+-]?[0-9]{1,2})|(?P<suffix>[KMGTPE]i|[numkMGTPE]?))"
@@ -42,7 +42,7 @@ def _parse(quantity: str | int, examples: str) -> Fraction:
     return _exact_value(match["number"], match["exponent"], match["suffix"])
 
 
-# Exact arithmetic is slow, and every judgement of a plan reads the same few sizes.
+# Exact arithmetic is slow, and every validation of a plan reads the same few sizes.
 @lru_cache(1024)
 def _exact_value(digits: str, exponent: str | None, suffix: str | None) -> Fraction:
     number = Fraction(Decimal(digits))
@@ -52,7 +52,7 @@ def _exact_value(digits: str, exponent: str | None, suffix: str | None) -> Fract
 
 
 def parse_bytes(quantity: str | int) -> int:
-    """Rounded up, as Kubernetes does: it spells 0.6Gi as `644245094400m`."""
+    """Parses a size, rounding up as Kubernetes does, which writes 0.6Gi as `644245094400m`."""
     return math.ceil(_parse(quantity, "512Mi or 10Gi"))
 
 

@@ -1,4 +1,4 @@
-"""What the controller serves over HTTP, because it has no place in an object: metrics and logs."""
+"""The models for metrics and logs, which the controller serves over HTTP rather than in objects."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ CHART_PERIODS = {
 
 class MetricChart(Model):
     series: dict[str, list[float | None]]
-    """By member: the mean over each step, or None where nothing was read."""
+    """The mean over each step, by member, or None where there is no sample."""
     limit: float | None = None
 
 
@@ -31,9 +31,9 @@ class Metrics(Model):
     times: list[int]
     """The start of each step, in seconds since 1970."""
     charts: dict[str, MetricChart]
-    """By the key of the blueprint's metric."""
+    """The charts, by the key of the blueprint's metric."""
 
 
 class LogLines(Model):
     lines: list[str]
-    """The newest last."""
+    """The log lines, oldest first."""

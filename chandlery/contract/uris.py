@@ -1,4 +1,4 @@
-"""Connection URIs."""
+"""Edits connection URIs."""
 
 from urllib.parse import quote
 

@@ -25,7 +25,7 @@ def test_what_does_not_fit_the_budget_is_refused_with_both_numbers():
     )
     told = refusal(within, Reservations(storage_bytes=booked), storage={"size": "4Gi"})
     assert told.startswith(
-        "ReservationRejected: spec.storage.size: It needs 12 GiB of local storage in all,"
+        "ReservationRejected: spec.storage.size: This needs 12 GiB of local storage in all,"
         " and the provider has 5 GiB left."
     )
     assert "has 0 bytes left" in refusal(
@@ -127,10 +127,10 @@ def test_versions_come_from_image_tags():
     [
         (
             {"topology": {"defaultInstances": 2, "maxInstances": 2}},
-            "It runs with 3 members. The new plan: Fixed at 2 members",
+            "The service runs with 3 members. The new plan: Fixed at 2 members",
         ),
-        ({"capacity": {"storage": "5Gi", "maxStorage": "10Gi"}}, "It runs with 20 GiB"),
-        ({"engineVersion": "18", "allowedImages": []}, "It runs 17.10"),
+        ({"capacity": {"storage": "5Gi", "maxStorage": "10Gi"}}, "The service runs with 20 GiB"),
+        ({"engineVersion": "18", "allowedImages": []}, "no image in the series of 17.10"),
         ({"allowedConnectivityClasses": ["public"]}, "does not allow tenant-native"),
         ({"allowedDeletionPolicies": ["Delete"]}, "does not allow Retain"),
         ({"backup": {"maxRetentionDays": 20}}, "30 days is outside"),

@@ -159,7 +159,7 @@ def test_an_old_backup_warns_and_none_is_worse_when_data_can_be_lost():
     [
         ("200Gi", ("good", "120 GiB of local storage would be left.")),
         ("85Gi", ("warn", "5 GiB of local storage would be left.")),
-        ("70Gi", ("bad", "It needs 20 GiB of local storage, and 10 GiB is left.")),
+        ("70Gi", ("bad", "The operation needs 20 GiB of local storage, and 10 GiB is left.")),
     ],
 )
 def test_capacity_counts_what_the_operation_would_book(budget, expected):

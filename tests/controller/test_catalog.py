@@ -239,7 +239,10 @@ def test_a_service_keeps_its_pins_until_a_provider_moves_it(
     token = re.search(r"=(1/2/[0-9a-f]{8})$", condition(behind, "CatalogPinned")["message"])[1]
     assert postgres.psql(owner, "SHOW synchronous_standby_names") == ""
 
-    for given, cause in (("1/2/00000000", "has changed since"), (token, "It runs with 4 vCPU")):
+    for given, cause in (
+        ("1/2/00000000", "has changed since"),
+        (token, "The service runs with 4 vCPU"),
+    ):
         provider.annotate(large, {Annotation.ADOPT_CATALOG: given})
         consumed = tenant.until(
             large,
@@ -260,7 +263,7 @@ def test_a_service_keeps_its_pins_until_a_provider_moves_it(
     }
     told = desk.post(f"/plans/{name}/adopt/", form, follow=True).text
     assert "You asked to move 1 service." in told
-    assert "stays: spec.compute.cpu: It runs with 4 vCPU" in told
+    assert "stays: spec.compute.cpu: The service runs with 4 vCPU" in told
     moved = tenant.until_reason(small, "CatalogPinned", "CatalogCurrent")["status"]
     assert (moved["pins"]["plan"]["revision"], moved["effectiveConfiguration"]["cpu"]) == ("2", "1")
     tenant.until(

@@ -97,7 +97,7 @@ def test_a_policy_is_made_once_and_a_stale_form_changes_nothing(console, tenant,
     [row] = CredentialPolicy.objects.filter(service_name="ledger")
     assert "already rotates" in client.post(f"{TAB}/policy/new/", form | {"days": "8"}).text
     own = form | {"role": "existing", "username": "postgres"}
-    assert "not a login of your own" in client.post(f"{TAB}/policy/new/", own).text
+    assert "not a login that you created" in client.post(f"{TAB}/policy/new/", own).text
 
     edit = {"seen": access_object_version(row), "paused": "true", "days": ""}
     client.post(f"{TAB}/policy/{row.name}/edit/", edit)

@@ -1,1 +1,1 @@
-"""Pure functions of values, `now` included. Forms and the controller call the same ones."""
+"""The rules that forms and the controller share, as pure functions that take `now` as a value."""

@@ -1,4 +1,4 @@
-"""The sizes that a plan allows, as numbers."""
+"""Parses the sizes that a plan allows into numeric ranges."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -92,8 +92,8 @@ class SizeRange:
     def range_display(self) -> str:
         if self.fixed:
             return f"Fixed at {self.maximum_display}"
-        least, unit = self.dimension.format(self.minimum), self.maximum_display.rpartition(" ")[2]
-        return f"{least.removesuffix(f' {unit}')} to {self.maximum_display}"
+        minimum, unit = self.dimension.format(self.minimum), self.maximum_display.rpartition(" ")[2]
+        return f"{minimum.removesuffix(f' {unit}')} to {self.maximum_display}"
 
     def allows(self, value: int) -> bool:
         return self.minimum <= value <= self.maximum
@@ -111,12 +111,12 @@ class SizeRange:
         )
 
 
-# By each dimension's key. A plan has either instances, or shards and replicas per shard.
+# Keyed by dimension. A plan has either instances, or shards and replicas per shard.
 SizeRanges = dict[str, SizeRange]
 
 
 def get_size_ranges(plan: PlanSpec) -> SizeRanges:
-    """Raises `RefusedError`, naming the plan's own field, if a quantity in it cannot be read."""
+    """Returns a plan's size ranges. Raises `RefusedError` if one of its quantities is invalid."""
     return {bound.dimension.key: bound for bound in _iter_size_ranges(plan)}
 
 
@@ -159,7 +159,7 @@ def _parse_size(dimension: Dimension, field: str, value: str | int) -> int:
     except QuantityError as error:
         raise _invalid_plan_error(str(error), field) from error
     if number == 0:
-        raise _invalid_plan_error("It must be more than zero.", field)
+        raise _invalid_plan_error("The size must be more than zero.", field)
     return number
 
 

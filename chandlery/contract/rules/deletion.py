@@ -1,4 +1,4 @@
-"""What deleting a service does to its engine."""
+"""Decides what deleting a service does to its engine."""
 
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.common import DeletionPolicy
@@ -37,8 +37,8 @@ def will_retain_engine(service: ManagedService, policy: DeletionPolicy | None = 
     pins, running = service.status.pins, service.status.effective_configuration
     if not (pins and running) or has_removal_started(service) or awaits_restored_data(service):
         return False
-    asked = policy or service.spec.deletion_policy
+    requested = policy or service.spec.deletion_policy
     return (
-        effective_deletion_policy(asked, running.deletion_policy, pins.plan)
+        effective_deletion_policy(requested, running.deletion_policy, pins.plan)
         is DeletionPolicy.RETAIN
     )

@@ -1,4 +1,4 @@
-"""How two objects differ, field by field."""
+"""Compares objects field by field, and builds and applies JSON merge patches."""
 
 import json
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ class FieldChange:
 
     @property
     def is_new(self) -> bool:
-        """There was no value before."""
+        """Whether the field had no value before."""
         return self.before in (ABSENT, NOT_SET)
 
 
@@ -38,7 +38,7 @@ def _format_value(value: object) -> str:
 
 
 def build_merge_patch(before: Json, after: Json) -> Json:
-    """The JSON merge patch that turns one into the other."""
+    """Returns the JSON merge patch that turns `before` into `after`."""
     patch: Json = dict.fromkeys(before.keys() - after.keys())
     for key, new in after.items():
         if isinstance(old := before.get(key), dict) and isinstance(new, dict):
@@ -51,7 +51,6 @@ def build_merge_patch(before: Json, after: Json) -> Json:
 
 
 def apply_merge_patch(document: Json, patch: Json) -> Json:
-    """Applies a JSON merge patch."""
     result = dict(document)
     for key, new in patch.items():
         if isinstance(new, dict):

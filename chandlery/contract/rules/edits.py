@@ -1,4 +1,4 @@
-"""What an edit of a placed service may change."""
+"""Validates edits of a placed service."""
 
 from collections.abc import Iterable, Iterator
 
@@ -19,13 +19,13 @@ from chandlery.contract.rules.spec_fields import STORAGE_CLASS_FIELD
 
 
 def fixed_parameters(blueprint: Blueprint) -> list[str]:
-    """The paths under `parameters` that no edit may change, add or drop."""
-    own = (
+    """Returns the paths under `parameters` that no edit may change, add or drop."""
+    paths = (
         path
         for path, mutation in blueprint.mutation_classes.items()
         if mutation is not MutationClass.ONLINE_DESIRED
     )
-    return sorted({*own, *spec_fields.LEGACY_PATHS.values()})
+    return sorted({*paths, *spec_fields.LEGACY_PATHS.values()})
 
 
 def validate_edit(
@@ -34,27 +34,27 @@ def validate_edit(
     plane: ServiceDataPlane | None,
     bindings: Iterable[ServiceBinding] = (),
 ) -> ResolvedSpec:
-    """The service's resolved spec after its edits. Raises `RefusedError` if any cannot be taken."""
+    """Returns the service's resolved spec after its edits. Raises `RefusedError`."""
     pins, accepted = service.status.pins, service.status.resolved_spec
     assert pins is not None
     assert accepted is not None
-    asked = spec_fields.read_requested_values(service.spec)
+    requested = spec_fields.read_requested_values(service.spec)
     refuse_if_any(
         [
             *service_specs.deletion_policy_problems(service.spec.deletion_policy, pins.plan),
-            *asked.problems,
-            *service_specs.parameter_problems(asked.parameters, pins.plan, blueprint),
+            *requested.problems,
+            *service_specs.parameter_problems(requested.parameters, pins.plan, blueprint),
         ]
     )
-    parameters = with_defaults(blueprint.parameters, asked.parameters)
-    refuse_if_any(_immutable_field_problems(asked, parameters, accepted, blueprint))
-    own = (each for each in bindings if each.service_uid == service.uid)
-    refuse_if_any(endpoint_in_use_problems(accepted.parameters, parameters, blueprint, own))
+    parameters = with_defaults(blueprint.parameters, requested.parameters)
+    refuse_if_any(_immutable_field_problems(requested, parameters, accepted, blueprint))
+    attached = (binding for binding in bindings if binding.service_uid == service.uid)
+    refuse_if_any(endpoint_in_use_problems(accepted.parameters, parameters, blueprint, attached))
     if plane and parameters != accepted.parameters:
-        lacks = planes.missing_capabilities(plane, pins.plan, parameters)
+        gaps = planes.missing_capabilities(plane, pins.plan, parameters)
         refuse_if_any(
-            Problem(Reason.NO_QUALIFIED_DATA_PLANE, f"The data plane {plane.name} {each}.")
-            for each in lacks
+            Problem(Reason.NO_QUALIFIED_DATA_PLANE, f"The data plane {plane.name} {gap}.")
+            for gap in gaps
         )
     provenance = {
         field: source
@@ -63,7 +63,7 @@ def validate_edit(
     }
     for key in parameters:
         provenance[f"parameters.{key}"] = (
-            Provenance.TENANT if key in asked.parameters else Provenance.PLAN
+            Provenance.TENANT if key in requested.parameters else Provenance.PLAN
         )
     changed = {
         "parameters": parameters,
@@ -76,10 +76,10 @@ def validate_edit(
 def endpoint_in_use_problems(
     before: Json, after: Json, blueprint: Blueprint, bindings: Iterable[ServiceBinding]
 ) -> Iterator[Problem]:
-    """An endpoint cannot be turned off while a binding delivers it."""
+    """Yields a problem for each binding whose endpoint the edit would turn off."""
     for binding in bindings:
         name = binding.spec.delivery.endpoint_name
-        endpoint = next((each for each in blueprint.endpoints if each.name == name), None)
+        endpoint = next((entry for entry in blueprint.endpoints if entry.name == name), None)
         if (
             endpoint
             and (off := endpoint.missing_parameters(after))
@@ -90,56 +90,56 @@ def endpoint_in_use_problems(
 
 
 def upgrade_for_edit(
-    asked: str | None, running: str, plan: PlanSpec, blueprint: Blueprint | None = None
+    requested: str | None, running: str, plan: PlanSpec, blueprint: Blueprint | None = None
 ) -> tuple[OperationType, Json] | None:
-    """The operation that an edited `engineVersion` asks for. The queue judges it like any other."""
+    """Returns the operation that an edited `engineVersion` asks for. The queue validates it."""
     # An operation may have taken it past what the spec says.
     ahead = (
-        asked is not None
-        and version_key(asked) > version_key(running)
-        and not is_in_series(running, asked)
+        requested is not None
+        and version_key(requested) > version_key(running)
+        and not is_in_series(running, requested)
     )
-    if asked is None or not ahead or not plan.operations.declarative_changes:
+    if requested is None or not ahead or not plan.operations.declarative_changes:
         return None
     image = next(
         (
-            each
-            for each in reversed(plan.allowed_images)
-            if is_in_series(image_release(each) or "", asked)
+            image
+            for image in reversed(plan.allowed_images)
+            if is_in_series(image_release(image) or "", requested)
         ),
-        asked,
+        requested,
     )
-    type_ = upgrade_type(asked, running, blueprint)
-    offered = blueprint.operation(type_) if blueprint else None
-    by_release = offered and RELEASE_PARAMETER in offered.sets
-    return type_, {RELEASE_PARAMETER: image_release(image) or asked} if by_release else {
+    type_ = upgrade_type(requested, running, blueprint)
+    operation = blueprint.operation(type_) if blueprint else None
+    by_release = operation and RELEASE_PARAMETER in operation.sets
+    return type_, {RELEASE_PARAMETER: image_release(image) or requested} if by_release else {
         IMAGE_PARAMETER: image
     }
 
 
-def upgrade_type(asked: str, running: str, blueprint: Blueprint | None) -> OperationType:
+def upgrade_type(requested: str, running: str, blueprint: Blueprint | None) -> OperationType:
     rolling = blueprint.rolling_lines if blueprint else None
-    same_line = version_series(asked, rolling) == version_series(running, rolling)
-    return OperationType.MINOR_UPGRADE if same_line else OperationType.MAJOR_UPGRADE
+    same_series = version_series(requested, rolling) == version_series(running, rolling)
+    return OperationType.MINOR_UPGRADE if same_series else OperationType.MAJOR_UPGRADE
 
 
 def _immutable_field_problems(
-    asked: spec_fields.RequestedValues,
+    requested: spec_fields.RequestedValues,
     parameters: Json,
     accepted: ResolvedSpec,
     blueprint: Blueprint,
 ) -> Iterator[Problem]:
-    """Admission refuses these. They get here only if made before the service was first judged."""
+    """Yields edits of immutable fields. Admission allows them only before the first reconcile."""
     before: Json = {STORAGE_CLASS_FIELD: accepted.storage_class} | {
-        each.field: each.parse(value)
-        for each in DIMENSIONS
-        if (value := getattr(accepted, each.key)) is not None
+        dimension.field: dimension.parse(value)
+        for dimension in DIMENSIONS
+        if (value := getattr(accepted, dimension.key)) is not None
     }
     changed = [
         field
         for field, source in accepted.provenance.items()
         if field in before and source is not Provenance.OPERATION
-        if asked.values.get(field) != (before[field] if source is Provenance.TENANT else None)
+        if requested.values.get(field) != (before[field] if source is Provenance.TENANT else None)
     ]
     changed += [
         f"parameters.{path}"
@@ -147,5 +147,5 @@ def _immutable_field_problems(
         if get_path(parameters, path) != get_path(accepted.parameters, path)
     ]
     for field in changed:
-        message = "It cannot be edited after creation. Set it back."
+        message = "This field cannot be edited after creation. Set it back."
         yield Problem(Reason.PARAMETER_MUTATION_REJECTED, message, field)

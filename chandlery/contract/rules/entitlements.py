@@ -1,4 +1,4 @@
-"""The parameters that a plan governs. Every family that has one spells it the same way."""
+"""Checks the parameters that a plan governs. They have the same paths in every family."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,22 +26,22 @@ class BackupPolicy:
 
 
 def backup_policy(plan: PlanSpec, parameters: Json) -> BackupPolicy | None:
-    """None unless both the plan and the service have backups on."""
-    own = parameters.get("backup", {})
-    if not (plan.backup.enabled and own.get("enabled", True)):
+    """Returns the backup policy, or None unless both the plan and the service enable backups."""
+    backup = parameters.get("backup", {})
+    if not (plan.backup.enabled and backup.get("enabled", True)):
         return None
     return BackupPolicy(
-        own.get("schedule", plan.backup.schedule),
-        int(own.get("retentionDays", plan.backup.retention_days)),
+        backup.get("schedule", plan.backup.schedule),
+        int(backup.get("retentionDays", plan.backup.retention_days)),
     )
 
 
 def retention_error(days: int, limits: PlanBackup) -> str | None:
-    least, most = limits.min_retention_days, limits.max_retention_days
-    if least <= days <= most:
+    low, high = limits.min_retention_days, limits.max_retention_days
+    if low <= days <= high:
         return None
     return (
-        f"{format_count(days, 'day')} is outside this plan. Choose between {least} and {most} days."
+        f"{format_count(days, 'day')} is outside this plan. Choose between {low} and {high} days."
     )
 
 
@@ -53,16 +53,16 @@ def schedule_error(schedule: str, limits: PlanBackup) -> str | None:
     if gap >= limits.min_schedule_interval_minutes:
         return None
     return (
-        f"It runs {format_count(gap, 'minute')} apart."
+        f"Runs of this schedule are {format_count(gap, 'minute')} apart."
         f" This plan needs at least {limits.min_schedule_interval_minutes}."
     )
 
 
 def entitlement_problems(parameters: Json, plan: PlanSpec) -> Iterator[Problem]:
-    """`parameters` have passed their family's schema."""
-    for reason, path, fault in _entitlement_errors(parameters, plan):
-        if fault:
-            yield Problem(reason, fault, f"parameters.{path}")
+    """Yields what the plan forbids in `parameters`, which have passed their family's schema."""
+    for reason, path, error in _entitlement_errors(parameters, plan):
+        if error:
+            yield Problem(reason, error, f"parameters.{path}")
 
 
 def _entitlement_errors(
@@ -93,16 +93,16 @@ def _entitlement_errors(
         yield denied, _EXPOSE_PATH, "This plan allows no public load balancer."
     if exposure == "gateway" and plan.exposure.gateway is None:
         yield _SCHEMA_REJECTED, _EXPOSE_PATH, "This plan has no gateway."
-    if parameters.get(QUERY_NODES_PATH, 0) > (most := plan.topology.max_query_nodes):
-        yield denied, QUERY_NODES_PATH, f"This plan allows {most or 'none'} for each shard."
+    if parameters.get(QUERY_NODES_PATH, 0) > (limit := plan.topology.max_query_nodes):
+        yield denied, QUERY_NODES_PATH, f"This plan allows {limit or 'none'} for each shard."
     if get_path(parameters, BREAK_GLASS_PATH) and not plan.credentials.allow_break_glass:
         yield denied, BREAK_GLASS_PATH, "This plan allows no superuser access."
 
 
 def needed_capabilities(plan: PlanSpec, parameters: Json) -> set[str]:
-    """What the data plane must be able to do, for this plan and these parameters."""
+    """Returns the capabilities that a data plane needs for this plan and these parameters."""
     own_bucket = plan.backup.object_store_source is ObjectStoreSource.PROJECT_BUCKET_CLAIM
-    asked = {
+    needs = {
         Capability.PROJECT_OBJECT_STORE: plan.backup.enabled and own_bucket,
         Capability.CUSTOM_OBJECT_STORE: get_path(parameters, _STORE_PATH) is not None,
         Capability.PUBLIC_LOAD_BALANCER: get_path(parameters, _EXPOSE_PATH) == "loadbalancer",
@@ -112,5 +112,5 @@ def needed_capabilities(plan: PlanSpec, parameters: Json) -> set[str]:
     }
     return {
         *plan.required_capabilities,
-        *(capability for capability, needed in asked.items() if needed),
+        *(capability for capability, needed in needs.items() if needed),
     }

@@ -1,4 +1,4 @@
-"""A new service does not wait for its schedule, which could leave it a day without a backup."""
+"""Times a new service's first backup, since waiting for its schedule could take a day."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -10,7 +10,7 @@ FIRST_BACKUP_DELAY = timedelta(minutes=5)
 
 
 def first_backup_due(service: ManagedService, backups: Iterable[ServiceBackup]) -> datetime | None:
-    """None once any has been begun. An earlier service of the same name does not count."""
-    if any(each.spec.service_uid == service.uid for each in backups):
+    """Returns when the first backup is due, or None once the service, by UID, has any."""
+    if any(backup.spec.service_uid == service.uid for backup in backups):
         return None
     return service.created_at + FIRST_BACKUP_DELAY

@@ -34,17 +34,17 @@ def is_disruptive(type_: OperationType, risk: Risk | None, service: ManagedServi
     return not (down and type_ in _REPAIR_OPERATIONS)
 
 
-def freeze_at(freezes: Sequence[ChangeFreezePeriod], moment: datetime) -> ChangeFreezePeriod | None:
-    """Returns the freeze in force at a moment; of several, the one that ends last."""
-    in_force = (freeze for freeze in freezes if freeze.starts_at <= moment < freeze.ends_at)
+def freeze_at(freezes: Sequence[ChangeFreezePeriod], time: datetime) -> ChangeFreezePeriod | None:
+    """Returns the freeze in force at a time; of several, the one that ends last."""
+    in_force = (freeze for freeze in freezes if freeze.starts_at <= time < freeze.ends_at)
     return max(in_force, key=lambda freeze: freeze.ends_at, default=None)
 
 
-def first_unfrozen_time(freezes: Sequence[ChangeFreezePeriod], moment: datetime) -> datetime:
-    """Returns the first time from `moment` on that no freeze covers."""
-    while freeze := freeze_at(freezes, moment):
-        moment = freeze.ends_at
-    return moment
+def first_unfrozen_time(freezes: Sequence[ChangeFreezePeriod], time: datetime) -> datetime:
+    """Returns the first time from `time` on that no freeze covers."""
+    while freeze := freeze_at(freezes, time):
+        time = freeze.ends_at
+    return time
 
 
 def format_freeze(freeze: ChangeFreezePeriod) -> str:

@@ -1,4 +1,4 @@
-"""Text with JSONPaths in braces, as `kubectl -o jsonpath` takes it: `{.host}:{.port}`."""
+"""Parses text with JSONPaths in braces, as in `kubectl -o jsonpath`: `{.host}:{.port}`."""
 
 import re
 
@@ -21,15 +21,15 @@ def parse_template(template: str) -> list[str | JSONPath]:
     pieces = _IN_BRACES.split(template)
     if len(pieces) == 1 or any(brace in text for text in pieces[::2] for brace in "{}"):
         raise refusal(Reason.TRANSFORM_FAILED, "Put each path in braces, such as {.host}.")
-    return [_compile(each) if index % 2 else each for index, each in enumerate(pieces)]
+    return [_compile(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
 
 def find_single_value(path: JSONPath, document: Json) -> object:
-    found = path.findall(document)
-    if len(found) != 1:
-        message = f"{path} must lead to one value, and leads to {len(found) or 'none'}."
+    values = path.findall(document)
+    if len(values) != 1:
+        message = f"{path} must lead to one value, and leads to {len(values) or 'none'}."
         raise refusal(Reason.TRANSFORM_FAILED, message)
-    return found[0]
+    return values[0]
 
 
 def _compile(source: str) -> JSONPath:
@@ -44,12 +44,15 @@ def _compile(source: str) -> JSONPath:
     return path
 
 
-def is_linear_segment(segment: JSONPathSegment, *also: type) -> bool:
-    """Descents, unions and nested filters multiply: a short path could then run for hours."""
+def is_linear_segment(segment: JSONPathSegment, *extra_selectors: type) -> bool:
+    """Returns whether a path segment takes linear time.
+
+    Descents, unions and nested filters multiply the work, so a short path could run for hours.
+    """
     if not isinstance(segment, JSONPathChildSegment) or len(segment.selectors) != 1:
         return False
     selector = segment.selectors[0]
     if isinstance(selector, Filter):
         test = selector.expression.expression
         return isinstance(test, InfixExpression) and test.operator in ("==", "!=")
-    return isinstance(selector, (NameSelector, IndexSelector, *also))
+    return isinstance(selector, (NameSelector, IndexSelector, *extra_selectors))

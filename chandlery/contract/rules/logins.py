@@ -1,4 +1,4 @@
-"""Which further logins a service may have, and which credential policies."""
+"""Validates a service's users and credential policies, and picks a binding's defaults."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
@@ -39,13 +39,15 @@ def user_problems(
 ) -> Iterator[Problem]:
     name = user.spec.username
     if blueprint.usernames is None:
-        yield Problem(Reason.OPERATION_NOT_SUPPORTED, f"{blueprint.title} has no further logins.")
+        yield Problem(
+            Reason.OPERATION_NOT_SUPPORTED, f"{blueprint.title} has no additional logins."
+        )
         return
     schema = {"properties": {"username": blueprint.usernames}}
-    for each in schema_problems(schema, {"username": name}, Reason.PARAMETER_SCHEMA_REJECTED):
-        yield Problem(each.reason, each.message, "username")
-    others = {each.username for each in service.status.credentials if each.role != user.role}
-    if name in others | {each.spec.username for each in older}:
+    for problem in schema_problems(schema, {"username": name}, Reason.PARAMETER_SCHEMA_REJECTED):
+        yield Problem(problem.reason, problem.message, "username")
+    others = {login.username for login in service.status.credentials if login.role != user.role}
+    if name in others | {other.spec.username for other in older}:
         yield Problem(Reason.NAME_TAKEN, f"The service already has a login {name}.", "username")
     if len(older) >= MAX_USERS:
         yield Problem(Reason.PLAN_LIMIT_EXCEEDED, f"A service has at most {MAX_USERS} users.")
@@ -57,7 +59,10 @@ def policy_problems(
     blueprint: Blueprint,
     older: Sequence[ServiceCredentialPolicy],
 ) -> Iterator[Problem]:
-    """The service has started. What only its engine knows of a login is judged at each rotation."""
+    """Yields the problems of a policy on a running service.
+
+    What only the engine knows about a login is checked at each rotation instead.
+    """
     pins, logins, existing = (
         service.status.pins,
         service.status.credentials,
@@ -68,30 +73,30 @@ def policy_problems(
     if entitlement_problem(rotation, pins.plan) or not blueprint.operation(rotation):
         yield Problem(Reason.ROTATION_NOT_ENTITLED, "The service's plan allows no rotation.")
     if existing is None:
-        if policy.role not in (roles := [each.role for each in logins if not each.user_defined]):
+        if policy.role not in (roles := [login.role for login in logins if not login.user_defined]):
             message = f"This service has no role {policy.role}. Choose {' or '.join(roles)}."
             yield Problem(Reason.CREDENTIAL_ROLE_UNAVAILABLE, message, "role")
     elif not (pins.plan.credentials.allow_existing_users and blueprint.existing_users):
         yield Problem(Reason.EXISTING_USER_NOT_ENTITLED, "The plan does not manage existing users.")
     elif existing.username in blueprint.reserved_logins or any(
-        each.username == existing.username and each.database is None for each in logins
+        login.username == existing.username and login.database is None for login in logins
     ):
-        message = f"{existing.username} is not a login of your own making."
+        message = f"{existing.username} is not a login that you created."
         yield Problem(Reason.INVALID_CREDENTIAL_TARGET, message, "existingUser.username")
-    for rival in (each for each in older if each.target == policy.target):
+    for rival in (other for other in older if other.target == policy.target):
         message = f"The policy {rival.name} already rotates the {policy.target}."
         yield Problem(Reason.CREDENTIAL_POLICY_CONFLICT, message)
-    if existing and sum(bool(each.spec.existing_user) for each in older) >= MAX_EXISTING_USERS:
+    if existing and sum(bool(other.spec.existing_user) for other in older) >= MAX_EXISTING_USERS:
         message = f"A service has at most {MAX_EXISTING_USERS} policies for existing users."
         yield Problem(Reason.CREDENTIAL_ROLE_UNAVAILABLE, message)
 
 
 def next_rotation(policy: ServiceCredentialPolicy) -> datetime:
-    """However many intervals were missed, one rotation is due."""
+    """Returns when the next rotation is due. Several missed intervals cause only one."""
     status, interval = policy.status, timedelta(seconds=policy.spec.rotation_interval_seconds)
     if policy.spec.existing_user and status.last_rotation_at is None:
         last = status.last_attempt_at
-        # Each failure is told to people, so a mistyped name is tried ever less often.
+        # Every failure notifies people, so retries of a mistyped name back off.
         pause = min(
             _FIRST_ROTATION_RETRY_DELAY * 4 ** min(max(status.sequence - 1, 0), 10), interval
         )
@@ -107,17 +112,17 @@ def format_interval(seconds: int) -> str:
 def default_secret_name(
     service: ManagedService, oldest_first: Sequence[ServiceBinding]
 ) -> str | None:
-    """The Secret that stands for the whole service: its first login, with every usual key."""
-    roles = [each.role for each in service.status.credentials[:1]]
+    """Returns the service's default Secret: the oldest of its first login without transforms."""
+    roles = [login.role for login in service.status.credentials[:1]]
     plain = [
-        each
-        for each in oldest_first
-        if each.delivered
-        and each.service_uid == service.uid
-        and not (each.deleting or each.spec.secret_transforms)
-        and (not roles or each.spec.role in roles)
+        binding
+        for binding in oldest_first
+        if binding.delivered
+        and binding.service_uid == service.uid
+        and not (binding.deleting or binding.spec.secret_transforms)
+        and (not roles or binding.spec.role in roles)
     ]
-    # Another endpoint may take no writes, so it serves only for want of the usual one.
+    # Another endpoint may take no writes, so the default one is preferred.
     plain.sort(
         key=lambda b: binding_endpoint_name(b, service) != service.default_endpoint(b.spec.role)
     )

@@ -1,4 +1,4 @@
-"""Settings that name an amount of memory, and so must fit into a member's."""
+"""Checks that settings which name an amount of memory fit in a member's memory."""
 
 import re
 from collections.abc import Iterator
@@ -16,16 +16,16 @@ _MEMORY = "memory"
 
 
 def configuration_after_request(
-    shape: EffectiveConfiguration, type_: OperationType, parameters: Json
+    config: EffectiveConfiguration, type_: OperationType, parameters: Json
 ) -> EffectiveConfiguration:
-    """Returns the shape with the memory or the settings that a valid request asks for."""
+    """Returns the configuration with the memory or the settings that a valid request asks for."""
     if type_ is OperationType.UPDATE_PARAMETERS:
-        return shape.model_copy(
-            update={"settings": engine_settings.apply_request(shape.settings, parameters)}
+        return config.model_copy(
+            update={"settings": engine_settings.apply_request(config.settings, parameters)}
         )
     if type_ is OperationType.RESIZE and _MEMORY in parameters:
-        return shape.model_copy(update={_MEMORY: str(parameters[_MEMORY])})
-    return shape
+        return config.model_copy(update={_MEMORY: str(parameters[_MEMORY])})
+    return config
 
 
 def memory_problems(
@@ -33,17 +33,15 @@ def memory_problems(
 ) -> Iterator[Problem]:
     """Yields a problem for each setting that a change of it, or of memory, leaves too large."""
     memory = parse_bytes(after.memory)
-    described = engine_settings.setting_schemas(
-        blueprint.operation(OperationType.UPDATE_PARAMETERS)
-    )
+    schemas = engine_settings.setting_schemas(blueprint.operation(OperationType.UPDATE_PARAMETERS))
     for key, value in after.settings.items():
-        if not (limit := described.get(key, {}).get("x-memory-limit")):
+        if not (limit := schemas.get(key, {}).get("x-memory-limit")):
             continue
         _, number, unit = re.split(r"([0-9]+) ?", value.lower(), maxsplit=1)
-        most = memory * limit["percent"] // 100
-        if int(number) * limit["units"].get(unit, 1) <= most:
+        max_bytes = memory * limit["percent"] // 100
+        if int(number) * limit["units"].get(unit, 1) <= max_bytes:
             continue
-        allows = f"{format_bytes(memory)} of memory allows at most {format_bytes(most)}"
+        allows = f"{format_bytes(memory)} of memory allows at most {format_bytes(max_bytes)}"
         if value != before.settings.get(key):
             message = f"{value} is too much: {allows}. Choose less, or resize the service first."
             yield Problem(

@@ -1,4 +1,4 @@
-"""What a service uses, from its shape alone, and what that costs."""
+"""Computes a service's metered usage and its cost from its configured size."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -34,31 +34,31 @@ class Cost:
         return f"{self.rounded:,} {self.currency}"
 
 
-def hourly_usage(shape: Configuration, members: int, plan: PlanSpec) -> dict[Meter, Decimal]:
-    """The plan's meters that follow from a service's shape. Backups do not."""
-    each = {
+def hourly_usage(config: Configuration, members: int, plan: PlanSpec) -> dict[Meter, Decimal]:
+    """Returns an hour's usage of the plan's meters, except backups, which size does not decide."""
+    per_member = {
         Meter.INSTANCE_HOURS: Decimal(1),
         Meter.BROKER_HOURS: Decimal(1),
-        Meter.CPU_HOURS: Decimal(parse_millicores(shape.cpu)) / 1000,
-        Meter.MEMORY_GIB_HOURS: Decimal(parse_bytes(shape.memory)) / GIB,
-        Meter.STORAGE_GIB_HOURS: Decimal(parse_bytes(shape.storage)) / GIB,
+        Meter.CPU_HOURS: Decimal(parse_millicores(config.cpu)) / 1000,
+        Meter.MEMORY_GIB_HOURS: Decimal(parse_bytes(config.memory)) / GIB,
+        Meter.STORAGE_GIB_HOURS: Decimal(parse_bytes(config.storage)) / GIB,
     }
-    asleep = isinstance(shape, EffectiveConfiguration) and shape.hibernated
-    used = {meter: units * members for meter, units in each.items()}
+    hibernated = isinstance(config, EffectiveConfiguration) and config.hibernated
+    used = {meter: units * members for meter, units in per_member.items()}
     used[Meter.CONTROLLER_HOURS] = Decimal(plan.topology.controllers if members else 0)
     return {
-        meter: Decimal(0) if asleep and meter is not Meter.STORAGE_GIB_HOURS else used[meter]
+        meter: Decimal(0) if hibernated and meter is not Meter.STORAGE_GIB_HOURS else used[meter]
         for meter in plan.meters
         if meter in used
     }
 
 
-def monthly_estimate(shape: Configuration, plan: PlanSpec) -> Cost | None:
-    """None unless the provider has priced the plan."""
+def monthly_estimate(config: Configuration, plan: PlanSpec) -> Cost | None:
+    """Returns the cost of a month, or None if the plan has no prices."""
     if plan.pricing is None:
         return None
     rates: Mapping[str, str] = plan.pricing.rates
-    used = hourly_usage(shape, shape.instances, plan)
+    used = hourly_usage(config, config.instances, plan)
     hourly = sum(
         (units * Decimal(rates.get(meter, 0)) for meter, units in used.items()), Decimal(0)
     )

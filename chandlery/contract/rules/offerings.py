@@ -1,4 +1,4 @@
-"""A plan as a project's members may read it."""
+"""Builds ServiceOfferings: the view of a plan that a project's members can read."""
 
 from collections.abc import Callable
 
@@ -23,9 +23,9 @@ from chandlery.contract.rules.plans import offered_versions
 
 
 def default_spec(plan_name: str, plan: PlanSpec, catalog: CatalogSnapshot) -> ServiceSpec:
-    """The least that a service of this plan must say, with the first choices that can work."""
+    """Returns the smallest valid spec for a service of this plan, with the first usable choices."""
     modes, classes = plan.allowed_placement_modes, plan.allowed_connectivity_classes
-    connectivity = next((each for each in classes if each in catalog.connectivity), classes[0])
+    connectivity = next((name for name in classes if name in catalog.connectivity), classes[0])
     spec = ServiceSpec(
         class_ref=ClassRef(name=plan.class_ref.name),
         plan_ref=NameRef(name=plan_name),
@@ -42,34 +42,34 @@ def default_spec(plan_name: str, plan: PlanSpec, catalog: CatalogSnapshot) -> Se
 
 
 def has_pitr(plan: PlanSpec, namespace: str, catalog: CatalogSnapshot) -> bool:
-    able = (
-        Capability.POINT_IN_TIME_RECOVERY in each.status.capabilities
-        for each in eligible_planes(plan, namespace, catalog)
+    supported = (
+        Capability.POINT_IN_TIME_RECOVERY in plane.status.capabilities
+        for plane in eligible_planes(plan, namespace, catalog)
     )
-    return plan.backup.enabled and plan.backup.pitr and any(able)
+    return plan.backup.enabled and plan.backup.pitr and any(supported)
 
 
 def published_offering_status(
-    offered: ManagedServicePlan, namespace: str, catalog: CatalogSnapshot
+    resource: ManagedServicePlan, namespace: str, catalog: CatalogSnapshot
 ) -> OfferingStatus | None:
-    """None unless the plan is published, usable, and open to this project."""
-    return build_offering_status(offered, namespace, catalog) if offered.published else None
+    """Returns the offering if the plan is published, usable and open to the project."""
+    return build_offering_status(resource, namespace, catalog) if resource.published else None
 
 
 def build_offering_status(
-    offered: ManagedServicePlan, namespace: str, catalog: CatalogSnapshot
+    resource: ManagedServicePlan, namespace: str, catalog: CatalogSnapshot
 ) -> OfferingStatus | None:
-    """What it would offer once published."""
-    plan, blueprint = offered.spec, catalog.blueprint(offered.spec.class_ref.name)
+    """Returns the offering that the plan would have if it were published."""
+    plan, blueprint = resource.spec, catalog.blueprint(resource.spec.class_ref.name)
     if not (blueprint and eligible_planes(plan, namespace, catalog)):
         return None
     example = ManagedService(
         metadata=Metadata(name="example", namespace=namespace),
-        spec=default_spec(offered.name, plan, catalog),
+        spec=default_spec(resource.name, plan, catalog),
     )
     quota = plan.max_instances_per_project
     return OfferingStatus(
-        plan=OfferedPlan(name=offered.name, last_projected_revision=plan.revision),
+        plan=OfferedPlan(name=resource.name, last_projected_revision=plan.revision),
         class_=OfferedClass(name=plan.class_ref.name, family=blueprint.family),
         description=plan.description,
         engine_versions=offered_versions(plan),
@@ -92,7 +92,7 @@ def build_offering_status(
         backup=_backup_limits(plan),
         operations=[
             OfferedOperationType(type=type_, requires_approval=needs_approval(type_, plan))
-            for type_ in dict.fromkeys(each.type for each in offered_operations(plan, blueprint))
+            for type_ in dict.fromkeys(op.type for op in offered_operations(plan, blueprint))
         ],
         limits=OfferedLimits(services_per_project=quota) if quota else None,
         create_example=to_yaml([example.manifest()]),
@@ -119,8 +119,8 @@ def _backup_limits(plan: PlanSpec) -> Json | None:
         "max": backup.max_retention_days,
         "default": backup.retention_days,
     }
-    told: Json = {
+    limits: Json = {
         "retentionDays": days,
         "minScheduleIntervalMinutes": backup.min_schedule_interval_minutes,
     }
-    return told | {"schedule": backup.schedule} if backup.schedule else told
+    return limits | {"schedule": backup.schedule} if backup.schedule else limits

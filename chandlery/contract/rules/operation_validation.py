@@ -105,10 +105,12 @@ def request_problems(
         return [Problem(Reason.INVALID_PARAMETERS, "Only RestoreToNew takes this.", "restore")]
     if problem := _plan_limit_problem(spec, pins.plan):
         return [problem]
-    offered = blueprint.operation(spec.key)
-    if offered is None:
+    operation = blueprint.operation(spec.key)
+    if operation is None:
         return [_unsupported_problem(type_, blueprint)]
-    if problems := list(schema_problems(offered.parameters, parameters, Reason.INVALID_PARAMETERS)):
+    if problems := list(
+        schema_problems(operation.parameters, parameters, Reason.INVALID_PARAMETERS)
+    ):
         return problems
     if problems := list(preconditions.parameter_problems(type_, parameters, service)):
         return problems
@@ -118,7 +120,7 @@ def request_problems(
     problem = (
         preconditions.plan_support_problem(type_, pins.plan)
         or preconditions.configuration_problem(type_, service)
-        or operations.prerequisite_problem(offered, service, parameters)
+        or operations.prerequisite_problem(operation, service, parameters)
     )
     return [problem] if problem else []
 
@@ -163,8 +165,8 @@ def _storage_problems(
     key = "size" if expands else "instances"
     members, member_bytes = current.instances, parse_bytes(current.storage)
     try:
-        given = spec.parameters[key]
-        after = members * parse_bytes(given) if expands else int(given) * member_bytes
+        value = spec.parameters[key]
+        after = members * parse_bytes(value) if expands else int(value) * member_bytes
     except (KeyError, TypeError, ValueError):  # `request_problems` reports those.
         return
     more = after - members * member_bytes

@@ -19,8 +19,8 @@ NO_WINDOW_PROBLEM = Problem(
 )
 BROKERED_PROBLEM = Problem(
     Reason.OPERATION_NOT_SUPPORTED,
-    "A broker runs this service. It takes bindings and edits, but no operations, further logins"
-    " or rotation policies.",
+    "A broker runs this service. It takes bindings and edits, but no operations, additional"
+    " logins or rotation policies.",
 )
 DELETING_PROBLEM = Problem(Reason.SERVICE_DELETING, "The service is being deleted.")
 FROZEN_PROBLEM = Problem(Reason.SERVICE_FROZEN, "The service is frozen until a provider clears it.")
@@ -68,25 +68,25 @@ def needs_approval(type_: OperationType, plan: PlanSpec) -> bool:
 
 
 def offered_operations(plan: PlanSpec, blueprint: Blueprint) -> list[OperationBlueprint]:
-    """Those that the family carries out, and that some request on this plan could pass."""
+    """Returns the family's operations that some request on this plan could pass."""
     return [
-        offered
-        for offered in blueprint.operations
+        operation
+        for operation in blueprint.operations
         if not (
-            entitlement_problem(offered.type, plan)
-            or preconditions.plan_support_problem(offered.type, plan)
+            entitlement_problem(operation.type, plan)
+            or preconditions.plan_support_problem(operation.type, plan)
         )
     ]
 
 
 def prerequisite_problem(
-    offered: OperationBlueprint, service: ManagedService, parameters: Json
+    operation: OperationBlueprint, service: ManagedService, parameters: Json
 ) -> Problem | None:
-    """What must be turned on first. `parameters` have passed the blueprint's schema."""
+    """Returns what must be turned on first. `parameters` have passed the blueprint's schema."""
     if (current := service.status.effective_configuration) is None:
         return None
-    fewer = offered.needs_for_fewer and parameters.get("instances", math.inf) < current.instances
-    needs = (offered.needs_for_fewer if fewer else offered.needs) or []
+    fewer = operation.needs_for_fewer and parameters.get("instances", math.inf) < current.instances
+    needs = (operation.needs_for_fewer if fewer else operation.needs) or []
     if off := [f"parameters.{path}" for path in needs if not get_path(current.parameters, path)]:
         message = f"Turn on {' and '.join(off)} in the service's settings first."
         return Problem(Reason.PREFLIGHT_FAILED, message)
@@ -101,7 +101,7 @@ def availability_problem(type_: OperationType, service: ManagedService) -> Probl
     plan = service.status.pins.plan
     restores = type_ in (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
     if restores and service.status.last_backup is None:
-        return Problem(Reason.RESTORE_SOURCE_INVALID, "It has no backup yet.")
+        return Problem(Reason.RESTORE_SOURCE_INVALID, f"{service.name} has no backup yet.")
     if type_ is OperationType.RESTORE_TO_NEW:  # The plan of the new service decides.
         return None
     return (
@@ -120,8 +120,8 @@ def operation_title(spec: OperationSpec) -> str:
         return f"Scale to {format_members(instances)}"
     if spec.restore and spec.restore.target and spec.restore.target.name:
         return f"Restore to {spec.restore.target.name[:63]}"
-    words, release = (
+    title, release = (
         _TITLES.get(spec.type, spec.type),
         preconditions.requested_release(spec.parameters),
     )
-    return f"{words} to {release[:20]}" if release else words
+    return f"{title} to {release[:20]}" if release else title

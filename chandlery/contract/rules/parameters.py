@@ -1,4 +1,4 @@
-"""Free-form parameters, judged by a blueprint's JSON Schema."""
+"""Validates free-form parameters against a blueprint's JSON Schema, and fills in defaults."""
 
 import json
 from collections.abc import Iterator
@@ -20,5 +20,5 @@ def schema_problems(schema: Json, parameters: Json, reason: str) -> Iterator[Pro
 
 
 def with_defaults(schema: Json, parameters: Json) -> Json:
-    fields = schema.get("properties", {})
-    return {key: each["default"] for key, each in fields.items() if "default" in each} | parameters
+    fields = schema.get("properties", {}).items()
+    return {key: field["default"] for key, field in fields if "default" in field} | parameters

@@ -1,4 +1,4 @@
-"""A service runs on the catalog as it was, until a provider moves it."""
+"""Checks whether a provider can move a service from its pinned catalog to the current one."""
 
 import json
 from collections.abc import Iterator
@@ -21,13 +21,13 @@ def _revisions(pins: Pins) -> tuple[str, str, str]:
 
 
 def newer_pins(service: ManagedService, catalog: CatalogSnapshot) -> Pins | None:
-    """Today's pins, if the service is on others."""
+    """Returns the current catalog's pins, if they differ from the service's."""
     pinned, current = service.status.pins, catalog.pins(service.spec.plan_ref.name)
     return current if pinned and current and _revisions(pinned) != _revisions(current) else None
 
 
 def adoption_token(pins: Pins) -> str:
-    """Names exactly these pins, so that a provider adopts only what they saw."""
+    """Returns a token for exactly these pins, so that a provider adopts only what they saw."""
     content = digest(json.dumps(pins.to_json(), sort_keys=True))
     return f"{pins.class_revision}/{pins.plan.revision}/{content}"
 
@@ -35,7 +35,7 @@ def adoption_token(pins: Pins) -> str:
 def adoption_problems(
     service: ManagedService, target: Pins, catalog: CatalogSnapshot
 ) -> Iterator[Problem]:
-    """How the service, as it runs now, would lie outside the new plan."""
+    """Yields each way in which the running service would violate the new plan."""
     plan, status, blueprint = (
         target.plan,
         service.status,
@@ -49,14 +49,14 @@ def adoption_problems(
             Reason.CLASS_NOT_VERIFIED, f"The class {plan.class_ref.name} is not verified."
         )
         return
-    if faults := find_plan_problems(plan, blueprint):
-        yield Problem(Reason.INVALID_PLAN, f"The new plan must be corrected. {faults[0]}")
+    if problems := find_plan_problems(plan, blueprint):
+        yield Problem(Reason.INVALID_PLAN, f"The new plan must be corrected. {problems[0]}")
         return
     yield from service_specs.allow_list_problems(service.spec, plan)
     for key, bound in get_size_ranges(plan).items():
         dimension, value = bound.dimension, getattr(running, key)
         if value is not None and not bound.allows(size := dimension.parse(value)):
-            message = f"It runs with {dimension.format(size)}. The new plan: {bound.hint}"
+            message = f"The service runs with {dimension.format(size)}. The new plan: {bound.hint}"
             yield Problem(Reason.PLAN_LIMIT_EXCEEDED, message, dimension.field)
     voters = status.pins.plan.topology.controllers if status.pins else None
     if Meter.CONTROLLER_HOURS in blueprint.meters and plan.topology.controllers != voters:
@@ -64,11 +64,11 @@ def adoption_problems(
         yield Problem(Reason.PLAN_LIMIT_EXCEEDED, message, "topology.ha")
     releases = [plan.engine_version, *filter(None, map(image_release, plan.allowed_images))]
     if major_version(running.engine_version) not in map(major_version, releases):
-        message = f"It runs {running.engine_version}, and the new plan has no image of that line."
+        message = f"The new plan has no image in the series of {running.engine_version}."
         yield Problem(Reason.IMAGE_NOT_ALLOWED, message, "engineVersion")
     if resolved.provenance.get(STORAGE_CLASS_FIELD) is Provenance.TENANT:
         yield from service_specs.storage_class_problems(running.storage_class, plan)
     yield from service_specs.parameter_problems(running.parameters, plan, blueprint)
-    for plane in (each for each in catalog.planes if each.name == status.data_plane):
-        for lack in planes.missing_capabilities(plane, plan, running.parameters):
-            yield Problem(Reason.NO_QUALIFIED_DATA_PLANE, f"Its data plane {lack}.")
+    for plane in (plane for plane in catalog.planes if plane.name == status.data_plane):
+        for gap in planes.missing_capabilities(plane, plan, running.parameters):
+            yield Problem(Reason.NO_QUALIFIED_DATA_PLANE, f"The data plane {gap}.")

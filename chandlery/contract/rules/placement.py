@@ -1,4 +1,4 @@
-"""The whole judgement of a new service. The create form and the controller both call `admit`."""
+"""Validates and places a new service. The create form and the controller both call `admit`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,11 +21,11 @@ from chandlery.contract.rules.service_specs import resolve_spec
 WAITING_REASONS = frozenset(
     {Reason.NO_QUALIFIED_DATA_PLANE, Reason.FAMILY_NOT_QUALIFIED, Reason.RESERVATION_REJECTED}
 )
-# These may pass when another service goes, or shrinks.
+# These may clear when another service is deleted or shrinks.
 CAPACITY_REASONS = frozenset(
     {Reason.PLAN_QUOTA_EXCEEDED, Reason.ORGANIZATION_QUOTA_EXCEEDED, Reason.RESERVATION_REJECTED}
 )
-_RETAINED_ENGINES_NOTE = "Engines kept after deletion count too."
+_RETAINED_ENGINES_NOTE = "Retained engines count too."
 _NO_TENANT_CLUSTERS = "No data plane runs engines in tenant clusters."
 
 
@@ -41,7 +41,7 @@ class CatalogSnapshot:
         return service_class.status.blueprint if service_class else None
 
     def pins(self, plan_name: str) -> Pins | None:
-        """What a service would be pinned to today."""
+        """Returns the pins that a new service of this plan would get."""
         plan = self.plans.get(plan_name)
         blueprint = self.blueprint(plan.spec.class_ref.name) if plan else None
         if plan is None or blueprint is None:
@@ -57,13 +57,13 @@ class CatalogSnapshot:
 
 @dataclass(frozen=True)
 class Reservations:
-    """What is taken already, as one project sees it. Retained engines count."""
+    """The quota and storage already in use, as one project sees it. Retained engines count."""
 
     on_plan: Mapping[str, int] = field(default_factory=dict)
     in_organization: int = 0
     organization_limit: int = 0
     storage_bytes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
-    """By data plane, then by storage class."""
+    """The reserved bytes by data plane, then by storage class."""
 
 
 @dataclass(frozen=True)
@@ -74,17 +74,15 @@ class Admission:
 
 
 def plan_problem(plan: PlanSpec, catalog: CatalogSnapshot) -> Problem | None:
-    """Why nobody can use this plan."""
-    service_class, blueprint = (
-        catalog.classes.get(plan.class_ref.name),
-        catalog.blueprint(plan.class_ref.name),
-    )
+    """Returns why nobody can use this plan."""
+    service_class = catalog.classes.get(plan.class_ref.name)
+    blueprint = catalog.blueprint(plan.class_ref.name)
     if not (service_class and service_class.verified and blueprint):
         return Problem(
             Reason.CLASS_NOT_VERIFIED, f"The class {plan.class_ref.name} is not available."
         )
-    if faults := find_plan_problems(plan, blueprint):
-        return Problem(Reason.INVALID_PLAN, f"The provider must correct this plan. {faults[0]}")
+    if problems := find_plan_problems(plan, blueprint):
+        return Problem(Reason.INVALID_PLAN, f"The provider must correct this plan. {problems[0]}")
     if plan.disabled:
         return Problem(Reason.PLAN_DISABLED, "This plan takes no new services.")
     if not catalog.connectivity.intersection(plan.allowed_connectivity_classes):
@@ -94,94 +92,91 @@ def plan_problem(plan: PlanSpec, catalog: CatalogSnapshot) -> Problem | None:
     if PlacementMode.PROVIDER_SHARED not in plan.allowed_placement_modes:
         return Problem(Reason.FAMILY_NOT_QUALIFIED, _NO_TENANT_CLUSTERS)
     causes = {
-        each.name: next(planes.plan_incompatibilities(each, plan, blueprint.family), None)
-        for each in catalog.planes
+        plane.name: next(planes.plan_incompatibilities(plane, plan, blueprint.family), None)
+        for plane in catalog.planes
     }
     return None if None in causes.values() else _no_plane_problem(causes)
 
 
 def is_unsupported_everywhere(plan: PlanSpec, catalog: CatalogSnapshot) -> bool:
-    """Then tenants are not even shown it."""
+    """Returns whether no data plane supports the plan's engine, which hides it from tenants."""
     blueprint = catalog.blueprint(plan.class_ref.name)
-    lacks = [
-        any(planes.missing_engine_support(each, plan, blueprint.family))
-        for each in catalog.planes
+    unsupported = [
+        any(planes.missing_engine_support(plane, plan, blueprint.family))
+        for plane in catalog.planes
         if blueprint
     ]
-    return bool(lacks) and all(lacks)
+    return bool(unsupported) and all(unsupported)
 
 
 def eligible_planes(
     plan: PlanSpec, namespace: str, catalog: CatalogSnapshot
 ) -> list[ServiceDataPlane]:
-    """Those that can run a usable plan for this project, if not always just now."""
+    """Returns the planes that can run a usable plan for this project, even if full or paused."""
     blueprint = catalog.blueprint(plan.class_ref.name)
     if blueprint is None or plan_problem(plan, catalog):
         return []
-    fit = (
-        each
-        for each in catalog.planes
-        if not any(planes.plan_incompatibilities(each, plan, blueprint.family))
-    )
-    return [each for each in fit if planes.is_open_to(each, namespace)]
+    return [
+        plane
+        for plane in catalog.planes
+        if not any(planes.plan_incompatibilities(plane, plan, blueprint.family))
+        and planes.is_open_to(plane, namespace)
+    ]
 
 
 def admit(
-    spec: ServiceSpec, namespace: str, catalog: CatalogSnapshot, bookings: Reservations
+    spec: ServiceSpec, namespace: str, catalog: CatalogSnapshot, reservations: Reservations
 ) -> Admission:
-    """Raises `RefusedError` with the contract's reason."""
+    """Validates a new service and picks its data plane. Raises `RefusedError`."""
     plan = _entitled_plan(spec, catalog)
     pins, blueprint = catalog.pins(spec.plan_ref.name), catalog.blueprint(plan.class_ref.name)
     assert pins is not None
     assert blueprint is not None
     resolved = resolve_spec(spec, plan, blueprint)
-    refuse_if_any(quota_problems(spec.plan_ref.name, plan, bookings))
+    refuse_if_any(quota_problems(spec.plan_ref.name, plan, reservations))
     if spec.placement.mode is not PlacementMode.PROVIDER_SHARED:
         raise refusal(Reason.FAMILY_NOT_QUALIFIED, _NO_TENANT_CLUSTERS)
-    insisted = spec.placement.data_plane_ref
-    candidates = [each for each in catalog.planes if insisted is None or each.name == insisted.name]
-    if insisted and not candidates:
+    required = spec.placement.data_plane_ref
+    candidates = [
+        plane for plane in catalog.planes if required is None or plane.name == required.name
+    ]
+    if required and not candidates:
         raise refusal(
-            Reason.NO_QUALIFIED_DATA_PLANE, f"The data plane {insisted.name} is not available."
+            Reason.NO_QUALIFIED_DATA_PLANE, f"The data plane {required.name} is not available."
         )
     causes, no_room = {}, list[Problem]()
     for plane in candidates:
         causes[plane.name] = next(
             _placement_obstacles(plane, spec, namespace, pins, resolved), None
         )
-        if causes[plane.name] is None:
-            storage_class = resolved.storage_class or str(planes.default_storage_class(plane, plan))
-            needed, booked = (
-                resolved.instances * parse_bytes(resolved.storage),
-                bookings.storage_bytes.get(plane.name, {}),
-            )
-            if not (
-                no_room := list(
-                    planes.capacity_problems(plane, storage_class, needed, booked, STORAGE.field)
-                )
-            ):
-                return Admission(
-                    pins, resolved.model_copy(update={"storage_class": storage_class}), plane
-                )
+        if causes[plane.name] is not None:
+            continue
+        storage_class = resolved.storage_class or str(planes.default_storage_class(plane, plan))
+        needed = resolved.instances * parse_bytes(resolved.storage)
+        used = reservations.storage_bytes.get(plane.name, {})
+        no_room = list(planes.capacity_problems(plane, storage_class, needed, used, STORAGE.field))
+        if not no_room:
+            placed = resolved.model_copy(update={"storage_class": storage_class})
+            return Admission(pins, placed, plane)
     raise RefusedError(*(no_room or [_no_plane_problem(causes)]))
 
 
-def quota_problems(plan_name: str, plan: PlanSpec, bookings: Reservations) -> Iterator[Problem]:
-    """A limit of 0 is no limit."""
-    if 0 < plan.max_instances_per_project <= bookings.on_plan.get(plan_name, 0):
+def quota_problems(plan_name: str, plan: PlanSpec, reservations: Reservations) -> Iterator[Problem]:
+    """Yields the plan's and the organization's quota violations. A limit of 0 is unlimited."""
+    if 0 < plan.max_instances_per_project <= reservations.on_plan.get(plan_name, 0):
         message = (
             f"This project has used all {plan.max_instances_per_project}"
             " of its services on this plan."
             f" Delete one, or choose another plan. {_RETAINED_ENGINES_NOTE}"
         )
         yield Problem(Reason.PLAN_QUOTA_EXCEEDED, message, "planRef.name")
-    yield from organization_quota_problems(bookings)
+    yield from organization_quota_problems(reservations)
 
 
-def organization_quota_problems(bookings: Reservations) -> Iterator[Problem]:
-    if 0 < bookings.organization_limit <= bookings.in_organization:
+def organization_quota_problems(reservations: Reservations) -> Iterator[Problem]:
+    if 0 < reservations.organization_limit <= reservations.in_organization:
         message = (
-            f"The organization has used all {bookings.organization_limit} of its services."
+            f"The organization has used all {reservations.organization_limit} of its services."
             f" Delete one, or ask the provider for more. {_RETAINED_ENGINES_NOTE}"
         )
         yield Problem(Reason.ORGANIZATION_QUOTA_EXCEEDED, message)
@@ -229,5 +224,5 @@ def _placement_obstacles(
 
 
 def _no_plane_problem(causes: Mapping[str, str | None]) -> Problem:
-    told = " ".join(f"The data plane {name} {cause}." for name, cause in causes.items())
-    return Problem(Reason.NO_QUALIFIED_DATA_PLANE, told or "There is no data plane.")
+    message = " ".join(f"The data plane {name} {cause}." for name, cause in causes.items())
+    return Problem(Reason.NO_QUALIFIED_DATA_PLANE, message or "There is no data plane.")

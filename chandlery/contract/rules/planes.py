@@ -1,4 +1,4 @@
-"""Whether a data plane can run something, and has room for it."""
+"""Checks whether a data plane can run a plan or a service, and has room for it."""
 
 from collections.abc import Iterator, Mapping
 
@@ -23,7 +23,7 @@ def default_storage_class(plane: ServiceDataPlane, plan: PlanSpec) -> str | None
 def missing_capabilities(
     plane: ServiceDataPlane, plan: PlanSpec, parameters: Json
 ) -> Iterator[str]:
-    """What the plane lacks for this plan and these parameters, each as the end of a sentence."""
+    """Yields what the plane lacks for this plan and these parameters, as sentence endings."""
     strength = list(Isolation).index
     if strength(plane.status.isolation) < strength(plan.min_isolation):
         yield f"does not give {plan.min_isolation} isolation"
@@ -32,8 +32,8 @@ def missing_capabilities(
 
 
 def missing_engine_support(plane: ServiceDataPlane, plan: PlanSpec, family: str) -> Iterator[str]:
-    """What no correction of the catalog would mend: the plane has no such program, or shape."""
-    for bundle in (each for each in plane.status.bundles if each.family == family):
+    """Yields what no catalog edit could fix: the plane lacks the program or the topology."""
+    for bundle in (bundle for bundle in plane.status.bundles if bundle.family == family):
         shards = plan.topology.min_default_max("shards") or (1, 1, 1)
         copies = plan.topology.min_default_max(
             "replicas_per_shard" if plan.topology.sharded else "instances"
@@ -41,19 +41,19 @@ def missing_engine_support(plane: ServiceDataPlane, plan: PlanSpec, family: str)
         if not bundle.installed:
             yield f"has no {family}. {bundle.message.rstrip('.')}"
         elif bundle.most_members and shards[2] * (copies or (1, 1, 1))[2] > bundle.most_members:
-            most = format_members(bundle.most_members)
-            yield f"cannot run {bundle.beyond}: it runs {family} with {most} at most"
+            limit = format_members(bundle.most_members)
+            yield f"cannot run {bundle.beyond}: it runs {family} with {limit} at most"
 
 
 def plan_incompatibilities(plane: ServiceDataPlane, plan: PlanSpec, family: str) -> Iterator[str]:
-    """Why the plane cannot run any service of this plan."""
+    """Yields why the plane cannot run any service of this plan."""
     yield from missing_engine_support(plane, plan, family)
-    bundle = next((each for each in plane.status.bundles if each.family == family), None)
+    bundle = next((entry for entry in plane.status.bundles if entry.family == family), None)
     if bundle is None:
         yield f"does not run {family}"
     elif not bundle.ready:
         yield f"is not ready for {family} ({bundle.message.rstrip('.')})"
-    elif not any(is_in_series(plan.engine_version, line) for line in bundle.lines):
+    elif not any(is_in_series(plan.engine_version, series) for series in bundle.lines):
         yield f"cannot run {family} {plan.engine_version}, only {', '.join(bundle.lines)}"
     yield from missing_capabilities(plane, plan, {})
     if (storage_class := default_storage_class(plane, plan)) is None:
@@ -67,7 +67,7 @@ def is_open_to(plane: ServiceDataPlane, namespace: str) -> bool:
 
 
 def storage_budget(plane: ServiceDataPlane, storage_class: str) -> int | None:
-    """None is no limit. A budget that cannot be read leaves no room, never all of it."""
+    """Returns the budget in bytes, or None if unlimited. An invalid budget counts as 0."""
     budget = plane.spec.storage_budgets.get(storage_class)
     try:
         return None if budget is None else parse_bytes(budget)
@@ -76,12 +76,16 @@ def storage_budget(plane: ServiceDataPlane, storage_class: str) -> int | None:
 
 
 def capacity_problems(
-    plane: ServiceDataPlane, storage_class: str, needed: int, booked: Mapping[str, int], field: str
+    plane: ServiceDataPlane,
+    storage_class: str,
+    needed: int,
+    reserved: Mapping[str, int],
+    field: str,
 ) -> Iterator[Problem]:
     budget = storage_budget(plane, storage_class)
-    if budget is not None and needed > (left := max(budget - booked.get(storage_class, 0), 0)):
+    if budget is not None and needed > (left := max(budget - reserved.get(storage_class, 0), 0)):
         message = (
-            f"It needs {format_bytes(needed)} of {storage_class} storage in all, and the provider"
+            f"This needs {format_bytes(needed)} of {storage_class} storage in all, and the provider"
             f" has {format_bytes(left)} left. Choose less, or ask them for more."
         )
         yield Problem(Reason.RESERVATION_REJECTED, message, field)

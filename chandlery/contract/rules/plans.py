@@ -1,4 +1,4 @@
-"""What a plan says of itself: whether it makes sense, and which versions it runs."""
+"""Validates plans, and works out which engine versions they offer."""
 
 import re
 from collections.abc import Iterator
@@ -30,29 +30,29 @@ _DEFAULT_FIELDS = {
 
 
 def find_plan_problems(plan: PlanSpec, blueprint: Blueprint | None = None) -> list[Problem]:
-    """Each names the plan's own field."""
+    """Returns the plan's problems, each with the path of the plan's field."""
     try:
-        found = [
+        errors = [
             *_size_errors(plan),
             *_list_errors(plan),
             *_backup_errors(plan),
             *_family_errors(plan, blueprint),
         ]
-    except RefusedError as unreadable:
-        return list(unreadable.problems)
-    return [Problem(Reason.INVALID_PLAN, message, field) for field, message in found]
+    except RefusedError as error:
+        return list(error.problems)
+    return [Problem(Reason.INVALID_PLAN, message, field) for field, message in errors]
 
 
 def image_release(image: str) -> str | None:
-    """The version with which an image's tag begins: 17.10 for `postgresql:17.10-bookworm`."""
+    """Returns the release that starts an image's tag: 17.10 for `postgresql:17.10-bookworm`."""
     match = re.search(
         r":v?([0-9]{1,18}+(?:\.[0-9]{1,18})*+)(?![0-9])[^:/]*$", image.partition("@")[0]
     )
     return match[1] if match else None
 
 
-def is_in_series(version: str, line: str) -> bool:
-    return f"{version}.".startswith(f"{line}.")
+def is_in_series(version: str, series: str) -> bool:
+    return f"{version}.".startswith(f"{series}.")
 
 
 def major_version(version: str) -> str:
@@ -60,7 +60,7 @@ def major_version(version: str) -> str:
 
 
 def version_series(version: str, rolling: bool | None) -> str:
-    """What a minor upgrade keeps. `rolling` is the blueprint's `rolling_lines`."""
+    """Returns the part that a minor upgrade keeps. `rolling` is the blueprint's `rolling_lines`."""
     return ".".join(version.split(".")[: 2 if rolling else 1])
 
 
@@ -68,17 +68,17 @@ def version_key(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"[0-9]+", version)))
 
 
-def offered_versions(plan: PlanSpec, line: str = "") -> list[str]:
-    """What a new service may run, newest first. A restored one keeps its backup's `line`."""
-    line = line or major_version(plan.engine_version)
+def offered_versions(plan: PlanSpec, series: str = "") -> list[str]:
+    """Returns the versions for a new service, newest first. A restore passes its `series`."""
+    series = series or major_version(plan.engine_version)
     tags = {
         release
         for image in plan.allowed_images
-        if (release := image_release(image)) and is_in_series(release, line)
+        if (release := image_release(image)) and is_in_series(release, series)
     }
-    # A bare line stands for its images, where it has any.
-    own = {plan.engine_version} if is_in_series(plan.engine_version, line) else set()
-    versions = tags if tags and plan.engine_version == line else tags | own
+    # A bare series stands for its images, where it has any.
+    default = {plan.engine_version} if is_in_series(plan.engine_version, series) else set()
+    versions = tags if tags and plan.engine_version == series else tags | default
     return sorted(versions, key=version_key, reverse=True)
 
 
@@ -86,10 +86,10 @@ def _size_errors(plan: PlanSpec) -> Iterator[tuple[str, str]]:
     bounds, topology = get_size_ranges(plan), plan.topology
     for bound in bounds.values():
         if not bound.allows(bound.default):
-            least = bound.dimension.format(bound.minimum)
+            minimum = bound.dimension.format(bound.minimum)
             message = (
                 f"The default, {bound.default_display},"
-                f" is not between {least} and {bound.maximum_display}."
+                f" is not between {minimum} and {bound.maximum_display}."
             )
             yield _DEFAULT_FIELDS[bound.dimension], message
     if topology.sharded and topology.min_default_max(INSTANCES.key):
@@ -100,7 +100,7 @@ def _size_errors(plan: PlanSpec) -> Iterator[tuple[str, str]]:
     ):
         yield (
             "topology.synchronousStandbys",
-            "The fewest members leave no room for these and a primary.",
+            "The minimum number of members is too small for these and a primary.",
         )
     if plan.capacity.storage_class and plan.capacity.storage_role:
         yield "capacity.storageClass", "Give this or storageRole, not both."
@@ -114,7 +114,7 @@ def _list_errors(plan: PlanSpec) -> Iterator[tuple[str, str]]:
         if image_release(image) is None:
             yield (
                 f"allowedImages.{index}",
-                "Its tag must begin with the release, as in postgresql:17.10.",
+                "The image's tag must begin with the release, as in postgresql:17.10.",
             )
     for meter in plan.pricing.rates if plan.pricing else ():
         if meter not in plan.meters:
@@ -123,14 +123,14 @@ def _list_errors(plan: PlanSpec) -> Iterator[tuple[str, str]]:
 
 def _backup_errors(plan: PlanSpec) -> Iterator[tuple[str, str]]:
     backup = plan.backup
-    if fault := retention_error(backup.retention_days, backup):
-        yield "backup.retentionDays", fault
-    if backup.schedule is not None and (fault := schedule_error(backup.schedule, backup)):
-        yield "backup.schedule", fault
+    if error := retention_error(backup.retention_days, backup):
+        yield "backup.retentionDays", error
+    if backup.schedule is not None and (error := schedule_error(backup.schedule, backup)):
+        yield "backup.schedule", error
     if backup.drill_schedule is not None and (
-        fault := schedule_error(backup.drill_schedule, backup)
+        error := schedule_error(backup.drill_schedule, backup)
     ):
-        yield "backup.drillSchedule", fault
+        yield "backup.drillSchedule", error
     if backup.object_store_source is ObjectStoreSource.PROJECT_BUCKET_CLAIM:
         if not backup.object_bucket_claim_name:
             yield "backup.objectBucketClaimName", "ProjectBucketClaim needs the claim's name."

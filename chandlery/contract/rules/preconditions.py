@@ -1,4 +1,4 @@
-"""What each type of operation demands of its parameters, and of its service's state."""
+"""Checks what each type of operation requires of its parameters and of its service's state."""
 
 from collections.abc import Callable, Iterator
 
@@ -53,7 +53,7 @@ def _series(service: ManagedService, version: str) -> str:
 
 
 def requested_release(parameters: Json) -> str | None:
-    """An upgrade names an image, or in some families the release itself."""
+    """Returns the release that an upgrade asks for, by image or, in some families, directly."""
     image = (
         f":{parameters[RELEASE_PARAMETER]}"
         if RELEASE_PARAMETER in parameters
@@ -63,14 +63,14 @@ def requested_release(parameters: Json) -> str | None:
 
 
 def plan_support_problem(type_: Type, plan: PlanSpec) -> Problem | None:
-    """Why no service of this plan could ever pass."""
+    """Returns why no service of this plan could ever run this type of operation."""
     bounds = get_size_ranges(plan)
     members = bounds.get(INSTANCES.key)
     if type_ in (Type.BACKUP, Type.RESTORE_IN_PLACE) and not plan.backup.enabled:
         return _NO_BACKUPS
     if type_ is Type.SCALE and (members is None or members.fixed):
-        shape = members.maximum_display if members else "its shards"
-        return Problem(Reason.PLAN_LIMIT_EXCEEDED, f"This plan is fixed at {shape}.")
+        size = members.maximum_display if members else "its shards"
+        return Problem(Reason.PLAN_LIMIT_EXCEEDED, f"This plan is fixed at {size}.")
     if type_ is Type.RESIZE and bounds[CPU.key].fixed and bounds[MEMORY.key].fixed:
         return Problem(Reason.PLAN_LIMIT_EXCEEDED, "This plan's CPU and memory are fixed.")
     if type_ in _MOVES_PRIMARY and not (
@@ -83,14 +83,13 @@ def plan_support_problem(type_: Type, plan: PlanSpec) -> Problem | None:
 
 
 def configuration_problem(type_: Type, service: ManagedService) -> Problem | None:
-    """Why no parameters could pass, as the service is configured."""
+    """Returns why the service's configuration rules out this type, whatever the parameters."""
     plan, current = _plan_and_configuration(service)
     if type_ is Type.BACKUP and not backup_policy(plan, current.parameters):
         return _NO_BACKUPS
     if type_ in (Type.HIBERNATE, Type.RESUME) and current.hibernated == (type_ is Type.HIBERNATE):
-        return Problem(
-            Reason.NO_CHANGE, f"It is {'already' if current.hibernated else 'not'} hibernated."
-        )
+        state = "already" if current.hibernated else "not"
+        return Problem(Reason.NO_CHANGE, f"{service.name} is {state} hibernated.")
     if type_ in _UPGRADES and not upgrade_targets(type_, service):
         kind = (
             "major version"
@@ -102,7 +101,7 @@ def configuration_problem(type_: Type, service: ManagedService) -> Problem | Non
 
 
 def upgrade_targets(type_: Type, service: ManagedService) -> dict[str, str]:
-    """The release of each image that it could go to, oldest first."""
+    """Returns the release of each image that the service could upgrade to, oldest first."""
     plan, current = _plan_and_configuration(service)
     running = current.engine_version
     releases = {image: image_release(image) or "0" for image in plan.allowed_images}
@@ -116,15 +115,15 @@ def upgrade_targets(type_: Type, service: ManagedService) -> dict[str, str]:
 
 
 def promotion_candidates(type_: Type, service: ManagedService) -> list[Member]:
-    """The replicas that could take over, the best first."""
+    """Returns the replicas that could take over, the best first."""
     replicas = [member for member in service.status.topology.members if member.role != "primary"]
     if type_ is Type.FAILOVER:
-        able = [member for member in replicas if member.ready or member.state == "connecting"]
+        candidates = [member for member in replicas if member.ready or member.state == "connecting"]
     elif _plan_and_configuration(service)[0].topology.synchronous_standbys:
-        able = [member for member in replicas if member.ready and member.role == "synchronous"]
+        candidates = [m for m in replicas if m.ready and m.role == "synchronous"]
     else:
-        able = [member for member in replicas if member.ready]
-    return sorted(able, key=_promotion_rank)
+        candidates = [member for member in replicas if member.ready]
+    return sorted(candidates, key=_promotion_rank)
 
 
 def _promotion_rank(member: Member) -> tuple[bool, bool, bool, int]:
@@ -133,7 +132,7 @@ def _promotion_rank(member: Member) -> tuple[bool, bool, bool, int]:
 
 
 def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Problem | None:
-    """Why it cannot start just now."""
+    """Returns why the service's current state does not let the operation start."""
     status = service.status
     if type_ in (Type.RESUME, Type.RESTORE_TO_NEW):
         return None
@@ -158,20 +157,20 @@ def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Pro
         message = "A major upgrade needs a good backup, and backups that work. Back up first."
         return Problem(Reason.BACKUP_PREFLIGHT_FAILED, message)
     if type_ in _MOVES_PRIMARY:
-        able = [member.name for member in promotion_candidates(type_, service)]
-        if not able:
+        candidates = [member.name for member in promotion_candidates(type_, service)]
+        if not candidates:
             return Problem(Reason.NO_REPLICA, "No replica can take over just now.")
-        if parameters.get(TARGET_PARAMETER, able[0]) not in able:
+        if parameters.get(TARGET_PARAMETER, candidates[0]) not in candidates:
             return Problem(
                 Reason.NO_REPLICA,
-                f"Only {' or '.join(able)} can take over.",
+                f"Only {' or '.join(candidates)} can take over.",
                 f"parameters.{TARGET_PARAMETER}",
             )
     return None
 
 
 def parameter_problems(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
-    """`parameters` have passed the blueprint's schema."""
+    """Yields the type's own problems with `parameters`, which have passed their schema."""
     if validate := _VALIDATORS.get(type_):
         yield from validate(type_, parameters, service)
 
@@ -179,24 +178,24 @@ def parameter_problems(type_: Type, parameters: Json, service: ManagedService) -
 def _size_problems(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
     plan, current = _plan_and_configuration(service)
     bounds, unchanged = get_size_ranges(plan), []
-    for key, given in parameters.items():
+    for key, value in parameters.items():
         dimension, field = SIZE_PARAMETERS[key], f"parameters.{key}"
         try:
-            wanted = int(given) if dimension is INSTANCES else dimension.parse(given)
+            requested = int(value) if dimension is INSTANCES else dimension.parse(value)
         except QuantityError as error:
             yield Problem(Reason.INVALID_PARAMETERS, str(error), field)
             continue
         now, bound = dimension.parse(getattr(current, dimension.key)), bounds[dimension.key]
-        if dimension is STORAGE and wanted < now:
-            most = bound.maximum_display
+        if dimension is STORAGE and requested < now:
             message = (
-                f"It has {format_bytes(now)} and disks cannot shrink. Choose more, up to {most}."
+                f"{service.name} has {format_bytes(now)} and disks cannot shrink."
+                f" Choose more, up to {bound.maximum_display}."
             )
             yield Problem(Reason.INVALID_PARAMETERS, message, field)
-        elif wanted == now:
+        elif requested == now:
             unchanged.append(dimension.format(now))
-        elif not bound.allows(wanted):
-            yield Problem(Reason.PLAN_LIMIT_EXCEEDED, bound.out_of_range_message(wanted), field)
+        elif not bound.allows(requested):
+            yield Problem(Reason.PLAN_LIMIT_EXCEEDED, bound.out_of_range_message(requested), field)
     if len(unchanged) == len(parameters):
         message = f"The service already has {' and '.join(unchanged)}. Choose another number."
         yield Problem(Reason.NO_CHANGE, message, f"parameters.{next(iter(parameters))}")
@@ -204,29 +203,28 @@ def _size_problems(type_: Type, parameters: Json, service: ManagedService) -> It
 
 def _upgrade_problems(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
     (plan, current), release = _plan_and_configuration(service), requested_release(parameters) or ""
-    running, allowed = (
-        current.engine_version,
-        [*filter(None, map(image_release, plan.allowed_images))],
-    )
+    running = current.engine_version
+    allowed = [*filter(None, map(image_release, plan.allowed_images))]
     field = (
         f"parameters.{RELEASE_PARAMETER if RELEASE_PARAMETER in parameters else IMAGE_PARAMETER}"
     )
     if release in upgrade_targets(type_, service).values():
         return
     if release == running:
-        yield Problem(Reason.NO_CHANGE, f"It already runs {running}.", field)
+        yield Problem(Reason.NO_CHANGE, f"{service.name} already runs {running}.", field)
     elif release not in allowed:
         message = f"The plan allows {', '.join(allowed) or 'no other release'}."
         yield Problem(Reason.IMAGE_NOT_ALLOWED, message, field)
     elif type_ is Type.MINOR_UPGRADE and _series(service, release) != _series(service, running):
         yield Problem(
-            Reason.MAJOR_VERSION_CHANGE, f"From {running} to {release} is no minor upgrade.", field
+            Reason.MAJOR_VERSION_CHANGE,
+            f"From {running} to {release} is not a minor upgrade.",
+            field,
         )
     else:
         newer = "major version" if type_ is Type.MAJOR_UPGRADE else "release"
-        yield Problem(
-            Reason.INVALID_PARAMETERS, f"It runs {running}. Choose a newer {newer}.", field
-        )
+        message = f"{service.name} runs {running}. Choose a newer {newer}."
+        yield Problem(Reason.INVALID_PARAMETERS, message, field)
 
 
 def _rotation_problems(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
@@ -278,7 +276,7 @@ _VALIDATORS: dict[Type, Callable[[Type, Json, ManagedService], Iterator[Problem]
 
 
 def parameter_choices(type_: Type, service: ManagedService) -> dict[str, dict[str, str]]:
-    """For each parameter that has only a few possible values, those values and their words."""
+    """Returns the values and labels of each parameter that has a fixed set of choices."""
     if type_ in _UPGRADES:
         images = dict(reversed(upgrade_targets(type_, service).items()))
         return {

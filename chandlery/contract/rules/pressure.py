@@ -37,12 +37,12 @@ class PressureWarning:
 
 
 def pressure_level(used: float, limit: float, before: int) -> int:
-    """90, 80 or 0."""
+    """Returns the warning level in percent: 90, 80 or 0. `before` is the previous level."""
     return next(
         (
-            each
-            for each in PRESSURE_LEVELS
-            if 100 * used >= limit * (each - _HYSTERESIS_PERCENT * (before >= each))
+            level
+            for level in PRESSURE_LEVELS
+            if 100 * used >= limit * (level - _HYSTERESIS_PERCENT * (before >= level))
         ),
         0,
     )
@@ -54,9 +54,10 @@ def is_at_connection_limit(service: ManagedService) -> bool:
 
 
 def visible_pressure_warnings(service: ManagedService) -> list[PressureWarning]:
-    """The limits that it is nearing, without one that its state already says it has reached."""
+    """Returns the warnings, except for a limit that the status already reports as reached."""
     reached = ServiceCondition.CONNECTION_PRESSURE if is_at_connection_limit(service) else None
-    return [each for each in pressure_warnings(service) if each.watched.condition != reached]
+    warnings = pressure_warnings(service)
+    return [warning for warning in warnings if warning.watched.condition != reached]
 
 
 def pressure_warnings(service: ManagedService) -> list[PressureWarning]:

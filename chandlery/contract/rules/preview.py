@@ -1,4 +1,4 @@
-"""What an operation would do, worked out from its family's blueprint alone."""
+"""Previews what an operation would do, from its family's blueprint alone."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -60,12 +60,12 @@ class OperationEffects:
     cost_after: Cost | None
     needs_approval: bool
     window: Window | None
-    """The window that it waits for, if it does."""
+    """The maintenance window that the operation waits for, if any."""
     window_opens: datetime | None
 
     @property
     def cost_change(self) -> str:
-        """Signed, and empty if the plan has no prices or the cost stays."""
+        """The change in cost, as "5.00 EUR more". Empty if there are no prices or no change."""
         if not (self.cost_before and self.cost_after) or self.cost_before == self.cost_after:
             return ""
         change = self.cost_after.rounded - self.cost_before.rounded
@@ -73,55 +73,57 @@ class OperationEffects:
 
     @property
     def resizes(self) -> bool:
-        wakes = self.before.hibernated != self.after.hibernated
-        return wakes or _sizes(self.before) != _sizes(self.after)
+        toggled = self.before.hibernated != self.after.hibernated
+        return toggled or _sizes(self.before) != _sizes(self.after)
 
 
 def previous_key(field: str) -> str:
     return f"previous{field[0].upper()}{field[1:]}"
 
 
-def previous_values(offered: OperationBlueprint, current: EffectiveConfiguration) -> dict[str, str]:
-    """For `status.result`, so that "before" is still known afterwards."""
+def previous_values(
+    operation: OperationBlueprint, current: EffectiveConfiguration
+) -> dict[str, str]:
+    """Returns the current values for `status.result`, so that they are known afterwards."""
     values = current.to_json()
-    kept = {key: str(values[key]) for key in (*_SIZES, _VERSION)} if offered.sets else {}
-    if engine_settings.setting_schemas(offered):
-        kept[_SETTINGS] = json.dumps(current.settings)
-    return {previous_key(key): value for key, value in kept.items()}
+    previous = {key: str(values[key]) for key in (*_SIZES, _VERSION)} if operation.sets else {}
+    if engine_settings.setting_schemas(operation):
+        previous[_SETTINGS] = json.dumps(current.settings)
+    return {previous_key(key): value for key, value in previous.items()}
 
 
 def configuration_before(
-    offered: OperationBlueprint, current: EffectiveConfiguration, result: Mapping[str, str]
+    operation: OperationBlueprint, current: EffectiveConfiguration, result: Mapping[str, str]
 ) -> EffectiveConfiguration:
     before = _with_values(
         current, {key: result.get(previous_key(key)) for key in (*_SIZES, _VERSION)}
     )
     if earlier := result.get(previous_key(_SETTINGS)):
         before = before.model_copy(update={_SETTINGS: json.loads(earlier)})
-    if offered.type in _HIBERNATED_AFTER:
-        before = before.model_copy(update={"hibernated": not _HIBERNATED_AFTER[offered.type]})
+    if operation.type in _HIBERNATED_AFTER:
+        before = before.model_copy(update={"hibernated": not _HIBERNATED_AFTER[operation.type]})
     return before
 
 
 def configuration_after(
-    offered: OperationBlueprint, before: EffectiveConfiguration, parameters: Json
+    operation: OperationBlueprint, before: EffectiveConfiguration, parameters: Json
 ) -> EffectiveConfiguration:
-    """`parameters` have passed the blueprint's schema."""
-    values: Json = {field: parameters.get(key) for key, field in offered.sets.items()}
+    """Returns the configuration after the operation. `parameters` have passed their schema."""
+    values: Json = {field: parameters.get(key) for key, field in operation.sets.items()}
     if values.get(_VERSION):
         values[_VERSION] = requested_release(parameters)
     after = _with_values(before, values)
-    if engine_settings.setting_schemas(offered):
+    if engine_settings.setting_schemas(operation):
         after = after.model_copy(
             update={_SETTINGS: engine_settings.apply_request(before.settings, parameters)}
         )
     return after.model_copy(
-        update={"hibernated": _HIBERNATED_AFTER.get(offered.type, after.hibernated)}
+        update={"hibernated": _HIBERNATED_AFTER.get(operation.type, after.hibernated)}
     )
 
 
 def build_preview(
-    offered: OperationBlueprint,
+    operation: OperationBlueprint,
     parameters: Json,
     service: ManagedService,
     now: datetime,
@@ -130,114 +132,116 @@ def build_preview(
     result: Mapping[str, str] | None = None,
     backups: Sequence[ServiceBackup] = (),
 ) -> OperationEffects | None:
-    """None until the service is placed. Parameters that make no sense change nothing.
+    """Previews an operation, or returns None until the service is placed.
 
-    Only a `RestoreInPlace` needs the service's `backups`.
+    Invalid parameters change nothing. Only a `RestoreInPlace` needs the service's `backups`.
     """
     pins, current = service.status.pins, service.status.effective_configuration
     if pins is None or current is None:
         return None
-    before = configuration_before(offered, current, result or {})
-    if any(schema_problems(offered.parameters, parameters, Reason.INVALID_PARAMETERS)):
+    before = configuration_before(operation, current, result or {})
+    if any(schema_problems(operation.parameters, parameters, Reason.INVALID_PARAMETERS)):
         parameters = {}
-    after = configuration_after(offered, before, parameters)
+    after = configuration_after(operation, before, parameters)
     restarts = engine_settings.keys_needing_restart(
-        offered, engine_settings.changed_keys(before.settings, after.settings)
+        operation, engine_settings.changed_keys(before.settings, after.settings)
     )
     less = any(_sizes(after)[key] < size for key, size in _sizes(before).items())
     window = service.window if in_window else None
-    costs = [monthly_estimate(shape, pins.plan) for shape in (before, after)]
+    costs = [monthly_estimate(config, pins.plan) for config in (before, after)]
     changes = [
-        *_requested_changes(offered, parameters, before, after),
+        *_requested_changes(operation, parameters, before, after),
         *_total_changes(before, after),
     ]
-    if costs[0] and (_SIZES.keys() & offered.sets.values() or offered.type in _HIBERNATED_AFTER):
+    if costs[0] and (
+        _SIZES.keys() & operation.sets.values() or operation.type in _HIBERNATED_AFTER
+    ):
         changes.append(FieldChange("Cost a month", str(costs[0]), str(costs[1])))
-    impact = offered.impact_of_less if less else offered.impact_of_restart if restarts else None
-    tables = _unlogged_tables(offered, parameters, service, backups, now)
+    impact = operation.impact_of_less if less else operation.impact_of_restart if restarts else None
+    tables = _unlogged_tables(operation, parameters, service, backups, now)
     return OperationEffects(
-        impact=unlogged.add_tables_to_impact(impact or offered.impact, tables, before.instances),
+        impact=unlogged.add_tables_to_impact(impact or operation.impact, tables, before.instances),
         changes=changes,
         before=before,
         after=after,
         cost_before=costs[0],
         cost_after=costs[1],
-        needs_approval=needs_approval(offered.type, pins.plan),
+        needs_approval=needs_approval(operation.type, pins.plan),
         window=window,
         window_opens=window_opens_at(window, now) if window else None,
     )
 
 
 def build_restore_preview(
-    offered: OperationBlueprint,
+    operation: OperationBlueprint,
     blueprint: Blueprint,
     new: PlannedRestore,
-    shape: EffectiveConfiguration,
+    config: EffectiveConfiguration,
     now: datetime,
     *,
     in_window: bool,
     backups: Sequence[ServiceBackup] = (),
     source: ManagedService | None = None,
 ) -> OperationEffects:
-    """Of a `RestoreToNew`, whose new service will have this shape. `backups` are the source's."""
-    nothing, cost = shape.model_copy(update={"instances": 0}), monthly_estimate(shape, new.plan)
+    """Previews a `RestoreToNew` of a service with `config`. `backups` are the source's."""
+    empty, cost = config.model_copy(update={"instances": 0}), monthly_estimate(config, new.plan)
     window = new.plan.maintenance if in_window else None
     return OperationEffects(
         impact=unlogged.add_tables_to_impact(
-            offered.impact,
+            operation.impact,
             unlogged.tables_at_restore_point(new.point, backups, source),
-            shape.instances,
+            config.instances,
         ),
         changes=[
             FieldChange("Plan", new.point.backup.spec.plan_name, new.spec.plan_ref.name),
             FieldChange("Data as of", NOT_SET, str(new.point)),
-            *compare_configurations(new.point.source, shape, blueprint),
+            *compare_configurations(new.point.source, config, blueprint),
         ],
-        before=nothing,
-        after=shape,
-        cost_before=monthly_estimate(nothing, new.plan),
+        before=empty,
+        after=config,
+        cost_before=monthly_estimate(empty, new.plan),
         cost_after=cost,
-        needs_approval=needs_approval(offered.type, new.plan),
+        needs_approval=needs_approval(operation.type, new.plan),
         window=window,
         window_opens=window_opens_at(window, now) if window else None,
     )
 
 
 def _unlogged_tables(
-    offered: OperationBlueprint,
+    operation: OperationBlueprint,
     parameters: Json,
     service: ManagedService,
     backups: Sequence[ServiceBackup],
     now: datetime,
 ) -> UnloggedTables | None:
-    if offered.type is OperationType.RESTORE_IN_PLACE:
-        with suppress(RefusedError):  # No backup or moment has been chosen yet.
+    if operation.type is OperationType.RESTORE_IN_PLACE:
+        with suppress(RefusedError):  # No backup or target time has been chosen yet.
             point = find_restore_point(parameters, backups, now)
             return unlogged.tables_at_restore_point(point, backups, service)
     return service.status.unlogged_tables
 
 
-def _with_values(shape: EffectiveConfiguration, values: Json) -> EffectiveConfiguration:
-    given = {key: str(value) for key, value in values.items() if value is not None}
+def _with_values(config: EffectiveConfiguration, values: Json) -> EffectiveConfiguration:
+    updates = {key: str(value) for key, value in values.items() if value is not None}
     try:
-        changed = EffectiveConfiguration.model_validate(shape.to_json() | given)
+        changed = EffectiveConfiguration.model_validate(config.to_json() | updates)
         _sizes(changed)
     except (ValueError, QuantityError):
-        return shape
+        return config
     return changed
 
 
-def _sizes(shape: EffectiveConfiguration) -> dict[str, int]:
-    return {key: size.parse(getattr(shape, key)) for key, size in _SIZES.items()}
+def _sizes(config: EffectiveConfiguration) -> dict[str, int]:
+    return {key: size.parse(getattr(config, key)) for key, size in _SIZES.items()}
 
 
 def _requested_changes(
-    offered: OperationBlueprint,
+    operation: OperationBlueprint,
     parameters: Json,
     before: EffectiveConfiguration,
     after: EffectiveConfiguration,
 ) -> Iterator[FieldChange]:
-    for field in offered.sets.values():
+    for field in operation.sets.values():
         if size := _SIZES.get(field):
             label = f"{size.label} each" if field in _PER_MEMBER else size.label
             yield FieldChange(
@@ -246,30 +250,32 @@ def _requested_changes(
         else:
             yield FieldChange("Version", before.engine_version, after.engine_version)
     for key in sorted(engine_settings.changed_keys(before.settings, after.settings)):
-        yield FieldChange(key, *(each.settings.get(key, "default") for each in (before, after)))
+        yield FieldChange(key, *(config.settings.get(key, "default") for config in (before, after)))
     if before.hibernated != after.hibernated:
         yield FieldChange(
             "Members running",
-            *(str(0 if each.hibernated else each.instances) for each in (before, after)),
+            *(str(0 if config.hibernated else config.instances) for config in (before, after)),
         )
     # Whatever else was asked for is shown too: a provider approves all of it.
-    described = offered.parameters.get("properties", {})
+    schemas = operation.parameters.get("properties", {})
     rest = {
-        described.get(key, {}).get("title", key): value
+        schemas.get(key, {}).get("title", key): value
         for key, value in parameters.items()
         if not (
-            key in offered.sets
-            or engine_settings.setting_schemas(offered)
-            or described.get(key, {}).get("x-guard")
+            key in operation.sets
+            or engine_settings.setting_schemas(operation)
+            or schemas.get(key, {}).get("x-guard")
         )
     }
-    yield from (FieldChange(each.label, NOT_SET, each.after) for each in diff_fields({}, rest))
+    yield from (
+        FieldChange(change.label, NOT_SET, change.after) for change in diff_fields({}, rest)
+    )
 
 
 def _total_changes(
     before: EffectiveConfiguration, after: EffectiveConfiguration
 ) -> Iterator[FieldChange]:
     for key, size in _PER_MEMBER.items():
-        old, new = (_sizes(shape)[key] * shape.instances for shape in (before, after))
+        old, new = (_sizes(config)[key] * config.instances for config in (before, after))
         if old != new:
             yield FieldChange(f"{size.label} in all", size.show(old), size.show(new))

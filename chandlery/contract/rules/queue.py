@@ -1,4 +1,4 @@
-"""The operation queue: where an operation that has not started stands, checked in a fixed order."""
+"""The operation queue: ordered checks decide the state of an operation that has not started."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -50,7 +50,7 @@ class OperationState:
     reason: str
     message: str
     step: str = ""
-    """Of a running operation, as its blueprint names it."""
+    """The current step of a running operation, as its blueprint names it."""
     window_opens: datetime | None = None
     """The maintenance window of an operation that has not started."""
 
@@ -63,7 +63,7 @@ _NO_RESOURCES = OperationResources()
 
 
 def conflicts(one: Type, other: Type) -> bool:
-    # It only reads a backup.
+    # RestoreToNew only reads a backup.
     if Type.RESTORE_TO_NEW in (one, other):
         return False
     return (
@@ -77,7 +77,7 @@ def blocking_operation(
     type_: Type, service: ManagedService, others: Sequence[ServiceOperation]
 ) -> ServiceOperation | None:
     """Returns the operation under way on the service that one of this type must wait for."""
-    # What a remedy would wait for cannot finish before the member is back.
+    # A remedy must not wait, since other operations cannot finish until the member is back.
     if type_ in remedies.REMEDY_OPERATIONS and remedies.member_failure(service):
         return None
     under_way = (other for other in others if other.status.phase in (Phase.ACCEPTED, Phase.RUNNING))
@@ -138,13 +138,13 @@ def evaluate_operation(
         # Before approval, so that no provider is asked about a request that could never run. While
         # another operation is changing the service, there is nothing stable to check it against.
         if not ahead:
-            found = [
+            rejections = [
                 *problems.request,
                 *(outdated_approval_problems(operation, risk) if risk else ()),
             ]
-            # That a family lacks the operation is the least telling cause.
-            found.sort(key=lambda problem: problem.reason == Reason.OPERATION_NOT_SUPPORTED)
-            yield from map(_rejected_state, found)
+            # That a family lacks the operation is the least informative cause.
+            rejections.sort(key=lambda problem: problem.reason == Reason.OPERATION_NOT_SUPPORTED)
+            yield from map(_rejected_state, rejections)
         yield from _check_approval(operation, plan, now, ahead)
         yield from _check_timing(timing, now)
         if freeze := freeze_at(freezes, now):
@@ -153,7 +153,7 @@ def evaluate_operation(
         if ahead:
             yield _queued_state(ahead)
         if problems.health:
-            # What another operation has taken down will be back.
+            # An outage that another operation causes is temporary, so wait for it.
             running = [other for other in others if other.status.phase is Phase.RUNNING]
             yield _queued_state(running[0]) if running else _rejected_state(problems.health)
 
@@ -194,8 +194,8 @@ def _others_on_same_service(
 def _check_edit_undone(
     operation: ServiceOperation, service: ManagedService
 ) -> Iterator[OperationState]:
-    asked_for = {change.operation for change in service.status.pending_changes}
-    if operation.created_for_edit and operation.name not in asked_for:
+    pending = {change.operation for change in service.status.pending_changes}
+    if operation.created_for_edit and operation.name not in pending:
         message = "The edit that asked for it was undone."
         yield OperationState(Phase.CANCELLED, Reason.CANCELLED, message)
 
@@ -238,17 +238,17 @@ def _check_denial(operation: ServiceOperation) -> Iterator[OperationState]:
 
 
 def approval_expires_at(operation: ServiceOperation, plan: PlanSpec) -> datetime:
-    asked_again = operation.status.phase_since if operation.approval_lapsed else None
-    asked = asked_again or operation.created_at
-    return asked + timedelta(hours=plan.operations.approval_timeout_hours)
+    lapsed_at = operation.status.phase_since if operation.approval_lapsed else None
+    since = lapsed_at or operation.created_at
+    return since + timedelta(hours=plan.operations.approval_timeout_hours)
 
 
 def outdated_approval_problems(operation: ServiceOperation, risk_now: Risk) -> Iterator[Problem]:
-    """Another operation may have turned what was approved, such as growing, into something else."""
+    """Yields a problem if the risk has risen since approval, as when growing became shrinking."""
     approved, order = operation.status.risk, list(Risk).index
     if operation.decision is Decision.APPROVED and approved and order(risk_now) > order(approved):
         message = (
-            f"It was approved at {approved.lower()} risk. The service has changed since,"
+            f"The operation was approved at {approved.lower()} risk. The service has changed since,"
             f" which makes it {risk_now.lower()}. Ask again if you still want it."
         )
         yield Problem(Reason.APPROVAL_OUTDATED, message)

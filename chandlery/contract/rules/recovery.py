@@ -1,4 +1,4 @@
-"""Which backup recovers which moment."""
+"""Finds the backup from which a point in time can be recovered."""
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -15,11 +15,11 @@ def invalid_source_error(message: str, field: str = "") -> RefusedError:
 
 
 def parse_target_time(text: str, field: str) -> datetime:
-    """With no zone it would mean different moments to different readers."""
+    """Parses a target time. It must have a time zone, or it would be ambiguous."""
     try:
-        moment = datetime.fromisoformat(text)
-        if moment.tzinfo and not moment.microsecond:
-            return moment.astimezone(UTC)
+        time = datetime.fromisoformat(text)
+        if time.tzinfo and not time.microsecond:
+            return time.astimezone(UTC)
     except (ValueError, OverflowError):
         pass
     raise invalid_source_error(
@@ -36,9 +36,9 @@ def recoverable_range(backup: ServiceBackup, now: datetime) -> TimeRange | None:
 
 
 def recoverable_ranges(backups: Iterable[ServiceBackup], now: datetime) -> list[TimeRange]:
-    """What can be recovered, oldest first, with overlaps joined."""
+    """Returns the recoverable periods, oldest first, with overlaps merged."""
     joined: list[TimeRange] = []
-    for start, end in sorted(filter(None, (recoverable_range(each, now) for each in backups))):
+    for start, end in sorted(filter(None, (recoverable_range(backup, now) for backup in backups))):
         if joined and start <= joined[-1][1]:
             joined[-1] = joined[-1][0], max(end, joined[-1][1])
         else:
@@ -47,16 +47,16 @@ def recoverable_ranges(backups: Iterable[ServiceBackup], now: datetime) -> list[
 
 
 def find_backup_for_time(
-    backups: Sequence[ServiceBackup], moment: datetime, now: datetime, field: str
+    backups: Sequence[ServiceBackup], time: datetime, now: datetime, field: str
 ) -> ServiceBackup:
-    """The newest that ended before the moment, and whose archive reaches it."""
+    """Returns the newest backup that ended before `time` and whose archive covers it."""
     covering = [
-        (span[0], each)
-        for each in backups
-        if (span := recoverable_range(each, now)) and span[0] <= moment <= span[1]
+        (span[0], backup)
+        for backup in backups
+        if (span := recoverable_range(backup, now)) and span[0] <= time <= span[1]
     ]
     if covering:
-        return max(covering, key=lambda each: each[0])[1]
+        return max(covering, key=lambda pair: pair[0])[1]
     ranges = [
         f"{start:%Y-%m-%d %H:%M:%S} to {end:%Y-%m-%d %H:%M:%S}"
         for start, end in recoverable_ranges(backups, now)
@@ -66,9 +66,7 @@ def find_backup_for_time(
         if ranges
         else "Only a backup itself can be restored."
     )
-    raise invalid_source_error(
-        f"{moment:%Y-%m-%d %H:%M:%S} UTC cannot be recovered. {remedy}", field
-    )
+    raise invalid_source_error(f"{time:%Y-%m-%d %H:%M:%S} UTC cannot be recovered. {remedy}", field)
 
 
 def require_usable_backup(backup: ServiceBackup | None, field: str) -> ServiceBackup:

@@ -22,30 +22,30 @@ _BY_CAUSE: dict[str, dict[Type, str]] = {
 
 
 def member_failure(service: ManagedService) -> Condition | None:
-    """The condition that says why a member fails to run, if the cause is known."""
+    """Returns the condition that says why a member fails to run, if the cause is known."""
     return None if service.deleting else service.status.condition(ServiceCondition.MEMBER_FAILING)
 
 
 def remedies_for(cause: str, plan: PlanSpec) -> list[Type]:
-    """Those that the plan allows, the likeliest first."""
-    return [each for each in _BY_CAUSE.get(cause, {}) if each in plan.operations.allowed]
+    """Returns the remedies that the plan allows, the most likely to help first."""
+    return [type_ for type_ in _BY_CAUSE.get(cause, {}) if type_ in plan.operations.allowed]
 
 
 def advice_for(cause: str, plan: PlanSpec) -> str:
-    steps = [_BY_CAUSE[cause][each] for each in remedies_for(cause, plan)]
+    steps = [_BY_CAUSE[cause][type_] for type_ in remedies_for(cause, plan)]
     if cause == Reason.DISK_FULL and plan.capacity.storage_allocation_mode != "Volume":
-        # Here a service's storage is booked on a disk that it shares, and is no volume of its own.
+        # Here a service's storage is reserved on a shared disk, not a volume of its own.
         also = f", and {steps[0]} if it has outgrown it" if steps else ""
         return f"Ask a provider to make room on the data plane's disk{also}."
     if steps:
         return f"To bring it back, {' or '.join(steps)}."
     if cause in (Reason.OUT_OF_MEMORY, Reason.DISK_FULL):
-        return "Its plan fixes its size, so restore a backup to a larger service."
+        return "The plan fixes the service's size, so restore a backup to a larger service."
     return "Read its log, or ask a provider."
 
 
 def needs_settings_repair(service: ManagedService) -> bool:
-    """Whether it is down for a cause that settings can mend. A restart then interrupts nobody."""
+    """Whether it is down for a cause that settings can fix. A restart then interrupts nobody."""
     failure = member_failure(service)
     return (
         failure is not None

@@ -29,8 +29,8 @@ _REPLICA_DIMENSIONS = (INSTANCES, REPLICAS)
 def inherited_spec(source: EffectiveConfiguration, plan: PlanSpec, blueprint: Blueprint) -> Json:
     """Returns the source's size, parameters and settings, as fields of a ManagedService's spec.
 
-    A size below the plan's least is raised. One above its most stays, for
-    `inherited_size_problems` to name.
+    A size below the plan's minimum is raised. One above its maximum stays, for
+    `inherited_size_problems` to report.
     """
     parameters = _effective_parameters(source, blueprint)
     spec: Json = {
@@ -67,7 +67,7 @@ def compare_configurations(
 ) -> Iterator[FieldChange]:
     """Yields every size, parameter and setting of the source beside the new service's."""
     for dimension in DIMENSIONS:
-        sizes = [getattr(shape, dimension.key) for shape in (source, target)]
+        sizes = [getattr(config, dimension.key) for config in (source, target)]
         if None not in sizes:
             label = dimension.label if dimension.to_spec_value is int else f"{dimension.label} each"
             yield FieldChange(label, *(dimension.format(dimension.parse(size)) for size in sizes))
@@ -86,15 +86,15 @@ def _label(path: str, blueprint: Blueprint) -> str:
 
 
 def _inherited_size(source: EffectiveConfiguration, bound: SizeRange) -> int:
-    had = getattr(source, bound.dimension.key)
-    size = bound.default if had is None else bound.dimension.parse(had)
+    value = getattr(source, bound.dimension.key)
+    size = bound.default if value is None else bound.dimension.parse(value)
     if bound.dimension in _REPLICA_DIMENSIONS:
         return bound.default if size < bound.minimum else min(size, bound.maximum)
     return max(size, bound.minimum)
 
 
 def _effective_parameters(source: EffectiveConfiguration, blueprint: Blueprint) -> Json:
-    """Operations set and reset settings without touching the parameters that declared them."""
+    """Returns the parameters with the settings in force, which operations may have changed."""
     parameters = deepcopy(source.parameters)
     if blueprint.settings_path:
         set_path(parameters, blueprint.settings_path, dict(source.settings) or None)

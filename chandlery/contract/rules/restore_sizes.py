@@ -1,4 +1,4 @@
-"""Whether a backup's data fits into a new service."""
+"""Checks whether a backup's data fits in a new service."""
 
 import re
 from collections.abc import Iterator

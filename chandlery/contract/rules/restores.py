@@ -1,4 +1,4 @@
-"""Whether a restore can be made, and from what."""
+"""Validates restores, and finds the backup and time that they restore."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -41,7 +41,7 @@ _SCHEMA_REJECTED = Reason.PARAMETER_SCHEMA_REJECTED
 class RestorePoint:
     backup: ServiceBackup
     target_time: datetime | None
-    """None is the backup's own end."""
+    """The time to recover to. None means the end of the backup."""
 
     @property
     def release(self) -> str:
@@ -62,11 +62,9 @@ class RestorePoint:
 def validate_restore_in_place(
     parameters: Json, service: ManagedService, backups: Sequence[ServiceBackup], now: datetime
 ) -> RestorePoint:
-    """`parameters` have passed the blueprint's schema."""
-    pins, own = (
-        service.status.pins,
-        [backup for backup in backups if backup.spec.service_uid == service.uid],
-    )
+    """Returns the point to restore. `parameters` have passed the blueprint's schema."""
+    pins = service.status.pins
+    backups = [backup for backup in backups if backup.spec.service_uid == service.uid]
     assert pins is not None
     if service.spec.deletion_protection:
         raise invalid_source_error("The service is protected. Turn that off in its settings first.")
@@ -75,7 +73,7 @@ def validate_restore_in_place(
     if parameters.get(ENGINE_UID_PARAMETER) != service.status.engine_details.get(
         ENGINE_UID_PARAMETER
     ):
-        message = "Its data is not what you saw: engineUID differs."
+        message = "The service's data is not what you saw: engineUID differs."
         if not parameters.get(ENGINE_UID_PARAMETER):
             message = "Give engineUID, from the service's engineDetails."
         raise invalid_source_error(message, f"parameters.{ENGINE_UID_PARAMETER}")
@@ -84,11 +82,11 @@ def validate_restore_in_place(
             "Confirm that everything written since will be lost.",
             f"parameters.{ACKNOWLEDGE_PARAMETER}",
         )
-    point = find_restore_point(parameters, own, now)
-    lines = [*filter(None, map(image_release, pins.plan.allowed_images))] or [
+    point = find_restore_point(parameters, backups, now)
+    releases = [*filter(None, map(image_release, pins.plan.allowed_images))] or [
         pins.plan.engine_version
     ]
-    if major_version(point.release) not in map(major_version, lines):
+    if major_version(point.release) not in map(major_version, releases):
         raise invalid_source_error(
             f"That backup is of {point.release}, which the plan no longer runs."
         )
@@ -96,9 +94,9 @@ def validate_restore_in_place(
 
 
 def find_restore_point(
-    parameters: Json, own: Sequence[ServiceBackup], now: datetime
+    parameters: Json, backups: Sequence[ServiceBackup], now: datetime
 ) -> RestorePoint:
-    """Returns the backup and moment that a `RestoreInPlace` names, among the service's own."""
+    """Returns the backup and time that a `RestoreInPlace` names, among the service's backups."""
     if (BACKUP_ID_PARAMETER in parameters) == (TARGET_TIME_PARAMETER in parameters):
         raise invalid_source_error(
             "Give a backup or a time, and not both.", f"parameters.{TARGET_TIME_PARAMETER}"
@@ -107,16 +105,16 @@ def find_restore_point(
         named = next(
             (
                 backup
-                for backup in own
+                for backup in backups
                 if backup.status.backup.id == parameters[BACKUP_ID_PARAMETER]
             ),
             None,
         )
         return RestorePoint(require_usable_backup(named, f"parameters.{BACKUP_ID_PARAMETER}"), None)
-    moment = parse_target_time(
+    time = parse_target_time(
         parameters[TARGET_TIME_PARAMETER], field := f"parameters.{TARGET_TIME_PARAMETER}"
     )
-    return RestorePoint(find_backup_for_time(own, moment, now, field), moment)
+    return RestorePoint(find_backup_for_time(backups, time, now, field), time)
 
 
 @dataclass(frozen=True)
@@ -130,7 +128,7 @@ class PlannedRestore:
 def validate_restore_to_new(
     spec: OperationSpec, backups: Sequence[ServiceBackup], catalog: CatalogSnapshot, now: datetime
 ) -> PlannedRestore:
-    """The service to create. It must still be admitted like any other."""
+    """Returns the service to create. It must still pass `admit` like any other."""
     restore = spec.restore
     target = restore.target if restore else None
     if spec.parameters:
@@ -171,11 +169,11 @@ def validate_restore_to_new(
         ),
         None,
     )
-    backup, moment = require_usable_backup(named, "restore.backupRef"), None
+    backup, time = require_usable_backup(named, "restore.backupRef"), None
     if restore.target_time is not None:
-        moment = parse_target_time(restore.target_time, "restore.targetTime")
-        find_backup_for_time([backup], moment, now, "restore.targetTime")
-    point, recovery = RestorePoint(backup, moment), backup.status.recovery
+        time = parse_target_time(restore.target_time, "restore.targetTime")
+        find_backup_for_time([backup], time, now, "restore.targetTime")
+    point, recovery = RestorePoint(backup, time), backup.status.recovery
     if recovery is None or (recovery.family, major_version(point.release)) != (
         pins.family,
         major_version(target.engine_version),
@@ -185,38 +183,40 @@ def validate_restore_to_new(
             "restore.target.engineVersion",
         )
 
-    given = target.model_dump(exclude={"name"}, exclude_none=True, exclude_unset=True)
+    fields = target.model_dump(exclude={"name"}, exclude_none=True, exclude_unset=True)
     source = RestoreFrom(
         service_ref=spec.service_ref,
         service_uid=spec.service_uid,
         backup_id=backup.status.backup.id,
-        target_time=moment,
+        target_time=time,
     )
-    own = {
+    overrides = {
         "class_ref": pins.plan.class_ref.to_json(),
         "deletion_policy": target.deletion_policy or _default_deletion_policy(pins.plan),
         "restore_from": source,
     }
-    return PlannedRestore(point, target.name, ServiceSpec.model_validate(given | own), pins.plan)
+    return PlannedRestore(
+        point, target.name, ServiceSpec.model_validate(fields | overrides), pins.plan
+    )
 
 
 def target_problems(
-    new: PlannedRestore, namesake: ManagedService | None, catalog: CatalogSnapshot
+    new: PlannedRestore, existing: ManagedService | None, catalog: CatalogSnapshot
 ) -> Iterator[Problem]:
-    """Yields what rules out the new service besides admission. `namesake` has its name now."""
+    """Yields what rules out the new service besides admission. `existing` has its name now."""
     field, source_uid = "restore.target.name", new.point.backup.spec.service_uid
-    if namesake and namesake.deleting:
+    if existing and existing.deleting:
         message = f"{new.name} is still being deleted. Wait for that, or choose another name."
         yield Problem(Reason.NAME_TAKEN, message, field)
-    elif namesake:
+    elif existing:
         message = f"This project already has a service named {new.name}. Choose another name."
-        reason = _SCHEMA_REJECTED if namesake.uid == source_uid else Reason.NAME_TAKEN
+        reason = _SCHEMA_REJECTED if existing.uid == source_uid else Reason.NAME_TAKEN
         yield Problem(reason, message, field)
     if blueprint := catalog.blueprint(new.plan.class_ref.name):
         # Admission says what is wrong with a spec that cannot be resolved.
         with suppress(RefusedError):
-            shape = resolve_spec(new.spec, new.plan, blueprint)
-            yield from size_problems(new.point.backup, shape, blueprint)
+            resolved = resolve_spec(new.spec, new.plan, blueprint)
+            yield from size_problems(new.point.backup, resolved, blueprint)
 
 
 def _default_deletion_policy(plan: PlanSpec) -> DeletionPolicy:

@@ -18,7 +18,7 @@ class ScheduleError(ValueError):
 
 
 def window_opens_at(window: Window, now: datetime) -> datetime:
-    """The start of the window that is open at `now`, or else of the next one."""
+    """Returns the start of the window that is open at `now`, or else of the next one."""
     today = now.astimezone(UTC).replace(hour=window.start_hour, minute=0, second=0, microsecond=0)
     # Yesterday's window may still be open after midnight.
     starts = (today + timedelta(days=offset) for offset in range(-1, 8))
@@ -33,13 +33,13 @@ def window_closes_at(window: Window, opens: datetime) -> datetime:
     return opens + timedelta(minutes=window.duration_minutes)
 
 
-def format_time(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%a %d %b at %H:%M} UTC"
+def format_time(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%a %d %b at %H:%M} UTC"
 
 
-def format_timestamp(moment: datetime) -> str:
+def format_timestamp(time: datetime) -> str:
     """Formats a time as annotations hold it, which is the only form that admission accepts."""
-    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    return f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def format_window(window: Window) -> str:
@@ -61,7 +61,7 @@ def _iter_runs(schedule: str, start: datetime, *, reverse: bool = False) -> Iter
 
 
 def last_due(schedule: str, now: datetime) -> datetime:
-    """The latest time, up to `now`, that a five-field cron schedule names."""
+    """Returns the latest time, up to `now`, that a five-field cron schedule names."""
     return next(_iter_runs(schedule, now.astimezone(UTC) + timedelta(seconds=1), reverse=True))
 
 
@@ -71,7 +71,10 @@ def next_runs(schedule: str, now: datetime, count: int) -> list[datetime]:
 
 @lru_cache(maxsize=256)
 def shortest_gap_minutes(schedule: str) -> int:
-    """Each day on which it runs has the same times, so days and times are looked at apart."""
+    """Returns the shortest gap between two runs.
+
+    Every day on which a schedule runs has the same times, so days and times are checked separately.
+    """
     start = datetime(2000, 1, 1, tzinfo=UTC) - timedelta(seconds=1)
     first = next(_iter_runs(schedule, start))
     times = list(takewhile(lambda run: run.date() == first.date(), _iter_runs(schedule, start)))

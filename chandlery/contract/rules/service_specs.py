@@ -1,4 +1,4 @@
-"""Whether a plan allows a service, and with which values."""
+"""Validates a service's spec against its plan, and fills in the plan's defaults."""
 
 from collections.abc import Iterator, Sequence
 
@@ -21,68 +21,64 @@ _SCHEMA_REJECTED = Reason.PARAMETER_SCHEMA_REJECTED
 
 
 def resolve_spec(spec: ServiceSpec, plan: PlanSpec, blueprint: Blueprint) -> ResolvedSpec:
-    """The spec with the plan's defaults filled in. Raises `RefusedError` with all that is wrong."""
-    asked, bounds = spec_fields.read_requested_values(spec), get_size_ranges(plan)
-    problems = [*allow_list_problems(spec, plan), *asked.problems]
+    """Returns the spec with the plan's defaults. Raises `RefusedError` with every problem."""
+    requested, bounds = spec_fields.read_requested_values(spec), get_size_ranges(plan)
+    problems = [*allow_list_problems(spec, plan), *requested.problems]
     sizes = {
-        key: asked.values.get(bound.dimension.field, bound.default) for key, bound in bounds.items()
+        key: requested.values.get(bound.dimension.field, bound.default)
+        for key, bound in bounds.items()
     }
     for dimension in DIMENSIONS:
         bound = bounds.get(dimension.key)
         if bound and not bound.allows(sizes[dimension.key]):
-            problems.append(
-                Problem(
-                    _SCHEMA_REJECTED,
-                    bound.out_of_range_message(sizes[dimension.key]),
-                    dimension.field,
-                )
-            )
-        elif not bound and dimension.field in asked.values:
+            message = bound.out_of_range_message(sizes[dimension.key])
+            problems.append(Problem(_SCHEMA_REJECTED, message, dimension.field))
+        elif not bound and dimension.field in requested.values:
             counted = "shards and replicasPerShard" if plan.topology.sharded else "instances"
             problems.append(
                 Problem(_SCHEMA_REJECTED, f"This plan counts in {counted}.", dimension.field)
             )
-    restored = major_version(asked.values.get(VERSION_FIELD, "")) if spec.restore_from else ""
-    offered = offered_versions(plan, restored) or offered_versions(plan)
+    restored = major_version(requested.values.get(VERSION_FIELD, "")) if spec.restore_from else ""
+    versions = offered_versions(plan, restored) or offered_versions(plan)
     version = next(
-        (each for each in offered if is_in_series(each, asked.values.get(VERSION_FIELD, each))),
+        (v for v in versions if is_in_series(v, requested.values.get(VERSION_FIELD, v))),
         None,
     )
     if version is None and spec.restore_from:
-        # Its backup names a release, and the plan may name only the line.
+        # Its backup names a release, and the plan may name only the series.
         version = next(
-            (each for each in offered if is_in_series(asked.values[VERSION_FIELD], each)), None
+            (v for v in versions if is_in_series(requested.values[VERSION_FIELD], v)), None
         )
     if version is None:
         problems.append(
             Problem(
                 _SCHEMA_REJECTED,
-                f"This plan runs {' or '.join(offered)}. Choose that, or leave it out.",
+                f"This plan runs {' or '.join(versions)}. Choose that, or leave it out.",
                 VERSION_FIELD,
             )
         )
-    problems += storage_class_problems(asked.values.get(STORAGE_CLASS_FIELD), plan)
-    problems += parameter_problems(asked.parameters, plan, blueprint)
+    problems += storage_class_problems(requested.values.get(STORAGE_CLASS_FIELD), plan)
+    problems += parameter_problems(requested.parameters, plan, blueprint)
     refuse_if_any(problems)
 
     values: Json = {key: bounds[key].dimension.to_spec_value(size) for key, size in sizes.items()}
     if plan.topology.sharded:
         values["instances"] = sizes[SHARDS.key] * sizes[REPLICAS.key]
-    parameters = with_defaults(blueprint.parameters, asked.parameters)
+    parameters = with_defaults(blueprint.parameters, requested.parameters)
     fields = [
         VERSION_FIELD,
         STORAGE_CLASS_FIELD,
         *(bound.dimension.field for bound in bounds.values()),
     ]
-    given = {*asked.values, *(f"parameters.{key}" for key in asked.parameters)}
+    explicit = {*requested.values, *(f"parameters.{key}" for key in requested.parameters)}
     return ResolvedSpec(
         **values,
         engine_version=str(version),
-        storage_class=asked.values.get(STORAGE_CLASS_FIELD, plan.capacity.storage_class),
+        storage_class=requested.values.get(STORAGE_CLASS_FIELD, plan.capacity.storage_class),
         parameters=parameters,
         deletion_policy=spec.deletion_policy,
         provenance={
-            field: Provenance.TENANT if field in given else Provenance.PLAN
+            field: Provenance.TENANT if field in explicit else Provenance.PLAN
             for field in (*fields, *(f"parameters.{key}" for key in parameters))
         },
     )
@@ -97,24 +93,24 @@ def parameter_problems(parameters: Json, plan: PlanSpec, blueprint: Blueprint) -
     return malformed or list(entitlement_problems(parameters, plan))
 
 
-def storage_class_problems(asked: str | None, plan: PlanSpec) -> Iterator[Problem]:
+def storage_class_problems(requested: str | None, plan: PlanSpec) -> Iterator[Problem]:
     allowed = [*filter(None, [plan.capacity.storage_class]), *plan.capacity.allowed_storage_classes]
-    if asked is not None and asked not in allowed:
+    if requested is not None and requested not in allowed:
         remedy = f"Choose {' or '.join(allowed)}, or leave it out." if allowed else "Leave it out."
         yield Problem(
             _SCHEMA_REJECTED,
-            f"This plan does not allow {asked[:63]}. {remedy}",
+            f"This plan does not allow {requested[:63]}. {remedy}",
             STORAGE_CLASS_FIELD,
         )
 
 
 def effective_deletion_policy(
-    asked: DeletionPolicy, accepted: DeletionPolicy, plan: PlanSpec
+    requested: DeletionPolicy, accepted: DeletionPolicy, plan: PlanSpec
 ) -> DeletionPolicy:
-    """A changed policy that the plan does not allow yields to the less destructive of the two."""
-    if asked in plan.allowed_deletion_policies:
-        return asked
-    return min(asked, accepted, key=list(DeletionPolicy).index)
+    """Returns the requested policy if the plan allows it, else the less destructive of the two."""
+    if requested in plan.allowed_deletion_policies:
+        return requested
+    return min(requested, accepted, key=list(DeletionPolicy).index)
 
 
 def deletion_policy_problems(policy: DeletionPolicy, plan: PlanSpec) -> Iterator[Problem]:

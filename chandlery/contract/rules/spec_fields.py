@@ -1,4 +1,4 @@
-"""Sizes are written in typed fields or, as they once were, under `parameters`. Both are read."""
+"""Reads a spec's sizes from its typed fields, and from their legacy paths under `parameters`."""
 
 from collections.abc import Iterable
 from copy import deepcopy
@@ -27,32 +27,32 @@ LEGACY_PATHS = {
 
 @dataclass(frozen=True)
 class RequestedValues:
-    """What a spec itself says, in one spelling and before any default."""
+    """The values that a spec sets explicitly, under their typed paths and without defaults."""
 
     values: dict[str, Any]
-    """By typed path: sizes as numbers, the version and the storage class as text."""
+    """The values by typed path: sizes as numbers, the version and the storage class as text."""
     parameters: Json
     problems: list[Problem]
 
 
 def read_requested_values(spec: ServiceSpec) -> RequestedValues:
     typed, values, problems = spec.to_json(), {}, []
-    parsers: dict[str, Any] = {each.field: each.parse for each in DIMENSIONS} | {
+    parsers: dict[str, Any] = {dimension.field: dimension.parse for dimension in DIMENSIONS} | {
         VERSION_FIELD: str,
         STORAGE_CLASS_FIELD: str,
     }
     for field, parse in parsers.items():
-        older = get_path(spec.parameters, LEGACY_PATHS[field]) if field in LEGACY_PATHS else None
+        legacy = get_path(spec.parameters, LEGACY_PATHS[field]) if field in LEGACY_PATHS else None
         try:
-            given = [parse(each) for each in (get_path(typed, field), older) if each is not None]
+            parsed = [parse(raw) for raw in (get_path(typed, field), legacy) if raw is not None]
         except QuantityError as error:
             problems.append(Problem(Reason.PARAMETER_SCHEMA_REJECTED, str(error), field))
             continue
-        if len(set(given)) > 1:
-            message = "It is also given under spec.parameters, with another value. Remove that one."
+        if len(set(parsed)) > 1:
+            message = "spec.parameters gives this field another value. Remove that one."
             problems.append(Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, field))
-        elif given:
-            values[field] = given[0]
+        elif parsed:
+            values[field] = parsed[0]
     return RequestedValues(values, _without_paths(spec.parameters, LEGACY_PATHS.values()), problems)
 
 
@@ -60,9 +60,9 @@ def _without_paths(parameters: Json, paths: Iterable[str]) -> Json:
     rest = deepcopy(parameters)
     for path in paths:
         parent, _, key = path.rpartition(".")
-        holder = rest.get(parent) if parent else rest
-        if isinstance(holder, dict):
-            holder.pop(key, None)
-            if parent and not holder:
+        container = rest.get(parent) if parent else rest
+        if isinstance(container, dict):
+            container.pop(key, None)
+            if parent and not container:
                 del rest[parent]
     return rest

@@ -1,3 +1,5 @@
+"""Groups plans into the tiers that the catalog shows."""
+
 from enum import StrEnum
 
 from chandlery.contract.kinds.plan import PlanSpec

@@ -19,11 +19,11 @@ START_GRACE_PERIOD = timedelta(hours=2)
 
 @dataclass(frozen=True)
 class OperationTiming:
-    """With no `starts`, the operation starts as soon as it can."""
+    """When an operation may start. With no `starts`, it starts as soon as it can."""
 
     starts: datetime | None = None
     ends: datetime | None = None
-    """From then on it is too late to start."""
+    """The time from which it is too late to start."""
     in_window: bool = False
     """Whether `starts` is the opening of a maintenance window, not a provider's own choice."""
     window_opens: datetime | None = None
@@ -50,8 +50,8 @@ def edits_apply_now(service: ManagedService) -> bool:
 
 def is_bound_to_window(operation: ServiceOperation, service: ManagedService | None) -> bool:
     """Whether the project wants it in the window, so that any other time needs its consent."""
-    hurried = service is not None and operation.created_for_edit and edits_apply_now(service)
-    return operation.requests_window and not hurried
+    immediate = service is not None and operation.created_for_edit and edits_apply_now(service)
+    return operation.requests_window and not immediate
 
 
 def current_window(
@@ -111,7 +111,9 @@ def compute_timing(
         else:
             chosen = replace(chosen, proposed=proposed, needs_consent=True)
     if chosen.ends and now >= chosen.ends:
-        return replace(chosen, lapsed=f"It was set for {format_time(run_at)}, and did not start.")
+        return replace(
+            chosen, lapsed=f"The operation was set for {format_time(run_at)}, and did not start."
+        )
     return chosen
 
 
@@ -123,34 +125,36 @@ def _window_timing(
     now: datetime,
 ) -> OperationTiming:
     approved = operation.decision is Decision.APPROVED
-    seen = operation.annotation_time(Annotation.APPROVED_WINDOW) or operation.status.window_opens_at
-    seen = seen if approved else None
+    agreed = (
+        operation.annotation_time(Annotation.APPROVED_WINDOW) or operation.status.window_opens_at
+    )
+    agreed = agreed if approved else None
     bound = is_bound_to_window(operation, service)
     repairs = (
         service is not None
         and operation.created_for_edit
         and remedies.needs_settings_repair(service)
     )
-    if not (operation.deferred_to_window or bound or (seen and not repairs)):
-        return OperationTiming(window_opens=seen)
+    if not (operation.deferred_to_window or bound or (agreed and not repairs)):
+        return OperationTiming(window_opens=agreed)
     if window is None:
         return OperationTiming(lacks_window=True)
-    coming = (current_window if bound else next_window)(window, freezes, now)
-    if approved and seen is None and operation.status.phase is OperationPhase.PENDING:
+    upcoming = (current_window if bound else next_window)(window, freezes, now)
+    if approved and agreed is None and operation.status.phase is OperationPhase.PENDING:
         # Release a943679 kept the window of an approved request only in its status message.
-        seen = window_opens_at(window, now)
-        if operation.status.message != window_wait_message(seen):
-            return replace(coming, lapsed="The window that it was approved for has changed.")
-    if seen is None:
-        return coming
-    approved_for = f"It was approved for the window of {format_time(seen)}"
-    if window_opens_at(window, seen) != seen:
+        agreed = window_opens_at(window, now)
+        if operation.status.message != window_wait_message(agreed):
+            return replace(upcoming, lapsed="The window that it was approved for has changed.")
+    if agreed is None:
+        return upcoming
+    approved_for = f"The operation was approved for the window of {format_time(agreed)}"
+    if window_opens_at(window, agreed) != agreed:
         lapsed = f"{approved_for}, and the window has been moved since."
-    elif now >= window_closes_at(window, seen):
+    elif now >= window_closes_at(window, agreed):
         lapsed = f"{approved_for}, which closed before it could start."
     else:
-        return _timing_for_opening(window, seen)
-    return replace(coming, window_opens=seen, lapsed=lapsed)
+        return _timing_for_opening(window, agreed)
+    return replace(upcoming, window_opens=agreed, lapsed=lapsed)
 
 
 def _timing_for_opening(window: Window, opens: datetime) -> OperationTiming:

@@ -1,4 +1,4 @@
-"""From a login's values to the bytes of its Secret, through the binding's transforms."""
+"""Builds a Secret's data from a login's values, by applying the binding's transforms."""
 
 import base64
 import json
@@ -22,11 +22,11 @@ SourceSecrets = Mapping[str, Mapping[str, bytes]]
 
 
 def source_names(transforms: Sequence[SecretTransform]) -> set[str]:
-    return {each.add_keys_from.secret_ref.name for each in transforms if each.add_keys_from}
+    return {step.add_keys_from.secret_ref.name for step in transforms if step.add_keys_from}
 
 
 def validate_transforms(transforms: Sequence[SecretTransform], project: str) -> None:
-    """Refuses what could apply to no credentials at all."""
+    """Refuses transforms that are invalid whatever the credentials are."""
     for index, transform in enumerate(transforms):
         with _attribute_errors_to(index, transform):
             if (add := transform.add_key) and add.json_path_expression:
@@ -39,7 +39,7 @@ def validate_transforms(transforms: Sequence[SecretTransform], project: str) -> 
 def build_secret_data(
     credentials: Json, transforms: Sequence[SecretTransform], project: str, sources: SourceSecrets
 ) -> dict[str, bytes]:
-    """Each step sees what those before it left. No refusal quotes a value."""
+    """Applies the transforms in order, and encodes the result. No error quotes a value."""
     validate_transforms(transforms, project)
     values = dict(credentials)
     for index, transform in enumerate(transforms):
@@ -81,7 +81,7 @@ def _added_value(add: AddKey, values: Json) -> str | bytes:
         return _decode_if_utf8(base64.b64decode(add.value or "", validate=True))
     except ValueError as error:
         raise _transform_error(
-            "Its value is not base64. For plain text, use stringValue."
+            "The value is not base64. For plain text, use stringValue."
         ) from error
 
 

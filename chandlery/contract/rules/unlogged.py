@@ -35,18 +35,18 @@ def tables_in_backup(backup: ServiceBackup) -> UnloggedTables | None:
 def tables_at_restore_point(
     point: RestorePoint, backups: Sequence[ServiceBackup], source: ManagedService | None
 ) -> UnloggedTables | None:
-    """Returns a restore's tables. A moment after its backup may have those that came later."""
-    own, uid = tables_in_backup(point.backup), point.backup.spec.service_uid
+    """Returns a restore's tables. A time after its backup may include those created later."""
+    recorded, uid = tables_in_backup(point.backup), point.backup.spec.service_uid
     if point.target_time is None:
-        return own
+        return recorded
     later = [
         tables_in_backup(backup)
         for backup in backups
         if backup.spec.service_uid == uid and backup.created_at > point.backup.created_at
     ]
     now = source.status.unlogged_tables if source and source.uid == uid else None
-    tables = merge_tables(own, *later, now)
-    return tables if tables and tables.count else own
+    tables = merge_tables(recorded, *later, now)
+    return tables if tables and tables.count else recorded
 
 
 def format_warning(effect: UnloggedEffect | None, tables: UnloggedTables | None) -> str:

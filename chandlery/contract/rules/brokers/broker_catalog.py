@@ -1,4 +1,4 @@
-"""What brokers offer one project, and which plan a manifest means."""
+"""Lists what brokers offer one project, and resolves the names in a manifest to a plan."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,14 +18,14 @@ BrokerEntryT = TypeVar("BrokerEntryT", BaseBrokerClass, BaseBrokerPlan)
 
 
 def qualified_plan_name(offering: str, plan: str) -> str:
-    """No name of a ManagedServicePlan has a colon."""
+    """Returns `offering:plan`, which cannot clash with the name of a ManagedServicePlan."""
     return f"{offering}:{plan}"
 
 
-def build_entry_ref(listed: BaseBrokerClass | BaseBrokerPlan) -> BrokerEntryRef:
-    spec = listed.spec
+def build_entry_ref(entry: BaseBrokerClass | BaseBrokerPlan) -> BrokerEntryRef:
+    spec = entry.spec
     return BrokerEntryRef(
-        name=listed.name,
+        name=entry.name,
         external_id=spec.external_id,
         external_name=spec.external_name,
         display_name=spec.display_name,
@@ -43,7 +43,7 @@ class BrokerPlanChoice:
 
     @property
     def name(self) -> str:
-        """It outlasts the broker's renames."""
+        """The object's name, which stays the same when the broker renames the plan."""
         return self.preset.name if self.preset else self.plan.name
 
     @property
@@ -66,9 +66,9 @@ class BrokerPlanChoice:
 
     @property
     def accepts_new_services(self) -> bool:
-        listed = (self.offering.status, self.plan.status)
+        statuses = (self.offering.status, self.plan.status)
         return self.broker.accepts_new_services and not any(
-            each.removed_from_broker_catalog for each in listed
+            status.removed_from_broker_catalog for status in statuses
         )
 
 
@@ -83,58 +83,64 @@ class BrokerCatalog:
 
     @cached_property
     def choices(self) -> list[BrokerPlanChoice]:
-        """Those that take no new services too. Presets follow their plan."""
-        brokers = {(each.namespace, each.name): each for each in self.brokers}
-        classes = {(each.namespace, each.name): each for each in self.classes}
-        found = []
-        for plan in sorted(self.plans, key=lambda each: (each.spec.position, each.name)):
+        """All plans, each followed by its presets, including those that take no new services."""
+        brokers = {(broker.namespace, broker.name): broker for broker in self.brokers}
+        classes = {(entry.namespace, entry.name): entry for entry in self.classes}
+        choices = []
+        for plan in sorted(self.plans, key=lambda plan: (plan.spec.position, plan.name)):
             broker = brokers.get((plan.namespace, plan.spec.broker_ref.name))
             offering = classes.get((plan.namespace, plan.spec.class_ref.name))
             if broker and offering:
                 presets = () if plan.namespace else self.presets
-                own = (each for each in presets if each.spec.plan_ref.name == plan.name)
-                found += [BrokerPlanChoice(broker, offering, plan, each) for each in (None, *own)]
-        return found
+                matching = (preset for preset in presets if preset.spec.plan_ref.name == plan.name)
+                choices += [
+                    BrokerPlanChoice(broker, offering, plan, preset) for preset in (None, *matching)
+                ]
+        return choices
 
     def choices_for(self, offering: BaseBrokerClass) -> list[BrokerPlanChoice]:
-        return [each for each in self.choices if each.offering is offering]
+        return [choice for choice in self.choices if choice.offering is offering]
 
     def get_offering(self, ref: ClassRef) -> BaseBrokerClass:
-        """By its object's name, its external name or its ID. Raises `RefusedError`."""
-        found = self._find_offerings(ref)
-        if len(found) == 1:
-            return found[0]
-        options = " or ".join(f"{each.name} (of {each.spec.broker_ref.name})" for each in found)
+        """Finds an offering by object name, external name or ID. Raises `RefusedError`."""
+        matches = self._find_offerings(ref)
+        if len(matches) == 1:
+            return matches[0]
+        options = " or ".join(
+            f"{match.name} (of {match.spec.broker_ref.name})" for match in matches
+        )
         message = (
             f"Several brokers offer {ref.name}. Name {options}."
-            if found
+            if matches
             else f"No broker offers a {ref.kind} named {ref.name}."
         )
         raise refusal(Reason.CLASS_NOT_VERIFIED, message, "classRef.name")
 
     def get_choice(self, offering: BaseBrokerClass, plan_ref: str) -> BrokerPlanChoice:
-        """The same for a plan, or a preset. It may be one that takes no new services."""
-        found = self._find_choices(offering, plan_ref)
-        if len(found) == 1:
-            return found[0]
-        offered = [
-            each.external_name for each in self.choices_for(offering) if each.accepts_new_services
+        """Finds a plan or a preset as `get_offering` does. It may take no new services."""
+        matches = self._find_choices(offering, plan_ref)
+        if len(matches) == 1:
+            return matches[0]
+        names = [
+            choice.external_name
+            for choice in self.choices_for(offering)
+            if choice.accepts_new_services
         ]
         message = (
-            f"Several plans are named {plan_ref}. Name {' or '.join(each.name for each in found)}."
-            if found
+            f"Several plans are named {plan_ref}. Name {' or '.join(m.name for m in matches)}."
+            if matches
             else f"{offering.spec.external_name} has no plan named {plan_ref}."
-            + (f" Choose {' or '.join(offered[:10])}." if offered else "")
+            + (f" Choose {' or '.join(names[:10])}." if names else "")
         )
         raise refusal(Reason.PLAN_NOT_ENTITLED, message, "planRef.name")
 
     def plan_ref_name(self, choice: BrokerPlanChoice) -> str:
-        """The name that people know, unless it could mean another."""
-        plain = self._find_choices(choice.offering, choice.external_name) == [choice]
-        return choice.external_name if plain else choice.name
+        """Returns the plan's external name, or its object's name if that one is ambiguous."""
+        unique = self._find_choices(choice.offering, choice.external_name) == [choice]
+        return choice.external_name if unique else choice.name
 
     def minimal_spec(self, choice: BrokerPlanChoice) -> ServiceSpec:
-        """The least that a service of it must say."""
+        """Returns the smallest valid spec for a service of this plan."""
         offering = choice.offering
         ref = ClassRef.model_validate(
             {"kind": offering.API.kind, "name": offering.spec.external_name}
@@ -149,23 +155,23 @@ class BrokerCatalog:
 
     def _find_offerings(self, ref: ClassRef) -> list[BaseBrokerClass]:
         return _match_by_name(
-            ref.name, [each for each in self.classes if each.API.kind == ref.kind]
+            ref.name, [entry for entry in self.classes if entry.API.kind == ref.kind]
         )
 
     def _find_choices(self, offering: BaseBrokerClass, name: str) -> list[BrokerPlanChoice]:
         choices = self.choices_for(offering)
-        if exact := [each for each in choices if each.name == name]:
+        if exact := [choice for choice in choices if choice.name == name]:
             return exact[:1]
-        plans = _match_by_name(name, [each.plan for each in choices if not each.preset])
-        return [each for each in choices if not each.preset and each.plan in plans]
+        plans = _match_by_name(name, [choice.plan for choice in choices if not choice.preset])
+        return [choice for choice in choices if not choice.preset and choice.plan in plans]
 
 
 def _match_by_name(name: str, candidates: Iterable[BrokerEntryT]) -> list[BrokerEntryT]:
-    """What has left the broker's catalog yields its name to what is in it."""
+    """Returns the matches: by object name first, then those that the broker still lists."""
     named = [
-        each
-        for each in candidates
-        if name in (each.name, each.spec.external_name, each.spec.external_id)
+        entry
+        for entry in candidates
+        if name in (entry.name, entry.spec.external_name, entry.spec.external_id)
     ]
-    listed = [each for each in named if not each.status.removed_from_broker_catalog]
-    return [each for each in named if each.name == name] or listed or named[:1]
+    listed = [entry for entry in named if not entry.status.removed_from_broker_catalog]
+    return [entry for entry in named if entry.name == name] or listed or named[:1]

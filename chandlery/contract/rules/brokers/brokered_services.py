@@ -1,4 +1,4 @@
-"""Whether a brokered service may be made or changed. The console and the controller both ask."""
+"""Validates new and edited brokered services, for the console and the controller alike."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,35 +28,35 @@ _BROKER_MANAGED_FIELDS = ("topology", "compute", "storage", "maintenance")
 class BrokeredUpdate:
     terms: BrokeredConfiguration
     parameters: Json
-    """Those to send."""
+    """The parameters to send to the broker."""
 
 
-def deep_merge(beneath: Json, above: Json) -> Json:
-    both = {
-        key: deep_merge(beneath[key], each)
-        for key, each in above.items()
-        if isinstance(each, dict) and isinstance(beneath.get(key), dict)
+def deep_merge(base: Json, override: Json) -> Json:
+    merged = {
+        key: deep_merge(base[key], value)
+        for key, value in override.items()
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
     }
-    return beneath | above | both
+    return base | override | merged
 
 
-def omitted_paths(beneath: Json, above: Json) -> Iterator[str]:
-    """The dotted path of each value that `deep_merge` would bring back."""
-    for key, each in beneath.items():
-        if each and isinstance(each, dict) and isinstance(inner := above.get(key, {}), dict):
-            yield from (f"{key}.{path}" for path in omitted_paths(each, inner))
-        elif key not in above:
+def omitted_paths(base: Json, override: Json) -> Iterator[str]:
+    """Yields the dotted path of each value in `base` that `override` leaves out."""
+    for key, value in base.items():
+        if value and isinstance(value, dict) and isinstance(inner := override.get(key, {}), dict):
+            yield from (f"{key}.{path}" for path in omitted_paths(value, inner))
+        elif key not in override:
             yield key
 
 
 def admit_brokered_service(
-    spec: ServiceSpec, market: BrokerCatalog, bookings: Reservations
+    spec: ServiceSpec, catalog: BrokerCatalog, reservations: Reservations
 ) -> tuple[BrokerPlanChoice, BrokeredConfiguration]:
-    """Raises `RefusedError` with all that is wrong."""
-    choice = market.get_choice(market.get_offering(spec.class_ref), spec.plan_ref.name)
-    terms = initial_configuration(spec, choice)
-    refuse_if_any(organization_quota_problems(bookings))
-    return choice, terms
+    """Validates a new brokered service. Raises `RefusedError` with every problem."""
+    choice = catalog.get_choice(catalog.get_offering(spec.class_ref), spec.plan_ref.name)
+    configuration = initial_configuration(spec, choice)
+    refuse_if_any(organization_quota_problems(reservations))
+    return choice, configuration
 
 
 def initial_configuration(spec: ServiceSpec, choice: BrokerPlanChoice) -> BrokeredConfiguration:
@@ -72,48 +72,48 @@ def initial_configuration(spec: ServiceSpec, choice: BrokerPlanChoice) -> Broker
     return _build_configuration(spec, choice, parameters, plan.maintenance_version)
 
 
-def current_choice(service: ManagedService, market: BrokerCatalog) -> BrokerPlanChoice | None:
+def current_choice(service: ManagedService, catalog: BrokerCatalog) -> BrokerPlanChoice | None:
     instance = service.status.brokered
-    own = (
-        each
-        for each in market.choices
+    matches = (
+        choice
+        for choice in catalog.choices
         if instance
-        and (each.broker.uid, each.plan.name) == (instance.broker_uid, instance.terms.plan.name)
+        and (choice.broker.uid, choice.plan.name) == (instance.broker_uid, instance.terms.plan.name)
     )
-    return next(own, None)
+    return next(matches, None)
 
 
-def desired_choice(service: ManagedService, market: BrokerCatalog) -> BrokerPlanChoice:
-    """A name that the spec has had all along keeps its meaning, whatever was renamed since."""
-    instance, current = service.status.brokered, current_choice(service, market)
+def desired_choice(service: ManagedService, catalog: BrokerCatalog) -> BrokerPlanChoice:
+    """Returns the plan that the spec names. An unchanged name keeps its plan despite renames."""
+    instance, current = service.status.brokered, current_choice(service, catalog)
     if instance is None or current is None:
-        raise refusal(Reason.CLASS_NOT_VERIFIED, "Its broker's catalog has not been read yet.")
+        raise refusal(Reason.CLASS_NOT_VERIFIED, "The broker's catalog has not been read yet.")
     if service.spec.plan_ref.name == instance.terms.plan_ref:
         return current
-    return market.get_choice(current.offering, service.spec.plan_ref.name)
+    return catalog.get_choice(current.offering, service.spec.plan_ref.name)
 
 
 def configuration_to_provision(
-    service: ManagedService, market: BrokerCatalog
+    service: ManagedService, catalog: BrokerCatalog
 ) -> BrokeredConfiguration:
-    """For each attempt to make a service: its spec may have been edited since the last."""
-    instance, choice = service.status.brokered, desired_choice(service, market)
+    """Computes the configuration for an attempt to provision, from the spec as it is now."""
+    instance, choice = service.status.brokered, desired_choice(service, catalog)
     if instance and instance.terms.preset:
-        choice = market.get_choice(choice.offering, service.spec.plan_ref.name)
+        choice = catalog.get_choice(choice.offering, service.spec.plan_ref.name)
     return initial_configuration(service.spec, choice)
 
 
-def validate_update(service: ManagedService, market: BrokerCatalog) -> BrokeredUpdate:
-    """What the spec of a service that exists now asks for. Raises `RefusedError`."""
-    spec, instance, choice = service.spec, service.status.brokered, desired_choice(service, market)
-    current = current_choice(service, market)
+def validate_update(service: ManagedService, catalog: BrokerCatalog) -> BrokeredUpdate:
+    """Returns the update that a provisioned service's spec asks for. Raises `RefusedError`."""
+    spec, instance, choice = service.spec, service.status.brokered, desired_choice(service, catalog)
+    current = current_choice(service, catalog)
     assert instance is not None
     assert current is not None
     before, plan = instance.terms, choice.plan.spec
     moves = choice.plan.name != before.plan.name
     # A version that an earlier plan had is asked for again only once this one reaches it.
-    settled = None if before.version_ref == plan.maintenance_version else before.version_ref
-    upgrades = spec.engine_version not in (None, settled, before.version)
+    applied = None if before.version_ref == plan.maintenance_version else before.version_ref
+    upgrades = spec.engine_version not in (None, applied, before.version)
     problems = [*_spec_problems(spec), *(_closed_plan_problems(choice) if moves else ())]
     if moves and not current.plan.spec.plan_updatable:
         message = f"The broker moves no service from {before.plan.external_name} to another plan."
@@ -121,7 +121,9 @@ def validate_update(service: ManagedService, market: BrokerCatalog) -> BrokeredU
     if upgrades:
         problems += _version_problems(spec.engine_version, choice)
     parameters = deep_merge(before.parameters, spec.parameters)
-    sent = {key: each for key, each in parameters.items() if _differs(before.parameters, key, each)}
+    sent = {
+        key: value for key, value in parameters.items() if _differs(before.parameters, key, value)
+    }
     if sent:
         required = parse_schema(plan.schemas.update).get("required", ())
         sent |= {key: parameters[key] for key in required if key in parameters}
@@ -133,15 +135,17 @@ def validate_update(service: ManagedService, market: BrokerCatalog) -> BrokeredU
     return BrokeredUpdate(terms, sent)
 
 
-def check_edit(service: ManagedService, market: BrokerCatalog) -> BrokeredUpdate | None:
-    """Raises what the controller would refuse of this spec, at whatever stage the service is.
-    Only one that exists has an update."""
+def check_edit(service: ManagedService, catalog: BrokerCatalog) -> BrokeredUpdate | None:
+    """Raises what the controller would refuse in this spec, at any stage of the service's life.
+
+    Returns the update if the service is provisioned.
+    """
     if service.provisioned:
-        return validate_update(service, market)
+        return validate_update(service, catalog)
     if service.status.brokered:
-        configuration_to_provision(service, market)
+        configuration_to_provision(service, catalog)
     else:
-        admit_brokered_service(service.spec, market, Reservations())
+        admit_brokered_service(service.spec, catalog, Reservations())
     return None
 
 
@@ -151,8 +155,8 @@ def newer_version(service: ManagedService, choice: BrokerPlanChoice | None) -> s
         instance and instance.exists and choice and choice.plan.name == instance.terms.plan.name
     ):
         return None
-    offered = choice.plan.spec.maintenance_version
-    return None if offered == instance.terms.version else offered
+    version = choice.plan.spec.maintenance_version
+    return None if version == instance.terms.version else version
 
 
 def needs_broker_call(update: BrokeredUpdate, before: BrokeredConfiguration) -> bool:
@@ -162,7 +166,7 @@ def needs_broker_call(update: BrokeredUpdate, before: BrokeredConfiguration) -> 
 
 
 def is_deprovisioned(service: ManagedService) -> bool:
-    """Whether it is ending, and nothing more is to be asked of its broker."""
+    """Returns whether the service is terminating and needs no more calls to its broker."""
     instance = service.status.brokered
     abandoned = Annotation.ABANDON in service.metadata.annotations
     return service.terminating and (abandoned or instance is None or instance.id is None)
@@ -204,9 +208,9 @@ def _closed_plan_problems(choice: BrokerPlanChoice) -> Iterator[Problem]:
         yield Problem(Reason.PLAN_NOT_ENTITLED, "This plan takes no new services.", "planRef.name")
 
 
-def _version_problems(asked: str | None, choice: BrokerPlanChoice) -> Iterator[Problem]:
-    if asked not in (None, offered := choice.plan.spec.maintenance_version):
-        remedy = f"This plan runs {offered}. Choose that, or leave" if offered else "Leave"
+def _version_problems(requested: str | None, choice: BrokerPlanChoice) -> Iterator[Problem]:
+    if requested not in (None, version := choice.plan.spec.maintenance_version):
+        remedy = f"This plan runs {version}. Choose that, or leave" if version else "Leave"
         yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, f"{remedy} it out.", "engineVersion")
 
 

@@ -18,7 +18,7 @@ MAX_UNCLAIMED_SECRET_AGE = timedelta(days=1)
 
 
 def destination_digest(url: str, ca_bundle: str | None) -> str:
-    """A digest of all that decides which server receives a request."""
+    """Returns a digest of everything that decides which server receives a request."""
     return digest(" ".join([url.rstrip("/"), *(ca_bundle or "").split()]), 32)
 
 
@@ -27,29 +27,29 @@ def broker_destination_digest(broker: Broker) -> str:
 
 
 def credentials_digest(broker: Broker) -> str:
-    """Stands for its Secret's name together with its destination."""
+    """Returns a digest of the broker's Secret name and destination."""
     return digest(f"{broker.secret_name} {broker_destination_digest(broker)}", 16)
 
 
 def initial_destinations(brokers: Sequence[Broker], *, recent: bool) -> set[str]:
-    """Those to bind credentials to that have none yet. `brokers` are all that name their Secret."""
+    """Returns the destinations to bind unbound credentials to. `brokers` all name their Secret."""
     if not recent:
         # Stored before credentials were bound: they stay with the brokers that were using them.
         refused = (None, Reason.CREDENTIALS_NOT_GIVEN)
         return {
-            broker_destination_digest(each)
-            for each in brokers
-            if _ready_reason(each) not in refused
+            broker_destination_digest(broker)
+            for broker in brokers
+            if _ready_reason(broker) not in refused
         }
     # Replaced credentials are for the brokers that had the previous ones.
     working = {
-        broker_destination_digest(each)
-        for each in brokers
-        if each.status.credentials_accepted_for == credentials_digest(each)
-        or _ready_reason(each) == Reason.LISTED
+        broker_destination_digest(broker)
+        for broker in brokers
+        if broker.status.credentials_accepted_for == credentials_digest(broker)
+        or _ready_reason(broker) == Reason.LISTED
     }
-    named = {broker_destination_digest(each) for each in brokers}
-    # Of several new ones, nothing tells which the credentials were meant for.
+    named = {broker_destination_digest(broker) for broker in brokers}
+    # With several new destinations, it is unknown which the credentials were meant for.
     return working or (named if len(named) == 1 else set())
 
 

@@ -1,4 +1,4 @@
-"""What each answer of a broker means for the call under way (Open Service Broker API 2.17)."""
+"""Interprets a broker's responses to the call in progress (Open Service Broker API 2.17)."""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -22,17 +22,17 @@ _TRANSIENT_STATUS_MESSAGES = {
     Status.PRECONDITION_FAILED: "The broker does not speak version 2.17 of the API.",
     Status.TOO_MANY_REQUESTS: "The broker asks for fewer requests.",
 }
-_MALFORMED_RESPONSE_MESSAGE = "The broker's answer makes no sense."
+_MALFORMED_RESPONSE_MESSAGE = "The broker's response is malformed."
 
 
 @dataclass(frozen=True)
 class BrokerResponse:
     status: int = 0
-    """0 if there was no answer."""
+    """The HTTP status, or 0 if there was no response."""
     body: bytes = field(default=b"", repr=False)
     retry_after_seconds: int = 0
     problem: str = ""
-    """Why there was none."""
+    """Why there was no response."""
     delivered: bool = True
     """Whether the broker may have got the request."""
 
@@ -42,17 +42,17 @@ class BrokerResponse:
 
     @property
     def error_message(self) -> str:
-        """Of a reply that is no success."""
-        said = self.document or {}
+        """The message for an unsuccessful response."""
+        body = self.document or {}
         return (
             self.problem
-            or sanitize_text(said.get("description"))
+            or sanitize_text(body.get("description"))
             or (
                 _TRANSIENT_STATUS_MESSAGES[Status(self.status)]
                 if self.status in _TRANSIENT_STATUS_MESSAGES
                 else ""
             )
-            or f"The broker answered {self.status} {sanitize_text(said.get('error'), 80)}".strip()
+            or f"The broker answered {self.status} {sanitize_text(body.get('error'), 80)}".strip()
             + "."
         )
 
@@ -61,7 +61,7 @@ class BrokerCallState(Enum):
     IN_PROGRESS = auto()
     DONE = auto()
     REFUSED = auto()
-    """Nothing has changed."""
+    """The broker refused the call, and changed nothing."""
     FAILED = auto()
 
 
@@ -71,9 +71,9 @@ class BrokerCallResult:
     message: str = ""
     document: Json = field(default_factory=dict, repr=False)
     orphan: bool = False
-    """Something may be left at the broker, and must be removed."""
+    """Whether orphan mitigation must remove something that may be left at the broker."""
     retryable: bool = False
-    """Another attempt may well work."""
+    """Whether another attempt may succeed."""
 
     @property
     def usable(self) -> bool:
@@ -83,15 +83,15 @@ class BrokerCallResult:
 def advance_call(
     call: BrokerCall, reply: BrokerResponse, now: datetime, limit: timedelta
 ) -> BrokerCallResult:
-    """Moves `call` on. `limit` is how long accepted work may take."""
+    """Updates `call` from a response. `limit` is how long accepted work may take."""
     call.tries += 1
     stage = call.stage
-    read = {
+    handle = {
         BrokerCallStage.ASKING: _handle_request_response,
         BrokerCallStage.POLLING: _handle_poll_response,
         BrokerCallStage.FETCHING: _handle_fetch_response,
     }[stage]
-    outcome = read(call, reply)
+    outcome = handle(call, reply)
     if outcome.state is not BrokerCallState.IN_PROGRESS:
         return outcome
     if call.stage is not stage:
@@ -114,7 +114,7 @@ def advance_call(
 
 
 def schedule_retry(call: BrokerCall, message: str, now: datetime) -> None:
-    """For a removal that must work in the end."""
+    """Restarts a failed removal after a backoff, since it must succeed eventually."""
     call.stage, call.operation, call.message = BrokerCallStage.ASKING, None, message
     call.not_before = now + timedelta(seconds=_backoff_seconds(call))
 
@@ -127,31 +127,31 @@ def _backoff_seconds(call: BrokerCall) -> float:
 
 
 def _handle_request_response(call: BrokerCall, reply: BrokerResponse) -> BrokerCallResult:
-    status, said = reply.status, reply.document
+    status, body = reply.status, reply.document
     if call.action in DELETE_ACTIONS and status == Status.GONE:
         return BrokerCallResult(BrokerCallState.DONE)
     if not reply.delivered or 400 <= status < 500:
         call.sent -= 1
-        busy = (said or {}).get("error") == "ConcurrencyError"
+        busy = (body or {}).get("error") == "ConcurrencyError"
         if busy or not reply.delivered or status in _TRANSIENT_STATUS_MESSAGES:
             return BrokerCallResult(BrokerCallState.IN_PROGRESS, reply.error_message)
-        return BrokerCallResult(BrokerCallState.REFUSED, reply.error_message, said or {})
+        return BrokerCallResult(BrokerCallState.REFUSED, reply.error_message, body or {})
     if (
         status == Status.ACCEPTED
-        and said is not None
-        and _is_valid_operation(said.get("operation"))
+        and body is not None
+        and _is_valid_operation(body.get("operation"))
     ):
-        call.stage, call.operation = BrokerCallStage.POLLING, said.get("operation") or None
-        return BrokerCallResult(BrokerCallState.IN_PROGRESS, document=said)
+        call.stage, call.operation = BrokerCallStage.POLLING, body.get("operation") or None
+        return BrokerCallResult(BrokerCallState.IN_PROGRESS, document=body)
     if call.action not in CREATE_ACTIONS:
         if status == Status.OK:
-            return BrokerCallResult(BrokerCallState.DONE, document=said or {})
+            return BrokerCallResult(BrokerCallState.DONE, document=body or {})
         lost = call.action is BrokerAction.UPDATE and call.sent >= _MAX_UNANSWERED_UPDATES
-        unusable = (said or {}).get("instance_usable") is False
-        verdict = BrokerCallState.FAILED if lost or unusable else BrokerCallState.IN_PROGRESS
-        return BrokerCallResult(verdict, _unexpected_response_message(reply), said or {})
-    if status in (Status.OK, Status.CREATED) and said is not None and _has_valid_credentials(said):
-        return BrokerCallResult(BrokerCallState.DONE, document=said)
+        unusable = (body or {}).get("instance_usable") is False
+        state = BrokerCallState.FAILED if lost or unusable else BrokerCallState.IN_PROGRESS
+        return BrokerCallResult(state, _unexpected_response_message(reply), body or {})
+    if status in (Status.OK, Status.CREATED) and body is not None and _has_valid_credentials(body):
+        return BrokerCallResult(BrokerCallState.DONE, document=body)
     # A 200 says that it was there before this request.
     orphan = status != Status.OK
     return BrokerCallResult(
@@ -162,12 +162,12 @@ def _handle_request_response(call: BrokerCall, reply: BrokerResponse) -> BrokerC
 def _handle_poll_response(call: BrokerCall, reply: BrokerResponse) -> BrokerCallResult:
     if call.action in DELETE_ACTIONS and reply.status == Status.GONE:
         return BrokerCallResult(BrokerCallState.DONE)
-    said = (reply.document or {}) if reply.status == Status.OK else {}
-    state, told = said.get("state"), sanitize_text(said.get("description"))
+    body = (reply.document or {}) if reply.status == Status.OK else {}
+    state, description = body.get("state"), sanitize_text(body.get("description"))
     if state == "failed":
-        message = told or "The broker says that it failed."
+        message = description or "The broker says that it failed."
         return BrokerCallResult(
-            BrokerCallState.FAILED, message, said, orphan=call.action in CREATE_ACTIONS
+            BrokerCallState.FAILED, message, body, orphan=call.action in CREATE_ACTIONS
         )
     if state == "succeeded" and call.action is not BrokerAction.BIND:
         return BrokerCallResult(BrokerCallState.DONE)
@@ -175,14 +175,16 @@ def _handle_poll_response(call: BrokerCall, reply: BrokerResponse) -> BrokerCall
         call.stage = BrokerCallStage.FETCHING
     return BrokerCallResult(
         BrokerCallState.IN_PROGRESS,
-        told if state in ("succeeded", "in progress") else _unexpected_response_message(reply),
+        description
+        if state in ("succeeded", "in progress")
+        else _unexpected_response_message(reply),
     )
 
 
 def _handle_fetch_response(call: BrokerCall, reply: BrokerResponse) -> BrokerCallResult:
-    said = reply.document
-    if reply.status == Status.OK and said is not None and _has_valid_credentials(said):
-        return BrokerCallResult(BrokerCallState.DONE, document=said)
+    body = reply.document
+    if reply.status == Status.OK and body is not None and _has_valid_credentials(body):
+        return BrokerCallResult(BrokerCallState.DONE, document=body)
     return BrokerCallResult(BrokerCallState.IN_PROGRESS, _unexpected_response_message(reply))
 
 
@@ -196,5 +198,5 @@ def _is_valid_operation(name: object) -> bool:
     )
 
 
-def _has_valid_credentials(said: Json) -> bool:
-    return isinstance(said.get("credentials"), dict | None)
+def _has_valid_credentials(body: Json) -> bool:
+    return isinstance(body.get("credentials"), dict | None)

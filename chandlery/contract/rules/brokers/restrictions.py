@@ -1,4 +1,4 @@
-"""Which of a broker's offerings and plans are offered. Every rule must hold."""
+"""Parses and applies the rules that filter a broker's catalog. An entry must pass them all."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -24,12 +24,12 @@ class Restriction:
 
     @classmethod
     def parse(cls, text: str) -> "Restriction | None":
-        if (found := _RULE.fullmatch(" ".join(text.split()))) is None:
+        if (match := _RULE.fullmatch(" ".join(text.split()))) is None:
             return None
-        values = (each.strip() for each in (found["one"] or found["many"]).split(","))
-        key = found["key"].replace("spec.clusterServiceClass.", "spec.serviceClass.")
-        denies = (found["sign"] or found["word"]) in ("!=", "notin")
-        return cls(key, tuple(filter(None, values)), denies)
+        values = (value.strip() for value in (match["one"] or match["many"]).split(","))
+        key = match["key"].replace("spec.clusterServiceClass.", "spec.serviceClass.")
+        negated = (match["sign"] or match["word"]) in ("!=", "notin")
+        return cls(key, tuple(filter(None, values)), negated)
 
     def __str__(self) -> str:
         return f"{self.key} {'notin' if self.negated else 'in'} ({', '.join(self.values)})"
@@ -52,7 +52,7 @@ def restriction_problems(restrictions: CatalogRestrictions) -> Iterator[Problem]
                 yield Problem(Reason.INVALID_RESTRICTION, message, field)
 
 
-def passes_restrictions(rules: Iterable[str], facts: Mapping[str, str]) -> bool:
-    """The rules have no `restriction_problems`."""
+def passes_restrictions(rules: Iterable[str], values: Mapping[str, str]) -> bool:
+    """Returns whether an entry passes every rule. The rules must already be validated."""
     parsed = filter(None, map(Restriction.parse, rules))
-    return all((facts[rule.key] in rule.values) != rule.negated for rule in parsed)
+    return all((values[rule.key] in rule.values) != rule.negated for rule in parsed)

@@ -1,4 +1,4 @@
-"""A broker's JSON Schemas. None may make us fetch anything, or work without end."""
+"""Handles a broker's untrusted JSON Schemas, which must cause no fetch (SSRF) or unbounded work."""
 
 import json
 from collections.abc import Iterator
@@ -25,13 +25,16 @@ class _UnusableSchemaError(Exception):
 
 
 def sanitize_schema(schema: Json | None) -> str | None:
-    """As text, which keeps its order, with its references written out. None if it cannot be."""
+    """Returns the schema with its references inlined, or None if it is unusable.
+
+    The result is text, which preserves the order of its keys.
+    """
     if not schema:
         return None
     with suppress(_UnusableSchemaError, ValueError, LookupError):
-        own = {key: each for key, each in schema.items() if key not in _DEFINITION_KEYWORDS}
-        whole = _inline_references(own, schema, count(), 0)
-        text = json.dumps(DRAFT_4 | whole)
+        body = {key: value for key, value in schema.items() if key not in _DEFINITION_KEYWORDS}
+        inlined = _inline_references(body, schema, count(), 0)
+        text = json.dumps(DRAFT_4 | inlined)
         if len(text) <= MAX_SCHEMA_BYTES and text.count('"pattern') <= _MAX_PATTERNS:
             _validator(text)
             return text
@@ -59,15 +62,15 @@ def _inline_references(node: Any, root: Json, values: Iterator[int], depth: int)
     if next(values) > _MAX_VALUES or depth > _MAX_DEPTH:
         raise _UnusableSchemaError
     if isinstance(node, list):
-        return [_inline_references(each, root, values, depth + 1) for each in node]
+        return [_inline_references(item, root, values, depth + 1) for item in node]
     if not isinstance(node, dict):
         return node
-    for keyword in (each for each in _REFERENCE_KEYWORDS if isinstance(node.get(each), str)):
-        beside = {key: each for key, each in node.items() if key != keyword}
+    for keyword in (key for key in _REFERENCE_KEYWORDS if isinstance(node.get(key), str)):
+        siblings = {key: value for key, value in node.items() if key != keyword}
         return _inline_references(
-            _resolve_reference(node[keyword], root) | beside, root, values, depth + 1
+            _resolve_reference(node[keyword], root) | siblings, root, values, depth + 1
         )
-    return {key: _inline_references(each, root, values, depth + 1) for key, each in node.items()}
+    return {key: _inline_references(value, root, values, depth + 1) for key, value in node.items()}
 
 
 def _resolve_reference(reference: str, root: Json) -> Json:

@@ -1,4 +1,4 @@
-"""Reading what a broker sends, none of which is trusted."""
+"""Parses the untrusted data that a broker sends."""
 
 import re
 from typing import Any

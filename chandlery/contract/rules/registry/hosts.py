@@ -1,10 +1,12 @@
+"""Extracts the host name from a registry row's host or URL."""
+
 from urllib.parse import urlsplit
 
 
 def extract_host(address: str) -> str:
     try:
-        place = urlsplit(address if "://" in address else f"//{address}").netloc
+        netloc = urlsplit(address if "://" in address else f"//{address}").netloc
     except ValueError:
         return address
-    place = place.rpartition("@")[2]
-    return place[1:].partition("]")[0] if place.startswith("[") else place.partition(":")[0]
+    netloc = netloc.rpartition("@")[2]
+    return netloc[1:].partition("]")[0] if netloc.startswith("[") else netloc.partition(":")[0]

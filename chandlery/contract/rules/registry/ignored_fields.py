@@ -1,4 +1,4 @@
-"""`ignoreFields`: what is set when an object is made, and then left to others."""
+"""Implements `ignoreFields`: fields that are set at creation and then left to others."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -27,56 +27,65 @@ def path_error(path: str) -> str:
 def preserve_ignored_fields(
     desired: Json, live: Json, paths: list[str], *, replacing: bool = False
 ) -> Json:
-    """To leave a field out would remove it, since we were its only owner."""
-    kept = deepcopy(desired)
+    """Returns `desired` with the live values of the ignored fields.
+
+    Leaving a field out would remove it, since the controller may be its only owner.
+    """
+    result = deepcopy(desired)
     compiled = list(filter(None, map(_compile_path, paths)))
     if not compiled:
-        return kept
-    in_live, in_kept = dict(_matching_values(desired, live)), dict(_matching_values(desired, kept))
-    for match in (each for path in compiled for each in path.finditer(desired)):
-        holder, last = in_kept.get(match.parts[:-1]), match.parts[-1]
-        if holder is not None and match.parts in in_live:
-            holder[last] = deepcopy(in_live[match.parts])
-        elif isinstance(holder, dict):
-            holder.pop(last, None)
+        return result
+    in_live, in_result = (
+        dict(_matching_values(desired, live)),
+        dict(_matching_values(desired, result)),
+    )
+    for match in (match for path in compiled for match in path.finditer(desired)):
+        parent, last = in_result.get(match.parts[:-1]), match.parts[-1]
+        if parent is not None and match.parts in in_live:
+            parent[last] = deepcopy(in_live[match.parts])
+        elif isinstance(parent, dict):
+            parent.pop(last, None)
     if replacing and live.get("kind") == "Secret":
         # It is stored in `data`, whichever way it was written.
-        moved = (each.replace("stringData", "data", 1) for each in paths if "stringData" in each)
+        moved = (path.replace("stringData", "data", 1) for path in paths if "stringData" in path)
         compiled += filter(None, (_compile_path(f"{e}[*]" if e == "$.data" else e) for e in moved))
     if replacing:
-        _add_live_only_fields(kept, live, compiled)
-    return kept
+        _add_live_only_fields(result, live, compiled)
+    return result
 
 
-def _add_live_only_fields(kept: Json, live: Json, paths: list[JSONPath]) -> None:
-    """Such as an autoscaler's replicas, which a whole new object would otherwise reset."""
-    in_kept = dict(_matching_values(live, kept))
-    for match in (each for path in paths for each in path.finditer(live)):
+def _add_live_only_fields(result: Json, live: Json, paths: list[JSONPath]) -> None:
+    """Copies ignored fields that only `live` has, such as an autoscaler's replicas.
+
+    Replacing the whole object would otherwise reset them.
+    """
+    in_result = dict(_matching_values(live, result))
+    for match in (match for path in paths for match in path.finditer(live)):
         parts = match.parts
-        known = max(count for count in range(len(parts) + 1) if parts[:count] in in_kept)
-        holder, missing = in_kept[parts[:known]], parts[known:]
-        if missing and isinstance(holder, dict) and all(isinstance(e, str) for e in missing):
+        known = max(count for count in range(len(parts) + 1) if parts[:count] in in_result)
+        parent, missing = in_result[parts[:known]], parts[known:]
+        if missing and isinstance(parent, dict) and all(isinstance(e, str) for e in missing):
             for key in missing[:-1]:
-                holder = holder.setdefault(key, {})
-            holder[missing[-1]] = deepcopy(match.obj)
+                parent = parent.setdefault(key, {})
+            parent[missing[-1]] = deepcopy(match.obj)
 
 
 def _matching_values(
-    own: Any, other: Any, place: FieldPath = ()
+    source: Any, other: Any, path: FieldPath = ()
 ) -> Iterator[tuple[FieldPath, Any]]:
-    """What `other` has for each place in `own`. An item that its list lacks stands for itself."""
-    yield place, other
-    if isinstance(own, dict) and isinstance(other, dict):
-        for key in own.keys() & other.keys():
-            yield from _matching_values(own[key], other[key], (*place, key))
-    elif isinstance(own, list) and isinstance(other, list):
+    """Yields `other`'s value for each path in `source`. A list item that it lacks yields itself."""
+    yield path, other
+    if isinstance(source, dict) and isinstance(other, dict):
+        for key in source.keys() & other.keys():
+            yield from _matching_values(source[key], other[key], (*path, key))
+    elif isinstance(source, list) and isinstance(other, list):
         # Containers and variables move within their lists, and are known by their names.
         named = defaultdict[str, deque[Any]](deque)
-        for each in other:
-            named[_name_of(each)].append(each)
-        for index, each in enumerate(own):
-            left = named[_name_of(each)]
-            yield from _matching_values(each, left.popleft() if left else each, (*place, index))
+        for item in other:
+            named[_name_of(item)].append(item)
+        for index, item in enumerate(source):
+            left = named[_name_of(item)]
+            yield from _matching_values(item, left.popleft() if left else item, (*path, index))
 
 
 def _name_of(item: Any) -> str:
@@ -90,5 +99,5 @@ def _compile_path(source: str) -> JSONPath | None:
         return None
     if not (isinstance(path, JSONPath) and source.startswith("$") and path.segments):
         return None
-    sound = all(is_linear_segment(each, WildcardSelector) for each in path.segments)
-    return path if sound else None
+    linear = all(is_linear_segment(segment, WildcardSelector) for segment in path.segments)
+    return path if linear else None

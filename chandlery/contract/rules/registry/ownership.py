@@ -1,4 +1,4 @@
-"""The marks by which an object is known as a Tenant's, or as one that it has left behind."""
+"""Reads and writes the metadata that marks an object as a Tenant's, or as orphaned."""
 
 from datetime import datetime
 
@@ -11,7 +11,7 @@ _ORPHAN_ANNOTATIONS = (TenantKey.ORPHANED_AT, TenantKey.ORPHANED_REASON, TenantK
 
 
 def owning_tenant(live: Json) -> tuple[str, str] | None:
-    """The namespace and the name of the Tenant whose object it is."""
+    """Returns the namespace and name of the Tenant that owns the object."""
     metadata = live["metadata"]
     if name := metadata.get("labels", {}).get(TenantKey.TENANT):
         return metadata["labels"].get(TenantKey.TENANT_NAMESPACE, ""), name
@@ -31,13 +31,17 @@ def was_orphaned_by(live: Json, tenant: Tenant) -> bool:
 
 
 def is_retained(live: Json, policy: EntryDeletionPolicy) -> bool:
-    noted = live["metadata"].get("annotations", {})
-    policies = (policy, noted.get(TenantKey.DELETION_POLICY))
-    return EntryDeletionPolicy.RETAIN in policies or Annotation.HOLDS_RETAINED in noted
+    annotations = live["metadata"].get("annotations", {})
+    policies = (policy, annotations.get(TenantKey.DELETION_POLICY))
+    return EntryDeletionPolicy.RETAIN in policies or Annotation.HOLDS_RETAINED in annotations
 
 
 def with_ownership(manifest: Json, entry: TemplateEntry, tenant: Tenant) -> Json:
-    """Our own kinds take no owner: the garbage collector would pass their deletion guards by."""
+    """Returns the manifest marked as the Tenant's.
+
+    Chandlery's kinds get no owner reference, as garbage collection would bypass their deletion
+    guards.
+    """
     metadata = dict(manifest["metadata"])
     metadata["labels"] = metadata["labels"] | _labels(tenant)
     metadata["annotations"] = metadata["annotations"] | {
@@ -46,8 +50,8 @@ def with_ownership(manifest: Json, entry: TemplateEntry, tenant: Tenant) -> Json
     if entry.creation_policy == "Once":
         metadata["annotations"][TenantKey.CREATED_ONCE] = "true"
     ours = manifest["apiVersion"].rpartition("/")[0] in (GROUP, INTERNAL_GROUP)
-    beside = metadata.get("namespace") == tenant.namespace
-    if entry.deletion_policy is EntryDeletionPolicy.DELETE and beside and not ours:
+    same_namespace = metadata.get("namespace") == tenant.namespace
+    if entry.deletion_policy is EntryDeletionPolicy.DELETE and same_namespace and not ours:
         metadata["ownerReferences"] = [controller_reference(tenant)]
     return manifest | {"metadata": metadata}
 
@@ -56,9 +60,9 @@ def controller_reference(owner: Resource) -> Json:
     return owner.owner_reference | {"controller": True}
 
 
-def adoption_patch(live: Json, wanted: Json, tenant: Tenant) -> Json:
-    """The changes to `live`'s metadata that give it `wanted`'s marks. Empty if it has them."""
-    marks = wanted["metadata"]
+def adoption_patch(live: Json, desired: Json, tenant: Tenant) -> Json:
+    """Returns the metadata patch that gives `live` the ownership marks of `desired`, if any."""
+    marks = desired["metadata"]
     annotations: Json = {
         key: marks["annotations"].get(key)
         for key in (TenantKey.DELETION_POLICY, *_ORPHAN_ANNOTATIONS)
@@ -68,19 +72,19 @@ def adoption_patch(live: Json, wanted: Json, tenant: Tenant) -> Json:
 
 
 def orphan_patch(live: Json, tenant: Tenant, reason: str, now: datetime) -> Json:
-    told = (f"{now:%Y-%m-%dT%H:%M:%SZ}", reason, _tenant_key(tenant))
+    values = (f"{now:%Y-%m-%dT%H:%M:%SZ}", reason, _tenant_key(tenant))
     labels = dict.fromkeys(_labels(tenant)) | {TenantKey.ORPHANED: "true"}
-    return _metadata_patch(live, labels, dict(zip(_ORPHAN_ANNOTATIONS, told, strict=True)), [])
+    return _metadata_patch(live, labels, dict(zip(_ORPHAN_ANNOTATIONS, values, strict=True)), [])
 
 
 def _metadata_patch(live: Json, labels: Json, annotations: Json, owners: list[Json]) -> Json:
     metadata, changes = live["metadata"], {}
-    for key, wanted in (("labels", labels), ("annotations", annotations)):
-        if other := {k: each for k, each in wanted.items() if metadata.get(key, {}).get(k) != each}:
-            changes[key] = other
+    for key, desired in (("labels", labels), ("annotations", annotations)):
+        if changed := {k: v for k, v in desired.items() if metadata.get(key, {}).get(k) != v}:
+            changes[key] = changed
     before = metadata.get("ownerReferences", [])
-    others = [each for each in before if not _is_tenant_reference(each)]
-    if sorted(each["uid"] for each in before) != sorted(each["uid"] for each in (*others, *owners)):
+    others = [ref for ref in before if not _is_tenant_reference(ref)]
+    if sorted(ref["uid"] for ref in before) != sorted(ref["uid"] for ref in (*others, *owners)):
         return changes | {"ownerReferences": [*others, *owners] or None}
     return changes
 

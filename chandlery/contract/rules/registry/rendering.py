@@ -1,5 +1,8 @@
-"""From an entry and a row to an object. Each string is rendered by itself, and only once, so no
-value can add a field, an object or a template."""
+"""Renders a template entry and a row into an object.
+
+Each string is rendered separately and only once, so no value can inject a field, an object or a
+template.
+"""
 
 import json
 import re
@@ -28,7 +31,7 @@ _METADATA_TEMPLATE_FIELDS = (
     "labelsTemplate",
     "annotationsTemplate",
 )
-# What roles and their bindings allow.
+# The names that RBAC roles and their bindings allow.
 _NAME = re.compile(rf"(?!\.\.?$)[^/%\s]{{1,{MAX_NAME_LENGTH}}}")
 
 TemplateRenderer = Callable[[Sequence[str], Mapping[str, str]], list[str]]
@@ -47,39 +50,41 @@ def iter_strings(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield path, value
     elif isinstance(value, dict):
-        for key, each in value.items():
-            yield from iter_strings(each, f"{path}.{key}".lstrip("."))
+        for key, item in value.items():
+            yield from iter_strings(item, f"{path}.{key}".lstrip("."))
     elif isinstance(value, list):
-        for index, each in enumerate(value):
-            yield from iter_strings(each, f"{path}[{index}]")
+        for index, item in enumerate(value):
+            yield from iter_strings(item, f"{path}[{index}]")
 
 
 def render_tenant_spec(
     template: TenantTemplate, variables: Mapping[str, str], render: TemplateRenderer
 ) -> Json:
-    """The template's lists, with all but the objects' bodies rendered."""
+    """Returns the template's lists, with everything rendered except the objects' bodies."""
     lists = template.spec.model_dump(
         mode="json", by_alias=True, exclude_none=True, include=set(TemplateEntries.model_fields)
     )
-    entries = [entry for each in lists.values() for entry in each]
+    entries = [entry for items in lists.values() for entry in items]
     naming = {
         e["id"]: {key: e[key] for key in _METADATA_TEMPLATE_FIELDS if key in e} for e in entries
     }
     named = _render_document(naming, variables, render)
     spec = {
-        key: [entry | named[entry["id"]] for entry in each] for key, each in lists.items() if each
+        key: [entry | named[entry["id"]] for entry in items]
+        for key, items in lists.items()
+        if items
     }
     # What etcd refuses looks like an outage, which would end the sync for every row.
     if len(json.dumps(spec)) > _MAX_TENANT_BYTES:
-        raise refusal(Reason.RENDER_FAILED, "Its Tenant comes to more than 512 KiB.")
+        raise refusal(Reason.RENDER_FAILED, "The row's Tenant is larger than 512 KiB.")
     return spec
 
 
 def render_manifest(
     entry: TemplateEntry, project: str, variables: Mapping[str, str], render: TemplateRenderer
 ) -> Json:
-    """`entry` is a Tenant's. Raises `RefusedError`."""
-    body = {key: each for key, each in entry.spec.items() if key != "status"}
+    """Renders the object of a Tenant's entry. Raises `RefusedError`."""
+    body = {key: value for key, value in entry.spec.items() if key != "status"}
     body = _render_document({"spec": body}, variables, render)["spec"]
     name = get_path(body, "metadata.name") if entry.name_template is None else entry.name_template
     namespace = entry.target_namespace or project
@@ -88,16 +93,16 @@ def render_manifest(
     if len(namespace) > MAX_LABEL_LENGTH or not re.fullmatch(DNS_LABEL, namespace):
         raise refusal(Reason.RENDER_FAILED, f"{namespace[:100]!r} cannot be a namespace.")
     metadata: Json = {"name": name, "namespace": namespace}
-    for key, given in (
+    for key, values in (
         ("labels", entry.labels_template),
         ("annotations", entry.annotations_template),
     ):
-        metadata[key] = dict(given or get_path(body, f"metadata.{key}") or {})
+        metadata[key] = dict(values or get_path(body, f"metadata.{key}") or {})
     return {**body, "metadata": metadata}
 
 
 def _is_valid_name(body: Json, name: str) -> bool:
-    """A bad value must not pass for a rename, which removes the object of the old name."""
+    """Validates a name. An invalid one would count as a rename, and remove the old object."""
     group = str(body.get("apiVersion")).rpartition("/")[0]
     if (group, body.get("kind")) == (GROUP, "ManagedService"):
         return is_dns_label(name, MAX_SERVICE_NAME_LENGTH)
@@ -120,9 +125,9 @@ def _render_document(
 
     def filled(value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: filled(each) for key, each in value.items()}
+            return {key: filled(item) for key, item in value.items()}
         if isinstance(value, list):
-            return [filled(each) for each in value]
+            return [filled(item) for item in value]
         return next(results) if isinstance(value, str) and TEMPLATE_DELIMITER in value else value
 
-    return {key: filled(each) for key, each in document.items()}
+    return {key: filled(value) for key, value in document.items()}

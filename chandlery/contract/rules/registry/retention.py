@@ -1,4 +1,4 @@
-"""Which objects stay although the policy recorded for them is `Delete`."""
+"""Decides which objects are retained although their recorded policy is `Delete`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -12,33 +12,37 @@ from chandlery.contract.meta import Json
 
 
 def mark_retained(
-    going: Sequence[TenantResource],
+    removed: Sequence[TenantResource],
     entries: Iterable[TemplateEntry],
-    staying: Sequence[TenantResource] = (),
+    remaining: Sequence[TenantResource] = (),
 ) -> None:
-    """Those whose entry now says `Retain`, and a namespace that would take such a one with it."""
-    retained = {each.id for each in entries if each.deletion_policy is EntryDeletionPolicy.RETAIN}
-    for child in (each for each in going if each.id in retained):
+    """Marks objects whose entry now says `Retain`, and the namespaces of all retained objects."""
+    retained = {
+        entry.id for entry in entries if entry.deletion_policy is EntryDeletionPolicy.RETAIN
+    }
+    for child in (child for child in removed if child.id in retained):
         child.deletion_policy = EntryDeletionPolicy.RETAIN
-    kept = (
-        each for each in (*going, *staying) if each.deletion_policy is EntryDeletionPolicy.RETAIN
+    survivors = (
+        child
+        for child in (*removed, *remaining)
+        if child.deletion_policy is EntryDeletionPolicy.RETAIN
     )
-    homes = {("", "Namespace", "", each.namespace) for each in kept}
-    for child in (each for each in going if each.identity in homes):
+    namespaces = {("", "Namespace", "", child.namespace) for child in survivors}
+    for child in (child for child in removed if child.identity in namespaces):
         child.deletion_policy = EntryDeletionPolicy.RETAIN
 
 
 def newly_retained(
     tenants: Iterable[Json], templates: Sequence[TenantTemplate]
 ) -> Iterator[tuple[Json, list[str]]]:
-    """Tenants with entries that say `Delete` where their template says `Retain`, and the paths."""
+    """Yields each Tenant, and the paths, where it says `Delete` and its template `Retain`."""
     retained = {
-        each.name: {
-            e.id for e in each.spec.entries if e.deletion_policy is EntryDeletionPolicy.RETAIN
+        template.name: {
+            e.id for e in template.spec.entries if e.deletion_policy is EntryDeletionPolicy.RETAIN
         }
-        for each in templates
+        for template in templates
     }
-    for tenant in (each for each in tenants if retained.get(each["spec"]["templateRef"])):
+    for tenant in (tenant for tenant in tenants if retained.get(tenant["spec"]["templateRef"])):
         ids = retained[tenant["spec"]["templateRef"]]
         if paths := [
             f"/spec/{key}/{index}/deletionPolicy"

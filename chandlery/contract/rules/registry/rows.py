@@ -1,4 +1,4 @@
-"""Which rows count, and what a template may say of one."""
+"""Selects and validates a registry's active rows, and gives their template variables."""
 
 import json
 import re
@@ -58,7 +58,7 @@ def mapped_columns(spec: RegistrySpec) -> list[str]:
 
 
 def active_rows(spec: RegistrySpec, records: Iterable[Sequence[str]]) -> list[RegistryRow]:
-    """Each record has the values of `mapped_columns`."""
+    """Returns the active rows. Each record has the values of `mapped_columns`."""
     return [
         RegistryRow(uid, host, activate, dict(zip(spec.extra_value_mappings, extra, strict=True)))
         for uid, host, activate, *extra in records
@@ -67,19 +67,19 @@ def active_rows(spec: RegistrySpec, records: Iterable[Sequence[str]]) -> list[Re
 
 
 def find_invalid_rows(rows: Sequence[RegistryRow]) -> Iterator[tuple[str, RowProblem]]:
-    """The IDs whose rows cannot be used, with any template."""
+    """Yields the IDs whose rows cannot be used with any template."""
     counts = Counter(row.uid for row in rows)
     for uid, count in counts.items():
         if count > 1:
             message = f"{count} active rows have this ID."
             yield uid, build_row_problem(uid, Reason.DUPLICATE_ID, message)
-    for row in (each for each in rows if counts[each.uid] == 1):
+    for row in (row for row in rows if counts[row.uid] == 1):
         text = "".join([row.uid, row.host_or_url, *row.extra.values()])
         if len(text) > MAX_ROW_CHARACTERS:
-            message = f"Its values come to more than {MAX_ROW_CHARACTERS:,} characters."
+            message = f"The row's values total more than {MAX_ROW_CHARACTERS:,} characters."
             yield row.uid, build_row_problem(row.uid, Reason.INVALID_ROW, message)
         elif _NOT_TEXT.search(text):
-            message = "One of its values is not text in UTF-8."
+            message = "One of the row's values is not text in UTF-8."
             yield row.uid, build_row_problem(row.uid, Reason.INVALID_ROW, message)
 
 
@@ -88,7 +88,7 @@ def tenant_name(uid: str, template: str) -> str:
 
 
 def name_problem(uid: str, template: str) -> RowProblem | None:
-    """Both the ID and the name go into labels."""
+    """Checks the row's ID and its Tenant's name, which must both be valid in labels."""
     name = tenant_name(uid, template)
     if not re.fullmatch(DNS_SUBDOMAIN, uid):
         message = (

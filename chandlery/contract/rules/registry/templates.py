@@ -1,4 +1,4 @@
-"""Whether a template makes sense, and the order in which its entries are applied."""
+"""Validates a template, and orders its entries by their dependencies."""
 
 import json
 import re
@@ -18,21 +18,21 @@ _API_VERSION = re.compile(r"([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[a-z][a-z0-9
 _KIND = re.compile(r"[A-Za-z][A-Za-z0-9]{0,62}")
 
 TemplateSyntaxCheck = Callable[[Sequence[str]], list[str]]
-"""For each Go template, why it cannot be parsed, or nothing."""
+"""Returns the syntax error of each Go template, or an empty string if it has none."""
 
 
 def sort_by_dependencies(entries: Sequence[TemplateEntry]) -> list[TemplateEntry]:
-    """Each after those that it depends on. Raises `RefusedError` if there is no such order."""
-    by_id = {each.id: each for each in entries}
-    for twin in (id_ for id_, count in Counter(e.id for e in entries).items() if count > 1):
-        raise refusal(Reason.DEPENDENCY_ERROR, f"Several entries have the id {twin}.")
+    """Sorts entries after their dependencies. Raises `RefusedError` if that is impossible."""
+    by_id = {entry.id: entry for entry in entries}
+    for duplicate in (id_ for id_, count in Counter(e.id for e in entries).items() if count > 1):
+        raise refusal(Reason.DEPENDENCY_ERROR, f"Several entries have the id {duplicate}.")
     for entry in entries:
-        for unknown in (each for each in entry.depend_ids if each not in by_id):
+        for unknown in (id_ for id_ in entry.depend_ids if id_ not in by_id):
             message = f"{entry.id} depends on {unknown[:63]}, and no entry has that id."
             raise refusal(Reason.DEPENDENCY_ERROR, message)
     try:
-        order = TopologicalSorter({each.id: each.depend_ids for each in entries}).static_order()
-        return [by_id[each] for each in order]
+        order = TopologicalSorter({entry.id: entry.depend_ids for entry in entries}).static_order()
+        return [by_id[id_] for id_ in order]
     except CycleError as error:
         message = f"These depend on each other: {' → '.join(reversed(error.args[1]))}."
         raise refusal(Reason.DEPENDENCY_CYCLE, message) from None
@@ -50,16 +50,16 @@ def template_problems(spec: TemplateEntries, check: TemplateSyntaxCheck) -> Iter
     except RefusedError as refused:
         yield from refused.problems
     for entry in entries:
-        yield from (_validation_problem(f"{entry.id}: {each}") for each in _entry_errors(entry))
+        yield from (_validation_problem(f"{entry.id}: {error}") for error in _entry_errors(entry))
     places = [
         (f"{entry.id}: {path}", text)
         for entry in entries
         for path, text in iter_strings(entry.to_json())
         if TEMPLATE_DELIMITER in text
     ]
-    for (place, _), fault in zip(places, check([text for _, text in places]), strict=True):
-        if fault:
-            yield _validation_problem(f"{place}: {fault}")
+    for (place, _), error in zip(places, check([text for _, text in places]), strict=True):
+        if error:
+            yield _validation_problem(f"{place}: {error}")
 
 
 def _entry_errors(entry: TemplateEntry) -> Iterator[str]:
@@ -73,8 +73,8 @@ def _entry_errors(entry: TemplateEntry) -> Iterator[str]:
     if not isinstance(entry.name_template or get_path(body, "metadata.name"), str):
         yield "Give it a nameTemplate."
     for key in ("labels", "annotations"):
-        given = get_path(body, f"metadata.{key}") or {}
-        if not (isinstance(given, dict) and all(isinstance(each, str) for each in given.values())):
+        values = get_path(body, f"metadata.{key}") or {}
+        if not (isinstance(values, dict) and all(isinstance(v, str) for v in values.values())):
             yield f"spec.metadata.{key} must be a map of strings."
     yield from filter(None, map(ignored_fields.path_error, entry.ignore_fields))
 

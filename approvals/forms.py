@@ -15,10 +15,7 @@ from chandlery.core.mirror.models import Operation, Service
 from chandlery.core.ui.forms import FilterForm, Form, NoteField
 
 _APPROVED_FOR_WINDOW = "approved-for-window"
-_DECISIONS = {
-    **{decision.value: decision for decision in Decision},
-    _APPROVED_FOR_WINDOW: Decision.APPROVED,
-}
+_DECISIONS = {d.value: d for d in Decision} | {_APPROVED_FOR_WINDOW: Decision.APPROVED}
 
 
 class BaseDecisionForm(Form):
@@ -78,9 +75,7 @@ class InboxFilterForm(FilterForm):
             projects = Project.objects.filter(organization__slug=slug)
             operations = operations.filter(namespace__in=projects.values("namespace"))
         if family := values["family"]:
-            classes = [
-                name for name, blueprint in self._blueprints.items() if blueprint.family == family
-            ]
+            classes = [name for name, bp in self._blueprints.items() if bp.family == family]
             services = Service.objects.filter(uid=OuterRef("service_uid"), class_name__in=classes)
             operations = operations.filter(Exists(services))
         return operations.filter(**{key: values[key] for key in ("type", "risk") if values[key]})

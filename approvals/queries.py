@@ -13,10 +13,7 @@ def list_pending_approvals() -> QuerySet[Operation]:
 
 
 def get_inbox_version() -> object:
-    """Returns a value that changes whenever the inbox may.
-
-    It covers the audit record, which holds comments and who used kubectl.
-    """
+    """Returns the inbox's change marker. Comments and kubectl authors are in the audit record."""
     return get_change_marker(), AuditEvent.objects.aggregate(Max("id"))
 
 

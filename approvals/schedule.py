@@ -17,14 +17,10 @@ class ScheduleSlot:
 
 
 def list_schedule_slots() -> list[ScheduleSlot]:
-    """Groups scheduled requests by start time, soonest first.
-
-    One that still awaits approval is in the earliest slot that it could get.
-    """
+    """Groups requests by start, soonest first. An unapproved one is in its earliest slot."""
     slots: dict[tuple[datetime, datetime | None], list[OperationInfo]] = defaultdict(list)
-    for request in describe_operations(
-        Operation.objects.filter(scheduled=True).order_by("created_at", "id")
-    ):
+    rows = Operation.objects.filter(scheduled=True).order_by("created_at", "id")
+    for request in describe_operations(rows):
         timing = request.timing
         if opens := timing.starts or (request.preview.frozen_until if request.preview else None):
             slots[opens, timing.ends if timing.in_window else None].append(request)

@@ -41,17 +41,13 @@ def load_broker_catalog(namespace: str = "") -> BrokerCatalog:
     """Loads the provider's brokers and, given a namespace, that project's own."""
     shared = _list_resources(ClusterBroker)
     private = _list_resources(ProjectBroker, namespace) if namespace else []
-    classes, plans = (
-        (_list_resources(ClusterBrokerClass), _list_resources(ClusterBrokerPlan))
-        if shared
-        else ([], [])
-    )
+    classes = _list_resources(ClusterBrokerClass) if shared else []
+    plans = _list_resources(ClusterBrokerPlan) if shared else []
     if private:
         classes += _list_resources(ProjectBrokerClass, namespace)
         plans += _list_resources(ProjectBrokerPlan, namespace)
-    return BrokerCatalog(
-        [*shared, *private], classes, plans, _list_resources(Preset) if shared else []
-    )
+    presets = _list_resources(Preset) if shared else []
+    return BrokerCatalog([*shared, *private], classes, plans, presets)
 
 
 def get_current_choice(service: ManagedService) -> BrokerPlanChoice | None:
@@ -118,10 +114,8 @@ def build_offering_tiles(catalog: BrokerCatalog, unavailable: Problem | None) ->
     handles = [qualified_plan_name(e.offering.spec.external_name, e.external_name) for e in choices]
     uses, tiles = Counter(handles), dict[str, OfferingTile]()
     for choice, handle in zip(choices, handles, strict=True):
-        usable = uses[handle] == 1 and re.fullmatch(
-            r"[\w.-]{1,100}:[\w.-]{1,100}", handle, re.ASCII
-        )
+        valid = uses[handle] == 1 and re.fullmatch(r"[\w.-]{1,100}:[\w.-]{1,100}", handle, re.ASCII)
         tile = tiles.setdefault(choice.offering.name, OfferingTile(choice.offering, []))
-        name = handle if usable else qualified_plan_name(choice.offering.name, choice.name)
+        name = handle if valid else qualified_plan_name(choice.offering.name, choice.name)
         tile.offers.append(BrokeredOffer(name, choice, unavailable))
     return sorted(tiles.values(), key=lambda tile: tile.offering.spec.display_name.casefold())

@@ -66,15 +66,13 @@ def has_budget(organization: Organization) -> bool:
 def budget_warnings(
     organization: Organization,
     catalog: CatalogSnapshot,
-    configuration: Configuration,
+    config: Configuration,
     instead_of: Configuration | None = None,
 ) -> list[str]:
     """Returns a warning for each budget that a configuration would exceed. Budgets never block."""
     return [
         f"This takes {organization} to {total}, over its budget of {budget}."
-        for total, budget in list_exceeded_budgets(
-            organization, catalog, [(configuration, instead_of)]
-        )
+        for total, budget in list_exceeded_budgets(organization, catalog, [(config, instead_of)])
     ]
 
 
@@ -100,6 +98,5 @@ def list_exceeded_budgets(
 def _total_cpu_and_memory(config: Configuration | None) -> tuple[int, int]:
     if config is None:
         return 0, 0
-    return config.instances * parse_millicores(config.cpu), config.instances * parse_bytes(
-        config.memory
-    )
+    members = config.instances
+    return members * parse_millicores(config.cpu), members * parse_bytes(config.memory)

@@ -148,15 +148,8 @@ class ProjectCatalog:
                 family.invalid_plans.append(plan.name)
             else:
                 spec = default_spec(plan.name, plan.spec, self.catalog)
-                family.offers.append(
-                    PlanOffer(
-                        plan.name,
-                        plan.spec,
-                        blueprint,
-                        spec,
-                        self._find_blocking_problem(spec, plan.spec),
-                    )
-                )
+                problem = self._find_blocking_problem(spec, plan.spec)
+                family.offers.append(PlanOffer(plan.name, plan.spec, blueprint, spec, problem))
         for family in tiles.values():
             family.offers.sort(key=lambda offer: list(Tier).index(offer.tier))
         return sorted(
@@ -202,9 +195,5 @@ class ProjectCatalog:
 
     def _find_blocking_problem(self, spec: ServiceSpec, plan: PlanSpec) -> Problem | None:
         # Where only the default size does not fit, a smaller one may.
-        problems = (
-            problem
-            for problem in self.validate_spec(spec)
-            if problem.reason != Reason.RESERVATION_REJECTED
-        )
+        problems = (p for p in self.validate_spec(spec) if p.reason != Reason.RESERVATION_REJECTED)
         return plan_problem(plan, self.catalog) or next(problems, None)

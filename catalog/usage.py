@@ -67,13 +67,10 @@ def compute_usage_lines(
     totals: dict[tuple[str, str, str, str, Meter, str, str], Decimal] = defaultdict(Decimal)
     for interval, meter, quantity in _iter_quantities(span, within):
         rate = interval.rates.get(meter, "")
-        service = (
-            interval.namespace,
-            interval.service_name,
-            interval.service_uid,
-            interval.plan_name,
+        service = interval.service_name, interval.service_uid, interval.plan_name
+        totals[(interval.namespace, *service, meter, rate, interval.currency if rate else "")] += (
+            quantity
         )
-        totals[(*service, meter, rate, interval.currency if rate else "")] += quantity
     owners = organization_slugs_by_namespace(key[0] for key in totals)
     return [
         UsageLine(*key, quantity, owners.get(key[0], ""))
@@ -121,22 +118,16 @@ def _iter_quantities(span: TimeSpan, within: Q) -> Iterator[tuple[UsageInterval,
                 span[1] if last[interval.service_uid] is interval else interval.ended_at or span[1]
             )
             for backup in backups[interval.namespace, interval.service_uid]:
-                yield (
-                    interval,
-                    Meter.BACKUP_BYTES,
-                    _backup_gib_hours(backup, span, (interval.started_at, until)),
-                )
+                quantity = _backup_gib_hours(backup, span, (interval.started_at, until))
+                yield interval, Meter.BACKUP_BYTES, quantity
 
 
 def _backup_gib_hours(backup: ServiceBackup, month: TimeSpan, priced: TimeSpan) -> Decimal:
     state, recovery = backup.status.backup, backup.status.recovery
     if not (recovery and state.completed_at and state.size_bytes):
         return Decimal(0)
-    return (
-        Decimal(state.size_bytes)
-        / GIB
-        * _overlap_hours(month, priced, (state.completed_at, recovery.removed_at or month[1]))
-    )
+    stored = (state.completed_at, recovery.removed_at or month[1])
+    return Decimal(state.size_bytes) / GIB * _overlap_hours(month, priced, stored)
 
 
 def _overlap_hours(*spans: TimeSpan) -> Decimal:

@@ -52,9 +52,7 @@ def bulk_decide(request: HttpRequest) -> HttpResponse:
         form.add_error(NOTE_FIELD, NOTE_REQUIRED_MESSAGE)
     if not form.is_valid():
         flagged = [(item, is_own_request(actor, item.operation)) for item in items]
-        decidable = [
-            item for item, is_own in flagged if item.operation.awaits_decision and not is_own
-        ]
+        decidable = [item for item, mine in flagged if item.operation.awaits_decision and not mine]
         context = {
             "items": flagged,
             "decidable": decidable,

@@ -31,9 +31,8 @@ _MAX_RELATED_OPERATIONS = 5
 @require_safe
 def inbox(request: HttpRequest) -> HttpResponse:
     authorize(get_actor(request), Action.OVERSEE)
-    return not_modified_response(request, queries.get_inbox_version()) or _render_inbox(
-        request, None
-    )
+    unchanged = not_modified_response(request, queries.get_inbox_version())
+    return unchanged or _render_inbox(request, None)
 
 
 @require_http_methods(["GET", "POST"])

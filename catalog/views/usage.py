@@ -110,9 +110,7 @@ def usage_report(request: HttpRequest, namespace: str = "", organization: str = 
 def _build_summary_context(
     heading: str, subtotals: list[usage.UsageSubtotal], linked: list[Organization]
 ) -> Json:
-    meters = [
-        meter for meter in Meter if any(meter in subtotal.quantities for subtotal in subtotals)
-    ]
+    meters = [meter for meter in Meter if any(meter in row.quantities for row in subtotals)]
     by_slug = {organization.slug: organization for organization in linked}
     columns = [(meter, METER_UNITS[meter]) for meter in meters]
     rows = []

@@ -72,8 +72,5 @@ def list_broker_services(broker: Broker) -> QuerySet[Service]:
 
 
 def count_broker_services(broker: Broker) -> int:
-    """Counts a broker's services, including new ones that its status may not count yet.
-
-    Those need the broker's credentials too.
-    """
+    """Counts a broker's services, even new ones that its status lacks: they need it too."""
     return max(broker.status.services, list_broker_services(broker).count())

@@ -23,11 +23,9 @@ class CatalogFilter:
     free_only: bool = False
 
     @classmethod
-    def split_restrictions(
-        cls, restrictions: CatalogRestrictions
-    ) -> tuple[Self, CatalogRestrictions]:
+    def split_restrictions(cls, rules: CatalogRestrictions) -> tuple[Self, CatalogRestrictions]:
         """Splits the rules into those that the form can express, and the rest."""
-        offerings, plans = list(restrictions.service_class), list(restrictions.service_plan)
+        offerings, plans = list(rules.service_class), list(rules.service_plan)
         free = next((rule for rule in plans if Restriction.parse(rule) == _FREE_ONLY_RULE), None)
         if free:
             plans.remove(free)
@@ -40,11 +38,11 @@ class CatalogFilter:
         )
         return editable, CatalogRestrictions(service_class=offerings, service_plan=plans)
 
-    def merge_into(self, restrictions: CatalogRestrictions) -> CatalogRestrictions:
+    def merge_into(self, rules: CatalogRestrictions) -> CatalogRestrictions:
         """Replaces the editable rules. They go first, where `split_restrictions` looks."""
-        current, others = self.split_restrictions(restrictions)
+        current, others = self.split_restrictions(rules)
         if current == self:
-            return restrictions
+            return rules
         offerings = [*self._build_rules("only_offerings", "never_offerings"), *others.service_class]
         free = [str(_FREE_ONLY_RULE)] if self.free_only else []
         plans = [*self._build_rules("only_plans", "never_plans"), *free, *others.service_plan]

@@ -85,9 +85,8 @@ def _dump_yaml(manifest: Json, spec: Json) -> str:
     def tidy(entry: Json) -> Json:
         body = entry["spec"]
         first = {key: body[key] for key in ("apiVersion", "kind") if key in body}
-        return {key: value for key, value in entry.items() if key != "spec"} | {
-            "spec": first | body
-        }
+        rest = {key: value for key, value in entry.items() if key != "spec"}
+        return rest | {"spec": first | body}
 
     lists = {key: list(map(tidy, entries)) for key, entries in spec.items() if key != "registryId"}
     return to_yaml([manifest | {"spec": {"registryId": spec["registryId"], **lists}}])
@@ -139,10 +138,9 @@ def parse_template_yaml(text: str, namespace: str, registry: str, name: str = ""
 def _load_yaml(text: str) -> Json:
     lines = ["", *text[:MAX_TEMPLATE_BYTES].splitlines(), ""]
     for number, line in enumerate(lines):
-        for error in (
-            message for pattern, message in _TYPOGRAPHY_ERRORS.items() if pattern.match(line)
-        ):
-            raise refusal(Reason.INVALID_INPUT, f"Line {number}: {error}")
+        for pattern, message in _TYPOGRAPHY_ERRORS.items():
+            if pattern.match(line):
+                raise refusal(Reason.INVALID_INPUT, f"Line {number}: {message}")
     try:
         return from_yaml(text, MAX_TEMPLATE_BYTES, _MAX_DEPTH)
     except RefusedError as refused:
@@ -166,9 +164,7 @@ def _validate_metadata(metadata: Json) -> list[str]:
         )
     for key in ("labels", "annotations"):
         values = metadata.get(key) or {}
-        if not (
-            isinstance(values, dict) and all(isinstance(value, str) for value in values.values())
-        ):
+        if not (isinstance(values, dict) and all(isinstance(v, str) for v in values.values())):
             errors.append(f"metadata.{key} must be a map of text. Put numbers in quotes.")
     return errors
 
@@ -199,8 +195,6 @@ def _format_validation_error(error: ErrorDetails) -> str:
 
 
 def _raise_if_errors(errors: list[str]) -> None:
-    messages = [
-        *errors[:_MAX_ERRORS_SHOWN],
-        *["There is more."] * (len(errors) > _MAX_ERRORS_SHOWN),
-    ]
-    refuse_if_any(Problem(Reason.VALIDATION_FAILED, message) for message in messages)
+    if len(errors) > _MAX_ERRORS_SHOWN:
+        errors = [*errors[:_MAX_ERRORS_SHOWN], "There is more."]
+    refuse_if_any(Problem(Reason.VALIDATION_FAILED, message) for message in errors)

@@ -83,10 +83,7 @@ def count_states_by(column: str, tenants: QuerySet[Tenant]) -> dict[str, Counter
 def list_removal_effects(
     tenants: QuerySet[Tenant], staying: Iterable[Template] = ()
 ) -> list[RemovalEffect]:
-    """Counts what a removal deletes and retains.
-
-    Each tenant's own policies apply, unless a template in `staying` has since set Retain.
-    """
+    """Counts objects by their tenants' policies, unless a `staying` template now says Retain."""
     entries = {row.name: row.resource.spec.entries for row in staying}
     stored = tenants.order_by().values_list("template_name", "manifest__status__resources")
     counts = Counter[tuple[str, str, str, bool]]()

@@ -65,10 +65,7 @@ def get_managed_secret_names(registry: TenantRegistry) -> set[str]:
 def build_desired_registry(
     settings: RegistryInput, project: Project, name: str, before: TenantRegistry | None = None
 ) -> DesiredRegistry:
-    """Builds the spec and Secrets, or raises `RefusedError` with every problem.
-
-    An unchanged host is not validated again.
-    """
+    """Builds the spec and Secrets, or refuses with every problem. Skips an unchanged host."""
     desired, problems = DesiredRegistry(settings.spec.model_copy(deep=True), {}), list[Problem]()
     table, earlier = desired.spec.source.table, before.spec.source.table if before else None
 

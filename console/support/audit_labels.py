@@ -12,23 +12,14 @@ from chandlery.core.mirror.history import ENGINE_RETAINED_KEY, WITHDRAWN_ACTION
 _CONDITION_TITLES = {
     Condition.ACCEPTED: ("The spec was refused", "The spec was accepted"),
     Condition.PLACED: ("No data plane takes the service", "A data plane took the service"),
-    Condition.FROZEN: (
-        "Someone else took ownership of the engine",
-        "The engine is Chandlery's again",
-    ),
+    Condition.FROZEN: ("Someone else took over the engine", "The engine is Chandlery's again"),
     Condition.RESTORE_PROVEN: ("A restore drill failed", "A restore drill passed"),
-    Condition.DELETION_REFUSED: (
-        "Deletion was refused",
-        "The refusal to delete the service has lapsed",
-    ),
+    Condition.DELETION_REFUSED: ("Deletion was refused", "The deletion refusal has lapsed"),
     Condition.RECONCILED: ("A change could not be applied", "Every change is applied"),
     Condition.ENGINE_READY: ("The engine is not healthy", "The engine is healthy again"),
     Condition.CONNECTIVITY_READY: ("The endpoint does not answer", "The endpoint answers again"),
     Condition.BACKUP_READY: ("Backups are failing", "Backups work again"),
-    Condition.CATALOG_PINNED: (
-        "The service fell behind the catalog",
-        "The service is up to date with the catalog",
-    ),
+    Condition.CATALOG_PINNED: ("The service fell behind the catalog", "The service caught up"),
 }
 _TITLES_BY_ACTION = {
     **{f"service.trouble.{name}": failed for name, (failed, _) in _CONDITION_TITLES.items()},
@@ -216,13 +207,8 @@ def describe_event(event: AuditEvent) -> AuditEventDescription:
     if prefix in _NOUNS and last in _PAST_TENSE_VERBS:
         fallback = f"{_PAST_TENSE_VERBS[last]} {_NOUNS[prefix]}"
     title = pattern.format_map(values) if pattern else fallback
-    text_keys = (
-        "message",
-        "text",
-        "note",
-        *(("why",) if event.action == "operation.request" else ()),
-    )
-    text = next((str(detail[key]) for key in text_keys if detail.get(key)), "")
+    keys = ("message", "text", "note", *(("why",) if event.action == "operation.request" else ()))
+    text = next((str(detail[key]) for key in keys if detail.get(key)), "")
     parts = set(event.action.split("."))
     tone = next((tone for tone, marks in _ACTION_PARTS_BY_TONE.items() if marks & parts), "muted")
     return AuditEventDescription(

@@ -45,11 +45,7 @@ _EXPLANATIONS_BY_REASON: dict[str, tuple[str, str, str]] = {
         _RECREATE_ADVICE,
     ),
     Reason.CLASS_NOT_VERIFIED: ("warn", "The class takes no new services", _SEE_PLANS_ADVICE),
-    Reason.NO_QUALIFIED_DATA_PLANE: (
-        "warn",
-        "No data plane can take the service",
-        _SEE_PLANS_ADVICE,
-    ),
+    Reason.NO_QUALIFIED_DATA_PLANE: ("warn", "No data plane is suitable", _SEE_PLANS_ADVICE),
     Reason.FAMILY_NOT_QUALIFIED: ("warn", "No data plane runs this engine", _SEE_PLANS_ADVICE),
     Reason.RESERVATION_REJECTED: (
         "warn",
@@ -113,11 +109,7 @@ _EXPLANATIONS_BY_REASON: dict[str, tuple[str, str, str]] = {
         "An operation is running on the service",
         "Nothing to do. The service is back when that ends.",
     ),
-    Reason.HIBERNATED: (
-        "muted",
-        "The service is hibernated",
-        "The tenant can resume it from its page.",
-    ),
+    Reason.HIBERNATED: ("muted", "The service is hibernated", "The tenant can resume it."),
     Reason.DRILL_FAILED: (
         "bad",
         "The newest backup may not restore",
@@ -185,7 +177,7 @@ _REFUSED_EDIT_EXPLANATION = (
 _DEFAULT_EXPLANATION = (
     "warn",
     "The service is not ready",
-    "Send the diagnostic bundle to a provider.",
+    "Send a provider the diagnostic bundle.",
 )
 _TONES_BY_SEVERITY = ("bad", "warn", "muted", "good")
 
@@ -212,13 +204,9 @@ def diagnose(row: Service) -> list[DiagnosticFinding]:
         ServiceCondition.READY
     ):
         step = "If the tenant cannot connect, compare their host, port and CA with the service's."
-        findings.insert(
-            0,
-            DiagnosticFinding(
-                "good", "The service is healthy", row.resource.status_message, step, row.phase_since
-            ),
-        )
-        return findings
+        cause = row.resource.status_message
+        healthy = DiagnosticFinding("good", "The service is healthy", cause, step, row.phase_since)
+        return [healthy, *findings]
     return sorted(findings, key=lambda finding: _TONES_BY_SEVERITY.index(finding.tone))
 
 
@@ -251,19 +239,16 @@ def _diagnose_conditions(row: Service) -> Iterator[DiagnosticFinding]:
         for symptom in _FAILURE_SYMPTOM_REASONS:
             causes.pop(symptom, None)
         serving = status.is_true(ServiceCondition.CONNECTIVITY_READY)
-        title = (
-            f"{'A member' if serving else 'The service'} is down: {_FAILURE_LABELS[failure.reason]}"
-        )
+        subject = "A member" if serving else "The service"
+        title = f"{subject} is down: {_FAILURE_LABELS[failure.reason]}"
         tone, step = "warn" if serving else "bad", advice_for(failure.reason, status.pins.plan)
         yield DiagnosticFinding(tone, title, failure.message, step, failure.last_transition_time)
     yield from (_explain_condition(row, condition) for condition in causes.values())
 
 
 def _diagnose_limits(row: Service) -> Iterator[DiagnosticFinding]:
-    href, step = (
-        reverse("services:metrics", args=[row.namespace, row.name]),
-        "The project has been told how to make room.",
-    )
+    href = reverse("services:metrics", args=[row.namespace, row.name])
+    step = "The project has been told how to make room."
     for warning in visible_pressure_warnings(row.resource):
         title = f"The service is nearing the limit of its {warning.watched.metric}"
         yield DiagnosticFinding(
@@ -275,15 +260,11 @@ def _explain_condition(row: Service, condition: Condition) -> DiagnosticFinding:
     tone, title, step = _EXPLANATIONS_BY_REASON.get(condition.reason, _DEFAULT_EXPLANATION)
     cause, since = condition.message, condition.last_transition_time
     if condition.type == ServiceCondition.CATALOG_PINNED:
-        cause, href = (
-            f"The service runs revision {row.plan_revision}.",
-            reverse("catalog:revisions", args=[row.plan_name]),
-        )
+        cause = f"The service runs revision {row.plan_revision}."
+        href = reverse("catalog:revisions", args=[row.plan_name])
         return DiagnosticFinding(tone, title, cause, step, since, href, "The differences")
-    if (advice := get_backend(row).refused_spec_advice) and step in (
-        _RECREATE_ADVICE,
-        _SEE_PLANS_ADVICE,
-    ):
+    advice = get_backend(row).refused_spec_advice
+    if advice and step in (_RECREATE_ADVICE, _SEE_PLANS_ADVICE):
         return DiagnosticFinding(tone, title, cause, advice, since)
     if step == _SEE_PLANS_ADVICE:
         return DiagnosticFinding(
@@ -307,12 +288,5 @@ def _diagnose_stuck_operations(rows: list[Operation]) -> Iterator[DiagnosticFind
         else:
             title, href = "is not moving", row.get_absolute_url()
             step = "Fix what the operation waits for, or see whether the controller is running."
-        yield DiagnosticFinding(
-            "warn",
-            f"{item.title} {title}",
-            cause or "Not picked up.",
-            step,
-            since,
-            href,
-            "The request",
-        )
+        title, cause = f"{item.title} {title}", cause or "Not picked up."
+        yield DiagnosticFinding("warn", title, cause, step, since, href, "The request")

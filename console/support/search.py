@@ -79,18 +79,12 @@ def _to_request_ids(terms: list[str]) -> list[str]:
 
 def _match_by_id(terms: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
     yield "Its UID", Service.objects.filter(uid__in=terms)
-    yield (
-        "Its host and port",
-        _filter_matching_any([Q(addresses__contains=f" {term} ") for term in terms if ":" in term]),
-    )
-    yield (
-        "The UID of one of its operations",
-        _get_owning_services(Operation.objects.filter(uid__in=terms)),
-    )
-    yield (
-        "A request to it",
-        _get_owning_services(AuditEvent.objects.filter(request_id__in=_to_request_ids(terms))),
-    )
+    addresses = [Q(addresses__contains=f" {term} ") for term in terms if ":" in term]
+    yield "Its host and port", _filter_matching_any(addresses)
+    operations = Operation.objects.filter(uid__in=terms)
+    yield "The UID of one of its operations", _get_owning_services(operations)
+    requests = AuditEvent.objects.filter(request_id__in=_to_request_ids(terms))
+    yield "A request to it", _get_owning_services(requests)
     yield "Its history", _get_owning_services(AuditEvent.objects.filter(uid__in=terms))
 
 
@@ -112,9 +106,8 @@ def _match_by_words(text: str, terms: list[str]) -> Iterator[tuple[str, QuerySet
         yield "Its name", named & similar
     else:
         yield "Its name", named
-        yield from _match_by_related_objects(
-            terms, Service.objects.filter(namespace__in=namespaces)
-        )
+        of_members = Service.objects.filter(namespace__in=namespaces)
+        yield from _match_by_related_objects(terms, of_members)
     yield "Part of its name or project", similar
     if len(words) == 1 and _UID_PREFIX_PATTERN.fullmatch(words[0]):
         yield "The start of its UID", Service.objects.filter(uid__startswith=words[0])
@@ -129,12 +122,8 @@ def _match_by_related_objects(
     yield "Its project", Service.objects.filter(namespace__in=terms)
     # The host in a ticket may be an address, or a tunnel's.
     ends = [term.rpartition(":")[2] for term in terms]
-    yield (
-        "Its host or port",
-        _filter_matching_any(
-            [Q(addresses__contains=f":{end} " if end.isdigit() else f" {end}:") for end in ends]
-        ),
-    )
+    tests = [Q(addresses__contains=f":{end} " if end.isdigit() else f" {end}:") for end in ends]
+    yield "Its host or port", _filter_matching_any(tests)
 
 
 def _filter_with_all_words(words: list[str]) -> QuerySet[Service]:

@@ -59,9 +59,7 @@ def _list_controller_statuses() -> list[ComponentStatus]:
     impact = "Databases serve and fail over, but no service, operation or backup starts."
     beats = {name: plane.status.last_observed_at for name, plane in planes_by_name().items()}
     if not beats:
-        health = ComponentHealth(
-            "bad", "The catalog has no data plane for the controller to report on.", None
-        )
+        health = ComponentHealth("bad", "The catalog has no data plane to report on.", None)
         return [ComponentStatus("Controller", "Runs the databases", health, impact)]
     statuses, mirror_stale = [], get_mirror_freshness().stale
     for name, beat in sorted(beats.items()):
@@ -70,11 +68,8 @@ def _list_controller_statuses() -> list[ComponentStatus]:
                 "warn", "Unknown while the mirror does not follow the cluster.", beat
             )
         elif beat is None or timezone.now() - beat > _CONTROLLER_HEARTBEAT_TIMEOUT:
-            health = ComponentHealth(
-                "bad",
-                f"The controller has {'stopped reporting' if beat else 'never reported'}.",
-                beat,
-            )
+            state = "stopped reporting" if beat else "never reported"
+            health = ComponentHealth("bad", f"The controller has {state}.", beat)
         else:
             health = ComponentHealth("good", "The controller reports every 30 seconds.", beat)
         statuses.append(

@@ -21,10 +21,7 @@ def generate_secret_name(broker: str) -> str:
 def build_secret_data(
     scope: BrokerScope, settings: BrokerInput, spec: BrokerSpec
 ) -> dict[str, str]:
-    """Returns the Secret's data.
-
-    A provider's Secret includes the URL, so that no edit redirects it before its first use.
-    """
+    """Returns a Secret's data. A provider's has the URL, so no edit redirects it before use."""
     return settings.credentials | ({} if scope.project else {URL_KEY: spec.url})
 
 

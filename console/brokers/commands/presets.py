@@ -51,11 +51,8 @@ def edit(actor: Actor, name: str, contents: PresetInput, version: str) -> None:
     preset = get_object_or_404(Preset, name=name).resource
     with audit_action(actor.origin, "preset.edit", name=name) as entry:
         entry.uid, plan = preset.uid, preset.spec.plan_ref.name
-        refuse_if_any(
-            validate_partial_parameters(
-                _require_listed_plan(load_broker_catalog(), plan).plan, contents.parameters
-            )
-        )
+        choice = _require_listed_plan(load_broker_catalog(), plan)
+        refuse_if_any(validate_partial_parameters(choice.plan, contents.parameters))
         spec = _build_spec(plan, contents)
         if spec == preset.spec:
             entry.record_repeat(preset.uid)

@@ -104,17 +104,15 @@ class BrokerForm(Form):
     def to_input(self) -> BrokerInput:
         values = self.cleaned_data
         method = values["method"]
+        relist = values["relist"]
+        restrictions = {field.name: values[field.name] for field in fields(CatalogFilter)}
         return BrokerInput(
             url=values["url"],
             method=method,
             credentials={key: values[key] for key in SECRET_KEYS[method] if values[key]},
             ca_bundle=values["ca_bundle"],
-            relist_seconds=None
-            if values["relist"] == _RELIST_ON_REQUEST
-            else int(values["relist"]),
-            catalog_filter=CatalogFilter(
-                **{field.name: values[field.name] for field in fields(CatalogFilter)}
-            ),
+            relist_seconds=None if relist == _RELIST_ON_REQUEST else int(relist),
+            catalog_filter=CatalogFilter(**restrictions),
         )
 
     def prompt_for_secrets_again(self) -> None:

@@ -74,11 +74,7 @@ def detail(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse
             "may_change": scope.can_change and not broker.deleting,
             "links": {page: scope.url(page, name) for page in ("edit", "relist", "remove")},
             "offerings": queries.list_offerings(catalog, broker),
-            "presets": [
-                preset
-                for preset in presets
-                if preset.source and preset.source.broker.uid == broker.uid
-            ],
+            "presets": [p for p in presets if p.source and p.source.broker.uid == broker.uid],
             "schedule": labels.format_relist_interval(labels.get_relist_seconds(broker.spec)),
             "due_soon": due is not None and due < timezone.now() + timedelta(minutes=1),
             "catalog_filter": catalog_filter,

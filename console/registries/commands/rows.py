@@ -14,11 +14,10 @@ def reveal_row(actor: Actor, namespace: str, registry: str, name_or_id: str) -> 
     """Returns the row of the tenant with this name or row ID, and audits the read."""
     authorize(actor, Action.REVEAL, namespace, name_or_id)
     tenants = queries.list_registry_tenants(namespace, registry)
-    tenant = tenants.filter(name=name_or_id).first() or (
-        tenants.filter(
-            name__startswith=f"{name_or_id}-", manifest__spec__uid__iexact=name_or_id
-        ).first()
+    by_id = tenants.filter(
+        name__startswith=f"{name_or_id}-", manifest__spec__uid__iexact=name_or_id
     )
+    tenant = tenants.filter(name=name_or_id).first() or by_id.first()
     if tenant is None:
         message = f"{registry} has no tenant with this name or row ID."
         raise form_refusal(Reason.INVALID_INPUT, message, "tenant")

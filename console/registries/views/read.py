@@ -42,16 +42,12 @@ def index(request: HttpRequest, namespace: str) -> HttpResponse:
 
 @require_safe
 def detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    permissions, registry = (
-        _get_permissions(request, namespace),
-        queries.find_registry(namespace, name),
-    )
+    permissions = _get_permissions(request, namespace)
+    registry = queries.find_registry(namespace, name)
     if registry is None:
         return _handle_missing_object(request, namespace, name)
-    tenants, templates = (
-        queries.list_registry_tenants(namespace, name),
-        queries.list_templates(registry),
-    )
+    tenants = queries.list_registry_tenants(namespace, name)
+    templates = queries.list_templates(registry)
     counts = queries.count_states_by("template_name", tenants)
     total = sum(counts.values(), Counter[str]())
     filters = TenantFilterForm(request.GET, {*counts, *(row.name for row in templates)})
@@ -99,9 +95,8 @@ def template_detail(request: HttpRequest, namespace: str, name: str) -> HttpResp
     if row is None:
         return _handle_missing_object(request, namespace, name)
     registry = queries.find_registry(namespace, row.registry_name)
-    counts = queries.count_states_by("template_name", queries.list_template_tenants(row.resource))[
-        name
-    ]
+    tenants = queries.list_template_tenants(row.resource)
+    counts = queries.count_states_by("template_name", tenants)[name]
     summary = labels.build_template_context(row.resource)
 
     def context() -> Json:

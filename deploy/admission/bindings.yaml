@@ -30,7 +30,7 @@ spec:
   policyName: chandlery-bindings
   validationActions: [Deny]
 ---
-# All that the controller may do to a workload that is not an engine's.
+# Limits what the controller may change in a workload that is not an engine's.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -60,7 +60,7 @@ spec:
       expression: variables.before.?initContainers.orValue([]) + variables.before.containers
     - name: newVolumes
       expression: variables.now.?volumes.orValue([]).filter(each, !(each in variables.before.?volumes.orValue([])))
-    # Each is [now, before, the keys in which they may differ].
+    # Each item is [new value, old value, the keys in which they may differ].
     - name: parts
       expression: >-
         [[dyn(object.metadata), dyn(oldObject.metadata), dyn(['generation', 'managedFields'])],
@@ -71,7 +71,7 @@ spec:
     - expression: "'chandlery.internal/project' in namespaceObject.metadata.?labels.orValue({})"
       message: The controller binds workloads only in projects.
       reason: Forbidden
-    # Once the label is taken off, what was added can still be taken out.
+    # After the label is removed, the controller can still remove what it added.
     - expression: >-
         oldObject.metadata.?labels[?'chandlery.internal/bindable'].orValue('') == 'true'
         || ('chandlery.internal/bindings' in oldObject.spec.template.metadata.?annotations.orValue({})

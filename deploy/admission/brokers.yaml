@@ -1,4 +1,4 @@
-# A project has brokers only where the provider allows it, and none goes while it has services.
+# A project needs the provider's permission to have brokers. A broker with services cannot be deleted.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -56,7 +56,7 @@ spec:
     - expression: authorizer.group('chandlery.internal').resource('clusterservicebrokers').check('create').allowed()
       message: Only providers keep credentials here.
       reason: Forbidden
-    # The API server answers a deletion that has to wait with the whole object, in a dry run too.
+    # The API server returns the whole Secret for a deletion that has to wait, even in a dry run.
     - expression: >-
         oldObject == null || (size(oldObject.metadata.?finalizers.orValue([])) == 0
           && dyn(request.options).?propagationPolicy.orValue('Background') == 'Background'
@@ -72,7 +72,7 @@ spec:
   policyName: chandlery-broker-credentials
   validationActions: [Deny]
 ---
-# Asking the broker to remove a service is a deletion, and protection holds against it too.
+# Asking the broker to remove a service is a deletion, so deletion protection applies.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

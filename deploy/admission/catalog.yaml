@@ -1,4 +1,4 @@
-# What placed services use cannot be deleted.
+# A catalog object cannot be deleted while placed services use it.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -26,8 +26,8 @@ spec:
   policyName: chandlery-catalog-in-use
   validationActions: [Deny]
 ---
-# The plainest ways in which a plan can contradict itself. The controller reports every
-# other in the plan's status, and `chandlery catalog check` finds them all before that.
+# Refuses the simplest contradictions in a plan. The controller reports the others in the
+# plan's status, and `chandlery catalog check` finds all of them before they are applied.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -45,7 +45,7 @@ spec:
       expression: object.spec.capacity
     - name: topology
       expression: object.spec.?topology.orValue({})
-    # Each list must not descend.
+    # Each list must be in ascending order. Equal values are allowed.
     - name: sizes
       expression: >-
         [[dyn(variables.capacity.storage), variables.capacity.?maxStorage.orValue(variables.capacity.storage)]]

@@ -1,4 +1,4 @@
-# The controller's rights over workloads hold in the whole cluster. This keeps them to its own part.
+# RBAC lets the controller write workloads cluster-wide. This limits it to its engines' namespaces.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -21,7 +21,7 @@ spec:
         apiVersions: ["*"]
         operations: ["*"]
         resources: [secrets, events]
-      # Judged in registries.yaml.
+      # Checked in registries.yaml.
       - apiGroups: ["", rbac.authorization.k8s.io]
         apiVersions: ["*"]
         operations: [CREATE]
@@ -32,7 +32,7 @@ spec:
   matchConditions:
     - name: the-controller
       expression: request.userInfo.username == 'system:serviceaccount:chandlery-system:chandlery-controller'
-    # bindings.yaml judges these.
+    # bindings.yaml checks these.
     - name: not-a-projection
       expression: >-
         !(request.operation == 'UPDATE' && request.resource.group == 'apps'
@@ -50,7 +50,7 @@ spec:
   policyName: chandlery-engines
   validationActions: [Deny]
 ---
-# Or it could have the cluster fill a Secret with the token of any ServiceAccount.
+# Limits the controller's Secrets. Otherwise it could obtain the token of any ServiceAccount.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -74,7 +74,7 @@ spec:
         namespaceObject.metadata.?labels.orValue({}).exists(key,
           key in ['chandlery.internal/project', 'chandlery.internal/engines-of'])
         || (request.namespace == 'chandlery-brokers' && oldObject != null && object.?data == oldObject.?data)
-      message: The controller writes Secrets only for projects and their engines. A broker's it only annotates.
+      message: The controller writes Secrets only for projects and their engines. It may only annotate a broker's Secret.
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -1,6 +1,6 @@
 ---
 # Finalizers, owner references and our two prefixes belong to the controller,
-# but for an allow-list of annotations per role.
+# except for an allow-list of annotations per role.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -37,7 +37,7 @@ spec:
       expression: request.resource.resource == 'managedservices'
     - name: operation
       expression: request.resource.resource == 'serviceoperations'
-    # Who may set an operation's keys, and when, is judged in operations.yaml.
+    # Who may set an operation's keys, and when, is checked in operations.yaml.
     - name: allowed
       expression: >-
         (oldObject == null ? ['chandlery.internal/requested-by', 'chandlery.internal/request-key'] : [])

@@ -1,5 +1,5 @@
-# Mutation classes. The controller lists each service's fixed parameters in its status,
-# so this policy knows no family.
+# Refuses edits to immutable parameters. The controller lists them in each service's status,
+# so this policy needs no knowledge of families.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -17,7 +17,7 @@ spec:
       expression: object.spec.?parameters.orValue({})
     - name: before
       expression: oldObject.spec.?parameters.orValue({})
-    # A path has one key or two. On each side, what it leads to is [value], or [] if absent.
+    # A path has one key or two. Its old and new values are each [value], or [] if absent.
     - name: edited
       expression: >-
         variables.now == variables.before ? [] : oldObject.?status.?fixedParameters.orValue([]).filter(path,

@@ -1,6 +1,6 @@
 ---
-# Who may decide, schedule or cancel an operation. It binds everyone: the controller and
-# cluster administrators too.
+# Who may decide, schedule or cancel an operation. This applies to everyone, including
+# the controller and cluster administrators.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

@@ -1,4 +1,4 @@
-# What can be told of a template without parsing it. The controller reports the rest as `Valid`.
+# Checks a template as far as possible without parsing it. The controller reports the rest as `Valid`.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -23,7 +23,7 @@ spec:
         + dyn(object.spec).?networkPolicies.orValue([]) + dyn(object.spec).?horizontalPodAutoscalers.orValue([])
         + dyn(object.spec).?namespaces.orValue([]) + dyn(object.spec).?manifests.orValue([])
     - {name: ids, expression: "variables.entries.map(e, e.id)"}
-    # CEL has no recursion. Each of these is the entries with a chain of that many beneath them.
+    # CEL has no recursion. deepN lists the entries that have a chain of N dependencies.
     - {name: deep1, expression: "variables.entries.filter(e, e.?dependIds.orValue([]).exists(d, d in variables.ids)).map(e, e.id)"}
     - {name: deep2, expression: "variables.entries.filter(e, e.?dependIds.orValue([]).exists(d, d in variables.deep1)).map(e, e.id)"}
     - {name: deep3, expression: "variables.entries.filter(e, e.?dependIds.orValue([]).exists(d, d in variables.deep2)).map(e, e.id)"}
@@ -79,7 +79,7 @@ spec:
   policyName: chandlery-registries
   validationActions: [Deny]
 ---
-# In a project, the controller makes one account, and binds two roles to it.
+# In a project, the controller may create only one ServiceAccount, and binds two roles to it.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

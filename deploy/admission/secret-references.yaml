@@ -1,5 +1,5 @@
 # The controller sends these Secrets where the object says, so its author must be able to read them.
-# Providers read no Secret: the controller itself keeps a ClusterServiceBroker's to one destination.
+# Providers read no Secret, so the controller pins a ClusterServiceBroker's Secret to one destination.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

@@ -1,5 +1,5 @@
 ---
-# People write Opaque Secrets of their own, and leave delivered ones alone.
+# Users may write their own Opaque Secrets, but not those that the controller delivers.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:

@@ -41,7 +41,7 @@ signIn:
   # How many proxies add to X-Forwarded-For, the ingress included.
   proxies: 1
 
-# Private networks that webhooks, brokers and registries may reach: anyone's, and providers' alone.
+# Private networks that webhooks, brokers and registries may reach: for anyone, and for providers only.
 networks:
   allowed: []
   forProviders: []
@@ -77,7 +77,7 @@ worker:
     requests: {cpu: 50m, memory: 192Mi}
     limits: {memory: 512Mi}
 
-# Of the mirror and of the controller, one is active and the others stand by.
+# The mirror and the controller use leader election: one replica is active, the others stand by.
 mirror:
   replicas: 2
   resources:

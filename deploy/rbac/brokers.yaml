@@ -1,4 +1,4 @@
-# What the provider's brokers offer is for everyone to read.
+# Everyone may read the catalogs of the provider's brokers.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -16,8 +16,8 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: chandler
 subjects:
   - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:serviceaccounts:chandlery-users"}
 ---
-# A provider's role holds in every namespace, so it can name no Secret. This one holds in one, and
-# admission keeps it to providers. Neither verb shows what a Secret holds.
+# The provider role is cluster-wide, so it grants nothing on Secrets. This Role covers one namespace,
+# and admission limits it to providers. Neither verb reveals a Secret's data.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

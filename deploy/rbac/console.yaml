@@ -54,7 +54,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: chandler
 subjects:
   - {kind: ServiceAccount, name: chandlery-console, namespace: chandlery-system}
 ---
-# The Lease of the active mirror. The controller's says where to ask for metrics and logs.
+# The Lease of the active mirror. The controller's Lease says where to ask for metrics and logs.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -78,7 +78,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: chandlery-conso
 subjects:
   - {kind: ServiceAccount, name: chandlery-console, namespace: chandlery-system}
 ---
-# It acts as the person who is signed in, and can impersonate nobody else.
+# The console acts as the person who is signed in, and can impersonate nobody else.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

@@ -79,7 +79,7 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, create, update, patch, delete]
-  # To project bindings. Admission keeps this to the workloads that ask for it, in projects.
+  # To mount bindings into workloads. Admission limits this to project workloads that opt in.
   - apiGroups: [apps]
     resources: [deployments, statefulsets]
     verbs: [get, list, watch, patch]
@@ -92,7 +92,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: chandler
 subjects:
   - {kind: ServiceAccount, name: chandlery-controller, namespace: chandlery-system}
 ---
-# The Lease that makes one controller the active one.
+# The Lease for the controller's leader election.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

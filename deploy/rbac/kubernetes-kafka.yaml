@@ -7,7 +7,7 @@ rules:
   - apiGroups: [kafka.strimzi.io]
     resources: [kafkas, kafkanodepools, kafkausers, kafkatopics, kafkarebalances]
     verbs: [get, list, create, patch, delete]
-  # A node's restart is asked for by an annotation on its pod.
+  # Annotating a pod asks Strimzi to restart that node.
   - apiGroups: [""]
     resources: [pods]
     verbs: [patch]

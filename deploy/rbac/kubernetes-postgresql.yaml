@@ -7,7 +7,7 @@ rules:
   - apiGroups: [postgresql.cnpg.io]
     resources: [clusters, poolers, backups, scheduledbackups]
     verbs: [get, list, create, patch, delete]
-  # A switchover is asked for there.
+  # A switchover is requested through the Cluster's status.
   - apiGroups: [postgresql.cnpg.io]
     resources: [clusters/status]
     verbs: [patch]

@@ -1,4 +1,4 @@
-# Each Valkey service has an account with which its pods report their roles on themselves.
+# Each Valkey service has a ServiceAccount with which its pods record their roles on their Pod objects.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -11,7 +11,7 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings]
     verbs: [get, list, create, patch, delete]
-  # Only what it holds can it grant.
+  # RBAC lets the controller grant only the rights that it has itself.
   - apiGroups: [""]
     resources: [pods]
     verbs: [patch]

@@ -35,7 +35,7 @@ rules:
     resources: [tenantregistries, tenanttemplates]
     verbs: [create, update, patch, delete]
 ---
-# An admin's rights, but for brokers, registries and removing what deleted services have left.
+# An admin's rights, except for brokers, registries and purging what deleted services have left.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

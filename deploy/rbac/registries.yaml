@@ -1,4 +1,4 @@
-# The kinds that registries may write in any project, beyond a developer's. It takes in every
+# The kinds that registries may write in any project, beyond a developer's. It aggregates every
 # ClusterRole with this label, such as the one in deploy/registry.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -1,4 +1,4 @@
-# Bound to nobody here. A servicebinding.io controller, if the cluster has one, gathers it by its label.
+# Bound to nobody here. A servicebinding.io controller, if the cluster has one, aggregates it by its label.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

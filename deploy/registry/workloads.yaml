@@ -1,4 +1,4 @@
-# Lets every project's templates use the usual lists, but for `namespaces`. Whoever writes a template
+# Lets every project's templates use the usual kinds, except `namespaces`. Whoever writes a template
 # can then run pods in that project. The embedded stack, which runs none, has this from the start.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -1,4 +1,4 @@
-{{- /* Takes a list of the chart's context and a process. The controller gets one secret alone. */}}
+{{- /* Takes a list of the chart's context and a process. The controller gets only one secret. */}}
 {{- define "chandlery.environment" -}}
 {{- $root := first . }}
 {{- $values := $root.Values }}
@@ -37,7 +37,7 @@
 - {name: CHANDLERY_POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
 {{- range $name, $value := $settings }}
   {{- if toString $value }}
-  {{- /* Or the kubelet would read $(NAME) as a variable. */}}
+  {{- /* Escapes $, or the kubelet would read $(NAME) as a variable. */}}
 - {name: CHANDLERY_{{ $name }}, value: {{ toString $value | replace "$" "$$" | toJson }}}
   {{- end }}
 {{- end }}

@@ -16,7 +16,7 @@ labels:
 
 {{- /* What every pod has. It meets the restricted Pod Security profile. */}}
 {{- define "chandlery.pod" -}}
-# Or a Service named chandlery-… would add variables that look like settings.
+# Otherwise a Service named chandlery-… would add variables that look like settings.
 enableServiceLinks: false
 securityContext:
   runAsNonRoot: true

@@ -59,7 +59,7 @@ spec:
               port: http
               httpHeaders: [{name: Host, value: localhost}]
             timeoutSeconds: 8
-          # Until the ingress has learnt that this pod is going.
+          # Keeps serving until the ingress has learnt that this pod is terminating.
           lifecycle:
             preStop: {sleep: {seconds: 5}}
           {{- end }}

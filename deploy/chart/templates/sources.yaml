@@ -17,7 +17,7 @@
       {{- /* The release's own namespace holds your Secret, and is yours. */}}
       {{- if and $object (not (and $isNamespace (eq $object.metadata.name $.Release.Namespace))) }}
         {{- /* Uninstalling leaves tenants' objects, people's identities, and the rules that guard both. */}}
-        {{- /* An aggregated role is left empty: deleted, Kubernetes may write it again as nobody's. */}}
+        {{- /* An aggregated role stays, empty: if deleted, Kubernetes may recreate it without Helm's labels. */}}
         {{- if or $isNamespace (ne $folder "rbac") $object.aggregationRule }}
           {{- $_ := merge $object.metadata (dict "annotations" (dict "helm.sh/resource-policy" "keep")) }}
         {{- end }}

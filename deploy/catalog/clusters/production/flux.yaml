@@ -28,7 +28,7 @@ spec:
   # Taking a plan out of Git must never take it from the services that use it.
   prune: false
 ---
-# Apart, so that a cluster without the Prometheus Operator still gets the rest.
+# A separate Kustomization, so that a cluster without the Prometheus Operator still gets the rest.
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:

@@ -26,5 +26,5 @@ spec:
       sourceRef: {kind: HelmRepository, name: strimzi}
   values:
     watchAnyNamespace: true
-    # Its own would open each broker's metrics, with the names of topics, to every project.
+    # Strimzi's policies would open each broker's metrics, with topic names, to every project.
     generateNetworkPolicy: false

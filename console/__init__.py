@@ -1,1 +1,1 @@
-"""The Django project: settings, URLs, the page frame and the Celery app."""
+"""The Django project: settings, URLs, the page layout and the Celery app."""

@@ -1,4 +1,4 @@
-"""A line and a measurement for each request, and its ID on all that is logged meanwhile."""
+"""Logs and times each request, and adds its ID to every log line written during it."""
 
 import logging
 import time
@@ -20,9 +20,9 @@ log = logging.getLogger(__name__)
 def access_log_middleware(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         with bound_contextvars(request_id=get_request_id(request)):
-            began = time.monotonic()
+            started = time.monotonic()
             response = get_response(request)
-            _record_request(request, response.status_code, time.monotonic() - began)
+            _record_request(request, response.status_code, time.monotonic() - started)
         return response
 
     return middleware

@@ -1,3 +1,5 @@
+"""The Celery app."""
+
 import os
 from threading import Thread
 
@@ -12,8 +14,10 @@ app.autodiscover_tasks()
 
 
 class BeatThreadStep(bootsteps.Step):
-    """Celery's beat as a thread of the worker: `--beat` forks a process that outlives a killed
-    one. Every periodic task may run twice, so each worker can have a clock of its own."""
+    """Runs Celery beat as a thread, since `--beat` forks a process that outlives a killed worker.
+
+    Every periodic task is safe to run twice, so each worker can have its own scheduler.
+    """
 
     def create(self, parent: object) -> None:
         service = beat.Service(app, scheduler_cls=beat.Scheduler)

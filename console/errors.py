@@ -1,3 +1,5 @@
+"""The view for unhandled errors."""
+
 import logging
 
 from django.http import HttpRequest, HttpResponse, HttpResponseServerError
@@ -9,7 +11,7 @@ log = logging.getLogger(__name__)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """Rendered without the request, since anything that the frame reads may be what broke."""
+    """Renders the 500 page without context processors, which may be what failed."""
     request_id = get_request_id(request)
     log.error("Request %s failed. Its traceback follows.", request_id)
     return HttpResponseServerError(render_to_string("500.html", {"request": {"id": request_id}}))

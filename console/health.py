@@ -1,3 +1,5 @@
+"""The `/readyz` and `/healthz` endpoints."""
+
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -35,7 +37,7 @@ def readyz(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @require_safe
 def healthz(request: HttpRequest) -> HttpResponse:
-    """Whether this process can serve pages, which it does without the mirror or the cluster."""
+    """Reports whether this process can serve pages, which needs neither mirror nor cluster."""
     try:
         get_mirror_freshness()
     except DatabaseError:

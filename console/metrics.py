@@ -1,5 +1,7 @@
-"""The installation's health, for Prometheus. It is read from SQL, so the web pods can tell of a
-mirror or a worker that is down."""
+"""Exports the installation's health to Prometheus.
+
+The values come from the database, so the web pods can report a mirror or worker that is down.
+"""
 
 import logging
 from collections.abc import Iterator
@@ -22,14 +24,14 @@ log = logging.getLogger(__name__)
 
 class InstallationCollector(Collector):
     def describe(self) -> list[GaugeMetricFamily]:
-        """Or registering would query the database."""
+        """Returns nothing, so that registering the collector does not query the database."""
         return []
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
             gauges = list(_collect_gauges())
         except DatabaseError as error:
-            log.warning("Metrics: %s", error)
+            log.warning("Cannot collect metrics: %s", error)
             gauges = []
         finally:
             connection.close()  # Each scrape has a thread of its own.
@@ -40,8 +42,8 @@ class InstallationCollector(Collector):
 def _collect_gauges() -> Iterator[GaugeMetricFamily]:
     now, mirror = timezone.now(), get_mirror_freshness()
 
-    def since(moment: datetime | None, otherwise: float = 0) -> float:
-        return max(0.0, (now - moment).total_seconds()) if moment else otherwise
+    def since(time: datetime | None, default: float = 0) -> float:
+        return max(0.0, (now - time).total_seconds()) if time else default
 
     never = float("inf")
     request = list_pending_approvals().aggregate(first=Min("created_at"))["first"]
@@ -49,14 +51,16 @@ def _collect_gauges() -> Iterator[GaugeMetricFamily]:
     queued_email = QueuedEmail.objects.aggregate(first=Min("due_at"))["first"]
     yield _build_gauge(
         "mirror_lag_seconds",
-        "Since every table was last known to be current. Up to 20 is normal.",
+        "Seconds since every table was last known to be current. Up to 20 is normal.",
         since(mirror.as_of, never),
     )
     yield _build_gauge(
         "approvals_waiting", "Requests that await a decision.", list_pending_approvals().count()
     )
     yield _build_gauge(
-        "approval_queue_age_seconds", "The age of the oldest of those.", since(request)
+        "approval_queue_age_seconds",
+        "The age of the oldest request that awaits a decision.",
+        since(request),
     )
     yield _build_gauge(
         "delivery_queue_age_seconds",
@@ -65,10 +69,10 @@ def _collect_gauges() -> Iterator[GaugeMetricFamily]:
     )
     yield _build_gauge(
         "worker_silence_seconds",
-        "Since a worker last read the audit record. Up to 15 is normal.",
+        "Seconds since a worker last read the audit log. Up to 15 is normal.",
         since(worker_health().last_seen, never),
     )
 
 
-def _build_gauge(name: str, meaning: str, value: float) -> GaugeMetricFamily:
-    return GaugeMetricFamily(f"chandlery_{name}", meaning, float(value))
+def _build_gauge(name: str, help_text: str, value: float) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"chandlery_{name}", help_text, float(value))

@@ -1,4 +1,4 @@
-"""What surrounds every page. Each part is fetched only if a template asks for it."""
+"""The data of the layout around every page. Each part is fetched only if a template uses it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -55,13 +55,13 @@ class PageLayout:
     def section(self) -> str:
         match = self.request.resolver_match
         section = _SECTIONS.get(match.view_name, match.app_name) if match else ""
-        # Staff reach an organization through the list of all.
+        # Staff reach an organization through the list of organizations.
         listed = section == "organization" and Action.OVERSEE in self.can
         return "organizations" if listed else section
 
     @property
     def return_url(self) -> str:
-        """A page to come back to. The address that a form was sent to may not be one."""
+        """The page to return to. The URL that a form was posted to may not be a page."""
         return self.request.get_full_path() if self.request.method == "GET" else "/"
 
     @cached_property
@@ -81,24 +81,26 @@ class PageLayout:
 
     @cached_property
     def projects(self) -> list[Project]:
-        return [each.project for each in get_actor(self.request).memberships.values()]
+        return [membership.project for membership in get_actor(self.request).memberships.values()]
 
     @cached_property
     def project(self) -> Project | None:
-        """The project in the URL if it may be seen, or else the person's first."""
-        own = next((each for each in self.projects if each.namespace == self.namespace), None)
+        """The project in the URL if the user may see it, or else the user's first project."""
+        current = next(
+            (project for project in self.projects if project.namespace == self.namespace), None
+        )
         if (
-            own is None
+            current is None
             and self.namespace
             and Action.OVERSEE in self.can
             and self.section != "approvals"
         ):
-            own = (
+            current = (
                 Project.objects.select_related("organization")
                 .filter(namespace=self.namespace)
                 .first()
             )
-        return own or next(iter(self.projects), None)
+        return current or next(iter(self.projects), None)
 
     @cached_property
     def shows_brokers(self) -> bool:
@@ -114,14 +116,12 @@ class PageLayout:
 
     @cached_property
     def organization(self) -> Organization | None:
-        """One that the person administers: the project's if possible."""
-        theirs, match = (
-            get_actor(self.request).administered_organizations,
-            self.request.resolver_match,
-        )
+        """An organization that the user administers, preferably the URL's or the project's."""
+        administered = get_actor(self.request).administered_organizations
+        match = self.request.resolver_match
         named = match.kwargs.get("organization") if match else None
         slug = named or (self.project.organization.slug if self.project else "")
-        return theirs.get(slug) or next(iter(theirs.values()), None)
+        return administered.get(slug) or next(iter(administered.values()), None)
 
     @cached_property
     def waiting_count(self) -> int:
@@ -137,12 +137,12 @@ class PageLayout:
 
     @property
     def state(self) -> object:
-        """All that a poll renews in the frame."""
+        """The values in the layout that a poll refreshes."""
         return self.waiting_count, self.unread_count, self.freshness.stale
 
     @property
     def poll(self) -> Poll:
-        """For a page with no live region of its own."""
+        """The poll for a page that has no live region of its own."""
         return build_poll(self.request, reverse("frame"), None)
 
     @cached_property
@@ -166,5 +166,5 @@ def poll_updates(request: HttpRequest) -> HttpResponse:
 
 
 def page_layout_context(request: HttpRequest) -> Json:
-    shown = vars(request).get("frame") or PageLayout(request)
-    return {"frame": shown, "theme": get_theme(request), "themes": THEME_ICONS}
+    layout = vars(request).get("frame") or PageLayout(request)
+    return {"frame": layout, "theme": get_theme(request), "themes": THEME_ICONS}

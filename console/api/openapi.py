@@ -1,4 +1,4 @@
-"""The OpenAPI document: what ninja reads off the endpoints, and what they all have in common."""
+"""Builds the OpenAPI document: ninja's output, plus the errors and headers of all endpoints."""
 
 import json
 import re
@@ -17,13 +17,13 @@ ERROR_DESCRIPTIONS = {
     HTTPStatus.UNAUTHORIZED: "The token is missing, unknown, expired or revoked.",
     HTTPStatus.FORBIDDEN: "Your role, or the token's scopes, do not allow it.",
     HTTPStatus.NOT_FOUND: "There is no such thing, or it is another tenant's.",
-    HTTPStatus.CONFLICT: "The state of things stands in the way, such as a name that is taken.",
+    HTTPStatus.CONFLICT: "The request conflicts with the current state, such as a name in use.",
     HTTPStatus.LENGTH_REQUIRED: "The body was sent in chunks, without a `Content-Length`.",
-    HTTPStatus.PRECONDITION_FAILED: "`If-Match` is not the present `ETag`.",
+    HTTPStatus.PRECONDITION_FAILED: "`If-Match` is not the current `ETag`.",
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE: f"The body is over {MAX_BODY_BYTES // 1024} KiB.",
     HTTPStatus.REQUEST_URI_TOO_LONG: "The address is over 4 KiB. The web server says so, in HTML.",
     HTTPStatus.UNSUPPORTED_MEDIA_TYPE: "The body's `Content-Type` is not `application/json`.",
-    HTTPStatus.UNPROCESSABLE_ENTITY: "A rule refuses it, such as one of the plan's;"
+    HTTPStatus.UNPROCESSABLE_ENTITY: "A rule, such as a plan's, refuses the request;"
     f" or the body nests over {MAX_BODY_DEPTH} deep.",
     HTTPStatus.TOO_MANY_REQUESTS: "Too many requests. `Retry-After` gives the seconds to wait.",
     HTTPStatus.INTERNAL_SERVER_ERROR: "The console failed. Its log has the `requestID`.",
@@ -38,7 +38,7 @@ _IDEMPOTENCY_KEY_PARAMETER = {
     "in": "header",
     "name": idempotency.KEY_HEADER,
     "required": False,
-    "description": "Sent again with this key, the request gets its first answer and does nothing.",
+    "description": "A retry with the same key changes nothing, and gets the first response.",
     "schema": {"type": "string", "pattern": idempotency.KEY_PATTERN},
 }
 
@@ -46,48 +46,52 @@ _IDEMPOTENCY_KEY_PARAMETER = {
 @cache
 def build_openapi_document() -> Json:
     # Pydantic spells `Page[Plan]` as `Page_Plan_`.
-    whole: Json = json.loads(
+    document: Json = json.loads(
         re.sub(r"Page_(\w+)_", r"\1Page", json.dumps(api.get_openapi_schema()))
     )
     problem = ProblemDetails.model_json_schema(ref_template=_SCHEMA_REF_PREFIX + "{model}")
-    components = whole["components"]
+    components = document["components"]
     components["schemas"] |= problem.pop("$defs") | {ProblemDetails.__name__: problem}
     content = {
         PROBLEM_MEDIA_TYPE: {"schema": {"$ref": _SCHEMA_REF_PREFIX + ProblemDetails.__name__}}
     }
     components["responses"] = {
-        str(status.value): {"description": words, "content": content}
-        for status, words in ERROR_DESCRIPTIONS.items()
+        str(status.value): {"description": text, "content": content}
+        for status, text in ERROR_DESCRIPTIONS.items()
     }
     components["responses"]["414"]["content"] = {"text/html": {}}
     components["responses"]["429"]["headers"] = {"Retry-After": {"schema": {"type": "integer"}}}
     schemas = components["schemas"]
-    operations = [each for methods in whole["paths"].values() for each in methods.values()]
+    operations = [
+        operation for methods in document["paths"].values() for operation in methods.values()
+    ]
     for operation in operations:
         _complete_operation(operation, schemas)
-    for name in _referenced_schemas([each.get("requestBody") for each in operations], schemas):
+    for name in _referenced_schemas(
+        [operation.get("requestBody") for operation in operations], schemas
+    ):
         if "properties" in schemas[name]:
             schemas[name]["additionalProperties"] = False
     # ninja also lists each query string's model, which nothing refers to.
     used = _referenced_schemas([operations, components["responses"]], schemas)
     components["schemas"] = {name: schemas[name] for name in sorted(used)}
-    return whole
+    return document
 
 
 def _referenced_schemas(start: object, schemas: Json) -> set[str]:
-    """The names of the schemas that it refers to, however indirectly."""
-    found: set[str] = set()
-    while fresh := set(re.findall(rf'"{_SCHEMA_REF_PREFIX}(\w+)"', json.dumps(start))) - found:
-        found |= fresh
+    """Returns the names of the schemas that `start` refers to, directly or indirectly."""
+    names: set[str] = set()
+    while fresh := set(re.findall(rf'"{_SCHEMA_REF_PREFIX}(\w+)"', json.dumps(start))) - names:
+        names |= fresh
         start = [schemas[name] for name in fresh]
-    return found
+    return names
 
 
 def _complete_operation(operation: Json, schemas: Json) -> None:
     operation["summary"] = operation["summary"].capitalize()
-    names = {each["name"] for each in operation["parameters"]}
-    for each in operation["parameters"]:
-        each["schema"] = _without_null(each["schema"])
+    names = {parameter["name"] for parameter in operation["parameters"]}
+    for parameter in operation["parameters"]:
+        parameter["schema"] = _without_null(parameter["schema"])
     if "dry_run" in names:
         operation["parameters"].append(_IDEMPOTENCY_KEY_PARAMETER)
     for status, response in operation["responses"].items():
@@ -109,6 +113,6 @@ def _complete_operation(operation: Json, schemas: Json) -> None:
 
 
 def _without_null(schema: Json) -> Json:
-    """A parameter is given or left out. No URL or header can say null."""
+    """Removes null from a parameter's schema, since no URL or header can express it."""
     rest = {key: value for key, value in schema.items() if key != "anyOf"}
     return rest | schema["anyOf"][0] if "anyOf" in schema else schema

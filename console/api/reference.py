@@ -1,4 +1,4 @@
-"""The OpenAPI document as a page. Swagger UI would need a weaker content security policy."""
+"""Renders the OpenAPI document as a page. Swagger UI would need a weaker CSP."""
 
 import json
 import re
@@ -45,22 +45,21 @@ class ReferenceEndpoint:
 
 @require_safe
 def reference_page(request: HttpRequest) -> HttpResponse:
-    whole, groups = build_openapi_document(), dict[str, list[ReferenceEndpoint]]()
-    for path, methods in whole["paths"].items():
+    document, groups = build_openapi_document(), dict[str, list[ReferenceEndpoint]]()
+    for path, methods in document["paths"].items():
         for method, operation in methods.items():
             endpoint = _build_endpoint(method, path.removeprefix(f"/{API_ROOT[:-1]}"), operation)
             groups.setdefault(operation["tags"][0], []).append(endpoint)
     base = f"{settings.CONSOLE_URL}/{API_ROOT}"
     context = {
         "groups": groups,
-        "shapes": {
+        "schemas": {
             name: (_format_description(schema), list(_list_fields(schema)))
-            for name, schema in whole["components"]["schemas"].items()
+            for name, schema in document["components"]["schemas"].items()
             if "properties" in schema
         },
         "errors": [
-            (status.value, _format_inline_code(words))
-            for status, words in ERROR_DESCRIPTIONS.items()
+            (status.value, _format_inline_code(text)) for status, text in ERROR_DESCRIPTIONS.items()
         ],
         "example": f'curl -H "Authorization: Bearer $TOKEN" {base}me',
         "limits": {
@@ -74,9 +73,14 @@ def reference_page(request: HttpRequest) -> HttpResponse:
 
 def _build_endpoint(method: str, path: str, operation: Json) -> ReferenceEndpoint:
     parameters = [
-        _build_field(each["name"], each["schema"] | each, each["required"], each["in"])
-        for each in operation["parameters"]
-        if each["in"] != "path"
+        _build_field(
+            parameter["name"],
+            parameter["schema"] | parameter,
+            parameter["required"],
+            parameter["in"],
+        )
+        for parameter in operation["parameters"]
+        if parameter["in"] != "path"
     ]
     body = operation.get("requestBody")
     return ReferenceEndpoint(
@@ -88,9 +92,9 @@ def _build_endpoint(method: str, path: str, operation: Json) -> ReferenceEndpoin
         parameters,
         _format_type(_json_schema(body)) if body else None,
         [
-            (status, each["description"], _format_type(_json_schema(each)))
-            for status, each in operation["responses"].items()
-            if "content" in each
+            (status, response["description"], _format_type(_json_schema(response)))
+            for status, response in operation["responses"].items()
+            if "content" in response
         ],
     )
 
@@ -101,21 +105,21 @@ def _json_schema(message: Json) -> Json:
 
 
 def _list_fields(schema: Json) -> Iterator[ReferenceField]:
-    # Only a request's body refuses other keys, and only there does "required" tell anything.
-    asked = schema.get("required", ()) if schema.get("additionalProperties") is False else ()
-    for name, each in sorted(schema["properties"].items(), key=lambda each: each[0] not in asked):
-        yield _build_field(name, each, name in asked)
+    # "required" matters only in request bodies, which are the schemas that forbid extra keys.
+    required = schema.get("required", ()) if schema.get("additionalProperties") is False else ()
+    for name in sorted(schema["properties"], key=lambda name: name not in required):
+        yield _build_field(name, schema["properties"][name], name in required)
 
 
-def _build_field(name: str, schema: Json, required: bool, place: str = "") -> ReferenceField:
+def _build_field(name: str, schema: Json, required: bool, location: str = "") -> ReferenceField:
     plain = schema.get("anyOf", [schema])[0]
-    if plain.get("maxLength") == MAX_NAME_LENGTH:  # Any name's. Its own rule is in its words.
+    if plain.get("maxLength") == MAX_NAME_LENGTH:  # The description has the real limit.
         plain = {}
     notes = [
-        place,
+        location,
         "required" if required else "",
         f"default {json.dumps(schema['default'])}" if schema.get("default") else "",
-        *(f"{words} {plain[key]:,}" for key, words in _BOUND_LABELS.items() if plain.get(key)),
+        *(f"{label} {plain[key]:,}" for key, label in _BOUND_LABELS.items() if plain.get(key)),
     ]
     return ReferenceField(
         name, _format_type(schema), _format_description(schema), ", ".join(filter(None, notes))
@@ -126,12 +130,12 @@ def _format_type(schema: Json) -> SafeString:
     if name := schema.get("$ref", "").rpartition("/")[2]:
         named = build_openapi_document()["components"]["schemas"][name]
         if "properties" in named:
-            return format_html('<a href="#shape-{0}">{0}</a>', name)
+            return format_html('<a href="#schema-{0}">{0}</a>', name)
         return _format_type(named)
     if options := schema.get("anyOf") or schema.get("allOf"):
-        return format_html_join(" or ", "{}", ((_format_type(each),) for each in options))
+        return format_html_join(" or ", "{}", ((_format_type(option),) for option in options))
     if "enum" in schema:
-        return format_html_join(", ", "<code>{}</code>", ((each,) for each in schema["enum"]))
+        return format_html_join(", ", "<code>{}</code>", ((value,) for value in schema["enum"]))
     if "items" in schema:
         return format_html("list of {}", _format_type(schema["items"]))
     if isinstance(values := schema.get("additionalProperties"), dict):
@@ -139,8 +143,8 @@ def _format_type(schema: Json) -> SafeString:
     return escape(schema.get("format") or schema.get("type", "any"))
 
 
-def _format_description(described: Json) -> SafeString:
-    return _format_inline_code(described.get("description", ""))
+def _format_description(schema: Json) -> SafeString:
+    return _format_inline_code(schema.get("description", ""))
 
 
 def _format_inline_code(text: str) -> SafeString:

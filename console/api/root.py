@@ -1,3 +1,5 @@
+"""Assembles the REST API from its routers, with authentication, throttling and error handling."""
+
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
@@ -47,12 +49,12 @@ class ChandleryApi(NinjaAPI):
 
 
 def _apply_request_conventions(endpoint: Callable[..., Any]) -> Callable[..., Any]:
-    """Done here, so that no endpoint can forget that a dry run must not write."""
+    """Applies query checks, idempotency and dry runs centrally, so no endpoint can forget them."""
 
     @wraps(endpoint)
     def run(request: HttpRequest, **arguments: Any) -> Any:
         query = next(
-            (each for each in arguments.values() if isinstance(each, QueryParams)), QueryParams()
+            (value for value in arguments.values() if isinstance(value, QueryParams)), QueryParams()
         )
         check_query(request, type(query).model_fields)
         if isinstance(query, WriteParams):
@@ -66,9 +68,9 @@ def _apply_request_conventions(endpoint: Callable[..., Any]) -> Callable[..., An
 
 
 def _add_stale_header(run: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """As the pages do, an answer says how old it is while the mirror's watch is down."""
+    """Adds a header with the time of the last sync while the mirror is stale."""
 
-    def dated(request: HttpRequest, **arguments: str) -> HttpResponse:
+    def wrapper(request: HttpRequest, **arguments: str) -> HttpResponse:
         response = run(request, **arguments)
         if (
             response.status_code < HTTPStatus.BAD_REQUEST
@@ -79,7 +81,7 @@ def _add_stale_header(run: Callable[..., HttpResponse]) -> Callable[..., HttpRes
             )
         return response
 
-    return dated
+    return wrapper
 
 
 api = ChandleryApi(
@@ -94,5 +96,5 @@ api = ChandleryApi(
 register_exception_handlers(api)
 api.add_decorator(_apply_request_conventions)
 api.add_decorator(_add_stale_header, mode="view")
-for part in _ROUTER_MODULES:
-    api.add_router("", part.router)
+for module in _ROUTER_MODULES:
+    api.add_router("", module.router)

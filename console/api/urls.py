@@ -1,3 +1,5 @@
+"""The URLs of the REST API and its documentation."""
+
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import URLPattern, path
@@ -21,7 +23,7 @@ urlpatterns = [
     path("docs", reference.reference_page, name="docs"),
     *api.urls[0],
 ]
-# Endpoints ask for a token instead, and the document holds nothing of any tenant's.
-for each in urlpatterns:
-    assert isinstance(each, URLPattern)
-    login_not_required(each.callback)
+# No session is needed: endpoints require a token, and the document holds no tenant data.
+for pattern in urlpatterns:
+    assert isinstance(pattern, URLPattern)
+    login_not_required(pattern.callback)

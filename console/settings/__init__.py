@@ -1,4 +1,4 @@
-"""Every setting that an installation may change is an environment variable, read here."""
+"""Django's settings. Everything that an installation may change is an environment variable."""
 
 import gc
 
@@ -12,5 +12,5 @@ if DEPLOYED:
 else:
     from console.settings.home import *  # noqa: F403
 
-# At the default of 700, a fifth of Django's start goes to looking for garbage that is not there.
+# At the default of 700, garbage collection takes a fifth of Django's startup time.
 gc.set_threshold(50_000)

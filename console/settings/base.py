@@ -1,4 +1,4 @@
-"""The address and the pages. Where state is kept is in `home.py`, or else in `deployed.py`."""
+"""Common settings: URL, apps, middleware and templates. Storage is in `home` or `deployed`."""
 
 from os import getenv
 from urllib.parse import urlsplit

@@ -1,4 +1,4 @@
-"""Mail, webhooks, and the worker that sends them."""
+"""Settings for mail, webhooks, and the Celery worker that sends them."""
 
 from os import getenv
 
@@ -18,7 +18,7 @@ if _email_url := getenv("CHANDLERY_EMAIL_URL", "").strip():
             "CHANDLERY_EMAIL_URL must be a URL such as smtp+tls://user:password@host:587."
         ) from None
 
-# The private networks that addresses from tenants may lead to, and those for providers alone.
+# SSRF allow-lists: the private networks that anyone's URLs may reach, and only providers' URLs.
 ALLOWED_NETWORKS = addresses.networks_from_environment(addresses.ALLOWED_NETWORKS_VARIABLE)
 PROVIDER_NETWORKS = addresses.networks_from_environment(addresses.PROVIDER_NETWORKS_VARIABLE)
 WEBHOOK_TIMEOUT_SECONDS = 15

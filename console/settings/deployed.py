@@ -1,4 +1,4 @@
-"""As pods of a cluster: no home, and nothing that holds on one machine only."""
+"""Settings for pods in a cluster, which have no home folder or other local state."""
 
 import ssl
 from os import getenv
@@ -16,7 +16,7 @@ from console.settings.sign_in import OIDC_ISSUER
 
 
 def _require_url(variable: str, *schemes: str) -> str:
-    """The value is never quoted: it may hold a password."""
+    """Reads and validates a URL variable. Errors never quote it, since it may hold a password."""
     value = getenv(variable, "").strip()
     try:
         parts = urlsplit(value)
@@ -81,7 +81,7 @@ DATABASES = {
 
 CELERY_BROKER_URL = _require_url("CHANDLERY_BROKER_URL", "redis", "rediss")
 if CELERY_BROKER_URL.startswith("rediss:") and "ssl_" not in urlsplit(CELERY_BROKER_URL).query:
-    # Left to itself, Celery would accept any certificate.
+    # By default, Celery would accept any certificate.
     CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 
 LOGGING = json_logs.logging_config()

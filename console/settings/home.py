@@ -1,4 +1,4 @@
-"""On one machine: what the environment does not give is kept in the home folder."""
+"""Settings for one machine. What the environment does not set is stored in the home folder."""
 
 from os import getenv
 from pathlib import Path
@@ -26,7 +26,7 @@ DATABASES = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": HOME.private_folder("console") / "console.sqlite3",
         "CONN_MAX_AGE": 600,
-        # Web, mirror and worker all write: each waits its turn rather than fail.
+        # Web, mirror and worker all write: each waits for the lock rather than failing.
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,

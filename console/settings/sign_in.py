@@ -1,4 +1,4 @@
-"""Who signs in, and how."""
+"""Settings for authentication: passwords, second factors and OIDC."""
 
 from os import getenv
 from urllib.parse import urlsplit
@@ -48,7 +48,7 @@ ACCOUNT_DEFAULT_HTTP_PROTOCOL = urlsplit(CONSOLE_URL).scheme
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-# An account comes from a mailed link, the identity provider or the operator: each vouches for it.
+# A mailed link, the identity provider or the operator has already verified every address.
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
@@ -62,12 +62,12 @@ ACCOUNT_RATE_LIMITS = {
     "login_failed": "30/m/ip,5/5m/key",
     "signup": "20/m/ip,3/h/key",
 }
-# On loopback, only a proxy can have sent X-Forwarded-For. Without the header, the peer counts.
+# On loopback, only a proxy can have sent X-Forwarded-For. Without it, the peer's IP is used.
 _proxies = getenv("CHANDLERY_PROXIES", "").strip() or "1"
 if not _proxies.isdecimal():
     raise ChandleryError(f"CHANDLERY_PROXIES must be a number of proxies, not “{_proxies}”.")
 ALLAUTH_TRUSTED_PROXY_COUNT = int(_proxies)
-# Holds the attempts and the used codes, for every thread and process and across restarts.
+# In the database, so that sign-in attempts and used codes are shared and survive restarts.
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
@@ -106,5 +106,5 @@ if OIDC_ISSUER and not _oidc_app["client_id"]:
     raise ChandleryError("CHANDLERY_OIDC_ISSUER needs CHANDLERY_OIDC_CLIENT_ID beside it.")
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_oidc_app] if OIDC_ISSUER else []}}
 SOCIALACCOUNT_ADAPTER = "chandlery.core.accounts.sign_in.oidc.OidcAdapter"
-# By a link: `form-action 'self'` would stop a form's redirect to the identity provider.
+# Use a link, as `form-action 'self'` would block a form's redirect to the identity provider.
 SOCIALACCOUNT_LOGIN_ON_GET = True

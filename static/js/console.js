@@ -12,7 +12,7 @@ document.addEventListener("click", async (event) => {
   try {
     await navigator.clipboard.writeText(source.textContent);
   } catch {
-    // Plain HTTP has no clipboard, so leave the text ready for the keyboard.
+    // Plain HTTP has no clipboard, so select the text for the user to copy.
     getSelection().selectAllChildren(source);
     return;
   }
@@ -41,7 +41,7 @@ document.addEventListener("htmx:afterSettle", () => {
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful) document.getElementById("offline").hidden = true;
 });
-// A poll that found its region unchanged brings a stamp that makes the next ones cheaper.
+// An unchanged poll returns a stamp. Sending it back makes later polls cheaper.
 document.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr } }) => {
   const stamp = xhr.status === 204 && xhr.getResponseHeader("X-Live-Stamp");
   if (!stamp || elt.id !== "live") return;
@@ -62,8 +62,8 @@ document.addEventListener("click", ({ target }) => {
   const selector = target.closest("[data-ticks]")?.dataset.ticks;
   if (!selector) return;
   const boxes = [...document.querySelectorAll(selector)];
-  const tick = !boxes.every((each) => each.checked);
-  for (const each of boxes) each.checked = tick;
+  const tick = !boxes.every((box) => box.checked);
+  for (const box of boxes) box.checked = tick;
 });
 
 // Lets the server show times in the reader's zone, unless they have chosen another.
@@ -81,7 +81,7 @@ document.addEventListener("submit", (event) => {
   else sentAt.set(form, event.timeStamp);
 });
 
-// A menu stays open while a poll renews it, and closes on a click elsewhere.
+// A menu stays open while a poll replaces it, and closes on a click elsewhere.
 let openMenu;
 document.addEventListener("htmx:beforeSwap", () => {
   openMenu = document.querySelector("[data-stays-open][open]")?.id;

@@ -11,7 +11,7 @@ document.addEventListener("keydown", (event) => {
   const binding = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
   if (!binding) return;
   const { clicks, focuses } = binding.dataset;
-  const target = [...document.querySelectorAll(clicks ?? focuses)].find((each) => each.offsetParent);
+  const target = [...document.querySelectorAll(clicks ?? focuses)].find((element) => element.offsetParent);
   if (!target) return;
   event.preventDefault();
   if (clicks) target.click();

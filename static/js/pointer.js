@@ -25,8 +25,8 @@
 
   const pointedAt = () => (pointer && document.elementFromPoint(...pointer)?.closest(CONTROLS)) || null;
   const topOf = (element) => element.getBoundingClientRect().top;
-  // A swap replaces elements, so a control is known again by what it does.
-  const purposeOf = (control) =>
+  // A swap replaces elements, so a control is identified by its ID or by what it does.
+  const keyOf = (control) =>
     control.id ||
     [
       control.tagName,
@@ -51,25 +51,25 @@
 
   // Called before an update. The microtask runs after it, and before the page is painted.
   const keepInPlace = ({ detail }) => {
-    const asked = ["click", "submit"].includes(detail.requestConfig?.triggeringEvent?.type);
-    if (asked || updating || !main) return;
+    const byUser = ["click", "submit"].includes(detail.requestConfig?.triggeringEvent?.type);
+    if (byUser || updating || !main) return;
     updating = true;
     const control = pointedAt();
-    const purpose = control && purposeOf(control);
+    const key = control && keyOf(control);
     const top = control && topOf(control);
     queueMicrotask(() => {
       updating = false;
       if (control) {
         const [moved] = [...document.querySelectorAll(CONTROLS)]
-          .filter((each) => each.offsetParent && purposeOf(each) === purpose)
-          .map((each) => topOf(each) - top)
+          .filter((element) => element.offsetParent && keyOf(element) === key)
+          .map((element) => topOf(element) - top)
           .sort((a, b) => Math.abs(a) - Math.abs(b));
         if (Math.abs(moved) >= 1) scrollPage(moved);
       } else if (padding && !pressed) {
         pad(0);
       }
       const arrived = pointedAt();
-      if (arrived && purposeOf(arrived) !== purpose) {
+      if (arrived && keyOf(arrived) !== key) {
         arrived.animate({ pointerEvents: ["none", "none"] }, REACTION_MS);
       }
     });
@@ -78,7 +78,7 @@
   // A failed request shows the offline notice, and the next good one hides it.
   document.addEventListener("htmx:afterRequest", keepInPlace, true);
 
-  // Replacing a pressed element would lose its click. The next poll brings the same news.
+  // Replacing a pressed element would lose its click. The next poll brings the same update.
   document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     if (pressed && detail.requestConfig.elt.id === "live") detail.shouldSwap = false;
   });
@@ -88,7 +88,7 @@
     if (event.detail > 1 && event.target.closest("[data-single-click]")) event.preventDefault();
   });
   document.addEventListener("keydown", (event) => {
-    const held = event.repeat && event.key === "Enter";
-    if (held && event.target.closest("[data-single-click]")) event.preventDefault();
+    const repeated = event.repeat && event.key === "Enter";
+    if (repeated && event.target.closest("[data-single-click]")) event.preventDefault();
   });
 }

@@ -128,9 +128,9 @@ def test_of_several_at_once_each_has_its_own_result(waiting, console, provider, 
     client = console.client("provider")
     assert "Say why" in client.post(url, {"decision": "rejected"}).text
     result = client.post(url, {"decision": "rejected", "note": "Freeze."}, follow=True)
-    outcomes, rows = result.context["outcomes"], AuditEvent.objects.count()
+    outcomes, rows = result.context["results"], AuditEvent.objects.count()
     [(reloaded, _)] = result.redirect_chain
-    assert (client.get(reloaded).context["outcomes"], AuditEvent.objects.count()) == (
+    assert (client.get(reloaded).context["results"], AuditEvent.objects.count()) == (
         outcomes,
         rows,
     )
@@ -157,7 +157,7 @@ def test_a_provider_asks_on_a_filtered_set_and_a_second_must_decide(
         "service": uids,
     }
     for _ in range(2):
-        outcomes = client.post(url, form, follow=True).context["outcomes"]
+        outcomes = client.post(url, form, follow=True).context["results"]
     assert [each.words for each in outcomes] == [
         "Requested. Another provider must approve it.",
         "The service has not started yet.",

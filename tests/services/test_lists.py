@@ -122,7 +122,7 @@ def test_a_poll_is_empty_until_something_changes(pages, monkeypatch):
 
 def test_pages_say_how_old_their_data_is_when_the_watch_is_down(fleet):
     client = fleet.client("support")
-    assert "lost sight" not in client.get("/fleet/").text
+    assert "out of sync" not in client.get("/fleet/").text
     WatchStatus.objects.filter(kind="ManagedService").update(
         synced_at=timezone.now() - timedelta(minutes=5, seconds=9)
     )

@@ -1,1 +1,1 @@
-"""The append-only record of what happened."""
+"""The append-only audit log."""

@@ -9,7 +9,7 @@ from chandlery.core.audit.models import AuditEvent
 
 _TIMEOUT_SECONDS = 1.5
 _POLL_INTERVAL_SECONDS = 0.02
-# An INSERT takes this lock before it draws an ID, and holds it until its transaction ends.
+# An INSERT takes this lock before it allocates an ID, and holds it until its transaction ends.
 _OPEN_WRITERS = """
 SELECT virtualtransaction FROM pg_locks
 WHERE relation = 'audit_event'::regclass AND mode = 'RowExclusiveLock' AND pid <> pg_backend_pid()
@@ -20,8 +20,8 @@ AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 def get_last_committed_id() -> int | None:
     """Returns an ID below which no further event can appear, or None if a writer takes too long.
 
-    On PostgreSQL a lower ID may commit after a higher one. Its transaction is then open already,
-    so this waits for the writers of this moment. It holds up none of them.
+    On PostgreSQL a lower ID may commit after a higher one. Its transaction is already open by then,
+    so this waits for the writers that are open now, without blocking them.
     """
     last_id: int = AuditEvent.objects.aggregate(last=Max("id", default=0))["last"]
     deadline, writers = time.monotonic() + _TIMEOUT_SECONDS, _list_open_writers()
@@ -34,7 +34,7 @@ def get_last_committed_id() -> int | None:
 
 
 def _list_open_writers() -> set[str]:
-    if connection.vendor == "sqlite":  # It has one writer at a time, so IDs commit in order.
+    if connection.vendor == "sqlite":  # One writer at a time, so IDs commit in order.
         return set()
     with connection.cursor() as cursor:
         cursor.execute(_OPEN_WRITERS)

@@ -1,3 +1,5 @@
+"""The models of the audit log and of metered usage."""
+
 from typing import Any, NoReturn
 
 from django.db import models
@@ -20,7 +22,7 @@ class AuditEventQuerySet(models.QuerySet["AuditEvent"]):
 
 
 class AuditEvent(models.Model):
-    """Holds names rather than foreign keys, so that it outlives everything it mentions."""
+    """One entry of the audit log. It has names, not foreign keys, to outlive what it mentions."""
 
     class Source(models.TextChoices):
         CONSOLE = "console"
@@ -42,11 +44,11 @@ class AuditEvent(models.Model):
     namespace = PortableCharField(max_length=63, blank=True)
     name = PortableCharField(max_length=320, blank=True)
     uid = PortableCharField(max_length=64, blank=True)
-    # Set where no project's namespace tells whose event it is.
+    # Set when no project's namespace identifies the organization.
     organization = PortableCharField(max_length=63, blank=True)
     service_uid = PortableCharField(max_length=64, blank=True)
     detail = PortableJSONField(default=dict)
-    # Set on what was observed in the cluster, so that seeing it again records nothing.
+    # The deduplication key of an event that was observed in the cluster.
     transition = PortableCharField(max_length=160, null=True, unique=True)  # type: ignore[misc]
 
     objects = AuditEventQuerySet.as_manager()
@@ -76,7 +78,7 @@ class AuditEvent(models.Model):
 
 
 class UsageInterval(models.Model):
-    """A stretch of time in which one service had one shape, and one price list."""
+    """A period in which a service's metered resources and prices did not change."""
 
     service_uid = PortableCharField(max_length=64)
     namespace = PortableCharField(max_length=63)

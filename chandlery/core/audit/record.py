@@ -1,3 +1,5 @@
+"""Records commands in the audit log."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,12 +14,12 @@ from chandlery.core.audit.models import AuditEvent
 
 @dataclass(frozen=True)
 class AuditOrigin:
-    """Who acts, and through which door. The rows of one request share its ID."""
+    """Who acts, and from which source. All events of one request share its ID."""
 
     actor_name: str
     source: AuditEvent.Source
     request_id: str = field(default_factory=lambda: uuid4().hex)
-    # The label of the API token that they act with, if any.
+    # The label of the API token in use, if any.
     token_label: str = ""
     dry_run: bool = False
 
@@ -35,7 +37,7 @@ class AuditOrigin:
 
 @dataclass
 class AuditEntry:
-    """What one command did. Never give it a secret."""
+    """The details that a command adds to its audit event. Never put a secret in them."""
 
     uid: str = ""
     service_uid: str = ""
@@ -65,9 +67,9 @@ def audit_action(
     organization: str = "",
     service_uid: str = "",
 ) -> Iterator[AuditEntry]:
-    """Leaves one row, whether the command within succeeds or not. A dry run leaves none.
+    """Records one audit event, whether the block succeeds or fails. A dry run records none.
 
-    An organization's admins read the rows of its namespaces, and those that name it.
+    An organization's admins can read the events of its namespaces, and those that name it.
     """
     entry, event = AuditEntry(service_uid=service_uid), origin.build_event(action, namespace, name)
     event.organization = organization
@@ -75,12 +77,10 @@ def audit_action(
         yield entry
     except Exception as error:
         event.outcome = AuditEvent.Outcome.REFUSED
-        expected = (
-            {"reason": error.reason, "message": str(error)}
-            if isinstance(error, ChandleryError)
-            else None
-        )
-        entry.detail |= expected or {"reason": type(error).__name__}
+        if isinstance(error, ChandleryError):
+            entry.detail |= {"reason": error.reason, "message": str(error)}
+        else:
+            entry.detail["reason"] = type(error).__name__
         raise
     finally:
         event.uid, event.service_uid = entry.uid, entry.service_uid

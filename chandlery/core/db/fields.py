@@ -1,6 +1,6 @@
-"""Model fields that store on PostgreSQL whatever SQLite stores, and give it back alike.
+"""Model fields that accept and return the same values on PostgreSQL as on SQLite.
 
-Much of the console's text comes from annotations, URLs and other servers' answers. It may be of
+Much of the console's text comes from annotations, URLs and other servers' responses. It may be of
 any length and may hold a NUL, which PostgreSQL cannot store.
 """
 

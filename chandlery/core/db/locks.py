@@ -1,4 +1,4 @@
-"""Locks by name, across every process that shares the database, for where no row can be locked."""
+"""Named locks across all processes that share the database, for when there is no row to lock."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,10 +21,10 @@ _BUSY_MESSAGE = "Another change is taking long. Try again in a moment."
 
 @contextmanager
 def named_lock(name: str = _ACCOUNTS_LOCK_NAME) -> Iterator[None]:
-    """Holds the lock of this name, which must be fit for a file's. The default guards accounts.
+    """Holds the lock of this name, which must be a valid file name. The default guards accounts.
 
-    It opens no transaction, which on SQLite would stop all writers while the cluster is slow.
-    Take it before any row lock.
+    It opens no transaction, which on SQLite would block all writers while the cluster is slow. Take
+    it before any row lock.
     """
     with _hold_file_lock(name) if connection.vendor == "sqlite" else _hold_advisory_lock(name):
         yield
@@ -32,7 +32,7 @@ def named_lock(name: str = _ACCOUNTS_LOCK_NAME) -> Iterator[None]:
 
 @contextmanager
 def locked_transaction(name: str) -> Iterator[None]:
-    """Opens a transaction that excludes the others of this name. On SQLite every one does."""
+    """Opens a transaction that excludes others of this name. On SQLite, it excludes all others."""
     with transaction.atomic():
         if connection.vendor == "postgresql":
             _call_lock_function("pg_advisory_xact_lock", _advisory_key(name))
@@ -53,10 +53,10 @@ def _file_lock(name: str) -> FileLock:
 @contextmanager
 def _hold_file_lock(name: str) -> Iterator[None]:
     try:
-        held = _file_lock(name).acquire()
+        lock = _file_lock(name).acquire()
     except Timeout as error:
         raise ChandleryError(_BUSY_MESSAGE) from error
-    with held:
+    with lock:
         yield
 
 
@@ -75,7 +75,7 @@ def _hold_advisory_lock(name: str) -> Iterator[None]:
         try:
             _call_lock_function("pg_advisory_unlock", key)
         except Error:
-            connection.close()  # Which releases it too.
+            connection.close()  # Closing releases the lock too.
 
 
 def _call_lock_function(function: str, key: int) -> None:

@@ -1,1 +1,1 @@
-"""The cluster's objects as indexed tables, and the process that keeps them current."""
+"""The mirror: the cluster's objects as indexed tables, and the process that syncs them."""

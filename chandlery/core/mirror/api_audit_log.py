@@ -1,4 +1,4 @@
-"""Copies the API server's audit log into ours: only it knows who used kubectl, and was refused."""
+"""Imports the API server's audit log, the only record of who used kubectl and who was refused."""
 
 import json
 import logging
@@ -42,7 +42,7 @@ _SUBJECT_BY_RESOURCE = {
     "tenants": "tenant",
     "secrets": "secret",
 }
-# Named as the console's commands are, so that one search finds both.
+# The same action names as the console's, so that one search finds both.
 _ACTION_BY_ANNOTATION = {
     Annotation.APPROVED: DECIDE_ACTION,
     Annotation.REJECTED: DECIDE_ACTION,
@@ -67,7 +67,7 @@ log = logging.getLogger(__name__)
 
 
 class ApiAuditLogReader:
-    """Files are known by inode, since rotating renames them. A line read twice records nothing."""
+    """Tails the log files, by inode since rotation renames them. Rereading a line is harmless."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -78,7 +78,7 @@ class ApiAuditLogReader:
             try:
                 self.read_new_lines()
             except (OSError, DatabaseError) as error:
-                log.warning("The API server's audit log: %s", error)
+                log.warning("Cannot import the API server's audit log: %s", error)
                 connection.close_if_unusable_or_obsolete()
 
     def read_new_lines(self) -> None:
@@ -88,7 +88,7 @@ class ApiAuditLogReader:
             with path.open("rb") as file:
                 file.seek(self._offsets[inode])
                 # The last line may be half written.
-                while lines := [each for each in islice(file, _BATCH_SIZE) if each.endswith(b"\n")]:
+                while lines := [line for line in islice(file, _BATCH_SIZE) if line.endswith(b"\n")]:
                     if new := _filter_unrecorded(lines):
                         _record_lines(new)
                     self._offsets[inode] += sum(map(len, lines))
@@ -96,11 +96,11 @@ class ApiAuditLogReader:
 
 
 def _filter_unrecorded(lines: list[bytes]) -> list[bytes]:
-    """Each start reads the whole log again, and must not keep other writers waiting meanwhile."""
-    meant = [(event.transition, line) for line in lines if (event := _parse_event(line))]
-    recorded = AuditEvent.objects.filter(transition__in=[transition for transition, _ in meant])
+    """Drops recorded lines without taking a write lock, since each start rereads the whole log."""
+    parsed = [(event.transition, line) for line in lines if (event := _parse_event(line))]
+    recorded = AuditEvent.objects.filter(transition__in=[transition for transition, _ in parsed])
     known = set(recorded.values_list("transition", flat=True))
-    return [line for transition, line in meant if transition not in known]
+    return [line for transition, line in parsed if transition not in known]
 
 
 @transaction.atomic
@@ -113,7 +113,7 @@ def _record_lines(lines: list[bytes]) -> None:
 def _parse_event(line: bytes) -> AuditEvent | None:
     try:
         return _build_event(_parse_entry(line))
-    # Such as one cut short by a crash.
+    # For example, a line that a crash cut short.
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
         log.warning("Skipped a damaged line of the API server's audit log.")
         return None
@@ -123,36 +123,36 @@ def _parse_entry(line: bytes) -> Json:
     try:
         entry: Json = json.loads(line)
     except RecursionError:
-        # A caller can nest a body deeper than we can read, but not hide behind it.
+        # Skip the bodies, so that a caller cannot evade the audit by nesting one too deep.
         head, tail = line.partition(b'"requestObject":')[0], line.rpartition(_KEY_AFTER_BODIES)[2]
         entry = json.loads(head + _KEY_AFTER_BODIES + tail)
     return entry
 
 
 def _build_event(entry: Json) -> AuditEvent | None:
-    about, answer, verb = entry["objectRef"], entry.get("responseStatus", {}), entry["verb"]
-    code, resource = answer.get("code", HTTPStatus.OK), about["resource"]
+    ref, response, verb = entry["objectRef"], entry.get("responseStatus", {}), entry["verb"]
+    code, resource = response.get("code", HTTPStatus.OK), ref["resource"]
     refused, secret = code >= HTTPStatus.BAD_REQUEST, resource == "secrets"
-    idle_read = verb in _READ_VERBS and code != HTTPStatus.FORBIDDEN and (refused or not secret)
-    if idle_read or "dryRun=All" in entry["requestURI"]:
+    routine_read = verb in _READ_VERBS and code != HTTPStatus.FORBIDDEN and (refused or not secret)
+    if routine_read or "dryRun=All" in entry["requestURI"]:
         return None
     stored = {} if refused else entry.get("responseObject", {})
     uid = get_path(stored, "metadata.uid") or get_path(stored, "details.uid") or ""
-    settles = resource == "serviceoperations" and verb in ("patch", "update") and not refused
-    meaning = _decision_action(entry, stored) if settles else _requested_action(entry)
+    may_decide = resource == "serviceoperations" and verb in ("patch", "update") and not refused
+    action = _decision_action(entry, stored) if may_decide else _requested_action(entry)
     detail = {"client": entry.get("userAgent", "").partition(" ")[0][:80]}
     if refused:
-        message = answer.get("message", "").rpartition("denied request: ")[2]
-        detail |= {"reason": answer.get("reason", str(code)), "message": message[:1000]}
+        message = response.get("message", "").rpartition("denied request: ")[2]
+        detail |= {"reason": response.get("reason", str(code)), "message": message[:1000]}
     return AuditEvent(
         at=datetime.fromisoformat(entry["requestReceivedTimestamp"]).astimezone(UTC),
         request_id=entry["auditID"].replace("-", "")[:32],
         actor=entry["user"]["username"][:320],
         source=AuditEvent.Source.KUBECTL,
-        action=(meaning or f"{_SUBJECT_BY_RESOURCE.get(resource, resource)}.{verb}")[:64],
+        action=(action or f"{_SUBJECT_BY_RESOURCE.get(resource, resource)}.{verb}")[:64],
         outcome=AuditEvent.Outcome.REFUSED if refused else AuditEvent.Outcome.DONE,
-        namespace=about.get("namespace", "")[:63],
-        name=about.get("name", "")[:253],
+        namespace=ref.get("namespace", "")[:63],
+        name=ref.get("name", "")[:253],
         uid=uid,
         service_uid=uid
         if resource == "managedservices"
@@ -164,26 +164,32 @@ def _build_event(entry: Json) -> AuditEvent | None:
 
 
 def _requested_action(entry: Json) -> str | None:
-    """What a merge patch asked for."""
-    given = get_path(entry, "requestObject.metadata.annotations")
+    """Returns the action that a merge patch requests through its annotations, if any."""
+    annotations = get_path(entry, "requestObject.metadata.annotations")
     ours = entry["verb"] == "patch" and entry["objectRef"].get("apiGroup") in _API_GROUPS
-    keys = given if ours and isinstance(given, dict) else {}
+    keys = annotations if ours and isinstance(annotations, dict) else {}
     return next((action for key, action in _ACTION_BY_ANNOTATION.items() if keys.get(key)), None)
 
 
 def _decision_action(entry: Json, stored: Json) -> str | None:
-    """However it was written, the first write to leave a decision or a withdrawal made it."""
-    found = get_path(stored, "metadata.annotations") or {}
+    """Returns the action of a write to an operation.
+
+    The first write that leaves a decision or withdrawal counts as making it, whatever its form.
+    """
+    annotations = get_path(stored, "metadata.annotations") or {}
     username = entry["user"]["username"]
-    for marks, signature, action in _DECISION_ANNOTATIONS:
-        if any(each in found for each in marks) and found.get(signature, username) == username:
+    for keys, author_key, action in _DECISION_ANNOTATIONS:
+        if (
+            any(key in annotations for key in keys)
+            and annotations.get(author_key, username) == username
+        ):
             earlier = AuditEvent.objects.filter(
                 uid=stored["metadata"]["uid"], action=action, outcome=AuditEvent.Outcome.DONE
             )
             if not earlier.exists():
                 return action
-    asked = _requested_action(entry)
+    requested = _requested_action(entry)
     decided_again = (
-        asked == DECIDE_ACTION and get_path(stored, "status.reason") == Reason.APPROVAL_LAPSED
+        requested == DECIDE_ACTION and get_path(stored, "status.reason") == Reason.APPROVAL_LAPSED
     )
-    return asked if decided_again or asked in (RESCHEDULE_ACTION, CONSENT_ACTION) else None
+    return requested if decided_again or requested in (RESCHEDULE_ACTION, CONSENT_ACTION) else None

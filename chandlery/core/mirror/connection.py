@@ -1,3 +1,5 @@
+"""The console's connections to the cluster and to the controller."""
+
 from functools import cache
 
 from django.conf import settings
@@ -8,7 +10,7 @@ from chandlery.adapters.telemetry import TelemetryEndpoint
 
 @cache
 def get_cluster() -> Cluster:
-    """The console's own connection, made on first use so that `migrate` needs no cluster."""
+    """Returns the console's own connection. It is lazy, so that `migrate` needs no cluster."""
     return Cluster(settings.KUBECONFIG)
 
 

@@ -1,4 +1,4 @@
-"""Kubernetes forgets its events within the hour, so the controller's are copied into history."""
+"""Copies the controller's Kubernetes Events, which expire within an hour, to the audit log."""
 
 from django.db import connection
 
@@ -11,7 +11,7 @@ LABEL_SELECTOR = f"{Label.MANAGED_BY}={MANAGER}"
 
 
 class EventSink:
-    """History only grows, so it heeds neither removals nor gaps."""
+    """Receives watched Events. The audit log only grows, so removals and gaps are ignored."""
 
     def put(self, manifests: list[Json]) -> None:
         AuditEvent.objects.bulk_create(map(_to_audit_event, manifests), ignore_conflicts=True)
@@ -27,8 +27,8 @@ class EventSink:
 
 
 def _to_audit_event(event: Json) -> AuditEvent:
-    metadata, about = event["metadata"], event["involvedObject"]
-    name, uid = about.get("name", ""), about.get("uid", "")
+    metadata, involved = event["metadata"], event["involvedObject"]
+    name, uid = involved.get("name", ""), involved.get("uid", "")
     return AuditEvent(
         at=metadata["creationTimestamp"],
         actor=CONTROLLER_ACTOR,
@@ -39,6 +39,6 @@ def _to_audit_event(event: Json) -> AuditEvent:
         uid=uid,
         service_uid=uid,
         detail={"service": name, "type": event.get("type"), "message": event.get("message", "")},
-        # Not the event's UID: it may be made again once it has been forgotten.
+        # Not the event's UID: an Event may be created again after it expires.
         transition=f"{uid}/event/{metadata['name']}"[:160],
     )

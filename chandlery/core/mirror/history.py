@@ -1,4 +1,4 @@
-"""Changes of state seen in the cluster, as audit events. Each is unique by UID and transition."""
+"""Turns the state changes seen in the cluster into audit events, unique by UID and transition."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -71,10 +71,10 @@ def _service_events(before: Service | None, row: Service) -> Iterator[AuditEvent
         detail = {"service": row.name, "reason": ready.reason, "message": ready.message}
         action, key = phase_action("service", row.phase), f"{row.phase}/{status.phase_since}"
         yield _build_event(row, CONTROLLER_ACTOR, action, detail, key, status.phase_since)
-    # A condition is news when it goes wrong, and when it is right again.
+    # Record a condition when it starts to fail, and when it recovers.
     for type_ in set(before.failing_conditions if before else ()) ^ set(row.failing_conditions):
         condition = status.condition(type_)
-        # One that is merely not judged just now has not come right.
+        # A condition that this phase does not evaluate has not recovered.
         if condition and (type_ in row.failing_conditions or row.phase not in _UNEVALUATED_PHASES):
             at = condition.last_transition_time
             detail = {
@@ -90,7 +90,7 @@ def _service_events(before: Service | None, row: Service) -> Iterator[AuditEvent
 
 
 def _spec_events(before: Service | None, row: Service) -> Iterator[AuditEvent]:
-    """Whichever door the change came through. The row of that door says whose it was."""
+    """Yields spec changes from any source. That source's own event names the author."""
     spec = redact(row.manifest["spec"])
     if before is None and row.generation == 1:
         yield _build_event(
@@ -115,7 +115,7 @@ def removal_event(row: Service) -> AuditEvent:
 
 def _operation_events(before: Operation | None, row: Operation) -> Iterator[AuditEvent]:
     operation, status = row.resource, row.resource.status
-    about = {
+    common = {
         "type": operation.spec.type,
         "title": operation_title(operation.spec),
         "service": row.service_name,
@@ -123,51 +123,53 @@ def _operation_events(before: Operation | None, row: Operation) -> Iterator[Audi
         "why": operation.annotation(Annotation.REASON),
     }
     # After its approval has lapsed, an operation is decided again and passes its phases again.
-    again = f"/{status.lapse.count}" if status.lapse else ""
+    suffix = f"/{status.lapse.count}" if status.lapse else ""
     if row.decision and not (before and before.decision == row.decision):
-        who = operation.annotation(Annotation.DECIDED_BY) or UNNAMED_PROVIDER
-        detail = about | {
+        actor = operation.annotation(Annotation.DECIDED_BY) or UNNAMED_PROVIDER
+        detail = common | {
             "note": operation.annotation(Annotation.DECISION_NOTE),
             "window": operation.annotation(Annotation.WINDOW),
         }
         if opens := operation.annotation(Annotation.APPROVED_WINDOW):
             detail["windowOpens"] = opens
-        yield _build_event(row, who, decision_action(row.decision), detail, f"decision{again}")
-    yield from _schedule_events(before, row, about)
+        yield _build_event(row, actor, decision_action(row.decision), detail, f"decision{suffix}")
+    yield from _schedule_events(before, row, common)
     if operation.withdrawn:
         note = operation.annotation(Annotation.CANCEL_NOTE)
         unnamed = UNNAMED_PROVIDER if note else UNNAMED_MEMBER
-        who = operation.annotation(Annotation.CANCELLED_BY) or unnamed
+        actor = operation.annotation(Annotation.CANCELLED_BY) or unnamed
         yield _build_event(
-            row, who, WITHDRAWN_ACTION, about | ({"note": note} if note else {}), "withdrawn"
+            row, actor, WITHDRAWN_ACTION, common | ({"note": note} if note else {}), "withdrawn"
         )
     if row.phase and not (before and before.phase == row.phase):
-        detail = about | {"reason": status.reason, "message": status.message}
+        detail = common | {"reason": status.reason, "message": status.message}
         action = phase_action("operation", row.phase)
         yield _build_event(
-            row, CONTROLLER_ACTOR, action, detail, row.phase + again, status.phase_since
+            row, CONTROLLER_ACTOR, action, detail, row.phase + suffix, status.phase_since
         )
 
 
-def _schedule_events(before: Operation | None, row: Operation, about: Json) -> Iterator[AuditEvent]:
+def _schedule_events(
+    before: Operation | None, row: Operation, common: Json
+) -> Iterator[AuditEvent]:
     """Yields the time that a provider has set, and the project's consent to it."""
     operation = row.resource
     if (run_at := operation.run_at) is None:
         return
     time = operation.annotation(Annotation.RUN_AT)
     scheduler = operation.annotation(Annotation.SCHEDULED_BY) or UNNAMED_PROVIDER
-    about = about | {"runAt": time, "scheduledBy": scheduler}
+    common = common | {"runAt": time, "scheduledBy": scheduler}
     if not (before and before.resource.run_at == run_at):
-        found = Service.objects.filter(namespace=row.namespace, uid=row.service_uid).first()
-        service = found.resource if found else None
+        service_row = Service.objects.filter(namespace=row.namespace, uid=row.service_uid).first()
+        service = service_row.resource if service_row else None
         asks = needs_consent(operation, service, service.window if service else None, run_at)
         note = operation.annotation(Annotation.SCHEDULE_NOTE)
         key = f"run-at/{time}/{digest(scheduler + note)}"
         action = CONSENT_ASKED_ACTION if asks else RESCHEDULED_ACTION
-        yield _build_event(row, scheduler, action, about | {"note": note}, key)
+        yield _build_event(row, scheduler, action, common | {"note": note}, key)
     if operation.consented:
-        who = operation.annotation(Annotation.CONSENTED_BY) or UNNAMED_MEMBER
-        yield _build_event(row, who, CONSENTED_ACTION, about, f"consent/{time}")
+        actor = operation.annotation(Annotation.CONSENTED_BY) or UNNAMED_MEMBER
+        yield _build_event(row, actor, CONSENTED_ACTION, common, f"consent/{time}")
 
 
 def _backup_events(row: Backup) -> Iterator[AuditEvent]:
@@ -180,7 +182,7 @@ def _backup_events(row: Backup) -> Iterator[AuditEvent]:
 
 
 def get_sync_failure(registry: TenantRegistry) -> Condition | None:
-    """A sync that gave way to an edit, or to the registry's deletion, has not failed."""
+    """Returns the failed Ready condition, unless an edit or a deletion interrupted the sync."""
     ready = registry.status.condition(READY)
     if ready is None or ready.reason in (Reason.NO_CHANGE, Reason.DELETING):
         return None
@@ -189,13 +191,21 @@ def get_sync_failure(registry: TenantRegistry) -> Condition | None:
 
 def _registry_events(before: Registry | None, row: Registry) -> Iterator[AuditEvent]:
     status, was_failing = row.resource.status, before and get_sync_failure(before.resource)
-    held, earlier = status.held_removals, before.resource.status.held_removals if before else None
-    if held and not (earlier and earlier.since == held.since):
-        what = "objects of " if held.objects else ""
-        message = f"A sync would remove {what}{held.count} of {held.of} tenants."
-        detail = {"count": held.count, "of": held.of, "message": message}
+    removals, earlier = (
+        status.held_removals,
+        before.resource.status.held_removals if before else None,
+    )
+    if removals and not (earlier and earlier.since == removals.since):
+        prefix = "objects of " if removals.objects else ""
+        message = f"A sync would remove {prefix}{removals.count} of {removals.of} tenants."
+        detail = {"count": removals.count, "of": removals.of, "message": message}
         yield _build_event(
-            row, CONTROLLER_ACTOR, REMOVALS_HELD_ACTION, detail, f"held/{held.since}", held.since
+            row,
+            CONTROLLER_ACTOR,
+            REMOVALS_HELD_ACTION,
+            detail,
+            f"held/{removals.since}",
+            removals.since,
         )
     if ready := status.condition(READY):
         at, cause = ready.last_transition_time, {"reason": ready.reason, "message": ready.message}
@@ -217,7 +227,7 @@ def _build_event(
     transition: str,
     at: datetime | None = None,
 ) -> AuditEvent:
-    own = row.uid if isinstance(row, Service) else ""
+    own_uid = row.uid if isinstance(row, Service) else ""
     return AuditEvent(
         at=at or timezone.now(),
         actor=actor,
@@ -226,7 +236,7 @@ def _build_event(
         namespace=row.namespace,
         name=row.name,
         uid=row.uid,
-        service_uid=row.service_uid if isinstance(row, ServiceOwnedObject) else own,
+        service_uid=row.service_uid if isinstance(row, ServiceOwnedObject) else own_uid,
         detail=detail,
         transition=f"{row.uid}/{transition}",
     )

@@ -1,4 +1,4 @@
-"""Each row holds one whole object, and beside it the columns that lists filter and sort by."""
+"""The mirror's tables. A row holds one manifest, and the columns that lists filter and sort by."""
 
 from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast
@@ -135,7 +135,7 @@ class FreezeRecord(TypedMirroredObject[kinds.ChangeFreeze]):
 
 
 def _service_list_index(order: str, *keys: str) -> models.Index:
-    """Has all that lists filter and sort by, so that no row is read but those on the page."""
+    """Builds a covering index for service lists, so that only the page's own rows are read."""
     names = ("plan_name", "namespace", "name", "display_name")
     fields = dict.fromkeys((*keys, "rank", "observed_at", *names, "created_at", "phase_since"))
     return models.Index(fields=list(fields), name=f"service_by_{order}")
@@ -157,7 +157,7 @@ class Service(TypedMirroredObject[kinds.ManagedService]):
     phase_since = models.DateTimeField(db_column="since")
     backups_failing = models.BooleanField()
     near_limit = models.BooleanField(default=False)
-    # Each `host:port` between spaces.
+    # Every `host:port`, with a space on each side, for exact searches.
     addresses = PortableTextField(blank=True)
     failing_conditions = PortableJSONField(db_column="troubles")
     placed = models.BooleanField()
@@ -192,7 +192,7 @@ class Service(TypedMirroredObject[kinds.ManagedService]):
 
     @property
     def url_key(self) -> str:
-        """What stands for it in URLs. A kept engine's name may belong to a new service."""
+        """The service's key in URLs. A retained engine uses its UID, as its name may be reused."""
         return self.uid if self.retained else self.name
 
     @classmethod
@@ -214,7 +214,7 @@ class ServiceOwnedObject(TypedMirroredObject[R_co]):
 
 
 def _inbox_index(order: str, *keys: str) -> models.Index:
-    """Of the inbox alone, with all that it filters by."""
+    """Builds a partial index for the approvals inbox that covers all of its filters."""
     fields = [*keys, "service_uid", "type", "risk", "awaits_decision"]
     return models.Index(fields=fields, condition=Q(awaits_decision=True), name=f"waiting_{order}")
 
@@ -317,10 +317,10 @@ class Template(TypedMirroredObject[kinds.TenantTemplate]):
 
 
 class Tenant(TypedMirroredObject[kinds.Tenant]):
-    """Without its row's values or what was rendered from them, which may be secret."""
+    """A Tenant, without its source row's values or the rendered objects, which may be secret."""
 
     KIND = kinds.Tenant
-    # The order in which they are listed.
+    # In the order in which tenants are listed.
     STATES = ("Failed", "Deleting", "Progressing", "Ready")
 
     registry_name = PortableCharField(max_length=63)
@@ -333,8 +333,8 @@ class Tenant(TypedMirroredObject[kinds.Tenant]):
     @classmethod
     def from_manifest(cls, manifest: Json) -> Self:
         spec = {key: manifest["spec"].get(key) for key in ("uid", "templateRef", "registryId")}
-        bare = {"spec": spec, "metadata": manifest["metadata"] | {"annotations": {}}}
-        return super().from_manifest(manifest | bare)
+        redacted = {"spec": spec, "metadata": manifest["metadata"] | {"annotations": {}}}
+        return super().from_manifest(manifest | redacted)
 
     @classmethod
     def column_values(cls, resource: kinds.Tenant) -> Json:
@@ -364,7 +364,7 @@ class Tombstone(models.Model):
 
 
 class ChangeMarker(models.Model):
-    """A number that is drawn anew whenever an object of the namespace changes or goes."""
+    """A random number that is replaced when an object in the namespace changes or is deleted."""
 
     namespace = PortableCharField(max_length=63, primary_key=True)
     number = models.IntegerField()
@@ -377,7 +377,7 @@ class ChangeMarker(models.Model):
 
 
 class WatchStatus(models.Model):
-    """How current one table is."""
+    """When one kind's table was last in sync, and its watch's last error."""
 
     kind = PortableCharField(max_length=64, primary_key=True)
     synced_at = models.DateTimeField(null=True, db_column="current_at")

@@ -1,3 +1,5 @@
+"""Reports how fresh the mirror is, and whether anything in it has changed."""
+
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -22,12 +24,12 @@ def get_mirror_freshness() -> MirrorFreshness:
     times = [synced_at for synced_at, _ in watches if synced_at]
     if len(times) < len(MODELS_BY_KIND):
         return MirrorFreshness(stale=True, as_of=None)
-    broken = any(problem for _, problem in watches)
+    broken = any(error for _, error in watches)
     return MirrorFreshness(broken or timezone.now() - min(times) > _STALE_AFTER, min(times))
 
 
 def get_change_marker(namespace: str = "") -> int | None:
-    """Changes when anything mirrored does: in one namespace, or else anywhere."""
+    """Returns a number that changes with any mirrored object in the namespace, or in any."""
     if namespace:
         return (
             ChangeMarker.objects.filter(namespace=namespace)

@@ -11,7 +11,7 @@ from chandlery.contract.rules.pressure import pressure_warnings
 _MAX_QUANTITY = 2**50
 _BACKUP_CONDITIONS = (ServiceCondition.BACKUP_READY, ServiceCondition.RESTORE_PROVEN)
 
-# The order in which the fleet page lists them.
+# The order in which the fleet page lists services.
 PHASES_WORST_FIRST = (
     ServicePhase.FAILED,
     ServicePhase.FROZEN,
@@ -29,7 +29,7 @@ PHASES_WORST_FIRST = (
 
 def service_column_values(resource: kinds.ManagedService) -> Json:
     phase = ServicePhase.DELETING if resource.terminating else resource.status.phase
-    status, shape = resource.status, resource.status.effective_configuration
+    status, config = resource.status, resource.status.effective_configuration
     pinned = status.condition(ServiceCondition.CATALOG_PINNED)
     (class_name, plan_name), failing = _catalog_names(resource), resource.failing_conditions
     return {
@@ -37,11 +37,11 @@ def service_column_values(resource: kinds.ManagedService) -> Json:
         "revision_outdated": pinned is not None
         and pinned.status == "False"
         and not resource.deleting,
-        "cpu_millicores": min(shape.instances * parse_millicores(shape.cpu), _MAX_QUANTITY)
-        if shape
+        "cpu_millicores": min(config.instances * parse_millicores(config.cpu), _MAX_QUANTITY)
+        if config
         else 0,
-        "memory_bytes": min(shape.instances * parse_bytes(shape.memory), _MAX_QUANTITY)
-        if shape
+        "memory_bytes": min(config.instances * parse_bytes(config.memory), _MAX_QUANTITY)
+        if config
         else 0,
         "metered_since": status.usage.since if status.usage else None,
         "display_name": resource.display_name[:253],
@@ -67,7 +67,7 @@ def service_column_values(resource: kinds.ManagedService) -> Json:
 
 
 def _catalog_names(service: kinds.ManagedService) -> tuple[str, str]:
-    """A broker's never equal those of our own classes and plans, whatever it calls them."""
+    """Returns the class and plan names. A broker's are qualified, so they never clash with ours."""
     class_name, plan_name = service.spec.class_ref.name, service.spec.plan_ref.name
     if instance := service.status.brokered:
         class_name, terms = instance.class_.external_name, instance.terms

@@ -28,7 +28,7 @@ _TOMBSTONE_LIFETIME = timedelta(hours=1)
 
 
 def write_through(result: WriteResult) -> None:
-    """Lets a user see their own change at once, without waiting for the watch."""
+    """Mirrors a write's result, so that the user sees it without waiting for the watch."""
     table = MODELS_BY_KIND[result.manifest["kind"]]
     if result.gone:
         metadata = result.manifest["metadata"]
@@ -51,17 +51,17 @@ def upsert(table: type[M], manifests: list[Json]) -> None:
 @transaction.atomic
 def _upsert_rows(table: type[M], rows: list[M]) -> None:
     _lock_namespaces(row.namespace for row in rows)
-    buried = set(
+    deleted = set(
         Tombstone.objects.filter(uid__in=[row.uid for row in rows]).values_list("uid", flat=True)
     )
-    namesakes = table.objects.filter(
+    same_name = table.objects.filter(
         namespace__in={row.namespace for row in rows}, name__in={row.name for row in rows}
     )
-    known = {(row.namespace, row.name): row for row in namesakes.defer("manifest")}
+    existing = {(row.namespace, row.name): row for row in same_name.defer("manifest")}
     newer, events = [], []
     for row in rows:
-        before = known.get((row.namespace, row.name))
-        if row.uid in buried or (before and before.resource_version >= row.resource_version):
+        before = existing.get((row.namespace, row.name))
+        if row.uid in deleted or (before and before.resource_version >= row.resource_version):
             continue
         newer.append(row)
         if isinstance(before, Service) and before.uid != row.uid:
@@ -86,12 +86,12 @@ def _lock_namespaces(namespaces: Iterable[str]) -> None:
 
 
 def _update_change_markers(namespaces: set[str]) -> None:
-    marks = [ChangeMarker(namespace=each, number=secrets.randbits(31)) for each in namespaces]
-    bulk_upsert(ChangeMarker, marks, unique_columns=("namespace",))
+    markers = [ChangeMarker(namespace=name, number=secrets.randbits(31)) for name in namespaces]
+    bulk_upsert(ChangeMarker, markers, unique_columns=("namespace",))
 
 
 def remove(table: type[MirroredObject], uids: list[str], namespace: str | None = None) -> None:
-    """Removes objects for good. Give the `namespace` of one that may not be stored yet."""
+    """Removes objects and leaves tombstones. Pass `namespace` if one may not be stored yet."""
     Tombstone.objects.filter(at__lt=timezone.now() - _TOMBSTONE_LIFETIME).delete()
     _remove_rows(table, uids, [] if namespace is None else [namespace])
 

@@ -1,4 +1,4 @@
-"""Keeps the tables current, with one watch each."""
+"""Keeps the mirror's tables in sync with the cluster, with one watch for each."""
 
 import logging
 import threading
@@ -32,7 +32,7 @@ class TableSink:
         try:
             store.upsert(self._model, manifests)
         except ValidationError:
-            # One object that we cannot read must not keep out the rest of its page.
+            # One invalid object must not block the rest of its page.
             if len(manifests) == 1:
                 log.exception("Skipped %s", manifests[0]["metadata"]["name"])
                 return
@@ -54,7 +54,7 @@ class TableSink:
 
     def mark_interrupted(self, cause: str) -> None:
         connection.close_if_unusable_or_obsolete()
-        with suppress(DatabaseError):  # Then the age of `synced_at` tells.
+        with suppress(DatabaseError):  # The age of `synced_at` still shows the outage.
             self._update_watch_status(last_error=cause)
 
     def _update_watch_status(self, **values: object) -> None:
@@ -69,7 +69,7 @@ def refresh() -> None:
 
 
 def run(stop: threading.Event) -> None:
-    """Follows the cluster until told to stop. Waits while another process does so."""
+    """Watches the cluster until `stop` is set. Leader election or a file lock picks one process."""
     if settings.DEPLOYED:
         run_as_leader(get_cluster(), MIRROR_LEASE, pod_name(), partial(_run_watches, stop), stop)
         return
@@ -81,8 +81,8 @@ def _run_watches(stop: threading.Event) -> None:
     follow, api_log = partial(watch.list_and_watch, get_cluster()), settings.API_AUDIT_FOLDER
     for work in (
         *(
-            partial(follow, each.KIND.API, TableSink(each), stop)
-            for each in MODELS_BY_KIND.values()
+            partial(follow, table.KIND.API, TableSink(table), stop)
+            for table in MODELS_BY_KIND.values()
         ),
         partial(follow, EVENT, events.EventSink(), stop, events.LABEL_SELECTOR),
         *([partial(ApiAuditLogReader(api_log).follow, stop)] if api_log else []),

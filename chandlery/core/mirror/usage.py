@@ -1,4 +1,4 @@
-"""Keeps each shape that a service has had, so that a month's usage can be worked out later."""
+"""Records each service's metered resources over time, so that monthly usage can be computed."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -10,7 +10,7 @@ from chandlery.core.mirror.models import Service
 
 
 def record_interval(before: Service | None, row: Service) -> None:
-    """Seeing a shape again, as when the mirror is rebuilt, changes nothing."""
+    """Opens an interval if the metered resources changed. Idempotent, so a rebuild is safe."""
     status, same = row.resource.status, before is not None and before.uid == row.uid
     if before and not same:
         close_intervals([before.uid], row.created_at)
@@ -47,6 +47,6 @@ def close_intervals(uids: Iterable[str], at: datetime | None = None) -> None:
 
 
 def close_orphaned_intervals() -> None:
-    """Services that went while the mirror's tables were empty were never seen to go."""
-    open_ones = UsageInterval.objects.filter(ended_at=None)
-    open_ones.exclude(service_uid__in=Service.objects.values("uid")).update(ended_at=timezone.now())
+    """Closes the intervals of services that were deleted while the mirror's tables were empty."""
+    intervals = UsageInterval.objects.filter(ended_at=None)
+    intervals.exclude(service_uid__in=Service.objects.values("uid")).update(ended_at=timezone.now())

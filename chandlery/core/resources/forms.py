@@ -1,4 +1,4 @@
-"""What the forms for brokers, presets, registries and templates have in common."""
+"""Shared parts of the forms for brokers, presets, registries and templates."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -34,10 +34,10 @@ def secret_field() -> forms.Field:
     return forms.CharField(required=False, max_length=MAX_CREDENTIAL_LENGTH, widget=widget)
 
 
-def require_secret_again(form: Form, secret: str) -> None:
-    """A refused form comes back without it, and empty would mean "keep the old one"."""
-    if form.data.get(secret) and secret not in form.errors:
-        form.add_error(secret, "Enter it again. It is never sent back to your browser.")
+def require_secret_again(form: Form, name: str) -> None:
+    """Asks for a secret again: a refused form omits it, and empty means "keep the old one"."""
+    if form.data.get(name) and name not in form.errors:
+        form.add_error(name, "Enter it again. It is never sent back to your browser.")
 
 
 def ca_bundle_field() -> forms.Field:
@@ -50,20 +50,20 @@ def ca_bundle_field() -> forms.Field:
     )
 
 
-def expected_version_field(seen: str) -> forms.Field:
-    """Which object, or which version of it, the page showed."""
-    return forms.CharField(widget=forms.HiddenInput, max_length=64, initial=seen)
+def expected_version_field(version: str) -> forms.Field:
+    """Builds the hidden field with the UID or version that the page showed (optimistic locking)."""
+    return forms.CharField(widget=forms.HiddenInput, max_length=64, initial=version)
 
 
 @contextmanager
-def handle_edit_conflicts(form: Form, current: Callable[[], str]) -> Iterator[None]:
-    """Shows refusals. Once told that the object has changed, the person may send it again."""
+def handle_edit_conflicts(form: Form, get_version: Callable[[], str]) -> Iterator[None]:
+    """Shows errors on the form. After a version conflict, submitting again overwrites."""
     with form.catch_errors():
         try:
             yield
         except ChandleryError as error:
             if error.reason == StaleObjectError.reason:
-                form.data = dict(form.data.items()) | {"seen": current()}
+                form.data = dict(form.data.items()) | {"seen": get_version()}
             raise
 
 

@@ -1,4 +1,4 @@
-"""The Secrets that the console makes for an object to name. It never reads one back."""
+"""Manages the Secrets that the console creates for objects to refer to. It never reads them."""
 
 import re
 import secrets
@@ -17,7 +17,7 @@ def new_secret_name(noun: str, owner: str) -> str:
 
 
 def is_managed_secret(name: str, noun: str, owner: str) -> bool:
-    """By its name: people can put none of our labels on a Secret, nor providers read one."""
+    """Checks by name alone: users cannot put our labels on a Secret, nor providers read one."""
     return re.fullmatch(f"chandlery-{noun}-{re.escape(owner)}-[0-9a-f]{{10}}", name) is not None
 
 
@@ -27,16 +27,16 @@ class ManagedSecrets:
     entry: AuditEntry
     namespace: str
     get_names_in_use: Callable[[], Collection[str]]
-    """The names that stored objects refer to, from the API server: the mirror may be behind."""
+    """Gets the Secret names that objects refer to, from the API server: the mirror may lag."""
 
     @contextmanager
     def create_provisionally(self, name: str, values: Mapping[str, str]) -> Iterator[None]:
-        """The Secret goes again unless what happens within leaves an object that names it."""
+        """Creates a Secret, and deletes it after the block unless an object then refers to it."""
         try:
             self._record_write(self.actor.repository.create_secret(self.namespace, name, values))
             yield
         finally:
-            # A write that timed out may have been stored all the same, so look.
+            # A write that timed out may have been stored anyway, so check.
             self.delete_if_unused(name)
 
     def delete_if_unused(self, name: str) -> None:
@@ -47,7 +47,7 @@ class ManagedSecrets:
         except NotFoundError:
             pass
         except KubeError as error:
-            # The command's own outcome stands. Whoever reads the record can tidy up.
+            # Do not fail the command. The audit event says what to clean up.
             self.entry.detail["note"] = f"The Secret {self.namespace}/{name} may be left. {error}"
 
     def _record_write(self, result: WriteResult) -> None:

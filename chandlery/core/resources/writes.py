@@ -29,8 +29,8 @@ R = TypeVar("R", bound=Resource)
 
 def name_problems(name: str) -> tuple[Problem, ...]:
     message = dns_label_message(MAX_BROKER_NAME_LENGTH)
-    fits = is_dns_label(name, MAX_BROKER_NAME_LENGTH)
-    return () if fits else form_refusal(Reason.INVALID_INPUT, message, "name").problems
+    valid = is_dns_label(name, MAX_BROKER_NAME_LENGTH)
+    return () if valid else form_refusal(Reason.INVALID_INPUT, message, "name").problems
 
 
 @contextmanager
@@ -38,14 +38,16 @@ def check_name_too(name: str) -> Iterator[None]:
     """Refuses an invalid name together with whatever the block refuses."""
     try:
         yield
-    except RefusedError as refused:
-        raise RefusedError(*name_problems(name), *refused.problems) from None
+    except RefusedError as error:
+        raise RefusedError(*name_problems(name), *error.problems) from None
     refuse_if_any(name_problems(name))
 
 
 def build_request_metadata(actor: Actor, namespace: str, name: str, request_key: str) -> Metadata:
-    marks = {Annotation.REQUESTED_BY: actor.user.subject, Annotation.REQUEST_KEY: request_key}
-    return Metadata.model_validate({"name": name, "namespace": namespace, "annotations": marks})
+    annotations = {Annotation.REQUESTED_BY: actor.user.subject, Annotation.REQUEST_KEY: request_key}
+    return Metadata.model_validate(
+        {"name": name, "namespace": namespace, "annotations": annotations}
+    )
 
 
 def changed_by_patch(actor: Actor) -> Json:
@@ -56,47 +58,47 @@ def changed_by_patch(actor: Actor) -> Json:
 def create_or_get(
     actor: Actor,
     entry: AuditEntry,
-    wanted: R,
+    desired: R,
     name_conflict: Callable[[R], Problem | None] = lambda existing: None,
 ) -> Json:
     """Creates an object, or gets the one that an earlier attempt created, and mirrors it.
 
-    If the name is taken, `name_conflict` says why its holder is not such an attempt.
+    If the name is taken, `name_conflict` returns a problem unless an earlier attempt took it.
     """
     try:
-        stored = entry.record_write(actor.repository.create(wanted)).manifest
+        stored = entry.record_write(actor.repository.create(desired)).manifest
     except AlreadyExistsError:
-        stored = actor.repository.fetch(wanted)
-        existing = type(wanted).parse(stored)
+        stored = actor.repository.fetch(desired)
+        existing = type(desired).parse(stored)
         if problem := name_conflict(existing):
             raise RefusedError(problem) from None
         # An entry that has a UID is about another object, such as a new binding's service.
         if not entry.uid:
             entry.record_repeat(existing.uid)
-    store.upsert(MODELS_BY_KIND[wanted.API.kind], [stored])
+    store.upsert(MODELS_BY_KIND[desired.API.kind], [stored])
     return stored
 
 
 def create_from_form(
-    actor: Actor, entry: AuditEntry, wanted: Resource, noun: str, varying: Collection[str] = ()
+    actor: Actor, entry: AuditEntry, desired: Resource, noun: str, varying: Collection[str] = ()
 ) -> None:
-    """Creates an object that has `build_request_metadata`, unless the same form already has.
+    """Creates an object once for each form. Its metadata must be from `build_request_metadata`.
 
-    `varying` are the paths in the spec at which two attempts may differ.
+    `varying` lists the paths in the spec at which two attempts may differ.
     """
 
     def name_conflict(existing: Resource) -> Problem | None:
-        marks = (Annotation.REQUESTED_BY, Annotation.REQUEST_KEY)
+        keys = (Annotation.REQUESTED_BY, Annotation.REQUEST_KEY)
         if (
             not existing.deleting
-            and all(existing.annotation(mark) == wanted.annotation(mark) for mark in marks)
-            and _comparable_spec(existing, varying) == _comparable_spec(wanted, varying)
+            and all(existing.annotation(key) == desired.annotation(key) for key in keys)
+            and _comparable_spec(existing, varying) == _comparable_spec(desired, varying)
         ):
             return None
-        message = f"There is already a {noun} named {wanted.name}. Choose another name."
+        message = f"There is already a {noun} named {desired.name}. Choose another name."
         return form_refusal(Reason.NAME_TAKEN, message, "name").problems[0]
 
-    create_or_get(actor, entry, wanted, name_conflict)
+    create_or_get(actor, entry, desired, name_conflict)
 
 
 def _comparable_spec(resource: Resource, varying: Collection[str]) -> Json:
@@ -116,9 +118,9 @@ def spec_version(resource: Resource) -> str:
     return digest(json.dumps([resource.uid, _editable_spec(resource)], sort_keys=True), 16)
 
 
-def check_version(resource: Resource, seen: str, current: str = "") -> None:
+def check_version(resource: Resource, expected: str, current: str = "") -> None:
     """Refuses a stale form. `current` is for a form that shows more than the spec."""
-    if seen != (current or spec_version(resource)):
+    if expected != (current or spec_version(resource)):
         message = (
             f"Someone changed {resource.name} after you opened this form. Look at its page, or"
             " save again to replace their change with yours."
@@ -136,33 +138,33 @@ def audit_change(actor: Actor, action: str, resource: Resource) -> Iterator[Audi
         yield entry
 
 
-def replace_spec(actor: Actor, entry: AuditEntry, seen: Resource, spec: Json) -> None:
-    if changes := build_merge_patch(seen.to_json()["spec"], spec):
-        patch_resource(actor, entry, seen, {"spec": changes})
+def replace_spec(actor: Actor, entry: AuditEntry, resource: Resource, spec: Json) -> None:
+    if changes := build_merge_patch(resource.to_json()["spec"], spec):
+        patch_resource(actor, entry, resource, {"spec": changes})
 
 
-def patch_resource(actor: Actor, entry: AuditEntry, seen: Resource, changes: Json) -> None:
+def patch_resource(actor: Actor, entry: AuditEntry, resource: Resource, changes: Json) -> None:
     try:
-        store.write_through(entry.record_write(actor.repository.edit(seen, changes)))
-    except StaleObjectError as changed:
-        store.upsert(MODELS_BY_KIND[seen.API.kind], [changed.current])
+        store.write_through(entry.record_write(actor.repository.edit(resource, changes)))
+    except StaleObjectError as error:
+        store.upsert(MODELS_BY_KIND[resource.API.kind], [error.current])
         raise
 
 
-def annotate(actor: Actor, entry: AuditEntry, seen: Resource, key: str, value: str) -> None:
-    patch_resource(actor, entry, seen, {"metadata": {"annotations": {key: value}}})
+def annotate(actor: Actor, entry: AuditEntry, resource: Resource, key: str, value: str) -> None:
+    patch_resource(actor, entry, resource, {"metadata": {"annotations": {key: value}}})
 
 
-def check_removal(resource: Resource, uid: str, typed: str) -> None:
+def check_removal(resource: Resource, uid: str, typed_name: str) -> None:
     if uid != resource.uid:
         message = f"{resource.name} was removed, and another has taken its name."
         raise form_refusal(StaleObjectError.reason, message)
-    check_typed_name(resource.name, typed)
+    check_typed_name(resource.name, typed_name)
 
 
-def delete_resource(actor: Actor, entry: AuditEntry, seen: Resource) -> None:
-    """Deletes an object. That it is gone already is no error."""
+def delete_resource(actor: Actor, entry: AuditEntry, resource: Resource) -> None:
+    """Deletes an object, and succeeds if it is already gone."""
     try:
-        store.write_through(entry.record_write(actor.repository.delete(seen)))
+        store.write_through(entry.record_write(actor.repository.delete(resource)))
     except NotFoundError:
-        store.remove(MODELS_BY_KIND[seen.API.kind], [seen.uid], seen.namespace)
+        store.remove(MODELS_BY_KIND[resource.API.kind], [resource.uid], resource.namespace)

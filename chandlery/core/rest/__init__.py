@@ -1,1 +1,1 @@
-"""What all REST endpoints share: bodies, pages, problems, preconditions and repeats."""
+"""Shared code of the REST endpoints: parsing, paging, errors, ETags and idempotency."""

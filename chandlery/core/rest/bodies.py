@@ -1,4 +1,4 @@
-"""Reading a request's JSON. What would be lost or misread on its way to the cluster is refused."""
+"""Parses JSON request bodies, and refuses values that the cluster would lose or misread."""
 
 import json
 import math
@@ -32,7 +32,7 @@ class StrictJsonParser(Parser):
                 HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "UnsupportedMediaType", message
             )
         try:
-            # Given bytes, it also reads UTF-16 and a byte order mark, as Windows saves them.
+            # Given bytes, `loads` also reads UTF-16 and a byte order mark, as Windows saves them.
             document = json.loads(
                 request.body, object_pairs_hook=_reject_duplicate_keys, parse_float=_parse_number
             )
@@ -50,8 +50,8 @@ class StrictJsonParser(Parser):
 
 
 def check_storable_text(text: str, field: str = "") -> None:
-    if found := _UNSTORABLE_CHARACTERS.search(text):
-        raise refusal(Reason.INVALID_INPUT, f"Text cannot hold U+{ord(found[0]):04X}.", field)
+    if match := _UNSTORABLE_CHARACTERS.search(text):
+        raise refusal(Reason.INVALID_INPUT, f"Text cannot hold U+{ord(match[0]):04X}.", field)
 
 
 def _bad_request(message: str) -> RefusedError:
@@ -59,7 +59,7 @@ def _bad_request(message: str) -> RefusedError:
 
 
 def _parse_number(text: str) -> int | float:
-    """To JSON Schema, 3.0 is an integer."""
+    """Parses a float, as an int if it is whole: in JSON Schema, 3.0 is an integer."""
     number = float(text)
     return int(number) if number.is_integer() else number
 

@@ -1,4 +1,4 @@
-"""`ETag` and `If-Match`."""
+"""Optimistic locking with `ETag` and `If-Match`."""
 
 from http import HTTPStatus
 from typing import Annotated

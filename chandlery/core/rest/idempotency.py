@@ -1,4 +1,4 @@
-"""`Idempotency-Key`: of the requests that carry one key, one runs, and all get its answer."""
+"""Implements `Idempotency-Key`: one request with a key runs, and the others get its response."""
 
 import hashlib
 import re
@@ -22,7 +22,7 @@ REPLAYED_HEADER = "Idempotency-Replayed"
 KEY_PATTERN = r"^[!-~]{1,255}$"
 RECORD_LIFETIME = timedelta(hours=24)
 WAIT_TIMEOUT_SECONDS = 15
-# By then its process has died. The commands meet what it may have stored, by `request_key`.
+# By then the first request's process has died. A retry finds its objects by `request_key`.
 _ABANDONED_AFTER = timedelta(minutes=2)
 _POLL_INTERVAL_SECONDS = 0.1
 
@@ -34,7 +34,7 @@ def check_idempotency_key(request: HttpRequest) -> None:
 
 
 def get_request_key(request: HttpRequest) -> str:
-    """What the commands know a repeat by. Each token has keys of its own."""
+    """Returns the key by which commands recognise a retry. Keys are scoped to the token."""
     key = request.headers.get(KEY_HEADER)
     if key is None:
         return get_request_id(request)
@@ -42,30 +42,30 @@ def get_request_key(request: HttpRequest) -> str:
 
 
 def run_idempotently(request: HttpRequest, run: Callable[[], HttpResponse]) -> HttpResponse:
-    """A refusal changes nothing, so it is not kept: the key may be used again."""
+    """Runs a request, or replays its first response. A refusal is not stored, and frees the key."""
     if KEY_HEADER not in request.headers:
         return run()
     key = get_request_key(request)
     if first := _claim(key, _fingerprint(request)):
         headers = first.headers | {REPLAYED_HEADER: "true"}
         return HttpResponse(first.body, status=first.status, headers=headers)
-    receipt = IdempotencyRecord.objects.filter(key=key)
+    record = IdempotencyRecord.objects.filter(key=key)
     try:
         response = run()
     except Exception:
-        receipt.delete()
+        record.delete()
         raise
-    receipt.update(status=response.status_code, headers=dict(response.headers), body=response.text)
+    record.update(status=response.status_code, headers=dict(response.headers), body=response.text)
     return response
 
 
 def _fingerprint(request: HttpRequest) -> str:
-    asked = f"{request.method} {request.get_full_path()}\n".encode()
-    return hashlib.sha256(asked + request.body).hexdigest()
+    request_line = f"{request.method} {request.get_full_path()}\n".encode()
+    return hashlib.sha256(request_line + request.body).hexdigest()
 
 
 def _claim(key: str, fingerprint: str) -> IdempotencyRecord | None:
-    """The first request's receipt, once it has an answer. None if this one is the first."""
+    """Claims the key and returns None, or waits for the first request and returns its record."""
     now = timezone.now()
     abandoned = Q(status=None, claimed_at__lt=now - _ABANDONED_AFTER)
     IdempotencyRecord.objects.filter(
@@ -73,16 +73,16 @@ def _claim(key: str, fingerprint: str) -> IdempotencyRecord | None:
     ).delete()
     deadline = time.monotonic() + WAIT_TIMEOUT_SECONDS
     while True:
-        receipt, claimed = IdempotencyRecord.objects.get_or_create(
+        record, claimed = IdempotencyRecord.objects.get_or_create(
             key=key, defaults={"fingerprint": fingerprint, "claimed_at": now}
         )
         if claimed:
             return None
-        if receipt.fingerprint != fingerprint:
+        if record.fingerprint != fingerprint:
             message = f"This {KEY_HEADER} was used for a different request. Choose a new one."
             raise HttpProblemError(HTTPStatus.UNPROCESSABLE_ENTITY, "IdempotencyKeyReused", message)
-        if receipt.status:
-            return receipt
+        if record.status:
+            return record
         if time.monotonic() > deadline:
             message = (
                 f"The first request with this {KEY_HEADER} is still running. Try again shortly."

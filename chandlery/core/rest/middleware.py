@@ -1,4 +1,4 @@
-"""What is refused before any endpoint is reached, or fails outside one, is a problem too."""
+"""Turns API errors that arise outside any endpoint into problem details too."""
 
 from http import HTTPStatus
 
@@ -29,9 +29,9 @@ def problem_details_middleware(get_response: Handler) -> Handler:
         if status < HTTPStatus.BAD_REQUEST or response["Content-Type"] == PROBLEM_MEDIA_TYPE:
             return response
         allowed = response.get("Allow")
-        words = f"This address takes {allowed}." if allowed else _STATUS_MESSAGES.get(status)
+        message = f"This address takes {allowed}." if allowed else _STATUS_MESSAGES.get(status)
         replacement = status_problem_response(
-            request, status, words or HTTPStatus(status).description
+            request, status, message or HTTPStatus(status).description
         )
         if allowed:
             replacement["Allow"] = allowed
@@ -41,12 +41,12 @@ def problem_details_middleware(get_response: Handler) -> Handler:
 
 
 def _reject_by_headers(request: HttpRequest) -> HttpResponse | None:
-    """By the headers alone: nothing of the body has been read."""
+    """Refuses a request by its headers or path, before any of its body is read."""
     length = request.headers.get("Content-Length", "")
     if length.isdecimal() and int(length) > MAX_BODY_BYTES:
         message = f"A body has at most {MAX_BODY_BYTES // 1024} KiB."
         return status_problem_response(request, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, message)
-    # Django would read it as empty.
+    # Django would read a chunked body as empty.
     if "Transfer-Encoding" in request.headers and not length:
         message = "Send the body with a Content-Length, not in chunks."
         return status_problem_response(request, HTTPStatus.LENGTH_REQUIRED, message)

@@ -1,10 +1,12 @@
+"""The model that stores idempotency keys."""
+
 from django.db import models
 
 
 class IdempotencyRecord(models.Model):
-    """The first request under an `Idempotency-Key`, and in time its answer."""
+    """The first request with an `Idempotency-Key`, and its response once there is one."""
 
-    # Digests: of the token with its key, and of what was asked.
+    # `key` is a digest of the token and the header; `fingerprint` is a digest of the request.
     key = models.CharField(max_length=64, primary_key=True)
     fingerprint = models.CharField(max_length=64)
     claimed_at = models.DateTimeField(db_index=True)

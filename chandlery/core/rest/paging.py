@@ -1,3 +1,5 @@
+"""Limit and offset pagination for REST lists."""
+
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlencode
@@ -21,7 +23,7 @@ class PagingParams(QueryParams):
     """How many to skip."""
 
     def filters(self) -> Json:
-        """The parameters that a subclass adds, as far as they were given."""
+        """Returns the parameters that a subclass adds, without those that are None."""
         return self.model_dump(
             mode="json", exclude=set(PagingParams.model_fields), exclude_none=True
         )
@@ -31,7 +33,7 @@ class Page(OutputSchema, Generic[Item]):
     # Searching for each `Page[X]`'s source, which has none, would add a second to every start.
     model_config = ConfigDict(use_attribute_docstrings=False)
 
-    items: list[Item] = Field(description="This page's.")
+    items: list[Item] = Field(description="The items on this page.")
     count: int = Field(description="How many there are on all pages.")
     next: str | None = Field(description="The next page's path and query, or null on the last.")
 
@@ -41,12 +43,12 @@ def paginate(
     paging: PagingParams,
     rows: QuerySet[Any] | Sequence[Any],
     present: Callable[[list[Any]], Iterable[Item]],
-    **carried: object,
+    **extra_query: object,
 ) -> Page[Item]:
-    """`present` gets the page's rows all at once, so that its queries do not grow with them."""
+    """Builds one page. `present` gets all its rows at once, which avoids N+1 queries."""
     end = paging.offset + paging.limit
     count = rows.count() if isinstance(rows, QuerySet) else len(rows)
-    query = urlencode({**request.GET.dict(), **carried, "offset": end})
+    query = urlencode({**request.GET.dict(), **extra_query, "offset": end})
     return Page(
         items=list(present(list(rows[paging.offset : end]))),
         count=count,

@@ -1,4 +1,4 @@
-"""Every error as `application/problem+json` (RFC 9457)."""
+"""Renders every REST error as `application/problem+json` (RFC 9457)."""
 
 from collections.abc import Iterable
 from http import HTTPStatus
@@ -22,7 +22,7 @@ NOT_FOUND_MESSAGE = (
 _MAX_FAULTS = 20
 _MAX_QUOTED_LENGTH = 200
 
-# The request is sound, and the state of things stands in its way.
+# The request is valid, but conflicts with the current state.
 _CONFLICT_REASONS = {
     Reason.NAME_TAKEN,
     Reason.NO_CHANGE,
@@ -80,7 +80,7 @@ class ProblemDetails(OutputSchema):
 
 
 class HttpProblemError(RefusedError):
-    """A refusal by the protocol, rather than by one of the product's rules."""
+    """A refusal at the HTTP level, rather than by one of the product's rules."""
 
     def __init__(self, status: HTTPStatus, reason: str, message: str, field: str = "") -> None:
         super().__init__(Problem(reason, message, field))
@@ -90,7 +90,7 @@ class HttpProblemError(RefusedError):
 def problem_response(
     request: HttpRequest, status: int, problems: Iterable[Problem]
 ) -> HttpResponse:
-    faults = [Fault.model_validate(each) for each in problems][:_MAX_FAULTS]
+    faults = [Fault.model_validate(problem) for problem in problems][:_MAX_FAULTS]
     body = ProblemDetails(
         type="about:blank",
         title=HTTPStatus(status).phrase,
@@ -107,7 +107,7 @@ def problem_response(
 
 
 def status_problem_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
-    """Its reason is the status's own name, such as `NotFound`."""
+    """Builds a problem response whose reason is the status's name, such as `NotFound`."""
     reason = HTTPStatus(status).phrase.title().replace(" ", "")
     return problem_response(request, status, [Problem(reason, message)])
 
@@ -133,9 +133,9 @@ def _status_for_error(request: HttpRequest, error: ChandleryError) -> HTTPStatus
 
 def _handle_validation_error(request: HttpRequest, error: errors.ValidationError) -> HttpResponse:
     def read(fault: Json) -> Problem:
-        place = fault["loc"]
-        # Its first steps name the part of the request, and the endpoint's argument.
-        path = ".".join(map(str, place[2:] if place[0] == "body" else place[-1:]))
+        location = fault["loc"]
+        # The first two items name the part of the request, and the endpoint's argument.
+        path = ".".join(map(str, location[2:] if location[0] == "body" else location[-1:]))
         message = f"{fault['msg'].removeprefix('Value error, ')[:_MAX_QUOTED_LENGTH]}."
         if fault["type"] == "extra_forbidden":
             message = "There is no such field."
@@ -147,7 +147,7 @@ def _handle_validation_error(request: HttpRequest, error: errors.ValidationError
 
 
 def _handle_ninja_error(request: HttpRequest, error: errors.HttpError) -> HttpResponse:
-    if isinstance(error.__cause__, RefusedError):  # It wraps whatever the parser raises.
+    if isinstance(error.__cause__, RefusedError):  # Ninja wraps whatever the parser raises.
         return handle_chandlery_error(request, error.__cause__)
     return status_problem_response(request, error.status_code, error.message)
 

@@ -1,4 +1,4 @@
-"""Query strings."""
+"""Validates the query strings of REST requests."""
 
 from collections.abc import Collection
 from http import HTTPStatus
@@ -13,12 +13,12 @@ from chandlery.core.rest.problems import HttpProblemError
 
 
 def check_query(request: HttpRequest, known: Collection[str]) -> None:
-    """Were it ignored, a misspelt `dry_run` would make the change."""
+    """Refuses unknown or repeated parameters. If ignored, a misspelt `dry_run` would write."""
     for name, values in request.GET.lists():
         if name not in known:
             message = f"There is no such parameter. Known: {', '.join(known) or 'none'}."
         elif len(values) > 1:
-            message = "Give it once."
+            message = "Give this parameter only once."
         else:
             check_storable_text(values[0], name)
             continue
@@ -26,7 +26,7 @@ def check_query(request: HttpRequest, known: Collection[str]) -> None:
 
 
 def check_filters(filters: BaseForm) -> None:
-    """A list is narrowed by the same filters as its page."""
+    """Refuses invalid filters. A REST list uses the same filter form as its console page."""
     refuse_if_any(
         Problem(Reason.INVALID_INPUT, str(message), name)
         for name, messages in filters.errors.items()

@@ -1,3 +1,5 @@
+"""Base classes and common types for REST requests and responses."""
+
 from typing import Annotated, Any
 
 from pydantic import (
@@ -29,7 +31,7 @@ class InputSchema(Model):
 
 
 def strict_input_validator(model: type[Model]) -> BeforeValidator:
-    """Annotates one of the contract's models, to read it by the rules of `Input`."""
+    """Builds a validator that parses a contract model as strictly as `InputSchema` does."""
 
     def read(value: object) -> Model:
         return model.model_validate(value, strict=True, extra="forbid", by_name=False)

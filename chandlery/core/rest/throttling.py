@@ -1,4 +1,4 @@
-"""So many requests a minute for each account. Counted in memory: a refusal must be cheap."""
+"""Limits each account's requests a minute. Counts are in memory, so that refusing is cheap."""
 
 import time
 
@@ -12,7 +12,7 @@ request_counts = LocMemCache("requests", {"OPTIONS": {"MAX_ENTRIES": 50_000}})
 
 
 class AccountRateThrottle(BaseThrottle):
-    """ninja's own throttles keep a request's state on the instance, which threads share."""
+    """A fixed-window throttle. Ninja's own keep request state on an instance that threads share."""
 
     clock = staticmethod(time.time)
 

@@ -1,4 +1,4 @@
-"""What every endpoint that changes something has in common."""
+"""The query parameters and responses of endpoints that write."""
 
 from http import HTTPStatus
 
@@ -9,7 +9,7 @@ from chandlery.core.rest.schemas import OutputSchema, QueryParams
 
 
 class WriteParams(QueryParams):
-    """An endpoint that takes this can be rehearsed, and repeated under an `Idempotency-Key`."""
+    """Gives an endpoint support for dry runs and for `Idempotency-Key`."""
 
     dry_run: bool = False
     """Check everything and change nothing. The answer is 200, with what would be stored."""

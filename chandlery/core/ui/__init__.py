@@ -1,1 +1,1 @@
-"""What all pages share: components, form behaviour and polling."""
+"""Shared code of the console's pages: components, forms and polling."""

@@ -1,4 +1,4 @@
-"""A state is always shown as icon, word and colour."""
+"""Chooses the status badge of an object: a label, an icon and a colour."""
 
 from dataclasses import dataclass
 
@@ -28,16 +28,16 @@ class Badge:
     tone: str
 
 
-def _good_badge(word: str) -> Badge:
-    return Badge(word, "circle-check", "good")
+def _good_badge(label: str) -> Badge:
+    return Badge(label, "circle-check", "good")
 
 
-def _busy_badge(word: str) -> Badge:
-    return Badge(word, "loader-circle", "busy")
+def _busy_badge(label: str) -> Badge:
+    return Badge(label, "loader-circle", "busy")
 
 
-def _waiting_badge(word: str) -> Badge:
-    return Badge(word, "clock", "muted")
+def _waiting_badge(label: str) -> Badge:
+    return Badge(label, "clock", "muted")
 
 
 _FAILED = Badge("Failed", "octagon-alert", "bad")
@@ -101,12 +101,12 @@ BadgeSubject = ManagedService | ServiceOperation | ServiceBackup | AccessResourc
 
 
 def is_status_stale(service: ManagedService) -> bool:
-    seen = service.status.last_observed_at
-    return seen is not None and not service.deleting and timezone.now() - seen > STALE_AFTER
+    observed = service.status.last_observed_at
+    return observed is not None and not service.deleting and timezone.now() - observed > STALE_AFTER
 
 
 def is_ready_without_problems(service: ManagedService) -> bool:
-    """Whether there is nothing to explain. A Ready service may still have a refused edit."""
+    """Whether the status needs no explanation. A Ready service may still have a refused edit."""
     return badge_for(service).tone == "good" and service.status.is_true(ServiceCondition.READY)
 
 
@@ -125,10 +125,10 @@ def badge_for(subject: BadgeSubject) -> Badge:
     if isinstance(subject, ManagedService):
         phase = ServicePhase.DELETING if subject.terminating else subject.status.phase
         updating = phase is ServicePhase.PROVISIONING and subject.provisioned
-        known = _busy_badge("Updating") if updating else SERVICE_BADGES[phase]
+        badge = _busy_badge("Updating") if updating else SERVICE_BADGES[phase]
         if phase is ServicePhase.DEGRADED and is_at_connection_limit(subject):
-            known = _AT_CONNECTION_LIMIT
-        return UNKNOWN_BADGE if is_status_stale(subject) else known
+            badge = _AT_CONNECTION_LIMIT
+        return UNKNOWN_BADGE if is_status_stale(subject) else badge
     if isinstance(subject, ServiceBackup):
         expired = subject.status.recovery is not None and not subject.usable
         return (
@@ -136,7 +136,7 @@ def badge_for(subject: BadgeSubject) -> Badge:
             if expired
             else _BACKUP_BADGES[subject.status.backup.phase]
         )
-    # Until the controller has caught up with what someone just did.
+    # Show a decision or cancellation that the controller has not processed yet.
     if subject.status.phase is OperationPhase.AWAITING_APPROVAL and not subject.awaits_decision:
         if subject.cancel_requested:
             return _busy_badge("Cancelling")

@@ -1,4 +1,4 @@
-"""One command for each of several things, with a result for each."""
+"""Runs the items of a bulk action, and shows a result for each."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -26,7 +26,7 @@ class BulkResult:
 
 
 def run_bulk_item(title: str, caption: str, href: str, command: Callable[[], str]) -> BulkResult:
-    """`command` says what it did. Its failure does not keep the others from their turn."""
+    """Runs one item's command, which returns a message. A failure does not stop other items."""
     try:
         return BulkResult(title, caption, href, True, command())
     except ChandleryError as error:
@@ -34,24 +34,24 @@ def run_bulk_item(title: str, caption: str, href: str, command: Callable[[], str
 
 
 def redirect_to_bulk_results(
-    request: HttpRequest, heading: str, outcomes: list[BulkResult], back: str, back_label: str
+    request: HttpRequest, heading: str, results: list[BulkResult], back: str, back_label: str
 ) -> HttpResponse:
     """Keeps the results for a day and redirects to them, so that a reload repeats no command."""
-    result = uuid4().hex
+    result_id = uuid4().hex
     context = {"heading": heading, "back": back, "back_label": back_label}
-    cache.set(_cache_key(request, result), (context, list(map(asdict, outcomes))), _CACHE_SECONDS)
-    return redirect(f"{request.path}?{RESULT_PARAMETER}={result}")
+    cache.set(_cache_key(request, result_id), (context, list(map(asdict, results))), _CACHE_SECONDS)
+    return redirect(f"{request.path}?{RESULT_PARAMETER}={result_id}")
 
 
 def render_bulk_results(request: HttpRequest) -> HttpResponse:
-    """Shows the results that the query string names, to the person whose commands they were."""
-    kept = cache.get(_cache_key(request, request.GET[RESULT_PARAMETER]))
-    if kept is None:
+    """Shows the results that the query string names, only to the user who ran the action."""
+    cached = cache.get(_cache_key(request, request.GET[RESULT_PARAMETER]))
+    if cached is None:
         raise Http404
-    context, rows = kept
-    outcomes = [BulkResult(**row) for row in rows]
-    return render(request, "components/outcomes.html", context | {"outcomes": outcomes})
+    context, rows = cached
+    results = [BulkResult(**row) for row in rows]
+    return render(request, "components/bulk_results.html", context | {"results": results})
 
 
-def _cache_key(request: HttpRequest, result: str) -> str:
-    return f"outcomes:{request.user.pk}:{digest(result, 32)}"
+def _cache_key(request: HttpRequest, result_id: str) -> str:
+    return f"outcomes:{request.user.pk}:{digest(result_id, 32)}"

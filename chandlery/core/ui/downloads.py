@@ -1,3 +1,5 @@
+"""Builds file and CSV download responses."""
+
 import csv
 from collections.abc import Iterable, Sequence
 
@@ -8,7 +10,7 @@ _FORMULA_PREFIXES = ("=", "+", "-", "@")
 
 
 def escape_formula(cell: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running what a user wrote."""
+    """Prevents CSV injection: a leading apostrophe keeps a spreadsheet from running a cell."""
     risky = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_PREFIXES)
     return f"'{cell}" if risky else cell
 

@@ -1,4 +1,4 @@
-"""Showing a command's failure where no form can."""
+"""Shows a command's error on pages that have no form for it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,12 +11,12 @@ from chandlery.contract.errors import ChandleryError, RefusedError
 
 def format_error(error: ChandleryError) -> str:
     problems = error.problems if isinstance(error, RefusedError) else ()
-    return " ".join(each.message for each in problems) or str(error)
+    return " ".join(problem.message for problem in problems) or str(error)
 
 
 @contextmanager
 def flash_errors(request: HttpRequest) -> Iterator[None]:
-    """Shows on the next page why the command within failed."""
+    """Turns a command's error into a flash message on the next page."""
     try:
         yield
     except ChandleryError as error:

@@ -1,4 +1,4 @@
-"""Forms whose refusals land on the field that caused them."""
+"""Base forms and fields. A command's errors appear on the fields that caused them."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -20,7 +20,7 @@ PARAMETER_PREFIX = "param_"
 
 
 class Form(forms.Form):
-    # From a path in a spec to the name of the field that sets it.
+    # Maps a path in a spec to the name of the field that sets it.
     FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {}
 
     def add_problem(self, problem: Problem) -> None:
@@ -31,7 +31,7 @@ class Form(forms.Form):
 
     @contextmanager
     def catch_errors(self) -> Iterator[None]:
-        """A command that fails within leaves its reasons on the form, and what was typed too."""
+        """Adds a failed command's errors to the form, which keeps its input."""
         try:
             yield
         except RefusedError as refusal:
@@ -41,10 +41,10 @@ class Form(forms.Form):
             self.add_error(None, str(error))
 
     def add_parameters(self, schema: Json) -> None:
-        """A field for each plain property of a blueprint's JSON Schema, which judges them."""
-        for key, described in ordered_properties(schema.get("properties", {})):
+        """Adds a field for each simple property of a blueprint's schema, which validates them."""
+        for key, definition in ordered_properties(schema.get("properties", {})):
             if field := build_parameter_field(
-                key, described, required=key in schema.get("required", ())
+                key, definition, required=key in schema.get("required", ())
             ):
                 self.fields[PARAMETER_PREFIX + key] = field
 
@@ -92,24 +92,22 @@ _PARAMETER_FIELDS: dict[str, type[forms.Field]] = {
 
 
 def ordered_properties(properties: Json) -> list[tuple[str, Json]]:
-    """The API server sorts a schema's keys, so a blueprint gives their order as `x-order`."""
-    return sorted(properties.items(), key=lambda each: each[1].get("x-order", 0))
+    """Sorts properties by their `x-order`, since the API server sorts a schema's keys by name."""
+    return sorted(properties.items(), key=lambda item: item[1].get("x-order", 0))
 
 
-def build_parameter_field(
-    key: str, described: Json, *, required: bool = False
-) -> forms.Field | None:
-    listed = described["type"] == "array" and "title" in described
-    kind = StringListField if listed else _PARAMETER_FIELDS.get(str(described["type"]))
-    if kind is None or described.get("x-hidden"):
+def build_parameter_field(key: str, schema: Json, *, required: bool = False) -> forms.Field | None:
+    is_list = schema["type"] == "array" and "title" in schema
+    field_class = StringListField if is_list else _PARAMETER_FIELDS.get(str(schema["type"]))
+    if field_class is None or schema.get("x-hidden"):
         return None
-    choices = [(each, each) for each in described.get("enum", ())]
-    if choices and not (required or "default" in described):
+    choices = [(value, value) for value in schema.get("enum", ())]
+    if choices and not (required or "default" in schema):
         choices.insert(0, ("", "Not set"))
-    return kind(
-        label=described.get("title", key),
-        help_text=described.get("description", ""),
-        initial=described.get("default"),
+    return field_class(
+        label=schema.get("title", key),
+        help_text=schema.get("description", ""),
+        initial=schema.get("default"),
         required=required,
         widget=forms.Select(choices=choices) if choices else None,
     )
@@ -149,7 +147,7 @@ def new_request_key() -> str:
 
 
 def request_key_field() -> forms.Field:
-    """Identifies one filling-in of a form, so that sending it twice makes one object."""
+    """Builds a hidden idempotency key, so that submitting a form twice creates one object."""
     return forms.RegexField(r"^[0-9a-f]{32}\Z", widget=forms.HiddenInput, initial=new_request_key)
 
 
@@ -158,20 +156,20 @@ def get_post_data(request: HttpRequest) -> Mapping[str, Any] | None:
 
 
 def is_preview_request(request: HttpRequest) -> bool:
-    """Without scripts, a button of its own renews a form's preview and sends nothing."""
+    """Whether the preview button was pressed, which refreshes a preview without JavaScript."""
     return "preview" in request.POST
 
 
-def get_next_url(request: HttpRequest, otherwise: str) -> str:
-    """The page of this console that a form was sent from."""
-    back = request.POST.get("next", "")
-    safe = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
-    return back if safe else otherwise
+def get_next_url(request: HttpRequest, default: str) -> str:
+    """Returns the form's `next` URL if it is a page of this console, or else the default."""
+    url = request.POST.get("next", "")
+    safe = url.startswith("/") and url_has_allowed_host_and_scheme(url, None)
+    return url if safe else default
 
 
 def render_form(
     request: HttpRequest, template: str, form: forms.BaseForm, context: Json
 ) -> HttpResponse:
-    """A POST that ends here was refused."""
+    """Renders a form's page, with status 422 after a POST, which must have been refused."""
     status = HTTPStatus.UNPROCESSABLE_ENTITY if request.method == "POST" else HTTPStatus.OK
     return render(request, template, context | {"form": form}, status=status)

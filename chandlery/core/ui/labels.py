@@ -1,4 +1,4 @@
-"""What pages call the values that manifests spell for programs."""
+"""Display labels for the enum values of manifests."""
 
 from chandlery.contract.kinds.common import DeletionPolicy, Meter
 from chandlery.contract.kinds.user import UserAccess

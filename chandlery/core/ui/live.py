@@ -1,4 +1,4 @@
-"""Pages that follow their data: one polled `#live` region, with 204 while nothing changes."""
+"""Live pages: htmx polls one `#live` region, and gets 204 while nothing changes."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -45,7 +45,7 @@ def row_versions(rows: Iterable[MirroredObject]) -> list[tuple[str, int]]:
 
 
 def _state_digest(request: HttpRequest, state: object) -> str:
-    # The minute is part of it, to keep relative times true.
+    # Includes the minute, to keep relative times current.
     return digest(repr((state, vars(request)["frame"].state, current_minute())), 16)
 
 
@@ -61,9 +61,9 @@ def _compute_stamp(request: HttpRequest, url: str) -> str:
 
 
 def not_modified_response(request: HttpRequest, mark: object) -> HttpResponse | None:
-    """Answers a poll before the page's state is even read. Call it once access has been checked.
+    """Answers an unchanged poll before the page's state is read. Call it after the access check.
 
-    `mark` must change whenever that state may have, and be read first.
+    `mark` must change whenever that state may have, and must be read before it.
     """
     vars(request)["mark"] = mark
     stamp = _compute_stamp(request, request.get_full_path())
@@ -81,7 +81,10 @@ def render_live(
     busy: bool = False,
     url: str = "",
 ) -> HttpResponse:
-    """`state` must change whenever the region would; `context` is built only if it did."""
+    """Renders a page, or for a poll its `#live` region if that changed.
+
+    `state` must change whenever the region would. `context` is called only to render.
+    """
     poll = build_poll(request, url or request.get_full_path(), state, busy=busy)
     if not is_htmx(request):
         response = render(request, template, context() | {"poll": poll})

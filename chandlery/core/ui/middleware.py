@@ -1,3 +1,5 @@
+"""Middleware for htmx redirects, cache headers and request IDs."""
+
 from collections.abc import Callable
 from http import HTTPStatus
 from urllib.parse import urlsplit
@@ -16,7 +18,7 @@ _ACCESS_DENIED_STATUSES = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
 
 def htmx_redirect_middleware(get_response: Handler) -> Handler:
-    """Moves the whole page, where htmx would put another page inside a fragment of this one."""
+    """Turns a redirect into a full page load, or htmx would swap the target into a fragment."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
@@ -25,7 +27,7 @@ def htmx_redirect_middleware(get_response: Handler) -> Handler:
             and request.method == "GET"
             and response.status_code in _ACCESS_DENIED_STATUSES
         ):
-            # The whole page then says so, and asks no more.
+            # Reloading shows the error page, and stops the polling.
             response["HX-Refresh"] = "true"
         if not is_htmx(request) or response.status_code != HTTPStatus.FOUND:
             return response
@@ -34,15 +36,15 @@ def htmx_redirect_middleware(get_response: Handler) -> Handler:
             # After signing in, return to the page and not to its fragment's address.
             page = urlsplit(request.headers.get("HX-Current-URL", "/"))
             target = redirect_to_login(page._replace(scheme="", netloc="").geturl()).url
-        moved = HttpResponseClientRedirect(target)
-        moved.cookies = response.cookies
-        return moved
+        redirect = HttpResponseClientRedirect(target)
+        redirect.cookies = response.cookies
+        return redirect
 
     return middleware
 
 
 def never_cache_middleware(get_response: Handler) -> Handler:
-    """Pages are one person's, and may hold a credential: no cache may keep them."""
+    """Forbids caching, since pages are personal and may show a credential."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
@@ -57,7 +59,7 @@ def get_request_id(request: HttpRequest) -> str:
 
 
 def request_id_middleware(get_response: Handler) -> Handler:
-    """A request's ID is on its audit rows and its error page, so that a ticket can quote it."""
+    """Gives each request an ID. Audit events and error pages show it, for support tickets."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         request_id = get_request_id(request)

@@ -1,3 +1,5 @@
+"""Pagination for the console's lists."""
+
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -18,12 +20,12 @@ def get_page(
 
 
 def paginate_by_id(request: HttpRequest, rows: QuerySet[M]) -> "Page[M]":
-    """For large rows: their IDs are sorted and paged in an index, and then just those are read."""
+    """Pages large rows: sorts and pages their IDs in an index, then reads only those rows."""
     page = get_page(request, rows.values_list("pk", flat=True))
     return Page(fetch_in_order(rows, page), page.number, page.paginator)
 
 
 def fetch_in_order(rows: QuerySet[M], ids: Iterable[Any]) -> list[M]:
-    """Reads the rows with these IDs, in that order. One may have gone since its ID was read."""
-    found = rows.model._default_manager.in_bulk(ids := list(ids))
-    return [found[each] for each in ids if each in found]
+    """Reads the rows with these IDs, in that order, and skips any that were deleted meanwhile."""
+    by_id = rows.model._default_manager.in_bulk(ids := list(ids))
+    return [by_id[pk] for pk in ids if pk in by_id]

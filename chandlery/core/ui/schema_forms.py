@@ -1,4 +1,4 @@
-"""Fields for a JSON Schema that somebody else wrote. The schema itself judges their values."""
+"""Builds form fields from a third party's JSON Schema. The schema itself validates the values."""
 
 import json
 import math
@@ -48,7 +48,7 @@ class JsonField(forms.CharField):
 
 
 class _JsonChoiceField(forms.TypedChoiceField):
-    """Among JSON values of any type."""
+    """A choice among JSON values of any type."""
 
     def clean(self, value: Any) -> Any:
         _check_storable(chosen := super().clean(value))
@@ -62,10 +62,10 @@ class _TextField(forms.CharField):
 
 
 def _check_storable(value: Any) -> None:
-    """PostgreSQL stores no NUL, and Kubernetes rounds or refuses a larger number."""
+    """Refuses NUL, which PostgreSQL cannot store, and numbers that Kubernetes rounds or refuses."""
     if isinstance(value, dict | list):
-        for each in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check_storable(each)
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_storable(item)
     elif isinstance(value, str) and "\0" in value:
         raise forms.ValidationError("Text cannot hold U+0000.")
     elif value in (math.inf, -math.inf) or (type(value) is int and abs(value) > _MAX_STORED_NUMBER):
@@ -73,32 +73,34 @@ def _check_storable(value: Any) -> None:
 
 
 class SchemaFields:
-    """Adds to `form` a field for each property of `schema`, or one for JSON if it names none.
+    """Adds to `form` a field for each property of `schema`, or one JSON field if it has none.
 
-    `given` fills them in, and what it has beyond them is kept. With `partial`, as for an edit or a
-    preset, none is called required and none takes the schema's default. After cleaning, `values()`
-    has the parameters; a form hands each `Problem` about them to `field_of`.
+    `initial` fills them in, and its other keys are preserved. With `partial`, as for an edit or a
+    preset, no field is marked required or takes the schema's default. After cleaning, `values()`
+    returns the parameters, and `field_name_for` finds the field for a `Problem`.
     """
 
     def __init__(
-        self, form: forms.BaseForm, schema: str | None, given: Json, *, partial: bool = False
+        self, form: forms.BaseForm, schema: str | None, initial: Json, *, partial: bool = False
     ) -> None:
-        self._form, self._initial = form, given
-        whole = parse_schema(schema)
-        leaves = sorted(_leaf_properties(whole, (), required=not partial), key=lambda e: not e[2])
+        self._form, self._initial = form, initial
+        root = parse_schema(schema)
+        leaves = sorted(
+            _leaf_properties(root, (), required=not partial), key=lambda leaf: not leaf[2]
+        )
         self._field_names: dict[PropertyPath, str] = {}
-        closed = whole.get("additionalProperties") is False and "patternProperties" not in whole
-        fits = len(leaves) <= _MAX_FIELDS and _declares_all_properties(whole)
-        for path, described, required in leaves if fits else ():
-            default = None if partial else described.get("default")
-            field = _build_field(path, described, required, _get_at_path(given, path, None))
-            self._add_field(path, field, _get_at_path(given, path, default))
+        closed = root.get("additionalProperties") is False and "patternProperties" not in root
+        fits = len(leaves) <= _MAX_FIELDS and _declares_all_properties(root)
+        for path, definition, required in leaves if fits else ():
+            default = None if partial else definition.get("default")
+            field = _build_field(path, definition, required, _get_at_path(initial, path, None))
+            self._add_field(path, field, _get_at_path(initial, path, default))
         if not self._field_names and (leaves or not closed):
-            hint = "Optional. A JSON object, which the broker judges."
+            hint = "Optional. A JSON object, which the broker validates."
             field = JsonField(
                 require_object=True, label="Parameters", help_text=hint, required=False
             )
-            self._add_field((), field, given or None)
+            self._add_field((), field, initial or None)
 
     def _add_field(self, path: PropertyPath, field: forms.Field, value: Any) -> None:
         plain = len(path) == 1 and re.fullmatch(r"\w{1,60}", path[0], re.ASCII)
@@ -110,14 +112,14 @@ class SchemaFields:
         return [self._form[name] for name in self._field_names.values()]
 
     def field_name_for(self, problem: Problem) -> str | None:
-        about = f"{problem.field}."
+        problem_path = f"{problem.field}."
         for path, name in self._field_names.items():
-            if about.startswith(".".join(["parameters", *path, ""])):
+            if problem_path.startswith(".".join(["parameters", *path, ""])):
                 return name
         return None
 
     def values(self) -> Json:
-        """A field that could not be read stands as it was given."""
+        """Returns the parameters. An invalid field keeps its initial value."""
         values, cleaned = deepcopy(self._initial), self._form.cleaned_data
         for path, name in self._field_names.items():
             if not path:
@@ -127,19 +129,19 @@ class SchemaFields:
         return values
 
     def _is_untouched(self, path: PropertyPath, name: str) -> bool:
-        """A field reads an empty text or a null as nothing, but must not drop one that is there."""
+        """Whether a field is unchanged, so that a stored empty string or null is not dropped."""
         field = self._form.fields[name]
         with suppress(forms.ValidationError):
             before = field.clean(_to_initial(field, _get_at_path(self._initial, path, None)))
             return json.dumps(before) == json.dumps(self._form.cleaned_data[name])
         return False
 
-    def values_differing_from(self, beneath: Json) -> Json:
-        """Those of `values()` that are not so in `beneath` already."""
+    def values_differing_from(self, base: Json) -> Json:
+        """Returns the `values()` that `base` lacks, or has with a different value."""
         return {
-            key: each
-            for key, each in self.values().items()
-            if key not in beneath or json.dumps(beneath[key]) != json.dumps(each)
+            key: value
+            for key, value in self.values().items()
+            if key not in base or json.dumps(base[key]) != json.dumps(value)
         }
 
 
@@ -152,9 +154,9 @@ class SchemaForm(Form):
         name = self.schema.field_name_for(problem)
         if name is None:
             # Its message may mean nothing without the parameter's name.
-            about = problem.field.removeprefix("parameters.")
-            named = replace(problem, message=f"{about}: {problem.message}", field="")
-            super().add_problem(problem if about == problem.field else named)
+            parameter = problem.field.removeprefix("parameters.")
+            named = replace(problem, message=f"{parameter}: {problem.message}", field="")
+            super().add_problem(problem if parameter == problem.field else named)
         elif name not in self.errors:
             self.add_error(name, problem.message)
 
@@ -163,67 +165,68 @@ def _leaf_properties(
     schema: Json, path: PropertyPath, *, required: bool
 ) -> Iterator[tuple[PropertyPath, Json, bool]]:
     for key, inner in schema.get("properties", {}).items():
-        described = inner if isinstance(inner, dict) else {}
+        definition = inner if isinstance(inner, dict) else {}
         needed = required and key in schema.get("required", ())
         if (
-            described.get("properties")
+            definition.get("properties")
             and len(path) + 1 < _MAX_DEPTH
-            and _declares_all_properties(described)
+            and _declares_all_properties(definition)
         ):
-            yield from _leaf_properties(described, (*path, key), required=needed)
-        elif inner is not False and not described.get("readOnly"):
-            yield (*path, key), described, needed
+            yield from _leaf_properties(definition, (*path, key), required=needed)
+        elif inner is not False and not definition.get("readOnly"):
+            yield (*path, key), definition, needed
 
 
 def _declares_all_properties(schema: Json) -> bool:
-    """Whether a field for each of its `properties` can give all that it asks for."""
+    """Whether the schema's `properties` include every property that its other keywords mention."""
     return set(_mentioned_properties(schema)) <= set(schema.get("properties", ()))
 
 
 def _mentioned_properties(part: Any) -> Iterator[str]:
-    """A keyword that the schema's own draft lacks may hold anything."""
+    """Yields the property names that a schema mentions.
+
+    Types are checked, since a keyword that the schema's draft does not define may hold anything.
+    """
     if isinstance(part, str):
         yield part
     elif isinstance(part, list):
-        for each in part:
-            yield from _mentioned_properties(each)
+        for item in part:
+            yield from _mentioned_properties(item)
     elif isinstance(part, dict):
         if isinstance(properties := part.get("properties"), dict):
             yield from properties
-        tables = [each for each in map(part.get, _DEPENDENCY_KEYWORDS) if isinstance(each, dict)]
-        yield from _mentioned_properties([list(each.values()) for each in tables])
-        yield from _mentioned_properties(
-            [part.get(each) for each in ("required", *_BRANCH_KEYWORDS)]
-        )
+        tables = [value for value in map(part.get, _DEPENDENCY_KEYWORDS) if isinstance(value, dict)]
+        yield from _mentioned_properties([list(table.values()) for table in tables])
+        yield from _mentioned_properties([part.get(key) for key in ("required", *_BRANCH_KEYWORDS)])
 
 
-def _build_field(path: PropertyPath, described: Json, required: bool, given: Any) -> forms.Field:
-    """One that can show what is `given`, even where the schema would not allow it."""
-    types = described.get("type", [])
+def _build_field(path: PropertyPath, schema: Json, required: bool, initial: Any) -> forms.Field:
+    """Builds a field that can show `initial`, even if the schema would not allow that value."""
+    types = schema.get("type", [])
     kinds = {types} if isinstance(types, str) else set(types) - {"null"}
-    label = sanitize_text(described.get("title"), 80) or sanitize_text(path[-1], 80) or "(unnamed)"
-    hints = [sanitize_text(described.get("description"), 300), _range_hint(described)]
+    label = sanitize_text(schema.get("title"), 80) or sanitize_text(path[-1], 80) or "(unnamed)"
+    hints = [sanitize_text(schema.get("description"), 300), _range_hint(schema)]
     shared: Json = {"label": sanitize_text(": ".join([*path[:-1], label]), 120), "required": False}
 
     def hint(more: str = "") -> str:
         return " ".join(filter(None, ["Required." if required else "", *hints, more]))
 
-    if options := described.get("enum") or ([True, False] if kinds == {"boolean"} else ()):
-        options = [*options, *([] if given is None else [given])]
+    if options := schema.get("enum") or ([True, False] if kinds == {"boolean"} else ()):
+        options = [*options, *([] if initial is None else [initial])]
         choices = {"": "Choose…" if required else "Not set"} | {
-            json.dumps(each, ensure_ascii=False, sort_keys=True): _choice_label(each)
-            for each in options
+            json.dumps(option, ensure_ascii=False, sort_keys=True): _choice_label(option)
+            for option in options
         }
         return _JsonChoiceField(
             choices=choices, coerce=json.loads, empty_value=None, help_text=hint(), **shared
         )
-    small = given is None or (type(given) in (int, float) and abs(given) <= _MAX_INPUT_NUMBER)
-    if kinds == {"integer"} and small and not isinstance(given, float):
-        most = _MAX_INPUT_NUMBER
-        return CountField(min_value=-most, max_value=most, help_text=hint(), **shared)
+    small = initial is None or (type(initial) in (int, float) and abs(initial) <= _MAX_INPUT_NUMBER)
+    if kinds == {"integer"} and small and not isinstance(initial, float):
+        limit = _MAX_INPUT_NUMBER
+        return CountField(min_value=-limit, max_value=limit, help_text=hint(), **shared)
     if kinds == {"number"} and small:
         return forms.FloatField(help_text=hint(), **shared)
-    if kinds == {"string"} and isinstance(text := "" if given is None else given, str):
+    if kinds == {"string"} and isinstance(text := "" if initial is None else initial, str):
         widget = forms.Textarea({"rows": 4}) if re.search(r"[\r\n]", text) else None
         strip = text == text.strip()
         return _TextField(
@@ -235,14 +238,16 @@ def _build_field(path: PropertyPath, described: Json, required: bool, given: Any
 def _to_initial(field: forms.Field, value: Any) -> Any:
     if value is None or not isinstance(field, JsonField | _JsonChoiceField):
         return value
-    chosen = isinstance(field, _JsonChoiceField)
-    return json.dumps(value, indent=None if chosen else 2, ensure_ascii=False, sort_keys=chosen)
+    is_choice = isinstance(field, _JsonChoiceField)
+    return json.dumps(
+        value, indent=None if is_choice else 2, ensure_ascii=False, sort_keys=is_choice
+    )
 
 
-def _range_hint(described: Json) -> str:
-    least, most = described.get("minimum"), described.get("maximum")
-    exclusive = described.get("exclusiveMinimum") or described.get("exclusiveMaximum")
-    return "" if None in (least, most) or exclusive else f"{least} to {most}."
+def _range_hint(schema: Json) -> str:
+    minimum, maximum = schema.get("minimum"), schema.get("maximum")
+    exclusive = schema.get("exclusiveMinimum") or schema.get("exclusiveMaximum")
+    return "" if None in (minimum, maximum) or exclusive else f"{minimum} to {maximum}."
 
 
 def _choice_label(value: Any) -> str:
@@ -260,7 +265,7 @@ def _get_at_path(document: Any, path: PropertyPath, default: Any) -> Any:
 
 
 def _set_at_path(document: Json, path: PropertyPath, value: Any) -> None:
-    """Nothing, as an empty field gives, removes what lay there and any group that it empties."""
+    """Sets a nested value. None removes the key, and any parent object that becomes empty."""
     key, rest = path[0], path[1:]
     if rest:
         inner = document[key] if isinstance(document.get(key), dict) else {}

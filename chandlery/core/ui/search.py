@@ -1,4 +1,4 @@
-"""What a search box's text means in SQL."""
+"""Turns a search box's text into a query filter."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ from chandlery.core.db.fields import replace_nul
 
 
 def all_words_filter(words: Iterable[str], *fields: str) -> Q:
-    """Matches the rows in which each word is part of one of the fields, in any case."""
+    """Matches the rows in which each word is part of one of the fields, ignoring case."""
     return Q(
         *(
             Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR)

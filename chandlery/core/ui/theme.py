@@ -1,3 +1,5 @@
+"""Reads and sets the colour theme, which is stored in a cookie."""
+
 from datetime import timedelta
 
 from django.contrib.auth.decorators import login_not_required
@@ -12,8 +14,8 @@ _COOKIE = "theme"
 
 
 def get_theme(request: HttpRequest) -> str:
-    chosen = request.COOKIES.get(_COOKIE, "")
-    return chosen if chosen in THEME_ICONS else "system"
+    theme = request.COOKIES.get(_COOKIE, "")
+    return theme if theme in THEME_ICONS else "system"
 
 
 @login_not_required

@@ -1,4 +1,4 @@
-"""The reader's time zone. Their browser tells it, unless they have chosen one."""
+"""Finds the user's time zone: the one they chose, or else the one their browser reports."""
 
 from functools import cache
 from urllib.parse import unquote
@@ -15,5 +15,5 @@ def time_zone_names() -> list[str]:
 
 
 def get_time_zone(request: HttpRequest) -> ZoneInfo:
-    given = (request.GET.get(TIME_ZONE_COOKIE), unquote(request.COOKIES.get(TIME_ZONE_COOKIE, "")))
-    return ZoneInfo(next((each for each in given if each and each in time_zone_names()), "UTC"))
+    names = (request.GET.get(TIME_ZONE_COOKIE), unquote(request.COOKIES.get(TIME_ZONE_COOKIE, "")))
+    return ZoneInfo(next((name for name in names if name and name in time_zone_names()), "UTC"))

@@ -1,3 +1,5 @@
+"""Checks whether a part of the embedded stack has started."""
+
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -20,7 +22,9 @@ class Command(BaseCommand):
         parser.add_argument("part", choices=("mirror", "worker", "catalog", "services"))
         parser.add_argument("plane", help="The name of the stack's data plane.")
         parser.add_argument(
-            "since", type=datetime.fromisoformat, help="When it started: ISO 8601, with an offset."
+            "since",
+            type=datetime.fromisoformat,
+            help="The stack's start: ISO 8601, with an offset.",
         )
 
     def handle(self, *_: Any, part: str, plane: str, since: datetime, **__: Any) -> None:
@@ -50,7 +54,11 @@ def _is_catalog_reconciled(plane: str) -> bool:
     return (
         all(class_.status.conditions for class_ in catalog.classes.values())
         and all(plan.status.conditions for plan in catalog.plans.values())
-        and all(found.status.conditions for found in catalog.planes if found.name == plane)
+        and all(
+            data_plane.status.conditions
+            for data_plane in catalog.planes
+            if data_plane.name == plane
+        )
     )
 
 

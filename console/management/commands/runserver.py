@@ -1,3 +1,5 @@
+"""Runs the development server together with the mirror."""
+
 import threading
 from typing import Any
 

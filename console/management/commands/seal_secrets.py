@@ -1,3 +1,5 @@
+"""Re-encrypts stored secrets after the secret key has changed."""
+
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -25,7 +27,7 @@ def _lock_one_by_one(model: type[M]) -> Iterator[M]:
 
 
 class Command(BaseCommand):
-    help = "Encrypts second factors, webhook URLs and signing secrets under the present key."
+    help = "Encrypts second factors, webhook URLs and signing secrets under the current key."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -36,7 +38,7 @@ class Command(BaseCommand):
         old_keys = [sys.stdin.readline().strip()] if old_key else []
         counts = Counter[str]()
 
-        def renewed(stored: str) -> str:
+        def reencrypt(stored: str) -> str:
             try:
                 text = decrypt(stored, extra_keys=old_keys)
             except DecryptionError:
@@ -47,12 +49,12 @@ class Command(BaseCommand):
 
         for factor in _lock_one_by_one(Authenticator):
             for key in factor.data.keys() & {"secret", "seed"}:
-                factor.data[key] = renewed(factor.data[key])
+                factor.data[key] = reencrypt(factor.data[key])
             factor.save(update_fields=["data"])
         for hook in _lock_one_by_one(Webhook):
             for name in _WEBHOOK_FIELDS:
                 if stored := getattr(hook, name):
-                    setattr(hook, name, renewed(stored))
+                    setattr(hook, name, reencrypt(stored))
             hook.save(update_fields=_WEBHOOK_FIELDS)
         self.stdout.write(f"Encrypted {format_count(counts['encrypted'], 'secret')}.")
         if counts["left"]:

@@ -1,3 +1,5 @@
+"""Creates the demo's projects and accounts."""
+
 import json
 from typing import Any
 

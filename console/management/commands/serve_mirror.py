@@ -1,3 +1,5 @@
+"""Runs the mirror in a pod."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand

@@ -1,3 +1,5 @@
+"""Runs the web server in a pod, under gunicorn."""
+
 from typing import Any
 
 from django.core.handlers.wsgi import WSGIHandler
@@ -22,10 +24,10 @@ class GunicornServer(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         settings = {
             "bind": format_address(pod_ip(), PORT),
-            # One process, whose metrics are then the pod's. For more, add pods.
+            # One process, so that its metrics are the pod's. Scale by adding pods.
             "workers": 1,
             "threads": 8,
-            # Longer than an ingress keeps an idle connection, or it would meet closed ones.
+            # Longer than an ingress's idle timeout, so that it never reuses a closed connection.
             "keepalive": 75,
             "graceful_timeout": 20,
             "control_socket_disable": True,

@@ -1,3 +1,5 @@
+"""Runs the Celery worker in a pod."""
+
 from typing import Any
 
 from celery.signals import setup_logging
@@ -19,5 +21,5 @@ class Command(BaseCommand):
     def handle(self, *_: Any, **__: Any) -> None:
         setup_logging.connect(_keep_our_logging)
         monitoring.serve(pod_ip())
-        no_chatter = ("--without-gossip", "--without-mingle", "--without-heartbeat")
-        app.worker_main(["--quiet", "worker", "--pool=threads", *no_chatter])
+        flags = ("--without-gossip", "--without-mingle", "--without-heartbeat")
+        app.worker_main(["--quiet", "worker", "--pool=threads", *flags])

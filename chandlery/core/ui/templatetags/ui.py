@@ -1,3 +1,5 @@
+"""The template tags and filters that every template can use."""
+
 import json
 from datetime import UTC, datetime
 from functools import cache
@@ -71,55 +73,53 @@ def icon(name: str, size: int = 16) -> SafeString:
 
 @register.simple_tag
 def badge(subject: Badge | BadgeSubject) -> SafeString:
-    shown = subject if isinstance(subject, Badge) else badge_for(subject)
+    state = subject if isinstance(subject, Badge) else badge_for(subject)
     return format_html(
-        '<span class="state is-{}">{}{}</span>', shown.tone, icon(shown.icon, 14), shown.label
+        '<span class="state is-{}">{}{}</span>', state.tone, icon(state.icon, 14), state.label
     )
 
 
 @register.simple_tag
-def when(moment: datetime | None) -> SafeString:
-    """Relative, with the exact time at hand."""
-    if moment is None:
+def when(time: datetime | None) -> SafeString:
+    """Renders a relative time, with the exact time as its tooltip."""
+    if time is None:
         return SafeString("")
-    seconds = (timezone.now() - moment).total_seconds()
+    seconds = (timezone.now() - time).total_seconds()
     if abs(seconds) < 60:
-        words = "just now"
+        text = "just now"
     else:
-        words = (
-            f"{timesince(moment, depth=1)} ago"
-            if seconds > 0
-            else f"in {timeuntil(moment, depth=1)}"
+        text = (
+            f"{timesince(time, depth=1)} ago" if seconds > 0 else f"in {timeuntil(time, depth=1)}"
         )
-    exact = f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+    exact = f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+    return format_html('<time datetime="{}" title="{}">{}</time>', time.isoformat(), exact, text)
 
 
 @register.simple_tag(takes_context=True)
-def exactly(context: template.RequestContext, moment: datetime) -> SafeString:
-    """In UTC, and in the reader's zone if that differs."""
-    utc, local = moment.astimezone(UTC), moment.astimezone(get_time_zone(context.request))
+def exactly(context: template.RequestContext, time: datetime) -> SafeString:
+    """Renders a time in UTC, and also in the user's time zone if that differs."""
+    utc, local = time.astimezone(UTC), time.astimezone(get_time_zone(context.request))
     day = "" if local.date() == utc.date() else f"{local:%a} "
-    beside = f" ({day}{local:%H:%M} {local.tzinfo})" if local.utcoffset() else ""
-    words = f"{utc:%a} {utc.day} {utc:%b, %H:%M} UTC{beside}"
-    return format_html('<time class="wraps" datetime="{}">{}</time>', moment.isoformat(), words)
+    suffix = f" ({day}{local:%H:%M} {local.tzinfo})" if local.utcoffset() else ""
+    text = f"{utc:%a} {utc.day} {utc:%b, %H:%M} UTC{suffix}"
+    return format_html('<time class="wraps" datetime="{}">{}</time>', time.isoformat(), text)
 
 
 @register.simple_tag
 def verdict(tone: str) -> SafeString:
-    glyph, word = _ICON_AND_LABEL_BY_TONE[tone]
-    return format_html('{}<span class="visually-hidden">{}: </span>', icon(glyph, 14), word)
+    glyph, label = _ICON_AND_LABEL_BY_TONE[tone]
+    return format_html('{}<span class="visually-hidden">{}: </span>', icon(glyph, 14), label)
 
 
 @register.inclusion_tag("components/select.html")
 def select(bound: forms.BoundField) -> Json:
-    """For a filter bar, where the first choice serves as the label."""
+    """Renders a filter bar's select, whose first choice serves as its label."""
     return {"field": bound}
 
 
 @register.simple_tag
 def polling(poll: Poll) -> SafeString:
-    """The attributes of a page's live region."""
+    """Renders the htmx attributes of a page's live region."""
     return format_html(
         'id="live" hx-get="{}" hx-trigger="every {}s" hx-swap="outerHTML"'
         ' hx-headers="{}" hx-disinherit="*"',

@@ -1,3 +1,5 @@
+"""Runs the mirror, or syncs it once."""
+
 import threading
 from typing import Any
 
@@ -8,7 +10,7 @@ from chandlery.core.mirror import sync
 
 
 class Command(BaseCommand):
-    help = "Keeps the console's tables in step with the cluster."
+    help = "Keeps the console's tables in sync with the cluster."
     requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:

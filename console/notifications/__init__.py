@@ -1,1 +1,1 @@
-"""The bell, mail and webhooks, read off the audit record."""
+"""Turns audit events into in-app notifications, email and webhook calls."""

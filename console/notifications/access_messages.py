@@ -1,4 +1,4 @@
-"""Writes the notifications that say that a token, a kubeconfig or a webhook stops working."""
+"""Builds the notifications for expiring tokens and kubeconfigs, and for paused webhooks."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -33,10 +33,10 @@ def _build_event(
 
 
 def _build_expiry_event(
-    event: AuditEvent, subject: str, what: str, remedy: str, path: str
+    event: AuditEvent, subject: str, credential: str, remedy: str, path: str
 ) -> NotificationEvent:
     expires_at = datetime.fromisoformat(event.detail["expiresAt"])
-    text = f"{what} expires on {expires_at:%a %d %b at %H:%M} UTC. {remedy}"
+    text = f"{credential} expires on {expires_at:%a %d %b at %H:%M} UTC. {remedy}"
     notification = _build_event(event, Topic.CREDENTIALS, event.action, subject, text, path)
     notification.data["credential"] = {"uid": digest(str(event.transition))}
     return notification
@@ -44,21 +44,21 @@ def _build_expiry_event(
 
 def _build_token_expiring(event: AuditEvent) -> NotificationEvent:
     if event.namespace:
-        whose, path = "The project's", reverse("people:project-tokens", args=[event.namespace])
+        owner, path = "The project's", reverse("people:project-tokens", args=[event.namespace])
     else:
-        whose, path = "Your", reverse("people:tokens")
+        owner, path = "Your", reverse("people:tokens")
     remedy = "If it is still in use, create a new one and replace it before then."
     return _build_expiry_event(
-        event, "API token about to expire", f"{whose} token {event.name}", remedy, path
+        event, "API token about to expire", f"{owner} token {event.name}", remedy, path
     )
 
 
 def _build_kubeconfig_expiring(event: AuditEvent) -> NotificationEvent:
     issued_at = datetime.fromisoformat(event.detail["issuedAt"])
-    what = f"The kubeconfig that you got on {issued_at:%d %b %Y}"
+    credential = f"The kubeconfig that you got on {issued_at:%d %b %Y}"
     remedy = "If it is still in use, download a new one and replace it before then."
     return _build_expiry_event(
-        event, "Kubeconfig about to expire", what, remedy, reverse("people:account")
+        event, "Kubeconfig about to expire", credential, remedy, reverse("people:account")
     )
 
 

@@ -1,4 +1,4 @@
-"""Records that a request is about to expire, which nothing in the cluster marks."""
+"""Records an audit event when a request is about to expire, since the cluster emits none."""
 
 from datetime import datetime, timedelta
 

@@ -20,7 +20,7 @@ from console.notifications.topics import (
 )
 
 _OPERATOR_ROLES = (Role.ADMIN, Role.DEVELOPER)
-# A slip in a request concerns only whoever made it.
+# A mistake in a request concerns only the requester.
 _REQUESTER_ERROR_REASONS = (
     Reason.INVALID_PARAMETERS,
     Reason.PLAN_LIMIT_EXCEEDED,
@@ -35,7 +35,7 @@ _REQUESTER_ERROR_REASONS = (
 
 
 def can_receive(user: User, notification: NotificationEvent) -> bool:
-    """Asked again at each attempt: a role may have gone since the notification was addressed."""
+    """Returns whether the user may still see the notification. Every attempt checks again."""
     if not user.is_active:
         return False
     if notification.topic not in WEBHOOK_TOPICS and notification.event:
@@ -50,23 +50,21 @@ def can_receive(user: User, notification: NotificationEvent) -> bool:
 
 
 def get_preferences(user: User) -> dict[Topic, Preference]:
-    """For each topic that can concern them."""
-    readers = {RecipientRole(user.staff_role)} if user.staff_role else {RecipientRole.VIEWER}
-    if any(each.role in _OPERATOR_ROLES for each in user.memberships.all()):
-        readers.add(RecipientRole.OPERATOR)
-    if any(each.role == Role.ADMIN for each in user.memberships.all()):
-        readers.add(RecipientRole.ADMIN)
-    chosen = {
-        each.topic: Preference(each.bell, each.mail) for each in user.notification_preferences.all()
+    """Returns the user's preference, or their role's default, for each topic that concerns them."""
+    roles = {RecipientRole(user.staff_role)} if user.staff_role else {RecipientRole.VIEWER}
+    if any(row.role in _OPERATOR_ROLES for row in user.memberships.all()):
+        roles.add(RecipientRole.OPERATOR)
+    if any(row.role == Role.ADMIN for row in user.memberships.all()):
+        roles.add(RecipientRole.ADMIN)
+    saved = {
+        row.topic: Preference(row.bell, row.mail) for row in user.notification_preferences.all()
     }
-    wishes = {}
+    preferences = {}
     for topic in Topic:
-        defaults = (
-            DEFAULT_PREFERENCES[reader].get(topic) for reader in RecipientRole if reader in readers
-        )
+        defaults = (DEFAULT_PREFERENCES[role].get(topic) for role in RecipientRole if role in roles)
         if default := next(filter(None, defaults), None):
-            wishes[topic] = chosen.get(topic, default)
-    return wishes
+            preferences[topic] = saved.get(topic, default)
+    return preferences
 
 
 def list_recipients(notification: NotificationEvent, event: AuditEvent) -> list[User]:
@@ -78,49 +76,49 @@ def list_recipients(notification: NotificationEvent, event: AuditEvent) -> list[
         else []
     )
     staff = list(_filter_active_users(~Q(staff_role="")))
-    people = {each.subject: each for each in (*members, *staff)}
+    people = {user.subject: user for user in (*members, *staff)}
     prefetch_related_objects(list(people.values()), "memberships", "notification_preferences")
 
-    def named(subjects: Iterable[str]) -> set[User]:
+    def by_subject(subjects: Iterable[str]) -> set[User]:
         return {people[subject] for subject in subjects if subject in people}
 
-    def holding(*roles: Role) -> set[User]:
+    def with_role(*roles: Role) -> set[User]:
         return {
             person
             for person in people.values()
-            for each in person.memberships.all()
-            if each.project_id == notification.project_id and each.role in roles
+            for membership in person.memberships.all()
+            if membership.project_id == notification.project_id and membership.role in roles
         }
 
-    operators = holding(*_OPERATOR_ROLES)
-    requester = named([resolve_requester(event)])
-    # A request that none of the project's operators made is the business of all of them.
+    operators = with_role(*_OPERATOR_ROLES)
+    requester = by_subject([resolve_requester(event)])
+    # If none of the project's operators made the request, it concerns all of them.
     owners = requester if requester & operators else requester | operators
-    everyone, all_staff = set(people.values()), named(each.subject for each in staff)
+    all_staff = by_subject(user.subject for user in staff)
     match notification.topic:
         case Topic.WAITING:
-            found = all_staff - requester
+            users = all_staff - requester
         case Topic.EXPIRING:
-            found = owners | all_staff
+            users = owners | all_staff
         case Topic.DECIDED if event.action == CONSENT_ASKED_ACTION:
-            found = (owners | operators) - named([event.actor])
+            users = (owners | operators) - by_subject([event.actor])
         case Topic.DECIDED if event.action == CONSENTED_ACTION:
-            found = (owners | named([event.detail["scheduledBy"]])) - named([event.actor])
+            users = (owners | by_subject([event.detail["scheduledBy"]])) - by_subject([event.actor])
         case Topic.DECIDED | Topic.FINISHED:
-            found = owners - named(resolve_actors([event]))
+            users = owners - by_subject(resolve_actors([event]))
         case Topic.FAILED:
-            mistaken = event.detail.get("reason") in _REQUESTER_ERROR_REASONS
-            found = owners if mistaken else owners | operators | all_staff
+            requester_error = event.detail.get("reason") in _REQUESTER_ERROR_REASONS
+            users = owners if requester_error else owners | operators | all_staff
         case Topic.COMMENT:
-            author = named([event.detail["author"]])
-            providers = {each for each in all_staff if each.staff_role == StaffRole.PROVIDER}
+            author = by_subject([event.detail["author"]])
+            providers = {user for user in all_staff if user.staff_role == StaffRole.PROVIDER}
             other_side = owners if author & all_staff else requester | providers
-            found = (other_side | named(_list_earlier_commenters(event))) - author
+            users = (other_side | by_subject(_list_earlier_commenters(event))) - author
         case Topic.REGISTRY:
-            found = holding(Role.ADMIN)
+            users = with_role(Role.ADMIN)
         case _:
-            found = everyone
-    return sorted(found, key=lambda each: each.id)
+            users = set(people.values())
+    return sorted(users, key=lambda user: user.id)
 
 
 def _list_responsible_users(notification: NotificationEvent, event: AuditEvent) -> QuerySet[User]:
@@ -142,4 +140,4 @@ def _list_earlier_commenters(comment: AuditEvent) -> list[str]:
     thread = AuditEvent.objects.filter(
         action=COMMENT_ACTION, uid=comment.uid, outcome=AuditEvent.Outcome.DONE
     )
-    return [each.detail["author"] for each in thread.filter(id__lt=comment.id)]
+    return [event.detail["author"] for event in thread.filter(id__lt=comment.id)]

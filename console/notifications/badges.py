@@ -1,3 +1,5 @@
+"""Chooses the badges for notifications, deliveries and webhooks."""
+
 from chandlery.core.ui.badges import Badge
 from console.notifications.event_messages import WEBHOOK_TEST_ACTION
 from console.notifications.models import Delivery, NotificationEvent, Webhook

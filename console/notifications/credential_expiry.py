@@ -1,4 +1,4 @@
-"""Records that an API token or a kubeconfig is about to expire, so that its holder is told."""
+"""Records an audit event when an API token or a kubeconfig is about to expire."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -17,9 +17,9 @@ _REVOCATION_ACTIONS = ("user.revoke-kubeconfigs", "user.deactivate", "user.reset
 
 def record_warnings(now: datetime) -> None:
     due = [*_iter_token_warnings(now), *_iter_kubeconfig_warnings(now)]
-    recorded = AuditEvent.objects.filter(transition__in=[each.transition for each in due])
+    recorded = AuditEvent.objects.filter(transition__in=[event.transition for event in due])
     warned = set(recorded.values_list("transition", flat=True))
-    events = [each for each in due if each.transition not in warned]
+    events = [event for event in due if event.transition not in warned]
     AuditEvent.objects.bulk_create(events, ignore_conflicts=True)
 
 
@@ -28,8 +28,8 @@ def _is_warning_due(created_at: datetime, expires_at: datetime, now: datetime) -
 
 
 def _iter_token_warnings(now: datetime) -> Iterator[AuditEvent]:
-    soon = Token.objects.filter(expires_at__range=(now, now + _MAX_WARNING_PERIOD))
-    for token in soon.select_related("user", "project"):
+    expiring = Token.objects.filter(expires_at__range=(now, now + _MAX_WARNING_PERIOD))
+    for token in expiring.select_related("user", "project"):
         if _is_warning_due(token.created_at, token.expires_at, now):
             event = _build_warning_event(
                 TOKEN_EXPIRING_ACTION, f"token-{token.pk}", token.expires_at, now
@@ -43,7 +43,7 @@ def _iter_token_warnings(now: datetime) -> Iterator[AuditEvent]:
 
 
 def _iter_kubeconfig_warnings(now: datetime) -> Iterator[AuditEvent]:
-    """Kubeconfigs are stored nowhere, so only the audit record knows of them."""
+    """Yields warnings for kubeconfigs, from the audit record, since they are stored nowhere."""
     done = AuditEvent.objects.filter(outcome=AuditEvent.Outcome.DONE)
     issued = done.filter(action="user.issue-kubeconfig", at__gt=now - _KUBECONFIG_LIFETIME)
     for id_, email, at, recorded in issued.values_list("id", "name", "at", "detail__expiresAt"):
@@ -54,7 +54,7 @@ def _iter_kubeconfig_warnings(now: datetime) -> Iterator[AuditEvent]:
         user = find_user_by_email(email)
         revocations = done.filter(action__in=_REVOCATION_ACTIONS, name=email, id__gt=id_)
         revoked = any(
-            each.detail.get("message") != KUBECONFIGS_NOT_REVOKED_MESSAGE for each in revocations
+            row.detail.get("message") != KUBECONFIGS_NOT_REVOKED_MESSAGE for row in revocations
         )
         if user and not (revoked or user.kubeconfigs_to_revoke):
             # One warning covers all that a person downloaded on the same day.

@@ -49,8 +49,8 @@ _SCHEDULE_MESSAGES = {
 
 
 def build_notification_event(event: AuditEvent) -> NotificationEvent | None:
-    word = _BUILDERS_BY_ACTION.get(event.action)
-    return word(event) if word and event.outcome == AuditEvent.Outcome.DONE else None
+    build = _BUILDERS_BY_ACTION.get(event.action)
+    return build(event) if build and event.outcome == AuditEvent.Outcome.DONE else None
 
 
 def build_test_event(sender: str, namespace: str, path: str) -> NotificationEvent:
@@ -66,12 +66,12 @@ def build_test_event(sender: str, namespace: str, path: str) -> NotificationEven
 
 
 def _to_single_line(text: str, length: int) -> str:
-    visible = "".join(each if each.isprintable() else " " for each in text)
+    visible = "".join(char if char.isprintable() else " " for char in text)
     return Truncator(" ".join(visible.split())).chars(length)
 
 
 def _get_detail_text(event: AuditEvent, key: str) -> str:
-    """What kubectl wrote was not held to a form's limits."""
+    """Returns a detail, truncated: text written with kubectl has passed no form's length limit."""
     return Truncator(event.detail.get(key) or "").chars(MAX_NOTE_LENGTH)
 
 
@@ -80,7 +80,10 @@ def _get_display_name(subject: str, unknown: str) -> str:
 
 
 def _format_service_path(event: AuditEvent) -> str:
-    """A manifest may name any text as its service, and a subject holds no free text."""
+    """Returns `namespace/service` for a subject line.
+
+    A manifest may name any text as its service, so an invalid name is replaced by the event's.
+    """
     service = event.detail["service"]
     return f"{event.namespace}/{service if is_dns_label(service) else event.name}"
 
@@ -109,13 +112,13 @@ def _build_project_event(
 def _build_operation_event(
     event: AuditEvent,
     topic: Topic,
-    what: str,
-    lead: str,
+    kind: str,
+    heading: str,
     text: str,
     quote: str = "",
     **data: object,
 ) -> NotificationEvent:
-    detail, where = event.detail, [event.namespace, event.name]
+    detail, args = event.detail, [event.namespace, event.name]
     operation: Json = {
         "name": event.name,
         "uid": event.uid,
@@ -123,14 +126,14 @@ def _build_operation_event(
         "title": detail["title"],
         "requestedBy": _get_display_name(resolve_requester(event), "") or None,
     }
-    subject = f"{lead}: {detail['type']} of {_format_service_path(event)}"
+    subject = f"{heading}: {detail['type']} of {_format_service_path(event)}"
     notification = _build_service_event(
-        event, topic, f"operation.{what}", subject, text, operation=operation, **data
+        event, topic, f"operation.{kind}", subject, text, operation=operation, **data
     )
-    notification.quote, notification.path = quote, reverse("services:operation", args=where)
-    at_the_desk = topic in (Topic.WAITING, Topic.EXPIRING, Topic.COMMENT)
+    notification.quote, notification.path = quote, reverse("services:operation", args=args)
+    for_review = topic in (Topic.WAITING, Topic.EXPIRING, Topic.COMMENT)
     notification.staff_path = (
-        reverse("approvals:review", args=where) if at_the_desk else notification.path
+        reverse("approvals:review", args=args) if for_review else notification.path
     )
     return notification
 
@@ -140,10 +143,8 @@ def _get_reason_and_message(event: AuditEvent) -> Json:
 
 
 def _build_approval_needed(event: AuditEvent) -> NotificationEvent:
-    who, why = (
-        _get_display_name(resolve_requester(event), "A project member"),
-        _get_detail_text(event, "why"),
-    )
+    who = _get_display_name(resolve_requester(event), "A project member")
+    why = _get_detail_text(event, "why")
     text = f"{who} asks for “{event.detail['title']}”."
     if event.detail.get("reason") == Reason.APPROVAL_LAPSED:
         text = f"{text} {_get_detail_text(event, 'message')}"
@@ -176,45 +177,40 @@ def _build_decided(event: AuditEvent) -> NotificationEvent:
 def _build_withdrawn(event: AuditEvent) -> NotificationEvent:
     who = _get_display_name(resolve_actors([event])[0], "")
     note = _get_detail_text(event, "note")
-    lead, verb = ("Cancelled", "cancelled") if note else ("Withdrawn", "withdrew")
+    heading, verb = ("Cancelled", "cancelled") if note else ("Withdrawn", "withdrew")
     text = f"{who[:1].upper()}{who[1:]} {verb} “{event.detail['title']}”."
     return _build_operation_event(
-        event, Topic.DECIDED, "withdrawn", lead, text, note, withdrawnBy=who, note=note
+        event, Topic.DECIDED, "withdrawn", heading, text, note, withdrawnBy=who, note=note
     )
 
 
 def _build_rescheduled(event: AuditEvent) -> NotificationEvent:
-    lead, sentence = _SCHEDULE_MESSAGES[event.action]
-    who, note, run_at = (
-        _get_display_name(event.actor, ""),
-        _get_detail_text(event, "note"),
-        event.detail["runAt"],
-    )
+    heading, sentence = _SCHEDULE_MESSAGES[event.action]
+    who, note = _get_display_name(event.actor, ""), _get_detail_text(event, "note")
+    run_at = event.detail["runAt"]
     when = format_time(datetime.fromisoformat(run_at))
     text = f"{who[:1].upper()}{who[1:]} {sentence.format(title=event.detail['title'], when=when)}"
-    what = event.action.removeprefix("operation.")
+    kind = event.action.removeprefix("operation.")
     return _build_operation_event(
-        event, Topic.DECIDED, what, lead, text, note, by=who, runAt=run_at, note=note
+        event, Topic.DECIDED, kind, heading, text, note, by=who, runAt=run_at, note=note
     )
 
 
 def _build_commented(event: AuditEvent) -> NotificationEvent:
-    who, said = (
-        _get_display_name(event.detail["author"], event.actor),
-        _get_detail_text(event, "text"),
-    )
+    who = _get_display_name(event.detail["author"], event.actor)
+    comment = _get_detail_text(event, "text")
     text = f"{who} wrote on “{event.detail['title']}”."
     return _build_operation_event(
-        event, Topic.COMMENT, "commented", "New comment", text, said, author=who, note=said
+        event, Topic.COMMENT, "commented", "New comment", text, comment, author=who, note=comment
     )
 
 
 def _build_operation_ended(
-    event: AuditEvent, topic: Topic, what: str, lead: str, verb: str
+    event: AuditEvent, topic: Topic, kind: str, heading: str, verb: str
 ) -> NotificationEvent:
     text = f"“{event.detail['title']}” {verb}. {_get_detail_text(event, 'message')}".strip()
     notification = _build_operation_event(
-        event, topic, what, lead, text, **_get_reason_and_message(event)
+        event, topic, kind, heading, text, **_get_reason_and_message(event)
     )
     notification.deduplication_key = (
         _backup_deduplication_key(event)
@@ -238,25 +234,23 @@ def _build_operation_rejected(event: AuditEvent) -> NotificationEvent | None:
 
 
 def _backup_deduplication_key(event: AuditEvent) -> str:
-    """One failed backup also fails its operation, and degrades its service."""
+    """Returns the key shared by a failed backup, its failed operation and its degraded service."""
     return f"{event.service_uid}/backup"
 
 
 def _build_service_degraded(event: AuditEvent) -> NotificationEvent:
     phase, cause = event.action.rpartition(".")[2], _get_reason_and_message(event)
-    subject, text = (
-        f"Service {phase.lower()}: {_format_service_path(event)}",
-        cause["message"] or f"{phase}.",
-    )
+    subject = f"Service {phase.lower()}: {_format_service_path(event)}"
+    text = cause["message"] or f"{phase}."
     notification = _build_service_event(
         event, Topic.DEGRADED, "service.degraded", subject, text, phase=phase, **cause
     )
     notification.path = notification.staff_path = reverse(
         "services:detail", args=[event.namespace, event.name]
     )
-    of_backups = phase == ServicePhase.DEGRADED and cause["reason"] == Reason.BACKUP_FAILED
+    from_backup = phase == ServicePhase.DEGRADED and cause["reason"] == Reason.BACKUP_FAILED
     notification.deduplication_key = (
-        _backup_deduplication_key(event) if of_backups else f"{event.service_uid}/{phase}"
+        _backup_deduplication_key(event) if from_backup else f"{event.service_uid}/{phase}"
     )
     return notification
 
@@ -280,10 +274,8 @@ def _build_backup_failed(event: AuditEvent) -> NotificationEvent:
 
 
 def _build_drill_failed(event: AuditEvent) -> NotificationEvent:
-    cause, subject = (
-        _get_reason_and_message(event),
-        f"Restore drill failed: {_format_service_path(event)}",
-    )
+    cause = _get_reason_and_message(event)
+    subject = f"Restore drill failed: {_format_service_path(event)}"
     notification = _build_service_event(
         event, Topic.BACKUP_FAILED, "drill.failed", subject, cause["message"], **cause
     )
@@ -294,10 +286,8 @@ def _build_drill_failed(event: AuditEvent) -> NotificationEvent:
 
 
 def _build_near_limit(event: AuditEvent) -> NotificationEvent:
-    message, subject = (
-        _get_detail_text(event, "message"),
-        f"Nearing a limit: {_format_service_path(event)}",
-    )
+    message = _get_detail_text(event, "message")
+    subject = f"Nearing a limit: {_format_service_path(event)}"
     notification = _build_service_event(
         event, Topic.NEAR_LIMIT, "service.near-limit", subject, message, message=message
     )
@@ -309,15 +299,13 @@ def _build_near_limit(event: AuditEvent) -> NotificationEvent:
 
 
 def _build_registry_event(
-    event: AuditEvent, what: str, lead: str, outcome: str, **data: object
+    event: AuditEvent, kind: str, heading: str, outcome: str, **data: object
 ) -> NotificationEvent:
-    subject, text = (
-        f"{lead}: {event.namespace}/{event.name}",
-        f"{outcome} {_get_detail_text(event, 'message')}",
-    )
+    subject = f"{heading}: {event.namespace}/{event.name}"
+    text = f"{outcome} {_get_detail_text(event, 'message')}"
     registry = {"name": event.name, "uid": event.uid}
     notification = _build_project_event(
-        event, Topic.REGISTRY, f"registry.{what}", subject, text, registry=registry, **data
+        event, Topic.REGISTRY, f"registry.{kind}", subject, text, registry=registry, **data
     )
     notification.path = notification.staff_path = reverse(
         "registries:detail", args=[event.namespace, event.name]
@@ -336,7 +324,7 @@ def _build_sync_failing(event: AuditEvent) -> NotificationEvent:
     notification = _build_registry_event(
         event, "sync-failing", "Sync failing", outcome, **_get_reason_and_message(event)
     )
-    # A server that comes and goes would otherwise mail at every other sync.
+    # A flapping server would otherwise cause an email at every other sync.
     notification.deduplication_key = f"{event.uid}/failing"
     return notification
 

@@ -1,4 +1,4 @@
-"""Follows the audit record, and books what each event owes to whom."""
+"""Follows the audit record, and creates the notices and deliveries for each new event."""
 
 import logging
 import threading
@@ -46,15 +46,15 @@ _processing_lock = threading.Lock()
 def process_new_events() -> None:
     """Processes each new audit event once. It goes by ID, as `at` may lie in the past."""
     cursor, _ = AuditCursor.objects.get_or_create(id=1)
-    beat_due = (
+    heartbeat_due = (
         cursor.heartbeat_at is None or timezone.now() - cursor.heartbeat_at > _HEARTBEAT_INTERVAL
     )
-    if beat_due or AuditEvent.objects.filter(id__gt=cursor.event_id).exists():
+    if heartbeat_due or AuditEvent.objects.filter(id__gt=cursor.event_id).exists():
         _process_backlog()
 
 
 def _process_backlog() -> None:
-    """SQLite has no queue of writers: they get a turn only if a backlog leaves gaps."""
+    """Processes batches with pauses between them, or other writers would starve on SQLite."""
     if not _processing_lock.acquire(blocking=False):
         return
     try:
@@ -98,10 +98,10 @@ def _process_batch(last_id: int) -> int:
 
 def _process_event(event: AuditEvent, project: Project | None) -> None:
     if event.action in _REQUEST_CLOSING_ACTIONS:
-        calls = Notice.objects.filter(
+        notices = Notice.objects.filter(
             notification__event__uid=event.uid, notification__topic__in=APPROVAL_TOPICS
         )
-        calls.update(read=True)
+        notices.update(read=True)
     if event.action in _ROLE_CHANGE_ACTIONS:
         auto_pause.pause_orphaned_by(event.name)
     notification = event_messages.build_notification_event(event)
@@ -113,7 +113,7 @@ def _process_event(event: AuditEvent, project: Project | None) -> None:
 
 
 def _is_too_old(notification: NotificationEvent, event: AuditEvent) -> bool:
-    """As when a new console first reads an old cluster."""
+    """Returns whether an event is too old to send, as when a new console reads an old cluster."""
     row = Operation.objects.filter(uid=event.uid).first()
     if row and row.awaits_decision and notification.topic in APPROVAL_TOPICS:
         return False
@@ -131,23 +131,23 @@ def _create_notices_and_deliveries(notification: NotificationEvent, event: Audit
             deduplication_key=notification.deduplication_key,
             at__gt=notification.at - DEDUPLICATION_WINDOW,
         )
-    listed = set(
+    notified = set(
         Notice.objects.filter(notification__in=earlier).values_list("recipient", flat=True)
     )
     sent = list(Delivery.objects.filter(notification__in=earlier))
-    mailed, called = {each.recipient_id for each in sent}, {each.webhook_id for each in sent}
+    mailed, called = {row.recipient_id for row in sent}, {row.webhook_id for row in sent}
 
     notices, deliveries = [], []
-    for person in audience.list_recipients(notification, event):
-        wish = audience.get_preferences(person).get(Topic(notification.topic), MUTED)
-        if wish.bell and person.id not in listed:
-            notices.append(Notice(notification=notification, recipient=person))
-        if wish.mail and person.id not in mailed:
-            deliveries.append(Delivery(notification=notification, recipient=person))
+    for user in audience.list_recipients(notification, event):
+        preference = audience.get_preferences(user).get(Topic(notification.topic), MUTED)
+        if preference.bell and user.id not in notified:
+            notices.append(Notice(notification=notification, recipient=user))
+        if preference.mail and user.id not in mailed:
+            deliveries.append(Delivery(notification=notification, recipient=user))
     hooks = Webhook.objects.filter(Q(project=None) | Q(project=notification.project), paused=False)
     # Locked, so that none is deleted before its delivery is committed.
     for hook in hooks.select_for_update(no_key=True):
-        # People read a channel. A program gets every event.
+        # Only chat messages are deduplicated. A program gets every event.
         repeat = hook.format == Webhook.Format.SLACK and hook.id in called
         if notification.topic in hook.topics and not repeat:
             deliveries.append(Delivery(notification=notification, webhook=hook))

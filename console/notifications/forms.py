@@ -1,3 +1,5 @@
+"""Defines the forms for webhooks, retries and notification preferences."""
+
 from collections.abc import Mapping
 from typing import Any
 
@@ -91,7 +93,7 @@ class NotificationPreferencesForm(Form):
             field.choices = [(topic.value, topic.label) for topic in current]
 
     def rows(self) -> list[tuple[Topic, str, Preference]]:
-        return [(topic, TOPIC_DESCRIPTIONS[topic], wish) for topic, wish in self.current.items()]
+        return [(topic, TOPIC_DESCRIPTIONS[topic], self.current[topic]) for topic in self.current]
 
     def to_preferences(self) -> dict[Topic, Preference]:
         bell, mail = self.cleaned_data["bell"], self.cleaned_data["mail"]

@@ -1,4 +1,4 @@
-"""How the worker, mail and webhooks are doing, from SQL alone."""
+"""Reports the health of the worker, email and webhooks, using only SQL."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -27,14 +27,14 @@ class ComponentHealth:
 
 
 def worker_health() -> ComponentHealth:
-    seen = AuditCursor.objects.values_list("heartbeat_at", flat=True).first()
-    if seen and timezone.now() - seen < _WORKER_HEARTBEAT_TIMEOUT:
-        return ComponentHealth("good", "Following the audit record.", seen)
-    what = "has stopped reporting" if seen else "has never reported"
+    last_seen = AuditCursor.objects.values_list("heartbeat_at", flat=True).first()
+    if last_seen and timezone.now() - last_seen < _WORKER_HEARTBEAT_TIMEOUT:
+        return ComponentHealth("good", "Following the audit record.", last_seen)
+    problem = "has stopped reporting" if last_seen else "has never reported"
     return ComponentHealth(
         "bad",
-        f"The worker {what}: it or its broker is down. Nobody is told until it is back.",
-        seen,
+        f"The worker {problem}: it or its broker is down. Nobody is told until it is back.",
+        last_seen,
     )
 
 
@@ -46,78 +46,78 @@ def mail_health() -> ComponentHealth:
         _get_last_success_time(mail),
         QueuedEmail.objects.aggregate(last=Max("sent_at"))["last"],
     )
-    seen = max(filter(None, successes), default=None)
+    last_sent = max(filter(None, successes), default=None)
     backlog = mail.exclude(next_attempt_at=None).count() + queued_emails.count()
-    troubled = mail.filter(state__in=(State.WAITING, State.FAILED)).exclude(outcome="")
-    last = troubled.filter(last_attempt_at__gt=timezone.now() - _RECENT_FAILURE_PERIOD).order_by(
-        "last_attempt_at"
-    )
-    error = last.last()
+    failing = mail.filter(state__in=(State.WAITING, State.FAILED)).exclude(outcome="")
+    cutoff = timezone.now() - _RECENT_FAILURE_PERIOD
+    error = failing.filter(last_attempt_at__gt=cutoff).order_by("last_attempt_at").last()
     if error and error.last_attempt_at and error.state == State.WAITING:
         # Other mail that got through since shows that the server itself is up.
-        down = seen is None or seen < error.last_attempt_at
+        down = last_sent is None or last_sent < error.last_attempt_at
         return ComponentHealth(
-            "bad" if down else "warn", f"{_format_backlog(backlog)} {error.outcome}", seen
+            "bad" if down else "warn", f"{_format_backlog(backlog)} {error.outcome}", last_sent
         )
     if _is_overdue(mail):
         return ComponentHealth(
-            "bad", f"{_format_backlog(backlog)} The worker is behind, or down.", seen
+            "bad", f"{_format_backlog(backlog)} The worker is behind, or down.", last_sent
         )
     if stuck := queued_emails.exclude(last_error="").last():
         cause = f"An invitation or password link could not be sent. {stuck.last_error}"
-        return ComponentHealth("warn", f"{_format_backlog(backlog)} {cause}", seen)
+        return ComponentHealth("warn", f"{_format_backlog(backlog)} {cause}", last_sent)
     if error:
         return ComponentHealth(
-            "warn", f"A message was given up in the last day. {error.outcome}", seen
+            "warn", f"A message was given up in the last day. {error.outcome}", last_sent
         )
-    given_up = QueuedEmail.objects.filter(
-        due_at=None, last_attempt_at__gt=timezone.now() - _RECENT_FAILURE_PERIOD
-    )
+    given_up = QueuedEmail.objects.filter(due_at=None, last_attempt_at__gt=cutoff)
     if queued_email := given_up.exclude(last_error="").order_by("last_attempt_at").last():
         cause = queued_email.last_error
         summary = f"An invitation or password link was given up in the last day. {cause}"
-        return ComponentHealth("warn", summary, seen)
+        return ComponentHealth("warn", summary, last_sent)
     if folder := get_mail_folder():
         return ComponentHealth(
-            "warn", f"Mail is only written to {folder}. Set CHANDLERY_EMAIL_URL to send it.", seen
+            "warn",
+            f"Mail is only written to {folder}. Set CHANDLERY_EMAIL_URL to send it.",
+            last_sent,
         )
     return ComponentHealth(
-        "good", _format_backlog(backlog) if seen or backlog else "Nothing sent yet.", seen
+        "good", _format_backlog(backlog) if last_sent or backlog else "Nothing sent yet.", last_sent
     )
 
 
 def webhook_health() -> ComponentHealth:
     calls = Delivery.objects.filter(recipient=None)
-    seen, backlog = _get_last_success_time(calls), calls.exclude(next_attempt_at=None).count()
+    last_sent, backlog = _get_last_success_time(calls), calls.exclude(next_attempt_at=None).count()
     if _is_overdue(calls):
         return ComponentHealth(
-            "bad", f"{_format_backlog(backlog)} The worker is behind, or down.", seen
+            "bad", f"{_format_backlog(backlog)} The worker is behind, or down.", last_sent
         )
     active = Webhook.objects.filter(paused=False)
     failing, count = active.exclude(last_error=""), active.count()
-    if own := failing.filter(project=None).order_by("last_attempt_at").last():
+    if hook := failing.filter(project=None).order_by("last_attempt_at").last():
         return ComponentHealth(
-            "warn", f"“{own.name}” is failing. {own.last_error} {_format_backlog(backlog)}", seen
+            "warn",
+            f"“{hook.name}” is failing. {hook.last_error} {_format_backlog(backlog)}",
+            last_sent,
         )
     if not count:
-        return ComponentHealth("good", "No webhook is active.", seen)
+        return ComponentHealth("good", "No webhook is active.", last_sent)
     # A tenant's broken endpoint is no fault of the installation's.
-    theirs = failing.count()
-    aside = f", {theirs} failing at the tenant's end" if theirs else ""
-    return ComponentHealth("good", f"{count} active{aside}. {_format_backlog(backlog)}", seen)
+    tenant_failures = failing.count()
+    suffix = f", {tenant_failures} failing at the tenant's end" if tenant_failures else ""
+    return ComponentHealth("good", f"{count} active{suffix}. {_format_backlog(backlog)}", last_sent)
 
 
 def _get_last_success_time(deliveries: QuerySet[Delivery]) -> datetime | None:
-    found = deliveries.filter(state=State.DELIVERED).aggregate(last=Max("last_attempt_at"))
-    last: datetime | None = found["last"]
+    result = deliveries.filter(state=State.DELIVERED).aggregate(last=Max("last_attempt_at"))
+    last: datetime | None = result["last"]
     return last
 
 
 def _is_overdue(deliveries: QuerySet[Delivery]) -> bool:
-    """Behind, and not merely queued after something slow."""
-    long_ago = timezone.now() - _OVERDUE_AFTER
-    late = deliveries.filter(next_attempt_at__lt=long_ago).exists()
-    return late and not deliveries.filter(last_attempt_at__gt=long_ago).exists()
+    """Returns whether sending has stalled, and is not merely waiting behind a slow delivery."""
+    cutoff = timezone.now() - _OVERDUE_AFTER
+    late = deliveries.filter(next_attempt_at__lt=cutoff).exists()
+    return late and not deliveries.filter(last_attempt_at__gt=cutoff).exists()
 
 
 def _format_backlog(count: int) -> str:

@@ -1,4 +1,4 @@
-"""All that is owed to anyone is in SQL, so a lost worker or broker loses nothing."""
+"""Stores notifications and pending deliveries in SQL, so a worker or broker crash loses none."""
 
 from uuid import uuid4
 
@@ -17,7 +17,7 @@ from console.notifications.topics import Topic
 
 
 class AuditCursor(models.Model):
-    """One row: how far the worker has read the audit record, and when it last looked."""
+    """A single row with the worker's position in the audit record, and its last heartbeat."""
 
     event_id = models.BigIntegerField(default=0)
     heartbeat_at = models.DateTimeField(null=True, db_column="looked_at")
@@ -30,7 +30,7 @@ class AuditCursor(models.Model):
 
 
 class NotificationEvent(models.Model):
-    """One event, put into words once, so that every channel and every retry says the same."""
+    """An event's text, written once so that every channel and every retry sends the same."""
 
     # A webhook's test has neither an event nor a topic.
     event = models.OneToOneField(AuditEvent, models.PROTECT, null=True, related_name="notification")
@@ -38,7 +38,7 @@ class NotificationEvent(models.Model):
     type = PortableCharField(max_length=32)
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     at = models.DateTimeField(db_index=True)
-    # Shared by events that a person would take for one and the same.
+    # Shared by events that have the same cause.
     deduplication_key = PortableCharField(
         max_length=96, blank=True, db_index=True, db_column="matter"
     )
@@ -63,7 +63,7 @@ class NotificationEvent(models.Model):
 
 
 class Notice(models.Model):
-    """A line under one person's bell."""
+    """One user's in-app notification, listed under the bell."""
 
     notification = models.ForeignKey(
         NotificationEvent, models.CASCADE, related_name="notices", db_column="news_id"
@@ -82,7 +82,7 @@ class Notice(models.Model):
 
 
 class NotificationPreference(models.Model):
-    """Without one, the default for the person's role holds."""
+    """A user's channels for one topic. Without a row, the default for their role applies."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="notification_preferences")
     topic = PortableCharField(max_length=16, choices=Topic)
@@ -103,7 +103,7 @@ class Webhook(models.Model):
         SLACK = "slack", "Slack"
 
     uid = PortableCharField(max_length=32, unique=True)
-    # Without a project it is the providers', and hears of all of them.
+    # None for a providers' webhook, which receives the events of every project.
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     name = PortableCharField(max_length=MAX_DISPLAY_NAME_LENGTH)
     # A Slack URL is itself a credential.
@@ -115,11 +115,11 @@ class Webhook(models.Model):
     encrypted_secret = PortableTextField(db_column="secret")
     encrypted_previous_secret = PortableTextField(blank=True, db_column="previous_secret")
     secret_created_at = models.DateTimeField(default=timezone.now, db_column="secret_made_at")
-    # The key of the form that made the secret, by which that form is known if it is sent again.
+    # The idempotency key of the form that generated the secret.
     secret_request_key = PortableCharField(max_length=32, db_column="secret_request")
     paused = models.BooleanField(default=False)
     last_attempt_at = models.DateTimeField(null=True)
-    # Of the last attempt.
+    # Empty if the last attempt succeeded.
     last_error = PortableTextField(blank=True, db_column="problem")
 
     def __str__(self) -> str:
@@ -140,7 +140,7 @@ class Webhook(models.Model):
 
     @property
     def origin(self) -> str:
-        """All of the URL that is ever shown again."""
+        """Returns the URL's scheme, host and port, the only part that is ever shown again."""
         try:
             return parse_target(self.url).origin
         except DecryptionError:
@@ -165,7 +165,7 @@ class Delivery(models.Model):
     webhook = models.ForeignKey(Webhook, models.CASCADE, null=True, related_name="deliveries")
     state = PortableCharField(max_length=16, choices=State, default=State.WAITING)
     attempts = models.PositiveSmallIntegerField(default=0)
-    # While sending, this is when the worker is taken for dead. None once it is over.
+    # While sending, this is when the worker's lease expires. None once the delivery has ended.
     next_attempt_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
     last_attempt_at = models.DateTimeField(null=True)
     outcome = PortableTextField(blank=True)
@@ -185,7 +185,7 @@ class Delivery(models.Model):
 
     @property
     def message_id(self) -> str:
-        """The same in every attempt, so that a receiver can tell a repeat."""
+        """Returns an ID that is the same in every attempt, so that receivers can deduplicate."""
         return f"msg_{self.uid.hex}"
 
     @property

@@ -1,7 +1,7 @@
-"""Sends what is due, and books the next attempt for what fails.
+"""Sends due deliveries, and schedules retries for those that fail.
 
-Deliveries move in lanes: one for each webhook, and one (`None`) for all mail. A lane sends one at
-a time, and only so many webhooks are called at once, so a slow one holds up nobody else.
+Deliveries are grouped in lanes: one for each webhook, and one (`None`) for all mail. A lane sends
+one at a time, and concurrent webhook calls are limited, so a slow one blocks no other.
 """
 
 import logging
@@ -25,7 +25,7 @@ Lane = int | None
 MAIL_LANE: Lane = None
 MAX_CONCURRENT_WEBHOOKS = 8
 RETRY_DELAYS = tuple(
-    timedelta(seconds=each) for each in (10, 60, 300, 1800, 7200, 18000, 36000, 36000)
+    timedelta(seconds=delay) for delay in (10, 60, 300, 1800, 7200, 18000, 36000, 36000)
 )
 # An attempt that has not ended by then is taken to have died with its worker.
 _LEASE_DURATION = timedelta(minutes=2)
@@ -39,21 +39,21 @@ def list_due_deliveries() -> QuerySet[Delivery]:
 
 
 def list_ready_lanes() -> list[Lane]:
-    """Mail, then the webhooks whose last turn is longest ago."""
+    """Lists the lanes to process: mail first, then webhooks, least recently called first."""
     busy = _busy_lanes()
     hooks = Webhook.objects.filter(id__in=list_due_deliveries().values("webhook")).exclude(
         id__in=busy - {MAIL_LANE}
     )
-    in_turn = hooks.order_by(F("last_attempt_at").asc(nulls_first=True))
-    room = max(0, MAX_CONCURRENT_WEBHOOKS - len(busy - {MAIL_LANE}))
+    ordered = hooks.order_by(F("last_attempt_at").asc(nulls_first=True))
+    slots = max(0, MAX_CONCURRENT_WEBHOOKS - len(busy - {MAIL_LANE}))
     mail_due = MAIL_LANE not in busy and list_due_deliveries().filter(webhook=None).exists()
-    return [*([MAIL_LANE] if mail_due else []), *in_turn.values_list("id", flat=True)[:room]]
+    return [*([MAIL_LANE] if mail_due else []), *ordered.values_list("id", flat=True)[:slots]]
 
 
 def process_lane(lane: Lane) -> None:
-    """Safe to call at any time, and twice at once."""
-    turn_ends = time.monotonic() + _TIME_SLICE_SECONDS
-    while time.monotonic() < turn_ends and (delivery := _claim_next_delivery(lane)):
+    """Sends a lane's due deliveries for one time slice. Concurrent calls are safe."""
+    deadline = time.monotonic() + _TIME_SLICE_SECONDS
+    while time.monotonic() < deadline and (delivery := _claim_next_delivery(lane)):
         _record_outcome(delivery, _attempt_delivery(delivery))
 
 
@@ -94,8 +94,8 @@ def _attempt_delivery(delivery: Delivery) -> DeliveryOutcome:
         return mail.send(delivery, delivery.recipient)
     except Exception as error:
         # Not its message, which may quote a URL.
-        where = "".join(traceback.format_tb(error.__traceback__))
-        logger.error("Delivery %s met %s:\n%s", delivery.id, type(error).__name__, where)
+        stack = "".join(traceback.format_tb(error.__traceback__))
+        logger.error("Delivery %s met %s:\n%s", delivery.id, type(error).__name__, stack)
         return DeliveryOutcome(
             State.WAITING, "The worker met an unexpected error. Its log says where."
         )
@@ -104,17 +104,17 @@ def _attempt_delivery(delivery: Delivery) -> DeliveryOutcome:
 def _record_outcome(delivery: Delivery, outcome: DeliveryOutcome) -> None:
     state, next_attempt_at = outcome.state, None
     if state is State.WAITING:
-        # Whoever sends a test is watching, and wants its answer.
+        # A test is not retried: its sender is waiting for the result.
         if (
             delivery.attempts > len(RETRY_DELAYS)
             or delivery.notification.type == WEBHOOK_TEST_ACTION
         ):
             state = State.FAILED
         else:
-            asked = min(timedelta(seconds=outcome.retry_after_seconds), RETRY_DELAYS[-1])
-            spread = random.uniform(1, 1.1)  # noqa: S311
+            retry_after = min(timedelta(seconds=outcome.retry_after_seconds), RETRY_DELAYS[-1])
+            jitter = random.uniform(1, 1.1)  # noqa: S311
             next_attempt_at = timezone.now() + max(
-                RETRY_DELAYS[delivery.attempts - 1] * spread, asked
+                RETRY_DELAYS[delivery.attempts - 1] * jitter, retry_after
             )
     # An attempt that outlived its lease must not undo what a later one recorded.
     Delivery.objects.filter(id=delivery.id, attempts=delivery.attempts).update(

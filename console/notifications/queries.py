@@ -1,3 +1,5 @@
+"""Lists and counts a user's in-app notifications."""
+
 from django.db.models import Q, QuerySet
 
 from chandlery.core.accounts.models import User
@@ -7,11 +9,13 @@ from console.notifications.topics import Topic
 
 def list_notices(user: User) -> QuerySet[Notice]:
     """Returns the user's notices, newest first, without those of projects they have left."""
-    theirs = Notice.objects.filter(recipient=user).order_by("-id")
+    notices = Notice.objects.filter(recipient=user).order_by("-id")
     if user.staff_role:
-        return theirs
+        return notices
     personal = Q(notification__project=None, notification__topic=Topic.CREDENTIALS)
-    return theirs.filter(personal | Q(notification__project__in=user.memberships.values("project")))
+    return notices.filter(
+        personal | Q(notification__project__in=user.memberships.values("project"))
+    )
 
 
 def unread_count(user: User) -> int:

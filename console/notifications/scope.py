@@ -1,4 +1,4 @@
-"""Whose webhooks: one project's, or the providers', which hear of every project."""
+"""Selects one project's webhooks, or the providers', which receive every project's events."""
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404

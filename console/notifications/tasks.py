@@ -1,4 +1,4 @@
-"""Tasks only prompt the worker to look at SQL. Losing one, or running it twice, changes nothing."""
+"""Defines the Celery tasks. All state is in SQL, so losing or repeating a task is harmless."""
 
 from celery import shared_task
 from django.utils import timezone

@@ -1,4 +1,4 @@
-"""What people can be told of, and what each kind of person gets until they choose."""
+"""Defines the notification topics, and each role's default preferences."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -24,7 +24,9 @@ class Topic(models.TextChoices):
 # These ask for a decision, and are settled by one.
 APPROVAL_TOPICS = (Topic.WAITING, Topic.EXPIRING)
 # The others are for particular people, and go to no webhook.
-WEBHOOK_TOPICS = [each for each in Topic if each not in (Topic.CREDENTIALS, Topic.WEBHOOK_PAUSED)]
+WEBHOOK_TOPICS = [
+    topic for topic in Topic if topic not in (Topic.CREDENTIALS, Topic.WEBHOOK_PAUSED)
+]
 
 TOPIC_DESCRIPTIONS = {
     Topic.WAITING: "A request needs a provider's decision.",
@@ -49,7 +51,7 @@ class Preference:
 
 
 class RecipientRole(Enum):
-    """The most that someone does in any project."""
+    """The kinds of recipient. For each topic, the first that a user has sets their default."""
 
     PROVIDER = "provider"
     ADMIN = "admin"
@@ -62,7 +64,7 @@ MUTED = Preference(bell=False, mail=False)
 _BELL_ONLY, _BELL_AND_MAIL = Preference(bell=True, mail=False), Preference(bell=True, mail=True)
 _SERVICE_TOPICS = [topic for topic in Topic if topic is not Topic.REGISTRY]
 
-# A topic that is missing never concerns that reader, and is not offered to them.
+# A topic that is missing never concerns that role, and is not offered to them.
 DEFAULT_PREFERENCES: dict[RecipientRole, dict[Topic, Preference]] = {
     RecipientRole.PROVIDER: dict.fromkeys(_SERVICE_TOPICS, _BELL_AND_MAIL)
     | {Topic.FINISHED: _BELL_ONLY},

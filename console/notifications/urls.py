@@ -1,3 +1,5 @@
+"""Routes the pages for notifications, the mail log and webhooks."""
+
 from django.urls import URLPattern, include, path
 
 from console.notifications.views import deliveries, personal, webhooks
@@ -31,5 +33,5 @@ urlpatterns = [
     path("p/<slug:namespace>/webhooks/", include(_project_patterns)),
 ]
 
-# The menu item under which each page lies. The rest lie under the bell.
+# The menu item that each page belongs to. The other pages belong to the bell.
 NAV_SECTIONS = {f"{app_name}:{page.name}": "webhooks" for page in _project_patterns}

@@ -1,1 +1,1 @@
-"""Users, organizations, projects, roles, and the one access policy."""
+"""Manages users, organizations, projects and roles, and holds the access policy."""

@@ -1,3 +1,5 @@
+"""Identifies the user or token on whose behalf a request runs."""
+
 from dataclasses import dataclass, field
 from functools import cached_property
 from uuid import uuid4
@@ -16,14 +18,14 @@ from chandlery.core.ui.middleware import get_request_id
 
 @dataclass(frozen=True)
 class Actor:
-    """One person or token, for the length of one request."""
+    """The user or token that makes one request."""
 
     user: User
     source: AuditEvent.Source = AuditEvent.Source.CONSOLE
     request_id: str = field(default_factory=lambda: uuid4().hex)
     token: Token | None = None
     dry_run: bool = False
-    """Its commands check all that they would, and store and record nothing."""
+    """If set, commands run all their checks, but store and audit nothing."""
 
     @cached_property
     def origin(self) -> AuditOrigin:
@@ -33,20 +35,20 @@ class Actor:
 
     @cached_property
     def memberships(self) -> dict[str, Membership]:
-        """By namespace."""
+        """Returns the actor's memberships by namespace."""
         if self.token and (project := self.token.project):
-            # Never stored, so that no list of a project's people shows a token.
-            held = Membership(user=self.user, project=project, role=self.token.role)
-            return {project.namespace: held}
-        found = self.user.memberships.select_related("project__organization").order_by(
+            # Never saved, so that tokens do not appear among a project's members.
+            membership = Membership(user=self.user, project=project, role=self.token.role)
+            return {project.namespace: membership}
+        rows = self.user.memberships.select_related("project__organization").order_by(
             "project__namespace"
         )
-        return {each.project.namespace: each for each in found}
+        return {row.project.namespace: row for row in rows}
 
     @cached_property
     def administered_organizations(self) -> dict[str, Organization]:
-        """Those that they administer, by slug."""
-        return {each.slug: each for each in self.user.administered_organizations.order_by("name")}
+        """Returns the organizations that the actor administers, by slug."""
+        return {org.slug: org for org in self.user.administered_organizations.order_by("name")}
 
     @property
     def repository(self) -> DesiredStateRepository:
@@ -65,11 +67,11 @@ class Actor:
 
 def get_actor(request: HttpRequest) -> Actor:
     assert isinstance(request.user, User)
-    fresh = Actor(request.user, request_id=get_request_id(request))
-    actor: Actor = vars(request).setdefault("actor", fresh)
+    default = Actor(request.user, request_id=get_request_id(request))
+    actor: Actor = vars(request).setdefault("actor", default)
     return actor
 
 
-def anonymous_origin(request: HttpRequest, who: str) -> AuditOrigin:
-    """For a request that nobody who is signed in has made."""
-    return AuditOrigin(who, AuditEvent.Source.CONSOLE, get_request_id(request))
+def anonymous_origin(request: HttpRequest, actor_name: str) -> AuditOrigin:
+    """Returns the audit origin of a request whose sender is not signed in."""
+    return AuditOrigin(actor_name, AuditEvent.Source.CONSOLE, get_request_id(request))

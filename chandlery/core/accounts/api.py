@@ -1,4 +1,4 @@
-"""Who is calling the REST API."""
+"""Authenticates REST API requests, and serves the caller's identity."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -19,7 +19,7 @@ router = Router(tags=["Identity"], by_alias=True)
 
 
 class Token(HttpBearer):
-    """The only way in. A browser's session is not one, so no other site can borrow it."""
+    """Authenticates by bearer token. Session cookies are not accepted, which rules out CSRF."""
 
     def __call__(self, request: HttpRequest) -> Actor:
         if actor := super().__call__(request):
@@ -40,7 +40,7 @@ class Token(HttpBearer):
 
 
 def set_actor(request: HttpRequest, actor: Actor) -> Actor:
-    """From here on, `actor_of` gives this one."""
+    """Sets the actor that `get_actor` returns for the rest of the request."""
     request.user, vars(request)["actor"] = actor.user, actor
     return actor
 
@@ -91,12 +91,12 @@ def read_identity(request: HttpRequest) -> Identity:
     projects = [
         Project(
             name=namespace,
-            title=each.project.name,
-            organization=each.project.organization.slug,
-            role=each.role,
+            title=membership.project.name,
+            organization=membership.project.organization.slug,
+            role=membership.role,
             rights=sorted(allowed_actions(actor, namespace)),
         )
-        for namespace, each in actor.memberships.items()
+        for namespace, membership in actor.memberships.items()
     ]
     return Identity(
         email=actor.user.email,

@@ -1,4 +1,4 @@
-"""The organizations, projects and accounts of `chandlery up --demo`."""
+"""Seeds the organizations, projects and accounts of `chandlery up --demo`."""
 
 import secrets
 
@@ -29,16 +29,16 @@ _STAFF = {
 
 
 def seed() -> Json:
-    """Returns each account's email, password and kubeconfig."""
+    """Creates the demo data, and returns each account's email, password and kubeconfig."""
     origin = command_line_origin()
     users = {label: _get_or_create_user(origin, label) for label in (*_MEMBERS, *_STAFF)}
-    with settings.HOME.locked_state() as facts:
-        seeded = facts.get("demo.seeded")
+    with settings.HOME.locked_state() as state:
+        seeded = state.get("demo.seeded")
     # Once only: a role that was removed, or a project that was deleted, must not come back.
     if not seeded:
-        projects = {place: get_or_create_project(origin, place) for place in _PROJECTS}
-        for label, (place, role) in _MEMBERS.items():
-            project, admin = projects[place], role is Role.ADMIN or None
+        projects = {path: get_or_create_project(origin, path) for path in _PROJECTS}
+        for label, (path, role) in _MEMBERS.items():
+            project, admin = projects[path], role is Role.ADMIN or None
             set_roles(origin, project.organization, users[label], {project: role}, admin=admin)
         settings.HOME.get_or_create("demo.seeded", lambda: True)
     return {label: _issue_credentials(origin, label, user) for label, user in users.items()}
@@ -47,8 +47,8 @@ def seed() -> Json:
 def describe_account(label: str) -> str:
     if label in _STAFF:
         return "approves requests" if _STAFF[label] is StaffRole.PROVIDER else "sees every service"
-    place, role = _MEMBERS[label]
-    return f"{role} of {place.replace('/', '-')}"
+    path, role = _MEMBERS[label]
+    return f"{role} of {path.replace('/', '-')}"
 
 
 def _get_password(label: str) -> str:

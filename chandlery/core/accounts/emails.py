@@ -1,4 +1,4 @@
-"""Invitations and password links. A request only notes that one is due; the worker sends it."""
+"""Queues and sends invitations and password links. Requests only queue; the worker sends."""
 
 from datetime import timedelta
 
@@ -18,7 +18,10 @@ _MAX_ATTEMPTS = 8
 
 
 def _signer(*, shown: bool) -> Signer:
-    """A link that the inviter is shown is signed apart: it does not prove who holds the address."""
+    """Returns the signer for emailed links, or for links that are shown to the inviter.
+
+    They differ because a shown link does not prove who owns the address.
+    """
     return Signer(salt="shown invitation" if shown else "invitation", sep=".")
 
 
@@ -44,11 +47,11 @@ def queue_invitation(invitation: Invitation) -> None:
 
 
 def queue_password_link(user: User) -> None:
-    # A password would keep someone in after the identity provider has shut them out.
+    # A password would keep working after the identity provider has blocked the user.
     if not user.is_active or (settings.OIDC_ISSUER and not user.has_usable_password()):
         return
-    fresh = {"attempts": 0, "due_at": timezone.now(), "sent_at": None, "last_error": ""}
-    QueuedEmail.objects.update_or_create(password_reset_user=user, defaults=fresh)
+    defaults = {"attempts": 0, "due_at": timezone.now(), "sent_at": None, "last_error": ""}
+    QueuedEmail.objects.update_or_create(password_reset_user=user, defaults=defaults)
 
 
 def send_due_emails() -> None:
@@ -58,22 +61,22 @@ def send_due_emails() -> None:
 
 
 def _send(queued_email: QueuedEmail) -> None:
-    this, attempts = QueuedEmail.objects.filter(pk=queued_email.pk), queued_email.attempts + 1
-    again = timezone.now() + timedelta(minutes=2**queued_email.attempts)
-    # Claiming an attempt also books the next, so neither a second worker nor a crash needs a lock.
-    claim = this.filter(due_at=queued_email.due_at)
-    due_at = again if attempts < _MAX_ATTEMPTS else None
+    row, attempts = QueuedEmail.objects.filter(pk=queued_email.pk), queued_email.attempts + 1
+    retry_at = timezone.now() + timedelta(minutes=2**queued_email.attempts)
+    # Optimistic locking. The claim also schedules the retry, in case this worker crashes.
+    claim = row.filter(due_at=queued_email.due_at)
+    due_at = retry_at if attempts < _MAX_ATTEMPTS else None
     if not claim.update(attempts=attempts, due_at=due_at, last_attempt_at=timezone.now()):
         return
     try:
         _build_message(queued_email).send()
-    except (OSError, ValueError) as error:  # SMTP's errors, and an address that it cannot spell.
+    except (OSError, ValueError) as error:  # SMTP errors, or an address that cannot be encoded.
         failure = explain_failure(error)
-        this.update(last_error=failure.message[:200])
+        row.update(last_error=failure.message[:200])
         if failure.permanent:
-            this.update(due_at=None)
+            row.update(due_at=None)
     else:
-        this.update(sent_at=timezone.now(), due_at=None, last_error="")
+        row.update(sent_at=timezone.now(), due_at=None, last_error="")
 
 
 def _build_message(queued_email: QueuedEmail) -> EmailMessage:

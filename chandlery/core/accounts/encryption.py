@@ -1,7 +1,7 @@
-"""Encrypts the secrets that SQL must hold in a form that can be read back.
+"""Encrypts the secrets that are stored in SQL and must be read back.
 
-New values are encrypted under Django's SECRET_KEY. Stored ones open under that or under any of
-SECRET_KEY_FALLBACKS.
+New values are encrypted with Django's SECRET_KEY. Stored ones are decrypted with that or with any
+of SECRET_KEY_FALLBACKS.
 """
 
 import base64
@@ -39,7 +39,7 @@ def decrypt(stored: str, what: str = "A stored secret", extra_keys: Sequence[str
         raise DecryptionError(what) from None
 
 
-def _build_cipher(more_keys: Sequence[str] = ()) -> MultiFernet:
-    keys = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS, *more_keys)
+def _build_cipher(extra_keys: Sequence[str] = ()) -> MultiFernet:
+    keys = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS, *extra_keys)
     derived = (salted_hmac("accounts.sealing", "", key, algorithm="sha256") for key in keys)
     return MultiFernet([Fernet(base64.urlsafe_b64encode(key.digest())) for key in derived])

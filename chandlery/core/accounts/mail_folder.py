@@ -1,4 +1,4 @@
-"""Where mail goes while no server is set."""
+"""Writes email to a folder while no mail server is configured."""
 
 from pathlib import Path
 from uuid import uuid4
@@ -8,7 +8,7 @@ from django.utils import timezone
 
 
 class EmailBackend(filebased.EmailBackend):
-    """A file for each message. Django's own names run together within one second."""
+    """Writes one file per message. Django's own file names collide within a second."""
 
     file_path: str
 

@@ -1,4 +1,4 @@
-"""What invitations and notifications both need to know about the mail server."""
+"""Reports the mail configuration and explains SMTP errors, for invitations and notifications."""
 
 from dataclasses import dataclass
 from smtplib import SMTPRecipientsRefused, SMTPResponseException
@@ -10,7 +10,7 @@ _MAX_REPLY_LENGTH = 140
 
 
 def get_mail_folder() -> str:
-    """Returns the folder that takes mail while no server is set up, or else an empty string."""
+    """Returns the folder that receives mail, or an empty string if a server is configured."""
     return str(settings.EMAIL_FILE_PATH) if settings.EMAIL_BACKEND == _FOLDER_BACKEND else ""
 
 
@@ -21,7 +21,7 @@ class MailFailure:
 
 
 def explain_failure(error: OSError | ValueError) -> MailFailure:
-    """Puts an error from sending into words, and says whether another attempt is pointless."""
+    """Returns a readable message for a send error, and whether the failure is permanent."""
     if isinstance(error, SMTPRecipientsRefused):
         [(code, reply)] = error.recipients.values()
         return _smtp_failure("the address", code, reply)

@@ -1,3 +1,5 @@
+"""Defines users, organizations, projects, roles, invitations and API tokens."""
+
 import secrets
 from collections.abc import Iterator
 from datetime import timedelta
@@ -17,7 +19,7 @@ from chandlery.core.db.fields import (
 )
 
 INVITATION_LIFETIME = timedelta(days=7)
-# Where a role is held, as `User.group_roles` and CHANDLERY_OIDC_GROUPS name it.
+# A role path says where a role applies: "organization", "organization/project", or this for staff.
 STAFF_ROLE_PATH = ""
 
 
@@ -55,13 +57,13 @@ class User(AbstractBaseUser):
     identity = PortableCharField(max_length=63, unique=True, default=new_identity, editable=False)
     staff_role = PortableCharField(max_length=16, choices=StaffRole, blank=True)
     is_active = models.BooleanField(default=True)
-    # Not a person: the name under which a project token acts. It is never active.
+    # Marks the account that a project token acts as. Such an account is never active.
     is_token = models.BooleanField(default=False)
-    # Raising it signs them out everywhere.
+    # Incrementing this invalidates all the user's sessions.
     session_epoch = models.PositiveIntegerField(default=0)
-    # Their kubeconfigs must end, and the cluster has yet to be told. They get no role until it is.
+    # Set while revoking their kubeconfigs is pending. They can get no role until it is done.
     kubeconfigs_to_revoke = models.BooleanField(default=False, db_default=False)
-    # Those of their roles that the identity provider's groups gave and may take away, by place.
+    # The roles that SSO groups granted and may take away, by role path.
     group_roles = PortableJSONField(default=dict)
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
@@ -87,9 +89,9 @@ class User(AbstractBaseUser):
 class Organization(models.Model):
     slug = PortableSlugField(max_length=63, unique=True)
     name = PortableCharField(max_length=MAX_DISPLAY_NAME_LENGTH)
-    # They manage its people and projects. What they may do in a project is their role there.
+    # Admins manage people and projects. Inside a project, only their role there counts.
     admins = models.ManyToManyField(User, related_name="administered_organizations")
-    # In each, 0 means none. The limit refuses; the budgets only warn.
+    # 0 means unlimited. The limit is enforced; the budgets only warn.
     service_limit = models.PositiveBigIntegerField(default=0)
     cpu_budget_millicores = models.PositiveBigIntegerField(default=0)
     memory_budget_bytes = models.PositiveBigIntegerField(default=0)
@@ -105,7 +107,7 @@ class Project(models.Model):
     organization = models.ForeignKey(Organization, models.PROTECT, related_name="projects")
     namespace = PortableSlugField(max_length=63, unique=True)
     name = PortableCharField(max_length=MAX_DISPLAY_NAME_LENGTH)
-    # For pages. Admission and the controller go by the annotation on its namespace.
+    # A copy for pages. Admission and the controller read the namespace's annotation.
     own_brokers = models.BooleanField(default=False, db_default=False)
 
     class Meta:
@@ -124,7 +126,7 @@ class Project(models.Model):
 
 
 class RetiredNamespace(models.Model):
-    """A deleted project's. Its audit and usage history stay under it, so it is never reused."""
+    """A deleted project's namespace. It keeps audit and usage history, so it is never reused."""
 
     namespace = PortableSlugField(max_length=63, primary_key=True)
     organization = models.ForeignKey(
@@ -150,18 +152,18 @@ class Membership(models.Model):
 
 
 class Invitation(models.Model):
-    """To the staff, to an organization, or with neither to a bare account: an open sign-up."""
+    """An invitation to the staff or to an organization. With neither, it is an open sign-up."""
 
     email = PortableEmailField()
     staff_role = PortableCharField(max_length=16, choices=StaffRole, blank=True)
     organization = models.ForeignKey(
         Organization, models.CASCADE, null=True, related_name="invitations"
     )
-    # Without a project, it is to be the organization's admin.
+    # None invites an organization admin.
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="invitations")
     role = PortableCharField(max_length=16, choices=Role, blank=True)
     invited_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="invitations")
-    # The link holds it signed, so that a copy of the database opens no invitation.
+    # The link carries this signed, so a database dump is not enough to accept an invitation.
     nonce = PortableCharField(max_length=32, unique=True, default=new_nonce)
     expires_at = models.DateTimeField()
 
@@ -180,18 +182,18 @@ class Invitation(models.Model):
 
 
 class Token(models.Model):
-    """Opens the REST API. Only its hash is kept, and revoking it removes the row."""
+    """A REST API token. Only its hash is stored, and revoking it deletes the row."""
 
     name = PortableCharField(max_length=MAX_DISPLAY_NAME_LENGTH)
-    # The start of the secret, by which its holder knows which one this is.
+    # The start of the secret, so that its holder can recognize the token.
     prefix = PortableCharField(max_length=16)
     secret_hash = PortableCharField(max_length=64, unique=True)
     scopes = PortableJSONField()
-    # Whom it acts as: a person, or for a project token an account of its own.
+    # The account that it acts as. A project token has one of its own.
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="tokens")
     role = PortableCharField(max_length=16, choices=Role, blank=True)
-    # None if the operator did.
+    # None if it was created from the command line.
     created_by = models.ForeignKey(
         User, models.CASCADE, null=True, related_name="created_tokens", db_column="made_by_id"
     )
@@ -211,7 +213,7 @@ class Token(models.Model):
 
 
 class QueuedEmail(models.Model):
-    """Mail for the worker to send. Its link is made at that moment, and stored nowhere."""
+    """An email for the worker to send. Its link is generated when sending, and never stored."""
 
     invitation = models.OneToOneField(
         Invitation, models.CASCADE, null=True, related_name="queued_email"
@@ -234,7 +236,7 @@ class QueuedEmail(models.Model):
 
 
 class SetupLink(models.Model):
-    """Lets whoever started the stack become its first provider. Only the token's hash is kept."""
+    """The one-time link that creates the first provider. Only the token's hash is stored."""
 
     token_hash = PortableCharField(max_length=64, primary_key=True)
 

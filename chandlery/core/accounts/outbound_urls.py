@@ -1,4 +1,4 @@
-"""Which addresses a project, or without one the providers, may have us call."""
+"""Limits which addresses the console calls for a project or for the providers, against SSRF."""
 
 from django.conf import settings
 

@@ -1,4 +1,4 @@
-"""Whose things these are: one project's own, or the providers', which serve every project."""
+"""Says who owns a resource: one project, or the providers, whose resources serve every project."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -13,7 +13,7 @@ from chandlery.core.accounts.policy import Action, access_project, allowed_actio
 @dataclass(frozen=True)
 class OwnerScope:
     URL_NAMESPACE: ClassVar[str]
-    """It has each page twice: a project's has `project-` before its name."""
+    """The URL namespace. It names each page twice: the project's version starts with `project-`."""
     LIST_PAGE: ClassVar[str]
     PROJECT_READ_ACTION: ClassVar[Action]
     PROJECT_CHANGE_ACTION: ClassVar[Action]

@@ -1,4 +1,4 @@
-"""Who may do what. Commands, lists and buttons all ask here; the API server then checks again."""
+"""Decides who may do what, for commands, lists and buttons. The API server then checks again."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -15,23 +15,40 @@ from chandlery.core.audit.models import AuditEvent
 class Action(StrEnum):
     VIEW = "view"
     CONNECT = "connect"
+    """See a service's connection details, without its credentials."""
     REVEAL = "reveal"
+    """Read passwords and other credentials."""
     MANAGE = "manage"
+    """Create, change and delete services and webhooks."""
     READ_LOGS = "read-logs"
     RESCHEDULE = "reschedule"
+    """Change a credential rotation policy."""
     PURGE = "purge"
+    """Remove what a deleted service left behind."""
     OPERATE = "operate"
+    """Request operations, and comment on them."""
     OVERSEE = "oversee"
+    """Open the staff pages, which cover every tenant."""
     DECIDE = "decide"
+    """Approve, reject and schedule operations, and declare change freezes."""
     ADOPT = "adopt"
+    """Move a service to another plan revision, or clear Frozen."""
     AUDIT = "audit"
+    """Read the audit record."""
     ADMINISTER = "administer"
+    """Manage the installation: organizations, limits, staff, shared brokers and deliveries."""
     SEE_PEOPLE = "see-people"
+    """See an organization's members, projects and settings."""
     ARRANGE = "arrange"
+    """Create projects, and rename them or their organization."""
     GOVERN = "govern"
+    """Invite and remove an organization's members, set their roles, and delete projects."""
     KEEP_TOKENS = "keep-tokens"
+    """List, create and revoke a project's API tokens."""
     KEEP_BROKERS = "keep-brokers"
+    """Register, change and remove a project's own brokers."""
     KEEP_REGISTRIES = "keep-registries"
+    """Change a project's tenant registries and templates."""
 
 
 _READ_ACTIONS = {Action.VIEW, Action.CONNECT}
@@ -63,7 +80,7 @@ _ORGANIZATION_ADMIN_ACTIONS = {
     Action.ARRANGE,
     Action.GOVERN,
 }
-# What is in no scope, such as managing people or tokens, no token can do.
+# No token can perform an action that is in no scope, such as managing people or tokens.
 _ACTIONS_BY_SCOPE: dict[str, set[Action]] = {
     TokenScope.READ: _READ_ACTIONS | {Action.OVERSEE, Action.AUDIT},
     TokenScope.WRITE: {
@@ -111,14 +128,14 @@ def _role_actions(actor: Actor, namespace: str = "") -> set[Action]:
     return in_project | _ACTIONS_BY_ROLE.get(actor.user.staff_role, set())
 
 
-def _limit_to_token_scopes(actor: Actor, held: set[Action]) -> set[Action]:
+def _limit_to_token_scopes(actor: Actor, granted: set[Action]) -> set[Action]:
     if actor.token is None:
-        return held
-    return held & {action for scope in actor.token.scopes for action in _ACTIONS_BY_SCOPE[scope]}
+        return granted
+    return granted & {action for scope in actor.token.scopes for action in _ACTIONS_BY_SCOPE[scope]}
 
 
-def _permission_denied(action: Action, held: set[Action]) -> PermissionDenied:
-    if action not in held:
+def _permission_denied(action: Action, granted: set[Action]) -> PermissionDenied:
+    if action not in granted:
         return PermissionDenied(_DENIAL_MESSAGES[action])
     scope = next((scope for scope, actions in _ACTIONS_BY_SCOPE.items() if action in actions), None)
     return PermissionDenied(
@@ -127,13 +144,13 @@ def _permission_denied(action: Action, held: set[Action]) -> PermissionDenied:
 
 
 def scopes_for_roles(roles: Iterable[str]) -> list[TokenScope]:
-    """Those that would let a token with these roles do something."""
-    held = {Action.VIEW}.union(*(_ACTIONS_BY_ROLE.get(role, ()) for role in roles))
-    return [scope for scope in TokenScope if held & _ACTIONS_BY_SCOPE[scope]]
+    """Returns the scopes that would let a token with these roles do something."""
+    granted = {Action.VIEW}.union(*(_ACTIONS_BY_ROLE.get(role, ()) for role in roles))
+    return [scope for scope in TokenScope if granted & _ACTIONS_BY_SCOPE[scope]]
 
 
 def forbid_token(actor: Actor) -> None:
-    """For what everyone may do to their own account."""
+    """Refuses and audits a token's attempt at something that needs a console session."""
     if actor.token:
         event = actor.origin.build_event("access.account", "", actor.user.email)
         event.outcome = AuditEvent.Outcome.REFUSED
@@ -142,7 +159,7 @@ def forbid_token(actor: Actor) -> None:
 
 
 def authorize(actor: Actor, action: Action, namespace: str = "", name: str = "") -> None:
-    """Another tenant's project does not exist; a visible but forbidden action is refused."""
+    """Audits and refuses a forbidden action: 404 for another tenant's project, otherwise 403."""
     # A staff role needs no query, and polls ask often.
     if action in allowed_actions(actor) or action in (rights := allowed_actions(actor, namespace)):
         return
@@ -165,14 +182,14 @@ def access_project(actor: Actor, namespace: str, action: Action = Action.VIEW) -
 
 
 def allowed_organization_actions(actor: Actor, slug: str) -> set[Action]:
-    """In an organization as a whole, rather than in one of its projects."""
+    """Returns what the actor may do in an organization itself, not in one of its projects."""
     return _limit_to_token_scopes(actor, _organization_role_actions(actor, slug))
 
 
 def _organization_role_actions(actor: Actor, slug: str) -> set[Action]:
-    member = any(each.project.organization.slug == slug for each in actor.memberships.values())
-    own = _ORGANIZATION_ADMIN_ACTIONS if slug in actor.administered_organizations else set()
-    return own | ({Action.VIEW} if member else set()) | _role_actions(actor)
+    member = any(row.project.organization.slug == slug for row in actor.memberships.values())
+    as_admin = _ORGANIZATION_ADMIN_ACTIONS if slug in actor.administered_organizations else set()
+    return as_admin | ({Action.VIEW} if member else set()) | _role_actions(actor)
 
 
 def access_organization(actor: Actor, slug: str, action: Action) -> Organization:
@@ -188,8 +205,8 @@ def access_organization(actor: Actor, slug: str, action: Action) -> Organization
 
 
 def required_invite_action(organization: Organization) -> Action:
-    """Providers find an organization its first admin, and then have no say in who gets in.
+    """Returns the action needed to invite. Providers may only invite the first admin.
 
-    A deactivated admin counts, or a provider could make room for an admin of their own.
+    A deactivated admin counts, or a provider could deactivate one to invite their own.
     """
     return Action.GOVERN if organization.admins.exists() else Action.ADMINISTER

@@ -1,3 +1,5 @@
+"""Looks up users, projects and roles."""
+
 from collections.abc import Iterable
 
 from allauth.mfa.models import Authenticator
@@ -24,11 +26,11 @@ def active_providers() -> QuerySet[User]:
 
 
 def users_by_subject(subjects: Iterable[str]) -> dict[str, User]:
-    """The people behind the user names that annotations carry."""
-    found = User.objects.filter(
+    """Maps the Kubernetes user names that annotations carry to their users."""
+    users = User.objects.filter(
         identity__in={identity_from_subject(subject) for subject in subjects}
     )
-    return {user.subject: user for user in found}
+    return {user.subject: user for user in users}
 
 
 def subject_display_name(subject: str, unknown: str) -> str:
@@ -36,16 +38,16 @@ def subject_display_name(subject: str, unknown: str) -> str:
 
 
 def current_and_retired_namespaces(organization: Organization) -> list[str]:
-    """Deleted projects' too: their history is still the organization's."""
+    """Lists the organization's namespaces, with deleted projects', whose history it keeps."""
     live = organization.projects.values_list("namespace", flat=True)
     return [*live, *organization.retired_namespaces.values_list("namespace", flat=True)]
 
 
 def organization_slugs_by_namespace(namespaces: Iterable[str]) -> dict[str, str]:
     """Maps each namespace that is or was a project's to its organization's slug."""
-    wanted, columns = Q(namespace__in=set(namespaces)), ("namespace", "organization__slug")
-    live = Project.objects.filter(wanted).order_by().values_list(*columns)
-    return dict(live.union(RetiredNamespace.objects.filter(wanted).values_list(*columns)))
+    match, columns = Q(namespace__in=set(namespaces)), ("namespace", "organization__slug")
+    live = Project.objects.filter(match).order_by().values_list(*columns)
+    return dict(live.union(RetiredNamespace.objects.filter(match).values_list(*columns)))
 
 
 def active_admins(organization: Organization) -> QuerySet[User]:
@@ -57,9 +59,9 @@ def organization_users(organization: Organization) -> QuerySet[User]:
     return User.objects.filter(Q(pk__in=members) | Q(pk__in=organization.admins.values("pk")))
 
 
-def find_project_by_path(place: str) -> Project | None:
-    """The one written as `organization/project`."""
-    slug, _, name = place.partition("/")
+def find_project_by_path(path: str) -> Project | None:
+    """Returns the project written as `organization/project`, if it exists."""
+    slug, _, name = path.partition("/")
     return Project.objects.filter(organization__slug=slug, namespace=f"{slug}-{name}").first()
 
 
@@ -85,5 +87,5 @@ def recovery_codes_left(user: User) -> int:
 
 
 def get_user_roles(user: User) -> set[str]:
-    """In any project, or on the staff."""
+    """Returns the user's roles in all projects, and their staff role."""
     return {*user.memberships.values_list("role", flat=True), user.staff_role} - {""}

@@ -1,3 +1,5 @@
+"""Defines the Celery task that sends queued email."""
+
 from celery import shared_task
 
 from chandlery.core.accounts import emails

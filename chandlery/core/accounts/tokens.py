@@ -1,4 +1,4 @@
-"""API tokens: what a secret looks like, and whom it lets in."""
+"""Generates, hashes and authenticates the secrets of API tokens."""
 
 import hashlib
 import re
@@ -22,12 +22,15 @@ def new_secret() -> str:
 
 
 def hash_secret(secret: str) -> str:
-    """A secret is random and long, so it needs neither salt nor a slow hash."""
+    """Hashes a secret. It is long and random, so it needs neither a salt nor a slow hash."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def authenticate(secret: str) -> Actor | None:
-    """None for a token that is unknown, revoked or expired. The policy applies its scopes."""
+    """Returns the token's actor, or None if it is unknown, revoked or expired.
+
+    The access policy applies its scopes later.
+    """
     if not _SECRET_PATTERN.fullmatch(secret):
         return None
     now = timezone.now()

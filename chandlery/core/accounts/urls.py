@@ -1,3 +1,5 @@
+"""Routes the pages for accounts, organizations, projects, staff and tokens."""
+
 from django.urls import URLPattern, URLResolver, include, path
 
 from chandlery.core.accounts.sign_in.views import reauthenticate_by_sso
@@ -76,7 +78,7 @@ urlpatterns = [
     path("", include((_people_patterns, "people"))),
 ]
 
-# The menu item under which each page lies.
+# The menu item that each page belongs to.
 SECTIONS = {
     f"people:{route.name}": section
     for section, routes in (

@@ -1,1 +1,1 @@
-"""One attempt to send one delivery. Each channel has a `send` that returns an `Outcome`."""
+"""Holds the delivery channels. Each has a `send` that tries once and returns the outcome."""

@@ -1,3 +1,5 @@
+"""Sends a notification by email."""
+
 from datetime import timedelta
 from urllib.parse import urlsplit
 
@@ -47,12 +49,12 @@ def _reason_to_drop(notification: NotificationEvent, person: User) -> str:
 
 def _build_email(delivery: Delivery, person: User) -> EmailMultiAlternatives:
     notification, staff = delivery.notification, bool(person.staff_role)
-    choices = settings.CONSOLE_URL + reverse("notifications:choices")
+    preferences_url = settings.CONSOLE_URL + reverse("notifications:choices")
     context = {
         "notification": notification,
         "link": notification.link_for(staff=staff),
         "to_decide": staff and notification.topic in APPROVAL_TOPICS,
-        "choices": choices,
+        "choices": preferences_url,
     }
     host = urlsplit(settings.CONSOLE_URL).hostname
     thread = next(notification.data[key] for key in _THREAD_KEYS if notification.data.get(key))
@@ -64,7 +66,7 @@ def _build_email(delivery: Delivery, person: User) -> EmailMultiAlternatives:
             "Message-ID": f"<{delivery.message_id}@{host}>",
             "References": f"<{thread['uid']}@{host}>",
             "Auto-Submitted": "auto-generated",
-            "List-Unsubscribe": f"<{choices}>",
+            "List-Unsubscribe": f"<{preferences_url}>",
         },
     )
     message.attach_alternative(render_to_string("notifications/mail.html", context), "text/html")

@@ -1,3 +1,5 @@
+"""Describes the result of one delivery attempt."""
+
 from dataclasses import dataclass
 
 from console.notifications.models import Delivery
@@ -6,7 +8,7 @@ from console.notifications.models import Delivery
 @dataclass(frozen=True)
 class DeliveryOutcome:
     state: Delivery.State
-    """`WAITING` asks for another attempt."""
+    """The delivery's next state. `WAITING` asks for another attempt."""
     message: str
-    """Shown to people, so never a secret."""
+    """Text that users see, so it must never contain a secret."""
     retry_after_seconds: int = 0

@@ -1,4 +1,4 @@
-"""What a webhook is sent, in each format."""
+"""Builds a webhook's request body, as standard JSON or for Slack."""
 
 import html
 import json
@@ -12,8 +12,8 @@ _MAX_SLACK_BLOCK_LENGTH = 3000
 
 def build_webhook_body(hook: Webhook, notification: NotificationEvent) -> bytes:
     link = notification.link_for(staff=hook.project_id is None)
-    shape = _build_slack_payload if hook.format == Webhook.Format.SLACK else _build_standard_payload
-    return json.dumps(shape(notification, link), separators=(",", ":")).encode()
+    build = _build_slack_payload if hook.format == Webhook.Format.SLACK else _build_standard_payload
+    return json.dumps(build(notification, link), separators=(",", ":")).encode()
 
 
 def _build_standard_payload(notification: NotificationEvent, link: str) -> Json:
@@ -30,16 +30,19 @@ def _build_standard_payload(notification: NotificationEvent, link: str) -> Json:
 
 
 def _build_slack_payload(notification: NotificationEvent, link: str) -> Json:
-    """What users wrote goes only into `plain_text`. `text` is the fallback, and holds none of it:
-    servers that imitate Slack read mentions and Markdown there, whatever is escaped."""
+    """Builds a Slack message, with user-written text only in `plain_text` blocks.
+
+    The fallback `text` has none of it: Slack-compatible servers parse mentions and Markdown there,
+    even when escaped.
+    """
     headline = f"<{_escape_and_truncate(link)}|{_escape_and_truncate(notification.subject)}>"
     title = {"type": "mrkdwn", "text": f"*{headline}*", "verbatim": True}
-    written = [
+    paragraphs = [
         {"type": "plain_text", "text": _escape_and_truncate(text), "emoji": False}
         for text in (notification.text, notification.quote)
         if text.strip()
     ]
-    blocks = [{"type": "section", "text": each} for each in (title, *written)]
+    blocks = [{"type": "section", "text": block} for block in (title, *paragraphs)]
     return {"text": headline, "blocks": blocks, "unfurl_links": False}
 
 
@@ -47,5 +50,5 @@ def _escape_and_truncate(text: str) -> str:
     escaped = html.escape(text, quote=False)
     if len(escaped) <= _MAX_SLACK_BLOCK_LENGTH:
         return escaped
-    kept = escaped[: _MAX_SLACK_BLOCK_LENGTH - 1]
-    return (kept.rpartition("&")[0] if kept.rfind("&") > kept.rfind(";") else kept) + "…"
+    head = escaped[: _MAX_SLACK_BLOCK_LENGTH - 1]
+    return (head.rpartition("&")[0] if head.rfind("&") > head.rfind(";") else head) + "…"

@@ -47,7 +47,7 @@ def send(delivery: Delivery, hook: Webhook) -> DeliveryOutcome:
 def _signing_keys(hook: Webhook) -> list[str]:
     keys = [hook.secret]
     if get_old_secret_expiry(hook):
-        # Rotating is the remedy for a secret that cannot be decrypted, so that one signs nothing.
+        # Rotation is the fix for an undecryptable secret, so the old one must not block sending.
         with suppress(DecryptionError):
             keys.append(decrypt(hook.encrypted_previous_secret))
     return keys
@@ -74,19 +74,19 @@ def _post_webhook(delivery: Delivery, hook: Webhook) -> DeliveryOutcome:
         ),
     }
     try:
-        answer = guarded_http.post(
+        response = guarded_http.post(
             url, body, headers, allowed_networks(hook.project), settings.WEBHOOK_TIMEOUT_SECONDS
         )
     except AddressRefusedError as error:
         return DeliveryOutcome(State.FAILED, str(error))
     except HostUnreachableError as error:
         return DeliveryOutcome(State.WAITING, str(error))
-    words = f"It answered {answer.status} {responses.get(answer.status, '')}".strip() + "."
-    if 200 <= answer.status < 300:
-        return DeliveryOutcome(State.DELIVERED, words)
-    if answer.status == HTTPStatus.GONE:
-        auto_pause.pause_webhook(hook, words)
-        return DeliveryOutcome(State.FAILED, f"{words} That pauses a webhook.")
-    if 300 <= answer.status < 400:
-        words += " Redirects are not followed: enter the final URL."
-    return DeliveryOutcome(State.WAITING, words, answer.retry_after_seconds)
+    message = f"It answered {response.status} {responses.get(response.status, '')}".strip() + "."
+    if 200 <= response.status < 300:
+        return DeliveryOutcome(State.DELIVERED, message)
+    if response.status == HTTPStatus.GONE:
+        auto_pause.pause_webhook(hook, message)
+        return DeliveryOutcome(State.FAILED, f"{message} That pauses a webhook.")
+    if 300 <= response.status < 400:
+        message += " Redirects are not followed: enter the final URL."
+    return DeliveryOutcome(State.WAITING, message, response.retry_after_seconds)

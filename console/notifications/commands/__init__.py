@@ -1,1 +1,1 @@
-"""Each authorises, checks, writes and audits."""
+"""Changes webhooks, deliveries and preferences. A command authorizes, validates and audits."""

@@ -1,3 +1,5 @@
+"""Retries a delivery on request."""
+
 from uuid import UUID
 
 from django.db import transaction
@@ -19,12 +21,12 @@ def retry_mail(actor: Actor, delivery_uid: UUID, attempts_seen: int) -> None:
         entry.detail = retry_now(Delivery.objects.filter(webhook=None), delivery_uid, attempts_seen)
 
 
-def retry_now(among: QuerySet[Delivery], uid: UUID, attempts_seen: int) -> Json:
+def retry_now(deliveries: QuerySet[Delivery], uid: UUID, attempts_seen: int) -> Json:
     """Makes the delivery due, within the caller's transaction, and returns what to audit.
 
-    It does nothing if there has been an attempt since the page was drawn.
+    It does nothing if there has been an attempt since the page was rendered.
     """
-    delivery = among.select_for_update(no_key=True).filter(uid=uid).first()
+    delivery = deliveries.select_for_update(no_key=True).filter(uid=uid).first()
     if delivery is None:
         raise refusal(Reason.INVALID_INPUT, "That delivery is no longer kept.")
     if delivery.attempts != attempts_seen or not delivery.can_retry:

@@ -1,4 +1,4 @@
-"""What people do to their own notifications."""
+"""Marks a user's notifications as read, and saves their preferences."""
 
 from collections.abc import Mapping
 
@@ -26,15 +26,15 @@ def mark_read(actor: Actor, notice_id: int) -> NotificationEvent:
 
 @transaction.atomic
 def mark_all_read(actor: Actor, newest_seen: int) -> None:
-    """What has arrived since the page was drawn stays unread."""
-    seen = list_notices(actor.user).filter(read=False, id__lte=newest_seen)
+    """Marks notices as read, except those that arrived after the page was rendered."""
+    unread = list_notices(actor.user).filter(read=False, id__lte=newest_seen)
     # A locked notice is being marked read or deleted. Waiting for it could deadlock.
-    unlocked = Notice.objects.filter(id__in=seen).select_for_update(skip_locked=True)
+    unlocked = Notice.objects.filter(id__in=unread).select_for_update(skip_locked=True)
     Notice.objects.filter(id__in=unlocked).update(read=True)
 
 
-def set_preferences(actor: Actor, wishes: Mapping[Topic, Preference]) -> None:
-    """A topic that is left out returns to its default."""
+def set_preferences(actor: Actor, preferences: Mapping[Topic, Preference]) -> None:
+    """Replaces the user's preferences. A topic that is left out returns to its default."""
     user = actor.user
     with audit_action(actor.origin, "notifications.choose", name=user.email) as entry:
         before = _audit_fields(get_preferences(user))
@@ -42,14 +42,16 @@ def set_preferences(actor: Actor, wishes: Mapping[Topic, Preference]) -> None:
             User.objects.select_for_update(no_key=True).get(pk=user.pk)
             NotificationPreference.objects.filter(user=user).delete()
             NotificationPreference.objects.bulk_create(
-                NotificationPreference(user=user, topic=topic, bell=wish.bell, mail=wish.mail)
-                for topic, wish in wishes.items()
+                NotificationPreference(
+                    user=user, topic=topic, bell=preference.bell, mail=preference.mail
+                )
+                for topic, preference in preferences.items()
             )
         entry.record_change(before, _audit_fields(get_preferences(user)))
 
 
-def _audit_fields(wishes: Mapping[Topic, Preference]) -> Json:
+def _audit_fields(preferences: Mapping[Topic, Preference]) -> Json:
     return {
-        "bell": [topic for topic, wish in wishes.items() if wish.bell],
-        "mail": [topic for topic, wish in wishes.items() if wish.mail],
+        "bell": [topic for topic, preference in preferences.items() if preference.bell],
+        "mail": [topic for topic, preference in preferences.items() if preference.mail],
     }

@@ -1,4 +1,4 @@
-"""Changes to webhooks. No URL and no secret goes into the audit record."""
+"""Creates, changes and deletes webhooks. URLs and secrets never go into the audit record."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -36,21 +36,21 @@ _RETRY_ACTION = "webhook.retry"
 class WebhookInput:
     name: str
     url: str = field(repr=False)
-    """Empty keeps the one that it has."""
+    """The new URL. An empty string keeps the current one."""
     format: str
     topics: list[str]
 
 
 def create(actor: Actor, namespace: str, settings: WebhookInput, request_key: str) -> Webhook:
     scope = WebhookScope.for_change(actor, namespace)
-    # Named after its form, so that the form, sent again, meets its own first attempt.
+    # Derived from the idempotency key, so that a resubmitted form finds the same webhook.
     uid = digest(f"{actor.user.identity}/{namespace}/{request_key}", 16)
     action = audit_action(actor.origin, "webhook.create", namespace, settings.name)
     with _scope_lock(namespace), action as entry:
         entry.uid = uid
-        if first := scope.webhooks.filter(uid=uid).first():
+        if existing := scope.webhooks.filter(uid=uid).first():
             entry.detail = {"repeated": True}
-            return first
+            return existing
         validate_outbound_url(scope.project, settings.url)
         if scope.webhooks.count() >= MAX_WEBHOOKS:
             message = f"There are {MAX_WEBHOOKS} webhooks, which is the most. Delete one first."
@@ -72,15 +72,15 @@ def create(actor: Actor, namespace: str, settings: WebhookInput, request_key: st
 
 def edit(actor: Actor, namespace: str, uid: str, settings: WebhookInput) -> None:
     with _audited_change(actor, namespace, uid, "webhook.edit") as (scope, hook, entry):
-        before, moved = _audit_fields(hook), bool(settings.url)
-        if moved:
+        before, new_url = _audit_fields(hook), bool(settings.url)
+        if new_url:
             validate_outbound_url(scope.project, settings.url)
             hook.encrypted_url, hook.owner = encrypt(settings.url), actor.user
             hook.last_error, hook.last_attempt_at = "", None
         hook.name, hook.format, hook.topics = settings.name, settings.format, settings.topics
         hook.save()
         entry.record_change(
-            before, _audit_fields(hook) | ({URL_FIELD: "replaced"} if moved else {})
+            before, _audit_fields(hook) | ({URL_FIELD: "replaced"} if new_url else {})
         )
 
 
@@ -108,7 +108,7 @@ def rotate_secret(actor: Actor, namespace: str, uid: str, request_key: str) -> N
 
 
 def delete(actor: Actor, namespace: str, uid: str) -> None:
-    """One that is gone already stays gone, as when the form is sent twice."""
+    """Deletes a webhook. It is idempotent, since the form may be submitted twice."""
     if hook := WebhookScope.for_change(actor, namespace).webhooks.filter(uid=uid).first():
         with audit_action(actor.origin, "webhook.delete", namespace, hook.name) as entry:
             entry.uid = uid
@@ -120,11 +120,8 @@ def delete(actor: Actor, namespace: str, uid: str) -> None:
 
 
 def send_test(actor: Actor, namespace: str, uid: str, request_key: str) -> None:
-    with _audited_change(actor, namespace, uid, event_messages.WEBHOOK_TEST_ACTION) as (
-        scope,
-        hook,
-        entry,
-    ):
+    action = event_messages.WEBHOOK_TEST_ACTION
+    with _audited_change(actor, namespace, uid, action) as (scope, hook, entry):
         delivery_uid = UUID(digest(f"{uid}/{request_key}", 32))
         if hook.deliveries.filter(uid=delivery_uid).exists():
             entry.detail = {"repeated": True}
@@ -156,7 +153,7 @@ def _audited_change(
         transaction.atomic(),
     ):
         entry.uid = uid
-        # The project first, as the fan-out and the project's deletion lock them.
+        # Lock the project first, like the fan-out and project deletion, to avoid a deadlock.
         Project.objects.select_for_update(no_key=True).filter(namespace=namespace).first()
         yield scope, get_object_or_404(scope.webhooks.select_for_update(), uid=uid), entry
 

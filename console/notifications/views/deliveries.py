@@ -1,4 +1,4 @@
-"""Lists of deliveries: the staff's of mail, and the part that a webhook's page shares."""
+"""Serves the staff's mail log, and renders the delivery list that webhook pages also use."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -31,7 +31,7 @@ def mail_log(request: HttpRequest) -> HttpResponse:
     actor = get_actor(request)
     authorize(actor, Action.OVERSEE)
     search = request.GET.get("q", "").strip()[:_MAX_SEARCH_LENGTH]
-    found = Delivery.objects.filter(
+    deliveries = Delivery.objects.filter(
         all_words_filter(search.split(), "recipient__email"), webhook=None
     )
     retry_url = (
@@ -41,7 +41,7 @@ def mail_log(request: HttpRequest) -> HttpResponse:
     def context() -> Json:
         return {"search": search, "health": mail_health(), "retry_url": retry_url}
 
-    return render_deliveries(request, "notifications/mail_log.html", found, context)
+    return render_deliveries(request, "notifications/mail_log.html", deliveries, context)
 
 
 @require_POST
@@ -64,19 +64,19 @@ def render_deliveries(
 ) -> HttpResponse:
     newest_first = deliveries.select_related("notification", "recipient").order_by("-id")
     page = get_page(request, newest_first)
-    rows = [(each, badges.get_delivery_badge(each)) for each in page]
+    rows = [(delivery, badges.get_delivery_badge(delivery)) for delivery in page]
     return render_live(
         request,
         template,
-        (state, [(each.id, each.attempts, badge) for each, badge in rows]),
+        (state, [(delivery.id, delivery.attempts, badge) for delivery, badge in rows]),
         lambda: context() | {"page": page, "deliveries": rows},
-        busy=any(each.next_attempt_at and not each.can_retry for each in page),
+        busy=any(delivery.next_attempt_at and not delivery.can_retry for delivery in page),
     )
 
 
 @contextmanager
 def flash_refusals(request: HttpRequest) -> Iterator[None]:
-    """For a button, which has no form on which to show them."""
+    """Shows a refusal as a flash message, for a button that has no form to show it on."""
     try:
         yield
     except RefusedError as refusal:

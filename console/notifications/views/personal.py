@@ -1,3 +1,5 @@
+"""Serves a user's inbox and notification preferences."""
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -18,17 +20,17 @@ from console.notifications.queries import list_notices
 
 @require_safe
 def notice_list(request: HttpRequest) -> HttpResponse:
-    theirs = list_notices(get_actor(request).user)
+    notices = list_notices(get_actor(request).user)
     only_unread = request.GET.get("show") == "unread"
-    newest = theirs.values_list("id", flat=True).first()
+    newest = notices.values_list("id", flat=True).first()
 
     def context() -> Json:
-        shown = theirs.filter(read=False) if only_unread else theirs
-        page = get_page(request, shown.select_related("notification__project__organization"))
-        rows = [(each, badges.get_event_badge(each.notification)) for each in page]
+        visible = notices.filter(read=False) if only_unread else notices
+        page = get_page(request, visible.select_related("notification__project__organization"))
+        rows = [(notice, badges.get_event_badge(notice.notification)) for notice in page]
         return {"page": page, "rows": rows, "newest": newest, "only_unread": only_unread}
 
-    # The frame's own state holds the number that is unread.
+    # The page layout's poll state already includes the unread count.
     return render_live(request, "notifications/list.html", newest, context)
 
 

@@ -1,4 +1,4 @@
-"""A project's webhooks and, without a namespace, the providers'."""
+"""Serves the pages for a project's webhooks or, without a namespace, the providers'."""
 
 from datetime import timedelta
 
@@ -61,14 +61,14 @@ def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
 def detail(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
     scope = WebhookScope.for_read(get_actor(request), namespace)
     hook = scope.get_webhook(uid)
-    abandonment = auto_pause.get_orphan_reason(hook) if hook.paused else ""
+    orphan_reason = auto_pause.get_orphan_reason(hook) if hook.paused else ""
 
     def context() -> Json:
         links = {page: scope.url(f"webhook-{page}", uid) for page in _ACTION_PAGES}
         return _build_context(scope, hook) | {
             "links": links,
             "retry_url": links["retry"] if scope.can_change and not hook.paused else "",
-            "abandonment": abandonment,
+            "abandonment": orphan_reason,
             "request_key": new_request_key(),
             "secret": _reveal_new_secret_once(request, hook),
             "old_secret_ends_at": get_old_secret_expiry(hook),
@@ -81,7 +81,7 @@ def detail(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
         hook.topics,
         hook.paused,
         hook.last_error,
-        abandonment,
+        orphan_reason,
     )
     template = "notifications/webhooks/detail.html"
     return render_deliveries(request, template, hook.deliveries.all(), context, state)
@@ -120,10 +120,8 @@ def send_test(request: HttpRequest, uid: str, namespace: str = "") -> HttpRespon
 
 @require_POST
 def retry(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
-    context, form = (
-        _build_context_for_update(request, uid, namespace),
-        DeliveryRetryForm(request.POST),
-    )
+    context = _build_context_for_update(request, uid, namespace)
+    form = DeliveryRetryForm(request.POST)
     if form.is_valid():
         delivery, attempts = form.cleaned_data["delivery"], form.cleaned_data["attempts"]
         with flash_refusals(request):
@@ -133,10 +131,8 @@ def retry(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def rotate(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
-    context, form = (
-        _build_context_for_update(request, uid, namespace),
-        RequestKeyForm(get_post_data(request)),
-    )
+    context = _build_context_for_update(request, uid, namespace)
+    form = RequestKeyForm(get_post_data(request))
     if form.is_valid():
         key = form.cleaned_data["request_key"]
         commands.rotate_secret(get_actor(request), namespace, uid, key)
@@ -168,13 +164,13 @@ def _build_context(scope: WebhookScope, hook: Webhook) -> Json:
         "hook": hook,
         "url": scope.url("webhook", hook.uid),
         "state": badges.get_webhook_badge(hook),
-        "topics": [Topic(each).label for each in hook.topics],
+        "topics": [Topic(topic).label for topic in hook.topics],
         "all_topics": len(hook.topics) == len(WEBHOOK_TOPICS),
     }
 
 
 def _reveal_new_secret_once(request: HttpRequest, hook: Webhook) -> str:
-    """Once, to the session that has just made it. The session never holds the secret itself."""
+    """Returns a new secret once, to the session that generated it. The session never stores it."""
     if (
         is_htmx(request)
         or request.session.get(_SECRET_REQUEST_SESSION_KEY) != hook.secret_request_key

@@ -1,4 +1,4 @@
-"""Changes to people, organizations and projects.
+"""Changes users, organizations and projects.
 
-Each writes to the cluster first and to SQL last, so one that fails can simply be repeated.
+A command writes to the cluster first and to SQL last, so one that fails is safe to repeat.
 """

@@ -1,4 +1,4 @@
-"""What every change here passes through: one lock, the policy, and refusals in plain words."""
+"""Provides the locking, authorization and form errors that the account commands share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ from chandlery.core.audit.record import AuditEntry, AuditOrigin
 from chandlery.core.db.locks import named_lock
 from chandlery.core.mirror.connection import get_cluster
 
-# A bare origin is the installation's own doing, which no policy limits.
+# A bare origin stands for the installation itself, which the access policy does not limit.
 ActorOrOrigin = Actor | AuditOrigin
 
 
@@ -35,7 +35,7 @@ class AccountReason(StrEnum):
 
 
 class _FormProblem(Problem):
-    """Its field is a form's, and no path in a spec."""
+    """A problem whose `field` names a form field, not a path in a spec."""
 
     def __str__(self) -> str:
         return self.message
@@ -69,16 +69,19 @@ def record_removal(entry: AuditEntry, removal: WriteResult | None) -> None:
 def lock_and_authorize(
     by: ActorOrOrigin, action: Action, organization: Organization | None = None, namespace: str = ""
 ) -> Iterator[AuditOrigin]:
-    """Judges the actor as they are once it is their turn, not as their request found them."""
+    """Takes the accounts lock, then authorizes the actor by the roles that they have now.
+
+    Their roles may have changed while the request waited for the lock.
+    """
     with named_lock():
         if isinstance(by, AuditOrigin):
             yield by
             return
-        now = replace(by, user=User.objects.get(pk=by.user.pk))
-        if not (now.user.is_active or now.user.is_token):
+        actor = replace(by, user=User.objects.get(pk=by.user.pk))
+        if not (actor.user.is_active or actor.user.is_token):
             raise PermissionDenied("Your account has been deactivated.")
         if organization:
-            access_organization(now, organization.slug, action)
+            access_organization(actor, organization.slug, action)
         else:
-            authorize(now, action, namespace)
+            authorize(actor, action, namespace)
         yield by.origin

@@ -1,4 +1,4 @@
-"""Invitations. A link makes a new account, but never opens one that exists."""
+"""Sends and accepts invitations. A link can create an account, but never signs in to one."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -21,12 +21,15 @@ from chandlery.core.audit.record import AuditEntry, AuditOrigin, audit_action
 from chandlery.core.db.locks import named_lock
 
 INVITATION_GONE_MESSAGE = "This invitation has been accepted or withdrawn."
-# Within this time, sending again is a double click.
+# A resend within this time is treated as a double click.
 _MIN_RESEND_INTERVAL = timedelta(minutes=1)
 
 
 def invite(actor: Actor, invitation: Invitation) -> bool:
-    """Replaces an earlier one to the same person and place. Returns whether a mail is queued."""
+    """Sends an invitation, and returns whether an email was queued.
+
+    It replaces an earlier one for the same person in the same organization or project.
+    """
     with _authorize_and_audit(actor, invitation, "invitation.send") as entry, transaction.atomic():
         entry.record_change({}, {"role": invitation.role_description})
         organization = invitation.organization
@@ -34,11 +37,11 @@ def invite(actor: Actor, invitation: Invitation) -> bool:
             raise form_refusal(Reason.INVALID_INPUT, "Providers can invite only the first admin.")
         check_invitable(invitation)
         earlier = Invitation.objects.filter(organization=organization, project=invitation.project)
-        same = earlier.filter(
+        identical = earlier.filter(
             email=invitation.email, role=invitation.role, staff_role=invitation.staff_role
         )
-        if repeated := same.first():
-            return _renew_and_queue(repeated, entry)
+        if duplicate := identical.first():
+            return _renew_and_queue(duplicate, entry)
         for_first_admin = organization and actor.user.staff_role
         (earlier if for_first_admin else earlier.filter(email=invitation.email)).delete()
         invitation.invited_by = actor.user
@@ -46,7 +49,7 @@ def invite(actor: Actor, invitation: Invitation) -> bool:
 
 
 def resend(actor: Actor, invitation: Invitation) -> bool:
-    """Returns whether a mail is queued."""
+    """Renews an invitation, and returns whether an email was queued."""
     with (
         _authorize_and_audit(actor, invitation, "invitation.resend") as entry,
         transaction.atomic(),
@@ -61,7 +64,10 @@ def withdraw(actor: Actor, invitation: Invitation) -> None:
 
 
 def sign_up(origin: AuditOrigin) -> None:
-    """Mails a link either way, so that the page tells nobody who has an account."""
+    """Emails a sign-up link, or a password link if the account exists.
+
+    The page looks the same either way, which prevents user enumeration.
+    """
     email = origin.actor_name
     with (
         named_lock(),
@@ -104,7 +110,10 @@ def accept_as_new_user(
 
 
 def is_gone(invitation: Invitation) -> bool:
-    """Waits for an acceptance under way, which makes the account first."""
+    """Returns whether the invitation has been accepted or withdrawn.
+
+    It waits for an acceptance in progress, which creates the account first.
+    """
     with named_lock():
         return not Invitation.objects.filter(nonce=invitation.nonce).exists()
 
@@ -118,15 +127,15 @@ def check_invitable(invitation: Invitation) -> None:
         raise form_refusal(AccountReason.DEACTIVATED, message, "email")
     if organization is None:
         roles.check_may_be_staff(user)
-        there = bool(user.staff_role)
+        has_role = bool(user.staff_role)
     else:
         roles.check_may_be_tenant(user)
-        there = (
+        has_role = (
             user.memberships.filter(project=invitation.project)
             if invitation.project
             else user.administered_organizations.filter(slug=organization.slug)
         ).exists()
-    if there:
+    if has_role:
         message = f"{user.email} already has a role there. Change it on their page."
         raise form_refusal(Reason.INVALID_INPUT, message, "email")
 
@@ -135,9 +144,9 @@ def check_invitable(invitation: Invitation) -> None:
 def _authorize_and_audit(actor: Actor, invitation: Invitation, action: str) -> Iterator[AuditEntry]:
     organization = invitation.organization
     with named_lock():
-        needed = required_invite_action(organization) if organization else Action.ADMINISTER
+        required = required_invite_action(organization) if organization else Action.ADMINISTER
         with (
-            lock_and_authorize(actor, needed, organization) as origin,
+            lock_and_authorize(actor, required, organization) as origin,
             _audit_invitation(origin, invitation, action) as entry,
         ):
             yield entry
@@ -166,16 +175,16 @@ def _reload_unexpired(invitation: Invitation) -> Invitation:
 
 
 def _renew_and_queue(invitation: Invitation, entry: AuditEntry) -> bool:
-    until = timezone.now() + INVITATION_LIFETIME
+    expires_at = timezone.now() + INVITATION_LIFETIME
     if (
         invitation.pk
-        and until - invitation.expires_at < _MIN_RESEND_INTERVAL
+        and expires_at - invitation.expires_at < _MIN_RESEND_INTERVAL
         and not invitation.queued_email.last_error
     ):
         message = "No mail was sent: the last one was asked for less than a minute ago."
         entry.detail |= {"repeated": True, "message": message}
         return False
-    invitation.expires_at = until
+    invitation.expires_at = expires_at
     invitation.save()
     queue_invitation(invitation)
     return True

@@ -1,4 +1,4 @@
-"""An organization's people."""
+"""Changes the roles of an organization's members, and removes members."""
 
 from collections.abc import Mapping
 
@@ -30,7 +30,7 @@ def set_roles(
     *,
     admin: bool | None = None,
 ) -> None:
-    """What is not named stays."""
+    """Sets the given project roles and admin status. Other roles are left unchanged."""
     with lock_and_authorize(by, Action.GOVERN, organization) as origin:
         if isinstance(by, Actor) and not organization_users(organization).contains(user):
             with audit_action(
@@ -39,14 +39,15 @@ def set_roles(
                 raise form_refusal(
                     AccountReason.NOT_INVITED, f"{user} has left {organization}. Invite them."
                 )
-        # Accepted later, one of these would overrule what is decided now.
+        # An open invitation, accepted later, would override the roles set now.
         invitations = organization.invitations.filter(email=user.email)
-        projects = organization.projects.filter(pk__in=[each.pk for each in roles])
+        projects = organization.projects.filter(pk__in=[project.pk for project in roles])
 
         def set_project_roles(*, gained: bool) -> None:
-            for project in (each for each in projects if bool(roles[each]) == gained):
-                apply_project_role(origin, user, project, roles[project])
-                invitations.filter(project=project).delete()
+            for project in projects:
+                if bool(roles[project]) == gained:
+                    apply_project_role(origin, user, project, roles[project])
+                    invitations.filter(project=project).delete()
 
         if admin is False:
             check_admin_removable(origin, user, organization)
@@ -73,12 +74,12 @@ def _remove_from_organization(origin: AuditOrigin, organization: Organization, u
     with audit_action(
         origin, "organization.remove-member", name=user.email, organization=organization.slug
     ) as entry:
-        held = list(user.memberships.filter(project__organization=organization))
+        memberships = list(user.memberships.filter(project__organization=organization))
         admin = organization.admins.contains(user)
-        roles = {each.project.namespace: each.role for each in held}
+        roles = {membership.project.namespace: membership.role for membership in memberships}
         entry.record_change({"admin": admin, "roles": roles}, {"admin": False, "roles": {}})
         check_not_last_admin(user, organization)
-        for membership in held:
+        for membership in memberships:
             apply_project_role(origin, user, membership.project, None)
         if admin:
             apply_admin_role(origin, user, organization, admin=False)

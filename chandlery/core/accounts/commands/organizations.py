@@ -1,3 +1,5 @@
+"""Creates and renames organizations, and sets their limits."""
+
 from typing import NamedTuple, Self
 
 from chandlery.contract.meta import Json
@@ -42,7 +44,7 @@ class OrganizationLimits(NamedTuple):
         organization.save()
 
     def to_json(self) -> Json:
-        """Returns the limits for the audit record, written as people give them."""
+        """Returns the limits for the audit record, in the units that people type."""
         return {
             "services": self.services or "no limit",
             "cpu": cpu_quantity(self.millicores) if self.millicores else "no limit",
@@ -103,9 +105,9 @@ def check_new_slug(slug: str) -> None:
             " and hyphens, with no hyphen at either end.",
             "slug",
         )
-    if (first := slug.split("-", maxsplit=1)[0]) in _RESERVED_SLUG_PREFIXES:
+    if (prefix := slug.split("-", maxsplit=1)[0]) in _RESERVED_SLUG_PREFIXES:
         raise form_refusal(
-            Reason.INVALID_INPUT, f"IDs that begin with {first} are reserved.", "slug"
+            Reason.INVALID_INPUT, f"IDs that begin with {prefix} are reserved.", "slug"
         )
     if Organization.objects.filter(slug=slug).exists():
         raise form_refusal(Reason.NAME_TAKEN, f"There is already an organization {slug}.", "slug")

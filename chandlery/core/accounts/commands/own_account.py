@@ -1,4 +1,4 @@
-"""What everyone may do to their own account."""
+"""Runs the changes that any user may make to their own account."""
 
 from chandlery.adapters.kube.kubeconfig import get_token_expiry
 from chandlery.core.accounts.actor import Actor
@@ -33,18 +33,21 @@ def issue_kubeconfig(origin: AuditOrigin, user: User) -> str:
     with named_lock(), audit_action(origin, "user.issue-kubeconfig", name=user.email) as entry:
         if not User.objects.get(pk=user.pk).is_active:
             raise form_refusal(AccountReason.DEACTIVATED, f"{user.email} is deactivated.")
-        revoke_marked_kubeconfigs(origin, user)  # Or that would end the new one later.
-        first = user.memberships.order_by("project__namespace").first()
+        revoke_marked_kubeconfigs(origin, user)  # Done later, this would revoke the new one too.
+        membership = user.memberships.order_by("project__namespace").first()
         entry.record_write(get_direct_writer().ensure_identity(user.identity))
         kubeconfig = get_direct_writer().issue_kubeconfig(
-            user.identity, first.project.namespace if first else "default"
+            user.identity, membership.project.namespace if membership else "default"
         )
         entry.detail["expiresAt"] = get_token_expiry(kubeconfig).isoformat()
         return kubeconfig
 
 
 def revoke_kubeconfigs(actor: Actor) -> None:
-    """Their role bindings stay, and hold for the account that the next download makes."""
+    """Deletes the user's ServiceAccount, which invalidates their kubeconfigs.
+
+    Their role bindings stay, and apply to the ServiceAccount that the next download creates.
+    """
     forbid_token(actor)
     user = actor.user
     with (

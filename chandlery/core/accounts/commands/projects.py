@@ -1,3 +1,5 @@
+"""Creates, renames and deletes projects, together with their namespaces."""
+
 import secrets
 from collections.abc import Collection
 
@@ -35,10 +37,10 @@ from chandlery.core.db.locks import named_lock
 
 
 def create_project(by: ActorOrOrigin, organization: Organization, slug: str, name: str) -> Project:
-    """An organization that is not stored yet is stored with its first project."""
+    """Creates a project and its namespace. An unsaved organization is created with it."""
     namespace = f"{organization.slug}-{slug}"
     with lock_and_authorize(by, Action.ARRANGE, organization) as origin:
-        # Not under its namespace: a refused one may be another organization's.
+        # Not audited under the namespace: if refused, that may belong to another organization.
         with audit_action(
             origin, "project.create", name=namespace[:253], organization=organization.slug[:63]
         ) as entry:
@@ -71,13 +73,13 @@ def create_project(by: ActorOrOrigin, organization: Organization, slug: str, nam
     return project
 
 
-def get_or_create_project(origin: AuditOrigin, place: str) -> Project:
-    """`organization/project`, either of which is made where it is missing."""
-    slug, _, name = place.partition("/")
+def get_or_create_project(origin: AuditOrigin, path: str) -> Project:
+    """Returns the project at `organization/project`, creating either part if it is missing."""
+    slug, _, name = path.partition("/")
     with named_lock():
-        known = Organization.objects.filter(slug=slug).first()
-        organization = known or Organization(slug=slug, name=slug.title())
-        return find_project_by_path(place) or create_project(
+        existing = Organization.objects.filter(slug=slug).first()
+        organization = existing or Organization(slug=slug, name=slug.title())
+        return find_project_by_path(path) or create_project(
             origin, organization, name, name.title()
         )
 
@@ -93,11 +95,11 @@ def rename_project(actor: Actor, project: Project, name: str) -> None:
 
 
 def services_fingerprint(service_uids: Collection[str]) -> str:
-    """Of the services that a confirmation page named."""
+    """Returns a digest of the services that a confirmation page listed, to detect a change."""
     return digest(" ".join(sorted(service_uids)), 16)
 
 
-def delete_project(actor: Actor, project: Project, typed: str, seen: str) -> None:
+def delete_project(actor: Actor, project: Project, typed: str, fingerprint: str) -> None:
     namespace = project.namespace
     with (
         lock_and_authorize(actor, Action.GOVERN, project.organization) as origin,
@@ -109,9 +111,9 @@ def delete_project(actor: Actor, project: Project, typed: str, seen: str) -> Non
         # From the API server: the mirror may not have seen a protection that was just set.
         services = actor.reader.list_resources(ManagedService, namespace)
         roles = dict(project.memberships.values_list("user__email", "role"))
-        names = [each.name for each in services]
+        names = [service.name for service in services]
         entry.record_change({"name": project.name, "services": names, "roles": roles}, {})
-        _check_deletable(services, seen)
+        _check_deletable(services, fingerprint)
         record_removal(entry, get_direct_writer().delete_project(namespace))
         delete_tokens(origin, project.tokens.all(), "Its project was deleted.")
         members = list(User.objects.filter(memberships__project=project))
@@ -125,17 +127,17 @@ def delete_project(actor: Actor, project: Project, typed: str, seen: str) -> Non
         revocation.try_revoke_kubeconfigs(origin, members)
 
 
-def _check_deletable(services: list[ManagedService], seen: str) -> None:
-    if protected := [each.name for each in services if each.spec.deletion_protection]:
+def _check_deletable(services: list[ManagedService], fingerprint: str) -> None:
+    if protected := [service.name for service in services if service.spec.deletion_protection]:
         raise form_refusal(
             Reason.DELETION_PROTECTED,
             f"Protected from deletion: {', '.join(protected)}."
             " Turn that off in the service's settings first.",
         )
-    if frozen := [each.name for each in services if each.frozen]:
+    if frozen := [service.name for service in services if service.frozen]:
         message = f"Frozen: {', '.join(frozen)}. A provider must clear that first."
         raise form_refusal(Reason.SERVICE_FROZEN, message)
-    if services_fingerprint([each.uid for each in services]) != seen:
+    if services_fingerprint([service.uid for service in services]) != fingerprint:
         raise form_refusal(
             AccountReason.CHANGED,
             "The project's services changed after you opened this page. Check the list again.",
@@ -162,7 +164,10 @@ def _check_namespace_available(organization: Organization, slug: str, namespace:
 
 
 def _installation_key() -> str:
-    """Marks a namespace as made by this console, should it be interrupted before the project is."""
+    """Returns the key that marks a namespace as created by this console.
+
+    With it, a retry can take over the namespace of an interrupted attempt.
+    """
     if settings.DEPLOYED:
         return salted_hmac("installation", "", algorithm="sha256").hexdigest()[:32]
     return str(settings.HOME.get_or_create("installation", lambda: secrets.token_hex(16)))

@@ -1,7 +1,7 @@
-"""Ends a person's tokens, sessions and kubeconfigs with their last role.
+"""Revokes a user's tokens, sessions and kubeconfigs when they lose their last role.
 
-All of these act with whatever roles their holder has at the time, so a later invitation would
-bring them back to life. Callers authorise, and hold the lock.
+These act with whatever roles their holder has at the time, so a later invitation would make them
+work again. Callers must authorize, and hold the accounts lock.
 """
 
 from collections.abc import Iterable
@@ -26,23 +26,27 @@ def end_sessions(user: User) -> None:
 
 
 def revoke_access_if_no_role(origin: AuditOrigin, user: User) -> None:
-    """Needs no cluster, so it belongs in the transaction that takes a role away.
+    """Revokes the user's tokens and sessions if they have no role left.
 
-    Kubeconfigs are only marked here. Call `try_revoking_kubeconfigs` after the commit.
+    It does not need the cluster, so call it in the transaction that removes a role. Kubeconfigs are
+    only marked here: call `try_revoke_kubeconfigs` after the commit.
     """
     if not (user.staff_role or is_tenant(user)):
         _revoke_access(origin, user)
 
 
 def try_revoke_kubeconfigs(origin: AuditOrigin, users: Iterable[User]) -> None:
-    """Leaves the mark if the cluster is down. Without a role, the kubeconfigs open nothing."""
+    """Revokes marked kubeconfigs, or leaves them marked if the cluster is down.
+
+    That is safe, because a kubeconfig grants nothing while its user has no role.
+    """
     with suppress(KubeError):
         for user in users:
             revoke_marked_kubeconfigs(origin, user)
 
 
 def revoke_stale_access(origin: AuditOrigin, user: User) -> None:
-    """Ends what is left from roles that are gone. Raises `KubeError` if a kubeconfig survives."""
+    """Revokes access left from earlier roles. Raises `KubeError` if a kubeconfig survives."""
     # An organization can be given an admin while the cluster is down.
     with suppress(KubeError):
         if _has_only_deleted_projects(user):
@@ -61,12 +65,15 @@ def revoke_marked_kubeconfigs(origin: AuditOrigin, user: User) -> None:
 
 
 def _has_only_deleted_projects(user: User) -> bool:
-    """A project whose namespace was deleted with kubectl keeps its roles in SQL."""
+    """Returns whether the namespaces of all the user's projects are gone.
+
+    A project whose namespace was deleted with kubectl keeps its roles in SQL.
+    """
     if user.staff_role or user.administered_organizations.exists():
         return False
     namespaces = list(user.memberships.values_list("project__namespace", flat=True))
     return bool(namespaces) and not any(
-        get_direct_writer().project_exists(each) for each in namespaces
+        get_direct_writer().project_exists(namespace) for namespace in namespaces
     )
 
 

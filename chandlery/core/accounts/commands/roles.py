@@ -1,4 +1,7 @@
-"""The three kinds of role and what must stay true of them. Callers authorise, and hold the lock."""
+"""Applies project, organization and staff roles, and enforces their invariants.
+
+Callers must authorize, and hold the accounts lock.
+"""
 
 from django.db import transaction
 
@@ -33,22 +36,24 @@ def apply_project_role(
     action = "member.set-role" if role else "member.remove"
     with audit_action(origin, action, project.namespace, user.email) as entry:
         user.refresh_from_db()
-        held = Membership.objects.filter(user=user, project=project)
-        entry.record_change({"role": held.values_list("role", flat=True).first()}, {"role": role})
+        stored = Membership.objects.filter(user=user, project=project)
+        entry.record_change({"role": stored.values_list("role", flat=True).first()}, {"role": role})
         if role:
             check_may_be_tenant(user)
             revocation.revoke_stale_access(origin, user)
         sync_role_bindings(entry, user, role if user.is_active else None, project.namespace)
         with transaction.atomic():
             if role:
-                held.update_or_create(user=user, project=project, defaults={"role": role})
+                stored.update_or_create(user=user, project=project, defaults={"role": role})
             else:
-                held.delete()
+                stored.delete()
                 revocation.revoke_access_if_no_role(origin, user)
             _detach_from_groups(user, project.role_path)
     if role != Role.ADMIN:
-        made = user.created_tokens.filter(project=project)
-        delete_tokens(origin, made, f"{user.email}, who made it, is no longer the project's admin.")
+        tokens = user.created_tokens.filter(project=project)
+        delete_tokens(
+            origin, tokens, f"{user.email}, who made it, is no longer the project's admin."
+        )
     revocation.try_revoke_kubeconfigs(origin, [user])
 
 
@@ -106,7 +111,7 @@ def apply_staff_role(origin: AuditOrigin, user: User, role: StaffRole | None) ->
 def sync_role_bindings(
     entry: AuditEntry, user: User, role: str | None, namespace: str = ""
 ) -> None:
-    """Leaves at most this role at the API server, whatever an interrupted change left there."""
+    """Leaves only this role bound in the cluster, whatever an interrupted change left there."""
     for other in (Role if namespace else StaffRole).values:
         if other != role:
             record_removal(entry, get_direct_writer().revoke(user.identity, other, namespace))
@@ -142,7 +147,7 @@ def check_not_last_provider(user: User) -> None:
 
 
 def check_admin_removable(origin: AuditOrigin, user: User, organization: Organization) -> None:
-    """Refuses as `put_admin` would, with its audit row, for a caller that changes more first."""
+    """Raises and audits the refusal that `apply_admin_role` would, before anything is changed."""
     try:
         check_not_last_admin(user, organization)
     except RefusedError:
@@ -160,6 +165,7 @@ def check_not_last_admin(user: User, organization: Organization) -> None:
         )
 
 
-def _detach_from_groups(user: User, place: str) -> None:
-    if user.group_roles.pop(place, None):
+def _detach_from_groups(user: User, path: str) -> None:
+    """Marks a role as set by a person, so that the sync of SSO groups leaves it alone."""
+    if user.group_roles.pop(path, None):
         user.save(update_fields=["group_roles"])

@@ -1,4 +1,4 @@
-"""The one-time link with which whoever started the stack becomes its first provider."""
+"""Issues and redeems the one-time link that creates the first provider."""
 
 import secrets
 
@@ -14,7 +14,7 @@ from chandlery.core.db.locks import named_lock
 
 @named_lock()
 def new_setup_token() -> str | None:
-    """Replaces any earlier link. None once there is a provider."""
+    """Replaces the setup link and returns its token, or None if there is already a provider."""
     SetupLink.objects.all().delete()
     if active_providers().exists():
         return None

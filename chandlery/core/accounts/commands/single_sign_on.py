@@ -1,4 +1,4 @@
-"""Whom the identity provider's word lets in, and with which roles."""
+"""Creates accounts for single sign-on, and syncs their roles with the user's groups."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -35,48 +35,51 @@ def create_sso_user(origin: AuditOrigin, name: str, group_roles: Mapping[str, st
     return create_user(origin, email, None, name)
 
 
-def sync_group_roles(origin: AuditOrigin, user: User, wanted: Mapping[str, str]) -> None:
-    """Roles that a person gave stay as they are. Needs the cluster only if something changes."""
+def sync_group_roles(origin: AuditOrigin, user: User, desired: Mapping[str, str]) -> None:
+    """Grants and removes roles to match the user's groups.
+
+    Roles that a person granted are left alone. The cluster is needed only if something changes.
+    """
     with named_lock():
         user.refresh_from_db()
-        lost = dict.fromkeys(place for place in user.group_roles if place not in wanted)
+        lost = dict.fromkeys(path for path in user.group_roles if path not in desired)
         # Gains come first, so that moving between groups ends no token. But staff hold no role
         # in an organization, so a move to or from the staff starts with its losses.
         changes: dict[str, str | None] = (
-            {**lost, **wanted}
-            if user.staff_role or STAFF_ROLE_PATH in wanted
-            else {**wanted, **lost}
+            {**lost, **desired}
+            if user.staff_role or STAFF_ROLE_PATH in desired
+            else {**desired, **lost}
         )
-        for place, role in changes.items():
-            held = _current_role(user, place)
-            if held == role or (held and place not in user.group_roles):
+        for path, role in changes.items():
+            current = _current_role(user, path)
+            if current == role or (current and path not in user.group_roles):
                 continue
             # The last provider or admin stays, and the audit record says why.
             with suppress(RefusedError):
-                if _apply_role(origin, user, place, role) and role:
-                    user.group_roles[place] = role
+                if _apply_role(origin, user, path, role) and role:
+                    user.group_roles[path] = role
                     user.save(update_fields=["group_roles"])
-        if gone := [place for place in user.group_roles if not _current_role(user, place)]:
-            user.group_roles = {k: v for k, v in user.group_roles.items() if k not in gone}
+        if stale := [path for path in user.group_roles if not _current_role(user, path)]:
+            user.group_roles = {k: v for k, v in user.group_roles.items() if k not in stale}
             user.save(update_fields=["group_roles"])
 
 
-def _current_role(user: User, place: str) -> str | None:
-    if place == STAFF_ROLE_PATH:
+def _current_role(user: User, path: str) -> str | None:
+    if path == STAFF_ROLE_PATH:
         return user.staff_role or None
-    if "/" not in place:
-        return Role.ADMIN if user.administered_organizations.filter(slug=place).exists() else None
-    held = user.memberships.filter(project=find_project_by_path(place))
-    return held.values_list("role", flat=True).first()
+    if "/" not in path:
+        return Role.ADMIN if user.administered_organizations.filter(slug=path).exists() else None
+    memberships = user.memberships.filter(project=find_project_by_path(path))
+    return memberships.values_list("role", flat=True).first()
 
 
-def _apply_role(origin: AuditOrigin, user: User, place: str, role: str | None) -> bool:
-    """False where the organization or project does not exist, or not yet."""
-    if place == STAFF_ROLE_PATH:
+def _apply_role(origin: AuditOrigin, user: User, path: str, role: str | None) -> bool:
+    """Applies the role, or returns False if the organization or project does not exist."""
+    if path == STAFF_ROLE_PATH:
         roles.apply_staff_role(origin, user, StaffRole(role) if role else None)
-    elif organization := Organization.objects.filter(slug=place).first():
+    elif organization := Organization.objects.filter(slug=path).first():
         roles.apply_admin_role(origin, user, organization, admin=bool(role))
-    elif project := find_project_by_path(place):
+    elif project := find_project_by_path(path):
         roles.apply_project_role(origin, user, project, Role(role) if role else None)
     else:
         return False

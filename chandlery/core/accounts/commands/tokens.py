@@ -1,4 +1,4 @@
-"""Making and ending API tokens. Each making returns the secret, which is stored nowhere."""
+"""Creates and revokes API tokens. A new token's secret is returned once, and never stored."""
 
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager, suppress
@@ -41,37 +41,37 @@ class TokenOptions:
     days: int = DEFAULT_TOKEN_DAYS
 
 
-def create_personal_token(by: ActorOrOrigin, user: User, terms: TokenOptions) -> str:
+def create_personal_token(by: ActorOrOrigin, user: User, options: TokenOptions) -> str:
     if isinstance(by, Actor):
         forbid_token(by)
         assert by.user == user
     origin = by.origin if isinstance(by, Actor) else by
-    token, secret = _build_token(by, terms, user=user)
+    token, secret = _build_token(by, options, user=user)
     with named_lock(), _audit_token(origin, "token.create", token) as entry:
         entry.record_change({}, _audit_detail(token))
         user.refresh_from_db()
         if not user.is_active:
             raise form_refusal(AccountReason.DEACTIVATED, f"{user.email} is deactivated.")
-        _validate_options(terms, user.tokens.all(), get_user_roles(user))
+        _validate_options(options, user.tokens.all(), get_user_roles(user))
         token.save()
     return secret
 
 
 def create_project_token(
-    by: ActorOrOrigin, project: Project, role: Role, terms: TokenOptions
+    by: ActorOrOrigin, project: Project, role: Role, options: TokenOptions
 ) -> str:
     account = User(is_token=True, is_active=False)
-    token, secret = _build_token(by, terms, user=account, project=project, role=role)
+    token, secret = _build_token(by, options, user=account, project=project, role=role)
     # No mail reaches this domain, and the audit record names actors by their address.
     account.email = f"{account.identity}@token.invalid"
-    account.name = f"{terms.name[: MAX_DISPLAY_NAME_LENGTH - len(' (token)')]} (token)"
+    account.name = f"{options.name[: MAX_DISPLAY_NAME_LENGTH - len(' (token)')]} (token)"
     account.set_unusable_password()
     with (
         lock_and_authorize(by, Action.KEEP_TOKENS, namespace=project.namespace) as origin,
         _audit_token(origin, "token.create", token) as entry,
     ):
         entry.record_change({}, _audit_detail(token))
-        _validate_options(terms, project.tokens.all(), [role])
+        _validate_options(options, project.tokens.all(), [role])
         entry.record_write(get_direct_writer().ensure_identity(account.identity))
         entry.record_write(get_direct_writer().grant(account.identity, role, project.namespace))
         with transaction.atomic():
@@ -81,26 +81,26 @@ def create_project_token(
 
 
 def revoke_token(actor: Actor, token: Token) -> None:
-    still_there = Token.objects.filter(pk=token.pk)
+    stored = Token.objects.filter(pk=token.pk)
     if token.project:
         with lock_and_authorize(
             actor, Action.KEEP_TOKENS, namespace=token.project.namespace
         ) as origin:
-            delete_tokens(origin, still_there)
+            delete_tokens(origin, stored)
     else:
         forbid_token(actor)
         with named_lock():
-            delete_tokens(actor.origin, still_there.filter(user=actor.user))
+            delete_tokens(actor.origin, stored.filter(user=actor.user))
 
 
-def delete_tokens(origin: AuditOrigin, tokens: QuerySet[Token], because: str = "") -> None:
-    """Callers authorise, and hold the lock."""
+def delete_tokens(origin: AuditOrigin, tokens: QuerySet[Token], reason: str = "") -> None:
+    """Deletes and audits the tokens. Callers must authorize, and hold the accounts lock."""
     for token in tokens.select_related("user", "project"):
         with _audit_token(origin, "token.revoke", token) as entry:
             entry.record_change(_audit_detail(token), {})
-            entry.detail |= {"message": because} if because else {}
+            entry.detail |= {"message": reason} if reason else {}
             token.delete()
-            # Nobody holds a key to its ServiceAccount, so an outage need not keep a token alive.
+            # Nobody has credentials for its ServiceAccount, so an outage need not block this.
             with suppress(KubeError):
                 if token.project:
                     identity, namespace = token.user.identity, token.project.namespace
@@ -110,14 +110,16 @@ def delete_tokens(origin: AuditOrigin, tokens: QuerySet[Token], because: str = "
                     record_removal(entry, get_direct_writer().delete_identity(identity))
 
 
-def _build_token(by: ActorOrOrigin, terms: TokenOptions, **holder: object) -> tuple[Token, str]:
-    secret, days = new_secret(), max(0, min(terms.days, MAX_TOKEN_DAYS))
+def _build_token(by: ActorOrOrigin, options: TokenOptions, **holder: object) -> tuple[Token, str]:
+    secret, days = new_secret(), max(0, min(options.days, MAX_TOKEN_DAYS))
     token = Token(
-        name=terms.name,
+        name=options.name,
         prefix=secret[:PREFIX_LENGTH],
         secret_hash=hash_secret(secret),
         scopes=[
-            each for each in TokenScope.values if each == TokenScope.READ or each in terms.scopes
+            scope
+            for scope in TokenScope.values
+            if scope == TokenScope.READ or scope in options.scopes
         ],
         created_by=by.user if isinstance(by, Actor) else None,
         expires_at=timezone.now() + timedelta(days=days),
@@ -126,17 +128,17 @@ def _build_token(by: ActorOrOrigin, terms: TokenOptions, **holder: object) -> tu
     return token, secret
 
 
-def _validate_options(terms: TokenOptions, others: QuerySet[Token], roles: Iterable[str]) -> None:
-    if not 1 <= terms.days <= MAX_TOKEN_DAYS:
+def _validate_options(options: TokenOptions, others: QuerySet[Token], roles: Iterable[str]) -> None:
+    if not 1 <= options.days <= MAX_TOKEN_DAYS:
         raise form_refusal(
             Reason.INVALID_INPUT, f"A token lasts 1 to {MAX_TOKEN_DAYS} days.", "days"
         )
-    possible = scopes_for_roles(roles)
-    if idle := [each for each in terms.scopes if each not in possible]:
-        message = f"The role does not allow {', '.join(idle)}. It allows {', '.join(possible)}."
+    allowed = scopes_for_roles(roles)
+    if denied := [scope for scope in options.scopes if scope not in allowed]:
+        message = f"The role does not allow {', '.join(denied)}. It allows {', '.join(allowed)}."
         raise form_refusal(Reason.INVALID_INPUT, message, "scopes")
-    if others.filter(name=terms.name).exists():
-        message = f"There is already a token “{terms.name}”. Revoke it, or choose another name."
+    if others.filter(name=options.name).exists():
+        message = f"There is already a token “{options.name}”. Revoke it, or choose another name."
         raise form_refusal(Reason.NAME_TAKEN, message, "name")
     if others.count() >= MAX_TOKENS:
         raise form_refusal(

@@ -1,4 +1,4 @@
-"""Accounts, as providers and the operator manage them."""
+"""Creates, deactivates and recovers accounts, for providers and the command line."""
 
 from contextlib import suppress
 
@@ -42,7 +42,7 @@ def create_user(
     name: str = "",
     staff_role: StaffRole | None = None,
 ) -> User:
-    """Without a password, they sign in through the identity provider alone."""
+    """Creates a user and their ServiceAccount. With no password, they can only use SSO."""
     email = email.strip().lower()
     with named_lock(), audit_action(origin, "user.create", name=email) as entry:
         entry.record_change({}, {"name": name, "role": staff_role})
@@ -65,7 +65,7 @@ def set_staff_role(by: ActorOrOrigin, user: User, role: StaffRole | None) -> Non
 
 
 def deactivate(actor: Actor, user: User) -> None:
-    """Their roles are remembered, and count for nothing until they are reactivated."""
+    """Ends all the user's access. Their roles stay in SQL, and return on reactivation."""
     with (
         lock_and_authorize(actor, Action.ADMINISTER) as origin,
         audit_action(origin, "user.deactivate", name=user.email) as entry,
@@ -74,8 +74,8 @@ def deactivate(actor: Actor, user: User) -> None:
         entry.record_change({"active": user.is_active}, {"active": False})
         check_not_last_provider(user)
         _check_not_own_account(actor, user, "deactivate your account")
-        theirs = user.tokens.all() | user.created_tokens.all()
-        delete_tokens(origin, theirs, f"{user.email} was deactivated.")
+        tokens = user.tokens.all() | user.created_tokens.all()
+        delete_tokens(origin, tokens, f"{user.email} was deactivated.")
         _sync_all_role_bindings(entry, user, active=False)
         record_removal(entry, get_direct_writer().delete_identity(user.identity))
         with transaction.atomic():
@@ -98,7 +98,11 @@ def reactivate(by: ActorOrOrigin, user: User) -> None:
 
 
 def reset_second_factor(by: ActorOrOrigin, user: User) -> bool:
-    """A lost device may hold a kubeconfig too. False if the cluster was not there to end those."""
+    """Removes the second factor, and revokes sessions, tokens and kubeconfigs.
+
+    A lost device may hold those too. Returns False if the cluster was down, so that the kubeconfigs
+    still work.
+    """
     with (
         lock_and_authorize(by, Action.ADMINISTER) as origin,
         audit_action(origin, "user.reset-second-factor", name=user.email) as entry,
@@ -117,7 +121,10 @@ def reset_second_factor(by: ActorOrOrigin, user: User) -> bool:
 
 
 def recover_provider(origin: AuditOrigin, user: User, password: str) -> bool:
-    """Needs the cluster only for an account that was deactivated. Answers as the reset does."""
+    """Restores a locked-out provider's access, and returns whether kubeconfigs were revoked.
+
+    It fails without the cluster only if the account was deactivated.
+    """
     with named_lock(), audit_action(origin, "user.recover", name=user.email):
         if user.staff_role != StaffRole.PROVIDER:
             raise form_refusal(
@@ -136,10 +143,10 @@ def recover_provider(origin: AuditOrigin, user: User, password: str) -> bool:
 
 def _sync_all_role_bindings(entry: AuditEntry, user: User, *, active: bool) -> None:
     sync_role_bindings(entry, user, user.staff_role if active else None)
-    for each in user.memberships.select_related("project"):
-        sync_role_bindings(entry, user, each.role if active else None, each.project.namespace)
+    for row in user.memberships.select_related("project"):
+        sync_role_bindings(entry, user, row.role if active else None, row.project.namespace)
 
 
-def _check_not_own_account(by: ActorOrOrigin, user: User, deed: str) -> None:
+def _check_not_own_account(by: ActorOrOrigin, user: User, action: str) -> None:
     if isinstance(by, Actor) and by.user == user:
-        raise form_refusal(AccountReason.OWN_ACCOUNT, f"Only another provider can {deed}.")
+        raise form_refusal(AccountReason.OWN_ACCOUNT, f"Only another provider can {action}.")

@@ -1,3 +1,5 @@
+"""Defines the forms for creating an account and changing one's name."""
+
 from chandlery.core.accounts.forms.fields import EmailField, NameField, new_password_field
 from chandlery.core.ui.forms import Form
 

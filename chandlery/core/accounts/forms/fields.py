@@ -1,3 +1,5 @@
+"""Defines the fields that the account forms share."""
+
 import unicodedata
 from collections.abc import Callable
 from typing import Any
@@ -10,13 +12,13 @@ from chandlery.contract.quantities import QuantityError
 from chandlery.core.accounts.commands.organizations import MAX_LIMIT
 
 PASSWORD_HINT = "At least 10 characters."  # noqa: S105
-# These turn around the text that follows a name.
-_BIDI_CONTROL_CHARACTERS = {chr(each) for each in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))}
+# These can reverse the direction of the text that follows a name.
+_BIDI_CONTROL_CHARACTERS = {chr(code) for code in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))}
 VERBATIM_INPUT_ATTRS = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
 
 
 class NameField(forms.CharField):
-    """One line of text, fit for a page, a mail's subject or a cell."""
+    """A single line of text that is safe in a page, an email subject or a table cell."""
 
     def __init__(self, hint: str = "", **options: Any) -> None:
         help_text = f"{hint} At most {MAX_DISPLAY_NAME_LENGTH} characters.".strip()
@@ -25,7 +27,7 @@ class NameField(forms.CharField):
     def to_python(self, value: Any) -> str:
         name = " ".join((super().to_python(value) or "").split())
         if any(
-            unicodedata.category(each) == "Cc" or each in _BIDI_CONTROL_CHARACTERS for each in name
+            unicodedata.category(char) == "Cc" or char in _BIDI_CONTROL_CHARACTERS for char in name
         ):
             raise forms.ValidationError("A name cannot hold control characters.")
         return name
@@ -50,7 +52,7 @@ class IdField(forms.CharField):
 
 
 class LimitField(forms.Field):
-    """A quantity. Left empty it is 0, which is no limit."""
+    """A quantity. An empty value becomes 0, which means no limit."""
 
     def __init__(self, parse: Callable[[str], int], **options: Any) -> None:
         super().__init__(required=False, widget=forms.TextInput(VERBATIM_INPUT_ATTRS), **options)

@@ -1,4 +1,4 @@
-"""Organizations and their projects."""
+"""Defines the forms for organizations, their limits and their projects."""
 
 import re
 from collections.abc import Mapping
@@ -30,11 +30,11 @@ from chandlery.core.accounts.models import Organization, Project
 from chandlery.core.ui.forms import CountField, Form
 
 
-def _parse_memory(typed: str) -> int:
-    """A bare number is GiB: nobody means a budget of 64 bytes. Of memory, so is GB."""
-    if match := re.fullmatch(r"([0-9.]+)(?:([MGT])i?B)?", typed, re.IGNORECASE):
+def _parse_memory(text: str) -> int:
+    """Parses a memory budget, reading a bare number or GB as GiB: nobody means 64 bytes."""
+    if match := re.fullmatch(r"([0-9.]+)(?:([MGT])i?B)?", text, re.IGNORECASE):
         return parse_bytes(f"{match[1]}{(match[2] or 'G').upper()}i")
-    return parse_bytes(typed)
+    return parse_bytes(text)
 
 
 class RenameForm(Form):
@@ -42,7 +42,7 @@ class RenameForm(Form):
 
 
 class _NameAndSlugForm(Form):
-    """An ID that is left empty is made from the name."""
+    """A form that derives the slug from the name if it is left empty."""
 
     name = NameField()
 
@@ -98,11 +98,11 @@ class OrganizationForm(LimitsForm, _NameAndSlugForm):
 class ProjectForm(_NameAndSlugForm):
     def __init__(self, organization: Organization, data: Mapping[str, Any] | None) -> None:
         super().__init__(data)
-        most = max(MAX_LABEL_LENGTH - len(organization.slug) - 1, 1)
+        limit = max(MAX_LABEL_LENGTH - len(organization.slug) - 1, 1)
         self.fields["slug"] = IdField(
-            max_length=most,
+            max_length=limit,
             help_text=f"Its namespace will be {organization.slug}-ID, and never changes. At most"
-            f" {most} lowercase letters, digits and hyphens. Leave it empty to use the name.",
+            f" {limit} lowercase letters, digits and hyphens. Leave it empty to use the name.",
         )
 
 
@@ -110,10 +110,10 @@ class DeleteProjectForm(Form):
     seen = forms.CharField(widget=forms.HiddenInput, max_length=16)
     confirmation = forms.CharField(required=False, widget=forms.TextInput(VERBATIM_INPUT_ATTRS))
 
-    def __init__(self, project: Project, seen: str, data: Mapping[str, Any] | None) -> None:
-        super().__init__(data, initial={"seen": seen})
+    def __init__(self, project: Project, fingerprint: str, data: Mapping[str, Any] | None) -> None:
+        super().__init__(data, initial={"seen": fingerprint})
         self.fields["confirmation"].label = f"Type {project.namespace} to confirm"
 
     def refresh_fingerprint(self) -> None:
-        """The page that shows a refusal also shows the services as they are now."""
+        """Updates the posted fingerprint, since the error page lists the current services."""
         self.data = dict(self.data.items()) | {"seen": self.initial["seen"]}

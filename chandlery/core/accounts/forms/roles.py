@@ -1,4 +1,4 @@
-"""Giving roles, directly or by invitation."""
+"""Defines the forms that grant roles, directly or by invitation."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -15,8 +15,8 @@ _ORGANIZATION_ADMIN_HELP = (
     "Manages the organization's people and projects, and reads its audit record."
 )
 PROJECT_ROLE_OPTIONS: dict[str, tuple[str, str]] = {
-    role: (role.label, words)
-    for role, words in (
+    role: (role.label, description)
+    for role, description in (
         (Role.ADMIN, "Creates, changes and deletes services, and reads their credentials."),
         (Role.DEVELOPER, "Does the same, but manages no project tokens, brokers or registries."),
         (Role.PROJECT_MANAGER, "Reads services and credentials, and edits rotation policies."),
@@ -52,17 +52,17 @@ class InvitationForm(FirstAdminForm):
         self, organization: Organization, data: Mapping[str, Any] | None, namespace: str = ""
     ) -> None:
         super().__init__(organization, data)
-        self.projects = {each.namespace: each for each in organization.projects.all()}
+        self.projects = {project.namespace: project for project in organization.projects.all()}
         roles = {_ORGANIZATION_ADMIN: ("Organization admin", _ORGANIZATION_ADMIN_HELP)}
         if self.projects:
             roles = PROJECT_ROLE_OPTIONS | roles
             self.fields["project"] = forms.ChoiceField(
-                choices=[(key, each.name) for key, each in self.projects.items()],
+                choices=[(key, project.name) for key, project in self.projects.items()],
                 initial=namespace,
                 help_text="For any role but that of organization admin.",
             )
-        first = Role.DEVELOPER if self.projects else _ORGANIZATION_ADMIN
-        self.fields["role"] = OptionsField(roles, str, initial=first)
+        default = Role.DEVELOPER if self.projects else _ORGANIZATION_ADMIN
+        self.fields["role"] = OptionsField(roles, str, initial=default)
 
     def build_invitation(self) -> Invitation:
         invitation, values = super().build_invitation(), self.cleaned_data
@@ -80,24 +80,24 @@ class StaffRoleForm(Form):
 
 
 class AddMemberForm(Form):
-    """For those who are in the organization already, and so need no invitation."""
+    """Adds someone who is already in the organization, and so needs no invitation."""
 
     role = forms.TypedChoiceField(choices=Role.choices, coerce=Role, initial=Role.DEVELOPER)
 
     def __init__(self, project: Project, data: Mapping[str, Any] | None) -> None:
         super().__init__(data)
-        everyone = organization_users(project.organization).filter(is_active=True).order_by("email")
-        # Sent twice, the form names someone who is no longer on offer, and must still pass.
-        offered = everyone.exclude(memberships__project=project) if data is None else everyone
-        self.users_by_identity = {each.identity: each for each in offered}
-        choices = [(identity, each.email) for identity, each in self.users_by_identity.items()]
+        users = organization_users(project.organization).filter(is_active=True).order_by("email")
+        # A resubmitted form names someone who is now a member, and must still be valid.
+        candidates = users.exclude(memberships__project=project) if data is None else users
+        self.users_by_identity = {user.identity: user for user in candidates}
+        choices = [(identity, user.email) for identity, user in self.users_by_identity.items()]
         self.fields["person"] = forms.TypedChoiceField(
             choices=choices, coerce=self.users_by_identity.__getitem__
         )
 
 
 class MemberForm(Form):
-    """Carries what its page showed, so that it undoes no change that another admin has made."""
+    """Edits a member's roles. Only changed fields apply, so another admin's edit is not undone."""
 
     admin = forms.BooleanField(
         label="Organization admin",
@@ -110,13 +110,14 @@ class MemberForm(Form):
         self, organization: Organization, user: User, data: Mapping[str, Any] | None
     ) -> None:
         super().__init__(data, initial={"admin": organization.admins.contains(user)})
-        held = dict(user.memberships.values_list("project", "role"))
-        self.projects = {f"role-{each.namespace}": each for each in organization.projects.all()}
+        roles = dict(user.memberships.values_list("project", "role"))
+        projects = organization.projects.all()
+        self.projects = {f"role-{project.namespace}": project for project in projects}
         for name, project in self.projects.items():
             self.fields[name] = forms.ChoiceField(
                 label=project.name,
                 choices=[("", "No role"), *Role.choices],
-                initial=held.get(project.pk, ""),
+                initial=roles.get(project.pk, ""),
                 required=False,
                 show_hidden_initial=True,
             )
@@ -125,7 +126,7 @@ class MemberForm(Form):
         return [self[name] for name in self.projects]
 
     def hidden_initial_inputs(self) -> list[str]:
-        return [each.as_hidden(only_initial=True) for each in self]
+        return [field.as_hidden(only_initial=True) for field in self]
 
     def changed_roles(self) -> dict[Project, Role | None]:
         changed = {name: self.cleaned_data[name] for name in self.changed_data}

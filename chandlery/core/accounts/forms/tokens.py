@@ -1,3 +1,5 @@
+"""Defines the forms that create personal and project API tokens."""
+
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -34,7 +36,7 @@ class TokenForm(Form):
     def scope_options(self) -> list[tuple[TokenScope, str, bool]]:
         chosen = {TokenScope.READ, *self["scopes"].value()}
         return [
-            (each, _SCOPE_DESCRIPTIONS[each], each in chosen) for each in self._available_scopes
+            (scope, _SCOPE_DESCRIPTIONS[scope], scope in chosen) for scope in self._available_scopes
         ]
 
     def token_options(self) -> TokenOptions:

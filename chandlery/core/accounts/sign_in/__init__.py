@@ -1,1 +1,1 @@
-"""How django-allauth is fitted to our accounts."""
+"""Adapts django-allauth to Chandlery's accounts."""

@@ -1,3 +1,5 @@
+"""Customizes allauth's password sign-in, and audits each attempt."""
+
 import time
 from datetime import timedelta
 from typing import Any
@@ -18,7 +20,7 @@ from chandlery.core.accounts.queries import find_user_by_email
 from chandlery.core.audit.models import AuditEvent
 
 _SIGNED_IN_AT_KEY = "signed_in_at"
-# Groups are read only at sign-in, so those with roles from them come back each working day.
+# Groups are read only at sign-in, so users with roles from groups must sign in each working day.
 _GROUP_SESSION_LIFETIME = timedelta(hours=12)
 DEACTIVATED_MESSAGE = "This account is deactivated. A provider can reactivate it."
 
@@ -43,7 +45,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     }
 
     def is_open_for_signup(self, request: HttpRequest) -> bool:
-        """allauth makes no account: each needs its identity in the cluster."""
+        """Disables allauth's sign-up, which would not create the account's ServiceAccount."""
         return False
 
     def authenticate(self, request: HttpRequest, **credentials: Any) -> User | None:
@@ -55,12 +57,15 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         return user
 
     def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
-        # Only for an account: what else was typed there may be a password.
+        # Only for a known account: anything else typed into the email field may be a password.
         if user := find_user_by_email(credentials.get("email", "")):
             record_sign_in(request, user.email, "The password was wrong.")
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
-        """allauth's own has the Host header in it. With the epoch, recovery lifts a lockout."""
+        """Returns the rate limit key, without the Host header that allauth would include.
+
+        The session epoch is part of it, so that recovering an account lifts its lockout.
+        """
         email = credentials.get("email", "").lower()
         user = find_user_by_email(email)
         return f"{email}:{user.session_epoch if user else 0}"
@@ -77,13 +82,17 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         record_sign_in(request, user.email)
 
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
-        """Someone who has just signed in has proved enough."""
+        """Requires reauthentication unless the user has just signed in."""
         age = time.time() - self.request.session.get(_SIGNED_IN_AT_KEY, 0)
         return bool(age > settings.ACCOUNT_REAUTHENTICATION_TIMEOUT)
 
     def get_reauthentication_methods(self, user: User) -> list[dict[str, str]]:
-        afresh = {"id": "afresh", "description": "Sign in again", "url": reverse("people:confirm")}
-        return super().get_reauthentication_methods(user) or [afresh]
+        fallback = {
+            "id": "afresh",
+            "description": "Sign in again",
+            "url": reverse("people:confirm"),
+        }
+        return super().get_reauthentication_methods(user) or [fallback]
 
     def set_password(self, user: User, password: str) -> None:
         set_password(anonymous_origin(self.request, user.email), user, password)

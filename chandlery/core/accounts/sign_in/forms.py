@@ -1,4 +1,4 @@
-"""allauth's forms in our words, and without their placeholders."""
+"""Relabels allauth's forms, removes their placeholders, and audits wrong codes."""
 
 import logging
 from typing import Any, ClassVar
@@ -60,7 +60,7 @@ class _CodeForm(_RelabelledForm, mfa.BaseAuthenticateForm):  # type: ignore[misc
             return str(super().clean_code())
         except DecryptionError as error:
             logger.error("The second factor of %s was not checked. %s", self.user.email, error)
-            # An error of the form as a whole: no other code would do better.
+            # A non-field error, since no other code would work either.
             message = f"{error} Or a provider can reset your second factor."
             self.add_error(None, ValidationError(message, error.reason))
             return ""

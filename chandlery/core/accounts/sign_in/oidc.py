@@ -1,3 +1,5 @@
+"""Signs users in through OpenID Connect, and links them to their accounts."""
+
 import logging
 from typing import Any
 
@@ -49,16 +51,16 @@ class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         # allauth's other processes would attach any identity to whoever is signed in.
         sociallogin.state["process"] = AuthProcess.LOGIN
-        stored = sociallogin.account.extra_data
-        claims = stored.get("id_token", {}) | stored.get("userinfo", {})
+        extra = sociallogin.account.extra_data
+        claims = extra.get("id_token", {}) | extra.get("userinfo", {})
         groups = claims.get(settings.OIDC_GROUPS_CLAIM) or []
         groups = groups if isinstance(groups, list) else [groups]
-        wanted = roles_for_groups(map(str, groups), settings.OIDC_GROUPS)
+        roles = roles_for_groups(map(str, groups), settings.OIDC_GROUPS)
         try:
             if not sociallogin.is_existing:
-                self._link_account(request, sociallogin, str(claims.get("name") or ""), wanted)
+                self._link_account(request, sociallogin, str(claims.get("name") or ""), roles)
             if (user := sociallogin.user).is_active:
-                sync_group_roles(anonymous_origin(request, "identity provider"), user, wanted)
+                sync_group_roles(anonymous_origin(request, "identity provider"), user, roles)
         except ChandleryError as error:
             record_sign_in(request, sociallogin.user.email or "unknown", str(error))
             raise ImmediateHttpResponse(
@@ -74,11 +76,12 @@ class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         raise ImmediateHttpResponse(sso_failure_response(request, cause))
 
     def _link_account(
-        self, request: HttpRequest, sociallogin: SocialLogin, name: str, wanted: dict[str, str]
+        self, request: HttpRequest, sociallogin: SocialLogin, name: str, roles: dict[str, str]
     ) -> None:
         email = sociallogin.user.email.lower()
         if not any(
-            each.verified and each.email.lower() == email for each in sociallogin.email_addresses
+            address.verified and address.email.lower() == email
+            for address in sociallogin.email_addresses
         ):
             raise form_refusal(
                 AccountReason.NOT_INVITED, "The identity provider has not verified your email."
@@ -86,7 +89,7 @@ class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         name = " ".join(name.split())[:MAX_DISPLAY_NAME_LENGTH]
         with named_lock():
             user = find_user_by_email(email) or create_sso_user(
-                anonymous_origin(request, email), name, wanted
+                anonymous_origin(request, email), name, roles
             )
             if has_sso_account(user):
                 raise form_refusal(

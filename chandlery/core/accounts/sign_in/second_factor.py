@@ -1,3 +1,5 @@
+"""Encrypts second-factor (TOTP) secrets, and requires staff to have a second factor."""
+
 from collections.abc import Callable
 from typing import Any
 
@@ -32,7 +34,7 @@ class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
 
 
 class DecryptionErrorMiddleware(MiddlewareMixin):
-    """Explains a secret that cannot be decrypted, on pages that have no place for it."""
+    """Shows a decryption error as a message on the account page, when a view does not handle it."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, DecryptionError):
@@ -42,7 +44,7 @@ class DecryptionErrorMiddleware(MiddlewareMixin):
 
 
 class StaffSecondFactorMiddleware(MiddlewareMixin):
-    """Until they have a second factor, staff reach only the page that sets one up."""
+    """Redirects staff who have no second factor to the page that sets one up."""
 
     def process_view(
         self, request: HttpRequest, view: Callable[..., object], *_: object

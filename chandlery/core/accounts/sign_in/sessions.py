@@ -1,4 +1,4 @@
-"""Django's database sessions, stored so that a copy of the database opens none of them.
+"""Stores Django's sessions so that a database dump cannot be used to hijack them.
 
 A row's key is a hash of the cookie. Its data is encrypted, since it holds the secret of a second
 factor while that is being set up.

@@ -1,4 +1,4 @@
-"""Only these of allauth's routes exist. Above all, nobody changes the email that names them."""
+"""Routes a subset of allauth's views. Changing one's email is left out: it identifies the user."""
 
 from allauth.account import views as account
 from allauth.mfa.base import views as mfa
@@ -16,7 +16,7 @@ _MAIL_CONTEXT = {"mail_is_filed": get_mail_folder}
 
 urlpatterns = [
     path("login/", views.SignInView.as_view(), name="account_login"),
-    # Also for someone who is halfway in, and was asked for a code.
+    # Also for someone who has passed the password step, and is being asked for a code.
     path("logout/", login_not_required(account.LogoutView.as_view()), name="account_logout"),
     path("signup/", onboarding.sign_up, name="account_signup"),
     path("reauthenticate/", account.reauthenticate, name="account_reauthenticate"),

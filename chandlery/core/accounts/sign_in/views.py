@@ -1,4 +1,4 @@
-"""allauth's views, where they must be audited or lead somewhere of ours."""
+"""Overrides the allauth views that need auditing, more context or another redirect."""
 
 from collections.abc import Callable
 from typing import Any
@@ -79,12 +79,12 @@ class RenewRecoveryCodesView(_AuditedFormView, codes.GenerateRecoveryCodesView):
 
 @require_safe
 def reauthenticate_by_sso(request: HttpRequest) -> HttpResponse:
-    """For those who have neither a password nor a second factor to confirm with."""
+    """Asks a user who has no password or second factor to sign in again through SSO."""
     return render(request, "people/confirm_by_sso.html", sign_in_options())
 
 
 def _handle_provider_errors(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """allauth lets a failure to read the identity provider's configuration escape."""
+    """Catches the errors that allauth raises if it cannot read the provider's configuration."""
 
     @login_not_required
     @require_safe

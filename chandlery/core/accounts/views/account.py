@@ -1,4 +1,4 @@
-"""One's own account."""
+"""Serves the pages for a user's own account."""
 
 from itertools import groupby
 
@@ -41,7 +41,7 @@ def index(request: HttpRequest) -> HttpResponse:
         own_account.rename_user(actor, form.cleaned_data["name"])
         messages.success(request, "Your name is saved.")
         return redirect(request.path)
-    by_organization = groupby(list_role_assignments(user), lambda each: each.organization)
+    by_organization = groupby(list_role_assignments(user), lambda role: role.organization)
     context = {
         "organizations": [(key, list(roles)) for key, roles in by_organization],
         "second_factor": queries.has_second_factor(user),
@@ -75,7 +75,7 @@ def download_kubeconfig(request: HttpRequest) -> HttpResponse:
 
 @require_get_or_post
 def revoke_kubeconfigs(request: HttpRequest) -> HttpResponse:
-    question = ConfirmationPrompt(
+    prompt = ConfirmationPrompt(
         "Revoke your kubeconfigs",
         [
             "Every kubeconfig that you have downloaded stops working within ten seconds.",
@@ -86,7 +86,7 @@ def revoke_kubeconfigs(request: HttpRequest) -> HttpResponse:
     )
     return confirm_and_run(
         request,
-        question,
+        prompt,
         lambda: own_account.revoke_kubeconfigs(get_actor(request)),
         "Your kubeconfigs are revoked.",
     )
@@ -95,11 +95,11 @@ def revoke_kubeconfigs(request: HttpRequest) -> HttpResponse:
 @require_get_or_post
 def leave(request: HttpRequest, organization: str) -> HttpResponse:
     actor = get_actor(request)
-    found = access_organization(actor, organization, Action.VIEW)
-    if not list_role_assignments(actor.user, found):
+    org = access_organization(actor, organization, Action.VIEW)
+    if not list_role_assignments(actor.user, org):
         return redirect("people:account")
-    question = ConfirmationPrompt(
-        f"Leave {found}",
+    prompt = ConfirmationPrompt(
+        f"Leave {org}",
         [
             "You lose all your roles there, in the console and with kubectl.",
             "To come back, you need a new invitation.",
@@ -109,8 +109,8 @@ def leave(request: HttpRequest, organization: str) -> HttpResponse:
     )
 
     def leave_organization() -> None:
-        members.leave(actor, found)
+        members.leave(actor, org)
         # Giving up the last role ends their other sessions.
         update_session_auth_hash(request, actor.user)
 
-    return confirm_and_run(request, question, leave_organization, f"You have left {found}.")
+    return confirm_and_run(request, prompt, leave_organization, f"You have left {org}.")

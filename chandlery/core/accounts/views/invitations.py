@@ -1,4 +1,4 @@
-"""Sending invitations. Accepting one is among the entrances."""
+"""Serves the pages that send, resend and withdraw invitations. `onboarding` accepts them."""
 
 from collections.abc import Callable
 
@@ -27,11 +27,11 @@ from chandlery.core.ui.forms import get_post_data, render_form
 @require_get_or_post
 def invite_to_organization(request: HttpRequest, organization: str) -> HttpResponse:
     actor, data = get_actor(request), get_post_data(request)
-    found = _access_organization_to_invite(actor, organization)
+    org = _access_organization_to_invite(actor, organization)
     if actor.user.staff_role:
-        return _handle_invitation_form(request, FirstAdminForm(found, data))
+        return _handle_invitation_form(request, FirstAdminForm(org, data))
     return _handle_invitation_form(
-        request, InvitationForm(found, data, request.GET.get("project", ""))
+        request, InvitationForm(org, data, request.GET.get("project", ""))
     )
 
 
@@ -76,15 +76,19 @@ def _list_url(organization: Organization | None) -> str:
 
 
 def _handle_invitation_form(request: HttpRequest, form: FirstAdminForm) -> HttpResponse:
-    back = _list_url(form.organization)
+    back_url = _list_url(form.organization)
     if form.is_valid():
         with form.catch_errors():
             invitation = form.build_invitation()
             _flash_invitation_result(
                 request, invitation, queued=commands.invite(get_actor(request), invitation)
             )
-            return redirect(back)
-    context = {"organization": form.organization, "back": back, "mail_is_filed": get_mail_folder()}
+            return redirect(back_url)
+    context = {
+        "organization": form.organization,
+        "back": back_url,
+        "mail_is_filed": get_mail_folder(),
+    }
     return render_form(request, "people/invite.html", form, context)
 
 

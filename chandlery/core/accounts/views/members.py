@@ -1,3 +1,5 @@
+"""Serves the pages that list, edit and remove an organization's members."""
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -26,14 +28,12 @@ from chandlery.core.ui.paging import get_page
 @require_safe
 def index(request: HttpRequest, organization: str) -> HttpResponse:
     actor, text = get_actor(request), get_search_text(request)
-    found = access_organization(actor, organization, Action.SEE_PEOPLE)
-    people = prefetch_roles(search_users(organization_users(found), text))
+    org = access_organization(actor, organization, Action.SEE_PEOPLE)
+    people = prefetch_roles(search_users(organization_users(org), text))
     page = get_page(request, people)
-    rows = [(each, list_role_assignments(each, found)) for each in page]
-    context = organization_context(actor, found, "people") | pending_invitations_context(
-        actor, found
-    )
-    context |= {"rows": rows, "page": page, "text": text, "led": found.admins.exists()}
+    rows = [(user, list_role_assignments(user, org)) for user in page]
+    context = organization_context(actor, org, "people") | pending_invitations_context(actor, org)
+    context |= {"rows": rows, "page": page, "text": text, "led": org.admins.exists()}
     state = (rows, text, context["mail_state"])
     return render_live(
         request, "people/members.html", state, lambda: context, busy=context["sending"]
@@ -43,19 +43,19 @@ def index(request: HttpRequest, organization: str) -> HttpResponse:
 @require_get_or_post
 def detail(request: HttpRequest, organization: str, identity: str) -> HttpResponse:
     actor = get_actor(request)
-    found = access_organization(actor, organization, Action.GOVERN)
-    person = get_object_or_404(organization_users(found), identity=identity)
-    form = MemberForm(found, person, get_post_data(request))
+    org = access_organization(actor, organization, Action.GOVERN)
+    person = get_object_or_404(organization_users(org), identity=identity)
+    form = MemberForm(org, person, get_post_data(request))
     if form.is_valid():
         with form.catch_errors():
-            set_roles(actor, found, person, form.changed_roles(), admin=form.changed_admin())
+            set_roles(actor, org, person, form.changed_roles(), admin=form.changed_admin())
             messages.success(request, f"The roles of {person} are saved.")
-            stays = found.admins.contains(actor.user)
-            return redirect("people:members", organization) if stays else redirect("home")
-    context = organization_context(actor, found) | {
+            still_admin = org.admins.contains(actor.user)
+            return redirect("people:members", organization) if still_admin else redirect("home")
+    context = organization_context(actor, org) | {
         "person": person,
         "roles": PROJECT_ROLE_OPTIONS.values(),
-        "from_groups": any(each.from_group for each in list_role_assignments(person, found)),
+        "from_groups": any(role.from_group for role in list_role_assignments(person, org)),
     }
     return render_form(request, "people/member.html", form, context)
 
@@ -63,18 +63,15 @@ def detail(request: HttpRequest, organization: str, identity: str) -> HttpRespon
 @require_get_or_post
 def remove(request: HttpRequest, organization: str, identity: str) -> HttpResponse:
     actor = get_actor(request)
-    found = access_organization(actor, organization, Action.GOVERN)
-    # Sent twice, the form finds them gone.
-    if (
-        request.method == "POST"
-        and not organization_users(found).filter(identity=identity).exists()
-    ):
+    org = access_organization(actor, organization, Action.GOVERN)
+    # A resubmitted form finds the member already removed.
+    if request.method == "POST" and not organization_users(org).filter(identity=identity).exists():
         return redirect("people:members", organization)
-    person = get_object_or_404(organization_users(found), identity=identity)
+    person = get_object_or_404(organization_users(org), identity=identity)
     if person == actor.user:
         return redirect("people:leave", organization)
-    question = ConfirmationPrompt(
-        f"Remove {person} from {found}",
+    prompt = ConfirmationPrompt(
+        f"Remove {person} from {org}",
         [
             f"{person.email} loses every role here at once, in the console and with kubectl.",
             "Invitations that they sent are withdrawn, and project tokens that they made end.",
@@ -85,5 +82,5 @@ def remove(request: HttpRequest, organization: str, identity: str) -> HttpRespon
         reverse("people:members", args=[organization]),
     )
     return confirm_and_run(
-        request, question, lambda: remove_member(actor, found, person), f"{person} is removed."
+        request, prompt, lambda: remove_member(actor, org, person), f"{person} is removed."
     )

@@ -1,4 +1,4 @@
-"""The ways in: the first provider's link, invitations and open sign-up."""
+"""Serves the home redirect, the first provider's setup, invitation links and open sign-up."""
 
 from allauth.account.adapter import get_adapter
 from allauth.core import ratelimit
@@ -62,19 +62,19 @@ def sign_up(request: HttpRequest) -> HttpResponse:
     form = SignUpForm(get_post_data(request))
     if form.is_valid():
         email = form.cleaned_data["email"]
-        too_many: HttpResponse | None = ratelimit.consume_or_429(
+        throttled: HttpResponse | None = ratelimit.consume_or_429(
             request, action="signup", key=email
         )
-        if too_many:
-            return too_many
+        if throttled:
+            return throttled
         with form.catch_errors():
             invitations.sign_up(anonymous_origin(request, email))
             if get_mail_folder():
-                told = "No mail server is set up. Ask whoever runs this console for your link."
-                messages.info(request, told)
+                message = "No mail server is set up. Ask whoever runs this console for your link."
+                messages.info(request, message)
             else:
-                told = f"If {email} can sign in with a password, a link is on its way to it."
-                messages.success(request, f"{told} Open it to go on.")
+                message = f"If {email} can sign in with a password, a link is on its way to it."
+                messages.success(request, f"{message} Open it to go on.")
             return redirect("account_login")
     return render_form(request, "account/signup.html", form, {"mail_is_filed": get_mail_folder()})
 
@@ -83,28 +83,30 @@ def sign_up(request: HttpRequest) -> HttpResponse:
 @require_get_or_post
 def accept_invitation(request: HttpRequest, token: str) -> HttpResponse:
     shown = find_invitation(token, shown=True)
-    found = shown or find_invitation(token)
-    if found is None and request.method == "POST":
+    invitation = shown or find_invitation(token)
+    if invitation is None and request.method == "POST":
         return _already_accepted_response(request)
-    if found is None or found.expired:
-        return render(request, "people/invitation_gone.html", {"invitation": found}, status=404)
-    invited = find_user_by_email(found.email)
-    if request.user.is_anonymous and invited is None:
-        # Single sign-on would later join its owner to an account whose password the inviter chose.
+    if invitation is None or invitation.expired:
+        return render(
+            request, "people/invitation_gone.html", {"invitation": invitation}, status=404
+        )
+    invitee = find_user_by_email(invitation.email)
+    if request.user.is_anonymous and invitee is None:
+        # With a shown link the inviter could set the password of an account that SSO later links.
         step = "single-sign-on" if shown and settings.OIDC_ISSUER else "create"
     elif request.user.is_anonymous:
         step = "sign-in"
     else:
-        step = "accept" if request.user == invited else "sign-out"
+        step = "accept" if request.user == invitee else "sign-out"
     form = (NewAccountForm if step == "create" else Form)(get_post_data(request))
     if step in ("create", "accept") and form.is_valid():
         with form.catch_errors():
-            return _accept(request, found, form)
+            return _accept(request, invitation, form)
     if form.is_bound:
         with form.catch_errors():
-            if invitations.is_gone(found):
+            if invitations.is_gone(invitation):
                 return _already_accepted_response(request)
-    context = {"invitation": found, "step": step, **sign_in_options()}
+    context = {"invitation": invitation, "step": step, **sign_in_options()}
     return render_form(request, "people/invitation.html", form, context)
 
 
@@ -117,15 +119,15 @@ def _already_accepted_response(request: HttpRequest) -> HttpResponse:
     return redirect("account_login")
 
 
-def _accept(request: HttpRequest, found: Invitation, form: Form) -> HttpResponse:
-    origin = anonymous_origin(request, found.email)
+def _accept(request: HttpRequest, invitation: Invitation, form: Form) -> HttpResponse:
+    origin = anonymous_origin(request, invitation.email)
     if request.user.is_authenticated:
-        invitations.accept(origin, found, user := get_actor(request).user)
+        invitations.accept(origin, invitation, user := get_actor(request).user)
         # Accepting may end their older sessions. The link vouches for this one.
         update_session_auth_hash(request, user)
     else:
-        user = invitations.accept_as_new_user(origin, found, **form.cleaned_data)
+        user = invitations.accept_as_new_user(origin, invitation, **form.cleaned_data)
         get_adapter(request).login(request, user)
-    if found.organization:
-        messages.success(request, f"Welcome to {found.organization}.")
-    return redirect(found.project or found.organization or "home")
+    if invitation.organization:
+        messages.success(request, f"Welcome to {invitation.organization}.")
+    return redirect(invitation.project or invitation.organization or "home")

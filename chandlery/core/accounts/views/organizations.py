@@ -1,3 +1,5 @@
+"""Serves the pages that list and create organizations, and edit their settings."""
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -26,10 +28,8 @@ def index(request: HttpRequest) -> HttpResponse:
     authorize(get_actor(request), Action.OVERSEE)
     text = get_search_text(request)
     page = get_page(request, search_organizations(text))
-    counts = count_services_by_namespace(
-        project for each in page for project in each.projects.all()
-    )
-    rows = [(each, sum(counts[p.namespace] for p in each.projects.all())) for each in page]
+    counts = count_services_by_namespace(project for org in page for project in org.projects.all())
+    rows = [(org, sum(counts[p.namespace] for p in org.projects.all())) for org in page]
     context = {"rows": rows, "page": page, "text": text}
     return render_live(request, "people/organizations.html", (rows, text), lambda: context)
 
@@ -52,39 +52,39 @@ def create(request: HttpRequest) -> HttpResponse:
 @require_get_or_post
 def organization_settings(request: HttpRequest, organization: str) -> HttpResponse:
     actor, data = get_actor(request), get_post_data(request)
-    needed = Action.SEE_PEOPLE if data is None else Action.ARRANGE
-    found = access_organization(actor, organization, needed)
-    form = RenameForm(data, initial={"name": found.name})
+    action = Action.SEE_PEOPLE if data is None else Action.ARRANGE
+    org = access_organization(actor, organization, action)
+    form = RenameForm(data, initial={"name": org.name})
     if form.is_valid():
         with form.catch_errors():
-            commands.rename_organization(actor, found, form.cleaned_data["name"])
+            commands.rename_organization(actor, org, form.cleaned_data["name"])
             messages.success(request, "The name is saved.")
             return redirect(request.path)
-    return _render_settings(request, found, form, LimitsForm(initial=LimitsForm.initial_for(found)))
+    return _render_settings(request, org, form, LimitsForm(initial=LimitsForm.initial_for(org)))
 
 
 @require_POST
 def update_limits(request: HttpRequest, organization: str) -> HttpResponse:
     actor = get_actor(request)
-    found = access_organization(actor, organization, Action.ADMINISTER)
+    org = access_organization(actor, organization, Action.ADMINISTER)
     form = LimitsForm(request.POST)
     if form.is_valid():
         with form.catch_errors():
-            commands.set_limits(actor, found, form.limits())
+            commands.set_limits(actor, org, form.limits())
             messages.success(request, "The limits are saved.")
             return redirect("people:settings", organization)
-    return _render_settings(request, found, RenameForm(initial={"name": found.name}), form)
+    return _render_settings(request, org, RenameForm(initial={"name": org.name}), form)
 
 
 def _render_settings(
-    request: HttpRequest, organization: Organization, naming: Form, limiting: Form
+    request: HttpRequest, organization: Organization, name_form: Form, limits_form: Form
 ) -> HttpResponse:
     services, millicores, memory_bytes = commands.OrganizationLimits.from_organization(organization)
-    shown = {
+    limits = {
         "Services": services,
         "CPU budget": millicores and format_cpu(millicores),
         "Memory budget": memory_bytes and format_bytes(memory_bytes),
     }
     context = organization_context(get_actor(request), organization, "settings")
-    context |= {"limits_form": limiting, "limits": shown}
-    return render_form(request, "people/settings.html", naming, context)
+    context |= {"limits_form": limits_form, "limits": limits}
+    return render_form(request, "people/settings.html", name_form, context)

@@ -1,3 +1,5 @@
+"""Serves the pages that list, create, edit and delete an organization's projects."""
+
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
@@ -19,78 +21,79 @@ from chandlery.core.ui.forms import Form, get_post_data, render_form
 @require_safe
 def index(request: HttpRequest, organization: str) -> HttpResponse:
     actor = get_actor(request)
-    found = access_organization(actor, organization, Action.SEE_PEOPLE)
-    projects = list(found.projects.annotate(people=Count("memberships")).order_by("name"))
+    org = access_organization(actor, organization, Action.SEE_PEOPLE)
+    projects = list(org.projects.annotate(people=Count("memberships")).order_by("name"))
     counts = count_services_by_namespace(projects)
     rows = [
-        (each, counts[each.namespace], actor.memberships.get(each.namespace)) for each in projects
+        (project, counts[project.namespace], actor.memberships.get(project.namespace))
+        for project in projects
     ]
     return render(
         request,
         "people/projects.html",
-        organization_context(actor, found, "projects") | {"rows": rows},
+        organization_context(actor, org, "projects") | {"rows": rows},
     )
 
 
 @require_get_or_post
 def create(request: HttpRequest, organization: str) -> HttpResponse:
     actor = get_actor(request)
-    found = access_organization(actor, organization, Action.ARRANGE)
-    form = ProjectForm(found, get_post_data(request))
+    org = access_organization(actor, organization, Action.ARRANGE)
+    form = ProjectForm(org, get_post_data(request))
     if form.is_valid():
         with form.catch_errors():
-            project = commands.create_project(actor, found, **form.cleaned_data)
+            project = commands.create_project(actor, org, **form.cleaned_data)
             messages.success(request, f"{project.name} is created.")
             return redirect("people:project", organization, project.namespace)
     return render_form(
-        request, "people/create_project.html", form, organization_context(actor, found)
+        request, "people/create_project.html", form, organization_context(actor, org)
     )
 
 
 @require_get_or_post
 def detail(request: HttpRequest, organization: str, project: str) -> HttpResponse:
     actor, data = get_actor(request), get_post_data(request)
-    needed = Action.SEE_PEOPLE if data is None else Action.ARRANGE
-    found = _access_project(actor, organization, project, needed)
-    form = RenameForm(data, initial={"name": found.name})
+    action = Action.SEE_PEOPLE if data is None else Action.ARRANGE
+    target = _access_project(actor, organization, project, action)
+    form = RenameForm(data, initial={"name": target.name})
     if form.is_valid():
         with form.catch_errors():
-            commands.rename_project(actor, found, form.cleaned_data["name"])
+            commands.rename_project(actor, target, form.cleaned_data["name"])
             messages.success(request, "The name is saved.")
             return redirect(request.path)
-    return _render_detail(request, found, form, AddMemberForm(found, None))
+    return _render_detail(request, target, form, AddMemberForm(target, None))
 
 
 @require_POST
 def add_member(request: HttpRequest, organization: str, project: str) -> HttpResponse:
     actor = get_actor(request)
-    found = _access_project(actor, organization, project, Action.GOVERN)
-    form = AddMemberForm(found, request.POST)
+    target = _access_project(actor, organization, project, Action.GOVERN)
+    form = AddMemberForm(target, request.POST)
     if form.is_valid():
         person, role = form.cleaned_data["person"], form.cleaned_data["role"]
         with form.catch_errors():
-            set_roles(actor, found.organization, person, {found: role})
-            messages.success(request, f"{person} is now in {found.name}.")
+            set_roles(actor, target.organization, person, {target: role})
+            messages.success(request, f"{person} is now in {target.name}.")
             return redirect("people:project", organization, project)
-    return _render_detail(request, found, RenameForm(initial={"name": found.name}), form)
+    return _render_detail(request, target, RenameForm(initial={"name": target.name}), form)
 
 
 @require_get_or_post
 def delete(request: HttpRequest, organization: str, project: str) -> HttpResponse:
     actor = get_actor(request)
-    found = _access_project(actor, organization, project, Action.GOVERN)
-    contents = get_project_contents(found)
-    seen = commands.services_fingerprint([each.uid for each in contents.services])
-    form = DeleteProjectForm(found, seen, get_post_data(request))
+    target = _access_project(actor, organization, project, Action.GOVERN)
+    contents = get_project_contents(target)
+    fingerprint = commands.services_fingerprint([service.uid for service in contents.services])
+    form = DeleteProjectForm(target, fingerprint, get_post_data(request))
     if form.is_valid():
         values = form.cleaned_data
         with form.catch_errors():
-            commands.delete_project(actor, found, values["confirmation"], values["seen"])
-            messages.success(request, f"{found.name} is deleted. Its services are being removed.")
-            return redirect(found.organization)
+            commands.delete_project(actor, target, values["confirmation"], values["seen"])
+            messages.success(request, f"{target.name} is deleted. Its services are being removed.")
+            return redirect(target.organization)
         form.refresh_fingerprint()
-    context = organization_context(actor, found.organization) | {
-        "project": found,
+    context = organization_context(actor, target.organization) | {
+        "project": target,
         "contents": contents,
     }
     return render_form(request, "people/delete_project.html", form, context)
@@ -101,7 +104,7 @@ def _access_project(actor: Actor, slug: str, namespace: str, action: Action) -> 
 
 
 def _render_detail(
-    request: HttpRequest, project: Project, naming: Form, adding: Form
+    request: HttpRequest, project: Project, name_form: Form, member_form: Form
 ) -> HttpResponse:
     actor = get_actor(request)
     context = organization_context(actor, project.organization) | {
@@ -109,6 +112,6 @@ def _render_detail(
         "memberships": project.memberships.select_related("user").order_by("user__email"),
         "open": Action.VIEW in allowed_actions(actor, project.namespace),
         "keeps_tokens": Action.KEEP_TOKENS in allowed_actions(actor, project.namespace),
-        "adding": adding,
+        "adding": member_form,
     }
-    return render_form(request, "people/project.html", naming, context)
+    return render_form(request, "people/project.html", name_form, context)

@@ -1,4 +1,4 @@
-"""What the pages about people have in common."""
+"""Provides the confirmation page and template contexts that the account views share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -35,15 +35,15 @@ class ConfirmationPrompt:
 
 
 def confirm_and_run(
-    request: HttpRequest, question: ConfirmationPrompt, command: Callable[[], None], done: str
+    request: HttpRequest, prompt: ConfirmationPrompt, command: Callable[[], None], message: str
 ) -> HttpResponse:
     form = Form(get_post_data(request))
     if form.is_valid():
         with form.catch_errors():
             command()
-            messages.success(request, done)
-            return redirect(question.back_url)
-    return render_form(request, "people/confirm.html", form, {"question": question})
+            messages.success(request, message)
+            return redirect(prompt.back_url)
+    return render_form(request, "people/confirm.html", form, {"question": prompt})
 
 
 def organization_context(actor: Actor, organization: Organization, tab: str = "") -> Json:
@@ -59,9 +59,9 @@ def get_search_text(request: HttpRequest) -> str:
 
 
 def pending_invitations_context(actor: Actor, organization: Organization | None) -> Json:
-    """The open invitations to an organization, or to the staff."""
+    """Returns the context for the open invitations to an organization, or to the staff."""
     invitations = list_invitations(organization)
-    queued_emails = [each.queued_email for each in invitations]
+    emails = [invitation.queued_email for invitation in invitations]
     may_invite = (
         required_invite_action(organization)
         in allowed_organization_actions(actor, organization.slug)
@@ -71,20 +71,20 @@ def pending_invitations_context(actor: Actor, organization: Organization | None)
     shows_links = may_invite and bool(get_mail_folder())
     return {
         "invitations": [
-            (each, shareable_invitation_link(each) if shows_links and not each.expired else "")
-            for each in invitations
+            (row, shareable_invitation_link(row) if shows_links and not row.expired else "")
+            for row in invitations
         ],
         "may_invite": may_invite,
         "mail_is_filed": bool(get_mail_folder()),
         "mail_state": [
-            (each.pk, each.sent_at, each.last_error, each.due_at) for each in queued_emails
+            (email.pk, email.sent_at, email.last_error, email.due_at) for email in emails
         ],
-        "sending": any(not (each.sent_at or each.last_error) for each in queued_emails),
+        "sending": any(not (email.sent_at or email.last_error) for email in emails),
     }
 
 
 def invitation_sent_message(email: str, *, queued: bool = True) -> str:
-    """Says what became of an invitation that was just made or resent."""
+    """Returns the message to show after an invitation is created or resent."""
     if get_mail_folder():
         return f"No mail server is set up, so give {email} the link under Open invitations."
     if queued:

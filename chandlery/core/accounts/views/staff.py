@@ -1,4 +1,4 @@
-"""Everyone who has an account, as staff see them."""
+"""Serves the staff's pages for listing and managing all accounts."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -38,7 +38,7 @@ def index(request: HttpRequest) -> HttpResponse:
     authorize(actor, Action.OVERSEE)
     people = prefetch_roles(search_users(human_users(), text, kind))
     page = get_page(request, people)
-    rows = [(each, list_role_assignments(each)) for each in page]
+    rows = [(user, list_role_assignments(user)) for user in page]
     context: Json = pending_invitations_context(actor, None) | {
         "rows": rows,
         "page": page,
@@ -55,17 +55,17 @@ def index(request: HttpRequest) -> HttpResponse:
 @require_get_or_post
 def user_detail(request: HttpRequest, identity: str) -> HttpResponse:
     actor, data = get_actor(request), get_post_data(request)
-    found = _access_user(actor, identity, Action.OVERSEE if data is None else Action.ADMINISTER)
-    form = StaffRoleForm(data, initial={"role": found.staff_role or "none"})
+    user = _access_user(actor, identity, Action.OVERSEE if data is None else Action.ADMINISTER)
+    form = StaffRoleForm(data, initial={"role": user.staff_role or "none"})
     if form.is_valid():
         with form.catch_errors():
-            users.set_staff_role(actor, found, form.cleaned_data["role"])
-            messages.success(request, f"The role of {found} is saved.")
-            return redirect("home" if found == actor.user else request.path)
+            users.set_staff_role(actor, user, form.cleaned_data["role"])
+            messages.success(request, f"The role of {user} is saved.")
+            return redirect("home" if user == actor.user else request.path)
     context = {
-        "person": found,
-        "holdings": list_role_assignments(found),
-        "sso": has_sso_account(found),
+        "person": user,
+        "holdings": list_role_assignments(user),
+        "sso": has_sso_account(user),
     }
     return render_form(request, "people/person.html", form, context)
 
@@ -73,55 +73,55 @@ def user_detail(request: HttpRequest, identity: str) -> HttpResponse:
 @require_get_or_post
 def deactivate(request: HttpRequest, identity: str) -> HttpResponse:
     actor = get_actor(request)
-    found = _access_user(actor, identity, Action.ADMINISTER)
+    user = _access_user(actor, identity, Action.ADMINISTER)
     consequences = [
-        f"{found.email} is signed out everywhere, and cannot sign in.",
+        f"{user.email} is signed out everywhere, and cannot sign in.",
         "Their kubeconfigs, and every API token that they made, stop working for good.",
         "Invitations that they sent are withdrawn, and webhooks whose URL they entered are paused.",
         "Their roles are remembered, and come back if you reactivate them.",
     ]
-    question = ConfirmationPrompt(
-        f"Deactivate {found}", consequences, "Deactivate account", _user_url(found)
+    prompt = ConfirmationPrompt(
+        f"Deactivate {user}", consequences, "Deactivate account", _user_url(user)
     )
     return confirm_and_run(
-        request, question, lambda: users.deactivate(actor, found), f"{found} is deactivated."
+        request, prompt, lambda: users.deactivate(actor, user), f"{user} is deactivated."
     )
 
 
 @require_get_or_post
 def reactivate(request: HttpRequest, identity: str) -> HttpResponse:
     actor = get_actor(request)
-    found = _access_user(actor, identity, Action.ADMINISTER)
+    user = _access_user(actor, identity, Action.ADMINISTER)
     consequences = [
-        f"{found.email} can sign in again, with the roles that they had.",
+        f"{user.email} can sign in again, with the roles that they had.",
         "They need a new kubeconfig and new tokens.",
     ]
-    question = ConfirmationPrompt(
-        f"Reactivate {found}", consequences, "Reactivate account", _user_url(found), harmless=True
+    prompt = ConfirmationPrompt(
+        f"Reactivate {user}", consequences, "Reactivate account", _user_url(user), harmless=True
     )
     return confirm_and_run(
-        request, question, lambda: users.reactivate(actor, found), f"{found} is active again."
+        request, prompt, lambda: users.reactivate(actor, user), f"{user} is active again."
     )
 
 
 @require_get_or_post
 def reset_second_factor(request: HttpRequest, identity: str) -> HttpResponse:
     actor = get_actor(request)
-    found = _access_user(actor, identity, Action.ADMINISTER)
+    user = _access_user(actor, identity, Action.ADMINISTER)
     consequences = [
-        f"Make sure that it was really {found.email} who asked for this.",
+        f"Make sure that it was really {user.email} who asked for this.",
         "Their app, recovery codes, kubeconfigs and tokens stop working, and they are signed out.",
         "They can then sign in without a code, and set up a new second factor.",
     ]
-    question = ConfirmationPrompt(
-        f"Reset the second factor of {found}", consequences, "Reset second factor", _user_url(found)
+    prompt = ConfirmationPrompt(
+        f"Reset the second factor of {user}", consequences, "Reset second factor", _user_url(user)
     )
 
     def reset() -> None:
-        if not users.reset_second_factor(actor, found):
+        if not users.reset_second_factor(actor, user):
             messages.error(request, users.KUBECONFIGS_NOT_REVOKED_MESSAGE)
 
-    return confirm_and_run(request, question, reset, f"The second factor of {found} is reset.")
+    return confirm_and_run(request, prompt, reset, f"The second factor of {user} is reset.")
 
 
 def _access_user(actor: Actor, identity: str, action: Action) -> User:

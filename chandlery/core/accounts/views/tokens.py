@@ -1,4 +1,4 @@
-"""API tokens: one's own, or with a namespace a project's."""
+"""Serves the pages for a user's API tokens or, given a namespace, a project's."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class _TokenOwner:
         return reverse(f"people:{page}", args=arguments)
 
     def list_context(self) -> Json:
-        rows = [(each, self.url("revoke-token", each.pk)) for each in self.tokens]
+        rows = [(token, self.url("revoke-token", token.pk)) for token in self.tokens]
         return {"project": self.project, "rows": rows, "new_url": self.url("new-token")}
 
 
@@ -60,24 +60,24 @@ def _get_owner(request: HttpRequest, namespace: str) -> _TokenOwner:
 
 @require_safe
 def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
-    holder = _get_owner(request, namespace)
+    owner = _get_owner(request, namespace)
     if _NEW_TOKEN_COOKIE not in request.COOKIES or is_htmx(request):
-        return render(request, _LIST_TEMPLATE, holder.list_context())
+        return render(request, _LIST_TEMPLATE, owner.list_context())
     login = f"chandlery login {request.build_absolute_uri('/').rstrip('/')}"
-    secret = _read_secret_cookie(request.COOKIES[_NEW_TOKEN_COOKIE], holder)
+    secret = _read_secret_cookie(request.COOKIES[_NEW_TOKEN_COOKIE], owner)
     response = render(
-        request, _LIST_TEMPLATE, holder.list_context() | {"secret": secret, "login": login}
+        request, _LIST_TEMPLATE, owner.list_context() | {"secret": secret, "login": login}
     )
-    response.delete_cookie(_NEW_TOKEN_COOKIE, holder.url())
+    response.delete_cookie(_NEW_TOKEN_COOKIE, owner.url())
     return response
 
 
-def _read_secret_cookie(cookie: str, holder: _TokenOwner) -> str:
-    """Returns the secret in the cookie, if this person made its token."""
+def _read_secret_cookie(cookie: str, owner: _TokenOwner) -> str:
+    """Returns the secret in the cookie, if this user created its token."""
     with suppress(DecryptionError):
         secret = decrypt(cookie)
-        if holder.tokens.filter(
-            secret_hash=hash_secret(secret), created_by=holder.actor.user
+        if owner.tokens.filter(
+            secret_hash=hash_secret(secret), created_by=owner.actor.user
         ).exists():
             return secret
     return ""
@@ -85,51 +85,51 @@ def _read_secret_cookie(cookie: str, holder: _TokenOwner) -> str:
 
 @require_get_or_post
 def create(request: HttpRequest, namespace: str = "") -> HttpResponse:
-    holder, data = _get_owner(request, namespace), get_post_data(request)
+    owner, data = _get_owner(request, namespace), get_post_data(request)
     raise_if_reauthentication_required(request, app="account")
-    actor, project = holder.actor, holder.project
+    actor, project = owner.actor, owner.project
     form = ProjectTokenForm(data) if project else TokenForm(get_user_roles(actor.user), data)
     if form.is_valid():
         with form.catch_errors():
-            terms = form.token_options()
+            options = form.token_options()
             secret = (
-                commands.create_project_token(actor, project, form.cleaned_data["role"], terms)
+                commands.create_project_token(actor, project, form.cleaned_data["role"], options)
                 if project
-                else commands.create_personal_token(actor, actor.user, terms)
+                else commands.create_personal_token(actor, actor.user, options)
             )
-            response = redirect(holder.url())
+            response = redirect(owner.url())
             response.set_cookie(
                 _NEW_TOKEN_COOKIE,
                 encrypt(secret),
                 max_age=_COOKIE_MAX_AGE_SECONDS,
-                path=holder.url(),
+                path=owner.url(),
                 secure=settings.SESSION_COOKIE_SECURE,
                 httponly=True,
                 samesite="Lax",
             )
             return response
-    context = {"project": project, "back": holder.url()}
+    context = {"project": project, "back": owner.url()}
     return render_form(request, "people/tokens/new.html", form, context)
 
 
 @require_get_or_post
 def revoke(request: HttpRequest, number: int, namespace: str = "") -> HttpResponse:
-    holder = _get_owner(request, namespace)
-    token = holder.tokens.filter(pk=number).first()
-    if token is None:  # Sent twice, the form finds it gone.
-        return redirect(holder.url())
-    question = ConfirmationPrompt(
+    owner = _get_owner(request, namespace)
+    token = owner.tokens.filter(pk=number).first()
+    if token is None:  # A resubmitted form finds it already revoked.
+        return redirect(owner.url())
+    prompt = ConfirmationPrompt(
         f"Revoke {token.name}",
         [
             f"Whatever uses the token {token.prefix}… is refused from its next request.",
             "Database passwords that it has read go on working until you change them.",
         ],
         "Revoke token",
-        holder.url(),
+        owner.url(),
     )
     return confirm_and_run(
         request,
-        question,
-        lambda: commands.revoke_token(holder.actor, token),
+        prompt,
+        lambda: commands.revoke_token(owner.actor, token),
         f"{token.name} is revoked.",
     )

@@ -1,3 +1,5 @@
+"""Gives a user a role from the command line."""
+
 import secrets
 from typing import Any
 
@@ -20,10 +22,10 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("email")
-        place = parser.add_mutually_exclusive_group(required=True)
-        place.add_argument("--project", metavar="ORGANIZATION/PROJECT")
-        place.add_argument("--organization", help="makes them its admin")
-        place.add_argument("--staff", choices=StaffRole.values)
+        target = parser.add_mutually_exclusive_group(required=True)
+        target.add_argument("--project", metavar="ORGANIZATION/PROJECT")
+        target.add_argument("--organization", help="makes them its admin")
+        target.add_argument("--staff", choices=StaffRole.values)
         parser.add_argument(
             "--role", choices=Role.values, default=Role.ADMIN, help="in the project"
         )
@@ -58,10 +60,10 @@ class Command(BaseCommand):
         set_roles(origin, organization, user, {}, admin=True)
         self.stdout.write(f"{email} is admin of the organization {slug}.")
 
-    def _add_to_project(self, origin: AuditOrigin, email: str, place: str, role: Role) -> None:
-        if "/" not in place:
-            raise CommandError(f"Write the project as ORGANIZATION/PROJECT, not “{place}”.")
-        project = get_or_create_project(origin, place)
+    def _add_to_project(self, origin: AuditOrigin, email: str, path: str, role: Role) -> None:
+        if "/" not in path:
+            raise CommandError(f"Write the project as ORGANIZATION/PROJECT, not “{path}”.")
+        project = get_or_create_project(origin, path)
         user = find_user_by_email(email) or self._create_user(origin, email)
         set_roles(origin, project.organization, user, {project: role})
         self.stdout.write(f"{email} is {role} of {project.namespace}.")

@@ -1,3 +1,5 @@
+"""Creates an API token from the command line."""
+
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -36,34 +38,34 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            terms = TokenOptions(
+            token = TokenOptions(
                 NameField().clean(options["name"]), options["scope"], options["days"]
             )
             if options["project"] is None:
                 self.stdout.write(
-                    self._issue_personal_token(options["email"], options["role"], terms)
+                    self._issue_personal_token(options["email"], options["role"], token)
                 )
             else:
                 self.stdout.write(
-                    self._issue_project_token(options["project"], options["role"], terms)
+                    self._issue_project_token(options["project"], options["role"], token)
                 )
         except ValidationError as error:
             raise CommandError(f"--name: {error.messages[0]}") from error
         except ChandleryError as error:
             raise CommandError(error) from error
 
-    def _issue_personal_token(self, email: str, role: str | None, terms: TokenOptions) -> str:
+    def _issue_personal_token(self, email: str, role: str | None, options: TokenOptions) -> str:
         if role:
             raise CommandError("A personal token has its holder's roles. --role needs --project.")
         user = find_user_by_email(email)
         if user is None:
             raise CommandError(f"Nobody has the email {email}.")
-        return create_personal_token(command_line_origin(), user, terms)
+        return create_personal_token(command_line_origin(), user, options)
 
-    def _issue_project_token(self, place: str, role: str | None, terms: TokenOptions) -> str:
-        project = find_project_by_path(place)
+    def _issue_project_token(self, path: str, role: str | None, options: TokenOptions) -> str:
+        project = find_project_by_path(path)
         if project is None:
-            raise CommandError(f"There is no project “{place}”. Write it as ORGANIZATION/PROJECT.")
+            raise CommandError(f"There is no project “{path}”. Write it as ORGANIZATION/PROJECT.")
         return create_project_token(
-            command_line_origin(), project, Role(role or Role.DEVELOPER), terms
+            command_line_origin(), project, Role(role or Role.DEVELOPER), options
         )

@@ -1,3 +1,5 @@
+"""Issues a user's kubeconfig from the command line."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser

@@ -1,3 +1,5 @@
+"""Restores a locked-out provider's access from the command line."""
+
 import secrets
 from typing import Any
 
@@ -18,8 +20,8 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         user, password = find_user_by_email(options["email"]), secrets.token_hex(8)
         if user is None:
-            known = ", ".join(active_providers().values_list("email", flat=True)) or "none"
-            raise CommandError(f"Nobody has the email {options['email']}. Providers: {known}.")
+            providers = ", ".join(active_providers().values_list("email", flat=True)) or "none"
+            raise CommandError(f"Nobody has the email {options['email']}. Providers: {providers}.")
         try:
             revoked = recover_provider(command_line_origin(), user, password)
         except ChandleryError as error:

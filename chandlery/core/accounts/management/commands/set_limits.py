@@ -1,3 +1,5 @@
+"""Sets an organization's limits from the command line."""
+
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -32,7 +34,7 @@ class Command(BaseCommand):
                 organization.cpu_budget_millicores if cpu is None else parse_millicores(cpu),
                 organization.memory_budget_bytes if memory is None else parse_bytes(memory),
             )
-            if not all(0 <= each <= MAX_LIMIT for each in limits):
+            if not all(0 <= limit <= MAX_LIMIT for limit in limits):
                 raise CommandError("A limit cannot be negative, or that large. For none, give 0.")
             if memory and 0 < limits.memory_bytes < _MIN_MEMORY_BYTES:
                 raise CommandError(f"--memory {memory} is less than 1Mi. Give a unit, as in 64Gi.")

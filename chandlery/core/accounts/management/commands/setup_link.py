@@ -1,3 +1,5 @@
+"""Prints the link that creates the first provider."""
+
 from typing import Any
 
 from django.conf import settings

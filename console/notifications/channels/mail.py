@@ -53,8 +53,8 @@ def _build_email(delivery: Delivery, person: User) -> EmailMultiAlternatives:
     context = {
         "notification": notification,
         "link": notification.link_for(staff=staff),
-        "to_decide": staff and notification.topic in APPROVAL_TOPICS,
-        "choices": preferences_url,
+        "needs_decision": staff and notification.topic in APPROVAL_TOPICS,
+        "preferences_url": preferences_url,
     }
     host = urlsplit(settings.CONSOLE_URL).hostname
     thread = next(notification.data[key] for key in _THREAD_KEYS if notification.data.get(key))

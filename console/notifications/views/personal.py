@@ -62,7 +62,7 @@ def edit_preferences(request: HttpRequest) -> HttpResponse:
         )
         return redirect("notifications:choices")
     context = {
-        "chosen": actor.user.notification_preferences.exists(),
-        "no_mail": bool(get_mail_folder()),
+        "customized": actor.user.notification_preferences.exists(),
+        "mail_goes_to_folder": bool(get_mail_folder()),
     }
-    return render_form(request, "notifications/choices.html", form, context)
+    return render_form(request, "notifications/preferences.html", form, context)

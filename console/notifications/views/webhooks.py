@@ -39,7 +39,7 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
         "scope": scope,
         "rows": [_build_context(scope, hook) for hook in scope.webhooks],
         "new_url": scope.url("webhook-new") if scope.can_change else "",
-        "most": commands.MAX_WEBHOOKS,
+        "limit": commands.MAX_WEBHOOKS,
     }
     return render(request, "notifications/webhooks/list.html", context)
 
@@ -68,7 +68,7 @@ def detail(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
         return _build_context(scope, hook) | {
             "links": links,
             "retry_url": links["retry"] if scope.can_change and not hook.paused else "",
-            "abandonment": orphan_reason,
+            "orphan_reason": orphan_reason,
             "request_key": new_request_key(),
             "secret": _reveal_new_secret_once(request, hook),
             "old_secret_ends_at": get_old_secret_expiry(hook),

@@ -12,7 +12,7 @@ from chandlery.core.accounts.sign_in import views
 from chandlery.core.accounts.views import onboarding
 
 # Templates call it, so each request reads the setting.
-_MAIL_CONTEXT = {"mail_is_filed": get_mail_folder}
+_MAIL_CONTEXT = {"mail_goes_to_folder": get_mail_folder}
 
 urlpatterns = [
     path("login/", views.SignInView.as_view(), name="account_login"),

@@ -86,8 +86,8 @@ def _handle_invitation_form(request: HttpRequest, form: FirstAdminForm) -> HttpR
             return redirect(back_url)
     context = {
         "organization": form.organization,
-        "back": back_url,
-        "mail_is_filed": get_mail_folder(),
+        "back_url": back_url,
+        "mail_goes_to_folder": get_mail_folder(),
     }
     return render_form(request, "people/invite.html", form, context)
 

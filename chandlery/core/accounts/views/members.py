@@ -33,7 +33,7 @@ def index(request: HttpRequest, organization: str) -> HttpResponse:
     page = get_page(request, people)
     rows = [(user, list_role_assignments(user, org)) for user in page]
     context = organization_context(actor, org, "people") | pending_invitations_context(actor, org)
-    context |= {"rows": rows, "page": page, "text": text, "led": org.admins.exists()}
+    context |= {"rows": rows, "page": page, "text": text, "has_admin": org.admins.exists()}
     state = (rows, text, context["mail_state"])
     return render_live(
         request, "people/members.html", state, lambda: context, busy=context["sending"]

@@ -76,7 +76,9 @@ def sign_up(request: HttpRequest) -> HttpResponse:
                 message = f"If {email} can sign in with a password, a link is on its way to it."
                 messages.success(request, f"{message} Open it to go on.")
             return redirect("account_login")
-    return render_form(request, "account/signup.html", form, {"mail_is_filed": get_mail_folder()})
+    return render_form(
+        request, "account/signup.html", form, {"mail_goes_to_folder": get_mail_folder()}
+    )
 
 
 @login_not_required

@@ -110,8 +110,8 @@ def _render_detail(
     context = organization_context(actor, project.organization) | {
         "project": project,
         "memberships": project.memberships.select_related("user").order_by("user__email"),
-        "open": Action.VIEW in allowed_actions(actor, project.namespace),
-        "keeps_tokens": Action.KEEP_TOKENS in allowed_actions(actor, project.namespace),
-        "adding": member_form,
+        "can_open": Action.VIEW in allowed_actions(actor, project.namespace),
+        "can_manage_tokens": Action.KEEP_TOKENS in allowed_actions(actor, project.namespace),
+        "add_member_form": member_form,
     }
     return render_form(request, "people/project.html", name_form, context)

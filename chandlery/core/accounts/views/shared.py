@@ -43,14 +43,14 @@ def confirm_and_run(
             command()
             messages.success(request, message)
             return redirect(prompt.back_url)
-    return render_form(request, "people/confirm.html", form, {"question": prompt})
+    return render_form(request, "people/confirm.html", form, {"prompt": prompt})
 
 
 def organization_context(actor: Actor, organization: Organization, tab: str = "") -> Json:
     return {
         "organization": organization,
         "tab": tab,
-        "may": allowed_organization_actions(actor, organization.slug),
+        "allowed_actions": allowed_organization_actions(actor, organization.slug),
     }
 
 
@@ -75,7 +75,7 @@ def pending_invitations_context(actor: Actor, organization: Organization | None)
             for row in invitations
         ],
         "may_invite": may_invite,
-        "mail_is_filed": bool(get_mail_folder()),
+        "mail_goes_to_folder": bool(get_mail_folder()),
         "mail_state": [
             (email.pk, email.sent_at, email.last_error, email.due_at) for email in emails
         ],

@@ -64,7 +64,7 @@ def user_detail(request: HttpRequest, identity: str) -> HttpResponse:
             return redirect("home" if user == actor.user else request.path)
     context = {
         "person": user,
-        "holdings": list_role_assignments(user),
+        "assignments": list_role_assignments(user),
         "sso": has_sso_account(user),
     }
     return render_form(request, "people/person.html", form, context)

@@ -108,7 +108,7 @@ def create(request: HttpRequest, namespace: str = "") -> HttpResponse:
                 samesite="Lax",
             )
             return response
-    context = {"project": project, "back": owner.url()}
+    context = {"project": project, "back_url": owner.url()}
     return render_form(request, "people/tokens/new.html", form, context)
 
 

@@ -30,7 +30,7 @@ _EVENT_BADGES = {
     "webhook.paused": Badge("Paused", "pause", "warn"),
     WEBHOOK_TEST_ACTION: Badge("Test", "send", "muted"),
 }
-_DEFAULT_EVENT_BADGE = Badge("News", "bell", "muted")
+_DEFAULT_EVENT_BADGE = Badge("Notification", "bell", "muted")
 _DELIVERY_BADGES: dict[str, Badge] = {
     State.WAITING: Badge("Queued", "clock", "muted"),
     State.SENDING: Badge("Sending", "loader-circle", "busy"),

@@ -320,7 +320,7 @@ def _build_removals_held(event: AuditEvent) -> NotificationEvent:
 
 
 def _build_sync_failing(event: AuditEvent) -> NotificationEvent:
-    outcome = "Its tenants stay as they are while this lasts."
+    outcome = "The registry's tenants stay as they are while this lasts."
     notification = _build_registry_event(
         event, "sync-failing", "Sync failing", outcome, **_get_reason_and_message(event)
     )

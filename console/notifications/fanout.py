@@ -89,7 +89,9 @@ def _process_batch(last_id: int) -> int:
         except OperationalError:
             raise  # The database's fault, not the event's: it is read again.
         except Exception:
-            logger.exception("Nobody is told of audit event %s, which is malformed.", event.id)
+            logger.exception(
+                "Skipped notifications for audit event %s, which is malformed.", event.id
+            )
         cursor.event_id = event.id
     cursor.heartbeat_at = timezone.now()
     cursor.save()

@@ -32,7 +32,7 @@ class WebhookForm(Form):
         label="URL",
         required=False,
         max_length=_MAX_URL_LENGTH,
-        help_text="Leave this empty to keep the URL that it has.",
+        help_text="Leave this empty to keep the current URL.",
         widget=forms.URLInput({"autocomplete": "off", "spellcheck": "false"}),
     )
     format = OptionsField(_FORMAT_OPTIONS, str, label="Body", initial=Webhook.Format.STANDARD)
@@ -64,7 +64,7 @@ class NewWebhookForm(WebhookForm):
         url.required, url.error_messages["required"] = True, "Enter the URL to send events to."
         url.help_text = (
             f"Up to {_MAX_URL_LENGTH:,} characters."
-            " It is kept secret: only its host is shown again."
+            " The URL is kept secret: only its host is shown again."
         )
 
 

@@ -33,7 +33,7 @@ def worker_health() -> ComponentHealth:
     problem = "has stopped reporting" if last_seen else "has never reported"
     return ComponentHealth(
         "bad",
-        f"The worker {problem}: it or its broker is down. Nobody is told until it is back.",
+        f"The worker {problem}: it or its broker is down. Notifications wait until it is back.",
         last_seen,
     )
 

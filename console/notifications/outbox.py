@@ -95,7 +95,7 @@ def _attempt_delivery(delivery: Delivery) -> DeliveryOutcome:
     except Exception as error:
         # Not its message, which may quote a URL.
         stack = "".join(traceback.format_tb(error.__traceback__))
-        logger.error("Delivery %s met %s:\n%s", delivery.id, type(error).__name__, stack)
+        logger.error("Delivery %s raised %s:\n%s", delivery.id, type(error).__name__, stack)
         return DeliveryOutcome(
             State.WAITING, "The worker met an unexpected error. Its log says where."
         )

@@ -119,7 +119,7 @@ def test_an_expired_link_works_again_once_resent_and_not_once_withdrawn(as_demo,
     invite(tenant)
     [link], number = mailed(), Invitation.objects.get().pk
     Invitation.objects.update(expires_at=timezone.now())
-    assert "It expired" in client.post(link, {"password": PASSWORD}).text
+    assert "The invitation expired" in client.post(link, {"password": PASSWORD}).text
     tenant.post("people:resend", "acme", number)
     assert client.get(mailed()[0]).status_code == 200
     as_demo("outsider").post("people:withdraw", "globex", number)

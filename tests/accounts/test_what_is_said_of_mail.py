@@ -51,7 +51,7 @@ def test_a_refused_address_is_put_in_words_and_not_tried_again(pages, as_demo, s
     letter = QueuedEmail.objects.get()
     assert letter.due_at is None
     assert letter.last_error.startswith("The mail server refused the address. It answered 550: ")
-    assert "It is not tried again." in pages.client("tenant").get(PEOPLE).text
+    assert "There will be no more attempts." in pages.client("tenant").get(PEOPLE).text
     assert "given up" in mail_health().summary
 
 

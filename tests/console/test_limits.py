@@ -27,7 +27,7 @@ def test_a_person_has_50_tokens(pages):
     user = pages.users["tenant"]
     for each in range(50):
         create_personal_token(Actor(user), user, TokenOptions(f"token {each}"))
-    with pytest.raises(RefusedError, match="50 tokens is the most"):
+    with pytest.raises(RefusedError, match="The limit is 50 tokens"):
         create_personal_token(Actor(user), user, TokenOptions("one more"))
     assert Token.objects.count() == 50
 

@@ -134,7 +134,7 @@ def test_a_failure_is_retried_ever_later_as_the_same_message_and_then_given_up(o
         skip_the_wait()
         work()
     assert (delivery.state, len(receiver.calls)) == ("failed", 9)
-    assert delivery.outcome == "It answered 500 Internal Server Error."
+    assert delivery.outcome == "The receiver answered 500 Internal Server Error."
     assert all(first < second for first, second in pairwise(waits[:-1]))
     assert sum(waits, timedelta()) > timedelta(days=1)
     assert len({(call.headers["webhook-id"], call.body) for call in receiver.calls}) == 1

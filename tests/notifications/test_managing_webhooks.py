@@ -83,7 +83,7 @@ def test_a_webhook_s_whole_life_is_audited_without_its_url_or_secret(tenant_clie
         "webhook.test",
         True,
     )
-    assert "It answered 200 OK." in client.get(here).text
+    assert "The receiver answered 200 OK." in client.get(here).text
 
     client.post(f"{here}edit/", filled(f"{receiver.url}/T0KEN2"))
     assert Webhook.objects.get().url.endswith("/T0KEN2")
@@ -178,7 +178,7 @@ def test_the_number_of_webhooks_and_of_tests_is_limited(tenant_client, pager):
     for _ in range(10):
         refused = tenant_client.post(NEW, filled(pager.url))
         tenant_client.post(f"{PAGER}test/", key())
-    assert "There are 10 webhooks" in refused.text
+    assert "The limit is 10 webhooks" in refused.text
     assert "a minute" in tenant_client.post(f"{PAGER}test/", key(), follow=True).text
     assert (Webhook.objects.count(), Delivery.objects.count()) == (10, 10)
 

@@ -47,29 +47,29 @@ def set_actor(request: HttpRequest, actor: Actor) -> Actor:
 
 class Project(OutputSchema):
     name: str
-    """As `{project}` in paths. It is also the project's namespace."""
+    """The project's namespace, which is `{project}` in paths."""
     title: str
-    """Its name for people."""
+    """The project's display name."""
     organization: str
-    """Its organization's slug."""
+    """The slug of the project's organization."""
     role: str
-    """Your role in it."""
+    """Your role in the project."""
     rights: list[Action]
     """What that role allows, within the token's scopes."""
 
 
 class TokenInUse(OutputSchema):
     name: str
-    """As its maker named it."""
+    """The token's name."""
     scopes: list[str]
-    """What it may be used for."""
+    """What the token may be used for."""
     expires_at: datetime
-    """When it stops working."""
+    """When the token stops working."""
 
 
 class Identity(OutputSchema):
     email: str
-    """As the audit record names you."""
+    """Your email address, which identifies you in the audit record."""
     name: str
     """Your name, or the project token's."""
     staff_role: str | None
@@ -77,16 +77,16 @@ class Identity(OutputSchema):
     rights: list[Action]
     """What you may do in every project, as staff."""
     projects: list[Project]
-    """Those that you are a member of."""
+    """The projects that you are a member of."""
     organizations: list[str]
-    """The slugs of those that you administer."""
+    """The slugs of the organizations that you administer."""
     token: TokenInUse
-    """The one that this request came with."""
+    """The token that this request came with."""
 
 
 @router.get("/me", response=Identity)
 def read_identity(request: HttpRequest) -> Identity:
-    """The account behind the token, and its projects."""
+    """Returns the token's account and its projects."""
     actor = get_actor(request)
     projects = [
         Project(

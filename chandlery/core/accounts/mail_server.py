@@ -39,5 +39,5 @@ def _smtp_failure(what: str, code: int, reply: bytes | str) -> MailFailure:
     text = reply.decode(errors="replace") if isinstance(reply, bytes) else reply
     text = " ".join(text.replace("\0", "").split())[:_MAX_REPLY_LENGTH].rstrip(".")
     permanent = code >= 500
-    verb = "refused" if permanent else "put off"
+    verb = "refused" if permanent else "deferred"
     return MailFailure(f"The mail server {verb} {what}. It answered {code}: {text}.", permanent)

@@ -32,18 +32,20 @@ def send(delivery: Delivery, person: User) -> DeliveryOutcome:
         return DeliveryOutcome(
             State.FAILED if failure.permanent else State.WAITING, failure.message
         )
-    return DeliveryOutcome(State.DELIVERED, "Only to the mail folder." if get_mail_folder() else "")
+    return DeliveryOutcome(
+        State.DELIVERED, "Written to the mail folder only." if get_mail_folder() else ""
+    )
 
 
 def _reason_to_drop(notification: NotificationEvent, person: User) -> str:
     if not can_receive(person, notification):
-        return "They no longer have access."
+        return "The recipient no longer has access."
     if not get_preferences(person).get(Topic(notification.topic), MUTED).mail:
-        return "They no longer want this mail."
+        return "The recipient has turned this mail off."
     if notification.topic in APPROVAL_TOPICS and timezone.now() - notification.at > _STALE_AFTER:
         request = Operation.objects.filter(uid=notification.data["operation"]["uid"])
         if request.filter(awaits_decision=False).exists():
-            return "The request no longer waits."
+            return "The request no longer awaits a decision."
     return ""
 
 

@@ -81,7 +81,10 @@ def _post_webhook(delivery: Delivery, hook: Webhook) -> DeliveryOutcome:
         return DeliveryOutcome(State.FAILED, str(error))
     except HostUnreachableError as error:
         return DeliveryOutcome(State.WAITING, str(error))
-    message = f"It answered {response.status} {responses.get(response.status, '')}".strip() + "."
+    message = (
+        f"The receiver answered {response.status} {responses.get(response.status, '')}".strip()
+        + "."
+    )
     if 200 <= response.status < 300:
         return DeliveryOutcome(State.DELIVERED, message)
     if response.status == HTTPStatus.GONE:

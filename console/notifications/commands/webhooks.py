@@ -53,7 +53,7 @@ def create(actor: Actor, namespace: str, settings: WebhookInput, request_key: st
             return existing
         validate_outbound_url(scope.project, settings.url)
         if scope.webhooks.count() >= MAX_WEBHOOKS:
-            message = f"There are {MAX_WEBHOOKS} webhooks, which is the most. Delete one first."
+            message = f"The limit is {MAX_WEBHOOKS} webhooks. Delete one first."
             raise refusal(Reason.INVALID_INPUT, message)
         hook = Webhook.objects.create(
             uid=uid,

@@ -45,7 +45,7 @@ ROWS = [
 
 def prepare(pages):
     """No worker runs, so none of these webhooks is ever called."""
-    now, unavailable = timezone.now(), "It answered 503 Service Unavailable."
+    now, unavailable = timezone.now(), "The receiver answered 503 Service Unavailable."
     chat = {"format": "slack", "last_attempt_at": now - timedelta(hours=2)}
     webhook("https://pager.example/in/1", uid="pager", last_error=unavailable, last_attempt_at=now)
     webhook("https://chat.example/T1", name="Team channel", topics=["failed"], paused=True, **chat)
@@ -67,7 +67,7 @@ def prepare(pages):
     theirs.filter(notification__topic="backup-failed").update(id=_TENANTS_NOTICE)
     deliveries = Delivery.objects.all()
     deliveries.update(state="delivered", attempts=1, last_attempt_at=now, next_attempt_at=None)
-    deliveries.filter(recipient=None).update(outcome="It answered 200 OK.")
+    deliveries.filter(recipient=None).update(outcome="The receiver answered 200 OK.")
     deliveries.filter(webhook__uid="pager", notification__topic="backup-failed").update(
         state="waiting", attempts=3, outcome=unavailable, next_attempt_at=now + timedelta(minutes=5)
     )

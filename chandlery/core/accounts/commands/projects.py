@@ -115,7 +115,7 @@ def delete_project(actor: Actor, project: Project, typed: str, fingerprint: str)
         entry.record_change({"name": project.name, "services": names, "roles": roles}, {})
         _check_deletable(services, fingerprint)
         record_removal(entry, get_direct_writer().delete_project(namespace))
-        delete_tokens(origin, project.tokens.all(), "Its project was deleted.")
+        delete_tokens(origin, project.tokens.all(), "The token's project was deleted.")
         members = list(User.objects.filter(memberships__project=project))
         with transaction.atomic():
             # Waits for whoever is adding a notification to it, so that it is deleted too.

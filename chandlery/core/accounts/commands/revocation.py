@@ -17,7 +17,7 @@ from chandlery.core.accounts.models import User
 from chandlery.core.accounts.queries import is_tenant
 from chandlery.core.audit.record import AuditOrigin, audit_action
 
-_NO_ROLE_MESSAGE = "Its holder has no role left."
+_NO_ROLE_MESSAGE = "The token's holder has no role left."
 
 
 def end_sessions(user: User) -> None:
@@ -58,7 +58,7 @@ def revoke_marked_kubeconfigs(origin: AuditOrigin, user: User) -> None:
     marked = User.objects.filter(pk=user.pk, kubeconfigs_to_revoke=True)
     if marked.exists():
         with audit_action(origin, "user.revoke-kubeconfigs", name=user.email) as entry:
-            entry.detail["message"] = "They lost their last role."
+            entry.detail["message"] = "The user lost their last role."
             record_removal(entry, get_direct_writer().delete_identity(user.identity))
             marked.update(kubeconfigs_to_revoke=False)
         user.kubeconfigs_to_revoke = False

@@ -51,9 +51,7 @@ def apply_project_role(
             _detach_from_groups(user, project.role_path)
     if role != Role.ADMIN:
         tokens = user.created_tokens.filter(project=project)
-        delete_tokens(
-            origin, tokens, f"{user.email}, who made it, is no longer the project's admin."
-        )
+        delete_tokens(origin, tokens, f"The token's creator, {user.email}, is no longer an admin.")
     revocation.try_revoke_kubeconfigs(origin, [user])
 
 
@@ -95,7 +93,7 @@ def apply_staff_role(origin: AuditOrigin, user: User, role: StaffRole | None) ->
             check_not_last_provider(user)
         sync_role_bindings(entry, user, role if user.is_active else None)
         if user.staff_role != (role or ""):
-            delete_tokens(origin, user.tokens.all(), "Its holder's staff role changed.")
+            delete_tokens(origin, user.tokens.all(), "The token holder's staff role changed.")
         with transaction.atomic():
             if user.staff_role == StaffRole.PROVIDER != role:
                 user.invitations.all().delete()

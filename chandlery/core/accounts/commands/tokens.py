@@ -142,7 +142,7 @@ def _validate_options(options: TokenOptions, others: QuerySet[Token], roles: Ite
         raise form_refusal(Reason.NAME_TAKEN, message, "name")
     if others.count() >= MAX_TOKENS:
         raise form_refusal(
-            Reason.INVALID_INPUT, f"{MAX_TOKENS} tokens is the most. Revoke one first."
+            Reason.INVALID_INPUT, f"The limit is {MAX_TOKENS} tokens. Revoke one first."
         )
 
 

@@ -112,7 +112,7 @@ def reset_second_factor(by: ActorOrOrigin, user: User) -> bool:
         with transaction.atomic():
             Authenticator.objects.filter(user=user).delete()
             end_sessions(user)
-        delete_tokens(origin, user.tokens.all(), "Its holder's second factor was reset.")
+        delete_tokens(origin, user.tokens.all(), "The token holder's second factor was reset.")
         with suppress(KubeError):
             record_removal(entry, get_direct_writer().delete_identity(user.identity))
             return True

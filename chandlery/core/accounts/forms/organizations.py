@@ -38,7 +38,7 @@ def _parse_memory(text: str) -> int:
 
 
 class RenameForm(Form):
-    name = NameField("Its ID stays the same.")
+    name = NameField("The ID stays the same.")
 
 
 class _NameAndSlugForm(Form):
@@ -58,14 +58,16 @@ class _NameAndSlugForm(Form):
 
 class LimitsForm(Form):
     services = CountField(
-        help_text="Any more are refused.",
+        help_text="Services beyond this number are refused.",
         required=False,
         min_value=0,
         max_value=MAX_LIMIT,
     )
-    cpu = LimitField(parse_millicores, label="CPU budget", help_text="Such as 16. It only warns.")
+    cpu = LimitField(
+        parse_millicores, label="CPU budget", help_text="Such as 16. Exceeding it only warns."
+    )
     memory = LimitField(
-        _parse_memory, label="Memory budget", help_text="Such as 64Gi. It only warns."
+        _parse_memory, label="Memory budget", help_text="Such as 64Gi. Exceeding it only warns."
     )
 
     @staticmethod
@@ -101,7 +103,7 @@ class ProjectForm(_NameAndSlugForm):
         limit = max(MAX_LABEL_LENGTH - len(organization.slug) - 1, 1)
         self.fields["slug"] = IdField(
             max_length=limit,
-            help_text=f"Its namespace will be {organization.slug}-ID, and never changes. At most"
+            help_text=f"The namespace will be {organization.slug}-ID, and never changes. At most"
             f" {limit} lowercase letters, digits and hyphens. Leave it empty to use the name.",
         )
 

@@ -74,7 +74,7 @@ def remove(request: HttpRequest, organization: str, identity: str) -> HttpRespon
         f"Remove {person} from {org}",
         [
             f"{person.email} loses every role here at once, in the console and with kubectl.",
-            "Invitations that they sent are withdrawn, and project tokens that they made end.",
+            "Invitations that they sent are withdrawn. Project tokens that they made are revoked.",
             "Database passwords that they have read go on working until you change them.",
             "Webhooks whose URL they entered are paused, until someone else resumes them.",
         ],

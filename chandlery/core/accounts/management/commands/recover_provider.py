@@ -28,6 +28,6 @@ class Command(BaseCommand):
             raise CommandError(error) from error
         self.stdout.write(f"{user.email} is signed out everywhere, and has no second factor.")
         self.stdout.write(
-            "Their kubeconfigs have ended." if revoked else KUBECONFIGS_NOT_REVOKED_MESSAGE
+            "Their kubeconfigs are revoked." if revoked else KUBECONFIGS_NOT_REVOKED_MESSAGE
         )
         self.stdout.write(f"The new password is {password}")

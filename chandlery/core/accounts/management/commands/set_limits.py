@@ -19,7 +19,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("organization")
-        parser.add_argument("--services", type=int, help="a limit, which refuses")
+        parser.add_argument("--services", type=int, help="the maximum number of services")
         parser.add_argument("--cpu", help="a budget, such as 16, which only warns")
         parser.add_argument("--memory", help="a budget, such as 64Gi, which only warns")
 

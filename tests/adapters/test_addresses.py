@@ -1,4 +1,4 @@
-"""Judging an address is a pure function: nothing here opens a connection or looks up a name."""
+"""Checking an address is a pure function: nothing here opens a connection or looks up a name."""
 
 from ipaddress import IPv6Address, ip_address
 
@@ -24,7 +24,7 @@ _PUBLIC = "11.0.0.1 172.32.0.1 100.128.0.1 2600::1 ::ffff:11.0.0.1 64:ff9b::11.0
 
 def test_only_public_addresses_are_permitted():
     everything = (_NOT_PUBLIC + _PUBLIC).split()
-    assert [each for each in everything if is_permitted(ip_address(each))] == _PUBLIC.split()
+    assert [text for text in everything if is_permitted(ip_address(text))] == _PUBLIC.split()
 
 
 @given(st.ip_addresses(v=4))
@@ -36,11 +36,11 @@ def test_an_ipv4_address_gains_nothing_by_an_ipv6_spelling(address):
 
 def test_an_allowed_network_opens_itself_and_no_more():
     allowed = parse_networks(["10.20.0.0/16", " fd00::/64", ""])
-    asked = ["10.20.3.4", "::ffff:10.20.3.4", "fd00::5", "10.21.0.1", "fd01::5", "127.0.0.1"]
-    assert [each for each in asked if is_permitted(ip_address(each), allowed)] == asked[:3]
+    addresses = ["10.20.3.4", "::ffff:10.20.3.4", "fd00::5", "10.21.0.1", "fd01::5", "127.0.0.1"]
+    assert [text for text in addresses if is_permitted(ip_address(text), allowed)] == addresses[:3]
 
 
-def test_a_written_address_is_refused_at_once_and_a_name_is_left_for_later():
+def test_an_ip_literal_is_refused_at_once_and_a_hostname_is_checked_later():
     check_ip_literal("hooks.example", ())
     with pytest.raises(AddressRefusedError, match="ask your provider"):
         check_ip_literal("127.0.0.1", ())

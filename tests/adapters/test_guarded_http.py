@@ -29,7 +29,7 @@ def test_loopback_is_refused_however_it_is_spelled(server, host):
     assert server.connections == 1
 
 
-def test_it_connects_to_the_address_that_it_judged(server, monkeypatch):
+def test_post_connects_to_the_address_that_it_checked(server, monkeypatch):
     # A name whose DNS would answer differently the second time.
     answers = [socket.getaddrinfo("127.0.0.1", server.server_port, type=socket.SOCK_STREAM)]
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: answers.pop())
@@ -75,7 +75,7 @@ def test_an_endless_body_is_not_read_and_endless_headers_are_refused(server):
         post(server.url)
 
 
-def test_nothing_that_the_other_side_says_is_repeated(server):
+def test_an_error_does_not_quote_the_response(server):
     server.answer = lambda handler: handler.wfile.write(b"-ERR inner secrets\r\n")
     with pytest.raises(HostUnreachableError) as raised:
         post(f"{server.url}/token")

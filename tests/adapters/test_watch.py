@@ -1,4 +1,4 @@
-"""Following the real API server through the two faults that lose changes."""
+"""Watches the real API server through the two faults that lose events."""
 
 import socket
 import threading
@@ -25,11 +25,11 @@ class Recorder(ObjectCache):
         self.interruptions.append(cause)
 
     def has(self, service):
-        return service["metadata"]["uid"] in [each["metadata"]["uid"] for each in self.list_all()]
+        return service["metadata"]["uid"] in [item["metadata"]["uid"] for item in self.list_all()]
 
 
 @contextmanager
-def following(cluster):
+def watching(cluster):
     sink, stop = Recorder(), threading.Event()
     threading.Thread(
         target=watch.list_and_watch, args=(cluster, ManagedService.API, sink, stop), daemon=True
@@ -45,7 +45,7 @@ class Relay:
     """Passes bytes to the API server, until told to swallow them on the connections open now."""
 
     def __init__(self, port):
-        self.listener, self.port, self.era = socket.create_server(("127.0.0.1", 0)), port, 0
+        self.listener, self.port, self.generation = socket.create_server(("127.0.0.1", 0)), port, 0
         threading.Thread(target=self._accept, daemon=True).start()
 
     def _accept(self):
@@ -56,20 +56,24 @@ class Relay:
                     socket.create_connection(("127.0.0.1", self.port)),
                 )
                 for ends in ((near, far), (far, near)):
-                    threading.Thread(target=self._pump, args=(*ends, self.era), daemon=True).start()
+                    threading.Thread(
+                        target=self._pump, args=(*ends, self.generation), daemon=True
+                    ).start()
 
-    def _pump(self, source, target, era):
+    def _pump(self, source, target, generation):
         with suppress(OSError), source:
             while data := source.recv(65536):
-                if era == self.era:
+                if generation == self.generation:
                     target.sendall(data)
 
 
-def test_an_object_deleted_while_the_watch_had_expired_leaves(stack, tenant, create_service):
+def test_an_object_deleted_while_the_watch_had_expired_leaves_the_cache(
+    stack, tenant, create_service
+):
     service = create_service(placement=manifests.NOWHERE)
     gap, expired = threading.Event(), threading.Event()
 
-    class Forgetful(Cluster):
+    class ExpiringCluster(Cluster):
         def watch(self, api, since, seconds, selector="", namespace=""):
             if not expired.is_set():
                 gap.wait()
@@ -81,7 +85,7 @@ def test_an_object_deleted_while_the_watch_had_expired_leaves(stack, tenant, cre
                 expired.set()
                 raise
 
-    with following(Forgetful(stack.home / "console.kubeconfig")) as sink:
+    with watching(ExpiringCluster(stack.home / "console.kubeconfig")) as sink:
         tenant.destroy(service)
         assert sink.has(service)
         gap.set()
@@ -99,8 +103,8 @@ def test_a_connection_that_goes_silent_is_replaced(stack, create_service, monkey
     relayed.write_text(
         kubeconfig.read_text().replace(f":{port}", f":{relay.listener.getsockname()[1]}")
     )
-    with relay.listener, following(Cluster(relayed)) as sink:
-        relay.era += 1
+    with relay.listener, watching(Cluster(relayed)) as sink:
+        relay.generation += 1
         service = create_service(placement=manifests.NOWHERE)
         eventually(lambda: sink.has(service))
         assert "does not answer" in sink.interruptions[0]

@@ -1,3 +1,5 @@
+"""The command line of `scripts/bench`."""
+
 import argparse
 import json
 import os
@@ -8,7 +10,7 @@ from importlib import import_module
 from rich.console import Console
 from rich.table import Table
 
-from tests.bench.figures import rounded
+from tests.bench.figures import format_number
 
 PARTS = ("scale", "engines", "start", "registries")
 
@@ -19,26 +21,35 @@ parser.add_argument(
     "--most", type=int, default=10_000, metavar="N", help="services in the part `scale`"
 )
 parser.add_argument("--json", action="store_true")
-asked = parser.parse_args()
-if asked.most < 1000:
+args = parser.parse_args()
+if args.most < 1000:
     parser.error("--most must be at least 1000, so that a tenth of it has rows for every page")
 
 figures = []
-for part in asked.only or PARTS:
+for part in args.only or PARTS:
     print(f"Measuring {part} on {os.cpu_count()} cores…", file=sys.stderr)
-    size = [asked.most] if part == "scale" else []
-    figures += import_module(f"tests.bench.{part}").measure(asked.runs, *size)
+    size = [args.most] if part == "scale" else []
+    figures += import_module(f"tests.bench.{part}").measure(args.runs, *size)
 
-if asked.json:
-    print(json.dumps([asdict(e) | {"ratio": e.ratio, "met": e.met} for e in figures], indent=1))
+if args.json:
+    print(
+        json.dumps(
+            [asdict(figure) | {"ratio": figure.ratio, "met": figure.met} for figure in figures],
+            indent=1,
+        )
+    )
 else:
     table = Table("What", "Median", "Baseline", "Ratio", "Goal", box=None)
-    for each in figures:
+    for figure in figures:
         table.add_row(
-            each.what,
-            f"{rounded(each.value)} {each.unit}",
-            f"{rounded(each.baseline)} {each.unit}, {each.against}" if each.baseline else "",
-            f"{each.ratio:.3g}" if each.baseline else "",
-            "" if each.met is None else f"at most {each.most:g}: {'met' if each.met else 'MISSED'}",
+            figure.what,
+            f"{format_number(figure.value)} {figure.unit}",
+            f"{format_number(figure.baseline)} {figure.unit}, {figure.against}"
+            if figure.baseline
+            else "",
+            f"{figure.ratio:.3g}" if figure.baseline else "",
+            ""
+            if figure.met is None
+            else f"at most {figure.most:g}: {'met' if figure.met else 'MISSED'}",
         )
     Console(width=160).print(table)

@@ -21,37 +21,39 @@ _NO_STATE = ("leases", "tokenreviews", "subjectaccessreviews", "selfsubjectrevie
 
 
 def seconds_to_running(stack, runs):
-    """The median, from a provider's approval of a `Scale` until a watch shows it `Running`."""
+    """Returns the median time from approving a `Scale` until a watch shows it `Running`."""
     tenant, provider = stack.kubectl("tenant"), stack.kubectl("provider")
     cluster, times = Cluster(provider.command[2]), []
     decision = {manifests.APPROVED: "true", manifests.DECIDED_BY: provider.subject}
     for _ in range(runs):
         ledger = tenant.named("ManagedService", "ledger")
         members = 4 if ledger["status"]["effectiveConfiguration"]["instances"] == 3 else 3
-        asked = tenant.create(manifests.scale(ledger, members))
-        waiting = tenant.until_phase(asked, "AwaitingApproval")["metadata"]
-        place = ServiceOperation.API, waiting["name"], waiting["namespace"]
+        operation = tenant.create(manifests.scale(ledger, members))
+        waiting = tenant.until_phase(operation, "AwaitingApproval")["metadata"]
+        key = ServiceOperation.API, waiting["name"], waiting["namespace"]
         settle()
         began = time.perf_counter()
-        cluster.patch(*place, {"metadata": {"annotations": decision}})
-        watch_until(cluster, place[0], waiting, lambda status: status["phase"] == "Running")
+        cluster.patch(*key, {"metadata": {"annotations": decision}})
+        watch_until(cluster, key[0], waiting, lambda status: status["phase"] == "Running")
         times.append(time.perf_counter() - began)
-        tenant.until_phase(asked, "Succeeded")
+        tenant.until_phase(operation, "Succeeded")
     return median(times)
 
 
-def watch_until(cluster, api, metadata, holds):
-    """Until the object's status does. Polling would be late, and would slow what it waits for."""
+def watch_until(cluster, api, metadata, matches):
+    """Watches until the status matches. Polling would be late, and would slow the server."""
     since, namespace = metadata["resourceVersion"], metadata["namespace"]
     for event in cluster.watch(api, since, 300, namespace=namespace):
-        seen = event["object"]
-        if seen["metadata"].get("uid") == metadata["uid"] and holds(seen.get("status", {})):
+        manifest = event["object"]
+        if manifest["metadata"].get("uid") == metadata["uid"] and matches(
+            manifest.get("status", {})
+        ):
             return
     raise AssertionError(f"{metadata['name']} did not get there.")
 
 
 def writes_at_rest(stack, seconds=65):
-    """(heartbeats, all other writes), of any client. A service's heartbeat comes once a minute."""
+    """Counts all clients' heartbeats and other writes. A service has one heartbeat a minute."""
     cluster = Cluster(stack.home / "admin.kubeconfig")
     settle()
     known = {api: cluster.items(api) for api in (ManagedService.API, ServiceDataPlane.API)}
@@ -64,7 +66,7 @@ def writes_at_rest(stack, seconds=65):
 
 
 def _count(stack, cluster):
-    """The cluster's version, and the writes up to it."""
+    """Returns the cluster's resource version, and the number of writes up to it."""
     while True:
         counted = writes(stack).total()
         version = get_resource_version(next(cluster.list_pages(ServiceDataPlane.API)))
@@ -73,17 +75,17 @@ def _count(stack, cluster):
 
 
 def _heartbeats(cluster, api, known, first, last):
-    """Changes between two versions that moved nothing but `lastObservedAt`."""
-    before, found = {each["metadata"]["uid"]: _but_for_heartbeat(each) for each in known}, 0
+    """Counts the changes between two versions that touched only `lastObservedAt`."""
+    before, count = {item["metadata"]["uid"]: _without_heartbeat(item) for item in known}, 0
     for event in cluster.watch(api, str(first), 2):
         if event["type"] == "MODIFIED" and get_resource_version(event["object"]) <= last:
-            uid, now = event["object"]["metadata"]["uid"], _but_for_heartbeat(event["object"])
-            found += before.get(uid) == now
+            uid, now = event["object"]["metadata"]["uid"], _without_heartbeat(event["object"])
+            count += before.get(uid) == now
             before[uid] = now
-    return found
+    return count
 
 
-def _but_for_heartbeat(manifest):
+def _without_heartbeat(manifest):
     return manifest | {
         "metadata": manifest["metadata"] | {"resourceVersion": None, "managedFields": None},
         "status": manifest.get("status", {}) | {"lastObservedAt": None},
@@ -91,11 +93,11 @@ def _but_for_heartbeat(manifest):
 
 
 def writes(stack):
-    """Requests that could change an object, by resource, as the API server counts them."""
+    """Counts mutating requests by resource, from the API server's metrics."""
     families = text_string_to_metric_families(stack.kubectl("admin")("get", "--raw", "/metrics"))
-    [requests] = (each for each in families if each.name == "apiserver_request")
+    [requests] = (family for family in families if family.name == "apiserver_request")
     counted = Counter()
-    for each in requests.samples:
-        if each.labels["verb"] not in _READS and each.labels["resource"] not in _NO_STATE:
-            counted[each.labels["resource"]] += int(each.value)
+    for sample in requests.samples:
+        if sample.labels["verb"] not in _READS and sample.labels["resource"] not in _NO_STATE:
+            counted[sample.labels["resource"]] += int(sample.value)
     return counted

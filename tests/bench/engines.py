@@ -12,8 +12,8 @@ from chandlery.adapters.kube.builtin import SECRET, secret_values
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.contract.kinds import ServiceBinding
 from tests.bench.approval import watch_until
-from tests.bench.by_hand import Patronis, etcd
 from tests.bench.figures import Figure, seconds, settle, wait
+from tests.bench.patroni_baseline import PatroniCluster, etcd
 from tests.helpers import manifests
 from tests.helpers.stack import Stack, open_folder
 
@@ -22,7 +22,7 @@ _AGAINST = "Patroni by hand"
 
 
 class Service:
-    """One service, as its tenant makes and reaches it. Leaving it destroys it."""
+    """A service that a tenant creates and connects to. Leaving the context deletes it."""
 
     def __init__(self, stack, plan):
         self.stack, self.tenant = stack, stack.kubectl("tenant")
@@ -44,44 +44,41 @@ class Service:
         ca = self.stack.folder / "ca.crt"
         ca.write_text(delivered["ca.crt"])
         self.login = {"conninfo": delivered["uri"], "sslrootcert": str(ca)}
-        until_it_answers(self.login, "SELECT true")
+        wait_for_query(self.login, "SELECT true")
 
     def switch_over(self):
-        asked = self.tenant.create(manifests.operation(self.stored, "Switchover"))
+        operation = self.tenant.create(manifests.operation(self.stored, "Switchover"))
         provider = self.stack.kubectl("provider")
-        self.tenant.until_phase(asked, "AwaitingApproval")
+        self.tenant.until_phase(operation, "AwaitingApproval")
         decision = {manifests.APPROVED: "true", manifests.DECIDED_BY: provider.subject}
-        provider.annotate(asked, decision)
-        self.tenant.until_phase(asked, "Succeeded")
+        provider.annotate(operation, decision)
+        self.tenant.until_phase(operation, "Succeeded")
 
 
-def until_it_answers(login, question):
-    def affirms():
+def wait_for_query(login, query):
+    def is_true():
         with suppress(psycopg.OperationalError), psycopg.connect(**login) as connection:
-            return connection.execute(question).fetchone()[0]
+            return connection.execute(query).fetchone()[0]
         return False
 
-    wait(affirms, 300, _PAUSE)
+    wait(is_true, 300, _PAUSE)
 
 
 def start_by_hand(cluster, members):
-    """Replicas start together, as soon as there is a primary to copy."""
+    """Starts the primary, then all replicas together."""
     cluster.add_member()
-    until_it_answers(cluster.login, "SELECT true")
+    wait_for_query(cluster.login, "SELECT true")
     if members > 1:
         for _ in range(members - 1):
             cluster.add_member()
         # The copy that a replica starts from is streamed too, but replays nothing.
         streaming = "SELECT count(replay_lsn) FROM pg_stat_replication WHERE state = 'streaming'"
-        until_it_answers(cluster.login, f"SELECT ({streaming}) = {members - 1}")
+        wait_for_query(cluster.login, f"SELECT ({streaming}) = {members - 1}")
 
 
 @contextmanager
 def writing(login):
-    """A client that commits a row every 25 ms, and connects again when it must.
-
-    Gives the moments at which its commits were acknowledged.
-    """
+    """Commits a row every 25 ms, reconnecting as needed. Yields the times of the commits."""
     acknowledged, stop = [], threading.Event()
 
     def write():
@@ -113,12 +110,12 @@ def write_gap(side):
 
 
 @contextmanager
-def both_sides(stack, coordinator, plan, members):
-    """Made one after the other. Gives the two, and how long each took."""
+def both_sides(stack, etcd_address, plan, members):
+    """Creates our service, then the baseline. Yields both, and how long each took."""
     with (
         open_folder() as folder,
         Service(stack, plan) as ours,
-        Patronis(folder, coordinator) as theirs,
+        PatroniCluster(folder, etcd_address) as theirs,
     ):
         settle()
         took = seconds(ours.create)
@@ -131,14 +128,14 @@ def figure(what, pairs):
     return Figure(what, ours, "s", theirs, _AGAINST, 1.5)
 
 
-def figures_of(stack, coordinator, runs):
+def measure_engines(stack, etcd_address, runs):
     single, triple = [], []
     # The first is not counted: it starts the etcd that all services share.
     for _ in range(1 + runs):
-        with both_sides(stack, coordinator, "postgresql-development", 1) as (*_, took):
+        with both_sides(stack, etcd_address, "postgresql-development", 1) as (*_, took):
             single.append(took)
     for remaining in reversed(range(min(runs, 3))):
-        with both_sides(stack, coordinator, "postgresql-production", 3) as (ours, theirs, took):
+        with both_sides(stack, etcd_address, "postgresql-production", 3) as (ours, theirs, took):
             triple.append(took)
             if not remaining:
                 theirs.until_all_stream()
@@ -151,5 +148,5 @@ def figures_of(stack, coordinator, runs):
 
 
 def measure(runs):
-    with open_folder() as folder, Stack(folder) as stack, etcd(folder) as coordinator:
-        return figures_of(stack.start("--demo"), coordinator, runs)
+    with open_folder() as folder, Stack(folder) as stack, etcd(folder) as etcd_address:
+        return measure_engines(stack.start("--demo"), etcd_address, runs)

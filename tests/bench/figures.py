@@ -1,3 +1,5 @@
+"""The benchmark's result type, and timing helpers."""
+
 import time
 from dataclasses import dataclass
 from statistics import median
@@ -21,12 +23,12 @@ class Figure:
 
     @property
     def met(self):
-        judged = self.value if self.baseline is None else self.ratio
-        return None if self.most is None else judged <= self.most
+        actual = self.value if self.baseline is None else self.ratio
+        return None if self.most is None else actual <= self.most
 
 
-def rounded(value):
-    """To three figures, with no exponent."""
+def format_number(value):
+    """Formats a number with three significant digits and no exponent."""
     return f"{float(f'{value:.3g}'):,g}"
 
 
@@ -36,21 +38,21 @@ def seconds(work):
     return time.perf_counter() - began
 
 
-def settle(patience=6):
-    """Until the machine is quiet. On one that never is, the figures are taken all the same."""
-    deadline = time.monotonic() + patience
+def settle(timeout=6):
+    """Waits until the CPU is idle. After the timeout, the benchmark goes on anyway."""
+    deadline = time.monotonic() + timeout
     while psutil.cpu_percent(interval=0.5) >= 30 and time.monotonic() < deadline:
         pass
 
 
 def median_seconds(work, runs):
-    """Once whatever came before has settled."""
+    """Waits until the CPU is idle, then returns the median duration of `work`."""
     wait(lambda: psutil.cpu_percent(interval=2) < 30)
     return median(seconds(work) for _ in range(runs))
 
 
-def wait(holds, patience=3600, pause=0.01):
-    deadline = time.monotonic() + patience
-    while not holds():
-        assert time.monotonic() < deadline, f"{holds.__qualname__} stayed false"
+def wait(condition, timeout=3600, pause=0.01):
+    deadline = time.monotonic() + timeout
+    while not condition():
+        assert time.monotonic() < deadline, f"{condition.__qualname__} stayed false"
         time.sleep(pause)

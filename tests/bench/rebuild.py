@@ -1,25 +1,25 @@
-"""Rebuilding the mirror from nothing, beside only reading the same objects page by page."""
+"""Compares rebuilding the mirror from scratch with only listing the same objects in pages."""
 
 import json
 import re
 from pathlib import Path
 from statistics import median
 
-from tests.bench.crowd import stopped
 from tests.bench.figures import seconds
+from tests.bench.fleet import stopped
 
 
-def rebuilding(stack, runs):
-    """Medians: seconds to rebuild, seconds to list, and the peak MiB of the process that does."""
-    program = f"from tests.bench.rebuild import take_turns; take_turns({runs})"
+def measure_rebuild(stack, runs):
+    """Returns the median seconds to rebuild and to list, and the process's peak MiB."""
+    program = f"from tests.bench.rebuild import print_timings; print_timings({runs})"
     with stopped(stack, "mirror"):
-        done = stack.run("manage", "shell", "-v0", "-c", program)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+        result = stack.run("manage", "shell", "-v0", "-c", program)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
 
 
-def take_turns(runs):
-    """In a process of the console's."""
+def print_timings(runs):
+    """Alternates rebuilding and listing. Runs inside a console process."""
     from chandlery.core.mirror import sync
     from chandlery.core.mirror.connection import get_cluster
     from chandlery.core.mirror.models import MODELS_BY_KIND

@@ -24,41 +24,37 @@ class Table:
         self.customers.until(
             lambda status: status.get("referencingTemplates") and "lastSyncAt" in status
         )
-        self.place = TenantRegistry.API, self.customers.name, self.customers.namespace
+        self.key = TenantRegistry.API, self.customers.name, self.customers.namespace
 
     def sync(self):
-        """From the request until the controller has recorded the outcome."""
-        self.cluster.patch(
-            *self.place, {"metadata": {"annotations": {Annotation.SYNC: uuid4().hex}}}
-        )
+        """Requests a sync, and waits until the controller has recorded the outcome."""
+        self.cluster.patch(*self.key, {"metadata": {"annotations": {Annotation.SYNC: uuid4().hex}}})
         wait(
             lambda: (
-                not TenantRegistry.parse(self.cluster.get(*self.place)).annotation(Annotation.SYNC)
+                not TenantRegistry.parse(self.cluster.get(*self.key)).annotation(Annotation.SYNC)
             )
         )
 
     def grow_to(self, rows):
-        """Seconds for each new row, until its Tenant is ready."""
+        """Adds rows, and returns the seconds per new row until all Tenants are ready."""
         added, self.rows = range(self.rows, rows), rows
         self.customers.add(*(f"c{number}" for number in added))
 
         def settle():
-            self.cluster.patch(
-                *self.place, {"metadata": {"annotations": {Annotation.SYNC: "grow"}}}
-            )
-            wait(lambda: self.cluster.get(*self.place)["status"]["ready"] == rows, pause=0.5)
+            self.cluster.patch(*self.key, {"metadata": {"annotations": {Annotation.SYNC: "grow"}}})
+            wait(lambda: self.cluster.get(*self.key)["status"]["ready"] == rows, pause=0.5)
 
         return seconds(settle) / len(added)
 
     def writes(self):
-        """Requests that could change a Tenant, as the API server counts them."""
+        """Counts mutating requests for Tenants, from the API server's metrics."""
         families = text_string_to_metric_families(self.admin("get", "--raw", "/metrics"))
-        [requests] = (each for each in families if each.name == "apiserver_request")
+        [requests] = (family for family in families if family.name == "apiserver_request")
         return sum(
-            each.value
-            for each in requests.samples
-            if each.labels["resource"] == "tenants"
-            and each.labels["verb"] not in ("GET", "LIST", "WATCH")
+            sample.value
+            for sample in requests.samples
+            if sample.labels["resource"] == "tenants"
+            and sample.labels["verb"] not in ("GET", "LIST", "WATCH")
         )
 
 
@@ -80,8 +76,8 @@ def measure(runs):
     yield Figure("Tenants written by syncs of 10,000 unchanged rows", written, "", most=0)
     yield Figure("A sync of an empty table", empty)
     yield Figure("A sync of 10,000 unchanged rows", many, "s", few, "1,000 rows")
-    each_of_many, each_of_few = (many - empty) / _MANY * 1e6, (few - empty) / _FEW * 1e6
-    yield Figure("Beyond that, each of 10,000", each_of_many, "µs", each_of_few, "of 1,000", 1.5)
+    per_row_many, per_row_few = (many - empty) / _MANY * 1e6, (few - empty) / _FEW * 1e6
+    yield Figure("Beyond that, each of 10,000", per_row_many, "µs", per_row_few, "of 1,000", 1.5)
     against = "each of the first 1,000"
     yield Figure(
         "Each new row up to 10,000, to Ready", further * 1e3, "ms", first * 1e3, against, 1.5

@@ -1,4 +1,4 @@
-"""The second start of `scripts/up`, beside the least that any Kubernetes needs."""
+"""Compares the second start of `scripts/up` with starting only etcd and kube-apiserver."""
 
 import subprocess
 import time
@@ -49,7 +49,7 @@ def _bare_seconds(home):
             process = subprocess.Popen(program.command, stderr=subprocess.DEVNULL)
             running.callback(process.wait)
             running.callback(process.terminate)
-            wait(ready, patience=180, pause=_PAUSE)
+            wait(ready, timeout=180, pause=_PAUSE)
         return time.perf_counter() - began
 
 
@@ -64,6 +64,6 @@ def _seconds_and_memory(stack):
             time.sleep(5)
             top = psutil.Process(up.pid)
             processes = [top, *top.children(recursive=True)]
-            return seconds, sum(each.memory_full_info().pss for each in processes)
+            return seconds, sum(process.memory_full_info().pss for process in processes)
         finally:
             up.terminate()

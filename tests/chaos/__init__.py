@@ -1,1 +1,1 @@
-"""`scripts/chaos`: faults in `scenarios/`, and after each the promises in `checks.py`."""
+"""Implements `scripts/chaos`: injects the faults in `scenarios/`, then runs `checks.py`."""

@@ -1,4 +1,4 @@
-"""Writes to one service all the time, and remembers what was acknowledged."""
+"""Clients that write to a service continuously and record what was acknowledged."""
 
 import threading
 import time
@@ -10,11 +10,11 @@ import psycopg
 
 from chandlery.adapters.kube.errors import KubeError
 from tests.chaos.checks import Write
-from tests.chaos.patience import Broken
+from tests.chaos.waiting import InvariantError
 from tests.conformance import clients as engines
 
 _ROW_PAUSE, _PROBE_PAUSE, _RETRY_PAUSE = 0.1, 0.25, 0.1
-_MOST_MEMBERS = 5
+_MAX_MEMBERS = 5
 _TERM = "RETURNING inet_server_port(), pg_postmaster_start_time()::text"
 
 
@@ -34,7 +34,7 @@ class Client:
         for statement in self.tables:
             self.sql(statement)
         for work in self._threads():
-            threading.Thread(target=self._keep_at, args=[work], daemon=True).start()
+            threading.Thread(target=self._retry_forever, args=[work], daemon=True).start()
         return self
 
     def stop(self):
@@ -45,21 +45,21 @@ class Client:
         with self.session() as run:
             return run(statement) or []
 
-    def stored(self):
+    def stored_rows(self):
         return {number for (number,) in self.sql("SELECT number FROM numbered")}
 
-    def wrote_since(self, moment):
-        return bool(self.rows) and self.rows[-1].began > moment
+    def wrote_since(self, since):
+        return bool(self.rows) and self.rows[-1].began > since
 
     @contextmanager
     def session(self):
-        """Raises `Broken` for the engine's errors, and reads the Secret again for the next try."""
+        """Opens a session. An engine error rereads the Secret and raises `InvariantError`."""
         try:
             with self.engine.session(self._login) as run:
                 yield run
         except self.engine.errors as error:
             self._read_secret()
-            raise Broken(str(error)) from error
+            raise InvariantError(str(error)) from error
 
     @contextmanager
     def using_every_connection(self):
@@ -83,9 +83,9 @@ class Client:
     def _threads(self):
         return [self._write_rows]
 
-    def _keep_at(self, work):
+    def _retry_forever(self, work):
         while not self._stop.wait(_RETRY_PAUSE):
-            with suppress(Broken, *self._errors()):
+            with suppress(InvariantError, *self._errors()):
                 work()
 
     def _write_rows(self):
@@ -111,7 +111,7 @@ class PostgreSqlClient(Client):
     )
 
     def _threads(self):
-        probes = (partial(self._probe, ordinal) for ordinal in range(1, _MOST_MEMBERS + 1))
+        probes = (partial(self._probe, ordinal) for ordinal in range(1, _MAX_MEMBERS + 1))
         return [self._write_rows, *probes]
 
     def _insert(self, run, number):
@@ -119,8 +119,8 @@ class PostgreSqlClient(Client):
 
     def _probe(self, ordinal):
         try:
-            told = (self._folder / f"member-{ordinal}/data/postmaster.pid").read_text()
-            port = told.splitlines()[3]
+            pid_file = (self._folder / f"member-{ordinal}/data/postmaster.pid").read_text()
+            port = pid_file.splitlines()[3]
         except (OSError, IndexError):
             self._stop.wait(_PROBE_PAUSE)
             return
@@ -155,7 +155,7 @@ class ClickHouseClient(Client):
         "CREATE TABLE IF NOT EXISTS numbered (number UInt64) ENGINE = MergeTree ORDER BY number",
     )
 
-    def stored(self):
+    def stored_rows(self):
         """Reads them as one row, since a scenario sets `max_result_rows`."""
         return set(self.sql("SELECT groupArray(number) FROM numbered")[0][0])
 
@@ -163,11 +163,11 @@ class ClickHouseClient(Client):
 class ValkeyClient(Client):
     engine = engines.Valkey()
 
-    def stored(self):
+    def stored_rows(self):
         return set(map(int, self.sql("SMEMBERS numbered")))
 
     def _insert(self, run, number):
-        """The replication ID changes whenever a member starts or is promoted."""
+        """Uses the replication ID as the term: it changes when a member starts or is promoted."""
         script = (
             "redis.call('sadd',KEYS[1],ARGV[1])return(redis.call('info','server','replication'))"
         )

@@ -1,4 +1,4 @@
-"""Stands on loopback between one of the stack's programs and its API server, to spoil watches."""
+"""A loopback proxy between one of the stack's programs and its API server, to break watches."""
 
 import re
 import socket
@@ -10,7 +10,7 @@ import urllib3
 
 from chandlery.adapters.ports import LOOPBACK
 
-_PASSED_ON = ("Authorization", "Accept", "Content-Type", "Impersonate-User")
+_FORWARDED_HEADERS = ("Authorization", "Accept", "Content-Type", "Impersonate-User")
 
 
 class Relay(ThreadingHTTPServer):
@@ -23,7 +23,7 @@ class Relay(ThreadingHTTPServer):
         )
         self.lock = threading.Lock()
         self.watches = set()
-        self.withholding = False
+        self.discarding = False
         self.to_expire, self.expired = set(), set()
 
     def __enter__(self):
@@ -41,7 +41,7 @@ class Relay(ThreadingHTTPServer):
     @property
     def watched(self):
         with self.lock:
-            return {each.plural for each in self.watches}
+            return {watch.plural for watch in self.watches}
 
     def drop(self, *, cleanly):
         with self.lock:
@@ -49,16 +49,16 @@ class Relay(ThreadingHTTPServer):
                 watch.end(cleanly=cleanly)
 
     @contextmanager
-    def blind(self):
-        """Watches stay open, and what they should have told is thrown away."""
-        self.withholding = True
+    def discarding_events(self):
+        """Keeps watches open, but discards their events."""
+        self.discarding = True
         try:
             yield
         finally:
-            self.withholding = False
+            self.discarding = False
 
     def expire(self, plurals):
-        """Their next watch asks for a version that the API server has long forgotten."""
+        """Makes the next watch of these resources ask for an expired resource version."""
         self.to_expire, self.expired = set(plurals), set()
 
 
@@ -69,43 +69,43 @@ class _Request(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
-    def _pass_on(self):
+    def _forward(self):
         relay, path = self.server, self.path
         self.plural, watching = path.partition("?")[0].rpartition("/")[2], "watch=true" in path
         if watching and self.plural in relay.to_expire - relay.expired:
             path = re.sub(r"resourceVersion=\d+", "resourceVersion=1", path)
-        answer = relay.upstream.urlopen(
+        response = relay.upstream.urlopen(
             self.command,
             path,
             self.rfile.read(int(self.headers.get("Content-Length", 0))) or None,
-            {key: self.headers[key] for key in _PASSED_ON if key in self.headers},
+            {key: self.headers[key] for key in _FORWARDED_HEADERS if key in self.headers},
             preload_content=not watching,
         )
-        self.send_response(answer.status)
-        self.send_header("Content-Type", answer.headers.get("Content-Type", "text/plain"))
+        self.send_response(response.status)
+        self.send_header("Content-Type", response.headers.get("Content-Type", "text/plain"))
         if watching:
-            self._stream(answer)
+            self._stream(response)
             return
-        self.send_header("Content-Length", str(len(answer.data)))
+        self.send_header("Content-Length", str(len(response.data)))
         self.end_headers()
-        self.wfile.write(answer.data)
+        self.wfile.write(response.data)
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _pass_on
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _forward
 
-    def _stream(self, answer):
+    def _stream(self, response):
         relay, missed = self.server, False
         self.send_header("Transfer-Encoding", "chunked")
         self.send_header("Connection", "close")
         self.end_headers()
         with relay.lock:
             relay.watches.add(self)
-        with answer:
-            for line in answer:
+        with response:
+            for line in response:
                 with relay.lock:
                     if self not in relay.watches:
                         return
-                    # No real watch skips an event and then tells of a later one.
-                    if missed := missed or relay.withholding:
+                    # No real watch skips an event and then delivers a later one.
+                    if missed := missed or relay.discarding:
                         continue
                     if b'"reason":"Expired"' in line:
                         relay.expired.add(self.plural)

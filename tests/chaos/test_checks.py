@@ -1,4 +1,4 @@
-"""Each check passes honest evidence, and fails once that is doctored."""
+"""Every check passes on valid evidence, and fails on altered evidence."""
 
 from pathlib import Path
 
@@ -34,21 +34,21 @@ def operation(phase, started=None, marks=(), type_="Scale"):
         ({1, 2, 4}, 1, 1),
     ],
 )
-def test_an_excuse_covers_only_the_last_rows_of_one_term(stored, excused, faults):
+def test_an_allowed_loss_covers_only_the_last_rows_of_one_term(stored, excused, faults):
     acknowledged = writes(OLD, OLD, OLD, NEW, NEW)
     assert len(list(checks.lost_rows(acknowledged, stored, excused))) == faults
 
 
-def test_members_may_take_turns_but_never_overlap():
-    assert list(checks.two_writers(writes(OLD, OLD, NEW, NEW, BACK))) == []
+def test_primaries_may_alternate_but_never_overlap():
+    assert list(checks.split_brain(writes(OLD, OLD, NEW, NEW, BACK))) == []
     answered_late = Write(0, OLD, began=2.9, ended=9)
-    assert list(checks.two_writers([*writes(OLD, OLD, NEW, NEW), answered_late])) == []
-    assert list(checks.two_writers(writes(OLD, NEW, OLD))) == [
+    assert list(checks.split_brain([*writes(OLD, OLD, NEW, NEW), answered_late])) == []
+    assert list(checks.split_brain(writes(OLD, NEW, OLD))) == [
         "The members on ports 5001 and 5002 both took writes."
     ]
 
 
-def test_the_gap_is_the_longest_between_two_answers():
+def test_the_gap_is_the_longest_time_between_two_acknowledgements():
     assert checks.longest_gap([*writes(OLD, OLD), Write(3, NEW, 9, 9.5)]) == 7
 
 
@@ -62,11 +62,11 @@ def test_the_gap_is_the_longest_between_two_answers():
         ([REJECTED], [REJECTED], ["Scale"], "grow ran after"),
     ],
 )
-def test_an_operation_starts_only_with_leave(before, at_start, auto_approved, fault):
+def test_an_operation_starts_only_with_approval(before, at_start, auto_approved, fault):
     too_late = operation("Running", "09:00", [APPROVED, CANCEL])
     versions = [operation("Pending", None, before), operation("Running", "09:00", at_start)]
-    found = " ".join(checks.ran_unapproved([*versions, too_late], auto_approved))
-    assert (bool(found), found.startswith(fault)) == (bool(fault), True)
+    message = " ".join(checks.ran_unapproved([*versions, too_late], auto_approved))
+    assert (bool(message), message.startswith(fault)) == (bool(fault), True)
 
 
 def test_an_operation_starts_once_and_stays_ended():
@@ -78,9 +78,11 @@ def test_an_operation_starts_once_and_stays_ended():
 
 
 def test_an_operation_has_its_effect_once():
-    ran = [operation("Succeeded", "09:00", type_=each) for each in ("Backup", "RotateCredentials")]
+    ran = [
+        operation("Succeeded", "09:00", type_=type_) for type_ in ("Backup", "RotateCredentials")
+    ]
     ran.append(operation("Rejected", type_="Backup"))
-    manual, scheduled = ({"spec": {"origin": each}} for each in ("Manual", "Scheduled"))
+    manual, scheduled = ({"spec": {"origin": origin}} for origin in ("Manual", "Scheduled"))
     assert list(checks.repeated_effects(ran, [manual, scheduled], {"a", "b"})) == []
     assert list(checks.repeated_effects(ran, [manual, manual], {"a", "b", "c"})) == [
         "2 backups were taken for 1 operations.",
@@ -90,7 +92,7 @@ def test_an_operation_has_its_effect_once():
 
 def test_every_operation_must_end():
     phases = ("Succeeded", "Cancelled", "Running", None)
-    assert len(list(checks.unended(map(operation, phases)))) == 2
+    assert len(list(checks.unfinished_operations(map(operation, phases)))) == 2
 
 
 def test_a_process_needs_a_supervisor_and_a_name_needs_an_engine():

@@ -1,4 +1,4 @@
-"""The plans that scenarios order, by the names under which their figures are reported."""
+"""The plans that scenarios use, keyed by the names under which results are reported."""
 
 from dataclasses import dataclass
 

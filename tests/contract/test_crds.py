@@ -18,6 +18,6 @@ def undescribed(schema, path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_kubectl_explain_has_words_for_every_field_of_ours(kind):
+def test_every_crd_field_has_a_description(kind):
     schema = build_crd(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
     assert sorted(undescribed(schema, "")) == [".apiVersion", ".kind", ".metadata"]

@@ -75,7 +75,7 @@ def test_lines_are_shown_as_lines():
 def test_kubectl_reads_every_text_as_that_text():
     words = "y Y n N no 1e3 1E-3 .5e1 1.e3 -.5 08 0o17 0X1f 0b1 1_0 010 17.10 1:30 ~ 2026-01-01"
     lines = ["a\n", " a\n\n", "a \nb", "\ta\n", "\n", "a\r\nb", "a\x85b\n", "a\u2028\nb", "🌳\n#"]
-    data = {each: each for each in words.split()} | dict(zip("abcdefghi", lines, strict=True))
+    data = {word: word for word in words.split()} | dict(zip("abcdefghi", lines, strict=True))
     shown = to_yaml([{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "data": data}])
     ensure_installed([KUBERNETES])
     command = [KUBERNETES.program("kubectl"), "label", "--local", "-f-", "-ojson", "a=b"]

@@ -9,7 +9,7 @@ CLOSED = {"additionalProperties": False}
 
 def violations(schema, value, **options):
     validator = SchemaValidator(json.dumps({"properties": {"a": schema}}), **options)
-    return [(found.path, found.message) for found in validator.find_violations({"a": value})]
+    return [(error.path, error.message) for error in validator.find_violations({"a": value})]
 
 
 @pytest.mark.parametrize(

@@ -21,9 +21,9 @@ def spec_of(service, type_, parameters):
     ).spec
 
 
-def objections(service, type_, parameters):
+def problem_text(service, type_, parameters):
     problems = request_problems(spec_of(service, type_, parameters), service, BLUEPRINT)
-    return " ".join(f"{each.reason} {each}" for each in problems)
+    return " ".join(f"{problem.reason} {problem}" for problem in problems)
 
 
 @pytest.mark.parametrize(
@@ -52,10 +52,10 @@ def objections(service, type_, parameters):
         ("UpdateParameters", {"parameters": {"num.partitions": "1\nx=y"}}, "from 1 to 100"),
     ],
 )
-def test_a_bad_request_is_told_why(type_, parameters, told):
+def test_an_invalid_request_is_refused_with_its_cause(type_, parameters, told):
     service = kafka.service(engineVersion="4.2.0", topology={"instances": 4})
     service.status.pins.plan.allowed_images.remove("kafka:4.3.0")
-    assert told in objections(service, type_, parameters)
+    assert told in problem_text(service, type_, parameters)
 
 
 @pytest.mark.parametrize(
@@ -68,14 +68,14 @@ def test_a_bad_request_is_told_why(type_, parameters, told):
         ("MajorUpgrade", {"version": "4.3.1"}, "Major upgrade to 4.3.1"),
     ],
 )
-def test_a_good_one_passes_without_any_backup(type_, parameters, headline):
+def test_a_valid_request_passes_without_any_backup(type_, parameters, headline):
     service = kafka.service(engineVersion="4.2.0", topology={"instances": 4}, parameters=_BALANCED)
-    assert objections(service, type_, parameters) == ""
+    assert problem_text(service, type_, parameters) == ""
     assert operations.availability_problem(OperationType(type_), service) is None
     assert operations.operation_title(spec_of(service, type_, parameters)) == headline
 
 
-def test_custom_operations_take_turns_with_changes_of_shape():
+def test_custom_operations_conflict_with_scaling_but_not_rotation():
     assert queue.conflicts(OperationType.CUSTOM, OperationType.SCALE)
     assert not queue.conflicts(OperationType.CUSTOM, OperationType.ROTATE_CREDENTIALS)
 
@@ -83,7 +83,7 @@ def test_custom_operations_take_turns_with_changes_of_shape():
 def test_an_offering_names_custom_once():
     snapshot = kafka.snapshot()
     offer = build_offering_status(snapshot.plans["kafka-production"], "acme-shop", snapshot)
-    assert [each.type for each in offer.operations].count("Custom") == 1
+    assert [operation.type for operation in offer.operations].count("Custom") == 1
 
 
 def test_a_plan_can_neither_promise_backups_nor_change_a_services_controllers():
@@ -91,13 +91,15 @@ def test_a_plan_can_neither_promise_backups_nor_change_a_services_controllers():
     target = snapshot.pins("kafka-production")
     assert list(pins.adoption_problems(service, target, snapshot)) == []
     target.plan.topology.ha = False
-    assert [each.field for each in pins.adoption_problems(service, target, snapshot)] == [
+    assert [problem.field for problem in pins.adoption_problems(service, target, snapshot)] == [
         "topology.ha"
     ]
     target.plan.backup.enabled = True
-    assert [each.field for each in find_plan_problems(target.plan, BLUEPRINT)] == ["backup.enabled"]
+    assert [problem.field for problem in find_plan_problems(target.plan, BLUEPRINT)] == [
+        "backup.enabled"
+    ]
 
 
-def test_the_local_plane_does_not_offer_it():
+def test_the_local_plane_does_not_offer_kafka():
     assert "kafka" not in blueprints_for_driver("local")
     assert "kafka" not in catalog.snapshot().classes

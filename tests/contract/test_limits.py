@@ -35,12 +35,12 @@ def workload_with(**lists):
     [
         (32, lambda n: binding_with(*[{"removeKey": {"key": "a"}}] * n)),
         (512, lambda n: binding_with({"addKey": {"key": "a", "jsonPathExpression": "x" * n}})),
-        (32, lambda n: workload_with(containers=[f"c{each}" for each in range(n)])),
-        (32, lambda n: workload_with(env=[{"name": f"V{e}", "key": "a"} for e in range(n)])),
+        (32, lambda n: workload_with(containers=[f"c{i}" for i in range(n)])),
+        (32, lambda n: workload_with(env=[{"name": f"V{i}", "key": "a"} for i in range(n)])),
     ],
     ids=["transforms", "expression", "containers", "variables"],
 )
-def test_a_bindings_lists(most, make):
+def test_a_bindings_lists_have_a_maximum_length(most, make):
     make(most)
     with pytest.raises(ValidationError, match=f"at most {most}"):
         make(most + 1)
@@ -51,7 +51,7 @@ def nested(levels):
 
 
 def patterned(count):
-    return {"properties": {f"p{each}": {"pattern": "^a"} for each in range(count)}}
+    return {"properties": {f"p{i}": {"pattern": "^a"} for i in range(count)}}
 
 
 @pytest.mark.parametrize(("most", "make"), [(32, nested), (100, patterned)])
@@ -65,7 +65,7 @@ def test_a_catalogs_schemas_are_counted_with_their_references_written_out():
         "allOf": [{"$ref": "#/definitions/a"}] * 10,
     }
     schemas = {"service_instance": {"create": {"parameters": schema}}}
-    plans = [entry(f"p{each}", schemas=schemas) for each in range(150)]
+    plans = [entry(f"p{i}", schemas=schemas) for i in range(150)]
     assert len(json.dumps(plans)) < 2**20
     with pytest.raises(RefusedError, match="more than 8 MiB"):
         read(offering(plans=plans))
@@ -78,8 +78,8 @@ def test_a_broker_gets_four_requests_at_a_time():
         begun.append(threading.current_thread())
         return released.wait(PATIENCE_SECONDS)
 
-    for each in range(9):
-        calls.start("relay", str(each), 1, work, lambda: None)
+    for i in range(9):
+        calls.start("relay", str(i), 1, work, lambda: None)
     eventually(lambda: len(begun) >= 4)
     released.set()
     eventually(lambda: len(begun) == 9)
@@ -101,17 +101,17 @@ def test_a_template_that_is_too_large_is_not_even_parsed(count, length, refused)
     entries = [{"id": f"e{n}", "nameTemplate": "{{ .uid }}", "spec": body} for n in range(count)]
     spec, parsed = TemplateSpec.model_validate({"registryId": "crm", "manifests": entries}), []
     problems = template_problems(spec, lambda texts: parsed.extend(texts) or [""] * len(texts))
-    told = ["A template has at most 100 entries, and 256 KiB."] if refused else []
-    assert ([each.message for each in problems], bool(parsed)) == (told, not refused)
+    expected = ["A template has at most 100 entries, and 256 KiB."] if refused else []
+    assert ([problem.message for problem in problems], bool(parsed)) == (expected, not refused)
 
 
 def test_kafka_keeps_200_topics():
     def with_one_more(count):
-        kept = {topics.TOPICS_KEY: {f"t{each}": {} for each in range(count)}}
-        site = SimpleNamespace(name="events", member_count=1, desired_state=kept)
+        state = {topics.TOPICS_KEY: {f"t{i}": {} for i in range(count)}}
+        instance = SimpleNamespace(name="events", member_count=1, desired_state=state)
         nothing_live = SimpleNamespace(get=lambda *_: {})
         return topics.apply_request(
-            site, nothing_live, CustomOperationRequest("1", "CreateTopic", {"topic": "more"})
+            instance, nothing_live, CustomOperationRequest("1", "CreateTopic", {"topic": "more"})
         )
 
     assert len(with_one_more(199)) == 200

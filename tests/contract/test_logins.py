@@ -20,7 +20,9 @@ def policy(username=None, **status):
 
 
 def reasons(subject, older=(), service=SERVICE):
-    return [each.reason for each in logins.policy_problems(subject, service, BLUEPRINT, older)]
+    return [
+        problem.reason for problem in logins.policy_problems(subject, service, BLUEPRINT, older)
+    ]
 
 
 def test_a_role_is_first_due_after_its_interval_and_an_existing_user_at_once():
@@ -72,7 +74,7 @@ def delivered(name, role="owner", **spec):
     return ServiceBinding.parse(catalog.stored(manifest, **status))
 
 
-def test_a_service_stands_for_its_oldest_plain_binding_on_the_usual_endpoint():
+def test_the_default_secret_is_the_oldest_plain_binding_on_the_usual_endpoint():
     unfit = [
         delivered("reader", "readonly"),
         delivered("reshaped", secretTransforms=[{"removeKey": {"key": "uri"}}]),

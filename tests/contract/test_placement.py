@@ -11,20 +11,20 @@ from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import catalog, manifests
 
 
-def refusal(within, bookings=None, **spec):
-    asked = ManagedService.parse(manifests.service("db", "postgresql-production", **spec)).spec
+def refusal(within, reservations=None, **spec):
+    requested = ManagedService.parse(manifests.service("db", "postgresql-production", **spec)).spec
     with pytest.raises(RefusedError) as caught:
-        admit(asked, "acme-shop", within, bookings or Reservations())
+        admit(requested, "acme-shop", within, reservations or Reservations())
     return f"{caught.value.reason}: {caught.value}"
 
 
 def test_what_does_not_fit_the_budget_is_refused_with_both_numbers():
-    within, booked = (
+    within, reserved = (
         catalog.snapshot(plane={"spec": {"storageBudgets": {"local": "100Gi"}}}),
         {"local": {"local": 95 * GIB}},
     )
-    told = refusal(within, Reservations(storage_bytes=booked), storage={"size": "4Gi"})
-    assert told.startswith(
+    message = refusal(within, Reservations(storage_bytes=reserved), storage={"size": "4Gi"})
+    assert message.startswith(
         "ReservationRejected: spec.storage.size: This needs 12 GiB of local storage in all,"
         " and the provider has 5 GiB left."
     )
@@ -77,7 +77,7 @@ def test_an_unusable_plan_names_the_missing_capability():
     )
 
 
-def test_an_organizations_limit_of_zero_is_none():
+def test_an_organizations_limit_of_zero_means_unlimited():
     assert refusal(catalog.snapshot(), Reservations({}, 9, 9)).startswith(
         "OrganizationQuotaExceeded"
     )
@@ -109,13 +109,13 @@ def test_an_organizations_limit_of_zero_is_none():
 )
 def test_a_plan_that_contradicts_itself_is_refused(changes, field):
     plan = catalog.plan(**changes)
-    assert {each.field for each in find_plan_problems(plan.spec, BLUEPRINT)} == {field}
+    assert {problem.field for problem in find_plan_problems(plan.spec, BLUEPRINT)} == {field}
     assert refusal(catalog.snapshot(plan)).startswith("PlanNotEntitled")
 
 
 def test_versions_come_from_image_tags():
     assert [
-        image_release(each) for each in ("host:5000/pg:17.9-x@sha256:12", "host:5000/pg", "pg:v8")
+        image_release(image) for image in ("host:5000/pg:17.9-x@sha256:12", "host:5000/pg", "pg:v8")
     ] == ["17.9", None, "8"]
     assert offered_versions(
         catalog.plan(engineVersion="17", allowedImages=["pg:17.9", "pg:17.11", "pg:18.1"]).spec
@@ -141,11 +141,11 @@ def test_versions_come_from_image_tags():
 def test_a_move_is_refused_if_the_service_would_lie_outside_the_new_plan(changes, cause):
     service = catalog.running(parameters={"backup": {"retentionDays": 30}})
     within = catalog.snapshot(catalog.plan(revision="next", **changes))
-    found = [
-        each.message
-        for each in pins.adoption_problems(service, pins.newer_pins(service, within), within)
+    messages = [
+        problem.message
+        for problem in pins.adoption_problems(service, pins.newer_pins(service, within), within)
     ]
-    assert [cause in each for each in found] == ([True] if cause else [])
+    assert [cause in message for message in messages] == ([True] if cause else [])
 
 
 def test_a_token_names_the_content_and_not_only_the_revision():
@@ -172,7 +172,7 @@ def test_an_edit_that_slipped_past_admission_is_refused(parameters, field):
     service.spec.parameters = parameters
     with pytest.raises(RefusedError) as caught:
         edits.validate_edit(service, BLUEPRINT, None)
-    assert (caught.value.reason, [each.field for each in caught.value.problems]) == (
+    assert (caught.value.reason, [problem.field for problem in caught.value.problems]) == (
         "ParameterMutationRejected",
         [field],
     )

@@ -24,7 +24,7 @@ from tests.helpers import catalog, manifests
 
 PLAN = "postgresql-production"
 MONDAY_NOON = datetime(2026, 1, 5, 12, tzinfo=UTC)
-ABLE = {
+CAPABLE_PLANE = {
     "status": {"capabilities": list(Capability)},
     "spec": {"storageRoles": {"database-ha": "fast"}},
 }
@@ -45,7 +45,7 @@ IMAGES = ["example/postgresql:17.9", "example/postgresql:17.11-bookworm", "examp
 
 
 @dataclass
-class World:
+class PlanSetup:
     changes: dict
     plane: dict = field(default_factory=dict)
 
@@ -59,11 +59,11 @@ class World:
 
 
 def creating(shown="plane", taken=0, **spec):
-    def probe(world):
-        asked = ManagedService.parse(manifests.service("db", PLAN, **spec)).spec
+    def probe(setup):
+        requested = ManagedService.parse(manifests.service("db", PLAN, **spec)).spec
         try:
             admission = admit(
-                asked, "acme-shop", world.catalog, Reservations(on_plan={PLAN: taken})
+                requested, "acme-shop", setup.catalog, Reservations(on_plan={PLAN: taken})
             )
         except RefusedError as refused:
             return refused.reason
@@ -72,50 +72,52 @@ def creating(shown="plane", taken=0, **spec):
     return probe
 
 
-def requesting(type_, parameters=None, told="reason", now=MONDAY_NOON, **spec):
-    def probe(world):
-        service, plan = world.service(), world.plan.spec
+def requesting(type_, parameters=None, attribute="reason", now=MONDAY_NOON, **spec):
+    def probe(setup):
+        service, plan = setup.service(), setup.plan.spec
         manifest = manifests.operation(
             service.manifest(), type_, parameters=parameters or {}, **spec
         )
         operation = ServiceOperation.parse(catalog.stored(manifest))
-        [plane] = world.catalog.planes
+        [plane] = setup.catalog.planes
         resources = OperationResources(plane)
         return getattr(
-            evaluate_operation(operation, service, plan, BLUEPRINT, [], now, resources), told
+            evaluate_operation(operation, service, plan, BLUEPRINT, [], now, resources), attribute
         )
 
     return probe
 
 
 def offered(path):
-    return lambda world: get_path(
-        published_offering_status(world.plan, "acme-shop", world.catalog).to_json(), path
+    return lambda setup: get_path(
+        published_offering_status(setup.plan, "acme-shop", setup.catalog).to_json(), path
     )
 
 
-def usable(world):
-    return getattr(plan_problem(world.plan.spec, world.catalog), "reason", "usable")
+def usable(setup):
+    return getattr(plan_problem(setup.plan.spec, setup.catalog), "reason", "usable")
 
 
-def estimate(world):
-    return str(meters.monthly_estimate(world.service().status.resolved_spec, world.plan.spec))
+def estimate(setup):
+    return str(meters.monthly_estimate(setup.service().status.resolved_spec, setup.plan.spec))
 
 
-def windowed(told="reason"):
-    return requesting("Backup", told=told, execution={"window": "NextPlanWindow"})
+def windowed(attribute="reason"):
+    return requesting("Backup", attribute=attribute, execution={"window": "NextPlanWindow"})
 
 
 def policy(name):
-    return lambda world: getattr(backup_policy(world.plan.spec, {}), name)
+    return lambda setup: getattr(backup_policy(setup.plan.spec, {}), name)
 
 
 def entitled(**parameters):
-    return lambda world: [each.reason for each in entitlement_problems(parameters, world.plan.spec)]
+    return lambda setup: [
+        problem.reason for problem in entitlement_problems(parameters, setup.plan.spec)
+    ]
 
 
 def replicates(name):
-    return lambda world: replication_settings(world.plan.spec.topology)[name]
+    return lambda setup: replication_settings(setup.plan.spec.topology)[name]
 
 
 SCHEMA, DENIED, NO_PLANE = "ParameterSchemaRejected", "PlanNotEntitled", "NoQualifiedDataPlane"
@@ -126,7 +128,7 @@ CASES = {
     "classRef.name": ("other", creating(), "placed", "ClassNotVerified"),
     "revision": (
         "next",
-        lambda w: newer_pins(catalog.running(), w.catalog) is not None,
+        lambda setup: newer_pins(catalog.running(), setup.catalog) is not None,
         False,
         True,
     ),
@@ -158,16 +160,23 @@ CASES = {
         "local",
         "fast",
         {"capacity": {"storageRole": None}},
-        ABLE,
+        CAPABLE_PLANE,
     ),
-    "capacity.storageRole": ("database-ha", creating("storageClass"), "local", "fast", {}, ABLE),
+    "capacity.storageRole": (
+        "database-ha",
+        creating("storageClass"),
+        "local",
+        "fast",
+        {},
+        CAPABLE_PLANE,
+    ),
     "capacity.allowedStorageClasses": (
         ["fast"],
         creating("storageClass", storage={"class": "fast"}),
         SCHEMA,
         "fast",
         {},
-        ABLE,
+        CAPABLE_PLANE,
     ),
     "capacity.storageAllocationMode": (
         "Volume",
@@ -233,7 +242,7 @@ CASES = {
     ),
     "operations.declarativeChanges": (
         True,
-        lambda w: edits.upgrade_for_edit("18", "17.10", w.plan.spec),
+        lambda setup: edits.upgrade_for_edit("18", "17.10", setup.plan.spec),
         None,
         ("MajorUpgrade", {"imageName": IMAGES[2]}),
         {"allowedImages": IMAGES},
@@ -270,11 +279,11 @@ CASES = {
     ),
     "backup.drillSchedule": (
         None,
-        lambda w: is_drill_due(w.service(), MONDAY_NOON + timedelta(days=1)),
+        lambda setup: is_drill_due(setup.service(), MONDAY_NOON + timedelta(days=1)),
         True,
         False,
     ),
-    "backup.pitr": (False, offered("capabilities.pitr"), True, False, {}, ABLE),
+    "backup.pitr": (False, offered("capabilities.pitr"), True, False, {}, CAPABLE_PLANE),
     "backup.objectStoreSource": ("Plane", creating(), NO_PLANE, "placed", {"backup": BUCKET}),
     "backup.objectBucketClaimName": (
         None,
@@ -282,7 +291,7 @@ CASES = {
         "usable",
         "InvalidPlan",
         {"backup": BUCKET},
-        ABLE,
+        CAPABLE_PLANE,
     ),
     "backup.objectStoreEndpoint": (
         "http://s",
@@ -290,7 +299,7 @@ CASES = {
         "usable",
         "InvalidPlan",
         {"backup": BUCKET},
-        ABLE,
+        CAPABLE_PLANE,
     ),
     "backup.allowedCustomEndpoints": (
         ["https://own"],
@@ -298,7 +307,7 @@ CASES = {
         DENIED,
         "placed",
         {},
-        ABLE,
+        CAPABLE_PLANE,
     ),
     "exposure.allowPublicLoadBalancer": (
         True,
@@ -306,7 +315,7 @@ CASES = {
         DENIED,
         "placed",
         {},
-        ABLE,
+        CAPABLE_PLANE,
     ),
     "exposure.gateway": (
         GATEWAY,
@@ -314,7 +323,7 @@ CASES = {
         SCHEMA,
         "placed",
         {},
-        ABLE,
+        CAPABLE_PLANE,
     ),
     "credentials.allowExistingUsers": (
         False,
@@ -328,7 +337,7 @@ CASES = {
         DENIED,
         "placed",
         {},
-        ABLE,
+        CAPABLE_PLANE,
     ),
     "allowedPlacementModes": (["TenantCluster"], usable, "usable", "FamilyNotQualified"),
     "allowedConnectivityClasses": (["other"], creating(), "placed", DENIED),
@@ -338,14 +347,16 @@ CASES = {
     "maxInstancesPerProject": (0, creating(taken=5), "PlanQuotaExceeded", "placed"),
     "meters": (
         ["instance-hours"],
-        lambda w: len(meters.hourly_usage(w.service().status.resolved_spec, 3, w.plan.spec)),
+        lambda setup: len(
+            meters.hourly_usage(setup.service().status.resolved_spec, 3, setup.plan.spec)
+        ),
         4,
         1,
     ),
     "pricing.currency": ("CHF", estimate, "21.90 EUR", "21.90 CHF", PRICED),
     "pricing.rates": ({"instance-hours": "1"}, estimate, "21.90 EUR", "2,211.90 EUR", PRICED),
 }
-# Words for tenants, whose outcome is a page.
+# Text for tenants, which only changes a page.
 SHOWN = {
     "support.tier": "Gold",
     "support.responsibilityText": "We patch; you query.",
@@ -362,15 +373,15 @@ def setting(path, value):
 
 
 def leaves(schema, prefix=""):
-    for name, each in schema["properties"].items():
-        yield from leaves(each, f"{prefix}{name}.") if "properties" in each else [prefix + name]
+    for name, child in schema["properties"].items():
+        yield from leaves(child, f"{prefix}{name}.") if "properties" in child else [prefix + name]
 
 
-def keeping_removals(base, changes):
+def merge_keeping_none(base, changes):
     merged = dict(base)
     for key, value in changes.items():
         both = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = keeping_removals(base[key], value) if both else value
+        merged[key] = merge_keeping_none(base[key], value) if both else value
     return merged
 
 
@@ -385,8 +396,8 @@ def test_every_field_has_a_case():
 @pytest.mark.parametrize("path", CASES)
 def test_the_field_changes_the_outcome(path):
     value, probe, before, after, rest, plane = (*CASES[path], {}, {})[:6]
-    changed = keeping_removals(rest, setting(path, value))
-    assert (probe(World(rest, plane)), probe(World(changed, plane))) == (before, after)
+    changed = merge_keeping_none(rest, setting(path, value))
+    assert (probe(PlanSetup(rest, plane)), probe(PlanSetup(changed, plane))) == (before, after)
 
 
 @pytest.mark.parametrize("path", SHOWN)

@@ -11,7 +11,7 @@ from chandlery.contract.rules.queue import evaluate_operation
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import catalog, fleet, manifests
 
-OLD, NOW, NEXT = (f"postgresql:{each}" for each in ("17.9", "17.10", "18.6"))
+OLD, NOW, NEXT = (f"postgresql:{version}" for version in ("17.9", "17.10", "18.6"))
 
 
 def operation(service, type_, parameters, **status):
@@ -75,7 +75,7 @@ def test_only_a_failover_runs_without_a_primary():
         service.set_condition(condition, False, "EngineUnavailable", "")
     for member in service.status.topology.members:
         member.ready, member.state = False, "connecting"
-    assert [judged(service, each, {}).reason for each in ("Failover", "Switchover")] == [
+    assert [judged(service, type_, {}).reason for type_ in ("Failover", "Switchover")] == [
         "Accepted",
         "ClusterNotHealthy",
     ]
@@ -102,12 +102,12 @@ def test_a_spec_that_an_upgrade_has_overtaken_asks_for_nothing():
 
 def test_the_preview_tells_a_setting_that_restarts_from_one_that_does_not():
     offered, service = BLUEPRINT.operation("UpdateParameters"), fleet.service()
-    seen = [
+    previews = [
         build_preview(offered, {"parameters": {key: "64"}}, service, utc_now())
         for key in ("work_mem", "max_connections")
     ]
-    assert [each.impact.risk for each in seen] == ["Low", "Medium"]
-    assert [(each.label, each.before, each.after) for each in seen[1].changes] == [
+    assert [preview.impact.risk for preview in previews] == ["Low", "Medium"]
+    assert [(change.label, change.before, change.after) for change in previews[1].changes] == [
         ("max_connections", "default", "64")
     ]
 

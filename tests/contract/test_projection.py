@@ -22,7 +22,7 @@ def bound(before, binding="orders", keys=("type", "uri"), version="1", **spec):
     return with_binding(before, binding, Workload(name="shop", **spec), secret)
 
 
-def test_every_container_gets_it_under_its_own_root():
+def test_every_container_mounts_the_secret_under_its_own_root():
     after = bound(template())
     for name in ("migrate", "web"):
         assert mounted(after, name) == {"/bindings/orders": "orders-secret"}
@@ -40,19 +40,21 @@ def test_a_change_leaves_nothing_of_what_was_before():
 
 
 @pytest.mark.parametrize("order", list(permutations(["orders", "cache", "a.b"])), ids="-".join)
-def test_bindings_rest_side_by_side_and_leave_in_any_order(order):
+def test_bindings_coexist_and_can_be_removed_in_any_order(order):
     specs = {"orders": {"env": URL}, "cache": {"containers": ["web"]}, "a.b": {}}
     now = template()
     for name, spec in specs.items():
         now = bound(now, name, **spec)
     for name in order:
-        assert all(bound(now, each, **specs[each]) is now for each in projected_bindings(now))
+        assert all(
+            bound(now, binding, **specs[binding]) is now for binding in projected_bindings(now)
+        )
         assert ROOT in container(now, "web")["env"]
         now = without_binding(now, name)
     assert now == template()
 
 
-def test_what_its_owner_has_changed_since_stays():
+def test_unbinding_keeps_the_owners_later_changes():
     now = bound(template(), env=URL)
     own = [{"name": "DATABASE_URL", "value": "sqlite://"}, ROOT | {"value": "/mine"}]
     container(now, "web")["env"] = own
@@ -74,7 +76,7 @@ def test_a_new_password_restarts_only_pods_that_have_it_in_a_variable():
     assert bound(variables, version="2", env=URL)["metadata"] != variables["metadata"]
 
 
-def test_notes_that_someone_has_spoilt_do_not_double_the_volume():
+def test_a_corrupt_annotation_does_not_duplicate_the_volume():
     now = bound(template())
     now["metadata"]["annotations"]["chandlery.internal/bindings"] = "[oops"
     assert len(bound(now)["spec"]["volumes"]) == 2
@@ -95,7 +97,7 @@ def test_notes_that_someone_has_spoilt_do_not_double_the_volume():
         ({"keys": ["uri"]}, "SecretKeyNotFound", "no key type"),
     ],
 )
-def test_what_cannot_be_projected(spec, reason, cause):
+def test_a_conflict_or_a_missing_key_is_refused(spec, reason, cause):
     with pytest.raises(RefusedError, match=cause) as refused:
         bound(bound(template(), "cache", env=URL), **spec)
     assert refused.value.reason == reason

@@ -17,7 +17,7 @@ from chandlery.contract import quantities as q
         (7, 7),
     ],
 )
-def test_bytes(text, size):
+def test_byte_quantities_are_parsed(text, size):
     assert q.parse_bytes(text) == size
 
 
@@ -35,7 +35,7 @@ def test_what_does_not_parse_is_an_error_never_zero(text):
 
 
 def test_cpu_is_whole_millicores():
-    assert [q.parse_millicores(each) for each in ("500m", "0.5", 2)] == [500, 500, 2000]
+    assert [q.parse_millicores(text) for text in ("500m", "0.5", 2)] == [500, 500, 2000]
     with pytest.raises(q.QuantityError, match="whole number"):
         q.parse_millicores("0.0005")
 

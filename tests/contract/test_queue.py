@@ -23,13 +23,13 @@ def operation(service, type_="Scale", annotations=None, phase=None, **spec):
     return ServiceOperation.parse(catalog.stored(manifest, phase=phase))
 
 
-def stands(subject, service, others=(), now=MONDAY_NOON):
-    found = evaluate_operation(subject, service, service.status.pins.plan, BLUEPRINT, others, now)
-    return f"{found.phase}/{found.reason}"
+def phase_and_reason(subject, service, others=(), now=MONDAY_NOON):
+    result = evaluate_operation(subject, service, service.status.pins.plan, BLUEPRINT, others, now)
+    return f"{result.phase}/{result.reason}"
 
 
 def test_the_checks_come_in_the_contracts_order(service):
-    """Everything is wrong at first. Mending each fault shows the next."""
+    """Everything is wrong at first. Fixing each fault shows the next."""
     plan, status = service.status.pins.plan, service.status
     subject = operation(
         service,
@@ -46,27 +46,27 @@ def test_the_checks_come_in_the_contracts_order(service):
     status.topology.instances = 0
     service.set_condition(ServiceCondition.FROZEN, True, "Drift", "")
 
-    assert stands(subject, service, others) == "Rejected/ServiceIdentityChanged"
+    assert phase_and_reason(subject, service, others) == "Rejected/ServiceIdentityChanged"
     subject.spec.service_uid = service.uid
-    assert stands(subject, service, others) == "Cancelled/Cancelled"
+    assert phase_and_reason(subject, service, others) == "Cancelled/Cancelled"
     del subject.metadata.annotations[CANCEL]
-    assert stands(subject, service, others) == "Rejected/PlanNotEntitled"
+    assert phase_and_reason(subject, service, others) == "Rejected/PlanNotEntitled"
     plan.operations.allowed.append("Scale")
-    assert stands(subject, service, others) == "Rejected/OperationConflict"
+    assert phase_and_reason(subject, service, others) == "Rejected/OperationConflict"
     others.pop()
-    assert stands(subject, service, others) == "Preflight/PendingCommit"
+    assert phase_and_reason(subject, service, others) == "Preflight/PendingCommit"
     status.topology.instances = 3
-    assert stands(subject, service, others) == "Rejected/ServiceFrozen"
+    assert phase_and_reason(subject, service, others) == "Rejected/ServiceFrozen"
     service.set_condition(ServiceCondition.FROZEN, False, "Cleared", "")
-    assert stands(subject, service, others) == "AwaitingApproval/ApprovalRequired"
+    assert phase_and_reason(subject, service, others) == "AwaitingApproval/ApprovalRequired"
     subject.metadata.annotations[APPROVED] = "true"
-    assert stands(subject, service, others) == "Pending/AwaitingMaintenanceWindow"
+    assert phase_and_reason(subject, service, others) == "Pending/AwaitingMaintenanceWindow"
     in_window = MONDAY_NOON + timedelta(days=5, hours=15)
-    assert stands(subject, service, others, in_window) == "Pending/OperationConflict"
+    assert phase_and_reason(subject, service, others, in_window) == "Pending/OperationConflict"
     others.pop()
-    assert stands(subject, service, others, in_window) == "Accepted/Accepted"
+    assert phase_and_reason(subject, service, others, in_window) == "Accepted/Accepted"
     plan.maintenance = None
-    assert stands(subject, service, others) == "Rejected/PlanNotEntitled"
+    assert phase_and_reason(subject, service, others) == "Rejected/PlanNotEntitled"
 
 
 @pytest.mark.parametrize(
@@ -80,15 +80,15 @@ def test_the_checks_come_in_the_contracts_order(service):
 )
 def test_only_failed_and_rejected_operations_free_their_key(service, phase, expected):
     earlier = operation(service, "Backup", phase=phase, idempotencyKey="k")
-    assert stands(operation(service, "Backup", idempotencyKey="k"), service, [earlier]).startswith(
-        expected
-    )
+    assert phase_and_reason(
+        operation(service, "Backup", idempotencyKey="k"), service, [earlier]
+    ).startswith(expected)
 
 
 def test_a_deleted_namesakes_operations_are_not_in_the_way(service):
     old = operation(service, "Backup", phase="Running", idempotencyKey="k", serviceUID="old")
     assert (
-        stands(operation(service, "Backup", idempotencyKey="k"), service, [old])
+        phase_and_reason(operation(service, "Backup", idempotencyKey="k"), service, [old])
         == "Accepted/Accepted"
     )
 
@@ -97,18 +97,18 @@ def test_a_deleted_namesakes_operations_are_not_in_the_way(service):
     ("running", "expected"),
     [("Scale", "Accepted"), ("Backup", "Pending"), ("MajorUpgrade", "Pending")],
 )
-def test_one_operation_a_group_and_some_run_alone(service, running, expected):
-    assert stands(
+def test_one_operation_runs_per_group_and_some_run_alone(service, running, expected):
+    assert phase_and_reason(
         operation(service, "Backup"), service, [operation(service, running, phase="Running")]
     ).startswith(expected)
 
 
 def test_a_rejection_carries_its_note(service):
     subject = operation(service, annotations={REJECTED: "true", NOTE: "Not this week."})
-    found = evaluate_operation(
+    result = evaluate_operation(
         subject, service, service.status.pins.plan, BLUEPRINT, [], MONDAY_NOON
     )
-    assert (found.reason, found.message) == (
+    assert (result.reason, result.message) == (
         "ApprovalDenied",
         "A provider rejected it: Not this week.",
     )
@@ -116,24 +116,28 @@ def test_a_rejection_carries_its_note(service):
 
 def test_a_request_expires_unless_it_was_decided(service):
     week_later = MONDAY_NOON + timedelta(hours=168)
-    assert stands(operation(service), service, now=week_later - timedelta(seconds=1)).startswith(
-        "Awaiting"
+    assert phase_and_reason(
+        operation(service), service, now=week_later - timedelta(seconds=1)
+    ).startswith("Awaiting")
+    assert (
+        phase_and_reason(operation(service), service, now=week_later) == "Rejected/ApprovalExpired"
     )
-    assert stands(operation(service), service, now=week_later) == "Rejected/ApprovalExpired"
-    assert stands(
+    assert phase_and_reason(
         operation(service, annotations={APPROVED: "true"}), service, now=week_later
     ).startswith("Accepted")
 
 
 def test_a_degraded_service_can_be_backed_up_but_not_scaled(service):
     service.set_condition(ServiceCondition.ENGINE_READY, False, "MembersNotReady", "")
-    assert stands(operation(service, "Backup"), service) == "Accepted/Accepted"
+    assert phase_and_reason(operation(service, "Backup"), service) == "Accepted/Accepted"
     assert (
-        stands(operation(service, annotations={APPROVED: "true"}), service)
+        phase_and_reason(operation(service, annotations={APPROVED: "true"}), service)
         == "Rejected/ClusterNotHealthy"
     )
 
 
 def test_a_type_that_the_family_lacks_is_refused_not_simulated(service):
     service.status.pins.plan.operations.allowed.append("Custom")
-    assert stands(operation(service, "Custom"), service) == "Rejected/OperationNotSupported"
+    assert (
+        phase_and_reason(operation(service, "Custom"), service) == "Rejected/OperationNotSupported"
+    )

@@ -19,31 +19,29 @@ def source():
 
 @pytest.fixture
 def backups(source):
-    made = (
+    records = (
         fleet.backup(source, 80, until_hours_ago=60, name="old"),
         fleet.backup(source, 30, name="middle"),
         fleet.backup(source, 6, name="new"),
     )
-    return [ServiceBackup.parse(each) for each in made]
+    return [ServiceBackup.parse(record) for record in records]
 
 
 @pytest.mark.parametrize(
     ("hours_ago", "expected"), [(70, "old"), (6.01, "middle"), (5, "new"), (0, "new")]
 )
-def test_a_moment_is_recovered_from_the_newest_backup_that_ended_before_it(
-    backups, hours_ago, expected
-):
+def test_a_target_time_uses_the_newest_backup_that_ended_before_it(backups, hours_ago, expected):
     now = utc_now()
     assert find_backup_for_time(backups, now - timedelta(hours=hours_ago), now, "").name == expected
 
 
 @pytest.mark.parametrize("hours_ago", [90, 45, -1])
-def test_a_moment_in_a_gap_or_the_future_is_refused_with_the_ranges(backups, hours_ago):
+def test_a_target_time_in_a_gap_or_the_future_is_refused_with_the_ranges(backups, hours_ago):
     with pytest.raises(RefusedError, match=r"Choose from .* to .* or .* to .* UTC"):
         find_backup_for_time(backups, utc_now() - timedelta(hours=hours_ago), utc_now(), "")
 
 
-def test_a_moment_needs_its_zone_and_whole_seconds():
+def test_a_target_time_needs_its_zone_and_whole_seconds():
     assert parse_target_time("2026-03-01T12:00:00Z", "") == parse_target_time(
         "2026-03-01T21:00:00+09:00", ""
     )
@@ -104,7 +102,10 @@ def test_the_sources_own_name_is_refused_only_while_a_service_has_it(source, bac
     new = to_new(source, backups, restore={"target": {"name": "orders"}})
 
     def reasons(namesake):
-        return [each.reason for each in restores.target_problems(new, namesake, catalog.snapshot())]
+        return [
+            problem.reason
+            for problem in restores.target_problems(new, namesake, catalog.snapshot())
+        ]
 
     assert reasons(None) == []
     assert reasons(source) == ["ParameterSchemaRejected"]
@@ -128,14 +129,14 @@ def test_an_upgraded_service_can_be_restored_on_a_plan_that_starts_on_the_older_
         ({"backupID": "anothers"}, "no such backup"),
     ],
 )
-def test_a_restore_in_place_must_be_meant(source, backups, changes, cause):
-    sound = {"engineUID": source.uid, "acknowledgeDataLoss": True, "backupID": "new"}
+def test_a_restore_in_place_must_be_confirmed_and_unambiguous(source, backups, changes, cause):
+    valid = {"engineUID": source.uid, "acknowledgeDataLoss": True, "backupID": "new"}
     assert (
-        restores.validate_restore_in_place(sound, source, backups, utc_now()).backup.name == "new"
+        restores.validate_restore_in_place(valid, source, backups, utc_now()).backup.name == "new"
     )
     backups.append(ServiceBackup.parse(fleet.backup(fleet.service(), name="anothers")))
     with pytest.raises(RefusedError, match=cause):
-        restores.validate_restore_in_place(sound | changes, source, backups, utc_now())
+        restores.validate_restore_in_place(valid | changes, source, backups, utc_now())
     source.spec.deletion_protection = True
     with pytest.raises(RefusedError, match="protected"):
-        restores.validate_restore_in_place(sound, source, backups, utc_now())
+        restores.validate_restore_in_place(valid, source, backups, utc_now())

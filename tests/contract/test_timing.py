@@ -46,14 +46,14 @@ def request(service, annotations, window="Immediate", type_="Resize", **status):
     return ServiceOperation.parse(catalog.stored(manifest, **status))
 
 
-def judged(operation, service, now=MONDAY, others=(), freezes=()):
+def evaluate(operation, service, now=MONDAY, others=(), freezes=()):
     plan = service.status.pins.plan
     return evaluate_operation(operation, service, plan, BLUEPRINT, others, now, freezes=freezes)
 
 
-def stands(*arguments, **options):
-    found = judged(*arguments, **options)
-    return f"{found.phase}/{found.reason}"
+def phase_and_reason(*arguments, **options):
+    result = evaluate(*arguments, **options)
+    return f"{result.phase}/{result.reason}"
 
 
 def period(starts, ends):
@@ -71,21 +71,21 @@ def period(starts, ends):
 )
 def test_an_approval_holds_for_its_own_window_only(service, annotations, window, status):
     approved = request(service, annotations, window, **status)
-    assert stands(approved, service) == IN_WINDOW
-    assert stands(approved, service, SUNDAY) == STARTS
-    assert stands(approved, service, SUNDAY + HOUR) == LAPSED
+    assert phase_and_reason(approved, service) == IN_WINDOW
+    assert phase_and_reason(approved, service, SUNDAY) == STARTS
+    assert phase_and_reason(approved, service, SUNDAY + HOUR) == LAPSED
     service.spec.maintenance.window = MONDAYS
-    assert stands(approved, service) == LAPSED
+    assert phase_and_reason(approved, service) == LAPSED
     service.spec.maintenance.window = Window(day="Any", start_hour=3, duration_minutes=1440)
-    assert stands(approved, service) == IN_WINDOW
+    assert phase_and_reason(approved, service) == IN_WINDOW
 
 
-def test_what_the_plan_approves_follows_the_window(service):
+def test_an_auto_approved_operation_follows_a_changed_window(service):
     backup = request(
         service, {}, "NextPlanWindow", "Backup", windowOpensAt=format_timestamp(SUNDAY)
     )
     service.spec.maintenance.window = MONDAYS
-    assert stands(backup, service) == STARTS
+    assert phase_and_reason(backup, service) == STARTS
 
 
 def test_an_earlier_releases_approval_holds_for_the_window_that_its_status_named(service):
@@ -95,10 +95,13 @@ def test_an_earlier_releases_approval_holds_for_the_window_that_its_status_named
         phase="Pending",
         message="Waiting for the maintenance window on Sun 11 Jan at 03:00 UTC.",
     )
-    assert (stands(old, service), judged(old, service).window_opens) == (IN_WINDOW, SUNDAY)
-    assert stands(old, service, SUNDAY) == STARTS
+    assert (phase_and_reason(old, service), evaluate(old, service).window_opens) == (
+        IN_WINDOW,
+        SUNDAY,
+    )
+    assert phase_and_reason(old, service, SUNDAY) == STARTS
     service.spec.maintenance.window = MONDAYS
-    assert stands(old, service) == LAPSED
+    assert phase_and_reason(old, service) == LAPSED
 
 
 def test_hurrying_an_edit_does_not_bring_its_approval_forward(service):
@@ -109,74 +112,74 @@ def test_hurrying_an_edit_does_not_bring_its_approval_forward(service):
         service.status.to_json() | {"pendingChanges": [change]}
     )
     service.spec.maintenance.apply_immediately = True
-    assert stands(edit, service) == IN_WINDOW
+    assert phase_and_reason(edit, service) == IN_WINDOW
     # The tenant wants it at once, so a provider needs no further consent.
     edit.metadata.annotations[RUN_AT] = format_timestamp(MONDAY)
-    assert stands(edit, service) == STARTS
+    assert phase_and_reason(edit, service) == STARTS
 
 
 def test_a_lapsed_approval_waits_for_a_new_decision_and_expires_afresh(service):
     late = MONDAY + 2 * WEEK
     lapsed = request(service, DEFERRED, phase="AwaitingApproval", phaseSince=format_timestamp(late))
     lapsed.status.lapse = ApprovalLapse(count=1, schedule=lapsed.schedule_digest)
-    assert (lapsed.awaits_decision, stands(lapsed, service, late)) == (True, LAPSED)
-    assert stands(lapsed, service, late + WEEK) == "Rejected/ApprovalExpired"
-    assert stands(lapsed, service, SUNDAY) == LAPSED
+    assert (lapsed.awaits_decision, phase_and_reason(lapsed, service, late)) == (True, LAPSED)
+    assert phase_and_reason(lapsed, service, late + WEEK) == "Rejected/ApprovalExpired"
+    assert phase_and_reason(lapsed, service, SUNDAY) == LAPSED
     lapsed.metadata.annotations[DECIDED_AGAIN] = "1"
-    assert stands(lapsed, service, SUNDAY) == STARTS
+    assert phase_and_reason(lapsed, service, SUNDAY) == STARTS
 
 
 def test_a_provider_moves_what_they_deferred_without_asking(service):
     moved = request(service, DEFERRED | {RUN_AT: format_timestamp(MONDAY + HOUR)})
-    assert stands(moved, service) == "Pending/AwaitingScheduledTime"
-    assert stands(moved, service, MONDAY + HOUR) == STARTS
-    assert stands(moved, service, MONDAY + 3 * HOUR) == LAPSED
+    assert phase_and_reason(moved, service) == "Pending/AwaitingScheduledTime"
+    assert phase_and_reason(moved, service, MONDAY + HOUR) == STARTS
+    assert phase_and_reason(moved, service, MONDAY + 3 * HOUR) == LAPSED
 
 
 def test_bringing_the_tenants_window_forward_needs_consent_to_that_very_time(service):
-    asked = request(service, FOR_SUNDAY | {RUN_AT: format_timestamp(MONDAY)}, "NextPlanWindow")
-    assert stands(asked, service) == IN_WINDOW
-    assert stands(asked, service, SUNDAY) == STARTS
-    asked.metadata.annotations[CONSENT] = format_timestamp(MONDAY + HOUR)
-    assert stands(asked, service) == IN_WINDOW
-    asked.metadata.annotations[CONSENT] = format_timestamp(MONDAY)
-    assert stands(asked, service) == STARTS
+    operation = request(service, FOR_SUNDAY | {RUN_AT: format_timestamp(MONDAY)}, "NextPlanWindow")
+    assert phase_and_reason(operation, service) == IN_WINDOW
+    assert phase_and_reason(operation, service, SUNDAY) == STARTS
+    operation.metadata.annotations[CONSENT] = format_timestamp(MONDAY + HOUR)
+    assert phase_and_reason(operation, service) == IN_WINDOW
+    operation.metadata.annotations[CONSENT] = format_timestamp(MONDAY)
+    assert phase_and_reason(operation, service) == STARTS
 
 
 def test_a_later_window_needs_no_consent_but_a_later_time_outside_one_does(service):
     later = request(
         service, FOR_SUNDAY | {RUN_AT: format_timestamp(SUNDAY + WEEK)}, "NextPlanWindow"
     )
-    assert stands(later, service, SUNDAY) == "Pending/AwaitingScheduledTime"
-    assert stands(later, service, SUNDAY + WEEK) == STARTS
-    assert stands(later, service, SUNDAY + WEEK + HOUR) == LAPSED
+    assert phase_and_reason(later, service, SUNDAY) == "Pending/AwaitingScheduledTime"
+    assert phase_and_reason(later, service, SUNDAY + WEEK) == STARTS
+    assert phase_and_reason(later, service, SUNDAY + WEEK + HOUR) == LAPSED
     later.metadata.annotations[RUN_AT] = format_timestamp(MONDAY + WEEK)
     for now in (SUNDAY, MONDAY + WEEK):
-        assert stands(later, service, now) == "Pending/AwaitingConsent"
-    assert stands(later, service, MONDAY + WEEK + 2 * HOUR) == LAPSED
+        assert phase_and_reason(later, service, now) == "Pending/AwaitingConsent"
+    assert phase_and_reason(later, service, MONDAY + WEEK + 2 * HOUR) == LAPSED
 
 
 def test_a_providers_cancellation_carries_its_note(service):
     cancelled = request(service, DEFERRED | {CANCEL: "true", CANCEL_NOTE: "Not needed."})
-    assert judged(cancelled, service).message == "A provider cancelled it: Not needed."
+    assert evaluate(cancelled, service).message == "A provider cancelled it: Not needed."
 
 
 @pytest.mark.parametrize("type_", ["Failover", "Scale", "Resize"])
 def test_a_request_behind_a_running_one_is_decided_first_and_then_waits(service, type_):
     running = request(service, {}, phase="Running")
     service.status.effective_configuration.memory = "4Gi"
-    found = judged(request(service, {}, type_=type_), service, others=[running])
-    assert found.phase == "AwaitingApproval"
-    assert f"queued behind {running.name}" in found.message
+    result = evaluate(request(service, {}, type_=type_), service, others=[running])
+    assert result.phase == "AwaitingApproval"
+    assert f"queued behind {running.name}" in result.message
     approved = request(service, {APPROVED: "true"}, type_=type_)
-    assert stands(approved, service, others=[running]) == "Pending/OperationConflict"
+    assert phase_and_reason(approved, service, others=[running]) == "Pending/OperationConflict"
 
 
 def test_a_freeze_holds_even_what_a_provider_runs_now(service):
     now = request(service, DEFERRED | {RUN_AT: format_timestamp(MONDAY)})
     freezes = [period(MONDAY, MONDAY + HOUR)]
-    assert stands(now, service, freezes=freezes) == "Pending/ChangeFreeze"
-    assert stands(now, service, MONDAY + HOUR, freezes=freezes) == STARTS
+    assert phase_and_reason(now, service, freezes=freezes) == "Pending/ChangeFreeze"
+    assert phase_and_reason(now, service, MONDAY + HOUR, freezes=freezes) == STARTS
 
 
 def test_windows_that_freezes_cover_are_skipped_and_the_next_is_never_past():
@@ -201,8 +204,13 @@ def test_a_freeze_spares_the_harmless_a_failover_and_the_repair_of_a_service_tha
 
 def test_a_freeze_covers_the_fleet_or_its_own_organization_until_it_ends():
     freezes = [
-        ChangeFreeze.parse(scheduling.freeze(*each))
-        for each in (("fleet",), ("ours", "acme", 1), ("theirs", "globex"), ("over", None, -3, -2))
+        ChangeFreeze.parse(scheduling.freeze(*arguments))
+        for arguments in (
+            ("fleet",),
+            ("ours", "acme", 1),
+            ("theirs", "globex"),
+            ("over", None, -3, -2),
+        )
     ]
-    found = freezes_for_organization(freezes, "acme", datetime.now(UTC))
-    assert [each.reason for each in found] == ["The fleet", "The ours"]
+    periods = freezes_for_organization(freezes, "acme", datetime.now(UTC))
+    assert [freeze.reason for freeze in periods] == ["The fleet", "The ours"]

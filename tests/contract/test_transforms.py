@@ -19,7 +19,7 @@ SOURCES = {"extra": {"region": b"eu", "port": b"6432", "keystore": b"\xfe\xed"}}
 
 
 def data(*steps, credentials=NESTED):
-    transforms = [SecretTransform.model_validate(each) for each in steps]
+    transforms = [SecretTransform.model_validate(step) for step in steps]
     return build_secret_data(credentials, transforms, "acme-shop", SOURCES)
 
 
@@ -75,7 +75,7 @@ def test_each_step_sees_what_those_before_it_left():
         ({"jsonPathExpression": "{.nodes[0]}"}, b'{"host":"b","role":"replica"}'),
     ],
 )
-def test_what_add_key_adds(how, value):
+def test_add_key_takes_a_json_path_then_a_string_then_base64(how, value):
     assert data(add(**how))["added"] == value
 
 

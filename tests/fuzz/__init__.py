@@ -1,1 +1,1 @@
-"""Each of our parsers gives a value or its own clear error, whatever it is given."""
+"""Fuzz tests: on any input, each of our parsers returns a value or raises its own clear error."""

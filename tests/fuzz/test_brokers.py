@@ -16,7 +16,7 @@ from chandlery.contract.rules.brokers.restrictions import Restriction
 from chandlery.controller.brokers.catalog_parser import parse_catalog
 from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
 from console.brokers.partial_schema import _relax_schema
-from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
+from tests.fuzz.inputs import fuzz, mutated_json, mutated_text, try_parse
 
 NOW = datetime(2026, 1, 5, tzinfo=UTC)
 BROKER = ClusterServiceBroker.parse(
@@ -68,7 +68,7 @@ OFFERING = {
     "metadata": {"displayName": "Queue", "documentationUrl": "https://docs.example"},
     "plans": [PLAN],
 }
-ANSWER = {
+RESPONSE = {
     "operation": "1",
     "state": "failed",
     "description": "No room.",
@@ -83,10 +83,10 @@ def can_be_stored(model):
     return "\\u0000" not in model.model_dump_json().replace("\\\\", "")
 
 
-@fuzz(altered({"services": [OFFERING]}))
-def test_a_catalog(document):
-    if listing := value_of(RefusedError, parse_catalog, BROKER, json.dumps(document).encode()):
-        assert {each.class_ref.name for each in listing.plans.values()} == listing.classes.keys()
+@fuzz(mutated_json({"services": [OFFERING]}))
+def test_an_accepted_catalog_is_consistent_and_storable(document):
+    if listing := try_parse(RefusedError, parse_catalog, BROKER, json.dumps(document).encode()):
+        assert {plan.class_ref.name for plan in listing.plans.values()} == listing.classes.keys()
         assert all(map(can_be_stored, [*listing.classes.values(), *listing.plans.values()]))
 
 
@@ -94,9 +94,11 @@ def test_a_catalog(document):
     st.sampled_from(BrokerAction),
     st.sampled_from(BrokerCallStage),
     st.sampled_from([200, 201, 202, 400, 410, 422, 500, 999]),
-    altered(ANSWER),
+    mutated_json(RESPONSE),
 )
-def test_an_answer(action, stage, status, document):
+def test_any_broker_response_gives_a_printable_and_storable_outcome(
+    action, stage, status, document
+):
     call = BrokerCall(id="1", action=action, stage=stage, started_at=NOW, sent=1)
     outcome = advance_call(
         call, BrokerResponse(status, json.dumps(document).encode()), NOW, CALL_TIMEOUT
@@ -107,33 +109,39 @@ def test_an_answer(action, stage, status, document):
 
 @fuzz(
     st.sampled_from(DRAFTS),
-    altered(SCHEMA, KEYWORDS),
-    altered({"size": 3, "group": {"ratio": 0.5}}),
+    mutated_json(SCHEMA, KEYWORDS),
+    mutated_json({"size": 3, "group": {"ratio": 0.5}}),
 )
-def test_a_schema_that_is_kept_makes_a_form_and_judges_it(draft, schema, given):
+def test_an_accepted_schema_builds_and_validates_a_form(draft, schema, values):
     if (text := schemas.sanitize_schema(draft | schema)) is None:
         return
-    shown = SchemaForm()
-    shown.schema = SchemaFields(shown, text, given)
-    sent = SchemaForm({each.name: each.value() for each in shown.schema.fields()})
-    sent.schema = SchemaFields(sent, text, given)
+    blank = SchemaForm()
+    blank.schema = SchemaFields(blank, text, values)
+    sent = SchemaForm({field.name: field.value() for field in blank.schema.fields()})
+    sent.schema = SchemaFields(sent, text, values)
     sent.is_valid()
-    for judge in (text, json.dumps(_relax_schema(schemas.parse_schema(text)))):
-        problems = schemas.schema_problems(judge, sent.schema.values())
-        assert all(each.field.startswith("parameters") for each in problems)
+    for variant in (text, json.dumps(_relax_schema(schemas.parse_schema(text)))):
+        problems = schemas.schema_problems(variant, sent.schema.values())
+        assert all(problem.field.startswith("parameters") for problem in problems)
 
 
-@fuzz(st.sampled_from(DRAFTS), altered(SCHEMA, KEYWORDS), spoilt("1", "a,b"))
-def test_a_schema_that_is_kept_can_be_typed_to(draft, schema, typed):
+@fuzz(st.sampled_from(DRAFTS), mutated_json(SCHEMA, KEYWORDS), mutated_text("1", "a,b"))
+def test_an_accepted_schema_works_with_cli_parameters(draft, schema, typed):
     schema = schemas.parse_schema(schemas.sanitize_schema(draft | schema))
-    for each in parameters.list_parameters(schema):
-        assert isinstance(parameters.describe_accepted_values(each.schema), str)
-        value_of(
-            CliError, parameters.read_parameters, schema, [f"{each.group}{each.key}={typed}"], None
+    for parameter in parameters.list_parameters(schema):
+        assert isinstance(parameters.describe_accepted_values(parameter.schema), str)
+        try_parse(
+            CliError,
+            parameters.read_parameters,
+            schema,
+            [f"{parameter.group}{parameter.key}={typed}"],
+            None,
         )
 
 
-@fuzz(spoilt("spec.externalName notin (gpu, two words)", "spec.free=true", words=["!=", " in "]))
-def test_a_restriction_is_written_as_it_is_read(text):
+@fuzz(
+    mutated_text("spec.externalName notin (gpu, two words)", "spec.free=true", words=["!=", " in "])
+)
+def test_a_restriction_round_trips(text):
     rule = Restriction.parse(text)
     assert rule is None or Restriction.parse(str(rule)) == rule

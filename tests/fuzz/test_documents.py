@@ -20,7 +20,7 @@ from chandlery.contract.rules.registry import ignored_fields
 from chandlery.contract.rules.transforms import build_secret_data
 from chandlery.core.accounts.sign_in.groups import parse_group_map, roles_for_groups
 from chandlery.core.rest.bodies import StrictJsonParser
-from tests.fuzz.inputs import JSON, TEXT, altered, fuzz, spoilt, value_of
+from tests.fuzz.inputs import JSON, TEXT, fuzz, mutated_json, mutated_text, try_parse
 
 YAML_WORDS = [
     "!!int ",
@@ -35,23 +35,23 @@ YAML_WORDS = [
     "\\U",
     "=",
 ]
-JSON_TEXT = spoilt(
+JSON_TEXT = mutated_text(
     '{"name": "orders", "size": 1.5e3, "list": [true, null, {"a": "\\u00e9"}]}',
     words=["\\ud800", "\\u0000", "NaN", '"name": 1,'],
 )
 PATH_WORDS = ["[*]", "[?@.a]", "[-1]", "[0:1]", "~", " in ", "=~/a/", " && ", " | $", "_", "\\u"]
-PATHS = spoilt(".nodes[0].host", "['a.b']", ".nodes[?@.port==1].host", words=PATH_WORDS)
+PATHS = mutated_text(".nodes[0].host", "['a.b']", ".nodes[?@.port==1].host", words=PATH_WORDS)
 NESTED = {"nodes": [{"host": "a", "port": 1}, {"host": "b", "port": [2]}], "a.b": "c"}
 
 
 @fuzz(
-    spoilt(
+    mutated_text(
         'kind: A\nspec:\n  a: [1, {b: "c"}]\n  d: |\n    text\n  e: 0x1F\n  f: 1:30.5\n',
         words=YAML_WORDS,
     )
 )
-def test_a_manifest_is_written_as_it_is_read(text):
-    if (document := value_of(RefusedError, from_yaml, text)) is not None:
+def test_a_manifest_round_trips(text):
+    if (document := try_parse(RefusedError, from_yaml, text)) is not None:
         assert json.dumps(from_yaml(to_yaml([document]))) == json.dumps(document)
 
 
@@ -59,21 +59,21 @@ def test_a_manifest_is_written_as_it_is_read(text):
 def test_json_that_is_accepted_can_be_sent_on(text, encoding):
     body = text.encode(encoding)
     request = RequestFactory().generic("POST", "/", body, "application/json")
-    over_rest = value_of(RefusedError, StrictJsonParser().parse_body, request)
+    over_rest = try_parse(RefusedError, StrictJsonParser().parse_body, request)
     assert json.dumps(over_rest, allow_nan=False, ensure_ascii=False).encode()
-    from_a_file = value_of(CliError, json_input.parse_json_object, body, "file")
+    from_a_file = try_parse(CliError, json_input.parse_json_object, body, "file")
     assert json.loads(json.dumps(from_a_file, allow_nan=False)) == from_a_file
 
 
-@fuzz(PATHS, altered(NESTED))
-def test_a_transform(path, credentials):
+@fuzz(PATHS, mutated_json(NESTED))
+def test_a_transform_adds_its_key_or_is_refused(path, credentials):
     step = {"addKey": {"key": "out", "jsonPathExpression": f"{{{path[:500]}}}:5432"}}
     steps = [SecretTransform.model_validate(step)]
-    if data := value_of(RefusedError, build_secret_data, credentials, steps, "shop", {}):
+    if data := try_parse(RefusedError, build_secret_data, credentials, steps, "shop", {}):
         assert data["out"].endswith(b":5432")
 
 
-@fuzz(PATHS, altered(NESTED))
+@fuzz(PATHS, mutated_json(NESTED))
 def test_an_ignored_field_changes_nothing_that_is_the_same_live(path, live):
     if not ignored_fields.path_error(f"${path}"):
         assert ignored_fields.preserve_ignored_fields(NESTED, NESTED, [f"${path}"]) == NESTED
@@ -88,7 +88,7 @@ def test_an_ignored_field_changes_nothing_that_is_the_same_live(path, live):
 
 
 @fuzz(
-    spoilt(
+    mutated_text(
         "pooler.enabled=on",
         "sizes=1,2",
         'tags={"a": 1}',
@@ -97,27 +97,27 @@ def test_an_ignored_field_changes_nothing_that_is_the_same_live(path, live):
     )
 )
 @example("a." * 2000 + "a=1")
-def test_a_typed_parameter(pair):
+def test_a_cli_parameter_becomes_json_or_is_refused(pair):
     properties = {
         "pooler": {"properties": {"enabled": {"type": "boolean"}}},
         "sizes": {"type": "array", "items": {"type": "integer"}},
         "settings": {"additionalProperties": {"type": "string"}},
     }
-    read = value_of(CliError, parameters.read_parameters, {"properties": properties}, [pair], None)
+    read = try_parse(CliError, parameters.read_parameters, {"properties": properties}, [pair], None)
     assert read is None or len(json.loads(json.dumps(read, allow_nan=False))) == 1
 
 
-@fuzz(st.dictionaries(TEXT, spoilt("p@ss ${HOME} it's", "a\\\nb"), max_size=3))
+@fuzz(st.dictionaries(TEXT, mutated_text("p@ss ${HOME} it's", "a\\\nb"), max_size=3))
 def test_dotenv_reads_back_what_is_written(values):
-    named = value_of(CliError, env_file.to_env_variables, values, "db") or {}
-    if text := value_of(CliError, env_file.render_env_file, named):
+    named = try_parse(CliError, env_file.to_env_variables, values, "db") or {}
+    if text := try_parse(CliError, env_file.render_env_file, named):
         assert named.items() <= dotenv_values(stream=StringIO(text)).items()
 
 
-@fuzz(spoilt('{"dba": "provider", "devs": ["acme/shop:developer", "acme:admin"]}'))
+@fuzz(mutated_text('{"dba": "provider", "devs": ["acme/shop:developer", "acme:admin"]}'))
 @example("[" * 5000)
-def test_a_map_of_groups(text):
-    if groups := value_of(ChandleryError, parse_group_map, text):
+def test_a_group_map_gives_roles_or_is_refused(text):
+    if groups := try_parse(ChandleryError, parse_group_map, text):
         assert bool(roles_for_groups(groups, groups)) == any(groups.values())
 
 
@@ -128,20 +128,22 @@ def test_redaction_hides_a_password_beside_anything(value):
     )
 
 
-@fuzz(spoilt("# A note.\nembedded Plan small r1 sha256:ab\r\nmy cluster Class a 2 sha256:cd\n"))
-def test_the_lock_file_is_written_as_it_is_read(tmp_path, text):
+@fuzz(
+    mutated_text("# A note.\nembedded Plan small r1 sha256:ab\r\nmy cluster Class a 2 sha256:cd\n")
+)
+def test_the_lock_file_round_trips(tmp_path, text):
     (tmp_path / lock.FILE).write_text(text, "utf-8")
-    if rows := value_of(ChandleryError, lock.read, tmp_path):
+    if rows := try_parse(ChandleryError, lock.read, tmp_path):
         lock.write(tmp_path, rows)
         assert set(lock.read(tmp_path)) == set({row[:3]: row for row in rows}.values())
 
 
 @fuzz(
-    spoilt(
+    mutated_text(
         'resources: ["plan.yaml"]\npatches:\n- patch: "- {path: /spec/a, value: 1}"\n',
         words=[*YAML_WORDS, "\\0", "\\ud800"],
     ),
-    spoilt("kind: Plan\nmetadata: {name: small}\nspec:\n  a: 2026-01-31\n", words=YAML_WORDS),
+    mutated_text("kind: Plan\nmetadata: {name: small}\nspec:\n  a: 2026-01-31\n", words=YAML_WORDS),
 )
 @example('patches: [{patch: "\\ud800"}]', "")
 @example("resources: [plan.yaml]", "{kind: Plan, metadata: {name: small}, spec: {a: 2026-02-30}}")
@@ -152,5 +154,5 @@ def test_a_fault_in_a_catalog_is_given_a_line(tmp_path, kustomization, plan):
     (folder / "plan.yaml").write_text(plan, "utf-8")
     sources = SourceMap(tmp_path, "own")
     manifest = {"kind": "Plan", "metadata": {"name": "small"}, "spec": {"a": 1}}
-    found = sources.findings or [sources.locate(manifest, ["spec", "a"], "Wrong.")]
-    assert all(each.line >= 1 and each.file.endswith(".yaml") for each in found)
+    findings = sources.findings or [sources.locate(manifest, ["spec", "a"], "Wrong.")]
+    assert all(finding.line >= 1 and finding.file.endswith(".yaml") for finding in findings)

@@ -14,44 +14,47 @@ from chandlery.cli.catalog import validate
 from chandlery.cli.catalog.source_map import SourceMap
 from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.core.resources.certificates import normalize_ca_bundle
-from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
+from tests.fuzz.inputs import fuzz, mutated_json, mutated_text, try_parse
 
-AUTHORITY = pki.create_ca("Brokers").certificate
+CA_CERTIFICATE = pki.create_ca("Brokers").certificate
 SERIES = {"metric": {"pod": "a"}, "value": [1.5, "+Inf"], "values": [[1, "2.5"], [2, "NaN"]]}
-ANSWER = {"status": "success", "data": {"result": [SERIES]}}
+RESPONSE = {"status": "success", "data": {"result": [SERIES]}}
 
 
-@fuzz(spoilt(AUTHORITY, AUTHORITY * 2, words=["-----BEGIN ", "A", "=", "\ud800"]))
-def test_a_bundle_of_authorities_is_stored_as_it_would_be_read_again(typed):
-    if bundle := value_of(RefusedError, normalize_ca_bundle, typed):
+@fuzz(mutated_text(CA_CERTIFICATE, CA_CERTIFICATE * 2, words=["-----BEGIN ", "A", "=", "\ud800"]))
+def test_normalizing_a_ca_bundle_is_idempotent(typed):
+    if bundle := try_parse(RefusedError, normalize_ca_bundle, typed):
         assert normalize_ca_bundle(bundle) == bundle
 
 
-@fuzz(altered(ANSWER, keys=["error"]))
+@fuzz(mutated_json(RESPONSE, keys=["error"]))
 @example([])
-def test_an_answer_of_prometheus(answer):
-    found = value_of(ChandleryError, parse_series, json.dumps(answer).encode(), "there")
-    assert all(type(value) is float for each in found or () for _, value in each.values)
+def test_a_prometheus_response_gives_floats_or_is_refused(answer):
+    results = try_parse(ChandleryError, parse_series, json.dumps(answer).encode(), "there")
+    assert all(type(value) is float for series in results or () for _, value in series.values)
 
 
 def test_prometheus_spells_its_numbers_as_text():
-    [series] = parse_series(json.dumps(ANSWER).encode(), "there")
+    [series] = parse_series(json.dumps(RESPONSE).encode(), "there")
     assert (series.value[1], series.values[0]) == (math.inf, (1, 2.5))
     assert math.isnan(series.values[1][1])
 
 
-def test_a_rendered_catalog_is_judged_and_each_finding_has_its_place():
-    sources, sound = (
+def test_every_finding_in_a_rendered_catalog_has_a_file_and_line():
+    sources, valid = (
         SourceMap(SHIPPED_CATALOG_DIR, EMBEDDED_CLUSTER),
         render_catalog(SHIPPED_CATALOG_DIR, EMBEDDED_CLUSTER),
     )
 
-    @fuzz(st.data(), st.sampled_from(range(len(sound))))
-    def judge(data, index):
-        spoilt_one = sound[index] | {"spec": data.draw(altered(sound[index].get("spec", {})))}
-        for each in validate.validate_manifests(
-            [*sound[:index], spoilt_one, *sound[index + 1 :]], sources
+    @fuzz(st.data(), st.sampled_from(range(len(valid))))
+    def check(data, index):
+        mutated = valid[index] | {"spec": data.draw(mutated_json(valid[index].get("spec", {})))}
+        for finding in validate.validate_manifests(
+            [*valid[:index], mutated, *valid[index + 1 :]], sources
         ):
-            assert ((SHIPPED_CATALOG_DIR / each.file).is_file(), each.line > 0) == (True, True)
+            assert ((SHIPPED_CATALOG_DIR / finding.file).is_file(), finding.line > 0) == (
+                True,
+                True,
+            )
 
-    judge()
+    check()

@@ -10,7 +10,7 @@ from chandlery.core.mirror.api_audit_log import ApiAuditLogReader
 from chandlery.core.rest.paging import PagingParams, paginate
 from console.support.forms import AuditFilterForm, SearchForm
 from console.support.search import search_services
-from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
+from tests.fuzz.inputs import fuzz, mutated_json, mutated_text, try_parse
 from tests.mirror.test_api_log import line
 
 pytestmark = pytest.mark.django_db
@@ -19,14 +19,14 @@ ENTRY = json.loads(line("any", userAgent="kubectl/1.34", requestObject=ANNOTATED
     "objectRef": {"resource": "serviceoperations", "apiGroup": "services.kube-dc.com"},
     "responseObject": ANNOTATED | {"spec": {"serviceUID": "2"}},
 }
-SEARCHES = spoilt(
+SEARCHES = mutated_text(
     'connection to server at "db.example" (192.0.2.1), port 5432 failed',
     "acme / shop orders tenant@demo.example",
     words=["a:1 " * 120, "1 " * 240],
 )
 
 
-@fuzz(altered(ENTRY))
+@fuzz(mutated_json(ENTRY))
 @example(ENTRY | {"requestReceivedTimestamp": "\x002026-03-01T12:00:00Z"})
 @example(ENTRY | {"requestReceivedTimestamp": True})
 def test_no_line_of_the_api_servers_log_holds_up_the_next(tmp_path, entry):
@@ -36,7 +36,7 @@ def test_no_line_of_the_api_servers_log_holds_up_the_next(tmp_path, entry):
     assert AuditEvent.objects.filter(name=name).exists()
 
 
-@fuzz(SEARCHES, spoilt("2026-03-01", "0001-01-01", "9999-12-31"))
+@fuzz(SEARCHES, mutated_text("2026-03-01", "0001-01-01", "9999-12-31"))
 def test_a_search_of_an_empty_fleet_finds_nothing(text, day):
     form = SearchForm({"q": text})
     assert form.errors or not search_services(form.cleaned_data["q"]).services
@@ -45,12 +45,12 @@ def test_a_search_of_an_empty_fleet_finds_nothing(text, day):
     )
 
 
-@fuzz(spoilt("2"), spoilt("0", "3"))
+@fuzz(mutated_text("2"), mutated_text("0", "3"))
 def test_pages_follow_each_other_without_a_gap(rf, limit, offset):
-    if paging := value_of(
+    if paging := try_parse(
         ValueError, PagingParams.model_validate_strings, {"limit": limit, "offset": offset}
     ):
-        rows, seen = list(range(7)), []
-        page = paginate(rf.get("/"), paging, rows, lambda found: seen.extend(found) or [])
+        rows, served = list(range(7)), []
+        page = paginate(rf.get("/"), paging, rows, lambda items: served.extend(items) or [])
         rest = rows[int(page.next.rpartition("=")[2]) :] if page.next else []
-        assert seen + rest == rows[paging.offset :]
+        assert served + rest == rows[paging.offset :]

@@ -26,15 +26,15 @@ def names():
 
 
 def test_no_line_is_lost_or_repeated_across_rotation_and_restart(tmp_path):
-    log, folder = tmp_path / "audit.log", ApiAuditLogReader(tmp_path)
+    log, reader = tmp_path / "audit.log", ApiAuditLogReader(tmp_path)
     log.write_text(line("a") + line("b")[:40])
-    folder.read_new_lines()
+    reader.read_new_lines()
     assert names() == ["a"]
     with log.open("a") as file:
         file.write(line("b")[40:] + "{cut short\n" + line("c"))
     log.rename(tmp_path / "audit-2026.log")
     log.write_text(line("d"))
-    folder.read_new_lines()
+    reader.read_new_lines()
     ApiAuditLogReader(tmp_path).read_new_lines()
     assert names() == ["a", "b", "c", "d"]
 

@@ -35,7 +35,7 @@ def test_a_late_write_does_not_bring_back_what_was_deleted(orders):
     assert not Service.objects.exists()
 
 
-def test_a_namesake_takes_the_row_and_outlives_news_of_the_first(orders):
+def test_a_recreated_service_survives_the_old_ones_delete_event(orders):
     store.upsert(Service, [version(orders, 1, "Ready")])
     store.upsert(Service, [version(orders, 5, "Pending", uid="second")])
     TableSink(Service).remove(orders)
@@ -73,7 +73,7 @@ def test_rebuilding_keeps_history_and_repeats_none(orders):
     ]
 
 
-def test_each_spell_of_trouble_is_recorded_once_even_across_a_rebuild():
+def test_each_unhealthy_period_is_recorded_once_even_across_a_rebuild():
     service = fleet.service()
     for day, phase in enumerate(("Degraded", "Failed", "Degraded"), 1):
         fleet.ailing(service, phase, "EngineReady", "MembersNotReady", "A member is down.")
@@ -83,7 +83,7 @@ def test_each_spell_of_trouble_is_recorded_once_even_across_a_rebuild():
     store.upsert(Service, [catalog.whole(service)])
     assert sorted(AuditEvent.objects.values_list("action", flat=True)) == [
         "service.created",
-        *(f"service.phase.{each}" for each in ("Degraded", "Degraded", "Failed")),
+        *(f"service.phase.{phase}" for phase in ("Degraded", "Degraded", "Failed")),
         "service.trouble.EngineReady",
     ]
 

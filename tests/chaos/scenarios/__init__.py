@@ -1,4 +1,4 @@
-"""Each makes one fault in a world. The judge comes afterwards."""
+"""Every scenario injects one fault. The runner checks the invariants afterwards."""
 
 from tests.chaos.scenarios import (
     backups,
@@ -6,7 +6,7 @@ from tests.chaos.scenarios import (
     crashes,
     families,
     kills,
-    namesakes,
+    name_reuse,
     sequences,
     watches,
 )
@@ -14,10 +14,10 @@ from tests.chaos.scenarios import (
 SCENARIOS = {
     **kills.SCENARIOS,
     **watches.SCENARIOS,
-    "recreate": namesakes.recreate,
+    "recreate": name_reuse.recreate,
     "backups-unwritable": backups.unwritable,
     "backups-full": backups.full,
-    "sequences": sequences.play,
+    "sequences": sequences.run_sequences,
     **crashes.SCENARIOS,
     **families.SCENARIOS,
     **connections.SCENARIOS,

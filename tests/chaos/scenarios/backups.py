@@ -1,92 +1,92 @@
-"""The backup folder fails. That must be told, harm nothing, and pass once the folder is mended."""
+"""The backup folder fails. That must be reported, harm nothing, and clear once it is fixed."""
 
 import os
 import shutil
 import subprocess
 from contextlib import contextmanager
 
-from tests.chaos.patience import Impossible, require, until
-from tests.chaos.scenarios.crashes import backed_up, restore_to_new
+from tests.chaos.scenarios.crashes import restore_to_new, take_backup
+from tests.chaos.waiting import UnsupportedFaultError, require, wait_for
 from tests.helpers import manifests
 
 _DISK_BYTES, _LEFT_BYTES = 128 * 2**20, 4 * 2**20
 
 
-def _backup_fails(world, subject, cause):
-    status = world.finish(world.request(subject, "Backup"))
+def _backup_fails(env, subject, cause):
+    status = env.finish(env.request(subject, "Backup"))
     require(status["phase"] == "Failed", f"A backup that cannot be written is {status['phase']}.")
     require(cause in status["message"], f"The failure does not say why: {status['message']}")
-    world.reaches(subject.service, "Degraded")
-    world.await_writes(subject)
+    env.await_phase(subject.service, "Degraded")
+    env.await_writes(subject)
 
 
-def _deletion_is_held_up(world, judge, subject):
+def _deletion_is_held_up(env, verifier, subject):
     def blocked():
-        told = manifests.condition(world.find(subject.service) or {}, "Ready")
-        return told.get("reason") == "DeletionBlocked"
+        condition = manifests.condition(env.find(subject.service) or {}, "Ready")
+        return condition.get("reason") == "DeletionBlocked"
 
-    world.delete(subject.service, "SnapshotAndDelete")
-    until("the failed final backup to hold up the deletion", blocked)
-    world.await_writes(subject)
-    judge.rows(subject, subject.client)
-    judge.forget(subject)
+    env.delete(subject.service, "SnapshotAndDelete")
+    wait_for("the failed final backup to hold up the deletion", blocked)
+    env.await_writes(subject)
+    verifier.check_rows(subject, subject.client)
+    verifier.forget(subject)
 
 
-def _scenario(world, judge, subject, fault, cause):
-    first, before = backed_up(world, subject)
+def _scenario(env, verifier, subject, fault, cause):
+    first, before = take_backup(env, subject)
     with fault():
-        _backup_fails(world, subject, cause)
-    world.run(subject, "Backup")
-    # Or the judge would ask for one more, and the small disk has no room for a third.
-    world.reaches(subject.service, "Ready")
-    judge.service(subject)
+        _backup_fails(env, subject, cause)
+    env.run(subject, "Backup")
+    # Otherwise the verifier requests a third backup, for which the small disk has no room.
+    env.await_phase(subject.service, "Ready")
+    verifier.check_service(subject)
     with fault():
-        _deletion_is_held_up(world, judge, subject)
-        copy = restore_to_new(world, subject, first)
-    require(before <= copy.client.stored(), "The earlier backup has lost rows.")
-    world.destroy(copy.service)
-    world.destroy(subject.service)
+        _deletion_is_held_up(env, verifier, subject)
+        copy = restore_to_new(env, subject, first)
+    require(before <= copy.client.stored_rows(), "The earlier backup has lost rows.")
+    env.destroy(copy.service)
+    env.destroy(subject.service)
 
 
-def _folder_of(world, subject):
-    return world.stack.home / "backups" / subject.folder.name
+def _folder_of(env, subject):
+    return env.stack.home / "backups" / subject.folder.name
 
 
-def unwritable(world, judge):
-    subject = world.new("Dev")
+def unwritable(env, verifier):
+    subject = env.create_service("Dev")
 
     @contextmanager
     def fault():
-        _folder_of(world, subject).chmod(0o500)
+        _folder_of(env, subject).chmod(0o500)
         try:
             yield
         finally:
-            _folder_of(world, subject).chmod(0o700)
+            _folder_of(env, subject).chmod(0o700)
 
-    _scenario(world, judge, subject, fault, "Permission denied")
+    _scenario(env, verifier, subject, fault, "Permission denied")
 
 
 @contextmanager
 def _small_disk(folder):
-    """In memory. What it holds in the end stays in the folder."""
+    """Mounts a small tmpfs on the folder. Its contents are kept after unmounting."""
     folder.mkdir()
     options = f"size={_DISK_BYTES},mode=700"
     mount = ["mount", "-t", "tmpfs", "-o", options, "tmpfs", folder]
     if not shutil.which("mount") or subprocess.run(mount, check=False).returncode:
         folder.rmdir()
-        raise Impossible("It needs the right to mount a tmpfs.")
-    kept = folder.parent.parent / "unmounted"
+        raise UnsupportedFaultError("This scenario needs the right to mount a tmpfs.")
+    saved = folder.parent.parent / "unmounted"
     try:
         yield
-        subprocess.run(["cp", "-a", folder, kept], check=True)
+        subprocess.run(["cp", "-a", folder, saved], check=True)
     finally:
         subprocess.run(["umount", "--lazy", folder], check=True)
-    kept.replace(folder)
+    saved.replace(folder)
 
 
-def full(world, judge, tier="Dev", left_bytes=_LEFT_BYTES):
-    subject = world.new(tier)
-    folder = _folder_of(world, subject)
+def full(env, verifier, tier="Dev", left_bytes=_LEFT_BYTES):
+    subject = env.create_service(tier)
+    folder = _folder_of(env, subject)
 
     @contextmanager
     def fault():
@@ -96,4 +96,4 @@ def full(world, judge, tier="Dev", left_bytes=_LEFT_BYTES):
         (folder / "ballast").unlink()
 
     with _small_disk(folder):
-        _scenario(world, judge, subject, fault, "No space left on device")
+        _scenario(env, verifier, subject, fault, "No space left on device")

@@ -3,10 +3,10 @@
 from functools import partial
 
 from chandlery.contract.kinds import ServiceBackup
-from tests.chaos.patience import require, until
-from tests.chaos.scenarios.crashes import alone, restore_to_new
+from tests.chaos.environment import PROJECT
+from tests.chaos.scenarios.crashes import keep_only, restore_to_new
 from tests.chaos.tiers import OTHER_FAMILIES
-from tests.chaos.world import PROJECT
+from tests.chaos.waiting import require, wait_for
 
 # A limit that a client reaches quickly, where the family has such a setting.
 _LOW_LIMITS = {
@@ -19,32 +19,34 @@ _LOW_LIMITS = {
 }
 
 
-def _says_that_it_is_at_its_limit(world, subject):
-    status = world.status(subject.service)
-    require(status["phase"] != "Failed", f"It is called Failed: {status['conditions']}")
+def _reports_connection_limit(env, subject):
+    status = env.status(subject.service)
+    require(
+        status["phase"] != "Failed", f"The service is reported as Failed: {status['conditions']}"
+    )
     return "at its connection limit" in str(status["conditions"])
 
 
-def full_pool(tier, world, judge):
-    alone(world, judge)
-    subject = world.new(tier)
+def full_pool(tier, env, verifier):
+    keep_only(env, verifier)
+    subject = env.create_service(tier)
     if tier in _LOW_LIMITS:
-        world.run(subject, "UpdateParameters", parameters=_LOW_LIMITS[tier])
-        world.await_writes(subject)
-    before, password = subject.client.stored(), world.login(subject.binding)["password"]
+        env.run(subject, "UpdateParameters", parameters=_LOW_LIMITS[tier])
+        env.await_writes(subject)
+    before, password = subject.client.stored_rows(), env.login(subject.binding)["password"]
     with subject.client.using_every_connection() as opened:
         require(opened, "The engine took no connection.")
-        until("the state to name the limit", lambda: _says_that_it_is_at_its_limit(world, subject))
-        name = world.run(subject, "Backup")["result"]["backupName"]
-        world.run(subject, "RotateCredentials")
-    login, engine = world.login(subject.binding), subject.client.engine
+        wait_for("the state to name the limit", lambda: _reports_connection_limit(env, subject))
+        name = env.run(subject, "Backup")["result"]["backupName"]
+        env.run(subject, "RotateCredentials")
+    login, engine = env.login(subject.binding), subject.client.engine
     require(login["password"] != password, "The password is the old one.")
-    until("the new password to log in", lambda: subject.client.sql(engine.ping))
-    until("the state to clear", lambda: not _says_that_it_is_at_its_limit(world, subject))
-    copy = restore_to_new(world, subject, world.admin.get(ServiceBackup.API, name, PROJECT))
-    require(before <= copy.client.stored(), "The copy lacks rows from before its backup.")
-    world.destroy(copy.service)
-    judge.discard(subject)
+    wait_for("the new password to log in", lambda: subject.client.sql(engine.ping))
+    wait_for("the state to clear", lambda: not _reports_connection_limit(env, subject))
+    copy = restore_to_new(env, subject, env.admin.get(ServiceBackup.API, name, PROJECT))
+    require(before <= copy.client.stored_rows(), "The copy lacks rows from before its backup.")
+    env.destroy(copy.service)
+    verifier.discard(subject)
 
 
 SCENARIOS = {

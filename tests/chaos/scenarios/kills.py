@@ -1,4 +1,4 @@
-"""SIGKILL, at a seeded moment while an operation is asked for, approved and run."""
+"""Sends SIGKILL at a seeded random time while an operation is requested, approved and run."""
 
 import json
 import time
@@ -11,200 +11,200 @@ import urllib3
 
 from chandlery.adapters.etcd import Etcd
 from chandlery.adapters.home import Home
-from tests.chaos.patience import require, until
 from tests.chaos.tiers import POSTGRESQL
+from tests.chaos.waiting import require, wait_for
 from tests.helpers import manifests
 
 _PROVIDERS = 2
 
 
-def other_cpu(world, subject):
-    """A `Resize` to it needs approval, but for Dev, and restarts nothing."""
-    now = world.status(subject.service)["effectiveConfiguration"]["cpu"]
+def other_cpu(env, subject):
+    """Returns another CPU size. That resize restarts nothing, and needs approval except on Dev."""
+    now = env.status(subject.service)["effectiveConfiguration"]["cpu"]
     return "1500m" if now == "1250m" else "1250m"
 
 
 @contextmanager
-def _work_under_way(world, subject):
-    reason, parameters = manifests.unique("reason"), {"cpu": other_cpu(world, subject)}
-    resize = world.create(
+def _work_under_way(env, subject):
+    reason, parameters = manifests.unique("reason"), {"cpu": other_cpu(env, subject)}
+    resize = env.create(
         manifests.operation(
             subject.service, "Resize", {manifests.REASON: reason}, parameters=parameters
         )
     )
-    rotation = world.request(subject, "RotateCredentials")
-    time.sleep(world.random.uniform(0, 1))
+    rotation = env.request(subject, "RotateCredentials")
+    time.sleep(env.random.uniform(0, 1))
     yield
-    until("the API server", world.admin.is_ready)
-    world.reaches(resize, "AwaitingApproval")
-    until(
+    wait_for("the API server", env.admin.is_ready)
+    env.await_phase(resize, "AwaitingApproval")
+    wait_for(
         "each provider's mail",
-        lambda: sum(reason in each for each in world.stack.mail()) >= _PROVIDERS,
+        lambda: sum(reason in mail for mail in env.stack.mail()) >= _PROVIDERS,
     )
-    world.recovers(subject)
-    # Either may be refused for the moment that it met. It must end.
-    world.finish(resize)
-    world.finish(rotation)
+    env.await_recovery(subject)
+    # The fault may get either one rejected, but both must end.
+    env.finish(resize)
+    env.finish(rotation)
 
 
-def _program(name, world, judge):
-    with _work_under_way(world, world.standing(*POSTGRESQL)[-1]):
-        world.kill_program(name)
+def _kill_program(name, env, verifier):
+    with _work_under_way(env, env.shared_services(*POSTGRESQL)[-1]):
+        env.kill_program(name)
 
 
-def _everything(world, judge):
-    _, production, ha = world.standing(*POSTGRESQL)
+def _kill_everything(env, verifier):
+    _, production, ha = env.shared_services(*POSTGRESQL)
     # A replica may be back first.
-    production.excuses += 1
-    with _work_under_way(world, ha):
-        world.kill(*(each.pid for each in world.processes()))
-        world.stack.process.wait()
-        world.start()
+    production.allowed_losses += 1
+    with _work_under_way(env, ha):
+        env.kill(*(process.pid for process in env.processes()))
+        env.stack.process.wait()
+        env.start()
 
 
-def _primary(world, subject):
-    ordinal = world.status(subject.service)["topology"]["primary"].rpartition("-")[2]
+def _primary(env, subject):
+    ordinal = env.status(subject.service)["topology"]["primary"].rpartition("-")[2]
     return f"member-{ordinal}"
 
 
-def _wrapper(world, subject, part):
-    return psutil.Process(world.pid_of(f"{subject.folder.name}.{part}"))
+def _wrapper(env, subject, part):
+    return psutil.Process(env.pid_of(f"{subject.folder.name}.{part}"))
 
 
-def _postgres(world, subject, member):
+def _postgres_pids(env, subject, member):
     postmaster = int((subject.folder / member / "data/postmaster.pid").read_text().split()[0])
-    return [postmaster, *(each.pid for each in psutil.Process(postmaster).children())]
+    return [postmaster, *(child.pid for child in psutil.Process(postmaster).children())]
 
 
-def _postmaster(world, subject, member):
-    return _postgres(world, subject, member)[:1]
+def _postmaster_pids(env, subject, member):
+    return _postgres_pids(env, subject, member)[:1]
 
 
-def _patroni(world, subject, member):
-    return [each.pid for each in _wrapper(world, subject, member).children()]
+def _patroni_pids(env, subject, member):
+    return [child.pid for child in _wrapper(env, subject, member).children()]
 
 
-def _whole_member(world, subject, member):
-    wrapper = _wrapper(world, subject, member).pid
-    return [wrapper, *_patroni(world, subject, member), *_postgres(world, subject, member)]
+def _member_pids(env, subject, member):
+    wrapper = _wrapper(env, subject, member).pid
+    return [wrapper, *_patroni_pids(env, subject, member), *_postgres_pids(env, subject, member)]
 
 
-def _kill_in_primary(world, subject, victims):
-    subject.excuses += subject.tier == "Production"
-    world.kill(*victims(world, subject, _primary(world, subject)))
+def _kill_in_primary(env, subject, victims):
+    subject.allowed_losses += subject.tier == "Production"
+    env.kill(*victims(env, subject, _primary(env, subject)))
 
 
-def _await_notice(world, subject, term):
-    until(f"{subject.name} to serve again", lambda: subject.client.rows[-1].term != term)
+def _await_new_term(env, subject, term):
+    wait_for(f"{subject.name} to serve again", lambda: subject.client.rows[-1].term != term)
 
 
-def _of_primaries(victims, world, judge):
-    terms = {each: each.client.rows[-1].term for each in world.standing(*POSTGRESQL)}
-    time.sleep(world.random.uniform(0, 2))
+def _kill_primaries(victims, env, verifier):
+    terms = {subject: subject.client.rows[-1].term for subject in env.shared_services(*POSTGRESQL)}
+    time.sleep(env.random.uniform(0, 2))
     for subject in terms:
-        _kill_in_primary(world, subject, victims)
+        _kill_in_primary(env, subject, victims)
     for subject, term in terms.items():
-        _await_notice(world, subject, term)
+        _await_new_term(env, subject, term)
 
 
-def _await_arming(subject):
-    """From Patroni's own record: the service's status may be older than the last fault."""
+def _await_failover_ready(subject):
+    """Waits until failover is possible. Asks Patroni, since the service's status may be stale."""
     api = json.loads((subject.folder / "config/member-1.yml").read_text())["restapi"]["listen"]
 
     def armed():
         members = urllib3.request("GET", f"http://{api}/cluster").json()["members"]
-        heirs = [each["role"] for each in members if each["state"] == "streaming"]
-        return len(heirs) == len(members) - 1 and (subject.tier != "HA" or "sync_standby" in heirs)
+        roles = [member["role"] for member in members if member["state"] == "streaming"]
+        return len(roles) == len(members) - 1 and (subject.tier != "HA" or "sync_standby" in roles)
 
-    until(f"{subject.name} to arm its failover", armed)
+    wait_for(f"{subject.name} to arm its failover", armed)
 
 
-def _for_good(victims, world, judge, tiers=("Production", "HA"), also=()):
+def _lose_primaries(victims, env, verifier, tiers=("Production", "HA"), also=()):
     """The member stays down until another has taken over, and the controller cannot help."""
-    terms = {each: each.client.rows[-1].term for each in world.standing(*tiers)}
+    terms = {subject: subject.client.rows[-1].term for subject in env.shared_services(*tiers)}
     for subject in terms:
-        _await_arming(subject)
+        _await_failover_ready(subject)
     # Without its lock a member cannot start, as on a machine that is lost.
-    locks = [each.folder / _primary(world, each) / "lock" for each in terms]
-    time.sleep(world.random.uniform(0, 2))
-    psutil.Process(controller := world.pid_of("controller")).suspend()
+    locks = [subject.folder / _primary(env, subject) / "lock" for subject in terms]
+    time.sleep(env.random.uniform(0, 2))
+    psutil.Process(controller := env.pid_of("controller")).suspend()
     try:
         for subject, lock in zip(terms, locks, strict=True):
             lock.chmod(0)
-            _kill_in_primary(world, subject, victims)
+            _kill_in_primary(env, subject, victims)
         for program in also:
-            world.kill_program(program)
+            env.kill_program(program)
         for subject, term in terms.items():
-            _await_notice(world, subject, term)
+            _await_new_term(env, subject, term)
     finally:
-        world.kill(controller)
+        env.kill(controller)
     for subject, lock in zip(terms, locks, strict=True):
-        world.reaches(subject.service, "Degraded")
+        env.await_phase(subject.service, "Degraded")
         lock.chmod(0o600)
 
 
-def _keep_away(world, subject, member):
-    """Returns what lets it start again."""
+def _keep_down(env, subject, member):
+    """Kills a member and keeps it down. Returns a function that lets it start again."""
     (lock := subject.folder / member / "lock").chmod(0)
-    world.kill(*_whole_member(world, subject, member))
+    env.kill(*_member_pids(env, subject, member))
     return partial(lock.chmod, 0o600)
 
 
-def _forget_synchronous_replica(world, subject, primary):
-    """As Patroni does for some seconds after a primary has restarted."""
+def _forget_synchronous_replica(env, subject, primary):
+    """Clears the synchronous replica, as Patroni briefly does after a primary restarts."""
     leader = primary.replace("member", subject.name)
     entry = {"key": f"/patroni/{subject.uid}/sync", "value": json.dumps({"leader": leader})}
-    body = {key: b64encode(each.encode()).decode() for key, each in entry.items()}
-    etcd = Etcd(Home(world.stack.home), "patroni-etcd")
+    body = {key: b64encode(text.encode()).decode() for key, text in entry.items()}
+    etcd = Etcd(Home(env.stack.home), "patroni-etcd")
     require(
         etcd._request_succeeds("POST", "/v3/kv/put", body), "Patroni's record could not be changed."
     )
 
 
-def _with_no_heir(world, judge):
-    """Nobody may take over unasked. A `Failover` must pass over the replica that lacks rows."""
-    [subject] = world.standing("HA")
-    _await_arming(subject)
-    primary = _primary(world, subject)
+def _lose_primary_without_candidate(env, verifier):
+    """No replica may take over by itself. A `Failover` must skip the replica that lacks rows."""
+    [subject] = env.shared_services("HA")
+    _await_failover_ready(subject)
+    primary = _primary(env, subject)
     behind = "member-2" if primary == "member-1" else "member-1"
-    readmit_replica = _keep_away(world, subject, behind)
+    readmit_replica = _keep_down(env, subject, behind)
     for _ in range(10):
-        world.await_writes(subject)
-    readmit_primary = _keep_away(world, subject, primary)
+        env.await_writes(subject)
+    readmit_primary = _keep_down(env, subject, primary)
     readmit_replica()
-    _forget_synchronous_replica(world, subject, primary)
+    _forget_synchronous_replica(env, subject, primary)
 
     def states():
-        return [each["state"] for each in world.status(subject.service)["topology"]["members"]]
+        return [member["state"] for member in env.status(subject.service)["topology"]["members"]]
 
-    until("both replicas to run", lambda: states().count("connecting") == 2)
-    world.run(subject, "Failover")
+    wait_for("both replicas to run", lambda: states().count("connecting") == 2)
+    env.run(subject, "Failover")
     readmit_primary()
 
 
-def _doors(world, judge):
-    """A door that came back must also follow the next switchover."""
-    subjects = world.standing(*POSTGRESQL)
+def _kill_proxies(env, verifier):
+    """Kills the proxies. A restarted proxy must also follow the next switchover."""
+    subjects = env.shared_services(*POSTGRESQL)
     for subject in subjects:
-        world.kill_program(f"{subject.folder.name}.proxy")
-    world.run(subjects[-1], "Switchover")
+        env.kill_program(f"{subject.folder.name}.proxy")
+    env.run(subjects[-1], "Switchover")
 
 
-lose_patroni = partial(_for_good, _patroni)
+lose_patroni = partial(_lose_primaries, _patroni_pids)
 
 SCENARIOS = {
     **{
-        f"kill-{name}": partial(_program, name)
+        f"kill-{name}": partial(_kill_program, name)
         for name in ("web", "mirror", "worker", "valkey", "etcd")
     },
-    "kill-api-server": partial(_program, "kube-apiserver"),
-    "kill-controller": partial(_program, "controller"),
-    "kill-patronis-etcd": partial(_program, "patroni-etcd"),
-    "kill-nginx": _doors,
-    "kill-primary": partial(_of_primaries, _postmaster),
-    "kill-patroni": partial(_of_primaries, _patroni),
-    "lose-primary": partial(_for_good, _whole_member),
+    "kill-api-server": partial(_kill_program, "kube-apiserver"),
+    "kill-controller": partial(_kill_program, "controller"),
+    "kill-patronis-etcd": partial(_kill_program, "patroni-etcd"),
+    "kill-nginx": _kill_proxies,
+    "kill-primary": partial(_kill_primaries, _postmaster_pids),
+    "kill-patroni": partial(_kill_primaries, _patroni_pids),
+    "lose-primary": partial(_lose_primaries, _member_pids),
     "lose-patroni": lose_patroni,
-    "lose-primary-unarmed": _with_no_heir,
-    "kill-everything": _everything,
+    "lose-primary-unarmed": _lose_primary_without_candidate,
+    "kill-everything": _kill_everything,
 }

@@ -1,4 +1,4 @@
-"""Requests, decisions, withdrawals and a kill of the controller, in Hypothesis' order."""
+"""Runs requests, decisions, cancellations and a controller kill in an order Hypothesis picks."""
 
 import time
 from contextlib import suppress
@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from chandlery.adapters.kube.errors import ForbiddenError
-from tests.chaos.checks import FINAL
-from tests.chaos.patience import Broken, until
+from tests.chaos.checks import FINAL_PHASES
+from tests.chaos.waiting import InvariantError, wait_for
 from tests.helpers.manifests import APPROVED, CANCEL, REJECTED
 
 
@@ -22,7 +22,7 @@ QUICK = (
     _request("UpdateParameters", parameters=[{"work_mem": "8MB"}, {"work_mem": "1kB"}]),
     _request("RotateCredentials"),
 )
-_EVERY = (
+_ALL_REQUESTS = (
     *QUICK,
     _request("Switchover"),
     _request("Scale", instances=[4, 3, 9]),
@@ -33,29 +33,29 @@ _EVERY = (
     _request("Hibernate"),
     _request("Resume"),
 )
-_ANSWERS = st.sampled_from(
+_DECISIONS = st.sampled_from(
     [(APPROVED,), (APPROVED,), (APPROVED, CANCEL), (CANCEL, APPROVED), (REJECTED,), (APPROVED,)]
 )
 
 
 @st.composite
 def _sequences(draw, requests, length):
-    """Each request is mentioned once to make it, and once for each of its answers."""
-    asked = draw(st.lists(st.one_of(requests), min_size=length, max_size=length))
-    acts = [[request, *draw(_ANSWERS)] for request in asked]
-    mentions = [index for index, own in enumerate(acts) for _ in own]
+    """Draws shuffled steps: one to create each request, and one for each of its decisions."""
+    chosen = draw(st.lists(st.one_of(requests), min_size=length, max_size=length))
+    actions = [[request, *draw(_DECISIONS)] for request in chosen]
+    mentions = [index for index, group in enumerate(actions) for _ in group]
     steps = []
     for index in draw(st.permutations([*mentions, None])):
         pause = draw(st.sampled_from([0, 0.1, 0.5]))
-        steps.append((index, "kill" if index is None else acts[index].pop(0), pause))
+        steps.append((index, "kill" if index is None else actions[index].pop(0), pause))
     return steps
 
 
-def _draw(world, count, strategy):
-    """They are played afterwards: a live stack gives Hypothesis nothing to replay or shrink."""
+def _draw(env, count, strategy):
+    """Draws examples to run later, since Hypothesis cannot replay or shrink on a live stack."""
     drawn = []
 
-    @seed(world.random.getrandbits(32))
+    @seed(env.random.getrandbits(32))
     @settings(
         max_examples=count + 20,
         phases=[Phase.generate],
@@ -68,35 +68,37 @@ def _draw(world, count, strategy):
         drawn.append(steps)
 
     collect()
-    # Its first are the simplest.
-    return world.random.sample(drawn[1:], count)
+    # Hypothesis generates its simplest examples first.
+    return env.random.sample(drawn[1:], count)
 
 
-def _play(world, subject, steps):
-    made = {}
-    for index, act, pause in steps:
+def _run_steps(env, subject, steps):
+    operations = {}
+    for index, action, pause in steps:
         time.sleep(pause)
         if index is None:
-            world.kill_program("controller")
-        elif index not in made:
-            made[index] = world.request(subject, act[0], **act[1])
-            subject.excuses += act[0] == "Failover"
+            env.kill_program("controller")
+        elif index not in operations:
+            operations[index] = env.request(subject, action[0], **action[1])
+            subject.allowed_losses += action[0] == "Failover"
         else:
             with suppress(ForbiddenError):  # It came too late.
-                world.mark(world.tenant if act == CANCEL else world.provider, made[index], act)
-    for each in made.values():
-        world.reaches(each, *FINAL)
-    if until("the service", lambda: world.status(subject.service))["effectiveConfiguration"].get(
+                env.annotate(
+                    env.tenant if action == CANCEL else env.provider, operations[index], action
+                )
+    for operation in operations.values():
+        env.await_phase(operation, *FINAL_PHASES)
+    if wait_for("the service", lambda: env.status(subject.service))["effectiveConfiguration"].get(
         "hibernated"
     ):
-        world.run(subject, "Resume")
+        env.run(subject, "Resume")
 
 
-def play(world, judge, count=4, length=6, requests=_EVERY):
-    [subject] = world.standing("HA")
-    for steps in _draw(world, count, _sequences(requests, length)):
+def run_sequences(env, verifier, count=4, length=6, requests=_ALL_REQUESTS):
+    [subject] = env.shared_services("HA")
+    for steps in _draw(env, count, _sequences(requests, length)):
         try:
-            _play(world, subject, steps)
-            judge.everything()
-        except Broken as error:
-            raise Broken(f"{error} After {steps}") from error
+            _run_steps(env, subject, steps)
+            verifier.check_all()
+        except InvariantError as error:
+            raise InvariantError(f"{error} After {steps}") from error

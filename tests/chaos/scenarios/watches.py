@@ -5,9 +5,9 @@ from functools import partial
 
 from tests.chaos import evidence
 from tests.chaos.checks import mirror_differences
-from tests.chaos.patience import until, until_none
 from tests.chaos.relay import Relay
 from tests.chaos.scenarios.kills import other_cpu
+from tests.chaos.waiting import wait_for, wait_for_no_problems
 from tests.helpers import manifests
 
 _KUBECONFIGS = {"mirror": "console.kubeconfig", "controller": "controller.kubeconfig"}
@@ -15,70 +15,72 @@ PLURALS = {"managedservices", "serviceoperations"}
 
 
 @contextmanager
-def relayed(world, program):
-    """Both read their kubeconfig when they start."""
-    file = world.stack.home / _KUBECONFIGS[program]
+def relayed(env, program):
+    """Restarts a program behind a relay, since it reads its kubeconfig only at startup."""
+    file = env.stack.home / _KUBECONFIGS[program]
     direct = file.read_text()
-    with Relay(world.admin) as relay:
-        file.write_text(direct.replace(world.admin.api.configuration.host, relay.url))
+    with Relay(env.admin) as relay:
+        file.write_text(direct.replace(env.admin.api.configuration.host, relay.url))
         try:
-            world.restart(program)
-            until(f"the {program}'s watches", lambda: relay.watched >= PLURALS)
+            env.restart(program)
+            wait_for(f"the {program}'s watches", lambda: relay.watched >= PLURALS)
         finally:
             file.write_text(direct)
         yield relay
-        world.restart(program)
+        env.restart(program)
 
 
-def _differences(world):
-    return mirror_differences(evidence.mirrored(world.stack), evidence.live(world.admin))
+def _differences(env):
+    return mirror_differences(
+        evidence.mirrored_objects(env.stack), evidence.live_objects(env.admin)
+    )
 
 
-def await_mirror(world):
-    until_none("the mirror to equal the cluster", partial(_differences, world))
+def await_mirror(env):
+    wait_for_no_problems("the mirror to equal the cluster", partial(_differences, env))
 
 
-def _unplaced(world, name):
-    return world.create(manifests.service(name, placement=manifests.NOWHERE))
+def _unplaced(env, name):
+    return env.create(manifests.service(name, placement=manifests.NOWHERE))
 
 
-def _scenario(spoil, world, judge):
-    """Unseen, a service goes, another is replaced, a request is approved and one is withdrawn."""
-    [subject] = world.standing("HA")
+def _scenario(fault, env, verifier):
+    """Deletes and replaces services, and approves and cancels requests, while watches fail."""
+    [subject] = env.shared_services("HA")
     with ExitStack() as stack:
-        relays = [stack.enter_context(relayed(world, each)) for each in _KUBECONFIGS]
-        gone, replaced = (_unplaced(world, manifests.unique(each)) for each in ("gone", "again"))
-        approved = world.request(subject, "Resize", cpu=other_cpu(world, subject))
-        withdrawn = world.request(subject, "Scale", instances=5)
-        for each in (approved, withdrawn):
-            world.reaches(each, "AwaitingApproval")
-        await_mirror(world)
-        with spoil(relays):
-            for each in (gone, replaced):
-                world.destroy(each)
-            namesake = _unplaced(world, replaced["metadata"]["name"])
-            world.mark(world.provider, approved, manifests.APPROVED)
-            world.mark(world.tenant, withdrawn, manifests.CANCEL)
-        world.reaches(approved, "Succeeded")
-        world.reaches(withdrawn, "Cancelled")
-        world.reaches(namesake, "Pending", "Rejected")
-        # Before the restart that ends the relay, which would mend anything.
-        await_mirror(world)
-        world.destroy(namesake)
+        relays = [stack.enter_context(relayed(env, program)) for program in _KUBECONFIGS]
+        gone, replaced = (_unplaced(env, manifests.unique(prefix)) for prefix in ("gone", "again"))
+        approved = env.request(subject, "Resize", cpu=other_cpu(env, subject))
+        withdrawn = env.request(subject, "Scale", instances=5)
+        for operation in (approved, withdrawn):
+            env.await_phase(operation, "AwaitingApproval")
+        await_mirror(env)
+        with fault(relays):
+            for service in (gone, replaced):
+                env.destroy(service)
+            namesake = _unplaced(env, replaced["metadata"]["name"])
+            env.annotate(env.provider, approved, manifests.APPROVED)
+            env.annotate(env.tenant, withdrawn, manifests.CANCEL)
+        env.await_phase(approved, "Succeeded")
+        env.await_phase(withdrawn, "Cancelled")
+        env.await_phase(namesake, "Pending", "Rejected")
+        # Check before the relay ends: that restart would repair any difference.
+        await_mirror(env)
+        env.destroy(namesake)
 
 
 @contextmanager
-def _blind(relays):
+def _discarding_events(relays):
     with ExitStack() as stack:
         for relay in relays:
-            stack.enter_context(relay.blind())
+            stack.enter_context(relay.discarding_events())
         yield
 
 
 @contextmanager
 def _dropped(relays):
-    """In the middle of an event."""
-    with _blind(relays):
+    """Drops the connections in the middle of an event."""
+    with _discarding_events(relays):
         yield
     for relay in relays:
         relay.drop(cleanly=False)
@@ -86,13 +88,13 @@ def _dropped(relays):
 
 @contextmanager
 def _expired(relays):
-    with _blind(relays):
+    with _discarding_events(relays):
         yield
         for relay in relays:
             relay.expire(PLURALS)
     for relay in relays:
         relay.drop(cleanly=True)
-    until("410 Gone", lambda: all(relay.expired >= PLURALS for relay in relays))
+    wait_for("410 Gone", lambda: all(relay.expired >= PLURALS for relay in relays))
 
 
 expire = partial(_scenario, _expired)

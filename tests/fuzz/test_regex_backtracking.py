@@ -1,4 +1,4 @@
-"""Each of these took minutes while a pattern read the run again from each of its characters."""
+"""Regression tests for regular expressions that took quadratic time on long input (ReDoS)."""
 
 import pytest
 from django.forms import ValidationError

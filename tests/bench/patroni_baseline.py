@@ -39,11 +39,11 @@ def _running(folder, *command):
         process.wait(120)
 
 
-def _own_folder(parent):
+def _new_folder(parent):
     return make_folder(parent / uuid4().hex, owner=engine_account())
 
 
-def _answers(url):
+def _is_healthy(url):
     try:
         return urllib3.request("GET", url, retries=False).status == 200
     except urllib3.exceptions.HTTPError:
@@ -52,7 +52,7 @@ def _answers(url):
 
 @contextmanager
 def etcd(folder):
-    """Its address, once it answers."""
+    """Runs etcd, and yields its address once it is healthy."""
     address, peer = f"127.0.0.1:{free_port()}", f"http://127.0.0.1:{free_port()}"
     flags = {
         "listen-client-urls": f"http://{address}",
@@ -61,13 +61,13 @@ def etcd(folder):
         "initial-advertise-peer-urls": peer,
         "initial-cluster": f"default={peer}",
     }
-    with _running(_own_folder(folder), ETCD.program("etcd"), *long_flags(flags)):
-        wait(lambda: _answers(f"http://{address}/health"), 60, 0.1)
+    with _running(_new_folder(folder), ETCD.program("etcd"), *long_flags(flags)):
+        wait(lambda: _is_healthy(f"http://{address}/health"), 60, 0.1)
         yield address
 
 
-class Patronis(ExitStack):
-    """One cluster. Leaving it stops its members."""
+class PatroniCluster(ExitStack):
+    """A Patroni cluster. Leaving the context stops its members."""
 
     def __init__(self, folder, etcd_address):
         super().__init__()
@@ -76,13 +76,13 @@ class Patronis(ExitStack):
 
     @property
     def login(self):
-        """libpq itself finds the member that takes writes."""
+        """Returns connection options with which libpq itself finds the primary."""
         hosts = ",".join(f"127.0.0.1:{port}" for port in self.ports)
         options = "target_session_attrs=read-write&sslmode=disable"
         return {"conninfo": f"postgresql://postgres:{_PASSWORD}@{hosts}/postgres?{options}"}
 
     def add_member(self):
-        folder = _own_folder(self.folder)
+        folder = _new_folder(self.folder)
         self.ports.append(free_port())
         self.apis.append(f"127.0.0.1:{free_port()}")
         (folder / "patroni.yml").write_text(json.dumps(self._config(folder)))
@@ -90,24 +90,24 @@ class Patronis(ExitStack):
         self.enter_context(_running(folder, python, "-I", "-m", "patroni", "patroni.yml"))
 
     def switch_over(self):
-        """As `patronictl switchover` asks for it."""
+        """Requests a switchover the way `patronictl switchover` does."""
         leader, others = self._members()
-        named = {"leader": leader["name"], "candidate": others[0]["name"]}
+        body = {"leader": leader["name"], "candidate": others[0]["name"]}
         url = f"http://{self.apis[0]}/switchover"
-        answer = urllib3.request("POST", url, json=named, timeout=60)
-        assert answer.status == 200, answer.data
+        response = urllib3.request("POST", url, json=body, timeout=60)
+        assert response.status == 200, response.data
         self.until_all_stream()
 
     def until_all_stream(self):
         def streaming():
-            return [each["state"] for each in self._members()[1]].count("streaming")
+            return [member["state"] for member in self._members()[1]].count("streaming")
 
         wait(lambda: streaming() == len(self.ports) - 1, 300, 0.25)
 
     def _members(self):
         members = urllib3.request("GET", f"http://{self.apis[0]}/cluster").json()["members"]
-        leader = next((each for each in members if each["role"] == "leader"), None)
-        return leader, [each for each in members if each is not leader]
+        leader = next((member for member in members if member["role"] == "leader"), None)
+        return leader, [member for member in members if member is not leader]
 
     def _config(self, folder):
         address = f"127.0.0.1:{self.ports[-1]}"

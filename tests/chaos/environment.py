@@ -1,4 +1,4 @@
-"""One stack, the people who use it, and the services to which clients write."""
+"""The test environment: one stack, its users, and the services that clients write to."""
 
 import random
 import threading
@@ -15,10 +15,10 @@ from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.kinds import ManagedService, ServiceOperation
 from tests.chaos import evidence
-from tests.chaos.checks import FINAL
+from tests.chaos.checks import FINAL_PHASES
 from tests.chaos.clients import Client
-from tests.chaos.patience import Impossible, require, until
 from tests.chaos.tiers import TIERS
+from tests.chaos.waiting import UnsupportedFaultError, require, wait_for
 from tests.helpers import manifests
 from tests.helpers.stack import Stack, open_folder
 
@@ -26,14 +26,14 @@ PROJECT = "acme-shop"
 
 
 @dataclass(eq=False)
-class Subject:
+class ServiceUnderTest:
     tier: str
     service: dict
     binding: dict
     folder: Path
     client: Client
-    excuses: int = 0
-    """How often, since it was last judged, the plan has allowed its last rows to be lost."""
+    allowed_losses: int = 0
+    """How many times, since the last check, the plan has allowed the last rows to be lost."""
 
     @property
     def name(self):
@@ -44,17 +44,17 @@ class Subject:
         return self.service["metadata"]["uid"]
 
 
-class World:
+class Environment:
     def __init__(self, stack):
         self.stack, self.random = stack, random.Random()  # noqa: S311
-        self.sessions, self.subjects, self._standing = set(), [], {}
+        self.sessions, self.subjects, self._shared = set(), [], {}
         self.kills = 0
         self._closed = threading.Event()
 
     def start(self):
         self.stack.launch("--demo")
         process = self.stack.process
-        until("the stack", lambda: "Ctrl-C" in self.stack.output or process.poll() is not None)
+        wait_for("the stack", lambda: "Ctrl-C" in self.stack.output or process.poll() is not None)
         require(process.poll() is None, f"The stack did not start: {self.stack.output}")
         self.sessions.add(int((self.stack.home / "supervisor/supervisord.pid").read_text()))
 
@@ -71,48 +71,48 @@ class World:
 
     def close(self):
         self._closed.set()
-        for each in self.subjects:
-            each.client.stop()
+        for subject in self.subjects:
+            subject.client.stop()
 
     def processes(self):
-        return evidence.processes_of(self.stack, self.sessions)
+        return evidence.list_processes(self.stack, self.sessions)
 
     def pid_of(self, program):
         def running():
             state = self.stack.supervisor.state(program)
             return state and state.pid
 
-        return until(f"{program} to run", running)
+        return wait_for(f"{program} to run", running)
 
     def kill(self, *pids):
-        """All at one moment, and never a process that is not this stack's."""
-        doomed = [each for each in self.processes() if each.pid in pids]
-        require(doomed, f"None of {pids} is a process of the stack.")
+        """Kills processes simultaneously, but never one that does not belong to this stack."""
+        victims = [process for process in self.processes() if process.pid in pids]
+        require(victims, f"None of {pids} is a process of the stack.")
         for end in (psutil.Process.suspend, psutil.Process.kill):
-            for process in doomed:
+            for process in victims:
                 with suppress(psutil.NoSuchProcess):
                     end(process)
         self.kills += 1
 
     def kill_program(self, program):
         self.kill(pid := self.pid_of(program))
-        until(f"{program} to return", lambda: self.pid_of(program) != pid)
+        wait_for(f"{program} to return", lambda: self.pid_of(program) != pid)
 
     @contextmanager
-    def without(self, program):
+    def stopped(self, program):
         supervisor = self.stack.supervisor
         supervisor.stop(program)
-        until(f"{program} to stop", lambda: supervisor.state(program).has_ended)
+        wait_for(f"{program} to stop", lambda: supervisor.state(program).has_ended)
         yield
         supervisor._call("startProcess", program, False)
 
     def restart(self, program):
-        with self.without(program):
+        with self.stopped(program):
             pass
 
-    def of(self, subject, kind):
-        found = self.admin.items(kind.API, PROJECT)
-        return [each for each in found if each["spec"]["serviceUID"] == subject.uid]
+    def list_related(self, subject, kind):
+        items = self.admin.items(kind.API, PROJECT)
+        return [item for item in items if item["spec"]["serviceUID"] == subject.uid]
 
     def login(self, binding):
         secret = self.tenant.find(SECRET, binding["metadata"]["name"], PROJECT)
@@ -125,52 +125,61 @@ class World:
         return (self.find(manifest) or {}).get("status", {})
 
     def create(self, manifest):
-        def made():
+        def create_or_get():
             with suppress(AlreadyExistsError):  # An outage swallowed the first answer.
                 return self.tenant.create(manifest)
             return self.find(manifest)
 
-        return until(f"{manifest['metadata']['name']} to be stored", made)
+        return wait_for(f"{manifest['metadata']['name']} to be stored", create_or_get)
 
-    def patch(self, who, manifest, changes):
+    def patch(self, user, manifest, changes):
         name = manifest["metadata"]["name"]
-        until(
-            f"a change to {name}", lambda: who.patch(get_api_type(manifest), name, PROJECT, changes)
+        wait_for(
+            f"a change to {name}",
+            lambda: user.patch(get_api_type(manifest), name, PROJECT, changes),
         )
 
-    def mark(self, who, operation, annotation):
-        self.patch(who, operation, {"metadata": {"annotations": {annotation: "true"}}})
+    def annotate(self, user, operation, annotation):
+        self.patch(user, operation, {"metadata": {"annotations": {annotation: "true"}}})
 
-    def reaches(self, manifest, *phases):
-        def look():
+    def await_phase(self, manifest, *phases):
+        def probe():
             status = self.status(manifest)
-            told = status.get("message") or manifests.condition({"status": status}, "Ready")
-            require(status.get("phase") in phases, f"it is {status.get('phase')}: {told}")
+            message = status.get("message") or manifests.condition({"status": status}, "Ready")
+            require(status.get("phase") in phases, f"it is {status.get('phase')}: {message}")
             return status
 
-        return until(f"{manifest['metadata']['name']} to be {' or '.join(sorted(phases))}", look)
+        return wait_for(
+            f"{manifest['metadata']['name']} to be {' or '.join(sorted(phases))}", probe
+        )
 
-    def recovers(self, subject):
-        """A backup that a fault has cut short leaves a service degraded until the next."""
+    def await_recovery(self, subject):
+        """Waits until the service is Ready.
 
-        def look():
+        An interrupted backup leaves it degraded until the next one, so this takes that backup.
+        """
+
+        def probe():
             service = self.find(subject.service)
-            told = manifests.condition(service, "Ready").get("message", "")
-            if told.startswith("The last backup failed"):
+            message = manifests.condition(service, "Ready").get("message", "")
+            if message.startswith("The last backup failed"):
                 self.finish(self.request(subject, "Backup"))
-            require(service["status"]["phase"] == "Ready", told)
+            require(service["status"]["phase"] == "Ready", message)
             return True
 
-        until(f"{subject.name} to be Ready", look)
+        wait_for(f"{subject.name} to be Ready", probe)
 
     def request(self, subject, type_, **parameters):
         return self.create(manifests.operation(subject.service, type_, parameters=parameters))
 
     def finish(self, operation):
-        """Approves it where that is needed, and returns its final status."""
-        if self.reaches(operation, "AwaitingApproval", *FINAL)["phase"] not in FINAL:
-            self.mark(self.provider, operation, manifests.APPROVED)
-        return self.reaches(operation, *FINAL)
+        """Approves the operation if necessary, and returns its final status."""
+        if (
+            self.await_phase(operation, "AwaitingApproval", *FINAL_PHASES)["phase"]
+            not in FINAL_PHASES
+        ):
+            self.annotate(self.provider, operation, manifests.APPROVED)
+        return self.await_phase(operation, *FINAL_PHASES)
 
     def succeed(self, operation):
         status, name = self.finish(operation), operation["metadata"]["name"]
@@ -180,43 +189,45 @@ class World:
     def run(self, subject, type_, **parameters):
         return self.succeed(self.request(subject, type_, **parameters))
 
-    def standing(self, *tiers):
-        """One service of each tier, which scenarios share."""
-        self._standing = {
-            each.tier: each for each in self._standing.values() if each in self.subjects
+    def shared_services(self, *tiers):
+        """Returns one service of each tier, which scenarios share."""
+        self._shared = {
+            subject.tier: subject for subject in self._shared.values() if subject in self.subjects
         }
-        stored = {tier: self._order(tier) for tier in tiers if tier not in self._standing}
-        self._standing |= {tier: self.write_to(each, tier) for tier, each in stored.items()}
-        return [self._standing[tier] for tier in tiers]
+        stored = {tier: self._submit_service(tier) for tier in tiers if tier not in self._shared}
+        self._shared |= {
+            tier: self.start_writing(service, tier) for tier, service in stored.items()
+        }
+        return [self._shared[tier] for tier in tiers]
 
-    def new(self, tier, name=None, **spec):
-        return self.write_to(self._order(tier, name, **spec), tier)
+    def create_service(self, tier, name=None, **spec):
+        return self.start_writing(self._submit_service(tier, name, **spec), tier)
 
-    def _order(self, tier, name=None, **spec):
+    def _submit_service(self, tier, name=None, **spec):
         if missing := TIERS[tier].missing_programs:
-            raise Impossible(f"This system has no {missing[0]}.")
+            raise UnsupportedFaultError(f"This system has no {missing[0]}.")
         return self.create(TIERS[tier].manifest(name, **spec))
 
     def connect(self, service, tier):
         make_client = TIERS[tier].client
         binding = self.create(manifests.binding(service, make_client.engine.roles[0]))
         login = partial(self.login, binding)
-        self.reaches(service, "Ready")
-        until("the binding's Secret", login)
+        self.await_phase(service, "Ready")
+        wait_for("the binding's Secret", login)
         [folder] = self.stack.files_of(service)
-        client = until("a client", lambda: make_client(login, folder))
-        return Subject(tier, service, binding, folder, client)
+        client = wait_for("a client", lambda: make_client(login, folder))
+        return ServiceUnderTest(tier, service, binding, folder, client)
 
-    def write_to(self, service, tier):
+    def start_writing(self, service, tier):
         subject = self.connect(service, tier)
-        until("the client's tables", subject.client.start)
+        wait_for("the client's tables", subject.client.start)
         self.subjects.append(subject)
         self.await_writes(subject)
         return subject
 
     def await_writes(self, subject):
         now = time.monotonic()
-        until(f"{subject.name} to take a write", lambda: subject.client.wrote_since(now))
+        wait_for(f"{subject.name} to take a write", lambda: subject.client.wrote_since(now))
 
     def delete(self, service, policy="Delete"):
         name = service["metadata"]["name"]
@@ -236,19 +247,19 @@ class World:
             require(left is None, str(manifests.condition(left or {}, "Ready").get("message")))
             return True
 
-        until(f"{manifest['metadata']['name']} to go", gone)
+        wait_for(f"{manifest['metadata']['name']} to go", gone)
 
 
 @contextmanager
-def new_world():
+def open_environment():
     with open_folder() as folder, Stack(folder) as stack:
-        world = World(stack)
+        env = Environment(stack)
         try:
-            world.open()
-            yield world
+            env.open()
+            yield env
         finally:
-            world.close()
+            env.close()
             stack.__exit__()
-            if left := world.processes():
-                world.kill(*(each.pid for each in left))
+            if left := env.processes():
+                env.kill(*(process.pid for process in left))
         require(not left, f"{len(left)} processes outlived the stack.")

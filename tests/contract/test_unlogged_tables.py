@@ -19,8 +19,10 @@ RESTARTING = {"parameters": {"max_connections": "50"}}
 def loss(type_, parameters, tables, blueprint=BLUEPRINT, backups=(), service=None, **spec):
     service = service or fleet.service(**spec)
     service.status.unlogged_tables = UnloggedTables(names=tables, count=len(tables))
-    offered = blueprint.operation(type_)
-    return build_preview(offered, parameters, service, utc_now(), backups=backups).impact.data_loss
+    operation = blueprint.operation(type_)
+    return build_preview(
+        operation, parameters, service, utc_now(), backups=backups
+    ).impact.data_loss
 
 
 @pytest.mark.parametrize(
@@ -38,25 +40,27 @@ def loss(type_, parameters, tables, blueprint=BLUEPRINT, backups=(), service=Non
         ("MajorUpgrade", {"imageName": "postgresql:18.6"}, False, False),
     ],
 )
-def test_only_what_loses_their_rows_names_them(type_, parameters, locally, on_kubernetes):
+def test_only_operations_that_empty_unlogged_tables_name_them(
+    type_, parameters, locally, on_kubernetes
+):
     for blueprint, named in ((BLUEPRINT, locally), (ON_KUBERNETES, on_kubernetes)):
         assert ("public.cache" in loss(type_, parameters, ["public.cache"], blueprint)) == named
         assert loss(type_, parameters, [], blueprint) == ""
 
 
-def test_a_failover_names_them_beside_its_other_loss():
+def test_a_failover_names_unlogged_tables_beside_its_other_loss():
     assert loss("Failover", {}, ["a.b"]) == (
         "Commits that have not reached the new primary are lost."
         " These unlogged tables lose all their rows: a.b."
     )
 
 
-def test_a_lone_member_keeps_them_through_a_rolling_restart():
+def test_a_single_member_keeps_unlogged_tables_through_a_rolling_restart():
     lone = {"plan_name": "postgresql-development"}
     assert loss("UpdateParameters", RESTARTING, ["a.b"], ON_KUBERNETES, **lone) == ""
 
 
-def test_a_restore_names_its_backups_tables_and_for_a_moment_the_later_ones_too():
+def test_a_restore_names_its_backups_tables_and_for_a_target_time_later_ones_too():
     service = fleet.service()
     backup = ServiceBackup.parse(fleet.backup(service, name="nightly"))
 
@@ -66,8 +70,8 @@ def test_a_restore_names_its_backups_tables_and_for_a_moment_the_later_ones_too(
     assert "If the backup has unlogged tables" in restoring(backupID="nightly")
     backup.status.recovery.unlogged_tables = UnloggedTables(names=["a.older"], count=1)
     assert restoring(backupID="nightly").endswith("without their rows: a.older.")
-    moment = (utc_now() - timedelta(hours=1)).isoformat()
-    assert restoring(targetTime=moment).endswith("without their rows: a.older, a.newer.")
+    target_time = (utc_now() - timedelta(hours=1)).isoformat()
+    assert restoring(targetTime=target_time).endswith("without their rows: a.older, a.newer.")
 
 
 def test_the_list_is_bounded_and_on_one_line():

@@ -1,11 +1,11 @@
-"""More rows than an API server is meant for, put straight into a stack's mirror."""
+"""Inserts more rows than an API server is meant to hold directly into a stack's mirror."""
 
 import sqlite3
 from contextlib import closing
 
 
 def multiply_mirror(stack, times):
-    """Each service and each request gets copies, under other names and UIDs."""
+    """Copies every service and operation under other names and UIDs."""
     suffixed = {"mirror_service": ("name", "display_name", "uid")}
     suffixed["mirror_operation"] = ("name", "uid", "service_name", "service_uid")
     path = stack.home / "console" / "console.sqlite3"

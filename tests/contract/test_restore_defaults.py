@@ -20,24 +20,26 @@ def plan(name):
     return catalog.snapshot().plans[name].spec
 
 
-def shape_of(**changes):
+def effective_config(**changes):
     return fleet.service().status.effective_configuration.model_copy(update=changes)
 
 
 def cache(memory, **settings):
-    made = fleet.service(
+    service = fleet.service(
         plan_name="valkey-development",
         classRef={"name": "valkey"},
         compute={"memory": memory},
         parameters={"settings": settings},
     )
-    made.status.effective_configuration.settings = settings
-    return made
+    service.status.effective_configuration.settings = settings
+    return service
 
 
 def test_the_settings_in_force_replace_those_that_the_spec_declared():
     declared = {"database": "shop", "postgresql": {"parameters": {"work_mem": "8MB", "a.b": "1"}}}
-    source = shape_of(parameters=declared, settings={"work_mem": "9MB", "timezone": "Asia/Tokyo"})
+    source = effective_config(
+        parameters=declared, settings={"work_mem": "9MB", "timezone": "Asia/Tokyo"}
+    )
     carried = inherited_spec(source, plan("postgresql-production"), POSTGRESQL)
     assert carried["parameters"] == {
         "database": "shop",
@@ -52,7 +54,7 @@ def test_break_glass_and_exposure_are_not_carried():
         "pooler": {"enabled": True},
     }
     carried = inherited_spec(
-        shape_of(parameters=parameters), plan("postgresql-production"), POSTGRESQL
+        effective_config(parameters=parameters), plan("postgresql-production"), POSTGRESQL
     )
     assert carried["parameters"] == {"pooler": {"enabled": True}}
 
@@ -66,14 +68,14 @@ def test_break_glass_and_exposure_are_not_carried():
     ],
 )
 def test_sizes_are_carried_as_far_as_the_plan_allows(members, memory, target, expected):
-    source = shape_of(instances=members, memory=memory)
+    source = effective_config(instances=members, memory=memory)
     carried = inherited_spec(source, plan(target), POSTGRESQL)
     assert (carried["topology"]["instances"], carried["compute"]["memory"]) == expected
     assert list(inherited_size_problems(source, plan(target), {})) == []
 
 
 def test_a_size_beyond_the_plan_is_named_until_another_is_given():
-    source, small = shape_of(memory="8Gi"), plan("postgresql-development")
+    source, small = effective_config(memory="8Gi"), plan("postgresql-development")
     [problem] = inherited_size_problems(source, small, {})
     assert problem.field == "compute.memory"
     assert "had 8 GiB, and this plan allows at most 4 GiB" in problem.message
@@ -97,7 +99,7 @@ def test_memory_must_hold_the_data(measured, target, fields):
     backup = ServiceBackup.parse(fleet.backup(cache("1Gi")))
     backup.status.recovery.memory_bytes, backup.status.backup.size_bytes = measured, 440 * MIB
     problems = size_problems(backup, target.status.effective_configuration, VALKEY)
-    assert [each.field for each in problems] == fields
+    assert [problem.field for problem in problems] == fields
 
 
 @pytest.mark.parametrize(
@@ -107,14 +109,16 @@ def test_memory_must_hold_the_data(measured, target, fields):
 def test_storage_must_hold_the_data_or_equal_the_sources(measured, storage, refused):
     backup = ServiceBackup.parse(fleet.backup(fleet.service(storage={"size": "20Gi"})))
     backup.status.recovery.storage_bytes = measured
-    assert any(size_problems(backup, shape_of(storage=storage), POSTGRESQL)) is refused
+    assert any(size_problems(backup, effective_config(storage=storage), POSTGRESQL)) is refused
 
 
 @pytest.mark.parametrize("limit", [None, "100000000", "300m", "300MB", "1g", "1gb", "99999k"])
 def test_the_blueprint_reads_valkeys_limit_as_its_driver_does(limit):
-    shape = cache("2Gi", **({"maxmemory": limit} if limit else {})).status.effective_configuration
-    engine = Engine(None, shape, None, {}, provisioned=True)
-    assert data_limit(VALKEY.in_memory, shape.memory, limit) == config.maxmemory(engine)
+    effective = cache(
+        "2Gi", **({"maxmemory": limit} if limit else {})
+    ).status.effective_configuration
+    engine = Engine(None, effective, None, {}, provisioned=True)
+    assert data_limit(VALKEY.in_memory, effective.memory, limit) == config.maxmemory(engine)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +136,7 @@ def test_the_default_policy_never_loses_the_only_copy_if_it_can_help_it(backups,
     assert default_deletion_policy(changed) == expected
 
 
-def test_only_an_engine_with_data_is_kept():
+def test_only_an_engine_with_data_is_retained():
     service = fleet.service()
     assert will_retain_engine(service)
     assert not will_retain_engine(service, DeletionPolicy.SNAPSHOT_AND_DELETE)

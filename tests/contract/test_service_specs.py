@@ -25,7 +25,7 @@ def resolved(plan=None, **spec):
 def problems(plan=None, **spec):
     with pytest.raises(RefusedError) as caught:
         resolved(plan, **spec)
-    return {each.field: each.message for each in caught.value.problems}
+    return {problem.field: problem.message for problem in caught.value.problems}
 
 
 def test_the_plan_fills_in_what_is_left_out():
@@ -51,7 +51,7 @@ def test_the_bounds_themselves_are_allowed():
     assert (chosen.cpu, chosen.memory, chosen.storage, chosen.instances) == ("8", "1Gi", "500Gi", 2)
 
 
-def test_every_problem_is_told_with_its_field_and_limit():
+def test_every_problem_is_reported_with_its_field_and_limit():
     assert problems(compute={"cpu": "8001m", "memory": "1G"}, topology={"instances": 0}) == {
         "compute.cpu": "8.001 vCPU is outside this plan. Choose between 0.5 vCPU and 8 vCPU.",
         "compute.memory": "0.93 GiB is outside this plan. Choose between 1 GiB and 32 GiB.",
@@ -78,7 +78,7 @@ def test_both_sizing_spellings_mean_the_same():
 
 
 @pytest.mark.parametrize("version", ["1", "17.1", "16", ""])
-def test_a_version_is_the_plans_line_or_release(version):
+def test_a_version_is_the_plans_series_or_release(version):
     assert resolved(engineVersion="17") == resolved(engineVersion="17.10")
     assert "runs 17.10" in problems(engineVersion=version)["engineVersion"]
 

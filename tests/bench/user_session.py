@@ -1,4 +1,4 @@
-"""A signed-in person's browser, reduced to its requests, so that it takes little of the time."""
+"""A minimal HTTP client for a signed-in user, which adds little to the measured time."""
 
 import html
 import json
@@ -28,12 +28,12 @@ for name, namespace in {people}.items():
 """
 
 
-class Visitor:
+class UserSession:
     def __init__(self, port, cookie, number, namespace):
         self.port, self.cookie, self.number, self.namespace = port, cookie, number, namespace
 
     def get(self, path, headers=()):
-        """The status and the whole body, on a new connection."""
+        """Returns the status and the whole body, using a new connection."""
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
             connection.request("GET", path, headers={"Cookie": self.cookie, **dict(headers)})
             response = connection.getresponse()
@@ -45,9 +45,9 @@ class Visitor:
         return page
 
     def seconds_to_open(self, pages, runs):
-        """The medians, by name, of pages given as a path and text that only one with rows has.
+        """Returns median load times by name. `pages` maps names to a path and expected text.
 
-        They take turns, so that a slow spell of the machine does not fall on one alone.
+        The pages alternate, so that a slow period of the machine does not affect only one.
         """
         for path, showing in pages.values():
             assert showing in self.open(path), f"{path} does not show {showing}."
@@ -55,34 +55,34 @@ class Visitor:
         for _ in range(runs):
             for name, (path, _) in pages.items():
                 times[name].append(seconds(partial(self.open, path)))
-        return {name: median(each) for name, each in times.items()}
+        return {name: median(samples) for name, samples in times.items()}
 
     def seconds_to_poll(self, path, runs, headers=()):
-        """The medians of an unchanged poll and of the whole page, which take turns."""
-        polls, pages, answers = [], [], []
+        """Returns the median times of an unchanged poll and of the full page, which alternate."""
+        polls, pages, responses = [], [], []
         for _ in range(runs * 10):
-            pages.append(seconds(lambda: answers.append(self.open(path))))
-            address, own = poll_of(answers.pop())
-            asking = address, own | dict(headers)
-            took = seconds(lambda: answers.append(self.get(*asking)))  # noqa: B023
-            if answers.pop()[0] == HTTPStatus.NO_CONTENT:
+            pages.append(seconds(lambda: responses.append(self.open(path))))
+            address, poll_headers = poll_request(responses.pop())
+            request = address, poll_headers | dict(headers)
+            took = seconds(lambda: responses.append(self.get(*request)))  # noqa: B023
+            if responses.pop()[0] == HTTPStatus.NO_CONTENT:
                 polls.append(took)
             if len(polls) == runs:
                 return median(polls), median(pages)
         raise AssertionError(f"{path} keeps changing.")
 
 
-def poll_of(page):
-    """The address and headers with which htmx would poll it."""
+def poll_request(page):
+    """Returns the URL and headers with which htmx would poll the page."""
     address, headers = map(html.unescape, _LIVE.search(page).groups())
     return address, {"HX-Request": "true", **json.loads(headers)}
 
 
 def sign_in(stack, people):
-    """`people` has the project of each developer, and "" for a provider. New ones are added."""
-    done = stack.run("manage", "shell", "-v0", "-c", _SIGN_IN.format(people=people))
-    assert done.returncode == 0, done.stderr
-    signed = enumerate(zip(done.stdout.splitlines(), people.values(), strict=True))
+    """Signs users in, creating new ones. `people` maps names to a project, or "" for a provider."""
+    result = stack.run("manage", "shell", "-v0", "-c", _SIGN_IN.format(people=people))
+    assert result.returncode == 0, result.stderr
+    signed = enumerate(zip(result.stdout.splitlines(), people.values(), strict=True))
     return [
-        Visitor(stack.port, cookie, number, namespace) for number, (cookie, namespace) in signed
+        UserSession(stack.port, cookie, number, namespace) for number, (cookie, namespace) in signed
     ]

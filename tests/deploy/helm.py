@@ -1,4 +1,4 @@
-"""The real Helm, on this checkout's chart."""
+"""Runs the real Helm on this checkout's chart."""
 
 import json
 import subprocess
@@ -42,13 +42,17 @@ class Helm:
         )
 
     def __call__(self, *arguments, values=None):
-        done = self.attempt(*arguments, values=values)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        result = self.attempt(*arguments, values=values)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
 
     def render(self, values, chart=CHART):
         text = self("template", "chandlery", chart, values=values)
-        return {name_of(each): each for each in yaml.load_all(text, yaml.CSafeLoader) if each}
+        return {
+            name_of(manifest): manifest
+            for manifest in yaml.load_all(text, yaml.CSafeLoader)
+            if manifest
+        }
 
 
 def name_of(manifest):

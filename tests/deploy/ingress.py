@@ -1,3 +1,5 @@
+"""An HTTP client that reaches the web pods as if through an ingress."""
+
 from http.cookies import SimpleCookie
 from itertools import cycle
 from urllib.parse import urlsplit
@@ -23,27 +25,27 @@ class Visitor:
         return self._send("POST", address, headers, fields=form, encode_multipart=False)
 
     def read(self, address):
-        answer = self.get(address)
-        assert answer.status == 200, answer.headers
-        return answer.data.decode()
+        response = self.get(address)
+        assert response.status == 200, response.headers
+        return response.data.decode()
 
     def submit(self, address, **form):
         """Opens the form and sends it. Returns where that leads."""
         self.read(address)
-        answer = self.post(address, **form)
-        assert answer.status == 302, answer.data.decode()
-        return answer.headers["Location"]
+        response = self.post(address, **form)
+        assert response.status == 302, response.data.decode()
+        return response.headers["Location"]
 
     def _send(self, method, address, headers, **body):
-        cookies = "; ".join(f"{name}={each.coded_value}" for name, each in self.cookies.items())
+        cookies = "; ".join(f"{name}={cookie.coded_value}" for name, cookie in self.cookies.items())
         path = urlsplit(address)._replace(scheme="", netloc="").geturl()
         with urllib3.PoolManager(retries=False) as pool:
-            answer = pool.request(
+            response = pool.request(
                 method,
                 next(self._pods).url("http") + path,
                 headers=FORWARDED | headers | {"Cookie": cookies},
                 **body,
             )
-        for line in answer.headers.getlist("Set-Cookie"):
+        for line in response.headers.getlist("Set-Cookie"):
             self.cookies.load(line)
-        return answer
+        return response

@@ -43,17 +43,17 @@ PROCESSES = ("web", "worker", "mirror", "controller")
 
 
 class Installation:
-    def __init__(self, folder, leaving):
+    def __init__(self, folder, stack):
         ensure_installed([KUSTOMIZE, *application.TOOLS])
-        home, processes = leaving.enter_context(bare_cluster_in(folder))
+        home, processes = stack.enter_context(bare_cluster_in(folder))
         processes.start(application.celery_broker_program(home))
         self.folder, self.kubeconfig = folder, home.kubeconfig("admin")
         self.cluster, self.admin = Cluster(self.kubeconfig), Kubectl(self.kubeconfig, folder)
         self.helm = Helm(folder, self.kubeconfig)
-        self.database = leaving.enter_context(PostgresqlServer(folder))
-        self.mailpit = leaving.enter_context(Mailpit(folder).running())
-        (self.bucket,) = leaving.enter_context(minio.running_minio(folder, "backups"))
-        self.kubelet = leaving.enter_context(Kubelet(folder, self.cluster))
+        self.database = stack.enter_context(PostgresqlServer(folder))
+        self.mailpit = stack.enter_context(Mailpit(folder).running())
+        (self.bucket,) = stack.enter_context(minio.running_minio(folder, "backups"))
+        self.kubelet = stack.enter_context(Kubelet(folder, self.cluster))
         broker = f"redis://:{home.secret('valkey')}@{LOOPBACK}:{persistent_port(home, 'valkey')}/0"
         self.secrets = {
             "CHANDLERY_SECRET_KEY": secrets.token_hex(32),
@@ -96,7 +96,7 @@ class Installation:
             self.cluster.apply(manifest)
 
     def equip_for_postgresql(self, crds):
-        """Its operators' CRDs and Deployments, a StorageClass, and the keys of the store."""
+        """Installs the CRDs, the operators, a StorageClass and the keys of the backup store."""
         self.admin("apply", "--server-side", "--recursive", "-f", crds)
         self.admin("create", "namespace", "cnpg-system")
         for operator in FAMILIES["postgresql"].workload.operators:
@@ -125,14 +125,16 @@ class Installation:
             self._report_available(f"chandlery-{process}", SYSTEM_NAMESPACE, count)
 
     def pods(self, *processes):
-        running = (each for each in self.kubelet.pods if each.process.poll() is None)
-        return [each for each in running if each.name.split("-")[1] in processes]
+        running = (pod for pod in self.kubelet.pods if pod.process.poll() is None)
+        return [pod for pod in running if pod.name.split("-")[1] in processes]
 
     def active(self, process):
+        """Waits for the pod that holds the process's leader election Lease, and returns it."""
+
         def holding():
             holder = get_lease_holder(self.cluster, f"chandlery-{process}")
             name = holder and holder.identity.partition("@")[0]
-            return next((each for each in self.pods(process) if each.name == name), None)
+            return next((pod for pod in self.pods(process) if pod.name == name), None)
 
         return eventually(holding)
 
@@ -146,11 +148,11 @@ class Installation:
 
 def _completed(job):
     at = job["metadata"]["creationTimestamp"]
-    conditions = [{"type": each, "status": "True"} for each in ("SuccessCriteriaMet", "Complete")]
+    conditions = [{"type": type_, "status": "True"} for type_ in ("SuccessCriteriaMet", "Complete")]
     return {"startTime": at, "completionTime": at, "succeeded": 1, "conditions": conditions}
 
 
 @contextmanager
 def installation():
-    with open_folder() as folder, ExitStack() as leaving:
-        yield Installation(folder, leaving)
+    with open_folder() as folder, ExitStack() as stack:
+        yield Installation(folder, stack)

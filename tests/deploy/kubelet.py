@@ -24,10 +24,10 @@ _MOUNTED_AT = "/var/run/secrets/kubernetes.io/serviceaccount"
 
 
 def variables_of(container, fields, secret_named):
-    """As the kubelet works them out: `$(NAME)` is an earlier variable, and `$$` is `$`."""
+    """Resolves variables as the kubelet does: `$(NAME)` is an earlier variable, and `$$` is `$`."""
     variables = {}
-    for each in container["env"]:
-        source = each.get("valueFrom", {})
+    for variable in container["env"]:
+        source = variable.get("valueFrom", {})
         if field := source.get("fieldRef"):
             value = fields[field["fieldPath"]]
         elif key := source.get("secretKeyRef"):
@@ -38,10 +38,10 @@ def variables_of(container, fields, secret_named):
         else:
             value = re.sub(
                 r"\$\$|\$\((\w+)\)",
-                lambda found: variables.get(found[1], found[0]) if found[1] else "$",
-                each["value"],
+                lambda match: variables.get(match[1], match[0]) if match[1] else "$",
+                variable["value"],
             )
-        variables[each["name"]] = value
+        variables[variable["name"]] = value
     return variables
 
 
@@ -55,16 +55,18 @@ class Pod:
             )
 
     def execute(self, *command):
-        done = subprocess.run(**self._launch(command), capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        result = subprocess.run(
+            **self._launch(command), capture_output=True, text=True, check=False
+        )
+        assert result.returncode == 0, result.stderr
+        return result.stdout
 
     def passes(self, probe):
         assert self.process.poll() is None, self.log
-        asked = self._container[probe]["httpGet"]
-        headers = {each["name"]: each["value"] for each in asked.get("httpHeaders", [])}
+        request = self._container[probe]["httpGet"]
+        headers = {header["name"]: header["value"] for header in request.get("httpHeaders", [])}
         try:
-            return self.get(asked["port"], asked["path"], headers).status_code == 200
+            return self.get(request["port"], request["path"], headers).status_code == 200
         except requests.ConnectionError:
             return False
 
@@ -75,7 +77,7 @@ class Pod:
         return self
 
     def url(self, port):
-        ports = {each["name"]: each["containerPort"] for each in self._container["ports"]}
+        ports = {entry["name"]: entry["containerPort"] for entry in self._container["ports"]}
         return f"http://{self.ip}:{ports[port]}"
 
     def get(self, port, path, headers=None):
@@ -84,13 +86,13 @@ class Pod:
             return session.get(self.url(port) + path, headers=headers, allow_redirects=False)
 
     def metric(self, name, **labels):
-        """None if there is none."""
+        """Returns the sample's value, or None if the pod does not export it."""
         families = text_string_to_metric_families(self.get("metrics", "/metrics").text)
-        samples = (each for family in families for each in family.samples)
+        samples = (sample for family in families for sample in family.samples)
         return next((x.value for x in samples if (x.name, x.labels) == (name, labels)), None)
 
-    def end(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
+    def end(self, signum=signal.SIGTERM):
+        self.process.send_signal(signum)
         return self.process.wait(90)
 
     @property
@@ -129,10 +131,13 @@ class Kubelet:
         if spec["automountServiceAccountToken"]:
             self._mount(spec["serviceAccountName"], folder)
         fields = {"metadata.name": name, "status.podIP": ip}
-        given = variables_of(container, fields, self._secret)
+        declared = variables_of(container, fields, self._secret)
         host, _, port = self._admin.api.configuration.host.removeprefix("https://").partition(":")
         variables = {
-            **{key: str(folder) if value == _MOUNTED_AT else value for key, value in given.items()},
+            **{
+                key: str(folder) if value == _MOUNTED_AT else value
+                for key, value in declared.items()
+            },
             "KUBERNETES_SERVICE_HOST": host,
             "KUBERNETES_SERVICE_PORT": port,
             "TMPDIR": str(folder / "tmp"),

@@ -1,4 +1,4 @@
-"""What the real Helm makes of the chart, and what the real API server says to that."""
+"""The chart, rendered by the real Helm and validated by the real API server."""
 
 import json
 
@@ -57,7 +57,11 @@ def pod_of(rendered, process):
 
 def shipped():
     folders = ("crds", "admission", "rbac")
-    return {name_of(each): each for folder in folders for each in install.load_manifests(folder)}
+    return {
+        name_of(manifest): manifest
+        for folder in folders
+        for manifest in install.load_manifests(folder)
+    }
 
 
 def test_it_holds_all_that_the_embedded_stack_installs(plain):
@@ -65,10 +69,10 @@ def test_it_holds_all_that_the_embedded_stack_installs(plain):
     del expected["Namespace", "", SYSTEM_NAMESPACE]
     for name, manifest in expected.items():
         rendered = json.loads(json.dumps(plain[name]))
-        kept = rendered["metadata"].get("annotations", {}).pop("helm.sh/resource-policy", None)
-        assert kept or name[0] not in ("CustomResourceDefinition", "Namespace")
-        for each in (rendered, manifest):
-            each["metadata"].setdefault("annotations", {})
+        policy = rendered["metadata"].get("annotations", {}).pop("helm.sh/resource-policy", None)
+        assert policy or name[0] not in ("CustomResourceDefinition", "Namespace")
+        for document in (rendered, manifest):
+            document["metadata"].setdefault("annotations", {})
         assert rendered == manifest
 
 
@@ -82,25 +86,28 @@ def test_the_api_server_accepts_it_and_its_pods_are_restricted(admin, project, p
     admin("label", "namespace", project, "pod-security.kubernetes.io/warn=restricted")
     sources = shipped()
     for rendered in (plain, full):
-        own = [each for name, each in rendered.items() if name not in sources]
-        moved = [each | {"metadata": each["metadata"] | {"namespace": project}} for each in own]
+        added = [item for name, item in rendered.items() if name not in sources]
+        moved = [item | {"metadata": item["metadata"] | {"namespace": project}} for item in added]
         strictly = ("--dry-run=server", "--validate=strict", "--warnings-as-errors", "-o", "name")
         accepted = admin("create", *strictly, "-f", "-", body=yaml.safe_dump_all(moved))
-        assert len(accepted.split()) == len(own)
+        assert len(accepted.split()) == len(added)
         assert "job.batch/chandlery-migration" in accepted
 
 
 def test_values_reach_the_process_as_they_were_written(full):
     (container,) = pod_of(full, "web")["spec"]["containers"]
-    keys = [each["name"] for each in container["env"]]
+    keys = [variable["name"] for variable in container["env"]]
     fields = {"metadata.name": "web-1", "status.podIP": "10.0.0.1"}
-    given = variables_of(container, fields, lambda name: dict.fromkeys(keys, "from the Secret"))
-    assert given["CHANDLERY_EMAIL_FROM"] == AWKWARD
-    assert json.loads(given["CHANDLERY_OIDC_GROUPS"]) == {AWKWARD: "support"}
-    assert given["CHANDLERY_OIDC_CLIENT_SECRET"] == "from the Secret"
-    assert given["CHANDLERY_SECRET_KEY_FALLBACKS"] == "from the Secret"
-    assert given["CHANDLERY_ALLOWED_NETWORKS"] == "10.1.0.0/16,10.2.0.0/16"
-    assert (given["CHANDLERY_STAFF_SECOND_FACTOR"], given["CHANDLERY_PROXIES"]) == ("false", "0")
+    variables = variables_of(container, fields, lambda name: dict.fromkeys(keys, "from the Secret"))
+    assert variables["CHANDLERY_EMAIL_FROM"] == AWKWARD
+    assert json.loads(variables["CHANDLERY_OIDC_GROUPS"]) == {AWKWARD: "support"}
+    assert variables["CHANDLERY_OIDC_CLIENT_SECRET"] == "from the Secret"
+    assert variables["CHANDLERY_SECRET_KEY_FALLBACKS"] == "from the Secret"
+    assert variables["CHANDLERY_ALLOWED_NETWORKS"] == "10.1.0.0/16,10.2.0.0/16"
+    assert (variables["CHANDLERY_STAFF_SECOND_FACTOR"], variables["CHANDLERY_PROXIES"]) == (
+        "false",
+        "0",
+    )
     assert pod_of(full, "controller")["spec"]["containers"][0]["command"][-1] == "123"
     assert full["Deployment", SYSTEM_NAMESPACE, "chandlery-web"]["spec"]["replicas"] == 5
     assert full["Ingress", SYSTEM_NAMESPACE, "chandlery-web"]["spec"]["rules"][0]["host"] == HOST
@@ -132,11 +139,11 @@ def test_parts_can_be_left_out_and_a_pod_monitor_put_in(helm, plain):
     ],
 )
 def test_a_wrong_value_is_named(helm, values, named):
-    done = helm.attempt("template", "chandlery", CHART, values=values)
-    assert done.returncode
-    assert named in done.stderr.partition("Error:")[2]
+    result = helm.attempt("template", "chandlery", CHART, values=values)
+    assert result.returncode
+    assert named in result.stderr.partition("Error:")[2]
 
 
 def test_another_namespace_is_refused(helm):
-    done = helm.attempt("template", "chandlery", CHART, "--namespace=other", values={})
-    assert "Install with --namespace chandlery-system" in done.stderr
+    result = helm.attempt("template", "chandlery", CHART, "--namespace=other", values={})
+    assert "Install with --namespace chandlery-system" in result.stderr

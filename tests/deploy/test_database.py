@@ -42,7 +42,7 @@ def test_nobody_comes_between_a_read_and_its_write(transactional_db, lock):
 
 
 def test_whoever_follows_the_record_by_id_misses_no_row(transactional_db):
-    seen, finished = [], []
+    ids, finished = [], []
 
     def write():
         try:
@@ -59,12 +59,12 @@ def test_whoever_follows_the_record_by_id_misses_no_row(transactional_db):
         while not over:
             over = len(finished) == 2
             newer = AuditEvent.objects.filter(
-                id__gt=max(seen, default=0), id__lte=get_last_committed_id() or 0
+                id__gt=max(ids, default=0), id__lte=get_last_committed_id() or 0
             )
-            seen.extend(newer.values_list("id", flat=True))
+            ids.extend(newer.values_list("id", flat=True))
 
     together(write, write, follow)
-    assert len(seen) == 160
+    assert len(ids) == 160
 
 
 def test_any_text_is_stored_and_can_be_searched_for(db):
@@ -117,9 +117,9 @@ def test_every_model_finds_its_columns_indexes_and_constraints(db):
     with connection.cursor() as cursor:
         for model in apps.get_models():
             list(model._default_manager.all()[:1])
-            found = connection.introspection.get_constraints(cursor, model._meta.db_table)
+            constraints = connection.introspection.get_constraints(cursor, model._meta.db_table)
             declared = (*model._meta.indexes, *model._meta.constraints)
-            assert {item.name for item in declared} <= found.keys()
+            assert {item.name for item in declared} <= constraints.keys()
 
 
 @postgresql_only

@@ -1,4 +1,4 @@
-"""Who may decide or cancel an operation, as the real API server judges it."""
+"""Who may decide or cancel an operation, as the real API server enforces it."""
 
 import pytest
 

@@ -24,15 +24,15 @@ def cluster(stack):
 
 
 def test_the_embedded_stack_has_all_that_is_shipped_and_a_controller(stack):
-    said = doctor(stack.home / "admin.kubeconfig").stdout
+    output = doctor(stack.home / "admin.kubeconfig").stdout
     for title in ("Version", "CRDs", "Admission", "RBAC", "Leases"):
-        assert re.search(f"^ok +{title}", said, re.MULTILINE), said
-    assert "local: postgresql is ready." in said
+        assert re.search(f"^ok +{title}", output, re.MULTILINE), output
+    assert "local: postgresql is ready." in output
 
 
 def test_what_is_missing_or_differs_is_named(cluster, monkeypatch):
     newer = list(install.load_manifests("rbac"))
-    role = next(each for each in newer if each["kind"] == "ClusterRole")
+    role = next(item for item in newer if item["kind"] == "ClusterRole")
     role["rules"][0]["verbs"].append("patch")
     newer.append(role | {"metadata": {"name": "chandlery-newer"}})
     monkeypatch.setattr(install, "load_manifests", lambda folder: newer)
@@ -45,18 +45,18 @@ def test_what_is_missing_or_differs_is_named(cluster, monkeypatch):
 
 
 def test_without_the_rights_it_says_what_it_could_not_check(stack):
-    done = doctor(stack.accounts["tenant"]["kubeconfig"])
-    assert done.exit_code == 1
-    assert re.search("PROBLEM +RBAC +Not checked: .*forbidden", done.stdout)
+    result = doctor(stack.accounts["tenant"]["kubeconfig"])
+    assert result.exit_code == 1
+    assert re.search("PROBLEM +RBAC +Not checked: .*forbidden", result.stdout)
 
 
 def test_a_cluster_that_does_not_answer_is_one_line(stack, tmp_path):
     config = yaml.safe_load((stack.home / "admin.kubeconfig").read_text())
     config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{free_port()}"
     (tmp_path / "config").write_text(yaml.safe_dump(config))
-    done = doctor(tmp_path / "config")
-    assert done.exit_code == 1
-    assert re.fullmatch("chandlery: .*Kubernetes API.*\n", done.output)
+    result = doctor(tmp_path / "config")
+    assert result.exit_code == 1
+    assert re.fullmatch("chandlery: .*Kubernetes API.*\n", result.output)
 
 
 def test_a_silent_plane_and_a_family_that_is_not_ready_are_problems():

@@ -12,14 +12,14 @@ HOUR = 3600
 
 
 def gauges():
-    return {each.name: each.samples[0].value for each in InstallationCollector().collect()}
+    return {metric.name: metric.samples[0].value for metric in InstallationCollector().collect()}
 
 
 def test_a_mirror_and_a_worker_that_never_ran_are_infinitely_late(transactional_db):
-    found = gauges()
-    assert found["chandlery_mirror_lag_seconds"] == float("inf")
-    assert found["chandlery_worker_silence_seconds"] == float("inf")
-    assert found["chandlery_delivery_queue_age_seconds"] == 0
+    values = gauges()
+    assert values["chandlery_mirror_lag_seconds"] == float("inf")
+    assert values["chandlery_worker_silence_seconds"] == float("inf")
+    assert values["chandlery_delivery_queue_age_seconds"] == 0
 
 
 @pytest.mark.django_db(transaction=True)
@@ -30,9 +30,9 @@ def test_ages_are_those_of_the_oldest(pages):
         QueuedEmail.objects.create(
             password_reset_user=pages.users[who], due_at=now - timedelta(hours=hours)
         )
-    found = gauges()
-    assert found["chandlery_mirror_lag_seconds"] // HOUR == 2
-    assert found["chandlery_delivery_queue_age_seconds"] // HOUR == 3
+    values = gauges()
+    assert values["chandlery_mirror_lag_seconds"] // HOUR == 2
+    assert values["chandlery_delivery_queue_age_seconds"] // HOUR == 3
 
 
 def test_only_work_that_is_due_and_not_taken_has_an_age():

@@ -34,7 +34,7 @@ SHOP = "/p/acme-shop"
 
 @pytest.fixture(scope="module")
 def first_diagnosis(site):
-    """What the doctor says before the cluster is equipped."""
+    """The doctor's result before the operators are installed."""
     eventually(lambda: "postgresql is not ready. Install CloudNativePG" in doctor(site).stdout)
     return doctor(site)
 
@@ -45,7 +45,7 @@ def equipped(site, operator_crds, first_diagnosis):
 
 
 def judged_service(site):
-    """It needs a controller for its status, but no engine."""
+    """Creates a service that gets a status from the controller, but no engine."""
     manifest = manifests.service(manifests.unique("db"), placement=manifests.NOWHERE)
     site.admin.create(manifest)
     return site.admin.until(manifest, lambda stored: stored.get("status", {}).get("conditions"))
@@ -61,14 +61,14 @@ def doctor(site):
 
 
 def test_the_doctor_names_what_the_catalog_needs_and_the_cluster_lacks(first_diagnosis):
-    done = first_diagnosis
-    assert done.returncode == 1
+    result = first_diagnosis
+    assert result.returncode == 1
     for problem in (
         "Operators +postgresql: Install CloudNativePG",
         "Storage +kubernetes: there is no StorageClass standard",
         "Backups +There is no Secret backup-store",
     ):
-        assert re.search(f"PROBLEM +{problem}", done.stdout), done.stdout
+        assert re.search(f"PROBLEM +{problem}", result.stdout), result.stdout
 
 
 def test_a_session_holds_across_web_pods_and_is_kept_to_https(site, operator):
@@ -89,8 +89,8 @@ def test_two_workers_send_an_invitation_once(site, lead):
     assert len(site.pods("worker")) == 2
     # Another test invites that address.
     mails = [mail for mail in site.mailpit.messages() if mail["To"] != "later@demo.example"]
-    (letter,) = (mail for mail in mails if "Join" in mail["Subject"])
-    assert (letter["To"], letter["From"]) == ("lead@demo.example", f"Chandlery <chandlery@{HOST}>")
+    (email,) = (mail for mail in mails if "Join" in mail["Subject"])
+    assert (email["To"], email["From"]) == ("lead@demo.example", f"Chandlery <chandlery@{HOST}>")
 
 
 def test_single_sign_on(site, issuer, operator):
@@ -109,8 +109,10 @@ def test_the_same_project_asked_of_two_pods_at_once_is_made_once(site, lead):
         return lead.post("/o/acme/new-project/", name="Twice").status
 
     assert sorted(together(ask, ask)) == [302, 422]
-    made = "SELECT outcome FROM audit_event WHERE name = 'acme-twice' AND action = 'project.create'"
-    assert site.query(f"{made} ORDER BY id") == [("done",), ("refused",)]
+    query = (
+        "SELECT outcome FROM audit_event WHERE name = 'acme-twice' AND action = 'project.create'"
+    )
+    assert site.query(f"{query} ORDER BY id") == [("done",), ("refused",)]
 
 
 def test_a_form_sent_to_two_pods_at_once_makes_one_service(site, lead, equipped):
@@ -143,20 +145,20 @@ def test_the_controller_runs_a_service_that_its_standby_then_backs_up(site, lead
     service = site.cluster.create(manifests.service("ledger"))
     until_phase(service, "Ready")
     eventually(lambda: "Ready" in lead.read(f"{SHOP}/services/ledger/"))
-    engines = [each["metadata"]["uid"] for each in stage.all(CLUSTER)]
+    engines = [cluster["metadata"]["uid"] for cluster in stage.all(CLUSTER)]
     assert site.active("controller").end() == 0
     signed = {"chandlery.internal/requested-by": "admin"}
     until_phase(site.cluster.create(manifests.operation(service, "Backup", signed)), "Succeeded")
-    assert [each["metadata"]["uid"] for each in stage.all(CLUSTER)] == engines != []
+    assert [cluster["metadata"]["uid"] for cluster in stage.all(CLUSTER)] == engines != []
     site.scale_up("controller")
 
 
 def test_a_kubeconfig_names_the_public_address_and_acts_as_its_person(site, lead):
-    given = yaml.safe_load(lead.post("/account/kubeconfig/").data)
-    server = given["clusters"][0]["cluster"]
+    kubeconfig = yaml.safe_load(lead.post("/account/kubeconfig/").data)
+    server = kubeconfig["clusters"][0]["cluster"]
     assert server["server"] == LEAST_VALUES["kubernetesApi"]["url"]
     server["server"] = site.cluster.api.configuration.host
-    (file := site.folder / "lead.kubeconfig").write_text(yaml.safe_dump(given))
+    (file := site.folder / "lead.kubeconfig").write_text(yaml.safe_dump(kubeconfig))
     kubectl = Kubectl(file, site.folder)
     assert kubectl("auth", "can-i", "create", "managedservices", "-n", "acme-shop") == "yes\n"
     assert "Forbidden" in kubectl.refused("get", "secrets", "-n", SYSTEM_NAMESPACE)
@@ -171,14 +173,17 @@ def test_a_standby_controller_takes_over_from_one_that_dies(site, lead):
     assert site.active("controller") is standby
     judged_service(site)
     assert standby.metric("chandlery_controller_active") == 1
-    asking = (
+    script = (
         "from chandlery.core.mirror.connection import get_controller_endpoint as at;"
         " print(at().host, at().port)"
     )
-    found = site.pods("web")[0].execute("chandlery", "manage", "shell", "-v0", "-c", asking)
-    assert "http://{}:{}".format(*found.split()) == standby.url("telemetry")
+    output = site.pods("web")[0].execute("chandlery", "manage", "shell", "-v0", "-c", script)
+    assert "http://{}:{}".format(*output.split()) == standby.url("telemetry")
     token = {"Authorization": f"Bearer {site.secrets['CHANDLERY_TELEMETRY_TOKEN']}"}
-    assert [standby.get("telemetry", "/", each).status_code for each in ({}, token)] == [401, 404]
+    assert [standby.get("telemetry", "/", headers).status_code for headers in ({}, token)] == [
+        401,
+        404,
+    ]
     site.scale_up("controller")
 
 
@@ -242,21 +247,21 @@ def test_a_failing_step_is_counted(site, lead):
     judged_service(site)
     before = errors()
     role = site.admin.named("clusterrole", "chandlery-controller", "")
-    may = {"rules": role["rules"]}
+    original = {"rules": role["rules"]}
     site.admin.patch(role, {"rules": [x for x in role["rules"] if x["verbs"] != ["update"]]})
     try:
         site.admin.create(manifests.service("unwritable", placement=manifests.NOWHERE))
         eventually(lambda: errors() > before)
         assert "Not as in this release: ClusterRole chandlery-controller." in doctor(site).stdout
     finally:
-        site.admin.patch(role, may)
+        site.admin.patch(role, original)
     assert controller.metric("chandlery_work_queue_age_seconds") is not None
 
 
 def test_a_request_has_one_id_in_its_answer_its_log_line_and_its_audit_row(site, lead):
     request_id = lead.post("/o/acme/new-project/", name="Traced").headers["X-Request-ID"]
     lines = [line for pod in site.pods("web") for line in pod.lines]
-    (line,) = (each for each in lines if each.get("request_id") == request_id)
+    (line,) = (entry for entry in lines if entry.get("request_id") == request_id)
     assert (line["view"], line["status"]) == ("people:create-project", 302)
     actions = site.query("SELECT action FROM audit_event WHERE request_id = %s", request_id)
     assert ("project.create",) in actions
@@ -266,12 +271,12 @@ def test_logs_are_json_and_hold_no_secret(site, lead, invitation):
     stranger = site.visitor()
     stranger.cookies["csrftoken"] = "stale"
     assert stranger.post(invitation, password=PASSWORD).status == 403
-    pods = [each for each in site.kubelet.pods if "migration" not in each.name]
+    pods = [pod for pod in site.kubelet.pods if "migration" not in pod.name]
     lines = [line for pod in pods for line in pod.lines]
     assert all({"time", "level", "logger", "message"} <= line.keys() for line in lines)
     assert any("/invitation/<token>/" in line["message"] for line in lines)
     hidden = [PASSWORD, invitation.split("/")[-2], *site.secrets.values()]
-    assert [each for each in hidden if any(each in pod.log for pod in pods)] == []
+    assert [secret for secret in hidden if any(secret in pod.log for pod in pods)] == []
 
 
 @pytest.mark.parametrize(
@@ -288,12 +293,12 @@ def test_postgresql_refuses_to_change_the_record(site, lead, statement):
 
 
 def test_the_doctor_finds_the_chart_whole_and_both_leases_held(site):
-    holders = [site.active(each).name for each in ("controller", "mirror")]
-    said = doctor(site).stdout
-    assert len(re.findall(r"ok +(CRDs|Admission|RBAC) +All", said)) == 3, said
-    assert all(f"is held by {name}" in said for name in holders)
-    assert "chandlery-web has 2 of 2 available." in said
-    assert "The Secret chandlery has every key" in said
+    holders = [site.active(process).name for process in ("controller", "mirror")]
+    output = doctor(site).stdout
+    assert len(re.findall(r"ok +(CRDs|Admission|RBAC) +All", output)) == 3, output
+    assert all(f"is held by {name}" in output for name in holders)
+    assert "chandlery-web has 2 of 2 available." in output
+    assert "The Secret chandlery has every key" in output
 
 
 def test_the_doctor_names_a_key_that_a_pod_could_not_start_without(site):
@@ -307,6 +312,6 @@ def test_the_doctor_names_a_key_that_a_pod_could_not_start_without(site):
 
 def test_the_doctor_sees_an_operator_once_it_is_installed(site, equipped):
     eventually(lambda: "kubernetes: postgresql is ready." in doctor(site).stdout)
-    said = doctor(site).stdout
-    assert "postgresql: CloudNativePG runs." in said
-    assert len(re.findall("^ok +(Storage|Backups)", said, re.MULTILINE)) == 2
+    output = doctor(site).stdout
+    assert "postgresql: CloudNativePG runs." in output
+    assert len(re.findall("^ok +(Storage|Backups)", output, re.MULTILINE)) == 2

@@ -45,8 +45,8 @@ def run(tmp_path):
 
 
 def test_the_deployment_check_is_clean_and_makes_no_home(run, tmp_path):
-    done = run(sys.executable, "manage.py", "check", "--deploy", "--fail-level=WARNING")
-    assert done.returncode == 0, done.stderr
+    result = run(sys.executable, "manage.py", "check", "--deploy", "--fail-level=WARNING")
+    assert result.returncode == 0, result.stderr
     assert list(tmp_path.iterdir()) == []
 
 
@@ -70,10 +70,12 @@ def test_passwords_arrive_as_they_were_meant(run):
     ],
 )
 def test_a_missing_secret_stops_the_start_with_its_name(run, command, missing):
-    done = run(*FROM_CHECKOUT, *command.split(), **dict.fromkeys(missing.split(), ""))
-    names = ", ".join(f"CHANDLERY_{each}" for each in missing.split())
-    assert done.returncode == 1
-    assert done.stderr == f"chandlery: {names} must be set. See docs/administrators/deploying.md.\n"
+    result = run(*FROM_CHECKOUT, *command.split(), **dict.fromkeys(missing.split(), ""))
+    names = ", ".join(f"CHANDLERY_{name}" for name in missing.split())
+    assert result.returncode == 1
+    assert (
+        result.stderr == f"chandlery: {names} must be set. See docs/administrators/deploying.md.\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -87,6 +89,6 @@ def test_a_missing_secret_stops_the_start_with_its_name(run, command, missing):
     ],
 )
 def test_a_bad_setting_is_named_but_not_shown(run, variable, value):
-    done = run(**{variable: value})
-    assert f"Error: CHANDLERY_{variable} " in done.stderr.splitlines()[-1]
-    assert "hidden" not in done.stderr
+    result = run(**{variable: value})
+    assert f"Error: CHANDLERY_{variable} " in result.stderr.splitlines()[-1]
+    assert "hidden" not in result.stderr

@@ -34,7 +34,7 @@ def _place(manifest):
 
 
 class Person:
-    """Without a kubectl process for each step. What they made goes with the test."""
+    """An API client that starts no kubectl process. What it creates is deleted after the test."""
 
     def __init__(self, kubectl):
         self.cluster, self.until, self.made = Cluster(kubectl.command[2]), kubectl.until, []
@@ -74,8 +74,8 @@ class Person:
 def _person(kubectl):
     person = Person(kubectl)
     yield person
-    for each in reversed(person.made):
-        person.delete(each)
+    for manifest in reversed(person.made):
+        person.delete(manifest)
 
 
 @pytest.fixture
@@ -103,16 +103,16 @@ def test_an_application_finds_its_databases_and_is_left_as_it_was(
     shop = owner.create(workloads.workload())
     writer = bind(shop, directory="ledger", env=URL)
     reader = bind(shop, "readonly", containers=["web"])
-    for each in (writer, reader):
-        developer.until_ready(each)
+    for binding in (writer, reader):
+        developer.until_ready(binding)
     variables = workloads.materialise(owner.template(shop), "web", developer.secret, tmp_path)
     monkeypatch.setenv("SERVICE_BINDING_ROOT", f"{tmp_path}{variables['SERVICE_BINDING_ROOT']}")
-    found = ServiceBinding().bindings("postgresql", "chandlery")
-    logins = [{"uri": each["uri"], "ca.crt": each["certificates"]} for each in found]
-    assert sorted(psql(each, "SELECT user") for each in logins) == ["app", "readonly"]
+    bindings = ServiceBinding().bindings("postgresql", "chandlery")
+    logins = [{"uri": binding["uri"], "ca.crt": binding["certificates"]} for binding in bindings]
+    assert sorted(psql(login, "SELECT user") for login in logins) == ["app", "readonly"]
     assert psql(logins[0] | {"uri": variables["DATABASE_URL"]}, "SELECT user") == "app"
     assert mounted(owner.template(shop), "jobs").keys() == {"/etc/creds/ledger"}
-    # One write for each. A binding that goes gives the other a turn, which must write nothing.
+    # One write for each. Deleting one reconciles the other, which must write nothing.
     assert owner.get(shop)["metadata"]["generation"] == 3
     developer.delete(reader)
     assert mounted(owner.template(shop), "web").keys() == {"/bindings/ledger"}
@@ -202,7 +202,7 @@ def test_transforms_reshape_the_secret_and_a_broken_one_leaves_it_alone(develope
 
 
 def test_a_service_is_a_provisioned_service(admin, developer, ledger):
-    stored = developer.until(ledger, lambda each: "binding" in each["status"])
+    stored = developer.until(ledger, lambda service: "binding" in service["status"])
     assert stored["status"]["binding"] == {"name": "ledger-owner"}
     [crd] = admin.items("crds", "--selector=servicebinding.io/provisioned-service=true")
     [role] = admin.items("clusterroles", "--selector=servicebinding.io/controller=true")
@@ -325,12 +325,12 @@ def test_it_follows_a_rotation_and_goes_with_its_engine(admin, owner, developer,
     developer.delete(service)
     developer.until_ready(binding, "CredentialPending")
     assert owner.template(shop) == rotated
-    [kept] = [
-        each
-        for each in developer.cluster.items(DeletedService.API, SHOP)
-        if each["spec"]["serviceUID"] == service["metadata"]["uid"]
+    [deleted] = [
+        record
+        for record in developer.cluster.items(DeletedService.API, SHOP)
+        if record["spec"]["serviceUID"] == service["metadata"]["uid"]
     ]
-    developer.patch(kept, {"spec": {"keepEngine": False, "keepBackups": False}})
+    developer.patch(deleted, {"spec": {"keepEngine": False, "keepBackups": False}})
     assert owner.until_mounted(shop, set())["spec"] == shop["spec"]
 
 

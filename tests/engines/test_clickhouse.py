@@ -48,16 +48,16 @@ def https(service, role=0):
 
 def run(service, *statements):
     owner = https(service)
-    for each in statements:
+    for statement in statements:
         owner.execute(
-            each, database=service.layout.database, allow_experimental_low_cardinality_type="1"
+            statement, database=service.layout.database, allow_experimental_low_cardinality_type="1"
         )
 
 
 def answers(service, queries):
-    with ClickHouse().session(service.login()) as ask:
-        ask("SET max_threads = 1")
-        return {each: ask(each) for each in queries}
+    with ClickHouse().session(service.login()) as execute:
+        execute("SET max_threads = 1")
+        return {query: execute(query) for query in queries}
 
 
 _ENGINES = {
@@ -68,7 +68,7 @@ _ENGINES = {
     "Collapsing": "CollapsingMergeTree(sign) ORDER BY k",
     "Versioned": "VersionedCollapsingMergeTree(sign, n) ORDER BY k",
     "OldSyntax": "ReplacingMergeTree(day, k, 8192)",
-    **{each: each for each in ("Log", "TinyLog", "StripeLog", "Memory")},
+    **{name: name for name in ("Log", "TinyLog", "StripeLog", "Memory")},
     "File": "File(Native)",
     "Join": "Join(ANY, LEFT, k)",
 }
@@ -111,7 +111,7 @@ def _table(draw, kind):
 @given(tables=st.tuples(*map(_table, _ENGINES)), database=st.sampled_from(["other", "app"]))
 def test_a_restore_equals_its_source(plane, tables, database):
     with clickhouse(plane) as source, clickhouse(plane, database) as copy:
-        run(source.ready(), *(each for statements, _ in tables for each in statements))
+        run(source.ready(), *(statement for statements, _ in tables for statement in statements))
         queries = [query for _, query in tables]
         assert answers(copy.restore(source.back_up()), queries) == answers(source, queries)
 
@@ -120,11 +120,11 @@ _BUFFER = "1, 999, 999, 999, 999, 99999, 99999"
 _AWKWARD = (
     *(
         statement
-        for each in range(30)
+        for n in range(30)
         for statement in (
-            f"CREATE TABLE r{each} (k UInt8, v String) ENGINE = ReplacingMergeTree ORDER BY k",
-            f"INSERT INTO r{each} VALUES (1, 'old')",
-            f"INSERT INTO r{each} VALUES (1, 'new')",
+            f"CREATE TABLE r{n} (k UInt8, v String) ENGINE = ReplacingMergeTree ORDER BY k",
+            f"INSERT INTO r{n} VALUES (1, 'old')",
+            f"INSERT INTO r{n} VALUES (1, 'new')",
         )
     ),
     "CREATE TABLE events (n UInt8, r UInt32 MATERIALIZED rand()) ENGINE = Memory",
@@ -176,10 +176,10 @@ _AWKWARD = (
     "INSERT INTO mutated VALUES (3, 'later')",
 )
 _READING = (
-    *(f"SELECT * FROM {each}" for each in ("copied", "in_memory", "named", "plain", "merged")),
-    *(f"SELECT * FROM {each}" for each in ("in_set", "aliased", "qualified", "joined", "parked")),
-    *(f"SELECT * FROM {each}" for each in ("by_function", "fed_by_gone", "leads_nowhere")),
-    *(f"SELECT count() FROM {each}" for each in ("c_first", "no_rows", "no_parts", "no_log")),
+    *(f"SELECT * FROM {name}" for name in ("copied", "in_memory", "named", "plain", "merged")),
+    *(f"SELECT * FROM {name}" for name in ("in_set", "aliased", "qualified", "joined", "parked")),
+    *(f"SELECT * FROM {name}" for name in ("by_function", "fed_by_gone", "leads_nowhere")),
+    *(f"SELECT count() FROM {name}" for name in ("c_first", "no_rows", "no_parts", "no_log")),
     "SELECT n, r, n IN no_members FROM events",
     "SELECT uniqMerge(seen) FROM states",
     "SHOW TABLES",
@@ -194,7 +194,7 @@ def test_every_kind_of_table_restores_under_another_database_name(plane):
         assert answers(copy, _READING) == answers(source, _READING)
         buffered = answers(copy, ["SELECT * FROM plain", "SELECT * FROM leads_nowhere"])
         assert list(buffered.values()) == [[(4,)], [(5,)]]
-        final = answers(copy, [f"SELECT v FROM r{each} FINAL" for each in range(30)])
+        final = answers(copy, [f"SELECT v FROM r{n} FINAL" for n in range(30)])
         assert list(final.values()) == [[("new",)]] * 30
 
         mutated = "SELECT * FROM mutated ORDER BY n"
@@ -222,12 +222,14 @@ def test_a_backup_under_inserts_and_changes_of_schema_has_whole_inserts(plane):
     stop = threading.Event()
 
     def write():
-        with ClickHouse().session(source.login()) as ask:
+        with ClickHouse().session(source.login()) as execute:
             while not stop.wait(0.02):
-                for each in engines:
-                    ask(f"INSERT INTO {each} SELECT number, toString(number) FROM numbers(1000)")
-                ask("CREATE TABLE passing ENGINE = Log AS SELECT 1")
-                ask("DROP TABLE passing")
+                for table in engines:
+                    execute(
+                        f"INSERT INTO {table} SELECT number, toString(number) FROM numbers(1000)"
+                    )
+                execute("CREATE TABLE passing ENGINE = Log AS SELECT 1")
+                execute("DROP TABLE passing")
 
     with clickhouse(plane) as source, clickhouse(plane) as copy:
         source.ready()
@@ -240,8 +242,8 @@ def test_a_backup_under_inserts_and_changes_of_schema_has_whole_inserts(plane):
             stop.set()
             writer.join()
         queries = [
-            f"SELECT count() > 0, count() % 1000, min(s = toString(n)) FROM {each}"
-            for each in engines
+            f"SELECT count() > 0, count() % 1000, min(s = toString(n)) FROM {table}"
+            for table in engines
         ]
         assert list(answers(copy.restore(backup), queries).values()) == [[(1, 0, 1)]] * 3
 
@@ -257,10 +259,10 @@ def test_a_backup_of_the_first_release_restores(plane):
         table | {"statement": "CREATE TABLE app.t ( n UInt8) ENGINE = MergeTree ORDER BY n"},
     ]
     with clickhouse(plane, "other") as copy:
-        (draft := plane.prepare_backup(copy.engine.id, "old.partial")).mkdir()
-        (draft / "schema.json").write_text(json.dumps({"database": "app", "tables": tables}))
-        (draft / "0.native").write_bytes(b"\x01\x02\x01n\x05UInt8\x07\x08")
-        backups.finalize(draft, draft.with_name("old"))
+        (folder := plane.prepare_backup(copy.engine.id, "old.partial")).mkdir()
+        (folder / "schema.json").write_text(json.dumps({"database": "app", "tables": tables}))
+        (folder / "0.native").write_bytes(b"\x01\x02\x01n\x05UInt8\x07\x08")
+        backups.finalize(folder, folder.with_name("old"))
         copy.restore(BackupSource(copy.engine.id, "old", ""))
         assert https(copy).fetch_rows("SELECT n FROM other.v") == [[7], [8]]
 
@@ -324,7 +326,7 @@ def test_the_filter_stops_udp_and_unix_sockets_too_and_needs_no_root(plane, fold
     ):
         udp.bind((LOOPBACK, 0))
         (folder / "socket").chmod(0o777)
-        ports = (str(each.getsockname()[1]) for each in (tcp, udp))
+        ports = (str(sock.getsockname()[1]) for sock in (tcp, udp))
         tries = [sandbox.TOOLS.program("python"), "-c", _TRIES, *ports, folder / "socket"]
 
         def outcomes(command):
@@ -356,11 +358,11 @@ def test_a_service_of_the_first_release_is_confined_and_keeps_its_ports(plane, k
             run(service.ready(), "CREATE TABLE kept ENGINE = Log AS SELECT 7")
         layout.write_config("config.xml", layout.read_config("server.xml"))
         if kept:
-            shape = service.driver.inspect(service.engine).configuration
-            engine = replace(service.engine, configuration=shape)
+            configuration = service.driver.inspect(service.engine).configuration
+            engine = replace(service.engine, configuration=configuration)
             eventually(lambda: service.driver.renew_privileges(engine))
         else:
-            assert [each.port for each in service.ready().seen.endpoints[0].addresses] == ports
+            assert [entry.port for entry in service.ready().seen.endpoints[0].addresses] == ports
         assert https(service).fetch_rows("SELECT * FROM app.kept") == [[7]]
         with pytest.raises(DriverError, match="Permission denied"):
             run(service, f"SELECT * FROM url('http://{address}/', CSV, 'n UInt8')")
@@ -373,11 +375,11 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, ke
         assert not service.ready().seen.at_connection_limit
         assert "Error" not in service.driver.read_log(service.engine, "clickhouse-1")
         trust, port = service.layout.ssl_context(), int(service.login()[key])
-        with ExitStack() as held:
+        with ExitStack() as stack:
             with suppress(OSError):
                 for count in range(2 * config.MAX_CONNECTIONS):  # noqa: B007
-                    plain = held.enter_context(socket.create_connection((LOOPBACK, port)))
-                    held.enter_context(trust.wrap_socket(plain, server_hostname="localhost"))
+                    plain = stack.enter_context(socket.create_connection((LOOPBACK, port)))
+                    stack.enter_context(trust.wrap_socket(plain, server_hostname="localhost"))
             assert count == config.MAX_CONNECTIONS
             assert service.ready().seen.at_connection_limit
             service.rotate()

@@ -65,20 +65,20 @@ def _key(draw):
     kind = draw(st.sampled_from(["string", "list", "set", "zset", "hash", "stream", "hll"]))
     key, values = kind.encode() + draw(_VALUES), draw(st.lists(_VALUES, min_size=1, max_size=5))
     # Valkey stores a large collection in another encoding.
-    values += [b"%d" % each for each in range(draw(st.sampled_from([0, 0, 600])))]
+    values += [b"%d" % n for n in range(draw(st.sampled_from([0, 0, 600])))]
     commands = {
         "string": [("SET", key, values[0])],
         "list": [("RPUSH", key, *values)],
         "set": [("SADD", key, *values)],
         "hll": [("PFADD", key, *values)],
-        "zset": [("ZADD", key, draw(_SCORES), each) for each in values[:5]],
+        "zset": [("ZADD", key, draw(_SCORES), value) for value in values[:5]],
         "hash": [
-            ("HSET", key, *(part for each in values for part in (each, each))),
+            ("HSET", key, *(part for value in values for part in (value, value))),
             ("HEXPIRE", key, draw(st.integers(9000, 10**9)), "FIELDS", 1, values[0]),
         ],
         "stream": [
             ("DEL", key),
-            *(("XADD", key, f"{at + 1}-1", "field", each) for at, each in enumerate(values)),
+            *(("XADD", key, f"{at + 1}-1", "field", value) for at, value in enumerate(values)),
             ("XGROUP", "CREATE", key, "workers", 0),
             ("XREADGROUP", "GROUP", "workers", values[0], "COUNT", 2, "STREAMS", key, ">"),
             ("XDEL", key, "1-1"),
@@ -106,12 +106,12 @@ def _value(connection, key):
 
 
 def everything(service):
-    found = {"functions": answer(service, "FUNCTION", "LIST", "WITHCODE")}
+    contents = {"functions": answer(service, "FUNCTION", "LIST", "WITHCODE")}
     for db in _DATABASES:
         with client(service, db) as connection:
             for key in connection.scan_iter():
-                found[db, key] = _value(connection, key), connection.pexpiretime(key)
-    return found
+                contents[db, key] = _value(connection, key), connection.pexpiretime(key)
+    return contents
 
 
 _FUNCTION = "#!lua name=shop\nserver.register_function('answer', function() return 42 end)"
@@ -126,8 +126,8 @@ def test_a_restore_equals_its_source(plane, keys, appendonly):
         source.ready()
         for db, commands in keys:
             with client(source, db) as connection, connection.pipeline() as batch:
-                for each in commands:
-                    batch.execute_command(*each)
+                for command in commands:
+                    batch.execute_command(*command)
                 batch.execute()
         copy.restore(source.back_up())
         assert len(expected := everything(source)) > 1
@@ -211,16 +211,16 @@ def test_a_kept_engine_syncs_every_write_and_keeps_its_other_settings(plane):
         service.configure(settings={})
         assert service.driver.renew_privileges(service.engine)
         with FAMILIES["valkey"].server._connect(layout) as admin:
-            found = admin.config_get("appendfsync", "maxmemory")
-        assert found == {"appendfsync": "always", "maxmemory": str(32 * 2**20)}
+            actual = admin.config_get("appendfsync", "maxmemory")
+        assert actual == {"appendfsync": "always", "maxmemory": str(32 * 2**20)}
         assert 'appendfsync "always"' in layout.read_config("member-1.conf")
 
 
-def use_every_connection(service, held):
-    """Returns how many it got."""
+def use_every_connection(service, stack):
+    """Opens connections until one is refused, and returns how many were accepted."""
     for count in range(200):
         try:
-            held.enter_context(client(service)).ping()
+            stack.enter_context(client(service)).ping()
         except redis.ConnectionError:
             return count
     pytest.fail("There is no limit.")
@@ -229,10 +229,10 @@ def use_every_connection(service, held):
 @pytest.mark.parametrize("members", [1, 3])
 def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, members):
     with valkey(plane, members, maxclients="50") as service, valkey(plane) as copy:
-        with ExitStack() as held:
+        with ExitStack() as stack:
             assert not service.ready().seen.at_connection_limit
             answer(service, "SET", "basket", "rope")
-            assert use_every_connection(service, held) == 50
+            assert use_every_connection(service, stack) == 50
             assert service.ready().seen.at_connection_limit
             assert service.driver.logins.ensure_user(
                 service.engine, "etl", "secret", UserAccess.READ_ONLY
@@ -247,7 +247,7 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, me
 
 
 def test_a_service_of_the_first_release_moves_behind_the_proxy_and_keeps_its_port(plane):
-    with valkey(plane, maxclients="50") as service, ExitStack() as held:
+    with valkey(plane, maxclients="50") as service, ExitStack() as stack:
         layout, port = service.layout, service.layout.member_port(1)
         with (
             mock.patch.object(member_config, "server_port", return_value=port),
@@ -256,13 +256,13 @@ def test_a_service_of_the_first_release_moves_behind_the_proxy_and_keeps_its_por
         ):
             answer(service.ready(), "SET", "basket", "rope")
         assert "proxy" not in str(plane.supervisor.states(layout.program_name("")))
-        # One that was kept after its deletion is never converged, but still loses its users.
+        # A retained engine is never converged, but still loses its users.
         assert service.driver.logins.ensure_user(
             service.engine, "etl", "secret", UserAccess.READ_ONLY
         )
         assert service.ready().login()["port"] == str(port)
         assert answer(service, "GET", "basket") == b"rope"
-        assert use_every_connection(service, held) == 50
+        assert use_every_connection(service, stack) == 50
         assert service.ready().seen.at_connection_limit
 
 
@@ -275,4 +275,4 @@ def test_replicas_do_not_follow_a_restarted_primary_back_to_its_snapshot(plane):
         os.kill(service.pid("member-1"), signal.SIGKILL)
         eventually(lambda: answer(service, "PING"))
         assert answer(service.ready(), "GET", "basket") == b"rope"
-        assert [each.role for each in service.seen.members].index("primary") != 0
+        assert [member.role for member in service.seen.members].index("primary") != 0

@@ -57,12 +57,12 @@ def operators_world(operator_crds):
             controller = LoggingCluster(home.kubeconfig("controller"))
             eventually(lambda: _may_list_storage(kubectl))
             recorder = MetricsRecorder(folder / "metrics.sqlite3")
-            made = World(admin, controller, _add_project(admin), recorder, buckets)
-            made.home = home
+            world = World(admin, controller, _add_project(admin), recorder, buckets)
+            world.home = home
             for _ in range(2):  # Plans rest on the plane's status.
-                made.judge_catalog()
-            yield made
-            made.stop.set()
+                world.judge_catalog()
+            yield world
+            world.stop.set()
 
 
 @pytest.fixture
@@ -78,33 +78,33 @@ def world(operators_world):
 @pytest.fixture
 def create(world):
     """Makes ready services, and deletes those that are left."""
-    made = []
+    subjects = []
 
     def ready(case, subject_class=Subject, **spec):
-        made.append(subject_class(world, case, **spec))
-        return made[-1].ready()
+        subjects.append(subject_class(world, case, **spec))
+        return subjects[-1].ready()
 
     yield ready
     world.clear_faults()
-    for each in made:
-        if world.find(each.service):
-            each.delete()
+    for subject in subjects:
+        if world.find(subject.service):
+            subject.delete()
 
 
 @pytest.fixture
 def amend(world):
     """Changes the spec of something in the catalog, for this test only."""
-    undoing = []
+    originals = []
 
     def change(kind, name, **spec):
         before = world.admin.get(kind.API, name)
-        undoing.append(before)
+        originals.append(before)
         world.admin.patch(kind.API, name, "", {"spec": spec})
         world.catch_up(kind, name)
 
     yield change
-    for before in reversed(undoing):
-        kind = next(each for each in KINDS if each.API.kind == before["kind"])
+    for before in reversed(originals):
+        kind = next(model for model in KINDS if model.API.kind == before["kind"])
         world.admin.replace(world.find(before) | {"spec": before["spec"]})
         world.catch_up(kind, before["metadata"]["name"])
 
@@ -128,15 +128,15 @@ def _may_list_storage(kubectl):
 
 
 def _install_operators(admin):
-    operators = [each for family in FAMILIES.values() for each in family.workload.operators]
-    for namespace in {each.namespace for each in operators}:
+    operators = [operator for family in FAMILIES.values() for operator in family.workload.operators]
+    for namespace in {operator.namespace for operator in operators}:
         admin.create(make_manifest(NAMESPACE, {"name": namespace}))
-    for each in operators:
-        deploy_operator(admin, each, each.namespace)
+    for operator in operators:
+        deploy_operator(admin, operator, operator.namespace)
 
 
 def _install_catalog(admin, bucket):
-    """The example production cluster, with this store, and with every way in."""
+    """Installs the example production catalog, with this bucket, a gateway and load balancers."""
     admin.create(
         make_manifest(
             STORAGE_CLASS, {"name": "standard"}, provisioner="none", allowVolumeExpansion=True
@@ -157,7 +157,7 @@ def _install_catalog(admin, bucket):
 
 
 def _add_project(admin):
-    """Returns the connection of its admin."""
+    """Creates the project, and returns a client that acts as its admin."""
     labels = {Label.PROJECT: "true", Label.ORGANIZATION: "acme"}
     admin.create(make_manifest(NAMESPACE, {"name": PROJECT, "labels": labels}))
     account = {"name": "tenant", "namespace": USERS_NAMESPACE}

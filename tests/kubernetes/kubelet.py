@@ -1,4 +1,4 @@
-"""Plays Kubernetes' own controllers and nodes. No container runs, but each pod is really made."""
+"""Fakes Kubernetes' own controllers and nodes. Pod objects are created, but no container runs."""
 
 from chandlery.adapters.kube.builtin import CONFIG_MAP, JOB, POD, SECRET, STATEFUL_SET, VOLUME_CLAIM
 from chandlery.controller.planes.kubernetes.objects import fingerprint
@@ -6,19 +6,19 @@ from tests.kubernetes.stage import condition, name_of, now
 
 
 def play(stage):
-    for each in stage.all(VOLUME_CLAIM):
-        stage.bind(each)
-    for each in stage.all(STATEFUL_SET):
-        _run_set(stage, each)
-    for each in stage.all(JOB):
-        if not each["status"].get("conditions") and can_start(
-            stage, each["spec"]["template"]["spec"]
+    for claim in stage.all(VOLUME_CLAIM):
+        stage.bind(claim)
+    for stateful_set in stage.all(STATEFUL_SET):
+        _run_set(stage, stateful_set)
+    for job in stage.all(JOB):
+        if not job["status"].get("conditions") and can_start(
+            stage, job["spec"]["template"]["spec"]
         ):
-            _run_job(stage, each)
+            _run_job(stage, job)
 
 
 def can_start(stage, spec):
-    """Every Secret, ConfigMap and key that the pod names is there."""
+    """Returns whether every Secret, ConfigMap and key that the pod names exists."""
     wanted = []
     for container in spec.get("initContainers", []) + spec["containers"]:
         for variable in container.get("env", []):
@@ -34,9 +34,9 @@ def can_start(stage, spec):
             (CONFIG_MAP, "configMap", "name"),
         ):
             if (source := volume.get(field)) and not source.get("optional"):
-                wanted.append((api, source[key], [each["key"] for each in source.get("items", [])]))
+                wanted.append((api, source[key], [item["key"] for item in source.get("items", [])]))
     return all(
-        (found := stage.get(api, name)) and set(keys) <= found.get("data", {}).keys()
+        (stored := stage.get(api, name)) and set(keys) <= stored.get("data", {}).keys()
         for api, name, keys in wanted
     )
 
@@ -61,16 +61,19 @@ def _run_set(stage, owner):
                     "persistentVolumeClaim": {"claimName": f"{name_of(claim)}-{name}"},
                 }
             )
-        own = {"controller-revision-hash": revision, "statefulset.kubernetes.io/pod-name": name}
+        pod_labels = {
+            "controller-revision-hash": revision,
+            "statefulset.kubernetes.io/pod-name": name,
+        }
         stage.pod(
             owner,
             name,
             template["spec"] | {"volumes": volumes},
-            template["metadata"]["labels"] | own,
+            template["metadata"]["labels"] | pod_labels,
             template["metadata"].get("annotations"),
         )
     for pod in stage.all(POD, selector):
-        owners = [each["uid"] for each in pod["metadata"].get("ownerReferences", [])]
+        owners = [reference["uid"] for reference in pod["metadata"].get("ownerReferences", [])]
         if owner["metadata"]["uid"] in owners and name_of(pod) not in names:
             stage.delete(POD, pod)
     ready = len(set(names) - stage.unready)
@@ -93,19 +96,19 @@ def _steps(job):
 
 
 def _run_job(stage, job):
-    words = stage.failure_of(name_of(job)) or next(
-        filter(None, (_copy(stage, each) for each in _steps(job))), None
+    error = stage.failure_of(name_of(job)) or next(
+        filter(None, (_copy(stage, container) for container in _steps(job))), None
     )
-    end_job(stage, job, words)
+    end_job(stage, job, error)
 
 
-def end_job(stage, job, words):
-    """It has failed if there are `words`."""
+def end_job(stage, job, error):
+    """Marks the Job as failed with `error`, or as complete if there is none."""
     template, steps = job["spec"]["template"], _steps(job)
     pod = stage.create(
         POD, f"{name_of(job)}-x", job, template["metadata"]["labels"], spec=template["spec"]
     )
-    if not words:
+    if not error:
         done = [condition("SuccessCriteriaMet"), condition("Complete")]
         stage.status(JOB, job, conditions=done, succeeded=1, startTime=now(), completionTime=now())
         return
@@ -116,9 +119,9 @@ def end_job(stage, job, words):
         "ready": False,
         "restartCount": 0,
     }
-    ended = last | {"state": {"terminated": {"exitCode": 1, "message": words}}}
+    ended = last | {"state": {"terminated": {"exitCode": 1, "message": error}}}
     stage.status(POD, pod, phase="Failed", containerStatuses=[ended])
-    failed = [condition(each, lastTransitionTime=now()) for each in ("FailureTarget", "Failed")]
+    failed = [condition(type_, lastTransitionTime=now()) for type_ in ("FailureTarget", "Failed")]
     stage.status(JOB, job, conditions=failed, failed=1, startTime=now())
 
 
@@ -126,10 +129,12 @@ def _copy(stage, container):
     """Does to the real store what an rclone step would. Returns why it failed."""
     if container.get("command", [""])[0] != "rclone":
         return None
-    [place] = [each for each in container["command"] if each.startswith(":s3:")]
+    [place] = [argument for argument in container["command"] if argument.startswith(":s3:")]
     name, _, folder = place.removeprefix(":s3:").partition("/")
     [endpoint] = [
-        each["value"] for each in container["env"] if each["name"] == "RCLONE_S3_ENDPOINT"
+        variable["value"]
+        for variable in container["env"]
+        if variable["name"] == "RCLONE_S3_ENDPOINT"
     ]
     if container["command"][-1] == place:
         stage.bucket(endpoint, name).write(f"{folder}/dump", b"played")

@@ -36,7 +36,7 @@ def running_minio(folder, *names):
             for name in names:
                 Minio(address, KEY_ID, SECRET_KEY, secure=False).make_bucket(name)
             yield [
-                Bucket(f"http://{address}", each, "us-east-1", KEY_ID, SECRET_KEY) for each in names
+                Bucket(f"http://{address}", name, "us-east-1", KEY_ID, SECRET_KEY) for name in names
             ]
         finally:
             process.kill()

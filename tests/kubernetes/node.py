@@ -1,4 +1,4 @@
-"""In place of the played kubelet: one that really runs our own StatefulSets and Jobs."""
+"""A replacement for the fake kubelet that runs our StatefulSets and Jobs as real processes."""
 
 import os
 import ssl
@@ -39,7 +39,7 @@ _NOT_RUN = {"exporter"}
 
 @contextmanager
 def running_node(world, tools, programs=None):
-    """`programs` lead from a path in an image to what stands for it."""
+    """Yields a `Node`. `programs` maps a path in an image to the local program that replaces it."""
     ensure_installed([RCLONE, tools])
     with open_folder() as folder, mock.patch.object(kubelet, "play"):
         node = Node(world, folder, tools, programs or {})
@@ -50,17 +50,17 @@ def running_node(world, tools, programs=None):
 
 
 def final_backup(subject):
-    own = subject.world.admin.items(
+    backups = subject.world.admin.items(
         ServiceBackup.API, PROJECT, f"{Label.SERVICE_UID}={subject.uid}"
     )
-    [final] = [each for each in own if each["spec"]["origin"] == "Final"]
+    [final] = [backup for backup in backups if backup["spec"]["origin"] == "Final"]
     return final
 
 
 class Node:
     def __init__(self, world, folder, tools, programs):
         self.world, self.stage, self.folder = world, world.stage, folder
-        folders = (each.prefix / "bin" for each in (tools, RCLONE))
+        folders = (toolset.prefix / "bin" for toolset in (tools, RCLONE))
         self.path = os.pathsep.join([os.defpath, *map(str, folders)])
         self.pods, self._jobs, self._revisions, self._made = {}, {}, {}, []
         self.down = set()
@@ -69,7 +69,7 @@ class Node:
         self._api = world.admin.api.configuration
         self._names = programs | {"https://kubernetes.default.svc": self._api.host}
         self.stage.next_turn()
-        self._foreign = {_uid(each) for api in (STATEFUL_SET, JOB) for each in self.stage.all(api)}
+        self._foreign = {_uid(item) for api in (STATEFUL_SET, JOB) for item in self.stage.all(api)}
 
     def create(self, case, **spec):
         self._made.append(Subject(self.world, replace(case, play=self.play), **spec))
@@ -82,12 +82,12 @@ class Node:
 
     def close(self):
         try:
-            for each in self._made:
-                if self.world.find(each.service):
-                    each.delete()
+            for subject in self._made:
+                if self.world.find(subject.service):
+                    subject.delete()
         finally:
-            for each in (*self.pods.values(), *self._jobs.values()):
-                each.kill()
+            for pod in (*self.pods.values(), *self._jobs.values()):
+                pod.kill()
 
     def claim(self, name):
         return self.folder / "claims" / name
@@ -100,40 +100,40 @@ class Node:
         return {"token": token, "ca.crt": Path(self._api.ssl_ca_cert).read_text()}
 
     def route(self, host):
-        """The pods to which that Service leads, each with its address and port."""
+        """Returns the address and port of each ready pod behind the host's Service."""
         self.stage.next_turn()
         service = self.stage.get(SERVICE, host.partition(".")[0])
         assert service, f"{host} does not resolve."
         port = self._ports[_uid(service), self._target(service, service["spec"]["ports"][0])]
         return {
-            name_of(each): (_address(name_of(each)), port)
-            for each in self.stage.all(POD, service["spec"]["selector"])
-            if is_condition_true(each, "Ready")
+            name_of(pod): (_address(name_of(pod)), port)
+            for pod in self.stage.all(POD, service["spec"]["selector"])
+            if is_condition_true(pod, "Ready")
         }
 
     def play(self, stage):
-        for each in stage.all(VOLUME_CLAIM):
-            stage.bind(each)
+        for claim in stage.all(VOLUME_CLAIM):
+            stage.bind(claim)
         wanted = set()
-        for each in stage.all(STATEFUL_SET):
-            if _uid(each) not in self._foreign:
-                wanted |= self._run_set(each)
+        for stateful_set in stage.all(STATEFUL_SET):
+            if _uid(stateful_set) not in self._foreign:
+                wanted |= self._run_set(stateful_set)
         for name in self.pods.keys() - wanted:
             self.remove(name)
-        for each in stage.all(JOB):
-            if _uid(each) not in self._foreign and not each["status"].get("conditions"):
-                self._run_job(each)
+        for job in stage.all(JOB):
+            if _uid(job) not in self._foreign and not job["status"].get("conditions"):
+                self._run_job(job)
 
     def remove(self, name):
         self.pods.pop(name).stop()
-        if found := self.stage.get(POD, name):
-            self.stage.delete(POD, found)
+        if pod := self.stage.get(POD, name):
+            self.stage.delete(POD, pod)
 
     def _run_set(self, owner):
         template = owner["spec"]["template"]
         names = [f"{name_of(owner)}-{n}" for n in range(owner["spec"]["replicas"])]
-        ready = [self._run_pod(owner, each) for each in names]
-        old = [each for each in names if self._revisions[each] != fingerprint(template)]
+        ready = [self._run_pod(owner, name) for name in names]
+        old = [name for name in names if self._revisions[name] != fingerprint(template)]
         if old and all(ready):
             self.remove(old[-1])
         return set(names)
@@ -142,8 +142,8 @@ class Node:
         template = owner["spec"]["template"]
         if name not in self.pods:
             claims = [
-                {"name": each, "persistentVolumeClaim": {"claimName": f"{each}-{name}"}}
-                for each in map(name_of, owner["spec"].get("volumeClaimTemplates", []))
+                {"name": claim, "persistentVolumeClaim": {"claimName": f"{claim}-{name}"}}
+                for claim in map(name_of, owner["spec"].get("volumeClaimTemplates", []))
             ]
             spec = template["spec"] | {"volumes": template["spec"]["volumes"] + claims}
             labels = template["metadata"]["labels"] | {_POD_NAME: name}
@@ -155,17 +155,17 @@ class Node:
         pod = self.pods[name]
         pod.renew_mounts()
         ready = name not in self.down
-        for each in (each for each in pod.containers if each["name"] not in _NOT_RUN and ready):
-            process = pod.running.get(each["name"])
+        for container in (c for c in pod.containers if c["name"] not in _NOT_RUN and ready):
+            process = pod.running.get(container["name"])
             if process is None or process.child.poll() is not None:
-                process = pod.start(each)
+                process = pod.start(container)
             ready = ready and self._passes(owner, process)
         return self._mark(name, ready)
 
     def _mark(self, name, ready):
-        found = self.stage.get(POD, name)
-        if [each["status"] for each in found["status"].get("conditions", [])] != [str(ready)]:
-            self.stage.status(POD, found, phase="Running", conditions=[condition("Ready", ready)])
+        pod = self.stage.get(POD, name)
+        if [item["status"] for item in pod["status"].get("conditions", [])] != [str(ready)]:
+            self.stage.status(POD, pod, phase="Running", conditions=[condition("Ready", ready)])
         return ready
 
     def _passes(self, owner, process):
@@ -182,31 +182,31 @@ class Node:
         return False
 
     def _names_for(self, owner, pod):
-        """A Service stands for the pod that it chooses now, or else for the first member."""
+        """Maps Services' hosts and ports to those of the selected pod, or the first member."""
         names = self._names | {"localhost": _address(pod)}
-        for each in self.stage.all(SERVICE, {Label.SERVICE_UID: _uid(owner)}):
-            selector = each["spec"]["selector"]
+        for service in self.stage.all(SERVICE, {Label.SERVICE_UID: _uid(owner)}):
+            selector = service["spec"]["selector"]
             chosen = [selector.get(_POD_NAME), *map(name_of, self.stage.all(POD, selector)), "-0"]
-            host = f"{name_of(each)}.{self.stage.namespace}.svc.cluster.local"
+            host = f"{name_of(service)}.{self.stage.namespace}.svc.cluster.local"
             names[host] = _address(next(filter(None, chosen)))
-            for port in each["spec"]["ports"]:
-                target = self._target(each, port)
+            for port in service["spec"]["ports"]:
+                target = self._target(service, port)
                 names[str(target)] = str(self._ports[_uid(owner), target])
                 names.setdefault(str(port["port"]), names[str(target)])
         return names
 
     def _target(self, service, port):
-        """The number of the pods' port, which the Service may give by name."""
+        """Returns the number of the target port, which the Service may give by name."""
         numbers = {
-            each["name"]: each["containerPort"]
+            entry["name"]: entry["containerPort"]
             for owner in self.stage.all(STATEFUL_SET, {Label.SERVICE_UID: _uid(service)})
             for container in owner["spec"]["template"]["spec"]["containers"]
-            for each in container.get("ports", [])
+            for entry in container.get("ports", [])
         }
         return numbers.get(port["targetPort"], port["targetPort"])
 
     def _run_job(self, job):
-        """One try, a step at a time."""
+        """Advances the Job by one container at a time, without retries."""
         key, template = job["metadata"]["uid"], job["spec"]["template"]
         if key not in self._jobs:
             names = self._names_for(job, "-0")

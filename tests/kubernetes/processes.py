@@ -23,11 +23,11 @@ ACCOUNT = engine_account()
 
 
 def rewritten(text, names):
-    """Only whole words: a password may contain a port's digits."""
+    """Replaces names in the text, as whole words only: a password may contain a port's digits."""
     if not names:
         return text
     pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.sub(rf"(?<![\w}}])({pattern})(?!\w)", lambda found: names[found[1]], text)
+    return re.sub(rf"(?<![\w}}])({pattern})(?!\w)", lambda match: names[match[1]], text)
 
 
 def _confined(name, text, address):
@@ -41,16 +41,20 @@ class Process:
     def __init__(self, pod, container):
         self.pod, self.container = pod, container
         self.log = pod.node.folder / f"{pod.name}.{container['name']}.log"
-        command = [each.replace("$$", "$") for each in container["command"]]
+        command = [argument.replace("$$", "$") for argument in container["command"]]
         with self.log.open("ab") as log:
             # The image's init has nothing to do where this is not process 1.
-            words = command[command.index("--") + 1 :] if command[0] == "dumb-init" else command
+            arguments = command[command.index("--") + 1 :] if command[0] == "dumb-init" else command
             self.child = subprocess.Popen(
-                self._words(words), stdout=log, stderr=log, start_new_session=True, **self._how()
+                self._words(arguments),
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                **self._how(),
             )
 
     def succeeds(self, action):
-        """Of a probe or a hook."""
+        """Runs a probe's or a hook's command, and returns whether it succeeded."""
         command = self._words(action["exec"]["command"])
         return not subprocess.run(
             command, capture_output=True, check=False, **self._how()
@@ -66,28 +70,33 @@ class Process:
 
     def _words(self, command):
         is_script = command[0] == "sh"
-        return command if is_script else [rewritten(each, self.pod.names) for each in command]
+        return (
+            command if is_script else [rewritten(argument, self.pod.names) for argument in command]
+        )
 
     def _how(self):
-        given = {each["name"]: self.pod.value_of(each) for each in self.container.get("env", [])}
-        environment = {"PATH": self.pod.path, "TMPDIR": str(self.pod.folder)} | given
+        variables = {
+            variable["name"]: self.pod.value_of(variable)
+            for variable in self.container.get("env", [])
+        }
+        environment = {"PATH": self.pod.path, "TMPDIR": str(self.pod.folder)} | variables
         return {"env": environment, "cwd": self.pod.folder, **subprocess_user_options(ACCOUNT)}
 
 
 class Pod:
-    """`node` says where claims lie, what Secrets hold and what stands for each host and port."""
+    """A pod run as processes. `node` provides claims and Secrets, `names` hosts and ports."""
 
     def __init__(self, node, name, spec, address, names):
         self.node, self.name, self.spec, self.address = node, name, spec, address
         self.path, self.running = node.path, {}
         shutil.rmtree(node.folder / "pods" / name, ignore_errors=True)
         self.folder = make_folder(node.folder / "pods" / name, owner=ACCOUNT)
-        self.volumes = {each["name"]: self._volume(each) for each in spec["volumes"]}
+        self.volumes = {volume["name"]: self._volume(volume) for volume in spec["volumes"]}
         self.containers = [*spec.get("initContainers", []), *spec["containers"]]
         self.names = names | {
             mount["mountPath"]: str(self.volumes[mount["name"]])
-            for each in self.containers
-            for mount in each.get("volumeMounts", [])
+            for container in self.containers
+            for mount in container.get("volumeMounts", [])
         }
         self.renew_mounts()
 
@@ -101,10 +110,10 @@ class Pod:
         return rewritten(variable.get("value", "").replace("$$", "$"), self.names)
 
     def renew_mounts(self):
-        for volume in (each for each in self.spec["volumes"] if "secret" in each):
+        for volume in (item for item in self.spec["volumes"] if "secret" in item):
             files = self.node.secret(volume["secret"]["secretName"])
             # The kubelet swaps them all at once. Here, marks follow what they stand for.
-            for name in sorted(files, key=lambda each: each.endswith(".mark")):
+            for name in sorted(files, key=lambda key: key.endswith(".mark")):
                 text = files[name]
                 if name.endswith((".conf", ".ini")):
                     text = _confined(name, rewritten(text, self.names), self.address)
@@ -116,20 +125,21 @@ class Pod:
 
     def stop(self):
         """As the kubelet does: each container has its hook run, and is then asked to end."""
-        hooked = [each for each in self.running.values() if "lifecycle" in each.container]
-        for each in (each for each in self.running.values() if each not in hooked):
-            each.child.terminate()
-        for each in hooked:
-            each.succeeds(each.container["lifecycle"]["preStop"])
-            each.child.terminate()
-        for each in self.running.values():
-            each.child.wait(60)
+        hooked = [process for process in self.running.values() if "lifecycle" in process.container]
+        for process in self.running.values():
+            if process not in hooked:
+                process.child.terminate()
+        for process in hooked:
+            process.succeeds(process.container["lifecycle"]["preStop"])
+            process.child.terminate()
+        for process in self.running.values():
+            process.child.wait(60)
         self.kill()
 
     def kill(self):
-        for each in self.running.values():
-            each.signal(signal.SIGKILL)
-            each.child.wait()
+        for process in self.running.values():
+            process.signal(signal.SIGKILL)
+            process.child.wait()
 
     def _volume(self, volume):
         if claim := get_path(volume, "persistentVolumeClaim.claimName"):

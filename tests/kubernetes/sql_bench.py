@@ -1,4 +1,4 @@
-"""Two real members with a workload's option file, and its Jobs' scripts run against them."""
+"""Runs two real members with a workload's option file, and its Jobs' scripts against them."""
 
 import base64
 import os
@@ -60,11 +60,9 @@ class Bench:
         self.folder, self.workload, self.processes = folder, FAMILIES[self.family].workload, []
         self.path = f"{self.programs()}:{os.environ['PATH']}"
         home = Home(folder / "home")
-        self.port, self.group_port, self.spare_port = (
-            persistent_port(home, each) for each in "abc"
-        )
+        self.port, self.group_port, self.spare_port = (persistent_port(home, key) for key in "abc")
         secrets = generate_secrets("db", [ADMIN_LOGIN])
-        shape = EffectiveConfiguration(
+        configuration = EffectiveConfiguration(
             engine_version=self.workload.version_series[-1],
             instances=len(HOSTS),
             cpu="1",
@@ -76,10 +74,12 @@ class Bench:
         )
         plan = catalog.plan(f"{self.family}-production").spec
         self.site = InstanceSpec(
-            engine=Engine(EngineId("shop", "db", "1"), shape, plan, secrets, provisioned=True),
+            engine=Engine(
+                EngineId("shop", "db", "1"), configuration, plan, secrets, provisioned=True
+            ),
             name="db",
             data_id="",
-            release=shape.engine_version,
+            release=configuration.engine_version,
             is_serving=True,
             is_drill=False,
             origin=None,
@@ -120,23 +120,23 @@ class Bench:
 
     def ask(self, login, *statements, host=PRIMARY, database=None):
         with self.connect(login, host, database) as connection, connection.cursor() as cursor:
-            for each in statements:
-                cursor.execute(each)
+            for statement in statements:
+                cursor.execute(statement)
             return cursor.fetchall()
 
     def run(self, site, name, work=None, patience=20, backup_key="the source's"):
         """Runs that Job's pod as a kubelet would, but for the steps that reach the bucket.
 
-        Returns its last words if it failed.
+        Returns its last line of output if it failed.
         """
         wanted = self.workload.build_manifests(site) + self.workload.build_backup_manifests(
             site, "one"
         )
         if name == "load":
-            receipt = BackupManifest(
+            backup = BackupManifest(
                 name="one", id="one", folders=[], facts={}, size_bytes=1, parameters={}
             )
-            origin = RestoreOrigin(engine=site.engine.id, store=site.store, backup=receipt)
+            origin = RestoreOrigin(engine=site.engine.id, store=site.store, backup=backup)
             wanted = self.workload.build_restore_manifests(
                 replace(site, is_serving=False, origin=origin)
             )
@@ -144,23 +144,25 @@ class Bench:
             site.tls_secret: self.keys,
             site.store.secret: {BACKUP_ENCRYPTION_KEY: backup_key},
         } | {
-            each["metadata"]["name"]: {
-                key: base64.b64decode(value).decode() for key, value in each["data"].items()
+            manifest["metadata"]["name"]: {
+                key: base64.b64decode(value).decode() for key, value in manifest["data"].items()
             }
-            for each in wanted
-            if each["kind"] == "Secret"
+            for manifest in wanted
+            if manifest["kind"] == "Secret"
         }
         [pod] = [
-            each["spec"]["template"]["spec"]
-            for each in wanted
-            if each["kind"] == "Job" and each["metadata"]["name"].startswith(f"db-{name}")
+            manifest["spec"]["template"]["spec"]
+            for manifest in wanted
+            if manifest["kind"] == "Job" and manifest["metadata"]["name"].startswith(f"db-{name}")
         ]
         with ExitStack() as stack:
             root = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=self.folder)))
-            folders = {each["name"]: self.mount(each, root, secrets) for each in pod["volumes"]}
+            folders = {
+                volume["name"]: self.mount(volume, root, secrets) for volume in pod["volumes"]
+            }
             folders["work"] = work or folders["work"]
             for step in pod["initContainers"] + pod["containers"]:
-                command = [_expanded(each) for each in step["command"]]
+                command = [_expanded(argument) for argument in step["command"]]
                 if command[0] == "rclone":
                     continue
                 command[0] = sys.executable if command[0] == "python3" else command[0]
@@ -170,14 +172,14 @@ class Bench:
                         stack.enter_context(subprocess.Popen(command, **options)).terminate
                     )
                     continue
-                done = subprocess.run(
+                result = subprocess.run(
                     command, capture_output=True, text=True, timeout=180, check=False, **options
                 )
-                said = done.stdout + done.stderr
-                assert not any(each.password in said for each in (self.root, OWNER)), said
-                if done.returncode:
-                    print(said)
-                    return said.strip().rpartition("\n")[2] or "Nothing said."
+                output = result.stdout + result.stderr
+                assert not any(login.password in output for login in (self.root, OWNER)), output
+                if result.returncode:
+                    print(output)
+                    return output.strip().rpartition("\n")[2] or "Nothing said."
         return None
 
     def mount(self, volume, root, secrets):
@@ -186,40 +188,40 @@ class Bench:
         folder.mkdir(exist_ok=True)
         if source := volume.get("secret"):
             values = secrets[source["secretName"]]
-            for each in source.get("items") or [{"key": key, "path": key} for key in values]:
-                (folder / each["path"]).parent.mkdir(parents=True, exist_ok=True)
-                (folder / each["path"]).write_text(values[each["key"]])
+            for item in source.get("items") or [{"key": key, "path": key} for key in values]:
+                (folder / item["path"]).parent.mkdir(parents=True, exist_ok=True)
+                (folder / item["path"]).write_text(values[item["key"]])
         return folder
 
     def environment(self, step, folders, secrets, patience):
-        paths = {each["mountPath"]: str(folders[each["name"]]) for each in step["volumeMounts"]}
-        here = {
+        paths = {mount["mountPath"]: str(folders[mount["name"]]) for mount in step["volumeMounts"]}
+        overrides = {
             "HOST": PRIMARY,
             "MEMBER": PRIMARY,
             "MEMBERS": " ".join(HOSTS),
             "PORT": str(self.port),
             "PATIENCE": str(patience),
         }
-        found = {"PATH": self.path, "TMPDIR": str(self.folder)}
-        for each in step["env"]:
-            if reference := each.get("valueFrom", {}).get("secretKeyRef"):
+        variables = {"PATH": self.path, "TMPDIR": str(self.folder)}
+        for variable in step["env"]:
+            if reference := variable.get("valueFrom", {}).get("secretKeyRef"):
                 value = secrets[reference["name"]][reference["key"]]
             else:
-                value = _expanded(each["value"])
+                value = _expanded(variable["value"])
                 mounted = next(filter(value.startswith, paths), None)
                 value = value.replace(mounted, paths[mounted], 1) if mounted else value
-            found[each["name"]] = here.get(each["name"], value)
-        return found
+            variables[variable["name"]] = overrides.get(variable["name"], value)
+        return variables
 
     def apply(self, site):
         self.play_operator(site)
         assert self.run(site, "logins") is None
 
     def play_operator(self, site):
-        """Its part in the logins."""
+        """Does the operator's part in managing logins."""
 
     def write_options(self, host, rendered, more):
-        own = {
+        options = {
             "datadir": self.folder / host,
             "tmpdir": self.folder,
             "log_error": self.folder / f"{host}.log",
@@ -234,7 +236,9 @@ class Bench:
             **more,
         }
         file = self.folder / f"{host}.cnf"
-        file.write_text(rendered + "".join(f'{key} = "{value}"\n' for key, value in own.items()))
+        file.write_text(
+            rendered + "".join(f'{key} = "{value}"\n' for key, value in options.items())
+        )
         return f"--defaults-file={file}"
 
     def launch(self, host, *command):
@@ -261,14 +265,14 @@ class Bench:
 
         eventually(holds)
 
-    def call(self, how, *command):
-        return how(command, env={"PATH": self.path}, cwd=self.folder, stdout=subprocess.DEVNULL)
+    def call(self, runner, *command):
+        return runner(command, env={"PATH": self.path}, cwd=self.folder, stdout=subprocess.DEVNULL)
 
     def rendered(self, kind, site=None):
         return [
-            each
-            for each in self.workload.build_manifests(site or self.site)
-            if each["kind"] == kind
+            manifest
+            for manifest in self.workload.build_manifests(site or self.site)
+            if manifest["kind"] == kind
         ]
 
     def stop(self):
@@ -326,16 +330,18 @@ class Galera(Bench):
         )
 
     def play_operator(self, site):
-        """The statements of its User and Grant controllers."""
-        secrets = {each["metadata"]["name"]: each["data"] for each in self.rendered("Secret", site)}
-        for spec in (each["spec"] for each in self.rendered("User", site)):
+        """Runs the statements of the operator's User and Grant controllers."""
+        secrets = {
+            secret["metadata"]["name"]: secret["data"] for secret in self.rendered("Secret", site)
+        }
+        for spec in (user["spec"] for user in self.rendered("User", site)):
             reference = spec["passwordHashSecretKeyRef"]
             hashed = base64.b64decode(secrets[reference["name"]][reference["key"]]).decode()
             rest = f"'{spec['name']}'@'{spec['host']}' IDENTIFIED BY PASSWORD '{hashed}'"
             rest += f" WITH MAX_USER_CONNECTIONS {spec['maxUserConnections']}"
             self.ask(self.root, f"CREATE USER IF NOT EXISTS {rest}", f"ALTER USER {rest}")
         before, self.privileges = self.privileges, {}
-        for spec in (each["spec"] for each in self.rendered("Grant", site)):
+        for spec in (grant["spec"] for grant in self.rendered("Grant", site)):
             scope, who = f"`{spec['database']}`.*", f"'{spec['username']}'@'{spec['host']}'"
             if gone := set(before.get((scope, who), [])) - set(spec["privileges"]):
                 self.ask(self.root, f"REVOKE {','.join(gone)} ON {scope} FROM {who}")

@@ -1,4 +1,4 @@
-"""What a player of an operator, or of the kubelet, does to a namespace on the real API server."""
+"""What the fake operators and the fake kubelet use to act on a namespace of the real API server."""
 
 import copy
 from contextlib import suppress
@@ -38,8 +38,8 @@ def name_of(manifest):
 
 
 def deploy_operator(admin, operator, namespace):
-    """Its Deployment, with a pod available."""
-    labels = dict(each.split("=") for each in operator.selector.split(","))
+    """Creates the operator's Deployment, with one pod available."""
+    labels = dict(pair.split("=") for pair in operator.selector.split(","))
     pod = {
         "securityContext": pod_security_context(1),
         "containers": [build_container("manager", "operator", [])],
@@ -58,7 +58,7 @@ class Stage:
     def __init__(self, admin, namespace):
         self.admin, self.namespace = admin, namespace
         self.failing = {}
-        """A part of a Job's or backup's name, and the words with which such a one fails."""
+        """Maps a part of a Job's or backup's name to the error with which it fails."""
         self.unready = set()
         """The names of pods that fail their probes."""
         self._lists = {}
@@ -67,29 +67,29 @@ class Stage:
         self._lists.clear()
 
     def all(self, api, labels=None):
-        """Those that are not being deleted."""
+        """Lists the objects of a kind that are not being deleted."""
         if api not in self._lists:
             self._lists[api] = {
-                name_of(each): each | {"apiVersion": api.api_version, "kind": api.kind}
-                for each in self.admin.items(api, self.namespace)
+                name_of(item): item | {"apiVersion": api.api_version, "kind": api.kind}
+                for item in self.admin.items(api, self.namespace)
             }
         return [
-            each
-            for each in self._lists[api].values()
-            if "deletionTimestamp" not in each["metadata"]
-            and (labels or {}).items() <= each["metadata"].get("labels", {}).items()
+            item
+            for item in self._lists[api].values()
+            if "deletionTimestamp" not in item["metadata"]
+            and (labels or {}).items() <= item["metadata"].get("labels", {}).items()
         ]
 
     def get(self, api, name):
-        return next((each for each in self.all(api) if name_of(each) == name), None)
+        return next((item for item in self.all(api) if name_of(item) == name), None)
 
     def failure_of(self, name):
-        return next((words for part, words in self.failing.items() if part in name), None)
+        return next((error for part, error in self.failing.items() if part in name), None)
 
     def create(self, api, name, owner=None, labels=None, annotations=None, **fields):
-        """Unless it is there. Strictly, and under the namespace's Pod Security profile."""
-        if found := self.get(api, name):
-            return found
+        """Creates the object unless it exists, under strict validation and Pod Security."""
+        if stored := self.get(api, name):
+            return stored
         metadata = {
             "name": name,
             "namespace": self.namespace,
@@ -113,9 +113,9 @@ class Stage:
         )
 
     def status(self, api, manifest, **status):
-        """Validated against the kind's own schema. None removes a field."""
-        had = manifest.get("status") or {}
-        if all(had.get(key) == value for key, value in status.items()):
+        """Patches the status, which the kind's schema validates. None removes a field."""
+        current = manifest.get("status") or {}
+        if all(current.get(key) == value for key, value in status.items()):
             return manifest
         return self.patch(api, manifest, {"status": status}, "status")
 
@@ -125,34 +125,34 @@ class Stage:
         self._lists.get(api, {}).pop(name_of(manifest), None)
 
     def pod(self, owner, name, spec, labels, annotations=None):
-        """A running pod. One with another spec or other annotations is replaced."""
+        """Ensures a running pod. One with another spec or other annotations is replaced."""
         annotations = (annotations or {}) | {_REVISION: fingerprint([spec, annotations])}
-        found = self.get(POD, name)
-        if found and found["metadata"]["annotations"][_REVISION] != annotations[_REVISION]:
-            self.delete(POD, found)
-        found = self.create(POD, name, owner, labels, annotations, spec=copy.deepcopy(spec))
-        if not labels.items() <= found["metadata"].get("labels", {}).items():
-            found = self.patch(POD, found, {"metadata": {"labels": labels}})
+        pod = self.get(POD, name)
+        if pod and pod["metadata"]["annotations"][_REVISION] != annotations[_REVISION]:
+            self.delete(POD, pod)
+        pod = self.create(POD, name, owner, labels, annotations, spec=copy.deepcopy(spec))
+        if not labels.items() <= pod["metadata"].get("labels", {}).items():
+            pod = self.patch(POD, pod, {"metadata": {"labels": labels}})
         ready = condition("Ready", name not in self.unready)
-        if ready not in [each | {"message": ""} for each in _conditions(found)]:
-            found = self.patch(
-                POD, found, {"status": {"phase": "Running", "conditions": [ready]}}, "status"
+        if ready not in [item | {"message": ""} for item in _conditions(pod)]:
+            pod = self.patch(
+                POD, pod, {"status": {"phase": "Running", "conditions": [ready]}}, "status"
             )
-        return found
+        return pod
 
     def keep_pods(self, labels, names):
-        for each in self.all(POD, labels):
-            if name_of(each) not in names:
-                self.delete(POD, each)
+        for pod in self.all(POD, labels):
+            if name_of(pod) not in names:
+                self.delete(POD, pod)
 
     def volume(self, name, spec, labels, owner=None, *, grows=True):
         """With `grows`, a larger request is passed on to a claim that is already there."""
-        found = self.bind(self.create(VOLUME_CLAIM, name, owner, labels, spec=spec))
-        if grows and get_path(found, "spec.resources.requests") != spec["resources"]["requests"]:
-            found = self.bind(
-                self.patch(VOLUME_CLAIM, found, {"spec": {"resources": spec["resources"]}})
+        claim = self.bind(self.create(VOLUME_CLAIM, name, owner, labels, spec=spec))
+        if grows and get_path(claim, "spec.resources.requests") != spec["resources"]["requests"]:
+            claim = self.bind(
+                self.patch(VOLUME_CLAIM, claim, {"spec": {"resources": spec["resources"]}})
             )
-        return found
+        return claim
 
     def bind(self, claim):
         return self.status(
@@ -170,5 +170,5 @@ class Stage:
 def _conditions(pod):
     listed = get_path(pod, "status.conditions") or []
     return [
-        {key: value for key, value in each.items() if key != "lastProbeTime"} for each in listed
+        {key: value for key, value in item.items() if key != "lastProbeTime"} for item in listed
     ]

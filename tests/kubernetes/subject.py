@@ -1,3 +1,5 @@
+"""The service under test, and the description of a plan that the lifecycle tests run."""
+
 from dataclasses import dataclass, field
 
 from chandlery.adapters.kube.builtin import JOB, NETWORK_POLICY, POD, SECRET, SERVICE, VOLUME_CLAIM
@@ -12,15 +14,15 @@ from tests.kubernetes.world import PROJECT
 
 @dataclass(frozen=True)
 class Case:
-    """How the whole-life suite takes one plan through its life."""
+    """Describes how the lifecycle tests exercise one plan."""
 
     family: str
     plan: str
     class_name: str
     play: object
-    """Called with the `Stage` in each turn, as the operator."""
+    """The fake operator, which is called with the `Simulator` in each round."""
     keys: frozenset
-    """Those of a delivered Secret."""
+    """The keys of a delivered Secret."""
     requests: dict
     """Parameters for each operation that the plan offers, in the order to run them, but for
     backups, restores and rotation, which the suite knows."""
@@ -52,7 +54,7 @@ class Subject:
         return self.world.find(self.service)["status"]
 
     def bind(self, role=None, **spec):
-        """Returns the name of its Secret."""
+        """Creates a binding, and returns the name of its Secret."""
         role = role or self.workload.blueprint.roles[0]
         return self.world.tenant.create(manifests.binding(self.service, role, **spec))["metadata"][
             "name"
@@ -73,15 +75,15 @@ class Subject:
     def everything(self):
         kinds = {*self.workload.kinds, SECRET, SERVICE, NETWORK_POLICY, JOB, POD, VOLUME_CLAIM}
         return {
-            (api.kind, each["metadata"]["name"]): each
+            (api.kind, item["metadata"]["name"]): item
             for api in kinds
-            for each in self.objects(api)
+            for item in self.objects(api)
         }
 
     def files(self, bucket=None):
         return [
-            each.key
-            for each in (bucket or self.world.bucket).list_objects(
+            file.key
+            for file in (bucket or self.world.bucket).list_objects(
                 f"{PROJECT}/{self.name}-{self.uid}"
             )
         ]
@@ -90,13 +92,15 @@ class Subject:
         self.world.patch(self.service, {"spec": {"parameters": parameters}})
 
     def begin(self, type_, parameters=None, **spec):
-        """Requests it, and approves it where that is needed."""
+        """Requests an operation, and approves it if it needs approval."""
         world = self.world
         operation = world.tenant.create(
             manifests.operation(self.service, type_, parameters=parameters or {}, **spec)
         )
         if (
-            world.until_that(operation, lambda each: each["status"].get("phase"))["status"]["phase"]
+            world.until_that(operation, lambda stored: stored["status"].get("phase"))["status"][
+                "phase"
+            ]
             == "AwaitingApproval"
         ):
             world.patch(
@@ -105,7 +109,7 @@ class Subject:
         return operation
 
     def finish(self, operation):
-        return self.world.until_that(operation, lambda each: "completedAt" in each["status"])[
+        return self.world.until_that(operation, lambda stored: "completedAt" in stored["status"])[
             "status"
         ]
 
@@ -122,7 +126,7 @@ class Subject:
             ServiceBackup.API, self.run("Backup")["result"]["backupName"], PROJECT
         )
 
-    def restore(self, backup, moment=None, **target):
+    def restore(self, backup, target_time=None, **target):
         """Returns the operation's status, and the new service."""
         copy = manifests.service(manifests.unique("copy"), **self.spec)
         spec = {key: copy["spec"][key] for key in ("planRef", "placement", "connectivity")}
@@ -130,11 +134,11 @@ class Subject:
         request = {
             "backupRef": {key: backup["metadata"][key] for key in ("name", "uid")},
             "target": spec | {"name": copy["metadata"]["name"], "engineVersion": version, **target},
-            **({"targetTime": moment} if moment else {}),
+            **({"targetTime": target_time} if target_time else {}),
         }
         status = self.finish(self.begin("RestoreToNew", restore=request))
-        made = self.world.find(copy)
-        return status, made and Subject(self.world, self.case, made)
+        service = self.world.find(copy)
+        return status, service and Subject(self.world, self.case, service)
 
     def drill(self):
         key = "chandlery.internal/drill"
@@ -142,8 +146,8 @@ class Subject:
 
         def is_over(stored):
             self.world.plane.context.clear_caches()  # The drill waits for the archive to grow.
-            asked = key in stored["metadata"].get("annotations", {})
-            return not asked and "completedAt" in stored["status"].get("lastDrill", {})
+            requested = key in stored["metadata"].get("annotations", {})
+            return not requested and "completedAt" in stored["status"].get("lastDrill", {})
 
         return manifests.condition(self.world.until_that(self.service, is_over), "RestoreProven")
 

@@ -17,31 +17,31 @@ from tests.kubernetes.stage import name_of
 
 def uids(subject, api, part):
     return {
-        name_of(each): each["metadata"]["uid"]
-        for each in subject.objects(api)
-        if part in name_of(each)
+        name_of(item): item["metadata"]["uid"]
+        for item in subject.objects(api)
+        if part in name_of(item)
     }
 
 
 def behind(subject, host):
-    """The pods to which that host leads."""
-    [service] = [each for each in subject.objects(SERVICE) if host.startswith(f"{name_of(each)}.")]
+    """Returns the names of the pods behind the host."""
+    [service] = [item for item in subject.objects(SERVICE) if host.startswith(f"{name_of(item)}.")]
     selector = service["spec"]["selector"].items()
     return {
-        name_of(each)
-        for each in subject.objects(POD)
-        if selector <= each["metadata"]["labels"].items()
+        name_of(pod)
+        for pod in subject.objects(POD)
+        if selector <= pod["metadata"]["labels"].items()
     }
 
 
 def job_of(subject, task):
-    [found] = [each for each in subject.objects(JOB) if f"-{task}-" in name_of(each)]
-    return found
+    [job] = [item for item in subject.objects(JOB) if f"-{task}-" in name_of(item)]
+    return job
 
 
-def reconciled(subject, words):
+def reconciled(subject, text):
     return subject.world.until_that(
-        subject.service, lambda each: words in manifests.condition(each, "Reconciled")["message"]
+        subject.service, lambda stored: text in manifests.condition(stored, "Reconciled")["message"]
     )
 
 
@@ -69,7 +69,7 @@ def test_query_nodes_come_and_go_and_no_other_node_is_touched(create, world):
     assert "allows 2 for each shard" in manifests.condition(refused, "Accepted")["message"]
     subject.declare(queryNodes=2)
     members = settled(subject)["topology"]["members"]
-    assert [each["role"] for each in members] == ["replica"] * 4 + ["query"] * 4
+    assert [member["role"] for member in members] == ["replica"] * 4 + ["query"] * 4
     binding = subject.bind("readonly", delivery={"endpointName": "read-only"})
     queries = uids(subject, POD, "-query-")
     assert behind(subject, world.secret(binding)["host"]) == queries.keys()
@@ -77,7 +77,7 @@ def test_query_nodes_come_and_go_and_no_other_node_is_touched(create, world):
         behind(subject, world.secret(subject.bind())["host"]) == uids(subject, POD, "-main-").keys()
     )
     joined = variables_of(job_of(subject, "join"))["NODES"].split()
-    assert [f"{each[2:]}-0" for each in joined] == [each["name"] for each in members]
+    assert [f"{node[2:]}-0" for node in joined] == [member["name"] for member in members]
 
     subject.declare(queryNodes=1)
     settled(subject)
@@ -91,7 +91,7 @@ def test_query_nodes_come_and_go_and_no_other_node_is_touched(create, world):
         manifests.binding(subject.service)
         | {"metadata": {"name": binding, "namespace": "acme-shop"}}
     )
-    assert [each["name"] for each in settled(subject)["endpoints"]] == ["read-write"]
+    assert [endpoint["name"] for endpoint in settled(subject)["endpoints"]] == ["read-write"]
     assert uids(subject, POD, "-main-") | uids(subject, POD, "-keeper-") == before
     assert uids(subject, VOLUME_CLAIM, "") == volumes
     assert len(subject.objects(SERVICE)) == 1
@@ -99,7 +99,7 @@ def test_query_nodes_come_and_go_and_no_other_node_is_touched(create, world):
 
 def test_it_serves_while_each_shard_has_a_replica_and_keeper_a_quorum(create, world):
     subject = create(PRODUCTION, topology={"shards": 2})
-    servers, keepers = (sorted(uids(subject, POD, each)) for each in ("-main-", "-keeper-"))
+    servers, keepers = (sorted(uids(subject, POD, part)) for part in ("-main-", "-keeper-"))
     for down, phase in [
         ({servers[0], servers[3], keepers[0]}, "Degraded"),
         ({servers[2], servers[3]}, "Failed"),
@@ -150,14 +150,14 @@ def test_a_drill_puts_every_shard_on_one_node_with_a_folder_of_its_own(create, w
     variables = variables_of(job_of(subject, "drill"))
     assert (variables["SOURCE_SHARDS"], variables["SHARDS"]) == ("3", "1")
     [scratch] = [
-        each for each in subject.objects(INSTALLATION) if name_of(each) != name_of(serving)
+        item for item in subject.objects(INSTALLATION) if name_of(item) != name_of(serving)
     ]
     assert cold_disk(scratch).findtext("type") == "s3"
     world.paused = False
     room = world.until(
-        lambda: [each for each in subject.objects(VOLUME_CLAIM) if "-try-main-" in name_of(each)]
+        lambda: [claim for claim in subject.objects(VOLUME_CLAIM) if "-try-main-" in name_of(claim)]
     )
-    assert [parse_bytes(each["spec"]["resources"]["requests"]["storage"]) for each in room] == [
+    assert [parse_bytes(claim["spec"]["resources"]["requests"]["storage"]) for claim in room] == [
         150 * 2**30
     ]
 
@@ -167,7 +167,7 @@ def test_a_failed_backup_and_a_forged_record_say_why(create, world):
     subject = create(DEVELOPMENT)
     backup = subject.back_up()
     [key] = [
-        each for each in subject.files() if each.endswith(f"{backup['spec']['backupName']}.json")
+        file for file in subject.files() if file.endswith(f"{backup['spec']['backupName']}.json")
     ]
     record = json.loads(world.bucket.read(key))
     record["facts"]["database"] = "app` AS x; --"
@@ -181,15 +181,15 @@ def test_nodes_may_connect_to_the_store_alone_and_keep_room_for_our_jobs(create,
     subject = create(DEVELOPMENT)
     [installation] = subject.objects(INSTALLATION)
     server, users = (
-        fromstring(installation["spec"]["configuration"]["files"][f"{each}.d/zz-chandlery.xml"])  # noqa: S314
-        for each in ("config", "users")
+        fromstring(installation["spec"]["configuration"]["files"][f"{folder}.d/zz-chandlery.xml"])  # noqa: S314
+        for folder in ("config", "users")
     )
-    allowed = [each.text for each in server.find("remote_url_allow_hosts")]
+    allowed = [host.text for host in server.find("remote_url_allow_hosts")]
     assert allowed == [urlsplit(world.bucket.endpoint).netloc]
     tenant = users.find("profiles/tenant")
-    for own, tenants, logins in (
+    for total, tenants, logins in (
         ("max_connections", "max_sessions_for_user", MAX_USERS + 2),
         ("max_concurrent_queries", "max_concurrent_queries_for_all_users", 1),
     ):
-        assert int(server.findtext(own)) > logins * int(tenant.findtext(tenants))
+        assert int(server.findtext(total)) > logins * int(tenant.findtext(tenants))
         assert tenant.find(f"constraints/{tenants}/const") is not None

@@ -21,8 +21,8 @@ from chandlery.controller.planes.kubernetes.instance_spec import (
 from tests.helpers import catalog
 
 
-def site_with(word="first", closed=False, **changes):
-    shape = EffectiveConfiguration(
+def site_with(word="first", blocked=False, **changes):
+    configuration = EffectiveConfiguration(
         engine_version="13.0.4",
         instances=1,
         cpu="1",
@@ -33,10 +33,10 @@ def site_with(word="first", closed=False, **changes):
     ).model_copy(update=changes)
     plan = catalog.plan("valkey-development").spec
     return InstanceSpec(
-        engine=Engine(EngineId("shop", "git", "1"), shape, plan, {}, provisioned=True),
+        engine=Engine(EngineId("shop", "git", "1"), configuration, plan, {}, provisioned=True),
         name="git",
         data_id="",
-        release=shape.engine_version,
+        release=configuration.engine_version,
         is_serving=True,
         is_drill=False,
         origin=None,
@@ -45,7 +45,7 @@ def site_with(word="first", closed=False, **changes):
         ),
         logins=[InstanceLogin("admin", "administrator", word, None)],
         dropped_usernames=[],
-        tenants_blocked=closed,
+        tenants_blocked=blocked,
         retained=False,
         superuser_password=None,
         plane_settings=KubernetesSettings(),
@@ -54,10 +54,10 @@ def site_with(word="first", closed=False, **changes):
 
 
 def rendered(site, kind):
-    [found] = [
-        each for each in FAMILIES["forgejo"].workload.build_manifests(site) if each["kind"] == kind
+    [manifest] = [
+        item for item in FAMILIES["forgejo"].workload.build_manifests(site) if item["kind"] == kind
     ]
-    return found
+    return manifest
 
 
 def app_ini(site):
@@ -81,9 +81,9 @@ def test_a_setting_lands_in_its_section():
 
 @pytest.mark.parametrize("tail", ["\n", "\n[security]", "\r", "\\", "%(WORK_PATH)s", "`", ";", '"'])
 def test_no_setting_takes_what_ini_would_interpret(tail):
-    for key, each in SETTINGS.items():
-        assert not list(schema_problems(SCHEMA, {key: each.default}, "Invalid"))
-        assert list(schema_problems(SCHEMA, {key: each.default + tail}, "Invalid"))
+    for key, setting in SETTINGS.items():
+        assert not list(schema_problems(SCHEMA, {key: setting.default}, "Invalid"))
+        assert list(schema_problems(SCHEMA, {key: setting.default + tail}, "Invalid"))
 
 
 def test_no_other_key_can_be_set():
@@ -104,7 +104,7 @@ def test_it_restarts_for_what_it_reads_at_its_start_and_not_for_storage():
 
 @pytest.mark.parametrize(
     ("site", "pods"),
-    [(site_with(), 1), (site_with(closed=True), 0), (site_with(hibernated=True), 0)],
+    [(site_with(), 1), (site_with(blocked=True), 0), (site_with(hibernated=True), 0)],
 )
 def test_a_backup_asks_for_the_servers_node_only_while_there_is_a_server(site, pods):
     [job] = FAMILIES["forgejo"].workload.build_backup_manifests(site, "nightly")

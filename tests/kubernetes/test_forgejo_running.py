@@ -32,7 +32,7 @@ def node(world):
 
 
 def routed(node, login):
-    """The Secret, leading to the pod behind its host."""
+    """Returns the login with the address of the pod behind its host."""
     [(host, port)] = node.route(login["host"]).values()
     url = login["apiUrl"].replace(f"{login['host']}:{login['port']}", f"{host}:{port}")
     return login | {"host": host, "port": str(port), "apiUrl": url}
@@ -43,10 +43,10 @@ def login_of(node, subject):
 
 
 def push(login, folder, word):
-    """Into a clone that the page's snippet makes."""
+    """Clones with the console's snippet, and pushes a commit."""
     folder.mkdir()
     (folder / "ca.crt").write_text(login["ca.crt"])
-    [snippet] = [each.template for each in BLUEPRINT.snippets if each.title == "git"]
+    [snippet] = [item.template for item in BLUEPRINT.snippets if item.title == "git"]
     values = login | {"ca_file": "ca.crt", "username": "{username}:{password}".format(**login)}
     clone = Template(snippet).substitute(values).replace("OWNER/REPOSITORY", _REPOSITORY)
     script = f"""{clone}
@@ -82,8 +82,8 @@ def test_it_takes_a_push_and_changes_and_keeps_its_data(node, world, tmp_path):
         marker.read(old)
     login = routed(node, world.secret(binding))
     subject.run("UpdateParameters", parameters={"DEFAULT_BRANCH": "trunk"})
-    made = json.loads(marker.call_api(login, "POST", "user/repos", {"name": "new"}))
-    assert made["default_branch"] == "trunk"
+    repository = json.loads(marker.call_api(login, "POST", "user/repos", {"name": "new"}))
+    assert repository["default_branch"] == "trunk"
     assert marker.read(login) == ["tar"]
 
     marker.call_api(login, "POST", "admin/users/administrator/rename", {"new_username": "former"})
@@ -91,7 +91,7 @@ def test_it_takes_a_push_and_changes_and_keeps_its_data(node, world, tmp_path):
     assert not node.pods
     subject.run("Resume")
     assert marker.call_api(login, "GET", "repos/former/qualification/raw/word") == "tar"
-    logs = "".join(each.read_text() for each in node.folder.glob("*.log"))
+    logs = "".join(log.read_text() for log in node.folder.glob("*.log"))
     assert "Starting new Web server" in logs
     assert login["password"] not in logs
 
@@ -114,14 +114,14 @@ def test_a_backup_restores_and_a_damaged_one_does_not(node, world, tmp_path):
         assert ((volume / key).read_text() == (volume_of(node, copy) / key).read_text()) == same
 
     folder = backup["spec"]["backupName"] + "/"
-    [dump] = [each for each in subject.files() if each.endswith(f"{folder}dump.tar.gz")]
+    [dump] = [key for key in subject.files() if key.endswith(f"{folder}dump.tar.gz")]
     with tarfile.open(fileobj=io.BytesIO(world.bucket.read(dump))) as archive:
-        assert {each.partition("/")[0] for each in archive.getnames()} == {
+        assert {path.partition("/")[0] for path in archive.getnames()} == {
             *("repos", "data", "app.ini", "gitea-db.sql")
         }
     stored = list(world.bucket.list_objects(dump.rpartition("/")[0]))
     for name in ("forgejo.db", "dump.tar.gz"):
-        [file] = [each for each in stored if each.key.endswith(folder + name)]
+        [file] = [item for item in stored if item.key.endswith(folder + name)]
         world.bucket.write(file.key, bytes(file.size))
         status, _ = node.restore(subject, backup)
         assert status["phase"] == "Rejected", status

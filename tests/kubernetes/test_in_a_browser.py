@@ -1,4 +1,4 @@
-"""The console's own pages, before the Kubernetes plane. SCREENSHOTS names a folder for pictures."""
+"""The console's pages on the Kubernetes plane. SCREENSHOTS names a folder for screenshots."""
 
 import os
 
@@ -18,7 +18,7 @@ from tests.story.journey import press
 
 pytestmark = pytest.mark.long
 
-_LARGEST = {each.family: each for each in CASES}
+_LARGEST = {case.family: case for case in CASES}
 _TABS = ("", "metrics/", "backups/", "access/", "operations/", "settings/", "yaml/", "delete/")
 
 
@@ -26,8 +26,8 @@ _TABS = ("", "metrics/", "backups/", "access/", "operations/", "settings/", "yam
 def published(world):
     def annotate(value):
         changes = {"metadata": {"annotations": {"services.kube-dc.com/console": value}}}
-        for each in CASES:
-            world.admin.patch(ManagedServicePlan.API, each.plan, "", changes)
+        for case in CASES:
+            world.admin.patch(ManagedServicePlan.API, case.plan, "", changes)
 
     annotate("enabled")
     yield
@@ -43,9 +43,9 @@ def console(world, published, transactional_db, settings, monkeypatch):
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
     settings.KUBECONFIG = world.home.kubeconfig("console")
     get_cluster.cache_clear()
-    made = Console({})
-    made.catch_up()
-    yield made
+    instance = Console({})
+    instance.catch_up()
+    yield instance
     get_cluster.cache_clear()
 
 
@@ -61,7 +61,7 @@ def test_a_plan_is_ordered_and_its_service_is_shown(case, world, console, live_s
     page.add_init_script(AXE)
     cookies = console.client("tenant").cookies.items()
     page.context.add_cookies(
-        [{"name": key, "value": each.value, "url": live_server.url} for key, each in cookies]
+        [{"name": key, "value": cookie.value, "url": live_server.url} for key, cookie in cookies]
     )
     page.goto(f"/p/{PROJECT}/catalog/?family={case.family}")
     look("catalog")

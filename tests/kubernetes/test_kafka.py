@@ -28,8 +28,8 @@ _BALANCED = {"rebalance": {"enabled": True, "autoOnScale": True}}
 class Cluster(Subject):
     @property
     def kafka(self):
-        [found] = self.objects(KAFKA)
-        return found
+        [kafka] = self.objects(KAFKA)
+        return kafka
 
     @property
     def brokers(self):
@@ -37,7 +37,7 @@ class Cluster(Subject):
 
     @property
     def members(self):
-        return [each["name"] for each in self.status["topology"]["members"]]
+        return [member["name"] for member in self.status["topology"]["members"]]
 
     def custom(self, kind, **parameters):
         return self.run("Custom", kind=kind, **parameters)
@@ -47,8 +47,8 @@ class Cluster(Subject):
         assert status["phase"] == "Failed", status
         return status["message"]
 
-    def until_told(self, operation, words):
-        self.world.until_that(operation, lambda each: words in each["status"]["message"])
+    def until_told(self, operation, text):
+        self.world.until_that(operation, lambda stored: text in stored["status"]["message"])
 
     def time_out(self, operation):
         late = {"status": {"deadline": "2020-01-01T00:00:00Z"}}
@@ -70,8 +70,8 @@ def large(create):
 
 def grants(login, type_, effect="allow"):
     acls = login["authorization"]["acls"]
-    chosen = (each for each in acls if (each["resource"]["type"], each["type"]) == (type_, effect))
-    return {operation for each in chosen for operation in each["operations"]}
+    chosen = (acl for acl in acls if (acl["resource"]["type"], acl["type"]) == (type_, effect))
+    return {operation for acl in chosen for operation in acl["operations"]}
 
 
 def test_a_binding_has_the_login_that_the_brokers_know_also_after_a_rotation(small, world):
@@ -85,7 +85,7 @@ def test_a_binding_has_the_login_that_the_brokers_know_also_after_a_rotation(sma
     )
     stem, namespace = name_of(small.kafka), world.stage.namespace
     assert login["bootstrapServers"] == f"{stem}-kafka-bootstrap.{namespace}.svc.cluster.local:9093"
-    [keys] = [each for each in small.objects(SECRET) if name_of(each).endswith("-listener")]
+    [keys] = [secret for secret in small.objects(SECRET) if name_of(secret).endswith("-listener")]
     certificate = x509.load_pem_x509_certificate(base64.b64decode(keys["data"]["tls.crt"]))
     names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
     assert {f"*.{stem}-kafka-brokers.{namespace}.svc", f"*.{namespace}.svc.cluster.local"} <= set(
@@ -100,14 +100,14 @@ def test_no_login_can_change_the_brokers_and_a_removed_one_has_nothing_left(smal
     # Strimzi would overwrite a Secret of the login's name.
     assert name not in map(name_of, small.objects(SECRET))
     assert grants(logins[name], "topic") == {"Read", "Describe", "DescribeConfigs"}
-    resources = (each["resource"] for each in logins[name]["authorization"]["acls"])
-    assert [each for each in resources if each["type"] == "group"] == [
+    resources = (acl["resource"] for acl in logins[name]["authorization"]["acls"])
+    assert [resource for resource in resources if resource["type"] == "group"] == [
         {"type": "group", "name": name, "patternType": "prefix"}
     ]
     assert len(logins) == 3
-    for each in logins.values():
-        assert grants(each, "cluster") <= {"Describe"}
-        assert {"Write", "Delete"} <= grants(each, "topic", "deny")
+    for login in logins.values():
+        assert grants(login, "cluster") <= {"Describe"}
+        assert {"Write", "Delete"} <= grants(login, "topic", "deny")
     world.delete(user)
     assert name not in logins
 
@@ -120,10 +120,10 @@ def test_a_topic_is_made_changed_mended_and_deleted(small, world):
     assert small.brokers.topics[topic] == {"partitions": 6, "replicas": 1, "config": config}
     assert "exists" in small.fails("CreateTopic", topic=topic)
     assert "none can be removed" in small.fails("UpdateTopic", topic=topic, partitions=5)
-    [made] = small.objects(TOPIC)
+    [stored] = small.objects(TOPIC)
     drift = {"spec": {"config": {"retention.ms": "1"}}}
-    world.admin.patch(TOPIC, name_of(made), world.stage.namespace, drift)
-    world.until(lambda: small.objects(TOPIC)[0]["spec"] == made["spec"])
+    world.admin.patch(TOPIC, name_of(stored), world.stage.namespace, drift)
+    world.until(lambda: small.objects(TOPIC)[0]["spec"] == stored["spec"])
 
     world.paused = True
     deletion = small.begin("Custom", {"kind": "DeleteTopic", "topic": topic})
@@ -135,13 +135,13 @@ def test_a_topic_is_made_changed_mended_and_deleted(small, world):
 
 
 def test_a_clients_topic_outlives_operations_that_fail_on_it(small, world):
-    held = small.brokers.topics["theirs"] = {"partitions": 12, "replicas": 1}
+    existing = small.brokers.topics["theirs"] = {"partitions": 12, "replicas": 1}
     assert "admin login" in small.fails("DeleteTopic", topic="theirs")
     assert "Decreasing partitions" in small.fails("CreateTopic", topic="theirs", partitions=2)
     assert "it has 1 broker" in small.fails("CreateTopic", topic="wide", replicas=2)
     small.custom("CreateTopic", topic="ours", partitions=2, retentionHours=1)
-    world.until(lambda: [each["spec"]["topicName"] for each in small.objects(TOPIC)] == ["ours"])
-    assert small.brokers.topics["theirs"] is held
+    world.until(lambda: [topic["spec"]["topicName"] for topic in small.objects(TOPIC)] == ["ours"])
+    assert small.brokers.topics["theirs"] is existing
 
     small.brokers.topics["ours"]["partitions"] = 8
     assert "Decreasing partitions" in small.fails("UpdateTopic", topic="ours", retentionHours=9)
@@ -153,14 +153,14 @@ def test_quotas_replace_those_of_one_login(small):
     small.custom("SetQuotas", role="client", producerByteRate=2048, requestPercentage=50)
     small.custom("SetQuotas", role="client", consumerByteRate=4096)
     quotas = {
-        name.rpartition("-")[2]: each.get("quotas") for name, each in small.brokers.logins.items()
+        name.rpartition("-")[2]: login.get("quotas") for name, login in small.brokers.logins.items()
     }
     assert quotas == {"admin": None, "client": {"consumerByteRate": 4096}}
 
 
 def test_a_reboot_replaces_one_pod_and_none_once_it_has_timed_out(small, world):
     def pods():
-        return {name_of(each): each["metadata"]["uid"] for each in small.objects(POD)}
+        return {name_of(pod): pod["metadata"]["uid"] for pod in small.objects(POD)}
 
     before, broker = pods(), small.members[0]
     small.custom("RebootNode", member=broker)
@@ -207,8 +207,8 @@ def test_deleting_it_does_not_wait_for_a_topic_operator_that_is_down(world):
     automatic = world.stage.create(
         REBALANCE, "automatic", labels={"strimzi.io/cluster": name_of(doomed.kafka)}, spec={}
     )
-    held = {"metadata": {"finalizers": ["strimzi.io/auto-rebalancing"]}}
-    world.stage.patch(REBALANCE, automatic, held)
+    finalizer = {"metadata": {"finalizers": ["strimzi.io/auto-rebalancing"]}}
+    world.stage.patch(REBALANCE, automatic, finalizer)
     doomed.delete()
     assert world.admin.find(REBALANCE, "automatic", world.stage.namespace) is None
     assert doomed.objects(TOPIC) + doomed.objects(USER) + doomed.objects(VOLUME_CLAIM) == []
@@ -218,7 +218,7 @@ def test_production_has_three_copies_and_meters_its_controllers_apart(large):
     config = large.kafka["spec"]["kafka"]["config"]
     keys = ("default.replication.factor", "min.insync.replicas", "num.partitions")
     assert [config[key] for key in keys] == ["3", "2", "4"]
-    assert [each["spec"]["replicas"] for each in large.objects(NODE_POOL)] == [4, 3]
+    assert [pool["spec"]["replicas"] for pool in large.objects(NODE_POOL)] == [4, 3]
     used = large.status["usage"]["perHour"]
     assert (used["broker-hours"], used["controller-hours"]) == ("4", "3")
     assert large.status["engineDetails"]["readyInstances"] == "4"
@@ -233,12 +233,12 @@ def test_one_lost_controller_degrades_it_and_two_stop_it(large, world):
 def test_a_rebalance_runs_to_its_end_or_fails_in_cruise_controls_words(large, world):
     assert large.custom("Rebalance")["message"] == "Cruise Control has moved 26 replicas."
     world.stage.failing["-rebalance-"] = "Kafka cluster is not Ready"
-    asked = large.begin("Custom", {"kind": "Rebalance"})
+    operation = large.begin("Custom", {"kind": "Rebalance"})
     world.until(lambda: "not Ready" in str(large.objects(REBALANCE)))
     world.turns(2)
-    assert world.find(asked)["status"]["phase"] == "Running"
+    assert world.find(operation)["status"]["phase"] == "Running"
     world.stage.failing["-rebalance-"] = "Insufficient capacity for disk"
-    status = large.finish(asked)
+    status = large.finish(operation)
     assert (status["phase"], "Insufficient capacity" in status["message"]) == ("Failed", True)
     world.until(lambda: large.objects(REBALANCE) == [])
 
@@ -253,8 +253,8 @@ def test_a_broker_goes_only_once_it_is_empty_and_its_volume_holds_nothing_up(lar
 
 
 def test_a_plan_without_backups_is_qualified_by_a_rotation(world, monkeypatch):
-    """The record is kept here, but each login is judged by the played brokers."""
-    records, passwords, said = [], [], []
+    """The record is stored in the test, but the fake brokers check each login."""
+    records, passwords, output = [], [], []
 
     def log_in(login):
         kafka = world.admin.get(KAFKA, login["host"].partition("-kafka-")[0], world.stage.namespace)
@@ -273,8 +273,8 @@ def test_a_plan_without_backups_is_qualified_by_a_rotation(world, monkeypatch):
         qualify, "time", SimpleNamespace(monotonic=qualify.time.monotonic, sleep=turn)
     )
     world.players.add(strimzi.play)
-    trial = qualify.PlanQualification(world.admin, PROJECT, "kafka-development", 60, said.append)
+    trial = qualify.PlanQualification(world.admin, PROJECT, "kafka-development", 60, output.append)
     trial.run()
-    steps = [each.partition(" s  ")[2] for each in said[1:]]
+    steps = [line.partition(" s  ")[2] for line in output[1:]]
     assert steps == ["Bind", "Write a row", "Rotate the password", "Read the row", "Delete"]
     assert len(set(passwords)) == 2

@@ -19,9 +19,9 @@ _WITH_USERS = {
 def mentions(subject, username):
     """The objects that give the login to the engine, in the operator's terms or in a script."""
     return {
-        key: each
-        for key, each in subject.everything().items()
-        if key[0] != POD.kind and f"'{username}'" in str(each.get("spec"))
+        key: item
+        for key, item in subject.everything().items()
+        if key[0] != POD.kind and f"'{username}'" in str(item.get("spec"))
     }
 
 
@@ -42,8 +42,8 @@ def test_a_user_goes_on_the_operators_evidence_and_nothing_else_changes(world, c
     subject.delete("Retain")
     [record] = world.admin.items(DeletedService.API, PROJECT, f"{Label.SERVICE_UID}={subject.uid}")
     sized = {
-        key: each.get("spec")
-        for key, each in subject.everything().items()
+        key: item.get("spec")
+        for key, item in subject.everything().items()
         if key[0] not in (JOB.kind, POD.kind, SECRET.kind) and key not in mentions(subject, "etl")
         if key not in mentions(subject, "bi") and "etl" not in key[1] and "bi" not in key[1]
     }
@@ -64,11 +64,11 @@ def test_a_user_goes_on_the_operators_evidence_and_nothing_else_changes(world, c
             {"status": {"kept": None}},
             subresource="status",
         )
-        world.until_that(record, lambda each: "kept" in each["status"])
+        world.until_that(record, lambda stored: "kept" in stored["status"])
 
-    kept = world.find(record)["status"]["kept"]
-    assert kept["configuration"]["parameters"].get("database") == ("shop" if named else None)
-    assert not [each for each in kept["credentials"] if each["role"].startswith("sql-user:")]
+    retained = world.find(record)["status"]["kept"]
+    assert retained["configuration"]["parameters"].get("database") == ("shop" if named else None)
+    assert not [login for login in retained["credentials"] if login["role"].startswith("sql-user:")]
     now = subject.everything()
     assert {key: now[key].get("spec") for key in sized} == sized
     world.patch(record, {"spec": {"keepEngine": False}})

@@ -65,7 +65,7 @@ def test_only_the_plane_says_where_an_operator_runs(world, amend, create):
         [policy] = subject.objects(NETWORK_POLICY)
         peers = policy["spec"]["ingress"][0]["from"][1:]
         return {
-            name for each in peers for name in each["namespaceSelector"]["matchLabels"].values()
+            name for peer in peers for name in peer["namespaceSelector"]["matchLabels"].values()
         }
 
     copied = deploy_operator(world.admin, FAMILIES["postgresql"].workload.operators[0], PROJECT)
@@ -114,7 +114,7 @@ def test_a_new_service_is_backed_up_once_it_has_settled(world, create, monkeypat
     def phases():
         label = f"{Label.SERVICE_UID}={subject.service['metadata']['uid']}"
         backups = world.admin.items(ServiceBackup.API, PROJECT, label)
-        return [get_path(each, "status.backup.phase") for each in backups]
+        return [get_path(backup, "status.backup.phase") for backup in backups]
 
     monkeypatch.setenv("CHANDLERY_FIRST_BACKUP", "on")
     monkeypatch.setattr(first_backup, "FIRST_BACKUP_DELAY", timedelta(days=1))
@@ -132,7 +132,7 @@ def test_a_failed_or_damaged_backup_says_so(world, create):
     assert "can't reach the bucket" in subject.request("Backup")["message"]
     world.stage.failing.clear()
     backup = subject.back_up()
-    [data] = [each for each in subject.files() if each.endswith("data.tar.gz")]
+    [data] = [key for key in subject.files() if key.endswith("data.tar.gz")]
     world.bucket.write(data, b"cut")
     drilled = subject.drill()
     assert (drilled["status"], "is damaged" in drilled["message"]) == ("False", True)
@@ -146,8 +146,8 @@ def test_an_engine_whose_volumes_are_gone_is_not_made_afresh(world, create):
     subject = create(DEVELOPMENT)
     world.paused = True
     world.stage.delete(CLUSTER, subject.objects(CLUSTER)[0])
-    for each in subject.objects(VOLUME_CLAIM):
-        world.stage.delete(VOLUME_CLAIM, each)
+    for claim in subject.objects(VOLUME_CLAIM):
+        world.stage.delete(VOLUME_CLAIM, claim)
     failed = world.until_reason(subject.service, "Reconciled", "AdapterFailed")
     assert "volumes are missing" in manifests.condition(failed, "Reconciled")["message"]
     assert subject.objects(CLUSTER) == []
@@ -155,7 +155,7 @@ def test_an_engine_whose_volumes_are_gone_is_not_made_afresh(world, create):
 
 @pytest.mark.long
 def test_backups_go_to_the_projects_own_bucket_claim(world, amend):
-    """The plan's endpoint must be HTTPS, which this store is not, so only the finding is real."""
+    """Only finding the bucket is tested: a plan's endpoint must be HTTPS, unlike this one."""
     claim = {"objectStoreSource": "ProjectBucketClaim", "objectBucketClaimName": "backups"}
     amend(
         ManagedServicePlan,
@@ -195,12 +195,12 @@ def test_backups_go_to_an_allowed_store_of_the_tenants_own(world, amend, create)
 def test_charts_and_warnings_come_from_prometheus(world, scraped, create):
     subject = create(DEVELOPMENT)
     member = subject.status["topology"]["primary"]
-    own = f'namespace="{world.stage.namespace}",pod="{member}"'
+    labels = f'namespace="{world.stage.namespace}",pod="{member}"'
     scraped.write_text(
-        f'cnpg_backends_total{{{own},state="idle"}} 80\n'
-        f'cnpg_backends_total{{{own},state="active"}} 11\n'
+        f'cnpg_backends_total{{{labels},state="idle"}} 80\n'
+        f'cnpg_backends_total{{{labels},state="active"}} 11\n'
         f'cnpg_backends_total{{namespace="other",pod="{member}"}} 500\n'
-        f'kubelet_volume_stats_used_bytes{{{own},persistentvolumeclaim="{member}"}} 4096\n'
+        f'kubelet_volume_stats_used_bytes{{{labels},persistentvolumeclaim="{member}"}} 4096\n'
     )
     warned = world.until_that(
         subject.service,

@@ -17,19 +17,19 @@ GATEWAY = {"listener": "databases", "port": 5432, "dnsSuffix": "db.example.com"}
 
 
 def certified_hosts(subject):
-    [secret] = [each for each in subject.objects(SECRET) if name_of(each).endswith("-tls")]
+    [secret] = [item for item in subject.objects(SECRET) if name_of(item).endswith("-tls")]
     certificate = x509.load_pem_x509_certificate(secret_values(secret)["tls.crt"].encode())
     listed = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
-    return [str(each.value) for each in listed]
+    return [str(name.value) for name in listed]
 
 
 def backend_of(subject, host):
-    """The pods to which that host name leads."""
+    """Returns the names of the pods behind the host."""
     service = subject.world.admin.get(
         SERVICE, host.partition(".")[0], subject.world.stage.namespace
     )
     subject.world.stage.next_turn()
-    return [name_of(each) for each in subject.world.stage.all(POD, service["spec"]["selector"])]
+    return [name_of(pod) for pod in subject.world.stage.all(POD, service["spec"]["selector"])]
 
 
 def test_each_way_in_leads_to_the_primary_under_a_name_that_is_certified(world, amend, create):
@@ -53,9 +53,11 @@ def test_each_way_in_leads_to_the_primary_under_a_name_that_is_certified(world, 
     world.until_reason(subject.service, "Accepted", "ParameterSchemaRejected")
     world.delete({"kind": "ServiceBinding", "metadata": {"name": binding, "namespace": PROJECT}})
     world.until_that(
-        subject.service, lambda each: "203.0.113.7" in str(each["status"]["endpoints"])
+        subject.service, lambda stored: "203.0.113.7" in str(stored["status"]["endpoints"])
     )
-    [public] = [each for each in subject.objects(SERVICE) if each["spec"]["type"] == "LoadBalancer"]
+    [public] = [
+        service for service in subject.objects(SERVICE) if service["spec"]["type"] == "LoadBalancer"
+    ]
     assert public["spec"]["loadBalancerSourceRanges"] == ["198.51.100.0/24"]
     assert ("203.0.113.7" in certified_hosts(subject), subject.objects(names.TLS_ROUTE)) == (
         True,
@@ -71,17 +73,17 @@ def test_a_restore_in_place_to_a_moment_keeps_the_host_and_ends_the_old_cluster(
     subject = create(DEVELOPMENT)
     host, [old] = world.secret(subject.bind())["host"], subject.objects(names.CLUSTER)
     backup = subject.back_up()
-    moment = datetime.fromisoformat(backup["status"]["backup"]["completedAt"]) + timedelta(
+    target = datetime.fromisoformat(backup["status"]["backup"]["completedAt"]) + timedelta(
         seconds=1
     )
-    world.until(lambda: datetime.now(UTC) > moment)
+    world.until(lambda: datetime.now(UTC) > target)
     guards = {
         "acknowledgeDataLoss": True,
         "engineUID": subject.status["engineDetails"]["engineUID"],
     }
-    operation = subject.begin("RestoreInPlace", guards | {"targetTime": moment.isoformat()})
+    operation = subject.begin("RestoreInPlace", guards | {"targetTime": target.isoformat()})
     # Nothing is restored until the archive has passed the moment.
-    world.until(lambda: any("-archive-" in name_of(each) for each in subject.objects(JOB)))
+    world.until(lambda: any("-archive-" in name_of(job) for job in subject.objects(JOB)))
     assert subject.objects(names.CLUSTER) == [old]
     player.archive_segment(world.stage, old)
     world.plane.context.clear_caches()
@@ -89,9 +91,9 @@ def test_a_restore_in_place_to_a_moment_keeps_the_host_and_ends_the_old_cluster(
     [new] = subject.objects(names.CLUSTER)
     assert new["spec"]["bootstrap"]["recovery"]["recoveryTarget"] == {
         "backupID": backup["status"]["backup"]["id"],
-        "targetTime": moment.isoformat(),
+        "targetTime": target.isoformat(),
     }
-    archives = [each["spec"]["plugins"][0]["parameters"]["serverName"] for each in (old, new)]
+    archives = [cluster["spec"]["plugins"][0]["parameters"]["serverName"] for cluster in (old, new)]
     assert new["spec"]["externalClusters"][0]["plugin"]["parameters"]["serverName"] == archives[0]
     assert archives[0] != archives[1]
     assert backend_of(subject, host) == [f"{name_of(new)}-1"]
@@ -109,7 +111,7 @@ def test_a_restore_in_place_that_fails_leaves_the_service_as_it_was(world, creat
         backupID=backup["status"]["backup"]["id"],
     )
     assert (status["phase"], "invalid checkpoint" in status["message"]) == ("Failed", True), status
-    assert [each["metadata"]["uid"] for each in subject.objects(names.CLUSTER)] == [
+    assert [item["metadata"]["uid"] for item in subject.objects(names.CLUSTER)] == [
         cluster["metadata"]["uid"]
     ]
     subject.ready()
@@ -143,18 +145,18 @@ def test_the_operators_own_backups_are_recorded_and_its_archive_is_watched(world
     begun = name_of(player.begin_scheduled_backup(world.stage, schedule))
     record = {"kind": "ServiceBackup", "metadata": {"name": begun, "namespace": PROJECT}}
     world.until(lambda: world.find(record))
-    done = world.until_that(record, lambda each: "recoveryWindow" in each["status"]["backup"])
+    done = world.until_that(record, lambda stored: "recoveryWindow" in stored["status"]["backup"])
     assert (done["spec"]["origin"], done["status"]["backup"]["recoveryWindow"]["open"]) == (
         "Scheduled",
         True,
     )
     world.plane.context.clear_caches()
     world.until(lambda: stale not in str(subject.files()))
-    assert len([each for each in subject.files() if "/wals/" in each]) == 1
+    assert len([key for key in subject.files() if "/wals/" in key]) == 1
 
     world.stage.failing["archive"] = "exit status 4"
     world.until_that(
-        subject.service, lambda each: "exit status 4" in str(each["status"]["conditions"])
+        subject.service, lambda stored: "exit status 4" in str(stored["status"]["conditions"])
     )
 
 
@@ -166,7 +168,7 @@ def test_the_operators_failover_is_followed_and_commits_wait_for_a_quorum(world,
     host = world.secret(subject.bind())["host"]
     world.stage.unready.add(old)
     moved = world.until_that(
-        subject.service, lambda each: each["status"]["topology"]["primary"] != old
+        subject.service, lambda stored: stored["status"]["topology"]["primary"] != old
     )
     assert moved["status"]["phase"] == "Degraded"
     assert backend_of(subject, host) == [moved["status"]["topology"]["primary"]]
@@ -192,7 +194,7 @@ def test_break_glass_is_a_superuser_only_while_it_is_on(world, amend, create):
     def role():
         [cluster] = subject.objects(names.CLUSTER)
         return next(
-            each for each in cluster["spec"]["managed"]["roles"] if each["name"] == "breakglass"
+            entry for entry in cluster["spec"]["managed"]["roles"] if entry["name"] == "breakglass"
         )
 
     amend(

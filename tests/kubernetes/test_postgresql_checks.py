@@ -34,20 +34,20 @@ class Server:
 
     def start(self, *settings):
         where = (f"listen_addresses={self.host}", f"port={self.port}", "unix_socket_directories=")
-        options = " ".join(f"-c {each}" for each in (*where, *settings))
+        options = " ".join(f"-c {option}" for option in (*where, *settings))
         self.control("pg_ctl", "start", "--log", self.log, "-o", options)
 
     @contextmanager
     def copy(self, *options):
         """A base backup that is yet to be started. Like a pod, it has the same port."""
-        made = Server(make_folder(self.folder / "copy", 0o755), port=self.port)
+        server = Server(make_folder(self.folder / "copy", 0o755), port=self.port)
         source = ("-h", self.host, "-p", str(self.port), "-U", "streaming_replica")
         self.sql("CREATE ROLE streaming_replica LOGIN REPLICATION")
-        made.control("pg_basebackup", *source, "--checkpoint=fast", "--no-sync", *options)
+        server.control("pg_basebackup", *source, "--checkpoint=fast", "--no-sync", *options)
         try:
-            yield made
+            yield server
         finally:
-            made.control("pg_ctl", "stop", "--mode=immediate")
+            server.control("pg_ctl", "stop", "--mode=immediate")
 
     def control(self, program, *arguments):
         command = [DEFAULT_TOOLS.program(program), "-D", self.data, *arguments]
@@ -75,7 +75,7 @@ class Server:
         self.sql("SELECT pg_reload_conf()")
 
     def manage_roles(self, subject):
-        """As the operator would."""
+        """Creates and alters the roles as the operator would."""
         for role in subject.objects(names.CLUSTER)[0]["spec"]["managed"]["roles"]:
             name = role["name"]
             verb = (
@@ -93,18 +93,18 @@ class Server:
                 self.sql(f'GRANT "{group}" TO "{name}"')
 
     def passes(self, subject, purpose):
-        [job] = [each for each in subject.objects(JOB) if f"-{purpose}-" in name_of(each)]
+        [job] = [item for item in subject.objects(JOB) if f"-{purpose}-" in name_of(item)]
         return self.run(job).returncode == 0
 
     def run(self, job, **variables):
         """One round of the Job's loop: its `sleep` ends it."""
         [container] = job["spec"]["template"]["spec"]["containers"]
-        given = {
-            each["name"]: each["value"].replace("$$", "$")
-            for each in container["env"]
-            if "value" in each
+        variables_of_job = {
+            variable["name"]: variable["value"].replace("$$", "$")
+            for variable in container["env"]
+            if "value" in variable
         }
-        here = {
+        overrides = {
             "PGHOST": self.host,
             "PGPORT": str(self.port),
             "PGSSLMODE": "disable",
@@ -112,26 +112,26 @@ class Server:
             "REPORT": str(self.report),
         }
         script = "sleep() { exit 1; }\n" + container["command"][-1].replace("$$", "$")
-        done = subprocess.run(
+        result = subprocess.run(
             ["sh", "-c", script],
-            env=given | here | variables,
+            env=variables_of_job | overrides | variables,
             check=False,
             stderr=subprocess.PIPE,
             text=True,
         )
-        print(done.stderr)
-        return done
+        print(result.stderr)
+        return result
 
 
 @pytest.fixture
 def server():
     ensure_installed([DEFAULT_TOOLS])
     with open_folder() as folder:
-        made = Server(folder, "127.0.0.2")  # A replica's connections come from 127.0.0.1.
-        made.control("initdb", "--no-sync", "--auth=trust", "--username=chandlery")
-        made.start()
-        yield made
-        made.control("pg_ctl", "stop", "--mode=immediate")
+        instance = Server(folder, "127.0.0.2")  # A replica's connections come from 127.0.0.1.
+        instance.control("initdb", "--no-sync", "--auth=trust", "--username=chandlery")
+        instance.start()
+        yield instance
+        instance.control("pg_ctl", "stop", "--mode=immediate")
 
 
 def test_the_checks_pass_only_on_an_engine_that_is_as_wanted(world, create, server):
@@ -147,7 +147,7 @@ def test_the_checks_pass_only_on_an_engine_that_is_as_wanted(world, create, serv
     server.sql("ALTER DATABASE app RESET ALL")
 
     world.patch(user, {"spec": {"access": "ReadOnly"}})
-    world.until_that(user, lambda each: each["status"]["access"] == "ReadOnly")
+    world.until_that(user, lambda stored: stored["status"]["access"] == "ReadOnly")
     assert not server.passes(subject, "logins")
     with server.connect("etl", "app") as session:
         session.execute("SELECT lo_create(7)")
@@ -183,7 +183,7 @@ def test_a_restored_copy_takes_its_own_names_and_shuts_the_old_logins_out(world,
     jobs = {}
 
     def note_jobs(stage):
-        jobs.update({name_of(each): each for each in stage.all(JOB) if "keeper" in str(each)})
+        jobs.update({name_of(job): job for job in stage.all(JOB) if "keeper" in str(job)})
 
     world.players.add(note_jobs)
     _, copy = source.restore(source.back_up(), parameters={"database": "shop", "owner": "keeper"})
@@ -192,9 +192,9 @@ def test_a_restored_copy_takes_its_own_names_and_shuts_the_old_logins_out(world,
     server.manage_roles(copy)
     server.sql("ALTER ROLE keeper PASSWORD 'new'")
     password = "SELECT rolpassword FROM pg_authid WHERE rolname = 'keeper'"
-    given = server.sql(password)
+    before = server.sql(password)
     assert (server.run(while_restoring).returncode, server.passes(copy, "logins")) == (0, True)
-    assert server.sql(password) == given
+    assert server.sql(password) == before
     server.sql("DROP EXTENSION citext", user="keeper", database="shop")
     assert server.sql("DELETE FROM kept RETURNING n", user="keeper", database="shop") == [(1,)]
     with pytest.raises(psycopg.OperationalError, match="not permitted to log in"):
@@ -248,7 +248,7 @@ def test_upkeep_mends_every_database_and_its_report_reaches_the_preview(world, c
             with pytest.raises(psycopg.errors.InsufficientPrivilege):
                 server.sql(statement, **reader)
 
-    [job] = [each for each in subject.objects(JOB) if "-tables-" in name_of(each)]
+    [job] = [item for item in subject.objects(JOB) if "-tables-" in name_of(item)]
     pod = world.until(lambda: world.stage.get(POD, f"{name_of(job)}-x"))
     ended = {"terminated": {"exitCode": 0, "message": server.report.read_text()}}
     container = {"name": "tables", "image": "x", "imageID": "", "ready": False, "restartCount": 0}
@@ -279,7 +279,7 @@ def test_an_engine_that_an_earlier_release_kept_gets_todays_privileges(world, cr
 
     forgotten = {"status": {"kept": None}}
     world.admin.patch(DeletedService.API, name_of(record), PROJECT, forgotten, subresource="status")
-    world.until_that(record, lambda each: "kept" in each["status"])
+    world.until_that(record, lambda stored: "kept" in stored["status"])
     assert subject.objects(names.CLUSTER)[0]["spec"] == cluster["spec"]
     server.manage_roles(subject)
     assert server.passes(subject, "upkeep")
@@ -300,10 +300,10 @@ def begin_a_drill(subject):
 
     def made():
         world.plane.context.clear_caches()
-        return [each for each in subject.objects(JOB) if "-replayed-" in name_of(each)]
+        return [job for job in subject.objects(JOB) if "-replayed-" in name_of(job)]
 
     [job] = world.until(made)
-    [cluster] = [each for each in subject.objects(names.CLUSTER) if name_of(each).endswith("-try")]
+    [cluster] = [item for item in subject.objects(names.CLUSTER) if name_of(item).endswith("-try")]
     return cluster, job
 
 
@@ -317,7 +317,7 @@ def test_a_drill_asks_for_the_whole_archive_and_fails_with_the_cause(world, crea
         "backupID": backup["status"]["backup"]["id"]
     }
     assert "plugins" not in cluster["spec"]
-    last = max(each for each in subject.files() if "/wals/" in each)[-27:-3]
+    last = max(key for key in subject.files() if "/wals/" in key)[-27:-3]
     assert last in str(job["spec"])
     failed = world.until_reason(subject.service, "RestoreProven", "DrillFailed")
     assert "Replay ended early." in manifests.condition(failed, "RestoreProven")["message"]
@@ -325,7 +325,7 @@ def test_a_drill_asks_for_the_whole_archive_and_fails_with_the_cause(world, crea
     world.stage.failing.clear()
     assert "replayed to the end" in subject.drill()["message"]
     player.archive_segment(world.stage, serving)
-    world.bucket.remove([each for each in subject.files() if second in each])
+    world.bucket.remove([key for key in subject.files() if second in key])
     world.plane.context.clear_caches()
     assert f"segment {second} is missing" in subject.drill()["message"]
 
@@ -349,17 +349,17 @@ def test_a_drills_job_fails_unless_recovery_reached_the_archives_end(create, ser
         (scratch.data / "recovery.signal").touch()
         scratch.start(f"restore_command='cp {scratch.folder}/%f %p'")
         eventually(lambda: scratch.sql("SELECT pg_is_in_recovery()") == [(False,)])
-        done = scratch.run(
+        result = scratch.run(
             job, GIVEN=json.dumps({"end": segment_end_lsn(segments[-1]), "last": segments[-1]})
         )
-    assert done.returncode == damaged
-    assert (f"Replay ended in the WAL segment {segments[-1]}" in done.stderr) == damaged
+    assert result.returncode == damaged
+    assert (f"Replay ended in the WAL segment {segments[-1]}" in result.stderr) == damaged
 
 
 def test_the_ranges_of_settings_lie_within_postgresqls_own(server):
     units = {"kB": 1024, "8kB": 8192, "ms": 1000, "s": 10**6}
-    for key, (unit, least, most) in tuning.SETTING_RANGES.items():
+    for key, (unit, minimum, maximum) in tuning.SETTING_RANGES.items():
         [real] = server.sql(
             f"SELECT unit, min_val::int, max_val::int FROM pg_settings WHERE name = '{key}'"
         )
-        assert (units[real[0]], real[1] <= least, real[2]) == (unit, True, most), key
+        assert (units[real[0]], real[1] <= minimum, real[2]) == (unit, True, maximum), key

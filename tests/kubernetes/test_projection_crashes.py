@@ -19,14 +19,14 @@ class Crash(BaseException):
 
 @pytest.fixture
 def crashing(world, monkeypatch):
-    """Takes turns until `check` holds. Each write in the project ends its turn, unanswered."""
+    """Reconciles until `check` holds, crashing after each write in the project."""
     request, crashes = world.controller.request, count()
 
     def dying(method, path, *more, **options):
-        answer = request(method, path, *more, **options)
+        response = request(method, path, *more, **options)
         if method != "GET" and f"/namespaces/{PROJECT}/" in path:
             raise Crash
-        return answer
+        return response
 
     def until(check):
         with monkeypatch.context() as patch:
@@ -50,8 +50,11 @@ def test_nothing_is_lost_or_done_twice(world, create, crashing):
     name = binding["metadata"]["name"]
 
     def ready(generation):
-        judged = manifests.condition(world.find(binding), "Ready")
-        return (judged.get("status"), judged.get("observedGeneration")) == ("True", generation)
+        condition = manifests.condition(world.find(binding), "Ready")
+        return (condition.get("status"), condition.get("observedGeneration")) == (
+            "True",
+            generation,
+        )
 
     assert crashing(lambda: ready(1)) >= 5
     world.patch(binding, {"spec": {"workload": workloads.naming(second)}})
@@ -61,7 +64,7 @@ def test_nothing_is_lost_or_done_twice(world, create, crashing):
     }
     world.tenant.delete(ServiceBinding.API, name, PROJECT)
     crashing(lambda: world.find(binding) is None)
-    for each in (first, second):
-        stored = world.find(each)
-        assert (stored["spec"], stored["metadata"]["generation"]) == (each["spec"], 3)
-        world.admin.delete(DEPLOYMENT, each["metadata"]["name"], PROJECT)
+    for workload in (first, second):
+        stored = world.find(workload)
+        assert (stored["spec"], stored["metadata"]["generation"]) == (workload["spec"], 3)
+        world.admin.delete(DEPLOYMENT, workload["metadata"]["name"], PROJECT)

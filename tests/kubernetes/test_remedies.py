@@ -10,7 +10,7 @@ from tests.kubernetes.stage import condition, name_of, now
 
 
 def crash(subject, **ended):
-    """Stops the players, who would mend it, and has the member's pod crash at each start."""
+    """Pauses the fake operators, which would repair it, and crash-loops the first pod."""
     world = subject.world
     world.paused = True
     pod = world.admin.get(
@@ -86,7 +86,7 @@ def test_a_full_postgresql_volume_is_grown_though_its_operator_has_stopped(world
     operation = subject.begin("ExpandStorage", {"size": "20Gi"})
 
     def requested():
-        return [each["spec"]["resources"]["requests"] for each in subject.objects(VOLUME_CLAIM)]
+        return [claim["spec"]["resources"]["requests"] for claim in subject.objects(VOLUME_CLAIM)]
 
     world.until(lambda: requested() == [{"storage": "20Gi"}])
     assert_mended(subject, operation)

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.long
 def test_mariadb_is_backed_up_on_the_member_that_is_primary(world, create):
     subject = create(mariadb.PRODUCTION)
     first, second, _ = sorted(
-        name_of(each) for each in subject.objects(POD) if name_of(each)[-1].isdigit()
+        name_of(pod) for pod in subject.objects(POD) if name_of(pod)[-1].isdigit()
     )
     world.stage.unready.add(first)
     world.until(lambda: subject.status["engineDetails"].get("currentPrimary") == second)
@@ -22,11 +22,9 @@ def test_mariadb_is_backed_up_on_the_member_that_is_primary(world, create):
     subject.ready()
     world.paused = True
     operation = subject.begin("Backup")
-    [job] = world.until(
-        lambda: [each for each in subject.objects(JOB) if "-dump-" in name_of(each)]
-    )
+    [job] = world.until(lambda: [job for job in subject.objects(JOB) if "-dump-" in name_of(job)])
     pod = job["spec"]["template"]["spec"]
-    claims = {get_path(each, "persistentVolumeClaim.claimName") for each in pod["volumes"]}
+    claims = {get_path(volume, "persistentVolumeClaim.claimName") for volume in pod["volumes"]}
     assert claims - {None} == {f"storage-{second}"}
     assert second in str(pod["affinity"]["podAffinity"])
     world.paused = False
@@ -50,12 +48,12 @@ def test_a_store_gets_a_backup_key_once_and_keeps_it(world, create):
     subject = create(mariadb.DEVELOPMENT)
 
     def store():
-        [found] = (
-            each
-            for each in world.admin.items(SECRET, world.stage.namespace)
-            if subject.uid in secret_values(each).get("store.json", "")
+        [secret] = (
+            item
+            for item in world.admin.items(SECRET, world.stage.namespace)
+            if subject.uid in secret_values(item).get("store.json", "")
         )
-        return found
+        return secret
 
     # As an earlier release left it.
     world.admin.patch(

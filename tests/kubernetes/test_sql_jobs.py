@@ -51,12 +51,12 @@ def running(request):
     if request.param == "mariadb" and not Path(Galera.provider).exists():
         pytest.skip("Install mariadb-server and galera-4.")
     with open_folder() as folder:
-        made = BENCHES[request.param](folder)
+        servers = BENCHES[request.param](folder)
         try:
-            made.start()
-            yield made
+            servers.start()
+            yield servers
         finally:
-            made.stop()
+            servers.stop()
 
 
 @pytest.fixture
@@ -117,16 +117,16 @@ def test_tenants_have_their_database_and_nothing_of_the_server(bench, tmp_path):
     )
     assert bench.ask(READER, "SELECT word FROM app.words") == (("a",),)
     # Only a statement that reads a table waits for the member to catch up.
-    asking = (
+    statements = (
         bench.workload.sync_statement,
         "SELECT * FROM app.words",
         "SET time_zone = 'UTC'",
         _BERLIN,
     )
     for host in HOSTS:
-        assert bench.ask(OWNER, *asking, host=host) == ((14,),)
+        assert bench.ask(OWNER, *statements, host=host) == ((14,),)
     (file := tmp_path / "of-the-host").write_text("secret")
-    refused = [(OWNER, each.format(file)) for each in clients.MySql.escapes]
+    refused = [(OWNER, escape.format(file)) for escape in clients.MySql.escapes]
     refused += [(OWNER, "SELECT * FROM _chandlery.writers"), (READER, "DELETE FROM words")]
     for login, statement in refused:
         with pytest.raises(pymysql.Error, match=r"denied"):
@@ -136,14 +136,14 @@ def test_tenants_have_their_database_and_nothing_of_the_server(bench, tmp_path):
 
 
 def test_the_server_knows_every_value_that_passes_unseen(bench):
-    for each in bench.workload.collations:
-        said = bench.ask(
-            bench.root, f"SET collation_server = '{each}'", "SELECT @@character_set_server"
+    for collation in bench.workload.collations:
+        rows = bench.ask(
+            bench.root, f"SET collation_server = '{collation}'", "SELECT @@character_set_server"
         )
-        assert said == ((each.partition("_")[0],),)
-    for each in bench.workload.sql_modes:
-        [(modes,)] = bench.ask(bench.root, f"SET sql_mode = '{each}'", "SELECT @@sql_mode")
-        assert each in modes.split(",")
+        assert rows == ((collation.partition("_")[0],),)
+    for mode in bench.workload.sql_modes:
+        [(modes,)] = bench.ask(bench.root, f"SET sql_mode = '{mode}'", "SELECT @@sql_mode")
+        assert mode in modes.split(",")
 
 
 def test_a_grant_that_comes_early_makes_no_login(bench):
@@ -171,7 +171,7 @@ def test_a_user_that_is_demoted_or_dropped_loses_its_sessions_on_every_member(be
     bench.ask(OWNER, "CREATE TABLE app.words (word text)")
     bench.apply(with_users(bench, writer))
     bench.ask(writer, "INSERT INTO app.words VALUES ('a')")
-    others, sessions = ([bench.connect(who, each) for each in HOSTS] for who in (READER, writer))
+    others, sessions = ([bench.connect(who, host) for host in HOSTS] for who in (READER, writer))
     if bench.rendered("Grant"):
         assert "lack their grants" in bench.run(with_users(bench, reader), "logins", patience=0)
     bench.apply(with_users(bench, reader))
@@ -179,7 +179,7 @@ def test_a_user_that_is_demoted_or_dropped_loses_its_sessions_on_every_member(be
     with pytest.raises(pymysql.Error, match="denied"):
         bench.ask(reader, "INSERT INTO app.words VALUES ('b')")
 
-    sessions = [bench.connect(reader, each) for each in HOSTS]
+    sessions = [bench.connect(reader, host) for host in HOSTS]
     bench.apply(with_users(bench, reader))
     assert all(map(is_open, sessions))
     bench.apply(with_users(bench, dropped_usernames=["etl"]))
@@ -193,7 +193,7 @@ def test_a_user_that_is_demoted_or_dropped_loses_its_sessions_on_every_member(be
 
 def test_while_it_is_closed_no_tenant_is_in_and_a_backup_works(bench, tmp_path):
     closed = replace(bench.site, tenants_blocked=True)
-    sessions = [bench.connect(OWNER, each) for each in HOSTS]
+    sessions = [bench.connect(OWNER, host) for host in HOSTS]
     bench.apply(closed)
     assert not any(map(is_open, sessions))
     bench.play_operator(closed)
@@ -224,15 +224,15 @@ def test_logins_and_backups_work_while_tenants_have_every_connection(bench, tmp_
 
 
 def test_a_copy_under_another_name_answers_alike_to_its_own_logins_only(bench, tmp_path):
-    making, queries = awkward.BY_FAMILY[bench.family]
+    setup, queries = awkward.BY_FAMILY[bench.family]
     programs, calls = stored_programs.BY_FAMILY[bench.family]
     etl = InstanceLogin("user:etl", "etl", "writes", UserAccess.READ_WRITE)
     bench.apply(with_users(bench, etl))
-    bench.ask(OWNER, *programs, *making, *_MORE, database="app")
+    bench.ask(OWNER, *programs, *setup, *_MORE, database="app")
     assert bench.run(bench.site, "dump", tmp_path) is None
     bench.apply(with_users(bench, dropped_usernames=["etl"]))
-    asked = (*queries, *_IN_MORE, *calls)
-    before = [Counter(bench.ask(OWNER, each, database="app")) for each in asked]
+    checks = (*queries, *_IN_MORE, *calls)
+    before = [Counter(bench.ask(OWNER, query, database="app")) for query in checks]
 
     with new_service(bench, "new_name") as copy:
         for _ in range(2):  # A Job may be tried again.
@@ -240,7 +240,7 @@ def test_a_copy_under_another_name_answers_alike_to_its_own_logins_only(bench, t
         copy.start()
         copy.apply(copy.site)
         assert [
-            Counter(copy.ask(_NEW_OWNER, each, database="new_name")) for each in asked
+            Counter(copy.ask(_NEW_OWNER, query, database="new_name")) for query in checks
         ] == before
         assert copy.ask(_NEW_OWNER, _ENABLED) == (("nightly",),)
         assert copy.ask(_NEW_OWNER, copy.workload.sync_statement, _ENABLED, host=REPLICA) == ()
@@ -259,7 +259,7 @@ def test_a_copy_under_another_name_answers_alike_to_its_own_logins_only(bench, t
 
 def test_a_backup_is_of_one_moment_and_has_the_events_of_every_member(bench, tmp_path):
     tables = ("a", "b")
-    bench.ask(OWNER, *(f"CREATE TABLE app.{each} (n int PRIMARY KEY)" for each in tables))
+    bench.ask(OWNER, *(f"CREATE TABLE app.{table} (n int PRIMARY KEY)" for table in tables))
     event = "CREATE EVENT app.{} ON SCHEDULE EVERY 1 DAY STARTS '2036-01-01' {} DO DO 1"
     other = REPLICA if bench.family == "mariadb" else PRIMARY
     bench.ask(OWNER, event.format("running", ""), event.format("paused", "DISABLE"), host=other)
@@ -267,8 +267,8 @@ def test_a_backup_is_of_one_moment_and_has_the_events_of_every_member(bench, tmp
         dumping, number = None, 0
         while not (dumping and dumping.done()):
             session.begin()
-            for each in tables:
-                session.query(f"INSERT INTO {each} VALUES ({number})")
+            for table in tables:
+                session.query(f"INSERT INTO {table} VALUES ({number})")
             session.commit()
             dumping = dumping or pool.submit(bench.run, bench.site, "dump", tmp_path)
             number += 1
@@ -283,9 +283,9 @@ def test_a_backup_is_of_one_moment_and_has_the_events_of_every_member(bench, tmp
 def test_a_logical_backup_of_an_earlier_release_restores_under_another_name(bench, tmp_path):
     programs, calls = stored_programs.BY_FAMILY[bench.family]
     bench.ask(OWNER, *programs, database="app")
-    before = [bench.ask(OWNER, each, database="app") for each in calls]
+    before = [bench.ask(OWNER, call, database="app") for call in calls]
     with restored(bench, logical_backup(bench, tmp_path), "shop") as copy:
-        assert [copy.ask(_NEW_OWNER, each, database="shop") for each in calls] == before
+        assert [copy.ask(_NEW_OWNER, call, database="shop") for call in calls] == before
 
 
 def test_the_bucket_shows_nothing_of_a_backup_and_a_changed_one_is_refused(bench, tmp_path):

@@ -1,4 +1,4 @@
-"""What is particular to Valkey's objects, with its pods played."""
+"""What is particular to Valkey's objects, with fake pods."""
 
 import pytest
 
@@ -15,11 +15,11 @@ def subject(create):
 
 def chosen(world, login):
     service = world.stage.get(SERVICE, login["host"].partition(".")[0])
-    return {name_of(each) for each in world.stage.all(POD, service["spec"]["selector"])}
+    return {name_of(pod) for pod in world.stage.all(POD, service["spec"]["selector"])}
 
 
 def test_readers_get_the_replicas_and_writers_the_primary(subject, world):
-    writing, reading = (world.secret(subject.bind(each)) for each in ("default", "read-only"))
+    writing, reading = (world.secret(subject.bind(role)) for role in ("default", "read-only"))
     primary = subject.status["topology"]["primary"]
     assert chosen(world, writing) == {primary}
     assert chosen(world, reading) == set(map(name_of, subject.objects(POD))) - {primary}
@@ -43,17 +43,20 @@ def test_its_pods_can_patch_one_another_and_nothing_else(subject, world):
     with pytest.raises(ForbiddenError):
         reporter.get(SECRET, name_of(subject.objects(SECRET)[0]), namespace)
     mounts = {
-        each["name"]: {mount["name"] for mount in each["volumeMounts"]}
-        for each in pod["spec"]["containers"]
+        container["name"]: {mount["name"] for mount in container["volumeMounts"]}
+        for container in pod["spec"]["containers"]
     }
-    assert {name for name, own in mounts.items() if "account" in own} == {"reporter"}
-    assert {name for name, own in mounts.items() if "report" in own} == {"reporter", "keeper"}
+    assert {name for name, volumes in mounts.items() if "account" in volumes} == {"reporter"}
+    assert {name for name, volumes in mounts.items() if "report" in volumes} == {
+        "reporter",
+        "keeper",
+    }
 
 
 def test_more_storage_grows_every_claim_and_restarts_nothing(subject):
     [before] = subject.objects(STATEFUL_SET)
     subject.run("ExpandStorage", size="6Gi")
-    sizes = [each["spec"]["resources"]["requests"] for each in subject.objects(VOLUME_CLAIM)]
+    sizes = [claim["spec"]["resources"]["requests"] for claim in subject.objects(VOLUME_CLAIM)]
     assert sizes == [{"storage": "6Gi"}] * 3
     assert subject.objects(STATEFUL_SET)[0]["spec"] == before["spec"]
 

@@ -32,7 +32,7 @@ def node(world, folder):
 
 
 def client(node, login, **more):
-    """Of the first pod behind the Secret's host."""
+    """Returns a client of the first pod behind the Secret's host."""
     routes = node.route(login["host"])
     assert routes
     return redis.Redis(
@@ -50,7 +50,7 @@ def client(node, login, **more):
 
 
 def primary(node, login, other_than=None):
-    """Once the Service leads to one alone."""
+    """Waits until the Service selects exactly one pod, and returns its name."""
 
     def check():
         names = list(node.route(login["host"]))
@@ -95,7 +95,7 @@ def test_one_member_takes_changes_while_it_runs_and_keeps_its_data(node, world):
     subject.run("Resume")
     assert not left_by_a_crash.exists()
     assert client(node, login).get("basket") == "rope"
-    logs = "".join(each.read_text() for each in node.folder.glob("*.log"))
+    logs = "".join(log.read_text() for log in node.folder.glob("*.log"))
     assert "Ready to accept" in logs
     assert login["password"] not in logs
 
@@ -104,12 +104,12 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(node, wor
     subject = node.create(DEVELOPMENT)
     login = world.secret(subject.bind())
     subject.run("UpdateParameters", parameters={"maxclients": "50"})
-    held = []
+    clients = []
 
     def is_refused():
-        held.append(client(node, login))
+        clients.append(client(node, login))
         with suppress(redis.ConnectionError):
-            return not held[-1].ping()
+            return not clients[-1].ping()
         return True
 
     world.until(lambda: any(is_refused() for _ in range(10)))
@@ -118,7 +118,7 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(node, wor
     subject.back_up()
     subject.run("RotateCredentials")
     assert is_refused()
-    assert held[0].ping()
+    assert clients[0].ping()
 
 
 def test_a_backup_restores_on_either_plan_and_a_damaged_one_does_not(node, world):
@@ -145,7 +145,7 @@ def test_a_backup_restores_on_either_plan_and_a_damaged_one_does_not(node, world
     assert "MiB of memory, but this service's maxmemory is 16 MiB" in status["message"]
     status, _ = node.restore(subject, backup, parameters={"databases": 2})
     assert "Valkey cannot load the snapshot" in status["message"]
-    [key] = [each for each in subject.files() if backup["spec"]["backupName"] + "/" in each]
+    [key] = [file for file in subject.files() if backup["spec"]["backupName"] + "/" in file]
     world.bucket.write(key, world.bucket.read(key).replace(b"rope", b"hope"))
     status, _ = node.restore(subject, backup)
     assert (status["phase"], "is damaged" in status["message"]) == ("Rejected", True), status
@@ -183,11 +183,11 @@ def test_three_members_outlive_a_crash_a_lost_volume_and_a_lost_node(node, world
     # Its pod goes on saying that it is the ready primary, and Chandlery is not running.
     write("node")
     world.watched.clear()
-    for each in node.pods[old].running.values():
-        each.signal(signal.SIGSTOP)
+    for process in node.pods[old].running.values():
+        process.signal(signal.SIGSTOP)
     new = primary(node, login, other_than=old)
-    for each in node.pods[old].running.values():
-        each.signal(signal.SIGCONT)
+    for process in node.pods[old].running.values():
+        process.signal(signal.SIGCONT)
     world.watched.add(subject.name)
     has_all("crash", "volume", "node")
     world.until(lambda: subject.status["topology"]["primary"] == new)
@@ -202,10 +202,10 @@ def test_a_rolling_restart_and_a_final_backup_lose_no_write(node, world):
             acknowledged.append(connection.incr("count"))
 
     world.players.add(write)
-    before = {each.running["valkey"] for each in node.pods.values()}
+    before = {pod.running["valkey"] for pod in node.pods.values()}
     subject.run("Resize", memory="2Gi")
-    assert not before & {each.running["valkey"] for each in node.pods.values()}
-    assert "Failover target" in "".join(each.read_text() for each in node.folder.glob("*.log"))
+    assert not before & {pod.running["valkey"] for pod in node.pods.values()}
+    assert "Failover target" in "".join(log.read_text() for log in node.folder.glob("*.log"))
     assert client(node, login).info()["maxmemory"] == 3 * 2**29
 
     subject.delete("SnapshotAndDelete")

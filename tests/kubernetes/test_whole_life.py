@@ -1,6 +1,6 @@
-"""One suite for every plan of the example production cluster.
+"""The lifecycle of every plan of the example production cluster.
 
-`players/<family>.py` gives the cases.
+`fake_operators/<family>.py` gives the cases.
 """
 
 from importlib import import_module
@@ -21,7 +21,9 @@ from tests.kubernetes.subject import Subject
 from tests.kubernetes.world import PROJECT
 
 CASES = [
-    case for each in FAMILIES for case in import_module(f"tests.kubernetes.players.{each}").CASES
+    case
+    for family in FAMILIES
+    for case in import_module(f"tests.kubernetes.players.{family}").CASES
 ]
 _KNOWN_HERE = {"Backup", "RestoreToNew", "RestoreInPlace", "RotateCredentials"}
 # Enough for an operation that only looked at what it wrote to call itself done.
@@ -30,7 +32,7 @@ _TURNS_UNANSWERED = 4
 
 @pytest.fixture(
     params=[
-        pytest.param(each, id=each.plan, marks=[pytest.mark.long] * each.long) for each in CASES
+        pytest.param(case, id=case.plan, marks=[pytest.mark.long] * case.long) for case in CASES
     ],
 )
 def case(request):
@@ -44,11 +46,11 @@ def subject(case, create):
 
 def offered(subject):
     plan = PlanSpec.model_validate(subject.status["pins"]["plan"])
-    return {each.type for each in offered_operations(plan, subject.workload.blueprint)}
+    return {operation.type for operation in offered_operations(plan, subject.workload.blueprint)}
 
 
 def run_once_answered(subject, type_, parameters):
-    """It must not succeed while neither the operator nor a node does anything."""
+    """Runs an operation, which must not succeed while the fake operator and kubelet are paused."""
     subject.world.paused = True
     operation = subject.begin(type_, parameters)
     subject.world.turns(_TURNS_UNANSWERED)
@@ -62,11 +64,11 @@ def run_once_answered(subject, type_, parameters):
 
 def test_every_plan_is_in_this_suite_and_ships_unpublished():
     plans = [
-        ManagedServicePlan.parse(each)
-        for each in render_catalog(SHIPPED_CATALOG_DIR, PRODUCTION_CLUSTER)
-        if each["kind"] == ManagedServicePlan.API.kind
+        ManagedServicePlan.parse(manifest)
+        for manifest in render_catalog(SHIPPED_CATALOG_DIR, PRODUCTION_CLUSTER)
+        if manifest["kind"] == ManagedServicePlan.API.kind
     ]
-    assert {each.name: each.published for each in plans} == {each.plan: False for each in CASES}
+    assert {plan.name: plan.published for plan in plans} == {case.plan: False for case in CASES}
 
 
 def test_it_is_ready_only_once_its_pods_are_and_delivers_its_keys(case, world):
@@ -80,7 +82,7 @@ def test_it_is_ready_only_once_its_pods_are_and_delivers_its_keys(case, world):
     login = world.secret(subject.bind())
     assert login.keys() == subject.case.keys | manifests.WELL_KNOWN
     assert f".{world.stage.namespace}.svc.cluster.local" in login["uri"]
-    others = {key: each for key, each in subject.everything().items() if key[0] != SECRET.kind}
+    others = {key: item for key, item in subject.everything().items() if key[0] != SECRET.kind}
     assert login["password"] not in str(others) + str(subject.status)
     subject.delete()
 
@@ -88,9 +90,9 @@ def test_it_is_ready_only_once_its_pods_are_and_delivers_its_keys(case, world):
 def test_its_pods_are_under_a_policy_that_tenants_cannot_touch(subject, world):
     [policy] = subject.objects(NETWORK_POLICY)
     assert policy["spec"]["podSelector"] == {"matchLabels": {Label.SERVICE_UID: subject.uid}}
-    members = {each["name"] for each in subject.status["topology"]["members"]}
+    members = {member["name"] for member in subject.status["topology"]["members"]}
     assert members
-    assert members <= {each["metadata"]["name"] for each in subject.objects(POD)}
+    assert members <= {pod["metadata"]["name"] for pod in subject.objects(POD)}
     with pytest.raises(ForbiddenError):
         world.tenant.delete(NETWORK_POLICY, policy["metadata"]["name"], world.stage.namespace)
 
@@ -166,7 +168,7 @@ def test_a_user_comes_and_goes(subject, world):
     world.until_reason(user, "Ready", "CredentialDelivered")
     assert world.secret(user["metadata"]["name"])["username"].endswith("etl")
     world.patch(user, {"spec": {"access": "ReadOnly"}})
-    world.until_that(user, lambda each: each["status"]["access"] == "ReadOnly")
+    world.until_that(user, lambda stored: stored["status"]["access"] == "ReadOnly")
     world.delete(user)
     assert world.admin.find(SECRET, user["metadata"]["name"], PROJECT) is None
 
@@ -206,15 +208,15 @@ def test_operations_need_the_operators_evidence_and_deletion_leaves_only_a_backu
     world.until(lambda: subject.everything() == {})
     if not backs_up:
         return
-    own = f"{Label.SERVICE_UID}={subject.uid}"
+    selector = f"{Label.SERVICE_UID}={subject.uid}"
     [final] = [
-        each
-        for each in world.admin.items(ServiceBackup.API, PROJECT, own)
-        if each["spec"]["origin"] == "Final"
+        backup
+        for backup in world.admin.items(ServiceBackup.API, PROJECT, selector)
+        if backup["spec"]["origin"] == "Final"
     ]
     status, last = subject.restore(final)
     assert status["phase"] == "Succeeded", status
     last.delete()
-    [left] = world.admin.items(DeletedService.API, PROJECT, own)
+    [left] = world.admin.items(DeletedService.API, PROJECT, selector)
     world.patch(left, {"spec": {"keepBackups": False}})
     world.until(lambda: subject.files() + last.files() == [])

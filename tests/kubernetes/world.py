@@ -1,4 +1,4 @@
-"""The real reconcilers on the real API server, in turns with those who play the operators."""
+"""Runs the real reconcilers on the real API server, in rounds with the fake operators."""
 
 import threading
 import time
@@ -31,7 +31,7 @@ class World:
         self.plane, self.stop = build_kubernetes_plane("kubernetes", controller), threading.Event()
         self.players, self.paused, self.complaint = set(), False, None
         self.watched = set()
-        """The names of the services that are reconciled in each turn."""
+        """The names of the services that are reconciled in each round."""
         caches = {
             api: ObjectCache(lambda _: None) for api in (NAMESPACE, *(kind.API for kind in KINDS))
         }
@@ -59,7 +59,7 @@ class World:
         self._steps(ManagedServiceClass.API, ObjectKey("", ""))
 
     def catch_up(self, kind, name):
-        """Waits for the controller to hear of a change to the catalog, and to judge it."""
+        """Waits for the controller's cache to have a change to the catalog, and reconciles it."""
         generation = self.admin.get(kind.API, name)["metadata"]["generation"]
         waiting.eventually(
             lambda: self.context.store.get(kind, name).metadata.generation == generation
@@ -91,7 +91,7 @@ class World:
             self.turn()
 
     def until(self, check):
-        """Takes turns until `check` returns something true and no assertion in it fails."""
+        """Runs rounds until `check` returns something true and no assertion in it fails."""
         deadline, pause = time.monotonic() + waiting.PATIENCE_SECONDS, 0.005
         while True:
             self.turn()
@@ -101,7 +101,7 @@ class World:
                 return result
             except AssertionError as error:
                 if time.monotonic() > deadline:
-                    error.add_note(f"The controller last said: {self.complaint}")
+                    error.add_note(f"The controller's last error: {self.complaint}")
                     raise
             time.sleep(pause := min(pause * 1.3, 0.5))
 
@@ -124,7 +124,7 @@ class World:
     def until_that(self, manifest, holds):
         def check():
             stored = self.find(manifest)
-            assert stored, "It is absent."
+            assert stored, "The object does not exist."
             assert "status" in stored
             assert holds(stored), stored["status"]
             return stored
@@ -132,11 +132,11 @@ class World:
         return self.until(check)
 
     def until_phase(self, manifest, phase):
-        return self.until_that(manifest, lambda each: each["status"].get("phase") == phase)
+        return self.until_that(manifest, lambda stored: stored["status"].get("phase") == phase)
 
     def until_reason(self, manifest, type_, reason):
         return self.until_that(
-            manifest, lambda each: manifests.condition(each, type_).get("reason") == reason
+            manifest, lambda stored: manifests.condition(stored, type_).get("reason") == reason
         )
 
     def secret(self, name):

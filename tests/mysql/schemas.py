@@ -77,8 +77,8 @@ def _add_table(draw, family, schema, table, number):
     names = draw(st.lists(_NAMES, min_size=2, max_size=6, unique_by=str.lower))
     option = draw(st.sampled_from(_OPTIONS))
     partitioned = "PARTITION" in option
-    types = st.sampled_from([each for each in _TYPES if not (partitioned and each == "geometry")])
-    columns = {quote_identifier(each): draw(types) for each in names}
+    types = st.sampled_from([kind for kind in _TYPES if not (partitioned and kind == "geometry")])
+    columns = {quote_identifier(name): draw(types) for name in names}
     parts = ["id int AUTO_INCREMENT PRIMARY KEY", "words text", "up int DEFAULT 1", "marked int"]
     parts += [f"{name} {kind} {draw(_of('', 'INVISIBLE'))}" for name, kind in columns.items()]
     parts.append(f"made int AS (char_length(words)) {draw(_of('VIRTUAL', 'STORED'))}")
@@ -97,7 +97,7 @@ def _add_table(draw, family, schema, table, number):
     schema.making.append(f"CREATE TABLE {table} ({', '.join(parts)}) {option}")
     listed = ", ".join(columns)
     for key in range(draw(st.integers(2, 6))):
-        values = ", ".join(draw(_TYPES[each] | _of("NULL")) for each in columns.values())
+        values = ", ".join(draw(_TYPES[kind] | _of("NULL")) for kind in columns.values())
         schema.making.append(
             f"INSERT INTO {table} (id, words, {listed}) VALUES ({key}, 'harbour {key}', {values})"
         )

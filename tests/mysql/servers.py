@@ -29,7 +29,7 @@ class Machine:
         self.plane, self.numbers = LocalPlane("", Home(folder), []), count()
 
     def engine(self, database, users, settings):
-        shape = EffectiveConfiguration(
+        configuration = EffectiveConfiguration(
             engine_version=self.server.version_series,
             instances=1,
             cpu="1",
@@ -47,7 +47,7 @@ class Machine:
             )
         plan = catalog.plan(f"{self.family}-development").spec
         identity = EngineId("shop", "db", str(next(self.numbers)))
-        return Engine(identity, shape, plan, secrets, provisioned=True)
+        return Engine(identity, configuration, plan, secrets, provisioned=True)
 
     @contextmanager
     def service(self, database="app", backup=None, users=(), **settings):
@@ -56,10 +56,10 @@ class Machine:
         ensure_installed(self.server.toolsets)
         layout = EngineLayout(self.plane, engine)
         try:
-            whole = layout.root / "incoming" / "whole"
-            order = jobs.LocalJobSpec(self.family, engine, whole, "incoming", backup)
-            jobs.run_job(order, self.server, self.plane)
-            whole.rename(layout.make_engine_folder(layout.member_folder(1)) / "data")
+            complete = layout.root / "incoming" / "whole"
+            spec = jobs.LocalJobSpec(self.family, engine, complete, "incoming", backup)
+            jobs.run_job(spec, self.server, self.plane)
+            complete.rename(layout.make_engine_folder(layout.member_folder(1)) / "data")
             layout.write_tls_files()
             with jobs._scratch_server(self.server, layout):
                 self.server.reconcile(layout)
@@ -91,8 +91,8 @@ class Service:
     def ask(self, *statements, **options):
         """Runs the statements in one session, and returns the last one's rows."""
         with self.connect(**options) as connection, connection.cursor() as cursor:
-            for each in statements:
-                cursor.execute(each)
+            for statement in statements:
+                cursor.execute(statement)
             return cursor.fetchall()
 
     def empty(self):

@@ -24,7 +24,7 @@ def test_every_query_answers_alike_in_a_copy_of_any_name(machine, source, data):
     source.empty()
     source.ask(*schema.making)
     backup = source.back_up()
-    expected = [source.ask(each) for each in schema.queries]
+    expected = [source.ask(query) for query in schema.queries]
     for database in ("app", "other_name"):
         with machine.service(database, backup) as copy:
             for query, rows in zip(schema.queries, expected, strict=True):

@@ -64,20 +64,20 @@ _OF_FAMILY = {
 def test_whatever_worked_in_the_source_works_in_the_copy_for_its_own_logins(
     machine, source, database
 ):
-    making, queries = awkward.BY_FAMILY[machine.family]
+    setup, queries = awkward.BY_FAMILY[machine.family]
     programs, calls = stored_programs.BY_FAMILY[machine.family]
     special, query = _OF_FAMILY[machine.family]
-    source.ask(*programs, *_BROKEN_VIEWS, *special, *making)
+    source.ask(*programs, *_BROKEN_VIEWS, *special, *setup)
     source.ask("CREATE DEFINER = etl VIEW of_etl AS SELECT id FROM orders", username=ADMIN_LOGIN)
     backup = source.back_up()
     assert folder_size(backup) < 10 * MIB
-    asked = (*queries, query, "SELECT * FROM of_etl", *calls)
-    expected = [Counter(source.ask(each)) for each in asked]
+    checks = (*queries, query, "SELECT * FROM of_etl", *calls)
+    expected = [Counter(source.ask(statement)) for statement in checks]
     assert len(source.ask(query)) == 2
     lines = source.ask("SELECT line FROM log ORDER BY id")
 
     with machine.service(database, backup) as copy:
-        assert [Counter(copy.ask(each)) for each in asked] == expected
+        assert [Counter(copy.ask(statement)) for statement in checks] == expected
         assert copy.ask("SELECT line FROM log ORDER BY id") == lines
         with pytest.raises(pymysql.Error, match="references invalid table"):
             copy.ask("SELECT * FROM of_gone")
@@ -116,7 +116,7 @@ def test_a_routine_that_cannot_be_carried_over_fails_the_restore_by_name(machine
 @pytest.mark.long
 def test_a_backup_is_of_one_moment_and_a_drill_fires_no_event(machine, source, monkeypatch):
     source.ask(
-        *(f"CREATE TABLE {each} (n int PRIMARY KEY)" for each in "ab"),
+        *(f"CREATE TABLE {table} (n int PRIMARY KEY)" for table in "ab"),
         "CREATE TABLE ticks (at datetime(6))",
         "CREATE EVENT tick ON SCHEDULE EVERY 1 SECOND DO INSERT INTO ticks VALUES (sysdate(6))",
     )
@@ -124,8 +124,8 @@ def test_a_backup_is_of_one_moment_and_a_drill_fires_no_event(machine, source, m
         taking, number = None, 0
         while not (taking and taking.done()):
             session.begin()
-            for each in "ab":
-                session.query(f"INSERT INTO {each} VALUES ({number})")
+            for table in "ab":
+                session.query(f"INSERT INTO {table} VALUES ({number})")
             session.commit()
             if number % 50 == 0:
                 session.query("ALTER TABLE a FORCE")
@@ -151,20 +151,20 @@ def test_a_backup_is_of_one_moment_and_a_drill_fires_no_event(machine, source, m
 def test_a_logical_backup_of_an_earlier_release_restores(machine, source, database):
     programs, calls = stored_programs.BY_FAMILY[machine.family]
     source.ask(*programs)
-    draft = machine.plane.prepare_backup(source.layout.engine.id, f"draft-{database}")
-    shutil.copytree(stored_programs.LOGICAL / f"{machine.family}-local", draft)
-    backups.finalize(draft, backup := draft.with_name(f"logical-{database}"))
+    folder = machine.plane.prepare_backup(source.layout.engine.id, f"draft-{database}")
+    shutil.copytree(stored_programs.LOGICAL / f"{machine.family}-local", folder)
+    backups.finalize(folder, backup := folder.with_name(f"logical-{database}"))
     with machine.service(database, backup) as copy:
-        assert [copy.ask(each) for each in calls] == [source.ask(each) for each in calls]
+        assert [copy.ask(call) for call in calls] == [source.ask(call) for call in calls]
 
 
 @pytest.mark.parametrize("machine", ["mariadb"], indirect=True)
 def test_without_its_backup_program_mariadb_runs_and_says_what_to_install(source, monkeypatch):
-    found = mariadb.find_system_program
+    find_program = mariadb.find_system_program
     monkeypatch.setattr(
         mariadb,
         "find_system_program",
-        lambda name: None if name == "mariadb-backup" else found(name),
+        lambda name: None if name == "mariadb-backup" else find_program(name),
     )
     assert "mariadb-backup" not in source.server.system_programs
     assert source.server.prepare_command(source.layout, 1, [])
@@ -216,7 +216,7 @@ def test_definitions_keep_the_session_that_they_were_made_in(machine, source):
         queries.append("SELECT packaged()")
     backup = source.back_up()
     with machine.service("other", backup, sql_mode="ANSI", wait_timeout="1") as copy:
-        assert [copy.ask(each) for each in queries] == [source.ask(each) for each in queries]
+        assert [copy.ask(query) for query in queries] == [source.ask(query) for query in queries]
 
 
 @pytest.mark.long

@@ -26,20 +26,20 @@ def every_connection_of(service):
 def test_named_time_zones_agree_with_the_tz_database(source):
     berlin = "SELECT CONVERT_TZ('2026-07-01 12:00:00', 'UTC', 'Europe/Berlin')"
     assert str(source.ask("SET time_zone = 'UTC'", berlin)[0][0]) == "2026-07-01 14:00:00"
-    moments = [
+    times = [
         datetime(year, month, 15, tzinfo=UTC)
         for year in (1970, 1985, 2011, 2026, 2037)
         for month in (1, 4, 7, 11)
     ]
     changes = (datetime(2026, 3, 29, 1, tzinfo=UTC), datetime(2026, 10, 3, 15, 30, tzinfo=UTC))
-    moments += [each - timedelta(seconds=early) for each in changes for early in (0, 1)]
+    times += [change - timedelta(seconds=early) for change in changes for early in (0, 1)]
     with source.connect() as connection, connection.cursor() as cursor:
         for name in files("tzdata").joinpath("zones").read_text().split():
             with files("tzdata.zoneinfo").joinpath(name).open("rb") as file:
                 zone = ZoneInfo.from_file(file)
-            asked = (f"CONVERT_TZ('{each:%F %T}', 'UTC', '{name}')" for each in moments)
-            cursor.execute(f"SELECT {', '.join(asked)}")
-            expected = tuple(each.astimezone(zone).replace(tzinfo=None) for each in moments)
+            columns = (f"CONVERT_TZ('{at:%F %T}', 'UTC', '{name}')" for at in times)
+            cursor.execute(f"SELECT {', '.join(columns)}")
+            expected = tuple(at.astimezone(zone).replace(tzinfo=None) for at in times)
             assert cursor.fetchone() == expected, name
 
 
@@ -53,7 +53,7 @@ def test_our_own_work_goes_on_while_tenants_have_every_connection(source):
             assert server.read_metrics(layout, 1)["connections"][1] == 10
             assert source.back_up().is_dir()
             try:
-                server.apply_logins(layout, [replace(each, password="next") for each in logins])
+                server.apply_logins(layout, [replace(login, password="next") for login in logins])
                 server.log_in(layout, "app", "next")
                 with pytest.raises(ServerUnreachableError, match="Access denied"):
                     server.log_in(layout, "app", source.password("owner"))
@@ -69,13 +69,13 @@ def test_a_server_that_began_without_the_reserved_port_is_reached_and_restarted(
     command = machine.server.prepare_command
 
     def as_before(layout, *rest):
-        made, lines = (
+        result, lines = (
             command(layout, *rest),
             layout.read_config("server.cnf").splitlines(keepends=True),
         )
-        older = (each for each in lines if not each.startswith(("admin_", "extra_", "plugin-")))
+        older = (line for line in lines if not line.startswith(("admin_", "extra_", "plugin-")))
         layout.write_config("server.cnf", "".join(older))
-        return made
+        return result
 
     monkeypatch.setattr(machine.server, "prepare_command", as_before)
     with machine.service() as service:

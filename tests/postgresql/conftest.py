@@ -5,26 +5,26 @@ from tests.postgresql import engines
 
 @pytest.fixture(scope="module")
 def machine():
-    with engines.machine() as made:
-        yield made
+    with engines.machine() as running:
+        yield running
 
 
 @pytest.fixture
 def new_service(machine):
     """Makes services that have not started yet, and removes them afterwards."""
-    made = []
+    services = []
 
     def make(*arguments, **parameters):
-        made.append(engines.Service(machine, *arguments, **parameters))
-        return made[-1]
+        services.append(engines.Service(machine, *arguments, **parameters))
+        return services[-1]
 
     yield make
-    for service in made:
+    for service in services:
         service.remove()
 
 
 @pytest.fixture(scope="module")
 def service(machine):
-    made = engines.Service(machine)
-    made.settle()
-    return made
+    instance = engines.Service(machine)
+    instance.settle()
+    return instance

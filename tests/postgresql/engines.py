@@ -37,16 +37,16 @@ class Machine:
 @contextmanager
 def machine():
     with open_folder() as folder:
-        made = Machine(folder)
-        made.start()
+        running = Machine(folder)
+        running.start()
         try:
-            yield made
+            yield running
         finally:
-            made.stop()
+            running.stop()
 
 
 class Service:
-    """Takes the steps that the controller would."""
+    """A service that is driven through the steps that the controller would take."""
 
     def __init__(self, machine, plan="postgresql-development", release="17.10", **parameters):
         ensure_installed([ETCD, tools_for(release)])
@@ -73,17 +73,17 @@ class Service:
 
     def settle(self, **changes):
         """Returns the first observation that matches the changed configuration."""
-        shape = self.engine.configuration.model_copy(update=changes)
-        self.engine = replace(self.engine, configuration=shape, settled=False)
+        configuration = self.engine.configuration.model_copy(update=changes)
+        self.engine = replace(self.engine, configuration=configuration, settled=False)
 
         def matching():
-            seen = self.observe()
-            assert not seen.pending_message, seen.pending_message
-            return seen
+            observed = self.observe()
+            assert not observed.pending_message, observed.pending_message
+            return observed
 
-        seen = eventually(matching)
+        observed = eventually(matching)
         self.engine = replace(self.engine, provisioned=True, settled=True)
-        return seen
+        return observed
 
     def remove(self):
         eventually(lambda: self.driver.remove(self.engine.id))
@@ -120,9 +120,11 @@ class Service:
         self.last_backup = eventually(lambda: self.driver.backups.back_up(self.engine, name))
         return BackupSource(self.engine.id, name, self.engine.configuration.data_id)
 
-    def restore(self, source, moment=None):
+    def restore(self, source, target_time=None):
         data_id = str(uuid.uuid4())
-        eventually(lambda: self.driver.backups.restore_data(self.engine, source, moment, data_id))
+        eventually(
+            lambda: self.driver.backups.restore_data(self.engine, source, target_time, data_id)
+        )
         return self.settle(data_id=data_id)
 
     def upgrade(self, release):

@@ -14,8 +14,8 @@ def test_our_own_work_goes_on_while_pooled_and_direct_clients_hold_every_connect
     pooled = service.engine.configuration.parameters | {
         "pooler": {"enabled": True, "mode": "session"}
     }
-    seen = service.settle(parameters=pooled, settings={"max_connections": "30"})
-    assert not seen.at_connection_limit
+    observed = service.settle(parameters=pooled, settings={"max_connections": "30"})
+    assert not observed.at_connection_limit
     with ExitStack() as sessions:
         for _ in range(15):
             sessions.enter_context(service.connect(endpoint="pooled")).execute("SELECT 1")
@@ -27,9 +27,11 @@ def test_our_own_work_goes_on_while_pooled_and_direct_clients_hold_every_connect
             return service.observe().at_connection_limit
 
         eventually(is_at_limit)
-        seen = service.observe()
-        assert (seen.serving, seen.pending_message) == (True, "")
-        assert service.driver.logins.set_password(service.engine, seen.credentials[1], "changed")
+        observed = service.observe()
+        assert (observed.serving, observed.pending_message) == (True, "")
+        assert service.driver.logins.set_password(
+            service.engine, observed.credentials[1], "changed"
+        )
         service.add_user("late", UserAccess.READ_ONLY)
         source = service.back_up()
         eventually(lambda: service.driver.backups.run_drill(service.engine, source))

@@ -38,10 +38,10 @@ def drill(service, source):
 
 @contextmanager
 def spoilt(file, change):
-    whole = file.read_bytes()
-    file.write_bytes(change(whole))
+    original = file.read_bytes()
+    file.write_bytes(change(original))
     yield
-    file.write_bytes(whole)
+    file.write_bytes(original)
 
 
 def cut_short(packed):
@@ -88,7 +88,7 @@ def test_a_recovery_to_a_moment_fails_rather_than_end_at_a_bad_record(
     service, history, new_service
 ):
     source, files = history
-    moment = utc_now() + timedelta(seconds=1)
+    target_time = utc_now() + timedelta(seconds=1)
     cause = f"{files[1].stem} is damaged"
     with spoilt(files[1], with_a_bad_record), pytest.raises(DriverError, match=cause):
-        new_service().restore(source, moment)
+        new_service().restore(source, target_time)

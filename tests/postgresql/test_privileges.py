@@ -1,4 +1,4 @@
-"""Further logins reach every table of the tenant's, and nothing of PostgreSQL's own."""
+"""Additional logins reach every table of the tenant's, and nothing of PostgreSQL's own."""
 
 import subprocess
 
@@ -80,9 +80,9 @@ def test_only_read_only_logins_cannot_write_outside_tables(service, statement):
 def test_a_user_that_is_made_read_only_can_no_longer_write(service):
     service.sql("CREATE TABLE notes (n int)")
     service.add_user("demoted", UserAccess.READ_WRITE)
-    [(own,)] = service.sql("INSERT INTO notes VALUES (1); SELECT lo_create(0)", "demoted")
+    [(oid,)] = service.sql("INSERT INTO notes VALUES (1); SELECT lo_create(0)", "demoted")
     service.add_user("demoted", UserAccess.READ_ONLY)
-    for statement in ("DELETE FROM notes", f"SELECT lo_put({own}, 0, 'a')"):
+    for statement in ("DELETE FROM notes", f"SELECT lo_put({oid}, 0, 'a')"):
         with pytest.raises(InsufficientPrivilege):
             service.sql(statement, "demoted")
     assert service.sql("TABLE notes", "demoted") == [(1,)]

@@ -18,7 +18,7 @@ WHERE extname <> 'plpgsql' AND (extversion <> default_version OR extowner <> 'ap
 
 
 def restarts(service):
-    """Restarts it in each orderly way, and yields how with what was seen afterwards."""
+    """Restarts the service in each orderly way, and yields its name and the observed state."""
     service.settle(hibernated=True)
     yield "hibernation", service.settle(hibernated=False)
     service.machine.stop()
@@ -31,9 +31,9 @@ def test_every_orderly_restart_keeps_an_unlogged_tables_rows(new_service):
     service = new_service()
     service.settle()
     service.sql(FILL)
-    for how, seen in restarts(service):
+    for how, observed in restarts(service):
         assert service.sql(COUNT) == [(1000,)], how
-        assert str(seen.unlogged_tables) == "public.cache"
+        assert str(observed.unlogged_tables) == "public.cache"
 
 
 def test_the_first_start_after_an_earlier_release_keeps_them_too(new_service):
@@ -65,8 +65,8 @@ def test_the_same_member_leads_again_with_its_unlogged_rows(new_service, plan):
     eventually(has_moved)
     service.settle()
     service.sql(FILL)
-    for how, seen in restarts(service):
-        assert (seen.details["currentPrimary"], service.sql(COUNT)) == (new, [(1000,)]), how
+    for how, observed in restarts(service):
+        assert (observed.details["currentPrimary"], service.sql(COUNT)) == (new, [(1000,)]), how
     service.upgrade("18.6")
     assert service.sql(COUNT) == [(1000,)]
 

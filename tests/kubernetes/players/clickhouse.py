@@ -1,6 +1,6 @@
-"""The Altinity operator 0.25.6, in the shapes that its source writes.
+"""Fakes the Altinity operator 0.25.6, writing objects as its source does.
 
-It makes a StatefulSet of one pod for each host. Here the pods are made directly.
+The real one creates a StatefulSet of one pod for each host. This one creates the pods directly.
 """
 
 from chandlery.adapters.kube.builtin import JOB, VOLUME_CLAIM
@@ -14,22 +14,22 @@ from tests.kubernetes.subject import Case
 
 
 def play(stage):
-    for each in stage.all(KEEPER_INSTALLATION):
+    for keeper in stage.all(KEEPER_INSTALLATION):
         # It leaves a Keeper's task ID empty.
-        _reconcile(stage, KEEPER_INSTALLATION, each, "chk", "")
-    for each in stage.all(INSTALLATION):
-        _reconcile(stage, INSTALLATION, each, "chi", each["spec"]["taskID"])
+        _reconcile(stage, KEEPER_INSTALLATION, keeper, "chk", "")
+    for installation in stage.all(INSTALLATION):
+        _reconcile(stage, INSTALLATION, installation, "chi", installation["spec"]["taskID"])
     for job in stage.all(JOB):
         _write_backup(stage, job)
 
 
 def _named(templates, name):
-    [found] = [each for each in templates if each["name"] == name]
-    return found
+    [template] = [item for item in templates if item["name"] == name]
+    return template
 
 
 def _hosts(installation, api, short):
-    """Each one's name, labels, pod template and volume template."""
+    """Yields each host's name, labels, pod template and volume template."""
     spec, metadata = installation["spec"], installation["metadata"]
     for cluster in spec["configuration"]["clusters"]:
         chosen = spec["defaults"].get("templates", {}) | cluster.get("templates", {})
@@ -39,7 +39,7 @@ def _hosts(installation, api, short):
         )
         for shard in range(cluster["layout"].get("shardsCount", 1)):
             for replica in range(cluster["layout"]["replicasCount"]):
-                own = {
+                host_labels = {
                     "app": "chop",
                     "namespace": metadata["namespace"],
                     short: metadata["name"],
@@ -47,7 +47,7 @@ def _hosts(installation, api, short):
                     "shard": str(shard),
                     "replica": str(replica),
                 }
-                labels = {f"{api.group}/{key}": value for key, value in own.items()}
+                labels = {f"{api.group}/{key}": value for key, value in host_labels.items()}
                 name = f"{short}-{metadata['name']}-{cluster['name']}-{shard}-{replica}"
                 yield name, metadata["labels"] | labels, pod, volume
 
@@ -68,11 +68,11 @@ def _reconcile(stage, api, installation, short, task):
             labels | {f"{api.group}/ready": "yes"},
             pod.get("metadata", {}).get("annotations"),
         )
-    own = {f"{api.group}/{short}": name_of(installation)}
-    stage.keep_pods(own, pods)
-    for each in stage.all(VOLUME_CLAIM, own | {policy: "Delete"}):
-        if name_of(each) not in claims:
-            stage.delete(VOLUME_CLAIM, each)
+    selector = {f"{api.group}/{short}": name_of(installation)}
+    stage.keep_pods(selector, pods)
+    for claim in stage.all(VOLUME_CLAIM, selector | {policy: "Delete"}):
+        if name_of(claim) not in claims:
+            stage.delete(VOLUME_CLAIM, claim)
     ended = installation.get("status", {}).get("taskIDsCompleted", [])
     error = stage.failure_of(f"{short}-{name_of(installation)}")
     stage.status(
@@ -89,11 +89,11 @@ def _reconcile(stage, api, installation, short, task):
 
 def variables_of(job):
     [container] = job["spec"]["template"]["spec"]["containers"]
-    return {each["name"]: each.get("value") for each in container["env"]}
+    return {variable["name"]: variable.get("value") for variable in container["env"]}
 
 
 def _write_backup(stage, job):
-    """What the server writes when the Job asks it to."""
+    """Writes the files that the server would write for a backup Job."""
     steps = job["spec"]["template"]["spec"]["containers"]
     if steps[0].get("command", [])[-2:] != ["tasks.sh", "backup"] or job["status"]:
         return

@@ -1,4 +1,4 @@
-"""Forgejo has no operator, and its pod reports nothing: the played kubelet does it all."""
+"""Forgejo's cases. It has no operator and its pod reports nothing, so the fake kubelet suffices."""
 
 from chandlery.adapters.kube.builtin import STATEFUL_SET
 from tests.kubernetes.subject import Case

@@ -1,4 +1,4 @@
-"""Plays Strimzi 1.2.0: its cluster, topic and user operators, and Cruise Control."""
+"""Fakes Strimzi 1.2.0: its cluster, topic and user operators, and Cruise Control."""
 
 from dataclasses import dataclass, field
 
@@ -60,16 +60,16 @@ def define_rebalances(admin):
 
 def play(stage):
     for kafka in stage.all(KAFKA):
-        own, brokers = {"strimzi.io/cluster": name_of(kafka)}, brokers_of(stage, kafka)
-        _cluster(stage, kafka, stage.all(NODE_POOL, own), brokers)
-        for user in stage.all(USER, own):
+        selector, brokers = {"strimzi.io/cluster": name_of(kafka)}, brokers_of(stage, kafka)
+        _cluster(stage, kafka, stage.all(NODE_POOL, selector), brokers)
+        for user in stage.all(USER, selector):
             _user(stage, user, brokers)
         for topic in stage.admin.items(
             TOPIC, stage.namespace, f"strimzi.io/cluster={name_of(kafka)}"
         ):
             _topic(stage, topic, brokers)
-        for each in stage.all(REBALANCE, own):
-            _rebalance(stage, each)
+        for rebalance in stage.all(REBALANCE, selector):
+            _rebalance(stage, rebalance)
 
 
 def _condition(type_, status="True", **more):
@@ -88,20 +88,20 @@ def _cluster(stage, kafka, pools, brokers):
     keys = spec["listeners"][0]["configuration"]["brokerCertChainAndKey"]
     key = secret_values(stage.get(SECRET, keys["secretName"]))[keys["key"]]
     assert key.startswith("-----BEGIN PRIVATE KEY-----"), "Kafka reads only PKCS #8."
-    if words := stage.failure_of(f"{name}-kafka"):
-        failure = _condition("NotReady", reason="InvalidResourceException", message=words)
+    if error := stage.failure_of(f"{name}-kafka"):
+        failure = _condition("NotReady", reason="InvalidResourceException", message=error)
         _report(stage, KAFKA, kafka, failure)
         return
-    warnings = [each for pool in pools for each in _pool(stage, kafka, pool, brokers)]
+    warnings = [warning for pool in pools for warning in _pool(stage, kafka, pool, brokers)]
     labels = kafka["metadata"]["labels"] | {"strimzi.io/cluster": name}
     ports = [{"name": "tcp-clientstls", "port": spec["listeners"][0]["port"]}]
     stage.create(SERVICE, f"{name}-kafka-bootstrap", kafka, labels, spec={"ports": ports})
     for part, key in (("entity-operator", "entityOperator"), ("cruise-control", "cruiseControl")):
         if template := get_path(kafka, f"spec.{key}.template"):
             containers = [
-                {"name": each.lower(), "image": "strimzi", **template[each]}
-                for each in template
-                if each.endswith("Container")
+                {"name": field_name.lower(), "image": "strimzi", **template[field_name]}
+                for field_name in template
+                if field_name.endswith("Container")
             ]
             stage.pod(kafka, f"{name}-{part}", _pod_spec(template, containers), labels)
     metadata = get_path(kafka, "status.kafkaMetadataVersion") if brokers.metadata_waits else None
@@ -126,16 +126,16 @@ def _pool(stage, kafka, pool, brokers):
     """Returns its warnings for the Kafka object."""
     spec, template, warnings = pool["spec"], pool["spec"]["template"], []
     first = int(pool["metadata"]["annotations"]["strimzi.io/next-node-ids"][1:].partition("-")[0])
-    nodes, had = (
+    nodes, previous = (
         list(range(first, first + spec["replicas"])),
         get_path(pool, "status.nodeIds") or [],
     )
-    if len(had) > len(nodes) and any(
-        each["replicas"] > len(nodes) for each in brokers.topics.values()
+    if len(previous) > len(nodes) and any(
+        topic["replicas"] > len(nodes) for topic in brokers.topics.values()
     ):
         message = f"Reverting scale-down of KafkaNodePool {name_of(pool)}"
         nodes, warnings = (
-            had,
+            previous,
             [_condition("Warning", reason="ScaleDownPreventionCheck", message=message)],
         )
     labels = pool["metadata"]["labels"] | {"strimzi.io/pool-name": name_of(pool)}
@@ -190,18 +190,18 @@ def _topic(stage, topic, brokers):
     if not metadata.get("finalizers"):
         topic = stage.patch(TOPIC, topic, {"metadata": {"finalizers": [_FINALIZER]}})
     fresh = {"partitions": 1, "replicas": spec.get("replicas", 1)}
-    held = brokers.topics.setdefault(spec["topicName"], fresh)
-    held["config"] = spec.get("config", {})
-    if spec.get("partitions", held["partitions"]) < held["partitions"]:
+    actual = brokers.topics.setdefault(spec["topicName"], fresh)
+    actual["config"] = spec.get("config", {})
+    if spec.get("partitions", actual["partitions"]) < actual["partitions"]:
         why = {"reason": "NotSupported", "message": "Decreasing partitions not supported"}
         _report(stage, TOPIC, topic, _condition("Ready", "False", **why))
         return
-    held["partitions"] = spec.get("partitions", held["partitions"])
+    actual["partitions"] = spec.get("partitions", actual["partitions"])
     _report(stage, TOPIC, topic, _condition("Ready"), topicName=spec["topicName"])
 
 
 def _rebalance(stage, rebalance):
-    """One state a turn."""
+    """Advances the rebalance by one state."""
     state = (get_path(rebalance, "status.conditions") or [{"type": "New"}])[0]["type"]
     approved = rebalance["metadata"]["annotations"].get("strimzi.io/rebalance-auto-approval")
     following = {
@@ -210,8 +210,8 @@ def _rebalance(stage, rebalance):
         "Rebalancing": "Ready",
     }
     following |= {"ProposalReady": "Rebalancing"} if approved == "true" else {}
-    if words := stage.failure_of(name_of(rebalance)):
-        failure = _condition("NotReady", reason="CruiseControlRestException", message=words)
+    if error := stage.failure_of(name_of(rebalance)):
+        failure = _condition("NotReady", reason="CruiseControlRestException", message=error)
         _report(stage, REBALANCE, rebalance, failure)
     else:
         reached, result = _condition(following.get(state, state)), {"numReplicaMovements": 26}

@@ -1,4 +1,4 @@
-"""mariadb-operator 26.6.0, in the shapes that its source writes."""
+"""Fakes mariadb-operator 26.6.0, writing objects as its source does."""
 
 import hashlib
 
@@ -33,7 +33,7 @@ def assert_no_job_is_filling(stage, claim):
     for job in stage.all(JOB):
         volumes = job["spec"]["template"]["spec"]["volumes"]
         if name_of(job).endswith("-load") and any(
-            get_path(each, "persistentVolumeClaim.claimName") == claim for each in volumes
+            get_path(volume, "persistentVolumeClaim.claimName") == claim for volume in volumes
         ):
             assert is_condition_true(job, "Complete")
 
@@ -49,8 +49,8 @@ def _run(stage, mariadb):
     galera, tls = spec.get("galera"), spec["tls"]
     # Its webhook's rule.
     assert (spec["replicas"] > 1) == bool(galera and galera["enabled"])
-    if words := stage.failure_of("operator"):
-        stage.status(MARIADB, mariadb, conditions=[condition("Ready", False, "Failed", words)])
+    if error := stage.failure_of("operator"):
+        stage.status(MARIADB, mariadb, conditions=[condition("Ready", False, "Failed", error)])
         return
     if not (
         _has(stage, spec["rootPasswordSecretKeyRef"])
@@ -66,20 +66,20 @@ def _run(stage, mariadb):
         pod["affinity"] = spec["affinity"]
         pod["initContainers"] = [_container("init", galera["initContainer"])]
         pod["containers"].append(_container("agent", galera["agent"]))
-    own = {"app.kubernetes.io/name": "mariadb", "app.kubernetes.io/instance": name}
+    selector = {"app.kubernetes.io/name": "mariadb", "app.kubernetes.io/instance": name}
     annotations = {"k8s.mariadb.com/config": hashlib.sha256(spec["myCnf"].encode()).hexdigest()}
     claim = {
         "accessModes": ["ReadWriteOnce"],
         "storageClassName": spec["storage"]["storageClassName"],
         "resources": {"requests": {"storage": spec["storage"]["size"]}},
     }
-    members = [f"{name}-{each}" for each in range(spec["replicas"])]
+    members = [f"{name}-{n}" for n in range(spec["replicas"])]
     assert_no_job_is_filling(stage, f"storage-{members[0]}")
-    for each in members:
+    for member in members:
         # A StatefulSet gives its volumes only its selector, and leaves them behind.
-        stage.volume(f"storage-{each}", claim, own | {"pvc.k8s.mariadb.com/role": "storage"})
-        stage.pod(mariadb, each, pod, spec["inheritMetadata"]["labels"] | own, annotations)
-    ready = [each for each in members if each not in stage.unready]
+        stage.volume(f"storage-{member}", claim, selector | {"pvc.k8s.mariadb.com/role": "storage"})
+        stage.pod(mariadb, member, pod, spec["inheritMetadata"]["labels"] | selector, annotations)
+    ready = [member for member in members if member not in stage.unready]
     index = (galera or {}).get("primary", {}).get("podIndex", 0)
     if galera and ready and members[index] not in ready:
         index = members.index(ready[0])

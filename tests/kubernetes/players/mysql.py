@@ -1,4 +1,4 @@
-"""MySQL Operator 9.1.0-2.2.2, in the shapes that its source writes."""
+"""Fakes MySQL Operator 9.1.0-2.2.2, writing objects as its source does."""
 
 import json
 
@@ -35,21 +35,21 @@ def play(stage):
 
 
 def _pod(user, changes, **containers):
-    """Its own template, with a `podSpec` merged in: containers by their names."""
+    """Returns the operator's pod template merged with a `podSpec`, matching containers by name."""
     pod = dict(changes)
-    own = {"runAsUser": user, "runAsGroup": user, "fsGroup": user, "runAsNonRoot": True}
-    pod["securityContext"] = own | changes.get("securityContext", {})
+    context = {"runAsUser": user, "runAsGroup": user, "fsGroup": user, "runAsNonRoot": True}
+    pod["securityContext"] = context | changes.get("securityContext", {})
     for key, names in containers.items():
-        given = {each["name"]: each for each in changes.get(key, [])}
+        overrides = {container["name"]: container for container in changes.get(key, [])}
         template = {"image": "community-server", "securityContext": CONTAINERS_CONTEXT}
-        pod[key] = [template | given.pop(name, {"name": name}) for name in names]
-        pod[key] += given.values()
+        pod[key] = [template | overrides.pop(name, {"name": name}) for name in names]
+        pod[key] += overrides.values()
     return pod
 
 
 def _run(stage, cluster):
     spec, name = cluster["spec"], name_of(cluster)
-    own = {"tier": "mysql", "mysql.oracle.com/cluster": name}
+    common = {"tier": "mysql", "mysql.oracle.com/cluster": name}
     pod = _pod(
         27,
         spec["podSpec"],
@@ -61,26 +61,26 @@ def _run(stage, cluster):
         pod["initContainers"].append(
             {"name": "fixdatadir", "image": "x", "securityContext": as_root}
         )
-    members = [f"{name}-{each}" for each in range(spec["instances"])]
+    members = [f"{name}-{n}" for n in range(spec["instances"])]
     assert_no_job_is_filling(stage, f"datadir-{members[0]}")
-    online = [each for each in members if each not in stage.unready]
-    selector = own | {"component": "mysqld"}
-    for each in members:
-        stage.volume(f"datadir-{each}", spec["datadirVolumeClaimTemplate"], selector, grows=False)
-        found = stage.pod(cluster, each, pod, selector | spec["podLabels"])
-        before = json.loads(found["metadata"]["annotations"].get(_MEMBERSHIP, "{}"))
-        role = "PRIMARY" if online[:1] == [each] else "SECONDARY"
+    online = [member for member in members if member not in stage.unready]
+    selector = common | {"component": "mysqld"}
+    for member in members:
+        stage.volume(f"datadir-{member}", spec["datadirVolumeClaimTemplate"], selector, grows=False)
+        stored = stage.pod(cluster, member, pod, selector | spec["podLabels"])
+        before = json.loads(stored["metadata"]["annotations"].get(_MEMBERSHIP, "{}"))
+        role = "PRIMARY" if online[:1] == [member] else "SECONDARY"
         info = before | (
-            {"status": "ONLINE", "role": role} if each in online else {"status": "UNREACHABLE"}
+            {"status": "ONLINE", "role": role} if member in online else {"status": "UNREACHABLE"}
         )
         if info != before:
-            stage.patch(POD, found, {"metadata": {"annotations": {_MEMBERSHIP: json.dumps(info)}}})
+            stage.patch(POD, stored, {"metadata": {"annotations": {_MEMBERSHIP: json.dumps(info)}}})
     router = spec["router"]
-    for each in range(router["instances"]):
-        labels = own | {"component": "mysqlrouter"} | router["podLabels"]
+    for index in range(router["instances"]):
+        labels = common | {"component": "mysqlrouter"} | router["podLabels"]
         stage.pod(
             cluster,
-            f"{name}-router-{each}",
+            f"{name}-router-{index}",
             _pod(999, router["podSpec"], containers=["router"]),
             labels,
         )

@@ -1,4 +1,4 @@
-"""CloudNativePG 1.30 and its Barman Cloud plugin, in the shapes that their source writes."""
+"""Fakes CloudNativePG 1.30 and its Barman Cloud plugin, writing objects as their source does."""
 
 import uuid
 from datetime import UTC, datetime
@@ -24,16 +24,16 @@ def play(stage):
         if "status" not in backup:
             _back_up(stage, backup)
     for pooler in stage.all(names.POOLER):
-        spec, own = pooler["spec"], {"cnpg.io/poolerName": name_of(pooler)}
+        spec, selector = pooler["spec"], {"cnpg.io/poolerName": name_of(pooler)}
         pods = [f"{name_of(pooler)}-{n}" for n in range(spec["instances"])]
         labels = (
             spec["template"]["metadata"]["labels"]
-            | own
+            | selector
             | {names.CLUSTER_LABEL: spec["cluster"]["name"], "cnpg.io/podRole": "pooler"}
         )
         for name in pods:
             stage.pod(pooler, name, _pod_spec("pgbouncer", "pgbouncer"), labels)
-        stage.keep_pods(own, pods)
+        stage.keep_pods(selector, pods)
     for route in stage.all(names.TLS_ROUTE):
         parent = {
             "parentRef": route["spec"]["parentRefs"][0],
@@ -60,13 +60,13 @@ def _labels(cluster):
 
 
 def archive_of(stage, plugin):
-    """The bucket, and the server's folder in it."""
+    """Returns the bucket, and the server's folder in it."""
     store = stage.get(names.OBJECT_STORE, plugin["parameters"]["barmanObjectName"])["spec"][
         "configuration"
     ]
     assert all(
-        each["key"] in stage.get(SECRET, each["name"])["data"]
-        for each in store["s3Credentials"].values()
+        reference["key"] in stage.get(SECRET, reference["name"])["data"]
+        for reference in store["s3Credentials"].values()
     )
     name, _, root = store["destinationPath"].removeprefix("s3://").partition("/")
     return stage.bucket(store["endpointURL"], name), f"{root}/{plugin['parameters']['serverName']}"
@@ -75,7 +75,7 @@ def archive_of(stage, plugin):
 def archive_segment(stage, cluster):
     bucket, folder = archive_of(stage, cluster["spec"]["plugins"][0])
     last = max(
-        (int(each.key[-11:-3], 16) for each in bucket.list_objects(f"{folder}/wals")), default=0
+        (int(file.key[-11:-3], 16) for file in bucket.list_objects(f"{folder}/wals")), default=0
     )
     name = f"0000000100000000{last + 1:08X}"
     bucket.write(f"{folder}/wals/{name[:16]}/{name}.gz", b"played")
@@ -90,9 +90,9 @@ def _has_data(stage, cluster):
     role = "full-recovery" if recovery else "initdb"
     if recovery:
         [source] = [
-            each
-            for each in cluster["spec"]["externalClusters"]
-            if each["name"] == recovery["source"]
+            external
+            for external in cluster["spec"]["externalClusters"]
+            if external["name"] == recovery["source"]
         ]
         bucket, folder = archive_of(stage, source["plugin"])
         assert list(bucket.list_objects(f"{folder}/base/{recovery['recoveryTarget']['backupID']}"))
@@ -140,7 +140,9 @@ def _run(stage, cluster):
     spec, status = cluster["spec"], cluster.get("status", {})
     members = [f"{name_of(cluster)}-{n + 1}" for n in range(spec["instances"])]
     primary = status.get("targetPrimary") if status.get("targetPrimary") in members else members[0]
-    primary = next((each for each in (primary, *members) if each not in stage.unready), primary)
+    primary = next(
+        (member for member in (primary, *members) if member not in stage.unready), primary
+    )
     asleep = cluster["metadata"]["annotations"][names.HIBERNATION] == "on"
     instance = _labels(cluster) | {"cnpg.io/podRole": "instance"}
     claim = {
@@ -159,19 +161,19 @@ def _run(stage, cluster):
                 instance | role,
             )
     stage.keep_pods(instance, [] if asleep else members)
-    for each in stage.all(VOLUME_CLAIM, {names.CLUSTER_LABEL: name_of(cluster)}):
-        if name_of(each) not in members:
-            stage.delete(VOLUME_CLAIM, each)
+    for stored in stage.all(VOLUME_CLAIM, {names.CLUSTER_LABEL: name_of(cluster)}):
+        if name_of(stored) not in members:
+            stage.delete(VOLUME_CLAIM, stored)
     roles = spec["managed"]["roles"]
     set_from = {
-        each["name"]: {
+        entry["name"]: {
             "transactionID": 1,
-            "resourceVersion": stage.get(SECRET, each["passwordSecret"]["name"])["metadata"][
+            "resourceVersion": stage.get(SECRET, entry["passwordSecret"]["name"])["metadata"][
                 "resourceVersion"
             ],
         }
-        for each in roles
-        if "passwordSecret" in each
+        for entry in roles
+        if "passwordSecret" in entry
     }
     before = status.get("managedRolesStatus", {}).get("passwordStatus", {})
     broken = stage.failure_of("archive")
@@ -190,15 +192,15 @@ def _run(stage, cluster):
         conditions=conditions
         + ([condition(names.HIBERNATION, reason="Hibernated")] if asleep else []),
         managedRolesStatus={
-            "byStatus": {"reconciled": [each["name"] for each in roles]},
+            "byStatus": {"reconciled": [entry["name"] for entry in roles]},
             "passwordStatus": before | set_from,
         },
     )
 
 
 def _back_up(stage, backup):
-    if words := stage.failure_of("backup"):
-        stage.status(names.BACKUP, backup, phase="failed", error=words)
+    if error := stage.failure_of("backup"):
+        stage.status(names.BACKUP, backup, phase="failed", error=error)
         return
     cluster = stage.get(names.CLUSTER, backup["spec"]["cluster"]["name"])
     bucket, folder = archive_of(stage, cluster["spec"]["plugins"][0])

@@ -1,4 +1,4 @@
-"""Plays each pod's keeper and reporter. `test_valkey_running.py` runs the real ones."""
+"""Fakes the `keeper` and `reporter` containers. `test_valkey_running.py` runs the real ones."""
 
 from chandlery.adapters.kube.builtin import POD, SECRET, STATEFUL_SET, get_labels, secret_values
 from chandlery.controller.families.valkey.kubernetes.reports import REPORT_ANNOTATION, ROLE_LABEL
@@ -15,9 +15,9 @@ def play(stage):
             secret_values(config),
             stage.all(POD, owner["spec"]["selector"]["matchLabels"]),
         )
-        up = [each for each in pods if name_of(each) not in stage.unready]
+        up = [pod for pod in pods if name_of(pod) not in stage.unready]
         # A primary stays one, and a pod that is down says nothing more.
-        up.sort(key=lambda each: get_labels(each).get(ROLE_LABEL) != "primary")
+        up.sort(key=lambda pod: get_labels(pod).get(ROLE_LABEL) != "primary")
         for pod in up:
             role = "primary" if pod is up[0] else "replica"
             armed = "yes" if len(pods) > 1 else "no"

@@ -34,10 +34,10 @@ def pytest_collection_modifyitems(config, items):
             lane = "conformance"
         elif "upgraded" in item.fixturenames:
             lane = "release"
-        elif "operators_world" in item.fixturenames:
+        elif "kubernetes_env" in item.fixturenames:
             item.add_marker(pytest.mark.stack)
             lane = "kubernetes"
-        elif "site" in item.fixturenames and item.path.parent.name == "deploy":
+        elif "installation" in item.fixturenames and item.path.parent.name == "deploy":
             lane = "chart"
         elif item.get_closest_marker("slow"):
             lane = item.originalname

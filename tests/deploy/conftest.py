@@ -4,7 +4,7 @@ import pytest
 from oidc_provider_mock import run_server_in_thread
 
 from tests.deploy.helm import HOST
-from tests.deploy.installation import PROCESSES, installation
+from tests.deploy.installation import PROCESSES, running_installation
 from tests.helpers.signing_in import PASSWORD, link_in
 from tests.helpers.waiting import eventually
 
@@ -25,8 +25,8 @@ def values(issuer):
 
 
 @pytest.fixture(scope="module")
-def site(values):
-    with installation() as installed:
+def installation(values):
+    with running_installation() as installed:
         installed.release(values)
         # In the order of the docs: the controller starts before its data plane exists.
         installed.scale_up(*PROCESSES)
@@ -35,26 +35,26 @@ def site(values):
 
 
 @pytest.fixture(scope="module")
-def operator(site):
-    link = site.pods("web")[0].execute("chandlery", "manage", "setup_link").strip()
+def provider_visitor(installation):
+    link = installation.pods("web")[0].execute("chandlery", "manage", "setup_link").strip()
     assert link.startswith(f"https://{HOST}/setup/")
-    visitor = site.visitor()
+    visitor = installation.visitor()
     visitor.submit(link, email="provider@demo.example", password=PASSWORD)
     return visitor
 
 
 @pytest.fixture(scope="module")
-def invitation(site, operator):
-    operator.submit("/organizations/new/", name="Acme", email="lead@demo.example")
+def invitation(installation, provider_visitor):
+    provider_visitor.submit("/organizations/new/", name="Acme", email="lead@demo.example")
     mails = eventually(
-        lambda: [m for m in site.mailpit.messages() if m["To"] == "lead@demo.example"]
+        lambda: [m for m in installation.mailpit.messages() if m["To"] == "lead@demo.example"]
     )
     return link_in(mails[0].get_content())
 
 
 @pytest.fixture(scope="module")
-def lead(site, invitation):
-    visitor = site.visitor()
+def lead(installation, invitation):
+    visitor = installation.visitor()
     visitor.read(invitation)
     assert visitor.post(invitation, password="short").status == 422
     visitor.submit(invitation, password=PASSWORD)

@@ -11,7 +11,7 @@ from tests.helpers.stack import CHECKOUT
 
 CHART = CHECKOUT / "deploy" / "chart"
 HOST = "databases.demo.example"
-LEAST_VALUES = {
+MINIMAL_VALUES = {
     "url": f"https://{HOST}",
     "kubernetesApi": {"url": "https://kubernetes.demo.example"},
     "image": {"repository": "registry.demo.example/chandlery"},
@@ -31,7 +31,7 @@ class Helm:
     def attempt(self, *arguments, values=None):
         if values is not None:
             file = self._folder / "values.json"
-            file.write_text(json.dumps(LEAST_VALUES | values))
+            file.write_text(json.dumps(MINIMAL_VALUES | values))
             arguments = (*arguments, "--values", file)
         return subprocess.run(
             [HELM.program("helm"), *arguments],

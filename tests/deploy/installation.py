@@ -37,7 +37,7 @@ from tests.helpers.postgresql_server import PostgresqlServer
 from tests.helpers.stack import open_folder
 from tests.helpers.waiting import eventually
 from tests.kubernetes import minio
-from tests.kubernetes.stage import deploy_operator
+from tests.kubernetes.simulator import deploy_operator
 
 PROCESSES = ("web", "worker", "mirror", "controller")
 
@@ -153,6 +153,6 @@ def _completed(job):
 
 
 @contextmanager
-def installation():
+def running_installation():
     with open_folder() as folder, ExitStack() as stack:
         yield Installation(folder, stack)

@@ -11,22 +11,26 @@ from chandlery.version import __version__
 from tests.deploy.helm import CHART, HOST, Helm, name_of
 from tests.deploy.kubelet import variables_of
 
-AWKWARD = 'a "$(CHANDLERY_POD_IP)" $$ {{ .Values }}\n- name: X # é'
-EVERYTHING = {
+SPECIAL_CHARACTERS = 'a "$(CHANDLERY_POD_IP)" $$ {{ .Values }}\n- name: X # é'
+ALL_VALUES = {
     "image": {"repository": "r.demo.example/c", "tag": "1.0", "pullSecrets": ["pull"]},
-    "mail": {"from": AWKWARD},
+    "mail": {"from": SPECIAL_CHARACTERS},
     "oidc": {
         "issuer": "https://id.demo.example",
         "clientId": "123",
-        "groups": {AWKWARD: "support"},
+        "groups": {SPECIAL_CHARACTERS: "support"},
     },
     "signIn": {"staffSecondFactor": False, "proxies": 0},
     "networks": {"allowed": ["10.1.0.0/16", "10.2.0.0/16"]},
-    "ingress": {"className": "nginx", "annotations": {"a/b": AWKWARD}, "tlsSecret": "tls"},
+    "ingress": {
+        "className": "nginx",
+        "annotations": {"a/b": SPECIAL_CHARACTERS},
+        "tlsSecret": "tls",
+    },
     "networkPolicy": {"pagesFrom": [{"namespaceSelector": {"matchLabels": {"role": "edge"}}}]},
     "web": {"replicas": 5},
     "controller": {"dataPlane": "123", "replicas": 1},
-    "podAnnotations": {"note": AWKWARD},
+    "podAnnotations": {"note": SPECIAL_CHARACTERS},
     "nodeSelector": {"pool": "true"},
     "tolerations": [{"key": "pool", "operator": "Exists"}],
     "extraEnv": [{"name": "SSL_CERT_FILE", "value": "/ca/ca.crt"}],
@@ -47,7 +51,7 @@ def plain(helm):
 
 @pytest.fixture(scope="module")
 def full(helm):
-    return helm.render(EVERYTHING)
+    return helm.render(ALL_VALUES)
 
 
 def pod_of(rendered, process):
@@ -64,7 +68,7 @@ def shipped():
     }
 
 
-def test_it_holds_all_that_the_embedded_stack_installs(plain):
+def test_the_chart_has_everything_that_the_embedded_stack_installs(plain):
     expected = shipped()
     del expected["Namespace", "", SYSTEM_NAMESPACE]
     for name, manifest in expected.items():
@@ -76,7 +80,7 @@ def test_it_holds_all_that_the_embedded_stack_installs(plain):
         assert rendered == manifest
 
 
-def test_a_package_of_it_needs_no_clone_and_has_this_version(helm, plain, tmp_path):
+def test_the_packaged_chart_is_self_contained_and_has_this_version(helm, plain, tmp_path):
     helm("package", CHART, "--destination", tmp_path)
     assert helm.render({}, tmp_path / f"chandlery-{__version__}.tgz") == plain
     assert pod_of(plain, "web")["spec"]["containers"][0]["image"].endswith(f":{__version__}")
@@ -99,8 +103,8 @@ def test_values_reach_the_process_as_they_were_written(full):
     keys = [variable["name"] for variable in container["env"]]
     fields = {"metadata.name": "web-1", "status.podIP": "10.0.0.1"}
     variables = variables_of(container, fields, lambda name: dict.fromkeys(keys, "from the Secret"))
-    assert variables["CHANDLERY_EMAIL_FROM"] == AWKWARD
-    assert json.loads(variables["CHANDLERY_OIDC_GROUPS"]) == {AWKWARD: "support"}
+    assert variables["CHANDLERY_EMAIL_FROM"] == SPECIAL_CHARACTERS
+    assert json.loads(variables["CHANDLERY_OIDC_GROUPS"]) == {SPECIAL_CHARACTERS: "support"}
     assert variables["CHANDLERY_OIDC_CLIENT_SECRET"] == "from the Secret"
     assert variables["CHANDLERY_SECRET_KEY_FALLBACKS"] == "from the Secret"
     assert variables["CHANDLERY_ALLOWED_NETWORKS"] == "10.1.0.0/16,10.2.0.0/16"

@@ -29,7 +29,7 @@ def query(sql):
 
 
 @pytest.mark.parametrize("lock", [locked_transaction, named_lock])
-def test_nobody_comes_between_a_read_and_its_write(transactional_db, lock):
+def test_a_lock_prevents_lost_updates(transactional_db, lock):
     def add():
         for _ in range(10):
             with lock("limit"):
@@ -41,7 +41,7 @@ def test_nobody_comes_between_a_read_and_its_write(transactional_db, lock):
     assert Organization.objects.get().service_limit == 30
 
 
-def test_whoever_follows_the_record_by_id_misses_no_row(transactional_db):
+def test_following_the_audit_log_by_id_misses_no_row(transactional_db):
     ids, finished = [], []
 
     def write():

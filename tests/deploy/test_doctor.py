@@ -59,7 +59,7 @@ def test_a_cluster_that_does_not_answer_is_one_line(stack, tmp_path):
     assert re.fullmatch("chandlery: .*Kubernetes API.*\n", result.output)
 
 
-def test_a_silent_plane_and_a_family_that_is_not_ready_are_problems():
+def test_a_stale_plane_and_a_family_that_is_not_ready_are_problems():
     plane = {
         "metadata": {"name": "east"},
         "spec": {"driver": "local", "families": ["postgresql"]},

@@ -50,7 +50,7 @@ def test_the_deployment_check_is_clean_and_makes_no_home(run, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_passwords_arrive_as_they_were_meant(run):
+def test_special_characters_in_passwords_are_preserved(run):
     settings = json.loads(run().stdout)
     database = settings["DATABASES"]["default"]
     assert (database["PASSWORD"], database["OPTIONS"]["sslmode"]) == ("p@ss/#+", "require")

@@ -25,7 +25,7 @@ SHOP = "acme-shop"
 URL = [{"name": "DATABASE_URL", "key": "uri"}]
 
 
-def _place(manifest):
+def _locate(manifest):
     return (
         get_api_type(manifest),
         manifest["metadata"]["name"],
@@ -33,25 +33,25 @@ def _place(manifest):
     )
 
 
-class Person:
+class ApiClient:
     """An API client that starts no kubectl process. What it creates is deleted after the test."""
 
     def __init__(self, kubectl):
-        self.cluster, self.until, self.made = Cluster(kubectl.command[2]), kubectl.until, []
+        self.cluster, self.until, self.created = Cluster(kubectl.command[2]), kubectl.until, []
 
     def create(self, manifest):
-        self.made.append(self.cluster.create(manifest))
-        return self.made[-1]
+        self.created.append(self.cluster.create(manifest))
+        return self.created[-1]
 
     def get(self, manifest):
-        return self.cluster.find(*_place(manifest))
+        return self.cluster.find(*_locate(manifest))
 
     def patch(self, manifest, changes):
-        return self.cluster.patch(*_place(manifest), changes)
+        return self.cluster.patch(*_locate(manifest), changes)
 
     def delete(self, manifest):
         with suppress(NotFoundError):
-            self.cluster.delete(*_place(manifest))
+            self.cluster.delete(*_locate(manifest))
         eventually(lambda: self.get(manifest) is None)
 
     def secret(self, name):
@@ -64,29 +64,29 @@ class Person:
         return self.until(workload, lambda w: mounted(w["spec"]["template"], "web").keys() == paths)
 
     def until_ready(self, binding, reason="CredentialDelivered"):
-        def judged(stored):
+        def is_reconciled(stored):
             ready, generation = condition(stored, "Ready"), stored["metadata"]["generation"]
             return (ready.get("reason"), ready.get("observedGeneration")) == (reason, generation)
 
-        return condition(self.until(binding, judged), "Ready")
+        return condition(self.until(binding, is_reconciled), "Ready")
 
 
-def _person(kubectl):
-    person = Person(kubectl)
-    yield person
-    for manifest in reversed(person.made):
-        person.delete(manifest)
+def _api_client(kubectl):
+    client = ApiClient(kubectl)
+    yield client
+    for manifest in reversed(client.created):
+        client.delete(manifest)
 
 
 @pytest.fixture
 def owner(admin):
     """Deploys the project's applications, which no project role can."""
-    yield from _person(admin)
+    yield from _api_client(admin)
 
 
 @pytest.fixture
 def developer(tenant, owner):
-    yield from _person(tenant)
+    yield from _api_client(tenant)
 
 
 @pytest.fixture
@@ -121,7 +121,7 @@ def test_an_application_finds_its_databases_and_is_left_as_it_was(
     assert owner.get(shop)["spec"] == shop["spec"]
 
 
-def test_a_workload_gets_it_whenever_it_is_there_and_asks_for_it(owner, developer, bind):
+def test_a_workload_is_bound_while_it_exists_and_is_labelled_bindable(owner, developer, bind):
     manifest = workloads.workload("StatefulSet", bindable=False)
     binding = bind(manifest, directory="db")
     assert developer.until_ready(binding, "WorkloadNotFound")["status"] == "False"
@@ -140,7 +140,7 @@ def test_a_workload_gets_it_whenever_it_is_there_and_asks_for_it(owner, develope
 
 @pytest.mark.parametrize("how", ["--server-side=true", "--server-side=false"])
 def test_applying_its_manifest_again_restarts_nothing(admin, owner, developer, bind, how):
-    owner.made.append(manifest := workloads.workload())
+    owner.created.append(manifest := workloads.workload())
     admin("apply", how, "-f", "-", body=manifest)
     developer.until_ready(bind(manifest, env=URL))
     before = owner.template(manifest)
@@ -148,7 +148,7 @@ def test_applying_its_manifest_again_restarts_nothing(admin, owner, developer, b
     assert owner.template(manifest) == before
 
 
-def test_it_follows_an_edit_and_a_rollback_does_not_bring_it_back(owner, developer, bind):
+def test_an_edited_binding_moves_and_a_rollback_does_not_bring_it_back(owner, developer, bind):
     first, second = owner.create(workloads.workload()), owner.create(workloads.workload())
     binding = bind(first, directory="db")
     developer.until_ready(binding)
@@ -256,7 +256,7 @@ def test_the_controller_can_do_no_more_to_a_workload_than_bind_it(stack, owner):
 
     def change(workload, **spec):
         changes = {"spec": {"template": {"spec": spec}}}
-        controller.patch(DEPLOYMENT, *_place(workload)[1:], changes, dry_run=True)
+        controller.patch(DEPLOYMENT, *_locate(workload)[1:], changes, dry_run=True)
 
     shop = owner.create(workloads.workload())
     pod = shop["spec"]["template"]["spec"]
@@ -295,7 +295,7 @@ def test_a_binding_can_be_deleted_while_its_workload_refuses_every_change(owner,
 
     def frozen():
         try:
-            owner.cluster.patch(*_place(shop), {"spec": {"replicas": 2}}, dry_run=True)
+            owner.cluster.patch(*_locate(shop), {"spec": {"replicas": 2}}, dry_run=True)
         except InvalidRequestError:
             return True
         return False
@@ -310,12 +310,14 @@ def test_a_binding_can_be_deleted_while_its_workload_refuses_every_change(owner,
 
 
 @pytest.mark.long
-def test_it_follows_a_rotation_and_goes_with_its_engine(admin, owner, developer, create_service):
+def test_a_binding_follows_a_rotation_and_is_removed_with_its_engine(
+    admin, owner, developer, create_service
+):
     service, shop = create_service(deletionPolicy="Retain"), owner.create(workloads.workload())
     developer.create(manifests.binding(service, secretTransforms=[{"removeKey": {"key": "uri"}}]))
     binding = developer.create(manifests.binding(service, workload=naming(shop, env=URL)))
     stored = developer.until(service, lambda s: s.get("status", {}).get("phase") == "Ready")
-    developer.until(service, lambda s: s["status"].get("binding") == {"name": _place(binding)[1]})
+    developer.until(service, lambda s: s["status"].get("binding") == {"name": _locate(binding)[1]})
     before = owner.template(shop)
     rotation = developer.create(manifests.operation(stored, "RotateCredentials"))
     admin.until_phase(rotation, "Succeeded")

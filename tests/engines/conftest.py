@@ -1,3 +1,5 @@
+"""A local plane for each test module."""
+
 import pytest
 
 from tests.helpers.local_services import running_plane

@@ -54,7 +54,7 @@ def run(service, *statements):
         )
 
 
-def answers(service, queries):
+def query_results(service, queries):
     with ClickHouse().session(service.login()) as execute:
         execute("SET max_threads = 1")
         return {query: execute(query) for query in queries}
@@ -113,11 +113,13 @@ def test_a_restore_equals_its_source(plane, tables, database):
     with clickhouse(plane) as source, clickhouse(plane, database) as copy:
         run(source.ready(), *(statement for statements, _ in tables for statement in statements))
         queries = [query for _, query in tables]
-        assert answers(copy.restore(source.back_up()), queries) == answers(source, queries)
+        assert query_results(copy.restore(source.back_up()), queries) == query_results(
+            source, queries
+        )
 
 
 _BUFFER = "1, 999, 999, 999, 999, 99999, 99999"
-_AWKWARD = (
+_EDGE_CASE_SETUP = (
     *(
         statement
         for n in range(30)
@@ -175,7 +177,7 @@ _AWKWARD = (
     r"ALTER TABLE mutated UPDATE s = 'it\'s\n\\' WHERE 1",
     "INSERT INTO mutated VALUES (3, 'later')",
 )
-_READING = (
+_QUERIES = (
     *(f"SELECT * FROM {name}" for name in ("copied", "in_memory", "named", "plain", "merged")),
     *(f"SELECT * FROM {name}" for name in ("in_set", "aliased", "qualified", "joined", "parked")),
     *(f"SELECT * FROM {name}" for name in ("by_function", "fed_by_gone", "leads_nowhere")),
@@ -188,18 +190,20 @@ _READING = (
 
 def test_every_kind_of_table_restores_under_another_database_name(plane):
     with clickhouse(plane) as source, clickhouse(plane, "other") as copy:
-        run(source.ready(), *_AWKWARD)
+        run(source.ready(), *_EDGE_CASE_SETUP)
         source.drill(backup := source.back_up())
         copy.restore(backup)
-        assert answers(copy, _READING) == answers(source, _READING)
-        buffered = answers(copy, ["SELECT * FROM plain", "SELECT * FROM leads_nowhere"])
+        assert query_results(copy, _QUERIES) == query_results(source, _QUERIES)
+        buffered = query_results(copy, ["SELECT * FROM plain", "SELECT * FROM leads_nowhere"])
         assert list(buffered.values()) == [[(4,)], [(5,)]]
-        final = answers(copy, [f"SELECT v FROM r{n} FINAL" for n in range(30)])
+        final = query_results(copy, [f"SELECT v FROM r{n} FINAL" for n in range(30)])
         assert list(final.values()) == [[("new",)]] * 30
 
         mutated = "SELECT * FROM mutated ORDER BY n"
-        assert answers(source, [mutated])[mutated] == [(1, ""), (2, ""), (3, "later")]
-        eventually(lambda: answers(copy, [mutated])[mutated] == [(1, "it's\n\\"), (3, "later")])
+        assert query_results(source, [mutated])[mutated] == [(1, ""), (2, ""), (3, "later")]
+        eventually(
+            lambda: query_results(copy, [mutated])[mutated] == [(1, "it's\n\\"), (3, "later")]
+        )
 
         later = (
             "INSERT INTO events VALUES (9)",
@@ -212,12 +216,12 @@ def test_every_kind_of_table_restores_under_another_database_name(plane):
         )
         run(source, *later)
         run(copy, *later)
-        queries = ["SELECT * FROM orphan", *_READING[:-3], *_READING[-2:]]
-        assert answers(copy, queries) == answers(source, queries)
+        queries = ["SELECT * FROM orphan", *_QUERIES[:-3], *_QUERIES[-2:]]
+        assert query_results(copy, queries) == query_results(source, queries)
         assert not list(source.layout.data_folder().glob("shadow/*"))
 
 
-def test_a_backup_under_inserts_and_changes_of_schema_has_whole_inserts(plane):
+def test_a_backup_during_inserts_and_schema_changes_has_no_partial_insert(plane):
     engines = {"parts": "MergeTree ORDER BY n", "log": "Log", "stripes": "StripeLog"}
     stop = threading.Event()
 
@@ -245,7 +249,7 @@ def test_a_backup_under_inserts_and_changes_of_schema_has_whole_inserts(plane):
             f"SELECT count() > 0, count() % 1000, min(s = toString(n)) FROM {table}"
             for table in engines
         ]
-        assert list(answers(copy.restore(backup), queries).values()) == [[(1, 0, 1)]] * 3
+        assert list(query_results(copy.restore(backup), queries).values()) == [[(1, 0, 1)]] * 3
 
 
 def test_a_backup_of_the_first_release_restores(plane):
@@ -300,7 +304,7 @@ def test_the_engine_opens_no_connection(plane):
         assert not is_reached(listening)
 
 
-_TRIES = """
+_CONNECT_SCRIPT = """
 import socket, sys
 tcp, udp, unix = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
 for attempt in (
@@ -327,7 +331,7 @@ def test_the_filter_stops_udp_and_unix_sockets_too_and_needs_no_root(plane, fold
         udp.bind((LOOPBACK, 0))
         (folder / "socket").chmod(0o777)
         ports = (str(sock.getsockname()[1]) for sock in (tcp, udp))
-        tries = [sandbox.TOOLS.program("python"), "-c", _TRIES, *ports, folder / "socket"]
+        tries = [sandbox.TOOLS.program("python"), "-c", _CONNECT_SCRIPT, *ports, folder / "socket"]
 
         def outcomes(command):
             return subprocess.check_output(
@@ -370,7 +374,7 @@ def test_a_service_of_the_first_release_is_confined_and_keeps_its_ports(plane, k
 
 
 @pytest.mark.parametrize("key", ["port", pytest.param("httpsPort", marks=pytest.mark.long)])
-def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, key):
+def test_management_works_at_the_connection_limit(plane, key):
     with clickhouse(plane) as service:
         assert not service.ready().seen.at_connection_limit
         assert "Error" not in service.driver.read_log(service.engine, "clickhouse-1")
@@ -387,7 +391,7 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, ke
         eventually(lambda: not service.ready().seen.at_connection_limit)
 
 
-def test_a_login_at_its_limit_of_queries_is_rotated_and_then_shut_out(plane):
+def test_a_login_at_its_query_limit_is_rotated_and_then_blocked(plane):
     def endless():
         with suppress(DriverError):
             replace(https(service), timeout=None).execute(

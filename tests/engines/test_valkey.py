@@ -45,7 +45,7 @@ def client(service, db=0):
     )
 
 
-def answer(service, *command):
+def try_command(service, *command):
     with suppress(redis.RedisError), client(service) as connection:
         return connection.execute_command(*command)
     return None
@@ -105,8 +105,8 @@ def _value(connection, key):
     return connection.xrange(key), connection.xinfo_groups(key), pending
 
 
-def everything(service):
-    contents = {"functions": answer(service, "FUNCTION", "LIST", "WITHCODE")}
+def read_all(service):
+    contents = {"functions": try_command(service, "FUNCTION", "LIST", "WITHCODE")}
     for db in _DATABASES:
         with client(service, db) as connection:
             for key in connection.scan_iter():
@@ -130,13 +130,13 @@ def test_a_restore_equals_its_source(plane, keys, appendonly):
                     batch.execute_command(*command)
                 batch.execute()
         copy.restore(source.back_up())
-        assert len(expected := everything(source)) > 1
-        assert everything(copy) == expected
+        assert len(expected := read_all(source)) > 1
+        assert read_all(copy) == expected
 
 
 def test_a_backup_in_the_older_format_restores(plane):
     with valkey(plane) as source, valkey(plane) as copy:
-        answer(source.ready(), "SET", "basket", "rope")
+        try_command(source.ready(), "SET", "basket", "rope")
         layout, backup = source.layout, plane.prepare_backup(source.engine.id, "old.partial")
         backup.mkdir()
         where = [
@@ -161,7 +161,7 @@ def test_a_backup_in_the_older_format_restores(plane):
         assert (backup / "dump.rdb").read_bytes().startswith(b"REDIS0011")
         backups.finalize(backup, backup.with_name("old"))
         copy.restore(BackupSource(source.engine.id, "old", ""))
-        assert answer(copy, "GET", "basket") == b"rope"
+        assert try_command(copy, "GET", "basket") == b"rope"
 
 
 def test_a_full_cache_restores_whole_or_not_at_all(plane):
@@ -174,13 +174,13 @@ def test_a_full_cache_restores_whole_or_not_at_all(plane):
         fill = "for n = 1, 500 do server.call('SET', ARGV[1] .. n, string.rep('x', 1000)) end"
         source.ready()
         for batch in range(60):
-            answer(source, "EVAL", fill, 0, f"{batch}-")
-        assert answer(source, "INFO")["evicted_keys"] > 0
+            try_command(source, "EVAL", fill, 0, f"{batch}-")
+        assert try_command(source, "INFO")["evicted_keys"] > 0
         source.drill(backup := source.back_up())
         with pytest.raises(DriverError, match=r"needs 2\d MiB of memory.* maxmemory is 16 MiB"):
             smaller.restore(backup)
         same.restore(backup)
-        assert answer(same, "DBSIZE") >= answer(source, "DBSIZE") > 10_000
+        assert try_command(same, "DBSIZE") >= try_command(source, "DBSIZE") > 10_000
 
 
 def test_a_kill_loses_no_acknowledged_write(plane):
@@ -195,13 +195,13 @@ def test_a_kill_loses_no_acknowledged_write(plane):
             killer.start()
             while True:
                 acknowledged = connection.incr("count")
-        assert int(answer(service.ready(), "GET", "count")) >= acknowledged
+        assert int(try_command(service.ready(), "GET", "count")) >= acknowledged
         service.configure(settings={"appendfsync": "everysec"})
         with FAMILIES["valkey"].server._connect(service.ready().layout) as admin:
             assert admin.config_get("appendfsync") == {"appendfsync": "everysec"}
 
 
-def test_a_kept_engine_syncs_every_write_and_keeps_its_other_settings(plane):
+def test_a_retained_engine_syncs_every_write_and_keeps_its_other_settings(plane):
     with valkey(plane, maxmemory="32mb", appendfsync="everysec") as service:
         layout = service.ready().layout
         layout.write_config(
@@ -227,11 +227,11 @@ def use_every_connection(service, stack):
 
 
 @pytest.mark.parametrize("members", [1, 3])
-def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, members):
+def test_management_works_at_the_connection_limit(plane, members):
     with valkey(plane, members, maxclients="50") as service, valkey(plane) as copy:
         with ExitStack() as stack:
             assert not service.ready().seen.at_connection_limit
-            answer(service, "SET", "basket", "rope")
+            try_command(service, "SET", "basket", "rope")
             assert use_every_connection(service, stack) == 50
             assert service.ready().seen.at_connection_limit
             assert service.driver.logins.ensure_user(
@@ -242,8 +242,8 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, me
             assert service.driver.read_metrics(service.engine)["connections"].limit == 50
             service.configure(settings={"maxclients": "60"})
             eventually(lambda: not service.ready().seen.at_connection_limit)
-            eventually(lambda: answer(service, "GET", "basket") == b"rope")
-        assert answer(copy.restore(backup), "GET", "basket") == b"rope"
+            eventually(lambda: try_command(service, "GET", "basket") == b"rope")
+        assert try_command(copy.restore(backup), "GET", "basket") == b"rope"
 
 
 def test_a_service_of_the_first_release_moves_behind_the_proxy_and_keeps_its_port(plane):
@@ -254,14 +254,14 @@ def test_a_service_of_the_first_release_moves_behind_the_proxy_and_keeps_its_por
             mock.patch.object(config, "SERVER_MAXCLIENTS", 50),
             mock.patch.object(FAMILIES["valkey"].server, "sidecar_programs", return_value=[]),
         ):
-            answer(service.ready(), "SET", "basket", "rope")
+            try_command(service.ready(), "SET", "basket", "rope")
         assert "proxy" not in str(plane.supervisor.states(layout.program_name("")))
         # A retained engine is never converged, but still loses its users.
         assert service.driver.logins.ensure_user(
             service.engine, "etl", "secret", UserAccess.READ_ONLY
         )
         assert service.ready().login()["port"] == str(port)
-        assert answer(service, "GET", "basket") == b"rope"
+        assert try_command(service, "GET", "basket") == b"rope"
         assert use_every_connection(service, stack) == 50
         assert service.ready().seen.at_connection_limit
 
@@ -273,6 +273,6 @@ def test_replicas_do_not_follow_a_restarted_primary_back_to_its_snapshot(plane):
             connection.set("basket", "rope")
             assert connection.wait(2, 20_000) == 2
         os.kill(service.pid("member-1"), signal.SIGKILL)
-        eventually(lambda: answer(service, "PING"))
-        assert answer(service.ready(), "GET", "basket") == b"rope"
+        eventually(lambda: try_command(service, "PING"))
+        assert try_command(service.ready(), "GET", "basket") == b"rope"
         assert [member.role for member in service.seen.members].index("primary") != 0

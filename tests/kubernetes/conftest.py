@@ -1,3 +1,5 @@
+"""A real API server with the Kubernetes plane, and fixtures that create services on it."""
+
 import pytest
 
 from chandlery.adapters.home import Home
@@ -26,17 +28,17 @@ from tests.helpers.kubectl import Kubectl
 from tests.helpers.stack import open_folder
 from tests.helpers.waiting import eventually
 from tests.kubernetes import minio
-from tests.kubernetes.players.kafka import define_rebalances
+from tests.kubernetes.environment import PROJECT, KubernetesEnvironment
+from tests.kubernetes.fake_operators.kafka import define_rebalances
 from tests.kubernetes.prometheus import running_prometheus
-from tests.kubernetes.stage import deploy_operator
+from tests.kubernetes.simulator import deploy_operator
 from tests.kubernetes.subject import Subject
-from tests.kubernetes.world import PROJECT, World
 
 _RBAC = "rbac.authorization.k8s.io"
 
 
 @pytest.fixture(scope="session")
-def operators_world(operator_crds):
+def kubernetes_env(operator_crds):
     ensure_installed(control_plane.TOOLS)
     with (
         open_folder() as folder,
@@ -57,56 +59,56 @@ def operators_world(operator_crds):
             controller = LoggingCluster(home.kubeconfig("controller"))
             eventually(lambda: _may_list_storage(kubectl))
             recorder = MetricsRecorder(folder / "metrics.sqlite3")
-            world = World(admin, controller, _add_project(admin), recorder, buckets)
-            world.home = home
+            env = KubernetesEnvironment(admin, controller, _add_project(admin), recorder, buckets)
+            env.home = home
             for _ in range(2):  # Plans rest on the plane's status.
-                world.judge_catalog()
-            yield world
-            world.stop.set()
+                env.reconcile_catalog()
+            yield env
+            env.stop.set()
 
 
 @pytest.fixture
-def world(operators_world):
+def env(kubernetes_env):
     """Only the services that a test names are reconciled, and nothing has been made to fail."""
-    operators_world.watched.clear()
-    operators_world.players.clear()
-    operators_world.complaint = None
-    operators_world.clear_faults()
-    return operators_world
+    kubernetes_env.watched.clear()
+    kubernetes_env.fake_operators.clear()
+    kubernetes_env.last_error = None
+    kubernetes_env.clear_faults()
+    return kubernetes_env
 
 
 @pytest.fixture
-def create(world):
+def create(env):
     """Makes ready services, and deletes those that are left."""
     subjects = []
 
     def ready(case, subject_class=Subject, **spec):
-        subjects.append(subject_class(world, case, **spec))
+        subjects.append(subject_class(env, case, **spec))
         return subjects[-1].ready()
 
     yield ready
-    world.clear_faults()
+    env.clear_faults()
     for subject in subjects:
-        if world.find(subject.service):
+        if env.find(subject.service):
             subject.delete()
 
 
 @pytest.fixture
-def amend(world):
+def patch_catalog(env):
     """Changes the spec of something in the catalog, for this test only."""
     originals = []
 
     def change(kind, name, **spec):
-        before = world.admin.get(kind.API, name)
+        before = env.admin.get(kind.API, name)
         originals.append(before)
-        world.admin.patch(kind.API, name, "", {"spec": spec})
-        world.catch_up(kind, name)
+        env.admin.patch(kind.API, name, "", {"spec": spec})
+        env.catch_up(kind, name)
 
     yield change
     for before in reversed(originals):
         kind = next(model for model in KINDS if model.API.kind == before["kind"])
-        world.admin.replace(world.find(before) | {"spec": before["spec"]})
-        world.catch_up(kind, before["metadata"]["name"])
+        env.admin.replace(env.find(before) | {"spec": before["spec"]})
+        env.catch_up(kind, before["metadata"]["name"])
 
 
 @pytest.fixture(scope="session")
@@ -116,9 +118,9 @@ def _prometheus(tmp_path_factory):
 
 
 @pytest.fixture
-def scraped(_prometheus, amend):
+def metrics_file(_prometheus, patch_catalog):
     """The file from which the plane's Prometheus takes its metrics."""
-    amend(ServiceDataPlane, "kubernetes", kubernetes={"prometheusUrl": _prometheus[0]})
+    patch_catalog(ServiceDataPlane, "kubernetes", kubernetes={"prometheusUrl": _prometheus[0]})
     return _prometheus[1]
 
 

@@ -2,22 +2,22 @@
 
 from chandlery.adapters.kube.builtin import CONFIG_MAP, JOB, POD, SECRET, STATEFUL_SET, VOLUME_CLAIM
 from chandlery.controller.planes.kubernetes.objects import fingerprint
-from tests.kubernetes.stage import condition, name_of, now
+from tests.kubernetes.simulator import condition, name_of, now
 
 
-def play(stage):
-    for claim in stage.all(VOLUME_CLAIM):
-        stage.bind(claim)
-    for stateful_set in stage.all(STATEFUL_SET):
-        _run_set(stage, stateful_set)
-    for job in stage.all(JOB):
+def simulate(simulator):
+    for claim in simulator.all(VOLUME_CLAIM):
+        simulator.bind(claim)
+    for stateful_set in simulator.all(STATEFUL_SET):
+        _run_set(simulator, stateful_set)
+    for job in simulator.all(JOB):
         if not job["status"].get("conditions") and can_start(
-            stage, job["spec"]["template"]["spec"]
+            simulator, job["spec"]["template"]["spec"]
         ):
-            _run_job(stage, job)
+            _run_job(simulator, job)
 
 
-def can_start(stage, spec):
+def can_start(simulator, spec):
     """Returns whether every Secret, ConfigMap and key that the pod names exists."""
     wanted = []
     for container in spec.get("initContainers", []) + spec["containers"]:
@@ -36,14 +36,14 @@ def can_start(stage, spec):
             if (source := volume.get(field)) and not source.get("optional"):
                 wanted.append((api, source[key], [item["key"] for item in source.get("items", [])]))
     return all(
-        (stored := stage.get(api, name)) and set(keys) <= stored.get("data", {}).keys()
+        (stored := simulator.get(api, name)) and set(keys) <= stored.get("data", {}).keys()
         for api, name, keys in wanted
     )
 
 
-def _run_set(stage, owner):
+def _run_set(simulator, owner):
     spec, template = owner["spec"], owner["spec"]["template"]
-    if not can_start(stage, template["spec"]):
+    if not can_start(simulator, template["spec"]):
         return
     revision = f"{name_of(owner)[:40]}-{fingerprint(template)}"
     names, selector = (
@@ -54,7 +54,7 @@ def _run_set(stage, owner):
         volumes = list(template["spec"].get("volumes", []))
         for claim in spec.get("volumeClaimTemplates", []):
             labels = claim["metadata"].get("labels", {}) | selector
-            stage.volume(f"{name_of(claim)}-{name}", claim["spec"], labels, grows=False)
+            simulator.volume(f"{name_of(claim)}-{name}", claim["spec"], labels, grows=False)
             volumes.append(
                 {
                     "name": name_of(claim),
@@ -65,20 +65,20 @@ def _run_set(stage, owner):
             "controller-revision-hash": revision,
             "statefulset.kubernetes.io/pod-name": name,
         }
-        stage.pod(
+        simulator.pod(
             owner,
             name,
             template["spec"] | {"volumes": volumes},
             template["metadata"]["labels"] | pod_labels,
             template["metadata"].get("annotations"),
         )
-    for pod in stage.all(POD, selector):
+    for pod in simulator.all(POD, selector):
         owners = [reference["uid"] for reference in pod["metadata"].get("ownerReferences", [])]
         if owner["metadata"]["uid"] in owners and name_of(pod) not in names:
-            stage.delete(POD, pod)
-    ready = len(set(names) - stage.unready)
+            simulator.delete(POD, pod)
+    ready = len(set(names) - simulator.unready)
     counts = {"currentReplicas": len(names), "updatedReplicas": len(names), "readyReplicas": ready}
-    stage.status(
+    simulator.status(
         STATEFUL_SET,
         owner,
         observedGeneration=owner["metadata"]["generation"],
@@ -95,22 +95,24 @@ def _steps(job):
     return spec.get("initContainers", []) + spec["containers"]
 
 
-def _run_job(stage, job):
-    error = stage.failure_of(name_of(job)) or next(
-        filter(None, (_copy(stage, container) for container in _steps(job))), None
+def _run_job(simulator, job):
+    error = simulator.failure_of(name_of(job)) or next(
+        filter(None, (_copy(simulator, container) for container in _steps(job))), None
     )
-    end_job(stage, job, error)
+    end_job(simulator, job, error)
 
 
-def end_job(stage, job, error):
+def end_job(simulator, job, error):
     """Marks the Job as failed with `error`, or as complete if there is none."""
     template, steps = job["spec"]["template"], _steps(job)
-    pod = stage.create(
+    pod = simulator.create(
         POD, f"{name_of(job)}-x", job, template["metadata"]["labels"], spec=template["spec"]
     )
     if not error:
         done = [condition("SuccessCriteriaMet"), condition("Complete")]
-        stage.status(JOB, job, conditions=done, succeeded=1, startTime=now(), completionTime=now())
+        simulator.status(
+            JOB, job, conditions=done, succeeded=1, startTime=now(), completionTime=now()
+        )
         return
     last = {
         "name": steps[-1]["name"],
@@ -120,12 +122,12 @@ def end_job(stage, job, error):
         "restartCount": 0,
     }
     ended = last | {"state": {"terminated": {"exitCode": 1, "message": error}}}
-    stage.status(POD, pod, phase="Failed", containerStatuses=[ended])
+    simulator.status(POD, pod, phase="Failed", containerStatuses=[ended])
     failed = [condition(type_, lastTransitionTime=now()) for type_ in ("FailureTarget", "Failed")]
-    stage.status(JOB, job, conditions=failed, failed=1, startTime=now())
+    simulator.status(JOB, job, conditions=failed, failed=1, startTime=now())
 
 
-def _copy(stage, container):
+def _copy(simulator, container):
     """Does to the real store what an rclone step would. Returns why it failed."""
     if container.get("command", [""])[0] != "rclone":
         return None
@@ -137,7 +139,7 @@ def _copy(stage, container):
         if variable["name"] == "RCLONE_S3_ENDPOINT"
     ]
     if container["command"][-1] == place:
-        stage.bucket(endpoint, name).write(f"{folder}/dump", b"played")
-    elif not list(stage.bucket(endpoint, name).list_objects(folder)):
+        simulator.bucket(endpoint, name).write(f"{folder}/dump", b"played")
+    elif not list(simulator.bucket(endpoint, name).list_objects(folder)):
         return "directory not found"
     return None

@@ -27,10 +27,10 @@ from chandlery.controller.planes.kubernetes.live_objects import is_condition_tru
 from chandlery.controller.planes.kubernetes.objects import fingerprint
 from tests.helpers.stack import free_port, open_folder
 from tests.kubernetes import kubelet
+from tests.kubernetes.environment import PROJECT
 from tests.kubernetes.processes import Pod
-from tests.kubernetes.stage import condition, name_of
+from tests.kubernetes.simulator import condition, name_of
 from tests.kubernetes.subject import Subject
-from tests.kubernetes.world import PROJECT
 
 RCLONE = Toolset("rclone", ("rclone==1.72.1",))
 _POD_NAME = "statefulset.kubernetes.io/pod-name"
@@ -38,11 +38,11 @@ _NOT_RUN = {"exporter"}
 
 
 @contextmanager
-def running_node(world, tools, programs=None):
+def running_node(env, tools, programs=None):
     """Yields a `Node`. `programs` maps a path in an image to the local program that replaces it."""
     ensure_installed([RCLONE, tools])
-    with open_folder() as folder, mock.patch.object(kubelet, "play"):
-        node = Node(world, folder, tools, programs or {})
+    with open_folder() as folder, mock.patch.object(kubelet, "simulate"):
+        node = Node(env, folder, tools, programs or {})
         try:
             yield node
         finally:
@@ -50,7 +50,7 @@ def running_node(world, tools, programs=None):
 
 
 def final_backup(subject):
-    backups = subject.world.admin.items(
+    backups = subject.env.admin.items(
         ServiceBackup.API, PROJECT, f"{Label.SERVICE_UID}={subject.uid}"
     )
     [final] = [backup for backup in backups if backup["spec"]["origin"] == "Final"]
@@ -58,21 +58,23 @@ def final_backup(subject):
 
 
 class Node:
-    def __init__(self, world, folder, tools, programs):
-        self.world, self.stage, self.folder = world, world.stage, folder
+    def __init__(self, env, folder, tools, programs):
+        self.env, self.simulator, self.folder = env, env.simulator, folder
         folders = (toolset.prefix / "bin" for toolset in (tools, RCLONE))
         self.path = os.pathsep.join([os.defpath, *map(str, folders)])
         self.pods, self._jobs, self._revisions, self._made = {}, {}, {}, []
         self.down = set()
         """The names of pods that are not started again."""
         self._ports = defaultdict(free_port)
-        self._api = world.admin.api.configuration
+        self._api = env.admin.api.configuration
         self._names = programs | {"https://kubernetes.default.svc": self._api.host}
-        self.stage.next_turn()
-        self._foreign = {_uid(item) for api in (STATEFUL_SET, JOB) for item in self.stage.all(api)}
+        self.simulator.clear_cache()
+        self._foreign = {
+            _uid(item) for api in (STATEFUL_SET, JOB) for item in self.simulator.all(api)
+        }
 
     def create(self, case, **spec):
-        self._made.append(Subject(self.world, replace(case, play=self.play), **spec))
+        self._made.append(Subject(self.env, replace(case, simulate=self.simulate), **spec))
         return self._made[-1].ready()
 
     def restore(self, subject, backup, **target):
@@ -83,7 +85,7 @@ class Node:
     def close(self):
         try:
             for subject in self._made:
-                if self.world.find(subject.service):
+                if self.env.find(subject.service):
                     subject.delete()
         finally:
             for pod in (*self.pods.values(), *self._jobs.values()):
@@ -93,41 +95,41 @@ class Node:
         return self.folder / "claims" / name
 
     def secret(self, name):
-        return secret_values(self.stage.get(SECRET, name))
+        return secret_values(self.simulator.get(SECRET, name))
 
     def account(self, name):
-        token = self.world.admin.issue_token(name, self.stage.namespace, 3600)
+        token = self.env.admin.issue_token(name, self.simulator.namespace, 3600)
         return {"token": token, "ca.crt": Path(self._api.ssl_ca_cert).read_text()}
 
     def route(self, host):
         """Returns the address and port of each ready pod behind the host's Service."""
-        self.stage.next_turn()
-        service = self.stage.get(SERVICE, host.partition(".")[0])
+        self.simulator.clear_cache()
+        service = self.simulator.get(SERVICE, host.partition(".")[0])
         assert service, f"{host} does not resolve."
         port = self._ports[_uid(service), self._target(service, service["spec"]["ports"][0])]
         return {
             name_of(pod): (_address(name_of(pod)), port)
-            for pod in self.stage.all(POD, service["spec"]["selector"])
+            for pod in self.simulator.all(POD, service["spec"]["selector"])
             if is_condition_true(pod, "Ready")
         }
 
-    def play(self, stage):
-        for claim in stage.all(VOLUME_CLAIM):
-            stage.bind(claim)
+    def simulate(self, simulator):
+        for claim in simulator.all(VOLUME_CLAIM):
+            simulator.bind(claim)
         wanted = set()
-        for stateful_set in stage.all(STATEFUL_SET):
+        for stateful_set in simulator.all(STATEFUL_SET):
             if _uid(stateful_set) not in self._foreign:
                 wanted |= self._run_set(stateful_set)
         for name in self.pods.keys() - wanted:
             self.remove(name)
-        for job in stage.all(JOB):
+        for job in simulator.all(JOB):
             if _uid(job) not in self._foreign and not job["status"].get("conditions"):
                 self._run_job(job)
 
     def remove(self, name):
         self.pods.pop(name).stop()
-        if pod := self.stage.get(POD, name):
-            self.stage.delete(POD, pod)
+        if pod := self.simulator.get(POD, name):
+            self.simulator.delete(POD, pod)
 
     def _run_set(self, owner):
         template = owner["spec"]["template"]
@@ -147,7 +149,7 @@ class Node:
             ]
             spec = template["spec"] | {"volumes": template["spec"]["volumes"] + claims}
             labels = template["metadata"]["labels"] | {_POD_NAME: name}
-            self.stage.create(
+            self.simulator.create(
                 POD, name, owner, labels, template["metadata"]["annotations"], spec=spec
             )
             self.pods[name] = Pod(self, name, spec, _address(name), self._names_for(owner, name))
@@ -163,9 +165,9 @@ class Node:
         return self._mark(name, ready)
 
     def _mark(self, name, ready):
-        pod = self.stage.get(POD, name)
+        pod = self.simulator.get(POD, name)
         if [item["status"] for item in pod["status"].get("conditions", [])] != [str(ready)]:
-            self.stage.status(POD, pod, phase="Running", conditions=[condition("Ready", ready)])
+            self.simulator.status(POD, pod, phase="Running", conditions=[condition("Ready", ready)])
         return ready
 
     def _passes(self, owner, process):
@@ -184,10 +186,14 @@ class Node:
     def _names_for(self, owner, pod):
         """Maps Services' hosts and ports to those of the selected pod, or the first member."""
         names = self._names | {"localhost": _address(pod)}
-        for service in self.stage.all(SERVICE, {Label.SERVICE_UID: _uid(owner)}):
+        for service in self.simulator.all(SERVICE, {Label.SERVICE_UID: _uid(owner)}):
             selector = service["spec"]["selector"]
-            chosen = [selector.get(_POD_NAME), *map(name_of, self.stage.all(POD, selector)), "-0"]
-            host = f"{name_of(service)}.{self.stage.namespace}.svc.cluster.local"
+            chosen = [
+                selector.get(_POD_NAME),
+                *map(name_of, self.simulator.all(POD, selector)),
+                "-0",
+            ]
+            host = f"{name_of(service)}.{self.simulator.namespace}.svc.cluster.local"
             names[host] = _address(next(filter(None, chosen)))
             for port in service["spec"]["ports"]:
                 target = self._target(service, port)
@@ -199,7 +205,7 @@ class Node:
         """Returns the number of the target port, which the Service may give by name."""
         numbers = {
             entry["name"]: entry["containerPort"]
-            for owner in self.stage.all(STATEFUL_SET, {Label.SERVICE_UID: _uid(service)})
+            for owner in self.simulator.all(STATEFUL_SET, {Label.SERVICE_UID: _uid(service)})
             for container in owner["spec"]["template"]["spec"]["containers"]
             for entry in container.get("ports", [])
         }
@@ -217,9 +223,9 @@ class Node:
             if process.child.poll() is None:
                 return
             if process.child.returncode:
-                kubelet.end_job(self.stage, job, process.last_words or "It failed.")
+                kubelet.end_job(self.simulator, job, process.last_log_line or "It failed.")
                 return
-        kubelet.end_job(self.stage, job, None)
+        kubelet.end_job(self.simulator, job, None)
 
 
 def _uid(manifest):

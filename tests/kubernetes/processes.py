@@ -22,7 +22,7 @@ from chandlery.contract.meta import get_path
 ACCOUNT = engine_account()
 
 
-def rewritten(text, names):
+def rewrite(text, names):
     """Replaces names in the text, as whole words only: a password may contain a port's digits."""
     if not names:
         return text
@@ -30,7 +30,7 @@ def rewritten(text, names):
     return re.sub(rf"(?<![\w}}])({pattern})(?!\w)", lambda match: names[match[1]], text)
 
 
-def _confined(name, text, address):
+def _bind_to_address(name, text, address):
     """In a pod a server listens on every address. Here it gets one on loopback."""
     if name in ("server.conf", "sentinel.conf"):
         return f"{text}bind {address}\n"
@@ -46,18 +46,18 @@ class Process:
             # The image's init has nothing to do where this is not process 1.
             arguments = command[command.index("--") + 1 :] if command[0] == "dumb-init" else command
             self.child = subprocess.Popen(
-                self._words(arguments),
+                self._rewrite_command(arguments),
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-                **self._how(),
+                **self._process_options(),
             )
 
     def succeeds(self, action):
         """Runs a probe's or a hook's command, and returns whether it succeeded."""
-        command = self._words(action["exec"]["command"])
+        command = self._rewrite_command(action["exec"]["command"])
         return not subprocess.run(
-            command, capture_output=True, check=False, **self._how()
+            command, capture_output=True, check=False, **self._process_options()
         ).returncode
 
     def signal(self, number):
@@ -65,16 +65,14 @@ class Process:
             os.killpg(self.child.pid, number)
 
     @property
-    def last_words(self):
+    def last_log_line(self):
         return read_last_line(self.log)
 
-    def _words(self, command):
+    def _rewrite_command(self, command):
         is_script = command[0] == "sh"
-        return (
-            command if is_script else [rewritten(argument, self.pod.names) for argument in command]
-        )
+        return command if is_script else [rewrite(argument, self.pod.names) for argument in command]
 
-    def _how(self):
+    def _process_options(self):
         variables = {
             variable["name"]: self.pod.value_of(variable)
             for variable in self.container.get("env", [])
@@ -107,7 +105,7 @@ class Pod:
             return self.name
         if get_path(variable, "valueFrom.fieldRef.fieldPath") == "status.podIP":
             return self.address
-        return rewritten(variable.get("value", "").replace("$$", "$"), self.names)
+        return rewrite(variable.get("value", "").replace("$$", "$"), self.names)
 
     def renew_mounts(self):
         for volume in (item for item in self.spec["volumes"] if "secret" in item):
@@ -116,7 +114,7 @@ class Pod:
             for name in sorted(files, key=lambda key: key.endswith(".mark")):
                 text = files[name]
                 if name.endswith((".conf", ".ini")):
-                    text = _confined(name, rewritten(text, self.names), self.address)
+                    text = _bind_to_address(name, rewrite(text, self.names), self.address)
                 write_private(self.volumes[volume["name"]] / name, text, ACCOUNT)
 
     def start(self, container):

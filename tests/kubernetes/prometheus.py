@@ -26,7 +26,7 @@ class _Quiet(SimpleHTTPRequestHandler):
 def running_prometheus(folder):
     """Yields its URL, and the file."""
     ensure_installed([PROMETHEUS])
-    (scraped := folder / "metrics").touch()
+    (metrics_file := folder / "metrics").touch()
     exporter = ThreadingHTTPServer((LOOPBACK, 0), partial(_Quiet, directory=folder))
     threading.Thread(target=exporter.serve_forever, daemon=True).start()
     job = {
@@ -44,7 +44,7 @@ def running_prometheus(folder):
     with subprocess.Popen(command, cwd=folder) as process:
         try:
             eventually(lambda: _is_ready(port))
-            yield f"http://{LOOPBACK}:{port}", scraped
+            yield f"http://{LOOPBACK}:{port}", metrics_file
         finally:
             process.kill()
             exporter.shutdown()

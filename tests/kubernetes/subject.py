@@ -9,7 +9,7 @@ from chandlery.contract.telemetry import ChartPeriod
 from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.families.registry import FAMILIES
 from tests.helpers import manifests
-from tests.kubernetes.world import PROJECT
+from tests.kubernetes.environment import PROJECT
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Case:
     family: str
     plan: str
     class_name: str
-    play: object
+    simulate: object
     """The fake operator, which is called with the `Simulator` in each round."""
     keys: frozenset
     """The keys of a delivered Secret."""
@@ -35,41 +35,41 @@ class Case:
 class Subject:
     """A service on the Kubernetes plane."""
 
-    def __init__(self, world, case, service=None, **spec):
-        self.world, self.case, self.workload = world, case, FAMILIES[case.family].workload
+    def __init__(self, env, case, service=None, **spec):
+        self.env, self.case, self.workload = env, case, FAMILIES[case.family].workload
         self.spec = {"plan": case.plan, "classRef": {"name": case.class_name}} | case.spec | spec
-        self.service = service or world.tenant.create(
+        self.service = service or env.tenant.create(
             manifests.service(manifests.unique("db"), **self.spec)
         )
         self.name, self.uid = (self.service["metadata"][key] for key in ("name", "uid"))
-        world.players.add(case.play)
-        world.watched.add(self.name)
+        env.fake_operators.add(case.simulate)
+        env.watched.add(self.name)
 
     def ready(self):
-        self.world.until_phase(self.service, "Ready")
+        self.env.until_phase(self.service, "Ready")
         return self
 
     @property
     def status(self):
-        return self.world.find(self.service)["status"]
+        return self.env.find(self.service)["status"]
 
     def bind(self, role=None, **spec):
         """Creates a binding, and returns the name of its Secret."""
         role = role or self.workload.blueprint.roles[0]
-        return self.world.tenant.create(manifests.binding(self.service, role, **spec))["metadata"][
+        return self.env.tenant.create(manifests.binding(self.service, role, **spec))["metadata"][
             "name"
         ]
 
     def history(self):
-        context = self.world.context
+        context = self.env.context
         service = context.store.get(ManagedService, self.name, PROJECT)
         return context.driver_for(service).metric_history.read_metric_history(
             load_engine(context, service), ChartPeriod("Just now", 5, 1)
         )
 
     def objects(self, api):
-        return self.world.admin.items(
-            api, self.world.stage.namespace, f"{Label.SERVICE_UID}={self.uid}"
+        return self.env.admin.items(
+            api, self.env.simulator.namespace, f"{Label.SERVICE_UID}={self.uid}"
         )
 
     def everything(self):
@@ -83,33 +83,33 @@ class Subject:
     def files(self, bucket=None):
         return [
             file.key
-            for file in (bucket or self.world.bucket).list_objects(
+            for file in (bucket or self.env.bucket).list_objects(
                 f"{PROJECT}/{self.name}-{self.uid}"
             )
         ]
 
     def declare(self, **parameters):
-        self.world.patch(self.service, {"spec": {"parameters": parameters}})
+        self.env.patch(self.service, {"spec": {"parameters": parameters}})
 
     def begin(self, type_, parameters=None, **spec):
         """Requests an operation, and approves it if it needs approval."""
-        world = self.world
-        operation = world.tenant.create(
+        env = self.env
+        operation = env.tenant.create(
             manifests.operation(self.service, type_, parameters=parameters or {}, **spec)
         )
         if (
-            world.until_that(operation, lambda stored: stored["status"].get("phase"))["status"][
+            env.until_matches(operation, lambda stored: stored["status"].get("phase"))["status"][
                 "phase"
             ]
             == "AwaitingApproval"
         ):
-            world.patch(
-                operation, {"metadata": {"annotations": {manifests.APPROVED: "true"}}}, world.admin
+            env.patch(
+                operation, {"metadata": {"annotations": {manifests.APPROVED: "true"}}}, env.admin
             )
         return operation
 
     def finish(self, operation):
-        return self.world.until_that(operation, lambda stored: "completedAt" in stored["status"])[
+        return self.env.until_matches(operation, lambda stored: "completedAt" in stored["status"])[
             "status"
         ]
 
@@ -122,7 +122,7 @@ class Subject:
         return status
 
     def back_up(self):
-        return self.world.admin.get(
+        return self.env.admin.get(
             ServiceBackup.API, self.run("Backup")["result"]["backupName"], PROJECT
         )
 
@@ -137,22 +137,22 @@ class Subject:
             **({"targetTime": target_time} if target_time else {}),
         }
         status = self.finish(self.begin("RestoreToNew", restore=request))
-        service = self.world.find(copy)
-        return status, service and Subject(self.world, self.case, service)
+        service = self.env.find(copy)
+        return status, service and Subject(self.env, self.case, service)
 
     def drill(self):
         key = "chandlery.internal/drill"
-        self.world.patch(self.service, {"metadata": {"annotations": {key: "true"}}})
+        self.env.patch(self.service, {"metadata": {"annotations": {key: "true"}}})
 
         def is_over(stored):
-            self.world.plane.context.clear_caches()  # The drill waits for the archive to grow.
+            self.env.plane.context.clear_caches()  # The drill waits for the archive to grow.
             requested = key in stored["metadata"].get("annotations", {})
             return not requested and "completedAt" in stored["status"].get("lastDrill", {})
 
-        return manifests.condition(self.world.until_that(self.service, is_over), "RestoreProven")
+        return manifests.condition(self.env.until_matches(self.service, is_over), "RestoreProven")
 
     def delete(self, policy="Delete"):
         annotations = {manifests.CONFIRM_DELETE: self.name}
         spec = {"deletionPolicy": policy, "deletionProtection": False}
-        self.world.patch(self.service, {"metadata": {"annotations": annotations}, "spec": spec})
-        self.world.delete(self.service)
+        self.env.patch(self.service, {"metadata": {"annotations": annotations}, "spec": spec})
+        self.env.delete(self.service)

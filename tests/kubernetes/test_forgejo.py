@@ -21,7 +21,7 @@ from chandlery.controller.planes.kubernetes.instance_spec import (
 from tests.helpers import catalog
 
 
-def site_with(word="first", blocked=False, **changes):
+def build_instance(word="first", blocked=False, **changes):
     configuration = EffectiveConfiguration(
         engine_version="13.0.4",
         instances=1,
@@ -53,21 +53,23 @@ def site_with(word="first", blocked=False, **changes):
     )
 
 
-def rendered(site, kind):
+def rendered(instance, kind):
     [manifest] = [
-        item for item in FAMILIES["forgejo"].workload.build_manifests(site) if item["kind"] == kind
+        item
+        for item in FAMILIES["forgejo"].workload.build_manifests(instance)
+        if item["kind"] == kind
     ]
     return manifest
 
 
-def app_ini(site):
+def app_ini(instance):
     parser = ConfigParser()
-    parser.read_string("[top]\n" + secret_values(rendered(site, "Secret"))["app.ini"])
+    parser.read_string("[top]\n" + secret_values(rendered(instance, "Secret"))["app.ini"])
     return parser
 
 
 def test_by_default_it_is_private_and_its_administrator_cannot_reach_the_pod():
-    ini = app_ini(site_with())
+    ini = app_ini(build_instance())
     assert (ini["server"]["PROTOCOL"], ini["server"]["DISABLE_SSH"]) == ("https", "true")
     assert ini["service"]["DISABLE_REGISTRATION"] == ini["service"]["REQUIRE_SIGNIN_VIEW"] == "true"
     assert ini["security"]["DISABLE_GIT_HOOKS"] == ini["security"]["INSTALL_LOCK"] == "true"
@@ -75,7 +77,7 @@ def test_by_default_it_is_private_and_its_administrator_cannot_reach_the_pod():
 
 
 def test_a_setting_lands_in_its_section():
-    ini = app_ini(site_with(settings={"APP_NAME": "Rope works", "DEFAULT_BRANCH": "trunk"}))
+    ini = app_ini(build_instance(settings={"APP_NAME": "Rope works", "DEFAULT_BRANCH": "trunk"}))
     assert (ini["top"]["APP_NAME"], ini["repository"]["DEFAULT_BRANCH"]) == ("Rope works", "trunk")
 
 
@@ -92,21 +94,25 @@ def test_no_other_key_can_be_set():
 
 
 def test_it_restarts_for_what_it_reads_at_its_start_and_not_for_storage():
-    def template(site):
-        return rendered(site, "StatefulSet")["spec"]["template"]
+    def template(instance):
+        return rendered(instance, "StatefulSet")["spec"]["template"]
 
-    first = template(site_with())
-    assert template(site_with(storage="2Gi")) == first
-    assert template(site_with(word="second")) != first
-    assert template(site_with(settings={"APP_NAME": "Other"})) != first
-    assert template(replace(site_with(), tls=pki.KeyPair("renewed", "key"))) != first
+    first = template(build_instance())
+    assert template(build_instance(storage="2Gi")) == first
+    assert template(build_instance(word="second")) != first
+    assert template(build_instance(settings={"APP_NAME": "Other"})) != first
+    assert template(replace(build_instance(), tls=pki.KeyPair("renewed", "key"))) != first
 
 
 @pytest.mark.parametrize(
-    ("site", "pods"),
-    [(site_with(), 1), (site_with(blocked=True), 0), (site_with(hibernated=True), 0)],
+    ("instance", "pods"),
+    [
+        (build_instance(), 1),
+        (build_instance(blocked=True), 0),
+        (build_instance(hibernated=True), 0),
+    ],
 )
-def test_a_backup_asks_for_the_servers_node_only_while_there_is_a_server(site, pods):
-    [job] = FAMILIES["forgejo"].workload.build_backup_manifests(site, "nightly")
-    assert rendered(site, "StatefulSet")["spec"]["replicas"] == pods
+def test_a_backup_asks_for_the_servers_node_only_while_there_is_a_server(instance, pods):
+    [job] = FAMILIES["forgejo"].workload.build_backup_manifests(instance, "nightly")
+    assert rendered(instance, "StatefulSet")["spec"]["replicas"] == pods
     assert ("affinity" in job["spec"]["template"]["spec"]) == bool(pods)

@@ -17,8 +17,8 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.controller.families.forgejo import marker
 from chandlery.controller.families.forgejo.blueprint import BLUEPRINT
 from chandlery.controller.families.forgejo.kubernetes.server import EXECUTABLE
+from tests.kubernetes.fake_operators.forgejo import DEVELOPMENT
 from tests.kubernetes.node import final_backup, running_node
-from tests.kubernetes.players.forgejo import DEVELOPMENT
 
 pytestmark = pytest.mark.long
 GITEA = Toolset("gitea", ("gitea==1.25.5", "python=3.13"))
@@ -26,8 +26,8 @@ _REPOSITORY = "administrator/qualification"
 
 
 @pytest.fixture
-def node(world):
-    with running_node(world, GITEA, {EXECUTABLE: str(GITEA.program("gitea"))}) as running:
+def node(env):
+    with running_node(env, GITEA, {EXECUTABLE: str(GITEA.program("gitea"))}) as running:
         yield running
 
 
@@ -39,7 +39,7 @@ def routed(node, login):
 
 
 def login_of(node, subject):
-    return routed(node, node.world.secret(subject.ready().bind()))
+    return routed(node, node.env.secret(subject.ready().bind()))
 
 
 def push(login, folder, word):
@@ -62,10 +62,10 @@ def volume_of(node, subject):
     return node.claim(f"data-{subject.status['topology']['primary']}")
 
 
-def test_it_takes_a_push_and_changes_and_keeps_its_data(node, world, tmp_path):
+def test_it_takes_a_push_and_changes_and_keeps_its_data(node, env, tmp_path):
     subject = node.create(DEVELOPMENT)
     binding = subject.bind()
-    old = routed(node, world.secret(binding))
+    old = routed(node, env.secret(binding))
     marker.write(old, "rope")
     push(old, tmp_path / "clone", "tar")
     with pytest.raises(ChandleryError, match="answers 403"):
@@ -80,7 +80,7 @@ def test_it_takes_a_push_and_changes_and_keeps_its_data(node, world, tmp_path):
     subject.run("RotateCredentials")
     with pytest.raises(ChandleryError, match="answers 401"):
         marker.read(old)
-    login = routed(node, world.secret(binding))
+    login = routed(node, env.secret(binding))
     subject.run("UpdateParameters", parameters={"DEFAULT_BRANCH": "trunk"})
     repository = json.loads(marker.call_api(login, "POST", "user/repos", {"name": "new"}))
     assert repository["default_branch"] == "trunk"
@@ -96,7 +96,7 @@ def test_it_takes_a_push_and_changes_and_keeps_its_data(node, world, tmp_path):
     assert login["password"] not in logs
 
 
-def test_a_backup_restores_and_a_damaged_one_does_not(node, world, tmp_path):
+def test_a_backup_restores_and_a_damaged_one_does_not(node, env, tmp_path):
     subject = node.create(DEVELOPMENT)
     marker.write(login_of(node, subject), "rope")
     volume = volume_of(node, subject)
@@ -115,20 +115,20 @@ def test_a_backup_restores_and_a_damaged_one_does_not(node, world, tmp_path):
 
     folder = backup["spec"]["backupName"] + "/"
     [dump] = [key for key in subject.files() if key.endswith(f"{folder}dump.tar.gz")]
-    with tarfile.open(fileobj=io.BytesIO(world.bucket.read(dump))) as archive:
+    with tarfile.open(fileobj=io.BytesIO(env.bucket.read(dump))) as archive:
         assert {path.partition("/")[0] for path in archive.getnames()} == {
             *("repos", "data", "app.ini", "gitea-db.sql")
         }
-    stored = list(world.bucket.list_objects(dump.rpartition("/")[0]))
+    stored = list(env.bucket.list_objects(dump.rpartition("/")[0]))
     for name in ("forgejo.db", "dump.tar.gz"):
         [file] = [item for item in stored if item.key.endswith(folder + name)]
-        world.bucket.write(file.key, bytes(file.size))
+        env.bucket.write(file.key, bytes(file.size))
         status, _ = node.restore(subject, backup)
         assert status["phase"] == "Rejected", status
         assert f"The backup is damaged: {name}" in status["message"]
 
 
-def test_a_backup_fails_for_a_repository_that_is_not_whole(node):
+def test_a_backup_fails_for_an_incomplete_repository(node):
     subject = node.create(DEVELOPMENT)
     marker.write(login_of(node, subject), "rope")
     folder = volume_of(node, subject) / f"repos/{_REPOSITORY}.git"
@@ -138,7 +138,7 @@ def test_a_backup_fails_for_a_repository_that_is_not_whole(node):
     assert f"lacks the repository {_REPOSITORY}" in subject.request("Backup")["message"]
 
 
-def test_backups_under_writes_hold_all_that_came_before_and_a_final_one_all(node, world):
+def test_a_backup_has_earlier_writes_and_a_final_backup_has_every_write(node, env):
     subject = node.create(DEVELOPMENT)
     login, acknowledged = login_of(node, subject), []
     marker.write(login, "rope")
@@ -155,12 +155,12 @@ def test_backups_under_writes_hold_all_that_came_before_and_a_final_one_all(node
         return json.loads(answer)["open_issues_count"]
 
     write(None)
-    world.players.add(write)
+    env.fake_operators.add(write)
     backup = subject.back_up()
-    world.players.remove(write)
+    env.fake_operators.remove(write)
     assert 1 <= issues_in(backup) < acknowledged[-1]
 
-    world.players.add(write)
+    env.fake_operators.add(write)
     subject.delete("SnapshotAndDelete")
-    world.players.remove(write)
+    env.fake_operators.remove(write)
     assert issues_in(final_backup(subject)) == acknowledged[-1]

@@ -17,10 +17,10 @@ from chandlery.controller.families.kafka.kubernetes.strimzi import (
     USER,
 )
 from tests.helpers import manifests
-from tests.kubernetes.players import kafka as strimzi
-from tests.kubernetes.stage import name_of
+from tests.kubernetes.environment import PROJECT
+from tests.kubernetes.fake_operators import kafka as strimzi
+from tests.kubernetes.simulator import name_of
 from tests.kubernetes.subject import Subject
-from tests.kubernetes.world import PROJECT
 
 _BALANCED = {"rebalance": {"enabled": True, "autoOnScale": True}}
 
@@ -33,7 +33,7 @@ class Cluster(Subject):
 
     @property
     def brokers(self):
-        return strimzi.brokers_of(self.world.stage, self.kafka)
+        return strimzi.brokers_of(self.env.simulator, self.kafka)
 
     @property
     def members(self):
@@ -47,12 +47,12 @@ class Cluster(Subject):
         assert status["phase"] == "Failed", status
         return status["message"]
 
-    def until_told(self, operation, text):
-        self.world.until_that(operation, lambda stored: text in stored["status"]["message"])
+    def until_message(self, operation, text):
+        self.env.until_matches(operation, lambda stored: text in stored["status"]["message"])
 
     def time_out(self, operation):
         late = {"status": {"deadline": "2020-01-01T00:00:00Z"}}
-        self.world.admin.patch(
+        self.env.admin.patch(
             ServiceOperation.API, name_of(operation), PROJECT, late, subresource="status"
         )
         assert self.finish(operation)["reason"] == "DeadlineExceeded"
@@ -74,16 +74,16 @@ def grants(login, type_, effect="allow"):
     return {operation for acl in chosen for operation in acl["operations"]}
 
 
-def test_a_binding_has_the_login_that_the_brokers_know_also_after_a_rotation(small, world):
+def test_a_binding_has_the_login_that_the_brokers_know_also_after_a_rotation(small, env):
     binding = small.bind("client")
-    world.secret(binding)
+    env.secret(binding)
     small.run("RotateCredentials", role="client")
-    login = world.secret(binding)
+    login = env.secret(binding)
     assert small.brokers.logins[login["username"]]["password"] == login["password"]
     assert login["saslJaasConfig"].endswith(
         f'ScramLoginModule required username="{login["username"]}" password="{login["password"]}";'
     )
-    stem, namespace = name_of(small.kafka), world.stage.namespace
+    stem, namespace = name_of(small.kafka), env.simulator.namespace
     assert login["bootstrapServers"] == f"{stem}-kafka-bootstrap.{namespace}.svc.cluster.local:9093"
     [keys] = [secret for secret in small.objects(SECRET) if name_of(secret).endswith("-listener")]
     certificate = x509.load_pem_x509_certificate(base64.b64decode(keys["data"]["tls.crt"]))
@@ -93,10 +93,10 @@ def test_a_binding_has_the_login_that_the_brokers_know_also_after_a_rotation(sma
     )
 
 
-def test_no_login_can_change_the_brokers_and_a_removed_one_has_nothing_left(small, world):
-    user = world.tenant.create(manifests.user(small.service, "notes", "ReadOnly"))
-    world.until_reason(user, "Ready", "CredentialDelivered")
-    name, logins = world.secret(name_of(user))["username"], small.brokers.logins
+def test_no_login_can_change_the_brokers_and_a_removed_one_has_nothing_left(small, env):
+    user = env.tenant.create(manifests.user(small.service, "notes", "ReadOnly"))
+    env.until_reason(user, "Ready", "CredentialDelivered")
+    name, logins = env.secret(name_of(user))["username"], small.brokers.logins
     # Strimzi would overwrite a Secret of the login's name.
     assert name not in map(name_of, small.objects(SECRET))
     assert grants(logins[name], "topic") == {"Read", "Describe", "DescribeConfigs"}
@@ -108,11 +108,11 @@ def test_no_login_can_change_the_brokers_and_a_removed_one_has_nothing_left(smal
     for login in logins.values():
         assert grants(login, "cluster") <= {"Describe"}
         assert {"Write", "Delete"} <= grants(login, "topic", "deny")
-    world.delete(user)
+    env.delete(user)
     assert name not in logins
 
 
-def test_a_topic_is_made_changed_mended_and_deleted(small, world):
+def test_a_topic_is_created_updated_repaired_and_deleted(small, env):
     topic = "Orders_v1.eu"
     small.custom("CreateTopic", topic=topic, partitions=3, retentionHours=2, retentionMiB=-1)
     small.custom("UpdateTopic", topic=topic, partitions=6, cleanupPolicy="compact")
@@ -122,30 +122,30 @@ def test_a_topic_is_made_changed_mended_and_deleted(small, world):
     assert "none can be removed" in small.fails("UpdateTopic", topic=topic, partitions=5)
     [stored] = small.objects(TOPIC)
     drift = {"spec": {"config": {"retention.ms": "1"}}}
-    world.admin.patch(TOPIC, name_of(stored), world.stage.namespace, drift)
-    world.until(lambda: small.objects(TOPIC)[0]["spec"] == stored["spec"])
+    env.admin.patch(TOPIC, name_of(stored), env.simulator.namespace, drift)
+    env.until(lambda: small.objects(TOPIC)[0]["spec"] == stored["spec"])
 
-    world.paused = True
+    env.paused = True
     deletion = small.begin("Custom", {"kind": "DeleteTopic", "topic": topic})
-    world.turns(3)
-    assert world.find(deletion)["status"]["phase"] == "Running"
-    world.paused = False
+    env.run_rounds(3)
+    assert env.find(deletion)["status"]["phase"] == "Running"
+    env.paused = False
     assert small.finish(deletion)["phase"] == "Succeeded"
     assert topic not in small.brokers.topics
 
 
-def test_a_clients_topic_outlives_operations_that_fail_on_it(small, world):
+def test_a_clients_topic_outlives_operations_that_fail_on_it(small, env):
     existing = small.brokers.topics["theirs"] = {"partitions": 12, "replicas": 1}
     assert "admin login" in small.fails("DeleteTopic", topic="theirs")
     assert "Decreasing partitions" in small.fails("CreateTopic", topic="theirs", partitions=2)
     assert "it has 1 broker" in small.fails("CreateTopic", topic="wide", replicas=2)
     small.custom("CreateTopic", topic="ours", partitions=2, retentionHours=1)
-    world.until(lambda: [topic["spec"]["topicName"] for topic in small.objects(TOPIC)] == ["ours"])
+    env.until(lambda: [topic["spec"]["topicName"] for topic in small.objects(TOPIC)] == ["ours"])
     assert small.brokers.topics["theirs"] is existing
 
     small.brokers.topics["ours"]["partitions"] = 8
     assert "Decreasing partitions" in small.fails("UpdateTopic", topic="ours", retentionHours=9)
-    world.until(lambda: small.brokers.topics["ours"]["config"] == {"retention.ms": "3600000"})
+    env.until(lambda: small.brokers.topics["ours"]["config"] == {"retention.ms": "3600000"})
     small.custom("UpdateTopic", topic="ours", retentionHours=9)
 
 
@@ -158,59 +158,57 @@ def test_quotas_replace_those_of_one_login(small):
     assert quotas == {"admin": None, "client": {"consumerByteRate": 4096}}
 
 
-def test_a_reboot_replaces_one_pod_and_none_once_it_has_timed_out(small, world):
+def test_a_reboot_replaces_one_pod_and_none_once_it_has_timed_out(small, env):
     def pods():
         return {name_of(pod): pod["metadata"]["uid"] for pod in small.objects(POD)}
 
     before, broker = pods(), small.members[0]
     small.custom("RebootNode", member=broker)
-    world.turns(2)
+    env.run_rounds(2)
     after = pods()
     assert [name for name in before if before[name] != after[name]] == [broker]
 
-    world.paused = True
+    env.paused = True
     reboot = small.begin("Custom", {"kind": "RebootNode", "member": broker})
-    small.until_told(reboot, "can do without")
+    small.until_message(reboot, "can do without")
     small.time_out(reboot)
-    world.paused = False
-    world.turns(2)
+    env.paused = False
+    env.run_rounds(2)
     assert pods() == after
 
 
-def test_an_edit_of_the_version_rolls_to_the_next_line_and_waits_for_its_metadata(small, world):
+def test_a_version_edit_upgrades_to_the_next_series_and_waits_for_its_metadata(small, env):
     small.brokers.metadata_waits = True
     edit = {"engineVersion": "4.3", "maintenance": {"applyImmediately": True}}
-    world.patch(small.service, {"spec": edit})
-    [change] = world.until(lambda: small.status.get("pendingChanges"))
+    env.patch(small.service, {"spec": edit})
+    [change] = env.until(lambda: small.status.get("pendingChanges"))
     assert (change["type"], change["parameters"]) == ("MajorUpgrade", {"version": "4.3.1"})
-    upgrade = world.until(
-        lambda: world.admin.find(ServiceOperation.API, change["operation"], PROJECT)
-    )
-    world.until_phase(upgrade, "AwaitingApproval")
-    world.patch(upgrade, {"metadata": {"annotations": {manifests.APPROVED: "true"}}}, world.admin)
-    small.until_told(upgrade, "metadata to reach 4.3")
+    upgrade = env.until(lambda: env.admin.find(ServiceOperation.API, change["operation"], PROJECT))
+    env.until_phase(upgrade, "AwaitingApproval")
+    env.patch(upgrade, {"metadata": {"annotations": {manifests.APPROVED: "true"}}}, env.admin)
+    small.until_message(upgrade, "metadata to reach 4.3")
     # Once the metadata has moved on, the older line would not start.
     small.time_out(upgrade)
     small.brokers.metadata_waits = False
-    world.until(lambda: small.status["engineDetails"].get("version") == "4.3.1")
+    env.until(lambda: small.status["engineDetails"].get("version") == "4.3.1")
 
 
-def test_what_strimzi_refuses_is_told(small, world):
-    world.stage.failing[f"{name_of(small.kafka)}-kafka"] = "Unsupported Kafka.spec.kafka.version"
-    world.until(lambda: "Strimzi reports: Unsupported" in str(small.status["conditions"]))
+def test_strimzis_errors_are_reported(small, env):
+    env.simulator.failing[f"{name_of(small.kafka)}-kafka"] = "Unsupported Kafka.spec.kafka.version"
+    env.until(lambda: "Strimzi reports: Unsupported" in str(small.status["conditions"]))
 
 
-def test_deleting_it_does_not_wait_for_a_topic_operator_that_is_down(world):
-    doomed = Cluster(world, strimzi.DEVELOPMENT).ready()
+def test_deleting_it_does_not_wait_for_a_topic_operator_that_is_down(env):
+    doomed = Cluster(env, strimzi.DEVELOPMENT).ready()
     doomed.custom("CreateTopic", topic="orders")
-    world.paused = True
-    automatic = world.stage.create(
+    env.paused = True
+    automatic = env.simulator.create(
         REBALANCE, "automatic", labels={"strimzi.io/cluster": name_of(doomed.kafka)}, spec={}
     )
     finalizer = {"metadata": {"finalizers": ["strimzi.io/auto-rebalancing"]}}
-    world.stage.patch(REBALANCE, automatic, finalizer)
+    env.simulator.patch(REBALANCE, automatic, finalizer)
     doomed.delete()
-    assert world.admin.find(REBALANCE, "automatic", world.stage.namespace) is None
+    assert env.admin.find(REBALANCE, "automatic", env.simulator.namespace) is None
     assert doomed.objects(TOPIC) + doomed.objects(USER) + doomed.objects(VOLUME_CLAIM) == []
 
 
@@ -224,56 +222,56 @@ def test_production_has_three_copies_and_meters_its_controllers_apart(large):
     assert large.status["engineDetails"]["readyInstances"] == "4"
 
 
-def test_one_lost_controller_degrades_it_and_two_stop_it(large, world):
+def test_one_lost_controller_degrades_it_and_two_stop_it(large, env):
     for lost, phase in ((1, "Degraded"), (2, "Failed")):
-        world.stage.unready.add(large.members[-lost])
-        world.until_phase(large.service, phase)
+        env.simulator.unready.add(large.members[-lost])
+        env.until_phase(large.service, phase)
 
 
-def test_a_rebalance_runs_to_its_end_or_fails_in_cruise_controls_words(large, world):
+def test_a_rebalance_completes_or_fails_with_cruise_controls_error(large, env):
     assert large.custom("Rebalance")["message"] == "Cruise Control has moved 26 replicas."
-    world.stage.failing["-rebalance-"] = "Kafka cluster is not Ready"
+    env.simulator.failing["-rebalance-"] = "Kafka cluster is not Ready"
     operation = large.begin("Custom", {"kind": "Rebalance"})
-    world.until(lambda: "not Ready" in str(large.objects(REBALANCE)))
-    world.turns(2)
-    assert world.find(operation)["status"]["phase"] == "Running"
-    world.stage.failing["-rebalance-"] = "Insufficient capacity for disk"
+    env.until(lambda: "not Ready" in str(large.objects(REBALANCE)))
+    env.run_rounds(2)
+    assert env.find(operation)["status"]["phase"] == "Running"
+    env.simulator.failing["-rebalance-"] = "Insufficient capacity for disk"
     status = large.finish(operation)
     assert (status["phase"], "Insufficient capacity" in status["message"]) == ("Failed", True)
-    world.until(lambda: large.objects(REBALANCE) == [])
+    env.until(lambda: large.objects(REBALANCE) == [])
 
 
 def test_a_broker_goes_only_once_it_is_empty_and_its_volume_holds_nothing_up(large):
     large.custom("CreateTopic", topic="everywhere", replicas=4)
     shrink = large.begin("Scale", {"instances": 3})
-    large.until_told(shrink, "still hold partitions")
+    large.until_message(shrink, "still hold partitions")
     large.brokers.topics["everywhere"]["replicas"] = 3
     assert large.finish(shrink)["phase"] == "Succeeded"
     large.run("ExpandStorage", size="40Gi")
 
 
-def test_a_plan_without_backups_is_qualified_by_a_rotation(world, monkeypatch):
+def test_a_plan_without_backups_is_qualified_by_a_rotation(env, monkeypatch):
     """The record is stored in the test, but the fake brokers check each login."""
     records, passwords, output = [], [], []
 
     def log_in(login):
-        kafka = world.admin.get(KAFKA, login["host"].partition("-kafka-")[0], world.stage.namespace)
-        known = strimzi.brokers_of(world.stage, kafka).logins[login["username"]]
+        kafka = env.admin.get(KAFKA, login["host"].partition("-kafka-")[0], env.simulator.namespace)
+        known = strimzi.brokers_of(env.simulator, kafka).logins[login["username"]]
         assert known["password"] == login["password"]
         passwords.append(login["password"])
         return records
 
-    def turn(_):
-        world.watched.add(trial._source_name)
-        world.turn()
+    def run_round(_):
+        env.watched.add(trial._source_name)
+        env.run_round()
 
     marker = SimpleNamespace(write=lambda login, word: log_in(login).append(word), read=log_in)
     monkeypatch.setattr(qualify, "import_marker_module", lambda _: marker)
     monkeypatch.setattr(
-        qualify, "time", SimpleNamespace(monotonic=qualify.time.monotonic, sleep=turn)
+        qualify, "time", SimpleNamespace(monotonic=qualify.time.monotonic, sleep=run_round)
     )
-    world.players.add(strimzi.play)
-    trial = qualify.PlanQualification(world.admin, PROJECT, "kafka-development", 60, output.append)
+    env.fake_operators.add(strimzi.simulate)
+    trial = qualify.PlanQualification(env.admin, PROJECT, "kafka-development", 60, output.append)
     trial.run()
     steps = [line.partition(" s  ")[2] for line in output[1:]]
     assert steps == ["Bind", "Write a row", "Rotate the password", "Read the row", "Delete"]

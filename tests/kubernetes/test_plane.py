@@ -33,34 +33,32 @@ from chandlery.controller.planes.kubernetes.instance_spec import (
 )
 from tests.helpers import manifests
 from tests.kubernetes import minio
-from tests.kubernetes.players.postgresql import DEVELOPMENT
-from tests.kubernetes.stage import deploy_operator
+from tests.kubernetes.environment import PROJECT
+from tests.kubernetes.fake_operators.postgresql import DEVELOPMENT
+from tests.kubernetes.simulator import deploy_operator
 from tests.kubernetes.subject import Subject
-from tests.kubernetes.world import PROJECT
 
 KEYS = {S3_ACCESS_KEY_ID: minio.KEY_ID, S3_SECRET_ACCESS_KEY: f"{minio.SECRET_KEY}\n"}
 
 
-def test_a_bundle_without_its_operator_is_not_ready_and_says_why(world):
+def test_a_bundle_without_its_operator_is_not_ready_and_says_why(env):
     def ready():
-        world.judge_catalog()
-        return manifests.condition(world.admin.get(ServiceFamilyBundle.API, "postgresql"), "Ready")
+        env.reconcile_catalog()
+        return manifests.condition(env.admin.get(ServiceFamilyBundle.API, "postgresql"), "Ready")
 
-    [operator] = world.admin.items(DEPLOYMENT, selector="app.kubernetes.io/name=cloudnative-pg")
+    [operator] = env.admin.items(DEPLOYMENT, selector="app.kubernetes.io/name=cloudnative-pg")
     place = operator["metadata"]["name"], "cnpg-system"
-    world.admin.patch(
-        DEPLOYMENT, *place, {"status": {"availableReplicas": 0}}, subresource="status"
-    )
+    env.admin.patch(DEPLOYMENT, *place, {"status": {"availableReplicas": 0}}, subresource="status")
     assert ready()["message"] == "CloudNativePG has no pod available in cnpg-system."
-    world.admin.patch(DEPLOYMENT, *place, {"metadata": {"labels": None}})
+    env.admin.patch(DEPLOYMENT, *place, {"metadata": {"labels": None}})
     assert ready()["message"].startswith("Install CloudNativePG 1.30.0: no Deployment in")
     assert ready()["status"] == "False"
-    world.admin.patch(DEPLOYMENT, *place, {"metadata": {"labels": operator["metadata"]["labels"]}})
-    world.admin.patch(DEPLOYMENT, *place, {"status": operator["status"]}, subresource="status")
+    env.admin.patch(DEPLOYMENT, *place, {"metadata": {"labels": operator["metadata"]["labels"]}})
+    env.admin.patch(DEPLOYMENT, *place, {"status": operator["status"]}, subresource="status")
     assert ready()["status"] == "True"
 
 
-def test_only_the_plane_says_where_an_operator_runs(world, amend, create):
+def test_only_the_plane_says_where_an_operator_runs(env, patch_catalog, create):
     def trusted():
         [policy] = subject.objects(NETWORK_POLICY)
         peers = policy["spec"]["ingress"][0]["from"][1:]
@@ -68,52 +66,50 @@ def test_only_the_plane_says_where_an_operator_runs(world, amend, create):
             name for peer in peers for name in peer["namespaceSelector"]["matchLabels"].values()
         }
 
-    copied = deploy_operator(world.admin, FAMILIES["postgresql"].workload.operators[0], PROJECT)
-    world.judge_catalog()
+    copied = deploy_operator(env.admin, FAMILIES["postgresql"].workload.operators[0], PROJECT)
+    env.reconcile_catalog()
     subject = create(DEVELOPMENT)
     assert trusted() == {"cnpg-system", "monitoring"}
-    world.admin.delete(DEPLOYMENT, copied["metadata"]["name"], PROJECT)
-    amend(ServiceDataPlane, "kubernetes", kubernetes={"operatorNamespaces": {"postgresql": "pg"}})
-    world.until(lambda: trusted() == {"pg", "monitoring"})
+    env.admin.delete(DEPLOYMENT, copied["metadata"]["name"], PROJECT)
+    patch_catalog(
+        ServiceDataPlane, "kubernetes", kubernetes={"operatorNamespaces": {"postgresql": "pg"}}
+    )
+    env.until(lambda: trusted() == {"pg", "monitoring"})
 
 
 @pytest.mark.parametrize("namespace", [PROJECT, SYSTEM_NAMESPACE, "kube-system"])
-def test_the_controller_writes_workloads_nowhere_but_among_engines(world, namespace):
+def test_the_controller_writes_workloads_only_in_engine_namespaces(env, namespace):
     with pytest.raises(ForbiddenError, match="only in the namespaces that it made"):
-        world.controller.create(
-            make_manifest(CONFIG_MAP, {"name": "stray", "namespace": namespace})
-        )
+        env.controller.create(make_manifest(CONFIG_MAP, {"name": "stray", "namespace": namespace}))
 
 
-def test_the_controller_cannot_have_a_token_made_nor_write_others_secrets(world):
+def test_the_controller_cannot_have_a_token_made_nor_write_others_secrets(env):
     token = {
         "name": "token",
         "namespace": PROJECT,
         "annotations": {"kubernetes.io/service-account.name": "default"},
     }
     with pytest.raises(ForbiddenError, match="no Secret of that type"):
-        world.controller.create(
+        env.controller.create(
             make_manifest(SECRET, token, type="kubernetes.io/service-account-token")
         )
     with pytest.raises(ForbiddenError, match="only for projects and their engines"):
-        world.controller.create(
-            make_manifest(SECRET, {"name": "stray", "namespace": "kube-system"})
-        )
+        env.controller.create(make_manifest(SECRET, {"name": "stray", "namespace": "kube-system"}))
 
 
-def test_only_a_provider_can_qualify_a_plan_before_it_is_published(world):
-    assert world.admin.items(ServiceOffering.API, PROJECT) == []
-    assert get_offering_status(world.tenant, PROJECT, DEVELOPMENT.plan) is None
+def test_only_a_provider_can_qualify_a_plan_before_it_is_published(env):
+    assert env.admin.items(ServiceOffering.API, PROJECT) == []
+    assert get_offering_status(env.tenant, PROJECT, DEVELOPMENT.plan) is None
     assert (
         "name: postgresql-development"
-        in get_offering_status(world.admin, PROJECT, DEVELOPMENT.plan).create_example
+        in get_offering_status(env.admin, PROJECT, DEVELOPMENT.plan).create_example
     )
 
 
-def test_a_new_service_is_backed_up_once_it_has_settled(world, create, monkeypatch):
+def test_a_new_service_is_backed_up_once_it_has_settled(env, create, monkeypatch):
     def phases():
         label = f"{Label.SERVICE_UID}={subject.service['metadata']['uid']}"
-        backups = world.admin.items(ServiceBackup.API, PROJECT, label)
+        backups = env.admin.items(ServiceBackup.API, PROJECT, label)
         return [get_path(backup, "status.backup.phase") for backup in backups]
 
     monkeypatch.setenv("CHANDLERY_FIRST_BACKUP", "on")
@@ -121,19 +117,19 @@ def test_a_new_service_is_backed_up_once_it_has_settled(world, create, monkeypat
     subject = create(DEVELOPMENT)
     assert phases() == []
     monkeypatch.setattr(first_backup, "FIRST_BACKUP_DELAY", timedelta(0))
-    world.until(lambda: phases() == ["Completed"])
-    world.turns(2)
+    env.until(lambda: phases() == ["Completed"])
+    env.run_rounds(2)
     assert phases() == ["Completed"]
 
 
-def test_a_failed_or_damaged_backup_says_so(world, create):
+def test_a_failed_or_damaged_backup_says_so(env, create):
     subject = create(DEVELOPMENT)
-    world.stage.failing["backup"] = "can't reach the bucket"
+    env.simulator.failing["backup"] = "can't reach the bucket"
     assert "can't reach the bucket" in subject.request("Backup")["message"]
-    world.stage.failing.clear()
+    env.simulator.failing.clear()
     backup = subject.back_up()
     [data] = [key for key in subject.files() if key.endswith("data.tar.gz")]
-    world.bucket.write(data, b"cut")
+    env.bucket.write(data, b"cut")
     drilled = subject.drill()
     assert (drilled["status"], "is damaged" in drilled["message"]) == ("False", True)
     status, empty = subject.restore(backup)
@@ -142,49 +138,49 @@ def test_a_failed_or_damaged_backup_says_so(world, create):
     empty.delete()
 
 
-def test_an_engine_whose_volumes_are_gone_is_not_made_afresh(world, create):
+def test_an_engine_whose_volumes_are_gone_is_not_recreated(env, create):
     subject = create(DEVELOPMENT)
-    world.paused = True
-    world.stage.delete(CLUSTER, subject.objects(CLUSTER)[0])
+    env.paused = True
+    env.simulator.delete(CLUSTER, subject.objects(CLUSTER)[0])
     for claim in subject.objects(VOLUME_CLAIM):
-        world.stage.delete(VOLUME_CLAIM, claim)
-    failed = world.until_reason(subject.service, "Reconciled", "AdapterFailed")
+        env.simulator.delete(VOLUME_CLAIM, claim)
+    failed = env.until_reason(subject.service, "Reconciled", "AdapterFailed")
     assert "volumes are missing" in manifests.condition(failed, "Reconciled")["message"]
     assert subject.objects(CLUSTER) == []
 
 
 @pytest.mark.long
-def test_backups_go_to_the_projects_own_bucket_claim(world, amend):
+def test_backups_go_to_the_projects_own_bucket_claim(env, patch_catalog):
     """Only finding the bucket is tested: a plan's endpoint must be HTTPS, unlike this one."""
     claim = {"objectStoreSource": "ProjectBucketClaim", "objectBucketClaimName": "backups"}
-    amend(
+    patch_catalog(
         ManagedServicePlan,
         DEVELOPMENT.plan,
         revision="claim",
-        backup=claim | {"objectStoreEndpoint": world.bucket.endpoint.replace("http:", "https:")},
+        backup=claim | {"objectStoreEndpoint": env.bucket.endpoint.replace("http:", "https:")},
     )
-    subject = Subject(world, DEVELOPMENT)
-    world.until_reason(subject.service, "Ready", "BackupFailed")
+    subject = Subject(env, DEVELOPMENT)
+    env.until_reason(subject.service, "Ready", "BackupFailed")
     assert "no bound ObjectBucketClaim named backups" in subject.request("Backup")["message"]
     metadata = {"name": "backups", "namespace": PROJECT}
-    world.admin.create(make_manifest(CONFIG_MAP, metadata, data={"BUCKET_NAME": "claimed"}))
-    world.admin.create(opaque_secret(metadata, KEYS))
-    world.plane.context.clear_caches()
-    [store] = world.until(lambda: subject.objects(OBJECT_STORE))
+    env.admin.create(make_manifest(CONFIG_MAP, metadata, data={"BUCKET_NAME": "claimed"}))
+    env.admin.create(opaque_secret(metadata, KEYS))
+    env.plane.context.clear_caches()
+    [store] = env.until(lambda: subject.objects(OBJECT_STORE))
     assert store["spec"]["configuration"]["destinationPath"].startswith(f"s3://claimed/{PROJECT}/")
     subject.delete()
 
 
 @pytest.mark.long
-def test_backups_go_to_an_allowed_store_of_the_tenants_own(world, amend, create):
-    other = world.other_bucket
-    amend(
+def test_backups_go_to_an_allowed_store_of_the_tenants_own(env, patch_catalog, create):
+    other = env.other_bucket
+    patch_catalog(
         ManagedServicePlan,
         DEVELOPMENT.plan,
         revision="own",
         backup={"allowedCustomEndpoints": [other.endpoint]},
     )
-    world.tenant.create(opaque_secret({"name": "my-keys", "namespace": PROJECT}, KEYS))
+    env.tenant.create(opaque_secret({"name": "my-keys", "namespace": PROJECT}, KEYS))
     store = {"endpoint": other.endpoint, "bucket": other.name, "secretName": "my-keys"}
     subject = create(DEVELOPMENT, parameters={"backup": {"store": store}})
     subject.back_up()
@@ -192,21 +188,21 @@ def test_backups_go_to_an_allowed_store_of_the_tenants_own(world, amend, create)
 
 
 @pytest.mark.long
-def test_charts_and_warnings_come_from_prometheus(world, scraped, create):
+def test_charts_and_warnings_come_from_prometheus(env, metrics_file, create):
     subject = create(DEVELOPMENT)
     member = subject.status["topology"]["primary"]
-    labels = f'namespace="{world.stage.namespace}",pod="{member}"'
-    scraped.write_text(
+    labels = f'namespace="{env.simulator.namespace}",pod="{member}"'
+    metrics_file.write_text(
         f'cnpg_backends_total{{{labels},state="idle"}} 80\n'
         f'cnpg_backends_total{{{labels},state="active"}} 11\n'
         f'cnpg_backends_total{{namespace="other",pod="{member}"}} 500\n'
         f'kubelet_volume_stats_used_bytes{{{labels},persistentvolumeclaim="{member}"}} 4096\n'
     )
-    warned = world.until_that(
+    warned = env.until_matches(
         subject.service,
         lambda s: manifests.condition(s, "ConnectionPressure").get("status") == "True",
     )
     assert "90% of 100" in manifests.condition(warned, "ConnectionPressure")["message"]
-    charts = world.until(lambda: (found := subject.history().charts).get("connections") and found)
+    charts = env.until(lambda: (found := subject.history().charts).get("connections") and found)
     assert (charts["connections"].series[member][-1], charts["connections"].limit) == (91, 100)
     assert charts["storage"].series[member][-1] == 4096

@@ -8,10 +8,10 @@ from chandlery.adapters.kube.builtin import JOB, NETWORK_POLICY, POD, SECRET, SE
 from chandlery.contract.kinds import ManagedServicePlan
 from chandlery.controller.families.postgresql.kubernetes import names
 from chandlery.controller.families.registry import FAMILIES
-from tests.kubernetes.players import postgresql as player
-from tests.kubernetes.players.postgresql import DEVELOPMENT, HA
-from tests.kubernetes.stage import name_of
-from tests.kubernetes.world import PROJECT
+from tests.kubernetes.environment import PROJECT
+from tests.kubernetes.fake_operators import postgresql as cnpg
+from tests.kubernetes.fake_operators.postgresql import DEVELOPMENT, HA
+from tests.kubernetes.simulator import name_of
 
 GATEWAY = {"listener": "databases", "port": 5432, "dnsSuffix": "db.example.com"}
 
@@ -25,23 +25,23 @@ def certified_hosts(subject):
 
 def backend_of(subject, host):
     """Returns the names of the pods behind the host."""
-    service = subject.world.admin.get(
-        SERVICE, host.partition(".")[0], subject.world.stage.namespace
+    service = subject.env.admin.get(
+        SERVICE, host.partition(".")[0], subject.env.simulator.namespace
     )
-    subject.world.stage.next_turn()
-    return [name_of(pod) for pod in subject.world.stage.all(POD, service["spec"]["selector"])]
+    subject.env.simulator.clear_cache()
+    return [name_of(pod) for pod in subject.env.simulator.all(POD, service["spec"]["selector"])]
 
 
-def test_each_way_in_leads_to_the_primary_under_a_name_that_is_certified(world, amend, create):
+def test_every_endpoint_leads_to_the_primary_and_is_in_the_certificate(env, patch_catalog, create):
     exposure = {"gateway": GATEWAY, "allowPublicLoadBalancer": True}
-    amend(ManagedServicePlan, DEVELOPMENT.plan, revision="exposed", exposure=exposure)
+    patch_catalog(ManagedServicePlan, DEVELOPMENT.plan, revision="exposed", exposure=exposure)
     subject = create(
         DEVELOPMENT, parameters={"expose": {"type": "gateway"}, "pooler": {"enabled": True}}
     )
-    pooled = world.secret(subject.bind(delivery={"endpointName": "pooled"}))
+    pooled = env.secret(subject.bind(delivery={"endpointName": "pooled"}))
     assert "-pool-rw-" in backend_of(subject, pooled["host"])[0]
     binding = subject.bind(delivery={"endpointName": "gateway"})
-    login, [route] = world.secret(binding), subject.objects(names.TLS_ROUTE)
+    login, [route] = env.secret(binding), subject.objects(names.TLS_ROUTE)
     assert login["uri"].endswith("?sslmode=verify-full&sslnegotiation=direct")
     assert [login["tls-server-name"]] == route["spec"]["hostnames"] == [login["host"]]
     assert login["host"] in certified_hosts(subject)
@@ -50,9 +50,9 @@ def test_each_way_in_leads_to_the_primary_under_a_name_that_is_certified(world, 
     ]
 
     subject.declare(expose={"type": "loadbalancer", "allowedCIDRs": ["198.51.100.0/24"]})
-    world.until_reason(subject.service, "Accepted", "ParameterSchemaRejected")
-    world.delete({"kind": "ServiceBinding", "metadata": {"name": binding, "namespace": PROJECT}})
-    world.until_that(
+    env.until_reason(subject.service, "Accepted", "ParameterSchemaRejected")
+    env.delete({"kind": "ServiceBinding", "metadata": {"name": binding, "namespace": PROJECT}})
+    env.until_matches(
         subject.service, lambda stored: "203.0.113.7" in str(stored["status"]["endpoints"])
     )
     [public] = [
@@ -65,28 +65,28 @@ def test_each_way_in_leads_to_the_primary_under_a_name_that_is_certified(world, 
     )
 
     subject.declare(expose={"type": "internal"})
-    world.until(lambda: "LoadBalancer" not in str(subject.objects(SERVICE)))
+    env.until(lambda: "LoadBalancer" not in str(subject.objects(SERVICE)))
     assert "ipBlock" not in str(subject.objects(NETWORK_POLICY)[0]["spec"])
 
 
-def test_a_restore_in_place_to_a_moment_keeps_the_host_and_ends_the_old_cluster(world, create):
+def test_a_point_in_time_restore_in_place_keeps_the_host_and_deletes_the_old_cluster(env, create):
     subject = create(DEVELOPMENT)
-    host, [old] = world.secret(subject.bind())["host"], subject.objects(names.CLUSTER)
+    host, [old] = env.secret(subject.bind())["host"], subject.objects(names.CLUSTER)
     backup = subject.back_up()
     target = datetime.fromisoformat(backup["status"]["backup"]["completedAt"]) + timedelta(
         seconds=1
     )
-    world.until(lambda: datetime.now(UTC) > target)
+    env.until(lambda: datetime.now(UTC) > target)
     guards = {
         "acknowledgeDataLoss": True,
         "engineUID": subject.status["engineDetails"]["engineUID"],
     }
     operation = subject.begin("RestoreInPlace", guards | {"targetTime": target.isoformat()})
     # Nothing is restored until the archive has passed the moment.
-    world.until(lambda: any("-archive-" in name_of(job) for job in subject.objects(JOB)))
+    env.until(lambda: any("-archive-" in name_of(job) for job in subject.objects(JOB)))
     assert subject.objects(names.CLUSTER) == [old]
-    player.archive_segment(world.stage, old)
-    world.plane.context.clear_caches()
+    cnpg.archive_segment(env.simulator, old)
+    env.plane.context.clear_caches()
     assert subject.finish(operation)["phase"] == "Succeeded"
     [new] = subject.objects(names.CLUSTER)
     assert new["spec"]["bootstrap"]["recovery"]["recoveryTarget"] == {
@@ -100,10 +100,10 @@ def test_a_restore_in_place_to_a_moment_keeps_the_host_and_ends_the_old_cluster(
 
 
 @pytest.mark.long
-def test_a_restore_in_place_that_fails_leaves_the_service_as_it_was(world, create):
+def test_a_restore_in_place_that_fails_leaves_the_service_as_it_was(env, create):
     subject = create(DEVELOPMENT)
     backup, [cluster] = subject.back_up(), subject.objects(names.CLUSTER)
-    world.stage.failing["full-recovery"] = "invalid checkpoint record"
+    env.simulator.failing["full-recovery"] = "invalid checkpoint record"
     status = subject.request(
         "RestoreInPlace",
         acknowledgeDataLoss=True,
@@ -117,57 +117,57 @@ def test_a_restore_in_place_that_fails_leaves_the_service_as_it_was(world, creat
     subject.ready()
 
 
-def test_a_major_upgrade_is_taken_back_only_until_its_data_is_converted(world, create):
+def test_a_major_upgrade_is_rolled_back_only_until_its_data_is_converted(env, create):
     def image():
         return subject.objects(names.CLUSTER)[0]["spec"]["imageName"]
 
     subject, wanted = create(DEVELOPMENT), DEVELOPMENT.requests["MajorUpgrade"]
     subject.back_up()
     before = image()
-    world.stage.failing["major-upgrade"] = "pg_upgrade found a problem"
+    env.simulator.failing["major-upgrade"] = "pg_upgrade found a problem"
     status = subject.request("MajorUpgrade", **wanted)
     assert (status["phase"], "found a problem" in status["message"]) == ("Failed", True), status
-    world.until(lambda: image() == before and subject.objects(POD))
+    env.until(lambda: image() == before and subject.objects(POD))
     subject.ready()
 
-    world.stage.failing = {"join-18": "Cluster is unrecoverable and needs manual intervention"}
+    env.simulator.failing = {"join-18": "Cluster is unrecoverable and needs manual intervention"}
     operation = subject.begin("MajorUpgrade", wanted)
-    world.until(lambda: subject.status["effectiveConfiguration"]["engineVersion"] == "18.4")
-    world.stage.failing.clear()
+    env.until(lambda: subject.status["effectiveConfiguration"]["engineVersion"] == "18.4")
+    env.simulator.failing.clear()
     assert (subject.finish(operation)["phase"], image()) == ("Succeeded", wanted["imageName"])
 
 
-def test_the_operators_own_backups_are_recorded_and_its_archive_is_watched(world, create):
+def test_the_operators_own_backups_are_recorded_and_its_archive_is_watched(env, create):
     subject = create(DEVELOPMENT, parameters={"backup": {"schedule": "30 1 * * fri-sat,7"}})
     [schedule], [cluster] = subject.objects(names.SCHEDULED_BACKUP), subject.objects(names.CLUSTER)
     assert schedule["spec"]["schedule"] == "0 30 1 * * 0,5,6"
-    stale = player.archive_segment(world.stage, cluster)
-    begun = name_of(player.begin_scheduled_backup(world.stage, schedule))
+    stale = cnpg.archive_segment(env.simulator, cluster)
+    begun = name_of(cnpg.begin_scheduled_backup(env.simulator, schedule))
     record = {"kind": "ServiceBackup", "metadata": {"name": begun, "namespace": PROJECT}}
-    world.until(lambda: world.find(record))
-    done = world.until_that(record, lambda stored: "recoveryWindow" in stored["status"]["backup"])
+    env.until(lambda: env.find(record))
+    done = env.until_matches(record, lambda stored: "recoveryWindow" in stored["status"]["backup"])
     assert (done["spec"]["origin"], done["status"]["backup"]["recoveryWindow"]["open"]) == (
         "Scheduled",
         True,
     )
-    world.plane.context.clear_caches()
-    world.until(lambda: stale not in str(subject.files()))
+    env.plane.context.clear_caches()
+    env.until(lambda: stale not in str(subject.files()))
     assert len([key for key in subject.files() if "/wals/" in key]) == 1
 
-    world.stage.failing["archive"] = "exit status 4"
-    world.until_that(
+    env.simulator.failing["archive"] = "exit status 4"
+    env.until_matches(
         subject.service, lambda stored: "exit status 4" in str(stored["status"]["conditions"])
     )
 
 
 @pytest.mark.long
-def test_the_operators_failover_is_followed_and_commits_wait_for_a_quorum(world, create):
+def test_the_operators_failover_is_followed_and_commits_wait_for_a_quorum(env, create):
     subject = create(HA)
     [cluster], old = subject.objects(names.CLUSTER), subject.status["topology"]["primary"]
     assert cluster["spec"]["postgresql"]["synchronous"]["number"] == 1
-    host = world.secret(subject.bind())["host"]
-    world.stage.unready.add(old)
-    moved = world.until_that(
+    host = env.secret(subject.bind())["host"]
+    env.simulator.unready.add(old)
+    moved = env.until_matches(
         subject.service, lambda stored: stored["status"]["topology"]["primary"] != old
     )
     assert moved["status"]["phase"] == "Degraded"
@@ -176,7 +176,7 @@ def test_the_operators_failover_is_followed_and_commits_wait_for_a_quorum(world,
 
 
 @pytest.mark.long
-def test_a_setting_that_cannot_work_never_reaches_the_cluster(world, create):
+def test_a_setting_that_cannot_work_never_reaches_the_cluster(env, create):
     subject = create(DEVELOPMENT)
     [before] = subject.objects(names.CLUSTER)
     for setting in ({"work_mem": "1kB"}, {"timezone": "Mars/Base"}, {"shared_buffers": "1GB"}):
@@ -190,14 +190,14 @@ def test_a_setting_that_cannot_work_never_reaches_the_cluster(world, create):
 
 
 @pytest.mark.long
-def test_break_glass_is_a_superuser_only_while_it_is_on(world, amend, create):
+def test_break_glass_is_a_superuser_only_while_it_is_on(env, patch_catalog, create):
     def role():
         [cluster] = subject.objects(names.CLUSTER)
         return next(
             entry for entry in cluster["spec"]["managed"]["roles"] if entry["name"] == "breakglass"
         )
 
-    amend(
+    patch_catalog(
         ManagedServicePlan,
         DEVELOPMENT.plan,
         revision="glass",
@@ -205,10 +205,10 @@ def test_break_glass_is_a_superuser_only_while_it_is_on(world, amend, create):
     )
     subject = create(DEVELOPMENT)
     subject.declare(breakGlass={"enableSuperuserAccess": True})
-    assert world.secret(f"{subject.name}-superuser")["username"] == "breakglass"
+    assert env.secret(f"{subject.name}-superuser")["username"] == "breakglass"
     assert (role()["login"], role()["superuser"]) == (True, True)
     subject.declare(breakGlass={"enableSuperuserAccess": False})
-    world.until_that(
+    env.until_matches(
         subject.service, lambda s: s["status"]["engineDetails"]["breakGlass.state"] == "Disabled"
     )
     assert (role()["login"], role().get("superuser"), role()["disablePassword"]) == (

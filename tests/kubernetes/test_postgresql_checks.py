@@ -19,10 +19,10 @@ from chandlery.controller.families.postgresql.wal import segment_end_lsn
 from tests.helpers import manifests, postgres
 from tests.helpers.stack import free_port, open_folder
 from tests.helpers.waiting import eventually
-from tests.kubernetes.players import postgresql as player
-from tests.kubernetes.players.postgresql import DEVELOPMENT
-from tests.kubernetes.stage import name_of
-from tests.kubernetes.world import PROJECT
+from tests.kubernetes.environment import PROJECT
+from tests.kubernetes.fake_operators import postgresql as cnpg
+from tests.kubernetes.fake_operators.postgresql import DEVELOPMENT
+from tests.kubernetes.simulator import name_of
 
 
 class Server:
@@ -99,7 +99,7 @@ class Server:
     def run(self, job, **variables):
         """One round of the Job's loop: its `sleep` ends it."""
         [container] = job["spec"]["template"]["spec"]["containers"]
-        variables_of_job = {
+        declared = {
             variable["name"]: variable["value"].replace("$$", "$")
             for variable in container["env"]
             if "value" in variable
@@ -114,7 +114,7 @@ class Server:
         script = "sleep() { exit 1; }\n" + container["command"][-1].replace("$$", "$")
         result = subprocess.run(
             ["sh", "-c", script],
-            env=variables_of_job | overrides | variables,
+            env=declared | overrides | variables,
             check=False,
             stderr=subprocess.PIPE,
             text=True,
@@ -134,10 +134,10 @@ def server():
         instance.control("pg_ctl", "stop", "--mode=immediate")
 
 
-def test_the_checks_pass_only_on_an_engine_that_is_as_wanted(world, create, server):
+def test_the_checks_pass_only_on_an_engine_that_is_as_wanted(env, create, server):
     subject = create(DEVELOPMENT)
-    user = world.tenant.create(manifests.user(subject.service, "etl", "ReadWrite"))
-    world.until_reason(user, "Ready", "CredentialDelivered")
+    user = env.tenant.create(manifests.user(subject.service, "etl", "ReadWrite"))
+    env.until_reason(user, "Ready", "CredentialDelivered")
     server.sql("CREATE DATABASE app")
     server.sql("REVOKE CONNECT ON DATABASE app FROM PUBLIC")
     server.sql("ALTER DATABASE app SET default_transaction_read_only = on")
@@ -146,12 +146,12 @@ def test_the_checks_pass_only_on_an_engine_that_is_as_wanted(world, create, serv
     assert server.passes(subject, "logins")
     server.sql("ALTER DATABASE app RESET ALL")
 
-    world.patch(user, {"spec": {"access": "ReadOnly"}})
-    world.until_that(user, lambda stored: stored["status"]["access"] == "ReadOnly")
+    env.patch(user, {"spec": {"access": "ReadOnly"}})
+    env.until_matches(user, lambda stored: stored["status"]["access"] == "ReadOnly")
     assert not server.passes(subject, "logins")
     with server.connect("etl", "app") as session:
         session.execute("SELECT lo_create(7)")
-        world.delete(user)
+        env.delete(user)
         server.manage_roles(subject)
         assert server.passes(subject, "logins")
         with pytest.raises(psycopg.OperationalError):
@@ -169,7 +169,7 @@ def test_the_checks_pass_only_on_an_engine_that_is_as_wanted(world, create, serv
 
 
 @pytest.mark.long
-def test_a_restored_copy_takes_its_own_names_and_shuts_the_old_logins_out(world, create, server):
+def test_a_restored_copy_takes_its_own_names_and_blocks_the_old_logins(env, create, server):
     source = create(DEVELOPMENT)
     server.manage_roles(source)
     server.sql("CREATE DATABASE app OWNER app")
@@ -182,12 +182,12 @@ def test_a_restored_copy_takes_its_own_names_and_shuts_the_old_logins_out(world,
     )
     jobs = {}
 
-    def note_jobs(stage):
-        jobs.update({name_of(job): job for job in stage.all(JOB) if "keeper" in str(job)})
+    def note_jobs(simulator):
+        jobs.update({name_of(job): job for job in simulator.all(JOB) if "keeper" in str(job)})
 
-    world.players.add(note_jobs)
+    env.fake_operators.add(note_jobs)
     _, copy = source.restore(source.back_up(), parameters={"database": "shop", "owner": "keeper"})
-    world.players.remove(note_jobs)
+    env.fake_operators.remove(note_jobs)
     while_restoring = next(job for name, job in jobs.items() if "-logins-" in name)
     server.manage_roles(copy)
     server.sql("ALTER ROLE keeper PASSWORD 'new'")
@@ -202,10 +202,10 @@ def test_a_restored_copy_takes_its_own_names_and_shuts_the_old_logins_out(world,
     copy.delete()
 
 
-def test_a_removed_logins_sessions_end_on_replicas_too(world, create, server):
+def test_a_removed_logins_sessions_end_on_replicas_too(env, create, server):
     subject = create(DEVELOPMENT)
-    user = world.tenant.create(manifests.user(subject.service, "etl"))
-    world.until_reason(user, "Ready", "CredentialDelivered")
+    user = env.tenant.create(manifests.user(subject.service, "etl"))
+    env.until_reason(user, "Ready", "CredentialDelivered")
     server.manage_roles(subject)
     server.sql("CREATE DATABASE app OWNER app")
     with server.copy("--write-recovery-conf") as replica:
@@ -214,7 +214,7 @@ def test_a_removed_logins_sessions_end_on_replicas_too(world, create, server):
             lambda: server.sql("SELECT 1 FROM pg_stat_replication WHERE state = 'streaming'")
         )
         with replica.connect("etl", "app") as removed, replica.connect("app", "app") as staying:
-            world.delete(user)
+            env.delete(user)
             server.manage_roles(subject)
             eventually(lambda: server.passes(subject, "logins"))
             staying.execute("SELECT 1")
@@ -222,7 +222,7 @@ def test_a_removed_logins_sessions_end_on_replicas_too(world, create, server):
                 removed.execute("SELECT 1")
 
 
-def test_upkeep_mends_every_database_and_its_report_reaches_the_preview(world, create, server):
+def test_maintenance_repairs_every_database_and_its_report_reaches_the_preview(env, create, server):
     subject = create(DEVELOPMENT)
     server.manage_roles(subject)
     server.sql("CREATE DATABASE app OWNER app")
@@ -249,69 +249,67 @@ def test_upkeep_mends_every_database_and_its_report_reaches_the_preview(world, c
                 server.sql(statement, **reader)
 
     [job] = [item for item in subject.objects(JOB) if "-tables-" in name_of(item)]
-    pod = world.until(lambda: world.stage.get(POD, f"{name_of(job)}-x"))
+    pod = env.until(lambda: env.simulator.get(POD, f"{name_of(job)}-x"))
     ended = {"terminated": {"exitCode": 0, "message": server.report.read_text()}}
     container = {"name": "tables", "image": "x", "imageID": "", "ready": False, "restartCount": 0}
-    world.stage.status(POD, pod, containerStatuses=[container | {"state": ended}])
-    world.until(lambda: "unloggedTables" in subject.status)
+    env.simulator.status(POD, pod, containerStatuses=[container | {"state": ended}])
+    env.until(lambda: "unloggedTables" in subject.status)
     listed = {"names": ["public.cache", "it's $(odd)=1.public.cache"], "count": 2}
     assert subject.back_up()["status"]["recovery"]["unloggedTables"] == listed
 
 
-def test_an_engine_that_an_earlier_release_kept_gets_todays_privileges(world, create, server):
+def test_an_engine_that_an_earlier_release_retained_gets_current_privileges(env, create, server):
     subject = create(DEVELOPMENT)
     subject.delete("Retain")
-    [cluster], namespace = subject.objects(names.CLUSTER), world.stage.namespace
-    [record] = world.admin.items(DeletedService.API, PROJECT, f"{Label.SERVICE_UID}={subject.uid}")
+    [cluster], namespace = subject.objects(names.CLUSTER), env.simulator.namespace
+    [record] = env.admin.items(DeletedService.API, PROJECT, f"{Label.SERVICE_UID}={subject.uid}")
     earlier = [
         role | {"inRoles": ["pg_read_all_data"] * (role["name"] == "readonly")}
         for role in cluster["spec"]["managed"]["roles"]
         if "-" not in role["name"]
     ]
     roles = {"spec": {"managed": {"roles": earlier}}}
-    world.admin.patch(names.CLUSTER, name_of(cluster), namespace, roles)
+    env.admin.patch(names.CLUSTER, name_of(cluster), namespace, roles)
     for job in subject.objects(JOB):
-        world.admin.delete(JOB, name_of(job), namespace)
+        env.admin.delete(JOB, name_of(job), namespace)
     server.manage_roles(subject)
     server.sql("CREATE DATABASE app OWNER app")
     server.sql("CREATE TABLE kept AS SELECT 1", user="app", database="app")
     assert server.sql("TABLE pg_authid", user="readonly")
 
     forgotten = {"status": {"kept": None}}
-    world.admin.patch(DeletedService.API, name_of(record), PROJECT, forgotten, subresource="status")
-    world.until_that(record, lambda stored: "kept" in stored["status"])
+    env.admin.patch(DeletedService.API, name_of(record), PROJECT, forgotten, subresource="status")
+    env.until_matches(record, lambda stored: "kept" in stored["status"])
     assert subject.objects(names.CLUSTER)[0]["spec"] == cluster["spec"]
     server.manage_roles(subject)
     assert server.passes(subject, "upkeep")
     assert server.sql("TABLE kept", user="readonly", database="app") == [(1,)]
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
         server.sql("TABLE pg_authid", user="readonly")
-    world.patch(record, {"spec": {"keepEngine": False}})
-    world.until(lambda: subject.everything() == {})
+    env.patch(record, {"spec": {"keepEngine": False}})
+    env.until(lambda: subject.everything() == {})
 
 
 def begin_a_drill(subject):
     """Returns the scratch Cluster and the Job that checks it, once both are there."""
-    world = subject.world
-    world.plane.context.clear_caches()
-    world.patch(
-        subject.service, {"metadata": {"annotations": {"chandlery.internal/drill": "true"}}}
-    )
+    env = subject.env
+    env.plane.context.clear_caches()
+    env.patch(subject.service, {"metadata": {"annotations": {"chandlery.internal/drill": "true"}}})
 
-    def made():
-        world.plane.context.clear_caches()
+    def find_jobs():
+        env.plane.context.clear_caches()
         return [job for job in subject.objects(JOB) if "-replayed-" in name_of(job)]
 
-    [job] = world.until(made)
+    [job] = env.until(find_jobs)
     [cluster] = [item for item in subject.objects(names.CLUSTER) if name_of(item).endswith("-try")]
     return cluster, job
 
 
-def test_a_drill_asks_for_the_whole_archive_and_fails_with_the_cause(world, create):
+def test_a_drill_asks_for_the_whole_archive_and_fails_with_the_cause(env, create):
     subject = create(DEVELOPMENT)
     backup, [serving] = subject.back_up(), subject.objects(names.CLUSTER)
-    second = player.archive_segment(world.stage, serving)
-    world.stage.failing["replayed"] = "Replay ended early."
+    second = cnpg.archive_segment(env.simulator, serving)
+    env.simulator.failing["replayed"] = "Replay ended early."
     cluster, job = begin_a_drill(subject)
     assert cluster["spec"]["bootstrap"]["recovery"]["recoveryTarget"] == {
         "backupID": backup["status"]["backup"]["id"]
@@ -319,14 +317,14 @@ def test_a_drill_asks_for_the_whole_archive_and_fails_with_the_cause(world, crea
     assert "plugins" not in cluster["spec"]
     last = max(key for key in subject.files() if "/wals/" in key)[-27:-3]
     assert last in str(job["spec"])
-    failed = world.until_reason(subject.service, "RestoreProven", "DrillFailed")
+    failed = env.until_reason(subject.service, "RestoreProven", "DrillFailed")
     assert "Replay ended early." in manifests.condition(failed, "RestoreProven")["message"]
 
-    world.stage.failing.clear()
+    env.simulator.failing.clear()
     assert "replayed to the end" in subject.drill()["message"]
-    player.archive_segment(world.stage, serving)
-    world.bucket.remove([key for key in subject.files() if second in key])
-    world.plane.context.clear_caches()
+    cnpg.archive_segment(env.simulator, serving)
+    env.bucket.remove([key for key in subject.files() if second in key])
+    env.plane.context.clear_caches()
     assert f"segment {second} is missing" in subject.drill()["message"]
 
 

@@ -7,8 +7,8 @@ import pytest
 from chandlery.adapters.kube.builtin import DEPLOYMENT
 from chandlery.contract.kinds import ServiceBinding
 from tests.helpers import manifests, workloads
-from tests.kubernetes.players.postgresql import DEVELOPMENT
-from tests.kubernetes.world import PROJECT
+from tests.kubernetes.environment import PROJECT
+from tests.kubernetes.fake_operators.postgresql import DEVELOPMENT
 
 pytestmark = pytest.mark.long
 
@@ -18,9 +18,9 @@ class Crash(BaseException):
 
 
 @pytest.fixture
-def crashing(world, monkeypatch):
+def crashing(env, monkeypatch):
     """Reconciles until `check` holds, crashing after each write in the project."""
-    request, crashes = world.controller.request, count()
+    request, crashes = env.controller.request, count()
 
     def dying(method, path, *more, **options):
         response = request(method, path, *more, **options)
@@ -30,10 +30,10 @@ def crashing(world, monkeypatch):
 
     def until(check):
         with monkeypatch.context() as patch:
-            patch.setattr(world.controller, "request", dying)
+            patch.setattr(env.controller, "request", dying)
             for number in crashes:
                 try:
-                    world.until(check)
+                    env.until(check)
                     return number
                 except Crash:
                     assert number < 50, "It never comes to rest."
@@ -42,29 +42,27 @@ def crashing(world, monkeypatch):
     return until
 
 
-def test_nothing_is_lost_or_done_twice(world, create, crashing):
+def test_nothing_is_lost_or_done_twice(env, create, crashing):
     service = create(DEVELOPMENT).service
-    first, second = (world.admin.create(workloads.workload()) for _ in range(2))
+    first, second = (env.admin.create(workloads.workload()) for _ in range(2))
     spec = workloads.naming(first, directory="db", env=[{"name": "DATABASE_URL", "key": "uri"}])
-    binding = world.tenant.create(manifests.binding(service, workload=spec))
+    binding = env.tenant.create(manifests.binding(service, workload=spec))
     name = binding["metadata"]["name"]
 
     def ready(generation):
-        condition = manifests.condition(world.find(binding), "Ready")
+        condition = manifests.condition(env.find(binding), "Ready")
         return (condition.get("status"), condition.get("observedGeneration")) == (
             "True",
             generation,
         )
 
     assert crashing(lambda: ready(1)) >= 5
-    world.patch(binding, {"spec": {"workload": workloads.naming(second)}})
+    env.patch(binding, {"spec": {"workload": workloads.naming(second)}})
     crashing(lambda: ready(2))
-    assert workloads.mounted(world.find(second)["spec"]["template"], "web") == {
-        "/bindings/db": name
-    }
-    world.tenant.delete(ServiceBinding.API, name, PROJECT)
-    crashing(lambda: world.find(binding) is None)
+    assert workloads.mounted(env.find(second)["spec"]["template"], "web") == {"/bindings/db": name}
+    env.tenant.delete(ServiceBinding.API, name, PROJECT)
+    crashing(lambda: env.find(binding) is None)
     for workload in (first, second):
-        stored = world.find(workload)
+        stored = env.find(workload)
         assert (stored["spec"], stored["metadata"]["generation"]) == (workload["spec"], 3)
-        world.admin.delete(DEPLOYMENT, workload["metadata"]["name"], PROJECT)
+        env.admin.delete(DEPLOYMENT, workload["metadata"]["name"], PROJECT)

@@ -4,8 +4,8 @@ import pytest
 
 from chandlery.adapters.kube.builtin import POD, SECRET, SERVICE, STATEFUL_SET, VOLUME_CLAIM
 from chandlery.adapters.kube.errors import ForbiddenError
-from tests.kubernetes.players.valkey import PRODUCTION
-from tests.kubernetes.stage import name_of
+from tests.kubernetes.fake_operators.valkey import PRODUCTION
+from tests.kubernetes.simulator import name_of
 
 
 @pytest.fixture
@@ -13,30 +13,30 @@ def subject(create):
     return create(PRODUCTION)
 
 
-def chosen(world, login):
-    service = world.stage.get(SERVICE, login["host"].partition(".")[0])
-    return {name_of(pod) for pod in world.stage.all(POD, service["spec"]["selector"])}
+def pods_behind(env, login):
+    service = env.simulator.get(SERVICE, login["host"].partition(".")[0])
+    return {name_of(pod) for pod in env.simulator.all(POD, service["spec"]["selector"])}
 
 
-def test_readers_get_the_replicas_and_writers_the_primary(subject, world):
-    writing, reading = (world.secret(subject.bind(role)) for role in ("default", "read-only"))
+def test_readers_get_the_replicas_and_writers_the_primary(subject, env):
+    writing, reading = (env.secret(subject.bind(role)) for role in ("default", "read-only"))
     primary = subject.status["topology"]["primary"]
-    assert chosen(world, writing) == {primary}
-    assert chosen(world, reading) == set(map(name_of, subject.objects(POD))) - {primary}
+    assert pods_behind(env, writing) == {primary}
+    assert pods_behind(env, reading) == set(map(name_of, subject.objects(POD))) - {primary}
 
 
-def test_a_member_that_is_down_degrades_it_but_holds_up_no_rotation(subject, world):
+def test_a_member_that_is_down_degrades_it_but_holds_up_no_rotation(subject, env):
     old = subject.status["topology"]["primary"]
     operation = subject.begin("RotateCredentials")
-    world.stage.unready.add(old)
+    env.simulator.unready.add(old)
     assert subject.finish(operation)["phase"] == "Succeeded"
-    assert world.until_phase(subject.service, "Degraded")["status"]["topology"]["primary"] != old
+    assert env.until_phase(subject.service, "Degraded")["status"]["topology"]["primary"] != old
 
 
-def test_its_pods_can_patch_one_another_and_nothing_else(subject, world):
-    namespace, pod = world.stage.namespace, subject.objects(POD)[0]
+def test_its_pods_can_patch_one_another_and_nothing_else(subject, env):
+    namespace, pod = env.simulator.namespace, subject.objects(POD)[0]
     account = f"system:serviceaccount:{namespace}:{pod['spec']['serviceAccountName']}"
-    reporter, change = world.admin.impersonate(account), {"metadata": {"labels": {"a": "b"}}}
+    reporter, change = env.admin.impersonate(account), {"metadata": {"labels": {"a": "b"}}}
     assert reporter.patch(POD, name_of(pod), namespace, change, dry_run=True)
     with pytest.raises(ForbiddenError):
         reporter.patch(POD, "another-0", namespace, change)

@@ -13,21 +13,21 @@ from chandlery.adapters.kube.builtin import POD
 from chandlery.adapters.tools import NGINX, VALKEY, ensure_installed
 from chandlery.controller.families.valkey.kubernetes.reports import parse_report
 from tests.helpers import manifests
+from tests.kubernetes.fake_operators.valkey import DEVELOPMENT, PRODUCTION
 from tests.kubernetes.node import final_backup, running_node
-from tests.kubernetes.players.valkey import DEVELOPMENT, PRODUCTION
-from tests.kubernetes.stage import name_of
+from tests.kubernetes.simulator import name_of
 
 pytestmark = pytest.mark.long
 
 
 @pytest.fixture
-def node(world, folder):
+def node(env, folder):
     # The image's nginx has the stream module built in.
     ensure_installed([NGINX])
     nginx, module = folder / "nginx", NGINX.prefix / "lib/nginx/modules/ngx_stream_module.so"
     nginx.write_text(f'#!/bin/sh\nexec {NGINX.prefix}/sbin/nginx -g "load_module {module};" "$@"\n')
     nginx.chmod(0o755)
-    with running_node(world, VALKEY, {"/usr/sbin/nginx": str(nginx)}) as running:
+    with running_node(env, VALKEY, {"/usr/sbin/nginx": str(nginx)}) as running:
         yield running
 
 
@@ -58,13 +58,13 @@ def primary(node, login, other_than=None):
         assert names[0] != other_than
         return names[0]
 
-    return node.world.until(check)
+    return node.env.until(check)
 
 
-def test_one_member_takes_changes_while_it_runs_and_keeps_its_data(node, world):
+def test_one_member_takes_changes_while_it_runs_and_keeps_its_data(node, env):
     subject = node.create(DEVELOPMENT)
     binding = subject.bind()
-    old = world.secret(binding)
+    old = env.secret(binding)
     first = client(node, old)
     first.set("basket", "rope")
     run = first.info()["run_id"]
@@ -74,17 +74,17 @@ def test_one_member_takes_changes_while_it_runs_and_keeps_its_data(node, world):
     subject.run("RotateCredentials")
     with pytest.raises(redis.AuthenticationError):
         client(node, old).ping()
-    login = world.secret(binding)
+    login = env.secret(binding)
     subject.run("UpdateParameters", parameters={"maxmemory": "64mb"})
     info = client(node, login).info()
     assert (info["maxmemory"], info["run_id"]) == (64 * 2**20, run)
 
-    user = world.tenant.create(manifests.user(subject.service, "etl", "ReadOnly"))
-    reader = client(node, world.secret(user["metadata"]["name"]))
+    user = env.tenant.create(manifests.user(subject.service, "etl", "ReadOnly"))
+    reader = client(node, env.secret(user["metadata"]["name"]))
     assert reader.get("basket") == "rope"
     with pytest.raises(redis.exceptions.NoPermissionError):
         reader.set("basket", "tar")
-    world.delete(user)
+    env.delete(user)
     with pytest.raises(redis.ConnectionError):
         reader.get("basket")
 
@@ -100,9 +100,9 @@ def test_one_member_takes_changes_while_it_runs_and_keeps_its_data(node, world):
     assert login["password"] not in logs
 
 
-def test_our_own_work_goes_on_while_tenants_have_used_every_connection(node, world):
+def test_management_works_at_the_connection_limit(node, env):
     subject = node.create(DEVELOPMENT)
-    login = world.secret(subject.bind())
+    login = env.secret(subject.bind())
     subject.run("UpdateParameters", parameters={"maxclients": "50"})
     clients = []
 
@@ -112,18 +112,18 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(node, wor
             return not clients[-1].ping()
         return True
 
-    world.until(lambda: any(is_refused() for _ in range(10)))
+    env.until(lambda: any(is_refused() for _ in range(10)))
     [pod] = subject.objects(POD)
-    world.until(lambda: parse_report(world.stage.get(POD, name_of(pod))).at_connection_limit)
+    env.until(lambda: parse_report(env.simulator.get(POD, name_of(pod))).at_connection_limit)
     subject.back_up()
     subject.run("RotateCredentials")
     assert is_refused()
     assert clients[0].ping()
 
 
-def test_a_backup_restores_on_either_plan_and_a_damaged_one_does_not(node, world):
+def test_a_backup_restores_on_either_plan_and_a_damaged_one_does_not(node, env):
     subject = node.create(DEVELOPMENT, parameters={"appendonly": "no"})
-    source = client(node, world.secret(subject.bind()), db=3)
+    source = client(node, env.secret(subject.bind()), db=3)
     source.set("basket", "rope")
     source.setrange("large", 20 * 2**20, "x")
     source.hset("cart", "item", 1)
@@ -136,7 +136,7 @@ def test_a_backup_restores_on_either_plan_and_a_damaged_one_does_not(node, world
         status, copy = node.restore(subject, backup, planRef={"name": plan}, parameters=parameters)
         assert status["phase"] == "Succeeded", status
         for role in ("default", "read-only"):
-            restored = client(node, world.secret(copy.ready().bind(role)), db=3)
+            restored = client(node, env.secret(copy.ready().bind(role)), db=3)
             assert restored.get("basket") == "rope"
             assert restored.hpexpiretime("cart", "item") == source.hpexpiretime("cart", "item")
 
@@ -146,14 +146,14 @@ def test_a_backup_restores_on_either_plan_and_a_damaged_one_does_not(node, world
     status, _ = node.restore(subject, backup, parameters={"databases": 2})
     assert "Valkey cannot load the snapshot" in status["message"]
     [key] = [file for file in subject.files() if backup["spec"]["backupName"] + "/" in file]
-    world.bucket.write(key, world.bucket.read(key).replace(b"rope", b"hope"))
+    env.bucket.write(key, env.bucket.read(key).replace(b"rope", b"hope"))
     status, _ = node.restore(subject, backup)
     assert (status["phase"], "is damaged" in status["message"]) == ("Rejected", True), status
 
 
-def test_three_members_outlive_a_crash_a_lost_volume_and_a_lost_node(node, world):
+def test_three_members_outlive_a_crash_a_lost_volume_and_a_lost_node(node, env):
     subject = node.create(PRODUCTION, parameters={"appendonly": "no"})
-    login = world.secret(subject.bind())
+    login = env.secret(subject.bind())
 
     def write(word):
         connection = client(node, login)
@@ -162,7 +162,7 @@ def test_three_members_outlive_a_crash_a_lost_volume_and_a_lost_node(node, world
 
     def has_all(*words):
         subject.ready()
-        world.until(lambda: len(node.route(world.secret(reading)["host"])) == 2)
+        env.until(lambda: len(node.route(env.secret(reading)["host"])) == 2)
         assert client(node, login).smembers("words") == set(words)
 
     reading = subject.bind("read-only")
@@ -182,26 +182,26 @@ def test_three_members_outlive_a_crash_a_lost_volume_and_a_lost_node(node, world
 
     # Its pod goes on saying that it is the ready primary, and Chandlery is not running.
     write("node")
-    world.watched.clear()
+    env.watched.clear()
     for process in node.pods[old].running.values():
         process.signal(signal.SIGSTOP)
     new = primary(node, login, other_than=old)
     for process in node.pods[old].running.values():
         process.signal(signal.SIGCONT)
-    world.watched.add(subject.name)
+    env.watched.add(subject.name)
     has_all("crash", "volume", "node")
-    world.until(lambda: subject.status["topology"]["primary"] == new)
+    env.until(lambda: subject.status["topology"]["primary"] == new)
 
 
-def test_a_rolling_restart_and_a_final_backup_lose_no_write(node, world):
+def test_a_rolling_restart_and_a_final_backup_lose_no_write(node, env):
     subject = node.create(PRODUCTION)
-    login, acknowledged = world.secret(subject.bind()), []
+    login, acknowledged = env.secret(subject.bind()), []
 
     def write(_):
         with suppress(redis.RedisError, AssertionError), client(node, login) as connection:
             acknowledged.append(connection.incr("count"))
 
-    world.players.add(write)
+    env.fake_operators.add(write)
     before = {pod.running["valkey"] for pod in node.pods.values()}
     subject.run("Resize", memory="2Gi")
     assert not before & {pod.running["valkey"] for pod in node.pods.values()}
@@ -209,8 +209,8 @@ def test_a_rolling_restart_and_a_final_backup_lose_no_write(node, world):
     assert client(node, login).info()["maxmemory"] == 3 * 2**29
 
     subject.delete("SnapshotAndDelete")
-    world.players.remove(write)
+    env.fake_operators.remove(write)
     assert acknowledged == sorted(set(acknowledged))
     status, copy = node.restore(subject, final_backup(subject))
     assert status["phase"] == "Succeeded", status
-    assert int(client(node, world.secret(copy.ready().bind())).get("count")) >= acknowledged[-1]
+    assert int(client(node, env.secret(copy.ready().bind())).get("count")) >= acknowledged[-1]

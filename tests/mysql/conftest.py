@@ -1,3 +1,5 @@
+"""A running MariaDB or MySQL service, emptied for each test."""
+
 import pytest
 
 from chandlery.adapters.tools import find_system_program

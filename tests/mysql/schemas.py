@@ -55,7 +55,7 @@ _OPTIONS = [
 
 @dataclass
 class Schema:
-    making: list = field(default_factory=list)
+    setup: list = field(default_factory=list)
     queries: list = field(default_factory=list)
     """Some write, so they run in order, once on each server."""
 
@@ -64,9 +64,9 @@ class Schema:
 def schemas(draw, family, tables):
     schema = Schema(["SET sql_mode = 'ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO'"])
     if family == "mariadb":
-        schema.making.append("CREATE SEQUENCE numbers NOCACHE")
+        schema.setup.append("CREATE SEQUENCE numbers NOCACHE")
         schema.queries.append("SELECT nextval(numbers)")
-    schema.making.append("CREATE TABLE parent (id int PRIMARY KEY) AS SELECT 1 AS id")
+    schema.setup.append("CREATE TABLE parent (id int PRIMARY KEY) AS SELECT 1 AS id")
     names = st.lists(_NAMES, min_size=tables, max_size=tables, unique_by=str.lower)
     for number, name in enumerate(draw(names)):
         _add_table(draw, family, schema, quote_identifier(name), number)
@@ -94,16 +94,16 @@ def _add_table(draw, family, schema, table, number):
             schema.queries.append(
                 f"SELECT id, words, row_start, row_end FROM {table} FOR SYSTEM_TIME ALL ORDER BY 1, 3"
             )
-    schema.making.append(f"CREATE TABLE {table} ({', '.join(parts)}) {option}")
+    schema.setup.append(f"CREATE TABLE {table} ({', '.join(parts)}) {option}")
     listed = ", ".join(columns)
     for key in range(draw(st.integers(2, 6))):
         values = ", ".join(draw(_TYPES[kind] | _of("NULL")) for kind in columns.values())
-        schema.making.append(
+        schema.setup.append(
             f"INSERT INTO {table} (id, words, {listed}) VALUES ({key}, 'harbour {key}', {values})"
         )
     alias, view = quote_identifier(draw(_NAMES)), quote_identifier(f"view {number}")
     exact = (f"{name} + 0e0" if kind == "float" else name for name, kind in columns.items())
-    schema.making += [
+    schema.setup += [
         f"UPDATE {table} SET words = 'changed' WHERE id = 0",
         f"DELETE FROM {table} ORDER BY id DESC LIMIT 1",
         f"CREATE VIEW {view} AS SELECT {alias}.id, {draw(_ANY_TEXT)} AS word FROM app.{table} {alias}",

@@ -88,7 +88,7 @@ class Service:
             **{"database": self.layout.database} | options,
         )
 
-    def ask(self, *statements, **options):
+    def query(self, *statements, **options):
         """Runs the statements in one session, and returns the last one's rows."""
         with self.connect(**options) as connection, connection.cursor() as cursor:
             for statement in statements:
@@ -96,7 +96,7 @@ class Service:
             return cursor.fetchall()
 
     def empty(self):
-        self.ask("DROP DATABASE IF EXISTS app", "CREATE DATABASE app", database=None)
+        self.query("DROP DATABASE IF EXISTS app", "CREATE DATABASE app", database=None)
 
     def back_up(self):
         machine, engine = self.machine, self.layout.engine

@@ -34,7 +34,7 @@ _BROKEN_VIEWS = (
     "DROP FUNCTION lost",
     "ALTER TABLE narrowed DROP m",
 )
-_MENDING = (
+_REPAIRS = (
     "CREATE TABLE gone AS SELECT 7 AS n",
     "ALTER TABLE narrowed ADD m int",
     "INSERT INTO narrowed VALUES (8, 9)",
@@ -67,28 +67,32 @@ def test_whatever_worked_in_the_source_works_in_the_copy_for_its_own_logins(
     setup, queries = awkward.BY_FAMILY[machine.family]
     programs, calls = stored_programs.BY_FAMILY[machine.family]
     special, query = _OF_FAMILY[machine.family]
-    source.ask(*programs, *_BROKEN_VIEWS, *special, *setup)
-    source.ask("CREATE DEFINER = etl VIEW of_etl AS SELECT id FROM orders", username=ADMIN_LOGIN)
+    source.query(*programs, *_BROKEN_VIEWS, *special, *setup)
+    source.query("CREATE DEFINER = etl VIEW of_etl AS SELECT id FROM orders", username=ADMIN_LOGIN)
     backup = source.back_up()
     assert folder_size(backup) < 10 * MIB
     checks = (*queries, query, "SELECT * FROM of_etl", *calls)
-    expected = [Counter(source.ask(statement)) for statement in checks]
-    assert len(source.ask(query)) == 2
-    lines = source.ask("SELECT line FROM log ORDER BY id")
+    expected = [Counter(source.query(statement)) for statement in checks]
+    assert len(source.query(query)) == 2
+    lines = source.query("SELECT line FROM log ORDER BY id")
 
     with machine.service(database, backup) as copy:
-        assert [Counter(copy.ask(statement)) for statement in checks] == expected
-        assert copy.ask("SELECT line FROM log ORDER BY id") == lines
+        assert [Counter(copy.query(statement)) for statement in checks] == expected
+        assert copy.query("SELECT line FROM log ORDER BY id") == lines
         with pytest.raises(pymysql.Error, match="references invalid table"):
-            copy.ask("SELECT * FROM of_gone")
-        assert copy.ask(*_MENDING, "SELECT * FROM over_that, of_column") == ((7, 9, 8),)
+            copy.query("SELECT * FROM of_gone")
+        assert copy.query(*_REPAIRS, "SELECT * FROM over_that, of_column") == ((7, 9, 8),)
         assert (
-            copy.ask("SELECT CONVERT_TZ('2026-07-01 12:00', 'UTC', 'Europe/Berlin')")[0][0].hour
+            copy.query("SELECT CONVERT_TZ('2026-07-01 12:00', 'UTC', 'Europe/Berlin')")[0][0].hour
             == 14
         )
 
         accounts = "SELECT user FROM mysql.user WHERE user NOT LIKE '%.%' ORDER BY 1"
-        assert copy.ask(accounts, username=ADMIN_LOGIN) == (("app",), (ADMIN_LOGIN,), ("readonly",))
+        assert copy.query(accounts, username=ADMIN_LOGIN) == (
+            ("app",),
+            (ADMIN_LOGIN,),
+            ("readonly",),
+        )
         for username, role in (
             ("app", "owner"),
             ("readonly", "readonly"),
@@ -96,14 +100,14 @@ def test_whatever_worked_in_the_source_works_in_the_copy_for_its_own_logins(
         ):
             with pytest.raises(pymysql.Error, match="Access denied"):
                 copy.connect(username, source.password(role))
-        databases = {name for (name,) in copy.ask("SHOW DATABASES", username=ADMIN_LOGIN)}
+        databases = {name for (name,) in copy.query("SHOW DATABASES", username=ADMIN_LOGIN)}
         assert databases == {database, "information_schema", "mysql", "performance_schema", "sys"}
-        assert len(copy.ask("SHOW GRANTS")) == 2
+        assert len(copy.query("SHOW GRANTS")) == 2
 
 
 @pytest.mark.long
 def test_a_routine_that_cannot_be_carried_over_fails_the_restore_by_name(machine, source):
-    source.ask(
+    source.query(
         "CREATE PROCEDURE run(text text) BEGIN SET @q = text; PREPARE s FROM @q; EXECUTE s; END",
         "CREATE PROCEDURE report() CALL run('SELECT * FROM app.orders')",
     )
@@ -114,8 +118,8 @@ def test_a_routine_that_cannot_be_carried_over_fails_the_restore_by_name(machine
 
 
 @pytest.mark.long
-def test_a_backup_is_of_one_moment_and_a_drill_fires_no_event(machine, source, monkeypatch):
-    source.ask(
+def test_a_backup_is_consistent_and_a_drill_fires_no_event(machine, source, monkeypatch):
+    source.query(
         *(f"CREATE TABLE {table} (n int PRIMARY KEY)" for table in "ab"),
         "CREATE TABLE ticks (at datetime(6))",
         "CREATE EVENT tick ON SCHEDULE EVERY 1 SECOND DO INSERT INTO ticks VALUES (sysdate(6))",
@@ -131,31 +135,31 @@ def test_a_backup_is_of_one_moment_and_a_drill_fires_no_event(machine, source, m
                 session.query("ALTER TABLE a FORCE")
             taking, number = taking or pool.submit(source.back_up), number + 1
             time.sleep(0.005)
-    [(ended,)] = source.ask("DROP EVENT tick", "SELECT sysdate(6)")
+    [(ended,)] = source.query("DROP EVENT tick", "SELECT sysdate(6)")
     load, schedulers = machine.server.load_backup, []
 
     def watched(layout, backup):
         load(layout, backup)
-        schedulers.append(Service(machine, layout).ask("SELECT @@event_scheduler"))
+        schedulers.append(Service(machine, layout).query("SELECT @@event_scheduler"))
 
     monkeypatch.setattr(machine.server, "load_backup", watched)
     with machine.service(backup=taking.result()) as copy:
-        [(a, b)] = copy.ask("SELECT count(*), (SELECT count(*) FROM b) FROM a")
+        [(a, b)] = copy.query("SELECT count(*), (SELECT count(*) FROM b) FROM a")
         assert 0 < a == b < number
         assert schedulers == [(("OFF",),)]
-        eventually(lambda: copy.ask(f"SELECT at FROM ticks WHERE at > '{ended}'"))
+        eventually(lambda: copy.query(f"SELECT at FROM ticks WHERE at > '{ended}'"))
 
 
 @pytest.mark.parametrize("database", ["app", "shop"])
 @pytest.mark.long
 def test_a_logical_backup_of_an_earlier_release_restores(machine, source, database):
     programs, calls = stored_programs.BY_FAMILY[machine.family]
-    source.ask(*programs)
+    source.query(*programs)
     folder = machine.plane.prepare_backup(source.layout.engine.id, f"draft-{database}")
     shutil.copytree(stored_programs.LOGICAL / f"{machine.family}-local", folder)
     backups.finalize(folder, backup := folder.with_name(f"logical-{database}"))
     with machine.service(database, backup) as copy:
-        assert [copy.ask(call) for call in calls] == [source.ask(call) for call in calls]
+        assert [copy.query(call) for call in calls] == [source.query(call) for call in calls]
 
 
 @pytest.mark.parametrize("machine", ["mariadb"], indirect=True)
@@ -191,7 +195,7 @@ def test_definitions_keep_the_session_that_they_were_made_in(machine, source):
             "CREATE FUNCTION wide() RETURNS text CHARSET utf8mb4 RETURN if('表' <> '' AND app.wide2(), '表', '')"
         )
         connection.query("CREATE FUNCTION wide2() RETURNS int RETURN 1")
-    source.ask(
+    source.query(
         "SET time_zone = 'Europe/Berlin'",
         "CREATE EVENT once ON SCHEDULE AT '2036-07-01 12:00' COMMENT 'größe' DO DELETE FROM app.`größe`",
         "CREATE VIEW counted AS WITH RECURSIVE app (n) AS (SELECT 1 UNION SELECT app.n + 1 FROM app"
@@ -207,7 +211,7 @@ def test_definitions_keep_the_session_that_they_were_made_in(machine, source):
         " FROM information_schema.routines ORDER BY 1, routine_type",
     ]
     if machine.family == "mariadb":
-        source.ask(
+        source.query(
             "SET sql_mode = 'ORACLE'",
             "CREATE PACKAGE tools AS FUNCTION one RETURN int; END",
             "CREATE PACKAGE BODY tools AS FUNCTION one RETURN int AS BEGIN RETURN app.wide2(); END; END",
@@ -216,25 +220,27 @@ def test_definitions_keep_the_session_that_they_were_made_in(machine, source):
         queries.append("SELECT packaged()")
     backup = source.back_up()
     with machine.service("other", backup, sql_mode="ANSI", wait_timeout="1") as copy:
-        assert [copy.ask(query) for query in queries] == [source.ask(query) for query in queries]
+        assert [copy.query(query) for query in queries] == [
+            source.query(query) for query in queries
+        ]
 
 
 @pytest.mark.long
 def test_a_transaction_that_was_only_prepared_is_rolled_back_in_the_copy(machine, source):
-    source.ask("CREATE TABLE t (n int PRIMARY KEY)")
-    source.ask("XA START 'x'", "INSERT INTO t VALUES (1)", "XA END 'x'", "XA PREPARE 'x'")
+    source.query("CREATE TABLE t (n int PRIMARY KEY)")
+    source.query("XA START 'x'", "INSERT INTO t VALUES (1)", "XA END 'x'", "XA PREPARE 'x'")
     try:
         backup = source.back_up()
     finally:
-        source.ask("XA ROLLBACK 'x'")
+        source.query("XA ROLLBACK 'x'")
     with machine.service("other", backup) as copy:
-        assert copy.ask("INSERT INTO t VALUES (1)", "SELECT n FROM t") == ((1,),)
+        assert copy.query("INSERT INTO t VALUES (1)", "SELECT n FROM t") == ((1,),)
 
 
 def test_a_failed_clone_leaves_no_copy_of_the_memory_tables(machine, source):
     if machine.family != "mysql":
         pytest.skip("Only MySQL clones.")
-    source.ask("CREATE TABLE cached (n int) ENGINE = MEMORY")
+    source.query("CREATE TABLE cached (n int) ENGINE = MEMORY")
     with machine.server._connect(source.layout) as cursor:
         find_copies = partial(cursor.execute, f"SHOW DATABASES LIKE '{MEMORY_COPY_DATABASE}'")
         with pytest.raises(pymysql.Error), memory_tables.copy_to_innodb(cursor, "app"):  # noqa: PT012

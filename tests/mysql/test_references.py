@@ -13,7 +13,7 @@ from chandlery.controller.families.mysql.restore.rename import (
     rewrite_definitions,
 )
 
-RENAMING = DatabaseRename("app", "copy")
+RENAME = DatabaseRename("app", "copy")
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ RENAMING = DatabaseRename("app", "copy")
 def test_only_the_database_gets_the_new_name(text):
     for spelling in ("app", "`app`"):
         before = ParsedSql(text.replace("§", spelling), "")
-        assert before.rename_database(RENAMING) == text.replace("§", "`copy`")
+        assert before.rename_database(RENAME) == text.replace("§", "`copy`")
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_only_the_database_gets_the_new_name(text):
     ],
 )
 def test_quotes_mean_what_the_mode_and_the_statement_make_them(mode, before, after):
-    assert ParsedSql(before, mode).rename_database(RENAMING) == after
+    assert ParsedSql(before, mode).rename_database(RENAME) == after
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_quotes_mean_what_the_mode_and_the_statement_make_them(mode, before, aft
 )
 def test_a_name_that_may_or_may_not_be_the_database_is_refused(text):
     with pytest.raises(AmbiguousReferenceError):
-        ParsedSql(text, "").rename_database(RENAMING)
+        ParsedSql(text, "").rename_database(RENAME)
 
 
 def routine(kind, name, text):
@@ -111,6 +111,6 @@ def test_a_string_that_another_routine_may_run_is_refused(kind, text):
         routine("PROCEDURE", "through", "CALL run(text)"),
         routine("PROCEDURE", "apart", "INSERT INTO log VALUES ('DELETE FROM app.t')"),
     ]
-    assert rewrite_definitions(others, RENAMING) == others
+    assert rewrite_definitions(others, RENAME) == others
     with pytest.raises(DatabaseRenameError, match="`source` cannot be carried over"):
-        rewrite_definitions([*others, routine(kind, "source", text)], RENAMING)
+        rewrite_definitions([*others, routine(kind, "source", text)], RENAME)

@@ -25,7 +25,7 @@ def every_connection_of(service):
 
 def test_named_time_zones_agree_with_the_tz_database(source):
     berlin = "SELECT CONVERT_TZ('2026-07-01 12:00:00', 'UTC', 'Europe/Berlin')"
-    assert str(source.ask("SET time_zone = 'UTC'", berlin)[0][0]) == "2026-07-01 14:00:00"
+    assert str(source.query("SET time_zone = 'UTC'", berlin)[0][0]) == "2026-07-01 14:00:00"
     times = [
         datetime(year, month, 15, tzinfo=UTC)
         for year in (1970, 1985, 2011, 2026, 2037)
@@ -43,7 +43,7 @@ def test_named_time_zones_agree_with_the_tz_database(source):
             assert cursor.fetchone() == expected, name
 
 
-def test_our_own_work_goes_on_while_tenants_have_every_connection(source):
+def test_management_works_while_tenants_hold_every_connection(source):
     server, layout = source.server, source.layout
     logins = list_logins(layout, server.roles)
     assert not server.reconcile(layout).at_connection_limit
@@ -88,9 +88,9 @@ def test_the_tightest_settings_hinder_neither_time_zones_nor_a_backup(machine):
     mode = "ORACLE" if machine.family == "mariadb" else "ANSI,NO_BACKSLASH_ESCAPES"
     settings = {"max_allowed_packet": "65536", "wait_timeout": "1", "sql_mode": mode}
     with machine.service(**settings) as source:
-        source.ask("SET time_zone = 'Asia/Tokyo'", "CREATE TABLE t AS SELECT 7 AS n")
+        source.query("SET time_zone = 'Asia/Tokyo'", "CREATE TABLE t AS SELECT 7 AS n")
         with machine.service("other", source.back_up(), **settings) as copy:
-            assert copy.ask("SELECT n FROM t") == ((7,),)
+            assert copy.query("SELECT n FROM t") == ((7,),)
 
 
 def test_a_lost_connection_is_reported_as_an_unreachable_server(source):

@@ -1,3 +1,5 @@
+"""PostgreSQL services under the local driver."""
+
 import pytest
 
 from tests.postgresql import engines
@@ -26,5 +28,5 @@ def new_service(machine):
 @pytest.fixture(scope="module")
 def service(machine):
     instance = engines.Service(machine)
-    instance.settle()
+    instance.converge()
     return instance

@@ -71,7 +71,7 @@ class Service:
     def observe(self):
         return self.driver.converge(self.engine)
 
-    def settle(self, **changes):
+    def converge(self, **changes):
         """Returns the first observation that matches the changed configuration."""
         configuration = self.engine.configuration.model_copy(update=changes)
         self.engine = replace(self.engine, configuration=configuration, settled=False)
@@ -125,14 +125,14 @@ class Service:
         eventually(
             lambda: self.driver.backups.restore_data(self.engine, source, target_time, data_id)
         )
-        return self.settle(data_id=data_id)
+        return self.converge(data_id=data_id)
 
     def upgrade(self, release):
         ensure_installed([tools_for(release)])
         data_id = str(uuid.uuid4())
-        self.settle(offline=True)
+        self.converge(offline=True)
         eventually(lambda: self.driver.major_upgrade.upgrade_data(self.engine, release, data_id))
-        return self.settle(offline=False, engine_version=release, data_id=data_id)
+        return self.converge(offline=False, engine_version=release, data_id=data_id)
 
 
 def rows(connection, statement):

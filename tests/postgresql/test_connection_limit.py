@@ -9,12 +9,12 @@ from tests.helpers.waiting import eventually
 
 
 @pytest.mark.skipif(not find_system_program("pgbouncer"), reason="scripts/test installs PgBouncer.")
-def test_our_own_work_goes_on_while_pooled_and_direct_clients_hold_every_connection(new_service):
+def test_management_works_while_pooled_and_direct_clients_hold_every_connection(new_service):
     service = new_service()
     pooled = service.engine.configuration.parameters | {
         "pooler": {"enabled": True, "mode": "session"}
     }
-    observed = service.settle(parameters=pooled, settings={"max_connections": "30"})
+    observed = service.converge(parameters=pooled, settings={"max_connections": "30"})
     assert not observed.at_connection_limit
     with ExitStack() as sessions:
         for _ in range(15):

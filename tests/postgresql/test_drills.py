@@ -37,14 +37,14 @@ def drill(service, source):
 
 
 @contextmanager
-def spoilt(file, change):
+def corrupted(file, change):
     original = file.read_bytes()
     file.write_bytes(change(original))
     yield
     file.write_bytes(original)
 
 
-def cut_short(packed):
+def truncated(packed):
     return packed[: len(packed) // 2]
 
 
@@ -63,12 +63,12 @@ def test_a_drill_replays_every_segment_and_leaves_the_archive_as_it_was(service,
 
 
 @pytest.mark.parametrize(
-    ("which", "change"), [(1, cut_short), (1, with_a_bad_record), (2, with_a_bad_record)]
+    ("which", "change"), [(1, truncated), (1, with_a_bad_record), (2, with_a_bad_record)]
 )
 def test_a_drill_names_the_damaged_segment(service, history, which, change):
     source, files = history
     cause = f"{files[which].stem} is damaged"
-    with spoilt(files[which], change), pytest.raises(DriverError, match=cause):
+    with corrupted(files[which], change), pytest.raises(DriverError, match=cause):
         drill(service, source)
 
 
@@ -84,11 +84,11 @@ def test_a_missing_segment_is_named_and_fails_the_drill(service, history):
     assert problem == f"The WAL segment {files[1].stem} is missing from the archive."
 
 
-def test_a_recovery_to_a_moment_fails_rather_than_end_at_a_bad_record(
+def test_a_point_in_time_recovery_fails_rather_than_end_at_a_bad_record(
     service, history, new_service
 ):
     source, files = history
     target_time = utc_now() + timedelta(seconds=1)
     cause = f"{files[1].stem} is damaged"
-    with spoilt(files[1], with_a_bad_record), pytest.raises(DriverError, match=cause):
+    with corrupted(files[1], with_a_bad_record), pytest.raises(DriverError, match=cause):
         new_service().restore(source, target_time)

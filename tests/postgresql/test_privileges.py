@@ -43,7 +43,7 @@ def test_no_further_login_reads_password_hashes(service, role):
     assert_catalogs_are_closed(service, role)
 
 
-def test_they_reach_at_once_whatever_any_login_creates_later(service):
+def test_logins_can_use_new_tables_at_once_whoever_creates_them(service):
     service.sql("CREATE ROLE bob LOGIN PASSWORD 'b'; GRANT CREATE, CONNECT ON DATABASE app TO bob")
     with service.connect("bob", "b") as bob:
         bob.execute(
@@ -108,7 +108,7 @@ def test_the_owners_dump_holds_nothing_that_only_a_superuser_could_restore(servi
 
 def test_an_earlier_releases_backup_loses_the_built_in_groups_and_keeps_its_tables(new_service):
     old = new_service()
-    old.settle()
+    old.converge()
     old.add_user("writer", UserAccess.READ_WRITE)
     old.as_superuser(
         """ALTER EXTENSION plpgsql DROP EVENT TRIGGER chandlery_grants;

@@ -19,26 +19,29 @@ WHERE extname <> 'plpgsql' AND (extversion <> default_version OR extowner <> 'ap
 
 def restarts(service):
     """Restarts the service in each orderly way, and yields its name and the observed state."""
-    service.settle(hibernated=True)
-    yield "hibernation", service.settle(hibernated=False)
+    service.converge(hibernated=True)
+    yield "hibernation", service.converge(hibernated=False)
     service.machine.stop()
     service.machine.start()
-    yield "the whole stack", service.settle()
-    yield "memory and settings", service.settle(memory="768Mi", settings={"max_connections": "60"})
+    yield "the whole stack", service.converge()
+    yield (
+        "memory and settings",
+        service.converge(memory="768Mi", settings={"max_connections": "60"}),
+    )
 
 
 def test_every_orderly_restart_keeps_an_unlogged_tables_rows(new_service):
     service = new_service()
-    service.settle()
+    service.converge()
     service.sql(FILL)
     for how, observed in restarts(service):
         assert service.sql(COUNT) == [(1000,)], how
         assert str(observed.unlogged_tables) == "public.cache"
 
 
-def test_the_first_start_after_an_earlier_release_keeps_them_too(new_service):
+def test_the_first_start_after_an_earlier_release_keeps_unlogged_rows(new_service):
     service = new_service()
-    service.settle()
+    service.converge()
     service.sql(FILL)
     service.machine.stop()
     # That release ran Patroni as it comes.
@@ -55,7 +58,7 @@ def test_the_first_start_after_an_earlier_release_keeps_them_too(new_service):
 @pytest.mark.parametrize("plan", ["postgresql-production", "postgresql-platform-ha"])
 def test_the_same_member_leads_again_with_its_unlogged_rows(new_service, plan):
     service = new_service(plan)
-    old, *replicas = service.settle().members
+    old, *replicas = service.converge().members
     new = max(replicas, key=lambda member: member.role == "synchronous").name
 
     def has_moved():
@@ -63,7 +66,7 @@ def test_the_same_member_leads_again_with_its_unlogged_rows(new_service, plan):
         return service.observe().details.get("currentPrimary") == new
 
     eventually(has_moved)
-    service.settle()
+    service.converge()
     service.sql(FILL)
     for how, observed in restarts(service):
         assert (observed.details["currentPrimary"], service.sql(COUNT)) == (new, [(1000,)]), how
@@ -74,7 +77,7 @@ def test_the_same_member_leads_again_with_its_unlogged_rows(new_service, plan):
 @pytest.mark.long
 def test_a_primary_that_was_replaced_while_it_was_stopped_comes_back_as_a_replica(new_service):
     service = new_service("postgresql-production")
-    service.settle()
+    service.converge()
     service.machine.plane.supervisor.stop(service.layout.program_name("member-1"))
 
     def takes_writes_elsewhere():
@@ -86,24 +89,24 @@ def test_a_primary_that_was_replaced_while_it_was_stopped_comes_back_as_a_replic
     # Now two members have shut down cleanly as the primary, and no leader is on record.
     service.machine.stop()
     service.machine.start()
-    assert service.settle().members[0].role == "replica"
+    assert service.converge().members[0].role == "replica"
     assert service.sql("SELECT n FROM later") == [(1,)]
 
 
 @pytest.mark.long
 def test_a_minor_upgrade_keeps_unlogged_rows_and_updates_extensions(new_service):
     service = new_service(release="17.9")
-    service.settle()
+    service.converge()
     service.sql(f"{FILL}; CREATE EXTENSION citext VERSION '1.4'")
     ensure_installed([tools_for("17.10")])
-    service.settle(engine_version="17.10")
+    service.converge(engine_version="17.10")
     assert (service.sql(COUNT), service.sql(NOT_CURRENT_OR_NOT_OWNED)) == ([(1000,)], [])
 
 
 @pytest.mark.parametrize("release", ["17.10", "16.14"])
 def test_after_a_major_upgrade_every_extension_is_current_and_the_owners(new_service, release):
     service = new_service(release=release)
-    service.settle()
+    service.converge()
     service.sql("; ".join(f'CREATE EXTENSION "{name}"' for name in BLUEPRINT.extensions))
     service.sql(f"{FILL}; CREATE TABLE people AS SELECT 'Ann'::citext AS name")
     service.as_superuser("CREATE DATABASE other OWNER app")
@@ -119,9 +122,9 @@ def test_after_a_major_upgrade_every_extension_is_current_and_the_owners(new_ser
     assert service.sql("SELECT n FROM newer", "readonly") == [(1,)]
 
 
-def test_extensions_that_an_earlier_release_left_behind_are_mended(new_service):
+def test_extensions_that_an_earlier_release_left_behind_are_repaired(new_service):
     service = new_service()
-    service.settle()
+    service.converge()
     service.sql("CREATE EXTENSION hstore VERSION '1.4'")
     # As pg_upgrade left it, in a database that has none of our objects yet.
     service.as_superuser(
@@ -131,7 +134,7 @@ def test_extensions_that_an_earlier_release_left_behind_are_mended(new_service):
     )
     service.machine.stop()
     service.machine.start()
-    service.settle()
+    service.converge()
     # The owner itself chose hstore's version, and only a superuser may have pageinspect.
     assert sorted(service.sql(NOT_CURRENT_OR_NOT_OWNED)) == [("hstore",), ("pageinspect",)]
     untrusted = "SELECT extversion, extowner = 10 FROM pg_extension WHERE extname = 'pageinspect'"

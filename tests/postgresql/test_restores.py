@@ -50,7 +50,7 @@ RELATIONS = """SELECT format('SELECT r::text FROM %I.%I r ORDER BY 1', nspname, 
     WHERE c.oid >= 16384 AND relkind IN ('r', 'v', 'm') ORDER BY 1"""
 
 
-def answers(service):
+def query_results(service):
     with service.connect() as owner, service.connect("readonly") as reader:
         tables = [query for (query,) in rows(owner, RELATIONS)]
         sequences = "SELECT schemaname, sequencename, last_value FROM pg_sequences ORDER BY 1, 2"
@@ -92,10 +92,10 @@ def backup(service):
 
 @pytest.mark.parametrize("names", [{}, {"database": "shop", "owner": "keeper"}], ids=str)
 def test_every_query_answers_alike(service, backup, new_service, names):
-    expected, copy = answers(service), new_service(**names)
+    expected, copy = query_results(service), new_service(**names)
     assert sum(map(len, expected.values())) > 100
     copy.restore(backup)
-    assert answers(copy) == expected
+    assert query_results(copy) == expected
     assert not list(copy.layout.config_folder.glob("*.json"))
     copy.sql("ALTER EXTENSION citext UPDATE; DROP EXTENSION citext CASCADE")
 

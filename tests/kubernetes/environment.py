@@ -18,18 +18,18 @@ from chandlery.controller.manager import RECONCILERS
 from chandlery.controller.store import ResourceStore
 from tests.helpers import manifests, waiting
 from tests.kubernetes import kubelet
-from tests.kubernetes.stage import Stage
+from tests.kubernetes.simulator import Simulator
 
 PROJECT = "acme-shop"
 
 
-class World:
+class KubernetesEnvironment:
     def __init__(self, admin, controller, tenant, recorder, buckets):
         self.admin, self.controller, self.tenant = admin, controller, tenant
         self.bucket, self.other_bucket = buckets
-        self.stage = Stage(admin, engines_namespace(PROJECT))
+        self.simulator = Simulator(admin, engines_namespace(PROJECT))
         self.plane, self.stop = build_kubernetes_plane("kubernetes", controller), threading.Event()
-        self.players, self.paused, self.complaint = set(), False, None
+        self.fake_operators, self.paused, self.last_error = set(), False, None
         self.watched = set()
         """The names of the services that are reconciled in each round."""
         caches = {
@@ -51,12 +51,12 @@ class World:
 
     def clear_faults(self):
         self.paused = False
-        self.stage.failing.clear()
-        self.stage.unready.clear()
+        self.simulator.failing.clear()
+        self.simulator.unready.clear()
 
-    def judge_catalog(self):
+    def reconcile_catalog(self):
         self.plane.context.clear_caches()
-        self._steps(ManagedServiceClass.API, ObjectKey("", ""))
+        self._reconcile(ManagedServiceClass.API, ObjectKey("", ""))
 
     def catch_up(self, kind, name):
         """Waits for the controller's cache to have a change to the catalog, and reconciles it."""
@@ -64,44 +64,44 @@ class World:
         waiting.eventually(
             lambda: self.context.store.get(kind, name).metadata.generation == generation
         )
-        self.judge_catalog()
+        self.reconcile_catalog()
 
-    def turn(self):
+    def run_round(self):
         for name in sorted(self.watched):
-            self._steps(ManagedService.API, ObjectKey(PROJECT, name))
-        self.stage.next_turn()
+            self._reconcile(ManagedService.API, ObjectKey(PROJECT, name))
+        self.simulator.clear_cache()
         if not self.paused:
             # What they act on may be going, with its owner.
             with suppress(NotFoundError, ConflictError):
-                for play in self.players:
-                    play(self.stage)
-                kubelet.play(self.stage)
+                for simulate in self.fake_operators:
+                    simulate(self.simulator)
+                kubelet.simulate(self.simulator)
 
-    def _steps(self, api, key):
+    def _reconcile(self, api, key):
         for name, step in RECONCILERS[api]:
             try:
                 step(self.context, key)
             except (ConflictError, NotFoundError):
                 continue
             except ChandleryError as error:
-                self.complaint = f"{name}: {error}"
+                self.last_error = f"{name}: {error}"
 
-    def turns(self, count):
+    def run_rounds(self, count):
         for _ in range(count):
-            self.turn()
+            self.run_round()
 
     def until(self, check):
         """Runs rounds until `check` returns something true and no assertion in it fails."""
         deadline, pause = time.monotonic() + waiting.PATIENCE_SECONDS, 0.005
         while True:
-            self.turn()
+            self.run_round()
             try:
                 result = check()
                 assert result, f"{check.__qualname__} stayed {result!r}"
                 return result
             except AssertionError as error:
                 if time.monotonic() > deadline:
-                    error.add_note(f"The controller's last error: {self.complaint}")
+                    error.add_note(f"The controller's last error: {self.last_error}")
                     raise
             time.sleep(pause := min(pause * 1.3, 0.5))
 
@@ -121,7 +121,7 @@ class World:
         self.tenant.delete(get_api_type(manifest), manifest["metadata"]["name"], PROJECT)
         self.until(lambda: self.find(manifest) is None)
 
-    def until_that(self, manifest, holds):
+    def until_matches(self, manifest, holds):
         def check():
             stored = self.find(manifest)
             assert stored, "The object does not exist."
@@ -132,10 +132,10 @@ class World:
         return self.until(check)
 
     def until_phase(self, manifest, phase):
-        return self.until_that(manifest, lambda stored: stored["status"].get("phase") == phase)
+        return self.until_matches(manifest, lambda stored: stored["status"].get("phase") == phase)
 
     def until_reason(self, manifest, type_, reason):
-        return self.until_that(
+        return self.until_matches(
             manifest, lambda stored: manifests.condition(stored, type_).get("reason") == reason
         )
 

@@ -9,18 +9,18 @@ from chandlery.controller.families.clickhouse.kubernetes.installations import (
     KEEPER_INSTALLATION,
 )
 from tests.kubernetes.kubelet import can_start
-from tests.kubernetes.stage import name_of
+from tests.kubernetes.simulator import name_of
 from tests.kubernetes.subject import Case
 
 
-def play(stage):
-    for keeper in stage.all(KEEPER_INSTALLATION):
+def simulate(simulator):
+    for keeper in simulator.all(KEEPER_INSTALLATION):
         # It leaves a Keeper's task ID empty.
-        _reconcile(stage, KEEPER_INSTALLATION, keeper, "chk", "")
-    for installation in stage.all(INSTALLATION):
-        _reconcile(stage, INSTALLATION, installation, "chi", installation["spec"]["taskID"])
-    for job in stage.all(JOB):
-        _write_backup(stage, job)
+        _reconcile(simulator, KEEPER_INSTALLATION, keeper, "chk", "")
+    for installation in simulator.all(INSTALLATION):
+        _reconcile(simulator, INSTALLATION, installation, "chi", installation["spec"]["taskID"])
+    for job in simulator.all(JOB):
+        _write_backup(simulator, job)
 
 
 def _named(templates, name):
@@ -52,16 +52,16 @@ def _hosts(installation, api, short):
                 yield name, metadata["labels"] | labels, pod, volume
 
 
-def _reconcile(stage, api, installation, short, task):
+def _reconcile(simulator, api, installation, short, task):
     pods, claims, policy = [], [], f"{api.group}/reclaimPolicy"
     for host, labels, pod, volume in _hosts(installation, api, short):
-        if not can_start(stage, pod["spec"]):
+        if not can_start(simulator, pod["spec"]):
             return
         pods.append(f"{host}-0")
         claims.append(f"{volume['name']}-{host}-0")
-        stage.volume(claims[-1], volume["spec"], labels | {policy: volume["reclaimPolicy"]})
+        simulator.volume(claims[-1], volume["spec"], labels | {policy: volume["reclaimPolicy"]})
         mounted = {"name": volume["name"], "persistentVolumeClaim": {"claimName": claims[-1]}}
-        stage.pod(
+        simulator.pod(
             installation,
             pods[-1],
             pod["spec"] | {"volumes": [*pod["spec"].get("volumes", []), mounted]},
@@ -69,13 +69,13 @@ def _reconcile(stage, api, installation, short, task):
             pod.get("metadata", {}).get("annotations"),
         )
     selector = {f"{api.group}/{short}": name_of(installation)}
-    stage.keep_pods(selector, pods)
-    for claim in stage.all(VOLUME_CLAIM, selector | {policy: "Delete"}):
+    simulator.keep_pods(selector, pods)
+    for claim in simulator.all(VOLUME_CLAIM, selector | {policy: "Delete"}):
         if name_of(claim) not in claims:
-            stage.delete(VOLUME_CLAIM, claim)
+            simulator.delete(VOLUME_CLAIM, claim)
     ended = installation.get("status", {}).get("taskIDsCompleted", [])
-    error = stage.failure_of(f"{short}-{name_of(installation)}")
-    stage.status(
+    error = simulator.failure_of(f"{short}-{name_of(installation)}")
+    simulator.status(
         api,
         installation,
         status="Aborted" if error else "Completed",
@@ -92,7 +92,7 @@ def variables_of(job):
     return {variable["name"]: variable.get("value") for variable in container["env"]}
 
 
-def _write_backup(stage, job):
+def _write_backup(simulator, job):
     """Writes the files that the server would write for a backup Job."""
     steps = job["spec"]["template"]["spec"]["containers"]
     if steps[0].get("command", [])[-2:] != ["tasks.sh", "backup"] or job["status"]:
@@ -100,7 +100,7 @@ def _write_backup(stage, job):
     variables = variables_of(job)
     scheme, _, host, bucket, folder = variables["FOLDER"].split("/", 4)
     for shard in range(int(variables["SHARDS"])):
-        stage.bucket(f"{scheme}//{host}", bucket).write(
+        simulator.bucket(f"{scheme}//{host}", bucket).write(
             f"{folder}/shard-{shard}/.backup", b"played"
         )
 
@@ -108,7 +108,7 @@ def _write_backup(stage, job):
 _COMMON = {
     "family": "clickhouse",
     "class_name": "clickhouse",
-    "play": play,
+    "simulate": simulate,
     "keys": frozenset(
         [
             *("username", "password", "uri", "ca.crt", "host", "port"),

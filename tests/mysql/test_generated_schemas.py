@@ -22,10 +22,10 @@ _DEEP = int(os.environ.get("CHANDLERY_FUZZ_EXAMPLES", "0"))
 def test_every_query_answers_alike_in_a_copy_of_any_name(machine, source, data):
     schema = data.draw(schemas(machine.family, tables=8))
     source.empty()
-    source.ask(*schema.making)
+    source.query(*schema.setup)
     backup = source.back_up()
-    expected = [source.ask(query) for query in schema.queries]
+    expected = [source.query(query) for query in schema.queries]
     for database in ("app", "other_name"):
         with machine.service(database, backup) as copy:
             for query, rows in zip(schema.queries, expected, strict=True):
-                assert copy.ask(query) == rows, query
+                assert copy.query(query) == rows, query

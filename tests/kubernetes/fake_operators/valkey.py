@@ -2,20 +2,20 @@
 
 from chandlery.adapters.kube.builtin import POD, SECRET, STATEFUL_SET, get_labels, secret_values
 from chandlery.controller.families.valkey.kubernetes.reports import REPORT_ANNOTATION, ROLE_LABEL
-from tests.kubernetes.stage import name_of
+from tests.kubernetes.simulator import name_of
 from tests.kubernetes.subject import Case
 
 
-def play(stage):
-    for owner in stage.all(STATEFUL_SET):
-        config = stage.get(SECRET, f"{name_of(owner)}-config")
+def simulate(simulator):
+    for owner in simulator.all(STATEFUL_SET):
+        config = simulator.get(SECRET, f"{name_of(owner)}-config")
         if not config or "logins.mark" not in config["data"]:
             continue
         files, pods = (
             secret_values(config),
-            stage.all(POD, owner["spec"]["selector"]["matchLabels"]),
+            simulator.all(POD, owner["spec"]["selector"]["matchLabels"]),
         )
-        up = [pod for pod in pods if name_of(pod) not in stage.unready]
+        up = [pod for pod in pods if name_of(pod) not in simulator.unready]
         # A primary stays one, and a pod that is down says nothing more.
         up.sort(key=lambda pod: get_labels(pod).get(ROLE_LABEL) != "primary")
         for pod in up:
@@ -27,7 +27,7 @@ def play(stage):
                     "labels": {ROLE_LABEL: role},
                     "annotations": {REPORT_ANNOTATION: report},
                 }
-                stage.patch(POD, pod, {"metadata": metadata})
+                simulator.patch(POD, pod, {"metadata": metadata})
 
 
 _KEYS = frozenset({"host", "port", "username", "password", "uri", "ca.crt"})
@@ -44,7 +44,7 @@ DEVELOPMENT = Case(
     "valkey",
     "valkey-development",
     "valkey",
-    play,
+    simulate,
     _KEYS,
     _REQUESTS | {"Hibernate": {}, "Resume": {}},
     _DRIFT,
@@ -52,6 +52,6 @@ DEVELOPMENT = Case(
     long=True,
 )
 PRODUCTION = Case(
-    "valkey", "valkey-production", "valkey-ha", play, _KEYS, _REQUESTS, _DRIFT, _OLDER
+    "valkey", "valkey-production", "valkey-ha", simulate, _KEYS, _REQUESTS, _DRIFT, _OLDER
 )
 CASES = [DEVELOPMENT, PRODUCTION]

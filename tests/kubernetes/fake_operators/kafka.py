@@ -13,7 +13,7 @@ from chandlery.controller.families.kafka.kubernetes.strimzi import (
 )
 from chandlery.controller.planes.kubernetes.operators import is_served
 from tests.helpers.waiting import eventually
-from tests.kubernetes.stage import name_of
+from tests.kubernetes.simulator import name_of
 from tests.kubernetes.subject import Case
 
 ROLL = "strimzi.io/manual-rolling-update"
@@ -31,8 +31,8 @@ class Brokers:
     """Strimzi raises the metadata version in a later round than it replaces the pods."""
 
 
-def brokers_of(stage, kafka):
-    return vars(stage).setdefault("brokers", {}).setdefault(kafka["metadata"]["uid"], Brokers())
+def brokers_of(simulator, kafka):
+    return vars(simulator).setdefault("brokers", {}).setdefault(kafka["metadata"]["uid"], Brokers())
 
 
 def define_rebalances(admin):
@@ -58,44 +58,44 @@ def define_rebalances(admin):
     eventually(lambda: is_served(admin, REBALANCE))
 
 
-def play(stage):
-    for kafka in stage.all(KAFKA):
-        selector, brokers = {"strimzi.io/cluster": name_of(kafka)}, brokers_of(stage, kafka)
-        _cluster(stage, kafka, stage.all(NODE_POOL, selector), brokers)
-        for user in stage.all(USER, selector):
-            _user(stage, user, brokers)
-        for topic in stage.admin.items(
-            TOPIC, stage.namespace, f"strimzi.io/cluster={name_of(kafka)}"
+def simulate(simulator):
+    for kafka in simulator.all(KAFKA):
+        selector, brokers = {"strimzi.io/cluster": name_of(kafka)}, brokers_of(simulator, kafka)
+        _cluster(simulator, kafka, simulator.all(NODE_POOL, selector), brokers)
+        for user in simulator.all(USER, selector):
+            _user(simulator, user, brokers)
+        for topic in simulator.admin.items(
+            TOPIC, simulator.namespace, f"strimzi.io/cluster={name_of(kafka)}"
         ):
-            _topic(stage, topic, brokers)
-        for rebalance in stage.all(REBALANCE, selector):
-            _rebalance(stage, rebalance)
+            _topic(simulator, topic, brokers)
+        for rebalance in simulator.all(REBALANCE, selector):
+            _rebalance(simulator, rebalance)
 
 
 def _condition(type_, status="True", **more):
     return {"type": type_, "status": status, "lastTransitionTime": "2026-01-01T00:00:00Z", **more}
 
 
-def _report(stage, api, manifest, *conditions, **status):
+def _report(simulator, api, manifest, *conditions, **status):
     generation = manifest["metadata"]["generation"]
-    stage.status(
+    simulator.status(
         api, manifest, observedGeneration=generation, conditions=list(conditions), **status
     )
 
 
-def _cluster(stage, kafka, pools, brokers):
+def _cluster(simulator, kafka, pools, brokers):
     spec, name = kafka["spec"]["kafka"], name_of(kafka)
     keys = spec["listeners"][0]["configuration"]["brokerCertChainAndKey"]
-    key = secret_values(stage.get(SECRET, keys["secretName"]))[keys["key"]]
+    key = secret_values(simulator.get(SECRET, keys["secretName"]))[keys["key"]]
     assert key.startswith("-----BEGIN PRIVATE KEY-----"), "Kafka reads only PKCS #8."
-    if error := stage.failure_of(f"{name}-kafka"):
+    if error := simulator.failure_of(f"{name}-kafka"):
         failure = _condition("NotReady", reason="InvalidResourceException", message=error)
-        _report(stage, KAFKA, kafka, failure)
+        _report(simulator, KAFKA, kafka, failure)
         return
-    warnings = [warning for pool in pools for warning in _pool(stage, kafka, pool, brokers)]
+    warnings = [warning for pool in pools for warning in _pool(simulator, kafka, pool, brokers)]
     labels = kafka["metadata"]["labels"] | {"strimzi.io/cluster": name}
     ports = [{"name": "tcp-clientstls", "port": spec["listeners"][0]["port"]}]
-    stage.create(SERVICE, f"{name}-kafka-bootstrap", kafka, labels, spec={"ports": ports})
+    simulator.create(SERVICE, f"{name}-kafka-bootstrap", kafka, labels, spec={"ports": ports})
     for part, key in (("entity-operator", "entityOperator"), ("cruise-control", "cruiseControl")):
         if template := get_path(kafka, f"spec.{key}.template"):
             containers = [
@@ -103,10 +103,10 @@ def _cluster(stage, kafka, pools, brokers):
                 for field_name in template
                 if field_name.endswith("Container")
             ]
-            stage.pod(kafka, f"{name}-{part}", _pod_spec(template, containers), labels)
+            simulator.pod(kafka, f"{name}-{part}", _pod_spec(template, containers), labels)
     metadata = get_path(kafka, "status.kafkaMetadataVersion") if brokers.metadata_waits else None
     _report(
-        stage,
+        simulator,
         KAFKA,
         kafka,
         *warnings,
@@ -122,7 +122,7 @@ def _pod_spec(template, containers):
     }
 
 
-def _pool(stage, kafka, pool, brokers):
+def _pool(simulator, kafka, pool, brokers):
     """Returns its warnings for the Kafka object."""
     spec, template, warnings = pool["spec"], pool["spec"]["template"], []
     first = int(pool["metadata"]["annotations"]["strimzi.io/next-node-ids"][1:].partition("-")[0])
@@ -154,53 +154,53 @@ def _pool(stage, kafka, pool, brokers):
         "resources": {"requests": {"storage": spec["storage"]["size"]}},
     }
     for name in names:
-        if (pod := stage.get(POD, name)) and pod["metadata"]["annotations"].get(ROLL) == "true":
-            stage.delete(POD, pod)
-        stage.volume(
+        if (pod := simulator.get(POD, name)) and pod["metadata"]["annotations"].get(ROLL) == "true":
+            simulator.delete(POD, pod)
+        simulator.volume(
             f"data-{name}", claim, labels, pool if spec["storage"]["deleteClaim"] else None
         )
         pod_spec = _pod_spec(template, [container | template["kafkaContainer"]])
-        stage.pod(pool, name, pod_spec, labels, {"strimzi.io/kafka-version": version})
-    stage.keep_pods({"strimzi.io/pool-name": name_of(pool)}, names)
-    _report(stage, NODE_POOL, pool, nodeIds=nodes, replicas=len(nodes), roles=spec["roles"])
+        simulator.pod(pool, name, pod_spec, labels, {"strimzi.io/kafka-version": version})
+    simulator.keep_pods({"strimzi.io/pool-name": name_of(pool)}, names)
+    _report(simulator, NODE_POOL, pool, nodeIds=nodes, replicas=len(nodes), roles=spec["roles"])
     return warnings
 
 
-def _user(stage, user, brokers):
+def _user(simulator, user, brokers):
     brokers.logins.pop(name_of(user), None)
     if source := get_path(user, "spec.authentication.password.valueFrom.secretKeyRef"):
-        password = secret_values(stage.get(SECRET, source["name"]))[source["key"]]
+        password = secret_values(simulator.get(SECRET, source["name"]))[source["key"]]
         brokers.logins[name_of(user)] = user["spec"] | {"password": password}
-    _report(stage, USER, user, _condition("Ready"), username=name_of(user))
+    _report(simulator, USER, user, _condition("Ready"), username=name_of(user))
 
 
-def _topic(stage, topic, brokers):
+def _topic(simulator, topic, brokers):
     spec, metadata = topic["spec"], topic["metadata"]
     managed = metadata.get("annotations", {}).get("strimzi.io/managed") != "false"
     if "deletionTimestamp" in metadata:
         if managed:
             brokers.topics.pop(spec["topicName"], None)
-        stage.admin.patch(
-            TOPIC, name_of(topic), stage.namespace, {"metadata": {"finalizers": None}}
+        simulator.admin.patch(
+            TOPIC, name_of(topic), simulator.namespace, {"metadata": {"finalizers": None}}
         )
         return
     if not managed:
-        _report(stage, TOPIC, topic, _condition("Unmanaged"))
+        _report(simulator, TOPIC, topic, _condition("Unmanaged"))
         return
     if not metadata.get("finalizers"):
-        topic = stage.patch(TOPIC, topic, {"metadata": {"finalizers": [_FINALIZER]}})
+        topic = simulator.patch(TOPIC, topic, {"metadata": {"finalizers": [_FINALIZER]}})
     fresh = {"partitions": 1, "replicas": spec.get("replicas", 1)}
     actual = brokers.topics.setdefault(spec["topicName"], fresh)
     actual["config"] = spec.get("config", {})
     if spec.get("partitions", actual["partitions"]) < actual["partitions"]:
         why = {"reason": "NotSupported", "message": "Decreasing partitions not supported"}
-        _report(stage, TOPIC, topic, _condition("Ready", "False", **why))
+        _report(simulator, TOPIC, topic, _condition("Ready", "False", **why))
         return
     actual["partitions"] = spec.get("partitions", actual["partitions"])
-    _report(stage, TOPIC, topic, _condition("Ready"), topicName=spec["topicName"])
+    _report(simulator, TOPIC, topic, _condition("Ready"), topicName=spec["topicName"])
 
 
-def _rebalance(stage, rebalance):
+def _rebalance(simulator, rebalance):
     """Advances the rebalance by one state."""
     state = (get_path(rebalance, "status.conditions") or [{"type": "New"}])[0]["type"]
     approved = rebalance["metadata"]["annotations"].get("strimzi.io/rebalance-auto-approval")
@@ -210,12 +210,12 @@ def _rebalance(stage, rebalance):
         "Rebalancing": "Ready",
     }
     following |= {"ProposalReady": "Rebalancing"} if approved == "true" else {}
-    if error := stage.failure_of(name_of(rebalance)):
+    if error := simulator.failure_of(name_of(rebalance)):
         failure = _condition("NotReady", reason="CruiseControlRestException", message=error)
-        _report(stage, REBALANCE, rebalance, failure)
+        _report(simulator, REBALANCE, rebalance, failure)
     else:
         reached, result = _condition(following.get(state, state)), {"numReplicaMovements": 26}
-        _report(stage, REBALANCE, rebalance, reached, optimizationResult=result)
+        _report(simulator, REBALANCE, rebalance, reached, optimizationResult=result)
 
 
 def _case(plan, brokers, **more):
@@ -223,7 +223,7 @@ def _case(plan, brokers, **more):
         family="kafka",
         plan=plan,
         class_name="kafka",
-        play=play,
+        simulate=simulate,
         keys=frozenset(
             {"username", "password", "uri", "ca.crt", "host", "port", "bootstrapServers"}
             | {"securityProtocol", "saslMechanism", "saslJaasConfig"}

@@ -4,8 +4,8 @@ import json
 
 from chandlery.adapters.kube.builtin import POD, SECRET
 from chandlery.controller.families.mysql.kubernetes.cluster import INNODB_CLUSTER
-from tests.kubernetes.players.mariadb import KEYS, assert_no_job_is_filling
-from tests.kubernetes.stage import name_of
+from tests.kubernetes.fake_operators.mariadb import KEYS, assert_no_job_is_filling
+from tests.kubernetes.simulator import name_of
 from tests.kubernetes.subject import Case
 
 _MEMBERSHIP = "mysql.oracle.com/membership-info"
@@ -18,8 +18,8 @@ CONTAINERS_CONTEXT = {
 }
 
 
-def play(stage):
-    for cluster in stage.all(INNODB_CLUSTER):
+def simulate(simulator):
+    for cluster in simulator.all(INNODB_CLUSTER):
         spec = cluster["spec"]
         wanted = {
             spec["secretName"]: {"rootHost", "rootPassword"},
@@ -28,10 +28,10 @@ def play(stage):
         }
         assert len(name_of(cluster)) <= 28
         if all(
-            keys <= (stage.get(SECRET, name) or {}).get("data", {}).keys()
+            keys <= (simulator.get(SECRET, name) or {}).get("data", {}).keys()
             for name, keys in wanted.items()
         ):
-            _run(stage, cluster)
+            _run(simulator, cluster)
 
 
 def _pod(user, changes, **containers):
@@ -47,7 +47,7 @@ def _pod(user, changes, **containers):
     return pod
 
 
-def _run(stage, cluster):
+def _run(simulator, cluster):
     spec, name = cluster["spec"], name_of(cluster)
     common = {"tier": "mysql", "mysql.oracle.com/cluster": name}
     pod = _pod(
@@ -62,23 +62,27 @@ def _run(stage, cluster):
             {"name": "fixdatadir", "image": "x", "securityContext": as_root}
         )
     members = [f"{name}-{n}" for n in range(spec["instances"])]
-    assert_no_job_is_filling(stage, f"datadir-{members[0]}")
-    online = [member for member in members if member not in stage.unready]
+    assert_no_job_is_filling(simulator, f"datadir-{members[0]}")
+    online = [member for member in members if member not in simulator.unready]
     selector = common | {"component": "mysqld"}
     for member in members:
-        stage.volume(f"datadir-{member}", spec["datadirVolumeClaimTemplate"], selector, grows=False)
-        stored = stage.pod(cluster, member, pod, selector | spec["podLabels"])
+        simulator.volume(
+            f"datadir-{member}", spec["datadirVolumeClaimTemplate"], selector, grows=False
+        )
+        stored = simulator.pod(cluster, member, pod, selector | spec["podLabels"])
         before = json.loads(stored["metadata"]["annotations"].get(_MEMBERSHIP, "{}"))
         role = "PRIMARY" if online[:1] == [member] else "SECONDARY"
         info = before | (
             {"status": "ONLINE", "role": role} if member in online else {"status": "UNREACHABLE"}
         )
         if info != before:
-            stage.patch(POD, stored, {"metadata": {"annotations": {_MEMBERSHIP: json.dumps(info)}}})
+            simulator.patch(
+                POD, stored, {"metadata": {"annotations": {_MEMBERSHIP: json.dumps(info)}}}
+            )
     router = spec["router"]
     for index in range(router["instances"]):
         labels = common | {"component": "mysqlrouter"} | router["podLabels"]
-        stage.pod(
+        simulator.pod(
             cluster,
             f"{name}-router-{index}",
             _pod(999, router["podSpec"], containers=["router"]),
@@ -86,13 +90,13 @@ def _run(stage, cluster):
         )
     quorum = "ONLINE_PARTIAL" if 2 * len(online) > len(members) else "NO_QUORUM"
     status = {"status": "ONLINE" if online == members else quorum, "onlineInstances": len(online)}
-    stage.status(INNODB_CLUSTER, cluster, cluster=status)
+    simulator.status(INNODB_CLUSTER, cluster, cluster=status)
 
 
 _COMMON = {
     "family": "mysql",
     "class_name": "mysql",
-    "play": play,
+    "simulate": simulate,
     "keys": KEYS,
     "drift": (INNODB_CLUSTER, {"spec": {"tlsUseSelfSigned": True}}),
     "requests": {},

@@ -7,30 +7,32 @@ from chandlery.contract.meta import get_path
 from chandlery.controller.families.mariadb.kubernetes.server import MARIADB
 from chandlery.controller.families.mariadb.kubernetes.users import GRANT, USER
 from chandlery.controller.planes.kubernetes.live_objects import is_condition_true
-from tests.kubernetes.stage import condition, name_of
+from tests.kubernetes.simulator import condition, name_of
 from tests.kubernetes.subject import Case
 
 
-def play(stage):
-    for mariadb in stage.all(MARIADB):
-        _run(stage, mariadb)
+def simulate(simulator):
+    for mariadb in simulator.all(MARIADB):
+        _run(simulator, mariadb)
     created = [condition("Ready", reason="Created", message="Created")]
-    for user in stage.all(USER):
-        if _has(stage, user["spec"]["passwordHashSecretKeyRef"]):
-            stage.status(USER, user, conditions=created)
-    for grant in stage.all(GRANT):
-        stage.status(
+    for user in simulator.all(USER):
+        if _has(simulator, user["spec"]["passwordHashSecretKeyRef"]):
+            simulator.status(USER, user, conditions=created)
+    for grant in simulator.all(GRANT):
+        simulator.status(
             GRANT, grant, conditions=created, currentPrivileges=grant["spec"]["privileges"]
         )
 
 
-def _has(stage, reference, key=None):
-    return (key or reference["key"]) in (stage.get(SECRET, reference["name"]) or {}).get("data", {})
+def _has(simulator, reference, key=None):
+    return (key or reference["key"]) in (simulator.get(SECRET, reference["name"]) or {}).get(
+        "data", {}
+    )
 
 
-def assert_no_job_is_filling(stage, claim):
+def assert_no_job_is_filling(simulator, claim):
     """A server must not start on a volume that is half restored."""
-    for job in stage.all(JOB):
+    for job in simulator.all(JOB):
         volumes = job["spec"]["template"]["spec"]["volumes"]
         if name_of(job).endswith("-load") and any(
             get_path(volume, "persistentVolumeClaim.claimName") == claim for volume in volumes
@@ -44,18 +46,18 @@ def _container(name, template):
     }
 
 
-def _run(stage, mariadb):
+def _run(simulator, mariadb):
     spec, name = mariadb["spec"], name_of(mariadb)
     galera, tls = spec.get("galera"), spec["tls"]
     # Its webhook's rule.
     assert (spec["replicas"] > 1) == bool(galera and galera["enabled"])
-    if error := stage.failure_of("operator"):
-        stage.status(MARIADB, mariadb, conditions=[condition("Ready", False, "Failed", error)])
+    if error := simulator.failure_of("operator"):
+        simulator.status(MARIADB, mariadb, conditions=[condition("Ready", False, "Failed", error)])
         return
     if not (
-        _has(stage, spec["rootPasswordSecretKeyRef"])
-        and _has(stage, tls["serverCASecretRef"], "ca.crt")
-        and _has(stage, tls["serverCertSecretRef"], "tls.key")
+        _has(simulator, spec["rootPasswordSecretKeyRef"])
+        and _has(simulator, tls["serverCASecretRef"], "ca.crt")
+        and _has(simulator, tls["serverCertSecretRef"], "tls.key")
     ):
         return
     pod = {
@@ -74,16 +76,20 @@ def _run(stage, mariadb):
         "resources": {"requests": {"storage": spec["storage"]["size"]}},
     }
     members = [f"{name}-{n}" for n in range(spec["replicas"])]
-    assert_no_job_is_filling(stage, f"storage-{members[0]}")
+    assert_no_job_is_filling(simulator, f"storage-{members[0]}")
     for member in members:
         # A StatefulSet gives its volumes only its selector, and leaves them behind.
-        stage.volume(f"storage-{member}", claim, selector | {"pvc.k8s.mariadb.com/role": "storage"})
-        stage.pod(mariadb, member, pod, spec["inheritMetadata"]["labels"] | selector, annotations)
-    ready = [member for member in members if member not in stage.unready]
+        simulator.volume(
+            f"storage-{member}", claim, selector | {"pvc.k8s.mariadb.com/role": "storage"}
+        )
+        simulator.pod(
+            mariadb, member, pod, spec["inheritMetadata"]["labels"] | selector, annotations
+        )
+    ready = [member for member in members if member not in simulator.unready]
     index = (galera or {}).get("primary", {}).get("podIndex", 0)
     if galera and ready and members[index] not in ready:
         index = members.index(ready[0])
-        mariadb = stage.patch(
+        mariadb = simulator.patch(
             MARIADB, mariadb, {"spec": {"galera": {"primary": {"podIndex": index}}}}
         )
     state = (
@@ -91,7 +97,7 @@ def _run(stage, mariadb):
         if ready == members
         else ("StatefulSetNotReady", "Not ready")
     )
-    stage.status(
+    simulator.status(
         MARIADB,
         mariadb,
         conditions=[condition("Ready", ready == members, *state)],
@@ -107,7 +113,7 @@ KEYS = frozenset(
 _COMMON = {
     "family": "mariadb",
     "class_name": "mariadb",
-    "play": play,
+    "simulate": simulate,
     "keys": KEYS,
     "drift": (MARIADB, {"spec": {"tls": {"required": False}}}),
     "requests": {

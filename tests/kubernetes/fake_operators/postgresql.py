@@ -8,22 +8,22 @@ from chandlery.contract.names import Label
 from chandlery.controller.families.postgresql.kubernetes import names
 from chandlery.controller.planes.kubernetes.live_objects import is_condition_true
 from chandlery.controller.planes.kubernetes.objects import build_container, pod_security_context
-from tests.kubernetes.stage import condition, name_of, now
+from tests.kubernetes.simulator import condition, name_of, now
 from tests.kubernetes.subject import Case
 
 
-def play(stage):
-    for cluster in stage.all(names.CLUSTER):
-        if _has_data(stage, cluster) and _is_converted(stage, cluster):
-            _run(stage, cluster)
-        for job in stage.all(JOB, {Label.SERVICE_UID: _labels(cluster)[Label.SERVICE_UID]}):
+def simulate(simulator):
+    for cluster in simulator.all(names.CLUSTER):
+        if _has_data(simulator, cluster) and _is_converted(simulator, cluster):
+            _run(simulator, cluster)
+        for job in simulator.all(JOB, {Label.SERVICE_UID: _labels(cluster)[Label.SERVICE_UID]}):
             asks = name_of(job).startswith(name_of(cluster)) and name_of(job).endswith("-now")
             if asks and not job["status"].get("conditions"):
-                archive_segment(stage, cluster)
-    for backup in stage.all(names.BACKUP):
+                archive_segment(simulator, cluster)
+    for backup in simulator.all(names.BACKUP):
         if "status" not in backup:
-            _back_up(stage, backup)
-    for pooler in stage.all(names.POOLER):
+            _back_up(simulator, backup)
+    for pooler in simulator.all(names.POOLER):
         spec, selector = pooler["spec"], {"cnpg.io/poolerName": name_of(pooler)}
         pods = [f"{name_of(pooler)}-{n}" for n in range(spec["instances"])]
         labels = (
@@ -32,18 +32,18 @@ def play(stage):
             | {names.CLUSTER_LABEL: spec["cluster"]["name"], "cnpg.io/podRole": "pooler"}
         )
         for name in pods:
-            stage.pod(pooler, name, _pod_spec("pgbouncer", "pgbouncer"), labels)
-        stage.keep_pods(selector, pods)
-    for route in stage.all(names.TLS_ROUTE):
+            simulator.pod(pooler, name, _pod_spec("pgbouncer", "pgbouncer"), labels)
+        simulator.keep_pods(selector, pods)
+    for route in simulator.all(names.TLS_ROUTE):
         parent = {
             "parentRef": route["spec"]["parentRefs"][0],
             "controllerName": "example.com/gateway",
             "conditions": [condition("Accepted")],
         }
-        stage.status(names.TLS_ROUTE, route, parents=[parent])
-    for service in stage.all(SERVICE):
+        simulator.status(names.TLS_ROUTE, route, parents=[parent])
+    for service in simulator.all(SERVICE):
         if service["spec"]["type"] == "LoadBalancer":
-            stage.status(
+            simulator.status(
                 SERVICE, service, loadBalancer={"ingress": [{"ip": "203.0.113.7", "ipMode": "VIP"}]}
             )
 
@@ -59,21 +59,23 @@ def _labels(cluster):
     return cluster["spec"]["inheritedMetadata"]["labels"] | {names.CLUSTER_LABEL: name_of(cluster)}
 
 
-def archive_of(stage, plugin):
+def archive_of(simulator, plugin):
     """Returns the bucket, and the server's folder in it."""
-    store = stage.get(names.OBJECT_STORE, plugin["parameters"]["barmanObjectName"])["spec"][
+    store = simulator.get(names.OBJECT_STORE, plugin["parameters"]["barmanObjectName"])["spec"][
         "configuration"
     ]
     assert all(
-        reference["key"] in stage.get(SECRET, reference["name"])["data"]
+        reference["key"] in simulator.get(SECRET, reference["name"])["data"]
         for reference in store["s3Credentials"].values()
     )
     name, _, root = store["destinationPath"].removeprefix("s3://").partition("/")
-    return stage.bucket(store["endpointURL"], name), f"{root}/{plugin['parameters']['serverName']}"
+    return simulator.bucket(
+        store["endpointURL"], name
+    ), f"{root}/{plugin['parameters']['serverName']}"
 
 
-def archive_segment(stage, cluster):
-    bucket, folder = archive_of(stage, cluster["spec"]["plugins"][0])
+def archive_segment(simulator, cluster):
+    bucket, folder = archive_of(simulator, cluster["spec"]["plugins"][0])
     last = max(
         (int(file.key[-11:-3], 16) for file in bucket.list_objects(f"{folder}/wals")), default=0
     )
@@ -82,7 +84,7 @@ def archive_segment(stage, cluster):
     return name
 
 
-def _has_data(stage, cluster):
+def _has_data(simulator, cluster):
     """The first member's data is made by a Job, which goes once it has succeeded."""
     if cluster.get("status", {}).get("currentPrimary"):
         return True
@@ -94,54 +96,54 @@ def _has_data(stage, cluster):
             for external in cluster["spec"]["externalClusters"]
             if external["name"] == recovery["source"]
         ]
-        bucket, folder = archive_of(stage, source["plugin"])
+        bucket, folder = archive_of(simulator, source["plugin"])
         assert list(bucket.list_objects(f"{folder}/base/{recovery['recoveryTarget']['backupID']}"))
-    return _run_job(stage, cluster, role, "Setting up primary")
+    return _run_job(simulator, cluster, role, "Setting up primary")
 
 
 def _major(cluster):
     return int(cluster["spec"]["imageName"].rpartition(":")[2].partition(".")[0])
 
 
-def _is_converted(stage, cluster):
+def _is_converted(simulator, cluster):
     """Until its Job has succeeded, the old image takes an upgrade back. Afterwards nothing does."""
     major = (
         cluster.get("status", {}).get("pgDataImageInfo", {}).get("majorVersion", _major(cluster))
     )
     assert _major(cluster) >= major, "The webhook refuses a downgrade."
     if _major(cluster) > major:
-        stage.keep_pods(_labels(cluster) | {"cnpg.io/podRole": "instance"}, [])
-        return _run_job(stage, cluster, "major-upgrade", "Upgrading Postgres major version")
-    for job in stage.all(JOB, _labels(cluster) | {"cnpg.io/jobRole": "major-upgrade"}):
-        stage.delete(JOB, job)
+        simulator.keep_pods(_labels(cluster) | {"cnpg.io/podRole": "instance"}, [])
+        return _run_job(simulator, cluster, "major-upgrade", "Upgrading Postgres major version")
+    for job in simulator.all(JOB, _labels(cluster) | {"cnpg.io/jobRole": "major-upgrade"}):
+        simulator.delete(JOB, job)
     return True
 
 
-def _run_job(stage, cluster, role, phase):
+def _run_job(simulator, cluster, role, phase):
     spec = {
         "template": {
             "spec": _pod_spec(role, cluster["spec"]["imageName"]) | {"restartPolicy": "Never"}
         }
     }
-    job = stage.create(
+    job = simulator.create(
         JOB,
         f"{name_of(cluster)}-1-{role}",
         cluster,
         _labels(cluster) | {"cnpg.io/jobRole": role},
         spec=spec,
     )
-    stage.status(names.CLUSTER, cluster, phase=phase)
+    simulator.status(names.CLUSTER, cluster, phase=phase)
     if is_condition_true(job, "Complete"):
-        stage.delete(JOB, job)
+        simulator.delete(JOB, job)
     return is_condition_true(job, "Complete")
 
 
-def _run(stage, cluster):
+def _run(simulator, cluster):
     spec, status = cluster["spec"], cluster.get("status", {})
     members = [f"{name_of(cluster)}-{n + 1}" for n in range(spec["instances"])]
     primary = status.get("targetPrimary") if status.get("targetPrimary") in members else members[0]
     primary = next(
-        (member for member in (primary, *members) if member not in stage.unready), primary
+        (member for member in (primary, *members) if member not in simulator.unready), primary
     )
     asleep = cluster["metadata"]["annotations"][names.HIBERNATION] == "on"
     instance = _labels(cluster) | {"cnpg.io/podRole": "instance"}
@@ -151,24 +153,24 @@ def _run(stage, cluster):
         "resources": {"requests": {"storage": spec["storage"]["size"]}},
     }
     for name in members:
-        stage.volume(name, claim, _labels(cluster), cluster)
+        simulator.volume(name, claim, _labels(cluster), cluster)
         role = {"cnpg.io/instanceRole": "primary" if name == primary else "replica"}
         if not asleep:
-            stage.pod(
+            simulator.pod(
                 cluster,
                 name,
                 _pod_spec("postgres", spec["imageName"], resources=spec["resources"]),
                 instance | role,
             )
-    stage.keep_pods(instance, [] if asleep else members)
-    for stored in stage.all(VOLUME_CLAIM, {names.CLUSTER_LABEL: name_of(cluster)}):
+    simulator.keep_pods(instance, [] if asleep else members)
+    for stored in simulator.all(VOLUME_CLAIM, {names.CLUSTER_LABEL: name_of(cluster)}):
         if name_of(stored) not in members:
-            stage.delete(VOLUME_CLAIM, stored)
+            simulator.delete(VOLUME_CLAIM, stored)
     roles = spec["managed"]["roles"]
     set_from = {
         entry["name"]: {
             "transactionID": 1,
-            "resourceVersion": stage.get(SECRET, entry["passwordSecret"]["name"])["metadata"][
+            "resourceVersion": simulator.get(SECRET, entry["passwordSecret"]["name"])["metadata"][
                 "resourceVersion"
             ],
         }
@@ -176,15 +178,15 @@ def _run(stage, cluster):
         if "passwordSecret" in entry
     }
     before = status.get("managedRolesStatus", {}).get("passwordStatus", {})
-    broken = stage.failure_of("archive")
+    broken = simulator.failure_of("archive")
     conditions = [
         condition("Ready"),
         condition("ContinuousArchiving", not broken, message=broken or ""),
     ]
-    stage.status(
+    simulator.status(
         names.CLUSTER,
         cluster,
-        phase=stage.failure_of(f"join-{_major(cluster)}") or "Cluster in healthy state",
+        phase=simulator.failure_of(f"join-{_major(cluster)}") or "Cluster in healthy state",
         pgDataImageInfo={"image": spec["imageName"], "majorVersion": _major(cluster)},
         instances=len(members),
         currentPrimary=primary,
@@ -198,18 +200,18 @@ def _run(stage, cluster):
     )
 
 
-def _back_up(stage, backup):
-    if error := stage.failure_of("backup"):
-        stage.status(names.BACKUP, backup, phase="failed", error=error)
+def _back_up(simulator, backup):
+    if error := simulator.failure_of("backup"):
+        simulator.status(names.BACKUP, backup, phase="failed", error=error)
         return
-    cluster = stage.get(names.CLUSTER, backup["spec"]["cluster"]["name"])
-    bucket, folder = archive_of(stage, cluster["spec"]["plugins"][0])
+    cluster = simulator.get(names.CLUSTER, backup["spec"]["cluster"]["name"])
+    bucket, folder = archive_of(simulator, cluster["spec"]["plugins"][0])
     # Barman names them by the second, and real ones take longer than that.
     identity = f"{datetime.now(UTC):%Y%m%dT%H%M%S}{uuid.uuid4().hex[:4]}"
     for name in ("backup.info", "data.tar.gz"):
         bucket.write(f"{folder}/base/{identity}/{name}", b"played")
-    segment = archive_segment(stage, cluster)
-    stage.status(
+    segment = archive_segment(simulator, cluster)
+    simulator.status(
         names.BACKUP,
         backup,
         phase="completed",
@@ -221,13 +223,13 @@ def _back_up(stage, backup):
     )
 
 
-def begin_scheduled_backup(stage, schedule):
+def begin_scheduled_backup(simulator, schedule):
     spec = {
         key: schedule["spec"][key] for key in ("cluster", "method", "pluginConfiguration", "target")
     }
-    cluster = stage.get(names.CLUSTER, spec["cluster"]["name"])
+    cluster = simulator.get(names.CLUSTER, spec["cluster"]["name"])
     labels = _labels(cluster) | {"cnpg.io/scheduled-backup": name_of(schedule)}
-    return stage.create(
+    return simulator.create(
         names.BACKUP, f"{name_of(schedule)}-20260101020000", cluster, labels, spec=spec
     )
 
@@ -235,7 +237,7 @@ def begin_scheduled_backup(stage, schedule):
 _COMMON = {
     "family": "postgresql",
     "class_name": "postgresql",
-    "play": play,
+    "simulate": simulate,
     "keys": frozenset(
         ["username", "password", "uri", "ca.crt", "host", "port", "dbname", "sslmode"]
     ),
@@ -252,8 +254,10 @@ _REQUESTS = {
     "MinorUpgrade": {"imageName": _IMAGE.format("17.10")},
     "MajorUpgrade": {"imageName": _IMAGE.format("18.4")},
 }
-_OF_SEVERAL = {"Scale": {"instances": 4}, "Switchover": {}} | _REQUESTS
+_MULTI_MEMBER_REQUESTS = {"Scale": {"instances": 4}, "Switchover": {}} | _REQUESTS
 DEVELOPMENT = Case(plan="postgresql-development", requests=_REQUESTS, long=True, **_COMMON)
-PRODUCTION = Case(plan="postgresql-production", requests=_OF_SEVERAL, long=True, **_COMMON)
-HA = Case(plan="postgresql-platform-ha", requests=_OF_SEVERAL, **_COMMON)
+PRODUCTION = Case(
+    plan="postgresql-production", requests=_MULTI_MEMBER_REQUESTS, long=True, **_COMMON
+)
+HA = Case(plan="postgresql-platform-ha", requests=_MULTI_MEMBER_REQUESTS, **_COMMON)
 CASES = [DEVELOPMENT, PRODUCTION, HA]

@@ -54,7 +54,7 @@ def deploy_operator(admin, operator, namespace):
     return admin.replace_status(stored | {"status": status})
 
 
-class Stage:
+class Simulator:
     def __init__(self, admin, namespace):
         self.admin, self.namespace = admin, namespace
         self.failing = {}
@@ -63,7 +63,7 @@ class Stage:
         """The names of pods that fail their probes."""
         self._lists = {}
 
-    def next_turn(self):
+    def clear_cache(self):
         self._lists.clear()
 
     def all(self, api, labels=None):
@@ -105,10 +105,10 @@ class Stage:
         prefix = "/apis" if "/" in api.api_version else "/api"
         path = f"{prefix}/{api.api_version}/namespaces/{self.namespace}/{api.plural}"
         query = {"fieldValidation": "Strict", "fieldManager": "player"}
-        return self._keep(api, self.admin.request("POST", path, manifest, query))
+        return self._remember(api, self.admin.request("POST", path, manifest, query))
 
     def patch(self, api, manifest, changes, part=""):
-        return self._keep(
+        return self._remember(
             api, self.admin.patch(api, name_of(manifest), self.namespace, changes, subresource=part)
         )
 
@@ -162,7 +162,7 @@ class Stage:
     def bucket(self, endpoint, name):
         return Bucket(endpoint, name, "us-east-1", minio.KEY_ID, minio.SECRET_KEY)
 
-    def _keep(self, api, stored):
+    def _remember(self, api, stored):
         self._lists.setdefault(api, {})[name_of(stored)] = stored
         return stored
 

@@ -55,7 +55,7 @@ awk '/^uuid/ { uuid = $2 } /^seqno/ { print uuid ":" $2 }' "$data/copied.dat"
 """
 
 
-class Bench:
+class SqlCluster:
     def __init__(self, folder, database="app", owner=OWNER):
         self.folder, self.workload, self.processes = folder, FAMILIES[self.family].workload, []
         self.path = f"{self.programs()}:{os.environ['PATH']}"
@@ -73,7 +73,7 @@ class Bench:
             settings=SETTINGS,
         )
         plan = catalog.plan(f"{self.family}-production").spec
-        self.site = InstanceSpec(
+        self.instance = InstanceSpec(
             engine=Engine(
                 EngineId("shop", "db", "1"), configuration, plan, secrets, provisioned=True
             ),
@@ -97,12 +97,12 @@ class Bench:
             ),
         )
         self.root = InstanceLogin(
-            ADMIN_LOGIN, "root", get_password(self.site.engine, ADMIN_LOGIN), None
+            ADMIN_LOGIN, "root", get_password(self.instance.engine, ADMIN_LOGIN), None
         )
         self.keys = {
             "ca.crt": secrets["ca.crt"],
-            "tls.crt": self.site.tls.certificate,
-            "tls.key": self.site.tls.key,
+            "tls.crt": self.instance.tls.certificate,
+            "tls.key": self.instance.tls.key,
         }
         for name, text in self.keys.items():
             (folder / name).write_text(text)
@@ -118,31 +118,31 @@ class Bench:
             autocommit=True,
         )
 
-    def ask(self, login, *statements, host=PRIMARY, database=None):
+    def query(self, login, *statements, host=PRIMARY, database=None):
         with self.connect(login, host, database) as connection, connection.cursor() as cursor:
             for statement in statements:
                 cursor.execute(statement)
             return cursor.fetchall()
 
-    def run(self, site, name, work=None, patience=20, backup_key="the source's"):
+    def run(self, instance, name, work=None, timeout=20, backup_key="the source's"):
         """Runs that Job's pod as a kubelet would, but for the steps that reach the bucket.
 
         Returns its last line of output if it failed.
         """
-        wanted = self.workload.build_manifests(site) + self.workload.build_backup_manifests(
-            site, "one"
+        wanted = self.workload.build_manifests(instance) + self.workload.build_backup_manifests(
+            instance, "one"
         )
         if name == "load":
             backup = BackupManifest(
                 name="one", id="one", folders=[], facts={}, size_bytes=1, parameters={}
             )
-            origin = RestoreOrigin(engine=site.engine.id, store=site.store, backup=backup)
+            origin = RestoreOrigin(engine=instance.engine.id, store=instance.store, backup=backup)
             wanted = self.workload.build_restore_manifests(
-                replace(site, is_serving=False, origin=origin)
+                replace(instance, is_serving=False, origin=origin)
             )
         secrets = {
-            site.tls_secret: self.keys,
-            site.store.secret: {BACKUP_ENCRYPTION_KEY: backup_key},
+            instance.tls_secret: self.keys,
+            instance.store.secret: {BACKUP_ENCRYPTION_KEY: backup_key},
         } | {
             manifest["metadata"]["name"]: {
                 key: base64.b64decode(value).decode() for key, value in manifest["data"].items()
@@ -162,11 +162,11 @@ class Bench:
             }
             folders["work"] = work or folders["work"]
             for step in pod["initContainers"] + pod["containers"]:
-                command = [_expanded(argument) for argument in step["command"]]
+                command = [_unescape(argument) for argument in step["command"]]
                 if command[0] == "rclone":
                     continue
                 command[0] = sys.executable if command[0] == "python3" else command[0]
-                options = {"env": self.environment(step, folders, secrets, patience), "cwd": root}
+                options = {"env": self.environment(step, folders, secrets, timeout), "cwd": root}
                 if step.get("restartPolicy") == "Always":
                     stack.callback(
                         stack.enter_context(subprocess.Popen(command, **options)).terminate
@@ -193,31 +193,31 @@ class Bench:
                 (folder / item["path"]).write_text(values[item["key"]])
         return folder
 
-    def environment(self, step, folders, secrets, patience):
+    def environment(self, step, folders, secrets, timeout):
         paths = {mount["mountPath"]: str(folders[mount["name"]]) for mount in step["volumeMounts"]}
         overrides = {
             "HOST": PRIMARY,
             "MEMBER": PRIMARY,
             "MEMBERS": " ".join(HOSTS),
             "PORT": str(self.port),
-            "PATIENCE": str(patience),
+            "PATIENCE": str(timeout),
         }
         variables = {"PATH": self.path, "TMPDIR": str(self.folder)}
         for variable in step["env"]:
             if reference := variable.get("valueFrom", {}).get("secretKeyRef"):
                 value = secrets[reference["name"]][reference["key"]]
             else:
-                value = _expanded(variable["value"])
+                value = _unescape(variable["value"])
                 mounted = next(filter(value.startswith, paths), None)
                 value = value.replace(mounted, paths[mounted], 1) if mounted else value
             variables[variable["name"]] = overrides.get(variable["name"], value)
         return variables
 
-    def apply(self, site):
-        self.play_operator(site)
-        assert self.run(site, "logins") is None
+    def apply(self, instance):
+        self.simulate_operator(instance)
+        assert self.run(instance, "logins") is None
 
-    def play_operator(self, site):
+    def simulate_operator(self, instance):
         """Does the operator's part in managing logins."""
 
     def write_options(self, host, rendered, more):
@@ -258,7 +258,7 @@ class Bench:
             if self.processes[-1].poll() is not None:
                 raise RuntimeError(log())
             try:
-                assert self.ask(self.root, query, host=host) == ((1,),), log()
+                assert self.query(self.root, query, host=host) == ((1,),), log()
             except pymysql.Error as error:
                 raise AssertionError(log()) from error
             return True
@@ -268,10 +268,10 @@ class Bench:
     def call(self, runner, *command):
         return runner(command, env={"PATH": self.path}, cwd=self.folder, stdout=subprocess.DEVNULL)
 
-    def rendered(self, kind, site=None):
+    def rendered(self, kind, instance=None):
         return [
             manifest
-            for manifest in self.workload.build_manifests(site or self.site)
+            for manifest in self.workload.build_manifests(instance or self.instance)
             if manifest["kind"] == kind
         ]
 
@@ -281,11 +281,11 @@ class Bench:
                 process.kill()
 
 
-def _expanded(text):
+def _unescape(text):
     return text.replace("$$", "$")
 
 
-class Galera(Bench):
+class Galera(SqlCluster):
     family = "mariadb"
     provider = "/usr/lib/galera/libgalera_smm.so"
 
@@ -329,27 +329,28 @@ class Galera(Bench):
             " WHERE variable_name = 'wsrep_cluster_size'",
         )
 
-    def play_operator(self, site):
+    def simulate_operator(self, instance):
         """Runs the statements of the operator's User and Grant controllers."""
         secrets = {
-            secret["metadata"]["name"]: secret["data"] for secret in self.rendered("Secret", site)
+            secret["metadata"]["name"]: secret["data"]
+            for secret in self.rendered("Secret", instance)
         }
-        for spec in (user["spec"] for user in self.rendered("User", site)):
+        for spec in (user["spec"] for user in self.rendered("User", instance)):
             reference = spec["passwordHashSecretKeyRef"]
             hashed = base64.b64decode(secrets[reference["name"]][reference["key"]]).decode()
             rest = f"'{spec['name']}'@'{spec['host']}' IDENTIFIED BY PASSWORD '{hashed}'"
             rest += f" WITH MAX_USER_CONNECTIONS {spec['maxUserConnections']}"
-            self.ask(self.root, f"CREATE USER IF NOT EXISTS {rest}", f"ALTER USER {rest}")
+            self.query(self.root, f"CREATE USER IF NOT EXISTS {rest}", f"ALTER USER {rest}")
         before, self.privileges = self.privileges, {}
-        for spec in (grant["spec"] for grant in self.rendered("Grant", site)):
+        for spec in (grant["spec"] for grant in self.rendered("Grant", instance)):
             scope, who = f"`{spec['database']}`.*", f"'{spec['username']}'@'{spec['host']}'"
             if gone := set(before.get((scope, who), [])) - set(spec["privileges"]):
-                self.ask(self.root, f"REVOKE {','.join(gone)} ON {scope} FROM {who}")
-            self.ask(self.root, f"GRANT {','.join(spec['privileges'])} ON {scope} TO {who}")
+                self.query(self.root, f"REVOKE {','.join(gone)} ON {scope} FROM {who}")
+            self.query(self.root, f"GRANT {','.join(spec['privileges'])} ON {scope} TO {who}")
             self.privileges[scope, who] = spec["privileges"]
 
 
-class GroupReplication(Bench):
+class GroupReplication(SqlCluster):
     family = "mysql"
 
     def programs(self):
@@ -383,7 +384,7 @@ class GroupReplication(Bench):
             if not restored:
                 self.call(subprocess.check_call, "mysqld", file, "--initialize-insecure")
             self.launch(host, "mysqld", file, f"--init-file={self.folder}/first.sql")
-            self.ask(
+            self.query(
                 self.root,
                 f"SET GLOBAL group_replication_bootstrap_group = {host == PRIMARY}",
                 f"START GROUP_REPLICATION USER = 'root', PASSWORD = '{self.root.password}'",
@@ -396,4 +397,4 @@ class GroupReplication(Bench):
             )
 
 
-BENCHES = {"mariadb": Galera, "mysql": GroupReplication}
+CLUSTER_CLASSES = {"mariadb": Galera, "mysql": GroupReplication}

@@ -32,7 +32,7 @@ SHOP = "--namespace=acme-shop"
         (["impersonate", "groups"], ""),
     ],
 )
-def test_who_may(stack, question, allowed):
+def test_only_the_expected_identities_are_allowed(stack, question, allowed):
     everyone = ("tenant", "viewer", "outsider", "provider", "support", "console", "controller")
     may = [
         who

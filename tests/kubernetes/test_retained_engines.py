@@ -5,9 +5,9 @@ from chandlery.contract.kinds import DeletedService
 from chandlery.contract.names import Label
 from chandlery.controller.families.registry import FAMILIES
 from tests.helpers import manifests
+from tests.kubernetes.environment import PROJECT
 from tests.kubernetes.subject import Subject
-from tests.kubernetes.test_whole_life import CASES
-from tests.kubernetes.world import PROJECT
+from tests.kubernetes.test_lifecycle import CASES
 
 _WITH_USERS = {
     case.family: case
@@ -32,15 +32,15 @@ def mentions(subject, username):
         for family, case in _WITH_USERS.items()
     ],
 )
-def test_a_user_goes_on_the_operators_evidence_and_nothing_else_changes(world, create, case):
+def test_a_user_is_deleted_once_the_operator_confirms_and_nothing_else_changes(env, create, case):
     named = "database" in FAMILIES[case.family].workload.blueprint.parameters["properties"]
     parameters = case.spec.get("parameters", {}) | ({"database": "shop"} if named else {})
     subject = create(case, parameters=parameters, storage={"size": "3Gi"})
-    users = [world.tenant.create(manifests.user(subject.service, name)) for name in ("etl", "bi")]
+    users = [env.tenant.create(manifests.user(subject.service, name)) for name in ("etl", "bi")]
     for user in users:
-        world.until_reason(user, "Ready", "CredentialDelivered")
+        env.until_reason(user, "Ready", "CredentialDelivered")
     subject.delete("Retain")
-    [record] = world.admin.items(DeletedService.API, PROJECT, f"{Label.SERVICE_UID}={subject.uid}")
+    [record] = env.admin.items(DeletedService.API, PROJECT, f"{Label.SERVICE_UID}={subject.uid}")
     sized = {
         key: item.get("spec")
         for key, item in subject.everything().items()
@@ -49,46 +49,46 @@ def test_a_user_goes_on_the_operators_evidence_and_nothing_else_changes(world, c
     }
 
     for user in users:
-        world.paused = True
-        world.tenant.delete(get_api_type(user), user["metadata"]["name"], PROJECT)
-        world.until_reason(user, "Ready", "Deleting")
-        world.turns(4)
-        assert world.find(user), "It went before the engine had dropped its login."
-        world.paused = False
-        world.until(lambda user=user: world.find(user) is None)
+        env.paused = True
+        env.tenant.delete(get_api_type(user), user["metadata"]["name"], PROJECT)
+        env.until_reason(user, "Ready", "Deleting")
+        env.run_rounds(4)
+        assert env.find(user), "It went before the engine had dropped its login."
+        env.paused = False
+        env.until(lambda user=user: env.find(user) is None)
         # The second user meets a record as format version 1 left it.
-        world.admin.patch(
+        env.admin.patch(
             DeletedService.API,
             record["metadata"]["name"],
             PROJECT,
             {"status": {"kept": None}},
             subresource="status",
         )
-        world.until_that(record, lambda stored: "kept" in stored["status"])
+        env.until_matches(record, lambda stored: "kept" in stored["status"])
 
-    retained = world.find(record)["status"]["kept"]
+    retained = env.find(record)["status"]["kept"]
     assert retained["configuration"]["parameters"].get("database") == ("shop" if named else None)
     assert not [login for login in retained["credentials"] if login["role"].startswith("sql-user:")]
     now = subject.everything()
     assert {key: now[key].get("spec") for key in sized} == sized
-    world.patch(record, {"spec": {"keepEngine": False}})
-    world.until(lambda: subject.everything() == {})
+    env.patch(record, {"spec": {"keepEngine": False}})
+    env.until(lambda: subject.everything() == {})
 
 
 @pytest.mark.long
-def test_a_backup_restores_under_the_name_of_its_kept_engine(world, create):
+def test_a_backup_restores_under_the_name_of_its_retained_engine(env, create):
     old = create(_WITH_USERS["postgresql"])
     binding = old.bind()
-    login, backup = world.secret(binding), old.back_up()
+    login, backup = env.secret(binding), old.back_up()
     old.delete("Retain")
     status, _ = old.restore(backup, name=old.name)
     assert status["phase"] == "Succeeded", status
-    new = Subject(world, old.case, world.find(old.service)).ready()
-    new_login = world.secret(new.bind())
+    new = Subject(env, old.case, env.find(old.service)).ready()
+    new_login = env.secret(new.bind())
     assert all(new_login[key] != login[key] for key in ("host", "password", "ca.crt"))
-    assert world.secret(binding) == login
+    assert env.secret(binding) == login
     assert old.objects(POD)
-    [record] = world.admin.items(DeletedService.API, PROJECT, f"{Label.SERVICE_UID}={old.uid}")
-    world.patch(record, {"spec": {"keepEngine": False}})
-    world.until(lambda: old.everything() == {})
-    assert world.secret(new.bind()) == new_login
+    [record] = env.admin.items(DeletedService.API, PROJECT, f"{Label.SERVICE_UID}={old.uid}")
+    env.patch(record, {"spec": {"keepEngine": False}})
+    env.until(lambda: old.everything() == {})
+    assert env.secret(new.bind()) == new_login

@@ -16,7 +16,7 @@ def _case(plan, requests):
         "forgejo",
         plan,
         "forgejo",
-        lambda stage: None,
+        lambda simulator: None,
         frozenset({"host", "port", "username", "password", "uri", "ca.crt", "url", "apiUrl"}),
         requests,
         (STATEFUL_SET, {"spec": {"replicas": 2}}),

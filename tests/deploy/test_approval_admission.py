@@ -32,7 +32,7 @@ def test_only_a_provider_decides(waiting, tenant, support, provider):
     )
 
 
-def test_an_operation_cannot_be_born_approved(tenant, provider, ledger):
+def test_an_operation_cannot_be_created_already_approved(tenant, provider, ledger):
     for who in (tenant, provider):
         manifest = manifests.scale(ledger, 4, {APPROVED: "true", REQUESTED_BY: who.subject})
         assert "chandlery-operations" in who.refused("create", "-f", "-", body=manifest)
@@ -67,13 +67,13 @@ def test_a_decision_is_written_once(waiting, provider, later):
     assert "already been decided" in refusal(provider, operation, later)
 
 
-def test_a_decision_is_one_clear_word(waiting, provider):
+def test_an_ambiguous_decision_is_refused(waiting, provider):
     operation = waiting()
     for unclear in ({APPROVED: "yes"}, {APPROVED: "true", REJECTED: "true"}, {NOTE: "Hm."}):
         assert "Decide by setting" in refusal(provider, operation, unclear)
 
 
-def test_what_the_provider_read_cannot_change(waiting, tenant):
+def test_a_requests_reason_and_spec_cannot_be_edited(waiting, tenant):
     operation = waiting(annotations={REASON: "One more."})
     assert REASON in refusal(tenant, operation, {REASON: "Two more."})
     for spec in ({"parameters": {"instances": 5}}, {"parameters": None}, {"type": "Backup"}):

@@ -1,0 +1,1 @@
+"""Stand-ins for the operators, one module for each family, with its test cases."""

@@ -152,7 +152,7 @@ class PageLayout:
 
 def page_layout_middleware(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
-        vars(request)["frame"] = PageLayout(request)
+        vars(request)["layout"] = PageLayout(request)
         return get_response(request)
 
     return middleware
@@ -162,9 +162,9 @@ def page_layout_middleware(get_response: Handler) -> Handler:
 def poll_updates(request: HttpRequest) -> HttpResponse:
     if not is_htmx(request):
         return redirect("home")
-    return render_live(request, "frame/idle.html", None, dict)
+    return render_live(request, "layout/idle.html", None, dict)
 
 
 def page_layout_context(request: HttpRequest) -> Json:
-    layout = vars(request).get("frame") or PageLayout(request)
-    return {"frame": layout, "theme": get_theme(request), "themes": THEME_ICONS}
+    layout = vars(request).get("layout") or PageLayout(request)
+    return {"layout": layout, "theme": get_theme(request), "themes": THEME_ICONS}

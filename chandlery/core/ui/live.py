@@ -46,7 +46,7 @@ def row_versions(rows: Iterable[MirroredObject]) -> list[tuple[str, int]]:
 
 def _state_digest(request: HttpRequest, state: object) -> str:
     # Includes the minute, to keep relative times current.
-    return digest(repr((state, vars(request)["frame"].state, current_minute())), 16)
+    return digest(repr((state, vars(request)["layout"].state, current_minute())), 16)
 
 
 def build_poll(request: HttpRequest, url: str, state: object, *, busy: bool = False) -> Poll:
@@ -93,6 +93,6 @@ def render_live(
         response = HttpResponse(status=HTTPStatus.NO_CONTENT, headers={STAMP_HEADER: poll.stamp})
     else:
         region = render_to_string(f"{template}#live", context() | {"poll": poll}, request)
-        response = HttpResponse(region + render_to_string("frame/updates.html", request=request))
+        response = HttpResponse(region + render_to_string("layout/updates.html", request=request))
     patch_vary_headers(response, ["HX-Request"])
     return response

@@ -45,11 +45,11 @@ register.filter("schedule", format_schedule)
 register.filter("meter", lambda meter: METER_LABELS[meter])
 register.filter("policy", lambda policy: DELETION_POLICY_LABELS[policy])
 register.filter("window", format_window)
-register.filter("unobserved", is_status_stale)
+register.filter("is_status_stale", is_status_stale)
 register.filter("pressures", pressure_warnings)
-register.filter("fine", is_ready_without_problems)
-register.filter("badge_of", badge_for)
-register.filter("badge_word", lambda subject: badge_for(subject).label)
+register.filter("is_ready_without_problems", is_ready_without_problems)
+register.filter("badge_for", badge_for)
+register.filter("badge_label", lambda subject: badge_for(subject).label)
 
 
 @register.filter
@@ -80,7 +80,7 @@ def badge(subject: Badge | BadgeSubject) -> SafeString:
 
 
 @register.simple_tag
-def when(time: datetime | None) -> SafeString:
+def relative_time(time: datetime | None) -> SafeString:
     """Renders a relative time, with the exact time as its tooltip."""
     if time is None:
         return SafeString("")
@@ -96,7 +96,7 @@ def when(time: datetime | None) -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
-def exactly(context: template.RequestContext, time: datetime) -> SafeString:
+def exact_time(context: template.RequestContext, time: datetime) -> SafeString:
     """Renders a time in UTC, and also in the user's time zone if that differs."""
     utc, local = time.astimezone(UTC), time.astimezone(get_time_zone(context.request))
     day = "" if local.date() == utc.date() else f"{local:%a} "
@@ -106,7 +106,7 @@ def exactly(context: template.RequestContext, time: datetime) -> SafeString:
 
 
 @register.simple_tag
-def verdict(tone: str) -> SafeString:
+def result_icon(tone: str) -> SafeString:
     glyph, label = _ICON_AND_LABEL_BY_TONE[tone]
     return format_html('{}<span class="visually-hidden">{}: </span>', icon(glyph, 14), label)
 
@@ -118,7 +118,7 @@ def select(bound: forms.BoundField) -> Json:
 
 
 @register.simple_tag
-def polling(poll: Poll) -> SafeString:
+def poll_attrs(poll: Poll) -> SafeString:
     """Renders the htmx attributes of a page's live region."""
     return format_html(
         'id="live" hx-get="{}" hx-trigger="every {}s" hx-swap="outerHTML"'

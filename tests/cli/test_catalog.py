@@ -24,9 +24,9 @@ CLUSTER = "clusters/example/kustomization.yaml"
 
 
 def run(*arguments, fails=False):
-    done = CliRunner().invoke(app, ["catalog", *map(str, arguments)], catch_exceptions=False)
-    assert done.exit_code == int(fails), done.output
-    return done.output
+    result = CliRunner().invoke(app, ["catalog", *map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == int(fails), result.output
+    return result.output
 
 
 def git(folder, *arguments, **options):
@@ -63,7 +63,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def patched(folder):
-    """With the example's own patch, of revisions and prices, switched on."""
+    """Returns the catalog with the example patch of revisions and prices enabled."""
     head, mark, patch = (folder / CLUSTER).read_text().partition("of its own:\n")
     (folder / CLUSTER).write_text(head + mark + patch.replace("  # ", "  "))
     return folder
@@ -100,11 +100,11 @@ def test_each_exposure_component_entitles_the_plans(folder):
             f"- ../../components/expose-{name}",
         )
     plans = [
-        each
-        for each in checks.render_and_validate(folder, "example")[0]
-        if each["kind"] == "ManagedServicePlan"
+        manifest
+        for manifest in checks.render_and_validate(folder, "example")[0]
+        if manifest["kind"] == "ManagedServicePlan"
     ]
-    assert [sorted(each["spec"]["exposure"]) for each in plans] == [
+    assert [sorted(plan["spec"]["exposure"]) for plan in plans] == [
         ["allowPublicLoadBalancer", "gateway"]
     ] * 3
 
@@ -179,7 +179,7 @@ def test_a_mistake_is_named_with_its_file_line_and_cause(patched, name, old, new
     where = edit(patched, name, old, new)
     _, *findings = run("check", patched, fails=True).splitlines()
     assert findings
-    assert all(each.startswith(where) and cause in each for each in findings), findings
+    assert all(finding.startswith(where) and cause in finding for finding in findings), findings
 
 
 def test_a_file_that_is_not_utf8_is_named(folder):
@@ -241,31 +241,38 @@ def test_the_hook_judges_what_is_pushed_not_the_working_tree(folder, tmp_path):
 def test_diff_and_apply_change_a_cluster_and_never_delete(
     stack, admin, tenant, create_service, folder
 ):
-    name, on = manifests.unique("from-git"), ["--kubeconfig", stack.home / "admin.kubeconfig"]
-    own = "clusters/example/own.yaml"
-    (folder / own).write_text((folder / PLAN).read_text().replace("postgresql-development", name))
+    name, cluster_option = (
+        manifests.unique("from-git"),
+        ["--kubeconfig", stack.home / "admin.kubeconfig"],
+    )
+    own_plan = "clusters/example/own.yaml"
+    (folder / own_plan).write_text(
+        (folder / PLAN).read_text().replace("postgresql-development", name)
+    )
     (folder / CLUSTER).write_text("resources: [../../base, own.yaml]\n")
     run("check", "--update", folder)
-    assert f"+ ManagedServicePlan/{name}" in run("diff", folder, *on)
+    assert f"+ ManagedServicePlan/{name}" in run("diff", folder, *cluster_option)
     assert admin.named("managedserviceplan", name) is None
-    assert f"{name} created" in run("apply", folder, *on)
-    assert "Nothing would change." in run("diff", folder, *on)
+    assert f"{name} created" in run("apply", folder, *cluster_option)
+    assert "Nothing would change." in run("diff", folder, *cluster_option)
     service = tenant.until_reason(create_service(plan=name), "Placed", "Placed")
 
-    edit(folder, own, "  maxInstancesPerProject: 5\n", "")
-    assert "apply will refuse it" in run("diff", folder, *on)
+    edit(folder, own_plan, "  maxInstancesPerProject: 5\n", "")
+    assert "apply will refuse it" in run("diff", folder, *cluster_option)
     (folder / "revisions.lock").unlink()
     run("check", "--update", folder)
-    assert "other content under the same revision" in run("apply", folder, *on, fails=True)
-    edit(folder, own, f'revision: "{REVISION}"', 'revision: "next"')
+    assert "other content under the same revision" in run(
+        "apply", folder, *cluster_option, fails=True
+    )
+    edit(folder, own_plan, f'revision: "{REVISION}"', 'revision: "next"')
     run("check", "--update", folder)
-    told = run("diff", folder, *on)
+    output = run("diff", folder, *cluster_option)
     assert (
         f"~ ManagedServicePlan/{name} (1 running service)\n "
-        "   spec.maxInstancesPerProject: 5 -> 0\n" in told
+        "   spec.maxInstancesPerProject: 5 -> 0\n" in output
     )
-    assert "= ManagedServicePlan/postgresql-production is only on the cluster, and stays" in told
-    run("apply", folder, *on)
+    assert "= ManagedServicePlan/postgresql-production is only on the cluster, and stays" in output
+    run("apply", folder, *cluster_option)
     tenant.until_reason(service, "CatalogPinned", "CatalogRevisionChanged")
     assert admin.named("managedserviceplan", "postgresql-production")
     tenant.destroy(service)

@@ -16,16 +16,21 @@ from tests.helpers import catalog
 @pytest.fixture
 def live():
     return {
-        format_kind_and_name(each): each for kind in CATALOG_KINDS for each in catalog.judged(kind)
+        format_kind_and_name(manifest): manifest
+        for kind in CATALOG_KINDS
+        for manifest in catalog.judged(kind)
     }
 
 
 def content(objects):
-    return {format_kind_and_name(e): (e["metadata"].get("annotations"), e["spec"]) for e in objects}
+    return {
+        format_kind_and_name(item): (item["metadata"].get("annotations"), item["spec"])
+        for item in objects
+    }
 
 
 def test_the_new_catalog_renders_what_is_running(live, tmp_path):
-    live = {label: each for label, each in live.items() if "clickhouse" not in label}
+    live = {label: manifest for label, manifest in live.items() if "clickhouse" not in label}
     del live["ManagedServicePlan/mysql-production"]
     live["ServiceDataPlane/local"]["spec"]["families"].remove("clickhouse")
     edited = live["ManagedServicePlan/valkey-development"]
@@ -41,8 +46,8 @@ def test_the_new_catalog_renders_what_is_running(live, tmp_path):
 
 
 def test_a_cluster_that_is_down_is_not_taken_for_an_empty_one(tmp_path):
-    told = run("init", tmp_path / "new", "--kubeconfig", tmp_path / "absent", fails=True)
-    assert "--standard" in told
+    output = run("init", tmp_path / "new", "--kubeconfig", tmp_path / "absent", fails=True)
+    assert "--standard" in output
     assert not (tmp_path / "new").exists()
 
 
@@ -71,17 +76,17 @@ def test_what_stops_being_offered_is_said(live, label, change, heading):
 
 @pytest.mark.long
 def test_editing_one_plan_of_a_running_catalog_changes_only_that(stack, tmp_path):
-    ours, on = tmp_path / "ours", ["--kubeconfig", stack.home / "admin.kubeconfig"]
-    assert "the catalog that is running" in run("init", ours, *on)
+    ours, cluster_option = tmp_path / "ours", ["--kubeconfig", stack.home / "admin.kubeconfig"]
+    assert "the catalog that is running" in run("init", ours, *cluster_option)
     # Other tests may have left plans of their own, some of them faulty on purpose.
     (ours / CLUSTER).write_text(re.sub(r" *- \S+\.yaml\n", "", (ours / CLUSTER).read_text()))
-    assert "Nothing would change." in run("diff", ours, *on)
+    assert "Nothing would change." in run("diff", ours, *cluster_option)
     edit(ours, PLAN, f'revision: "{REVISION}"', 'revision: "next"')
-    told = run("diff", ours, *on)
-    assert "1 object would change" in told
-    assert "no longer" not in told
+    output = run("diff", ours, *cluster_option)
+    assert "1 object would change" in output
+    assert "no longer" not in output
 
     run("init", "--standard", tmp_path / "standard")
-    told = run("diff", tmp_path / "standard", *on)
-    assert "Valkey would no longer be offered." in told
-    assert "PostgreSQL would no longer" not in told
+    output = run("diff", tmp_path / "standard", *cluster_option)
+    assert "Valkey would no longer be offered." in output
+    assert "PostgreSQL would no longer" not in output

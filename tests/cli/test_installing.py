@@ -1,4 +1,4 @@
-"""Installed outside the checkout, with nothing but what the package itself brings."""
+"""Installs the package outside the checkout, and runs it with only the files that it ships."""
 
 import os
 import pwd
@@ -32,7 +32,7 @@ def install(python, source, folder):
 
 
 def compile_what_is_imported(folder):
-    """For a user who cannot write there, and whose every process would compile it again."""
+    """Precompiles modules for a user who cannot write bytecode to the venv."""
     modules = "console.wsgi, console.urls, chandlery.stack.startup, chandlery.controller.__main__"
     modules += ", celery.bin.celery"
     subprocess.run(
@@ -50,24 +50,24 @@ def test_from_a_wheel_as_an_ordinary_user_with_default_folders(folder, browser):
     ensure_installed([DEFAULT_TOOLS])
     command = install(DEFAULT_TOOLS.program("python"), next(folder.glob("*.whl")), folder)
     compile_what_is_imported(folder)
-    (own := folder / "user").mkdir()
+    (user_home := folder / "user").mkdir()
     as_user = {}
     if os.geteuid() == 0:
         user = pwd.getpwnam("daemon")
-        os.chown(own, user.pw_uid, user.pw_gid)
+        os.chown(user_home, user.pw_uid, user.pw_gid)
         as_user = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
     inherited = {
         key: value
         for key, value in clean_environment().items()
         if not key.startswith(("XDG_", "CHANDLERY_"))
     }
-    environment = inherited | {"HOME": str(own), "PATH": "/usr/bin:/bin"}
+    environment = inherited | {"HOME": str(user_home), "PATH": "/usr/bin:/bin"}
     with Stack(
-        folder, command, own, own / ".local/share/chandlery", environment, **as_user
+        folder, command, user_home, user_home / ".local/share/chandlery", environment, **as_user
     ) as stack:
         journey.whole_job(browser, stack.start("--demo"), folder)
         browser.close_pages()
-    assert list((own / ".cache/chandlery").glob("postgresql-*"))
+    assert list((user_home / ".cache/chandlery").glob("postgresql-*"))
 
 
 def test_from_a_git_url(folder, browser):

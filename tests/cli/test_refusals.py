@@ -19,9 +19,9 @@ def idle():
 
 
 def complaint(stack, *arguments, **environment):
-    done = stack.run("up", "--port", str(stack.port), *arguments, **environment)
-    assert done.returncode == 1
-    [line] = done.stderr.splitlines()
+    result = stack.run("up", "--port", str(stack.port), *arguments, **environment)
+    assert result.returncode == 1
+    [line] = result.stderr.splitlines()
     return line
 
 
@@ -65,8 +65,8 @@ def test_a_home_whose_name_would_be_read_as_configuration(idle, mark):
 
 
 def test_a_home_from_a_newer_release(idle):
-    with Home(idle.home).locked_state() as facts:
-        facts["format"] += 1
+    with Home(idle.home).locked_state() as state:
+        state["format"] += 1
     assert "newer Chandlery" in complaint(idle)
 
 

@@ -48,23 +48,23 @@ def test_the_demo_is_as_documented(stack):
         "support",
     ]
     assert all(
-        each["email"] in stack.output and each["password"] in stack.output
-        for each in stack.accounts.values()
+        account["email"] in stack.output and account["password"] in stack.output
+        for account in stack.accounts.values()
     )
     assert status_of(f"{stack.url}/readyz") == 200
 
 
 def test_everything_listens_on_loopback_and_etcd_wants_a_certificate(stack, ledger):
     listening = {
-        c.laddr.ip
-        for each in stack.processes()
-        for c in each.net_connections()
-        if c.status == psutil.CONN_LISTEN
+        connection.laddr.ip
+        for process in stack.processes()
+        for connection in process.net_connections()
+        if connection.status == psutil.CONN_LISTEN
     }
     assert listening == {"127.0.0.1"}
     for name in ("etcd", "patroni-etcd"):
-        with Home(stack.home).locked_state() as facts:
-            url = f"https://127.0.0.1:{facts[f'port.{name}']}/health"
+        with Home(stack.home).locked_state() as state:
+            url = f"https://127.0.0.1:{state[f'port.{name}']}/health"
         with (
             urllib3.PoolManager(ca_certs=stack.home / name / "ca.crt", retries=False) as http,
             pytest.raises(urllib3.exceptions.HTTPError),
@@ -91,9 +91,9 @@ def test_everything_is_still_there_after_a_stop_and_after_a_kill(own, browser):
     assert own.processes() == []
     own.start("--demo")
     assert own.kubectl("viewer").items("secrets")
-    plans = [each["spec"] for each in admin.items("managedserviceplans")]
+    plans = [plan["spec"] for plan in admin.items("managedserviceplans")]
     assert [
-        each["description"][:5] for each in plans if each["classRef"]["name"] == "postgresql"
+        plan["description"][:5] for plan in plans if plan["classRef"]["name"] == "postgresql"
     ] == ["Ours.", "Repli"]
     assert own.accounts == accounts
     assert psql(credential, "INSERT INTO rows VALUES (2); SELECT count(*) FROM rows") == "2"
@@ -178,12 +178,12 @@ def test_it_is_an_ordinary_django_project(stack, ledger, browser, tmp_path, agai
     environment["CHANDLERY_STAFF_SECOND_FACTOR"] = "off"
     subprocess.run([*manage, "migrate"], env=environment, check=True)
     if against == "a given kubeconfig":
-        said = subprocess.check_output(
+        output = subprocess.check_output(
             [*manage, "add_user", account["email"], "--staff", "support"],
             env=environment,
             text=True,
         )
-        account = account | {"password": said.split()[-1]}
+        account = account | {"password": output.split()[-1]}
     with subprocess.Popen(
         [*manage, "runserver", "--noreload", str(port)], env=environment
     ) as server:

@@ -1,4 +1,4 @@
-"""What a careless backup gets wrong. By family: statements that make it, and queries to compare."""
+"""Data that a careless backup would corrupt: by family, setup statements and check queries."""
 
 _OF_MYSQL = (
     "ALTER DATABASE app COLLATE utf8mb4_unicode_ci",
@@ -34,7 +34,7 @@ _OF_MARIADB = (
     "CREATE TABLE counted (n int DEFAULT nextval(counter), u uuid, a inet6) WITH SYSTEM VERSIONING",
     "INSERT INTO counted (u, a) VALUES (uuid(), '2001:db8::1234:5')",
 )
-_WIDE = ", ".join(f"a_rather_long_column_name_{each} UInt8" for each in range(700))
+_WIDE = ", ".join(f"a_rather_long_column_name_{n} UInt8" for n in range(700))
 _ODD = r"`odd \` one`"
 _OF_CLICKHOUSE = (
     f"CREATE TABLE {_ODD} (n UInt8, r UInt32 MATERIALIZED rand(), s String DEFAULT 'app.x') ENGINE = Log",

@@ -1,4 +1,4 @@
-"""Each engine through its usual Python client, given nothing but a delivered Secret."""
+"""Wraps each engine's usual Python client, which is given only a delivered Secret."""
 
 import ssl
 import tempfile
@@ -18,10 +18,10 @@ EVERYWHERE = {"username", "password", "uri", "ca.crt", "host", "port"} | WELL_KN
 
 @contextmanager
 def _file_of(login):
-    with tempfile.NamedTemporaryFile("w") as authority:
-        authority.write(login["ca.crt"])
-        authority.flush()
-        yield authority.name
+    with tempfile.NamedTemporaryFile("w") as ca_file:
+        ca_file.write(login["ca.crt"])
+        ca_file.flush()
+        yield ca_file.name
 
 
 class Sql:
@@ -32,7 +32,7 @@ class Sql:
 
     def ask(self, login, *statements):
         with self.session(login) as run:
-            return [run(each) for each in statements][-1]
+            return [run(statement) for statement in statements][-1]
 
     def prepare(self, login):
         self.ask(login, self.table)
@@ -59,12 +59,14 @@ class PostgreSql(Sql):
     @contextmanager
     def session(self, login):
         with (
-            _file_of(login) as authority,
-            closing(psycopg.connect(login["uri"], sslrootcert=authority, autocommit=True)) as open_,
+            _file_of(login) as ca_file,
+            closing(
+                psycopg.connect(login["uri"], sslrootcert=ca_file, autocommit=True)
+            ) as connection,
         ):
             yield (
                 lambda text: (
-                    found.fetchall() if (found := open_.execute(text)).description else None
+                    cursor.fetchall() if (cursor := connection.execute(text)).description else None
                 )
             )
 
@@ -108,8 +110,8 @@ class MySql(Sql):
             database=uri.path[1:],
             ssl=ssl.create_default_context(cadata=login["ca.crt"]),
             autocommit=True,
-        ) as open_:
-            cursor = open_.cursor()
+        ) as connection:
+            cursor = connection.cursor()
             yield lambda text: (cursor.execute(text), cursor.fetchall())[1]
 
 
@@ -145,9 +147,9 @@ class ClickHouse(Sql):
     @contextmanager
     def session(self, login):
         with (
-            _file_of(login) as authority,
+            _file_of(login) as ca_file,
             clickhouse_driver.Client.from_url(
-                f"{login['uri'].replace('skip_verify=false', 'verify=true')}&ca_certs={authority}"
+                f"{login['uri'].replace('skip_verify=false', 'verify=true')}&ca_certs={ca_file}"
             ) as client,
         ):
             yield client.execute
@@ -189,8 +191,8 @@ class Valkey(Sql):
 
     @contextmanager
     def session(self, login):
-        once = redis.retry.Retry(redis.backoff.NoBackoff(), 0)
-        options = {"decode_responses": True, "retry": once, "socket_timeout": 3}
+        no_retry = redis.retry.Retry(redis.backoff.NoBackoff(), 0)
+        options = {"decode_responses": True, "retry": no_retry, "socket_timeout": 3}
         with redis.Redis.from_url(login["uri"], ssl_ca_data=login["ca.crt"], **options) as client:
             yield lambda text: client.execute_command(*text.split())
 

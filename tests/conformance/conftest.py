@@ -1,3 +1,5 @@
+"""Fixtures that provide a running service of every class."""
+
 import pytest
 
 from chandlery.adapters.tools import find_system_program
@@ -8,7 +10,7 @@ from tests.helpers.stack import Stack, open_folder
 
 
 class Subject(Database):
-    """One class's service. `words` is what has been written to it."""
+    """A running service of one class. `words` lists what has been written to it."""
 
     def __init__(self, stack, class_name):
         self.stack, self.class_name = stack, class_name
@@ -46,33 +48,33 @@ class Subject(Database):
 
 @pytest.fixture(scope="module")
 def own_stack():
-    """One for each file, since tests stop its controller or all of it."""
+    """Starts a stack for each file, since tests stop its controller or the whole stack."""
     with open_folder() as folder, Stack(folder) as running:
         yield running.start("--demo")
 
 
 @pytest.fixture(scope="module")
 def subject_of(own_stack):
-    made = {}
+    subjects = {}
 
     def find(class_name):
-        if absent := [
-            each for each in CLASSES[class_name][1].needs if not find_system_program(each)
+        if missing := [
+            program for program in CLASSES[class_name][1].needs if not find_system_program(program)
         ]:
-            pytest.skip(f"This system has no {absent[0]}. scripts/test installs it on Debian.")
-        if class_name not in made:
-            made[class_name] = Subject(own_stack, class_name)
-        return made[class_name]
+            pytest.skip(f"This system has no {missing[0]}. scripts/test installs it on Debian.")
+        if class_name not in subjects:
+            subjects[class_name] = Subject(own_stack, class_name)
+        return subjects[class_name]
 
     return find
 
 
-# PostgreSQL has tests of its own for all of it, and the others share their driver with one here.
+# PostgreSQL has its own tests, and the others share a driver with a class that is not long.
 _LONG = ("postgresql", "valkey-ha", "mysql", "clickhouse")
 
 
 @pytest.fixture(
-    params=[pytest.param(each, marks=[pytest.mark.long] * (each in _LONG)) for each in CLASSES]
+    params=[pytest.param(name, marks=[pytest.mark.long] * (name in _LONG)) for name in CLASSES]
 )
 def subject(request, subject_of):
     return subject_of(request.param)
@@ -80,8 +82,8 @@ def subject(request, subject_of):
 
 @pytest.fixture
 def own_subject(own_stack):
-    """Makes services for a test that changes more than others could bear."""
-    made = []
-    yield lambda class_name: made.append(Subject(own_stack, class_name)) or made[-1]
-    for subject in made:
+    """Creates services for a test whose changes would break a shared one."""
+    subjects = []
+    yield lambda class_name: subjects.append(Subject(own_stack, class_name)) or subjects[-1]
+    for subject in subjects:
         subject.tenant.destroy(subject.service)

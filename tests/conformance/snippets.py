@@ -46,9 +46,9 @@ class SnippetRunner:
         (self.folder / "ca.crt").write_text(login["ca.crt"])
         code = Template(snippet.template).substitute(login, database="app", ca_file="ca.crt")
         # The system's clients come first: on Debian, `mysql` is MariaDB's.
-        fetched = (str(each) for each in tools_folder().glob(f"{family}-*/bin"))
+        tool_paths = (str(path) for path in tools_folder().glob(f"{family}-*/bin"))
         environment = os.environ | {
-            "PATH": os.pathsep.join([os.environ["PATH"], *fetched]),
+            "PATH": os.pathsep.join([os.environ["PATH"], *tool_paths]),
             "PYTHONPATH": "python-packages",
             "PYTHONDONTWRITEBYTECODE": "1",
             "DJANGO_SETTINGS_MODULE": "snippet",
@@ -94,7 +94,7 @@ class SnippetRunner:
         for command in {
             "SQLAlchemy": [[*pip, "sqlalchemy==2.1.10"]],
             "Node": [["npm", "install", "--prefix=.", "--no-audit", "--ignore-scripts", *_NPM]],
-            "JDBC": [[*copy_jar, f"-Dartifact={each}"] for each in _MAVEN],
+            "JDBC": [[*copy_jar, f"-Dartifact={artifact}"] for artifact in _MAVEN],
             "Go": [["go", "mod", "init", "snippet"], ["go", "get", *_GO]],
         }.get(title, ()):
             if not shutil.which(command[0]):

@@ -1,4 +1,4 @@
-"""A service of every class, and a copy of it, through a restart of the stack and to their end."""
+"""Takes a service of every class, and a copy of it, through a stack restart and deletion."""
 
 import pytest
 
@@ -41,36 +41,36 @@ def is_gone(stack, service):
 
 
 def test_everything_outlasts_a_restart_and_each_deletion_policy_does_as_it_says(subject, restarted):
-    client, (_, query, shown) = subject.client, subject.client.setting
+    client, (_, query, expected) = subject.client, subject.client.setting
     eventually(lambda: not fails(subject, client.read, subject.copy_login))
     eventually(lambda: not fails(subject, client.read, subject.login))
     subject.write("restarted")
     assert client.read(subject.login) == subject.words
     assert (client.read(subject.copy_login), client.value(subject.login, query)) == (
         subject.copy_words,
-        shown,
+        expected,
     )
 
     tenant, stack = subject.tenant, subject.stack
-    if subject.class_name == "valkey":  # What is kept must be running.
+    if subject.class_name == "valkey":  # A retained engine must be running.
         hibernate = tenant.create(manifests.operation(subject.copy, "Hibernate"))
         assert subject.finish(hibernate)["phase"] == "Succeeded"
     tenant("delete", *at(subject.copy), "--timeout=180s")
     assert client.read(subject.copy_login) == subject.copy_words
-    left = belonging_to(subject, "deletedservices", subject.copy)[0]
-    tenant.patch(left, {"spec": {"keepEngine": False}})
+    record = belonging_to(subject, "deletedservices", subject.copy)[0]
+    tenant.patch(record, {"spec": {"keepEngine": False}})
 
     tenant.patch(subject.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
     tenant("delete", *at(subject.service), "--timeout=180s")
     [final] = [
-        each
-        for each in belonging_to(subject, "servicebackups", subject.service)
-        if each["spec"]["origin"] == "Final"
+        backup
+        for backup in belonging_to(subject, "servicebackups", subject.service)
+        if backup["spec"]["origin"] == "Final"
     ]
     status, last = subject.restore(final)
     assert status["phase"] == "Succeeded", status
     assert client.read(subject.login_to(last)) == subject.words
 
     tenant.destroy(last)
-    tenant.until_gone(left)
-    assert all(is_gone(stack, each) for each in (subject.service, subject.copy, last))
+    tenant.until_gone(record)
+    assert all(is_gone(stack, service) for service in (subject.service, subject.copy, last))

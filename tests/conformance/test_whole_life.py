@@ -37,7 +37,7 @@ def fails(subject, act, *arguments):
 
 
 def test_every_family_is_in_this_suite():
-    assert {each.partition("-")[0] for each in CLASSES} == blueprints_for_driver("local").keys()
+    assert {name.partition("-")[0] for name in CLASSES} == blueprints_for_driver("local").keys()
 
 
 def test_it_delivers_its_keys_and_runs_the_version_that_it_shows(subject):
@@ -47,14 +47,14 @@ def test_it_delivers_its_keys_and_runs_the_version_that_it_shows(subject):
     assert (login.keys(), client.read(login)) == (client.keys, subject.words)
     known_as = {"valkey": "redis", "mariadb": "mysql"}.get(subject.family, subject.family)
     assert (login["type"], login["certificates"]) == (known_as, login["ca.crt"])
-    really = client.value(login, client.version).partition("-")[0]
+    actual = client.value(login, client.version).partition("-")[0]
     assert (
         status["engineDetails"]["version"]
         == status["effectiveConfiguration"]["engineVersion"]
-        == really
+        == actual
     )
-    stranger = pki.create_ca("another").certificate
-    assert fails(subject, client.read, login | {"ca.crt": stranger})
+    other_ca = pki.create_ca("another").certificate
+    assert fails(subject, client.read, login | {"ca.crt": other_ca})
     import_marker_module(subject.family).write(login, "it's")
     assert import_marker_module(subject.family).read(login) == ["it's"]
 
@@ -73,28 +73,28 @@ def _snippets():
                 yield pytest.param(class_name, snippet, id=name, marks=marks)
 
 
-@pytest.mark.parametrize(("class_name", "snippet"), sorted(_snippets(), key=lambda each: each.id))
+@pytest.mark.parametrize(("class_name", "snippet"), sorted(_snippets(), key=lambda case: case.id))
 def test_a_snippet_works_as_copied_and_checks_the_certificate(
     subject_of, snippet_runner, class_name, snippet
 ):
     login = subject_of(class_name).login
-    done = snippet_runner.run(class_name, snippet, login)
-    assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
-    assert snippet.title in PROGRAMS or re.search("333333|PONG", done.stdout), done.stderr
-    stranger = pki.create_ca("another").certificate
-    refused = snippet_runner.run(class_name, snippet, login | {"ca.crt": stranger})
+    result = snippet_runner.run(class_name, snippet, login)
+    assert (result.returncode, bool(result.stdout)) == (0, True), result.stderr
+    assert snippet.title in PROGRAMS or re.search("333333|PONG", result.stdout), result.stderr
+    other_ca = pki.create_ca("another").certificate
+    refused = snippet_runner.run(class_name, snippet, login | {"ca.crt": other_ca})
     assert re.search("certif|ssl", refused.stderr, re.IGNORECASE), refused.stderr
-    assert done.stdout.strip().splitlines()[-1] not in refused.stdout.splitlines()
+    assert result.stdout.strip().splitlines()[-1] not in refused.stdout.splitlines()
 
 
 def test_its_own_client_connects_and_checks_the_certificate(subject, monkeypatch, capfd):
     login, client = subject.login, subject.client
-    fetched = (str(each) for each in tools_folder().glob(f"{subject.family}-*/bin"))
-    monkeypatch.setenv("PATH", os.pathsep.join([*fetched, os.environ["PATH"]]))
-    place = login | {"database": login.get("database") or login.get("dbname", "")}
+    tool_paths = (str(path) for path in tools_folder().glob(f"{subject.family}-*/bin"))
+    monkeypatch.setenv("PATH", os.pathsep.join([*tool_paths, os.environ["PATH"]]))
+    details = login | {"database": login.get("database") or login.get("dbname", "")}
 
-    def reads(authority):
-        connection = place | {"caCertificate": authority}
+    def reads(ca):
+        connection = details | {"caCertificate": ca}
         code = run_client(subject.family, connection, login["password"], client.reading)
         return code == 0, "first" in capfd.readouterr().out
 
@@ -110,21 +110,21 @@ def test_the_second_role_only_reads_and_neither_reaches_the_host(subject):
     canary.write_text("canary")
     canary.chmod(0o644)
     escaped = [
-        each
-        for each in client.escapes
-        if not fails(subject, client.ask, subject.login, each.format(canary))
+        statement
+        for statement in client.escapes
+        if not fails(subject, client.ask, subject.login, statement.format(canary))
     ]
     assert (escaped, client.read(subject.login)) == ([], subject.words)
 
 
 def test_a_setting_takes_effect_and_one_that_cannot_changes_nothing(subject):
-    (given, query, shown), client = subject.client.setting, subject.client
-    subject.run("UpdateParameters", parameters=given)
+    (settings, query, expected), client = subject.client.setting, subject.client
+    subject.run("UpdateParameters", parameters=settings)
     refused = subject.request("UpdateParameters", parameters=client.refused_setting)
-    smuggled = {key: f"{value}\nport 1" for key, value in given.items()}
+    smuggled = {key: f"{value}\nport 1" for key, value in settings.items()}
     assert refused["reason"] == "PreflightFailed", refused
     assert subject.request("UpdateParameters", parameters=smuggled)["reason"] == "InvalidParameters"
-    assert client.value(subject.login, query) == shown
+    assert client.value(subject.login, query) == expected
 
 
 def test_rotation_ends_the_old_password(subject):
@@ -146,7 +146,7 @@ def test_a_user_writes_then_only_reads_then_is_gone(subject):
     client.write(login, "user")
     subject.words = sorted([*subject.words, "user"])
     tenant.patch(user, {"spec": {"access": "ReadOnly"}})
-    tenant.until(user, lambda each: each["status"]["access"] == "ReadOnly")
+    tenant.until(user, lambda stored: stored["status"]["access"] == "ReadOnly")
     assert fails(subject, client.write, login, "never")
     with client.session(login) as run:
         run(client.ping)
@@ -158,11 +158,15 @@ def test_a_user_writes_then_only_reads_then_is_gone(subject):
 def test_it_has_its_metrics_and_a_log_without_passwords(subject):
     reader = LiveReader(None, lambda: TelemetryEndpoint.for_home(Home(subject.stack.home)), "")
     service = ManagedService.parse(subject.tenant.find(subject.service))
-    alone = {"lag"} if len(service.status.topology.members) == 1 else set()
-    expected = {each.key for each in FAMILIES[subject.family].local_blueprint.metrics} - alone
+    replica_metrics = {"lag"} if len(service.status.topology.members) == 1 else set()
+    expected = {
+        metric.key for metric in FAMILIES[subject.family].local_blueprint.metrics
+    } - replica_metrics
 
     def charted():
-        return {key for key, each in reader.metrics(service, "hour").charts.items() if each.series}
+        return {
+            key for key, chart in reader.metrics(service, "hour").charts.items() if chart.series
+        }
 
     eventually(lambda: charted() == expected)
     assert reader.log(service, service.status.topology.primary, "").lines
@@ -170,7 +174,7 @@ def test_it_has_its_metrics_and_a_log_without_passwords(subject):
         path.read_text(errors="replace") for path in (subject.stack.home / "logs").glob("*")
     )
     assert subject.login["password"] not in logs + str(
-        [each.info for each in subject.stack.processes()]
+        [process.info for process in subject.stack.processes()]
     )
 
 
@@ -196,14 +200,14 @@ def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller
     cache = own_subject("valkey-ha")
     supervisor, uid = cache.stack.supervisor, cache.service["metadata"]["uid"]
     # They must start again from the files that they have rewritten.
-    for name, each in supervisor.states().items():
+    for name, program in supervisor.states().items():
         if f"{uid}.sentinel-" in name:
-            os.kill(each.pid, signal.SIGKILL)
+            os.kill(program.pid, signal.SIGKILL)
             log = supervisor.log_path(name)
             eventually(lambda log=log: log.read_text().count("+monitor") > 1)
     before = cache.client.value(cache.login, "run_id")
     [primary] = [
-        each for name, each in supervisor.states().items() if name.endswith(f"{uid}.member-1")
+        program for name, program in supervisor.states().items() if name.endswith(f"{uid}.member-1")
     ]
     paused = [supervisor.states()["controller"].pid, primary.pid]
     for pid in paused:
@@ -227,9 +231,9 @@ def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller
 
 def test_a_backup_passes_its_drill_and_restores_into_a_new_service(subject):
     client = subject.client
-    making, queries = awkward.BY_FAMILY.get(subject.family, ((), ()))
-    if making:
-        client.ask(subject.login, *making)
+    statements, queries = awkward.BY_FAMILY.get(subject.family, ((), ()))
+    if statements:
+        client.ask(subject.login, *statements)
     backup, backed_up = subject.back_up(), subject.words
     subject.write("too-late")
     assert manifests.condition(subject.drill(), "RestoreProven")["reason"] == "DrillPassed"
@@ -249,7 +253,7 @@ def test_an_endless_script_is_named_and_ended(subject_of):
     cache = subject_of("valkey")
     with cache.client.session(cache.login) as run:
         assert fails(cache, run, "EVAL redis.call('del','words')repeat--[[]]until(false) 0")
-    cache.tenant.until(cache.service, lambda each: "A script is running" in str(each["status"]))
+    cache.tenant.until(cache.service, lambda stored: "A script is running" in str(stored["status"]))
     [folder] = cache.stack.files_of(cache.service)
     (folder / "config" / "busy-1").write_text("1")
     cache.tenant.until_phase(cache.service, "Ready")
@@ -257,7 +261,7 @@ def test_an_endless_script_is_named_and_ended(subject_of):
 
 
 def test_a_damaged_backup_is_not_restored(own_subject):
-    """These engines share the check. PostgreSQL's own has a test of its own."""
+    """These engines share the check. PostgreSQL has its own check and its own test."""
     subject = own_subject("valkey")
     backup = subject.back_up()
     [folder] = subject.stack.files_of(subject.service, "backups")

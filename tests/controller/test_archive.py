@@ -38,8 +38,10 @@ def fill(plane, *names, data_id=""):
 def test_a_backup_reaches_across_a_failover_but_not_across_a_gap(plane):
     fill(plane, segment(255), segment(256, 2), f"{segment(257)}.partial", segment(258, 2))
     before, after = backup_from(plane, 255), backup_from(plane, 258)
-    reach = archive.recovery_windows(plane, [before, after])
-    assert [(reach[each].latest.second, reach[each].complete) for each in (before, after)] == [
+    windows = archive.recovery_windows(plane, [before, after])
+    assert [
+        (windows[backup].latest.second, windows[backup].complete) for backup in (before, after)
+    ] == [
         (2, False),
         (4, True),
     ]
@@ -49,7 +51,7 @@ def test_only_what_no_backup_needs_is_removed(plane):
     folder = fill(plane, segment(1), segment(2), "00000002.history", segment(3, 2))
     replaced = fill(plane, segment(1), data_id="earlier")
     archive.prune(plane, ENGINE, [backup_from(plane, 2)], "")
-    assert sorted(each.stem for each in folder.iterdir()) == [
+    assert sorted(path.stem for path in folder.iterdir()) == [
         segment(2),
         "00000002.history",
         segment(3, 2),

@@ -13,16 +13,16 @@ exit 1
 
 
 def test_a_backup_that_fails_ends_on_its_cause_and_not_on_its_tidying_up(tmp_path):
-    (stand_in := tmp_path / "pg_basebackup").write_text(ON_A_FULL_DISK)
-    stand_in.chmod(0o700)
-    done = subprocess.run(
+    (fake := tmp_path / "pg_basebackup").write_text(ON_A_FULL_DISK)
+    fake.chmod(0o700)
+    result = subprocess.run(
         ["sh", "-c", BACKUP_SCRIPT, "backup", tmp_path, "b.partial", "b"],
         env={"PATH": f"{tmp_path}:{os.environ['PATH']}"},
         capture_output=True,
         text=True,
         check=False,
     )
-    assert (done.returncode, done.stdout.strip(), done.stderr) == (
+    assert (result.returncode, result.stdout.strip(), result.stderr) == (
         1,
         'could not write to file "./b.partial/base/5/1259": No space left on device',
         "",

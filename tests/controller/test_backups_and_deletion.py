@@ -11,26 +11,26 @@ from tests.helpers.together import together
 from tests.helpers.waiting import eventually
 
 
-def backups_of(who, service):
+def backups_of(kubectl, service):
     metadata = service["metadata"]
     label = f"services.kube-dc.com/service-uid={metadata['uid']}"
-    return who.items("servicebackups", "-n", metadata["namespace"], "-l", label)
+    return kubectl.items("servicebackups", "-n", metadata["namespace"], "-l", label)
 
 
-def back_up(who, service, phase="Succeeded"):
-    signed = manifests.operation(service, "Backup", {manifests.REQUESTED_BY: who.subject})
-    return who.until_phase(who.create(signed), phase)
+def back_up(kubectl, service, phase="Succeeded"):
+    signed = manifests.operation(service, "Backup", {manifests.REQUESTED_BY: kubectl.subject})
+    return kubectl.until_phase(kubectl.create(signed), phase)
 
 
-def left_by(who, service):
+def left_by(kubectl, service):
     selector = f"services.kube-dc.com/service-uid={service['metadata']['uid']}"
-    [left] = who.items("deletedservices", "-l", selector)
-    return left
+    [record] = kubectl.items("deletedservices", "-l", selector)
+    return record
 
 
 @pytest.fixture
 def break_backups(stack):
-    """A file stands where the service's backup folder belongs."""
+    """Makes backups fail by putting a file where the service's backup folder belongs."""
 
     def block(service):
         [engine] = stack.files_of(service)
@@ -64,11 +64,11 @@ def test_old_backups_expire_but_for_a_live_services_last(stack, tenant, admin, c
     overdue = merging({"status": {"recovery": {"retainUntil": "2020-01-01T00:00:00Z"}}})
     for backup in (newer, older):
         admin("patch", *at(backup), "--subresource=status", *overdue)
-    tenant.until(older, lambda each: "removedAt" in each["status"]["recovery"])
+    tenant.until(older, lambda stored: "removedAt" in stored["status"]["recovery"])
     [store] = stack.files_of(service, "backups")
     assert [path.name for path in store.iterdir()] == [newer["metadata"]["name"]]
     tenant.destroy(service)
-    tenant.until(newer, lambda each: "removedAt" in each["status"]["recovery"])
+    tenant.until(newer, lambda stored: "removedAt" in stored["status"]["recovery"])
     assert not store.exists()
 
 
@@ -113,7 +113,7 @@ def test_retain_is_the_default_and_keeps_the_engine_until_an_admin_removes_it(
     tenant.until_reason(binding, "Ready", "CredentialPending")
     assert psql(tenant.secret(binding["metadata"]["name"]), "SELECT 1") == "1"
 
-    name, uid, left = (
+    name, uid, record = (
         service["metadata"]["name"],
         service["metadata"]["uid"],
         left_by(tenant, service),
@@ -125,20 +125,20 @@ def test_retain_is_the_default_and_keeps_the_engine_until_an_admin_removes_it(
         return console.client("tenant").post(f"/p/acme-shop/deleted/{uid}/", form).status_code
 
     assert remove("engine", "another") == 422
-    assert f"localhost:{left['spec']['engine']['addresses'][0]['port']}" in (
+    assert f"localhost:{record['spec']['engine']['addresses'][0]['port']}" in (
         console.client("support").get(f"/p/acme-shop/services/{uid}/").text
     )
     assert remove("engine") == 302
-    tenant.until(left, lambda each: each.get("status", {}).get("engineRemoved"))
+    tenant.until(record, lambda stored: stored.get("status", {}).get("engineRemoved"))
     assert stack.processes(uid) == stack.files_of(service) == []
     assert tenant.named("secret", binding["metadata"]["name"]) is None
     assert stack.files_of(service, "backups")
     assert "cannot be turned on" in tenant.refused(
-        "patch", *at(left), *merging({"spec": {"keepEngine": True}})
+        "patch", *at(record), *merging({"spec": {"keepEngine": True}})
     )
 
     assert remove("backups") == 302
-    tenant.until_gone(left)
+    tenant.until_gone(record)
     assert stack.files_of(service, "backups") == stack.files_of(service, "archives") == []
     assert "removedAt" in backups_of(tenant, service)[0]["status"]["recovery"]
 
@@ -150,8 +150,8 @@ def test_the_plan_schedules_backups_and_deleting_the_project_takes_everything(
     project_plan["spec"]["backup"] |= {"schedule": "* * * * *", "minScheduleIntervalMinutes": 1}
     admin.create(project_plan)
     service = admin.create(manifests.service("doomed", project, project, deletionProtection=True))
-    status = admin.until(service, lambda each: "lastBackup" in each.get("status", {}))["status"]
-    assert {each["spec"]["origin"] for each in backups_of(admin, service)} == {"Scheduled"}
+    status = admin.until(service, lambda stored: "lastBackup" in stored.get("status", {}))["status"]
+    assert {backup["spec"]["origin"] for backup in backups_of(admin, service)} == {"Scheduled"}
     window = {"window": "NextPlanWindow"}
     admin.patch(service, {"spec": {"maintenance": {"window": manifests.distant_window()}}})
     admin.create(
@@ -160,12 +160,14 @@ def test_the_plan_schedules_backups_and_deleting_the_project_takes_everything(
         )
     )
 
-    kept = admin.until_phase(admin.create(manifests.service("kept", namespace=project)), "Ready")
-    admin("delete", *at(kept))
+    retained = admin.until_phase(
+        admin.create(manifests.service("kept", namespace=project)), "Ready"
+    )
+    admin("delete", *at(retained))
 
     admin("delete", "namespace", project, "--timeout=180s")
     assert stack.processes(service["metadata"]["uid"]) == []
     assert stack.files_of(service) == stack.files_of(service, "backups") == []
     eventually(lambda: admin.named("namespace", status["instanceNamespace"]) is None)
     assert "doomed was removed" in admin("get", "events", "-n", "default")
-    assert stack.processes(kept["metadata"]["uid"]) == stack.files_of(kept) == []
+    assert stack.processes(retained["metadata"]["uid"]) == stack.files_of(retained) == []

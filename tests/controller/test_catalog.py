@@ -21,14 +21,16 @@ CLASS = {"kind": "ManagedServiceClass", "metadata": {"name": "postgresql"}}
 
 @pytest.fixture
 def new_plan(admin):
-    made = []
+    plans = []
 
     def create(base="postgresql-development", **spec):
-        made.append(admin.create(catalog.plan_manifest(base, unique("plan"), revision="1", **spec)))
-        return made[-1]["metadata"]["name"], made[-1]
+        plans.append(
+            admin.create(catalog.plan_manifest(base, unique("plan"), revision="1", **spec))
+        )
+        return plans[-1]["metadata"]["name"], plans[-1]
 
     yield create
-    for plan in made:
+    for plan in plans:
         eventually(lambda plan=plan: admin("delete", *at(plan)))
 
 
@@ -47,11 +49,11 @@ def editing(admin):
     admin.until_reason(catalog.plan_manifest(), "Ready", "Ready")
 
 
-def offerings(who):
+def offerings(kubectl):
     return [
-        each["metadata"]["name"]
-        for each in who.items("so")
-        if "createExample" in each.get("status", {})
+        offering["metadata"]["name"]
+        for offering in kubectl.items("so")
+        if "createExample" in offering.get("status", {})
     ]
 
 
@@ -66,9 +68,11 @@ def test_an_offering_comes_and_goes_with_its_plan_and_its_example_applies(
         "instances": 1,
     }
     assert status["constraints"]["perInstance"]["cpu"] == {"min": "250m", "max": "2"}
-    asks = {each["type"]: each["requiresApproval"] for each in status["operations"]}
-    assert (asks["Backup"], asks["MajorUpgrade"]) == (False, True)
-    assert not asks.keys() & {"Scale", "Switchover", "Failover"}
+    needs_approval = {
+        operation["type"]: operation["requiresApproval"] for operation in status["operations"]
+    }
+    assert (needs_approval["Backup"], needs_approval["MajorUpgrade"]) == (False, True)
+    assert not needs_approval.keys() & {"Scale", "Switchover", "Failover"}
     assert "Forbidden" in tenant.refused("delete", "so", name)
     tenant("apply", "-f", "-", body=status["createExample"])
     service = tenant.until_phase(tenant.named("msvc", "example"), "Ready")
@@ -140,12 +144,12 @@ def test_nothing_new_is_placed_while_running_services_go_on(
     editing(what, change, back)
     generation = admin.find(what)["metadata"]["generation"]
     admin.until(
-        what, lambda each: each["status"]["conditions"][0]["observedGeneration"] == generation
+        what, lambda stored: stored["status"]["conditions"][0]["observedGeneration"] == generation
     )
-    held = tenant.until_reason(create_service(), *refusal)
+    refused = tenant.until_reason(create_service(), *refusal)
     tenant.until_phase(tenant.create(manifests.operation(ledger, "Backup")), "Succeeded")
     admin.patch(what, {"spec": back})
-    tenant.until_reason(held, "Placed", "Placed")
+    tenant.until_reason(refused, "Placed", "Placed")
 
 
 @pytest.mark.long
@@ -158,16 +162,16 @@ def test_two_requests_race_for_a_budget_that_fits_one(
     )
     admin.until_reason(plan, "Ready", "Ready")
     both = together(*[lambda: create_service(plan=name)] * 2)
-    judged = sorted(
-        (tenant.until(each, lambda s: condition(s, "Placed")) for each in both),
+    services = sorted(
+        (tenant.until(service, lambda s: condition(s, "Placed")) for service in both),
         key=lambda s: condition(s, "Placed")["reason"],
     )
-    assert [condition(each, "Placed")["reason"] for each in judged] == [
+    assert [condition(service, "Placed")["reason"] for service in services] == [
         "Placed",
         "ReservationRejected",
     ]
-    admin.until(PLANE, lambda each: each["status"]["bookedBytes"].get("scarce") == 10 * 2**30)
-    grow = tenant.create(manifests.scale(judged[0], 2))
+    admin.until(PLANE, lambda stored: stored["status"]["bookedBytes"].get("scarce") == 10 * 2**30)
+    grow = tenant.create(manifests.scale(services[0], 2))
     assert tenant.until_phase(grow, "Rejected")["status"]["reason"] == "ReservationRejected"
 
 
@@ -190,12 +194,16 @@ def test_mutation_classes(tenant, ledger):
         )
         tenant.patch(ledger, {"spec": {"parameters": {"backup": {"retentionDays": 2}}}})
         tenant.until_reason(ledger, "Ready", "Ready")
-        done = tenant.until_phase(tenant.create(manifests.operation(ledger, "Backup")), "Succeeded")
-        record = tenant.named("servicebackup", done["status"]["result"]["backupName"])["status"]
-        kept = datetime.fromisoformat(record["recovery"]["retainUntil"]) - datetime.fromisoformat(
-            record["backup"]["completedAt"]
+        operation = tenant.until_phase(
+            tenant.create(manifests.operation(ledger, "Backup")), "Succeeded"
         )
-        assert kept.days == 2
+        record = tenant.named("servicebackup", operation["status"]["result"]["backupName"])[
+            "status"
+        ]
+        retention = datetime.fromisoformat(
+            record["recovery"]["retainUntil"]
+        ) - datetime.fromisoformat(record["backup"]["completedAt"])
+        assert retention.days == 2
     finally:
         tenant.patch(ledger, {"spec": {"parameters": None}})
 
@@ -233,54 +241,59 @@ def test_a_service_keeps_its_pins_until_a_provider_moves_it(
         "capacity": {"cpu": "2", "computeBounds": {"maxCPU": "2"}},
     }
     admin.patch(plan, {"spec": changed})
-    for each in (small, large):
-        behind = tenant.until_reason(each, "CatalogPinned", "CatalogRevisionChanged")
+    for service in (small, large):
+        behind = tenant.until_reason(service, "CatalogPinned", "CatalogRevisionChanged")
         assert behind["status"]["pins"]["plan"]["revision"] == "1"
     token = re.search(r"=(1/2/[0-9a-f]{8})$", condition(behind, "CatalogPinned")["message"])[1]
     assert postgres.psql(owner, "SHOW synchronous_standby_names") == ""
 
-    for given, cause in (
+    for value, cause in (
         ("1/2/00000000", "has changed since"),
         (token, "The service runs with 4 vCPU"),
     ):
-        provider.annotate(large, {Annotation.ADOPT_CATALOG: given})
+        provider.annotate(large, {Annotation.ADOPT_CATALOG: value})
         consumed = tenant.until(
             large,
-            lambda each: Annotation.ADOPT_CATALOG not in each["metadata"].get("annotations", {}),
+            lambda stored: (
+                Annotation.ADOPT_CATALOG not in stored["metadata"].get("annotations", {})
+            ),
         )
         assert cause in consumed["status"]["refusedAdoption"]["message"]
 
     console.catch_up()
-    desk = console.client("provider")
-    page = desk.get(f"/plans/{name}/")
+    staff = console.client("provider")
+    page = staff.get(f"/plans/{name}/")
     changes = {
-        each.label: (each.before, each.after) for each in page.context["pin_groups"][0].changes
+        change.label: (change.before, change.after)
+        for change in page.context["pin_groups"][0].changes
     }
     assert changes["capacity.computeBounds.maxCPU"] == ("8", "2")
     form = {
         "token": page.context["token"],
-        "service": [each["metadata"]["uid"] for each in (small, large)],
+        "service": [service["metadata"]["uid"] for service in (small, large)],
     }
-    told = desk.post(f"/plans/{name}/adopt/", form, follow=True).text
-    assert "You asked to move 1 service." in told
-    assert "stays: spec.compute.cpu: The service runs with 4 vCPU" in told
+    text = staff.post(f"/plans/{name}/adopt/", form, follow=True).text
+    assert "You asked to move 1 service." in text
+    assert "stays: spec.compute.cpu: The service runs with 4 vCPU" in text
     moved = tenant.until_reason(small, "CatalogPinned", "CatalogCurrent")["status"]
     assert (moved["pins"]["plan"]["revision"], moved["effectiveConfiguration"]["cpu"]) == ("2", "1")
     tenant.until(
         small,
-        lambda each: (
-            "synchronous" in [member["role"] for member in each["status"]["topology"]["members"]]
+        lambda stored: (
+            "synchronous" in [member["role"] for member in stored["status"]["topology"]["members"]]
         ),
     )
     assert condition(tenant.find(small), "Ready")["status"] == "True"
-    shapes = (
+    usage_query = (
         "SELECT per_hour, ended_at IS NULL FROM audit_usageinterval"
         " WHERE service_uid = ? ORDER BY started_at"
     )
     eventually(
-        lambda: [open_ for _, open_ in stack.query(shapes, small["metadata"]["uid"])] == [0, 1]
+        lambda: (
+            [is_open for _, is_open in stack.query(usage_query, small["metadata"]["uid"])] == [0, 1]
+        )
     )
-    assert '"instance-hours": "2"' in stack.query(shapes, small["metadata"]["uid"])[0][0]
+    assert '"instance-hours": "2"' in stack.query(usage_query, small["metadata"]["uid"])[0][0]
 
 
 def test_an_organizations_limit_reaches_kubectl_and_lifts_by_itself(
@@ -288,21 +301,23 @@ def test_an_organizations_limit_reaches_kubectl_and_lifts_by_itself(
 ):
     call_command("set_limits", "acme", "--services", "1", "--memory", "64Gi")
     try:
-        held = tenant.until_reason(create_service(), "Accepted", "OrganizationQuotaExceeded")
+        refused = tenant.until_reason(create_service(), "Accepted", "OrganizationQuotaExceeded")
     finally:
         call_command("set_limits", "acme", "--services", "0")
-    tenant.until_reason(held, "Placed", "Placed")
+    tenant.until_reason(refused, "Placed", "Placed")
 
 
 @pytest.mark.long
 def test_a_retained_engine_holds_its_slot(admin, tenant, new_plan, create_service):
     name, plan = new_plan(maxInstancesPerProject=1)
     tenant("delete", *at(tenant.until_phase(create_service(plan=name), "Ready")))
-    admin.until(plan, lambda each: each["status"]["retainedEngines"] == {"acme-shop": 1})
-    held = tenant.until_reason(create_service(plan=name), "Accepted", "PlanQuotaExceeded")
-    [left] = [each for each in tenant.items("deletedservices") if each["spec"]["planName"] == name]
-    tenant.patch(left, {"spec": {"keepEngine": False}})
-    tenant.until_reason(held, "Placed", "Placed")
+    admin.until(plan, lambda stored: stored["status"]["retainedEngines"] == {"acme-shop": 1})
+    refused = tenant.until_reason(create_service(plan=name), "Accepted", "PlanQuotaExceeded")
+    [record] = [
+        record for record in tenant.items("deletedservices") if record["spec"]["planName"] == name
+    ]
+    tenant.patch(record, {"spec": {"keepEngine": False}})
+    tenant.until_reason(refused, "Placed", "Placed")
 
 
 @pytest.mark.long

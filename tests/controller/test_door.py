@@ -1,4 +1,4 @@
-"""The real nginx, in front of sockets that stand for an engine's members."""
+"""Tests the real nginx proxy in front of sockets that stand in for an engine's members."""
 
 import socket
 from contextlib import ExitStack, contextmanager, suppress
@@ -36,7 +36,7 @@ def layout(folder):
 
 @contextmanager
 def nginx(layout):
-    """Yields its master and its worker."""
+    """Runs nginx, and yields its master and worker processes."""
     program = nginx_proxy.prepare_program(
         layout, DEFAULT_TOOLS, "writing", "reading", max_clients=10
     )
@@ -47,16 +47,18 @@ def nginx(layout):
             [worker] = eventually(master.children)
             yield master, worker
         finally:
-            for each in filter(None, (master, worker)):
+            for process in filter(None, (master, worker)):
                 with suppress(psutil.NoSuchProcess):
-                    each.terminate()
+                    process.terminate()
 
 
 def readers_reached(layout, listening):
     with ExitStack() as sockets:
         members = {
-            sockets.enter_context(socket.create_server((LOOPBACK, layout.member_port(each)))): each
-            for each in listening
+            sockets.enter_context(
+                socket.create_server((LOOPBACK, layout.member_port(ordinal)))
+            ): ordinal
+            for ordinal in listening
         }
         reached = set()
         for _ in range(6):

@@ -15,7 +15,7 @@ def test_a_claim_on_the_engine_freezes_it_until_a_provider_clears_that(
 
     def freeze(occasion):
         admin("label", *secret, "--overwrite", "services.kube-dc.com/managed-by=another")
-        # Any edit makes the controller look at once.
+        # Any edit makes the controller reconcile at once.
         tenant.annotate(service, {occasion: "now"})
         return tenant.until_phase(service, "Frozen")
 

@@ -1,4 +1,4 @@
-"""The real engine: who gets in, and what it survives."""
+"""Tests authentication, privileges and failover on real PostgreSQL."""
 
 import psutil
 import pytest
@@ -16,15 +16,17 @@ def primary_ordinal(service):
 def patroni_of(stack, service, ordinal):
     config = f"{service['metadata']['uid']}/config/member-{ordinal}.yml"
     [patroni] = [
-        each for each in stack.processes(config) if "patroni_script" in str(each.cmdline())
+        process for process in stack.processes(config) if "patroni_script" in str(process.cmdline())
     ]
     return patroni
 
 
 def test_the_owner_is_no_superuser_and_needs_tls(tenant, ledger):
     owner = tenant.secret("ledger-owner")
-    powers = "SELECT rolsuper OR rolreplication OR rolbypassrls FROM pg_roles WHERE rolname = user"
-    assert psql(owner, powers) == "f"
+    privileges = (
+        "SELECT rolsuper OR rolreplication OR rolbypassrls FROM pg_roles WHERE rolname = user"
+    )
+    assert psql(owner, privileges) == "f"
     # The plan lets it make logins of its own. That must lead no further.
     for statement in (
         "CREATE ROLE boss SUPERUSER",
@@ -69,7 +71,7 @@ def test_ha_loses_no_commit_and_keeps_its_port_without_the_controller(
     stack, tenant, provider, create_service
 ):
     service = tenant.until_phase(create_service(plan="postgresql-platform-ha"), "Ready")
-    assert sorted(each["role"] for each in service["status"]["topology"]["members"]) == [
+    assert sorted(member["role"] for member in service["status"]["topology"]["members"]) == [
         "primary",
         "replica",
         "synchronous",
@@ -121,7 +123,8 @@ def test_shrinking_moves_the_primary_first(stack, tenant, provider, create_servi
         )
     )
     tenant.until(
-        service, lambda each: each["status"]["phase"] == "Ready" and primary_ordinal(each) == 3
+        service,
+        lambda stored: stored["status"]["phase"] == "Ready" and primary_ordinal(stored) == 3,
     )
     name, uid = (service["metadata"][key] for key in ("name", "uid"))
     assert f"{name}-3 has taken over from {name}-1." in tenant("describe", *at(service))
@@ -142,18 +145,20 @@ def test_shrinking_moves_the_primary_first(stack, tenant, provider, create_servi
 
 def test_a_replica_that_falls_behind_shows_while_a_request_waits(stack, tenant, ledger, waiting):
     def lags(service):
-        return [each.get("lagBytes") for each in service["status"]["topology"]["members"]]
+        return [member.get("lagBytes") for member in service["status"]["topology"]["members"]]
 
     [folder] = stack.files_of(ledger)
     postmaster = psutil.Process(
         int((folder / "member-3/data/postmaster.pid").read_text().split()[0])
     )
-    [replaying] = [each for each in postmaster.children() if "startup" in " ".join(each.cmdline())]
+    [replaying] = [
+        process for process in postmaster.children() if "startup" in " ".join(process.cmdline())
+    ]
     replaying.suspend()
     try:
         psql(tenant.secret("ledger-owner"), "CREATE TABLE bulk AS SELECT generate_series(1, 50000)")
         waiting()
-        tenant.until(ledger, lambda each: lags(each)[2] > 2**20 > lags(each)[1])
+        tenant.until(ledger, lambda stored: lags(stored)[2] > 2**20 > lags(stored)[1])
     finally:
         replaying.resume()
 

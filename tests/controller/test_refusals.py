@@ -57,9 +57,13 @@ def test_two_operations_with_one_key_run_once(tenant, ledger):
     twins = [manifests.operation(ledger, "Backup", idempotencyKey="nightly") for _ in range(2)]
     together(*(lambda twin=twin: tenant.create(twin) for twin in twins))
     ended = [
-        tenant.until(twin, lambda each: "completedAt" in each.get("status", {})) for twin in twins
+        tenant.until(twin, lambda stored: "completedAt" in stored.get("status", {}))
+        for twin in twins
     ]
-    assert sorted(each["status"]["reason"] for each in ended) == ["Completed", "OperationConflict"]
+    assert sorted(operation["status"]["reason"] for operation in ended) == [
+        "Completed",
+        "OperationConflict",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -99,11 +103,13 @@ def test_two_services_race_for_one_slot_and_the_loser_follows_when_it_frees(
         admin("annotate", "namespace", project, "chandlery.internal/service-limit=1")
     admin.create(project_plan)
     both = together(*[lambda: create_service(by=admin, plan=project, namespace=project)] * 2)
-    judged = [
-        admin.until(each, lambda s: condition(s, "Accepted").get("reason") in ("Accepted", limit))
-        for each in both
+    services = [
+        admin.until(
+            service, lambda s: condition(s, "Accepted").get("reason") in ("Accepted", limit)
+        )
+        for service in both
     ]
-    winner, loser = sorted(judged, key=lambda each: each["status"]["phase"] == "Rejected")
+    winner, loser = sorted(services, key=lambda service: service["status"]["phase"] == "Rejected")
     assert (winner["status"]["phase"], loser["status"]["phase"]) == ("Provisioning", "Rejected")
     admin.destroy(winner)
     admin.until_reason(loser, "Placed", "Placed")

@@ -73,8 +73,8 @@ def test_a_warning_rises_at_its_level_and_falls_only_well_below_it():
 )
 def test_a_password_can_be_neither_read_nor_searched_for_in_a_log(typed):
     text = f"STATEMENT: ALTER ROLE x {typed} LOGIN\nLOG: next\n"
-    shown = redact_and_search(text, ["ours-hunter2"], "")
-    assert ("hunter2" in str(shown), shown[-1]) == (False, "LOG: next")
+    lines = redact_and_search(text, ["ours-hunter2"], "")
+    assert ("hunter2" in str(lines), lines[-1]) == (False, "LOG: next")
     assert redact_and_search(text, ["ours-hunter2"], "hunter") == []
 
 
@@ -92,5 +92,5 @@ def test_an_error_does_not_quote_the_password_and_other_talk_of_passwords_stays(
 
 def test_a_log_gives_its_newest_matching_lines():
     text = "".join(f"line {number} {'odd' if number % 2 else 'even'}\n" for number in range(2000))
-    shown = redact_and_search(text, [], " ODD line")
-    assert (len(shown), shown[-1]) == (MAX_LOG_LINES, "line 1999 odd")
+    lines = redact_and_search(text, [], " ODD line")
+    assert (len(lines), lines[-1]) == (MAX_LOG_LINES, "line 1999 odd")

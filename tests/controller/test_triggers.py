@@ -1,4 +1,4 @@
-"""Whom a change wakes, when many services wait for a place."""
+"""Tests which objects a change enqueues while many services wait for placement."""
 
 import threading
 from collections import Counter
@@ -51,8 +51,8 @@ class Crowd:
         self.queued.add(work)
 
     def woken(self):
-        for sweep in self.queued & set(BulkEnqueue):
-            self.triggers.enqueue_bulk(sweep)
+        for bulk in self.queued & set(BulkEnqueue):
+            self.triggers.enqueue_bulk(bulk)
         woken, self.queued = self.queued - set(BulkEnqueue), set()
         return woken
 
@@ -103,7 +103,7 @@ def test_a_change_of_plane_wakes_all_but_those_that_wait_have_a_lane_of_their_ow
 
 
 class Requests:
-    """Stands where the cluster would, and has no verb but this one."""
+    """A fake cluster that counts status writes and supports no other request."""
 
     count = 0
 
@@ -123,8 +123,8 @@ def test_a_service_on_a_paused_plane_costs_one_request_and_then_none():
     plane["spec"]["lifecycle"] = "Paused"
     caches[NAMESPACE].put([project("acme-shop")])
     caches[SERVICE].put([catalog.stored(manifests.service("orders"))])
-    here = ServiceDataPlane.parse(plane)
-    context = ControllerContext(ResourceStore(requests, caches), here, None, Mock(), Mock())
+    data_plane = ServiceDataPlane.parse(plane)
+    context = ControllerContext(ResourceStore(requests, caches), data_plane, None, Mock(), Mock())
     for _ in range(3):
         assert {step(context, RUNNING[1]) for _, step in RECONCILERS[SERVICE]} == {
             None,

@@ -52,5 +52,5 @@ def test_a_crowded_lane_holds_up_no_other_and_a_key_may_change_lanes():
 
 def test_the_pause_after_a_failure_doubles_but_is_no_longer_than_what_was_asked_for():
     queue = WorkQueue()
-    pauses = [queue.retry_with_backoff("broken", asked) for asked in (None, HOUR, 1.5, 0)]
-    assert pauses == [0.5, 1, 1.5, 0]
+    delays = [queue.retry_with_backoff("broken", limit) for limit in (None, HOUR, 1.5, 0)]
+    assert delays == [0.5, 1, 1.5, 0]

@@ -21,12 +21,14 @@ from tests.helpers.waiting import eventually
 
 
 class BareEngine:
-    """One engine with a row in it. The test takes the reconcilers' place."""
+    """An engine with one row in it, which the test drives in place of the reconcilers."""
 
     def __init__(self, plane, class_name, plan=None):
         default_plan, self.client = CLASSES[class_name]
-        if absent := [each for each in self.client.needs if not find_system_program(each)]:
-            pytest.skip(f"This system has no {absent[0]}. scripts/test installs it on Debian.")
+        if missing := [
+            program for program in self.client.needs if not find_system_program(program)
+        ]:
+            pytest.skip(f"This system has no {missing[0]}. scripts/test installs it on Debian.")
         manifest = manifests.service("db", plan or default_plan, classRef={"name": class_name})
         spec = ManagedService.parse(catalog.stored(manifest)).spec
         admission = admit(spec, "acme-shop", catalog.snapshot(), Reservations())
@@ -42,38 +44,38 @@ class BareEngine:
         )
 
     def start(self):
-        seen = self.until(lambda seen: seen.serving and not seen.pending_message)
+        observed = self.until(lambda observed: observed.serving and not observed.pending_message)
         self.engine = replace(self.engine, provisioned=True)
-        self.credential, self.endpoint = seen.credentials[0], seen.endpoints[0]
+        self.credential, self.endpoint = observed.credentials[0], observed.endpoints[0]
         self.client.prepare(self.login())
         self.client.write(self.login(), "first")
         return self
 
-    def until(self, holds):
+    def until(self, predicate):
         def check():
             try:
-                seen = self.driver.converge(self.engine)
+                observed = self.driver.converge(self.engine)
             except DriverError as error:  # The reconciler would try again too.
                 raise AssertionError(error) from error
-            assert holds(seen), seen.pending_message
-            return seen
+            assert predicate(observed), observed.pending_message
+            return observed
 
         return eventually(check)
 
     def failure(self):
-        """As the service's reconciler would record it."""
+        """Returns the failure that the service's reconciler would record."""
         try:
             return self.driver.converge(self.engine).member_failure
         except (DriverError, OSError) as error:
             return diagnose_log("db", str(error))
 
     def login(self, password=None):
-        """The delivered Secret, or what it would be with that password."""
+        """Returns the delivered Secret's values, optionally with another password."""
         engine = self.with_secrets(password=password) if password else self.engine
         return self.driver.connection_values(engine, self.credential, self.endpoint)
 
-    def with_secrets(self, **facts):
-        changes = {f"{self.credential.role}-{fact}": value for fact, value in facts.items()}
+    def with_secrets(self, **values):
+        changes = {f"{self.credential.role}-{suffix}": value for suffix, value in values.items()}
         secrets = {key: value for key, value in (self.engine.secrets | changes).items() if value}
         return replace(self.engine, secrets=secrets)
 
@@ -100,12 +102,12 @@ def plane():
 
 @pytest.fixture
 def bare(plane):
-    made = []
+    engines = []
 
     def make(class_name, plan=None):
-        made.append(BareEngine(plane, class_name, plan))
-        return made[-1]
+        engines.append(BareEngine(plane, class_name, plan))
+        return engines[-1]
 
     yield make
-    for each in made:
-        eventually(lambda each=each: each.driver.remove(each.engine.id))
+    for db in engines:
+        eventually(lambda db=db: db.driver.remove(db.engine.id))

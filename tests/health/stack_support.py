@@ -1,4 +1,4 @@
-"""What the tests of this folder do to a service on the running stack."""
+"""Helpers that act on a service of the running stack."""
 
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -12,7 +12,7 @@ def start(database, type_, **parameters):
     """Requests an operation that needs no approval, and returns it once it runs."""
     request = manifests.operation(database.service, type_, parameters=parameters)
     return database.tenant.until(
-        database.tenant.create(request), lambda each: "startedAt" in each.get("status", {})
+        database.tenant.create(request), lambda stored: "startedAt" in stored.get("status", {})
     )
 
 

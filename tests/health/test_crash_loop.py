@@ -22,10 +22,10 @@ def test_fleet_names_the_cause_also_between_two_crashes(bare, pages):
     os.kill(pid, signal.SIGSTOP)
     try:
         eventually(lambda: members(db)[first.name].state == "RUNNING")
-        seen = db.driver.converge(db.engine)
+        observation = db.driver.converge(db.engine)
     finally:
         os.kill(pid, signal.SIGCONT)
-    pages.put(catalog.whole(observed(fleet.service(), **vars(seen))))
-    shown = pages.client("support").get("/fleet/").text
-    assert "db-1 was killed (SIGKILL), most likely for lack of memory." in shown
-    assert "Waiting for it to answer" not in shown
+    pages.put(catalog.whole(observed(fleet.service(), **vars(observation))))
+    page = pages.client("support").get("/fleet/").text
+    assert "db-1 was killed (SIGKILL), most likely for lack of memory." in page
+    assert "Waiting for it to answer" not in page

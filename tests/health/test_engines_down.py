@@ -18,15 +18,17 @@ long = pytest.mark.long
 
 
 def failing(db, reason):
-    seen = db.until(lambda seen: seen.member_failure and seen.member_failure.reason == reason)
-    assert seen.pending_message
-    assert str(db.plane.home.root) not in seen.member_failure.message
-    return seen
+    observed = db.until(
+        lambda observed: observed.member_failure and observed.member_failure.reason == reason
+    )
+    assert observed.pending_message
+    assert str(db.plane.home.root) not in observed.member_failure.message
+    return observed
 
 
 def assert_back(db):
-    seen = db.until(lambda seen: seen.serving and not seen.pending_message)
-    assert seen.member_failure is None
+    observed = db.until(lambda observed: observed.serving and not observed.pending_message)
+    assert observed.member_failure is None
     assert db.client.read(db.login()) == ["first"]
     db.client.write(db.login(), "second")
 
@@ -38,7 +40,7 @@ def members(db):
 def restart(db):
     for name in members(db):
         db.plane.supervisor.stop(name)
-    eventually(lambda: all(each.has_ended for each in members(db).values()))
+    eventually(lambda: all(member.has_ended for member in members(db).values()))
 
 
 @contextmanager
@@ -67,12 +69,12 @@ def little_memory(db, limit):
 def test_a_size_that_does_not_fit_is_named_and_a_smaller_one_runs(bare, class_name, plan):
     db = bare(class_name, plan).start()
     with little_memory(db, 4 * GIB):
-        db.until(lambda seen: seen.serving and not seen.pending_message)
+        db.until(lambda observed: observed.serving and not observed.pending_message)
         db.configure(memory="32Gi")
-        seen = failing(db, "OutOfMemory")
-        assert "cannot get the memory that it needs: " in seen.member_failure.message
+        observed = failing(db, "OutOfMemory")
+        assert "cannot get the memory that it needs: " in observed.member_failure.message
         if plan:  # So far only one replica has tried the new size.
-            assert seen.serving
+            assert observed.serving
             restart(db)
             assert not failing(db, "OutOfMemory").serving
         db.configure(memory="2Gi")
@@ -114,16 +116,16 @@ def test_a_refused_setting_is_named_and_taking_it_back_mends_it(bare, class_name
 
 
 @pytest.mark.parametrize(
-    "class_name", ["valkey", *(pytest.param(each, marks=long) for each in ("clickhouse", "mysql"))]
+    "class_name", ["valkey", *(pytest.param(name, marks=long) for name in ("clickhouse", "mysql"))]
 )
 def test_an_engine_that_is_killed_at_each_start_says_so(bare, class_name):
     db = bare(class_name).start()
 
     def killed():
-        for each in members(db).values():
+        for member in members(db).values():
             with suppress(ProcessLookupError):
-                if each.pid:
-                    os.kill(each.pid, signal.SIGKILL)
+                if member.pid:
+                    os.kill(member.pid, signal.SIGKILL)
         return db.driver.converge(db.engine).member_failure
 
     failure = eventually(killed)
@@ -145,15 +147,15 @@ def small_disk():
         mounted.append(folder)
 
     yield mount
-    for each in set(mounted):
-        subprocess.run(["umount", "--lazy", each], check=True)
+    for path in set(mounted):
+        subprocess.run(["umount", "--lazy", path], check=True)
 
 
 @pytest.mark.parametrize(
     "class_name",
     [
-        pytest.param(each, marks=long)
-        for each in ("postgresql", "valkey", "mariadb", "mysql", "clickhouse")
+        pytest.param(name, marks=long)
+        for name in ("postgresql", "valkey", "mariadb", "mysql", "clickhouse")
     ],
 )
 def test_a_full_disk_is_named_and_the_engine_comes_back_with_room(bare, small_disk, class_name):
@@ -175,6 +177,6 @@ def test_a_full_disk_is_named_and_the_engine_comes_back_with_room(bare, small_di
     assert eventually(cause).reason == "DiskFull"
     small_disk(folder, "remount,size=800m")
     db.configure(storage="20Gi")
-    db.until(lambda seen: seen.serving and not seen.pending_message)
+    db.until(lambda observed: observed.serving and not observed.pending_message)
     assert "first" in db.client.read(db.login())
     db.client.write(db.login(), "second")

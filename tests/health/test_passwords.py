@@ -23,7 +23,7 @@ def test_no_turn_of_the_driver_takes_a_new_password_back(bare, class_name, holds
     old, new = db.login()["password"], "0123456789abcdef"
 
     def accepted():
-        db.until(lambda seen: seen.serving)
+        db.until(lambda observed: observed.serving)
         return db.accepts(old), db.accepts(new)
 
     db.engine = db.with_secrets(next=new)

@@ -1,4 +1,4 @@
-"""An engine that a change has brought down, and the ways back, through the whole stack."""
+"""Tests, through the whole stack, how an engine recovers after a change brought it down."""
 
 import subprocess
 
@@ -20,16 +20,16 @@ TOO_MUCH = {"max_connections": "2000", "max_locks_per_transaction": "1024"}
 
 @pytest.fixture
 def db(tenant, provider, admin, stack):
-    """Its member has enough address space as it is, and too little for much more."""
-    made = Database(tenant, provider)
-    [folder] = stack.files_of(made.service)
+    """Yields a database whose member has little address space to spare."""
+    database = Database(tenant, provider)
+    [folder] = stack.files_of(database.service)
     member = psutil.Process(stack.supervisor.state(f"{folder.name}.member-1").pid)
     [patroni] = member.children()
     limit = GIB
     command = ["prlimit", f"--pid={patroni.pid}", f"--as={limit}"]
     subprocess.run(command, check=True, **subprocess_user_options(engine_account()))
-    yield made
-    admin.destroy(made.service)
+    yield database
+    admin.destroy(database.service)
 
 
 def until_down(db):

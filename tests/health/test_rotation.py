@@ -13,9 +13,9 @@ from tests.helpers.waiting import eventually
 
 @pytest.fixture(scope="module")
 def shared(tenant, provider, admin):
-    made = Database(tenant, provider)
-    yield made
-    admin.destroy(made.service)
+    database = Database(tenant, provider)
+    yield database
+    admin.destroy(database.service)
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def stuck_rotation(db):
     with postgres.session(db.login) as session, session.transaction(force_rollback=True):
         session.execute("ALTER ROLE CURRENT_USER PASSWORD 'never committed'")
         operation = start(db, "RotateCredentials")
-        yield db.tenant.until(operation, lambda each: each["status"].get("checkpoints"))
+        yield db.tenant.until(operation, lambda stored: stored["status"].get("checkpoints"))
 
 
 def test_a_rotation_succeeds_while_the_login_is_allowed_no_connection(db):
@@ -69,9 +69,9 @@ def test_a_rotation_that_misses_its_deadline_is_finished_afterwards(db, admin):
 
 def test_a_password_that_the_engine_took_just_before_a_crash_is_delivered(db, admin):
     metadata = db.service["metadata"]
-    own = f"{db.name}-{metadata['uid']}", f"--namespace={db.status['instanceNamespace']}"
+    secret = f"{db.name}-{metadata['uid']}", f"--namespace={db.status['instanceNamespace']}"
     db.sql("ALTER ROLE CURRENT_USER PASSWORD 'taken'")
-    admin("patch", "secret", *own, "-p", '{"stringData": {"owner-next": "taken"}}')
+    admin("patch", "secret", *secret, "-p", '{"stringData": {"owner-next": "taken"}}')
     assert_rotated(db)
     assert db.tenant.secret(db.binding)["password"] == "taken"
 
@@ -100,9 +100,9 @@ def test_a_service_is_kept_only_once_its_secret_has_the_new_password(tenant, pro
         tenant.until(db.service, lambda s: manifests.condition(s, "Ready")["message"] == waiting)
     tenant.until_gone(db.service)
     assert_rotated(db)
-    for left in tenant.items("deletedservices", "--namespace=acme-shop"):
-        if left["spec"]["serviceRef"]["name"] == db.name:
-            tenant.patch(left, {"spec": {"keepEngine": False}})
+    for record in tenant.items("deletedservices", "--namespace=acme-shop"):
+        if record["spec"]["serviceRef"]["name"] == db.name:
+            tenant.patch(record, {"spec": {"keepEngine": False}})
 
 
 @pytest.mark.long

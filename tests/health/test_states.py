@@ -1,4 +1,4 @@
-"""What an observation makes of a service's state, what may run then, and what the pages say."""
+"""Tests how observations set a service's state, the allowed operations and the pages."""
 
 import pytest
 
@@ -19,9 +19,9 @@ REMEDIES = {
 PAGE = "/p/acme-shop/services/orders/"
 
 
-def observed(service, unfinished=(), **seen):
-    seen = {"members": service.status.topology.members, "serving": True} | seen
-    health.record_observation(service, Observation(**seen), None, unfinished)
+def observed(service, unfinished=(), **fields):
+    fields = {"members": service.status.topology.members, "serving": True} | fields
+    health.record_observation(service, Observation(**fields), None, unfinished)
     return service
 
 
@@ -59,7 +59,7 @@ def test_a_pool_that_hovers_at_the_limit_changes_no_status_until_it_drains():
 @pytest.mark.parametrize("cause", [Reason.OUT_OF_MEMORY, None])
 def test_a_service_that_is_down_takes_the_remedies_and_nothing_else(cause):
     service = down(fleet.service(), cause)
-    assert {judged(service, *each).phase for each in REMEDIES.items()} == {"Accepted"}
+    assert {judged(service, *remedy).phase for remedy in REMEDIES.items()} == {"Accepted"}
     assert judged(service, "Scale", {"instances": 4}).reason == "ClusterNotHealthy"
 
 
@@ -72,9 +72,9 @@ def test_a_remedy_waits_for_a_restart_but_not_for_an_operation_that_cannot_finis
         )
     ]
     assert state(down(service, None, other)) == ("Provisioning", "Updating")
-    assert {judged(service, *each, other).phase for each in REMEDIES.items()} == {"Pending"}
+    assert {judged(service, *remedy, other).phase for remedy in REMEDIES.items()} == {"Pending"}
     assert state(down(service, unfinished=other)) == ("Failed", "EngineUnavailable")
-    assert {judged(service, *each, other).phase for each in REMEDIES.items()} == {"Accepted"}
+    assert {judged(service, *remedy, other).phase for remedy in REMEDIES.items()} == {"Accepted"}
 
 
 def test_a_plan_that_fixes_the_size_is_not_told_to_resize():

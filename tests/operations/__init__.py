@@ -1,1 +1,1 @@
-"""Each operation on real PostgreSQL, judged by SQL."""
+"""Runs each operation on real PostgreSQL, and checks the result with SQL."""

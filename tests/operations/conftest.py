@@ -21,15 +21,16 @@ def _shared_and_own(name, make):
 
 def _database(**spec):
     def make(tenant, provider, admin):
-        made = Database(tenant, provider, **spec)
-        yield made
-        admin.destroy(made.service)
+        database = Database(tenant, provider, **spec)
+        yield database
+        admin.destroy(database.service)
 
     return make
 
 
 def _lab(tenant, provider, admin):
-    """On a plan with little storage, that allows break-glass and has rotation approved."""
+    """Yields a database whose plan has little storage, allows break-glass and needs approval to
+    rotate."""
     plan = catalog.plan_manifest(
         "postgresql-development",
         manifests.unique("lab"),
@@ -39,9 +40,9 @@ def _lab(tenant, provider, admin):
     plan["metadata"]["annotations"] = {}
     plan["spec"]["operations"]["autoApprove"].remove("RotateCredentials")
     admin.create(plan)
-    made = Database(tenant, provider, plan=plan["metadata"]["name"])
-    yield made
-    admin.destroy(made.service)
+    database = Database(tenant, provider, plan=plan["metadata"]["name"])
+    yield database
+    admin.destroy(database.service)
     eventually(lambda: admin("delete", *at(plan)))
 
 

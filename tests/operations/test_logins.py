@@ -23,8 +23,8 @@ def requested_by(database, policy):
 
 def assert_no_password_leaked(lab, admin, stack):
     name = f"{lab.name}-{lab.service['metadata']['uid']}"
-    own = admin.secret(name, lab.status["instanceNamespace"])
-    passwords = [value for key, value in own.items() if key.endswith("-password")]
+    secret = admin.secret(name, lab.status["instanceNamespace"])
+    passwords = [value for key, value in secret.items() if key.endswith("-password")]
     files = [*(stack.home / "logs").iterdir(), *(stack.home / "console").glob("console.sqlite3*")]
     everywhere = [
         *(path.read_text(errors="replace") for path in files if path.exists()),
@@ -36,7 +36,9 @@ def assert_no_password_leaked(lab, admin, stack):
         ),
         *(str(process.info) for process in stack.processes()),
     ]
-    assert [each for each in passwords if any(each in text for text in everywhere)] == []
+    assert [
+        password for password in passwords if any(password in text for text in everywhere)
+    ] == []
     return passwords
 
 
@@ -61,7 +63,7 @@ def test_a_user_has_the_grants_it_asks_for_and_no_more(lab):
     assert "permission denied" in attempt(login, WRITE).stderr
 
     lab.tenant.patch(user, {"spec": {"access": "ReadWrite"}})
-    lab.tenant.until(user, lambda each: each["status"]["access"] == "ReadWrite")
+    lab.tenant.until(user, lambda stored: stored["status"]["access"] == "ReadWrite")
     assert psql(login, "INSERT INTO later.notes DEFAULT VALUES RETURNING id") == "1"
     for statement in (
         "DROP TABLE kept",
@@ -70,7 +72,9 @@ def test_a_user_has_the_grants_it_asks_for_and_no_more(lab):
         "SELECT pg_read_file('/etc/hostname')",
         "CREATE ROLE friend LOGIN",
     ):
-        assert any(words in attempt(login, statement).stderr for words in ("denied", "be owner"))
+        assert any(
+            message in attempt(login, statement).stderr for message in ("denied", "be owner")
+        )
 
     lab.tenant.patch(user, {"spec": {"access": "ReadOnly"}})
     eventually(lambda: "permission denied" in attempt(login, WRITE).stderr)
@@ -84,14 +88,16 @@ def test_removing_a_user_ends_its_sessions_and_secrets_and_keeps_what_it_owned(l
     assert tenant.secret(second["metadata"]["name"])["password"] == login["password"]
     lab.sql("GRANT CREATE ON SCHEMA public TO loader")
     psql(login, "CREATE TABLE loaded AS SELECT 7")
-    with postgres.session(login) as open_:
+    with postgres.session(login) as session:
         tenant("delete", *at(user), "--timeout=90s")
         with pytest.raises(psycopg.OperationalError):
-            open_.execute("SELECT 1")
+            session.execute("SELECT 1")
     assert "authentication failed" in attempt(login, "SELECT 1").stderr
     assert lab.sql("TABLE loaded; SELECT count(*) FROM pg_roles WHERE rolname = 'loader'") == "7\n0"
-    for each in (user, second):
-        eventually(lambda each=each: tenant.named("secret", each["metadata"]["name"]) is None)
+    for resource in (user, second):
+        eventually(
+            lambda resource=resource: tenant.named("secret", resource["metadata"]["name"]) is None
+        )
 
 
 @pytest.mark.parametrize(
@@ -165,8 +171,8 @@ def test_a_policy_leaves_a_login_alone_that_is_not_the_tenants_to_rotate(lab):
         user = {"username": username, "database": "app"}
         return lab.tenant.create(manifests.policy(lab.service, existingUser=user))
 
-    for each in ("postgres", "replicator", "app"):
-        lab.tenant.until_reason(policy(each), "Ready", "InvalidCredentialTarget")
+    for username in ("postgres", "replicator", "app"):
+        lab.tenant.until_reason(policy(username), "Ready", "InvalidCredentialTarget")
     lab.sql("CREATE ROLE maker LOGIN CREATEROLE PASSWORD 'mine'")
     powerful = policy("maker")
     assert "may create roles" in lab.finish(requested_by(lab, powerful))["message"]
@@ -190,11 +196,11 @@ def test_break_glass_gives_a_new_password_each_time_and_takes_it_all_back(lab, c
     revealed = console.client("tenant").post(lab.page("access/superuser/"))
     assert first["password"] in revealed.text
     assert "no-store" in revealed["Cache-Control"]
-    with postgres.session(login) as open_:
-        assert open_.execute("SHOW is_superuser").fetchone() == ("on",)
+    with postgres.session(login) as session:
+        assert session.execute("SHOW is_superuser").fetchone() == ("on",)
         switch(False)
         with pytest.raises(psycopg.OperationalError):
-            open_.execute("SELECT 1")
+            session.execute("SELECT 1")
     assert lab.tenant.named("secret", f"{lab.name}-superuser") is None
     assert psql(as_login(lab.login, **switch(True)), "SHOW is_superuser") == "on"
     assert "authentication failed" in attempt(login, "SELECT 1").stderr
@@ -207,7 +213,7 @@ def test_after_a_restore_in_place_logins_are_todays(lab):
     gone = tenant.create(manifests.user(lab.service, "gone"))
     lab.sql("CREATE ROLE own LOGIN PASSWORD 'mine'")
     meanwhile = tenant.create(manifests.user(lab.service, "meanwhile"))
-    former = [login_of(lab, each) for each in (gone, meanwhile)]
+    former = [login_of(lab, user) for user in (gone, meanwhile)]
     backup = lab.run("Backup")["result"]["backupName"]
     tenant("delete", *at(gone), "--timeout=90s")
     later = login_of(lab, tenant.create(manifests.user(lab.service, "later")))
@@ -215,9 +221,9 @@ def test_after_a_restore_in_place_logins_are_todays(lab):
     point = {"backupID": backup, "engineUID": engine, "acknowledgeDataLoss": True}
     restore = tenant.create(manifests.operation(lab.service, "RestoreInPlace", parameters=point))
     lab.provider.annotate(restore, {manifests.APPROVED: "true"})
-    tenant.until(restore, lambda each: each.get("status", {}).get("checkpoints"))
+    tenant.until(restore, lambda stored: stored.get("status", {}).get("checkpoints"))
     tenant("delete", *at(meanwhile), "--timeout=180s")
     assert lab.finish(restore)["phase"] == "Succeeded"
     assert eventually(lambda: psql(later, "SELECT max(word) FROM kept")) == "before"
     assert psql(as_login(lab.login, "own", "mine"), "SELECT user") == "own"
-    assert all("authentication failed" in attempt(each, "SELECT 1").stderr for each in former)
+    assert all("authentication failed" in attempt(login, "SELECT 1").stderr for login in former)

@@ -171,7 +171,7 @@ def test_a_hibernated_service_is_woken_for_its_final_backup(own_single):
     tenant("delete", *at(own_single.service), "--timeout=180s")
     backups = tenant.items("servicebackups", "-l", f"services.kube-dc.com/service-uid={uid}")
     assert ("Final", "Completed") in [
-        (b["spec"]["origin"], b["status"]["backup"]["phase"]) for b in backups
+        (backup["spec"]["origin"], backup["status"]["backup"]["phase"]) for backup in backups
     ]
 
 
@@ -183,19 +183,19 @@ def test_a_new_service_is_not_ready_while_its_patroni_has_not_finished_making_it
     [folder] = eventually(lambda: stack.files_of(service))
     eventually((folder / "member-1/data").exists)
     patroni = stack.processes(f"{folder.name}/config/member-1")
-    # No pause between looks: Patroni finishes a moment after PostgreSQL starts.
+    # Poll without sleeping: Patroni finishes a moment after PostgreSQL starts.
     while not (folder / "member-1/data/postmaster.opts").exists():
         assert time.monotonic() < deadline
     try:
-        for each in patroni:
-            each.suspend()
+        for process in patroni:
+            process.suspend()
         stored = tenant.until(
             service, lambda s: "Patroni" in message_of(s) or s["status"]["phase"] == "Ready"
         )
         assert stored["status"]["phase"] == "Provisioning"
     finally:
-        for each in patroni:
-            each.resume()
+        for process in patroni:
+            process.resume()
     backup = manifests.operation(tenant.until_phase(service, "Ready"), "Backup")
     tenant.until_phase(tenant.create(backup), "Succeeded")
 

@@ -17,15 +17,15 @@ def qualify(stack):
             "--project=acme-shop",
             f"--kubeconfig={kubeconfig}",
         ]
-        done = CliRunner().invoke(app, arguments, catch_exceptions=False)
-        return done.exit_code, re.sub(r"(?m)^ *\d+\.\d s  |-[0-9a-f]{6}\b", "", done.output)
+        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        return result.exit_code, re.sub(r"(?m)^ *\d+\.\d s  |-[0-9a-f]{6}\b", "", result.output)
 
     return run
 
 
 def left_over(tenant):
     listed = tenant("get", "managedservices,servicebindings", "--namespace=acme-shop", "-o=name")
-    return [each for each in listed.split() if "/qualify-" in each]
+    return [name for name in listed.split() if "/qualify-" in name]
 
 
 @pytest.mark.long

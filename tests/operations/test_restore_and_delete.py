@@ -23,13 +23,13 @@ def cli(stack, tmp_path):
 
 @pytest.fixture
 def names(admin):
-    """Gives names, whose services and kept engines go afterwards."""
-    given = []
-    yield lambda stem: given.append(manifests.unique(stem)) or given[-1]
-    for name in given:
+    """Generates service names, and removes their services and retained engines afterwards."""
+    names = []
+    yield lambda stem: names.append(manifests.unique(stem)) or names[-1]
+    for name in names:
         admin.destroy(manifests.service(name))
     for record in admin.items("deletedservices", "-n", "acme-shop"):
-        if record["spec"]["serviceRef"]["name"] in given:
+        if record["spec"]["serviceRef"]["name"] in names:
             admin.patch(record, {"spec": {"keepEngine": False}})
 
 
@@ -60,10 +60,13 @@ def test_a_cache_keeps_its_size_and_settings_through_restores_and_deletions(cli,
     assert "RestoreTargetTooSmall" in cli.said
     assert "parameters.settings.maxmemory: 20mb is too small" in cli.said
     assert "allkeys-lru" in cli("operate", source, *restore)
-    made = as_json(cli, "describe", copy)
-    shape = made["configuration"]
-    assert (shape["memory"], shape["settings"]) == ("1Gi", settings)
-    assert (shape["parameters"]["databases"], made["deletionPolicy"]) == (4, "SnapshotAndDelete")
+    restored = as_json(cli, "describe", copy)
+    configuration = restored["configuration"]
+    assert (configuration["memory"], configuration["settings"]) == ("1Gi", settings)
+    assert (configuration["parameters"]["databases"], restored["deletionPolicy"]) == (
+        4,
+        "SnapshotAndDelete",
+    )
 
     old = as_json(cli, "env", copy)
     VALKEY.write(old, "last")
@@ -72,15 +75,18 @@ def test_a_cache_keeps_its_size_and_settings_through_restores_and_deletions(cli,
     assert is_refused(VALKEY, old)
 
     cli("operate", copy, *restore, "compute.memory=512Mi", "reset=settings.maxmemory")
-    new, shape = as_json(cli, "env", copy), as_json(cli, "describe", copy)["configuration"]
-    assert (shape["memory"], shape["settings"]) == ("512Mi", {"maxmemory-policy": "allkeys-lru"})
+    new, configuration = as_json(cli, "env", copy), as_json(cli, "describe", copy)["configuration"]
+    assert (configuration["memory"], configuration["settings"]) == (
+        "512Mi",
+        {"maxmemory-policy": "allkeys-lru"},
+    )
     assert VALKEY.read(new) == ["last"]
     assert new["password"] != old["password"]
 
     stored = tenant.find(manifests.service(source))
     backup = tenant.named("servicebackup", stored["status"]["lastBackup"]["name"])
     target = {key: stored["spec"][key] for key in ("planRef", "placement", "connectivity")}
-    target |= {"name": names("small"), "engineVersion": shape["engineVersion"]}
+    target |= {"name": names("small"), "engineVersion": configuration["engineVersion"]}
     request = {
         "backupRef": {key: backup["metadata"][key] for key in ("name", "uid")},
         "target": target | {"parameters": {"settings": {"maxmemory": "20mb"}}},
@@ -117,7 +123,7 @@ def test_a_kept_engine_stays_in_reach_while_its_name_is_reused(cli, stack, tenan
     cli("delete", name, "--yes", "--wait")
     assert "still running" in cli.said
     assert "deleted" not in cli.said
-    eventually(lambda: [each for each in as_json(cli, "list") if each["state"] == "Retained"])
+    eventually(lambda: [row for row in as_json(cli, "list") if row["state"] == "Retained"])
     cli("delete", name, "--yes", exits=5)
     assert as_json(cli, "env", name) == old
 
@@ -158,7 +164,7 @@ _LONG = ("valkey", "valkey-ha", "mysql", "mariadb")
 
 
 @pytest.mark.parametrize(
-    "class_name", ["postgresql", *(pytest.param(each, marks=pytest.mark.long) for each in _LONG)]
+    "class_name", ["postgresql", *(pytest.param(name, marks=pytest.mark.long) for name in _LONG)]
 )
 def test_deleting_a_kept_engines_user_ends_its_login(stack, tenant, admin, class_name):
     plan, client = CLASSES[class_name]
@@ -191,9 +197,11 @@ def test_deleting_a_kept_engines_user_ends_its_login(stack, tenant, admin, class
         tenant("delete", *at(users[1]))
 
         def logins_in(stored):
-            return {each["username"] for each in stored["status"]["kept"]["credentials"]}
+            return {login["username"] for login in stored["status"]["kept"]["credentials"]}
 
-        tenant.until(record, lambda each: "kept" in each["status"] and "bi" not in logins_in(each))
+        tenant.until(
+            record, lambda stored: "kept" in stored["status"] and "bi" not in logins_in(stored)
+        )
         assert is_refused(client, bi)
         client.write(owner, "second")
         eventually(lambda: client.read(stays) == ["first", "second"])

@@ -11,12 +11,12 @@ WORDS = "SELECT string_agg(word, ' ' ORDER BY word) FROM kept"
 
 
 def moment_between(database, earlier, later):
-    """A whole second that lies between two commits."""
+    """Commits two rows, and returns a whole second that lies between the commits."""
     database.sql(f"INSERT INTO kept VALUES ('{earlier}')")
-    moment = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=2)
-    eventually(lambda: datetime.now(UTC) > moment)
+    target_time = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=2)
+    eventually(lambda: datetime.now(UTC) > target_time)
     database.sql(f"INSERT INTO kept VALUES ('{later}')")
-    return moment
+    return target_time
 
 
 def back_up(database):
@@ -34,28 +34,28 @@ def backup(single):
 
 @pytest.fixture
 def restore(admin):
-    made = []
+    services = []
 
-    def to_new(database, backup, moment=None, **target):
+    def to_new(database, backup, target_time=None, **target):
         name = manifests.unique("copy")
-        made.append(manifests.service(name))
-        spec = {key: made[-1]["spec"][key] for key in ("planRef", "placement", "connectivity")}
+        services.append(manifests.service(name))
+        spec = {key: services[-1]["spec"][key] for key in ("planRef", "placement", "connectivity")}
         request = {
             "backupRef": {key: backup["metadata"][key] for key in ("name", "uid")},
             "target": spec | {"name": name, "engineVersion": "17.10", **target},
-            **({"targetTime": moment} if moment else {}),
+            **({"targetTime": target_time} if target_time else {}),
         }
         operation = manifests.operation(database.service, "RestoreToNew", restore=request)
-        return database.finish(database.tenant.create(operation)), made[-1]
+        return database.finish(database.tenant.create(operation)), services[-1]
 
     yield to_new
-    for service in made:
+    for service in services:
         admin.destroy(service)
 
 
 def test_a_recovery_to_a_time_has_the_earlier_row_and_not_the_later(single, backup, restore):
-    moment = moment_between(single, "earlier", "later")
-    in_tokyo = moment.astimezone(timezone(timedelta(hours=9))).isoformat()
+    target_time = moment_between(single, "earlier", "later")
+    in_tokyo = target_time.astimezone(timezone(timedelta(hours=9))).isoformat()
     status, copy = restore(
         single, backup, in_tokyo, parameters={"database": "shop", "owner": "keeper"}
     )
@@ -113,8 +113,8 @@ def in_place(database, **point):
 def test_a_damaged_backup_fails_clearly_and_touches_no_other_data(single, backup, restore, stack):
     [store] = stack.files_of(single.service, "backups")
     file = store / backup["metadata"]["name"] / "global" / "1262"
-    whole, before = file.read_bytes(), single.sql(WORDS)
-    file.write_bytes(whole[::-1])
+    original, before = file.read_bytes(), single.sql(WORDS)
+    file.write_bytes(original[::-1])
     try:
         for status in (
             restore(single, backup)[0],
@@ -122,9 +122,9 @@ def test_a_damaged_backup_fails_clearly_and_touches_no_other_data(single, backup
         ):
             assert "The backup is damaged: checksum mismatch" in status["message"]
         assert "is damaged" in manifests.condition(single.drill(), "RestoreProven")["message"]
-        eventually(lambda: any("Restore drill failed" in each for each in stack.mail()))
+        eventually(lambda: any("Restore drill failed" in mail for mail in stack.mail()))
     finally:
-        file.write_bytes(whole)
+        file.write_bytes(original)
     assert (single.sql(WORDS), single.status["phase"]) == (before, "Ready")
 
 
@@ -133,10 +133,10 @@ def test_restoring_in_place_keeps_the_login_and_the_archive_outlives_the_service
 ):
     backup = back_up(own_single)
     before, engine = own_single.sql(WORDS), own_single.status["engineDetails"]["engineUID"]
-    moment = moment_between(own_single, "wanted", "mistake")
+    target_time = moment_between(own_single, "wanted", "mistake")
     own_single.run("RotateCredentials")
     own_single.login = own_single.tenant.secret(own_single.binding)
-    status = in_place(own_single, targetTime=f"{moment:%Y-%m-%dT%H:%M:%SZ}")
+    status = in_place(own_single, targetTime=f"{target_time:%Y-%m-%dT%H:%M:%SZ}")
     assert status["phase"] == "Succeeded", status
     assert own_single.sql(WORDS) == f"{before} wanted"
     assert own_single.status["engineDetails"]["engineUID"] != engine
@@ -144,7 +144,7 @@ def test_restoring_in_place_keeps_the_login_and_the_archive_outlives_the_service
 
     admin.destroy(own_single.service)
     closed = own_single.tenant.until(
-        backup, lambda each: not each["status"]["backup"]["recoveryWindow"]["open"]
+        backup, lambda stored: not stored["status"]["backup"]["recoveryWindow"]["open"]
     )
     status, copy = restore(
         own_single, backup, closed["status"]["backup"]["recoveryWindow"]["latest"]
@@ -164,7 +164,7 @@ def test_an_archive_that_fails_never_shows_as_healthy(own_single, stack):
         degraded = own_single.tenant.until_phase(own_single.service, "Degraded")
         newest = own_single.tenant.named("servicebackup", own_single.status["lastBackup"]["name"])
         own_single.tenant.until(
-            newest, lambda each: not each["status"]["backup"]["recoveryWindow"]["open"]
+            newest, lambda stored: not stored["status"]["backup"]["recoveryWindow"]["open"]
         )
     finally:
         current.chmod(0o700)

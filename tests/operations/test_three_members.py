@@ -5,7 +5,7 @@ PORT = "SELECT inet_server_port()"
 
 
 def on_every_member(database, stack, statement):
-    """Straight to each member's own port."""
+    """Runs a statement on each member's own port, bypassing the proxy."""
     [folder] = stack.files_of(database.service)
     ports = [
         path.read_text().splitlines()[3] for path in folder.glob("member-*/data/postmaster.pid")
@@ -37,21 +37,23 @@ def test_limits_are_raised_and_lowered_on_every_member(cluster, stack):
     cluster.run(
         "UpdateParameters", parameters={"max_connections": "60", "max_locks_per_transaction": "128"}
     )
-    shown = on_every_member(cluster, stack, "SHOW max_connections; SHOW max_locks_per_transaction")
-    assert shown == ["60\n128"] * 3
+    values = on_every_member(cluster, stack, "SHOW max_connections; SHOW max_locks_per_transaction")
+    assert values == ["60\n128"] * 3
     assert cluster.is_whole()
 
 
 def test_the_read_only_endpoint_leads_to_each_replica_and_never_the_primary(cluster):
     reader = read_only_login(cluster)
     reached = {postgres.psql(reader, f"{PORT}, pg_is_in_recovery()") for _ in range(6)}
-    assert [each[-2:] for each in reached] == ["|t", "|t"]
+    assert [row[-2:] for row in reached] == ["|t", "|t"]
     assert "read-only" in postgres.attempt(reader, "DELETE FROM kept").stderr
 
 
 def test_a_switchover_makes_the_chosen_replica_primary_behind_the_same_port(cluster):
     target = next(
-        each["name"] for each in cluster.status["topology"]["members"] if each["role"] != "primary"
+        member["name"]
+        for member in cluster.status["topology"]["members"]
+        if member["role"] != "primary"
     )
     before, reader = cluster.sql(PORT), read_only_login(cluster)
     assert cluster.request("Switchover", targetInstance="nobody")["reason"] == "NoReplica"
@@ -80,16 +82,16 @@ def test_a_major_upgrade_keeps_rows_logins_and_settings_and_ends_with_a_backup(o
     own_cluster.sql("CREATE EXTENSION vector; CREATE TABLE items AS SELECT '[1,2]'::vector")
     own_cluster.run("Backup")
     status = own_cluster.run("MajorUpgrade", imageName="postgresql:18.6")
-    assert [each["name"] for each in status["checkpoints"]][-4:] == [
+    assert [step["name"] for step in status["checkpoints"]][-4:] == [
         "Stop",
         "Upgrade",
         "Start",
         "Back up",
     ]
-    shown = on_every_member(
+    values = on_every_member(
         own_cluster, stack, "SHOW server_version; SHOW max_connections; SELECT max(word) FROM kept"
     )
-    assert shown == ["18.6\n60\nbefore"] * 3
+    assert values == ["18.6\n60\nbefore"] * 3
     assert own_cluster.sql("TABLE items") == "[1,2]"
     assert own_cluster.is_whole()
     backup = own_cluster.tenant.named("servicebackup", status["result"]["backupName"])

@@ -24,7 +24,7 @@ def count(database):
 
 def test_hibernation_keeps_the_rows_and_a_restore_names_the_backups_tables(single):
     fill(single)
-    messages = [single.run(each)["message"] for each in ("Hibernate", "Resume")]
+    messages = [single.run(type_)["message"] for type_ in ("Hibernate", "Resume")]
     assert (count(single), "unlogged" in str(messages)) == ("1000", False)
 
     backup = single.run("Backup")

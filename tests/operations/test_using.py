@@ -22,7 +22,7 @@ from tests.story.journey import follow, press
 
 @pytest.fixture(scope="module")
 def extensions(lab):
-    lab.sql(";".join(f'CREATE EXTENSION "{each}"' for each in BLUEPRINT.extensions))
+    lab.sql(";".join(f'CREATE EXTENSION "{name}"' for name in BLUEPRINT.extensions))
     lab.sql("CREATE TABLE items AS SELECT '[1,2]'::vector(2) AS place")
     lab.sql("CREATE INDEX ON items USING hnsw (place vector_l2_ops)")
 
@@ -41,18 +41,18 @@ def test_the_owner_enables_every_listed_extension_and_none_that_reaches_the_host
 
 def test_the_connect_cards_own_lines_take_data_out_and_bring_it_in(lab, extensions, tmp_path):
     (tmp_path / "ca.crt").write_text(lab.login["ca.crt"])
-    [snippet] = [each for each in BLUEPRINT.snippets if each.title == "Import and export"]
+    [snippet] = [snippet for snippet in BLUEPRINT.snippets if snippet.title == "Import and export"]
     text = Template(snippet.template).substitute(lab.login, database="app", ca_file="ca.crt")
-    setting, bringing_in, taking_out = text.split("\n\n")
+    setup, import_lines, export_lines = text.split("\n\n")
 
     def run(lines):
-        command = ["sh", "-ec", f'cd "$0"\n{setting}\n{lines}', tmp_path]
-        done = postgres.run(lab.login, command, PGPASSWORD=lab.login["password"])
-        assert done.returncode == 0, done.stderr
+        command = ["sh", "-ec", f'cd "$0"\n{setup}\n{lines}', tmp_path]
+        result = postgres.run(lab.login, command, PGPASSWORD=lab.login["password"])
+        assert result.returncode == 0, result.stderr
 
-    run(f"{taking_out}\nmv copy.dump old.dump")
+    run(f"{export_lines}\nmv copy.dump old.dump")
     lab.sql("DROP TABLE kept; DROP EXTENSION vector CASCADE; DROP TABLE items")
-    run(bringing_in)
+    run(import_lines)
     assert (lab.sql("SELECT place FROM items"), lab.is_whole()) == ("[1,2]", True)
 
 
@@ -63,9 +63,11 @@ def test_the_pooled_endpoint_shares_connections_and_follows_a_rotation(lab, stac
     binding = tenant.create(manifests.binding(lab.service, delivery={"endpointName": "pooled"}))
     old = tenant.secret(binding["metadata"]["name"])
     eventually(lambda: psql(old, "SELECT 1"))
-    with ExitStack() as open_:
-        clients = [open_.enter_context(postgres.session(old)) for _ in range(5)]
-        assert len({each.execute("SELECT pg_backend_pid()").fetchone() for each in clients}) == 1
+    with ExitStack() as sessions:
+        clients = [sessions.enter_context(postgres.session(old)) for _ in range(5)]
+        assert (
+            len({client.execute("SELECT pg_backend_pid()").fetchone() for client in clients}) == 1
+        )
     assert attempt(
         old | {"uri": old["uri"].replace("verify-full", "disable")}, "SELECT 1"
     ).returncode
@@ -73,7 +75,7 @@ def test_the_pooled_endpoint_shares_connections_and_follows_a_rotation(lab, stac
     lab.run("RotateCredentials")
     lab.login, new = tenant.secret(lab.binding), tenant.secret(binding["metadata"]["name"])
     assert (psql(new, "SELECT user"), attempt(old, "SELECT 1").returncode) == ("app", 2)
-    assert {each["verification"] for each in lab.status["endpoints"]} == {"Verified"}
+    assert {endpoint["verification"] for endpoint in lab.status["endpoints"]} == {"Verified"}
 
     user = manifests.user(lab.service, "leaked")
     user["spec"]["delivery"] = {"endpointName": "pooled"}
@@ -96,17 +98,17 @@ def test_the_pooled_endpoint_shares_connections_and_follows_a_rotation(lab, stac
 
 def test_turning_backups_on_again_takes_one_at_once(lab):
     lab.declare(backup={"enabled": False})
-    lab.tenant.until(lab.service, lambda each: not manifests.condition(each, "BackupReady"))
+    lab.tenant.until(lab.service, lambda stored: not manifests.condition(stored, "BackupReady"))
     lab.declare(backup={"enabled": True})
-    stored = lab.tenant.until(lab.service, lambda each: "lastBackup" in each["status"])
+    stored = lab.tenant.until(lab.service, lambda stored: "lastBackup" in stored["status"])
     assert "resumed" in stored["status"]["lastBackup"]["name"]
 
 
 def test_an_edit_that_failed_is_tried_once_more_when_retry_names_it(lab):
     def failed_attempt(other_than=None):
         def has_failed(stored):
-            told = manifests.condition(stored, "Reconciled")["message"]
-            return "spec.retry" in told and str(other_than) not in told
+            message = manifests.condition(stored, "Reconciled")["message"]
+            return "spec.retry" in message and str(other_than) not in message
 
         return lab.tenant.until(lab.service, has_failed)["status"]["pendingChanges"][0]["operation"]
 
@@ -123,15 +125,19 @@ def test_an_edit_that_failed_is_tried_once_more_when_retry_names_it(lab):
 
 
 def test_metrics_and_logs_are_served_only_with_the_consoles_token(lab, stack):
-    door = TelemetryEndpoint.for_home(Home(stack.home))
-    url = f"http://{door.host}:{door.port}/metrics"
-    asked = {"namespace": "acme-shop", "name": lab.name, "period": "hour"}
+    endpoint = TelemetryEndpoint.for_home(Home(stack.home))
+    url = f"http://{endpoint.host}:{endpoint.port}/metrics"
+    query = {"namespace": "acme-shop", "name": lab.name, "period": "hour"}
 
     def status(token, uid=lab.service["metadata"]["uid"]):
         headers = {"Authorization": f"Bearer {token}"}
-        return urllib3.request("GET", url, fields=asked | {"uid": uid}, headers=headers).status
+        return urllib3.request("GET", url, fields=query | {"uid": uid}, headers=headers).status
 
-    assert [status(door.token), status("guess"), status(door.token, "another")] == [200, 401, 404]
+    assert [status(endpoint.token), status("guess"), status(endpoint.token, "another")] == [
+        200,
+        401,
+        404,
+    ]
 
 
 @pytest.mark.long
@@ -139,13 +145,13 @@ def test_nearing_a_limit_is_told_and_its_remedy_ends_the_warning(own_lab, stack,
     own_lab.sql(
         "CREATE UNLOGGED TABLE ballast AS SELECT repeat('x', 1000) FROM generate_series(1, 110000)"
     )
-    with ExitStack() as open_:
+    with ExitStack() as sessions:
         for _ in range(79):
-            open_.enter_context(postgres.session(own_lab.login))
+            sessions.enter_context(postgres.session(own_lab.login))
         own_lab.tenant.until_reason(own_lab.service, "ConnectionPressure", "Over80Percent")
     own_lab.tenant.until_reason(own_lab.service, "StoragePressure", "Over90Percent")
     subject = f"Nearing a limit: acme-shop/{own_lab.name}"
-    eventually(lambda: any(subject in each and "Storage: 90%" in each for each in stack.mail()))
+    eventually(lambda: any(subject in mail and "Storage: 90%" in mail for mail in stack.mail()))
 
     support = browser.sign_in(stack, "support")
     support.goto("/fleet/?trouble=limits")

@@ -1,3 +1,5 @@
+"""Fixtures that provide a MySQL server and a registry that reads it."""
+
 import pytest
 
 from tests.helpers.mysql_server import MysqlServer
@@ -13,8 +15,13 @@ def mysql():
 
 @pytest.fixture
 def customers(mysql, tenant):
-    made = Customers(mysql, tenant)
-    yield made
+    table = Customers(mysql, tenant)
+    yield table
     tenant(
-        "delete", "tenantregistry", made.name, "-n=acme-shop", "--ignore-not-found", "--timeout=90s"
+        "delete",
+        "tenantregistry",
+        table.name,
+        "-n=acme-shop",
+        "--ignore-not-found",
+        "--timeout=90s",
     )

@@ -20,7 +20,7 @@ def template(name, registry, namespace="acme-shop", **lists):
 
 
 def registry(name, table, namespace="acme-shop", interval="1s", **spec):
-    """`table` is the `mysql` block."""
+    """Builds a TenantRegistry manifest. `table` is its `mysql` block."""
     return {
         "apiVersion": API,
         "kind": "TenantRegistry",
@@ -55,11 +55,11 @@ class Customers:
 
     def add(self, *uids, plan="basic"):
         self.server.insert(
-            self.table, *((e, f"https://{e}.example:8443/app", "1", plan) for e in uids)
+            self.table, *((uid, f"https://{uid}.example:8443/app", "1", plan) for uid in uids)
         )
 
     def change(self, assignments, *uids):
-        listed = ", ".join(f"'{each}'" for each in uids)
+        listed = ", ".join(f"'{uid}'" for uid in uids)
         self.server.run(f"UPDATE {self.table} SET {assignments} WHERE id IN ({listed})")
 
     def template(self, name="app", **lists):
@@ -69,19 +69,22 @@ class Customers:
         return {"kind": kind, "metadata": {"name": name, "namespace": self.namespace}}
 
     def tenant(self, uid, name="app"):
-        """Once it exists."""
+        """Waits for a row's Tenant, and returns it."""
         manifest = self.at("Tenant", f"{uid}-{name}-{self.name}")
         return eventually(lambda: self.by.find(manifest))
 
     def tenants(self):
-        found = self.by.items("tenants", f"-n={self.namespace}", f"-l={KEY}registry={self.name}")
-        return sorted(each["spec"]["uid"] for each in found)
+        items = self.by.items("tenants", f"-n={self.namespace}", f"-l={KEY}registry={self.name}")
+        return sorted(tenant["spec"]["uid"] for tenant in items)
 
-    def until(self, holds):
-        return self.by.until(self.registry, lambda stored: holds(stored.get("status", {})))[
+    def until(self, predicate):
+        return self.by.until(self.registry, lambda stored: predicate(stored.get("status", {})))[
             "status"
         ]
 
 
 def states(tenant):
-    return {each["id"]: each["state"] for each in tenant.get("status", {}).get("resources", ())}
+    return {
+        resource["id"]: resource["state"]
+        for resource in tenant.get("status", {}).get("resources", ())
+    }

@@ -14,8 +14,8 @@ def ago(minutes):
 
 
 def _condition(type_, reason, problem, **more):
-    told = {"reason": reason, "message": problem, "observedGeneration": 1}
-    return [{"type": type_, "status": str(not problem), **told, **more}]
+    fields = {"reason": reason, "message": problem, "observedGeneration": 1}
+    return [{"type": type_, "status": str(not problem), **fields, **more}]
 
 
 def registry(name, problem="", reason="DatabaseConnectionFailed", since=None, **status):
@@ -34,8 +34,8 @@ def registry(name, problem="", reason="DatabaseConnectionFailed", since=None, **
 
 
 def held(*tenants, of=10, count=None):
-    told = {"count": count or len(tenants), "of": of, "tenants": list(tenants)}
-    return told | {"token": f"token-{len(tenants)}", "since": ago(20)}
+    removals = {"count": count or len(tenants), "of": of, "tenants": list(tenants)}
+    return removals | {"token": f"token-{len(tenants)}", "since": ago(20)}
 
 
 def template(name, registry, problem="", **lists):
@@ -46,9 +46,9 @@ def template(name, registry, problem="", **lists):
 
 def tenant(uid, template="app", registry="crm", failure="", service=""):
     def child(id_, version, kind, name, policy, state="Ready", message=""):
-        named = {"apiVersion": version, "kind": kind, "namespace": "acme-shop", "name": name}
-        stands = {"state": state, "message": message, "applied": state == "Ready"}
-        return {"id": id_, **named, "deletionPolicy": policy, **stands}
+        reference = {"apiVersion": version, "kind": kind, "namespace": "acme-shop", "name": name}
+        status = {"state": state, "message": message, "applied": state == "Ready"}
+        return {"id": id_, **reference, "deletionPolicy": policy, **status}
 
     last = ("Failed", failure) if failure else ()
     manifest = {

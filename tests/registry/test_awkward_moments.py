@@ -1,4 +1,4 @@
-"""Policies that change late, objects that will not go, and others who write the same objects."""
+"""Tests late policy changes, stuck deletions, and other writers of the same objects."""
 
 import pytest
 
@@ -17,59 +17,59 @@ WEB = {"spec": {"selector": {"matchLabels": {"app": "{{ .uid }}"}}, "template": 
 
 
 def is_orphan(kubectl, manifest):
-    found = kubectl.find(manifest)
-    return found is not None and f"{KEY}orphaned" in found["metadata"]["labels"]
+    stored = kubectl.find(manifest)
+    return stored is not None and f"{KEY}orphaned" in stored["metadata"]["labels"]
 
 
 def test_retain_chosen_while_removals_are_held_is_honoured(tenant, admin, customers):
     uids = [manifests.unique("oak") for _ in range(4)]
-    made = customers.template(configMaps=[entry("data")])
+    template = customers.template(configMaps=[entry("data")])
     customers.add(*uids)
     customers.until(lambda status: status.get("ready") == 4)
     customers.change("active = '0'", *uids)
     held = customers.until(lambda status: "heldRemovals" in status)["heldRemovals"]
-    tenant.patch(made, {"spec": {"configMaps": [entry("data", deletionPolicy="Retain")]}})
+    tenant.patch(template, {"spec": {"configMaps": [entry("data", deletionPolicy="Retain")]}})
     tenant.annotate(customers.registry, {"chandlery.internal/confirm-removals": held["token"]})
     eventually(lambda: not customers.tenants())
-    assert all(is_orphan(admin, customers.at("ConfigMap", f"{each}-data")) for each in uids)
+    assert all(is_orphan(admin, customers.at("ConfigMap", f"{uid}-data")) for uid in uids)
 
 
 def test_retain_reaches_held_tenants_before_their_template_goes(tenant, admin, customers):
     uids = [manifests.unique("oak") for _ in range(4)]
-    made = customers.template(configMaps=[entry("cache"), entry("data")])
+    template = customers.template(configMaps=[entry("cache"), entry("data")])
     customers.add(*uids)
     customers.until(lambda status: status.get("ready") == 4)
     customers.change("active = '0'", *uids)
     held = customers.until(lambda status: "heldRemovals" in status)["heldRemovals"]
-    tenant.patch(made, {"spec": {"configMaps": [entry("data", deletionPolicy="Retain")]}})
-    for each in map(customers.tenant, uids):
-        tenant.until(each, lambda s: s["spec"]["configMaps"][1]["deletionPolicy"] == "Retain")
-    tenant("delete", *at(made))
+    tenant.patch(template, {"spec": {"configMaps": [entry("data", deletionPolicy="Retain")]}})
+    for subject in map(customers.tenant, uids):
+        tenant.until(subject, lambda s: s["spec"]["configMaps"][1]["deletionPolicy"] == "Retain")
+    tenant("delete", *at(template))
     tenant.annotate(customers.registry, {"chandlery.internal/confirm-removals": held["token"]})
     eventually(lambda: not customers.tenants())
-    assert all(is_orphan(admin, customers.at("ConfigMap", f"{each}-data")) for each in uids)
-    assert not any(admin.find(customers.at("ConfigMap", f"{each}-cache")) for each in uids)
+    assert all(is_orphan(admin, customers.at("ConfigMap", f"{uid}-data")) for uid in uids)
+    assert not any(admin.find(customers.at("ConfigMap", f"{uid}-cache")) for uid in uids)
 
 
 def test_retain_chosen_with_a_new_name_keeps_the_old_object(tenant, admin, customers):
-    uid, made = manifests.unique("elm"), customers.template(configMaps=[entry("data")])
+    uid, template = manifests.unique("elm"), customers.template(configMaps=[entry("data")])
     customers.add(uid)
     until_states(tenant, customers.tenant(uid), data="Ready")
     renamed = entry("data", name="{{ .uid }}-new", deletionPolicy="Retain")
-    tenant.patch(made, {"spec": {"configMaps": [renamed]}})
+    tenant.patch(template, {"spec": {"configMaps": [renamed]}})
     holds(admin, customers.at("ConfigMap", f"{uid}-new"), plan="basic")
     assert is_orphan(admin, customers.at("ConfigMap", f"{uid}-data"))
 
 
 def test_retain_takes_an_object_from_the_collector_while_it_waits(tenant, admin, customers):
-    uid, made = manifests.unique("ash"), customers.template(configMaps=[entry("data")])
+    uid, template = manifests.unique("ash"), customers.template(configMaps=[entry("data")])
     customers.add(uid)
     until_states(tenant, subject := customers.tenant(uid), data="Ready")
     lists = {
         "deployments": [entry("web", "Deployment", "apps/v1", body=WEB)],
         "configMaps": [entry("data", deletionPolicy="Retain", dependIds=["web"])],
     }
-    tenant.patch(made, {"spec": lists})
+    tenant.patch(template, {"spec": lists})
     until_states(tenant, subject, web="Progressing", data="Waiting")
     assert "ownerReferences" not in admin.named("configmap", f"{uid}-data")["metadata"]
 
@@ -123,7 +123,7 @@ def test_what_a_failing_entry_leaves_is_looked_at_ever_less_often(tenant, custom
     until_states(tenant, subject := customers.tenant(uid), data="Ready")
     customers.change("plan = ''", uid)
     stored = tenant.until_reason(subject, "Ready", "ResourcesFailed")
-    assert all("since" in each for each in stored["status"]["resources"])
+    assert all("since" in resource for resource in stored["status"]["resources"])
 
 
 @pytest.fixture
@@ -146,8 +146,8 @@ def test_a_namespace_stays_for_what_is_retained_in_it(admin, trusted):
     until_states(admin, subject := trusted.tenant(uid), home="Ready", data="Ready", cache="Ready")
     trusted.change("active = '0'", uid)
     admin.until_gone(subject)
-    left = admin.items("configmaps", f"-n={uid}")
-    assert [each["metadata"]["name"] for each in left] == [f"{uid}-data"]
+    remaining = admin.items("configmaps", f"-n={uid}")
+    assert [item["metadata"]["name"] for item in remaining] == [f"{uid}-data"]
     admin("delete", "namespace", uid, "--wait=false")
 
 
@@ -156,16 +156,16 @@ def test_a_namespace_stays_for_what_was_left_in_it_earlier(admin, trusted, strat
     uid = manifests.unique("oak")
     home = entry("home", "Namespace", name="{{ .uid }}", body={}, patchStrategy=strategy)
     data = entry("data", deletionPolicy="Retain", targetNamespace="{{ .uid }}", dependIds=["home"])
-    made = trusted.template(namespaces=[home], configMaps=[data])
+    template = trusted.template(namespaces=[home], configMaps=[data])
     trusted.add(uid)
     until_states(admin, subject := trusted.tenant(uid), home="Ready", data="Ready")
     relabelled = home | {"labelsTemplate": {"plan": "{{ .plan }}"}}
-    admin.patch(made, {"spec": {"namespaces": [relabelled], "configMaps": None}})
+    admin.patch(template, {"spec": {"namespaces": [relabelled], "configMaps": None}})
     until_states(admin, subject, home="Ready")
     trusted.change("active = '0'", uid)
     admin.until_gone(subject)
-    left = admin.items("configmaps", f"-n={uid}")
-    assert [each["metadata"]["name"] for each in left] == [f"{uid}-data"]
+    remaining = admin.items("configmaps", f"-n={uid}")
+    assert [item["metadata"]["name"] for item in remaining] == [f"{uid}-data"]
     admin("delete", "namespace", uid, "--wait=false")
 
 
@@ -197,20 +197,20 @@ def test_merge_and_replace_leave_a_bindings_projection(tenant, admin, customers,
     uid, service = manifests.unique("ivy"), create_service()["metadata"]["name"]
     strategies, entries = ("apply", "merge", "replace"), []
     bindable = {"labelsTemplate": {"chandlery.internal/bindable": "true"}, "waitForReady": False}
-    for each in strategies:
+    for strategy in strategies:
         variables = [{"name": "PGHOST", "key": "host"}]
-        workload = {"kind": "Deployment", "name": f"{uid}-{each}", "env": variables}
+        workload = {"kind": "Deployment", "name": f"{uid}-{strategy}", "env": variables}
         login = {"spec": {"serviceRef": {"name": service}, "role": "owner", "workload": workload}}
         entries += [
-            entry(each, "Deployment", "apps/v1", body=WEB, patchStrategy=each, **bindable),
-            entry(f"{each}-login", "ServiceBinding", SERVICES, body=login),
+            entry(strategy, "Deployment", "apps/v1", body=WEB, patchStrategy=strategy, **bindable),
+            entry(f"{strategy}-login", "ServiceBinding", SERVICES, body=login),
         ]
     customers.template(manifests=entries)
     customers.add(uid)
     tenant.until_reason(customers.tenant(uid), "Ready", "Reconciled")
     customers.change("plan = 'pro'", uid)
-    for each in strategies:
-        stored = admin.until(customers.at("Deployment", f"{uid}-{each}"), has_image("web:pro"))
+    for strategy in strategies:
+        stored = admin.until(customers.at("Deployment", f"{uid}-{strategy}"), has_image("web:pro"))
         [container] = stored["spec"]["template"]["spec"]["containers"]
         # Made, bound, and given its new image.
         assert (stored["metadata"]["generation"], container["env"][0]["name"]) == (3, "PGHOST")
@@ -227,7 +227,7 @@ def test_replace_does_not_fight_over_another_controllers_annotation(tenant, admi
     customers.add(uid)
     until_states(tenant, customers.tenant(uid), web="Progressing", witness="Ready")
     admin.annotate(deployment := customers.at("Deployment", f"{uid}-web"), {note: "1"})
-    # Once this is back, the Deployment has had its turn.
+    # Once this is back, the Deployment has been reconciled too.
     admin("delete", "configmap", f"{uid}-witness", "-n=acme-shop")
     holds(admin, customers.at("ConfigMap", f"{uid}-witness"), plan="basic")
     assert note in admin.find(deployment)["metadata"]["annotations"]
@@ -238,10 +238,10 @@ def test_replace_keeps_a_jobs_selector_and_a_services_protection(tenant, admin, 
     pods = {"restartPolicy": "Never", "containers": [{"name": "run", "image": "run"}]}
     job = {"spec": {"template": PODS | {"spec": pods}}}
     database = {"spec": manifests.service("any", placement=manifests.NOWHERE)["spec"]}
-    how = {"patchStrategy": "replace", "labelsTemplate": {"plan": "{{ .plan }}"}}
+    options = {"patchStrategy": "replace", "labelsTemplate": {"plan": "{{ .plan }}"}}
     customers.template(
-        jobs=[entry("run", "Job", "batch/v1", body=job, waitForReady=False, **how)],
-        manifests=[entry("db", "ManagedService", SERVICES, body=database, **how)],
+        jobs=[entry("run", "Job", "batch/v1", body=job, waitForReady=False, **options)],
+        manifests=[entry("db", "ManagedService", SERVICES, body=database, **options)],
     )
     customers.add(uid)
     service = eventually(lambda: tenant.named("msvc", f"{uid}-db"))
@@ -262,8 +262,13 @@ def test_an_object_made_once_is_waited_for_when_it_is_made_again(tenant, admin, 
     customers.template(services=[entry("door", "Service", body=service, creationPolicy="Once")])
     customers.add(uid)
     until_states(tenant, subject := customers.tenant(uid), source="Progressing")
-    door, address = at(customers.at("Service", f"{uid}-door")), {"ingress": [{"ip": "192.0.2.1"}]}
-    admin("patch", *door, "--subresource=status", *merging({"status": {"loadBalancer": address}}))
+    balancer, address = (
+        at(customers.at("Service", f"{uid}-door")),
+        {"ingress": [{"ip": "192.0.2.1"}]},
+    )
+    admin(
+        "patch", *balancer, "--subresource=status", *merging({"status": {"loadBalancer": address}})
+    )
     until_states(tenant, subject, source="Ready")
-    admin("delete", *door)
+    admin("delete", *balancer)
     until_states(tenant, subject, source="Progressing")

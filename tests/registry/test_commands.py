@@ -18,13 +18,13 @@ def opened(console, tmp_path):
     admin = Person(console.users["tenant"], tmp_path)
 
     def load(route, *names):
-        """What it returns sends that form with these changes, and gives its errors."""
+        """Opens a form. The returned function submits it with changes and returns its errors."""
         where = (f"registries:{route}", "acme-shop", *names)
-        shown = {e.name: e.value() or "" for e in admin.get(*where).context["form"]}
+        initial = {item.name: item.value() or "" for item in admin.get(*where).context["form"]}
 
         def send(**typed):
-            answer = admin.post(*where, **shown | typed)
-            return "" if answer.status_code == 302 else answer.context["form"].errors.as_text()
+            response = admin.post(*where, **initial | typed)
+            return "" if response.status_code == 302 else response.context["form"].errors.as_text()
 
         return send
 
@@ -42,8 +42,10 @@ def test_a_registry_and_its_template_from_creation_to_deletion(
     typed |= {"uid": "id", "host_or_url": "url", "activate": "active"}
 
     def secrets():
-        found = tenant.items("secrets", "-n=acme-shop")
-        return sorted(key for e in found if name in e["metadata"]["name"] for key in e["data"])
+        items = tenant.items("secrets", "-n=acme-shop")
+        return sorted(
+            key for item in items if name in item["metadata"]["name"] for key in item["data"]
+        )
 
     assert (create(**typed), create(**typed)) == ("", "")
     assert "already a registry" in opened("new")(**typed)
@@ -63,7 +65,7 @@ def test_a_registry_and_its_template_from_creation_to_deletion(
     edit, stale = opened("edit-template", app), opened("edit-template", app)
     # As `kubectl get` prints it, with the controller's finalizer.
     manifest = Template.objects.get(name=app).manifest
-    manifest = tenant.until(manifest, lambda found: found["metadata"].get("finalizers"))
+    manifest = tenant.until(manifest, lambda stored: stored["metadata"].get("finalizers"))
     chain = [entry(f"e{n}", dependIds=[f"e{n - 1}"] * (n > 0)) for n in range(14)]
 
     def holding(entries):
@@ -72,7 +74,7 @@ def test_a_registry_and_its_template_from_creation_to_deletion(
     assert "chain of more than 12" in edit(manifest=holding(chain))
     assert edit(manifest=holding(chain[:1])) == ""
     assert "Someone changed" in stale(manifest=holding(chain[:2]))
-    assert [each.id for each in Template.objects.get(name=app).resource.spec.entries] == ["e0"]
+    assert [item.id for item in Template.objects.get(name=app).resource.spec.entries] == ["e0"]
 
     for route, named in (("delete-template", app), ("delete", name)):
         delete = opened(route, named)

@@ -7,8 +7,8 @@ from tests.registry import mirrored
 
 def tallies(pages):
     page = pages.client("viewer").get("/p/acme-shop/registries/crm/").text
-    found = re.findall(r'id="tally-(\w+)".*?<strong>(\d+)</strong>', page, re.DOTALL)
-    return {key: int(count) for key, count in found if count != "0"}, page
+    matches = re.findall(r'id="tally-(\w+)".*?<strong>(\d+)</strong>', page, re.DOTALL)
+    return {key: int(count) for key, count in matches if count != "0"}, page
 
 
 def test_tenants_of_unusable_rows_count_as_missing(pages):

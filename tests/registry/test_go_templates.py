@@ -51,7 +51,7 @@ def test_one_string_cannot_change_what_the_next_sees():
     "name", ["env", "expandenv", "getHostByName", "now", "randAlpha", "uuidv4", "genCA", "randInt"]
 )
 def test_nothing_reads_the_machine_or_differs_between_passes(name):
-    assert [bool(each) for each in SANDBOX.check_syntax(["{{ .a }}", f"{{{{ {name} }}}}"])] == [
+    assert [bool(error) for error in SANDBOX.check_syntax(["{{ .a }}", f"{{{{ {name} }}}}"])] == [
         False,
         True,
     ]

@@ -28,7 +28,9 @@ def dropped(tenant, *entries, plan="web"):
         "uid": "oak",
         "templateRef": "app",
     }
-    return [each.id for each in find_dropped_resources(tenant, spec, variables, SANDBOX.render)]
+    return [
+        resource.id for resource in find_dropped_resources(tenant, spec, variables, SANDBOX.render)
+    ]
 
 
 def named_in_body(name):
@@ -68,7 +70,7 @@ def test_an_object_that_only_a_failing_entry_has_kept_still_counts():
 def test_deleting_one_template_of_many_is_held():
     rows = [row(f"r{n}") for n in range(10)]
     templates = [TenantTemplate.parse(stored(template(f"t{n}", "crm"))) for n in range(5)]
-    existing = {name: t for each in templates for name, t in made(*rows, of=each).items()}
+    existing = {name: t for source in templates for name, t in made(*rows, of=source).items()}
     held = sync_plan.check_removal_limit(planned(rows, existing, templates[1:]), CRM, utc_now())
     assert (held.count, held.of) == (10, 50)
 
@@ -81,7 +83,7 @@ def test_the_page_says_which_objects_would_go_and_that_their_tenants_stay(pages)
     page = pages.client("tenant").get("/p/acme-shop/registries/crm/removals/")
     assert "Remove objects of 2 of 10 tenants?" in page.text
     assert page.text.count("(removed entirely)") == 1
-    assert [(each.id, each.count) for each in page.context["removal_effects"]] == [("web", 1)]
+    assert [(effect.id, effect.count) for effect in page.context["removal_effects"]] == [("web", 1)]
 
 
 def test_removing_or_renaming_an_entry_waits_for_an_admin(customers, tenant, admin):
@@ -92,13 +94,13 @@ def test_removing_or_renaming_an_entry_waits_for_an_admin(customers, tenant, adm
     customers.until(lambda status: status.get("ready") == 4)
 
     def objects():
-        found = admin.items("configmaps", "-n=acme-shop")
-        names = (each["metadata"]["name"].rpartition("-") for each in found)
+        items = admin.items("configmaps", "-n=acme-shop")
+        names = (item["metadata"]["name"].rpartition("-") for item in items)
         return sorted(suffix for uid, _, suffix in names if uid in uids)
 
     def held(*ids):
         def listed(status):
-            return [each["id"] for each in status.get("heldRemovals", {}).get("objects", ())]
+            return [item["id"] for item in status.get("heldRemovals", {}).get("objects", ())]
 
         return customers.until(lambda status: listed(status) == list(ids)).get("heldRemovals")
 
@@ -133,5 +135,5 @@ def test_retain_counts_although_the_template_is_deleted_before_a_sync(customers,
     tenant("delete", *at(app))
     server.run(f"RENAME TABLE {customers.table}_away TO {customers.table}")
     eventually(lambda: customers.tenants() == [])
-    kept = admin.named("configmap", f"{uid}-files")
-    assert kept["metadata"]["labels"][f"{KEY}orphaned"] == "true"
+    retained = admin.named("configmap", f"{uid}-files")
+    assert retained["metadata"]["labels"][f"{KEY}orphaned"] == "true"

@@ -10,7 +10,9 @@ def test_from_a_table_to_tenants_and_to_their_confirmed_removal(stack, browser, 
     name = manifests.unique("web")
     table, uids = name.replace("-", "_"), [f"{name}-{number}" for number in range(5)]
     mysql.run(f"CREATE TABLE {table} (id TEXT, url TEXT, active TEXT, plan TEXT)")
-    mysql.insert(table, *((e, f"{e}.example", "1", "" if e == uids[4] else "gold") for e in uids))
+    mysql.insert(
+        table, *((uid, f"{uid}.example", "1", "" if uid == uids[4] else "gold") for uid in uids)
+    )
     page = browser.sign_in(stack, "tenant")
 
     def press(label, role="button"):
@@ -63,8 +65,8 @@ def test_from_a_table_to_tenants_and_to_their_confirmed_removal(stack, browser, 
     page.get_by_label(f"Type {name} to confirm").fill(name)
     press("Remove 4 tenants")
     expect(page.locator("#tenants tbody tr")).to_have_count(1)
-    left = [admin.named("configmap", f"{uids[0]}-{each}") for each in ("kept", "tier")]
-    assert [each is not None for each in left] == [True, False]
+    remaining = [admin.named("configmap", f"{uids[0]}-{suffix}") for suffix in ("kept", "tier")]
+    assert [item is not None for item in remaining] == [True, False]
     actions = stack.query(f"SELECT action FROM audit_event WHERE name LIKE '{name}%'")
-    assert {"tenant.reveal", "registry.confirm-removals"} <= {each for (each,) in actions}
+    assert {"tenant.reveal", "registry.confirm-removals"} <= {action for (action,) in actions}
     admin("delete", "tenantregistry,tenanttemplate", name, "-n=acme-shop", "--wait=false")

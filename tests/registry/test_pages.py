@@ -29,14 +29,14 @@ def test_tenants_are_listed_worst_first_filtered_and_at_a_constant_cost(pages):
     viewer = pages.client("viewer")
 
     def listed(query=""):
-        with CaptureQueriesContext(connection) as made:
+        with CaptureQueriesContext(connection) as queries:
             page = viewer.get(f"{HERE}/registries/crm/?{query}")
-        return re.findall(r"/tenants/([^/]+)/", page.text), len(made)
+        return re.findall(r"/tenants/([^/]+)/", page.text), len(queries)
 
     few, cost = listed()
     assert few == ["yew-mail", "ash-app"]
-    pages.put(*(mirrored.tenant(f"fir{each:02}") for each in range(30)))
-    assert listed() == ([*few, *(f"fir{each:02}-app" for each in range(23))], cost)
+    pages.put(*(mirrored.tenant(f"fir{n:02}") for n in range(30)))
+    assert listed() == ([*few, *(f"fir{n:02}-app" for n in range(23))], cost)
     assert listed("q=+FIR29")[0] == ["fir29-app"]
     assert listed("state=Failed")[0] == listed("template=mail")[0] == ["yew-mail"]
 
@@ -55,8 +55,8 @@ def test_a_late_retain_spares_what_is_held_but_not_what_goes_with_its_template(p
     pages.put(registry, template, mirrored.tenant("ash"), mirrored.tenant("oak"))
 
     def fates(page):
-        found = pages.client("tenant").get(f"{HERE}/{page}/").context["removal_effects"]
-        return {each.id: (each.count, each.retained) for each in found}
+        effects = pages.client("tenant").get(f"{HERE}/{page}/").context["removal_effects"]
+        return {effect.id: (effect.count, effect.retained) for effect in effects}
 
     assert fates("registries/crm/removals") == {"db": (1, True), "web": (1, True)}
     assert fates("tenant-templates/app/delete") == {"db": (2, True), "web": (2, False)}
@@ -77,7 +77,8 @@ def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages, recei
         pages.put(catalog.stored(registry, **changed["status"]))
     work()
     assert [
-        describe_event(each).title for each in AuditEvent.objects.filter(name="crm").order_by("id")
+        describe_event(event).title
+        for event in AuditEvent.objects.filter(name="crm").order_by("id")
     ] == [
         "Removals are held",
         "A registry's syncs are failing",
@@ -89,7 +90,7 @@ def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages, recei
         ("tenant@demo.example", "Removals held: acme-shop/crm"),
         ("tenant@demo.example", "Sync failing: acme-shop/crm"),
     ]
-    assert [(each.to, f"{HERE}/registries/crm/" in each.body) for each in mailoutbox] == [
+    assert [(mail.to, f"{HERE}/registries/crm/" in mail.body) for mail in mailoutbox] == [
         (["tenant@demo.example"], True)
     ] * 2
     assert "Removals held" in pages.client("tenant").get("/notifications/").text
@@ -144,15 +145,15 @@ def test_a_faulty_template_is_refused_with_its_cause(old, new, told):
 
 def test_a_registrys_form_as_people_fill_it_in(pages):
     before = TenantRegistry.parse(mirrored.registry("crm"))
-    shown = {each.name: each.value() or "" for each in RegistryForm(None, before)}
+    initial = {field.name: field.value() or "" for field in RegistryForm(None, before)}
 
     def spec(**typed):
-        form = RegistryForm(shown | typed, before)
+        form = RegistryForm(initial | typed, before)
         if form.is_valid():
             with form.catch_errors():
                 project = Project.objects.get(namespace="acme-shop")
                 return build_desired_registry(form.to_input(), project, "crm", before).spec
-        return " ".join(message for each in form.errors.values() for message in each)
+        return " ".join(message for errors in form.errors.values() for message in errors)
 
     untidy = {"host": " DB.Shop.Example ", "table": "`customers`", "interval": "30 Seconds"}
     assert spec() == spec(**untidy, extras="\r\n.plan = plan,\r\n") == before.spec

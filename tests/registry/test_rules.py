@@ -29,18 +29,18 @@ def row(uid, plan=""):
 
 def made(*rows, of=APP):
     return {
-        f"{each.uid}-{of.name}": stored(
+        f"{source.uid}-{of.name}": stored(
             {
                 "metadata": {
-                    "name": f"{each.uid}-{of.name}",
+                    "name": f"{source.uid}-{of.name}",
                     "labels": {f"{KEY}registry": "crm"},
-                    "annotations": sync_plan.sync_annotations(of, each),
+                    "annotations": sync_plan.sync_annotations(of, source),
                     "ownerReferences": [controller_reference(CRM)],
                 },
-                "spec": {"uid": each.uid, "templateRef": of.name},
+                "spec": {"uid": source.uid, "templateRef": of.name},
             }
         )
-        for each in rows
+        for source in rows
     }
 
 
@@ -49,9 +49,9 @@ def planned(rows, existing, templates=(APP,), invalid=()):
 
 
 def test_only_these_words_activate_a_row_that_has_a_host():
-    words = ["1", "true", "True", "TRUE", "yes", "Yes", "YES", "y", "on", "2", " 1", "tRUE", ""]
-    records = [[each, "host", each, ""] for each in words] + [["hostless", "", "1", ""]]
-    assert [each.uid for each in active_rows(CRM.spec, records)] == words[:7]
+    values = ["1", "true", "True", "TRUE", "yes", "Yes", "YES", "y", "on", "2", " 1", "tRUE", ""]
+    records = [[value, "host", value, ""] for value in values] + [["hostless", "", "1", ""]]
+    assert [active.uid for active in active_rows(CRM.spec, records)] == values[:7]
 
 
 def test_only_what_changed_is_written_whichever_template_it_is():
@@ -63,7 +63,7 @@ def test_only_what_changed_is_written_whichever_template_it_is():
         update={"metadata": B_APP.metadata.model_copy(update={"generation": 2})}
     )
     writes = planned([row("a", "pro"), row("c")], existing, [APP, edited]).writes
-    assert [(each.template.name, each.row.uid) for each in writes] == [
+    assert [(write.template.name, write.row.uid) for write in writes] == [
         ("app", "a"),
         ("b-app", "a"),
         ("b-app", "c"),
@@ -72,17 +72,17 @@ def test_only_what_changed_is_written_whichever_template_it_is():
 
 def test_a_row_that_cannot_be_used_keeps_its_tenant_and_stops_no_other():
     bad = [row("twin"), row("twin"), row("nul", "\0"), row("big", "x" * 20_000), row("x" * 60)]
-    bad += [row(each) for each in ("", "Oak", "a_b", "a\n", "-a", "\udcff")]
+    bad += [row(value) for value in ("", "Oak", "a_b", "a\n", "-a", "\udcff")]
     plan = planned([*bad, row("fine")], made(row("twin"), row("nul"), row("big")))
-    assert ([each.row.uid for each in plan.writes], plan.removals) == (["fine"], [])
+    assert ([write.row.uid for write in plan.writes], plan.removals) == (["fine"], [])
     assert len(plan.problems) == len(bad) - 1
-    assert all(each.uid.isprintable() for each in plan.problems)
+    assert all(problem.uid.isprintable() for problem in plan.problems)
 
 
 def test_two_rows_never_share_a_tenant():
     plan = planned([row("a-b"), row("a")], made(row("a"), of=B_APP), [APP, B_APP])
-    assert [(each.uid, each.reason) for each in plan.problems] == [("a-b", "NameTaken")]
-    assert all(each.existing is None for each in plan.writes)
+    assert [(problem.uid, problem.reason) for problem in plan.problems] == [("a-b", "NameTaken")]
+    assert all(write.existing is None for write in plan.writes)
 
 
 def test_a_sync_past_the_limit_is_refused_whole():
@@ -125,8 +125,8 @@ def test_what_is_held_stays_held_when_the_registry_is_edited_but_for_its_limit()
 def test_tenants_from_a_sync_that_never_finished_do_not_make_removals_look_few():
     old, new = [row(f"old{n}") for n in range(5)], [row(f"new{n}") for n in range(40)]
     recent = made(*new)
-    for each in recent.values():
-        each["metadata"]["creationTimestamp"] = f"{utc_now():%Y-%m-%dT%H:%M:%SZ}"
+    for tenant in recent.values():
+        tenant["metadata"]["creationTimestamp"] = f"{utc_now():%Y-%m-%dT%H:%M:%SZ}"
     plan, crm = planned(new, made(*old) | recent), CRM.model_copy(deep=True)
     assert sync_plan.check_removal_limit(plan, crm, utc_now())
     crm.status.last_sync_at = utc_now()
@@ -137,7 +137,7 @@ def test_tenants_from_a_sync_that_never_finished_do_not_make_removals_look_few()
 def test_an_invalid_templates_tenants_stay_and_do_not_make_removals_look_few():
     rows = [row(f"r{n}") for n in range(10)]
     plan = planned(rows[4:], made(*rows) | made(*rows, of=B_APP), [APP, B_APP], ["b-app"])
-    assert {each["spec"]["templateRef"] for each in plan.removals} == {"app"}
+    assert {tenant["spec"]["templateRef"] for tenant in plan.removals} == {"app"}
     assert sync_plan.check_removal_limit(plan, CRM, utc_now())
 
 
@@ -172,7 +172,7 @@ def test_a_templates_fault_is_named_with_its_place(entries, cause):
 
 def test_entries_follow_what_they_depend_on():
     spec = spec_of(entry("c", dependIds=["b"]), entry("a"), entry("b", dependIds=["a"]))
-    assert [each.id for each in sort_by_dependencies(spec.entries)] == ["a", "b", "c"]
+    assert [item.id for item in sort_by_dependencies(spec.entries)] == ["a", "b", "c"]
 
 
 @given(st.text() | st.sampled_from(["{{ .uid }}", '"}, {"', "\n---\n", "{{"]))
@@ -185,8 +185,8 @@ def test_any_value_arrives_as_itself_and_changes_no_shape(value):
         "uid": "oak",
         "templateRef": "app",
     }
-    [named] = Tenant.parse({"metadata": {"name": "t"}, "spec": spec}).spec.entries
-    assert render_manifest(named, "shop", variables, SANDBOX.render) == {
+    [parsed] = Tenant.parse({"metadata": {"name": "t"}, "spec": spec}).spec.entries
+    assert render_manifest(parsed, "shop", variables, SANDBOX.render) == {
         "apiVersion": "v1",
         "kind": "ConfigMap",
         "metadata": {
@@ -211,9 +211,9 @@ def test_any_value_arrives_as_itself_and_changes_no_shape(value):
     ],
 )
 def test_a_name_that_no_object_could_have_is_not_taken_for_a_rename(kind, version, name, usable):
-    [named] = spec_of(entry("a", kind, version, name, body={})).entries
+    [parsed] = spec_of(entry("a", kind, version, name, body={})).entries
     with nullcontext() if usable else pytest.raises(RefusedError, match="cannot be a name"):
-        render_manifest(named, "shop", {}, SANDBOX.render)
+        render_manifest(parsed, "shop", {}, SANDBOX.render)
 
 
 def test_ignored_fields_keep_what_is_live():
@@ -268,8 +268,8 @@ def test_only_replace_is_given_an_ignored_field_that_the_template_lacks(
 def test_ignoring_a_secrets_text_leaves_its_other_keys_to_the_template(path):
     desired = {"data": {"ca": "new"}, "stringData": {"p": "first"}}
     live = {"kind": "Secret", "data": {"ca": "old", "p": "rotated"}}
-    kept = preserve_ignored_fields(desired, live, [path], replacing=True)
-    assert (kept["data"], kept.get("stringData", {})) == ({"ca": "new", "p": "rotated"}, {})
+    result = preserve_ignored_fields(desired, live, [path], replacing=True)
+    assert (result["data"], result.get("stringData", {})) == ({"ca": "new", "p": "rotated"}, {})
 
 
 def test_an_index_names_no_key_of_a_map():

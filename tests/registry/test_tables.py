@@ -24,9 +24,9 @@ def query(host, port, username, password, database, *, postgresql=False):
     return TableQuery(postgresql, *login, None, TABLE, COLUMNS, "Preferred", "", [host])
 
 
-def cause(asked, **changes):
+def cause(request, **changes):
     with pytest.raises(RefusedError) as refused:
-        read_table(replace(asked, **changes))
+        read_table(replace(request, **changes))
     return str(refused.value)
 
 
@@ -45,15 +45,15 @@ def test_mysql_and_mariadb(family):
             f" FROM {table} a",
         )
         login = mysql_server.USERNAME, mysql_server.PASSWORD, mysql_server.DATABASE
-        asked = query(server.host, server.port, *login)
+        request = query(server.host, server.port, *login)
         rows = [["1", "bücher.example", "1", "\udcff"], ["2", "", "0", ""]]
-        assert read_table(asked) == rows
-        flags = replace(asked, table="flags", columns=["active", "mask"])
+        assert read_table(request) == rows
+        flags = replace(request, table="flags", columns=["active", "mask"])
         assert read_table(flags) == [["1", "513"], ["0", ""]]
-        assert "more than 1 row" in cause(asked, table="partial", columns=["id"])
-        assert "Access denied" in cause(asked, password="wrong")
-        assert "private address" in cause(asked, allowed_networks=[])
-        verified = replace(asked, tls="VerifyFull", ca_certificate=server.authority.certificate)
+        assert "more than 1 row" in cause(request, table="partial", columns=["id"])
+        assert "Access denied" in cause(request, password="wrong")
+        assert "private address" in cause(request, allowed_networks=[])
+        verified = replace(request, tls="VerifyFull", ca_certificate=server.authority.certificate)
         assert read_table(verified) == rows
         assert "certificate" in cause(verified, ca_certificate=pki.create_ca("other").certificate)
 
@@ -72,17 +72,17 @@ def test_postgresql():
                 "CREATE VIEW endless AS SELECT generate_series(1, 10000000) AS id"
             )
         login = "chandlery", postgresql_server.PASSWORD, "chandlery"
-        asked = query("127.0.0.1", server.port, *login, postgresql=True)
+        request = query("127.0.0.1", server.port, *login, postgresql=True)
         rows = [["1", "bü.eu", "true", "{}"], ["2", "", "false", ""]]
-        assert read_table(replace(asked, schema="sales")) == rows
-        assert "does not exist" in cause(asked)
-        assert "division by zero" in cause(asked, table="partial", columns=["id"])
-        assert "more than 100,000 rows" in cause(asked, table="endless", columns=["id"])
-        assert "does not support SSL" in cause(asked, tls="Required")
-        assert "private address" in cause(asked, allowed_networks=[])
+        assert read_table(replace(request, schema="sales")) == rows
+        assert "does not exist" in cause(request)
+        assert "division by zero" in cause(request, table="partial", columns=["id"])
+        assert "more than 100,000 rows" in cause(request, table="endless", columns=["id"])
+        assert "does not support SSL" in cause(request, tls="Required")
+        assert "private address" in cause(request, allowed_networks=[])
 
 
 def test_a_server_that_says_nothing_is_given_up_on():
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        asked = query("127.0.0.1", silent.getsockname()[1], "a", "b", "c")
-        assert "did not give the table within" in cause(asked, timeout_seconds=1)
+        request = query("127.0.0.1", silent.getsockname()[1], "a", "b", "c")
+        assert "did not give the table within" in cause(request, timeout_seconds=1)

@@ -18,11 +18,15 @@ def until_states(kubectl, tenant, **expected):
 
 
 def told(tenant, id_):
-    return next(each["message"] for each in tenant["status"]["resources"] if each["id"] == id_)
+    return next(
+        resource["message"] for resource in tenant["status"]["resources"] if resource["id"] == id_
+    )
 
 
 def holds(kubectl, manifest, **data):
-    return eventually(lambda: (found := kubectl.find(manifest)) and found["data"] == data and found)
+    return eventually(
+        lambda: (stored := kubectl.find(manifest)) and stored["data"] == data and stored
+    )
 
 
 def test_a_row_becomes_a_database_and_its_deactivation_honours_each_policy(
@@ -40,11 +44,11 @@ def test_a_row_becomes_a_database_and_its_deactivation_honours_each_policy(
         configMaps=[entry("settings", body=settings, dependIds=["login"], conflictPolicy="Force")],
     )
     customers.add(uid)
-    made, config = customers.tenant(uid), customers.at("ConfigMap", f"{uid}-settings")
-    until_states(tenant, made, db="Progressing", login="Waiting", settings="Waiting")
+    subject, config = customers.tenant(uid), customers.at("ConfigMap", f"{uid}-settings")
+    until_states(tenant, subject, db="Progressing", login="Waiting", settings="Waiting")
     assert admin.find(config) is None
 
-    status = tenant.until_reason(made, "Ready", "Reconciled")["status"]
+    status = tenant.until_reason(subject, "Ready", "Reconciled")["status"]
     assert (status["desiredResources"], status["readyResources"], status["failedResources"]) == (
         3,
         3,
@@ -56,14 +60,14 @@ def test_a_row_becomes_a_database_and_its_deactivation_honours_each_policy(
         lambda status: (status["desired"], status["ready"], status["failed"]) == (1, 1, 0)
     )
 
-    wanted = {"host": f"{uid}.example", "plan": "BASIC"}
+    expected = {"host": f"{uid}.example", "plan": "BASIC"}
     admin.patch(config, {"data": {"plan": "by hand"}})
-    assert holds(admin, config, **wanted)["metadata"]["ownerReferences"][0]["kind"] == "Tenant"
+    assert holds(admin, config, **expected)["metadata"]["ownerReferences"][0]["kind"] == "Tenant"
     admin("delete", *at(config))
-    holds(admin, config, **wanted)
+    holds(admin, config, **expected)
 
     customers.change("active = '0'", uid)
-    tenant.until_gone(made)
+    tenant.until_gone(subject)
     service = tenant.named("msvc", f"{uid}-db")
     assert (admin.find(config), tenant.named("servicebinding", f"{uid}-login")) == (None, None)
     assert service["metadata"]["labels"] == {f"{KEY}orphaned": "true"}
@@ -71,10 +75,10 @@ def test_a_row_becomes_a_database_and_its_deactivation_honours_each_policy(
 
     # The customer comes back to their data.
     customers.change("active = 'yes'", uid)
-    made = tenant.until_reason(customers.tenant(uid), "Ready", "Reconciled")
+    subject = tenant.until_reason(customers.tenant(uid), "Ready", "Reconciled")
     assert psql(tenant.secret(f"{uid}-login"), "SELECT word FROM notes") == "kept"
 
-    # Told to delete it, the registry still meets its protection.
+    # Deletion protection holds even when the policy is Delete.
     change = [{"op": "replace", "path": "/spec/manifests/0/deletionPolicy", "value": "Delete"}]
     patch = ("patch", "tenanttemplate", f"app-{customers.name}", "-n=acme-shop", "--type=json")
     tenant(*patch, "-p", json.dumps(change))
@@ -83,9 +87,9 @@ def test_a_row_becomes_a_database_and_its_deactivation_honours_each_policy(
     )
     tenant.patch(service, {"spec": {"deletionProtection": True}})
     customers.change("active = '0'", uid)
-    tenant.until_gone(made)
-    noted = tenant.find(service)["metadata"]["annotations"]
-    assert noted[f"{KEY}orphaned-reason"] == "DeletionProtected"
+    tenant.until_gone(subject)
+    annotations = tenant.find(service)["metadata"]["annotations"]
+    assert annotations[f"{KEY}orphaned-reason"] == "DeletionProtected"
     admin.destroy(service)
 
 
@@ -99,7 +103,7 @@ def test_each_entrys_policies(tenant, admin, customers):
         },
     }
     web = entry("web", "Deployment", "apps/v1", body={"spec": pods | {"replicas": 2}})
-    made = customers.template(
+    app = customers.template(
         deployments=[web | {"ignoreFields": ["$.spec.replicas"], "timeoutSeconds": 1}],
         configMaps=[
             entry("once", creationPolicy="Once"),
@@ -110,7 +114,7 @@ def test_each_entrys_policies(tenant, admin, customers):
         ],
     )
     names = ("once", "stuck", "merged", "replaced")
-    once, stuck, merged, replaced = (customers.at("ConfigMap", f"{uid}-{each}") for each in names)
+    once, stuck, merged, replaced = (customers.at("ConfigMap", f"{uid}-{name}") for name in names)
     deployment, ready = customers.at("Deployment", f"{uid}-web"), dict.fromkeys(names, "Ready")
     customers.add(uid)
     subject = customers.tenant(uid)
@@ -128,8 +132,8 @@ def test_each_entrys_policies(tenant, admin, customers):
     run(0)
     until_states(tenant, subject, **ready, web="Ready", after="Ready")
 
-    for each in (once, stuck, merged, replaced):
-        admin.patch(each, {"data": {"plan": "by hand", "extra": "mine"}})
+    for manifest in (once, stuck, merged, replaced):
+        admin.patch(manifest, {"data": {"plan": "by hand", "extra": "mine"}})
     customers.change("plan = 'pro'", uid)
     holds(admin, merged, plan="pro", extra="mine")
     holds(admin, replaced, plan="pro")
@@ -138,21 +142,21 @@ def test_each_entrys_policies(tenant, admin, customers):
     run(0)
     stored = tenant.until_reason(subject, "Ready", "ResourcesConflicted")
     assert (stored["status"]["failedResources"], ".data.plan" in told(stored, "stuck")) == (1, True)
-    for each in (once, stuck):
-        holds(admin, each, plan="by hand", extra="mine")
+    for manifest in (once, stuck):
+        holds(admin, manifest, plan="by hand", extra="mine")
     admin("delete", *at(once))
     holds(admin, once, plan="pro")
 
     # One is renamed, and the others leave the template.
     tenant.patch(
-        made, {"spec": {"deployments": None, "configMaps": [entry("once", name="{{ .uid }}-2")]}}
+        app, {"spec": {"deployments": None, "configMaps": [entry("once", name="{{ .uid }}-2")]}}
     )
     stored = until_states(tenant, subject, once="Ready")
     assert stored["status"]["appliedResources"] == [f"ConfigMap/acme-shop/{uid}-2@once"]
-    assert [admin.find(each) for each in (once, stuck, merged, deployment)] == [None] * 4
-    left = admin.find(replaced)["metadata"]
-    assert left["annotations"][f"{KEY}orphaned-reason"] == "RemovedFromTemplate"
-    assert "ownerReferences" not in left
+    assert [admin.find(manifest) for manifest in (once, stuck, merged, deployment)] == [None] * 4
+    metadata = admin.find(replaced)["metadata"]
+    assert metadata["annotations"][f"{KEY}orphaned-reason"] == "RemovedFromTemplate"
+    assert "ownerReferences" not in metadata
 
 
 def test_failures_and_bad_rows_remove_nothing_and_many_removals_wait(tenant, customers):
@@ -165,7 +169,7 @@ def test_failures_and_bad_rows_remove_nothing_and_many_removals_wait(tenant, cus
 
     customers.add(uids[0])
     status = customers.until(lambda status: status["rowProblemCount"] == 2)
-    problems = [(each["uid"], each["reason"]) for each in status["rowProblems"]]
+    problems = [(problem["uid"], problem["reason"]) for problem in status["rowProblems"]]
     assert problems == [("Bad ID", "InvalidID"), (uids[0], "DuplicateID")]
     assert [status[key] for key in ("desired", "ready", "failed", "missing")] == [16, 12, 0, 4]
     server.run(f"RENAME TABLE {customers.table} TO moved")
@@ -180,7 +184,7 @@ def test_failures_and_bad_rows_remove_nothing_and_many_removals_wait(tenant, cus
     first = customers.until(lambda status: "heldRemovals" in status)["heldRemovals"]
     assert (first["count"], first["of"], len(customers.tenants())) == (4, 10, 10)
 
-    # A confirmation is of what was seen, and of nothing that has joined it since.
+    # A confirmation covers only the removals that were shown, not later ones.
     customers.change("url = NULL", uids[2])
     second = customers.until(lambda status: status["heldRemovals"]["count"] == 6)["heldRemovals"]
     confirm = "chandlery.internal/confirm-removals"
@@ -200,15 +204,15 @@ def test_a_template_has_its_projects_rights_and_a_row_stays_a_value(
     theirs = {"apiVersion": "v1", **customers.at("ConfigMap", f"{uid}-taken"), "data": {"a": "b"}}
     admin.create(theirs)
     token = {"type": "kubernetes.io/service-account-token"}
-    noted = {"kubernetes.io/service-account.name": "default"}
-    made = customers.template(
+    annotations = {"kubernetes.io/service-account.name": "default"}
+    app = customers.template(
         configMaps=[
             entry("value", annotationsTemplate={"note": "{{ .plan }}"}),
             entry("taken"),
             entry("abroad", targetNamespace="globex-web"),
             entry("broken", body={"data": {"a": '{{ fail "no plan" }}'}}),
         ],
-        secrets=[entry("token", "Secret", body=token, annotationsTemplate=noted)],
+        secrets=[entry("token", "Secret", body=token, annotationsTemplate=annotations)],
         manifests=[
             entry("role", "Role", "rbac.authorization.k8s.io/v1", body={}),
             entry("absent", "Widget", "example.com/v1"),
@@ -228,11 +232,11 @@ def test_a_template_has_its_projects_rights_and_a_row_stays_a_value(
 
     assert "forbidden" in tenant.refused("delete", *at(stored))
     assert "forbidden" in viewer.refused("get", *at(stored))
-    assert "forbidden" in viewer.refused("delete", *at(made))
+    assert "forbidden" in viewer.refused("delete", *at(app))
 
     # An invalid template leaves its Tenants as they are, and makes no more.
-    tenant.patch(made, {"spec": {"configMaps": [entry("value", name="{{ .uid | env }}")]}})
-    invalid = tenant.until_reason(made, "Valid", "ValidationFailed")
+    tenant.patch(app, {"spec": {"configMaps": [entry("value", name="{{ .uid | env }}")]}})
+    invalid = tenant.until_reason(app, "Valid", "ValidationFailed")
     assert "value: nameTemplate" in manifests.condition(invalid, "Valid")["message"]
     customers.add(other)
     customers.until(lambda status: status["activeRows"] == 2)
@@ -256,11 +260,11 @@ def test_a_granted_custom_resource_is_waited_for_and_removed(admin, project, mys
         "spec": {"group": group, "scope": "Namespaced", "names": names, "versions": [version]},
     }
     admin.create(definition)
-    here = f"--namespace={project}"
+    namespace = f"--namespace={project}"
     admin("wait", "--for=condition=Established", f"crd/mice.{group}")
-    admin("create", "role", "mice", here, "--verb=*", f"--resource=mice.{group}")
+    admin("create", "role", "mice", namespace, "--verb=*", f"--resource=mice.{group}")
     account = f"--serviceaccount={project}:chandlery-registry"
-    admin("create", "rolebinding", "mice", here, "--role=mice", account)
+    admin("create", "rolebinding", "mice", namespace, "--role=mice", account)
     customers = Customers(mysql, admin, project)
     customers.template(manifests=[entry("pet", "Mouse", f"{group}/v1", body={"spec": {"a": 1}})])
     customers.add("oak", "elm")

@@ -1,3 +1,5 @@
+"""The fixture that upgrades a home from the latest release to today's code."""
+
 import pytest
 
 from chandlery.adapters.tools import ensure_installed

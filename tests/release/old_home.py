@@ -156,7 +156,7 @@ class OldHome(ExitStack):
         assert self.kept.client.read(login) == ["first"], "The release left such a login working."
 
     def _store_kept_engine(self, stack, class_name):
-        """One of its users stays. The other is deleted, which the release let its login outlive."""
+        """Retains an engine with two users. One is deleted, but the release kept its login."""
         subject = Subject(stack, class_name)
         users = [self.tenant.create(manifests.user(subject.service, n)) for n in ("etl", "former")]
         login, former = (self.tenant.secret(user["metadata"]["name"]) for user in users)

@@ -22,12 +22,12 @@ ORDERS = manifests.service("orders")
 @contextmanager
 def approving(upgraded):
     """Plays the provider, who approves every request for `orders`."""
-    over = threading.Event()
+    stopped = threading.Event()
     url = f"{upgraded.stack.url}/api/v1/approvals"
     headers = {"Authorization": f"Bearer {upgraded.tokens['provider']}"}
 
     def approve():
-        while not over.wait(1):
+        while not stopped.wait(1):
             for request in urllib3.request("GET", url, headers=headers).json()["items"]:
                 if request["service"] == "orders":
                     address = f"{url}/acme-shop/{request['name']}/approve"
@@ -38,7 +38,7 @@ def approving(upgraded):
     try:
         yield
     finally:
-        over.set()
+        stopped.set()
         provider.join()
 
 
@@ -58,7 +58,7 @@ def shell(upgraded, tmp_path):
     def run(script, typed=""):
         for documented in ("https://console.example.com", "http://127.0.0.1:8000"):
             script = script.replace(documented, upgraded.stack.url)
-        done = subprocess.run(
+        result = subprocess.run(
             ["bash", "-eo", "pipefail", "-c", script],
             input=typed,
             capture_output=True,
@@ -68,8 +68,8 @@ def shell(upgraded, tmp_path):
             timeout=900,
             check=False,
         )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
 
     with approving(upgraded):
         yield run

@@ -42,20 +42,20 @@ def test_an_unlogged_table_keeps_its_rows_through_the_upgrade(upgraded):
 
 def test_postgresql_logins_read_no_password_hashes(upgraded):
     upgraded.ready("postgresql")
-    # The second is a user of a kept engine.
+    # The second is a user of a retained engine.
     for _, login in (upgraded.users["postgresql"], upgraded.kept_users["stays"]):
         eventually(lambda login=login: "denied" in attempt(login, "TABLE pg_authid").stderr)
         assert attempt(login, "TABLE words").returncode == 0
 
 
 def test_deleting_a_kept_engines_user_ends_its_login(upgraded):
-    kept, (user, login) = upgraded.kept, upgraded.kept_users["goes"]
-    assert eventually(lambda: words_of(kept, login)) == ["first"]
+    retained, (user, login) = upgraded.kept, upgraded.kept_users["goes"]
+    assert eventually(lambda: words_of(retained, login)) == ["first"]
     upgraded.tenant("delete", *at(user), "--timeout=90s")
-    assert words_of(kept, login) is None
+    assert words_of(retained, login) is None
 
 
 def test_a_user_deleted_under_the_release_no_longer_logs_in(upgraded):
-    kept = upgraded.kept
-    eventually(lambda: words_of(kept, kept.login))
-    eventually(lambda: words_of(kept, upgraded.kept_users["went"][1]) is None)
+    retained = upgraded.kept
+    eventually(lambda: words_of(retained, retained.login))
+    eventually(lambda: words_of(retained, upgraded.kept_users["went"][1]) is None)

@@ -32,7 +32,7 @@ def rest_fields(document):
     for route, methods in document["paths"].items():
         for method, operation in methods.items():
             call = f"{method} {route}"
-            yield from (f"{call} ?{each['name']}" for each in operation.get("parameters", ()))
+            yield from (f"{call} ?{param['name']}" for param in operation.get("parameters", ()))
             bodies = {"request": operation.get("requestBody", {})} | operation["responses"]
             for status, body in bodies.items():
                 for media in body.get("content", {}).values():

@@ -1,4 +1,4 @@
-"""The release's kept engines and backups get what today's do."""
+"""The release's retained engines and backups behave like today's."""
 
 import json
 
@@ -21,26 +21,26 @@ def cli(upgraded, tmp_path):
 
 @pytest.mark.parametrize("class_name", KEPT)
 def test_a_kept_engine_loses_the_logins_of_deleted_users(upgraded, class_name):
-    kept = upgraded.kept_by_class[class_name]
-    subject = kept.subject
-    eventually(lambda: words_of(subject, kept.login))
-    eventually(lambda: words_of(subject, kept.former_login) is None)
-    assert words_of(subject, kept.login) == ["first"]
-    upgraded.tenant("delete", *at(kept.user), "--timeout=120s")
-    assert words_of(subject, kept.login) is None
+    retained = upgraded.kept_by_class[class_name]
+    subject = retained.subject
+    eventually(lambda: words_of(subject, retained.login))
+    eventually(lambda: words_of(subject, retained.former_login) is None)
+    assert words_of(subject, retained.login) == ["first"]
+    upgraded.tenant("delete", *at(retained.user), "--timeout=120s")
+    assert words_of(subject, retained.login) is None
     assert words_of(subject, subject.login) == ["first"]
 
 
 @pytest.mark.parametrize("class_name", KEPT)
 def test_a_kept_engine_is_listed_with_its_credential(upgraded, cli, class_name):
-    kept = upgraded.kept_by_class[class_name].subject
+    retained = upgraded.kept_by_class[class_name].subject
 
     def states():
         return {row["name"]: row["state"] for row in json.loads(cli("list", "-o", "json"))}
 
-    eventually(lambda: states().get(kept.name) == "Retained")
-    eventually(lambda: "Connection" in cli("describe", kept.name))
-    assert json.loads(cli("env", kept.name, "-o", "json")) == kept.login
+    eventually(lambda: states().get(retained.name) == "Retained")
+    eventually(lambda: "Connection" in cli("describe", retained.name))
+    assert json.loads(cli("env", retained.name, "-o", "json")) == retained.login
 
 
 def test_a_restore_carries_the_settings_that_an_old_backup_recorded(upgraded, cli):

@@ -51,13 +51,13 @@ def test_the_audit_record_is_whole(upgraded):
 
 
 def test_old_passwords_read_the_rows_and_settings_of_before(upgraded, subject):
-    client, (_, setting, shown) = subject.client, subject.client.setting
+    client, (_, setting, expected) = subject.client, subject.client.setting
     assert upgraded.tenant.secret(subject.binding)["password"] == subject.login["password"]
     assert client.read(subject.login) == ["first", "later"]
     answer = client.ask(subject.login, SCHEMAS[subject.family][1])
     assert answer
     assert answer == upgraded.answers[subject.class_name]
-    assert client.value(subject.login, setting) == shown
+    assert client.value(subject.login, setting) == expected
     if subject.class_name in upgraded.users:
         assert client.read(upgraded.users[subject.class_name][1]) == ["first", "later"]
 
@@ -91,8 +91,8 @@ def test_the_waiting_request_is_approved_with_an_old_token_and_runs(upgraded):
     assert upgraded.tenant.find(upgraded.waiting)["status"]["phase"] == "AwaitingApproval"
     upgraded.tenant.until_phase(ledger.service, "Ready")
     login = {"CHANDLERY_URL": upgraded.stack.url, "CHANDLERY_TOKEN": upgraded.tokens["provider"]}
-    done = upgraded.stack.run("approvals", "approve", f"acme-shop/{name}", "--wait", **login)
-    assert done.returncode == 0, done.stderr
+    result = upgraded.stack.run("approvals", "approve", f"acme-shop/{name}", "--wait", **login)
+    assert result.returncode == 0, result.stderr
     assert (walsenders(ledger.login), ledger.sql(WORDS)) == (3, "before earlier later")
 
 
@@ -164,7 +164,7 @@ def test_an_old_broker_is_still_trusted_and_its_service_binds(upgraded):
     assert upgraded.tenant.secret(binding) == upgraded.queue_secret
     _, secret = bound(upgraded.tenant, upgraded.queue)
     bindings = upgraded.market.instance(upgraded.queue).bindings.values()
-    assert {given["password"] for given in bindings} == {
+    assert {binding["password"] for binding in bindings} == {
         secret["password"],
         upgraded.queue_secret["password"],
     }
@@ -173,5 +173,5 @@ def test_an_old_broker_is_still_trusted_and_its_service_binds(upgraded):
 def test_an_old_registry_keeps_its_objects_and_reads_new_rows(upgraded):
     upgraded.customers.add("elm")
     assert eventually(lambda: upgraded.admin.named("configmap", "elm-settings"))
-    kept = upgraded.admin.named("configmap", "oak-settings")
-    assert kept["metadata"]["uid"] == upgraded.settings["metadata"]["uid"]
+    current = upgraded.admin.named("configmap", "oak-settings")
+    assert current["metadata"]["uid"] == upgraded.settings["metadata"]["uid"]

@@ -1,4 +1,4 @@
-"""The main job, step by step, as people do it in a browser."""
+"""Browser steps of the main workflow: create, connect, back up, scale and delete."""
 
 import re
 import subprocess
@@ -45,7 +45,7 @@ def reveal(page, folder):
 
 def run_snippet(command, password, folder, statement=""):
     environment = {"PATH": postgres.PATH, "PGPASSWORD": password}
-    done = subprocess.run(
+    result = subprocess.run(
         command,
         input=statement,
         cwd=folder,
@@ -54,8 +54,8 @@ def run_snippet(command, password, folder, statement=""):
         text=True,
         check=False,
     )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    assert result.returncode == 0, result.stderr
+    return result.stdout
 
 
 def back_up(page):
@@ -92,7 +92,7 @@ def delete(page, name):
 
 
 def whole_job(browser, stack, folder):
-    """The short form, for installations that are tested only for being whole."""
+    """Runs a short form of the workflow, as a smoke test of an installation."""
     tenant, provider = browser.sign_in(stack, "tenant"), browser.sign_in(stack, "provider")
     start_creating(tenant, "Production")
     tenant.get_by_label("Members", exact=True).fill("2")

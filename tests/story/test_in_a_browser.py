@@ -67,22 +67,22 @@ def test_from_a_tier_to_a_database_and_back_to_nothing(browser, stack, tenant, t
     subprocess.run([DEFAULT_TOOLS.program("pg_verifybackup"), backup], check=True)
 
     # One request is rejected with a note, and the next approved.
-    desk = browser.sign_in(stack, "provider")
+    provider = browser.sign_in(stack, "provider")
     journey.request_scale(page, 5, "As many as <we> can get.")
-    expect(journey.open_request(desk, "orders")).to_contain_text("As many as <we> can get.")
-    press(desk, "Reject")
-    expect(desk.get_by_role("alert")).to_contain_text("Say why")
-    desk.get_by_label("Note to the tenant").fill("Four will do.")
-    press(desk, "Reject")
+    expect(journey.open_request(provider, "orders")).to_contain_text("As many as <we> can get.")
+    press(provider, "Reject")
+    expect(provider.get_by_role("alert")).to_contain_text("Say why")
+    provider.get_by_label("Note to the tenant").fill("Four will do.")
+    press(provider, "Reject")
     expect(page.get_by_role("row", name="Scale to 5 members")).to_contain_text("Four will do.")
 
     journey.request_scale(page, 4, "The spring sale.")
-    request = journey.open_request(desk, "orders")
+    request = journey.open_request(provider, "orders")
     expect(request).to_contain_text("tenant@demo.example")
     expect(request.get_by_role("row", name="Members")).to_have_text("Members34")
     assert postgres.walsenders(credential) == 2
     eventually(lambda: sum("The spring sale." in text for text in stack.mail()) == 2)
-    press(desk, "Approve")
+    press(provider, "Approve")
     expect(page.get_by_role("row", name="Scale to 4 members")).to_contain_text("Succeeded")
     assert postgres.walsenders(credential) == 3
     assert postgres.psql(credential, "TABLE sales") == "42"
@@ -105,9 +105,9 @@ def test_from_a_tier_to_a_database_and_back_to_nothing(browser, stack, tenant, t
     assert tenant.named("secret", "orders-owner") is None
     expect(support.get_by_text("orders has been deleted.")).to_be_visible()
 
-    done = "SELECT action FROM audit_event WHERE door = 'console' AND outcome = 'done'"
-    done += " AND name LIKE 'orders%' ORDER BY id"
-    assert [action for (action,) in stack.query(done)] == [
+    audit_query = "SELECT action FROM audit_event WHERE door = 'console' AND outcome = 'done'"
+    audit_query += " AND name LIKE 'orders%' ORDER BY id"
+    assert [action for (action,) in stack.query(audit_query)] == [
         "service.create",
         "credential.reveal",
         "operation.request",
@@ -117,8 +117,8 @@ def test_from_a_tier_to_a_database_and_back_to_nothing(browser, stack, tenant, t
         "operation.decide",
         "service.delete",
     ]
-    kept = [*stack.home.glob("console/*"), *stack.home.glob("logs/*"), *stack.home.glob("mail/*")]
-    assert [path.name for path in kept if password.encode() in path.read_bytes()] == []
+    files = [*stack.home.glob("console/*"), *stack.home.glob("logs/*"), *stack.home.glob("mail/*")]
+    assert [path.name for path in files if password.encode() in path.read_bytes()] == []
 
 
 def test_on_a_phone_with_javascript_off(browser, stack, tenant, tmp_path):
@@ -171,8 +171,8 @@ def test_no_page_is_wider_than_a_phone(browser, stack, waiting):
     ]
     pages = {
         "tenant": [
-            f"/p/acme-shop/{each}"
-            for each in (
+            f"/p/acme-shop/{path}"
+            for path in (
                 *project,
                 f"operations/{request}/",
                 *(f"services/ledger/{tab}" for tab in tabs),

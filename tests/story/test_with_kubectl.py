@@ -19,7 +19,7 @@ from tests.story import journey
 def test_the_same_story_and_each_side_shows_what_the_other_did(
     browser, stack, tenant, provider, support
 ):
-    page, desk = browser.sign_in(stack, "tenant"), browser.sign_in(stack, "provider")
+    page, provider_page = browser.sign_in(stack, "tenant"), browser.sign_in(stack, "provider")
     page.goto(
         "/p/acme-shop/create/?plan=postgresql-production&name=invoices&deletion_policy=Delete"
     )
@@ -47,8 +47,8 @@ def test_the_same_story_and_each_side_shows_what_the_other_did(
     page.goto("/p/acme-shop/services/invoices/")
     expect(page.locator("#connect-port")).to_have_text(credential["port"])
 
-    done = tenant.until_phase(tenant.create(manifests.operation(service, "Backup")), "Succeeded")
-    record = tenant.named("servicebackup", done["status"]["result"]["backupName"])
+    backup = tenant.until_phase(tenant.create(manifests.operation(service, "Backup")), "Succeeded")
+    record = tenant.named("servicebackup", backup["status"]["result"]["backupName"])
     assert (record["spec"]["origin"], record["status"]["backup"]["phase"]) == (
         "Manual",
         "Completed",
@@ -57,17 +57,17 @@ def test_the_same_story_and_each_side_shows_what_the_other_did(
 
     # Asked in the console, rejected with kubectl.
     journey.request_scale(page, 5, "Just in case.")
-    [asked] = [
-        each
-        for each in provider.items("serviceoperations", "-A")
-        if each["metadata"]["name"].startswith("invoices-scale")
+    [request] = [
+        operation
+        for operation in provider.items("serviceoperations", "-A")
+        if operation["metadata"]["name"].startswith("invoices-scale")
     ]
-    assert asked["metadata"]["annotations"] == {
+    assert request["metadata"]["annotations"] == {
         REQUESTED_BY: tenant.subject,
         REASON: "Just in case.",
     }
-    provider.annotate(asked, {REJECTED: "true", NOTE: "Not yet.", DECIDED_BY: provider.subject})
-    assert tenant.until_phase(asked, "Rejected")["status"]["reason"] == "ApprovalDenied"
+    provider.annotate(request, {REJECTED: "true", NOTE: "Not yet.", DECIDED_BY: provider.subject})
+    assert tenant.until_phase(request, "Rejected")["status"]["reason"] == "ApprovalDenied"
     journey.follow(page, "Scale to 5 members")
     expect(page.locator("#decision")).to_have_text(
         "Demo provider rejected it Not yet.", use_inner_text=True
@@ -77,8 +77,8 @@ def test_the_same_story_and_each_side_shows_what_the_other_did(
     grow = tenant.create(
         manifests.scale(service, 4, {REQUESTED_BY: tenant.subject, REASON: "Year end."})
     )
-    expect(journey.open_request(desk, "invoices")).to_contain_text("Demo tenant")
-    journey.press(desk, "Approve")
+    expect(journey.open_request(provider_page, "invoices")).to_contain_text("Demo tenant")
+    journey.press(provider_page, "Approve")
     assert (
         tenant.until_phase(grow, "Succeeded")["metadata"]["annotations"][DECIDED_BY]
         == provider.subject

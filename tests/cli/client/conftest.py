@@ -1,3 +1,5 @@
+"""Fixtures that run the command-line client against a live console."""
+
 import pytest
 from typer.testing import CliRunner
 
@@ -15,7 +17,7 @@ def _own_login(monkeypatch, tmp_path):
 
 @pytest.fixture
 def run():
-    """The command, in this process."""
+    """Returns a function that runs `chandlery` in this process."""
 
     def invoke(*arguments, **options):
         return CliRunner().invoke(
@@ -27,7 +29,7 @@ def run():
 
 @pytest.fixture
 def served(transactional_db, pages, live_server, run):
-    """The real API on a filled mirror, with the tenant logged in. There is no cluster."""
+    """Serves the real API from a filled mirror, with the tenant logged in and no cluster."""
     pages.url = live_server.url
     assert run("login", pages.url, input=personal_token(pages.users["tenant"])).exit_code == 0
     return pages

@@ -16,5 +16,5 @@ def test_every_change_and_warning_is_printed(served, run, command):
 
 def test_consent_is_refused_when_no_time_was_proposed(served, run):
     resize(served, "orders")
-    done = run("consent", "orders", "--project", "acme-shop")
-    assert (done.exit_code, "No provider has proposed a time" in done.stderr) == (6, True)
+    result = run("consent", "orders", "--project", "acme-shop")
+    assert (result.exit_code, "No provider has proposed a time" in result.stderr) == (6, True)

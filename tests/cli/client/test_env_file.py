@@ -15,11 +15,11 @@ _PIECES = [*"'\"\\$`{}#=!% \t\nan", "${HOME}", "$(id)", "\\n", "é", "\u2028"]
 @given(st.lists(st.lists(st.sampled_from(_PIECES)).map("".join), min_size=1, max_size=20))
 @example(["p@ss:w/o#r%d,= ?", "-----BEGIN-----\nMIIB\n-----END-----\n", "it's $5 `a`\\", ""])
 def test_a_shell_and_dotenv_read_the_same_values(tmp_path_factory, values):
-    named = {f"KEY_{number}": value for number, value in enumerate(values)}
+    variables = {f"KEY_{number}": value for number, value in enumerate(values)}
     path = tmp_path_factory.getbasetemp() / "awkward.env"
-    path.write_text(render_env_file(named), "utf-8")
-    assert named.items() <= dotenv_values(path).items()
-    script = '. "$0"; printf "%s\\0" ' + " ".join(f'"${name}"' for name in named)
+    path.write_text(render_env_file(variables), "utf-8")
+    assert variables.items() <= dotenv_values(path).items()
+    script = '. "$0"; printf "%s\\0" ' + " ".join(f'"${name}"' for name in variables)
     for shell in ("sh", "bash"):
         printed = subprocess.check_output([shell, "-c", script, path])
         assert printed.decode().split("\0")[:-1] == values

@@ -23,9 +23,9 @@ print(json.dumps([answers, list(sys.modules)]))
 
 def test_help_loads_neither_django_nor_the_kubernetes_client():
     command = [sys.executable, "-c", _ASK_EVERY_COMMAND]
-    answers, loaded = json.loads(
+    help_texts, loaded = json.loads(
         subprocess.check_output(command, cwd=CHECKOUT, env=clean_environment())
     )
-    assert {"create", "approvals reject", "catalog check", "manage"} <= answers.keys()
-    assert [name for name, words in answers.items() if "Usage:" not in words] == []
+    assert {"create", "approvals reject", "catalog check", "manage"} <= help_texts.keys()
+    assert [name for name, text in help_texts.items() if "Usage:" not in text] == []
     assert {"django", "kubernetes"} & set(loaded) == set()

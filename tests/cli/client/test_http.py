@@ -1,4 +1,4 @@
-"""What stands between the command and the console can misbehave."""
+"""Tests the API client against a network or proxy that misbehaves."""
 
 import pytest
 
@@ -25,7 +25,7 @@ def test_a_write_whose_answer_is_lost_is_repeated_under_its_key(server):
 
     server.answer = answer
     assert (send(server), send(server)) == ({}, {})
-    first, repeat, other = (each.headers["Idempotency-Key"] for each in server.calls)
+    first, repeat, other = (call.headers["Idempotency-Key"] for call in server.calls)
     assert first == repeat != other
 
 

@@ -1,4 +1,4 @@
-"""The installed command, on the running stack."""
+"""Runs the installed command end to end against the running stack."""
 
 import json
 import stat
@@ -29,7 +29,7 @@ class Terminal:
             XDG_CONFIG_HOME=str(folder / who),
             PATH=postgres.PATH,
             PYTHONPATH=str(CHECKOUT),
-            # As left from other work.
+            # Stray libpq settings, which the command must override.
             PGSERVICE="elsewhere",
             PGSSLMODE="disable",
         )
@@ -96,7 +96,7 @@ def test_a_database_is_ordered_used_changed_and_deleted(stack, admin, name, tmp_
     with tenant.start(*scale, "-o", "yaml") as waiting:
         assert any("Awaiting approval" in line for line in waiting.stderr)
         queue = json.loads(provider("approvals", "list", "-o", "json"))
-        [request] = [each["name"] for each in queue if each["service"] == name]
+        [request] = [item["name"] for item in queue if item["service"] == name]
         provider("approvals", "approve", request, "--note", "Good luck")
         operation = yaml.safe_load(waiting.communicate(timeout=300)[0])
     assert (waiting.returncode, operation["phase"]) == (0, "Succeeded")
@@ -105,9 +105,9 @@ def test_a_database_is_ordered_used_changed_and_deleted(stack, admin, name, tmp_
     tenant("delete", name, "--policy=delete", exits=2)
     tenant("delete", name, "--policy=delete", "--yes", "--wait")
     assert admin.find(manifests.service(name)) is None
-    deeds = "SELECT action FROM audit_event WHERE name = ? AND detail ->> 'token' IS NOT NULL"
+    audit_query = "SELECT action FROM audit_event WHERE name = ? AND detail ->> 'token' IS NOT NULL"
     assert {"service.create", "credential.reveal", "service.delete"} <= {
-        action for (action,) in stack.query(deeds, name)
+        action for (action,) in stack.query(audit_query, name)
     }
 
 
@@ -136,15 +136,15 @@ def test_a_brokered_service_is_ordered_and_its_broker_refuses_to_delete_it(
     stack, provider, admin, tmp_path
 ):
     tenant, name = Terminal(stack, "tenant", tmp_path), manifests.unique("jobs")
-    with registered(provider, admin) as market:
-        market.made.append(manifests.service(name))
-        plan = f"{market.offering}:large"
+    with registered(provider, admin) as registration:
+        registration.made.append(manifests.service(name))
+        plan = f"{registration.offering}:large"
         eventually(lambda: plan in tenant("marketplace"))
         assert "25.00 EUR monthly" in tenant("marketplace", plan)
         tenant("create", name, "--plan", plan, exits=6)
         assert "region: This is required." in tenant.said
         tenant("create", name, "--plan", plan, "--set=region=eu", "--set=retention=7", "--wait")
-        [instance] = market.broker.instances.values()
+        [instance] = registration.broker.instances.values()
         assert instance.parameters == {"region": "eu", "retention": 7}
 
         [credentials] = instance.bindings.values()
@@ -153,23 +153,25 @@ def test_a_brokered_service_is_ordered_and_its_broker_refuses_to_delete_it(
         assert json.loads(values["PRIMARY"]) == credentials["primary"]
         tenant("connect", name, exits=127)
 
-        market.broker.refusal = "Messages are [b]unread[/b]."
+        registration.broker.refusal = "Messages are [b]unread[/b]."
         for _ in range(2):
             tenant("delete", name, "--yes", "--wait", exits=7)
-            assert market.broker.refusal in tenant.said
-        assert market.broker.refusal in tenant("describe", name)
-        market.broker.behave()
+            assert registration.broker.refusal in tenant.said
+        assert registration.broker.refusal in tenant("describe", name)
+        registration.broker.behave()
         tenant("delete", name, "--yes", "--wait")
-        assert market.broker.instances == {}
+        assert registration.broker.instances == {}
 
-        market.made.append(manifests.service(other := manifests.unique("jobs")))
-        market.broker.trick("PUT", "bindings", lambda _: ({"description": "No seats left."}, 400))
+        registration.made.append(manifests.service(other := manifests.unique("jobs")))
+        registration.broker.trick(
+            "PUT", "bindings", lambda _: ({"description": "No seats left."}, 400)
+        )
         tenant("create", other, "--plan", plan, "--set=region=eu", "--wait", exits=7)
         assert "has no credential" in tenant.said
         assert "No seats left." in tenant.said
-        # It had made the binding before it said no, and removes no instance that has one.
-        for each in market.broker.instances.values():
-            each.bindings.clear()
+        # The broker created the binding before refusing, and deletes no bound instance.
+        for leftover in registration.broker.instances.values():
+            leftover.bindings.clear()
 
 
 @pytest.mark.long

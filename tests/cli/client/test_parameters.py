@@ -55,11 +55,11 @@ def test_a_file_as_windows_saves_it_is_overridden_by_pairs(tmp_path):
     file = tmp_path / "parameters.json"
     file.write_text('{"label": "é",\r\n "size": 1}', "utf-16")
     assert read_parameters(SCHEMA, ["size=2"], file) == {"label": "é", "size": 2}
-    for content, said in (
+    for content, message in (
         ('{"a": 1, "a": 2}', "“a” is given twice"),
         ("[]", "object"),
         ("", "empty"),
     ):
         file.write_text(content)
-        with pytest.raises(CliError, match=said):
+        with pytest.raises(CliError, match=message):
             read_parameters(SCHEMA, [], file)

@@ -27,14 +27,14 @@ def test_a_reader_that_has_gone_is_no_error_to_report(served, arguments):
     reading, writing = os.pipe()
     os.close(reading)
     with os.fdopen(writing, "wb") as closed:
-        done = subprocess.run(
+        result = subprocess.run(
             [*CHANDLERY, *arguments],
             env=environment,
             stdout=closed,
             stderr=subprocess.PIPE,
             check=False,
         )
-    assert done.stderr == b""
+    assert result.stderr == b""
 
 
 def test_env_saves_the_ca_and_names_it_in_the_uri(tmp_path):

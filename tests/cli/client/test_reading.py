@@ -1,4 +1,4 @@
-"""Against the real API, on a filled mirror."""
+"""Tests login, output and exit codes against the real API, on a filled mirror."""
 
 import json
 import stat
@@ -17,7 +17,7 @@ HOSTILE = "[red]a[/x] :smile: \x1b]0;title\x07\x1b[2J \x9b1m \rover \u202e"
 
 
 def put(served, *names):
-    served.put(*(catalog.whole(catalog.running(each)) for each in names))
+    served.put(*(catalog.whole(catalog.running(name)) for name in names))
 
 
 def test_a_login_is_private_and_goes_only_to_its_console(served, run):
@@ -51,7 +51,7 @@ def test_every_page_is_followed(served, run, monkeypatch):
     monkeypatch.setattr(api, "_PAGE_SIZE", 2)
     put(served, *(names := ["1e3", "b", "c", "d", "no"]))
     listed = json.loads(run("list", "-o", "json").stdout)
-    assert sorted(each["name"] for each in listed) == names
+    assert sorted(service["name"] for service in listed) == names
     as_yaml = run("list", "-o", "yaml").stdout
     assert (yaml.safe_load(as_yaml), 'name: "1e3"' in as_yaml) == (listed, True)
     assert len(run("list").stdout.splitlines()) == 1 + len(names)
@@ -61,20 +61,21 @@ def test_the_servers_text_stays_text(served, run):
     orders = catalog.running("orders")
     orders.set_condition(ServiceCondition.READY, True, "Ready", HOSTILE)
     served.put(catalog.whole(orders))
-    shown = {
-        each: run("describe", "orders", "-o", each).stdout for each in ("table", "json", "yaml")
+    outputs = {
+        output: run("describe", "orders", "-o", output).stdout
+        for output in ("table", "json", "yaml")
     }
-    shown["error"] = run("env", "orders", "--binding", "none").stderr + run("env", HOSTILE).stderr
-    for printed in shown.values():
+    outputs["error"] = run("env", "orders", "--binding", "none").stderr + run("env", HOSTILE).stderr
+    for printed in outputs.values():
         assert "[red]a[/x] :smile:" in printed
         assert printed.replace("\n", "").isprintable()
-    assert json.loads(shown["json"])["message"] == HOSTILE
+    assert json.loads(outputs["json"])["message"] == HOSTILE
 
 
 def test_each_kind_of_failure_has_its_exit_code(served, run):
     put(served, "orders")
     create = ("create", "new", "--plan", "postgresql-development")
-    for arguments, code, said in (
+    for arguments, code, message in (
         (("operate", "orders", "scale", "instances=four"), 2, "instances takes a whole number"),
         ((*create, "--timeout", "soon"), 2, "such as 90s"),
         (("describe", "../catalog"), 2, "is not a name"),
@@ -85,8 +86,10 @@ def test_each_kind_of_failure_has_its_exit_code(served, run):
         ((*create, "--memory", "900Gi"), 6, "--memory: 900 GiB is outside this plan"),
         (create, 9, "(request "),
     ):
-        done = run(*arguments, "-o", "json")
-        assert (done.exit_code, done.stdout, said in done.stderr) == (code, "", True), done.stderr
+        result = run(*arguments, "-o", "json")
+        assert (result.exit_code, result.stdout, message in result.stderr) == (code, "", True), (
+            result.stderr
+        )
     Token.objects.all().delete()
     assert run("list").exit_code == 3
 
@@ -101,6 +104,6 @@ def test_the_shell_completes_names(served, run, logged_in):
         ("create new --plan valkey", ["valkey-development", "valkey-production"]),
         ("operate -p acme-shop stock sc", ["scale"]),
     ):
-        words = {"COMP_WORDS": f"chandlery {typed}", "COMP_CWORD": str(len(typed.split()))}
-        done = run(env=words | {"_CHANDLERY_COMPLETE": "complete_bash"})
-        assert (sorted(done.stdout.split()), done.stderr) == (expected * logged_in, "")
+        variables = {"COMP_WORDS": f"chandlery {typed}", "COMP_CWORD": str(len(typed.split()))}
+        result = run(env=variables | {"_CHANDLERY_COMPLETE": "complete_bash"})
+        assert (sorted(result.stdout.split()), result.stderr) == (expected * logged_in, "")

@@ -1,4 +1,4 @@
-"""Each pause between two polls puts the service's next state in the mirror."""
+"""Tests `--wait`. Each sleep between two polls puts the service's next state in the mirror."""
 
 import time
 from types import SimpleNamespace
@@ -22,15 +22,15 @@ def orders():
 @pytest.fixture
 def playing(served, orders, monkeypatch):
     def play(*steps):
-        left = list(steps)
+        remaining = list(steps)
 
         def pause(seconds):
-            if left.pop(0)() != "gone":
+            if remaining.pop(0)() != "gone":
                 served.put(catalog.whole(orders))
 
         served.put(catalog.whole(orders))
         monkeypatch.setattr(polling, "time", SimpleNamespace(monotonic=time.monotonic, sleep=pause))
-        return left
+        return remaining
 
     return play
 
@@ -43,8 +43,8 @@ def test_a_service_that_fails_ends_the_wait_with_its_reason(orders, playing, run
     orders.set_phase(ServicePhase.PROVISIONING)
     playing(fail)
     assert run("describe", "orders", "--wait", "--timeout", "0").exit_code == ExitCode.TIMED_OUT
-    done = run("describe", "orders", "--wait")
-    assert (done.exit_code, "The disk is full." in done.stderr) == (ExitCode.FAILED, True)
+    result = run("describe", "orders", "--wait")
+    assert (result.exit_code, "The disk is full." in result.stderr) == (ExitCode.FAILED, True)
 
 
 def test_a_refused_edit_ends_the_wait(orders, playing, run):
@@ -52,8 +52,8 @@ def test_a_refused_edit_ends_the_wait(orders, playing, run):
         ServiceCondition.ACCEPTED, False, "ParameterSchemaRejected", "No such mode."
     )
     playing()
-    done = run("describe", "orders", "--wait")
-    assert (done.exit_code, "No such mode." in done.stderr) == (ExitCode.FAILED, True)
+    result = run("describe", "orders", "--wait")
+    assert (result.exit_code, "No such mode." in result.stderr) == (ExitCode.FAILED, True)
 
 
 @pytest.mark.parametrize("reason", ["SecretConflict", "SecretInvalid", "TransformFailed"])
@@ -64,15 +64,15 @@ def test_a_credential_that_needs_a_person_ends_the_wait(orders, playing, served,
     binding.status.set_condition("Ready", False, reason, "Rename the key.", 1)
     playing()
     served.put(catalog.whole(binding))
-    done = run("describe", "orders", "--wait")
-    assert (done.exit_code, "Rename the key." in done.stderr) == (ExitCode.FAILED, True)
+    result = run("describe", "orders", "--wait")
+    assert (result.exit_code, "Rename the key." in result.stderr) == (ExitCode.FAILED, True)
 
 
 @pytest.mark.parametrize("refused_again", [True, False])
 def test_a_brokers_refusal_is_reported_but_not_an_earlier_one(orders, playing, refused_again):
-    def refusing(holds, words):
+    def refusing(status, message):
         return lambda: orders.set_condition(
-            ServiceCondition.DELETION_REFUSED, holds, "Broker", words
+            ServiceCondition.DELETION_REFUSED, status, "Broker", message
         )
 
     def vanish():
@@ -80,15 +80,15 @@ def test_a_brokers_refusal_is_reported_but_not_an_earlier_one(orders, playing, r
         return "gone"
 
     refusing(True, "It was in use.")()
-    left = playing(
+    remaining = playing(
         refusing(False, ""), refusing(True, "Still in use.") if refused_again else vanish
     )
-    here = resolve_project(None)
-    before = here.get_service("orders")
+    project = resolve_project(None)
+    before = project.get_service("orders")
     if refused_again:
         with pytest.raises(CliError, match=r"orders was not deleted\. Still in use\.") as raised:
-            polling.wait_until_deleted(here, before, before, 600)
+            polling.wait_until_deleted(project, before, before, 600)
         assert raised.value.code is ExitCode.FAILED
     else:
-        polling.wait_until_deleted(here, before, before, 600)
-    assert left == []
+        polling.wait_until_deleted(project, before, before, 600)
+    assert remaining == []

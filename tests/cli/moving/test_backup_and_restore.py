@@ -1,4 +1,4 @@
-"""The file and its refusals, on a small home that no stack has run in."""
+"""Tests `chandlery backup` and `restore` on a small home that no stack has run in."""
 
 import gzip
 import io
@@ -29,26 +29,26 @@ SEGMENT = "archives/shop.db.1/first/000000010000000000000001.gz"
 
 
 def run(command, home, file):
-    done = CliRunner().invoke(app, [command, str(file)], env={"CHANDLERY_HOME": str(home)})
-    assert done.exception is None or isinstance(done.exception, SystemExit), done.exception
-    return done
+    result = CliRunner().invoke(app, [command, str(file)], env={"CHANDLERY_HOME": str(home)})
+    assert result.exception is None or isinstance(result.exception, SystemExit), result.exception
+    return result
 
 
 def succeed(command, home, file):
-    done = run(command, home, file)
-    assert done.exit_code == 0, done.output
-    return done.output
+    result = run(command, home, file)
+    assert result.exit_code == 0, result.output
+    return result.output
 
 
 def refusal(command, home, file):
-    """Which leaves nothing behind."""
+    """Returns the error of a command that must fail and leave no file behind."""
     before = sorted(file.parent.rglob("*"))
-    done = run(command, home, file)
-    assert done.exit_code == 1
-    assert [each for each in sorted(file.parent.rglob("*")) if each.suffix != ".lock"] == [
-        each for each in before if each.suffix != ".lock"
+    result = run(command, home, file)
+    assert result.exit_code == 1
+    assert [path for path in sorted(file.parent.rglob("*")) if path.suffix != ".lock"] == [
+        path for path in before if path.suffix != ".lock"
     ]
-    [line] = done.output.splitlines()
+    [line] = result.output.splitlines()
     return line
 
 
@@ -108,15 +108,15 @@ def test_files_keep_their_bytes_modes_and_times(old, new, written):
 
 
 def test_nothing_names_a_process_of_the_old_home(old, new, file):
-    left = [f"{ENGINE}/run/nginx.pid", f"{ENGINE}/member-1/data/postmaster.opts", "starting"]
-    for name in (*left, table := f"{ENGINE}/member-1/data/app/table.pid"):
+    stale = [f"{ENGINE}/run/nginx.pid", f"{ENGINE}/member-1/data/postmaster.opts", "starting"]
+    for name in (*stale, table := f"{ENGINE}/member-1/data/app/table.pid"):
         put(old, name)
-    with Home(old).locked_state() as facts:
-        facts["supervisor.session"] = [1, 0]
+    with Home(old).locked_state() as state:
+        state["supervisor.session"] = [1, 0]
     move(old, new, file)
-    assert [name for name in (*left, table) if (new / name).exists()] == [table]
-    with Home(new).locked_state() as facts:
-        assert "supervisor.session" not in facts
+    assert [name for name in (*stale, table) if (new / name).exists()] == [table]
+    with Home(new).locked_state() as state:
+        assert "supervisor.session" not in state
 
 
 def configuration_in(home):
@@ -147,12 +147,12 @@ def test_configuration_names_the_new_home_in_each_files_own_spelling(old, new, f
     put(old, f"{ENGINE}/member-1/data/rows", f"{old}/data")
     put(old, f"{ENGINE}/member-1/valkey.conf", f'dir "{old}/data"'.replace("ö", "\\xc3\\xb6"))
     move(old, new, file)
-    wanted = configuration_in(new) | {
+    expected = configuration_in(new) | {
         f"{ENGINE}/config/other.conf": others,
         f"{ENGINE}/member-1/data/rows": f"{old}/data",
         f"{ENGINE}/member-1/valkey.conf": f'dir "{new}/data"',
     }
-    assert {name: (new / name).read_text("utf-8") for name in wanted} == wanted
+    assert {name: (new / name).read_text("utf-8") for name in expected} == expected
 
 
 def test_programs_run_from_the_new_home_and_tools_as_this_machines_user(old, new, file):
@@ -163,8 +163,10 @@ def test_programs_run_from_the_new_home_and_tools_as_this_machines_user(old, new
     def program(home, prefix, user):
         command = ["sh", home / "start.sh", f"{prefix}/bin/valkey-server", home / "valkey.conf"]
         variables = {"PATH": f"{prefix}/bin:/usr/bin"}
-        made = Program("db", command, ProgramStage.ENGINE, variables, user=user, persistent=True)
-        return made.render_config(home / "logs/db.log")
+        definition = Program(
+            "db", command, ProgramStage.ENGINE, variables, user=user, persistent=True
+        )
+        return definition.render_config(home / "logs/db.log")
 
     theirs = program(old, "/their tools/valkey-0123abcd", SystemAccount("theirs", 7, 7))
     put(old, "supervisor/lasting/db.conf", theirs)
@@ -223,8 +225,8 @@ def test_no_backup_of_a_running_stack(old, file):
 
 def test_no_backup_of_a_stack_that_outlived_its_up(old, file):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as survivor:
-        with Home(old).locked_state() as facts:
-            facts["supervisor.session"] = [survivor.pid, psutil.Process(survivor.pid).create_time()]
+        with Home(old).locked_state() as state:
+            state["supervisor.session"] = [survivor.pid, psutil.Process(survivor.pid).create_time()]
         assert "its stack runs on" in refusal("backup", old, file)
 
 
@@ -252,17 +254,19 @@ def test_a_restore_replaces_nothing(old, written):
 
 
 def test_a_file_cut_anywhere_is_refused(new, written):
-    whole = written.read_bytes()
-    for length in (*range(20, len(whole), len(whole) // 12), len(whole) - 1):
-        written.write_bytes(whole[:length])
+    content = written.read_bytes()
+    for length in (*range(20, len(content), len(content) // 12), len(content) - 1):
+        written.write_bytes(content[:length])
         assert "cut short" in refusal("restore", new, written), length
 
 
 def test_a_changed_byte_anywhere_is_refused(new, written):
-    whole = written.read_bytes()
-    for at in (*range(20, len(whole), len(whole) // 12), len(whole) - 1):
-        written.write_bytes(whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :])
-        assert str(written) in refusal("restore", new, written), at
+    content = written.read_bytes()
+    for offset in (*range(20, len(content), len(content) // 12), len(content) - 1):
+        written.write_bytes(
+            content[:offset] + bytes([content[offset] ^ 0x55]) + content[offset + 1 :]
+        )
+        assert str(written) in refusal("restore", new, written), offset
 
 
 @pytest.mark.parametrize(
@@ -277,24 +281,26 @@ def test_another_kind_of_file_is_refused(new, file, content):
 
 @contextmanager
 def repacked(file):
-    """Its members and their bytes, to be changed."""
+    """Yields the archive's members with their bytes, then packs them again with any changes."""
     with tarfile.open(file) as tar:
-        members = [[each, tar.extractfile(each).read() if each.isfile() else b""] for each in tar]
+        members = [
+            [entry, tar.extractfile(entry).read() if entry.isfile() else b""] for entry in tar
+        ]
     yield members
     with tarfile.open(file, "w:gz") as tar:
-        for each, content in members:
-            each.size = len(content)
-            tar.addfile(each, io.BytesIO(content))
+        for entry, content in members:
+            entry.size = len(content)
+            tar.addfile(entry, io.BytesIO(content))
 
 
 def member(name, type_=tarfile.REGTYPE, link="", content=b""):
-    made = tarfile.TarInfo(name)
-    made.type, made.linkname = type_, link
-    return [made, content]
+    info = tarfile.TarInfo(name)
+    info.type, info.linkname = type_, link
+    return [info, content]
 
 
 def segment_in(members):
-    return next(each for each in members if each[0].name.endswith(SEGMENT))
+    return next(entry for entry in members if entry[0].name.endswith(SEGMENT))
 
 
 @pytest.mark.parametrize(
@@ -338,9 +344,9 @@ def test_one_that_was_only_packed_again_is_restored(new, written):
 )
 def test_a_member_that_does_not_belong_is_refused(new, written, folder, added, cause):
     with repacked(written) as members:
-        for each, content in added:
-            name, link = (text.format(folder=folder) for text in (each.name, each.linkname))
-            members.insert(-1, member(name, each.type, link, content))
+        for entry, content in added:
+            name, link = (text.format(folder=folder) for text in (entry.name, entry.linkname))
+            members.insert(-1, member(name, entry.type, link, content))
     assert cause in refusal("restore", new, written)
 
 

@@ -1,4 +1,4 @@
-"""An installation with every family in it moves, and carries on."""
+"""Moves an installation with every family to a new home, where it must keep working."""
 
 from pathlib import Path
 
@@ -29,29 +29,29 @@ def words_of(subject):
 
 
 def engines_files(home):
-    found = (
-        each
+    paths = (
+        path
         for area in ("engines", "archives", "patroni-etcd")
-        for each in (home / area).rglob("*")
+        for path in (home / area).rglob("*")
     )
-    return {each.relative_to(home): each.lstat() for each in found}
+    return {path.relative_to(home): path.lstat() for path in paths}
 
 
 def lend_tools(folder):
-    """By links, to save time, but for one that the restore must fetch."""
+    """Links the installed tools to save time, except nginx, which the restore must download."""
     folder.mkdir()
-    for each in tools_folder().glob("*/"):
-        if each != NGINX.prefix:
-            (folder / each.name).symlink_to(each)
+    for tool in tools_folder().glob("*/"):
+        if tool != NGINX.prefix:
+            (folder / tool.name).symlink_to(tool)
 
 
-def restored(database, stack, backup, moment):
+def restored(database, stack, backup, target_time):
     copy = manifests.service(manifests.unique("copy"), "postgresql-production")
     spec = {key: copy["spec"][key] for key in ("planRef", "placement", "connectivity")}
     request = {
         "backupRef": {key: backup["metadata"][key] for key in ("name", "uid")},
         "target": spec | {"name": copy["metadata"]["name"], "engineVersion": "17.10"},
-        "targetTime": moment.isoformat(),
+        "targetTime": target_time.isoformat(),
     }
     operation = manifests.operation(database.service, "RestoreToNew", restore=request)
     status = database.finish(database.tenant.create(operation))
@@ -74,17 +74,17 @@ def test_everything_carries_on_in_the_new_home(browser):
         pooler = {"pooler": {"enabled": bool(find_system_program("pgbouncer"))}}
         orders = Database(tenant, provider, plan="postgresql-production", parameters=pooler)
         backup = tenant.named("servicebackup", orders.run("Backup")["result"]["backupName"])
-        moment = moment_between(orders, "earlier", "later")
+        target_time = moment_between(orders, "earlier", "later")
         subjects = {
             name: Subject(old, name)
             for name, (_, client) in CLASSES.items()
             if all(map(find_system_program, client.needs))
         }
-        cache, kept = subjects["valkey"], subjects["postgresql"]
+        cache, retained = subjects["valkey"], subjects["postgresql"]
         snapshot = tenant.named("servicebackup", cache.run("Backup")["result"]["backupName"])
         cache.run("Hibernate")
-        # No controller looks at this engine again.
-        tenant("delete", *at(kept.service), "--timeout=180s")
+        # A retained engine is no longer reconciled.
+        tenant("delete", *at(retained.service), "--timeout=180s")
         page = browser.sign_in(old, "viewer")
         page.goto("/accounts/2fa/add/")
         key = page.locator("#totp-key").inner_text()
@@ -95,41 +95,42 @@ def test_everything_carries_on_in_the_new_home(browser):
         assert "already running" in old.run("backup", file).stderr
         assert old.stop() == 0
         history, before = old.query(HISTORY), engines_files(old.home)
-        assert (done := old.run("backup", file)).returncode == 0, done.stderr
+        assert (result := old.run("backup", file)).returncode == 0, result.stderr
         lend_tools(folder / "tools")
-        assert (done := new.run("restore", file)).returncode == 0, done.stderr
+        assert (result := new.run("restore", file)).returncode == 0, result.stderr
 
-        assert "Downloading nginx" in done.stdout
+        assert "Downloading nginx" in result.stdout
         after = engines_files(new.home)
         assert [
             path
-            for path, found in after.items()
-            if (found.st_uid, found.st_mode) != (before[path].st_uid, before[path].st_mode)
+            for path, stat in after.items()
+            if (stat.st_uid, stat.st_mode) != (before[path].st_uid, before[path].st_mode)
         ] == []
         new.start()
         assert "Not ready yet" not in new.output
         assert new.query(HISTORY)[: len(history)] == history
         assert all(
-            Path(each["kubeconfig"]).is_relative_to(new.home) for each in new.accounts.values()
+            Path(account["kubeconfig"]).is_relative_to(new.home)
+            for account in new.accounts.values()
         )
-        for each in (orders, *subjects.values()):
-            each.tenant, each.provider = new.kubectl("tenant"), new.kubectl("provider")
+        for database in (orders, *subjects.values()):
+            database.tenant, database.provider = new.kubectl("tenant"), new.kubectl("provider")
 
         # With the passwords, ports and certificates of before.
         cache.run("Resume")
-        for each in subjects.values():
-            eventually(lambda each=each: words_of(each) == ["first"])
-            each.write("moved")
-            assert words_of(each) == ["first", "moved"]
+        for database in subjects.values():
+            eventually(lambda subject=database: words_of(subject) == ["first"])
+            database.write("moved")
+            assert words_of(database) == ["first", "moved"]
         orders.sql("INSERT INTO kept VALUES ('moved')")
         assert orders.sql(WORDS) == "before earlier later moved"
         assert walsenders(orders.login) == 2
-        assert psql(restored(orders, new, backup, moment), WORDS) == "before earlier"
+        assert psql(restored(orders, new, backup, target_time), WORDS) == "before earlier"
         status, copy = cache.restore(snapshot)
         assert status["phase"] == "Succeeded", status
         assert cache.client.read(cache.login_to(copy)) == ["first"]
         members = orders.status["topology"]["members"]
-        successor = next(each["name"] for each in members if each["role"] != "primary")
+        successor = next(member["name"] for member in members if member["role"] != "primary")
         orders.run("Switchover", targetInstance=successor)
         assert orders.sql("INSERT INTO kept VALUES ('switched') RETURNING word") == "switched"
 
@@ -141,5 +142,5 @@ def test_everything_carries_on_in_the_new_home(browser):
 
         assert old.processes() == []
         assert new.processes(str(folder / "tools" / NGINX.prefix.name))
-        untouched = {path: each.st_mtime_ns for path, each in engines_files(old.home).items()}
-        assert untouched == {path: each.st_mtime_ns for path, each in before.items()}
+        untouched = {path: stat.st_mtime_ns for path, stat in engines_files(old.home).items()}
+        assert untouched == {path: stat.st_mtime_ns for path, stat in before.items()}

@@ -261,7 +261,7 @@ def test_an_object_made_once_is_waited_for_when_it_is_made_again(tenant, admin, 
     service = {"spec": {"type": "LoadBalancer", "ports": [{"port": 80}]}}
     customers.template(services=[entry("door", "Service", body=service, creationPolicy="Once")])
     customers.add(uid)
-    until_states(tenant, subject := customers.tenant(uid), source="Progressing")
+    until_states(tenant, subject := customers.tenant(uid), door="Progressing")
     balancer, address = (
         at(customers.at("Service", f"{uid}-door")),
         {"ingress": [{"ip": "192.0.2.1"}]},
@@ -269,6 +269,6 @@ def test_an_object_made_once_is_waited_for_when_it_is_made_again(tenant, admin, 
     admin(
         "patch", *balancer, "--subresource=status", *merging({"status": {"loadBalancer": address}})
     )
-    until_states(tenant, subject, source="Ready")
+    until_states(tenant, subject, door="Ready")
     admin("delete", *balancer)
-    until_states(tenant, subject, source="Progressing")
+    until_states(tenant, subject, door="Progressing")

@@ -69,7 +69,7 @@ def patched(folder):
     return folder
 
 
-def test_the_shipped_catalog_passes_its_own_gate():
+def test_the_shipped_catalog_passes_the_check():
     assert "embedded: 24 objects" in run("check", SHIPPED_CATALOG_DIR)
 
 
@@ -212,7 +212,7 @@ def test_a_change_needs_a_new_revision_and_nothing_hides_it(folder):
     assert unchanged in run("check", "--update", folder, fails=True)
 
 
-def test_the_hook_judges_what_is_pushed_not_the_working_tree(folder, tmp_path):
+def test_the_hook_checks_what_is_pushed_not_the_working_tree(folder, tmp_path):
     launcher = tmp_path / "chandlery"
     launcher.write_text(
         f'#!/bin/sh\nPYTHONPATH="{CHECKOUT}" exec "{sys.executable}" -m chandlery.cli "$@"\n'

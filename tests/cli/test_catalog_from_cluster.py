@@ -68,7 +68,7 @@ def test_a_cluster_that_is_down_is_not_taken_for_an_empty_one(tmp_path):
         ),
     ],
 )
-def test_what_stops_being_offered_is_said(live, label, change, heading):
+def test_withdrawn_offers_are_reported(live, label, change, heading):
     objects, changed = list(live.values()), catalog.merged(live[label], {"spec": change})
     assert heading in describe_withdrawn_offers(objects, [changed], done=True)
     assert list(describe_withdrawn_offers(objects, [live[label]], done=True)) == []

@@ -65,7 +65,7 @@ def test_from_a_wheel_as_an_ordinary_user_with_default_folders(folder, browser):
     with Stack(
         folder, command, user_home, user_home / ".local/share/chandlery", environment, **as_user
     ) as stack:
-        journey.whole_job(browser, stack.start("--demo"), folder)
+        journey.run_main_workflow(browser, stack.start("--demo"), folder)
         browser.close_pages()
     assert list((user_home / ".cache/chandlery").glob("postgresql-*"))
 
@@ -82,5 +82,5 @@ def test_from_a_git_url(folder, browser):
     command = install(sys.executable, f"git+{source.as_uri()}", folder)
     shutil.rmtree(source)
     with Stack(folder, command, folder) as stack:
-        journey.whole_job(browser, stack.start("--demo"), folder)
+        journey.run_main_workflow(browser, stack.start("--demo"), folder)
         browser.close_pages()

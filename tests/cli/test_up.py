@@ -24,7 +24,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def own():
+def new_stack():
     with open_folder() as folder, Stack(folder) as unstarted:
         yield unstarted
 
@@ -73,52 +73,54 @@ def test_everything_listens_on_loopback_and_etcd_wants_a_certificate(stack, ledg
 
 
 @pytest.mark.long
-def test_everything_is_still_there_after_a_stop_and_after_a_kill(own, browser):
-    own.start("--demo")
-    tenant, accounts = own.kubectl("tenant"), own.accounts
+def test_everything_is_still_there_after_a_stop_and_after_a_kill(new_stack, browser):
+    new_stack.start("--demo")
+    tenant, accounts = new_stack.kubectl("tenant"), new_stack.accounts
     credential = tenant.credential(
         tenant.create(manifests.service("kept", "postgresql-production"))
     )
     psql(credential, "CREATE TABLE rows AS SELECT 1 AS id")
-    page = browser.sign_in(own, "tenant")
+    page = browser.sign_in(new_stack, "tenant")
     page.goto("about:blank")
 
-    admin = own.kubectl("admin")
+    admin = new_stack.kubectl("admin")
     admin("delete", "managedserviceplan", "postgresql-platform-ha")
     admin.patch(catalog.plan_manifest("postgresql-development"), {"spec": {"description": "Ours."}})
-    own.run("manage", "add_user", "viewer@demo.example", "--project=acme/shop", "--role=developer")
-    assert own.stop(signal.SIGINT) == 0
-    assert own.processes() == []
-    own.start("--demo")
-    assert own.kubectl("viewer").items("secrets")
+    new_stack.run(
+        "manage", "add_user", "viewer@demo.example", "--project=acme/shop", "--role=developer"
+    )
+    assert new_stack.stop(signal.SIGINT) == 0
+    assert new_stack.processes() == []
+    new_stack.start("--demo")
+    assert new_stack.kubectl("viewer").items("secrets")
     plans = [plan["spec"] for plan in admin.items("managedserviceplans")]
     assert [
         plan["description"][:5] for plan in plans if plan["classRef"]["name"] == "postgresql"
     ] == ["Ours.", "Repli"]
-    assert own.accounts == accounts
+    assert new_stack.accounts == accounts
     assert psql(credential, "INSERT INTO rows VALUES (2); SELECT count(*) FROM rows") == "2"
     assert walsenders(credential) == 2
 
     # As in a power cut, but for a few survivors that the next start must clear away.
-    survivors = {own.supervisor.states()[name].pid for name in ("web", "etcd")}
-    for process in own.processes():
+    survivors = {new_stack.supervisor.states()[name].pid for name in ("web", "etcd")}
+    for process in new_stack.processes():
         if process.pid not in survivors and process.is_running():
             subprocess.run(["kill", "-KILL", str(process.pid)], check=False)
-    own.process.wait()
-    own.start("--demo")
+    new_stack.process.wait()
+    new_stack.start("--demo")
     assert psql(credential, "INSERT INTO rows VALUES (3); SELECT count(*) FROM rows") == "3"
     page.goto("/p/acme-shop/services/kept/")
     expect(page.locator("#connect-port")).to_have_text(credential["port"])
     page.close()
-    assert own.stop() == 0
-    assert own.processes() == []
+    assert new_stack.stop() == 0
+    assert new_stack.processes() == []
 
 
-def test_an_interrupted_start_leaves_nothing_running(own):
-    own.launch()
-    eventually((own.home / "logs" / "kube-apiserver.log").exists)
-    assert own.stop(signal.SIGINT) == 0
-    assert own.processes() == []
+def test_an_interrupted_start_leaves_nothing_running(new_stack):
+    new_stack.launch()
+    eventually((new_stack.home / "logs" / "kube-apiserver.log").exists)
+    assert new_stack.stop(signal.SIGINT) == 0
+    assert new_stack.processes() == []
 
 
 @pytest.fixture
@@ -128,24 +130,24 @@ def bare_cluster():
 
 
 @pytest.mark.long
-def test_an_existing_cluster_does_the_same_job(bare_cluster, own, browser):
-    own.start("--demo", "--kubeconfig", bare_cluster)
-    assert "kube-apiserver" not in own.supervisor.states()
-    journey.whole_job(browser, own, own.folder)
+def test_the_main_workflow_runs_on_an_existing_cluster(bare_cluster, new_stack, browser):
+    new_stack.start("--demo", "--kubeconfig", bare_cluster)
+    assert "kube-apiserver" not in new_stack.supervisor.states()
+    journey.run_main_workflow(browser, new_stack, new_stack.folder)
     browser.close_pages()
-    own.stop()
+    new_stack.stop()
     assert (
         "belongs to the cluster given with --kubeconfig"
-        in own.run("up", "--port", str(own.port)).stderr
+        in new_stack.run("up", "--port", str(new_stack.port)).stderr
     )
 
 
 @pytest.mark.long
-def test_without_demo_a_one_time_link_makes_the_first_provider(own, browser):
-    link = re.search(r"http\S+/setup/\S+", own.start().output)[0]
-    assert not (own.home / "demo.json").exists()
-    assert status_of(f"{own.url}/setup/guessed/") == 404
-    page = browser.page(own.url)
+def test_without_demo_a_one_time_link_makes_the_first_provider(new_stack, browser):
+    link = re.search(r"http\S+/setup/\S+", new_stack.start().output)[0]
+    assert not (new_stack.home / "demo.json").exists()
+    assert status_of(f"{new_stack.url}/setup/guessed/") == 404
+    page = browser.page(new_stack.url)
     page.goto(link)
     page.get_by_label("Email").fill("provider@demo.example")
     page.get_by_label("Password").fill(PASSWORD)
@@ -155,12 +157,12 @@ def test_without_demo_a_one_time_link_makes_the_first_provider(own, browser):
     page.get_by_role("link", name="Continue to the console").click()
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     assert status_of(link) == 404
-    added = own.run("manage", "add_user", "tenant@demo.example", "--project", "acme/shop")
+    added = new_stack.run("manage", "add_user", "tenant@demo.example", "--project", "acme/shop")
     assert "is admin of acme-shop" in added.stdout
-    (own.home / "tenant.kubeconfig").write_text(
-        own.run("manage", "kubeconfig", "tenant@demo.example").stdout
+    (new_stack.home / "tenant.kubeconfig").write_text(
+        new_stack.run("manage", "kubeconfig", "tenant@demo.example").stdout
     )
-    assert own.kubectl("tenant").items("msvc") == []
+    assert new_stack.kubectl("tenant").items("msvc") == []
 
 
 @pytest.mark.parametrize("against", ["a running stack", "a given kubeconfig"])

@@ -13,44 +13,44 @@ import redis
 
 from tests.helpers.manifests import WELL_KNOWN
 
-EVERYWHERE = {"username", "password", "uri", "ca.crt", "host", "port"} | WELL_KNOWN
+COMMON_KEYS = {"username", "password", "uri", "ca.crt", "host", "port"} | WELL_KNOWN
 
 
 @contextmanager
-def _file_of(login):
+def _ca_file(login):
     with tempfile.NamedTemporaryFile("w") as ca_file:
         ca_file.write(login["ca.crt"])
         ca_file.flush()
         yield ca_file.name
 
 
-class Sql:
+class EngineClient:
     roles = ("owner", "readonly")
     needs: ClassVar = ()
-    renamed: ClassVar = {"database": "other_name"}
+    restore_parameters: ClassVar = {"database": "other_name"}
     table = "CREATE TABLE IF NOT EXISTS words (word text)"
 
-    def ask(self, login, *statements):
+    def execute(self, login, *statements):
         with self.session(login) as run:
             return [run(statement) for statement in statements][-1]
 
     def prepare(self, login):
-        self.ask(login, self.table)
+        self.execute(login, self.table)
 
     def write(self, login, word):
-        self.ask(login, f"INSERT INTO words VALUES ('{word}')")
+        self.execute(login, f"INSERT INTO words VALUES ('{word}')")
 
     def read(self, login):
-        return sorted(word for (word,) in self.ask(login, "SELECT word FROM words"))
+        return sorted(word for (word,) in self.execute(login, "SELECT word FROM words"))
 
     def value(self, login, statement):
-        return str(self.ask(login, statement)[0][-1])
+        return str(self.execute(login, statement)[0][-1])
 
 
-class PostgreSql(Sql):
-    keys = EVERYWHERE | {"dbname", "sslmode"}
+class PostgreSql(EngineClient):
+    keys = COMMON_KEYS | {"dbname", "sslmode"}
     errors = psycopg.Error
-    reading = ("-c", "SELECT word FROM words")
+    read_arguments = ("-c", "SELECT word FROM words")
     version, ping = "SHOW server_version", "SELECT 1"
     setting = {"work_mem": "9MB"}, "SHOW work_mem", "9MB"
     refused_setting: ClassVar = {"timezone": "Mars/Olympus"}
@@ -59,7 +59,7 @@ class PostgreSql(Sql):
     @contextmanager
     def session(self, login):
         with (
-            _file_of(login) as ca_file,
+            _ca_file(login) as ca_file,
             closing(
                 psycopg.connect(login["uri"], sslrootcert=ca_file, autocommit=True)
             ) as connection,
@@ -71,10 +71,10 @@ class PostgreSql(Sql):
             )
 
 
-class MySql(Sql):
-    keys = EVERYWHERE | {"database", "tls", "jdbcUrl"}
+class MySql(EngineClient):
+    keys = COMMON_KEYS | {"database", "tls", "jdbcUrl"}
     errors = pymysql.Error
-    reading = ("-e", "SELECT word FROM words WHERE CHAR_LENGTH('🎉') = 1")
+    read_arguments = ("-e", "SELECT word FROM words WHERE CHAR_LENGTH('🎉') = 1")
     version, ping = "SELECT version()", "SELECT 1"
     setting = (
         {
@@ -119,11 +119,11 @@ class MariaDb(MySql):
     needs = ("mariadbd",)
 
 
-class ClickHouse(Sql):
+class ClickHouse(EngineClient):
     needs = ("clickhouse-server",)
-    keys = EVERYWHERE | {"database", "tls", "jdbcUrl", "httpsPort", "httpsUrl"}
+    keys = COMMON_KEYS | {"database", "tls", "jdbcUrl", "httpsPort", "httpsUrl"}
     errors = (clickhouse_driver.errors.Error, EOFError, OSError)
-    reading = ("--query", "SELECT word FROM words")
+    read_arguments = ("--query", "SELECT word FROM words")
     table = "CREATE TABLE IF NOT EXISTS words (word String) ENGINE = MergeTree ORDER BY word"
     version, ping = "SELECT version()", "SELECT 1"
     setting = (
@@ -142,12 +142,12 @@ class ClickHouse(Sql):
     )
 
     def write(self, login, word):
-        self.ask(login, f"INSERT INTO words SELECT '{word}'")
+        self.execute(login, f"INSERT INTO words SELECT '{word}'")
 
     @contextmanager
     def session(self, login):
         with (
-            _file_of(login) as ca_file,
+            _ca_file(login) as ca_file,
             clickhouse_driver.Client.from_url(
                 f"{login['uri'].replace('skip_verify=false', 'verify=true')}&ca_certs={ca_file}"
             ) as client,
@@ -155,12 +155,12 @@ class ClickHouse(Sql):
             yield client.execute
 
 
-class Valkey(Sql):
+class Valkey(EngineClient):
     roles = ("default", "read-only")
-    keys = EVERYWHERE
+    keys = COMMON_KEYS
     errors = redis.RedisError
-    reading = ("LRANGE", "words", "0", "-1")
-    renamed: ClassVar = {"databases": 4}
+    read_arguments = ("LRANGE", "words", "0", "-1")
+    restore_parameters: ClassVar = {"databases": 4}
     version, ping = "valkey_version", "PING"
     setting = {"maxmemory-policy": "allkeys-lru"}, "maxmemory_policy", "allkeys-lru"
     refused_setting: ClassVar = {"maxmemory": "900gb"}
@@ -178,16 +178,16 @@ class Valkey(Sql):
     )
 
     def prepare(self, login):
-        self.ask(login, "PUBLISH __sentinel__:other x", "PUBLISH news x")
+        self.execute(login, "PUBLISH __sentinel__:other x", "PUBLISH news x")
 
     def write(self, login, word):
-        self.ask(login, f"RPUSH words {word}")
+        self.execute(login, f"RPUSH words {word}")
 
     def read(self, login):
-        return sorted(self.ask(login, "LRANGE words 0 -1"))
+        return sorted(self.execute(login, "LRANGE words 0 -1"))
 
     def value(self, login, statement):
-        return str(self.ask(login, "INFO")[statement])
+        return str(self.execute(login, "INFO")[statement])
 
     @contextmanager
     def session(self, login):

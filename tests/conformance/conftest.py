@@ -9,7 +9,7 @@ from tests.helpers.database import Database
 from tests.helpers.stack import Stack, open_folder
 
 
-class Subject(Database):
+class ServiceUnderTest(Database):
     """A running service of one class. `words` lists what has been written to it."""
 
     def __init__(self, stack, class_name):
@@ -54,7 +54,7 @@ def own_stack():
 
 
 @pytest.fixture(scope="module")
-def subject_of(own_stack):
+def get_subject(own_stack):
     subjects = {}
 
     def find(class_name):
@@ -63,7 +63,7 @@ def subject_of(own_stack):
         ]:
             pytest.skip(f"This system has no {missing[0]}. scripts/test installs it on Debian.")
         if class_name not in subjects:
-            subjects[class_name] = Subject(own_stack, class_name)
+            subjects[class_name] = ServiceUnderTest(own_stack, class_name)
         return subjects[class_name]
 
     return find
@@ -76,14 +76,16 @@ _LONG = ("postgresql", "valkey-ha", "mysql", "clickhouse")
 @pytest.fixture(
     params=[pytest.param(name, marks=[pytest.mark.long] * (name in _LONG)) for name in CLASSES]
 )
-def subject(request, subject_of):
-    return subject_of(request.param)
+def subject(request, get_subject):
+    return get_subject(request.param)
 
 
 @pytest.fixture
-def own_subject(own_stack):
+def create_subject(own_stack):
     """Creates services for a test whose changes would break a shared one."""
     subjects = []
-    yield lambda class_name: subjects.append(Subject(own_stack, class_name)) or subjects[-1]
+    yield (
+        lambda class_name: subjects.append(ServiceUnderTest(own_stack, class_name)) or subjects[-1]
+    )
     for subject in subjects:
         subject.tenant.destroy(subject.service)

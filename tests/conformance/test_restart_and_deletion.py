@@ -4,7 +4,7 @@ import pytest
 
 from chandlery.adapters.tools import find_system_program
 from tests.conformance.clients import CLASSES
-from tests.conformance.test_whole_life import fails
+from tests.conformance.test_lifecycle import fails
 from tests.helpers import manifests
 from tests.helpers.kubectl import at
 from tests.helpers.waiting import eventually
@@ -13,15 +13,17 @@ pytestmark = [pytest.mark.slow, pytest.mark.long]
 
 
 @pytest.fixture(scope="module")
-def restarted(own_stack, subject_of):
+def restarted(own_stack, get_subject):
     """Gives every service a setting, a new password and a copy, then restarts the stack once."""
     for class_name, (_, client) in CLASSES.items():
         if all(map(find_system_program, client.needs)):
-            subject = subject_of(class_name)
+            subject = get_subject(class_name)
             subject.run("UpdateParameters", parameters=client.setting[0])
             subject.run("RotateCredentials")
             subject.login = subject.tenant.secret(subject.binding)
-            status, subject.copy = subject.restore(subject.back_up(), parameters=client.renamed)
+            status, subject.copy = subject.restore(
+                subject.back_up(), parameters=client.restore_parameters
+            )
             assert status["phase"] == "Succeeded", status
             subject.copy_login, subject.copy_words = subject.login_to(subject.copy), subject.words
     assert own_stack.stop() == 0
@@ -30,7 +32,7 @@ def restarted(own_stack, subject_of):
     assert "Not ready yet" not in own_stack.output
 
 
-def belonging_to(subject, kind, service):
+def list_for_service(subject, kind, service):
     return subject.tenant.items(
         kind, "-l", f"services.kube-dc.com/service-uid={service['metadata']['uid']}"
     )
@@ -40,7 +42,7 @@ def is_gone(stack, service):
     return stack.processes(service["metadata"]["uid"]) == stack.files_of(service) == []
 
 
-def test_everything_outlasts_a_restart_and_each_deletion_policy_does_as_it_says(subject, restarted):
+def test_data_survives_a_restart_and_each_deletion_policy_is_honoured(subject, restarted):
     client, (_, query, expected) = subject.client, subject.client.setting
     eventually(lambda: not fails(subject, client.read, subject.copy_login))
     eventually(lambda: not fails(subject, client.read, subject.login))
@@ -57,14 +59,14 @@ def test_everything_outlasts_a_restart_and_each_deletion_policy_does_as_it_says(
         assert subject.finish(hibernate)["phase"] == "Succeeded"
     tenant("delete", *at(subject.copy), "--timeout=180s")
     assert client.read(subject.copy_login) == subject.copy_words
-    record = belonging_to(subject, "deletedservices", subject.copy)[0]
+    record = list_for_service(subject, "deletedservices", subject.copy)[0]
     tenant.patch(record, {"spec": {"keepEngine": False}})
 
     tenant.patch(subject.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
     tenant("delete", *at(subject.service), "--timeout=180s")
     [final] = [
         backup
-        for backup in belonging_to(subject, "servicebackups", subject.service)
+        for backup in list_for_service(subject, "servicebackups", subject.service)
         if backup["spec"]["origin"] == "Final"
     ]
     status, last = subject.restore(final)

@@ -35,7 +35,7 @@ def fill(plane, *names, data_id=""):
     return folder
 
 
-def test_a_backup_reaches_across_a_failover_but_not_across_a_gap(plane):
+def test_a_recovery_window_spans_a_failover_but_not_a_gap(plane):
     fill(plane, segment(255), segment(256, 2), f"{segment(257)}.partial", segment(258, 2))
     before, after = backup_from(plane, 255), backup_from(plane, 258)
     windows = archive.recovery_windows(plane, [before, after])

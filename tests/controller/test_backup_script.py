@@ -12,7 +12,7 @@ exit 1
 """
 
 
-def test_a_backup_that_fails_ends_on_its_cause_and_not_on_its_tidying_up(tmp_path):
+def test_a_failed_backup_prints_its_cause_and_not_its_cleanup(tmp_path):
     (fake := tmp_path / "pg_basebackup").write_text(ON_A_FULL_DISK)
     fake.chmod(0o700)
     result = subprocess.run(

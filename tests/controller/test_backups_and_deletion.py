@@ -22,7 +22,7 @@ def back_up(kubectl, service, phase="Succeeded"):
     return kubectl.until_phase(kubectl.create(signed), phase)
 
 
-def left_by(kubectl, service):
+def deleted_service_record(kubectl, service):
     selector = f"services.kube-dc.com/service-uid={service['metadata']['uid']}"
     [record] = kubectl.items("deletedservices", "-l", selector)
     return record
@@ -116,7 +116,7 @@ def test_retain_is_the_default_and_keeps_the_engine_until_an_admin_removes_it(
     name, uid, record = (
         service["metadata"]["name"],
         service["metadata"]["uid"],
-        left_by(tenant, service),
+        deleted_service_record(tenant, service),
     )
 
     def remove(what, typed=name):

@@ -35,7 +35,7 @@ def new_plan(admin):
 
 
 @pytest.fixture
-def editing(admin):
+def edit_catalog(admin):
     """Changes a shared object of the catalog until the test ends."""
     undo = []
 
@@ -139,9 +139,9 @@ def test_admission_refuses_a_plan_that_contradicts_itself(admin, changes, compla
     ],
 )
 def test_nothing_new_is_placed_while_running_services_go_on(
-    admin, tenant, ledger, editing, create_service, what, change, back, refusal
+    admin, tenant, ledger, edit_catalog, create_service, what, change, back, refusal
 ):
-    editing(what, change, back)
+    edit_catalog(what, change, back)
     generation = admin.find(what)["metadata"]["generation"]
     admin.until(
         what, lambda stored: stored["status"]["conditions"][0]["observedGeneration"] == generation
@@ -154,9 +154,9 @@ def test_nothing_new_is_placed_while_running_services_go_on(
 
 @pytest.mark.long
 def test_two_requests_race_for_a_budget_that_fits_one(
-    admin, tenant, ledger, new_plan, editing, create_service
+    admin, tenant, ledger, new_plan, edit_catalog, create_service
 ):
-    editing(PLANE, {"storageBudgets": {"scarce": "15Gi"}}, {"storageBudgets": None})
+    edit_catalog(PLANE, {"storageBudgets": {"scarce": "15Gi"}}, {"storageBudgets": None})
     name, plan = new_plan(
         capacity={"storageRole": None, "storageClass": "scarce"}, topology={"maxInstances": 2}
     )

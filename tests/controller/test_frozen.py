@@ -5,7 +5,7 @@ from tests.helpers.kubectl import at
 from tests.helpers.manifests import CLEAR_FROZEN, CONFIRM_DELETE
 
 
-def test_a_claim_on_the_engine_freezes_it_until_a_provider_clears_that(
+def test_ownership_drift_freezes_a_service_until_a_provider_clears_it(
     create_service, tenant, admin, console, stack
 ):
     service = tenant.until_phase(create_service(deletionPolicy="Delete"), "Ready")

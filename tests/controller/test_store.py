@@ -7,7 +7,7 @@ from chandlery.controller.store import ResourceStore
 from tests.helpers.listed_brokers import broker, listed
 
 
-def test_what_was_parsed_is_shared_until_its_object_goes():
+def test_a_parsed_object_is_cached_until_it_is_removed():
     cache = ObjectCache(lambda key: None)
     store = ResourceStore(None, {BrokerPlan.API: cache})
     _, plan = listed(broker("courier", "acme-shop"), plans=["small"])

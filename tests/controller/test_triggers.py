@@ -31,7 +31,7 @@ def project(name):
     return catalog.stored({"kind": "Namespace", "metadata": metadata})
 
 
-class Crowd:
+class TriggerHarness:
     """One service runs, one is over a quota, and twenty in two projects wait for a plane."""
 
     def __init__(self):
@@ -45,56 +45,56 @@ class Crowd:
             self.services.put(
                 [refused(f"db-{n}", "NoQualifiedDataPlane", namespace) for n in range(10)]
             )
-        self.woken()
+        self.drain()
 
     def add(self, work, delay=0):
         self.queued.add(work)
 
-    def woken(self):
+    def drain(self):
         for bulk in self.queued & set(BulkEnqueue):
             self.triggers.enqueue_bulk(bulk)
-        woken, self.queued = self.queued - set(BulkEnqueue), set()
-        return woken
+        work, self.queued = self.queued - set(BulkEnqueue), set()
+        return work
 
     def with_status(self, **changes):
         return catalog.stored(catalog.merged(self.running, {"status": changes}))
 
 
 @pytest.fixture
-def crowd():
-    return Crowd()
+def harness():
+    return TriggerHarness()
 
 
-def test_a_service_that_books_nothing_wakes_only_itself(crowd):
+def test_a_service_that_reserves_nothing_enqueues_only_itself(harness):
     new = catalog.stored(manifests.service("new"))
-    for change in (lambda: crowd.services.put([new]), lambda: crowd.services.remove(new)):
+    for change in (lambda: harness.services.put([new]), lambda: harness.services.remove(new)):
         change()
-        assert crowd.woken() == {(SERVICE, ObjectKey("acme-shop", "new"))}
+        assert harness.drain() == {(SERVICE, ObjectKey("acme-shop", "new"))}
 
 
-def test_a_heartbeat_wakes_no_other_service(crowd):
-    crowd.services.put([crowd.with_status(lastObservedAt="2026-01-05T12:01:00Z")])
-    assert crowd.woken() == {RUNNING}
+def test_a_heartbeat_enqueues_no_other_service(harness):
+    harness.services.put([harness.with_status(lastObservedAt="2026-01-05T12:01:00Z")])
+    assert harness.drain() == {RUNNING}
 
 
-def test_room_that_comes_free_wakes_only_those_that_lack_it(crowd):
-    crowd.services.record_write(crowd.with_status(topology={"instances": 2}))
-    crowd.triggers.check_reservations(RUNNING[1])
-    assert crowd.woken() == {CATALOG, OVER_QUOTA}
-    crowd.services.remove(crowd.running)
-    assert crowd.woken() == {CATALOG, OVER_QUOTA, RUNNING}
+def test_freed_capacity_enqueues_only_services_that_lack_it(harness):
+    harness.services.record_write(harness.with_status(topology={"instances": 2}))
+    harness.triggers.check_reservations(RUNNING[1])
+    assert harness.drain() == {CATALOG, OVER_QUOTA}
+    harness.services.remove(harness.running)
+    assert harness.drain() == {CATALOG, OVER_QUOTA, RUNNING}
 
 
-def test_a_project_wakes_its_own_unplaced_services_and_those_short_of_room(crowd):
-    crowd.store.caches[NAMESPACE].put([project("globex-web")])
-    services = Counter(key.namespace for api, key in crowd.woken() if api == SERVICE)
+def test_a_project_enqueues_its_unplaced_services_and_those_over_quota(harness):
+    harness.store.caches[NAMESPACE].put([project("globex-web")])
+    services = Counter(key.namespace for api, key in harness.drain() if api == SERVICE)
     assert services == {"globex-web": 10, "acme-shop": 1}
 
 
-def test_a_change_of_plane_wakes_all_but_those_that_wait_have_a_lane_of_their_own(crowd):
-    crowd.services.put([catalog.stored(manifests.service("new"))])
-    crowd.store.caches[ServiceDataPlane.API].put([catalog.plane_manifest()])
-    lanes = Counter(choose_pool(crowd.store, work) for work in crowd.woken() - {CATALOG})
+def test_a_plane_change_enqueues_all_with_waiting_services_in_separate_pools(harness):
+    harness.services.put([catalog.stored(manifests.service("new"))])
+    harness.store.caches[ServiceDataPlane.API].put([catalog.plane_manifest()])
+    lanes = Counter(choose_pool(harness.store, work) for work in harness.drain() - {CATALOG})
     assert lanes == {
         WorkerPool.MAIN: 1,
         WorkerPool.NEW_SERVICES: 1,
@@ -102,7 +102,7 @@ def test_a_change_of_plane_wakes_all_but_those_that_wait_have_a_lane_of_their_ow
     }
 
 
-class Requests:
+class CountingCluster:
     """A fake cluster that counts status writes and supports no other request."""
 
     count = 0
@@ -113,7 +113,7 @@ class Requests:
 
 
 def test_a_service_on_a_paused_plane_costs_one_request_and_then_none():
-    requests = Requests()
+    requests = CountingCluster()
     caches = {
         api: ObjectCache(lambda _: None) for api in (NAMESPACE, *(kind.API for kind in KINDS))
     }
@@ -134,9 +134,9 @@ def test_a_service_on_a_paused_plane_costs_one_request_and_then_none():
     assert "is paused" in context.store.get(ManagedService, "orders", "acme-shop").status_message
 
 
-def test_a_service_on_another_plane_is_left_alone(crowd):
+def test_a_service_on_another_plane_is_left_alone(harness):
     plane = Mock()
     plane.name = "another"
     # The store has no cluster, so any request would raise.
-    context = ControllerContext(crowd.store, plane, None, Mock(), Mock())
+    context = ControllerContext(harness.store, plane, None, Mock(), Mock())
     assert {step(context, RUNNING[1]) for _, step in RECONCILERS[SERVICE]} == {None}

@@ -14,7 +14,7 @@ def test_a_key_is_with_one_worker_at_a_time_and_no_change_is_missed():
     assert queue.get() == "a"
 
 
-def test_many_changes_are_one_turn():
+def test_repeated_adds_are_deduplicated():
     queue = WorkQueue()
     for _ in range(3):
         queue.add("a")
@@ -50,7 +50,7 @@ def test_a_crowded_lane_holds_up_no_other_and_a_key_may_change_lanes():
     assert queue.oldest_due_age(["main"]) == 0 < queue.oldest_due_age(["slow"])
 
 
-def test_the_pause_after_a_failure_doubles_but_is_no_longer_than_what_was_asked_for():
+def test_the_backoff_doubles_up_to_the_requested_delay():
     queue = WorkQueue()
     delays = [queue.retry_with_backoff("broken", limit) for limit in (None, HOUR, 1.5, 0)]
     assert delays == [0.5, 1, 1.5, 0]

@@ -101,7 +101,7 @@ def plane():
 
 
 @pytest.fixture
-def bare(plane):
+def bare_engine(plane):
     engines = []
 
     def make(class_name, plan=None):

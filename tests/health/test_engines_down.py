@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 long = pytest.mark.long
 
 
-def failing(db, reason):
+def until_failing(db, reason):
     observed = db.until(
         lambda observed: observed.member_failure and observed.member_failure.reason == reason
     )
@@ -26,7 +26,7 @@ def failing(db, reason):
     return observed
 
 
-def assert_back(db):
+def assert_recovered(db):
     observed = db.until(lambda observed: observed.serving and not observed.pending_message)
     assert observed.member_failure is None
     assert db.client.read(db.login()) == ["first"]
@@ -44,7 +44,7 @@ def restart(db):
 
 
 @contextmanager
-def little_memory(db, limit):
+def limited_memory(db, limit):
     """Restarts the members with that much address space, which they inherit from supervisord."""
     supervisord = psutil.Process(next(iter(members(db).values())).pid).parent()
     before = supervisord.rlimit(resource.RLIMIT_AS)
@@ -66,29 +66,29 @@ def little_memory(db, limit):
         pytest.param("mysql", None, marks=long),
     ],
 )
-def test_a_size_that_does_not_fit_is_named_and_a_smaller_one_runs(bare, class_name, plan):
-    db = bare(class_name, plan).start()
-    with little_memory(db, 4 * GIB):
+def test_a_size_that_does_not_fit_is_named_and_a_smaller_one_runs(bare_engine, class_name, plan):
+    db = bare_engine(class_name, plan).start()
+    with limited_memory(db, 4 * GIB):
         db.until(lambda observed: observed.serving and not observed.pending_message)
         db.configure(memory="32Gi")
-        observed = failing(db, "OutOfMemory")
+        observed = until_failing(db, "OutOfMemory")
         assert "cannot get the memory that it needs: " in observed.member_failure.message
         if plan:  # So far only one replica has tried the new size.
             assert observed.serving
             restart(db)
-            assert not failing(db, "OutOfMemory").serving
+            assert not until_failing(db, "OutOfMemory").serving
         db.configure(memory="2Gi")
-        assert_back(db)
+        assert_recovered(db)
 
 
 @long
-def test_the_cause_is_found_above_the_report_of_an_abort(bare):
-    db = bare("valkey").start()
-    db.client.ask(db.login(), f"SETRANGE large {300 * MIB} x")
-    with little_memory(db, 256 * MIB):
-        failing(db, "OutOfMemory")
+def test_the_cause_is_found_above_the_report_of_an_abort(bare_engine):
+    db = bare_engine("valkey").start()
+    db.client.execute(db.login(), f"SETRANGE large {300 * MIB} x")
+    with limited_memory(db, 256 * MIB):
+        until_failing(db, "OutOfMemory")
     db.configure(memory="1Gi")
-    assert_back(db)
+    assert_recovered(db)
 
 
 @pytest.mark.parametrize(
@@ -100,9 +100,11 @@ def test_the_cause_is_found_above_the_report_of_an_abort(bare):
         pytest.param("mysql", {"sql_mode": "NO_SUCH_MODE"}, "sql_mode", marks=long),
     ],
 )
-def test_a_refused_setting_is_named_and_taking_it_back_mends_it(bare, class_name, setting, named):
+def test_a_refused_setting_is_reported_and_reverting_it_recovers(
+    bare_engine, class_name, setting, named
+):
     """These skip the trial, as do settings that a newer release of the engine no longer takes."""
-    db = bare(class_name).start()
+    db = bare_engine(class_name).start()
     db.configure(settings=setting)
     with suppress(DriverError):
         db.driver.converge(db.engine)
@@ -110,16 +112,16 @@ def test_a_refused_setting_is_named_and_taking_it_back_mends_it(bare, class_name
         file = db.plane.engine_folder(db.engine.id) / "member-1/data/postgresql.conf"
         eventually(lambda: "Olympus" in file.read_text())
     restart(db)
-    assert named in failing(db, "SettingRefused").member_failure.message
+    assert named in until_failing(db, "SettingRefused").member_failure.message
     db.configure(settings={})
-    assert_back(db)
+    assert_recovered(db)
 
 
 @pytest.mark.parametrize(
     "class_name", ["valkey", *(pytest.param(name, marks=long) for name in ("clickhouse", "mysql"))]
 )
-def test_an_engine_that_is_killed_at_each_start_says_so(bare, class_name):
-    db = bare(class_name).start()
+def test_an_engine_that_is_killed_at_each_start_says_so(bare_engine, class_name):
+    db = bare_engine(class_name).start()
 
     def killed():
         for member in members(db).values():
@@ -132,7 +134,7 @@ def test_an_engine_that_is_killed_at_each_start_says_so(bare, class_name):
     assert failure.reason == "OutOfMemory"
     assert failure.message == "db-1 was killed (SIGKILL), most likely for lack of memory."
     db.configure(memory="1Gi")
-    assert_back(db)
+    assert_recovered(db)
 
 
 @pytest.fixture
@@ -158,8 +160,10 @@ def small_disk():
         for name in ("postgresql", "valkey", "mariadb", "mysql", "clickhouse")
     ],
 )
-def test_a_full_disk_is_named_and_the_engine_comes_back_with_room(bare, small_disk, class_name):
-    db = bare(class_name)
+def test_a_full_disk_is_named_and_the_engine_comes_back_with_room(
+    bare_engine, small_disk, class_name
+):
+    db = bare_engine(class_name)
     folder = db.plane.engine_folder(db.engine.id)
     small_disk(folder, "size=400m")
     db.start()

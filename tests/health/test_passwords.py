@@ -18,8 +18,8 @@ pytestmark = pytest.mark.slow
         pytest.param("postgresql", False, marks=pytest.mark.long),
     ],
 )
-def test_no_turn_of_the_driver_takes_a_new_password_back(bare, class_name, holds_two):
-    db = bare(class_name).start()
+def test_no_reconcile_reverts_a_new_password(bare_engine, class_name, holds_two):
+    db = bare_engine(class_name).start()
     old, new = db.login()["password"], "0123456789abcdef"
 
     def accepted():

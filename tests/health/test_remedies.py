@@ -7,7 +7,7 @@ import pytest
 
 from chandlery.adapters.files import engine_account, subprocess_user_options
 from chandlery.contract.quantities import GIB
-from tests.conformance.conftest import Subject
+from tests.conformance.conftest import ServiceUnderTest
 from tests.health.stack_support import every_connection_used, patch_status, start
 from tests.helpers import manifests
 from tests.helpers.database import Database
@@ -15,7 +15,7 @@ from tests.helpers.kubectl import at
 from tests.helpers.waiting import eventually
 
 # It passes the trial, which the controller runs without the member's limit.
-TOO_MUCH = {"max_connections": "2000", "max_locks_per_transaction": "1024"}
+OVERSIZED_SETTINGS = {"max_connections": "2000", "max_locks_per_transaction": "1024"}
 
 
 @pytest.fixture
@@ -41,46 +41,46 @@ def until_down(db):
     return stored
 
 
-def until_back(db):
+def until_recovered(db):
     assert manifests.condition(db.tenant.until_phase(db.service, "Ready"), "MemberFailing") == {}
     assert db.is_whole()
 
 
-def test_a_resize_back_takes_the_place_of_the_one_that_brought_it_down(db):
+def test_a_smaller_resize_supersedes_the_one_that_broke_the_engine(db):
     stuck = start(db, "Resize", memory="4Gi")
     until_down(db)
     db.run("Resize", memory="1Gi")
     assert db.sql("SHOW shared_buffers") == "256MB"
     status = db.tenant.find(stuck)["status"]
     assert (status["phase"], status["reason"]) == ("Failed", "Superseded")
-    until_back(db)
+    until_recovered(db)
 
 
 @pytest.mark.long
-def test_settings_with_which_it_does_not_start_are_taken_back_unasked(db, admin):
-    stuck = start(db, "UpdateParameters", parameters=TOO_MUCH)
+def test_settings_that_prevent_startup_are_rolled_back(db, admin):
+    stuck = start(db, "UpdateParameters", parameters=OVERSIZED_SETTINGS)
     until_down(db)
     db.tenant.attempt("wait", *at(stuck), "--for=jsonpath={.status.completedAt}")
     status = db.tenant.until_phase(stuck, "Failed")["status"]
     assert status["reason"] == "OutOfMemory"
-    until_back(db)
+    until_recovered(db)
     assert db.sql("SHOW max_connections") == "100"
     assert not db.status.get("overriddenSettings")
 
 
 @pytest.mark.long
-def test_an_edit_mends_it_without_waiting_for_the_window(db):
+def test_an_edit_repairs_the_engine_without_waiting_for_the_window(db):
     def declare(settings, **maintenance):
         parameters = {"postgresql": {"parameters": settings}}
         db.tenant.patch(
             db.service, {"spec": {"parameters": parameters, "maintenance": maintenance}}
         )
 
-    declare(TOO_MUCH, applyImmediately=True)
+    declare(OVERSIZED_SETTINGS, applyImmediately=True)
     until_down(db)
     smaller = {"max_connections": "150", "max_locks_per_transaction": None, "work_mem": "8MB"}
     declare(smaller, applyImmediately=False, window=manifests.distant_window())
-    until_back(db)
+    until_recovered(db)
     eventually(lambda: db.sql("SHOW max_connections; SHOW work_mem").split() == ["150", "8MB"])
 
 
@@ -94,7 +94,7 @@ def test_at_its_connection_limit_it_is_backed_up_rotated_and_given_more(db):
         db.run("RotateCredentials")
         db.run("UpdateParameters", parameters={"max_connections": "50"})
     db.login = db.tenant.secret(db.binding)
-    until_back(db)
+    until_recovered(db)
 
 
 @pytest.mark.long
@@ -103,7 +103,7 @@ def test_at_its_connection_limit_it_is_backed_up_rotated_and_given_more(db):
     [("valkey", "maxmemory-policy", "sometimes"), ("mysql", "sql_mode", "NO_SUCH_MODE")],
 )
 def test_resetting_a_refused_setting_brings_it_back(stack, admin, class_name, key, value):
-    db = Subject(stack, class_name)
+    db = ServiceUnderTest(stack, class_name)
     try:
         # No request could pass with it, but an upgrade of the engine can leave such a value.
         configuration = {"settings": {key: value}}

@@ -92,7 +92,7 @@ def test_no_rotation_begins_while_a_bound_secret_cannot_be_rewritten(db):
 
 
 @pytest.mark.long
-def test_a_service_is_kept_only_once_its_secret_has_the_new_password(tenant, provider):
+def test_an_engine_is_retained_only_once_its_secret_has_the_new_password(tenant, provider):
     db = Database(tenant, provider, deletionPolicy="Retain")
     with stuck_rotation(db):
         tenant("delete", *at(db.service), "--wait=false")

@@ -19,7 +19,7 @@ REMEDIES = {
 PAGE = "/p/acme-shop/services/orders/"
 
 
-def observed(service, unfinished=(), **fields):
+def observe(service, unfinished=(), **fields):
     fields = {"members": service.status.topology.members, "serving": True} | fields
     health.record_observation(service, Observation(**fields), None, unfinished)
     return service
@@ -30,7 +30,7 @@ def down(service, reason=Reason.OUT_OF_MEMORY, unfinished=()):
         member.ready = False
     cause = reason and build_failure(reason, "orders-1", "its own words")
     missing = "orders-1 is starting."
-    return observed(
+    return observe(
         service, unfinished, serving=False, pending_message=missing, member_failure=cause
     )
 
@@ -40,20 +40,20 @@ def state(service):
 
 
 def test_at_its_connection_limit_a_service_says_so_and_takes_every_remedy():
-    service = observed(fleet.service(), at_connection_limit=True)
+    service = observe(fleet.service(), at_connection_limit=True)
     assert state(service) == ("Degraded", "AtConnectionLimit")
     for type_, parameters in (REMEDIES | {"Backup": {}, "RotateCredentials": {}}).items():
         assert judged(service, type_, parameters).phase == "Accepted"
 
 
 def test_a_pool_that_hovers_at_the_limit_changes_no_status_until_it_drains():
-    service = observed(fleet.service(), at_connection_limit=True)
+    service = observe(fleet.service(), at_connection_limit=True)
     service.set_condition(ServiceCondition.CONNECTION_PRESSURE, True, "Over90Percent", "")
     before = service.status.to_json()
     for full in (False, True, False):
-        assert observed(service, at_connection_limit=full).status.to_json() == before
+        assert observe(service, at_connection_limit=full).status.to_json() == before
     service.set_condition(ServiceCondition.CONNECTION_PRESSURE, False, "WithinLimit", "")
-    assert state(observed(service)) == ("Ready", "Ready")
+    assert state(observe(service)) == ("Ready", "Ready")
 
 
 @pytest.mark.parametrize("cause", [Reason.OUT_OF_MEMORY, None])
@@ -99,7 +99,7 @@ def test_a_plan_that_fixes_the_size_is_not_told_to_resize():
         ),
     ],
 )
-def test_a_cause_is_told_without_the_time_or_process_that_differ_at_each_start(line, message):
+def test_a_cause_omits_the_timestamp_and_process_id(line, message):
     assert diagnose_log("db-1", f"starting\n{line}\nAborting").message == f"db-1 {message}."
 
 
@@ -110,7 +110,7 @@ def test_a_tenants_statement_is_neither_taken_for_a_cause_nor_quoted():
 
 
 def test_the_pages_name_the_connection_limit(pages):
-    service = observed(fleet.service(), at_connection_limit=True)
+    service = observe(fleet.service(), at_connection_limit=True)
     service.set_condition(ServiceCondition.CONNECTION_PRESSURE, True, "Over90Percent", "")
     pages.put(catalog.whole(service))
     for who, url in (

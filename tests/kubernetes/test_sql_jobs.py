@@ -15,7 +15,7 @@ import pytest
 
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceLogin
-from tests.conformance import awkward, clients
+from tests.conformance import clients, edge_case_data
 from tests.helpers.stack import open_folder
 from tests.helpers.waiting import eventually
 from tests.kubernetes.sql_cluster import (
@@ -224,7 +224,7 @@ def test_logins_and_backups_work_while_tenants_have_every_connection(cluster, tm
 
 
 def test_a_copy_under_another_name_answers_alike_to_its_own_logins_only(cluster, tmp_path):
-    setup, queries = awkward.BY_FAMILY[cluster.family]
+    setup, queries = edge_case_data.BY_FAMILY[cluster.family]
     programs, calls = stored_programs.BY_FAMILY[cluster.family]
     etl = InstanceLogin("user:etl", "etl", "writes", UserAccess.READ_WRITE)
     cluster.apply(with_users(cluster, etl))

@@ -16,7 +16,7 @@ from chandlery.controller.families.mysql.restore.takeover import MEMORY_COPY_DAT
 from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.local import backups
 from chandlery.controller.planes.logins import ADMIN_LOGIN
-from tests.conformance import awkward
+from tests.conformance import edge_case_data
 from tests.helpers.waiting import eventually
 from tests.mysql import stored_programs
 from tests.mysql.servers import Service
@@ -64,7 +64,7 @@ _OF_FAMILY = {
 def test_whatever_worked_in_the_source_works_in_the_copy_for_its_own_logins(
     machine, source, database
 ):
-    setup, queries = awkward.BY_FAMILY[machine.family]
+    setup, queries = edge_case_data.BY_FAMILY[machine.family]
     programs, calls = stored_programs.BY_FAMILY[machine.family]
     special, query = _OF_FAMILY[machine.family]
     source.query(*programs, *_BROKEN_VIEWS, *special, *setup)

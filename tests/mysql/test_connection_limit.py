@@ -6,7 +6,7 @@ import pymysql
 import pytest
 
 from chandlery.adapters.tools import find_system_program
-from tests.conformance.conftest import Subject
+from tests.conformance.conftest import ServiceUnderTest
 from tests.helpers import manifests
 from tests.helpers.waiting import eventually
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.long
 def test_at_its_connection_limit_it_says_so_and_every_operation_works(stack, admin, family):
     if family == "mariadb" and not find_system_program("mariadb-backup"):
         pytest.skip("This system has no mariadb-backup. scripts/test installs it on Debian.")
-    db = Subject(stack, family)
+    db = ServiceUnderTest(stack, family)
     try:
         db.run("UpdateParameters", parameters={"max_connections": "10"})
         with ExitStack() as sessions:

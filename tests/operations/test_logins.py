@@ -16,7 +16,7 @@ def login_of(database, user):
     return database.tenant.secret(user["metadata"]["name"])
 
 
-def requested_by(database, policy):
+def pending_rotation(database, policy):
     stored = database.tenant.until_reason(policy, "Ready", "RotationPending")
     return database.tenant.named("serviceoperation", stored["status"]["activeOperation"]["name"])
 
@@ -132,7 +132,7 @@ def test_a_policy_waits_for_approval_and_rotates_once_however_long_it_was_due(la
 
     long_ago = merging({"status": {"lastAttemptAt": "2020-01-01T00:00:00Z"}})
     admin("patch", *at(policy), "--subresource=status", *long_ago)
-    operation = requested_by(lab, policy)
+    operation = pending_rotation(lab, policy)
     assert operation["status"]["phase"] == "AwaitingApproval"
     assert psql(old, "SELECT 1") == "1"
     tenant.patch(policy, {"spec": {"paused": True}})
@@ -149,7 +149,7 @@ def test_a_policy_takes_over_an_existing_user_and_leaves_the_login_when_it_goes(
     policy = tenant.create(
         manifests.policy(lab.service, existingUser={"username": name, "database": "app"})
     )
-    operation = requested_by(lab, policy)
+    operation = pending_rotation(lab, policy)
     binding = tenant.create(manifests.binding(lab.service, operation["spec"]["parameters"]["role"]))
     tenant.until_reason(binding, "Ready", "CredentialPending")
     assert lab.finish(operation)["phase"] == "Succeeded"
@@ -175,7 +175,7 @@ def test_a_policy_leaves_a_login_alone_that_is_not_the_tenants_to_rotate(lab):
         lab.tenant.until_reason(policy(username), "Ready", "InvalidCredentialTarget")
     lab.sql("CREATE ROLE maker LOGIN CREATEROLE PASSWORD 'mine'")
     powerful = policy("maker")
-    assert "may create roles" in lab.finish(requested_by(lab, powerful))["message"]
+    assert "may create roles" in lab.finish(pending_rotation(lab, powerful))["message"]
     lab.tenant.until_reason(powerful, "Ready", "InitializationRetryPending")
     lab.tenant("delete", *at(powerful))
     assert psql(as_login(lab.login, "maker", "mine"), "SELECT user") == "maker"

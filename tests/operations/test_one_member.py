@@ -18,7 +18,7 @@ def test_resizing_changes_the_settings_that_follow_from_the_size(single):
     assert (status["result"]["previousMemory"], single.is_whole()) == ("1Gi", True)
 
 
-def test_a_member_whose_patroni_never_wrote_its_settings_is_made_to(single, stack):
+def test_patroni_is_made_to_write_missing_settings(single, stack):
     single.run("Resize", cpu="1250m")
     data = stack.files_of(single.service)[0] / "member-1/data"
     file = data / "postgresql.conf"

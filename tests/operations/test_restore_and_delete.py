@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from chandlery.adapters.tools import find_system_program
-from tests.cli.client.test_main_job import Terminal
+from tests.cli.client.test_end_to_end import Terminal
 from tests.conformance.clients import CLASSES
-from tests.controller.test_backups_and_deletion import left_by
+from tests.controller.test_backups_and_deletion import deleted_service_record
 from tests.helpers import manifests
 from tests.helpers.kubectl import at, merging
 from tests.helpers.waiting import eventually
@@ -57,8 +57,8 @@ def test_a_cache_keeps_its_size_and_settings_through_restores_and_deletions(cli,
 
     restore = ("restore-to-new", f"name={copy}", "--wait")
     cli("operate", source, *restore, "parameters.settings.maxmemory=20mb", exits=6)
-    assert "RestoreTargetTooSmall" in cli.said
-    assert "parameters.settings.maxmemory: 20mb is too small" in cli.said
+    assert "RestoreTargetTooSmall" in cli.stderr
+    assert "parameters.settings.maxmemory: 20mb is too small" in cli.stderr
     assert "allkeys-lru" in cli("operate", source, *restore)
     restored = as_json(cli, "describe", copy)
     configuration = restored["configuration"]
@@ -71,7 +71,7 @@ def test_a_cache_keeps_its_size_and_settings_through_restores_and_deletions(cli,
     old = as_json(cli, "env", copy)
     VALKEY.write(old, "last")
     cli("delete", copy, "--yes", "--wait")
-    assert f"{copy} is deleted" in cli.said
+    assert f"{copy} is deleted" in cli.stderr
     assert is_refused(VALKEY, old)
 
     cli("operate", copy, *restore, "compute.memory=512Mi", "reset=settings.maxmemory")
@@ -107,10 +107,12 @@ def test_a_full_cache_restores_at_its_own_size(cli, names):
     assert VALKEY.value(login, "evicted_keys") != "0"
     cli("operate", source, "backup", "--wait")
     cli("operate", source, "restore-to-new", f"name={copy}", "--wait")
-    assert VALKEY.ask(as_json(cli, "env", copy), "SET new key", "DBSIZE") > 150_000
+    assert VALKEY.execute(as_json(cli, "env", copy), "SET new key", "DBSIZE") > 150_000
 
 
-def test_a_kept_engine_stays_in_reach_while_its_name_is_reused(cli, stack, tenant, browser, names):
+def test_a_retained_engine_stays_reachable_while_its_name_is_reused(
+    cli, stack, tenant, browser, names
+):
     name = names("pr")
     order = ("create", name, "--plan=valkey-development", "--wait")
     uid = as_json(cli, *order, "--on-delete=retain")["uid"]
@@ -121,8 +123,8 @@ def test_a_kept_engine_stays_in_reach_while_its_name_is_reused(cli, stack, tenan
     old_reader = as_json(cli, "env", name, "--role=read-only")
 
     cli("delete", name, "--yes", "--wait")
-    assert "still running" in cli.said
-    assert "deleted" not in cli.said
+    assert "still running" in cli.stderr
+    assert "deleted" not in cli.stderr
     eventually(lambda: [row for row in as_json(cli, "list") if row["state"] == "Retained"])
     cli("delete", name, "--yes", exits=5)
     assert as_json(cli, "env", name) == old
@@ -166,11 +168,11 @@ _LONG = ("valkey", "valkey-ha", "mysql", "mariadb")
 @pytest.mark.parametrize(
     "class_name", ["postgresql", *(pytest.param(name, marks=pytest.mark.long) for name in _LONG)]
 )
-def test_deleting_a_kept_engines_user_ends_its_login(stack, tenant, admin, class_name):
+def test_deleting_a_retained_engines_user_ends_its_login(stack, tenant, admin, class_name):
     plan, client = CLASSES[class_name]
     if not all(map(find_system_program, client.needs)):
         pytest.skip(f"This system has no {client.needs[0]}.")
-    parameters = {"database": "other_name"} if "database" in client.renamed else {}
+    parameters = {"database": "other_name"} if "database" in client.restore_parameters else {}
     service = manifests.service(manifests.unique("kept"), plan, parameters=parameters)
     service["spec"]["classRef"]["name"] = class_name
     service = tenant.create(service)
@@ -181,7 +183,7 @@ def test_deleting_a_kept_engines_user_ends_its_login(stack, tenant, admin, class
     users = [tenant.create(manifests.user(service, name)) for name in ("etl", "bi", "stays")]
     etl, bi, stays = (tenant.secret(user["metadata"]["name"]) for user in users)
     tenant("delete", *at(service), "--timeout=180s")
-    record = left_by(tenant, service)
+    record = deleted_service_record(tenant, service)
     try:
         with client.session(etl) as run:
             run(client.ping)

@@ -7,10 +7,10 @@ from tests.helpers import manifests, postgres
 from tests.helpers.postgres import psql
 from tests.helpers.waiting import eventually
 
-WORDS = "SELECT string_agg(word, ' ' ORDER BY word) FROM kept"
+SELECT_WORDS = "SELECT string_agg(word, ' ' ORDER BY word) FROM kept"
 
 
-def moment_between(database, earlier, later):
+def time_between_commits(database, earlier, later):
     """Commits two rows, and returns a whole second that lies between the commits."""
     database.sql(f"INSERT INTO kept VALUES ('{earlier}')")
     target_time = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=2)
@@ -54,19 +54,19 @@ def restore(admin):
 
 
 def test_a_recovery_to_a_time_has_the_earlier_row_and_not_the_later(single, backup, restore):
-    target_time = moment_between(single, "earlier", "later")
+    target_time = time_between_commits(single, "earlier", "later")
     in_tokyo = target_time.astimezone(timezone(timedelta(hours=9))).isoformat()
     status, copy = restore(
         single, backup, in_tokyo, parameters={"database": "shop", "owner": "keeper"}
     )
     assert status["phase"] == "Succeeded", status
     login = single.tenant.credential(copy)
-    assert psql(login, f"SELECT current_database(), user; {WORDS}").split("\n") == [
+    assert psql(login, f"SELECT current_database(), user; {SELECT_WORDS}").split("\n") == [
         "shop|keeper",
         "before earlier",
     ]
     assert login["password"] != single.login["password"]
-    assert single.sql(WORDS) == "before earlier later"
+    assert single.sql(SELECT_WORDS) == "before earlier later"
 
 
 def test_a_time_outside_the_window_names_the_range_and_makes_nothing(single, backup, restore):
@@ -100,12 +100,15 @@ def test_the_console_copies_a_service_to_another_plan(single, backup, stack, bro
         expect(page.locator("#status")).to_have_text("Succeeded")
         browser.close_pages()
         login = single.tenant.credential(manifests.service(name))
-        assert (psql(login, WORDS), postgres.walsenders(login)) == (single.sql(WORDS), 2)
+        assert (psql(login, SELECT_WORDS), postgres.walsenders(login)) == (
+            single.sql(SELECT_WORDS),
+            2,
+        )
     finally:
         admin.destroy(manifests.service(name))
 
 
-def in_place(database, **point):
+def restore_in_place(database, **point):
     engine = database.status["engineDetails"]["engineUID"]
     return database.request("RestoreInPlace", engineUID=engine, acknowledgeDataLoss=True, **point)
 
@@ -113,32 +116,32 @@ def in_place(database, **point):
 def test_a_damaged_backup_fails_clearly_and_touches_no_other_data(single, backup, restore, stack):
     [store] = stack.files_of(single.service, "backups")
     file = store / backup["metadata"]["name"] / "global" / "1262"
-    original, before = file.read_bytes(), single.sql(WORDS)
+    original, before = file.read_bytes(), single.sql(SELECT_WORDS)
     file.write_bytes(original[::-1])
     try:
         for status in (
             restore(single, backup)[0],
-            in_place(single, backupID=backup["status"]["backup"]["id"]),
+            restore_in_place(single, backupID=backup["status"]["backup"]["id"]),
         ):
             assert "The backup is damaged: checksum mismatch" in status["message"]
         assert "is damaged" in manifests.condition(single.drill(), "RestoreProven")["message"]
         eventually(lambda: any("Restore drill failed" in mail for mail in stack.mail()))
     finally:
         file.write_bytes(original)
-    assert (single.sql(WORDS), single.status["phase"]) == (before, "Ready")
+    assert (single.sql(SELECT_WORDS), single.status["phase"]) == (before, "Ready")
 
 
 def test_restoring_in_place_keeps_the_login_and_the_archive_outlives_the_service(
     own_single, restore, admin
 ):
     backup = back_up(own_single)
-    before, engine = own_single.sql(WORDS), own_single.status["engineDetails"]["engineUID"]
-    target_time = moment_between(own_single, "wanted", "mistake")
+    before, engine = own_single.sql(SELECT_WORDS), own_single.status["engineDetails"]["engineUID"]
+    target_time = time_between_commits(own_single, "wanted", "mistake")
     own_single.run("RotateCredentials")
     own_single.login = own_single.tenant.secret(own_single.binding)
-    status = in_place(own_single, targetTime=f"{target_time:%Y-%m-%dT%H:%M:%SZ}")
+    status = restore_in_place(own_single, targetTime=f"{target_time:%Y-%m-%dT%H:%M:%SZ}")
     assert status["phase"] == "Succeeded", status
-    assert own_single.sql(WORDS) == f"{before} wanted"
+    assert own_single.sql(SELECT_WORDS) == f"{before} wanted"
     assert own_single.status["engineDetails"]["engineUID"] != engine
     eventually(lambda: own_single.status["lastBackup"]["name"] == status["result"]["backupName"])
 
@@ -150,7 +153,7 @@ def test_restoring_in_place_keeps_the_login_and_the_archive_outlives_the_service
         own_single, backup, closed["status"]["backup"]["recoveryWindow"]["latest"]
     )
     assert status["phase"] == "Succeeded", status
-    assert "wanted" in psql(own_single.tenant.credential(copy), WORDS)
+    assert "wanted" in psql(own_single.tenant.credential(copy), SELECT_WORDS)
 
 
 def test_an_archive_that_fails_never_shows_as_healthy(own_single, stack):

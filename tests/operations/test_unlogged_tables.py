@@ -9,13 +9,13 @@ from tests.helpers import manifests, postgres
 from tests.helpers.waiting import eventually
 
 TABLE = '"<b>cache</b>"'
-NAMED = f"public.{TABLE}"
+QUALIFIED_NAME = f"public.{TABLE}"
 
 
 def fill(database):
     database.sql(f"DROP TABLE IF EXISTS {TABLE}")
     database.sql(f"CREATE UNLOGGED TABLE {TABLE} AS SELECT generate_series(1, 1000)")
-    eventually(lambda: database.status["unloggedTables"] == {"names": [NAMED], "count": 1})
+    eventually(lambda: database.status["unloggedTables"] == {"names": [QUALIFIED_NAME], "count": 1})
 
 
 def count(database):
@@ -28,7 +28,7 @@ def test_hibernation_keeps_the_rows_and_a_restore_names_the_backups_tables(singl
     assert (count(single), "unlogged" in str(messages)) == ("1000", False)
 
     backup = single.run("Backup")
-    assert backup["message"].endswith(f"holds no rows of these unlogged tables: {NAMED}.")
+    assert backup["message"].endswith(f"holds no rows of these unlogged tables: {QUALIFIED_NAME}.")
     single.sql(f"DROP TABLE {TABLE}")
     restored = single.run(
         "RestoreInPlace",
@@ -36,7 +36,7 @@ def test_hibernation_keeps_the_rows_and_a_restore_names_the_backups_tables(singl
         engineUID=single.status["engineDetails"]["engineUID"],
         acknowledgeDataLoss=True,
     )
-    assert (restored["result"]["unloggedTables"], count(single)) == (NAMED, "0")
+    assert (restored["result"]["unloggedTables"], count(single)) == (QUALIFIED_NAME, "0")
 
 
 def test_a_drill_replays_the_archive_and_fails_once_its_end_is_lost(own_single, stack):
@@ -79,6 +79,6 @@ def test_a_restart_in_place_keeps_the_rows_and_a_moved_primary_names_the_tables(
         ("Switchover", {}),
     ):
         status = cluster.run(type_, **parameters)
-        assert status["message"].endswith(f"emptied these unlogged tables: {NAMED}.")
+        assert status["message"].endswith(f"emptied these unlogged tables: {QUALIFIED_NAME}.")
         assert count(cluster) == "0"
         fill(cluster)

@@ -4,7 +4,7 @@ from tests.helpers import manifests, mysql_server
 from tests.helpers.waiting import eventually
 
 API = "operator.kubernetes-tenants.org/v1"
-KEY = "kubernetes-tenants.org/"
+KEY_PREFIX = "kubernetes-tenants.org/"
 
 
 def entry(id_, kind="ConfigMap", version="v1", name=None, body=None, **more):
@@ -35,14 +35,14 @@ def registry(name, table, namespace="acme-shop", interval="1s", **spec):
 
 
 class Customers:
-    def __init__(self, server, by, namespace="acme-shop", **options):
-        self.server, self.by, self.namespace = server, by, namespace
+    def __init__(self, server, kubectl, namespace="acme-shop", **options):
+        self.server, self.kubectl, self.namespace = server, kubectl, namespace
         self.name = manifests.unique("crm")
         self.table = self.name.replace("-", "_")
         server.run(f"CREATE TABLE {self.table} (id TEXT, url TEXT, active TEXT, plan TEXT)")
         metadata = {"name": self.name, "namespace": namespace}
         secret = {"metadata": metadata, "stringData": {"password": f"{mysql_server.PASSWORD}\n"}}
-        by.create({"apiVersion": "v1", "kind": "Secret", **secret})
+        kubectl.create({"apiVersion": "v1", "kind": "Secret", **secret})
         table = {
             "host": server.host,
             "port": server.port,
@@ -51,7 +51,7 @@ class Customers:
             "database": mysql_server.DATABASE,
             "table": self.table,
         }
-        self.registry = by.create(registry(self.name, table, namespace, **options))
+        self.registry = kubectl.create(registry(self.name, table, namespace, **options))
 
     def add(self, *uids, plan="basic"):
         self.server.insert(
@@ -63,24 +63,28 @@ class Customers:
         self.server.run(f"UPDATE {self.table} SET {assignments} WHERE id IN ({listed})")
 
     def template(self, name="app", **lists):
-        return self.by.create(template(f"{name}-{self.name}", self.name, self.namespace, **lists))
+        return self.kubectl.create(
+            template(f"{name}-{self.name}", self.name, self.namespace, **lists)
+        )
 
-    def at(self, kind, name):
+    def ref(self, kind, name):
         return {"kind": kind, "metadata": {"name": name, "namespace": self.namespace}}
 
     def tenant(self, uid, name="app"):
         """Waits for a row's Tenant, and returns it."""
-        manifest = self.at("Tenant", f"{uid}-{name}-{self.name}")
-        return eventually(lambda: self.by.find(manifest))
+        manifest = self.ref("Tenant", f"{uid}-{name}-{self.name}")
+        return eventually(lambda: self.kubectl.find(manifest))
 
     def tenants(self):
-        items = self.by.items("tenants", f"-n={self.namespace}", f"-l={KEY}registry={self.name}")
+        items = self.kubectl.items(
+            "tenants", f"-n={self.namespace}", f"-l={KEY_PREFIX}registry={self.name}"
+        )
         return sorted(tenant["spec"]["uid"] for tenant in items)
 
     def until(self, predicate):
-        return self.by.until(self.registry, lambda stored: predicate(stored.get("status", {})))[
-            "status"
-        ]
+        return self.kubectl.until(
+            self.registry, lambda stored: predicate(stored.get("status", {}))
+        )["status"]
 
 
 def states(tenant):

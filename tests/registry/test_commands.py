@@ -14,7 +14,7 @@ from tests.registry.customers import entry
 
 
 @pytest.fixture
-def opened(console, tmp_path):
+def open_form(console, tmp_path):
     admin = Person(console.users["tenant"], tmp_path)
 
     def load(route, *names):
@@ -32,10 +32,10 @@ def opened(console, tmp_path):
 
 
 def test_a_registry_and_its_template_from_creation_to_deletion(
-    opened, tenant, mysql, settings, console
+    open_form, tenant, mysql, settings, console
 ):
     settings.ALLOWED_NETWORKS = parse_networks([mysql.host])
-    name, create = "by-form", opened("new")
+    name, create = "by-form", open_form("new")
     typed = {"name": name, "engine": "mysql", "host": mysql.host, "port": mysql.port}
     typed |= {"username": "reader", "password": mysql_server.PASSWORD, "tls": "VerifyFull"}
     typed |= {"database": "saas", "table": "absent", "ca_bundle": mysql.authority.certificate}
@@ -48,21 +48,21 @@ def test_a_registry_and_its_template_from_creation_to_deletion(
         )
 
     assert (create(**typed), create(**typed)) == ("", "")
-    assert "already a registry" in opened("new")(**typed)
+    assert "already a registry" in open_form("new")(**typed)
     assert secrets() == ["ca.crt", "password"]
     stored = Registry.objects.get(name=name).manifest
     failed = tenant.until_reason(stored, "Ready", "DatabaseConnectionFailed")
     assert "doesn't exist" in failed["status"]["conditions"][0]["message"]
 
-    edit, stale = opened("edit", name), opened("edit", name)
+    edit, stale = open_form("edit", name), open_form("edit", name)
     assert "no Secret nothing" in edit(sign_in="secret", secret_name="nothing")
     assert edit(password="another", keep_bundle="false", tls="Required") == ""
     assert "Someone changed" in stale(interval="1h", tls="Required")
     assert secrets() == ["password"]
 
-    add, app = opened("new-template", name), f"{name}-database"
+    add, app = open_form("new-template", name), f"{name}-database"
     assert (add(), add()) == ("", "")
-    edit, stale = opened("edit-template", app), opened("edit-template", app)
+    edit, stale = open_form("edit-template", app), open_form("edit-template", app)
     # As `kubectl get` prints it, with the controller's finalizer.
     manifest = Template.objects.get(name=app).manifest
     manifest = tenant.until(manifest, lambda stored: stored["metadata"].get("finalizers"))
@@ -77,7 +77,7 @@ def test_a_registry_and_its_template_from_creation_to_deletion(
     assert [item.id for item in Template.objects.get(name=app).resource.spec.entries] == ["e0"]
 
     for route, named in (("delete-template", app), ("delete", name)):
-        delete = opened(route, named)
+        delete = open_form(route, named)
         assert f"Type {named}" in delete(confirmation="yes")
         assert (delete(confirmation=named), delete(confirmation=named)) == ("", "")
     # Each has a finalizer, and the controller may see either deletion first.
@@ -89,7 +89,7 @@ def test_a_registry_and_its_template_from_creation_to_deletion(
     )
 
 
-def test_a_confirmation_is_refused_once_other_removals_are_held(opened, customers, console):
+def test_a_confirmation_is_refused_once_other_removals_are_held(open_form, customers, console):
     uids = [f"{customers.name}-{number}" for number in range(5)]
     customers.template()
     customers.add(*uids)
@@ -97,10 +97,10 @@ def test_a_confirmation_is_refused_once_other_removals_are_held(opened, customer
     customers.change("active = '0'", *uids[:4])
     customers.until(lambda status: "heldRemovals" in status)
     console.catch_up()
-    confirm = opened("held", customers.name)
+    confirm = open_form("held", customers.name)
     customers.change("active = '0'", uids[4])
     customers.until(lambda status: status["heldRemovals"]["count"] == 5)
     assert "have changed" in confirm(confirmation=customers.name)
     assert len(customers.tenants()) == 5
-    assert opened("held", customers.name)(confirmation=customers.name) == ""
+    assert open_form("held", customers.name)(confirmation=customers.name) == ""
     eventually(lambda: customers.tenants() == [])

@@ -13,8 +13,8 @@ from tests.helpers.catalog import stored
 from tests.helpers.kubectl import at
 from tests.helpers.waiting import eventually
 from tests.registry import mirrored
-from tests.registry.customers import KEY, entry, template
-from tests.registry.test_rules import CRM, made, planned, row
+from tests.registry.customers import KEY_PREFIX, entry, template
+from tests.registry.test_rules import CRM, plan_for, row, tenants_for
 
 CONFIRM = "chandlery.internal/confirm-removals"
 DB = entry("db", "ManagedService", mirrored.SERVICES)
@@ -70,8 +70,10 @@ def test_an_object_that_only_a_failing_entry_has_kept_still_counts():
 def test_deleting_one_template_of_many_is_held():
     rows = [row(f"r{n}") for n in range(10)]
     templates = [TenantTemplate.parse(stored(template(f"t{n}", "crm"))) for n in range(5)]
-    existing = {name: t for source in templates for name, t in made(*rows, of=source).items()}
-    held = sync_plan.check_removal_limit(planned(rows, existing, templates[1:]), CRM, utc_now())
+    existing = {
+        name: t for source in templates for name, t in tenants_for(*rows, of=source).items()
+    }
+    held = sync_plan.check_removal_limit(plan_for(rows, existing, templates[1:]), CRM, utc_now())
     assert (held.count, held.of) == (10, 50)
 
 
@@ -136,4 +138,4 @@ def test_retain_counts_although_the_template_is_deleted_before_a_sync(customers,
     server.run(f"RENAME TABLE {customers.table}_away TO {customers.table}")
     eventually(lambda: customers.tenants() == [])
     retained = admin.named("configmap", f"{uid}-files")
-    assert retained["metadata"]["labels"][f"{KEY}orphaned"] == "true"
+    assert retained["metadata"]["labels"][f"{KEY_PREFIX}orphaned"] == "true"

@@ -9,14 +9,14 @@ from chandlery.controller.registry import sync
 from chandlery.controller.store import ResourceStore
 from tests.helpers.catalog import stored
 from tests.registry.customers import registry, template
-from tests.registry.test_rules import TABLE, made, row
+from tests.registry.test_rules import TABLE, row, tenants_for
 
 
 def test_a_template_that_is_back_before_the_table_has_been_read_keeps_its_tenants(monkeypatch):
     caches = {
         kind.API: ObjectCache(lambda _: None) for kind in (Tenant, TenantRegistry, TenantTemplate)
     }
-    crm, [oak] = stored(registry("crm", TABLE)), made(row("oak")).values()
+    crm, [oak] = stored(registry("crm", TABLE)), tenants_for(row("oak")).values()
     oak["metadata"]["namespace"] = "acme-shop"
     caches[TenantRegistry.API].put([crm])
     caches[Tenant.API].put([oak])

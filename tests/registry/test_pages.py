@@ -20,7 +20,7 @@ from tests.notifications.happenings import webhook, work
 from tests.registry import mirrored
 from tests.registry.customers import entry
 
-HERE = "/p/acme-shop"
+PROJECT_URL = "/p/acme-shop"
 
 
 def test_tenants_are_listed_worst_first_filtered_and_at_a_constant_cost(pages):
@@ -30,7 +30,7 @@ def test_tenants_are_listed_worst_first_filtered_and_at_a_constant_cost(pages):
 
     def listed(query=""):
         with CaptureQueriesContext(connection) as queries:
-            page = viewer.get(f"{HERE}/registries/crm/?{query}")
+            page = viewer.get(f"{PROJECT_URL}/registries/crm/?{query}")
         return re.findall(r"/tenants/([^/]+)/", page.text), len(queries)
 
     few, cost = listed()
@@ -41,9 +41,9 @@ def test_tenants_are_listed_worst_first_filtered_and_at_a_constant_cost(pages):
     assert listed("state=Failed")[0] == listed("template=mail")[0] == ["yew-mail"]
 
 
-def test_a_poll_renews_what_lies_above_the_tenants_too(pages):
+def test_a_poll_refreshes_the_registrys_status_too(pages):
     pages.put(registry := mirrored.registry("crm"))
-    client, url = pages.client("viewer"), f"{HERE}/registries/crm/"
+    client, url = pages.client("viewer"), f"{PROJECT_URL}/registries/crm/"
     poll = {"HX-Request": "true", "X-Live-Version": client.get(url).context["poll"].version}
     pages.put(catalog.stored(registry, **mirrored.registry("crm", "<b>Denied</b>")["status"]))
     assert "&lt;b&gt;Denied" in client.get(url, headers=poll).text
@@ -55,7 +55,7 @@ def test_a_late_retain_spares_what_is_held_but_not_what_goes_with_its_template(p
     pages.put(registry, template, mirrored.tenant("ash"), mirrored.tenant("oak"))
 
     def fates(page):
-        effects = pages.client("tenant").get(f"{HERE}/{page}/").context["removal_effects"]
+        effects = pages.client("tenant").get(f"{PROJECT_URL}/{page}/").context["removal_effects"]
         return {effect.id: (effect.count, effect.retained) for effect in effects}
 
     assert fates("registries/crm/removals") == {"db": (1, True), "web": (1, True)}
@@ -90,7 +90,7 @@ def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages, recei
         ("tenant@demo.example", "Removals held: acme-shop/crm"),
         ("tenant@demo.example", "Sync failing: acme-shop/crm"),
     ]
-    assert [(mail.to, f"{HERE}/registries/crm/" in mail.body) for mail in mailoutbox] == [
+    assert [(mail.to, f"{PROJECT_URL}/registries/crm/" in mail.body) for mail in mailoutbox] == [
         (["tenant@demo.example"], True)
     ] * 2
     assert "Removals held" in pages.client("tenant").get("/notifications/").text
@@ -104,7 +104,7 @@ def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages, recei
 
 def test_only_those_who_read_secrets_preview_an_existing_tenant(pages):
     pages.put(mirrored.registry("crm"), mirrored.template("app", "crm"), mirrored.tenant("oak"))
-    url = f"{HERE}/tenant-templates/app/preview/"
+    url = f"{PROJECT_URL}/tenant-templates/app/preview/"
     for who in ("viewer", "provider", "support"):
         assert pages.client(who).post(url, {"source": "tenant", "tenant": "oak"}).status_code == 403
     unknown = pages.client("manager").post(url, {"source": "tenant", "tenant": "elm"})
@@ -115,7 +115,7 @@ def test_typed_values_stay_values_and_a_failing_entry_says_why(pages):
     broken = entry("broken", body={"data": {"a": '{{ fail "no plan" }}'}}, dependIds=["fine"])
     template = mirrored.template("app", "crm", configMaps=[broken, entry("fine")])
     pages.put(mirrored.registry("crm"), template)
-    viewer, url = pages.client("viewer"), f"{HERE}/tenant-templates/app/preview/"
+    viewer, url = pages.client("viewer"), f"{PROJECT_URL}/tenant-templates/app/preview/"
     typed = {"uid": "oak", "host_or_url": "oak.example", "extra_plan": "a: {{ .uid }}"}
     fine, failed = viewer.post(url, typed).context["rendered"]
     assert (fine.name, "plan: 'a: {{ .uid }}'" in fine.yaml) == ("oak-fine", True)
@@ -124,7 +124,7 @@ def test_typed_values_stay_values_and_a_failing_entry_says_why(pages):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "told"),
+    ("old", "new", "message"),
     [
         ("nameTemplate", "name_template", "spec.configMaps[0].name_template is not a known field."),
         ("configMaps", "configmaps", "spec.configmaps is not a known field."),
@@ -136,10 +136,10 @@ def test_typed_values_stay_values_and_a_failing_entry_says_why(pages):
         ("acme-shop", "globex-web", "metadata.namespace must be acme-shop."),
     ],
 )
-def test_a_faulty_template_is_refused_with_its_cause(old, new, told):
+def test_a_faulty_template_is_refused_with_its_cause(old, new, message):
     text = format_template_yaml(mirrored.template("app", "crm"))
     assert parse_template_yaml(f"\ufeff---\n{text}", "acme-shop", "crm").name == "app"
-    with pytest.raises(RefusedError, match=re.escape(told)):
+    with pytest.raises(RefusedError, match=re.escape(message)):
         parse_template_yaml(text.replace(old, new), "acme-shop", "crm")
 
 

@@ -16,7 +16,7 @@ from chandlery.contract.rules.registry.templates import sort_by_dependencies, te
 from chandlery.controller.registry import sync_plan
 from chandlery.controller.registry.readiness import evaluate_readiness
 from tests.helpers.catalog import stored
-from tests.registry.customers import KEY, entry, registry, template
+from tests.registry.customers import KEY_PREFIX, entry, registry, template
 
 TABLE = {"host": "db.example", "username": "u", "database": "d", "table": "t"}
 CRM = TenantRegistry.parse(stored(registry("crm", TABLE)))
@@ -27,13 +27,13 @@ def row(uid, plan=""):
     return RegistryRow(uid, "a.example", "1", {"plan": plan})
 
 
-def made(*rows, of=APP):
+def tenants_for(*rows, of=APP):
     return {
         f"{source.uid}-{of.name}": stored(
             {
                 "metadata": {
                     "name": f"{source.uid}-{of.name}",
-                    "labels": {f"{KEY}registry": "crm"},
+                    "labels": {f"{KEY_PREFIX}registry": "crm"},
                     "annotations": sync_plan.sync_annotations(of, source),
                     "ownerReferences": [controller_reference(CRM)],
                 },
@@ -44,7 +44,7 @@ def made(*rows, of=APP):
     }
 
 
-def planned(rows, existing, templates=(APP,), invalid=()):
+def plan_for(rows, existing, templates=(APP,), invalid=()):
     return sync_plan.plan_sync(CRM, templates, frozenset(invalid), rows, existing)
 
 
@@ -56,13 +56,13 @@ def test_only_these_words_activate_a_row_that_has_a_host():
 
 def test_only_what_changed_is_written_whichever_template_it_is():
     rows = [row("a"), row("c")]
-    existing = made(*rows) | made(*rows, of=B_APP)
-    plan = planned(rows, existing, [APP, B_APP])
+    existing = tenants_for(*rows) | tenants_for(*rows, of=B_APP)
+    plan = plan_for(rows, existing, [APP, B_APP])
     assert (plan.writes, plan.removals, plan.problems) == ([], [], [])
     edited = B_APP.model_copy(
         update={"metadata": B_APP.metadata.model_copy(update={"generation": 2})}
     )
-    writes = planned([row("a", "pro"), row("c")], existing, [APP, edited]).writes
+    writes = plan_for([row("a", "pro"), row("c")], existing, [APP, edited]).writes
     assert [(write.template.name, write.row.uid) for write in writes] == [
         ("app", "a"),
         ("b-app", "a"),
@@ -73,21 +73,21 @@ def test_only_what_changed_is_written_whichever_template_it_is():
 def test_a_row_that_cannot_be_used_keeps_its_tenant_and_stops_no_other():
     bad = [row("twin"), row("twin"), row("nul", "\0"), row("big", "x" * 20_000), row("x" * 60)]
     bad += [row(value) for value in ("", "Oak", "a_b", "a\n", "-a", "\udcff")]
-    plan = planned([*bad, row("fine")], made(row("twin"), row("nul"), row("big")))
+    plan = plan_for([*bad, row("fine")], tenants_for(row("twin"), row("nul"), row("big")))
     assert ([write.row.uid for write in plan.writes], plan.removals) == (["fine"], [])
     assert len(plan.problems) == len(bad) - 1
     assert all(problem.uid.isprintable() for problem in plan.problems)
 
 
 def test_two_rows_never_share_a_tenant():
-    plan = planned([row("a-b"), row("a")], made(row("a"), of=B_APP), [APP, B_APP])
+    plan = plan_for([row("a-b"), row("a")], tenants_for(row("a"), of=B_APP), [APP, B_APP])
     assert [(problem.uid, problem.reason) for problem in plan.problems] == [("a-b", "NameTaken")]
     assert all(write.existing is None for write in plan.writes)
 
 
 def test_a_sync_past_the_limit_is_refused_whole():
     with pytest.raises(RefusedError, match="past 20,000"):
-        planned([row(f"r{n}") for n in range(10_001)], {}, [APP, B_APP])
+        plan_for([row(f"r{n}") for n in range(10_001)], {}, [APP, B_APP])
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,11 @@ def test_a_sync_past_the_limit_is_refused_whole():
 def test_over_a_quarter_and_more_than_three_is_held(existing, leaving, held):
     rows = [row(f"r{n}") for n in range(existing)]
     assert (
-        bool(sync_plan.check_removal_limit(planned(rows[leaving:], made(*rows)), CRM, utc_now()))
+        bool(
+            sync_plan.check_removal_limit(
+                plan_for(rows[leaving:], tenants_for(*rows)), CRM, utc_now()
+            )
+        )
         is held
     )
 
@@ -105,18 +109,21 @@ def test_over_a_quarter_and_more_than_three_is_held(existing, leaving, held):
 def test_what_is_held_stays_held_as_the_table_grows():
     rows, crm = [row(f"r{n}") for n in range(40)], CRM.model_copy(deep=True)
     crm.status.held_removals = sync_plan.check_removal_limit(
-        planned([], made(*rows[:5])), crm, utc_now()
+        plan_for([], tenants_for(*rows[:5])), crm, utc_now()
     )
     crm.status.observed_generation = crm.metadata.generation
-    assert sync_plan.check_removal_limit(planned(rows[5:], made(*rows)), crm, utc_now()).count == 5
+    assert (
+        sync_plan.check_removal_limit(plan_for(rows[5:], tenants_for(*rows)), crm, utc_now()).count
+        == 5
+    )
 
 
 def test_what_is_held_stays_held_when_the_registry_is_edited_but_for_its_limit():
     rows, crm = [row(f"r{n}") for n in range(40)], CRM.model_copy(deep=True)
     crm.status.held_removals = sync_plan.check_removal_limit(
-        planned([], made(*rows[:5])), crm, utc_now()
+        plan_for([], tenants_for(*rows[:5])), crm, utc_now()
     )
-    crm.metadata.generation, plan = 2, planned(rows[5:], made(*rows))
+    crm.metadata.generation, plan = 2, plan_for(rows[5:], tenants_for(*rows))
     assert sync_plan.check_removal_limit(plan, crm, utc_now())
     crm.spec.removal_limit.percent = 100
     assert not sync_plan.check_removal_limit(plan, crm, utc_now())
@@ -124,19 +131,21 @@ def test_what_is_held_stays_held_when_the_registry_is_edited_but_for_its_limit()
 
 def test_tenants_from_a_sync_that_never_finished_do_not_make_removals_look_few():
     old, new = [row(f"old{n}") for n in range(5)], [row(f"new{n}") for n in range(40)]
-    recent = made(*new)
+    recent = tenants_for(*new)
     for tenant in recent.values():
         tenant["metadata"]["creationTimestamp"] = f"{utc_now():%Y-%m-%dT%H:%M:%SZ}"
-    plan, crm = planned(new, made(*old) | recent), CRM.model_copy(deep=True)
+    plan, crm = plan_for(new, tenants_for(*old) | recent), CRM.model_copy(deep=True)
     assert sync_plan.check_removal_limit(plan, crm, utc_now())
     crm.status.last_sync_at = utc_now()
-    plan = sync_plan.plan_sync(crm, [APP], frozenset(), new, made(*old) | recent)
+    plan = sync_plan.plan_sync(crm, [APP], frozenset(), new, tenants_for(*old) | recent)
     assert not sync_plan.check_removal_limit(plan, crm, utc_now())
 
 
 def test_an_invalid_templates_tenants_stay_and_do_not_make_removals_look_few():
     rows = [row(f"r{n}") for n in range(10)]
-    plan = planned(rows[4:], made(*rows) | made(*rows, of=B_APP), [APP, B_APP], ["b-app"])
+    plan = plan_for(
+        rows[4:], tenants_for(*rows) | tenants_for(*rows, of=B_APP), [APP, B_APP], ["b-app"]
+    )
     assert {tenant["spec"]["templateRef"] for tenant in plan.removals} == {"app"}
     assert sync_plan.check_removal_limit(plan, CRM, utc_now())
 
@@ -176,7 +185,7 @@ def test_entries_follow_what_they_depend_on():
 
 
 @given(st.text() | st.sampled_from(["{{ .uid }}", '"}, {"', "\n---\n", "{{"]))
-def test_any_value_arrives_as_itself_and_changes_no_shape(value):
+def test_any_value_is_rendered_verbatim_and_cannot_change_the_structure(value):
     body = {"data": {"{{ .uid }}": ["{{ .plan }}", 1]}}
     source = entry("a", body=body, annotationsTemplate={"note": "{{ .plan }}"})
     variables = row("oak", value).variables("crm", "app")
@@ -281,23 +290,23 @@ def condition(type_, status="True", **more):
     return {"conditions": [{"type": type_, "status": status, **more}]}
 
 
-SEEN, SERVICE = {"observedGeneration": 2}, "services.kube-dc.com/v1alpha1 ManagedService"
-DAEMONS = SEEN | {"desiredNumberScheduled": 2, "updatedNumberScheduled": 2, "numberReady": 2}
+OBSERVED, SERVICE = {"observedGeneration": 2}, "services.kube-dc.com/v1alpha1 ManagedService"
+DAEMONS = OBSERVED | {"desiredNumberScheduled": 2, "updatedNumberScheduled": 2, "numberReady": 2}
 ON_DELETE = {"updateStrategy": {"type": "OnDelete"}}
-ROLLING = SEEN | {"updatedReplicas": 1, "availableReplicas": 1}
+ROLLING = OBSERVED | {"updatedReplicas": 1, "availableReplicas": 1}
 
 
 @pytest.mark.parametrize(
     ("kind", "spec", "status", "state"),
     [
-        ("apps/v1 Deployment", {"replicas": 0}, SEEN, "Ready"),
+        ("apps/v1 Deployment", {"replicas": 0}, OBSERVED, "Ready"),
         ("apps/v1 Deployment", {"replicas": 0}, {"observedGeneration": 1}, "Progressing"),
-        ("apps/v1 Deployment", {}, SEEN | {"availableReplicas": 1}, "Progressing"),
+        ("apps/v1 Deployment", {}, OBSERVED | {"availableReplicas": 1}, "Progressing"),
         ("apps/v1 Deployment", {}, ROLLING | {"replicas": 2}, "Progressing"),
         ("apps/v1 Deployment", {}, ROLLING | {"replicas": 1}, "Ready"),
         ("batch/v1 Job", {"completions": 5}, {"succeeded": 1}, "Progressing"),
-        ("apps/v1 StatefulSet", {}, SEEN | {"updatedReplicas": 1, "readyReplicas": 1}, "Ready"),
-        ("apps/v1 DaemonSet", {}, SEEN | {"desiredNumberScheduled": 0}, "Progressing"),
+        ("apps/v1 StatefulSet", {}, OBSERVED | {"updatedReplicas": 1, "readyReplicas": 1}, "Ready"),
+        ("apps/v1 DaemonSet", {}, OBSERVED | {"desiredNumberScheduled": 0}, "Progressing"),
         ("apps/v1 DaemonSet", {}, DAEMONS, "Ready"),
         ("apps/v1 DaemonSet", {}, DAEMONS | {"numberReady": 1}, "Progressing"),
         ("apps/v1 DaemonSet", {}, DAEMONS | {"observedGeneration": 1}, "Progressing"),

@@ -24,7 +24,7 @@ def query(host, port, username, password, database, *, postgresql=False):
     return TableQuery(postgresql, *login, None, TABLE, COLUMNS, "Preferred", "", [host])
 
 
-def cause(request, **changes):
+def read_error(request, **changes):
     with pytest.raises(RefusedError) as refused:
         read_table(replace(request, **changes))
     return str(refused.value)
@@ -50,12 +50,14 @@ def test_mysql_and_mariadb(family):
         assert read_table(request) == rows
         flags = replace(request, table="flags", columns=["active", "mask"])
         assert read_table(flags) == [["1", "513"], ["0", ""]]
-        assert "more than 1 row" in cause(request, table="partial", columns=["id"])
-        assert "Access denied" in cause(request, password="wrong")
-        assert "private address" in cause(request, allowed_networks=[])
+        assert "more than 1 row" in read_error(request, table="partial", columns=["id"])
+        assert "Access denied" in read_error(request, password="wrong")
+        assert "private address" in read_error(request, allowed_networks=[])
         verified = replace(request, tls="VerifyFull", ca_certificate=server.authority.certificate)
         assert read_table(verified) == rows
-        assert "certificate" in cause(verified, ca_certificate=pki.create_ca("other").certificate)
+        assert "certificate" in read_error(
+            verified, ca_certificate=pki.create_ca("other").certificate
+        )
 
 
 def test_postgresql():
@@ -75,14 +77,14 @@ def test_postgresql():
         request = query("127.0.0.1", server.port, *login, postgresql=True)
         rows = [["1", "bü.eu", "true", "{}"], ["2", "", "false", ""]]
         assert read_table(replace(request, schema="sales")) == rows
-        assert "does not exist" in cause(request)
-        assert "division by zero" in cause(request, table="partial", columns=["id"])
-        assert "more than 100,000 rows" in cause(request, table="endless", columns=["id"])
-        assert "does not support SSL" in cause(request, tls="Required")
-        assert "private address" in cause(request, allowed_networks=[])
+        assert "does not exist" in read_error(request)
+        assert "division by zero" in read_error(request, table="partial", columns=["id"])
+        assert "more than 100,000 rows" in read_error(request, table="endless", columns=["id"])
+        assert "does not support SSL" in read_error(request, tls="Required")
+        assert "private address" in read_error(request, allowed_networks=[])
 
 
-def test_a_server_that_says_nothing_is_given_up_on():
+def test_a_silent_server_times_out():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         request = query("127.0.0.1", silent.getsockname()[1], "a", "b", "c")
-        assert "did not give the table within" in cause(request, timeout_seconds=1)
+        assert "did not give the table within" in read_error(request, timeout_seconds=1)

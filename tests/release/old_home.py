@@ -13,7 +13,7 @@ import urllib3
 from chandlery.adapters.tools import find_system_program
 from tests.brokers.market import Registered, bound
 from tests.conformance.clients import CLASSES
-from tests.conformance.conftest import Subject
+from tests.conformance.conftest import ServiceUnderTest
 from tests.helpers import manifests
 from tests.helpers.broker import Broker, manifests_of
 from tests.helpers.database import Database
@@ -23,12 +23,12 @@ from tests.helpers.receiver import receiving
 from tests.helpers.signing_in import set_up_second_factor
 from tests.helpers.tokens import demo_token
 from tests.helpers.waiting import eventually
-from tests.operations.test_restoring import moment_between
+from tests.operations.test_restoring import time_between_commits
 from tests.registry.customers import Customers, entry
 
 AUDIT = "SELECT id, action, actor, name FROM audit_event ORDER BY id"
 # Besides PostgreSQL: these two are reached at other ports than the release used.
-KEPT = ("valkey", "mysql")
+RETAINED_CLASSES = ("valkey", "mysql")
 WEBHOOKS = "/p/acme-shop/webhooks/"
 _MYSQL_SCHEMA = (
     "CREATE TABLE prices (id int AUTO_INCREMENT PRIMARY KEY, f float, bytes blob, note text)",
@@ -93,8 +93,8 @@ class OldHome(ExitStack):
         self.tenant, self.provider = stack.kubectl("tenant"), stack.kubectl("provider")
         self.admin = stack.kubectl("admin")
         self.accounts, self.openapi = stack.accounts, openapi_of(stack)
-        self.subjects, self.backups, self.answers, self.users = {}, {}, {}, {}
-        self.kept_by_class = {}
+        self.subjects, self.backups, self.query_results, self.users = {}, {}, {}, {}
+        self.retained_by_class = {}
         classes = [
             name
             for name, (_, client) in CLASSES.items()
@@ -104,7 +104,9 @@ class OldHome(ExitStack):
             steps = [pool.submit(self._store_service, stack, name) for name in classes]
             steps.append(pool.submit(self._store_replicated_postgresql))
             steps.append(pool.submit(self._store_stopped_services, stack))
-            steps += [pool.submit(self._store_kept_engine, stack, name) for name in KEPT]
+            steps += [
+                pool.submit(self._store_retained_engine, stack, name) for name in RETAINED_CLASSES
+            ]
             self._store_people(stack, browser)
             self._store_broker()
             self._store_registry(stack)
@@ -120,9 +122,9 @@ class OldHome(ExitStack):
         return subject
 
     def _store_service(self, stack, class_name):
-        subject = self.subjects[class_name] = Subject(stack, class_name)
+        subject = self.subjects[class_name] = ServiceUnderTest(stack, class_name)
         client, (statements, query) = subject.client, SCHEMAS[subject.family]
-        self.answers[class_name] = client.ask(subject.login, *statements, query)
+        self.query_results[class_name] = client.execute(subject.login, *statements, query)
         subject.run("UpdateParameters", parameters=client.setting[0])
         if subject.family != "clickhouse":
             user = self.tenant.create(manifests.user(subject.service, "etl", "ReadWrite"))
@@ -136,34 +138,39 @@ class OldHome(ExitStack):
             self.tenant, self.provider, plan="postgresql-platform-ha", parameters=pooler
         )
         self.ledger_backup = backup_of(self.ledger)
-        self.moment = moment_between(self.ledger, "earlier", "later")
+        self.target_time = time_between_commits(self.ledger, "earlier", "later")
         self.ledger.sql("CREATE UNLOGGED TABLE cache AS SELECT generate_series(1, 1000)")
         request = self.tenant.create(manifests.scale(self.ledger.service, 4))
         self.waiting = self.tenant.until_phase(request, "AwaitingApproval")
 
     def _store_stopped_services(self, stack):
-        self.hibernated, self.deleted = Subject(stack, "valkey"), Subject(stack, "valkey")
+        self.hibernated, self.deleted = (
+            ServiceUnderTest(stack, "valkey"),
+            ServiceUnderTest(stack, "valkey"),
+        )
         self.hibernated.run("Hibernate")
         self.tenant.patch(self.deleted.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
         self.tenant("delete", *at(self.deleted.service), "--timeout=180s")
-        self.kept, self.kept_users = Subject(stack, "postgresql"), {}
+        self.retained, self.retained_users = ServiceUnderTest(stack, "postgresql"), {}
         for name in ("stays", "goes", "went"):
-            user = self.tenant.create(manifests.user(self.kept.service, name))
-            self.kept_users[name] = user, self.tenant.secret(user["metadata"]["name"])
-        self.tenant("delete", *at(self.kept.service), "--timeout=180s")
-        user, login = self.kept_users["went"]
+            user = self.tenant.create(manifests.user(self.retained.service, name))
+            self.retained_users[name] = user, self.tenant.secret(user["metadata"]["name"])
+        self.tenant("delete", *at(self.retained.service), "--timeout=180s")
+        user, login = self.retained_users["went"]
         self.tenant("delete", *at(user), "--timeout=90s")
-        assert self.kept.client.read(login) == ["first"], "The release left such a login working."
+        assert self.retained.client.read(login) == ["first"], (
+            "The release left such a login working."
+        )
 
-    def _store_kept_engine(self, stack, class_name):
+    def _store_retained_engine(self, stack, class_name):
         """Retains an engine with two users. One is deleted, but the release kept its login."""
-        subject = Subject(stack, class_name)
+        subject = ServiceUnderTest(stack, class_name)
         users = [self.tenant.create(manifests.user(subject.service, n)) for n in ("etl", "former")]
         login, former = (self.tenant.secret(user["metadata"]["name"]) for user in users)
         for deleted in (subject.service, users[1]):
             self.tenant("delete", *at(deleted), "--timeout=180s")
         assert subject.client.read(former) == ["first"]
-        self.kept_by_class[class_name] = SimpleNamespace(
+        self.retained_by_class[class_name] = SimpleNamespace(
             subject=subject, user=users[0], login=login, former_login=former
         )
 
@@ -197,8 +204,10 @@ class OldHome(ExitStack):
         secret, manifest = manifests_of(broker, "relay", None)
         self.provider.create(secret)
         self.provider.until_reason(self.provider.create(manifest), "Ready", "Listed")
-        self.market = Registered(broker, manifest, self.provider)
-        self.queue = self.tenant.until_phase(self.tenant.create(self.market.service()), "Ready")
+        self.registration = Registered(broker, manifest, self.provider)
+        self.queue = self.tenant.until_phase(
+            self.tenant.create(self.registration.service()), "Ready"
+        )
         self.queue_binding, self.queue_secret = bound(self.tenant, self.queue)
 
     def _store_registry(self, stack):

@@ -8,7 +8,7 @@ import pytest
 from tests.helpers.kubectl import at
 from tests.helpers.postgres import attempt
 from tests.helpers.waiting import eventually
-from tests.release.test_stored_data import words_of
+from tests.release.test_stored_data import try_read
 
 pytestmark = pytest.mark.slow
 
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 def test_named_time_zones_work(upgraded, class_name):
     subject = upgraded.ready(class_name)
     query = "SELECT CONVERT_TZ('2026-07-01 12:00:00', 'UTC', 'Europe/Berlin')"
-    [(local,)] = subject.client.ask(subject.login, query)
+    [(local,)] = subject.client.execute(subject.login, query)
     assert local == datetime.fromisoformat("2026-07-01 14:00")
 
 
@@ -27,7 +27,7 @@ def test_clickhouse_opens_no_connection(upgraded):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         limits = "SETTINGS http_receive_timeout = 1"
         with pytest.raises(subject.client.errors):
-            subject.client.ask(
+            subject.client.execute(
                 subject.login, f"SELECT * FROM url('{url}', CSV, 'a UInt8') {limits}"
             )
         listener.setblocking(False)
@@ -43,19 +43,19 @@ def test_an_unlogged_table_keeps_its_rows_through_the_upgrade(upgraded):
 def test_postgresql_logins_read_no_password_hashes(upgraded):
     upgraded.ready("postgresql")
     # The second is a user of a retained engine.
-    for _, login in (upgraded.users["postgresql"], upgraded.kept_users["stays"]):
+    for _, login in (upgraded.users["postgresql"], upgraded.retained_users["stays"]):
         eventually(lambda login=login: "denied" in attempt(login, "TABLE pg_authid").stderr)
         assert attempt(login, "TABLE words").returncode == 0
 
 
-def test_deleting_a_kept_engines_user_ends_its_login(upgraded):
-    retained, (user, login) = upgraded.kept, upgraded.kept_users["goes"]
-    assert eventually(lambda: words_of(retained, login)) == ["first"]
+def test_deleting_a_retained_engines_user_ends_its_login(upgraded):
+    retained, (user, login) = upgraded.retained, upgraded.retained_users["goes"]
+    assert eventually(lambda: try_read(retained, login)) == ["first"]
     upgraded.tenant("delete", *at(user), "--timeout=90s")
-    assert words_of(retained, login) is None
+    assert try_read(retained, login) is None
 
 
 def test_a_user_deleted_under_the_release_no_longer_logs_in(upgraded):
-    retained = upgraded.kept
-    eventually(lambda: words_of(retained, retained.login))
-    eventually(lambda: words_of(retained, upgraded.kept_users["went"][1]) is None)
+    retained = upgraded.retained
+    eventually(lambda: try_read(retained, retained.login))
+    eventually(lambda: try_read(retained, upgraded.retained_users["went"][1]) is None)

@@ -12,13 +12,13 @@ from tests.helpers.kubectl import Kubectl, at
 from tests.helpers.postgres import psql, walsenders
 from tests.helpers.signing_in import code_for
 from tests.helpers.waiting import eventually
-from tests.operations.test_restoring import WORDS
+from tests.operations.test_restoring import SELECT_WORDS
 from tests.release.old_home import AUDIT, SCHEMAS, backup_of
 
 pytestmark = pytest.mark.slow
 
 
-def words_of(subject, login):
+def try_read(subject, login):
     """Returns None while the engine refuses the login or does not answer."""
     try:
         return subject.client.read(login)
@@ -27,12 +27,12 @@ def words_of(subject, login):
 
 
 def assert_restores(upgraded, subject, backup, words):
-    status, copy = subject.restore(backup, parameters=subject.client.renamed)
+    status, copy = subject.restore(backup, parameters=subject.client.restore_parameters)
     assert status["phase"] == "Succeeded", status
     login = subject.login_to(copy)
     assert subject.client.read(login) == words
     query = SCHEMAS[subject.family][1]
-    assert subject.client.ask(login, query) == upgraded.answers[subject.class_name]
+    assert subject.client.execute(login, query) == upgraded.query_results[subject.class_name]
     subject.tenant.destroy(copy)
 
 
@@ -45,7 +45,7 @@ def test_every_service_is_back_when_the_stack_says_that_it_is_ready(upgraded):
     assert "Not ready yet" not in upgraded.stack.output
 
 
-def test_the_audit_record_is_whole(upgraded):
+def test_the_audit_record_is_complete(upgraded):
     assert len(upgraded.audit) > 50
     assert upgraded.stack.query(AUDIT)[: len(upgraded.audit)] == upgraded.audit
 
@@ -54,9 +54,9 @@ def test_old_passwords_read_the_rows_and_settings_of_before(upgraded, subject):
     client, (_, setting, expected) = subject.client, subject.client.setting
     assert upgraded.tenant.secret(subject.binding)["password"] == subject.login["password"]
     assert client.read(subject.login) == ["first", "later"]
-    answer = client.ask(subject.login, SCHEMAS[subject.family][1])
+    answer = client.execute(subject.login, SCHEMAS[subject.family][1])
     assert answer
-    assert answer == upgraded.answers[subject.class_name]
+    assert answer == upgraded.query_results[subject.class_name]
     assert client.value(subject.login, setting) == expected
     if subject.class_name in upgraded.users:
         assert client.read(upgraded.users[subject.class_name][1]) == ["first", "later"]
@@ -70,19 +70,19 @@ def test_an_old_service_is_backed_up_and_restored_by_todays_means(upgraded, subj
     assert_restores(upgraded, subject, backup_of(subject), ["first", "later"])
 
 
-def test_the_old_archive_recovers_a_moment(upgraded):
+def test_the_old_archive_recovers_to_a_point_in_time(upgraded):
     copy = manifests.service(manifests.unique("copy"))
     spec = {key: copy["spec"][key] for key in ("planRef", "placement", "connectivity")}
     request = {
         "backupRef": {key: upgraded.ledger_backup["metadata"][key] for key in ("name", "uid")},
         "target": spec | {"name": copy["metadata"]["name"], "engineVersion": "17.10"},
-        "targetTime": upgraded.moment.isoformat(),
+        "targetTime": upgraded.target_time.isoformat(),
     }
     operation = manifests.operation(upgraded.ledger.service, "RestoreToNew", restore=request)
     status = upgraded.ledger.finish(upgraded.tenant.create(operation))
     assert status["phase"] == "Succeeded", status
     login = upgraded.tenant.credential(upgraded.tenant.find(copy))
-    assert psql(login, WORDS) == "before earlier"
+    assert psql(login, SELECT_WORDS) == "before earlier"
     upgraded.tenant.destroy(copy)
 
 
@@ -93,7 +93,7 @@ def test_the_waiting_request_is_approved_with_an_old_token_and_runs(upgraded):
     login = {"CHANDLERY_URL": upgraded.stack.url, "CHANDLERY_TOKEN": upgraded.tokens["provider"]}
     result = upgraded.stack.run("approvals", "approve", f"acme-shop/{name}", "--wait", **login)
     assert result.returncode == 0, result.stderr
-    assert (walsenders(ledger.login), ledger.sql(WORDS)) == (3, "before earlier later")
+    assert (walsenders(ledger.login), ledger.sql(SELECT_WORDS)) == (3, "before earlier later")
 
 
 def test_a_hibernated_service_resumes(upgraded):
@@ -117,8 +117,8 @@ def test_a_deleted_services_final_backup_restores(upgraded):
     upgraded.tenant.destroy(copy)
 
 
-def test_a_kept_engine_still_serves(upgraded):
-    assert eventually(lambda: words_of(upgraded.kept, upgraded.kept.login)) == ["first"]
+def test_a_retained_engine_still_serves(upgraded):
+    assert eventually(lambda: try_read(upgraded.retained, upgraded.retained.login)) == ["first"]
 
 
 @pytest.mark.parametrize("holder", ["tenant", "project"])
@@ -159,11 +159,11 @@ def test_an_old_webhook_is_called_and_signed_with_its_old_secret(upgraded):
 
 
 def test_an_old_broker_is_still_trusted_and_its_service_binds(upgraded):
-    upgraded.market.relist()
+    upgraded.registration.relist()
     binding = upgraded.queue_binding["metadata"]["name"]
     assert upgraded.tenant.secret(binding) == upgraded.queue_secret
     _, secret = bound(upgraded.tenant, upgraded.queue)
-    bindings = upgraded.market.instance(upgraded.queue).bindings.values()
+    bindings = upgraded.registration.instance(upgraded.queue).bindings.values()
     assert {binding["password"] for binding in bindings} == {
         secret["password"],
         upgraded.queue_secret["password"],

@@ -91,7 +91,7 @@ def delete(page, name):
     page.wait_for_load_state()
 
 
-def whole_job(browser, stack, folder):
+def run_main_workflow(browser, stack, folder):
     """Runs a short form of the workflow, as a smoke test of an installation."""
     tenant, provider = browser.sign_in(stack, "tenant"), browser.sign_in(stack, "provider")
     start_creating(tenant, "Production")

@@ -12,7 +12,7 @@ from tests.story import journey
 from tests.story.journey import follow, press
 
 
-def test_from_a_tier_to_a_database_and_back_to_nothing(browser, stack, tenant, tmp_path):
+def test_a_database_is_created_used_scaled_and_deleted(browser, stack, tenant, tmp_path):
     page = browser.sign_in(stack, "tenant")
     follow(page, "Catalog")
     expect(page.locator(".tier-name")).to_have_text(["Dev", "ProductionRecommended", "HA"])

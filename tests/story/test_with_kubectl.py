@@ -16,7 +16,7 @@ from tests.story import journey
 
 
 @pytest.mark.long
-def test_the_same_story_and_each_side_shows_what_the_other_did(
+def test_kubectl_and_the_console_show_each_others_changes(
     browser, stack, tenant, provider, support
 ):
     page, provider_page = browser.sign_in(stack, "tenant"), browser.sign_in(stack, "provider")

@@ -9,7 +9,7 @@ from tests.helpers.tokens import personal_token
 
 
 @pytest.fixture(autouse=True)
-def _own_login(monkeypatch, tmp_path):
+def _isolated_login(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     for name in (URL_VARIABLE, TOKEN_VARIABLE, PROJECT_VARIABLE):
         monkeypatch.delenv(name, raising=False)
@@ -28,7 +28,7 @@ def run():
 
 
 @pytest.fixture
-def served(transactional_db, pages, live_server, run):
+def live_api(transactional_db, pages, live_server, run):
     """Serves the real API from a filled mirror, with the tenant logged in and no cluster."""
     pages.url = live_server.url
     assert run("login", pages.url, input=personal_token(pages.users["tenant"])).exit_code == 0

@@ -4,7 +4,7 @@ import sys
 
 from tests.helpers.stack import CHECKOUT, clean_environment
 
-_ASK_EVERY_COMMAND = """
+_COLLECT_HELP = """
 import json, sys
 from typer.main import get_command
 from typer.testing import CliRunner
@@ -22,7 +22,7 @@ print(json.dumps([answers, list(sys.modules)]))
 
 
 def test_help_loads_neither_django_nor_the_kubernetes_client():
-    command = [sys.executable, "-c", _ASK_EVERY_COMMAND]
+    command = [sys.executable, "-c", _COLLECT_HELP]
     help_texts, loaded = json.loads(
         subprocess.check_output(command, cwd=CHECKOUT, env=clean_environment())
     )

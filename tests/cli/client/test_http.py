@@ -18,7 +18,7 @@ def send(server):
     return ApiClient(ConsoleLogin(server.url, "chy_0")).send("POST", "things", {"name": "orders"})
 
 
-def test_a_write_whose_answer_is_lost_is_repeated_under_its_key(server):
+def test_a_lost_write_is_retried_with_the_same_idempotency_key(server):
     def answer(handler):
         if len(server.calls) != 1:
             handler.wfile.write(b"HTTP/1.0 201 Created\r\n\r\n{}")
@@ -30,7 +30,7 @@ def test_a_write_whose_answer_is_lost_is_repeated_under_its_key(server):
 
 
 @pytest.mark.parametrize("status", [200, 307, 404])
-def test_what_is_not_the_api_is_named_and_not_followed(server, status):
+def test_a_non_api_response_is_reported_and_not_followed(server, status):
     server.status, server.headers = status, {"Location": f"{server.url}/elsewhere"}
     with pytest.raises(CliError, match=f"answered {status}, not as Chandlery does") as raised:
         send(server)

@@ -38,7 +38,7 @@ def test_a_value_is_read_by_its_schema(pair, expected):
 
 
 @pytest.mark.parametrize(
-    ("pairs", "said"),
+    ("pairs", "message"),
     [
         (["size"], "as KEY=VALUE"),
         (["size=true"], "size takes a whole number"),
@@ -46,8 +46,8 @@ def test_a_value_is_read_by_its_schema(pair, expected):
         (["label=a", "label.b=c"], "label has a value already"),
     ],
 )
-def test_a_slip_is_named(pairs, said):
-    with pytest.raises(CliError, match=said):
+def test_an_invalid_pair_is_reported(pairs, message):
+    with pytest.raises(CliError, match=message):
         read_parameters(SCHEMA, pairs, None)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from chandlery.cli.client.ca_file import values_with_ca_file
 from chandlery.cli.client.errors import CliError
-from tests.cli.client.test_main_job import CHANDLERY
+from tests.cli.client.test_end_to_end import CHANDLERY
 from tests.helpers import catalog, fleet
 from tests.helpers.stack import CHECKOUT
 
@@ -20,8 +20,8 @@ CREDENTIAL = {
     "arguments",
     [("describe", "orders"), ("list", "-o", "json"), ("catalog", "digest", "postgresql")],
 )
-def test_a_reader_that_has_gone_is_no_error_to_report(served, arguments):
-    served.put(catalog.whole(fleet.service()))
+def test_a_closed_pipe_prints_no_error(live_api, arguments):
+    live_api.put(catalog.whole(fleet.service()))
     environment = os.environ | {"CHANDLERY_PROJECT": "acme-shop", "PYTHONPATH": str(CHECKOUT)}
     environment.pop("PYTHONUNBUFFERED", None)
     reading, writing = os.pipe()

@@ -1,10 +1,10 @@
 import json
 
-from tests.cli.client.test_main_job import Terminal
+from tests.cli.client.test_end_to_end import Terminal
 from tests.helpers.database import Database
 from tests.helpers.waiting import eventually
 
-NAMED = 'public."[red]cache"'
+QUALIFIED_NAME = 'public."[red]cache"'
 
 
 def test_the_command_names_unlogged_tables_before_and_after(
@@ -13,9 +13,9 @@ def test_the_command_names_unlogged_tables_before_and_after(
     database, cli = Database(tenant, provider), Terminal(stack, "tenant", tmp_path)
     database.sql('CREATE UNLOGGED TABLE "[red]cache" (n int)')
     backup = ("operate", database.name, "backup")
-    eventually(lambda: NAMED in cli(*backup, "--dry-run") + cli.said)
+    eventually(lambda: QUALIFIED_NAME in cli(*backup, "--dry-run") + cli.stderr)
     result = json.loads(cli(*backup, "--wait", "-o", "json"))["result"]
-    assert (NAMED in cli.said, result["unloggedTables"]) == (True, NAMED)
+    assert (QUALIFIED_NAME in cli.stderr, result["unloggedTables"]) == (True, QUALIFIED_NAME)
     restore = ("restore-to-new", f"name={database.name}-copy", f"backup={result['backupName']}")
-    assert NAMED in cli("operate", database.name, *restore, "--dry-run")
+    assert QUALIFIED_NAME in cli("operate", database.name, *restore, "--dry-run")
     admin.destroy(database.service)

@@ -20,56 +20,56 @@ def orders():
 
 
 @pytest.fixture
-def playing(served, orders, monkeypatch):
+def play_states(live_api, orders, monkeypatch):
     def play(*steps):
         remaining = list(steps)
 
         def pause(seconds):
             if remaining.pop(0)() != "gone":
-                served.put(catalog.whole(orders))
+                live_api.put(catalog.whole(orders))
 
-        served.put(catalog.whole(orders))
+        live_api.put(catalog.whole(orders))
         monkeypatch.setattr(polling, "time", SimpleNamespace(monotonic=time.monotonic, sleep=pause))
         return remaining
 
     return play
 
 
-def test_a_service_that_fails_ends_the_wait_with_its_reason(orders, playing, run):
+def test_a_service_that_fails_ends_the_wait_with_its_reason(orders, play_states, run):
     def fail():
         orders.set_phase(ServicePhase.FAILED)
         orders.set_condition(ServiceCondition.READY, False, "Failed", "The disk is full.")
 
     orders.set_phase(ServicePhase.PROVISIONING)
-    playing(fail)
+    play_states(fail)
     assert run("describe", "orders", "--wait", "--timeout", "0").exit_code == ExitCode.TIMED_OUT
     result = run("describe", "orders", "--wait")
     assert (result.exit_code, "The disk is full." in result.stderr) == (ExitCode.FAILED, True)
 
 
-def test_a_refused_edit_ends_the_wait(orders, playing, run):
+def test_a_refused_edit_ends_the_wait(orders, play_states, run):
     orders.set_condition(
         ServiceCondition.ACCEPTED, False, "ParameterSchemaRejected", "No such mode."
     )
-    playing()
+    play_states()
     result = run("describe", "orders", "--wait")
     assert (result.exit_code, "No such mode." in result.stderr) == (ExitCode.FAILED, True)
 
 
 @pytest.mark.parametrize("reason", ["SecretConflict", "SecretInvalid", "TransformFailed"])
-def test_a_credential_that_needs_a_person_ends_the_wait(orders, playing, served, run, reason):
+def test_a_credential_that_needs_a_person_ends_the_wait(orders, play_states, live_api, run, reason):
     binding = ServiceBinding.parse(
         catalog.stored(manifests.binding(catalog.whole(orders), "owner"))
     )
     binding.status.set_condition("Ready", False, reason, "Rename the key.", 1)
-    playing()
-    served.put(catalog.whole(binding))
+    play_states()
+    live_api.put(catalog.whole(binding))
     result = run("describe", "orders", "--wait")
     assert (result.exit_code, "Rename the key." in result.stderr) == (ExitCode.FAILED, True)
 
 
 @pytest.mark.parametrize("refused_again", [True, False])
-def test_a_brokers_refusal_is_reported_but_not_an_earlier_one(orders, playing, refused_again):
+def test_a_brokers_refusal_is_reported_but_not_an_earlier_one(orders, play_states, refused_again):
     def refusing(status, message):
         return lambda: orders.set_condition(
             ServiceCondition.DELETION_REFUSED, status, "Broker", message
@@ -80,7 +80,7 @@ def test_a_brokers_refusal_is_reported_but_not_an_earlier_one(orders, playing, r
         return "gone"
 
     refusing(True, "It was in use.")()
-    remaining = playing(
+    remaining = play_states(
         refusing(False, ""), refusing(True, "Still in use.") if refused_again else vanish
     )
     project = resolve_project(None)

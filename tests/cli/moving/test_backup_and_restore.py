@@ -40,7 +40,7 @@ def succeed(command, home, file):
     return result.output
 
 
-def refusal(command, home, file):
+def expect_refusal(command, home, file):
     """Returns the error of a command that must fail and leave no file behind."""
     before = sorted(file.parent.rglob("*"))
     result = run(command, home, file)
@@ -59,7 +59,7 @@ def put(home, name, text=""):
 
 
 @pytest.fixture(autouse=True)
-def _own_tools_and_no_sync(folder, monkeypatch):
+def _fake_tools_and_no_sync(folder, monkeypatch):
     monkeypatch.setenv("CHANDLERY_TOOLS", str(folder / "tools"))
     put(VALKEY.prefix, ".complete")
     put(VALKEY.prefix, "bin/valkey-server")
@@ -87,7 +87,7 @@ def file(folder):
 
 
 @pytest.fixture
-def written(old, file):
+def backup_file(old, file):
     succeed("backup", old, file)
     return file
 
@@ -97,14 +97,14 @@ def move(old, new, file):
     return succeed("restore", new, file)
 
 
-def test_files_keep_their_bytes_modes_and_times(old, new, written):
+def test_files_keep_their_bytes_modes_and_times(old, new, backup_file):
     new.mkdir()
-    succeed("restore", new, written)
+    succeed("restore", new, backup_file)
     rows = new / ENGINE / "member-1/data/rows"
     assert (rows.read_text(), rows.stat().st_mode & 0o777) == ("row\n" * 5000, 0o640)
     assert (new / SEGMENT).stat().st_mtime == 1_700_000_000
     assert Home(new).secret("django") == Home(old).secret("django")
-    assert (written.stat().st_mode & 0o777, new.stat().st_mode & 0o777) == (0o600, 0o711)
+    assert (backup_file.stat().st_mode & 0o777, new.stat().st_mode & 0o777) == (0o600, 0o711)
 
 
 def test_nothing_names_a_process_of_the_old_home(old, new, file):
@@ -206,7 +206,7 @@ def test_a_linked_disk_is_copied_and_a_link_within_the_home_follows_it(old, new,
     assert (new / ENGINE / "member-1/latest").resolve() == new / ENGINE / "member-1/data"
 
 
-def test_kept_ports_that_are_taken_are_named_and_kept(old, new, file):
+def test_persistent_ports_in_use_are_reported_and_unchanged(old, new, file):
     port = persistent_port(Home(old), "etcd")
     with socket.create_server(("127.0.0.1", port)):
         assert f"First free the ports that the home uses: {port}." in move(old, new, file)
@@ -215,19 +215,19 @@ def test_kept_ports_that_are_taken_are_named_and_kept(old, new, file):
 
 def test_no_backup_of_a_link_that_leaves_the_home(old, file, folder):
     (old / ENGINE / "member-1/away").symlink_to(put(folder, "private"))
-    assert "outside the home, which a backup would lack" in refusal("backup", old, file)
+    assert "outside the home, which a backup would lack" in expect_refusal("backup", old, file)
 
 
 def test_no_backup_of_a_running_stack(old, file):
     with lock_home(Home(old)):
-        assert "Stop it first" in refusal("backup", old, file)
+        assert "Stop it first" in expect_refusal("backup", old, file)
 
 
 def test_no_backup_of_a_stack_that_outlived_its_up(old, file):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as survivor:
         with Home(old).locked_state() as state:
             state["supervisor.session"] = [survivor.pid, psutil.Process(survivor.pid).create_time()]
-        assert "its stack runs on" in refusal("backup", old, file)
+        assert "its stack runs on" in expect_refusal("backup", old, file)
 
 
 def test_no_backup_of_files_that_change_meanwhile(old, file, monkeypatch):
@@ -236,37 +236,37 @@ def test_no_backup_of_files_that_change_meanwhile(old, file, monkeypatch):
         put(old, SEGMENT, "more wal")
 
     monkeypatch.setattr(create.archive, "write", write_and_meddle)
-    assert f"{SEGMENT} changed meanwhile" in refusal("backup", old, file)
+    assert f"{SEGMENT} changed meanwhile" in expect_refusal("backup", old, file)
 
 
-def test_no_backup_of_nothing_over_a_file_or_into_the_home(old, new, written):
-    before = written.read_bytes()
-    assert "no installation" in refusal("backup", new, written.with_name("other"))
-    assert "exists already" in refusal("backup", old, written)
-    assert "inside the home" in refusal("backup", old, old / "all.tar.gz")
-    assert written.read_bytes() == before
+def test_no_backup_of_nothing_over_a_file_or_into_the_home(old, new, backup_file):
+    before = backup_file.read_bytes()
+    assert "no installation" in expect_refusal("backup", new, backup_file.with_name("other"))
+    assert "exists already" in expect_refusal("backup", old, backup_file)
+    assert "inside the home" in expect_refusal("backup", old, old / "all.tar.gz")
+    assert backup_file.read_bytes() == before
 
 
-def test_a_restore_replaces_nothing(old, written):
+def test_a_restore_replaces_nothing(old, backup_file):
     put(old, SEGMENT, "newer")
-    assert "is not empty" in refusal("restore", old, written)
+    assert "is not empty" in expect_refusal("restore", old, backup_file)
     assert (old / SEGMENT).read_text() == "newer"
 
 
-def test_a_file_cut_anywhere_is_refused(new, written):
-    content = written.read_bytes()
+def test_a_file_cut_anywhere_is_refused(new, backup_file):
+    content = backup_file.read_bytes()
     for length in (*range(20, len(content), len(content) // 12), len(content) - 1):
-        written.write_bytes(content[:length])
-        assert "cut short" in refusal("restore", new, written), length
+        backup_file.write_bytes(content[:length])
+        assert "cut short" in expect_refusal("restore", new, backup_file), length
 
 
-def test_a_changed_byte_anywhere_is_refused(new, written):
-    content = written.read_bytes()
+def test_a_changed_byte_anywhere_is_refused(new, backup_file):
+    content = backup_file.read_bytes()
     for offset in (*range(20, len(content), len(content) // 12), len(content) - 1):
-        written.write_bytes(
+        backup_file.write_bytes(
             content[:offset] + bytes([content[offset] ^ 0x55]) + content[offset + 1 :]
         )
-        assert str(written) in refusal("restore", new, written), offset
+        assert str(backup_file) in expect_refusal("restore", new, backup_file), offset
 
 
 @pytest.mark.parametrize(
@@ -276,7 +276,7 @@ def test_a_changed_byte_anywhere_is_refused(new, written):
 )
 def test_another_kind_of_file_is_refused(new, file, content):
     file.write_bytes(content)
-    assert "not a file that `chandlery backup` wrote" in refusal("restore", new, file)
+    assert "not a file that `chandlery backup` wrote" in expect_refusal("restore", new, file)
 
 
 @contextmanager
@@ -314,16 +314,16 @@ def segment_in(members):
         lambda members: members.pop(),
     ],
 )
-def test_a_file_that_was_changed_and_packed_again_is_refused(new, written, change):
-    with repacked(written) as members:
+def test_a_file_that_was_changed_and_packed_again_is_refused(new, backup_file, change):
+    with repacked(backup_file) as members:
         change(members)
-    assert "not as it was written" in refusal("restore", new, written)
+    assert "not as it was written" in expect_refusal("restore", new, backup_file)
 
 
-def test_one_that_was_only_packed_again_is_restored(new, written):
-    with repacked(written):
+def test_a_file_repacked_without_changes_is_restored(new, backup_file):
+    with repacked(backup_file):
         pass
-    succeed("restore", new, written)
+    succeed("restore", new, backup_file)
 
 
 @pytest.mark.parametrize(
@@ -342,12 +342,12 @@ def test_one_that_was_only_packed_again_is_restored(new, written):
         ([member("home/big", content=bytes(2**20))], "more than its header says"),
     ],
 )
-def test_a_member_that_does_not_belong_is_refused(new, written, folder, added, cause):
-    with repacked(written) as members:
+def test_a_member_that_does_not_belong_is_refused(new, backup_file, folder, added, cause):
+    with repacked(backup_file) as members:
         for entry, content in added:
             name, link = (text.format(folder=folder) for text in (entry.name, entry.linkname))
             members.insert(-1, member(name, entry.type, link, content))
-    assert cause in refusal("restore", new, written)
+    assert cause in expect_refusal("restore", new, backup_file)
 
 
 @pytest.mark.parametrize(
@@ -358,7 +358,7 @@ def test_a_member_that_does_not_belong_is_refused(new, written, folder, added, c
         ({"format": FORMAT_VERSION, "home": "/old", "size_bytes": 2**62}, "The home needs"),
     ],
 )
-def test_the_header_alone_can_refuse_it(new, written, header, cause):
-    with repacked(written) as members:
+def test_a_bad_header_is_refused(new, backup_file, header, cause):
+    with repacked(backup_file) as members:
         members[0][1] = json.dumps(header).encode()
-    assert cause in refusal("restore", new, written)
+    assert cause in expect_refusal("restore", new, backup_file)

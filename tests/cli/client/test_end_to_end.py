@@ -46,8 +46,8 @@ class Terminal:
 
     def __call__(self, *arguments, typed="", exits=0):
         with self.start(*arguments) as process:
-            printed, self.said = process.communicate(typed, timeout=300)
-        assert process.returncode == exits, self.said
+            printed, self.stderr = process.communicate(typed, timeout=300)
+        assert process.returncode == exits, self.stderr
         return printed
 
 
@@ -67,7 +67,7 @@ def test_a_database_is_ordered_used_changed_and_deleted(stack, admin, name, tmp_
     assert admin.find(manifests.service(name)) is None
     service = json.loads(tenant(*order, "--wait", "-o", "json"))
     assert (service["ready"], len(service["members"])) == (True, 2)
-    assert "Creating" in tenant.said
+    assert "Creating" in tenant.stderr
 
     tenant("env", name, "--prefix=db", "--file=.env")
     assert stat.S_IMODE((tmp_path / ".env").stat().st_mode) == 0o600
@@ -83,7 +83,7 @@ def test_a_database_is_ordered_used_changed_and_deleted(stack, admin, name, tmp_
     assert (
         json.loads(tenant("env", name, "--role=readonly", "-o", "json"))["username"] == "readonly"
     )
-    assert f"Made the binding {name}-readonly" in tenant.said
+    assert f"Made the binding {name}-readonly" in tenant.stderr
 
     script = "SELECT what, ssl FROM sold, pg_stat_ssl WHERE pid = pg_backend_pid();\n"
     script += "\\! echo $PGSSLMODE $PGSSLROOTCERT; xargs -0 < /proc/$PPID/cmdline"
@@ -117,18 +117,18 @@ def test_a_project_tokens_request_is_repeated_timed_out_and_rejected(stack, ledg
     tenant = Terminal(stack, "pipeline", tmp_path, issued.stdout)
     provider = Terminal(stack, "provider", tmp_path)
     tenant("env", "ledger", exits=4)
-    assert "lacks the scope “credentials”" in tenant.said
+    assert "lacks the scope “credentials”" in tenant.stderr
     scale = ("operate", "ledger", "scale", "instances=5", "-r", "Growth", "--idempotency-key=one")
     request = json.loads(tenant(*scale, "-o", "json"))["name"]
     assert tenant(*scale, "--wait", "--timeout=1s", "-o", "json", exits=8) == ""
-    assert request in tenant.said
+    assert request in tenant.stderr
     shown = provider("approvals", "show", f"acme-shop/{request}")
     assert ("3 → 5" in shown, "CI (token)" in shown) == (True, True)
     provider("approvals", "reject", request, "--note", "Not this week")
     tenant(*scale, "--wait", exits=7)
-    assert "Not this week" in tenant.said
+    assert "Not this week" in tenant.stderr
     tenant("operate", "ledger", "failover", "-r", "Drill", exits=2)
-    assert "are lost. Add --yes" in tenant.said
+    assert "are lost. Add --yes" in tenant.stderr
 
 
 @pytest.mark.long
@@ -142,7 +142,7 @@ def test_a_brokered_service_is_ordered_and_its_broker_refuses_to_delete_it(
         eventually(lambda: plan in tenant("marketplace"))
         assert "25.00 EUR monthly" in tenant("marketplace", plan)
         tenant("create", name, "--plan", plan, exits=6)
-        assert "region: This is required." in tenant.said
+        assert "region: This is required." in tenant.stderr
         tenant("create", name, "--plan", plan, "--set=region=eu", "--set=retention=7", "--wait")
         [instance] = registration.broker.instances.values()
         assert instance.parameters == {"region": "eu", "retention": 7}
@@ -156,7 +156,7 @@ def test_a_brokered_service_is_ordered_and_its_broker_refuses_to_delete_it(
         registration.broker.refusal = "Messages are [b]unread[/b]."
         for _ in range(2):
             tenant("delete", name, "--yes", "--wait", exits=7)
-            assert registration.broker.refusal in tenant.said
+            assert registration.broker.refusal in tenant.stderr
         assert registration.broker.refusal in tenant("describe", name)
         registration.broker.behave()
         tenant("delete", name, "--yes", "--wait")
@@ -167,8 +167,8 @@ def test_a_brokered_service_is_ordered_and_its_broker_refuses_to_delete_it(
             "PUT", "bindings", lambda _: ({"description": "No seats left."}, 400)
         )
         tenant("create", other, "--plan", plan, "--set=region=eu", "--wait", exits=7)
-        assert "has no credential" in tenant.said
-        assert "No seats left." in tenant.said
+        assert "has no credential" in tenant.stderr
+        assert "No seats left." in tenant.stderr
         # The broker created the binding before refusing, and deletes no bound instance.
         for leftover in registration.broker.instances.values():
             leftover.bindings.clear()

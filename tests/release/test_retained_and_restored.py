@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from tests.cli.client.test_main_job import Terminal
+from tests.cli.client.test_end_to_end import Terminal
 from tests.helpers import manifests
 from tests.helpers.kubectl import at
 from tests.helpers.waiting import eventually
-from tests.release.old_home import KEPT
-from tests.release.test_stored_data import words_of
+from tests.release.old_home import RETAINED_CLASSES
+from tests.release.test_stored_data import try_read
 
 pytestmark = pytest.mark.slow
 
@@ -19,21 +19,21 @@ def cli(upgraded, tmp_path):
     return Terminal(upgraded.stack, "tenant", tmp_path, upgraded.tokens["tenant"])
 
 
-@pytest.mark.parametrize("class_name", KEPT)
-def test_a_kept_engine_loses_the_logins_of_deleted_users(upgraded, class_name):
-    retained = upgraded.kept_by_class[class_name]
+@pytest.mark.parametrize("class_name", RETAINED_CLASSES)
+def test_a_retained_engine_loses_the_logins_of_deleted_users(upgraded, class_name):
+    retained = upgraded.retained_by_class[class_name]
     subject = retained.subject
-    eventually(lambda: words_of(subject, retained.login))
-    eventually(lambda: words_of(subject, retained.former_login) is None)
-    assert words_of(subject, retained.login) == ["first"]
+    eventually(lambda: try_read(subject, retained.login))
+    eventually(lambda: try_read(subject, retained.former_login) is None)
+    assert try_read(subject, retained.login) == ["first"]
     upgraded.tenant("delete", *at(retained.user), "--timeout=120s")
-    assert words_of(subject, retained.login) is None
-    assert words_of(subject, subject.login) == ["first"]
+    assert try_read(subject, retained.login) is None
+    assert try_read(subject, subject.login) == ["first"]
 
 
-@pytest.mark.parametrize("class_name", KEPT)
-def test_a_kept_engine_is_listed_with_its_credential(upgraded, cli, class_name):
-    retained = upgraded.kept_by_class[class_name].subject
+@pytest.mark.parametrize("class_name", RETAINED_CLASSES)
+def test_a_retained_engine_is_listed_with_its_credential(upgraded, cli, class_name):
+    retained = upgraded.retained_by_class[class_name].subject
 
     def states():
         return {row["name"]: row["state"] for row in json.loads(cli("list", "-o", "json"))}

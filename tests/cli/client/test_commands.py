@@ -16,40 +16,41 @@ from tests.helpers.tokens import personal_token
 HOSTILE = "[red]a[/x] :smile: \x1b]0;title\x07\x1b[2J \x9b1m \rover \u202e"
 
 
-def put(served, *names):
-    served.put(*(catalog.whole(catalog.running(name)) for name in names))
+def put(live_api, *names):
+    live_api.put(*(catalog.whole(catalog.running(name)) for name in names))
 
 
-def test_a_login_is_private_and_goes_only_to_its_console(served, run):
+def test_a_login_is_private_and_goes_only_to_its_console(live_api, run):
     assert stat.S_IMODE(login_file().stat().st_mode) == 0o600
     stored = login_file().read_text()
-    assert run("login", served.url, input="chy_" + "0" * 48).exit_code == 3
+    assert run("login", live_api.url, input="chy_" + "0" * 48).exit_code == 3
     assert run("project", "acme-shoop").stderr.endswith("Did you mean acme-shop?\n")
     assert login_file().read_text() == stored
 
-    elsewhere = run("list", env={URL_VARIABLE: served.url.replace("http:", "https:")})
+    elsewhere = run("list", env={URL_VARIABLE: live_api.url.replace("http:", "https:")})
     assert (elsewhere.exit_code, "you are logged in to" in elsewhere.stderr) == (3, True)
     assert (run("list").exit_code, run("logout").exit_code, run("list").exit_code) == (0, 0, 3)
-    token = personal_token(served.users["outsider"])
+    token = personal_token(live_api.users["outsider"])
     assert (
-        "globex-web" in run("project", env={URL_VARIABLE: served.url, TOKEN_VARIABLE: token}).stdout
+        "globex-web"
+        in run("project", env={URL_VARIABLE: live_api.url, TOKEN_VARIABLE: token}).stdout
     )
 
 
-def test_a_token_and_an_address_as_people_paste_them(served, run):
-    token = personal_token(served.users["provider"])
+def test_a_token_and_an_address_as_people_paste_them(live_api, run):
+    token = personal_token(live_api.users["provider"])
     login_file().write_bytes(b"\xff damaged")
     assert f"Cannot use {login_file()}" in run("list").stderr
-    page = f" {served.url.removeprefix('http://')}/account/tokens/ "
+    page = f" {live_api.url.removeprefix('http://')}/account/tokens/ "
     assert run("login", page, input=f"{token}\r\n".encode("utf-16")).exit_code == 0
     assert run("marketplace").exit_code == 2
     run("project", "acme/shop")
     assert "valkey-development" in run("marketplace", "valkey").stdout
 
 
-def test_every_page_is_followed(served, run, monkeypatch):
+def test_every_page_is_followed(live_api, run, monkeypatch):
     monkeypatch.setattr(api, "_PAGE_SIZE", 2)
-    put(served, *(names := ["1e3", "b", "c", "d", "no"]))
+    put(live_api, *(names := ["1e3", "b", "c", "d", "no"]))
     listed = json.loads(run("list", "-o", "json").stdout)
     assert sorted(service["name"] for service in listed) == names
     as_yaml = run("list", "-o", "yaml").stdout
@@ -57,10 +58,10 @@ def test_every_page_is_followed(served, run, monkeypatch):
     assert len(run("list").stdout.splitlines()) == 1 + len(names)
 
 
-def test_the_servers_text_stays_text(served, run):
+def test_markup_and_escapes_from_the_server_are_not_interpreted(live_api, run):
     orders = catalog.running("orders")
     orders.set_condition(ServiceCondition.READY, True, "Ready", HOSTILE)
-    served.put(catalog.whole(orders))
+    live_api.put(catalog.whole(orders))
     outputs = {
         output: run("describe", "orders", "-o", output).stdout
         for output in ("table", "json", "yaml")
@@ -72,8 +73,8 @@ def test_the_servers_text_stays_text(served, run):
     assert json.loads(outputs["json"])["message"] == HOSTILE
 
 
-def test_each_kind_of_failure_has_its_exit_code(served, run):
-    put(served, "orders")
+def test_each_kind_of_failure_has_its_exit_code(live_api, run):
+    put(live_api, "orders")
     create = ("create", "new", "--plan", "postgresql-development")
     for arguments, code, message in (
         (("operate", "orders", "scale", "instances=four"), 2, "instances takes a whole number"),
@@ -95,8 +96,8 @@ def test_each_kind_of_failure_has_its_exit_code(served, run):
 
 
 @pytest.mark.parametrize("logged_in", [True, False])
-def test_the_shell_completes_names(served, run, logged_in):
-    put(served, "orders", "other", "stock")
+def test_the_shell_completes_names(live_api, run, logged_in):
+    put(live_api, "orders", "other", "stock")
     if not logged_in:
         run("logout")
     for typed, expected in (

@@ -8,7 +8,7 @@ from tests.helpers import manifests
 from tests.helpers.kubectl import at
 from tests.helpers.postgres import psql
 from tests.helpers.waiting import eventually
-from tests.registry.customers import API, KEY, Customers, entry, states, template
+from tests.registry.customers import API, KEY_PREFIX, Customers, entry, states, template
 
 SERVICES = "services.kube-dc.com/v1alpha1"
 
@@ -17,13 +17,13 @@ def until_states(kubectl, tenant, **expected):
     return kubectl.until(tenant, lambda stored: states(stored) == expected)
 
 
-def told(tenant, id_):
+def message_of(tenant, id_):
     return next(
         resource["message"] for resource in tenant["status"]["resources"] if resource["id"] == id_
     )
 
 
-def holds(kubectl, manifest, **data):
+def until_data(kubectl, manifest, **data):
     return eventually(
         lambda: (stored := kubectl.find(manifest)) and stored["data"] == data and stored
     )
@@ -44,7 +44,7 @@ def test_a_row_becomes_a_database_and_its_deactivation_honours_each_policy(
         configMaps=[entry("settings", body=settings, dependIds=["login"], conflictPolicy="Force")],
     )
     customers.add(uid)
-    subject, config = customers.tenant(uid), customers.at("ConfigMap", f"{uid}-settings")
+    subject, config = customers.tenant(uid), customers.ref("ConfigMap", f"{uid}-settings")
     until_states(tenant, subject, db="Progressing", login="Waiting", settings="Waiting")
     assert admin.find(config) is None
 
@@ -62,16 +62,18 @@ def test_a_row_becomes_a_database_and_its_deactivation_honours_each_policy(
 
     expected = {"host": f"{uid}.example", "plan": "BASIC"}
     admin.patch(config, {"data": {"plan": "by hand"}})
-    assert holds(admin, config, **expected)["metadata"]["ownerReferences"][0]["kind"] == "Tenant"
+    assert (
+        until_data(admin, config, **expected)["metadata"]["ownerReferences"][0]["kind"] == "Tenant"
+    )
     admin("delete", *at(config))
-    holds(admin, config, **expected)
+    until_data(admin, config, **expected)
 
     customers.change("active = '0'", uid)
     tenant.until_gone(subject)
     service = tenant.named("msvc", f"{uid}-db")
     assert (admin.find(config), tenant.named("servicebinding", f"{uid}-login")) == (None, None)
-    assert service["metadata"]["labels"] == {f"{KEY}orphaned": "true"}
-    assert service["metadata"]["annotations"][f"{KEY}orphaned-reason"] == "TenantDeleted"
+    assert service["metadata"]["labels"] == {f"{KEY_PREFIX}orphaned": "true"}
+    assert service["metadata"]["annotations"][f"{KEY_PREFIX}orphaned-reason"] == "TenantDeleted"
 
     # The customer comes back to their data.
     customers.change("active = 'yes'", uid)
@@ -83,13 +85,13 @@ def test_a_row_becomes_a_database_and_its_deactivation_honours_each_policy(
     patch = ("patch", "tenanttemplate", f"app-{customers.name}", "-n=acme-shop", "--type=json")
     tenant(*patch, "-p", json.dumps(change))
     tenant.until(
-        service, lambda s: s["metadata"]["annotations"][f"{KEY}deletion-policy"] == "Delete"
+        service, lambda s: s["metadata"]["annotations"][f"{KEY_PREFIX}deletion-policy"] == "Delete"
     )
     tenant.patch(service, {"spec": {"deletionProtection": True}})
     customers.change("active = '0'", uid)
     tenant.until_gone(subject)
     annotations = tenant.find(service)["metadata"]["annotations"]
-    assert annotations[f"{KEY}orphaned-reason"] == "DeletionProtected"
+    assert annotations[f"{KEY_PREFIX}orphaned-reason"] == "DeletionProtected"
     admin.destroy(service)
 
 
@@ -114,12 +116,12 @@ def test_each_entrys_policies(tenant, admin, customers):
         ],
     )
     names = ("once", "stuck", "merged", "replaced")
-    once, stuck, merged, replaced = (customers.at("ConfigMap", f"{uid}-{name}") for name in names)
-    deployment, ready = customers.at("Deployment", f"{uid}-web"), dict.fromkeys(names, "Ready")
+    once, stuck, merged, replaced = (customers.ref("ConfigMap", f"{uid}-{name}") for name in names)
+    deployment, ready = customers.ref("Deployment", f"{uid}-web"), dict.fromkeys(names, "Ready")
     customers.add(uid)
     subject = customers.tenant(uid)
     stored = until_states(tenant, subject, **ready, web="Failed", after="Waiting")
-    assert told(stored, "web").startswith("The object was not ready within 1 s.")
+    assert message_of(stored, "web").startswith("The object was not ready within 1 s.")
 
     def run(replicas):
         generation = admin.find(deployment)["metadata"]["generation"]
@@ -135,17 +137,20 @@ def test_each_entrys_policies(tenant, admin, customers):
     for manifest in (once, stuck, merged, replaced):
         admin.patch(manifest, {"data": {"plan": "by hand", "extra": "mine"}})
     customers.change("plan = 'pro'", uid)
-    holds(admin, merged, plan="pro", extra="mine")
-    holds(admin, replaced, plan="pro")
+    until_data(admin, merged, plan="pro", extra="mine")
+    until_data(admin, replaced, plan="pro")
     image = lambda s: s["spec"]["template"]["spec"]["containers"][0]["image"]  # noqa: E731
     assert admin.until(deployment, lambda s: image(s) == "web:pro")["spec"]["replicas"] == 0
     run(0)
     stored = tenant.until_reason(subject, "Ready", "ResourcesConflicted")
-    assert (stored["status"]["failedResources"], ".data.plan" in told(stored, "stuck")) == (1, True)
+    assert (stored["status"]["failedResources"], ".data.plan" in message_of(stored, "stuck")) == (
+        1,
+        True,
+    )
     for manifest in (once, stuck):
-        holds(admin, manifest, plan="by hand", extra="mine")
+        until_data(admin, manifest, plan="by hand", extra="mine")
     admin("delete", *at(once))
-    holds(admin, once, plan="pro")
+    until_data(admin, once, plan="pro")
 
     # One is renamed, and the others leave the template.
     tenant.patch(
@@ -155,7 +160,7 @@ def test_each_entrys_policies(tenant, admin, customers):
     assert stored["status"]["appliedResources"] == [f"ConfigMap/acme-shop/{uid}-2@once"]
     assert [admin.find(manifest) for manifest in (once, stuck, merged, deployment)] == [None] * 4
     metadata = admin.find(replaced)["metadata"]
-    assert metadata["annotations"][f"{KEY}orphaned-reason"] == "RemovedFromTemplate"
+    assert metadata["annotations"][f"{KEY_PREFIX}orphaned-reason"] == "RemovedFromTemplate"
     assert "ownerReferences" not in metadata
 
 
@@ -201,7 +206,7 @@ def test_a_template_has_its_projects_rights_and_a_row_stays_a_value(
 ):
     uid, other = manifests.unique("yew"), manifests.unique("fir")
     hostile = '{{ .uid }}"\nkind: Secret\n---\n"}, {"a 🌳\x85\u2028\x7f ü\\'
-    theirs = {"apiVersion": "v1", **customers.at("ConfigMap", f"{uid}-taken"), "data": {"a": "b"}}
+    theirs = {"apiVersion": "v1", **customers.ref("ConfigMap", f"{uid}-taken"), "data": {"a": "b"}}
     admin.create(theirs)
     token = {"type": "kubernetes.io/service-account-token"}
     annotations = {"kubernetes.io/service-account.name": "default"}
@@ -223,11 +228,11 @@ def test_a_template_has_its_projects_rights_and_a_row_stays_a_value(
     stored = until_states(
         tenant, customers.tenant(uid), value="Ready", taken="Conflicted", **failing
     )
-    value = holds(admin, customers.at("ConfigMap", f"{uid}-value"), plan=hostile)
+    value = until_data(admin, customers.ref("ConfigMap", f"{uid}-value"), plan=hostile)
     assert value["metadata"]["annotations"]["note"] == hostile
-    assert "has not granted" in told(stored, "role")
-    assert "Only Opaque" in told(stored, "token")
-    assert told(stored, "broken").startswith("spec.data.a: ")
+    assert "has not granted" in message_of(stored, "role")
+    assert "Only Opaque" in message_of(stored, "token")
+    assert message_of(stored, "broken").startswith("spec.data.a: ")
     assert admin.named("configmap", f"{uid}-broken") is None
 
     assert "forbidden" in tenant.refused("delete", *at(stored))
@@ -244,7 +249,7 @@ def test_a_template_has_its_projects_rights_and_a_row_stays_a_value(
 
     tenant("delete", *at(customers.registry), "--timeout=90s")
     assert (admin.find(value), customers.tenants()) == (None, [])
-    holds(admin, theirs, a="b")
+    until_data(admin, theirs, a="b")
 
 
 @pytest.mark.long
@@ -268,7 +273,7 @@ def test_a_granted_custom_resource_is_waited_for_and_removed(admin, project, mys
     customers = Customers(mysql, admin, project)
     customers.template(manifests=[entry("pet", "Mouse", f"{group}/v1", body={"spec": {"a": 1}})])
     customers.add("oak", "elm")
-    subject, mouse = customers.tenant("oak"), customers.at(f"mice.{group}", "oak-pet")
+    subject, mouse = customers.tenant("oak"), customers.ref(f"mice.{group}", "oak-pet")
     until_states(admin, subject, pet="Ready")
     admin.patch(mouse, {"status": {"conditions": [{"type": "Ready", "status": "False"}]}})
     until_states(admin, subject, pet="Progressing")
@@ -280,7 +285,7 @@ def test_a_granted_custom_resource_is_waited_for_and_removed(admin, project, mys
     admin("delete", "-f", "-", body=definition)
 
 
-def test_admission_refuses_what_can_be_told_without_parsing(tenant):
+def test_admission_refuses_structural_errors(tenant):
     def refusal(*entries):
         manifest = template("refused", "any", configMaps=entries[:1], manifests=entries[1:])
         return tenant.refused("create", "--dry-run=server", "-f", "-", body=manifest)

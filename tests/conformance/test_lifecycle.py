@@ -18,7 +18,7 @@ from chandlery.controller.families.registry import (
     blueprints_for_driver,
     import_marker_module,
 )
-from tests.conformance import awkward
+from tests.conformance import edge_case_data
 from tests.conformance.clients import CLASSES
 from tests.conformance.snippets import NEED_DOWNLOADS, PROGRAMS, SnippetRunner
 from tests.helpers import manifests
@@ -75,9 +75,9 @@ def _snippets():
 
 @pytest.mark.parametrize(("class_name", "snippet"), sorted(_snippets(), key=lambda case: case.id))
 def test_a_snippet_works_as_copied_and_checks_the_certificate(
-    subject_of, snippet_runner, class_name, snippet
+    get_subject, snippet_runner, class_name, snippet
 ):
-    login = subject_of(class_name).login
+    login = get_subject(class_name).login
     result = snippet_runner.run(class_name, snippet, login)
     assert (result.returncode, bool(result.stdout)) == (0, True), result.stderr
     assert snippet.title in PROGRAMS or re.search("333333|PONG", result.stdout), result.stderr
@@ -95,7 +95,7 @@ def test_its_own_client_connects_and_checks_the_certificate(subject, monkeypatch
 
     def reads(ca):
         connection = details | {"caCertificate": ca}
-        code = run_client(subject.family, connection, login["password"], client.reading)
+        code = run_client(subject.family, connection, login["password"], client.read_arguments)
         return code == 0, "first" in capfd.readouterr().out
 
     assert reads(login["ca.crt"]) == (True, True)
@@ -112,12 +112,12 @@ def test_the_second_role_only_reads_and_neither_reaches_the_host(subject):
     escaped = [
         statement
         for statement in client.escapes
-        if not fails(subject, client.ask, subject.login, statement.format(canary))
+        if not fails(subject, client.execute, subject.login, statement.format(canary))
     ]
     assert (escaped, client.read(subject.login)) == ([], subject.words)
 
 
-def test_a_setting_takes_effect_and_one_that_cannot_changes_nothing(subject):
+def test_a_valid_setting_applies_and_an_invalid_one_changes_nothing(subject):
     (settings, query, expected), client = subject.client.setting, subject.client
     subject.run("UpdateParameters", parameters=settings)
     refused = subject.request("UpdateParameters", parameters=client.refused_setting)
@@ -178,8 +178,8 @@ def test_it_has_its_metrics_and_a_log_without_passwords(subject):
     )
 
 
-def test_valkey_is_resized_as_it_runs_and_hibernates(subject_of):
-    cache = subject_of("valkey")
+def test_valkey_is_resized_as_it_runs_and_hibernates(get_subject):
+    cache = get_subject("valkey")
     cache.run("Resize", memory="1Gi")
     assert cache.client.value(cache.login, "maxmemory") == str(768 * 2**20)
     cache.run("ExpandStorage", size="6Gi")
@@ -189,15 +189,15 @@ def test_valkey_is_resized_as_it_runs_and_hibernates(subject_of):
     assert cache.client.read(cache.login) == cache.words
 
 
-def test_mariadb_restarts_with_its_new_size(subject_of):
-    database = subject_of("mariadb")
+def test_mariadb_restarts_with_its_new_size(get_subject):
+    database = get_subject("mariadb")
     database.run("Resize", memory="512Mi")
     assert database.client.value(database.login, "SELECT @@innodb_buffer_pool_size") == str(2**28)
 
 
 @pytest.mark.long
-def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller(own_subject):
-    cache = own_subject("valkey-ha")
+def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller(create_subject):
+    cache = create_subject("valkey-ha")
     supervisor, uid = cache.stack.supervisor, cache.service["metadata"]["uid"]
     # They must start again from the files that they have rewritten.
     for name, program in supervisor.states().items():
@@ -213,7 +213,7 @@ def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller
     for pid in paused:
         os.kill(pid, signal.SIGSTOP)
     try:
-        eventually(lambda: not fails(cache, cache.client.ask, cache.login, "SET probe 1"))
+        eventually(lambda: not fails(cache, cache.client.execute, cache.login, "SET probe 1"))
         assert cache.client.value(cache.login, "run_id") != before
         cache.write("after-failover")
     finally:
@@ -231,26 +231,26 @@ def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller
 
 def test_a_backup_passes_its_drill_and_restores_into_a_new_service(subject):
     client = subject.client
-    statements, queries = awkward.BY_FAMILY.get(subject.family, ((), ()))
+    statements, queries = edge_case_data.BY_FAMILY.get(subject.family, ((), ()))
     if statements:
-        client.ask(subject.login, *statements)
+        client.execute(subject.login, *statements)
     backup, backed_up = subject.back_up(), subject.words
     subject.write("too-late")
     assert manifests.condition(subject.drill(), "RestoreProven")["reason"] == "DrillPassed"
-    status, copy = subject.restore(backup, parameters=client.renamed)
+    status, copy = subject.restore(backup, parameters=client.restore_parameters)
     assert status["phase"] == "Succeeded", status
     copy_login = subject.login_to(copy)
     assert client.read(copy_login) == backed_up
     assert copy_login["password"] != subject.login["password"]
     for query in queries:
-        assert (rows := client.ask(subject.login, query))
-        assert client.ask(copy_login, query) == rows
+        assert (rows := client.execute(subject.login, query))
+        assert client.execute(copy_login, query) == rows
     subject.tenant.destroy(copy)
 
 
 @pytest.mark.long
-def test_an_endless_script_is_named_and_ended(subject_of):
-    cache = subject_of("valkey")
+def test_an_endless_script_is_reported_and_stopped(get_subject):
+    cache = get_subject("valkey")
     with cache.client.session(cache.login) as run:
         assert fails(cache, run, "EVAL redis.call('del','words')repeat--[[]]until(false) 0")
     cache.tenant.until(cache.service, lambda stored: "A script is running" in str(stored["status"]))
@@ -260,9 +260,9 @@ def test_an_endless_script_is_named_and_ended(subject_of):
     assert cache.client.read(cache.login) == cache.words
 
 
-def test_a_damaged_backup_is_not_restored(own_subject):
+def test_a_damaged_backup_is_not_restored(create_subject):
     """These engines share the check. PostgreSQL has its own check and its own test."""
-    subject = own_subject("valkey")
+    subject = create_subject("valkey")
     backup = subject.back_up()
     [folder] = subject.stack.files_of(subject.service, "backups")
     [snapshot] = folder.glob("*/dump.rdb")

@@ -5,8 +5,8 @@ import pytest
 from tests.helpers import manifests
 from tests.helpers.kubectl import at, merging
 from tests.helpers.waiting import eventually
-from tests.registry.customers import KEY, Customers, entry, states
-from tests.registry.test_whole_life import SERVICES, holds, until_states
+from tests.registry.customers import KEY_PREFIX, Customers, entry, states
+from tests.registry.test_lifecycle import SERVICES, until_data, until_states
 
 pytestmark = pytest.mark.long
 PODS = {
@@ -18,7 +18,7 @@ WEB = {"spec": {"selector": {"matchLabels": {"app": "{{ .uid }}"}}, "template": 
 
 def is_orphan(kubectl, manifest):
     stored = kubectl.find(manifest)
-    return stored is not None and f"{KEY}orphaned" in stored["metadata"]["labels"]
+    return stored is not None and f"{KEY_PREFIX}orphaned" in stored["metadata"]["labels"]
 
 
 def test_retain_chosen_while_removals_are_held_is_honoured(tenant, admin, customers):
@@ -31,7 +31,7 @@ def test_retain_chosen_while_removals_are_held_is_honoured(tenant, admin, custom
     tenant.patch(template, {"spec": {"configMaps": [entry("data", deletionPolicy="Retain")]}})
     tenant.annotate(customers.registry, {"chandlery.internal/confirm-removals": held["token"]})
     eventually(lambda: not customers.tenants())
-    assert all(is_orphan(admin, customers.at("ConfigMap", f"{uid}-data")) for uid in uids)
+    assert all(is_orphan(admin, customers.ref("ConfigMap", f"{uid}-data")) for uid in uids)
 
 
 def test_retain_reaches_held_tenants_before_their_template_goes(tenant, admin, customers):
@@ -47,8 +47,8 @@ def test_retain_reaches_held_tenants_before_their_template_goes(tenant, admin, c
     tenant("delete", *at(template))
     tenant.annotate(customers.registry, {"chandlery.internal/confirm-removals": held["token"]})
     eventually(lambda: not customers.tenants())
-    assert all(is_orphan(admin, customers.at("ConfigMap", f"{uid}-data")) for uid in uids)
-    assert not any(admin.find(customers.at("ConfigMap", f"{uid}-cache")) for uid in uids)
+    assert all(is_orphan(admin, customers.ref("ConfigMap", f"{uid}-data")) for uid in uids)
+    assert not any(admin.find(customers.ref("ConfigMap", f"{uid}-cache")) for uid in uids)
 
 
 def test_retain_chosen_with_a_new_name_keeps_the_old_object(tenant, admin, customers):
@@ -57,11 +57,11 @@ def test_retain_chosen_with_a_new_name_keeps_the_old_object(tenant, admin, custo
     until_states(tenant, customers.tenant(uid), data="Ready")
     renamed = entry("data", name="{{ .uid }}-new", deletionPolicy="Retain")
     tenant.patch(template, {"spec": {"configMaps": [renamed]}})
-    holds(admin, customers.at("ConfigMap", f"{uid}-new"), plan="basic")
-    assert is_orphan(admin, customers.at("ConfigMap", f"{uid}-data"))
+    until_data(admin, customers.ref("ConfigMap", f"{uid}-new"), plan="basic")
+    assert is_orphan(admin, customers.ref("ConfigMap", f"{uid}-data"))
 
 
-def test_retain_takes_an_object_from_the_collector_while_it_waits(tenant, admin, customers):
+def test_retain_removes_the_owner_reference_of_a_waiting_object(tenant, admin, customers):
     uid, template = manifests.unique("ash"), customers.template(configMaps=[entry("data")])
     customers.add(uid)
     until_states(tenant, subject := customers.tenant(uid), data="Ready")
@@ -76,7 +76,7 @@ def test_retain_takes_an_object_from_the_collector_while_it_waits(tenant, admin,
 
 def test_an_object_that_could_not_be_taken_over_is_not_deleted(tenant, admin, customers):
     uid = manifests.unique("yew")
-    theirs = {"apiVersion": "v1", **customers.at("ConfigMap", f"{uid}-data"), "immutable": True}
+    theirs = {"apiVersion": "v1", **customers.ref("ConfigMap", f"{uid}-data"), "immutable": True}
     admin.create(theirs | {"data": {"plan": "theirs"}})
     customers.template(configMaps=[entry("data", conflictPolicy="Force")])
     customers.add(uid)
@@ -91,8 +91,8 @@ def test_an_object_is_known_by_its_owner_when_its_labels_have_gone(tenant, admin
     customers.template(configMaps=[entry("data")])
     customers.add(uid)
     until_states(tenant, customers.tenant(uid), data="Ready")
-    admin.patch(data := customers.at("ConfigMap", f"{uid}-data"), {"metadata": {"labels": None}})
-    admin.until(data, lambda stored: f"{KEY}tenant" in stored["metadata"].get("labels", {}))
+    admin.patch(data := customers.ref("ConfigMap", f"{uid}-data"), {"metadata": {"labels": None}})
+    admin.until(data, lambda stored: f"{KEY_PREFIX}tenant" in stored["metadata"].get("labels", {}))
 
 
 def test_a_claim_in_use_does_not_wait_for_its_own_workload(tenant, admin, customers):
@@ -105,18 +105,18 @@ def test_a_claim_in_use_does_not_wait_for_its_own_workload(tenant, admin, custom
     customers.add(uid)
     until_states(tenant, subject := customers.tenant(uid), web="Progressing", disk="Progressing")
     # No pod runs here to hold it.
-    claim = customers.at("PersistentVolumeClaim", f"{uid}-disk")
+    claim = customers.ref("PersistentVolumeClaim", f"{uid}-disk")
     admin.patch(claim, {"metadata": {"finalizers": ["example.com/in-use"]}})
     customers.change("active = '0'", uid)
     try:
-        admin.until_gone(customers.at("Deployment", f"{uid}-web"))
+        admin.until_gone(customers.ref("Deployment", f"{uid}-web"))
         until_states(tenant, subject, disk="Removing")
     finally:
         admin.patch(claim, {"metadata": {"finalizers": None}})
     tenant.until_gone(subject)
 
 
-def test_what_a_failing_entry_leaves_is_looked_at_ever_less_often(tenant, customers):
+def test_objects_of_a_failing_entry_are_rechecked_with_backoff(tenant, customers):
     uid, body = manifests.unique("bay"), {"data": {"a": '{{ if not .plan }}{{ fail "" }}{{ end }}'}}
     customers.template(configMaps=[entry("data", body=body)])
     customers.add(uid)
@@ -185,7 +185,7 @@ def test_a_deleted_project_leaves_nothing_elsewhere(admin, trusted):
     trusted.template(configMaps=[entry("far", targetNamespace="default"), entry("near")])
     trusted.add(uid)
     until_states(admin, subject := trusted.tenant(uid), far="Ready", near="Ready")
-    near = trusted.at("ConfigMap", f"{uid}-near")
+    near = trusted.ref("ConfigMap", f"{uid}-near")
     admin.patch(near, {"metadata": {"finalizers": ["example.com/slow"]}})
     admin("delete", "namespace", trusted.namespace, "--wait=false")
     admin.until_gone(subject)
@@ -210,7 +210,7 @@ def test_merge_and_replace_leave_a_bindings_projection(tenant, admin, customers,
     tenant.until_reason(customers.tenant(uid), "Ready", "Reconciled")
     customers.change("plan = 'pro'", uid)
     for strategy in strategies:
-        stored = admin.until(customers.at("Deployment", f"{uid}-{strategy}"), has_image("web:pro"))
+        stored = admin.until(customers.ref("Deployment", f"{uid}-{strategy}"), has_image("web:pro"))
         [container] = stored["spec"]["template"]["spec"]["containers"]
         # Made, bound, and given its new image.
         assert (stored["metadata"]["generation"], container["env"][0]["name"]) == (3, "PGHOST")
@@ -226,10 +226,10 @@ def test_replace_does_not_fight_over_another_controllers_annotation(tenant, admi
     customers.template(deployments=[web], configMaps=[entry("witness")])
     customers.add(uid)
     until_states(tenant, customers.tenant(uid), web="Progressing", witness="Ready")
-    admin.annotate(deployment := customers.at("Deployment", f"{uid}-web"), {note: "1"})
+    admin.annotate(deployment := customers.ref("Deployment", f"{uid}-web"), {note: "1"})
     # Once this is back, the Deployment has been reconciled too.
     admin("delete", "configmap", f"{uid}-witness", "-n=acme-shop")
-    holds(admin, customers.at("ConfigMap", f"{uid}-witness"), plan="basic")
+    until_data(admin, customers.ref("ConfigMap", f"{uid}-witness"), plan="basic")
     assert note in admin.find(deployment)["metadata"]["annotations"]
 
 
@@ -263,7 +263,7 @@ def test_an_object_made_once_is_waited_for_when_it_is_made_again(tenant, admin, 
     customers.add(uid)
     until_states(tenant, subject := customers.tenant(uid), door="Progressing")
     balancer, address = (
-        at(customers.at("Service", f"{uid}-door")),
+        at(customers.ref("Service", f"{uid}-door")),
         {"ingress": [{"ip": "192.0.2.1"}]},
     )
     admin(

@@ -69,7 +69,7 @@ def readers_reached(layout, listening):
         return reached
 
 
-def test_replicas_are_passed_over_only_while_they_are_down(layout):
+def test_replicas_are_skipped_only_while_they_are_down(layout):
     with nginx(layout):
         assert readers_reached(layout, listening=[1, 2, 3]) == {2, 3}
         assert readers_reached(layout, listening=[1, 2]) == {2}

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from chandlery.adapters.tools import NGINX, find_system_program, tools_folder
 from tests.conformance.clients import CLASSES
-from tests.conformance.conftest import Subject
+from tests.conformance.conftest import ServiceUnderTest
 from tests.helpers import manifests
 from tests.helpers.database import Database
 from tests.helpers.kubectl import at
@@ -15,20 +15,20 @@ from tests.helpers.postgres import psql, walsenders
 from tests.helpers.signing_in import code_for, set_up_second_factor
 from tests.helpers.stack import Stack, open_folder
 from tests.helpers.waiting import eventually
-from tests.operations.test_restoring import WORDS, moment_between
+from tests.operations.test_restoring import SELECT_WORDS, time_between_commits
 
 pytestmark = [pytest.mark.slow, pytest.mark.long]
 HISTORY = "SELECT id, action, actor FROM audit_event ORDER BY id"
 
 
-def words_of(subject):
+def try_read(subject):
     try:
         return subject.client.read(subject.login)
     except subject.client.errors:
         return None
 
 
-def engines_files(home):
+def stat_engine_files(home):
     paths = (
         path
         for area in ("engines", "archives", "patroni-etcd")
@@ -37,7 +37,7 @@ def engines_files(home):
     return {path.relative_to(home): path.lstat() for path in paths}
 
 
-def lend_tools(folder):
+def link_tools(folder):
     """Links the installed tools to save time, except nginx, which the restore must download."""
     folder.mkdir()
     for tool in tools_folder().glob("*/"):
@@ -45,7 +45,7 @@ def lend_tools(folder):
             (folder / tool.name).symlink_to(tool)
 
 
-def restored(database, stack, backup, target_time):
+def restore_to_time(database, stack, backup, target_time):
     copy = manifests.service(manifests.unique("copy"), "postgresql-production")
     spec = {key: copy["spec"][key] for key in ("planRef", "placement", "connectivity")}
     request = {
@@ -59,7 +59,7 @@ def restored(database, stack, backup, target_time):
     return stack.kubectl("tenant").credential(database.tenant.find(copy))
 
 
-def test_everything_carries_on_in_the_new_home(browser):
+def test_everything_works_in_the_new_home(browser):
     with (
         open_folder() as folder,
         Stack(folder, home=folder / "öld home & co") as old,
@@ -74,9 +74,9 @@ def test_everything_carries_on_in_the_new_home(browser):
         pooler = {"pooler": {"enabled": bool(find_system_program("pgbouncer"))}}
         orders = Database(tenant, provider, plan="postgresql-production", parameters=pooler)
         backup = tenant.named("servicebackup", orders.run("Backup")["result"]["backupName"])
-        target_time = moment_between(orders, "earlier", "later")
+        target_time = time_between_commits(orders, "earlier", "later")
         subjects = {
-            name: Subject(old, name)
+            name: ServiceUnderTest(old, name)
             for name, (_, client) in CLASSES.items()
             if all(map(find_system_program, client.needs))
         }
@@ -94,13 +94,13 @@ def test_everything_carries_on_in_the_new_home(browser):
         file = folder / "all.tar.gz"
         assert "already running" in old.run("backup", file).stderr
         assert old.stop() == 0
-        history, before = old.query(HISTORY), engines_files(old.home)
+        history, before = old.query(HISTORY), stat_engine_files(old.home)
         assert (result := old.run("backup", file)).returncode == 0, result.stderr
-        lend_tools(folder / "tools")
+        link_tools(folder / "tools")
         assert (result := new.run("restore", file)).returncode == 0, result.stderr
 
         assert "Downloading nginx" in result.stdout
-        after = engines_files(new.home)
+        after = stat_engine_files(new.home)
         assert [
             path
             for path, stat in after.items()
@@ -119,13 +119,16 @@ def test_everything_carries_on_in_the_new_home(browser):
         # With the passwords, ports and certificates of before.
         cache.run("Resume")
         for database in subjects.values():
-            eventually(lambda subject=database: words_of(subject) == ["first"])
+            eventually(lambda subject=database: try_read(subject) == ["first"])
             database.write("moved")
-            assert words_of(database) == ["first", "moved"]
+            assert try_read(database) == ["first", "moved"]
         orders.sql("INSERT INTO kept VALUES ('moved')")
-        assert orders.sql(WORDS) == "before earlier later moved"
+        assert orders.sql(SELECT_WORDS) == "before earlier later moved"
         assert walsenders(orders.login) == 2
-        assert psql(restored(orders, new, backup, target_time), WORDS) == "before earlier"
+        assert (
+            psql(restore_to_time(orders, new, backup, target_time), SELECT_WORDS)
+            == "before earlier"
+        )
         status, copy = cache.restore(snapshot)
         assert status["phase"] == "Succeeded", status
         assert cache.client.read(cache.login_to(copy)) == ["first"]
@@ -142,5 +145,5 @@ def test_everything_carries_on_in_the_new_home(browser):
 
         assert old.processes() == []
         assert new.processes(str(folder / "tools" / NGINX.prefix.name))
-        untouched = {path: stat.st_mtime_ns for path, stat in engines_files(old.home).items()}
+        untouched = {path: stat.st_mtime_ns for path, stat in stat_engine_files(old.home).items()}
         assert untouched == {path: stat.st_mtime_ns for path, stat in before.items()}

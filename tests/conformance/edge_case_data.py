@@ -1,6 +1,6 @@
 """Data that a careless backup would corrupt: by family, setup statements and check queries."""
 
-_OF_MYSQL = (
+_MYSQL_SETUP = (
     "ALTER DATABASE app COLLATE utf8mb4_unicode_ci",
     """CREATE TABLE `odd `` 100%` (
         id int AUTO_INCREMENT PRIMARY KEY, f float, d double, n decimal(30, 10), big bigint unsigned,
@@ -23,20 +23,20 @@ _OF_MYSQL = (
     "CREATE TRIGGER kept BEFORE INSERT ON large FOR EACH ROW SET NEW.body = 'changed'",
     "ALTER DATABASE app COLLATE latin1_bin",
 )
-_IN_MYSQL = (
+_MYSQL_QUERIES = (
     "SELECT *, f + 0e0, hidden FROM `odd `` 100%`",
     "SELECT md5(body), (SELECT id FROM a_child), (SELECT count(*) FROM nothing) FROM large",
     "SELECT *, @@collation_database FROM seen",
     "SELECT trigger_name FROM information_schema.triggers",
 )
-_OF_MARIADB = (
+_MARIADB_SETUP = (
     "CREATE SEQUENCE counter NOCACHE",
     "CREATE TABLE counted (n int DEFAULT nextval(counter), u uuid, a inet6) WITH SYSTEM VERSIONING",
     "INSERT INTO counted (u, a) VALUES (uuid(), '2001:db8::1234:5')",
 )
 _WIDE = ", ".join(f"a_rather_long_column_name_{n} UInt8" for n in range(700))
 _ODD = r"`odd \` one`"
-_OF_CLICKHOUSE = (
+_CLICKHOUSE_SETUP = (
     f"CREATE TABLE {_ODD} (n UInt8, r UInt32 MATERIALIZED rand(), s String DEFAULT 'app.x') ENGINE = Log",
     f"CREATE MATERIALIZED VIEW fed ENGINE = Log AS SELECT n FROM app.{_ODD}",
     "CREATE VIEW a_sum AS SELECT sum(n) AS total FROM app.fed",
@@ -50,17 +50,17 @@ _OF_CLICKHOUSE = (
     "CREATE TABLE merged AS plain ENGINE = Merge(app, '^plain')",
     "INSERT INTO buffered SELECT 3",
 )
-_IN_CLICKHOUSE = (
+_CLICKHOUSE_QUERIES = (
     f"SELECT n, r, s, (SELECT total FROM a_sum) FROM {_ODD}",
     "SELECT count(), (SELECT count() FROM labels) FROM wide",
     "SELECT n, (SELECT sum(n) FROM buffered) FROM merged",
 )
 
 BY_FAMILY = {
-    "mysql": (_OF_MYSQL, _IN_MYSQL),
+    "mysql": (_MYSQL_SETUP, _MYSQL_QUERIES),
     "mariadb": (
-        (*_OF_MARIADB, *_OF_MYSQL),
-        (*_IN_MYSQL, "SELECT *, nextval(counter) FROM counted"),
+        (*_MARIADB_SETUP, *_MYSQL_SETUP),
+        (*_MYSQL_QUERIES, "SELECT *, nextval(counter) FROM counted"),
     ),
-    "clickhouse": (_OF_CLICKHOUSE, _IN_CLICKHOUSE),
+    "clickhouse": (_CLICKHOUSE_SETUP, _CLICKHOUSE_QUERIES),
 }

@@ -39,7 +39,7 @@ def test_the_owner_enables_every_listed_extension_and_none_that_reaches_the_host
         assert "permission denied" in attempt(lab.login, statement).stderr
 
 
-def test_the_connect_cards_own_lines_take_data_out_and_bring_it_in(lab, extensions, tmp_path):
+def test_the_connect_cards_snippet_exports_and_imports_data(lab, extensions, tmp_path):
     (tmp_path / "ca.crt").write_text(lab.login["ca.crt"])
     [snippet] = [snippet for snippet in BLUEPRINT.snippets if snippet.title == "Import and export"]
     text = Template(snippet.template).substitute(lab.login, database="app", ca_file="ca.crt")
@@ -141,7 +141,7 @@ def test_metrics_and_logs_are_served_only_with_the_consoles_token(lab, stack):
 
 
 @pytest.mark.long
-def test_nearing_a_limit_is_told_and_its_remedy_ends_the_warning(own_lab, stack, browser):
+def test_nearing_a_limit_warns_and_the_remedy_clears_the_warning(own_lab, stack, browser):
     own_lab.sql(
         "CREATE UNLOGGED TABLE ballast AS SELECT repeat('x', 1000) FROM generate_series(1, 110000)"
     )

@@ -11,8 +11,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_every_icon_that_a_page_or_a_badge_names_exists():
-    sources = [*ROOT.glob("templates/**/*.html"), *ROOT.glob("[a-z]*/badges.py")]
-    naming = re.compile(r'(?:icon |glyph=|Badge\([^,]+, )"([a-z0-9-]+)"')
+    sources = [*ROOT.glob("templates/**/*.html"), *ROOT.glob("[a-z]*/**/badges.py")]
+    naming = re.compile(r'(?:\bicon |glyph=|Badge\([^,]+, )"([a-z0-9-]+)"')
     names = {name for path in sources for name in naming.findall(path.read_text("utf-8"))}
     assert {"inbox", "snowflake"} <= names
     assert {name for name in names - {"box"} if icon(name) == icon("box")} == set()

@@ -16,6 +16,7 @@ from chandlery.adapters.files import make_folder, write_private
 from chandlery.contract.errors import ChandleryError
 
 FORMAT_VERSION = 1
+_PUBLIC_HOST_KEY = "public-host"
 
 
 def folder_from_environment(variable: str, for_root: str, for_users: Path) -> Path:
@@ -36,6 +37,15 @@ class Home:
     @property
     def exists(self) -> bool:
         return (self.root / "state" / "facts.json").is_file()
+
+    @property
+    def public_host(self) -> str | None:
+        """The name or address by which other machines reach this one. None means loopback only."""
+        return self.read_state().get(_PUBLIC_HOST_KEY)
+
+    def set_public_host(self, host: str | None) -> None:
+        with self.locked_state() as state:
+            state[_PUBLIC_HOST_KEY] = host
 
     def private_folder(self, name: str) -> Path:
         """Returns a folder that only the home's owner can enter, creating it if needed."""
@@ -67,6 +77,11 @@ class Home:
             if key not in state:
                 state[key] = create()
             return state[key]
+
+    def read_state(self) -> dict[str, Any]:
+        """Returns a copy of the state. It needs no lock, since the file is replaced atomically."""
+        path = self.root / "state" / "facts.json"
+        return dict(json.loads(path.read_text())) if self.exists else {}
 
     @contextmanager
     def locked_state(self) -> Iterator[dict[str, Any]]:

@@ -55,6 +55,18 @@ def up(
     host: Annotated[
         str, typer.Option(help="The IPv4 address on which the console listens.")
     ] = "127.0.0.1",
+    public_host: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Serve other machines, which reach this one by this DNS name or IP address."
+            " The home keeps it.",
+        ),
+    ] = None,
+    loopback_only: Annotated[
+        bool,
+        typer.Option("--loopback-only", help="Forget --public-host, and serve this machine only."),
+    ] = False,
     kubeconfig: Annotated[
         Path | None,
         typer.Option(help="Use this cluster (1.30 or newer) in place of the embedded one."),
@@ -64,7 +76,7 @@ def up(
     from chandlery.stack.up import UpOptions, run
 
     with exit_on_error():
-        run(UpOptions(demo, port, host, kubeconfig))
+        run(UpOptions(demo, port, host, kubeconfig, public_host, loopback_only))
 
 
 app.command(rich_help_panel=_INSTALLATION_PANEL)(backup.backup)

@@ -5,12 +5,13 @@ import secrets
 import shutil
 import signal
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from chandlery.adapters.etcd import Etcd
 from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.network import parse_public_host
 from chandlery.adapters.package_data import IMPORT_ROOT
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.tools import ETCD, KUBERNETES, KUSTOMIZE, ensure_installed, tools_folder
@@ -30,9 +31,15 @@ class UpOptions:
     port: int | None
     host: str
     kubeconfig: Path | None
+    public_host: str | None = None
+    loopback_only: bool = False
 
 
 def run(options: UpOptions) -> None:
+    if options.public_host is not None:
+        if options.loopback_only:
+            raise ChandleryError("Give either --public-host or --loopback-only, not both.")
+        options = replace(options, public_host=parse_public_host(options.public_host))
     for signum in _STOP_SIGNALS:
         signal.signal(signum, _interrupt)
     with suppress(KeyboardInterrupt):
@@ -60,6 +67,8 @@ def _run(home: Home, options: UpOptions) -> None:
     preflight.check_ports(home, options.host, port)
     external = Cluster(options.kubeconfig) if options.kubeconfig else None
     plane = _plane_name(home, external)
+    if options.public_host or options.loopback_only:
+        home.set_public_host(options.public_host)
     local_url = f"http://{LOOPBACK if options.host == '0.0.0.0' else options.host}:{port}"  # noqa: S104
     _export_sign_in_defaults(options)
     url = _export_environment(home, local_url)

@@ -13,7 +13,7 @@ from tests.helpers.signing_in import link_in
 
 @pytest.fixture
 def as_demo(request, tmp_path):
-    """One of the people of `pages` or `console`."""
+    """Returns a function that signs in a demo user of `pages` or `console`."""
     fixture = "console" if "console" in request.fixturenames else "pages"
     users = request.getfixturevalue(fixture).users
     return lambda who: Person(users[who], tmp_path)
@@ -21,28 +21,28 @@ def as_demo(request, tmp_path):
 
 @pytest.fixture
 def mailed():
-    """Does the worker's round, and returns the link in each mail that it sent."""
+    """Returns a function that sends the queued emails and lists the link in each."""
 
     def send():
         mail.outbox.clear()
         emails.send_due_emails()
-        return [link_in(each.body) for each in mail.outbox]
+        return [link_in(message.body) for message in mail.outbox]
 
     return send
 
 
 @pytest.fixture
 def dead_port():
-    """Ours, and refusing every connection."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield held.getsockname()[1]
+    """A port that is bound but not listening, so it refuses every connection."""
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        yield bound.getsockname()[1]
 
 
 @pytest.fixture
 def outage(settings, tmp_path, dead_port):
     @contextmanager
-    def while_down():
+    def api_server_down():
         working, settings.KUBECONFIG = settings.KUBECONFIG, tmp_path / "down"
         document = yaml.safe_load(working.read_text())
         document["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{dead_port}"
@@ -52,4 +52,4 @@ def outage(settings, tmp_path, dead_port):
         settings.KUBECONFIG = working
         get_cluster.cache_clear()
 
-    return while_down
+    return api_server_down

@@ -46,7 +46,7 @@ def test_a_role_takes_effect_at_the_api_server_and_replaces_the_last(console, ad
         ("acme", "ORGANIZATION/PROJECT"),
     ],
 )
-def test_a_project_never_takes_a_namespace_that_is_not_free(console, project, cause):
+def test_a_project_needs_a_valid_and_unused_namespace(console, project, cause):
     with pytest.raises(CommandError, match=cause):
         call_command("add_user", "newcomer@demo.example", "--project", project)
     assert Project.objects.count() == 2

@@ -1,4 +1,4 @@
-"""From a new organization to its second member, on the running stack, with its worker's mail."""
+"""Creates an organization and invites its members in a browser, with the real worker's mail."""
 
 from playwright.sync_api import expect
 
@@ -17,7 +17,7 @@ def join(page, link):
     press(page, "Create account")
 
 
-def test_an_organization_is_founded_joined_and_left(stack, browser):
+def test_an_organization_is_created_joined_and_left(stack, browser):
     slug = unique("org")
     lead, developer = f"lead@{slug}.example", f"developer@{slug}.example"
     provider = browser.sign_in(stack, "provider")

@@ -39,15 +39,15 @@ def test_an_invitation_sent_and_accepted_twice_makes_one_member(tenancy, mailed)
         not in tenancy.admin.get("people:members", tenancy.slug).text
     )
 
-    answers = together(*(partial(Client().post, link, {"password": PASSWORD}) for _ in range(2)))
-    late, entered = sorted(answers, key=lambda each: each.url != "/accounts/login/")
+    responses = together(*(partial(Client().post, link, {"password": PASSWORD}) for _ in range(2)))
+    late, accepted = sorted(responses, key=lambda response: response.url != "/accounts/login/")
     assert "If you have just accepted it, sign in." in late.client.get(late.url).text
-    assert entered.client.get(entered.url).status_code == 200
+    assert accepted.client.get(accepted.url).status_code == 200
     assert Membership.objects.get(user__email=NEWCOMER).role == "developer"
     assert Client().get(link).status_code == 404
 
 
-def test_a_second_click_between_the_account_and_its_role_is_led_on(tenancy, mailed):
+def test_a_second_click_while_accepting_redirects_to_sign_in(tenancy, mailed):
     invite(tenancy.admin, NEWCOMER, tenancy.slug, tenancy.namespace)
     [link] = mailed()
     origin = AuditOrigin(NEWCOMER, AuditEvent.Source.CONSOLE)
@@ -61,7 +61,7 @@ def test_a_second_click_between_the_account_and_its_role_is_led_on(tenancy, mail
     assert "If you have just accepted it, sign in." in late.client.get(late.url).text
 
 
-def test_a_link_opens_no_existing_account_and_serves_nobody_else(tenancy, as_demo, mailed):
+def test_only_the_invited_account_can_accept_and_must_sign_in(tenancy, as_demo, mailed):
     person = tenancy.person("known")
     invite(tenancy.admin, person.user.email, tenancy.slug, tenancy.namespace, "user")
     [link] = mailed()
@@ -96,7 +96,7 @@ def test_invited_staff_join_with_their_role(console, as_demo, mailed, client):
         ("a@demo.example\nBcc: b@demo.example", "valid email"),
     ],
 )
-def test_some_cannot_be_invited(as_demo, email, cause):
+def test_staff_members_and_invalid_addresses_cannot_be_invited(as_demo, email, cause):
     assert cause in invite(as_demo("tenant"), email).text
     assert not Invitation.objects.exists()
 
@@ -128,7 +128,7 @@ def test_an_expired_link_works_again_once_resent_and_not_once_withdrawn(as_demo,
     assert client.get(link).status_code == 404
 
 
-def test_an_admins_invitations_go_with_them(pages, as_demo):
+def test_demoting_an_admin_withdraws_their_invitations(pages, as_demo):
     pages.users["developer"].administered_organizations.add(Organization.objects.get(slug="acme"))
     invite(as_demo("developer"))
     assert Invitation.objects.exists()

@@ -1,4 +1,4 @@
-"""Tokens, kubeconfigs and sessions end with a person's last role, however that goes."""
+"""Tokens, kubeconfigs and sessions end when a user loses their last role, in whatever way."""
 
 import pytest
 
@@ -13,7 +13,7 @@ from tests.helpers.tokens import personal_token
 
 
 class Access:
-    """What someone holds at one moment."""
+    """A user's token, kubeconfig and session, as issued at one time."""
 
     def __init__(self, person):
         # The API server remembers a token that it has seen for ten seconds, so this stays unused.
@@ -26,26 +26,29 @@ class Access:
             "kubeconfig": self.kubectl.attempt("get", "--raw", "/apis").returncode == 0,
             "session": self.person.get("people:account").status_code == 200,
         }
-        return {name for name, does in works.items() if does}
+        return {name for name, valid in works.items() if valid}
 
 
 EVERYTHING = {"token", "kubeconfig", "session"}
 
 
 @pytest.fixture
-def other(tenancy):
+def other_project(tenancy):
     return get_or_create_project(command_line_origin(), f"{tenancy.slug}/other")
 
 
 def delete_project(tenancy):
     route = ("people:delete-project", tenancy.slug, tenancy.namespace)
-    seen = tenancy.admin.get(*route).context["form"]["seen"].value()
-    assert tenancy.admin.post(*route, confirmation=tenancy.namespace, seen=seen).status_code == 302
+    fingerprint = tenancy.admin.get(*route).context["form"]["seen"].value()
+    assert (
+        tenancy.admin.post(*route, confirmation=tenancy.namespace, seen=fingerprint).status_code
+        == 302
+    )
 
 
 def invite_and_accept(tenancy, person, project, mailed):
-    offer = {"email": person.user.email, "project": project.namespace, "role": "developer"}
-    tenancy.admin.post("people:invite", tenancy.slug, **offer)
+    form = {"email": person.user.email, "project": project.namespace, "role": "developer"}
+    tenancy.admin.post("people:invite", tenancy.slug, **form)
     [link] = mailed()
     client = type(person.client)()
     client.force_login(User.objects.get(pk=person.user.pk))
@@ -55,7 +58,9 @@ def invite_and_accept(tenancy, person, project, mailed):
 @pytest.mark.parametrize(
     "loss", ["console", "kubectl", "removal", "organization", "staff", "group"]
 )
-def test_a_later_invitation_revives_nothing(tenancy, other, admin, mailed, loss):
+def test_a_later_invitation_does_not_restore_old_credentials(
+    tenancy, other_project, admin, mailed, loss
+):
     person = tenancy.person(
         "contractor",
         Role.DEVELOPER if loss in ("console", "kubectl", "removal") else None,
@@ -78,28 +83,33 @@ def test_a_later_invitation_revives_nothing(tenancy, other, admin, mailed, loss)
             set_staff_role(command_line_origin(), person.user, None)
         case "group":
             sync_group_roles(command_line_origin(), person.user, {})
-    invite_and_accept(tenancy, person, other, mailed)
+    invite_and_accept(tenancy, person, other_project, mailed)
     assert access.working() == set()
     person.client.force_login(User.objects.get(pk=person.user.pk))
     assert Access(person).working() == EVERYTHING
 
 
-def test_someone_who_keeps_a_role_or_moves_to_another_keeps_their_access(tenancy, other):
+def test_someone_who_keeps_a_role_or_moves_to_another_keeps_their_access(tenancy, other_project):
     moved, lead = tenancy.person("moved", Role.USER), tenancy.person("lead", admin=True)
     grouped = tenancy.person("grouped")
     sync_group_roles(command_line_origin(), grouped.user, {tenancy.project.role_path: "user"})
-    held = [Access(person) for person in (moved, lead, grouped, tenancy.admin)]
+    accesses = [Access(person) for person in (moved, lead, grouped, tenancy.admin)]
     organization = tenancy.organization
     set_roles(
-        command_line_origin(), organization, moved.user, {tenancy.project: None, other: Role.USER}
+        command_line_origin(),
+        organization,
+        moved.user,
+        {tenancy.project: None, other_project: Role.USER},
     )
-    set_roles(command_line_origin(), organization, lead.user, {other: Role.USER}, admin=False)
-    sync_group_roles(command_line_origin(), grouped.user, {other.role_path: "user"})
+    set_roles(
+        command_line_origin(), organization, lead.user, {other_project: Role.USER}, admin=False
+    )
+    sync_group_roles(command_line_origin(), grouped.user, {other_project.role_path: "user"})
     delete_project(tenancy)
-    assert [access.working() for access in held] == [EVERYTHING] * 4
+    assert [access.working() for access in accesses] == [EVERYTHING] * 4
 
 
-def test_kubeconfigs_that_an_outage_spared_end_before_the_next_role(tenancy, outage):
+def test_kubeconfigs_not_revoked_in_an_outage_are_revoked_before_the_next_role(tenancy, outage):
     person = tenancy.person("lead", admin=True)
     access = Access(person)
     with outage():

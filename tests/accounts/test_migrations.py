@@ -1,4 +1,4 @@
-"""What format version 1 stored in SQL, taken through the migrations that followed it."""
+"""Migrates the SQL data that format version 1 stored."""
 
 from datetime import timedelta
 
@@ -30,8 +30,8 @@ def upgrade():
 
 
 @pytest.fixture
-def old(transactional_db, settings):
-    """Gives the rows of a model as they were."""
+def old_model(transactional_db, settings):
+    """Migrates back to version 1. Yields a function that returns a historical model's manager."""
     settings.SECRET_KEY = "the key of release 1"
     executor = MigrationExecutor(connection)
     executor.migrate(VERSION_1)
@@ -44,14 +44,14 @@ def record(action, name="", namespace="", **fields):
     return AuditEvent.objects.create(action=action, name=name, namespace=namespace, **fields)
 
 
-def test_plain_and_encrypted_secrets_and_sessions_all_open_and_none_stays_plain(old):
-    first, second = (old("accounts.User").create(email=f"{n}@demo.example") for n in "ab")
+def test_plain_and_encrypted_secrets_and_sessions_all_open_and_none_stays_plain(old_model):
+    first, second = (old_model("accounts.User").create(email=f"{n}@demo.example") for n in "ab")
     Authenticator.objects.create(user_id=first.pk, type="totp", data={"secret": "PLAINKEY"})
     codes = {"seed": SEALED, "used_mask": 5}
     Authenticator.objects.create(user_id=first.pk, type="recovery_codes", data=codes)
     values = {"url": "https://hooks.example/T0KEN", "secret": SEALED, "topics": []}
-    old("notifications.Webhook").create(uid="made", **values)
-    old("notifications.Webhook").create(uid="moved", previous_secret="whsec_b2xk", **values)
+    old_model("notifications.Webhook").create(uid="made", **values)
+    old_model("notifications.Webhook").create(uid="moved", previous_secret="whsec_b2xk", **values)
     for uid in ("made", "moved"):
         record("webhook.create", uid=uid, actor=first.email)
     record("webhook.edit", uid="made", actor=second.email, detail={"after": {"name": "Pager"}})
@@ -64,34 +64,34 @@ def test_plain_and_encrypted_secrets_and_sessions_all_open_and_none_stays_plain(
 
     assert decrypt(Authenticator.objects.get(type="totp").data["secret"]) == "PLAINKEY"
     assert Authenticator.objects.get(type="recovery_codes").data == codes
-    made, moved = Webhook.objects.order_by("uid")
-    assert (made.url, made.secret) == ("https://hooks.example/T0KEN", "whsec_c2lnbmluZw==")
-    assert made.encrypted_previous_secret == ""
+    created, moved = Webhook.objects.order_by("uid")
+    assert (created.url, created.secret) == ("https://hooks.example/T0KEN", "whsec_c2lnbmluZw==")
+    assert created.encrypted_previous_secret == ""
     assert decrypt(moved.encrypted_previous_secret) == "whsec_b2xk"
-    assert (made.owner.email, moved.owner.email) == (first.email, second.email)
+    assert (created.owner.email, moved.owner.email) == (first.email, second.email)
     assert SessionStore(session.session_key)["mfa.totp.secret"] == "ENROLLING"
     assert not Session.objects.filter(session_key=session.session_key).exists()
 
 
-def test_tokens_that_outlived_their_holders_last_role_end_and_no_others(old):
-    acme = old("accounts.Organization").create(slug="acme")
-    shop = old("accounts.Project").create(organization=acme, namespace="acme-shop")
+def test_tokens_that_outlived_their_holders_last_role_end_and_no_others(old_model):
+    acme = old_model("accounts.Organization").create(slug="acme")
+    shop = old_model("accounts.Project").create(organization=acme, namespace="acme-shop")
     people = {
-        name: old("accounts.User").create(email=f"{name}@demo.example")
+        name: old_model("accounts.User").create(email=f"{name}@demo.example")
         for name in ("gone", "back", "stayed", "lead", "staff", "robot")
     }
 
     def token(name, holder, **fields):
         until = timezone.now() + timedelta(days=1)
         fields |= {"user": people[holder], "scopes": [], "expires_at": until}
-        old("accounts.Token").create(name=name, secret_hash=name, **fields)
+        old_model("accounts.Token").create(name=name, secret_hash=name, **fields)
 
     def join_shop(name):
-        old("accounts.Membership").create(user=people[name], project=shop, role="developer")
+        old_model("accounts.Membership").create(user=people[name], project=shop, role="developer")
         record("member.set-role", people[name].email, "acme-shop")
 
-    old("accounts.User").filter(pk=people["staff"].pk).update(staff_role="support")
-    old("accounts.User").filter(pk=people["robot"].pk).update(is_token=True)
+    old_model("accounts.User").filter(pk=people["staff"].pk).update(staff_role="support")
+    old_model("accounts.User").filter(pk=people["robot"].pk).update(is_token=True)
     acme.admins.add(people["lead"])
     record("organization.add-admin", "lead@demo.example", organization="acme")
     join_shop("stayed")
@@ -106,8 +106,8 @@ def test_tokens_that_outlived_their_holders_last_role_end_and_no_others(old):
 
     upgrade()
 
-    left = set(Token.objects.values_list("name", flat=True))
-    assert left == {"stayed", "lead", "staff", "robot", "made since"}
+    remaining = set(Token.objects.values_list("name", flat=True))
+    assert remaining == {"stayed", "lead", "staff", "robot", "made since"}
     marked = User.objects.filter(kubeconfigs_to_revoke=True, session_epoch=1)
     assert [user.email for user in marked] == ["gone@demo.example"]
     assert AuditEvent.objects.filter(action="token.revoke").count() == 2

@@ -20,8 +20,8 @@ from tests.helpers.together import together
 def test_an_organization_is_made_from_what_people_type(as_demo):
     typed = {"name": "  Café  Nord_1 ", "services": "5", "cpu": "1.5", "memory": "64 GiB"}
     as_demo("provider").post("people:create-organization", **typed)
-    made = Organization.objects.get(slug="cafe-nord-1")
-    assert (made.name, OrganizationLimits.from_organization(made)) == (
+    organization = Organization.objects.get(slug="cafe-nord-1")
+    assert (organization.name, OrganizationLimits.from_organization(organization)) == (
         "Café Nord_1",
         (5, 1500, 64 * 2**30),
     )
@@ -42,8 +42,8 @@ def test_an_organization_is_made_from_what_people_type(as_demo):
     ],
 )
 def test_bad_input_names_its_cause_and_makes_nothing(as_demo, typed, cause):
-    answer = as_demo("provider").post("people:create-organization", **{"name": "New"} | typed)
-    assert (answer.status_code, cause in answer.text) == (422, True)
+    response = as_demo("provider").post("people:create-organization", **{"name": "New"} | typed)
+    assert (response.status_code, cause in response.text) == (422, True)
     assert Organization.objects.count() == 2
 
 
@@ -52,8 +52,8 @@ def test_renaming_keeps_the_id_and_is_audited(as_demo):
     as_demo("tenant").post("people:project", "acme", "acme-shop", name="Store")
     assert str(Project.objects.get(namespace="acme-shop")) == "Acme Ltd / Store"
     assert [
-        (each.organization or each.namespace, each.detail["before"], each.detail["after"])
-        for each in AuditEvent.objects.filter(action__endswith=".rename").order_by("pk")
+        (event.organization or event.namespace, event.detail["before"], event.detail["after"])
+        for event in AuditEvent.objects.filter(action__endswith=".rename").order_by("pk")
     ] == [
         ("acme", {"name": "Acme"}, {"name": "Acme Ltd"}),
         ("acme-shop", {"name": "Shop"}, {"name": "Store"}),
@@ -75,14 +75,17 @@ def test_a_memory_budget_of_a_few_bytes_is_refused_on_the_command_line(db):
     assert Organization.objects.get().memory_budget_bytes == 2**30
 
 
-def test_a_projects_maker_becomes_its_admin_unless_staff(tenancy, as_demo, admin):
+def test_a_projects_creator_becomes_its_admin_unless_staff(tenancy, as_demo, admin):
     provider = as_demo("provider")
     provider.post("people:limits", tenancy.slug, services="3")
     together(*[partial(tenancy.admin.post, "people:create-project", tenancy.slug, name="Own")] * 2)
     provider.post("people:create-project", tenancy.slug, name="Given")
     assert [
-        (each.name, [(held.user, held.role) for held in each.memberships.all()])
-        for each in tenancy.organization.projects.exclude(name="Api")
+        (
+            project.name,
+            [(membership.user, membership.role) for membership in project.memberships.all()],
+        )
+        for project in tenancy.organization.projects.exclude(name="Api")
     ] == [("Given", []), ("Own", [(tenancy.admin.user, "admin")])]
     namespaces = admin.items("namespaces", f"-l=chandlery.internal/organization={tenancy.slug}")
     limits = [x["metadata"]["annotations"]["chandlery.internal/service-limit"] for x in namespaces]
@@ -94,8 +97,8 @@ def test_deleting_a_project_asks_the_api_server_what_is_in_it(tenancy, console, 
     route = ("people:delete-project", tenancy.slug, tenancy.namespace)
 
     def delete(typed=tenancy.namespace):
-        seen = tenancy.admin.get(*route).context["form"]["seen"].value()
-        return tenancy.admin.post(*route, confirmation=typed, seen=seen)
+        fingerprint = tenancy.admin.get(*route).context["form"]["seen"].value()
+        return tenancy.admin.post(*route, confirmation=typed, seen=fingerprint)
 
     # The mirror has not heard of this service.
     spec = {"placement": manifests.NOWHERE, "deletionProtection": True}
@@ -115,11 +118,11 @@ def test_deleting_a_project_asks_the_api_server_what_is_in_it(tenancy, console, 
     assert current_and_retired_namespaces(tenancy.organization) == [tenancy.namespace]
 
 
-def test_a_deleted_projects_namespace_passes_to_nobody(as_demo):
+def test_a_deleted_projects_namespace_cannot_be_reused(as_demo):
     other = Organization.objects.create(slug="acme-old", name="Other")
     other.retired_namespaces.create(namespace="acme-old-shop")
-    answer = as_demo("tenant").post("people:create-project", "acme", name="Old shop")
-    assert "its history keeps that ID" in answer.text
+    response = as_demo("tenant").post("people:create-project", "acme", name="Old shop")
+    assert "its history keeps that ID" in response.text
 
 
 def test_lists_cost_the_same_for_few_as_for_many(as_demo):

@@ -39,8 +39,8 @@ def test_a_role_is_changed_and_removed_for_kubectl_too(tenancy):
 
 def test_adding_someone_to_a_project_replaces_their_invitation_to_it(tenancy):
     person, at = tenancy.person("second", admin=True), (tenancy.slug, tenancy.namespace)
-    offer = {"email": person.user.email, "project": tenancy.namespace, "role": "admin"}
-    tenancy.admin.post("people:invite", tenancy.slug, **offer)
+    form = {"email": person.user.email, "project": tenancy.namespace, "role": "admin"}
+    tenancy.admin.post("people:invite", tenancy.slug, **form)
     assert (
         "valid choice"
         in tenancy.admin.post("people:add-member", *at, person="viewer", role="user").text
@@ -65,13 +65,13 @@ def test_without_the_api_server_nothing_changes_and_the_page_says_why(tenancy, a
     person = tenancy.person("developer", Role.DEVELOPER)
     kubectl, identity = person.kubectl(), person.user.identity
     with outage():
-        answers = [
+        responses = [
             change_role(tenancy, person, "developer", "user"),
             tenancy.admin.post("people:remove-member", tenancy.slug, identity),
             as_demo("provider").post("people:deactivate", identity),
             tenancy.admin.post("people:create-project", tenancy.slug, name="Second"),
         ]
-    assert [(x.status_code, "does not answer" in x.text) for x in answers] == [(422, True)] * 4
+    assert [(x.status_code, "does not answer" in x.text) for x in responses] == [(422, True)] * 4
     assert person.get("services:create", tenancy.namespace).status_code == 200
     assert tenancy.lists_services(kubectl)
     assert AuditEvent.objects.get(action="user.deactivate").detail["reason"] == "ClusterUnavailable"
@@ -111,8 +111,8 @@ def test_removing_staff_closes_the_fleet_to_them(tenancy, as_demo):
 
 
 def test_a_tenant_cannot_be_made_staff(as_demo):
-    answer = as_demo("provider").post("people:person", "viewer", role="support")
-    assert "staff hold none" in answer.text
+    response = as_demo("provider").post("people:person", "viewer", role="support")
+    assert "staff hold none" in response.text
 
 
 def test_the_last_active_admin_stays(pages, as_demo):
@@ -121,18 +121,18 @@ def test_the_last_active_admin_stays(pages, as_demo):
         tenant.user.administered_organizations.get()
     )
     User.objects.filter(identity="developer").update(is_active=False)
-    answers = (
+    responses = (
         tenant.post("people:leave", "acme"),
         tenant.post("people:member", "acme", "tenant", admin="false", **{"initial-admin": "True"}),
     )
-    assert ["is the last admin of Acme" in each.text for each in answers] == [True] * 2
+    assert ["is the last admin of Acme" in response.text for response in responses] == [True] * 2
     assert tenant.user.memberships.exists()
     assert [x.detail["reason"] for x in AuditEvent.objects.filter(outcome="refused")] == [
         "LastAdmin"
     ] * 2
 
 
-def test_a_provider_shuts_out_a_sole_admin_but_cannot_put_in_another(tenancy):
+def test_a_provider_can_deactivate_a_sole_admin_but_not_invite_another(tenancy):
     provider = tenancy.person("provider", staff=StaffRole.PROVIDER)
     provider.post("people:deactivate", tenancy.admin.user.identity)
     assert not active_admins(tenancy.organization).exists()
@@ -148,8 +148,8 @@ def test_resetting_a_second_factor_ends_that_persons_kubeconfigs(tenancy, admin)
 
 def test_of_two_admins_who_leave_at_once_one_stays(tenancy):
     both = (tenancy.admin, tenancy.person("second", Role.ADMIN, admin=True))
-    answers = together(*(partial(each.post, "people:leave", tenancy.slug) for each in both))
-    assert sorted(each.status_code for each in answers) == [302, 422]
+    responses = together(*(partial(person.post, "people:leave", tenancy.slug) for person in both))
+    assert sorted(response.status_code for response in responses) == [302, 422]
     assert active_admins(tenancy.organization).get() == tenancy.project.memberships.get().user
 
 

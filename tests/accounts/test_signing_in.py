@@ -1,4 +1,4 @@
-"""Passwords, limits on guessing, and second factors."""
+"""Passwords, rate limits on failed sign-ins, and second factors."""
 
 from functools import partial
 from io import StringIO
@@ -30,7 +30,7 @@ def sign_in(who, password=PASSWORD, **headers):
     return Client().post("/accounts/login/", typed, headers=headers)
 
 
-def is_in(client):
+def is_signed_in(client):
     return client.get("/account/").status_code == 200
 
 
@@ -40,14 +40,14 @@ def enrol(client):
     return key, codes.context["unused_codes"]
 
 
-def with_code(who, code):
+def sign_in_with_code(who, code):
     client = sign_in(who).client
-    assert not is_in(client)
+    assert not is_signed_in(client)
     client.post("/accounts/2fa/authenticate/", {"code": code})
     return client
 
 
-def test_guessing_at_once_from_anywhere_locks_only_that_account(transactional_db):
+def test_concurrent_wrong_passwords_lock_only_that_account(transactional_db):
     guesses = [
         partial(sign_in, "tenant", "wrong", host=f"localhost:{n}", x_forwarded_for=f"192.0.2.{n}")
         for n in range(1, 9)
@@ -57,7 +57,7 @@ def test_guessing_at_once_from_anywhere_locks_only_that_account(transactional_db
         assert AuditEvent.objects.filter(action="user.sign-in").count() <= 5
     assert AuditEvent.objects.filter(action="user.sign-in", outcome="refused").count() == 5
     assert LOCKED in sign_in("tenant").text
-    assert is_in(sign_in("viewer").client)
+    assert is_signed_in(sign_in("viewer").client)
 
 
 def test_behind_a_proxy_one_clients_failures_lock_out_no_other():
@@ -69,9 +69,9 @@ def test_behind_a_proxy_one_clients_failures_lock_out_no_other():
 
 def test_a_deactivated_account_is_told_so():
     User.objects.filter(identity="viewer").update(is_active=False)
-    answer = sign_in("viewer")
-    assert "This account is deactivated" in answer.client.get(answer.url).text
-    assert not is_in(answer.client)
+    response = sign_in("viewer")
+    assert "This account is deactivated" in response.client.get(response.url).text
+    assert not is_signed_in(response.client)
 
 
 def test_a_forgotten_password_is_replaced_by_mail(client, mailed, settings):
@@ -82,8 +82,8 @@ def test_a_forgotten_password_is_replaced_by_mail(client, mailed, settings):
     assert link.startswith(settings.CONSOLE_URL)
     new = "a different long password"
     client.post(client.get(link).url, {"password1": new, "password2": new})
-    assert is_in(sign_in("tenant", new).client)
-    assert not is_in(before)
+    assert is_signed_in(sign_in("tenant", new).client)
+    assert not is_signed_in(before)
     assert "no longer works" in Client().get(link).text
     assert AuditEvent.objects.get(action="user.set-password").actor == "tenant@demo.example"
 
@@ -100,7 +100,7 @@ def test_staff_get_nowhere_without_a_second_factor_and_cannot_drop_it(settings):
     client, other = sign_in("support").client, sign_in("support").client
     assert client.get("/fleet/").url == client.post("/account/kubeconfig/").url
     assert client.get("/fleet/").url == "/accounts/2fa/add/"
-    assert is_in(sign_in("tenant").client)
+    assert is_signed_in(sign_in("tenant").client)
     enrol(client)
     assert client.get("/fleet/").status_code == 200
     assert other.get("/fleet/").url.startswith("/accounts/login/")
@@ -109,9 +109,9 @@ def test_staff_get_nowhere_without_a_second_factor_and_cannot_drop_it(settings):
 
 def test_each_code_works_once():
     key, recovery = enrol(sign_in("tenant").client)
-    assert not is_in(with_code("tenant", code_for(key, steps_ahead=10)))
+    assert not is_signed_in(sign_in_with_code("tenant", code_for(key, steps_ahead=10)))
     for code in (code_for(key, steps_ahead=1), recovery[0]):
-        assert [is_in(with_code("tenant", code)) for _ in range(2)] == [True, False]
+        assert [is_signed_in(sign_in_with_code("tenant", code)) for _ in range(2)] == [True, False]
     assert AuditEvent.objects.filter(detail__message="The code was wrong.").count() == 3
 
 
@@ -119,25 +119,25 @@ def test_a_second_factor_is_stored_encrypted_and_follows_a_new_secret_key(settin
     key, recovery = enrol(sign_in("tenant").client)
     assert key not in str(list(Authenticator.objects.values("data")))
     old, settings.SECRET_KEY = settings.SECRET_KEY, "another key"
-    assert not is_in(with_code("tenant", recovery[0]))
+    assert not is_signed_in(sign_in_with_code("tenant", recovery[0]))
     with pytest.raises(CommandError, match="Left 2 secrets under another key"):
         call_command("seal_secrets")
     monkeypatch.setattr("sys.stdin", StringIO(f"{old}\n"))
     call_command("seal_secrets", "--old-key")
-    assert is_in(with_code("tenant", recovery[0]))
-    assert is_in(with_code("tenant", code_for(key, steps_ahead=1)))
+    assert is_signed_in(sign_in_with_code("tenant", recovery[0]))
+    assert is_signed_in(sign_in_with_code("tenant", code_for(key, steps_ahead=1)))
 
 
 def test_a_fallback_key_keeps_sessions_and_second_factors_until_they_are_encrypted_anew(settings):
     client = sign_in("tenant").client
     _, recovery = enrol(client)
     settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS = "another key", [settings.SECRET_KEY]
-    assert is_in(client)
-    assert is_in(with_code("tenant", recovery[0]))
+    assert is_signed_in(client)
+    assert is_signed_in(sign_in_with_code("tenant", recovery[0]))
     call_command("seal_secrets")
     settings.SECRET_KEY_FALLBACKS = []
-    assert is_in(client)
-    assert is_in(with_code("tenant", recovery[1]))
+    assert is_signed_in(client)
+    assert is_signed_in(sign_in_with_code("tenant", recovery[1]))
 
 
 @pytest.mark.parametrize("stored", ["sealed:damaged", "é", "", "JBSWY3DPEHPK3PXP" * 2])
@@ -157,7 +157,7 @@ def test_a_second_factor_that_cannot_be_decrypted_lets_nobody_in_and_says_why(st
     for page in pages:
         assert "Your second factor cannot be decrypted" in page.text
         assert "CHANDLERY_SECRET_KEY_FALLBACKS" in page.text
-    assert not is_in(client)
+    assert not is_signed_in(client)
     assert (
         AuditEvent.objects.filter(detail__message__icontains="could not be decrypted").count() == 1
     )
@@ -168,7 +168,7 @@ def test_a_copy_of_the_database_opens_no_session_and_shows_none(settings):
     client.get("/accounts/2fa/add/")
     row = Session.objects.get()
     thief.cookies[settings.SESSION_COOKIE_NAME] = row.session_key
-    assert (is_in(client), is_in(thief)) == (True, False)
+    assert (is_signed_in(client), is_signed_in(thief)) == (True, False)
     assert "mfa.totp.secret" in SessionStore().decode(row.session_data)
     assert row.session_data.startswith("sealed:")
     client.post("/accounts/logout/")
@@ -180,7 +180,7 @@ def test_being_asked_for_a_code_can_be_cancelled():
     client = sign_in("tenant").client
     assert client.post("/accounts/logout/").url == "/accounts/login/"
     client.post("/accounts/2fa/authenticate/", {"code": code_for(key, steps_ahead=1)})
-    assert not is_in(client)
+    assert not is_signed_in(client)
 
 
 def test_an_old_session_confirms_before_it_touches_the_second_factor(settings):
@@ -189,11 +189,11 @@ def test_an_old_session_confirms_before_it_touches_the_second_factor(settings):
     session = client.session
     session["signed_in_at"] -= settings.ACCOUNT_REAUTHENTICATION_TIMEOUT + 1
     session.save()
-    asking = client.get("/accounts/2fa/codes/").url
-    assert asking.startswith("/accounts/reauthenticate/")
-    assert client.post(asking, {"password": PASSWORD}).url == "/accounts/2fa/codes/"
+    reauthenticate_url = client.get("/accounts/2fa/codes/").url
+    assert reauthenticate_url.startswith("/accounts/reauthenticate/")
+    assert client.post(reauthenticate_url, {"password": PASSWORD}).url == "/accounts/2fa/codes/"
     client.post("/accounts/2fa/remove/")
-    assert is_in(sign_in("tenant").client)
+    assert is_signed_in(sign_in("tenant").client)
     assert AuditEvent.objects.filter(action="user.remove-second-factor").count() == 1
 
 
@@ -201,8 +201,8 @@ def test_a_provider_resets_anothers_second_factor_but_not_their_own():
     tenant, provider = sign_in("tenant").client, sign_in("provider").client
     enrol(tenant)
     provider.post("/people/tenant/second-factor/")
-    assert not is_in(tenant)
-    assert is_in(sign_in("tenant").client)
+    assert not is_signed_in(tenant)
+    assert is_signed_in(sign_in("tenant").client)
     assert "Only another provider" in provider.post("/people/provider/second-factor/").text
 
 
@@ -212,7 +212,7 @@ def test_a_locked_out_provider_is_recovered_without_the_cluster(capsys):
     for _ in range(5):
         sign_in("provider", "forgotten")
     call_command("recover_provider", "Provider@demo.example")
-    assert is_in(sign_in("provider", capsys.readouterr().out.split()[-1]).client)
-    assert not is_in(before)
+    assert is_signed_in(sign_in("provider", capsys.readouterr().out.split()[-1]).client)
+    assert not is_signed_in(before)
     with pytest.raises(CommandError, match="not a provider"):
         call_command("recover_provider", "tenant@demo.example")

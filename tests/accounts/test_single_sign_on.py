@@ -1,4 +1,4 @@
-"""Against a real OpenID Connect server on loopback."""
+"""Single sign-on, against a real OpenID Connect server on loopback."""
 
 import json
 import os
@@ -29,29 +29,29 @@ class IdentityProvider:
     def __init__(self, url):
         self.url, self.http = url, requests.Session()
 
-    def knows(self, groups=(), subject="one", **claims):
+    def register(self, groups=(), subject="one", **claims):
         claims = {"email": EMAIL.title(), "email_verified": True, "groups": groups} | claims
         self.http.put(f"{self.url}/users/{subject}", json=claims).raise_for_status()
 
     def sign_in(self, groups=(), subject="one", client=None, start=START, **claims):
         """Returns the page on which the person ends up."""
-        self.knows(groups, subject, **claims)
+        self.register(groups, subject, **claims)
         client = client or Client()
-        there = client.get(start).url
-        back = self.http.post(there, data={"sub": subject}, allow_redirects=False)
-        return client.get(back.headers["Location"], follow=True)
+        authorize_url = client.get(start).url
+        redirect = self.http.post(authorize_url, data={"sub": subject}, allow_redirects=False)
+        return client.get(redirect.headers["Location"], follow=True)
 
 
 def use_issuer(settings, url):
-    """By the variables that an operator would set."""
+    """Configures single sign-on through the environment variables that an operator would set."""
     variables = {"ISSUER": url, "CLIENT_ID": "console", "CLIENT_SECRET": "any"}
     with (
         patch.dict(os.environ, {f"CHANDLERY_OIDC_{key}": v for key, v in variables.items()}),
         patch.multiple("console.settings.base", INSTALLED_APPS=[], MIDDLEWARE=[]),
     ):
-        read = runpy.run_path(sign_in.__file__)
+        values = runpy.run_path(sign_in.__file__)
     for name in ("OIDC_ISSUER", "SOCIALACCOUNT_PROVIDERS"):
-        setattr(settings, name, read[name])
+        setattr(settings, name, values[name])
 
 
 @pytest.fixture(scope="module")
@@ -69,10 +69,10 @@ def idp(issuer, settings, monkeypatch):
 
 @pytest.fixture
 def grouped(tenancy, settings):
-    place = tenancy.project.role_path
+    role_path = tenancy.project.role_path
     groups = {
-        "devs": f"{place}:developer",
-        "readers": [f"{place}:user", f"{tenancy.slug}/not-yet:user"],
+        "devs": f"{role_path}:developer",
+        "readers": [f"{role_path}:user", f"{tenancy.slug}/not-yet:user"],
         "leads": f"{tenancy.slug}:admin",
         "dba": "provider",
     }
@@ -80,12 +80,15 @@ def grouped(tenancy, settings):
     return tenancy
 
 
-def who(page):
+def signed_in_email(page):
     return getattr(page.context["user"], "email", None)
 
 
 def test_roles_follow_groups_at_each_sign_in(idp, grouped, tmp_path):
-    assert who(idp.sign_in(["readers", "devs", "leads", "other"], name="Demo federated")) == EMAIL
+    assert (
+        signed_in_email(idp.sign_in(["readers", "devs", "leads", "other"], name="Demo federated"))
+        == EMAIL
+    )
     person = Person(User.objects.get(email=EMAIL, name="Demo federated"), tmp_path)
     kubectl = person.kubectl()
     kubectl("get", "secrets")
@@ -109,15 +112,15 @@ def test_roles_follow_groups_at_each_sign_in(idp, grouped, tmp_path):
 def test_a_role_that_a_person_gave_is_left_alone(idp, grouped):
     person = grouped.person("federated", Role.ADMIN)
     for groups in (["readers"], []):
-        assert who(idp.sign_in(groups)) == EMAIL
+        assert signed_in_email(idp.sign_in(groups)) == EMAIL
         assert person.user.memberships.get().role == Role.ADMIN
 
 
-def test_a_password_does_not_get_round_the_groups(idp, grouped, mailed):
+def test_a_password_does_not_bypass_group_roles(idp, grouped, mailed):
     grouped.person("federated")
     idp.sign_in(["devs"])
-    answer = Client().post("/accounts/login/", {"login": EMAIL, "password": PASSWORD})
-    assert "Your roles come from your groups" in answer.text
+    response = Client().post("/accounts/login/", {"login": EMAIL, "password": PASSWORD})
+    assert "Your roles come from your groups" in response.text
     idp.sign_in(["devs"], "two", email="two@tenancy.example")
     Client().post("/accounts/password/reset/", {"email": "two@tenancy.example"})
     assert mailed() == []
@@ -126,9 +129,9 @@ def test_a_password_does_not_get_round_the_groups(idp, grouped, mailed):
 def test_a_change_that_cannot_reach_the_cluster_lets_nobody_in(idp, grouped, outage):
     idp.sign_in(["devs"])
     with outage():
-        assert who(idp.sign_in(["devs"])) == EMAIL
+        assert signed_in_email(idp.sign_in(["devs"])) == EMAIL
         page = idp.sign_in([])
-    assert (who(page), "does not answer" in page.text) == (None, True)
+    assert (signed_in_email(page), "does not answer" in page.text) == (None, True)
     idp.sign_in([])
     assert not User.objects.get(email=EMAIL).memberships.exists()
 
@@ -141,8 +144,8 @@ def test_the_last_provider_outlasts_their_group(idp, grouped):
 
 
 def test_an_invitation_is_accepted_without_a_password(idp, grouped, mailed):
-    offer = {"email": EMAIL, "project": grouped.namespace, "role": "user"}
-    grouped.admin.post("people:invite", grouped.slug, **offer)
+    form = {"email": EMAIL, "project": grouped.namespace, "role": "user"}
+    grouped.admin.post("people:invite", grouped.slug, **form)
     [link] = mailed()
     assert idp.sign_in().client.post(link).url == grouped.project.get_absolute_url()
 
@@ -151,7 +154,7 @@ def test_only_a_verified_and_known_address_gets_in(idp, pages):
     tenant = "tenant@demo.example"
     assert "has no account here" in idp.sign_in(["unmapped"]).text
     assert "not verified" in idp.sign_in(email=tenant, email_verified=False).text
-    assert who(idp.sign_in(email=tenant)) == tenant
+    assert signed_in_email(idp.sign_in(email=tenant)) == tenant
     assert "belongs to someone else" in idp.sign_in(subject="two", email=tenant).text
     User.objects.filter(email=tenant).update(is_active=False)
     assert "deactivated" in idp.sign_in(email=tenant).text
@@ -159,12 +162,12 @@ def test_only_a_verified_and_known_address_gets_in(idp, pages):
 
 def test_nobody_attaches_an_identity_to_the_account_that_is_signed_in(idp, pages):
     idp.sign_in(client=pages.client("provider"), start=f"{START}?process=connect")
-    assert who(idp.sign_in()) is None
+    assert signed_in_email(idp.sign_in()) is None
 
 
-def test_saying_no_there_or_coming_back_unasked_signs_nobody_in(idp, db, client):
-    back = idp.http.post(client.get(START).url, data={"action": "deny"}, allow_redirects=False)
-    assert "was cancelled" in client.get(back.headers["Location"], follow=True).text
+def test_a_denied_or_unsolicited_callback_signs_nobody_in(idp, db, client):
+    redirect = idp.http.post(client.get(START).url, data={"action": "deny"}, allow_redirects=False)
+    assert "was cancelled" in client.get(redirect.headers["Location"], follow=True).text
     assert "did not work" in client.get(f"{START}callback/?code=a&state=b", follow=True).text
 
 
@@ -173,10 +176,10 @@ def test_a_server_that_is_down_is_reported(db, client, settings, dead_port):
     assert "did not work" in client.get(START, follow=True).text
 
 
-def test_a_browser_gets_there_and_back_under_the_strict_policy(
+def test_single_sign_on_works_in_a_browser_under_the_strict_csp(
     idp, transactional_db, pages, live_server, browser
 ):
-    idp.knows(email="tenant@demo.example")
+    idp.register(email="tenant@demo.example")
     page = browser.page(live_server.url, java_script_enabled=False)
     # The server's own page asks the internet for a stylesheet.
     page.route(re.compile("^https:"), lambda route: route.fulfill(body="", content_type="text/css"))
@@ -195,6 +198,6 @@ def test_the_strongest_role_wins_and_staff_excludes_the_rest():
 
 
 @pytest.mark.parametrize("text", ["a=b", "[]", '{"a": "x:developer"}', '{"a": [1]}'])
-def test_a_map_that_means_nothing_is_refused(text):
+def test_an_invalid_group_map_is_refused(text):
     with pytest.raises(ChandleryError, match="CHANDLERY_OIDC_GROUPS"):
         parse_group_map(text)

@@ -17,18 +17,18 @@ def test_an_old_session_confirms_and_then_sees_its_token_once(pages):
     user.set_password(PASSWORD)
     user.save()
     client = pages.client("tenant")
-    asking = client.post(NEW, LAPTOP).url
-    assert asking.startswith("/accounts/reauthenticate/")
+    reauthenticate_url = client.post(NEW, LAPTOP).url
+    assert reauthenticate_url.startswith("/accounts/reauthenticate/")
     assert not Token.objects.exists()
 
-    shown = client.post(asking, {"password": PASSWORD}, follow=True)
-    secret = re.search(r"chy_\w{48}", shown.text)[0]
+    page = client.post(reauthenticate_url, {"password": PASSWORD}, follow=True)
+    secret = re.search(r"chy_\w{48}", page.text)[0]
     token = authenticate(secret).token
     assert (token.name, token.scopes) == ("My laptop", ["read", "write"])
     assert "already a token" in client.post(NEW, LAPTOP).text
     listed = client.get("/account/tokens/").text
     assert token.prefix in listed
-    assert secret not in listed + str([each.get_decoded() for each in Session.objects.all()])
+    assert secret not in listed + str([session.get_decoded() for session in Session.objects.all()])
 
     revoke = f"/account/tokens/{token.pk}/revoke/"
     pages.client("developer").post(revoke)

@@ -35,7 +35,7 @@ def test_only_the_hash_of_a_secret_is_kept(pages):
         assert authenticate(other) is None
 
 
-def test_a_token_notes_its_use_and_expires(pages):
+def test_a_token_records_its_last_use_and_expires(pages):
     secret = personal_token(pages.users["tenant"])
     assert Token.objects.get().last_used_at is None
     authenticate(secret)
@@ -89,7 +89,7 @@ def test_no_token_makes_tokens_or_manages_people(pages):
 
 
 @pytest.mark.parametrize(
-    ("terms", "said"),
+    ("options", "message"),
     [
         (TokenOptions("first"), "already a token “first”"),
         (TokenOptions("second", ["approve"]), "does not allow approve"),
@@ -97,15 +97,15 @@ def test_no_token_makes_tokens_or_manages_people(pages):
         (TokenOptions("second", days=10**12), "1 to 365 days"),
     ],
 )
-def test_terms_that_are_refused(pages, terms, said):
+def test_invalid_token_options_are_refused(pages, options, message):
     user = pages.users["tenant"]
     create_personal_token(Actor(user), user, TokenOptions("first"))
-    with pytest.raises(RefusedError, match=said):
-        create_personal_token(Actor(user), user, terms)
+    with pytest.raises(RefusedError, match=message):
+        create_personal_token(Actor(user), user, options)
     assert Token.objects.count() == 1
 
 
-def test_the_operator_issues_one(pages):
+def test_issue_token_prints_a_working_token(pages):
     printed = StringIO()
     call_command("issue_token", "Tenant@demo.example", "--name=CI", "--scope=write", stdout=printed)
     assert authenticate(printed.getvalue().strip()).token.scopes == ["read", "write"]
@@ -131,10 +131,10 @@ def test_a_project_token_is_a_service_account_until_it_is_revoked(tenancy, admin
 
 
 @pytest.mark.parametrize("how", ["deactivated", "removed", "demoted", "project deleted"])
-def test_what_ends_a_token(tenancy, console, how):
+def test_tokens_are_revoked_when_their_creator_loses_access(tenancy, console, how):
     user, organization = tenancy.person("maker", Role.ADMIN).user, tenancy.organization
     personal = personal_token(user)
-    made = create_project_token(Actor(user), tenancy.project, Role.USER, TokenOptions("CI"))
+    by_user = create_project_token(Actor(user), tenancy.project, Role.USER, TokenOptions("CI"))
     by_another = project_token(tenancy.namespace, "user")
     match how:
         case "deactivated":
@@ -150,11 +150,11 @@ def test_what_ends_a_token(tenancy, console, how):
                 command_line_origin(), organization, user, {tenancy.project: Role.DEVELOPER}
             )
         case _:
-            seen = projects.services_fingerprint([])
+            fingerprint = projects.services_fingerprint([])
             projects.delete_project(
-                Actor(tenancy.admin.user), tenancy.project, tenancy.namespace, seen
+                Actor(tenancy.admin.user), tenancy.project, tenancy.namespace, fingerprint
             )
-    assert authenticate(made) is None
+    assert authenticate(by_user) is None
     assert bool(authenticate(personal)) == (how == "demoted")
     assert bool(authenticate(by_another)) == (how != "project deleted")
     assert AuditEvent.objects.get(action="token.revoke", name__startswith="CI").detail["message"]
@@ -173,7 +173,7 @@ def test_the_audit_page_finds_what_a_token_did(pages):
     actor = authenticate(personal_token(pages.users["viewer"]))
     with pytest.raises(PermissionDenied):
         authorize(actor, Action.MANAGE, SHOP)
-    found = pages.client("support").get("/audit/", {"q": actor.token.prefix})
-    actions = [each.event.action for each in found.context["entries"]]
+    page = pages.client("support").get("/audit/", {"q": actor.token.prefix})
+    actions = [entry.event.action for entry in page.context["entries"]]
     assert actions == ["access.manage", "token.create"]
-    assert f"REST API, with {actor.token}" in found.text
+    assert f"REST API, with {actor.token}" in page.text

@@ -1,4 +1,4 @@
-"""Pages claim only the mail that is sent, and show invitations' links where none can be."""
+"""Pages report mail as sent only when it is. With no mail server, they show invitation links."""
 
 import re
 from datetime import timedelta
@@ -33,24 +33,24 @@ def test_resending_says_whether_a_mail_goes(pages, as_demo, mailed):
     mailed()
     client = pages.client("tenant")
     resend = f"/o/acme/invitations/{Invitation.objects.get().pk}/resend/"
-    told = client.post(resend, follow=True).text
-    assert ("No second mail was sent" in told, "on its way" in told, mailed()) == (True, False, [])
+    text = client.post(resend, follow=True).text
+    assert ("No second mail was sent" in text, "on its way" in text, mailed()) == (True, False, [])
     Invitation.objects.update(expires_at=F("expires_at") - timedelta(minutes=2))
     assert "on its way" in client.post(resend, follow=True).text
     assert len(mailed()) == 1
     assert shown_links(client) == []
 
 
-def test_a_refused_address_is_put_in_words_and_not_tried_again(pages, as_demo, settings, tmp_path):
+def test_a_refused_address_is_explained_and_not_retried(pages, as_demo, settings, tmp_path):
     server = Mailpit(tmp_path)
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.smtp_port
     invite(as_demo("tenant"))
     with server.running("--smtp-allowed-recipients=^nobody@"):
         emails.send_due_emails()
-    letter = QueuedEmail.objects.get()
-    assert letter.due_at is None
-    assert letter.last_error.startswith("The mail server refused the address. It answered 550: ")
+    email = QueuedEmail.objects.get()
+    assert email.due_at is None
+    assert email.last_error.startswith("The mail server refused the address. It answered 550: ")
     assert "There will be no more attempts." in pages.client("tenant").get(PEOPLE).text
     assert "given up" in mail_health().summary
 

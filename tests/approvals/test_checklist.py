@@ -11,7 +11,7 @@ def test_the_checklist_follows_the_installation_up_to_its_first_database(pages):
     client = pages.client("provider")
 
     def current():
-        [step] = [each for each in client.get("/approvals/").context["checklist"] if each.current]
+        [step] = [item for item in client.get("/approvals/").context["checklist"] if item.current]
         assert client.get(step.url).status_code == 200
         return step
 

@@ -19,7 +19,7 @@ from tests.helpers.together import together
 
 
 @pytest.fixture
-def deciding(console):
+def prepare_decision(console):
     def prepare(who, request, decision="approved", **more):
         console.catch_up()
         metadata, client = request["metadata"], console.client(who)
@@ -33,10 +33,13 @@ def annotations(who, request):
     return who.find(request)["metadata"].get("annotations", {})
 
 
-def test_of_two_providers_at_once_one_wins_and_the_other_is_told_who(waiting, deciding, provider):
+def test_of_two_providers_at_once_one_wins_and_the_other_is_told_who(
+    waiting, prepare_decision, provider
+):
     request = waiting()
     approval, rejection = together(
-        deciding("provider", request), deciding("provider2", request, "rejected", note="No.")
+        prepare_decision("provider", request),
+        prepare_decision("provider2", request, "rejected", note="No."),
     )
     stored = annotations(provider, request)
     if APPROVED in stored:
@@ -47,10 +50,12 @@ def test_of_two_providers_at_once_one_wins_and_the_other_is_told_who(waiting, de
         assert "Demo provider2 has already rejected it." in approval.text
 
 
-def test_an_approval_sent_twice_at_once_is_one_decision(waiting, deciding, provider):
+def test_an_approval_sent_twice_at_once_is_one_decision(waiting, prepare_decision, provider):
     request = waiting()
-    answers = together(deciding("provider", request), deciding("provider", request))
-    assert [answer.status_code for answer in answers] == [302, 302]
+    responses = together(
+        prepare_decision("provider", request), prepare_decision("provider", request)
+    )
+    assert [response.status_code for response in responses] == [302, 302]
     assert annotations(provider, request) == {
         APPROVED: "true",
         DECIDED_BY: provider.subject,
@@ -64,21 +69,21 @@ def test_an_approval_sent_twice_at_once_is_one_decision(waiting, deciding, provi
     )
 
 
-def test_a_request_withdrawn_meanwhile_is_not_approved(waiting, deciding, tenant):
+def test_a_request_withdrawn_meanwhile_is_not_approved(waiting, prepare_decision, tenant):
     request = waiting()
-    approve = deciding("provider", request)
+    approve = prepare_decision("provider", request)
     tenant.annotate(request, {CANCEL: "true"})
     assert "has been withdrawn" in approve().text
     assert APPROVED not in annotations(tenant, request)
 
 
 def test_of_a_decision_and_a_withdrawal_one_wins_and_the_other_is_told_who(
-    waiting, deciding, console, provider
+    waiting, prepare_decision, console, provider
 ):
     request, tenant = waiting(), console.client("tenant")
     name, uid = (request["metadata"][key] for key in ("name", "uid"))
     approval, withdrawal = together(
-        deciding("provider", request),
+        prepare_decision("provider", request),
         lambda: tenant.post(f"/p/acme-shop/operations/{name}/cancel/", {"uid": uid}, follow=True),
     )
     stored = annotations(provider, request)
@@ -90,11 +95,11 @@ def test_of_a_decision_and_a_withdrawal_one_wins_and_the_other_is_told_who(
 
 
 def test_an_approved_request_is_withdrawn_only_by_someone_who_saw_the_approval(
-    waiting, deciding, console, tenant
+    waiting, prepare_decision, console, tenant
 ):
     request = waiting()
     name, uid = (request["metadata"][key] for key in ("name", "uid"))
-    deciding("provider", request)()
+    prepare_decision("provider", request)()
     url, client = f"/p/acme-shop/operations/{name}/cancel/", console.client("tenant")
     assert "approved it first" in client.post(url, {"uid": uid}, follow=True).text
     client.post(url, {"uid": uid, "decision": "approved"})
@@ -104,13 +109,13 @@ def test_an_approved_request_is_withdrawn_only_by_someone_who_saw_the_approval(
     )
 
 
-def test_approved_for_the_window_it_waits_there_and_the_next_request_opens(
-    waiting, deciding, console, provider
+def test_a_request_approved_for_the_window_waits_and_the_next_one_opens(
+    waiting, prepare_decision, console, provider
 ):
     request, following = waiting(window="Immediate"), waiting()
-    answer = deciding("provider", request, "approved-for-window")()
+    response = prepare_decision("provider", request, "approved-for-window")()
     assert (
-        console.client("provider").get(answer.url).context["item"].row.uid
+        console.client("provider").get(response.url).context["item"].row.uid
         == following["metadata"]["uid"]
     )
     status = provider.until_phase(request, "Pending")["status"]
@@ -119,12 +124,16 @@ def test_approved_for_the_window_it_waits_there_and_the_next_request_opens(
     assert request["metadata"]["name"] in console.client("support").get("/approvals/schedule/").text
 
 
-def test_of_several_at_once_each_has_its_own_result(waiting, console, provider, provider2):
-    open_, taken, own = waiting(), waiting(), waiting(provider, {REQUESTED_BY: provider.subject})
+def test_a_bulk_decision_reports_a_result_per_request(waiting, console, provider, provider2):
+    open_, taken, own_request = (
+        waiting(),
+        waiting(),
+        waiting(provider, {REQUESTED_BY: provider.subject}),
+    )
     console.catch_up()
     provider2.annotate(taken, {APPROVED: "true", DECIDED_BY: provider2.subject})
-    uids = [each["metadata"]["uid"] for each in (open_, taken, own)]
-    url = "/approvals/several/?" + "&".join(f"uid={each}" for each in (*uids, "gone"))
+    uids = [request["metadata"]["uid"] for request in (open_, taken, own_request)]
+    url = "/approvals/several/?" + "&".join(f"uid={uid}" for uid in (*uids, "gone"))
     client = console.client("provider")
     assert "Say why" in client.post(url, {"decision": "rejected"}).text
     result = client.post(url, {"decision": "rejected", "note": "Freeze."}, follow=True)
@@ -134,7 +143,7 @@ def test_of_several_at_once_each_has_its_own_result(waiting, console, provider, 
         outcomes,
         rows,
     )
-    assert [(each.done, each.words) for each in outcomes] == [
+    assert [(outcome.done, outcome.words) for outcome in outcomes] == [
         (True, "Rejected."),
         (False, "Demo provider2 has already approved it."),
         (False, "Nobody decides their own request. Another provider must."),
@@ -143,13 +152,13 @@ def test_of_several_at_once_each_has_its_own_result(waiting, console, provider, 
     assert "Freeze." in provider.until_phase(open_, "Rejected")["status"]["message"]
 
 
-def test_a_provider_asks_on_a_filtered_set_and_a_second_must_decide(
+def test_a_providers_bulk_request_needs_another_providers_approval(
     console, ledger, create_service, provider
 ):
     unplaced = create_service(placement=NOWHERE)
     console.catch_up()
     client, url = console.client("provider"), "/fleet/operate/?organization=acme&type=Scale"
-    uids = [each["metadata"]["uid"] for each in (ledger, unplaced)]
+    uids = [service["metadata"]["uid"] for service in (ledger, unplaced)]
     form = {
         "param_instances": "5",
         "reason": "Black Friday.",
@@ -158,18 +167,18 @@ def test_a_provider_asks_on_a_filtered_set_and_a_second_must_decide(
     }
     for _ in range(2):
         outcomes = client.post(url, form, follow=True).context["results"]
-    assert [each.words for each in outcomes] == [
+    assert [outcome.words for outcome in outcomes] == [
         "Requested. Another provider must approve it.",
         "The service has not started yet.",
     ]
-    [made] = [
-        each
-        for each in provider.items("serviceoperations", "-A")
-        if each["metadata"].get("annotations", {}).get(REASON) == "Black Friday."
+    [created] = [
+        operation
+        for operation in provider.items("serviceoperations", "-A")
+        if operation["metadata"].get("annotations", {}).get(REASON) == "Black Friday."
     ]
-    provider.until_phase(made, "AwaitingApproval")
-    assert "Nobody decides" in provider.refused("annotate", *at(made), f"{APPROVED}=true")
-    provider.annotate(made, {CANCEL: "true"})
+    provider.until_phase(created, "AwaitingApproval")
+    assert "Nobody decides" in provider.refused("annotate", *at(created), f"{APPROVED}=true")
+    provider.annotate(created, {CANCEL: "true"})
 
 
 def test_a_request_that_has_become_riskier_than_was_approved_does_not_run(
@@ -196,20 +205,25 @@ def test_nobody_withdraws_in_anothers_name(waiting, tenant, provider):
     assert "must name you" in tenant.refused("annotate", *at(request), f"{CANCEL}=true", claim)
 
 
-def test_a_provider_cannot_decide_their_own_request(waiting, deciding, provider):
+def test_a_provider_cannot_decide_their_own_request(waiting, prepare_decision, provider):
     request = waiting(provider, {REQUESTED_BY: provider.subject})
-    assert "Nobody decides their own request" in deciding("provider", request)().text
-    assert deciding("provider2", request)().status_code == 302
+    assert "Nobody decides their own request" in prepare_decision("provider", request)().text
+    assert prepare_decision("provider2", request)().status_code == 302
 
 
-def test_a_decision_is_for_the_request_that_was_read(waiting, deciding):
+def test_a_decision_is_for_the_request_that_was_read(waiting, prepare_decision):
     assert (
-        "Another request has taken" in deciding("provider", waiting(), uid="an-earlier-one")().text
+        "Another request has taken"
+        in prepare_decision("provider", waiting(), uid="an-earlier-one")().text
     )
 
 
-def test_a_note_of_the_full_length_passes_with_a_browsers_line_breaks(waiting, deciding, provider):
+def test_a_note_of_the_full_length_passes_with_a_browsers_line_breaks(
+    waiting, prepare_decision, provider
+):
     request, note = waiting(), "é\n" * 499 + "ok"
-    assert "at most 1000" in deciding("provider", request, "rejected", note=note + "!")().text
-    deciding("provider", request, "rejected", note=note.replace("\n", "\r\n"))()
+    assert (
+        "at most 1000" in prepare_decision("provider", request, "rejected", note=note + "!")().text
+    )
+    prepare_decision("provider", request, "rejected", note=note.replace("\n", "\r\n"))()
     assert annotations(provider, request)[NOTE] == note

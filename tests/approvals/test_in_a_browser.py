@@ -1,4 +1,4 @@
-"""What only a browser shows: keys, polls beside a half-written form, and the reader's zone."""
+"""The inbox in a browser: keyboard shortcuts, polls during typing, and the reader's time zone."""
 
 import re
 
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def desk(transactional_db, pages):
+def inbox(transactional_db, pages):
     pages.orders = fleet.service()
     pages.put(
         catalog.whole(pages.orders),
@@ -24,9 +24,9 @@ def desk(transactional_db, pages):
     return pages
 
 
-def test_the_inbox_by_keyboard_while_it_changes(desk, live_server, browser):
+def test_the_inbox_by_keyboard_while_it_changes(inbox, live_server, browser):
     page = browser.page(live_server.url, timezone_id="America/New_York")
-    cookie = {"name": settings.SESSION_COOKIE_NAME, "value": desk.session, "url": live_server.url}
+    cookie = {"name": settings.SESSION_COOKIE_NAME, "value": inbox.session, "url": live_server.url}
     page.context.add_cookies([cookie])
     page.goto("/approvals/")
     title = page.locator("#request-details h2")
@@ -39,9 +39,9 @@ def test_the_inbox_by_keyboard_while_it_changes(desk, live_server, browser):
     )
 
     page.keyboard.type("xrjust ask")
-    urgent = fleet.request(desk.orders, type_="Failover", hours_ago=0)
+    urgent = fleet.request(inbox.orders, type_="Failover", hours_ago=0)
     # In a thread, since Django refuses its database beside Playwright's event loop.
-    together(lambda: desk.put(urgent, catalog.whole(fleet.degraded(desk.orders))))
+    together(lambda: inbox.put(urgent, catalog.whole(fleet.degraded(inbox.orders))))
     expect(page.locator("#checks")).to_contain_text("Not streaming: orders-3.")
     expect(page.locator(".sidebar .waiting-count")).to_have_text("3")
     expect(page.locator(".queue-item").first).to_contain_text("Urgent")

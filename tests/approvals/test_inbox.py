@@ -27,8 +27,8 @@ def queue(pages):
 
 def listed(pages, query=""):
     return [
-        each.row.name
-        for each in pages.client("provider").get(f"/approvals/?{query}").context["queue"]
+        item.row.name
+        for item in pages.client("provider").get(f"/approvals/?{query}").context["queue"]
     ]
 
 
@@ -48,17 +48,17 @@ def test_urgent_comes_first_then_the_oldest_within_the_filters(queue, query, exp
     assert listed(queue, query) == expected
 
 
-def test_a_decision_leads_on_down_the_queue(queue):
+def test_a_decision_opens_the_next_request_in_the_queue(queue):
     rows = list(list_pending_approvals())
-    assert [get_next_in_queue(each, list_pending_approvals()) for each in rows] == [*rows[1:], None]
+    assert [get_next_in_queue(row, list_pending_approvals()) for row in rows] == [*rows[1:], None]
 
 
 def preview_in(response):
-    [found] = re.findall(r'<table class="table card-table changes">.*?</ul>', response.text, re.S)
-    return " ".join(re.sub(r"<[^>]+>", " ", found).split())
+    [html] = re.findall(r'<table class="table card-table changes">.*?</ul>', response.text, re.S)
+    return " ".join(re.sub(r"<[^>]+>", " ", html).split())
 
 
-def test_the_provider_reads_what_the_tenant_read(queue):
+def test_provider_and_tenant_see_the_same_preview(queue):
     form = queue.client("tenant").post(
         "/p/acme-shop/services/orders/operations/new/Scale/",
         {"param_instances": "4"},
@@ -66,19 +66,19 @@ def test_the_provider_reads_what_the_tenant_read(queue):
     )
     before_asking = preview_in(form)
     assert before_asking == preview_in(queue.client("provider").get("/approvals/acme-shop/new/"))
-    for words in (
+    for text in (
         "Members 3 4",
         "Data loss None.",
         "As soon as it is approved.",
         "Every replica is up",
     ):
-        assert words in before_asking
+        assert text in before_asking
 
 
 def test_a_request_shows_the_others_on_its_service(queue):
     queue.put(fleet.request(queue.orders, name="earlier", type_="Backup", phase="Running"))
     others = queue.client("support").get("/approvals/acme-shop/new/").context["others"]
-    assert [each.row.name for each in others] == ["earlier"]
+    assert [other.row.name for other in others] == ["earlier"]
 
 
 def test_the_open_request_stays_open_when_an_urgent_one_arrives(queue):
@@ -91,7 +91,7 @@ def test_the_open_request_stays_open_when_an_urgent_one_arrives(queue):
     assert "<form" not in renewed.text
 
 
-def test_the_count_in_the_frame_is_live_on_a_page_with_no_region_of_its_own(queue, monkeypatch):
+def test_the_sidebar_count_updates_on_a_page_without_a_live_region(queue, monkeypatch):
     monkeypatch.setattr("chandlery.core.ui.live.current_minute", lambda: 0)
     client = queue.client("provider")
     [version] = re.findall(r"Version&quot;: &quot;(\w+)", client.get("/usage/").text)
@@ -107,7 +107,7 @@ def test_a_request_past_its_time_cannot_be_approved_while_the_controller_is_away
     assert "has expired" in queue.client("provider").post("/approvals/acme-shop/stale/", form).text
 
 
-def test_the_history_tells_every_ending_and_outlives_the_operations(queue):
+def test_the_history_shows_every_outcome_and_outlives_the_operations(queue):
     provider, tenant = (queue.users[who].subject for who in ("provider", "tenant"))
     for name, annotations, status in (
         ("yes", {manifests.APPROVED: "true", manifests.DECIDED_BY: provider}, {}),
@@ -124,17 +124,17 @@ def test_the_history_tells_every_ending_and_outlives_the_operations(queue):
         uid="no",
     )
     store.remove(Operation, ["yes"])
-    endings = queue.client("support").get("/approvals/decided/").context["entries"]
+    entries = queue.client("support").get("/approvals/decided/").context["entries"]
     assert {
-        each.event.name: (each.badge.label, each.closed_by, each.via_kubectl)
-        for each in endings
-        if each.closed_by
+        entry.event.name: (entry.badge.label, entry.closed_by, entry.via_kubectl)
+        for entry in entries
+        if entry.closed_by
     } == {
         "yes": ("Approved", "Demo provider", False),
         "no": ("Rejected", "Demo provider2", True),
         "gone": ("Withdrawn", "Demo tenant", False),
     }
-    assert [each.event.name for each in endings if each.badge.label == "Expired"] == ["late"]
+    assert [entry.event.name for entry in entries if entry.badge.label == "Expired"] == ["late"]
 
 
 def test_the_schedule_gives_each_window_in_utc_and_the_readers_zone(queue):
@@ -150,7 +150,7 @@ def test_the_schedule_gives_each_window_in_utc_and_the_readers_zone(queue):
     client.cookies["zone"] = "Asia%2FTokyo"
     page = client.get("/approvals/schedule/")
     [slot] = page.context["page"]
-    assert [each.row.name for each in slot.requests] == ["planned"]
+    assert [request.row.name for request in slot.requests] == ["planned"]
     assert re.search(r"Wed \d+ \w+, 22:00 to 23:30 UTC", page.text)
     assert re.search(r"Thu \d+ \w+, 07:00 to 08:30 in Asia/Tokyo", page.text)
     client.get("/approvals/schedule/?zone=Asia/Kolkata")
@@ -221,7 +221,7 @@ def test_a_comment_past_a_limit_is_refused_and_kept_in_its_form(queue, monkeypat
         ),
     ],
 )
-def test_a_control_that_is_ruled_out_says_why(pages, who, change, why):
+def test_a_disabled_operation_button_says_why(pages, who, change, why):
     service = fleet.service()
     change(service)
     pages.put(catalog.whole(service))

@@ -21,7 +21,7 @@ def inbox(transactional_db, pages, live_server, monkeypatch):
         pages.put(catalog.whole(service), fleet.request(service, name=name, hours_ago=hours))
     pages.decided = []
 
-    def decide(actor, row, uid, verdict, note, **when):
+    def decide(actor, row, uid, decision, note, **when):
         pages.decided.append((uid, note))
         pages.put(fleet.request(pages.services[uid], 4, {manifests.APPROVED: "true"}, name=uid))
 
@@ -32,15 +32,15 @@ def inbox(transactional_db, pages, live_server, monkeypatch):
 
 
 @pytest.fixture
-def visit(inbox, browser):
-    def open_page(path, height=800, **options):
+def open_page(inbox, browser):
+    def load(path, height=800, **options):
         size = {"width": 1280, "height": height}
         page = browser.page(inbox.cookie["url"], viewport=size, **options)
         page.context.add_cookies([inbox.cookie])
         page.goto(path)
         return page
 
-    yield open_page
+    yield load
     browser.close_pages()
 
 
@@ -49,26 +49,26 @@ def middle(locator):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def test_approve_takes_a_click_after_a_note_and_covers_no_check(inbox, visit):
-    page = visit(FIRST)
-    checks, bar = (page.locator(each).bounding_box() for each in ("#checks", ".deciding"))
+def test_approve_takes_a_click_after_a_note_and_covers_no_check(inbox, open_page):
+    page = open_page(FIRST)
+    checks, bar = (page.locator(selector).bounding_box() for selector in ("#checks", ".deciding"))
     assert checks["y"] + checks["height"] <= bar["y"] + 1
     page.mouse.move(900, 400)
     page.mouse.wheel(0, 2000)
     eventually(lambda: page.evaluate("scrollY + innerHeight >= document.body.scrollHeight - 1"))
-    aim = middle(page.locator("#approve"))
+    target = middle(page.locator("#approve"))
     page.mouse.click(*middle(page.get_by_label("Note to the tenant")))
     page.keyboard.type("Go ahead.")
-    assert middle(page.locator("#approve")) == aim
-    page.mouse.click(*aim, delay=100)
+    assert middle(page.locator("#approve")) == target
+    page.mouse.click(*target, delay=100)
     page.get_by_role("link", name="“Scale to 4 members” on orders").click()
     expect(page).to_have_url("/p/acme-shop/operations/first/")
     assert inbox.decided == [("first", "Go ahead.")]
 
 
 @pytest.mark.parametrize("scripts", [True, False])
-def test_a_double_click_or_a_held_enter_decides_only_what_was_read(inbox, visit, scripts):
-    page = visit(FIRST, height=1600, java_script_enabled=scripts)
+def test_a_double_click_or_a_held_enter_decides_only_what_was_read(inbox, open_page, scripts):
+    page = open_page(FIRST, height=1600, java_script_enabled=scripts)
     # Animations stand still, so the test does not depend on how fast the machine is.
     devtools = page.context.new_cdp_session(page)
     devtools.send("Animation.setPlaybackRate", {"playbackRate": 0})
@@ -85,8 +85,8 @@ def test_a_double_click_or_a_held_enter_decides_only_what_was_read(inbox, visit,
     assert inbox.decided == [("first", ""), ("second", "I have read it.")]
 
 
-def test_the_next_request_can_be_decided_after_a_moment(inbox, visit):
-    page = visit(FIRST)
+def test_the_next_request_can_be_decided_after_a_moment(inbox, open_page):
+    page = open_page(FIRST)
     for _ in inbox.services:
         with page.expect_navigation():
             page.locator("#approve").click()
@@ -94,23 +94,23 @@ def test_the_next_request_can_be_decided_after_a_moment(inbox, visit):
 
 
 @pytest.mark.parametrize("height", [800, 1600])
-def test_a_poll_leaves_the_button_under_the_pointer(inbox, visit, height):
-    page, orders = visit(FIRST, height), inbox.services["first"]
+def test_a_poll_leaves_the_button_under_the_pointer(inbox, open_page, height):
+    page, orders = open_page(FIRST, height), inbox.services["first"]
     page.locator("#approve").hover()
-    aim = middle(page.locator("#approve"))
+    target = middle(page.locator("#approve"))
     backup = fleet.request(orders, name="nightly", type_="Backup", phase="Running")
     together(lambda: inbox.put(backup))
     page.evaluate(POLL)
     expect(page.locator("#others")).to_be_visible()
-    assert middle(page.locator("#approve")) == pytest.approx(aim, abs=1)
+    assert middle(page.locator("#approve")) == pytest.approx(target, abs=1)
     with page.expect_navigation():
         page.mouse.down()
         page.mouse.up()
     assert inbox.decided == [("first", "")]
 
 
-def test_a_poll_does_not_take_a_link_away_between_press_and_release(inbox, visit):
-    page = visit(FIRST)
+def test_a_poll_does_not_take_a_link_away_between_press_and_release(inbox, open_page):
+    page = open_page(FIRST)
     page.locator("#waiting-second").hover()
     page.mouse.down()
     urgent = fleet.request(inbox.services["first"], type_="Failover")

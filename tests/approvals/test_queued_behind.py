@@ -1,4 +1,4 @@
-"""Requests that meet an operation which is really running."""
+"""Requests that are queued behind an operation which is really running."""
 
 import pytest
 
@@ -29,9 +29,11 @@ def test_requests_behind_a_running_resize_stay_in_the_inbox_and_can_be_decided(
     assert set(names) <= {item["name"] for item in api.get("/approvals")["items"]}
     assert "Queued behind" in inbox.get("/approvals/", follow=True).text
     for name, verb in zip(names, ("reject", "approve"), strict=True):
-        answer = api("post", f"/approvals/acme-shop/{name}/{verb}", {"note": "Seen."})
-        assert answer.status_code == 200, answer.text
+        response = api("post", f"/approvals/acme-shop/{name}/{verb}", {"note": "Seen."})
+        assert response.status_code == 200, response.text
 
     assert tenant.until_phase(failover, "Rejected")["status"]["reason"] == "ApprovalDenied"
-    resized, scaled = (tenant.until_phase(each, "Succeeded")["status"] for each in (resize, scale))
+    resized, scaled = (
+        tenant.until_phase(request, "Succeeded")["status"] for request in (resize, scale)
+    )
     assert scaled["startedAt"] >= resized["completedAt"]

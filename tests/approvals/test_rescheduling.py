@@ -31,16 +31,16 @@ from tests.helpers.together import together
 from tests.helpers.tokens import personal_token
 
 
-def until(who, operation, reason):
-    return who.until(operation, lambda each: each.get("status", {}).get("reason") == reason)
+def until_reason(who, operation, reason):
+    return who.until(operation, lambda stored: stored.get("status", {}).get("reason") == reason)
 
 
-def annotating(annotations):
+def annotation_patch(annotations):
     return merging({"metadata": {"annotations": annotations}})
 
 
 def refusal(who, operation, annotations):
-    return who.refused("patch", *at(operation), *annotating(annotations))
+    return who.refused("patch", *at(operation), *annotation_patch(annotations))
 
 
 def actions_on(operation):
@@ -60,19 +60,19 @@ def move_window(tenant, ledger, waiting):
 @pytest.fixture
 def backup(tenant, ledger, waiting):
     """A request that the tenant wants in a distant window, and that is harmless to run."""
-    made = manifests.operation(ledger, "Backup", execution={"window": "NextPlanWindow"})
-    return until(tenant, tenant.create(made), "AwaitingMaintenanceWindow")
+    manifest = manifests.operation(ledger, "Backup", execution={"window": "NextPlanWindow"})
+    return until_reason(tenant, tenant.create(manifest), "AwaitingMaintenanceWindow")
 
 
 @pytest.fixture
-def no_freeze_left(admin):
+def freeze_cleanup(admin):
     yield
     admin("delete", "changefreezes", "--all")
 
 
 @pytest.fixture
 def chandlery(console, live_server, tmp_path):
-    """Runs the command line as one of the demo people."""
+    """Returns a function that runs the command line as a demo user."""
 
     def run(who, *arguments):
         console.catch_up()
@@ -81,9 +81,9 @@ def chandlery(console, live_server, tmp_path):
             TOKEN_VARIABLE: personal_token(console.users[who]),
             PROJECT_VARIABLE: None,
         }
-        done = CliRunner().invoke(app, arguments, env=login | {"XDG_CONFIG_HOME": str(tmp_path)})
-        assert done.exit_code == 0, done.output
-        return done
+        result = CliRunner().invoke(app, arguments, env=login | {"XDG_CONFIG_HOME": str(tmp_path)})
+        assert result.exit_code == 0, result.output
+        return result
 
     return run
 
@@ -95,8 +95,8 @@ def sessions(console):
 
 
 @pytest.fixture
-def visit(console, sessions, live_server, browser):
-    def open_page(who, path):
+def open_page(console, sessions, live_server, browser):
+    def load(who, path):
         together(console.catch_up)  # Django refuses its database beside Playwright's event loop.
         page = browser.page(live_server.url, timezone_id="Asia/Tokyo")
         cookie = {"name": settings.SESSION_COOKIE_NAME, "value": sessions[who]}
@@ -104,7 +104,7 @@ def visit(console, sessions, live_server, browser):
         page.goto(path)
         return page
 
-    yield open_page
+    yield load
     browser.close_pages()
 
 
@@ -120,9 +120,9 @@ def test_a_moved_window_sends_the_request_back_to_be_decided_again(
     def decide(verb, body, reason):
         console.catch_up()
         assert api.get(path)["awaitsDecision"]
-        answer = api("post", f"{path}/{verb}", body)
-        assert answer.status_code == 200, answer.text
-        until(provider, request, reason)
+        response = api("post", f"{path}/{verb}", body)
+        assert response.status_code == 200, response.text
+        until_reason(provider, request, reason)
         console.catch_up()
 
     decide("approve", {"inWindow": True}, "AwaitingMaintenanceWindow")
@@ -131,7 +131,10 @@ def test_a_moved_window_sends_the_request_back_to_be_decided_again(
         ("reject", {"note": "No."}, "ApprovalDenied"),
     ):
         move_window(scheduling.open_window())
-        assert "has been moved" in until(provider, request, "ApprovalLapsed")["status"]["message"]
+        assert (
+            "has been moved"
+            in until_reason(provider, request, "ApprovalLapsed")["status"]["message"]
+        )
         move_window(manifests.distant_window())
         decide(verb, body, reason)
     actions = actions_on(request)
@@ -144,24 +147,27 @@ def test_with_kubectl_an_approval_holds_for_the_window_in_the_status(
     waiting, move_window, provider, tenant
 ):
     provider.annotate(request := waiting(), {APPROVED: "true"})
-    status = until(provider, request, "AwaitingMaintenanceWindow")["status"]
+    status = until_reason(provider, request, "AwaitingMaintenanceWindow")["status"]
     assert status["windowOpensAt"] == request["status"]["windowOpensAt"]
     assert "already been decided" in refusal(provider, request, {APPROVED_WINDOW: in_hours(0)})
     move_window(manifests.distant_window() | {"startHour": 5})
-    until(provider, request, "ApprovalLapsed")
+    until_reason(provider, request, "ApprovalLapsed")
     moved = status["windowOpensAt"].replace("T03", "T05")
     again = {DECIDED_AGAIN: "1", APPROVED_WINDOW: moved}
     assert "Only a provider" in refusal(tenant, request, again)
     provider.annotate(request, again)
-    assert until(provider, request, "AwaitingMaintenanceWindow")["status"]["windowOpensAt"] == moved
+    assert (
+        until_reason(provider, request, "AwaitingMaintenanceWindow")["status"]["windowOpensAt"]
+        == moved
+    )
 
 
-def test_admission_says_who_sets_a_time_and_who_agrees_to_it(waiting, tenant, provider, provider2):
-    request, own = waiting(), waiting(provider, {REQUESTED_BY: provider.subject})
+def test_admission_restricts_who_sets_a_time_and_who_consents(waiting, tenant, provider, provider2):
+    request, own_request = waiting(), waiting(provider, {REQUESTED_BY: provider.subject})
     time = in_hours(20)
     for who, operation, annotations, why in (
         (tenant, request, {RUN_AT: time}, "Only a provider may set"),
-        (provider, own, {RUN_AT: time}, "their own request"),
+        (provider, own_request, {RUN_AT: time}, "their own request"),
         (provider, request, {RUN_AT: "tomorrow"}, "Write a time in UTC"),
         (provider, request, {RUN_AT: "2030-02-31T00:00:00Z"}, "chandlery-operations"),
         (provider, request, {RUN_AT: time, SCHEDULED_BY: provider2.subject}, "must name you"),
@@ -175,33 +181,33 @@ def test_admission_says_who_sets_a_time_and_who_agrees_to_it(waiting, tenant, pr
     assert "must be the time" in refusal(tenant, request, {CONSENT: in_hours(21)})
     assert "must name" in refusal(tenant, request, {CONSENT: time, CONSENTED_BY: provider.subject})
     tenant.annotate(request, {CONSENT: time})
-    until(tenant, request, "AwaitingScheduledTime")
+    until_reason(tenant, request, "AwaitingScheduledTime")
     provider.annotate(request, {CANCEL: "true", CANCEL_NOTE: "Not needed."})
-    assert "Not needed." in until(tenant, request, "Cancelled")["status"]["message"]
+    assert "Not needed." in until_reason(tenant, request, "Cancelled")["status"]["message"]
     assert "can no longer change" in refusal(provider, request, {RUN_AT: in_hours(1)})
-    provider2.annotate(own, {REJECTED: "true"})
+    provider2.annotate(own_request, {REJECTED: "true"})
 
 
 def test_a_tenant_may_agree_to_a_time_for_an_edit_and_change_nothing_else_in_it(
     stack, ledger, waiting, tenant, provider
 ):
-    made = manifests.scale(ledger, 4, execution={"window": "NextPlanWindow"})
-    made["metadata"]["labels"] = {
+    manifest = manifests.scale(ledger, 4, execution={"window": "NextPlanWindow"})
+    manifest["metadata"]["labels"] = {
         "services.kube-dc.com/managed-by": "chandlery",
         "chandlery.internal/policy-uid": "keeps-it-waiting",
     }
-    until(tenant, stack.kubectl("controller").create(made), "ApprovalRequired")
-    provider.annotate(made, {RUN_AT: (time := in_hours(20))})
-    assert "the controller made" in refusal(tenant, made, {CONSENT: time, "example.com/a": "b"})
-    tenant.annotate(made, {CONSENT: time})
-    provider.annotate(made, {CANCEL: "true"})
-    until(tenant, made, "Cancelled")
+    until_reason(tenant, stack.kubectl("controller").create(manifest), "ApprovalRequired")
+    provider.annotate(manifest, {RUN_AT: (time := in_hours(20))})
+    assert "the controller made" in refusal(tenant, manifest, {CONSENT: time, "example.com/a": "b"})
+    tenant.annotate(manifest, {CONSENT: time})
+    provider.annotate(manifest, {CANCEL: "true"})
+    until_reason(tenant, manifest, "Cancelled")
 
 
 @pytest.mark.slow
-def test_run_now_in_a_browser_starts_once_the_tenant_agrees(backup, console, visit, tenant):
+def test_run_now_in_a_browser_starts_once_the_tenant_agrees(backup, console, open_page, tenant):
     name, uid = backup["metadata"]["name"], backup["metadata"]["uid"]
-    page = visit("provider", "/approvals/schedule/")
+    page = open_page("provider", "/approvals/schedule/")
     page.locator(f"#run-now-{uid}").click()
     page.get_by_label("Note to the tenant").click()
     page.keyboard.type("Before the migration.")
@@ -210,35 +216,35 @@ def test_run_now_in_a_browser_starts_once_the_tenant_agrees(backup, console, vis
     expect(page.locator("#agree")).to_have_count(0)
     assert tenant.find(backup)["status"]["reason"] == "AwaitingMaintenanceWindow"
 
-    page = visit("tenant", "/p/acme-shop/services/ledger/")
+    page = open_page("tenant", "/p/acme-shop/services/ledger/")
     page.locator(f"#proposal-{uid}").click()
     expect(page.locator("#rescheduled")).to_contain_text("Before the migration.")
     page.get_by_role("button", name="Agree to this time").click()
     expect(page.locator("main")).to_contain_text("Demo tenant agreed to that time")
     tenant.until_phase(backup, "Succeeded")
 
-    def told():
+    def notified():
         fanout.process_new_events()
         notices = Notice.objects.filter(notification__event__name=name)
         return set(notices.values_list("recipient__name", "notification__type"))
 
-    assert together(told)[0] >= {
+    assert together(notified)[0] >= {
         ("Demo tenant", "operation.consent-asked"),
         ("Demo provider", "operation.consented"),
     }
 
 
 @pytest.mark.slow
-def test_reschedule_and_cancel_in_a_browser(waiting, provider, visit):
+def test_reschedule_and_cancel_in_a_browser(waiting, provider, open_page):
     request = waiting(window="Immediate")
     provider.annotate(request, {APPROVED: "true", manifests.WINDOW: "NextPlanWindow"})
-    until(provider, request, "AwaitingMaintenanceWindow")
-    page = visit("provider", f"/p/acme-shop/operations/{request['metadata']['name']}/")
+    until_reason(provider, request, "AwaitingMaintenanceWindow")
+    page = open_page("provider", f"/p/acme-shop/operations/{request['metadata']['name']}/")
     page.get_by_role("link", name="Reschedule").click()
     wanted = datetime.fromisoformat(in_hours(30)).replace(second=0)
     page.get_by_label("Start at").fill(f"{wanted + timedelta(hours=9):%Y-%m-%dT%H:%M}")
     page.get_by_role("button", name="Reschedule").click()
-    status = until(provider, request, "AwaitingScheduledTime")["status"]
+    status = until_reason(provider, request, "AwaitingScheduledTime")["status"]
     assert f"{wanted:%d %b at %H:%M} UTC" in status["message"]
 
     page.get_by_role("link", name="Cancel").click()
@@ -248,7 +254,7 @@ def test_reschedule_and_cancel_in_a_browser(waiting, provider, visit):
     page.keyboard.type("The host is being replaced.")
     page.get_by_role("button", name="Cancel request").click()
     expect(page.locator("main")).to_contain_text("Demo provider cancelled it")
-    assert "being replaced" in until(provider, request, "Cancelled")["status"]["message"]
+    assert "being replaced" in until_reason(provider, request, "Cancelled")["status"]["message"]
 
 
 def test_the_command_line_reschedules_agrees_and_cancels(backup, chandlery, tenant):
@@ -256,20 +262,20 @@ def test_the_command_line_reschedules_agrees_and_cancels(backup, chandlery, tena
     assert f"acme-shop/{name}" in chandlery("provider", "approvals", "schedule").stdout
     assert "Dry run" in chandlery("provider", "approvals", "run-now", name, "--dry-run").stderr
     assert RUN_AT not in tenant.find(backup)["metadata"].get("annotations", {})
-    asked = chandlery("provider", "approvals", "reschedule", name, "--at", time[:-1])
-    assert "Asked the project to agree" in asked.stderr
+    result = chandlery("provider", "approvals", "reschedule", name, "--at", time[:-1])
+    assert "Asked the project to agree" in result.stderr
     assert f"consent {name}" in chandlery("tenant", "describe", "ledger").stdout
     chandlery("tenant", "consent", name)
-    until(tenant, backup, "AwaitingScheduledTime")
+    until_reason(tenant, backup, "AwaitingScheduledTime")
     chandlery("provider", "approvals", "cancel", name, "--note", "Not needed.")
-    until(tenant, backup, "Cancelled")
+    until_reason(tenant, backup, "Cancelled")
     assert {"operation.consent-asked", "operation.consented", "operation.withdrawn"} <= set(
         actions_on(backup)
     )
 
 
 def test_a_freeze_holds_a_disruptive_operation_until_it_is_lifted(
-    create_service, no_freeze_left, chandlery, tenant, provider, support
+    create_service, freeze_cleanup, chandlery, tenant, provider, support
 ):
     service = create_service()
     theirs = scheduling.freeze("merger", "globex")
@@ -284,25 +290,25 @@ def test_a_freeze_holds_a_disruptive_operation_until_it_is_lifted(
     assert "Forbidden" in tenant.refused("get", "changefreezes")
     offering = tenant.until(
         tenant.named("serviceoffering", "postgresql-development"),
-        lambda each: "changeFreezes" in each["status"],
+        lambda stored: "changeFreezes" in stored["status"],
     )
-    assert [each["reason"] for each in offering["status"]["changeFreezes"]] == ["The sale"]
+    assert [freeze["reason"] for freeze in offering["status"]["changeFreezes"]] == ["The sale"]
     listed = chandlery("tenant", "freezes", "list").stdout
     assert ("The sale" in listed, "merger" in listed) == (True, False)
 
     resize = tenant.create(manifests.operation(service, "Resize", parameters={"memory": "1536Mi"}))
-    assert "The sale" in until(tenant, resize, "ChangeFreeze")["status"]["message"]
+    assert "The sale" in until_reason(tenant, resize, "ChangeFreeze")["status"]["message"]
     tenant.until_phase(tenant.create(manifests.operation(service, "Backup")), "Succeeded")
     assert resize["metadata"]["name"] in chandlery("provider", "approvals", "schedule").stdout
     chandlery("provider", "freezes", "lift", name)
     tenant.until_phase(resize, "Succeeded")
     recorded = AuditEvent.objects.filter(name=name, organization="acme").order_by("id")
-    assert [each.action for each in recorded] == ["freeze.create", "freeze.delete"]
+    assert [event.action for event in recorded] == ["freeze.create", "freeze.delete"]
 
 
 @pytest.mark.slow
-def test_a_freeze_is_declared_and_lifted_in_a_browser(no_freeze_left, provider, visit):
-    page = visit("provider", "/approvals/schedule/")
+def test_a_freeze_is_declared_and_lifted_in_a_browser(freeze_cleanup, provider, open_page):
+    page = open_page("provider", "/approvals/schedule/")
     page.get_by_role("link", name="Freezes").click()
     page.get_by_role("link", name="Declare a freeze").click()
     page.get_by_label("Reason").click()

@@ -20,7 +20,7 @@ def orders(pages):
     return service
 
 
-def words(response):
+def page_text(response):
     return " ".join(re.sub(r"<[^>]+>", " ", response.text).split())
 
 
@@ -30,7 +30,7 @@ def test_an_open_window_is_never_called_the_next(pages, orders):
     [shown] = re.findall(r'The next window is <time[^>]* datetime="([^"]+)"', page.text)
     assert shown > timezone.now().isoformat()
     form = {"param_instances": "5", "window": "NextPlanWindow", "preview": ""}
-    assert "window that is open now, until" in words(
+    assert "window that is open now, until" in page_text(
         pages.client("tenant").post(f"{FORM}Scale/", form)
     )
 
@@ -38,16 +38,16 @@ def test_an_open_window_is_never_called_the_next(pages, orders):
 def test_a_window_that_moved_while_the_provider_read_is_not_approved(pages, orders):
     pages.put(fleet.request(orders, name="grow"))
     client, several = pages.client("provider"), "/approvals/several/?uid=grow"
-    seen = format_timestamp(client.get("/approvals/").context["item"].next_window)
-    assert all(seen[:-1] in client.get(url).text for url in ("/approvals/", several))
+    window = format_timestamp(client.get("/approvals/").context["item"].next_window)
+    assert all(window[:-1] in client.get(url).text for url in ("/approvals/", several))
     orders.spec.maintenance.window = orders.window.model_validate(manifests.distant_window())
     pages.put(catalog.whole(orders))
-    form = {"uid": "grow", "decision": "approved-for-window", "window-grow": seen}
+    form = {"uid": "grow", "decision": "approved-for-window", "window-grow": window}
     assert "window has changed" in client.post("/approvals/acme-shop/grow/", form).text
     assert "window has changed" in client.post(several, form, follow=True).text
-    body = {"inWindow": True, "windowToApprove": seen}
-    answer = Caller.of(pages, "provider")("post", "/approvals/acme-shop/grow/approve", body)
-    assert refusal_in(answer) == (409, "ApprovalLapsed")
+    body = {"inWindow": True, "windowToApprove": window}
+    response = Caller.of(pages, "provider")("post", "/approvals/acme-shop/grow/approve", body)
+    assert refusal_in(response) == (409, "ApprovalLapsed")
 
 
 def test_a_request_behind_a_running_one_is_listed_and_marked(pages, orders):
@@ -58,7 +58,7 @@ def test_a_request_behind_a_running_one_is_listed_and_marked(pages, orders):
     )
     inbox = pages.client("provider").get("/approvals/")
     assert 'id="approve"' in inbox.text
-    assert words(inbox).count("Queued behind “Resize”") == 2
+    assert page_text(inbox).count("Queued behind “Resize”") == 2
 
 
 def test_tenants_see_their_own_freezes_before_they_ask_and_no_others(pages, orders):
@@ -71,12 +71,12 @@ def test_tenants_see_their_own_freezes_before_they_ask_and_no_others(pages, orde
         tenant.get(url) for url in ("/p/acme-shop/services/orders/", f"{FORM}Resize/")
     )
     assert ("The sale" in overview.text, "The audit" in overview.text) == (True, True)
-    assert "Not before the change freeze ends" in words(resize)
-    assert "The operation cannot start during “The sale”" in words(resize)
+    assert "Not before the change freeze ends" in page_text(resize)
+    assert "The operation cannot start during “The sale”" in page_text(resize)
     assert "merger" not in overview.text + resize.text
     assert "The sale" not in tenant.get(f"{FORM}Failover/").text
     listed = api.get(f"{SHOP}/freezes")["items"]
-    assert [each["reason"] for each in listed] == ["The sale", "The audit"]
+    assert [freeze["reason"] for freeze in listed] == ["The sale", "The audit"]
     body = {"type": "Resize", "parameters": {"memory": "4Gi"}}
     preview = api("post", f"{SHOP}/services/orders/preview", body).json()
     assert preview["startsAt"] == listed[0]["endsAt"]
@@ -93,15 +93,15 @@ def test_tenants_see_their_own_freezes_before_they_ask_and_no_others(pages, orde
         ("started", "cancel", {"note": "Stop."}, (409, "OperationConflict")),
     ],
 )
-def test_what_a_provider_cannot_do(pages, orders, name, verb, body, expected):
+def test_invalid_schedule_changes_are_refused(pages, orders, name, verb, body, expected):
     pages.put(
         scheduling.stored_freeze("sale"),
         fleet.request(orders, 2, APPROVED, name="shrink", phase="Pending"),
         fleet.request(orders, name="undecided"),
         fleet.request(orders, name="started", phase="Running", startedAt=scheduling.in_hours(0)),
     )
-    answer = Caller.of(pages, "provider")("post", f"/approvals/acme-shop/{name}/{verb}", body)
-    assert refusal_in(answer) == expected
+    response = Caller.of(pages, "provider")("post", f"/approvals/acme-shop/{name}/{verb}", body)
+    assert refusal_in(response) == expected
 
 
 @pytest.mark.parametrize(
@@ -115,6 +115,6 @@ def test_what_a_provider_cannot_do(pages, orders, name, verb, body, expected):
         {"startsAt": "9999-12-30T00:00:00Z", "endsAt": "9999-12-31T23:00:00-12:00"},
     ],
 )
-def test_a_freeze_that_makes_no_sense_is_refused(pages, change):
+def test_an_invalid_freeze_is_refused(pages, change):
     body = {"reason": "The sale", "endsAt": scheduling.in_hours(5)} | change
     assert refusal_in(Caller.of(pages, "provider")("post", "/freezes", body))[0] == 422

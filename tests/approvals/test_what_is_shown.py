@@ -10,7 +10,7 @@ from tests.helpers import catalog, fleet
 
 
 def resize(pages, name, memory="32Gi"):
-    """From 3 members with 2 GiB each. Its CPU stays."""
+    """Stores a request to resize only the memory of a service with 3 members of 2 GiB each."""
     service = fleet.service(name)
     service.status.effective_configuration.memory = "2Gi"
     request = fleet.request(service, name=name, type_="Resize")
@@ -22,7 +22,7 @@ def set_budget(gib):
     Organization.objects.filter(slug="acme").update(memory_budget_bytes=gib * GIB)
 
 
-def words_on(pages, url):
+def page_text(pages, url):
     return " ".join(re.sub(r"<[^>]+>|[→:]", " ", pages.client("provider").get(url).text).split())
 
 
@@ -38,22 +38,22 @@ def words_on(pages, url):
 def test_a_resize_shows_its_memory_its_checks_and_the_budget(pages, url):
     resize(pages, "orders")
     set_budget(16)
-    shown = words_on(pages, url)
+    text = page_text(pages, url)
     for expected in (
         "Memory each 2 GiB 32 GiB",
         "Memory in all 6 GiB 96 GiB",
         "Serving, but orders-3 is starting.",
         "This takes Acme to 96 GiB, over its budget of 16 GiB.",
     ):
-        assert expected in shown
+        assert expected in text
 
 
 def test_requests_that_fit_the_budget_only_one_at_a_time_are_warned_of(pages):
     for name in ("orders", "carts"):
         resize(pages, name, "4Gi")
     set_budget(20)
-    assert "budget" not in words_on(pages, "/approvals/several/?uid=orders")
-    both = words_on(pages, "/approvals/several/?uid=orders&uid=carts")
+    assert "budget" not in page_text(pages, "/approvals/several/?uid=orders")
+    both = page_text(pages, "/approvals/several/?uid=orders&uid=carts")
     assert "Together, these take Acme to about 24 GiB, over its budget of 20 GiB." in both
 
 

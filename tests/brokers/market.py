@@ -1,4 +1,4 @@
-"""A test broker, registered on the shared stack, and the objects that order from it."""
+"""Registers a test broker on the shared stack, and builds services that order from it."""
 
 import base64
 import json
@@ -19,16 +19,16 @@ class Registered:
         self.made = []
 
     def relist(self, reason="Listed", **spec):
-        asked = self.by.find(self.manifest)["spec"]["relistRequests"] + 1
-        self.by.patch(self.manifest, {"spec": {"relistRequests": asked, **spec}})
+        requests = self.by.find(self.manifest)["spec"]["relistRequests"] + 1
+        self.by.patch(self.manifest, {"spec": {"relistRequests": requests, **spec}})
         return self.by.until(self.manifest, lambda stored: current(stored, "Ready") == reason)
 
     def plans(self):
-        """By external name."""
+        """Returns the broker's plans by external name."""
         kind = "brokerplans" if self.own else "clusterbrokerplans"
-        found = self.by.items(kind, f"--namespace={self.own or ''}")
-        mine = (each for each in found if each["spec"]["brokerRef"]["name"] == self.name)
-        return {each["spec"]["externalName"]: each for each in mine}
+        plans = self.by.items(kind, f"--namespace={self.own or ''}")
+        matching = (plan for plan in plans if plan["spec"]["brokerRef"]["name"] == self.name)
+        return {plan["spec"]["externalName"]: plan for plan in matching}
 
     def service(self, plan="small", namespace=None, annotations=None, **spec):
         kind = "BrokerClass" if self.own else "ClusterBrokerClass"
@@ -65,10 +65,10 @@ class Registered:
 
 
 def current(stored, type_):
-    """The condition's reason, once it speaks of this generation."""
+    """Returns the condition's reason, or None until it has observed the current generation."""
     condition = manifests.condition(stored, type_)
-    judged = condition.get("observedGeneration") == stored["metadata"]["generation"]
-    return condition["reason"] if judged else None
+    observed = condition.get("observedGeneration") == stored["metadata"]["generation"]
+    return condition["reason"] if observed else None
 
 
 def message(stored, type_="Ready"):
@@ -83,8 +83,8 @@ def bound(tenant, service, **spec):
 
 
 def identity(request):
-    platform, told = request.headers["X-Broker-Api-Originating-Identity"].split()
-    return platform, json.loads(base64.b64decode(told))["username"]
+    platform, encoded = request.headers["X-Broker-Api-Originating-Identity"].split()
+    return platform, json.loads(base64.b64decode(encoded))["username"]
 
 
 @contextmanager
@@ -94,6 +94,6 @@ def registered(by, admin, namespace=None):
         secret, manifest = manifests_of(broker, manifests.unique("relay"), namespace)
         by.create(secret)
         by.until_reason(by.create(manifest), "Ready", "Listed")
-        market = Registered(broker, manifest, by)
-        yield market
-        market.withdraw(admin)
+        registration = Registered(broker, manifest, by)
+        yield registration
+        registration.withdraw(admin)

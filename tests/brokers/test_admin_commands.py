@@ -1,4 +1,4 @@
-"""The pages' commands against the real API server, whose controller reads a real broker."""
+"""Administers brokers through the console, with the real API server, controller and a broker."""
 
 import json
 from contextlib import suppress
@@ -15,7 +15,7 @@ from chandlery.contract.names import BROKERS_NAMESPACE, MAX_PROJECT_BROKERS, der
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import ClusterBroker, Preset, ProjectBroker
 from console.support.audit_labels import describe_event
-from tests.helpers import broker as partner
+from tests.helpers import broker as fake_broker
 from tests.helpers import manifests
 from tests.helpers.broker import PASSWORD, USERNAME, manifests_of
 from tests.helpers.people import Person
@@ -25,72 +25,74 @@ LOGIN = {"method": "basic", "username": USERNAME, "password": PASSWORD}
 
 
 @pytest.fixture
-def root(stack):
+def cluster(stack):
     return Cluster(stack.home / "admin.kubeconfig")
 
 
 @pytest.fixture
-def name(root):
-    """Of the test's broker, offering and preset. The stack is shared, so they go afterwards."""
+def name(cluster):
+    """A name for the test's broker, offering and preset, which are deleted afterwards."""
     yield (chosen := manifests.unique("post"))
     for api, namespace in (
         (BrokerPreset.API, ""),
         (ClusterServiceBroker.API, ""),
         (SECRET, BROKERS_NAMESPACE),
     ):
-        for each in root.items(api, namespace):
-            if chosen in each["metadata"]["name"]:
+        for stored in cluster.items(api, namespace):
+            if chosen in stored["metadata"]["name"]:
                 # One that the test removed may be on its way out.
                 with suppress(NotFoundError):
-                    root.delete(api, each["metadata"]["name"], namespace)
+                    cluster.delete(api, stored["metadata"]["name"], namespace)
 
 
 @pytest.fixture
 def queues(name, settings):
-    """At an address that providers and projects may both reach."""
-    settings.ALLOWED_NETWORKS = parse_networks([partner.FOR_PROJECTS])
-    with partner.Broker(partner.FOR_PROJECTS) as running:
-        running.offerings = [partner.offering(name)]
+    """A broker at an address that providers and projects may both reach."""
+    settings.ALLOWED_NETWORKS = parse_networks([fake_broker.FOR_PROJECTS])
+    with fake_broker.Broker(fake_broker.FOR_PROJECTS) as running:
+        running.offerings = [fake_broker.offering(name)]
         yield running
 
 
 @pytest.fixture
-def operator(console, tmp_path):
+def provider_user(console, tmp_path):
     return Person(console.users["provider"], tmp_path)
 
 
 @pytest.fixture
-def logins(root, name):
-    """The Secrets that bear the test's name."""
+def logins(cluster, name):
+    """Returns a function that reads the Secrets named after the test's broker."""
 
     def read(namespace=BROKERS_NAMESPACE):
-        found = root.items(SECRET, namespace)
-        return [secret_values(each) for each in found if name in each["metadata"]["name"]]
+        secrets = cluster.items(SECRET, namespace)
+        return [secret_values(secret) for secret in secrets if name in secret["metadata"]["name"]]
 
     return read
 
 
-def opened(person, route, *arguments):
-    """Loads a form. What it returns sends that, with these changes."""
+def open_form(person, route, *arguments):
+    """Loads a form, and returns a function that submits it with the given changes."""
     form = person.get(f"brokers:{route}", *arguments).context["form"]
-    shown = {each.name: each.value() for each in form if each.value() is not None}
-    return lambda **typed: person.post(f"brokers:{route}", *arguments, **shown | typed)
+    initial = {field.name: field.value() for field in form if field.value() is not None}
+    return lambda **typed: person.post(f"brokers:{route}", *arguments, **initial | typed)
 
 
-def errors(answer):
-    assert answer.status_code == 422
-    return {field: " ".join(each) for field, each in answer.context["form"].errors.items()}
+def errors(response):
+    assert response.status_code == 422
+    return {
+        field: " ".join(messages) for field, messages in response.context["form"].errors.items()
+    }
 
 
-def done(answer):
-    assert answer.status_code == 302, errors(answer)
+def assert_saved(response):
+    assert response.status_code == 302, errors(response)
 
 
-def reason_becomes(root, reason, name, namespace=""):
+def reason_becomes(cluster, reason, name, namespace=""):
     kind = ServiceBroker if namespace else ClusterServiceBroker
 
     def reported():
-        broker = kind.parse(root.get(kind.API, name, namespace))
+        broker = kind.parse(cluster.get(kind.API, name, namespace))
         assert not broker.catalog_pending
         assert broker.status.condition("Ready").reason == reason, broker.status
         return broker
@@ -100,39 +102,41 @@ def reason_becomes(root, reason, name, namespace=""):
 
 def history(prefix):
     rows = AuditEvent.objects.filter(action__startswith=prefix, outcome="done").order_by("id")
-    return [describe_event(each).title for each in rows if "repeated" not in each.detail]
+    return [describe_event(row).title for row in rows if "repeated" not in row.detail]
 
 
-def test_a_providers_broker_from_registering_to_removal(operator, queues, name, root, logins):
-    register = opened(operator, "new")
+def test_a_providers_broker_from_registering_to_removal(
+    provider_user, queues, name, cluster, logins
+):
+    register = open_form(provider_user, "new")
     for _ in range(2):
-        done(register(name=name.upper(), url=f"{queues.url}/v2/", **LOGIN))
-    another = opened(operator, "new")(name=name, url=queues.url, **LOGIN)
+        assert_saved(register(name=name.upper(), url=f"{queues.url}/v2/", **LOGIN))
+    another = open_form(provider_user, "new")(name=name, url=queues.url, **LOGIN)
     assert "already a broker" in errors(another)["name"]
     assert logins() == [{"username": USERNAME, "password": PASSWORD, "brokerURL": queues.url}]
     assert ClusterBroker.objects.get(name=name).resource.spec.url == queues.url
-    assert reason_becomes(root, "Listed", name).status.plans == 2
+    assert reason_becomes(cluster, "Listed", name).status.plans == 2
 
-    edit = opened(operator, "edit", name)
-    queues.offerings[0].plans.append(partner.plan("tiny"))
-    done(operator.post("brokers:relist", name))
-    assert reason_becomes(root, "Listed", name).status.plans == 3
-    done(edit(free_only="true", relist="request"))
-    status = reason_becomes(root, "Listed", name).status
+    edit = open_form(provider_user, "edit", name)
+    queues.offerings[0].plans.append(fake_broker.plan("tiny"))
+    assert_saved(provider_user.post("brokers:relist", name))
+    assert reason_becomes(cluster, "Listed", name).status.plans == 3
+    assert_saved(edit(free_only="true", relist="request"))
+    status = reason_becomes(cluster, "Listed", name).status
     assert (status.plans, status.next_list_at) == (2, None)
 
-    done(opened(operator, "edit", name)(method="bearer", token="t0ken"))
+    assert_saved(open_form(provider_user, "edit", name)(method="bearer", token="t0ken"))
     assert logins() == [{"token": "t0ken", "brokerURL": queues.url}]
-    remove = opened(operator, "remove", name)
+    remove = open_form(provider_user, "remove", name)
     assert errors(remove(confirmation="yes")) == {"confirmation": f"Type {name} to confirm."}
-    kept = json.dumps(
+    recorded = json.dumps(
         [*AuditEvent.objects.values("detail"), *ClusterBroker.objects.values("manifest")]
     )
-    assert [each for each in (USERNAME, PASSWORD, "t0ken") if each in kept] == []
+    assert [value for value in (USERNAME, PASSWORD, "t0ken") if value in recorded] == []
     for _ in range(2):
-        done(remove(confirmation=name))
+        assert_saved(remove(confirmation=name))
     assert logins() == []
-    eventually(lambda: root.find(ClusterServiceBroker.API, name) is None)
+    eventually(lambda: cluster.find(ClusterServiceBroker.API, name) is None)
     assert history("broker.") == [
         "Registered a broker",
         "Asked for a broker's catalog to be read",
@@ -141,13 +145,15 @@ def test_a_providers_broker_from_registering_to_removal(operator, queues, name, 
     ]
 
 
-def test_what_kubectl_wrote_is_not_lost(console, operator, queues, name, root, logins):
-    for each in manifests_of(queues, name):
-        root.create(each)
+def test_an_edit_keeps_changes_made_with_kubectl(
+    console, provider_user, queues, name, cluster, logins
+):
+    for manifest in manifests_of(queues, name):
+        cluster.create(manifest)
     console.catch_up()
-    edit = opened(operator, "edit", name)
+    edit = open_form(provider_user, "edit", name)
     rules = {"catalogRestrictions": {"servicePlan": ["spec.externalID!=large-id"]}}
-    root.patch(ClusterServiceBroker.API, name, "", {"spec": rules})
+    cluster.patch(ClusterServiceBroker.API, name, "", {"spec": rules})
 
     # The mirror is behind, so it is the API server that tells.
     refused = edit(never_plans="gpu", method="bearer", token="t0ken")
@@ -155,68 +161,72 @@ def test_what_kubectl_wrote_is_not_lost(console, operator, queues, name, root, l
     assert "Someone changed" in errors(edit(never_plans="gpu"))["__all__"]
     assert logins() == [{"username": USERNAME, "password": PASSWORD}]
 
-    seen = refused.context["form"]["seen"].value()
-    done(edit(never_plans="gpu", method="bearer", token="t0ken", seen=seen))
-    stored = root.get(ClusterServiceBroker.API, name)["spec"]["catalogRestrictions"]
+    version = refused.context["form"]["seen"].value()
+    assert_saved(edit(never_plans="gpu", method="bearer", token="t0ken", seen=version))
+    stored = cluster.get(ClusterServiceBroker.API, name)["spec"]["catalogRestrictions"]
     assert stored["servicePlan"] == ["spec.externalName notin (gpu)", "spec.externalID!=large-id"]
-    done(opened(operator, "remove", name)(confirmation=name))
+    assert_saved(open_form(provider_user, "remove", name)(confirmation=name))
     assert logins() == [{"username": USERNAME, "password": PASSWORD}]
 
 
-def test_a_preset_from_publishing_to_withdrawal(console, operator, queues, name, root):
-    done(opened(operator, "new")(name=name, url=queues.url, **LOGIN))
-    reason_becomes(root, "Listed", name)
+def test_a_preset_from_publishing_to_withdrawal(console, provider_user, queues, name, cluster):
+    assert_saved(open_form(provider_user, "new")(name=name, url=queues.url, **LOGIN))
+    reason_becomes(cluster, "Listed", name)
     console.catch_up()
-    publish = opened(operator, "new-preset", name, derived_name(name, "/small-id"))
+    publish = open_form(provider_user, "new-preset", name, derived_name(name, "/small-id"))
     assert errors(publish(name="large", param_retention="91")).keys() == {"name", "param_retention"}
     for _ in range(2):
-        done(publish(name=name, param_retention="30", param_ordered="true"))
+        assert_saved(publish(name=name, param_retention="30", param_ordered="true"))
     assert Preset.objects.get(name=name).resource.spec.parameters == {
         "retention": 30,
         "ordered": True,
     }
 
-    edit = opened(operator, "edit-preset", name)
+    edit = open_form(provider_user, "edit-preset", name)
     for _ in range(2):
-        done(edit(display_name="In Europe", param_region='"eu"', param_retention=""))
-    spec = root.get(BrokerPreset.API, name)["spec"]
+        assert_saved(edit(display_name="In Europe", param_region='"eu"', param_retention=""))
+    spec = cluster.get(BrokerPreset.API, name)["spec"]
     assert (spec["displayName"], spec["parameters"]) == (
         "In Europe",
         {"region": "eu", "ordered": True},
     )
     assert "Someone changed" in errors(edit(description="Too late"))["__all__"]
 
-    done(opened(operator, "remove", name)(confirmation=name))
-    assert "Plan is gone" in operator.get("brokers:list").text
-    done(opened(operator, "withdraw-preset", name)())
-    assert root.find(BrokerPreset.API, name) is None
+    assert_saved(open_form(provider_user, "remove", name)(confirmation=name))
+    assert "Plan is gone" in provider_user.get("brokers:list").text
+    assert_saved(open_form(provider_user, "withdraw-preset", name)())
+    assert cluster.find(BrokerPreset.API, name) is None
     assert history("preset.") == ["Published a preset", "Edited a preset", "Withdrew a preset"]
 
 
 def test_a_project_has_brokers_only_while_it_is_allowed(
-    tenancy, operator, queues, name, root, logins
+    tenancy, provider_user, queues, name, cluster, logins
 ):
     place, project = (tenancy.slug, tenancy.namespace), tenancy.namespace
 
-    def register(called):
-        return opened(tenancy.admin, "project-new", project)(name=called, url=queues.url, **LOGIN)
+    def register(broker_name):
+        return open_form(tenancy.admin, "project-new", project)(
+            name=broker_name, url=queues.url, **LOGIN
+        )
 
-    def by_kubectl(who, called):
-        return root.impersonate(who.user.subject).create(manifests_of(queues, called, project)[1])
+    def by_kubectl(who, broker_name):
+        return cluster.impersonate(who.user.subject).create(
+            manifests_of(queues, broker_name, project)[1]
+        )
 
     assert "has not allowed" in errors(register(name))["__all__"]
     with pytest.raises(ForbiddenError, match="has not allowed"):
         by_kubectl(tenancy.admin, name)
 
-    done(operator.post("brokers:allow", *place))
+    assert_saved(provider_user.post("brokers:allow", *place))
     # Admission reads namespaces from a cache.
     eventually(lambda: register(name).status_code == 302)
     assert logins(project) == [{"username": USERNAME, "password": PASSWORD}]
     assert ProjectBroker.objects.filter(namespace=project, name=name).exists()
-    reason_becomes(root, "Listed", name, project)
+    reason_becomes(cluster, "Listed", name, project)
     with pytest.raises(ForbiddenError, match="cannot create"):
         by_kubectl(tenancy.person("developer", "developer"), "theirs")
-    as_provider = root.impersonate(operator.user.subject)
+    as_provider = cluster.impersonate(provider_user.user.subject)
     with pytest.raises(ForbiddenError, match="cannot patch"):
         as_provider.patch(ServiceBroker.API, name, project, {"spec": {"relistRequests": 1}})
     with pytest.raises(ForbiddenError, match="cannot list"):
@@ -226,10 +236,10 @@ def test_a_project_has_brokers_only_while_it_is_allowed(
         by_kubectl(tenancy.admin, f"more-{number}")
     assert "at most 10 brokers" in errors(register(f"{name}-too"))["__all__"]
 
-    done(operator.post("brokers:disallow", *place))
+    assert_saved(provider_user.post("brokers:disallow", *place))
     assert "has not allowed" in errors(register(f"{name}-too"))["__all__"]
-    reason_becomes(root, "BrokerNotAllowed", name, project)
-    done(opened(tenancy.admin, "project-remove", project, name)(confirmation=name))
+    reason_becomes(cluster, "BrokerNotAllowed", name, project)
+    assert_saved(open_form(tenancy.admin, "project-remove", project, name)(confirmation=name))
     assert logins(project) == []
     assert history("project.")[-2:] == [
         "Allowed a project its own brokers",
@@ -238,11 +248,11 @@ def test_a_project_has_brokers_only_while_it_is_allowed(
 
 
 def test_only_providers_write_the_shared_credentials_and_nobody_reads_them(
-    console, queues, name, root
+    console, queues, name, cluster
 ):
     secret, broker = manifests_of(queues, name)
     login = secret["metadata"]["name"]
-    acting = {who: root.impersonate(user.subject) for who, user in console.users.items()}
+    acting = {who: cluster.impersonate(user.subject) for who, user in console.users.items()}
     acting["provider"].create(secret)
     for who in ("tenant", "support"):
         with pytest.raises(ForbiddenError, match="Only providers"):
@@ -261,8 +271,8 @@ def test_only_providers_write_the_shared_credentials_and_nobody_reads_them(
 @pytest.mark.long
 def test_a_provider_registers_a_broker_publishes_a_preset_and_removes_both(stack, browser, name):
     page = browser.sign_in(stack, "provider")
-    with partner.Broker() as queues:
-        queues.offerings = [partner.offering(name)]
+    with fake_broker.Broker() as queues:
+        queues.offerings = [fake_broker.offering(name)]
         page.get_by_role("link", name="Brokers", exact=True).click()
         page.get_by_role("link", name="Register broker").click()
         page.get_by_label("Name", exact=True).fill(name)

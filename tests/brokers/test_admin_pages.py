@@ -13,7 +13,7 @@ from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import ClusterBroker
 from chandlery.core.resources.writes import spec_version
-from tests.console.access import brokers as furnished
+from tests.console.access import brokers as broker_access
 from tests.helpers import brokered, catalog
 from tests.helpers.listed_brokers import broker, listed
 
@@ -22,17 +22,17 @@ OWN, SHARED = "/p/acme-shop/brokers/", "/brokers/post-office/"
 
 @pytest.fixture
 def shop(pages):
-    furnished.prepare(pages)
+    broker_access.prepare(pages)
     return pages
 
 
-def words(response):
+def page_text(response):
     main = response.text.partition("<main")[2] or response.text
     return " ".join(re.sub(r"<[^>]*>", " ", main).split())
 
 
 def test_a_broker_shows_its_plans_and_when_it_is_read(shop):
-    text = words(shop.client("provider").get(SHARED))
+    text = page_text(shop.client("provider").get(SHARED))
     assert "small A small one. Free New preset" in text
     assert "legacy A legacy one. Free Removed" in text
     assert "Services 1 Last read 3 hours ago Next reading in 21 hours" in text
@@ -42,7 +42,7 @@ def test_a_broker_shows_its_plans_and_when_it_is_read(shop):
 
 
 def test_a_failing_broker_says_why_and_keeps_its_offerings(shop):
-    text = words(shop.client("viewer").get(f"{OWN}courier/"))
+    text = page_text(shop.client("viewer").get(f"{OWN}courier/"))
     assert "could not be read Could not connect to courier.example: connection refused." in text
     assert "parcels" in text
 
@@ -57,12 +57,12 @@ def test_a_failing_broker_says_why_and_keeps_its_offerings(shop):
 )
 def test_only_those_who_may_change_a_broker_get_buttons(shop, url, writer, reader):
     buttons = re.compile("Edit|Read the catalog now|Remove…|New preset|Withdraw")
-    assert {"Edit", "Remove…"} <= set(buttons.findall(words(shop.client(writer).get(url))))
-    assert buttons.findall(words(shop.client(reader).get(url))) == []
+    assert {"Edit", "Remove…"} <= set(buttons.findall(page_text(shop.client(writer).get(url))))
+    assert buttons.findall(page_text(shop.client(reader).get(url))) == []
 
 
 def test_staff_see_projects_brokers_and_presets_whose_plan_is_gone(shop):
-    text = words(shop.client("support").get("/brokers/"))
+    text = page_text(shop.client("support").get("/brokers/"))
     assert "courier https://courier.example/osb Acme / Shop Failing" in text
     assert "archive Sets retention Plan is gone" in text
     assert "mailbox / small from post-office Projects" in text
@@ -85,7 +85,7 @@ def test_the_menu_names_own_brokers_where_they_are_allowed_or_left(pages):
     assert in_menu()
 
 
-def test_a_brokers_own_words_stay_text(pages):
+def test_text_from_a_broker_is_escaped(pages):
     hostile = broker("b", reason="InvalidCatalog", message="<i>oops</i>")
     _, plan = manifests = listed(hostile, "<i>queue</i>", ['"><i>small'])
     pages.put(hostile, *manifests)
@@ -110,10 +110,10 @@ def test_the_poll_answers_when_the_catalog_changes_and_leaves_with_the_broker(sh
 def test_removal_says_at_once_which_services_prevent_it(pages):
     pages.put(shared := broker("post-office"))
     provider, url, uid = pages.client("provider"), f"{SHARED}remove/", shared["metadata"]["uid"]
-    assert "Remove broker" in words(provider.get(url))
+    assert "Remove broker" in page_text(provider.get(url))
     # The controller has not counted it yet.
     pages.put(catalog.whole(brokered.service("inbox", shared, *listed(shared))))
-    text = words(provider.get(url))
+    text = page_text(provider.get(url))
     assert "runs 1 service, so it cannot be removed" in text
     assert "inbox" in text
     assert "Remove broker" not in text
@@ -122,21 +122,23 @@ def test_removal_says_at_once_which_services_prevent_it(pages):
 
 
 def test_a_refused_form_keeps_all_but_the_secret_and_asks_for_that_again(shop):
-    seen = spec_version(Broker.parse(ClusterBroker.objects.get().manifest))
+    version = spec_version(Broker.parse(ClusterBroker.objects.get().manifest))
     typed = {"url": "b.example", "method": "bearer", "token": "t0ps3cret", "only_plans": "a b"}
-    answer = shop.client("provider").post(f"{SHARED}edit/", typed | {"relist": 900, "seen": seen})
-    assert answer.status_code == 422
-    assert answer.context["form"].errors.keys() == {"url", "token"}
-    assert 'value="a b"' in answer.text
-    assert "t0ps3cret" not in answer.text + str(list(AuditEvent.objects.values()))
+    response = shop.client("provider").post(
+        f"{SHARED}edit/", typed | {"relist": 900, "seen": version}
+    )
+    assert response.status_code == 422
+    assert response.context["form"].errors.keys() == {"url", "token"}
+    assert 'value="a b"' in response.text
+    assert "t0ps3cret" not in response.text + str(list(AuditEvent.objects.values()))
 
 
 def test_the_list_takes_as_many_queries_for_thirty_as_for_two(pages):
     provider, counts = pages.client("provider"), []
-    for most in (2, 30):
-        for shared in (broker(f"b{number}") for number in range(most)):
+    for count in (2, 30):
+        for shared in (broker(f"b{number}") for number in range(count)):
             pages.put(shared, *listed(shared), broker(shared["metadata"]["name"], "acme-shop"))
         with CaptureQueriesContext(connection) as queries:
-            assert f"b{most - 1}.example" in provider.get("/brokers/").text
+            assert f"b{count - 1}.example" in provider.get("/brokers/").text
         counts.append(len(queries))
     assert counts[0] == counts[1]

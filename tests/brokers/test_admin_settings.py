@@ -1,4 +1,4 @@
-"""From what is typed into a broker's form to its spec, and a preset's parameters."""
+"""Turns a broker form's input into its spec, and validates a preset's parameters."""
 
 import pytest
 
@@ -20,9 +20,9 @@ AUTHORITY = pki.create_ca("Brokers")
 
 
 def settings_of(before=None, **typed):
-    shown = BrokerForm(None, before)
-    kept = {each.name: each.value() for each in shown if each.value() is not None}
-    form = BrokerForm(kept | ({} if before else NEW) | typed, before)
+    unbound = BrokerForm(None, before)
+    initial = {field.name: field.value() for field in unbound if field.value() is not None}
+    form = BrokerForm(initial | ({} if before else NEW) | typed, before)
     assert form.is_valid(), form.errors
     return form.to_input()
 
@@ -35,7 +35,7 @@ def spec_of(before=None, project=None, **typed):
 def refusals(before=None, project=None, **typed):
     with pytest.raises(RefusedError) as refused:
         spec_of(before, project, **typed)
-    return {each.field: each.message for each in refused.value.problems}
+    return {problem.field: problem.message for problem in refused.value.problems}
 
 
 def stored(**spec):
@@ -77,8 +77,8 @@ def test_a_url_is_taken_as_people_paste_it(typed, url):
     ],
 )
 def test_what_is_wrong_is_named_on_its_field(typed, field, cause):
-    [(found, message)] = refusals(**typed).items()
-    assert found == field
+    [(actual, message)] = refusals(**typed).items()
+    assert actual == field
     assert cause in message
 
 
@@ -107,7 +107,7 @@ def test_a_bundle_keeps_its_certificates_and_nothing_else():
         {"ca_bundle": AUTHORITY.certificate},
     ],
 )
-def test_stored_credentials_follow_a_broker_to_no_other_destination(change):
+def test_changing_the_destination_requires_the_credentials_again(change):
     assert spec_of(stored(), relist="3600").relist_interval_seconds == 3600
     assert "again" in refusals(stored(), **change)["password"]
 
@@ -124,7 +124,7 @@ def test_an_untouched_form_changes_nothing_that_kubectl_wrote():
     assert spec_of(before) == before.spec
 
 
-def test_plain_words_become_rules_beside_those_written_with_kubectl():
+def test_form_fields_become_restrictions_beside_those_written_with_kubectl():
     written = ["spec.externalID!=old", "spec.externalName notin (gpu)"]
     rules = spec_of(
         stored(catalogRestrictions={"servicePlan": written}),
@@ -146,17 +146,21 @@ def test_plain_words_become_rules_beside_those_written_with_kubectl():
 
 
 def test_a_preset_may_leave_out_whatever_a_tenant_can_add():
-    whole = {"required": ["to"], "properties": {"to": {"type": "string"}}}
+    complete = {"required": ["to"], "properties": {"to": {"type": "string"}}}
     schema = {
-        "required": [f"key{each}" for each in range(12)],
+        "required": [f"key{number}" for number in range(12)],
         "oneOf": [{"required": ["a"]}, {"required": ["b"]}],
-        "properties": {"required": {"type": "integer"}, "relay": whole, "routes": {"items": whole}},
+        "properties": {
+            "required": {"type": "integer"},
+            "relay": complete,
+            "routes": {"items": complete},
+        },
     }
     plan = BaseBrokerPlan.parse(listed(broker("b"), schema=schema)[1])
 
-    def wrong(**parameters):
-        return [each.field for each in validate_partial_parameters(plan, parameters)]
+    def invalid_fields(**parameters):
+        return [problem.field for problem in validate_partial_parameters(plan, parameters)]
 
-    assert wrong(relay={"other": 1}) == []
-    assert wrong(required="yes") == ["parameters.required"]
-    assert wrong(routes=[{}]) == ["parameters.routes.0.to"]
+    assert invalid_fields(relay={"other": 1}) == []
+    assert invalid_fields(required="yes") == ["parameters.required"]
+    assert invalid_fields(routes=[{}]) == ["parameters.routes.0.to"]

@@ -1,4 +1,4 @@
-"""Answers and deletions that come while something else is under way."""
+"""Broker responses and deletions that race with other work."""
 
 from itertools import count
 
@@ -16,12 +16,12 @@ pytestmark = pytest.mark.long
 
 
 def test_a_binding_is_kept_though_its_refusal_comes_after_anothers(tenant, market):
-    broker, answers = market.broker, count()
+    broker, responses = market.broker, count()
     service = tenant.until_phase(tenant.create(market.service()), "Ready")
     bindings = [bound(tenant, service)[0] for _ in range(2)]
 
     def refuse(_):
-        if next(answers):
+        if next(responses):
             broker.released.wait()
         return {"description": "It is in use."}, 422
 
@@ -37,15 +37,15 @@ def test_a_binding_is_kept_though_its_refusal_comes_after_anothers(tenant, marke
             ),
         )
         broker.released.set()
-        for each in bindings:
-            stored = tenant.until_reason(each, "Ready", "CredentialDelivered")
+        for binding in bindings:
+            stored = tenant.until_reason(binding, "Ready", "CredentialDelivered")
             assert stored["status"]["credentialVersion"] == 1
         assert len(broker.requests("DELETE")) == 2
     finally:
         del broker.unbind
         broker.behave()
-    for each in bindings:
-        tenant("delete", *at(each))
+    for binding in bindings:
+        tenant("delete", *at(binding))
 
 
 def test_a_deleted_binding_that_the_broker_keeps_leaves_its_service_alive(tenant, market):
@@ -75,7 +75,7 @@ def test_a_deleted_binding_that_the_broker_keeps_leaves_its_service_alive(tenant
     tenant("delete", *at(other))
 
 
-def test_a_binding_that_the_broker_never_took_up_holds_no_deletion_back(tenant, market):
+def test_a_binding_that_the_broker_never_accepted_does_not_block_deletion(tenant, market):
     def busy(*_, **__):
         raise errors.ErrConcurrentInstanceAccess
 
@@ -98,7 +98,7 @@ def test_a_service_that_waits_for_confirmation_goes_with_its_project(admin, proj
     assert market.broker.instances == {}
 
 
-def test_a_version_that_the_broker_has_left_behind_has_its_catalog_read(tenant, market):
+def test_a_maintenance_info_conflict_relists_the_catalog(tenant, market):
     broker = market.broker
     broker.offerings[0].plans[0].maintenance_info = {"version": "1.1.0"}
     broker.trick("PUT", "instances", lambda _: ({"error": "MaintenanceInfoConflict"}, 422))

@@ -1,4 +1,4 @@
-"""Every request here goes to a broker that the test has started on loopback."""
+"""The Open Service Broker client, against brokers that the tests start on loopback."""
 
 import threading
 from dataclasses import replace
@@ -19,7 +19,7 @@ from tests.helpers.broker import PASSWORD, USERNAME, Broker
 from tests.helpers.receiver import LOOPBACK, ONLY_LOOPBACK
 
 
-def endpoint(broker, **changes):
+def client_for(broker, **changes):
     login = basic_auth_header(USERNAME.encode(), PASSWORD.encode())
     return replace(BrokerClient(f"{broker.url}/", login, None, ONLY_LOOPBACK), **changes)
 
@@ -31,24 +31,24 @@ def broker():
 
 
 def test_it_signs_in_and_encodes_the_name_of_an_operation(broker):
-    assert endpoint(broker).send(CATALOG_REQUEST).document["services"][0]["name"] == "queue"
-    wrong = endpoint(broker, authorization=basic_auth_header(b"a", b"b")).send(CATALOG_REQUEST)
+    assert client_for(broker).send(CATALOG_REQUEST).document["services"][0]["name"] == "queue"
+    wrong = client_for(broker, authorization=basic_auth_header(b"a", b"b")).send(CATALOG_REQUEST)
     assert wrong.status == 401
-    endpoint(broker).send(
+    client_for(broker).send(
         BrokerRequest("GET", "/v2/catalog", {"operation": "a+b &ü", "absent": None})
     )
     assert broker.seen[-1].query == {"operation": "a+b &ü"}
 
 
-def test_what_cannot_have_arrived_is_told_from_what_may_have(broker):
-    guarded = endpoint(broker, allowed=()).send(CATALOG_REQUEST)
+def test_a_blocked_request_is_undelivered_but_a_timed_out_one_is_delivered(broker):
+    guarded = client_for(broker, allowed=()).send(CATALOG_REQUEST)
     assert (guarded.delivered, broker.seen) == (False, [])
     broker.trick("GET", "", broker.hang)
-    late = endpoint(broker, seconds=0.3).send(CATALOG_REQUEST)
+    late = client_for(broker, seconds=0.3).send(CATALOG_REQUEST)
     assert (late.delivered, late.problem) == (True, "127.0.0.1 did not answer within 0.3 seconds.")
 
 
-def test_an_answer_without_end_is_cut_off(broker):
+def test_an_endless_response_is_cut_off(broker):
     def flood():
         while not broker.released.is_set():
             yield b" " * 65536
@@ -58,29 +58,31 @@ def test_an_answer_without_end_is_cut_off(broker):
             yield b" "
 
     broker.trick("GET", "", lambda _: flask.Response(flood()))
-    assert "more than 4 MiB" in endpoint(broker).send(CATALOG_REQUEST).problem
+    assert "more than 4 MiB" in client_for(broker).send(CATALOG_REQUEST).problem
     broker.trick("GET", "", lambda _: flask.Response(flood()))
-    assert "more than 256 KiB" in endpoint(broker).send(BrokerRequest("GET", "/v2/catalog")).problem
+    assert (
+        "more than 256 KiB" in client_for(broker).send(BrokerRequest("GET", "/v2/catalog")).problem
+    )
     broker.trick("GET", "", lambda _: flask.Response(trickle()))
-    assert "did not answer within" in endpoint(broker, seconds=0.3).send(CATALOG_REQUEST).problem
+    assert "did not answer within" in client_for(broker, seconds=0.3).send(CATALOG_REQUEST).problem
     broker.trick("GET", "", lambda _: flask.Response(iter([b"{}"]), 200, {"Content-Length": "9"}))
-    assert endpoint(broker, seconds=2).send(CATALOG_REQUEST).status == 0
+    assert client_for(broker, seconds=2).send(CATALOG_REQUEST).status == 0
 
 
 def test_it_follows_no_redirect_and_reads_retry_after_either_way(broker):
     soon = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
-    for told, least, most in (("17", 17, 17), (soon, 3000, 3600), ("later", 0, 0), ("-1", 0, 0)):
-        headers = {"Retry-After": told, "Location": "/v2/catalog"}
+    for header, low, high in (("17", 17, 17), (soon, 3000, 3600), ("later", 0, 0), ("-1", 0, 0)):
+        headers = {"Retry-After": header, "Location": "/v2/catalog"}
         broker.trick("GET", "", lambda _, headers=headers: ("", 307, headers))
-        reply = endpoint(broker).send(CATALOG_REQUEST)
+        reply = client_for(broker).send(CATALOG_REQUEST)
         assert reply.status == 307
-        assert least <= reply.retry_after_seconds <= most
+        assert low <= reply.retry_after_seconds <= high
 
 
 def test_a_ca_bundle_is_trusted_instead_of_the_system(tmp_path):
     keys = pki.ensure_key_files(tmp_path, "broker")
     with Broker(LOOPBACK, ssl_context=(keys.certificate, keys.key)) as broker:
-        untrusted = endpoint(broker).send(CATALOG_REQUEST)
+        untrusted = client_for(broker).send(CATALOG_REQUEST)
         assert (untrusted.delivered, "not accepted" in untrusted.problem) == (False, True)
-        assert "no certificate" in endpoint(broker, ca_bundle="ü").send(CATALOG_REQUEST).problem
-        assert endpoint(broker, ca_bundle=keys.ca.read_text()).send(CATALOG_REQUEST).status == 200
+        assert "no certificate" in client_for(broker, ca_bundle="ü").send(CATALOG_REQUEST).problem
+        assert client_for(broker, ca_bundle=keys.ca.read_text()).send(CATALOG_REQUEST).status == 200

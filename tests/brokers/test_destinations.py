@@ -1,4 +1,4 @@
-"""Credentials go only where they were given for. Each broker is the test's own, on loopback."""
+"""Credentials are sent only to the URL that they were given for. All brokers are on loopback."""
 
 import pytest
 
@@ -19,7 +19,7 @@ REFUSED = "CredentialsNotGiven"
 
 
 @pytest.fixture
-def elsewhere():
+def other_broker():
     with Broker(FOR_PROVIDERS) as broker:
         broker.offerings = [offering(manifests.unique("queue"))]
         yield broker
@@ -29,33 +29,35 @@ def until(by, manifest, reason):
     return by.until(manifest, lambda stored: current(stored, "Ready") == reason)
 
 
-def test_a_secret_follows_no_edit_until_it_is_given_anew(market, elsewhere, provider, tenant):
+def test_a_secret_is_not_sent_to_a_new_url_until_it_is_recreated(
+    market, other_broker, provider, tenant
+):
     secret, _ = manifests_of(market.broker, market.name)
-    assert "Give them anew" in message(market.relist(REFUSED, url=elsewhere.url))
+    assert "Give them anew" in message(market.relist(REFUSED, url=other_broker.url))
     service = tenant.until(tenant.create(market.service()), lambda s: "anew" in message(s))
     market.relist(url=market.broker.url)
     tenant.until_phase(service, "Ready")
 
     # Nor by way of a Secret of the provider's own.
-    own, other = manifests_of(elsewhere, manifests.unique("own"), password="unknown")
-    provider.create(own)
-    market.relist("BrokerUnavailable", url=elsewhere.url, authInfo=other["spec"]["authInfo"])
-    elsewhere.seen.clear()
+    own_secret, other = manifests_of(other_broker, manifests.unique("own"), password="unknown")
+    provider.create(own_secret)
+    market.relist("BrokerUnavailable", url=other_broker.url, authInfo=other["spec"]["authInfo"])
+    other_broker.seen.clear()
     market.relist(REFUSED, authInfo=market.manifest["spec"]["authInfo"])
-    assert elsewhere.seen == []
+    assert other_broker.seen == []
 
     provider("delete", "--wait=false", "-f", "-", body=secret)
     provider.create(secret)
     market.relist()
-    assert elsewhere.seen != []
+    assert other_broker.seen != []
     provider("delete", "--wait=false", "-f", "-", body=secret)
     provider.patch(market.manifest, {"spec": {"url": market.broker.url}})
     provider.create(secret)
     market.relist()
 
 
-def test_a_secret_follows_no_second_broker_nor_one_that_is_made_again(market, elsewhere, provider):
-    moved = market.manifest | {"spec": market.manifest["spec"] | {"url": elsewhere.url}}
+def test_a_secret_is_not_sent_to_a_second_or_recreated_broker(market, other_broker, provider):
+    moved = market.manifest | {"spec": market.manifest["spec"] | {"url": other_broker.url}}
     second = provider.create(moved | {"metadata": {"name": manifests.unique("second")}})
     until(provider, second, REFUSED)
 
@@ -68,52 +70,54 @@ def test_a_secret_follows_no_second_broker_nor_one_that_is_made_again(market, el
     provider.patch(second, {"spec": {"relistRequests": 1}})
     until(provider, second, REFUSED)
 
-    for each in (second, market.manifest):
-        provider("delete", "clusterservicebroker", each["metadata"]["name"])
+    for manifest in (second, market.manifest):
+        provider("delete", "clusterservicebroker", manifest["metadata"]["name"])
     until(provider, provider.create(moved), REFUSED)
-    assert elsewhere.seen == []
+    assert other_broker.seen == []
 
 
-def test_a_secret_that_names_its_url_is_not_for_whoever_comes_first(elsewhere, provider):
-    secret, manifest = manifests_of(elsewhere, manifests.unique("first"))
+def test_a_secret_that_names_its_url_is_sent_to_no_other(other_broker, provider):
+    secret, manifest = manifests_of(other_broker, manifests.unique("first"))
     secret["stringData"]["brokerURL"] = "https://broker.example"
     provider.create(secret)
     until(provider, provider.create(manifest), REFUSED)
     provider("delete", "-f", "-", body=manifest)
-    assert elsewhere.seen == []
+    assert other_broker.seen == []
 
 
-def test_a_broker_whose_secret_was_never_bound_keeps_it(market, elsewhere, admin):
-    """As format version 1 left it."""
+def test_a_broker_whose_secret_was_never_bound_keeps_it(market, other_broker, admin):
+    """Format version 1 stored Secrets without a destination."""
     secret, _ = manifests_of(market.broker, market.name)
     admin.patch(secret, {"metadata": {"annotations": None}})
     market.relist()
-    market.relist(REFUSED, url=elsewhere.url)
-    assert elsewhere.seen == []
+    market.relist(REFUSED, url=other_broker.url)
+    assert other_broker.seen == []
 
 
-def test_a_provider_can_neither_forge_the_note_nor_read_a_secret_by_deleting_it(market, provider):
+def test_a_provider_can_neither_forge_the_destination_nor_read_a_secret_by_deleting_it(
+    market, provider
+):
     secret, _ = manifests_of(market.broker, manifests.unique("forged"))
     secret["metadata"]["annotations"] = {"chandlery.internal/sent-to": "anywhere"}
     assert "belong to the controller" in provider.refused("create", "-f", "-", body=secret)
     path = f"/api/v1/namespaces/chandlery-brokers/secrets/{market.name}-login"
-    cluster, trial = Cluster(provider.command[2]), {"dryRun": ["All"]}
-    assert "data" not in cluster.request("DELETE", path, trial)
+    cluster, dry_run = Cluster(provider.command[2]), {"dryRun": ["All"]}
+    assert "data" not in cluster.request("DELETE", path, dry_run)
     for options in (
         {"propagationPolicy": "Foreground"},
         {"propagationPolicy": "Orphan"},
         {"orphanDependents": True},
     ):
         with pytest.raises(ForbiddenError, match="cascade=background"):
-            cluster.request("DELETE", path, trial | options)
+            cluster.request("DELETE", path, dry_run | options)
 
 
-def test_in_a_project_only_who_reads_a_secret_chooses_where_it_goes(project, admin, elsewhere):
+def test_in_a_project_only_who_reads_a_secret_chooses_where_it_goes(project, admin, other_broker):
     admin("annotate", "namespace", project, f"{OWN_BROKERS}=true")
     kinds = "--resource=servicebrokers,tenantregistries"
     admin("create", "role", "editor", "-n", project, "--verb=get,create,patch", kinds)
     admin("create", "rolebinding", "editor", "-n", project, "--role=editor", "--user=editor")
-    _, broker = manifests_of(elsewhere, "relay", project)
+    _, broker = manifests_of(other_broker, "relay", project)
     table = {"host": FOR_PROVIDERS, "username": "reader", "database": "saas", "table": "customers"}
     table["passwordRef"] = {"name": "absent", "key": "password"}
     registry = {
@@ -126,7 +130,7 @@ def test_in_a_project_only_who_reads_a_secret_chooses_where_it_goes(project, adm
         },
     }
     for manifest, harmless, redirecting in (
-        (broker, {"relistRequests": 1}, {"url": f"{elsewhere.url}/other"}),
+        (broker, {"relistRequests": 1}, {"url": f"{other_broker.url}/other"}),
         (registry, {"source": {"syncInterval": "1h"}}, {"source": {"mysql": {"tls": "Disabled"}}}),
     ):
         patch = ("patch", "--as=editor", *at(manifest))
@@ -134,17 +138,19 @@ def test_in_a_project_only_who_reads_a_secret_chooses_where_it_goes(project, adm
         admin.create(manifest)
         admin(*patch, *merging({"spec": harmless}))
         refusals.append(admin.refused(*patch, *merging({"spec": redirecting})))
-        assert ["can choose where it is sent" in each for each in refusals] == [True, True]
+        assert ["can choose where it is sent" in refusal for refusal in refusals] == [True, True]
 
 
 def broker(host, reason=None):
     spec = {"url": f"https://{host}", "authInfo": {"basic": {"secretRef": {"name": "login"}}}}
     manifest = {"apiVersion": "chandlery.internal/v1alpha1", "kind": "ClusterServiceBroker"}
     manifest |= {"metadata": {"name": host}, "spec": spec}
-    made = ClusterServiceBroker.parse(catalog.stored(manifest))
+    resource = ClusterServiceBroker.parse(catalog.stored(manifest))
     if reason:
-        made.status.set_condition("Ready", reason == "Listed", reason, "", made.metadata.generation)
-    return made
+        resource.status.set_condition(
+            "Ready", reason == "Listed", reason, "", resource.metadata.generation
+        )
+    return resource
 
 
 @pytest.mark.parametrize(
@@ -158,7 +164,7 @@ def broker(host, reason=None):
         ({"a": REFUSED}, False, ""),
     ],
 )
-def test_where_credentials_go_that_are_not_bound_yet(reasons, recent, bound):
+def test_the_initial_destinations_of_unbound_credentials(reasons, recent, bound):
     brokers = [broker(host, reason) for host, reason in reasons.items()]
     expected = {broker_destination_digest(broker(host)) for host in bound}
     assert initial_destinations(brokers, recent=recent) == expected

@@ -1,4 +1,4 @@
-"""Brokers that hang or are out of bounds, projects' own, and a controller that restarts."""
+"""Isolation: hung or unreachable brokers, projects' own brokers, and controller restarts."""
 
 import pytest
 
@@ -22,12 +22,16 @@ def test_a_broker_that_hangs_holds_up_no_other(stack, tenant, provider, admin, m
 
         # Its answers are lost with the controller, which asks again under the same IDs.
         stack.supervisor.signal("controller", "KILL")
-        made = {tenant.until_phase(each, "Ready")["status"]["brokered"]["id"] for each in stuck}
-        assert set(slow.broker.instances) == made
+        instance_ids = {
+            tenant.until_phase(service, "Ready")["status"]["brokered"]["id"] for service in stuck
+        }
+        assert set(slow.broker.instances) == instance_ids
         assert slow.broker.requests("DELETE") == []
 
 
-def test_a_projects_broker_is_its_own_and_goes_with_it(admin, project, outsider, market):
+def test_a_projects_broker_is_private_and_deleted_with_the_project(
+    admin, project, outsider, market
+):
     with Broker(FOR_PROVIDERS) as private:
         secret, manifest = manifests_of(private, "private", project)
         assert "has not allowed" in admin.refused("create", "-f", "-", body=manifest)
@@ -65,7 +69,7 @@ def test_a_service_that_never_reached_its_broker_can_be_deleted(tenant, provider
     stored = tenant.until_reason(service, "Ready", "BrokerUnavailable")
     assert "Secret x does not exist" in message(stored)
     tenant("delete", *at(service))
-    assert [each for each in market.broker.seen if each.method != "GET"] == []
+    assert [request for request in market.broker.seen if request.method != "GET"] == []
 
 
 def test_brokered_services_count_against_the_organizations_limit(admin, project, market):

@@ -39,9 +39,9 @@ def test_a_brokered_service_is_ordered_bound_changed_and_deleted(stack, browser,
 
     page.get_by_role("button", name=f"Reveal {name}-default").click()
     [instance] = broker.instances.values()
-    [given] = instance.bindings.values()
+    [credentials] = instance.bindings.values()
     assert instance.parameters == {"region": "us", "retention": 14}
-    expect(page.locator(".credential")).to_contain_text(given["password"])
+    expect(page.locator(".credential")).to_contain_text(credentials["password"])
 
     page.get_by_role("link", name="Add binding").click()
     page.get_by_label("Name", exact=True).fill(f"{name}-reader")
@@ -66,6 +66,6 @@ def test_a_brokered_service_is_ordered_bound_changed_and_deleted(stack, browser,
     delete(page, name)
     expect(page.get_by_text(f"{name} has been deleted.")).to_be_visible()
     assert broker.instances == {}
-    changes = [each for each in broker.seen if each.method != "GET"]
-    assert {identity(each) for each in changes} == {("kubernetes", tenant.subject)}
+    changes = [request for request in broker.seen if request.method != "GET"]
+    assert {identity(request) for request in changes} == {("kubernetes", tenant.subject)}
     tenant("delete", "servicebinding", f"{name}-default", f"{name}-reader", "-n", "acme-shop")

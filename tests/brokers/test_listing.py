@@ -1,4 +1,4 @@
-"""A catalog as a broker may send it, and the plan that a manifest then means."""
+"""Parses a broker's catalog, and resolves a manifest's references to a plan."""
 
 import json
 
@@ -42,12 +42,12 @@ def read(*services, body=None, **restrictions):
 def test_restrictions_all_hold_and_drop_a_class_with_no_plans(rules, left):
     plans = [entry("s"), entry("xl", free=False)]
     listing = read(offering("queue", plans), offering("farm", [entry("gpu")]), **rules)
-    assert [each.external_name for each in listing.plans.values()] == left
-    assert set(listing.classes) == {each.class_ref.name for each in listing.plans.values()}
+    assert [plan.external_name for plan in listing.plans.values()] == left
+    assert set(listing.classes) == {plan.class_ref.name for plan in listing.plans.values()}
 
 
 @pytest.mark.parametrize("rule", ["", "spec.free", "spec.colour=red", "name in a, b", "name=a,b"])
-def test_a_rule_that_cannot_be_read_is_never_passed_over(rule):
+def test_an_unparsable_restriction_is_reported(rule):
     assert len(list(restriction_problems(CatalogRestrictions(service_plan=[rule])))) == 1
 
 
@@ -67,12 +67,12 @@ def test_a_rule_that_cannot_be_read_is_never_passed_over(rule):
     ],
     ids=range(7),
 )
-def test_a_catalog_that_makes_no_sense_is_refused_whole(body, cause):
+def test_an_invalid_catalog_is_refused_entirely(body, cause):
     with pytest.raises(RefusedError, match=cause):
         read(body=body if isinstance(body, bytes) else json.dumps(body).encode())
 
 
-def test_metadata_is_taken_only_as_far_as_it_is_sound():
+def test_invalid_metadata_is_dropped():
     costs = [{"amount": {"usd": 0.0042}, "unit": "1GB of messages"}, {"amount": "free"}, 7]
     about = {"displayName": "A\x1b[2J\n B", "bullets": ["ok", {}], "costs": costs}
     listing = read(
@@ -89,7 +89,7 @@ def test_metadata_is_taken_only_as_far_as_it_is_sound():
     assert (plan.bindable, plan.plan_updatable) == (False, True)
 
 
-def doubling(times):
+def exponential_schema(times):
     steps = {str(n): {"allOf": [{"$ref": f"#/definitions/{n + 1}"}] * 2} for n in range(times)}
     return {"$ref": "#/definitions/0", "definitions": steps | {str(times): {"type": "object"}}}
 
@@ -105,19 +105,19 @@ def doubling(times):
         {"type": "nonsense"},
         {"properties": {"a": {"pattern": "("}}},
         {"description": "x" * 70_000},
-        doubling(40),
+        exponential_schema(40),
     ],
     ids=range(9),
 )
-def test_a_schema_that_cannot_be_used_leaves_the_judging_to_the_broker(schema):
-    assert sanitize_schema(doubling(3))
+def test_an_unusable_schema_leaves_validation_to_the_broker(schema):
+    assert sanitize_schema(exponential_schema(3))
     assert sanitize_schema(schema) is None
 
 
 def test_schemas_are_read_in_their_own_draft_and_patterns_cannot_run_away():
     def problems(described, value, **more):
         schema = sanitize_schema({"properties": {"a": described}, **more})
-        return [each.field for each in schema_problems(schema, {"a": value})]
+        return [problem.field for problem in schema_problems(schema, {"a": value})]
 
     assert problems({"maximum": 5, "exclusiveMaximum": True}, 5) == ["parameters.a"]
     later = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -128,15 +128,17 @@ def test_schemas_are_read_in_their_own_draft_and_patterns_cannot_run_away():
 
 def test_a_name_that_two_brokers_use_is_not_guessed():
     owners = [broker("north"), broker("south")]
-    objects = [each for owner in owners for each in listed(owner)]
+    objects = [manifest for owner in owners for manifest in listed(owner)]
     classes, plans = (
-        [kind.parse(each) for each in objects if each["kind"] == kind.API.kind]
+        [kind.parse(manifest) for manifest in objects if manifest["kind"] == kind.API.kind]
         for kind in (ClusterBrokerClass, ClusterBrokerPlan)
     )
-    market = BrokerCatalog([Broker.parse(each) for each in owners], classes, plans)
+    catalog = BrokerCatalog([Broker.parse(owner) for owner in owners], classes, plans)
     with pytest.raises(RefusedError, match=r"Several brokers offer mailbox.*\(of south\)"):
-        market.get_offering(ClassRef(kind="ClusterBrokerClass", name="mailbox"))
-    for choice in market.choices:
-        spec = market.minimal_spec(choice)
-        assert market.get_choice(market.get_offering(spec.class_ref), spec.plan_ref.name) == choice
-    assert market.get_choice(classes[0], "large-id").external_name == "large"
+        catalog.get_offering(ClassRef(kind="ClusterBrokerClass", name="mailbox"))
+    for choice in catalog.choices:
+        spec = catalog.minimal_spec(choice)
+        assert (
+            catalog.get_choice(catalog.get_offering(spec.class_ref), spec.plan_ref.name) == choice
+        )
+    assert catalog.get_choice(classes[0], "large-id").external_name == "large"

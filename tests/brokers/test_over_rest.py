@@ -9,10 +9,10 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     broker, name = market.broker, manifests.unique("jobs")
     market.made.append(manifests.service(name))
     console.catch_up()
-    call, one = Caller.of(console, "tenant"), f"{SHOP}/services/{name}"
+    call, service_path = Caller.of(console, "tenant"), f"{SHOP}/services/{name}"
 
-    def until(holds, path=one):
-        return eventually(lambda: console.catch_up() or (holds(got := call.get(path)) and got))
+    def until(holds, path=service_path):
+        return eventually(lambda: console.catch_up() or (holds(body := call.get(path)) and body))
 
     plan = call.get(f"{SHOP}/catalog/{market.offering}:large")
     assert plan["parameters"]["properties"]["retention"]["maximum"] == 90
@@ -21,43 +21,53 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     assert refusal_in(call("post", f"{SHOP}/services", order)) == (422, "ParameterSchemaRejected")
     broker.failure = "The region is full."
     parameters = {"region": "eu", "routes": [{"password": "hunter2"}]}
-    made = call("post", f"{SHOP}/services", order | {"parameters": parameters})
-    assert made.status_code == 201, made.text
+    created = call("post", f"{SHOP}/services", order | {"parameters": parameters})
+    assert created.status_code == 201, created.text
     until(lambda service: service["reason"] == "BrokerFailed")
 
     browser, page = console.client("tenant"), f"/p/acme-shop/services/{name}/"
     browser.post(f"{page}retry/", {"version": browser.get(page).context["overview"].version})
     assert until(lambda service: service["ready"])["plan"] == plan["name"]
 
-    call("patch", one, {"parameters": {"retention": 13}})
+    call("patch", service_path, {"parameters": {"retention": 13}})
     assert "unlucky" in until(lambda service: service["editRefusal"])["editRefusal"]
-    assert call("patch", one, {"parameters": {"retention": 14}}).json()["editRefusal"] is None
+    assert (
+        call("patch", service_path, {"parameters": {"retention": 14}}).json()["editRefusal"] is None
+    )
     until(lambda service: service["ready"])
 
     binding = {"name": name, "parameters": {"access": "all"}}
-    assert refusal_in(call("post", f"{one}/bindings", binding)) == (422, "ParameterSchemaRejected")
-    call(
-        "post", f"{one}/bindings", binding | {"parameters": {"access": "read", "token": "hunter2"}}
+    assert refusal_in(call("post", f"{service_path}/bindings", binding)) == (
+        422,
+        "ParameterSchemaRejected",
     )
-    until(lambda got: got["delivered"], f"{one}/bindings/{name}")
-    assert call("post", f"{one}/credential").json()["values"]["access"] == "read"
-    assert call("delete", f"{one}/bindings/{name}").status_code == 202
+    call(
+        "post",
+        f"{service_path}/bindings",
+        binding | {"parameters": {"access": "read", "token": "hunter2"}},
+    )
+    until(lambda body: body["delivered"], f"{service_path}/bindings/{name}")
+    assert call("post", f"{service_path}/credential").json()["values"]["access"] == "read"
+    assert call("delete", f"{service_path}/bindings/{name}").status_code == 202
     [instance] = broker.instances.values()
     eventually(lambda: instance.bindings == {})
 
-    assert refusal_in(call("post", f"{one}/operations", {"type": "Backup"}))[0] == 422
-    assert refusal_in(call("patch", one, {"plan": "other:small"})) == (422, "PlanNotEntitled")
-    assert call("patch", one, {"plan": f"{market.offering}:small"}).status_code == 200
+    assert refusal_in(call("post", f"{service_path}/operations", {"type": "Backup"}))[0] == 422
+    assert refusal_in(call("patch", service_path, {"plan": "other:small"})) == (
+        422,
+        "PlanNotEntitled",
+    )
+    assert call("patch", service_path, {"plan": f"{market.offering}:small"}).status_code == 200
     until(lambda service: service["ready"] and service["plan"].endswith(":small"))
 
     broker.trick("DELETE", "", lambda _: ("", 503), times=100)
     broker.refusal = "Never heard."
-    assert call("delete", f"{one}?confirmation={name}").status_code == 202
+    assert call("delete", f"{service_path}?confirmation={name}").status_code == 202
     uid = until(lambda service: service["reason"] == "DeletionBlocked")["uid"]
     console.client("provider").post(f"{page}abandon/", {"uid": uid, "confirmation": name})
     tenant.until_gone(market.made[-1])
     assert list(broker.instances.values()) == [instance]
-    changes = [each for each in broker.seen if each.method != "GET"]
-    assert {identity(each) for each in changes} == {("kubernetes", tenant.subject)}
+    changes = [request for request in broker.seen if request.method != "GET"]
+    assert {identity(request) for request in changes} == {("kubernetes", tenant.subject)}
     recorded = str(list(AuditEvent.objects.values_list("detail", flat=True)))
     assert ("routes" in recorded, "hunter2" in recorded) == (True, False)

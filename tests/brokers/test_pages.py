@@ -49,16 +49,16 @@ def test_an_offering_named_like_an_engine_gets_none_of_its_pages_and_breaks_none
     for who in ("tenant", "provider"):
         client = pages.client(who)
         for route, arguments, method, *_ in databases.ROWS:
-            answer = getattr(client, method)(url_of((route, arguments, method, None)))
-            assert answer.status_code < 500, route
+            response = getattr(client, method)(url_of((route, arguments, method, None)))
+            assert response.status_code < 500, route
     text = pages.client("tenant").get("/p/acme-shop/services/orders/").text
     assert "The broker mimic" in text
     assert "Scale" not in text
 
 
-def filled(schema, data, given=None):
+def filled(schema, data, initial=None):
     form = SchemaForm(data)
-    form.schema = SchemaFields(form, sanitize_schema(schema), given or {})
+    form.schema = SchemaFields(form, sanitize_schema(schema), initial or {})
     form.is_valid()
     return form
 
@@ -73,7 +73,7 @@ def test_fields_give_values_of_the_schemas_types_and_keep_the_rest():
     }
     empty = filled({"properties": properties}, {}, {"on": True, "other": 1})
     assert empty.schema.values() == {"other": 1}
-    names = [each.name for each in empty.schema.fields()]
+    names = [field.name for field in empty.schema.fields()]
     typed = ['"1"', "false", "2.0", " text ", '\ufeff[{"a": 1}]\r\n']
     form = filled({"properties": properties}, dict(zip(names, typed, strict=True)))
     assert form.schema.values() == {

@@ -1,4 +1,4 @@
-"""The controller's way in to a broker that asks for a token and has an authority of its own."""
+"""The controller authenticates to a broker that requires a bearer token and has a private CA."""
 
 from chandlery.adapters import pki
 from tests.brokers.market import Registered, bound, message
@@ -31,6 +31,6 @@ def test_a_broker_is_used_once_its_authority_and_its_token_are_given(
 
         service = tenant.until_phase(tenant.create(market.service()), "Ready")
         _, delivered = bound(tenant, service)
-        [given] = market.instance(service).bindings.values()
-        assert delivered["password"] == given["password"]
+        [credentials] = market.instance(service).bindings.values()
+        assert delivered["password"] == credentials["password"]
         market.withdraw(admin)

@@ -1,4 +1,4 @@
-"""Parameters on their way through a form, as a browser shows it and sends it back."""
+"""Parameter values survive the round trip through a form in a browser."""
 
 import json
 
@@ -24,7 +24,7 @@ LIMITS = {"properties": {"limits": {"properties": {"rate": COUNT, "burst": COUNT
 
 
 def untouched(form):
-    """What a browser sends of a form in which nothing was typed."""
+    """Returns what a browser submits for a form in which nothing was typed."""
     sent = {}
     for name, field in form.fields.items():
         value, widget = form[name].value(), field.widget
@@ -60,9 +60,9 @@ def untouched(form):
     ],
 )
 def test_a_field_that_nobody_touched_keeps_its_value(described, value):
-    schema, given = {"properties": {"a": described}}, {"a": value}
-    form = filled(schema, untouched(filled(schema, None, given)), given)
-    assert (form.errors, json.dumps(form.schema.values())) == ({}, json.dumps(given))
+    schema, initial = {"properties": {"a": described}}, {"a": value}
+    form = filled(schema, untouched(filled(schema, None, initial)), initial)
+    assert (form.errors, json.dumps(form.schema.values())) == ({}, json.dumps(initial))
 
 
 @pytest.mark.parametrize(
@@ -127,40 +127,40 @@ def limited(pages):
 
 def test_settings_show_a_group_as_the_broker_has_it_and_leave_it_alone(limited):
     shown = BrokeredSettingsForm(limited, None)
-    assert [each.value() for each in shown.schema.fields()] == [1, 2]
+    assert [field.value() for field in shown.schema.fields()] == [1, 2]
     form = BrokeredSettingsForm(limited, untouched(shown))
     assert form.is_valid()
     assert form.build_manifest()["spec"]["parameters"] == {"limits": {"burst": 2}}
 
 
 def test_the_review_of_a_presets_parameter_begins_from_the_presets_value(limited):
-    rehearsal = DryRunResult({}, {}, [FieldChange("spec.parameters.limits.rate", ABSENT, "5")], [])
-    shown = BrokeredSettingsForm(limited, None).describe_changes(rehearsal)
+    dry_run = DryRunResult({}, {}, [FieldChange("spec.parameters.limits.rate", ABSENT, "5")], [])
+    shown = BrokeredSettingsForm(limited, None).describe_changes(dry_run)
     assert shown == [FieldChange("limits.rate", "1", "5")]
 
 
 def test_an_edit_says_that_the_broker_keeps_what_is_taken_out_of_a_group(limited):
     after = ManagedService.parse(limited.manifest)
     after.spec.parameters = {"limits": {"rate": 1}}
-    [told] = validate_broker_edit(limited.resource, after)
-    assert "keeps limits.burst" in told
+    [warning] = validate_broker_edit(limited.resource, after)
+    assert "keeps limits.burst" in warning
 
 
 def test_an_order_does_not_seem_to_drop_what_its_preset_sets(pages, limited):
     shown = pages.client("tenant").get("/p/acme-shop/create/mailbox:steady/").context["form"]
-    rate, _ = (each.name for each in shown.schema.fields())
+    rate, _ = (field.name for field in shown.schema.fields())
     for typed, wrong in (("1", []), ("", [rate])):
         form = OrderForm(shown.project_catalog, shown.offer, untouched(shown) | {rate: typed})
         assert list(form.errors) == wrong
 
 
 def movable(**versions):
-    """A broker with one offering, whose plans are at these maintenance versions."""
+    """Builds a broker with one offering, whose plans are at these maintenance versions."""
     owner = broker("relay")
     offering, *plans = listed(owner, plans=tuple(versions))
-    for each in plans:
-        version = versions[each["spec"]["externalName"]]
-        each["spec"] |= {"planUpdatable": True, "maintenanceVersion": version}
+    for plan in plans:
+        version = versions[plan["spec"]["externalName"]]
+        plan["spec"] |= {"planUpdatable": True, "maintenanceVersion": version}
     return owner, offering, *plans
 
 

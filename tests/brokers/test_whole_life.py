@@ -1,4 +1,4 @@
-"""The controller before a real broker, ordered from with kubectl."""
+"""The lifecycle of brokered services, with kubectl, the real controller and a real broker."""
 
 import json
 
@@ -24,15 +24,15 @@ def ask_to_delete(tenant, service):
 @pytest.mark.parametrize("plan", ["small", "large"], ids=["at once", "polled"])
 def test_a_service_is_made_changed_bound_and_removed(tenant, market, plan):
     broker, routes = market.broker, [{"to": "a", "tags": [{"k": 1}]}]
-    wanted = market.service(
+    manifest = market.service(
         plan,
         annotations={REQUESTED_BY: tenant.subject},
         parameters={"region": "eu", "routes": routes},
     )
-    service = tenant.until_phase(tenant.create(wanted), "Ready")
+    service = tenant.until_phase(tenant.create(manifest), "Ready")
     instance, [put] = market.instance(service), broker.requests("PUT")
     assert instance.parameters == {"region": "eu", "routes": routes}
-    assert instance.context["instance_name"] == wanted["metadata"]["name"]
+    assert instance.context["instance_name"] == manifest["metadata"]["name"]
     assert (put.headers["X-Broker-Api-Version"], identity(put)) == (
         "2.17",
         ("kubernetes", tenant.subject),
@@ -41,7 +41,9 @@ def test_a_service_is_made_changed_bound_and_removed(tenant, market, plan):
 
     edited(tenant, service, parameters={"retention": 30})
     assert instance.parameters["retention"] == 30
-    assert [each.body["parameters"] for each in broker.requests("PATCH")] == [{"retention": 30}]
+    assert [request.body["parameters"] for request in broker.requests("PATCH")] == [
+        {"retention": 30}
+    ]
 
     transforms = [
         {"addKey": {"key": "HOST", "jsonPathExpression": "{.primary.host}"}},
@@ -50,14 +52,14 @@ def test_a_service_is_made_changed_bound_and_removed(tenant, market, plan):
     binding, secret = bound(
         tenant, service, parameters={"access": "read"}, secretTransforms=transforms
     )
-    [given] = instance.bindings.values()
-    assert (secret["HOST"], secret["PASSWORD"]) == ("queue.example", given["password"])
-    assert (json.loads(secret["primary"]), secret["access"]) == (given["primary"], "read")
+    [credentials] = instance.bindings.values()
+    assert (secret["HOST"], secret["PASSWORD"]) == ("queue.example", credentials["password"])
+    assert (json.loads(secret["primary"]), secret["access"]) == (credentials["primary"], "read")
     assert secret["type"] == market.offering
 
     other, _ = bound(tenant, service)
     tenant("delete", *at(other))
-    assert list(instance.bindings.values()) == [given]
+    assert list(instance.bindings.values()) == [credentials]
 
     ask_to_delete(tenant, service)
     tenant.until_gone(service)
@@ -90,13 +92,13 @@ def test_edits_that_the_schema_or_the_broker_refuses_leave_it_running(tenant, ma
 def test_a_broker_that_refuses_a_deletion_leaves_the_service_alive(tenant, provider, market):
     service = tenant.until_phase(tenant.create(market.service(deletionProtection=True)), "Ready")
     binding, first = bound(tenant, service)
-    asking = ("annotate", *at(service), f"{DEPROVISION}={service['metadata']['name']}")
-    assert "protected" in tenant.refused(*asking)
+    deprovision = ("annotate", *at(service), f"{DEPROVISION}={service['metadata']['name']}")
+    assert "protected" in tenant.refused(*deprovision)
     assert "being deleted" in provider.refused("annotate", *at(service), f"{ABANDON}=true")
     tenant.patch(service, {"spec": {"deletionProtection": False}})
 
     market.broker.refusal = "It still holds 12 messages."
-    tenant(*asking)
+    tenant(*deprovision)
     stored = tenant.until(
         service, lambda s: message(s, "DeletionRefused") and s["status"]["phase"] == "Ready"
     )
@@ -105,9 +107,9 @@ def test_a_broker_that_refuses_a_deletion_leaves_the_service_alive(tenant, provi
     assert DEPROVISION not in stored["metadata"].get("annotations", {})
     # The protocol revokes credentials first, so the same Secret gets new ones.
     tenant.until(binding, lambda stored: stored["status"].get("credentialVersion") == 2)
-    [given] = market.instance(stored).bindings.values()
-    assert tenant.secret(binding["metadata"]["name"])["password"] == given["password"]
-    assert given["password"] != first["password"]
+    [credentials] = market.instance(stored).bindings.values()
+    assert tenant.secret(binding["metadata"]["name"])["password"] == credentials["password"]
+    assert credentials["password"] != first["password"]
 
     tenant("delete", *at(service), "--wait=false")
     tenant.until_reason(service, "Ready", "DeletionConfirmationNeeded")
@@ -122,19 +124,23 @@ def test_a_broker_that_refuses_a_deletion_leaves_the_service_alive(tenant, provi
     tenant("delete", *at(binding))
 
 
-def test_what_a_failed_request_may_have_left_is_removed(tenant, market):
+def test_orphans_of_failed_requests_are_removed(tenant, market):
     broker = market.broker
     broker.trick("PUT", "instances/[^/]+$", lambda _: ("<html>", 502))
     broker.trick("DELETE", "instances/[^/]+$", lambda _: ({}, 500))
     service = tenant.until_phase(tenant.create(market.service()), "Ready")
-    first, second = (each.path for each in broker.requests("PUT"))
-    assert [each.path for each in broker.requests("DELETE")] == [first, first] != [second, second]
+    first, second = (request.path for request in broker.requests("PUT"))
+    assert (
+        [request.path for request in broker.requests("DELETE")]
+        == [first, first]
+        != [second, second]
+    )
     assert list(broker.instances) == [service["status"]["brokered"]["id"]]
 
     broker.trick("PUT", "bindings", lambda _: ({"credentials": "not an object"}, 201))
     binding, secret = bound(tenant, service)
-    [given] = market.instance(service).bindings.values()
-    assert secret["password"] == given["password"]
+    [credentials] = market.instance(service).bindings.values()
+    assert secret["password"] == credentials["password"]
     tenant("delete", *at(binding))
 
     broker.failure = "The region is full."
@@ -143,22 +149,22 @@ def test_what_a_failed_request_may_have_left_is_removed(tenant, market):
     assert (stored["status"]["phase"], message(stored)) == ("Failed", "The region is full.")
     assert len(broker.instances) == 1
     binding = tenant.create(manifests.binding(failing, "default"))
-    held = tenant.until_reason(binding, "Ready", "CredentialUnavailable")
-    assert message(held) == "The service could not be made. The region is full."
+    unavailable = tenant.until_reason(binding, "Ready", "CredentialUnavailable")
+    assert message(unavailable) == "The service could not be made. The region is full."
     edited(tenant, failing, parameters={"region": "us"})
     tenant.until_reason(binding, "Ready", "CredentialDelivered")
     tenant("delete", *at(binding))
     assert len(broker.instances) == 2
 
 
-def test_the_catalog_is_followed_by_id(tenant, provider, admin, market):
+def test_plans_are_tracked_by_id_across_catalog_changes(tenant, provider, admin, market):
     broker, (small, large) = market.broker, market.broker.offerings[0].plans
     service = tenant.until_phase(tenant.create(market.service()), "Ready")
-    names = {key: each["metadata"]["name"] for key, each in market.plans().items()}
+    names = {key: plan["metadata"]["name"] for key, plan in market.plans().items()}
 
     small.name, large.name, small.maintenance_info = "large", "huge", {"version": "1.1.0"}
     market.relist()
-    assert {key: each["metadata"]["name"] for key, each in market.plans().items()} == {
+    assert {key: plan["metadata"]["name"] for key, plan in market.plans().items()} == {
         "large": names["small"],
         "huge": names["large"],
     }

@@ -33,7 +33,7 @@ REQUESTS = st.fixed_dictionaries(
 
 
 @pytest.fixture
-def shelf(admin, console):
+def published_plan(admin, console):
     name = manifests.unique("agreed")
     changes = {
         "allowedImages": ["pg:17.9", "pg:18.1"],
@@ -51,9 +51,11 @@ def shelf(admin, console):
 @given(typed=REQUESTS)
 @example(typed={})
 @example(typed={"cpu": "9", "backup_days": "36", "version": "16"})
-def test_form_and_controller_agree(shelf, tenant, typed):
-    form = CreateServiceForm(shelf[0], {"plan": shelf[1], "name": manifests.unique("ask"), **typed})
-    shown = sorted(
+def test_form_and_controller_agree(published_plan, tenant, typed):
+    form = CreateServiceForm(
+        published_plan[0], {"plan": published_plan[1], "name": manifests.unique("ask"), **typed}
+    )
+    errors = sorted(
         (name, message) for name, messages in form.errors.items() for message in messages
     )
     # Sent to no plane, so that what is accepted costs no engine.
@@ -65,7 +67,7 @@ def test_form_and_controller_agree(shelf, tenant, typed):
     accepted = eventually(lambda: manifests.condition(tenant.find(service), "Accepted"))
     tenant("delete", *at(service), "--wait=false")
 
-    assert (accepted["status"] == "True") == (shown == [])
-    refused = accepted["message"] if shown else ""
-    assert refused.count("spec.") == len(shown)
-    assert all(message in refused for _, message in shown)
+    assert (accepted["status"] == "True") == (errors == [])
+    refused = accepted["message"] if errors else ""
+    assert refused.count("spec.") == len(errors)
+    assert all(message in refused for _, message in errors)

@@ -10,8 +10,8 @@ from chandlery.core.audit.models import AuditEvent, UsageInterval
 
 
 @pytest.fixture
-def used(pages):
-    """One member each for ten hours, in two projects and in a deleted one."""
+def usage(pages):
+    """Records ten hours of one member in each of two projects and a deleted one."""
     acme = Organization.objects.get(slug="acme")
     RetiredNamespace.objects.create(namespace="acme-old", organization=acme)
     for namespace, rate in (("acme-shop", "1"), ("acme-old", "0.5"), ("globex-web", "2")):
@@ -30,7 +30,7 @@ def used(pages):
 
 def costs(client, url):
     rows = client.get(url, {"month": "2026-01"}).context["summary"]["rows"]
-    return {each.name: str(each.costs[0]) for each, _, _ in rows}
+    return {row.name: str(row.costs[0]) for row, _, _ in rows}
 
 
 def owners(client, url):
@@ -38,7 +38,7 @@ def owners(client, url):
     return {row["project"]: row["organization"] for row in rows}
 
 
-def test_usage_is_summed_by_organization(pages, used):
+def test_usage_is_summed_by_organization(pages, usage):
     staff, admin = pages.client("support"), pages.client("tenant")
     assert costs(staff, "/usage/") == {"acme": "15.00 EUR", "globex": "20.00 EUR"}
     assert costs(admin, "/o/acme/usage/") == {"acme-old": "5.00 EUR", "acme-shop": "10.00 EUR"}
@@ -47,13 +47,13 @@ def test_usage_is_summed_by_organization(pages, used):
     assert owners(staff, "/usage.csv?month=2026-01") == theirs | {"globex-web": "globex"}
 
 
-def test_an_organization_without_projects_sees_nobody_else_s_usage(pages, used):
+def test_an_organization_without_projects_sees_nobody_else_s_usage(pages, usage):
     Organization.objects.create(slug="new", name="New").admins.add(pages.users["tenant"])
     assert owners(pages.client("tenant"), "/o/new/usage.csv?month=2026-01") == {}
 
 
-def test_the_audit_export_names_the_organization_of_rows_stored_without_one(pages, used):
+def test_the_audit_export_names_the_organization_of_rows_stored_without_one(pages, usage):
     for namespace in ("acme-shop", "acme-old", "globex-web"):
         AuditEvent.objects.create(actor="someone", action="service.delete", namespace=namespace)
-    found = owners(pages.client("support"), "/audit/export.csv?q=someone")
-    assert found == {"acme-shop": "acme", "acme-old": "acme", "globex-web": "globex"}
+    exported = owners(pages.client("support"), "/audit/export.csv?q=someone")
+    assert exported == {"acme-shop": "acme", "acme-old": "acme", "globex-web": "globex"}

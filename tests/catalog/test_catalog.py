@@ -45,11 +45,11 @@ def test_published_plans_show_and_a_broken_one_hurts_no_other(pages):
 
 def test_search_finds_engines_by_their_plans_too(pages):
     pages.put(variant("analytics"))
-    found = {
+    counts = {
         query: len(pages.client("tenant").get(URL, {"q": query}).context["families"])
         for query in (" RELATIONAL ", "analytics postgres", "kafka")
     }
-    assert list(found.values()) == [3, 1, 0]
+    assert list(counts.values()) == [3, 1, 0]
 
 
 def test_a_full_plan_says_why_and_counts_retained_engines(pages):
@@ -101,17 +101,17 @@ def test_a_budget_warns_and_does_not_block(pages):
 
 def test_a_sharded_family_needs_no_change_to_the_form(pages):
     [service_class] = [
-        each
-        for each in catalog.judged("ManagedServiceClass")
-        if each["spec"]["family"] == "postgresql"
+        manifest
+        for manifest in catalog.judged("ManagedServiceClass")
+        if manifest["spec"]["family"] == "postgresql"
     ]
-    shape = dict.fromkeys(("minInstances", "defaultInstances", "maxInstances")) | {
+    topology = dict.fromkeys(("minInstances", "defaultInstances", "maxInstances")) | {
         "maxShards": 4,
         "maxReplicasPerShard": 2,
     }
     pages.put(
         catalog.merged(service_class, {"status": {"blueprint": {"sharded": True}}}),
-        variant("wide", topology=shape),
+        variant("wide", topology=topology),
     )
     form = (
         pages.client("tenant")

@@ -14,11 +14,11 @@ from tests.helpers import catalog, manifests
 PRICING = {"currency": "EUR", "rates": {"instance-hours": "0.10", "backup-bytes": "0.001"}}
 
 
-def moment(month, day):
+def date_in_2026(month, day):
     return datetime(2026, month, day, tzinfo=UTC)
 
 
-def shaped(service, since, members):
+def metered(service, since, members):
     service.status.usage = MeteredUsage(
         since=since, per_hour={"instance-hours": str(members), "cpu-hours": "1.5"}
     )
@@ -29,9 +29,9 @@ def shaped(service, since, members):
 def history(pages):
     """Three members from 30 January, five from 2 February, deleted on 3 February."""
     service = catalog.running(within=catalog.snapshot(catalog.plan(pricing=PRICING)))
-    states = [shaped(service, moment(1, 30), 3), shaped(service, moment(2, 2), 5)]
+    states = [metered(service, date_in_2026(1, 30), 3), metered(service, date_in_2026(2, 2), 5)]
     pages.put(*states)
-    usage.close_intervals([service.uid], moment(2, 3))
+    usage.close_intervals([service.uid], date_in_2026(2, 3))
     spec = {
         "serviceRef": {"name": "orders"},
         "serviceUID": service.uid,
@@ -46,14 +46,14 @@ def history(pages):
         "metadata": {"name": "b", "namespace": "acme-shop"},
         "spec": spec,
     }
-    taken = {"phase": "Completed", "completedAt": "2026-02-01T00:00:00Z", "sizeBytes": 2 * GIB}
-    kept = {
+    status = {"phase": "Completed", "completedAt": "2026-02-01T00:00:00Z", "sizeBytes": 2 * GIB}
+    recovery = {
         "family": "postgresql",
         "format": "f",
         "retainUntil": "2026-02-11T00:00:00Z",
         "removedAt": "2026-02-11T00:00:00Z",
     }
-    pages.put(catalog.stored(backup, backup=taken, recovery=kept))
+    pages.put(catalog.stored(backup, backup=status, recovery=recovery))
     return states
 
 
@@ -62,7 +62,7 @@ def report(pages, month, who="viewer", url="/p/acme-shop/usage.csv"):
     return {row["meter"]: (row["quantity"], row["cost"], row["currency"]) for row in rows}
 
 
-def test_each_month_gets_its_own_hours_at_each_shape(pages, history):
+def test_each_month_gets_its_own_hours_at_each_size(pages, history):
     assert report(pages, "2026-01") == {
         "instance-hours": ("144.0000", "14.40", "EUR"),
         "cpu-hours": ("72.0000", "", ""),
@@ -90,7 +90,7 @@ def test_rebuilding_the_mirror_counts_nothing_twice(pages, history):
 
 @pytest.mark.parametrize("seen_to_go", [True, False])
 def test_metering_ends_with_the_service(pages, seen_to_go):
-    pages.put(stored := shaped(catalog.running(), moment(1, 1), 3))
+    pages.put(stored := metered(catalog.running(), date_in_2026(1, 1), 3))
     if seen_to_go:
         TableSink(Service).remove(stored)
     else:
@@ -100,5 +100,5 @@ def test_metering_ends_with_the_service(pages, seen_to_go):
 
 
 @pytest.mark.parametrize("month", ["2026-13", "January", "9999-12", "0001-01"])
-def test_a_month_that_is_none_is_a_bad_request(pages, month):
+def test_an_invalid_month_is_a_bad_request(pages, month):
     assert pages.client("viewer").get("/p/acme-shop/usage.csv", {"month": month}).status_code == 400

@@ -21,11 +21,13 @@ def shop(pages):
 
 
 def routes(patterns, prefix=""):
-    for each in patterns:
-        if isinstance(each, URLResolver):
-            yield from routes(each.url_patterns, f"{each.namespace}:" if each.namespace else prefix)
+    for pattern in patterns:
+        if isinstance(pattern, URLResolver):
+            yield from routes(
+                pattern.url_patterns, f"{pattern.namespace}:" if pattern.namespace else prefix
+            )
         else:
-            yield f"{prefix}{each.name or each.pattern}"
+            yield f"{prefix}{pattern.name or pattern.pattern}"
 
 
 def test_the_table_names_every_route():
@@ -37,7 +39,7 @@ def test_each_role_gets_what_the_table_says(shop):
     sessions = {who: shop.client(who).cookies for who in ROLES} | {None: SimpleCookie()}
     client = Client(raise_request_exception=False)
 
-    def answer(row, who, **headers):
+    def send(row, who, **headers):
         client.cookies = deepcopy(sessions[who])
         # What one role did must not change what the next one meets.
         with transaction.atomic():
@@ -51,9 +53,9 @@ def test_each_role_gets_what_the_table_says(shop):
     wrong = []
     for row in access.ROWS:
         route, _, method, expected, *_ = row
-        plain = tuple(answer(row, who).status_code for who in ROLES)
-        htmx = [answer(row, who, hx_request="true").status_code for who in ROLES]
-        sent_to = answer(row, None).get("Location", "")
+        plain = tuple(send(row, who).status_code for who in ROLES)
+        htmx = [send(row, who, hx_request="true").status_code for who in ROLES]
+        sent_to = send(row, None).get("Location", "")
         guarded = route in access.PUBLIC or sent_to.startswith("/accounts/login/")
         if (plain, refusals(htmx), guarded) != (tuple(expected), refusals(expected), True):
             wrong.append(f"{method} {route}: {plain}, by htmx {htmx}, signed out to {sent_to!r}")
@@ -73,10 +75,10 @@ def test_each_role_gets_from_the_api_what_the_table_says(shop):
         route, _, method, expected, *more = row
         body = more[0] if more and isinstance(more[0], dict) else None
         url = access.url_of(row[:4] if body else row)
-        got = tuple(status(caller, method, url, body) for caller in callers)
+        actual = tuple(status(caller, method, url, body) for caller in callers)
         by_session = getattr(browser, method)(url).status_code
-        if (got, by_session) != (expected, 401):
-            wrong.append(f"{method} {route}: {got}, with a session and no token {by_session}")
+        if (actual, by_session) != (expected, 401):
+            wrong.append(f"{method} {route}: {actual}, with a session and no token {by_session}")
     assert wrong == []
 
 
@@ -115,7 +117,7 @@ def test_nothing_of_one_tenant_shows_to_another(shop):
     assert "probe" not in shop.client("tenant").get("/p/acme-shop/services/orders/").text
 
 
-def test_every_page_has_the_strict_policy_and_is_not_stored(shop):
+def test_every_page_has_the_strict_csp_and_is_not_cached(shop):
     response = shop.client("tenant").get("/p/acme-shop/services/orders/")
     assert "default-src 'self'" in response["Content-Security-Policy"]
     assert "unsafe" not in response["Content-Security-Policy"]

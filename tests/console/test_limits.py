@@ -23,21 +23,21 @@ from tests.registry import mirrored
 FORM = "application/x-www-form-urlencoded"
 
 
-def test_a_person_has_50_tokens(pages):
+def test_a_person_has_at_most_50_tokens(pages):
     user = pages.users["tenant"]
-    for each in range(50):
-        create_personal_token(Actor(user), user, TokenOptions(f"token {each}"))
+    for number in range(50):
+        create_personal_token(Actor(user), user, TokenOptions(f"token {number}"))
     with pytest.raises(RefusedError, match="The limit is 50 tokens"):
         create_personal_token(Actor(user), user, TokenOptions("one more"))
     assert Token.objects.count() == 50
 
 
-def test_a_service_has_200_notes_of_1000_characters(pages):
+def test_a_service_has_at_most_200_notes_of_1000_characters(pages):
     pages.put(catalog.whole(fleet.service()))
     service, author = Service.objects.get(), pages.users["support"]
     StaffNote.objects.bulk_create(
-        StaffNote(service_uid=service.uid, author=author, text="Seen.", request_key=str(each))
-        for each in range(199)
+        StaffNote(service_uid=service.uid, author=author, text="Seen.", request_key=str(number))
+        for number in range(199)
     )
     for _ in range(2):  # The same form, sent twice.
         add_note(Actor(author), service, "The last.", "a")
@@ -70,22 +70,22 @@ def test_searches_take_500_characters_and_12_words(pages):
     assert [bool(AuditFilterForm({"q": "a " * n}).errors) for n in (12, 13)] == [False, True]
 
 
-def test_25_requests_are_decided_at_once(pages):
+def test_at_most_25_requests_are_decided_at_once(pages):
     client = pages.client("provider")
     within, past = (
         client.get("/approvals/several/", {"uid": list(range(n))}, follow=True) for n in (25, 26)
     )
-    assert ["between 1 and 25" in each.text for each in (within, past)] == [False, True]
+    assert ["between 1 and 25" in page.text for page in (within, past)] == [False, True]
 
 
-def test_100_services_are_moved_at_once_and_of_more_none(pages):
+def test_at_most_100_services_are_moved_at_once(pages):
     client, url = pages.client("provider"), "/plans/postgresql-production/adopt/"
     within, past = (client.post(url, {"service": list(range(n))}, follow=True) for n in (100, 101))
-    assert ["at most 100 services" in each.text for each in (within, past)] == [False, True]
+    assert ["at most 100 services" in page.text for page in (within, past)] == [False, True]
 
 
-def test_a_registry_has_50_extra_mappings():
-    lines = [f"column{each}" for each in range(51)]
+def test_a_registry_has_at_most_50_extra_mappings():
+    lines = [f"column{number}" for number in range(51)]
     assert len(MappingsField().clean("\n".join(lines[:50]))) == 50
     with pytest.raises(ValidationError, match="at most 50"):
         MappingsField().clean("\n".join(lines))
@@ -111,6 +111,6 @@ def test_a_catalog_file_past_1_mib_is_not_parsed(tmp_path):
     assert fault.message == "A catalog file may hold up to 1 MiB."
 
 
-def test_an_address_has_4_kib(stack):
+def test_a_url_has_at_most_4_kib(stack):
     within, past = (urllib3.request("GET", f"{stack.url}/api/v1/{'a' * n}") for n in (4000, 4096))
     assert (within.status, past.status) == (404, 414)

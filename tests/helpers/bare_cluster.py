@@ -1,3 +1,5 @@
+"""Runs a Kubernetes control plane on which Chandlery is not installed."""
+
 from contextlib import contextmanager
 
 from chandlery.adapters.home import Home
@@ -7,7 +9,7 @@ from chandlery.stack import control_plane, daemon
 
 @contextmanager
 def bare_cluster_in(folder):
-    """A cluster that has never heard of Chandlery. Yields its home, and what supervises it."""
+    """Yields the home and the supervisor of a cluster without Chandlery."""
     home = Home(folder / "cluster")
     ensure_installed(control_plane.TOOLS)
     with daemon.run_supervisord(home) as processes:

@@ -12,7 +12,7 @@ from openbrokerapi import service_broker as osb
 from openbrokerapi.catalog import ServiceMetadata, ServicePlan, ServicePlanCost, ServicePlanMetadata
 from werkzeug.serving import make_server
 
-# Two corners of loopback. The shared stack lets projects reach the first, and providers both.
+# Two loopback addresses. The shared stack lets projects reach the first, and providers both.
 FOR_PROJECTS, FOR_PROVIDERS = "127.0.8.1", "127.0.9.1"
 BROKER_NETWORKS = {
     "CHANDLERY_ALLOWED_NETWORKS": FOR_PROJECTS,
@@ -70,7 +70,7 @@ def plan(name, id_=None, price=0, **more):
 
 
 def offering(name="queue", plans=None):
-    """`small` answers at once. `large` is polled."""
+    """Builds an offering with a synchronous plan `small` and an asynchronous plan `large`."""
     return osb.Service(
         f"{name}-id",
         name,
@@ -106,11 +106,11 @@ class Queues(osb.ServiceBroker):
     def __init__(self):
         self.offerings, self.instances, self.unlisted = [offering()], {}, set()
         self.refusal = ""
-        """Why it removes nothing, if it does not."""
+        """If set, the message with which deprovisioning is refused."""
         self.working = False
-        """While true, polled work does not finish."""
+        """While true, asynchronous operations stay in progress."""
         self.failure = ""
-        """Why polled work fails, if it does."""
+        """If set, the message with which the next asynchronous operation fails."""
         self._work = {}
 
     def catalog(self):
@@ -119,14 +119,14 @@ class Queues(osb.ServiceBroker):
             return self.offerings
         listed = [
             osb.Service(
-                **vars(each) | {"plans": [p for p in each.plans if p.id not in self.unlisted]}
+                **vars(service) | {"plans": [p for p in service.plans if p.id not in self.unlisted]}
             )
-            for each in self.offerings
+            for service in self.offerings
         ]
-        return [each for each in listed if each.plans]
+        return [service for service in listed if service.plans]
 
     def _later(self, plan_id, finish):
-        """The name of the operation, if this plan's work is polled."""
+        """Returns an operation name for an asynchronous plan, or else calls `finish` at once."""
         if not plan_id.startswith("large"):
             finish()
             return None
@@ -205,8 +205,8 @@ class Broker(Queues):
         login = None if token else api.BrokerCredentials(USERNAME, PASSWORD)
 
         def check_token():
-            known = flask.request.headers.get("Authorization") == f"Bearer {token}"
-            return None if known else ({}, 401)
+            authorized = flask.request.headers.get("Authorization") == f"Bearer {token}"
+            return None if authorized else ({}, 401)
 
         self.seen, self._tricks, self.released = [], [], threading.Event()
         app = flask.Flask(__name__)
@@ -228,7 +228,7 @@ class Broker(Queues):
         self._server.server_close()
 
     def trick(self, method, path, answer, times=1):
-        """After doing the work, it gives `answer(its true response)` instead."""
+        """Makes matching requests do their work, then return `answer(real_response)`."""
         self._tricks += [(method, path, answer)] * times
 
     def behave(self):
@@ -241,7 +241,11 @@ class Broker(Queues):
         return response
 
     def requests(self, method, path=""):
-        return [each for each in self.seen if each.method == method and re.search(path, each.path)]
+        return [
+            request
+            for request in self.seen
+            if request.method == method and re.search(path, request.path)
+        ]
 
     def _note(self):
         request = flask.request
@@ -258,7 +262,7 @@ class Broker(Queues):
 
 
 def manifests_of(broker, name, namespace=None, password=PASSWORD, **spec):
-    """Its Secret, and its ClusterServiceBroker or a project's ServiceBroker."""
+    """Returns the broker's Secret, and its ClusterServiceBroker or namespaced ServiceBroker."""
     secret = {
         "apiVersion": "v1",
         "kind": "Secret",

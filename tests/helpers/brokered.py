@@ -1,4 +1,4 @@
-"""A broker's service as a working controller leaves it, to fill the mirror with."""
+"""Builds a brokered service with the status that the controller would give it."""
 
 from chandlery.contract.kinds import ClusterBrokerClass, ClusterBrokerPlan, ManagedService
 from chandlery.contract.kinds.brokered import BrokeredConfiguration, BrokeredInstance
@@ -8,15 +8,15 @@ from tests.helpers import catalog, manifests
 
 
 def service(name, owner, offering, plan, *_):
-    """From the manifests of its broker, class and plan."""
+    """Builds a service from the manifests of its broker, class and plan."""
     spec = {
         "classRef": {"kind": offering["kind"], "name": offering["spec"]["externalName"]},
         "planRef": {"name": plan["spec"]["externalName"]},
         "deletionPolicy": "Delete",
         "parameters": {"region": "eu", "routes": [{"to": "billing"}]},
     }
-    made = ManagedService.parse(catalog.stored(manifests.service(name) | {"spec": spec}))
-    made.status.brokered = BrokeredInstance(
+    managed = ManagedService.parse(catalog.stored(manifests.service(name) | {"spec": spec}))
+    managed.status.brokered = BrokeredInstance(
         id="0b0f6c5e-54a3-4c1b-9d0e-6f1c2f5a7a11",
         exists=True,
         broker=owner["metadata"]["name"],
@@ -29,5 +29,5 @@ def service(name, owner, offering, plan, *_):
         ),
         dashboard_url="https://mailbox.example/0b0f6c5e",
     )
-    conditions.update_service_status(made, made.status.brokered)
-    return made
+    conditions.update_service_status(managed, managed.status.brokered)
+    return managed

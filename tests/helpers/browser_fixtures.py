@@ -1,3 +1,5 @@
+"""Provides Chromium through Playwright, and fails a test on any browser console error."""
+
 import os
 import shutil
 from contextlib import contextmanager
@@ -33,7 +35,7 @@ class Browser:
         return page
 
     def close_pages(self):
-        """Before their stack stops, or their polls would fail."""
+        """Closes all pages. Call it before the server stops, or their polls fail."""
         for context in self.chromium.contexts:
             context.close()
 

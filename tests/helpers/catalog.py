@@ -48,7 +48,7 @@ def _shipped():
 
 
 def merged(base, changes):
-    """As a JSON merge patch: None removes."""
+    """Applies `changes` as a JSON merge patch, in which None removes a key."""
     result = deepcopy(base)
     for key, value in changes.items():
         if value is None:
@@ -59,27 +59,31 @@ def merged(base, changes):
 
 
 def stored(manifest, **status):
-    """As the API server would return it."""
-    given = {key: value for key, value in manifest["metadata"].items() if key != "resourceVersion"}
+    """Adds the metadata that the API server would, and the given status."""
+    overrides = {
+        key: value for key, value in manifest["metadata"].items() if key != "resourceVersion"
+    }
     metadata = {
         "uid": str(uuid4()),
         "resourceVersion": str(next(_versions)),
         "generation": 1,
         "creationTimestamp": "2026-01-05T12:00:00Z",
     }
-    return manifest | {"metadata": metadata | given} | ({"status": status} if status else {})
+    return manifest | {"metadata": metadata | overrides} | ({"status": status} if status else {})
 
 
 def judged(kind):
-    """The shipped objects of a kind, with the status that the controller gives them."""
+    """Returns the shipped objects of a kind, with the status that the controller gives them."""
     return [
-        stored(deepcopy(each), **_status_of(each)) for each in _shipped() if each["kind"] == kind
+        stored(deepcopy(manifest), **_status_of(manifest))
+        for manifest in _shipped()
+        if manifest["kind"] == kind
     ]
 
 
 def plan_manifest(base="postgresql-production", name=None, **spec):
-    [found] = [each for each in _shipped() if each["metadata"]["name"] == base]
-    return merged(found, {"metadata": {"name": name or base}, "spec": spec})
+    [shipped] = [manifest for manifest in _shipped() if manifest["metadata"]["name"] == base]
+    return merged(shipped, {"metadata": {"name": name or base}, "spec": spec})
 
 
 def plan(name="postgresql-production", **spec):
@@ -97,12 +101,12 @@ def plane_manifest(**changes):
 def snapshot(*plans, plane=None):
     return CatalogSnapshot(
         classes={
-            each["metadata"]["name"]: ManagedServiceClass.parse(each)
-            for each in judged("ManagedServiceClass")
+            manifest["metadata"]["name"]: ManagedServiceClass.parse(manifest)
+            for manifest in judged("ManagedServiceClass")
         },
         plans={
-            each.name: each
-            for each in (*map(ManagedServicePlan.parse, judged("ManagedServicePlan")), *plans)
+            entry.name: entry
+            for entry in (*map(ManagedServicePlan.parse, judged("ManagedServicePlan")), *plans)
         },
         connectivity=frozenset({"tenant-native"}),
         planes=[ServiceDataPlane.parse(plane_manifest(**(plane or {})))],
@@ -127,12 +131,12 @@ def running(
         to_effective_configuration(admission.resolved),
     )
     status.topology.instances = admission.resolved.instances
-    for each in (
+    for condition in (
         ServiceCondition.READY,
         ServiceCondition.ENGINE_READY,
         ServiceCondition.CONNECTIVITY_READY,
     ):
-        service.set_condition(each, True, "Ready", "Serving.")
+        service.set_condition(condition, True, "Ready", "Serving.")
     return service
 
 

@@ -1,4 +1,4 @@
-"""One real stack for the whole run, and the people who use it."""
+"""Fixtures for the stack that the whole run shares, and a kubectl for each demo user."""
 
 import os
 from pathlib import Path
@@ -30,8 +30,8 @@ def operator_crds():
 
 @pytest.fixture
 def folder():
-    with open_folder() as made:
-        yield made
+    with open_folder() as path:
+        yield path
 
 
 def _person(who):
@@ -56,36 +56,39 @@ def ledger(tenant):
 @pytest.fixture
 def create_service(tenant, admin):
     """Creates services as the tenant, and destroys them afterwards."""
-    made = []
+    services = []
 
     def create(name=None, by=tenant, **spec):
-        made.append(by.create(manifests.service(name or manifests.unique("db"), **spec)))
-        return made[-1]
+        services.append(by.create(manifests.service(name or manifests.unique("db"), **spec)))
+        return services[-1]
 
     yield create
-    for service in made:
+    for service in services:
         admin.destroy(service)
 
 
 @pytest.fixture
 def waiting(tenant, ledger):
     """Makes Scale requests that wait for approval. If approved, they wait for a distant window."""
-    made = []
+    operations = []
 
     def request(by=tenant, annotations=None, window="NextPlanWindow"):
         manifest = manifests.scale(ledger, 4, annotations, execution={"window": window})
-        made.append(by.create(manifest))
+        operations.append(by.create(manifest))
         return by.until_phase(manifest, "AwaitingApproval")
 
     def is_being_cancelled(operation):
-        asked = manifests.CANCEL in operation["metadata"].get("annotations", {})
-        return asked and operation.get("status", {}).get("phase") in ("AwaitingApproval", "Pending")
+        requested = manifests.CANCEL in operation["metadata"].get("annotations", {})
+        return requested and operation.get("status", {}).get("phase") in (
+            "AwaitingApproval",
+            "Pending",
+        )
 
     # The requests that an earlier test withdrew must not stand in the queue.
     eventually(lambda: not any(map(is_being_cancelled, tenant.items("serviceoperations"))))
     tenant.patch(ledger, {"spec": {"maintenance": {"window": manifests.distant_window()}}})
     yield request
-    for operation in made:
+    for operation in operations:
         stored = tenant.find(operation)
         if stored and manifests.REJECTED not in stored["metadata"].get("annotations", {}):
             tenant.annotate(operation, {manifests.CANCEL: "true"})
@@ -93,7 +96,7 @@ def waiting(tenant, ledger):
 
 @pytest.fixture
 def project(admin):
-    """A namespace of its own, for tests that use it up."""
+    """Creates a project namespace for one test, which may change or delete it."""
     name = manifests.unique("initech")
     labels = {"chandlery.internal/project": "true", "chandlery.internal/organization": name}
     admin.create(

@@ -1,4 +1,4 @@
-"""The console in this process, on a test database: alone, or before the stack's real cluster."""
+"""Fixtures for the in-process console on a test database, with or without the stack's cluster."""
 
 import pytest
 from django.core.cache import cache
@@ -67,9 +67,9 @@ class Console:
 
 
 def pytest_collection_modifyitems(config, items):
-    """On PostgreSQL, a test that uses no database would only be run again."""
+    """Deselects tests that use no database on PostgreSQL, since the SQLite run covers them."""
     if connection.vendor == "postgresql":
-        config.hook.pytest_deselected(items=[each for each in items if not _uses_database(each)])
+        config.hook.pytest_deselected(items=[item for item in items if not _uses_database(item)])
         items[:] = filter(_uses_database, items)
 
 
@@ -89,7 +89,7 @@ def django_db_modify_db_settings(django_db_modify_db_settings):
 
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker):
-    """Django empties its tables between tests. A stack's own database keeps this guard."""
+    """Drops the audit table's delete trigger, since Django empties its tables between tests."""
     with django_db_blocker.unblock(), connection.cursor() as cursor:
         table = "" if connection.vendor == "sqlite" else "ON audit_event"
         cursor.execute(f"DROP TRIGGER audit_event_no_delete {table}")
@@ -107,7 +107,7 @@ def _empty_caches(request):
 
 @pytest.fixture
 def pages(db):
-    """For pages, which read only the mirror: the test fills it, and there is no cluster."""
+    """A console without a cluster. Pages read only the mirror, which the test fills."""
     console = Console({})
     for kind in (
         "ManagedServiceClass",
@@ -123,7 +123,7 @@ def pages(db):
 
 @pytest.fixture
 def console(stack, transactional_db, settings):
-    """For commands: the demo people, writing to the real API server."""
+    """A console whose demo users write to the stack's real API server."""
     settings.KUBECONFIG = stack.home / "console.kubeconfig"
     get_cluster.cache_clear()
     console = Console(dict(stack.query("SELECT email, identity FROM accounts_user")))
@@ -134,14 +134,16 @@ def console(stack, transactional_db, settings):
 
 @pytest.fixture
 def tenancy(console, admin, tmp_path):
-    made = Tenancy(tmp_path)
-    yield made
-    admin("delete", "namespace", f"-l=chandlery.internal/organization={made.slug}", "--wait=false")
+    tenancy = Tenancy(tmp_path)
+    yield tenancy
+    admin(
+        "delete", "namespace", f"-l=chandlery.internal/organization={tenancy.slug}", "--wait=false"
+    )
 
 
 @pytest.fixture
 def receiver(settings):
-    """A webhook's other end, on loopback, which the provider has allowed."""
+    """A webhook receiver on loopback, which is added to the allowed networks."""
     settings.ALLOWED_NETWORKS = ONLY_LOOPBACK
     with receiving() as server:
         yield server

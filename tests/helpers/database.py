@@ -1,3 +1,5 @@
+"""A running PostgreSQL service for tests of operations."""
+
 from tests.helpers import manifests
 from tests.helpers.kubectl import at
 from tests.helpers.postgres import psql
@@ -11,7 +13,7 @@ class Database:
         self.service = tenant.create(manifests.service(manifests.unique("db"), **spec))
         self.name = self.service["metadata"]["name"]
         self.binding = tenant.create(manifests.binding(self.service, role))["metadata"]["name"]
-        # With more patience than usual: it may have its programs to download.
+        # A longer timeout than usual, since the engine may have to be downloaded.
         tenant("wait", *at(self.service), "--for=condition=Ready", "--timeout=300s")
         self.login = tenant.secret(self.binding)
         self.fill()
@@ -32,18 +34,18 @@ class Database:
         )
 
     def finish(self, operation):
-        """Approves it where that is needed, and returns its final status."""
+        """Approves the operation if it needs approval, and returns its final status."""
 
         def awaits_approval(stored):
             return stored.get("status", {}).get("phase") == "AwaitingApproval"
 
-        def is_judged(stored):
+        def is_evaluated(stored):
             status = stored.get("status", {})
             return {"startedAt", "completedAt"} & status.keys() or awaits_approval(stored)
 
-        if awaits_approval(self.tenant.until(operation, is_judged)):
+        if awaits_approval(self.tenant.until(operation, is_evaluated)):
             self.provider.annotate(operation, {manifests.APPROVED: "true"})
-        # With more patience than usual: it may have a release to download.
+        # A longer timeout than usual, since a release may have to be downloaded.
         self.tenant.attempt(
             "wait", *at(operation), "--for=jsonpath={.status.completedAt}", "--timeout=300s"
         )
@@ -61,8 +63,8 @@ class Database:
         self.tenant.annotate(self.service, {"chandlery.internal/drill": "true"})
 
         def is_over(stored):
-            asked = "chandlery.internal/drill" in stored["metadata"].get("annotations", {})
-            return not asked and "completedAt" in stored["status"].get("lastDrill", {})
+            requested = "chandlery.internal/drill" in stored["metadata"].get("annotations", {})
+            return not requested and "completedAt" in stored["status"].get("lastDrill", {})
 
         return self.tenant.until(self.service, is_over)
 

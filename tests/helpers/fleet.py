@@ -1,4 +1,4 @@
-"""Services and requests as a working controller leaves them, to fill the mirror with."""
+"""Builds services and related objects with realistic statuses, to fill the mirror with."""
 
 from datetime import timedelta
 
@@ -16,8 +16,8 @@ from tests.helpers import catalog, manifests
 
 
 def service(name="orders", namespace="acme-shop", port=25432, **more):
-    made = catalog.running(name, namespace=namespace, **more)
-    status, count = made.status, made.status.effective_configuration.instances
+    managed = catalog.running(name, namespace=namespace, **more)
+    status, count = managed.status, managed.status.effective_configuration.instances
     status.phase_since, status.last_observed_at = utc_now() - timedelta(days=3), utc_now()
     status.last_backup = BackupSummary(name="nightly", completed_at=utc_now() - timedelta(hours=9))
     status.last_proven = Drill(
@@ -27,10 +27,10 @@ def service(name="orders", namespace="acme-shop", port=25432, **more):
     )
     status.credentials = [ServiceCredential(role="owner", username="app", version=1)]
     status.engine_details, status.topology.primary = (
-        {"readyInstances": str(count), "engineUID": made.uid},
+        {"readyInstances": str(count), "engineUID": managed.uid},
         f"{name}-1",
     )
-    made.set_condition(ServiceCondition.BACKUP_READY, True, "Ready", "Backups can be taken.")
+    managed.set_condition(ServiceCondition.BACKUP_READY, True, "Ready", "Backups can be taken.")
     status.topology.members = [
         Member(name=f"{name}-1", role="primary", ready=True, state="serving"),
         *(
@@ -46,27 +46,31 @@ def service(name="orders", namespace="acme-shop", port=25432, **more):
         "lastProbe": {"message": ""},
     }
     status.endpoints = [ServiceEndpoint.model_validate(endpoint)]
-    return made
+    return managed
 
 
-def ailing(made, phase, condition, reason, message):
-    made.set_phase(ServicePhase(phase))
-    made.set_condition(ServiceCondition(condition), condition == "Frozen", reason, message)
-    made.set_condition(ServiceCondition.READY, False, reason, message)
-    return made
+def ailing(managed, phase, condition, reason, message):
+    managed.set_phase(ServicePhase(phase))
+    managed.set_condition(ServiceCondition(condition), condition == "Frozen", reason, message)
+    managed.set_condition(ServiceCondition.READY, False, reason, message)
+    return managed
 
 
-def degraded(made):
-    down = made.status.topology.members[-1]
+def degraded(managed):
+    down = managed.status.topology.members[-1]
     down.ready, down.state, down.lag_bytes = False, "starting", None
-    made.status.engine_details = {"readyInstances": "2"}
+    managed.status.engine_details = {"readyInstances": "2"}
     return ailing(
-        made, "Degraded", "EngineReady", "MembersNotReady", f"Serving, but {down.name} is starting."
+        managed,
+        "Degraded",
+        "EngineReady",
+        "MembersNotReady",
+        f"Serving, but {down.name} is starting.",
     )
 
 
 def request(of, instances=4, annotations=None, *, name=None, type_="Scale", hours_ago=1, **status):
-    """Its UID is its name."""
+    """Builds an operation, by default awaiting approval. Its UID equals its name."""
     parameters = {"instances": instances} if type_ == "Scale" else {}
     manifest = manifests.operation(of.manifest(), type_, annotations, parameters=parameters)
     name, at = (
@@ -84,7 +88,7 @@ def request(of, instances=4, annotations=None, *, name=None, type_="Scale", hour
 
 
 def backup(of, hours_ago=9, *, until_hours_ago=None, name=None):
-    """Its archive reaches the present, unless it is said to end earlier."""
+    """Builds a backup whose recovery window ends now, or `until_hours_ago`."""
     name, ended = name or manifests.unique("backup"), utc_now() - timedelta(hours=hours_ago)
     latest = utc_now() - timedelta(hours=until_hours_ago or 0)
     spec = {
@@ -119,17 +123,17 @@ def backup(of, hours_ago=9, *, until_hours_ago=None, name=None):
     )
 
 
-def left_by(gone):
+def left_by(deleted):
     address = {"host": "localhost", "port": 25440}
     spec = {
-        "serviceRef": {"name": gone.name},
-        "serviceUID": gone.uid,
+        "serviceRef": {"name": deleted.name},
+        "serviceUID": deleted.uid,
         "family": "postgresql",
-        "planName": gone.spec.plan_ref.name,
+        "planName": deleted.spec.plan_ref.name,
         "dataPlane": "local",
         "engine": {"storageClass": "local", "storageBytes": 60 * 2**30, "addresses": [address]},
     }
-    metadata = {"name": gone.name, "namespace": gone.namespace}
+    metadata = {"name": deleted.name, "namespace": deleted.namespace}
     return catalog.stored(
         {
             "apiVersion": manifests.OWN_API,
@@ -141,7 +145,7 @@ def left_by(gone):
 
 
 def access_to(of):
-    """A user, two bindings and a policy."""
+    """Builds a user, two bindings and a credential policy for a service."""
 
     def ready(manifest, reason, **status):
         condition = {"type": "Ready", "status": "True", "reason": reason, "observedGeneration": 1}

@@ -1,4 +1,4 @@
-"""The example production cluster's Kafka, as a working controller leaves it."""
+"""Builds the example production cluster's Kafka catalog entries, and a ready Kafka service."""
 
 from functools import cache
 
@@ -13,23 +13,23 @@ from tests.helpers import catalog, fleet
 
 @cache
 def objects():
-    """Its class, its data plane, and its plans."""
-    found = {
-        (each["kind"], each["metadata"]["name"]): each
-        for each in render_catalog(SHIPPED_CATALOG_DIR, PRODUCTION_CLUSTER)
+    """Returns Kafka's class, data plane and plans, in that order."""
+    shipped = {
+        (manifest["kind"], manifest["metadata"]["name"]): manifest
+        for manifest in render_catalog(SHIPPED_CATALOG_DIR, PRODUCTION_CLUSTER)
     }
     verified = [{"type": "Verified", "status": "True", "reason": "Verified"}]
     bundles = [{"family": "kafka", "ready": True, "lines": ["4.2", "4.3"]}]
     return [
         catalog.stored(
-            found["ManagedServiceClass", "kafka"],
+            shipped["ManagedServiceClass", "kafka"],
             conditions=verified,
             blueprint=BLUEPRINT.to_json(),
         ),
-        catalog.stored(found["ServiceDataPlane", "kubernetes"], ready=True, bundles=bundles),
+        catalog.stored(shipped["ServiceDataPlane", "kubernetes"], ready=True, bundles=bundles),
         *(
-            catalog.stored(found["ManagedServicePlan", f"kafka-{each}"])
-            for each in ("development", "production")
+            catalog.stored(shipped["ManagedServicePlan", f"kafka-{tier}"])
+            for tier in ("development", "production")
         ),
     ]
 
@@ -38,21 +38,21 @@ def snapshot():
     service_class, plane, *plans = objects()
     return CatalogSnapshot(
         {"kafka": ManagedServiceClass.parse(service_class)},
-        {each.name: each for each in map(ManagedServicePlan.parse, plans)},
+        {plan.name: plan for plan in map(ManagedServicePlan.parse, plans)},
         frozenset({"tenant-native"}),
         [ServiceDataPlane.parse(plane)],
     )
 
 
 def service(**spec):
-    made = fleet.service(
+    managed = fleet.service(
         "events",
         plan_name="kafka-production",
         within=snapshot(),
         classRef={"name": "kafka"},
         **spec,
     )
-    status = made.status
+    status = managed.status
     status.last_backup = status.last_proven = None
     status.credentials[0].role, status.credentials[0].username = "admin", "events-user-admin"
     status.endpoints[0].name = "bootstrap"
@@ -61,4 +61,4 @@ def service(**spec):
         for role in ("broker", "controller")
         for number in range(3)
     ]
-    return made
+    return managed

@@ -1,3 +1,5 @@
+"""Runs the real kubectl as one user, and waits for objects to reach a state."""
+
 import base64
 import json
 import os
@@ -12,14 +14,14 @@ from chandlery.contract.kinds import KINDS
 from tests.helpers import manifests
 from tests.helpers.waiting import eventually
 
-# Looked for so often that a process each time would be much of the tests' work.
+# These are polled so often that starting kubectl each time would slow the tests.
 _READ_DIRECTLY = {api.kind.lower(): api for api in (CONFIG_MAP, NAMESPACE, SECRET)} | {
     name: kind.API for kind in KINDS for name in (kind.API.kind.lower(), *kind.SHORT_NAMES)
 }
 
 
 class Kubectl:
-    """The real kubectl, as one person. Objects are named by their manifests."""
+    """Runs kubectl with one kubeconfig. Methods identify an object by its manifest."""
 
     def __init__(self, kubeconfig, cache):
         self.command = [
@@ -42,14 +44,14 @@ class Kubectl:
         )
 
     def __call__(self, *arguments, body=None):
-        done = self.attempt(*arguments, body=body)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        result = self.attempt(*arguments, body=body)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
 
     def refused(self, *arguments, body=None):
-        done = self.attempt(*arguments, body=body)
-        assert done.returncode != 0, f"allowed: {done.stdout}"
-        return done.stderr
+        result = self.attempt(*arguments, body=body)
+        assert result.returncode != 0, f"allowed: {result.stdout}"
+        return result.stderr
 
     @cached_property
     def subject(self):

@@ -1,4 +1,4 @@
-"""Brokers and their catalogs as the controller would leave them, for pages on a filled mirror."""
+"""Builds brokers and their catalogs as the controller would store them, to fill the mirror with."""
 
 import json
 from datetime import timedelta
@@ -33,14 +33,14 @@ def broker(name, namespace="", reason="Listed", message="", services=0, **spec):
 
 
 def listed(manifest, offering="mailbox", plans=("small", "large"), removed=(), schema=CREATE):
-    """Its one class, then its plans."""
+    """Returns the manifests of the broker's one class, followed by its plans."""
     schemas = {"service_instance": {"create": {"parameters": schema}}}
-    described = [
-        {"id": f"{each}-id", "name": each, "description": f"A {each} one.", "schemas": schemas}
-        for each in plans
+    entries = [
+        {"id": f"{plan}-id", "name": plan, "description": f"A {plan} one.", "schemas": schemas}
+        for plan in plans
     ]
     service = {"id": "1", "name": offering, "description": "Messages, kept until they are read."}
-    body = json.dumps({"services": [service | {"bindable": True, "plans": described}]})
+    body = json.dumps({"services": [service | {"bindable": True, "plans": entries}]})
     owner = Broker.parse(manifest)
     listing, prefix = parse_catalog(owner, body.encode()), "" if owner.namespace else "Cluster"
     return [

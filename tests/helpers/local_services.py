@@ -1,4 +1,4 @@
-"""Services of the local plane, driven through their real driver and supervisord with no cluster."""
+"""Runs services of the local plane through the real driver and supervisord, without a cluster."""
 
 import os
 import subprocess
@@ -39,7 +39,7 @@ def running_plane():
 
 
 class LocalService:
-    """Use it in a `with` block, which removes it."""
+    """One engine on the local plane. Leaving its `with` block removes it."""
 
     def __init__(self, plane, plan, parameters, settings=None, instances=1):
         family = plan.partition("-")[0]
@@ -75,13 +75,13 @@ class LocalService:
         return self.driver.converge(self.engine)
 
     def ready(self):
-        def settled():
+        def converged():
             self.seen = self.observe()
             assert self.seen.serving, self.seen.pending_message
             assert not self.seen.pending_message
             return True
 
-        eventually(settled)
+        eventually(converged)
         self.engine = replace(self.engine, provisioned=True)
         return self
 

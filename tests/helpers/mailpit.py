@@ -39,10 +39,12 @@ class Mailpit:
                 process.kill()
 
     def messages(self):
-        """Each with its envelope's further recipients, which Mailpit adds as `Bcc`."""
+        """Returns the messages received. Mailpit adds extra envelope recipients as `Bcc`."""
         return [
-            message_from_bytes(self._get(f"message/{each['ID']}/raw").data, policy=policy.default)
-            for each in self._get("messages").json()["messages"]
+            message_from_bytes(
+                self._get(f"message/{summary['ID']}/raw").data, policy=policy.default
+            )
+            for summary in self._get("messages").json()["messages"]
         ]
 
     def _listens(self):

@@ -1,4 +1,4 @@
-"""Objects as a tenant would write them."""
+"""Builds manifests as a tenant would write them."""
 
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
@@ -73,10 +73,10 @@ def _naming(stored_service):
 
 def user(stored_service, username, access="ReadOnly", name=None):
     spec = _naming(stored_service) | {"username": username, "access": access}
-    made = _object(
+    manifest = _object(
         "ServiceUser", name or unique("user"), stored_service["metadata"]["namespace"], spec
     )
-    return made | {"apiVersion": OWN_API}
+    return manifest | {"apiVersion": OWN_API}
 
 
 def policy(stored_service, name=None, **spec):
@@ -90,8 +90,8 @@ def policy(stored_service, name=None, **spec):
 
 
 def condition(stored, type_):
-    found = [c for c in stored.get("status", {}).get("conditions", []) if c["type"] == type_]
-    return found[0] if found else {}
+    matches = [c for c in stored.get("status", {}).get("conditions", []) if c["type"] == type_]
+    return matches[0] if matches else {}
 
 
 def distant_window():

@@ -1,4 +1,4 @@
-"""A real MySQL or MariaDB on loopback, as a SaaS company's own."""
+"""Runs a real MySQL or MariaDB on loopback, to stand for a customer's own database."""
 
 import os
 import subprocess
@@ -18,7 +18,7 @@ USERNAME, PASSWORD, DATABASE = "reader", "p@ss:w/o#r%d,= ?ü", "saas"
 
 
 class MysqlServer:
-    """It listens where the shared stack lets projects' addresses lead."""
+    """A server at the loopback address that the shared stack lets projects reach."""
 
     def __init__(self, folder, family="mysql"):
         self.folder, self.family, self.host, self.port = folder, family, FOR_PROJECTS, free_port()
@@ -33,22 +33,30 @@ class MysqlServer:
         common += ["--user=root"] * (os.geteuid() == 0)
         if self.family == "mysql":
             ensure_installed([TOOLS])
-            program, own = TOOLS.program("mysqld"), ["--mysqlx=off", "--skip-log-bin"]
-            first = [program, *common, "--initialize-insecure"]
+            program, options = TOOLS.program("mysqld"), ["--mysqlx=off", "--skip-log-bin"]
+            initialize = [program, *common, "--initialize-insecure"]
         else:
-            program, own = find_system_program("mariadbd"), []
+            program, options = find_system_program("mariadbd"), []
             if program is None:
                 pytest.skip("This system has no mariadbd. scripts/test installs it on Debian.")
-            first = [find_system_program("mariadb-install-db"), *common, "--skip-test-db"]
-            first.append("--auth-root-authentication-method=normal")
-        subprocess.run(first, capture_output=True, check=True)
+            initialize = [find_system_program("mariadb-install-db"), *common, "--skip-test-db"]
+            initialize.append("--auth-root-authentication-method=normal")
+        subprocess.run(initialize, capture_output=True, check=True)
         keys = pki.issue_certificate(self.authority, "server", hosts=[self.host])
         for name, text in (("cert", keys.certificate), ("key", keys.key)):
             (self.folder / name).write_text(text)
-            own.append(f"--ssl-{name}={self.folder / name}")
-        own += [f"--bind-address={self.host}", f"--port={self.port}", f"--socket={self.folder}/s"]
-        own += ["--skip-name-resolve", "--performance-schema=off", "--character-set-server=utf8mb4"]
-        self._process = subprocess.Popen([program, *common, *own], stderr=subprocess.DEVNULL)
+            options.append(f"--ssl-{name}={self.folder / name}")
+        options += [
+            f"--bind-address={self.host}",
+            f"--port={self.port}",
+            f"--socket={self.folder}/s",
+        ]
+        options += [
+            "--skip-name-resolve",
+            "--performance-schema=off",
+            "--character-set-server=utf8mb4",
+        ]
+        self._process = subprocess.Popen([program, *common, *options], stderr=subprocess.DEVNULL)
         self._root = eventually(self._connect)
         self.run(f"CREATE DATABASE {DATABASE}", f"USE {DATABASE}")
         self.run(f"CREATE USER {USERNAME} IDENTIFIED BY '{PASSWORD}'")
@@ -60,12 +68,12 @@ class MysqlServer:
         self._process.wait()
 
     def run(self, *statements):
-        for each in statements:
-            self._root.cursor().execute(each)
+        for statement in statements:
+            self._root.cursor().execute(statement)
 
     def insert(self, table, *rows):
-        marks = ", ".join(["%s"] * len(rows[0]))
-        self._root.cursor().executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+        placeholders = ", ".join(["%s"] * len(rows[0]))
+        self._root.cursor().executemany(f"INSERT INTO {table} VALUES ({placeholders})", rows)
 
     def _connect(self):
         with suppress(pymysql.OperationalError):

@@ -1,4 +1,4 @@
-"""People who use the console in this process."""
+"""Signed-in users of the in-process console, and an organization for a single test."""
 
 from django.test import Client
 from django.urls import reverse
@@ -25,14 +25,14 @@ class Person:
         return self.client.post(reverse(route, args=arguments), data)
 
     def kubectl(self):
-        """With a kubeconfig that they download now."""
+        """Downloads a new kubeconfig for this user, and returns a kubectl that uses it."""
         path = self.folder / unique("kubeconfig")
         path.write_bytes(self.post("people:kubeconfig").content)
         return Kubectl(path, self.folder / "cache")
 
 
 class Tenancy:
-    """An organization and people of its own: the demo's are shared with every other test."""
+    """An organization, project and users for one test, since all tests share the demo's."""
 
     def __init__(self, folder):
         self.folder, self.slug = folder, unique("org")
@@ -49,9 +49,9 @@ class Tenancy:
         return Person(user, self.folder)
 
     def lists_services(self, kubectl):
-        done = kubectl.attempt("get", "--raw", self.services_path)
-        assert done.returncode == 0 or "Forbidden" in done.stderr, done.stderr
-        return done.returncode == 0
+        result = kubectl.attempt("get", "--raw", self.services_path)
+        assert result.returncode == 0 or "Forbidden" in result.stderr, result.stderr
+        return result.returncode == 0
 
     @property
     def services_path(self):

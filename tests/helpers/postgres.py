@@ -1,3 +1,5 @@
+"""Connects to a PostgreSQL service with the credentials of a delivered Secret."""
+
 import os
 import subprocess
 import tempfile
@@ -11,7 +13,7 @@ PATH = f"{DEFAULT_TOOLS.prefix}/bin:{os.environ['PATH']}"
 
 
 def attempt(credential, statement, **environment):
-    """The real psql, on a delivered Secret's URI and CA."""
+    """Runs psql with a delivered Secret's URI and CA, without checking its exit status."""
     return run(credential, ["psql", credential["uri"], "-XAtqw", "-c", statement], **environment)
 
 
@@ -30,9 +32,9 @@ def run(credential, command, **environment):
 
 
 def psql(credential, statement):
-    done = attempt(credential, statement)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
+    result = attempt(credential, statement)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()
 
 
 @contextmanager
@@ -42,19 +44,19 @@ def session(credential):
         ca.flush()
         with closing(
             psycopg.connect(credential["uri"], sslrootcert=ca.name, autocommit=True)
-        ) as open_:
-            yield open_
+        ) as connection:
+            yield connection
 
 
 def as_login(credential, username, password):
-    """The same address, with another login."""
+    """Returns the credential with another username and password in its URI."""
     return credential | {
         "uri": f"postgresql://{username}:{password}@{credential['uri'].rpartition('@')[2]}"
     }
 
 
 def walsenders(credential):
-    """Any login may count the replicas that its primary feeds."""
+    """Counts the replicas that stream from the primary. Any login may do so."""
     return int(psql(credential, "SELECT count(*) FROM pg_stat_replication"))
 
 
@@ -68,6 +70,6 @@ def patronictl(engine_folder, *arguments):
         "-c",
         config,
     ]
-    done = subprocess.run([*command, *arguments], capture_output=True, text=True, check=False)
-    assert "Successfully" in done.stdout, done.stdout + done.stderr
+    result = subprocess.run([*command, *arguments], capture_output=True, text=True, check=False)
+    assert "Successfully" in result.stdout, result.stdout + result.stderr
     return True

@@ -22,7 +22,7 @@ CREATE DATABASE chandlery OWNER chandlery
 
 
 class PostgresqlServer:
-    """The console's login is no superuser."""
+    """A server with a database for the console, whose login is not a superuser."""
 
     def __init__(self, folder):
         self.port, self._account = free_port(), engine_account()
@@ -41,7 +41,7 @@ class PostgresqlServer:
         }
         for name, text in files.items():
             write_private(self._data / name, text, self._account)
-        self._run("postgres", "--single", "-c", "exit_on_error=on", "postgres", given=_SETUP)
+        self._run("postgres", "--single", "-c", "exit_on_error=on", "postgres", stdin=_SETUP)
         self.start()
         return self
 
@@ -54,15 +54,15 @@ class PostgresqlServer:
     def stop(self):
         self._run("pg_ctl", "stop", "--mode=fast")
 
-    def _run(self, program, *arguments, given=""):
-        done = subprocess.run(
+    def _run(self, program, *arguments, stdin=""):
+        result = subprocess.run(
             [DEFAULT_TOOLS.program(program), *arguments],
             env={"PGDATA": str(self._data)},
             cwd="/",
-            input=given,
+            input=stdin,
             capture_output=True,
             text=True,
             check=False,
             **subprocess_user_options(self._account),
         )
-        assert done.returncode == 0, done.stdout + done.stderr
+        assert result.returncode == 0, result.stdout + result.stderr

@@ -1,4 +1,4 @@
-"""An HTTP server on loopback that keeps what it is sent."""
+"""An HTTP server on loopback that records the requests that it receives."""
 
 import json
 import ssl
@@ -58,7 +58,7 @@ class Receiver(ThreadingHTTPServer):
         handler.wfile.write(b"Words from inside.")
 
     def stall(self):
-        """Answers nothing until it is `released`."""
+        """Delays every response until `released` is set."""
 
         def late(handler):
             self.released.wait()

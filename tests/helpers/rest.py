@@ -1,4 +1,4 @@
-"""The REST API, called in this process."""
+"""Calls the REST API in this process."""
 
 import json
 
@@ -18,7 +18,7 @@ class Caller:
         return cls(personal_token(console.users[who], *scopes))
 
     def __call__(self, method, path, body=None, *, content_type="application/json", **headers):
-        """A body of bytes goes as it is."""
+        """Sends a request. A body of bytes is sent unchanged, and any other as JSON."""
         data = b"" if body is None else body if isinstance(body, bytes) else json.dumps(body)
         client = Client(raise_request_exception=False)
         return client.generic(
@@ -36,7 +36,7 @@ class Caller:
 
 
 def refusal_in(response):
-    """Its status and reason, once it has proved to be a whole RFC 9457 problem."""
+    """Checks that the response is an RFC 9457 problem, and returns its status and reason."""
     assert response["Content-Type"] == "application/problem+json", response.text
     problem = response.json()
     assert problem["status"] == response.status_code

@@ -20,7 +20,7 @@ def in_hours(hours):
 
 
 def open_window():
-    """It opened an hour or two ago, and stays open for at least as long."""
+    """Returns a maintenance window that opened an hour or two ago, and is open for two more."""
     opened = utc_now() - timedelta(hours=1)
     return {"day": f"{opened:%a}", "startHour": opened.hour, "durationMinutes": 240}
 
@@ -36,7 +36,7 @@ def freeze(name, organization=None, from_hours=-1, to_hours=5):
 
 
 def stored_freeze(name, *arguments, **options):
-    """Its UID is its name."""
+    """Builds a stored change freeze whose UID equals its name."""
     manifest = freeze(name, *arguments, **options)
     manifest["metadata"]["uid"] = name
     return catalog.stored(manifest)

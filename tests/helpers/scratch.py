@@ -1,4 +1,4 @@
-"""Where tests keep their homes: in memory if there is room, since every part of a stack syncs."""
+"""Chooses where tests keep their homes: in memory if there is room, since stacks fsync often."""
 
 import os
 from contextlib import suppress
@@ -9,9 +9,9 @@ _ROOM = 12 * 2**30
 
 def _scratch() -> str | None:
     with suppress(OSError):
-        found = os.statvfs(_MEMORY)
-        roomy = found.f_bavail * found.f_frsize >= _ROOM
-        if roomy and not found.f_flag & os.ST_NOEXEC and "TMPDIR" not in os.environ:
+        stats = os.statvfs(_MEMORY)
+        has_room = stats.f_bavail * stats.f_frsize >= _ROOM
+        if has_room and not stats.f_flag & os.ST_NOEXEC and "TMPDIR" not in os.environ:
             return _MEMORY
     return None
 

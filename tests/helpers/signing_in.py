@@ -1,4 +1,4 @@
-"""What a person does outside the console: reading mail, and an authenticator app."""
+"""Does the steps of signing in that happen outside the console: reading mail and TOTP codes."""
 
 import base64
 import email
@@ -20,11 +20,11 @@ def link_in(body):
 
 
 def link_mailed_by(stack, address):
-    def letters():
+    def bodies():
         parsed = (email.message_from_string(x, policy=email.policy.default) for x in stack.mail())
-        return [each.get_content() for each in parsed if each["To"] == address]
+        return [message.get_content() for message in parsed if message["To"] == address]
 
-    return link_in(eventually(letters)[0])
+    return link_in(eventually(bodies)[0])
 
 
 def code_for(key, steps_ahead=0):

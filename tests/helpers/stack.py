@@ -1,4 +1,4 @@
-"""`chandlery up` as a user runs it: a process of its own, on a home of its own."""
+"""Runs `chandlery up` as a user would, in its own process and home folder."""
 
 import json
 import os
@@ -32,7 +32,7 @@ _OWN_SETTINGS = (
 
 
 def checkout_files():
-    """Those that git would commit, as the working tree has them now."""
+    """Lists the files of the working tree that git would commit."""
     listed = subprocess.check_output(
         ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"],
         cwd=CHECKOUT,
@@ -56,7 +56,7 @@ def clean_environment(**extra):
 
 @contextmanager
 def open_folder():
-    """Not pytest's tmp_path, which engines that drop root could not enter."""
+    """Yields a temporary folder that, unlike `tmp_path`, engines can enter after dropping root."""
     folder = Path(tempfile.mkdtemp(prefix="chandlery-test-", dir=SCRATCH))
     folder.chmod(0o755)
     try:
@@ -97,7 +97,7 @@ class Stack:
 
     def start(self, *arguments):
         self.launch(*arguments)
-        # Downloads take what they take, and `up` gives up by itself on whatever else hangs.
+        # No timeout: downloads can be slow, and `up` has its own for everything else.
         while "Ctrl-C" not in self.output and self.process.poll() is None:
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(0.2)
@@ -132,14 +132,15 @@ class Stack:
         return Supervisor(Home(self.home))
 
     def kubectl(self, who):
-        own = self.home / f"{who}.kubeconfig"
+        kubeconfig = self.home / f"{who}.kubeconfig"
         return Kubectl(
-            own if own.exists() else self.accounts[who]["kubeconfig"], self.folder / "kubectl"
+            kubeconfig if kubeconfig.exists() else self.accounts[who]["kubeconfig"],
+            self.folder / "kubectl",
         )
 
     def processes(self, mentioning=None):
-        """Live processes whose command line or folder names this home, or the given text."""
-        text, found = mentioning or str(self.home), []
+        """Lists live processes whose command line or folder names this home, or the given text."""
+        text, matches = mentioning or str(self.home), []
         for process in psutil.process_iter(["cmdline", "cwd", "environ", "status"]):
             info = process.info
             marks = [
@@ -148,8 +149,8 @@ class Stack:
                 (info["environ"] or {}).get("CHANDLERY_HOME", ""),
             ]
             if info["status"] != psutil.STATUS_ZOMBIE and any(text in mark for mark in marks):
-                found.append(process)
-        return found
+                matches.append(process)
+        return matches
 
     def files_of(self, service, area="engines"):
         return list((self.home / area).glob(f"*{service['metadata']['uid']}*"))

@@ -1,3 +1,5 @@
+"""Runs calls concurrently, for tests of race conditions."""
+
 import threading
 from concurrent.futures import ThreadPoolExecutor
 

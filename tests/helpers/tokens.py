@@ -1,4 +1,4 @@
-"""API tokens. Each function returns the secret; without scopes, it has all that the role allows."""
+"""Creates API tokens and returns their secrets. The default scopes are all that the role allows."""
 
 from chandlery.core.accounts.commands.guard import command_line_origin
 from chandlery.core.accounts.commands.tokens import (
@@ -15,22 +15,24 @@ _DEMO_ROLES = {"tenant": "admin", "outsider": "admin", "viewer": "user", "provid
 
 
 def personal_token(user, *scopes):
-    """Needs no cluster."""
-    terms = TokenOptions(unique("test"), scopes or scopes_for_roles(get_user_roles(user)))
-    return create_personal_token(command_line_origin(), user, terms)
+    """Creates a personal token, which needs no cluster."""
+    options = TokenOptions(unique("test"), scopes or scopes_for_roles(get_user_roles(user)))
+    return create_personal_token(command_line_origin(), user, options)
 
 
 def project_token(namespace, role, *scopes):
-    """Needs the fixture `console`, for its ServiceAccount."""
-    terms = TokenOptions(unique("test"), scopes or scopes_for_roles([role]))
+    """Creates a project token. Its ServiceAccount needs the `console` fixture."""
+    options = TokenOptions(unique("test"), scopes or scopes_for_roles([role]))
     project = Project.objects.get(namespace=namespace)
-    return create_project_token(command_line_origin(), project, Role(role), terms)
+    return create_project_token(command_line_origin(), project, Role(role), options)
 
 
 def demo_token(stack, who, *scopes):
-    """For one of the demo's accounts, on the running stack."""
-    chosen = [f"--scope={each}" for each in scopes or scopes_for_roles([_DEMO_ROLES.get(who, who)])]
+    """Creates a token for a demo account on the running stack."""
+    flags = [
+        f"--scope={scope}" for scope in scopes or scopes_for_roles([_DEMO_ROLES.get(who, who)])
+    ]
     email = stack.accounts[who]["email"]
-    done = stack.run("manage", "issue_token", email, f"--name={unique('test')}", *chosen)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
+    result = stack.run("manage", "issue_token", email, f"--name={unique('test')}", *flags)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()

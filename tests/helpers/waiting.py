@@ -1,3 +1,5 @@
+"""Polls until a condition holds."""
+
 import time
 
 # A bound on a hang, not on speed: nothing here asserts how long anything takes.

@@ -1,4 +1,4 @@
-"""A tenant's own application, and what a kubelet would give its containers."""
+"""Builds a tenant's workloads, and imitates the volumes and variables that a kubelet provides."""
 
 from chandlery.contract.kinds.workload import BINDING_ROOT_VARIABLE
 from tests.deploy.kubelet import variables_of
@@ -8,7 +8,8 @@ BINDABLE = "chandlery.internal/bindable"
 
 
 def template():
-    """`web` says nothing of bindings. `jobs` has a root, a mount and a variable of its own."""
+    """Builds a pod template. `web` is bare, and `jobs` has its own binding root, mount and
+    variable."""
     jobs = {
         "env": [
             {"name": BINDING_ROOT_VARIABLE, "value": "/etc/creds/"},
@@ -47,13 +48,13 @@ def naming(manifest, **more):
 def container(pod_template, name):
     spec = pod_template["spec"]
     return next(
-        each for each in spec["initContainers"] + spec["containers"] if each["name"] == name
+        entry for entry in spec["initContainers"] + spec["containers"] if entry["name"] == name
     )
 
 
 def mounted(pod_template, name):
-    """The Secret at each of a container's paths."""
-    volumes = {each["name"]: each for each in pod_template["spec"]["volumes"]}
+    """Maps each of a container's mount paths to the Secret mounted there."""
+    volumes = {volume["name"]: volume for volume in pod_template["spec"]["volumes"]}
     return {
         mount["mountPath"]: volumes[mount["name"]]["secret"]["secretName"]
         for mount in container(pod_template, name).get("volumeMounts", [])
@@ -62,7 +63,7 @@ def mounted(pod_template, name):
 
 
 def materialise(pod_template, name, secret_named, root):
-    """Lays a container's Secret volumes out under `root`, links and all. Returns its variables."""
+    """Writes a container's Secret volumes and symlinks under `root`. Returns its variables."""
     for path, secret in mounted(pod_template, name).items():
         folder = root / path.lstrip("/")
         (folder / "..data").mkdir(parents=True)

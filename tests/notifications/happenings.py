@@ -1,4 +1,4 @@
-"""Things that happen in a cluster, put through the mirror as its watch would."""
+"""Puts sample cluster events through the mirror, as its watch would, and runs the worker."""
 
 from datetime import timedelta
 
@@ -16,7 +16,7 @@ from tests.helpers import catalog, manifests
 
 
 def work():
-    """One round of what the worker does."""
+    """Runs one round of the notification worker."""
     fanout.process_new_events()
     for lane in outbox.list_ready_lanes():
         outbox.process_lane(lane)
@@ -39,7 +39,7 @@ def ago(**span):
 
 
 class Happenings:
-    """To one running service."""
+    """Produces events for one running service."""
 
     def __init__(self, pages, name="orders", namespace="acme-shop"):
         self.pages, self.service = pages, catalog.running(name, namespace=namespace)
@@ -83,10 +83,10 @@ class Happenings:
         )
 
     def become(
-        self, phase="Degraded", reason="MembersNotReady", message="A member is down.", **old
+        self, phase="Degraded", reason="MembersNotReady", message="A member is down.", **age
     ):
         self.service.set_phase(ServicePhase(phase))
-        self.service.status.phase_since = timezone.now() - timedelta(**old)
+        self.service.status.phase_since = timezone.now() - timedelta(**age)
         self.service.set_condition(ServiceCondition.READY, phase == "Ready", reason, message)
         self.pages.put(catalog.whole(self.service))
 

@@ -1,4 +1,4 @@
-"""Webhooks as their receivers meet them. Each leads to a server of the test's own, on loopback."""
+"""Webhook deliveries, as the test's own receiver on loopback sees them."""
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -27,7 +27,7 @@ from tests.helpers.waiting import eventually
 from tests.notifications.happenings import webhook, work
 
 
-def calls():
+def webhook_deliveries():
     return Delivery.objects.filter(recipient=None)
 
 
@@ -101,7 +101,7 @@ def test_slack_gets_what_people_wrote_as_plain_text_within_its_limit(orders, rec
     assert len(quote["text"]) <= 3000
 
 
-def test_a_program_gets_every_event_of_one_matter_and_a_channel_only_the_first(orders, receiver):
+def test_a_standard_webhook_gets_all_related_events_and_slack_only_the_first(orders, receiver):
     for format_ in ("standard", "slack"):
         webhook(f"{receiver.url}/{format_}", format=format_)
     orders.fail_backup()
@@ -123,12 +123,12 @@ def test_a_private_address_is_not_reached_unless_the_provider_allows_it(orders, 
     assert "1 failing at the tenant's end" in webhook_health().summary
 
 
-def test_a_failure_is_retried_ever_later_as_the_same_message_and_then_given_up(orders, receiver):
+def test_a_failure_is_retried_with_backoff_as_the_same_message_and_then_given_up(orders, receiver):
     webhook(receiver.url, "")
     receiver.status, waits = 500, []
     orders.ask()
     work()
-    while (delivery := calls().get()).next_attempt_at:
+    while (delivery := webhook_deliveries().get()).next_attempt_at:
         waits.append(delivery.next_attempt_at - delivery.last_attempt_at)
         assert outbox.list_ready_lanes() == []
         skip_the_wait()
@@ -141,12 +141,12 @@ def test_a_failure_is_retried_ever_later_as_the_same_message_and_then_given_up(o
     assert webhook_health().state == "warn"
 
 
-def test_a_receiver_can_ask_for_time_and_can_say_that_it_is_gone(orders, receiver):
+def test_retry_after_is_honoured_and_410_pauses_the_webhook(orders, receiver):
     webhook(receiver.url)
     receiver.status, receiver.headers = 429, {"Retry-After": "7200"}
     orders.ask()
     work()
-    assert calls().get().next_attempt_at > timezone.now() + timedelta(hours=1)
+    assert webhook_deliveries().get().next_attempt_at > timezone.now() + timedelta(hours=1)
     receiver.status = 410
     skip_the_wait()
     work()
@@ -155,12 +155,12 @@ def test_a_receiver_can_ask_for_time_and_can_say_that_it_is_gone(orders, receive
 
 
 def test_what_an_old_url_answers_says_nothing_of_the_new_one(orders, receiver):
-    as_the_worker_read_it = webhook(receiver.url)
+    stale_webhook = webhook(receiver.url)
     receiver.status = 410
     orders.ask()
     fanout.process_new_events()
     Webhook.objects.update(encrypted_url=encrypt(f"{receiver.url}/moved"))
-    assert send(calls().get(), as_the_worker_read_it).state == "failed"
+    assert send(webhook_deliveries().get(), stale_webhook).state == "failed"
     assert Webhook.objects.values_list("paused", "last_error").get() == (False, "")
 
 
@@ -170,7 +170,10 @@ def test_what_waits_is_dropped_when_its_webhook_is_paused(orders, receiver):
     fanout.process_new_events()
     Webhook.objects.filter(id=paused.id).update(paused=True)
     work()
-    assert (receiver.calls, {each.state for each in calls()}) == ([], {"dropped"})
+    assert (receiver.calls, {delivery.state for delivery in webhook_deliveries()}) == (
+        [],
+        {"dropped"},
+    )
 
 
 def test_a_deleted_project_s_webhooks_go_with_it(orders, receiver):
@@ -191,10 +194,10 @@ def test_an_attempt_that_died_with_its_worker_is_made_again(orders, receiver, mo
         dying.setattr(guarded_http, "post", lambda *_: sys.exit())
         outbox.process_lane(hook.id)
     work()
-    assert (calls().get().state, receiver.calls) == ("sending", [])
+    assert (webhook_deliveries().get().state, receiver.calls) == ("sending", [])
     skip_the_wait()
     work()
-    assert (calls().get().state, len(receiver.calls)) == ("delivered", 1)
+    assert (webhook_deliveries().get().state, len(receiver.calls)) == ("delivered", 1)
 
 
 def test_an_unexpected_error_is_retried_and_logs_no_url(orders, receiver, monkeypatch, caplog):
@@ -202,12 +205,12 @@ def test_an_unexpected_error_is_retried_and_logs_no_url(orders, receiver, monkey
     monkeypatch.setattr(guarded_http, "post", lambda url, *_: int(url))
     orders.ask()
     work()
-    assert calls().get().state == "waiting"
+    assert webhook_deliveries().get().state == "waiting"
     assert "ValueError" in caplog.text
-    assert "/token" not in caplog.text + calls().get().outcome
+    assert "/token" not in caplog.text + webhook_deliveries().get().outcome
 
 
-def test_the_status_tells_a_silent_worker_and_what_it_leaves_undone(orders, receiver):
+def test_the_status_reports_a_stalled_worker_and_overdue_deliveries(orders, receiver):
     assert worker_health().state == "bad"
     webhook(receiver.url)
     orders.ask()
@@ -215,7 +218,7 @@ def test_the_status_tells_a_silent_worker_and_what_it_leaves_undone(orders, rece
     assert (worker_health().state, webhook_health().state) == ("good", "good")
     long_ago = timezone.now() - timedelta(minutes=10)
     AuditCursor.objects.update(heartbeat_at=long_ago)
-    calls().update(next_attempt_at=long_ago)
+    webhook_deliveries().update(next_attempt_at=long_ago)
     assert (worker_health().state, webhook_health().state) == ("bad", "bad")
     work()
     assert (worker_health().state, webhook_health().state) == ("good", "good")
@@ -247,7 +250,11 @@ def test_stalled_webhooks_take_only_their_share_of_threads_and_mail_goes_on(
         eventually(
             lambda: len(mailoutbox) == 2 and len(receiver.calls) == outbox.MAX_CONCURRENT_WEBHOOKS
         )
-        assert calls().filter(state="sending").count() == outbox.MAX_CONCURRENT_WEBHOOKS
+        assert (
+            webhook_deliveries().filter(state="sending").count() == outbox.MAX_CONCURRENT_WEBHOOKS
+        )
         receiver.released.set()
     work()
-    assert calls().filter(state="delivered").count() == len(receiver.calls) == len(hooks)
+    assert (
+        webhook_deliveries().filter(state="delivered").count() == len(receiver.calls) == len(hooks)
+    )

@@ -1,4 +1,4 @@
-"""Over real SMTP."""
+"""Notification mail, over real SMTP."""
 
 import pytest
 from django.urls import reverse
@@ -43,7 +43,9 @@ def test_a_manifest_cannot_write_the_subject(orders, mailoutbox):
     orders.pages.put(catalog.stored(request, phase="Rejected", reason="ServiceNotFound"))
     work()
     name = request["metadata"]["name"]
-    assert {each.subject for each in mailoutbox} == {f"Could not start: Scale of acme-shop/{name}"}
+    assert {message.subject for message in mailoutbox} == {
+        f"Could not start: Scale of acme-shop/{name}"
+    }
 
 
 def test_mail_waits_for_a_server_that_is_down(orders, mailpit):
@@ -76,7 +78,7 @@ def test_an_address_that_the_server_refuses_is_given_up_and_holds_up_no_other(or
     orders.ask()
     with mailpit.running("--smtp-allowed-recipients=^provider2@"):
         work()
-        assert [each["To"] for each in mailpit.messages()] == ["provider2@demo.example"]
+        assert [message["To"] for message in mailpit.messages()] == ["provider2@demo.example"]
     assert not Delivery.objects.exclude(next_attempt_at=None).exists()
     assert "answered 550" in mail_health().summary
 

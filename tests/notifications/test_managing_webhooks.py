@@ -1,4 +1,4 @@
-"""Through the pages. Each webhook that is called leads to the test's own server on loopback."""
+"""Manages webhooks through the console. Calls go to the test's own receiver on loopback."""
 
 import re
 from functools import partial
@@ -29,12 +29,12 @@ def pager(pages, receiver):
     return webhook(f"{receiver.url}/T0KEN", uid="pager")
 
 
-def filled(url, **changes):
+def webhook_form(url, **changes):
     form = {"name": "Pager", "url": url, "format": "standard", "topics": ["failed"]}
-    return form | key() | changes
+    return form | request_key() | changes
 
 
-def key():
+def request_key():
     return {"request_key": new_request_key()}
 
 
@@ -49,33 +49,33 @@ def signed_by(secret, call):
         return False
 
 
-def test_a_webhook_can_be_mended_after_the_console_s_key_is_lost(pages, pager, receiver, settings):
+def test_a_webhook_can_be_repaired_after_the_consoles_key_is_lost(pages, pager, receiver, settings):
     settings.SECRET_KEY = "another key"
     client = pages.client("tenant")
     assert "(unreadable)" in client.get(LIST).text
-    client.post(f"{PAGER}test/", key())
+    client.post(f"{PAGER}test/", request_key())
     work()
     assert "Or enter the URL again" in client.get(PAGER).text
-    client.post(f"{PAGER}edit/", filled(receiver.url))
-    client.post(f"{PAGER}test/", key())
+    client.post(f"{PAGER}edit/", webhook_form(receiver.url))
+    client.post(f"{PAGER}test/", request_key())
     work()
     assert "Or rotate the signing secret" in client.get(PAGER).text
-    secret = secret_on(client.post(f"{PAGER}rotate/", key(), follow=True))
-    client.post(f"{PAGER}test/", key())
+    secret = secret_on(client.post(f"{PAGER}rotate/", request_key(), follow=True))
+    client.post(f"{PAGER}test/", request_key())
     work()
     [call] = receiver.calls
     assert signed_by(secret, call)
 
 
-def test_a_webhook_s_whole_life_is_audited_without_its_url_or_secret(tenant_client, receiver):
+def test_every_change_to_a_webhook_is_audited_without_its_url_or_secret(tenant_client, receiver):
     client = tenant_client
-    page = client.post(NEW, filled(f"{receiver.url}/T0KEN", name="<b>Pager</b>"), follow=True)
-    secret, here = secret_on(page), page.request["PATH_INFO"]
-    for url in (LIST, here, f"{here}edit/"):
+    page = client.post(NEW, webhook_form(f"{receiver.url}/T0KEN", name="<b>Pager</b>"), follow=True)
+    secret, detail_url = secret_on(page), page.request["PATH_INFO"]
+    for url in (LIST, detail_url, f"{detail_url}edit/"):
         assert not re.search("whsec_|T0KEN|<b>", client.get(url).text)
 
-    client.post(f"{here}edit/", filled("", name="Renamed"))
-    client.post(f"{here}test/", key())
+    client.post(f"{detail_url}edit/", webhook_form("", name="Renamed"))
+    client.post(f"{detail_url}test/", request_key())
     work()
     [call] = receiver.calls
     assert (call.path, call.json["type"], signed_by(secret, call)) == (
@@ -83,44 +83,44 @@ def test_a_webhook_s_whole_life_is_audited_without_its_url_or_secret(tenant_clie
         "webhook.test",
         True,
     )
-    assert "The receiver answered 200 OK." in client.get(here).text
+    assert "The receiver answered 200 OK." in client.get(detail_url).text
 
-    client.post(f"{here}edit/", filled(f"{receiver.url}/T0KEN2"))
+    client.post(f"{detail_url}edit/", webhook_form(f"{receiver.url}/T0KEN2"))
     assert Webhook.objects.get().url.endswith("/T0KEN2")
-    client.post(f"{here}pause/")
-    assert "Resume it first" in client.post(f"{here}test/", key(), follow=True).text
-    client.post(f"{here}pause/", {"resume": ""})
-    client.post(f"{here}rotate/", key())
+    client.post(f"{detail_url}pause/")
+    assert "Resume it first" in client.post(f"{detail_url}test/", request_key(), follow=True).text
+    client.post(f"{detail_url}pause/", {"resume": ""})
+    client.post(f"{detail_url}rotate/", request_key())
     for _ in range(2):
-        assert "No webhooks yet" in client.post(f"{here}delete/", follow=True).text
+        assert "No webhooks yet" in client.post(f"{detail_url}delete/", follow=True).text
 
     rows = AuditEvent.objects.filter(action__startswith="webhook.").order_by("id")
-    done = [each.action.partition(".")[2] for each in rows if each.outcome == "done"]
-    assert done == ["create", "edit", "test", "edit", "pause", "resume", "rotate", "delete"]
-    assert {(each.actor, each.namespace) for each in rows} == {("tenant@demo.example", "acme-shop")}
+    actions = [row.action.partition(".")[2] for row in rows if row.outcome == "done"]
+    assert actions == ["create", "edit", "test", "edit", "pause", "resume", "rotate", "delete"]
+    assert {(row.actor, row.namespace) for row in rows} == {("tenant@demo.example", "acme-shop")}
     assert not re.search(r"whsec_|T0KEN|127\.0", str(list(rows.values())))
 
 
 def test_a_new_secret_is_shown_only_to_who_made_it(pages, tenant_client, pager):
-    tenant_client.post(f"{PAGER}rotate/", key())
+    tenant_client.post(f"{PAGER}rotate/", request_key())
     assert "whsec_" not in pages.client("developer").get(PAGER).text
     assert secret_on(tenant_client.get(PAGER)) == Webhook.objects.get().secret != pager.secret
 
 
 def test_the_old_secret_signs_for_a_day_more(tenant_client, pager, receiver):
-    form = key()
+    form = request_key()
     for _ in range(2):
         secret = secret_on(tenant_client.post(f"{PAGER}rotate/", form, follow=True))
     for created_at in (timezone.now(), timezone.now() - OLD_SECRET_GRACE_PERIOD):
         Webhook.objects.update(secret_created_at=created_at)
-        tenant_client.post(f"{PAGER}test/", key())
+        tenant_client.post(f"{PAGER}test/", request_key())
         work()
     assert [signed_by(secret, call) for call in receiver.calls] == [True, True]
     assert [signed_by(pager.secret, call) for call in receiver.calls] == [True, False]
 
 
 @pytest.mark.parametrize(
-    ("changes", "field", "words"),
+    ("changes", "field", "message"),
     [
         ({"url": "http://127.0.0.1/T0KEN"}, "url", "private address"),
         ({"url": "http://[::1]/"}, "url", "private address"),
@@ -130,17 +130,17 @@ def test_the_old_secret_signs_for_a_day_more(tenant_client, pager, receiver):
         ({"topics": []}, "topics", "at least one"),
     ],
 )
-def test_bad_input_is_refused_where_it_was_typed(tenant_client, changes, field, words):
-    typed = filled("https://hooks.example/") | changes
+def test_bad_input_is_refused_where_it_was_typed(tenant_client, changes, field, message):
+    typed = webhook_form("https://hooks.example/") | changes
     page = tenant_client.post(NEW, typed)
-    assert words in page.context["form"].errors[field][0]
+    assert message in page.context["form"].errors[field][0]
     assert typed["url"] in page.text
     assert not Webhook.objects.exists()
 
 
 def test_an_edit_cannot_lead_to_a_private_address_either(tenant_client, pager, settings):
     settings.ALLOWED_NETWORKS = ()
-    assert tenant_client.post(f"{PAGER}edit/", filled(f"{pager.url}2")).status_code == 422
+    assert tenant_client.post(f"{PAGER}edit/", webhook_form(f"{pager.url}2")).status_code == 422
     assert Webhook.objects.get().url == pager.url
 
 
@@ -159,7 +159,7 @@ def test_a_failed_call_is_retried_by_hand_once_however_often_the_form_is_sent(
     tenant_client, pager, receiver
 ):
     receiver.status = 500
-    tenant_client.post(f"{PAGER}test/", key())
+    tenant_client.post(f"{PAGER}test/", request_key())
     work()
     page = tenant_client.get(PAGER).text
     assert ("Failing" in page, "Words from inside" in page) == (True, False)
@@ -176,16 +176,16 @@ def test_a_failed_call_is_retried_by_hand_once_however_often_the_form_is_sent(
 
 def test_the_number_of_webhooks_and_of_tests_is_limited(tenant_client, pager):
     for _ in range(10):
-        refused = tenant_client.post(NEW, filled(pager.url))
-        tenant_client.post(f"{PAGER}test/", key())
+        refused = tenant_client.post(NEW, webhook_form(pager.url))
+        tenant_client.post(f"{PAGER}test/", request_key())
     assert "The limit is 10 webhooks" in refused.text
-    assert "a minute" in tenant_client.post(f"{PAGER}test/", key(), follow=True).text
+    assert "a minute" in tenant_client.post(f"{PAGER}test/", request_key(), follow=True).text
     assert (Webhook.objects.count(), Delivery.objects.count()) == (10, 10)
 
 
 def test_a_form_sent_twice_at_once_does_one_thing(transactional_db, pages, pager):
     clients = [pages.client("tenant") for _ in range(2)]
-    for url, form in [(NEW, filled(pager.url)), (f"{PAGER}test/", key())]:
-        first, second = together(*(partial(each.post, url, form) for each in clients))
+    for url, form in [(NEW, webhook_form(pager.url)), (f"{PAGER}test/", request_key())]:
+        first, second = together(*(partial(client.post, url, form) for client in clients))
         assert first.url == second.url
     assert (Webhook.objects.count(), Delivery.objects.count()) == (2, 1)

@@ -1,4 +1,4 @@
-"""The bell, people's choices and the mail log."""
+"""The notification inbox, users' preferences and the mail log."""
 
 import re
 
@@ -30,17 +30,17 @@ def test_following_a_notice_reads_it_and_opens_the_page_for_one_s_role(orders):
         assert link not in client.get(INBOX, {"show": "unread"}).text
 
 
-def test_the_bell_marks_every_type_that_the_manual_lists_and_survives_another(orders):
+def test_every_documented_type_has_an_icon_and_an_unknown_type_has_a_fallback(orders):
     table = (CHECKOUT / "docs/reference/webhooks.md").read_text().partition("| `type` |")[2]
     types = re.findall(r"`([a-z]+\.[a-z-]+)`", table.partition("\n\n")[0])
     assert {"operation.waiting", "registry.sync-failing"} < set(types)
     orders.ask()
     work()
-    client, marks = orders.pages.client("provider"), {}
+    client, icons = orders.pages.client("provider"), {}
     for type_ in (*types, "another.kind"):
         NotificationEvent.objects.update(type=type_)
-        [(_, marks[type_])] = client.get(INBOX).context["rows"]
-    assert marks.pop("another.kind") not in marks.values()
+        [(_, icons[type_])] = client.get(INBOX).context["rows"]
+    assert icons.pop("another.kind") not in icons.values()
 
 
 def test_marking_all_as_read_spares_what_came_since_and_what_is_others(orders):
@@ -57,7 +57,7 @@ def test_marking_all_as_read_spares_what_came_since_and_what_is_others(orders):
     assert unread_count(users["provider2"]) == 2
 
 
-def test_the_open_inbox_follows_the_news(orders):
+def test_the_open_inbox_shows_new_notices(orders):
     client = orders.pages.client("provider")
     poll = {"HX-Request": "true", "X-Live-Version": client.get(INBOX).context["poll"].version}
     orders.ask()
@@ -68,22 +68,22 @@ def test_the_open_inbox_follows_the_news(orders):
 def test_choices_decide_what_is_listed_and_mailed_until_the_defaults_return(orders, mailoutbox):
     client, viewer = orders.pages.client("viewer"), orders.pages.users["viewer"]
 
-    def told_of(phase):
+    def notified_of(phase):
         mailoutbox.clear()
         orders.become(phase)
         work()
-        return unread_count(viewer), [viewer.email] in [each.to for each in mailoutbox]
+        return unread_count(viewer), [viewer.email] in [message.to for message in mailoutbox]
 
     client.post(CHOICES, {"mail": ["degraded"]})
-    assert told_of("Failed") == (0, True)
+    assert notified_of("Failed") == (0, True)
     client.post(CHOICES, {"mail": ["degraded"], "restore": ""})
-    assert told_of("Frozen") == (1, False)
+    assert notified_of("Frozen") == (1, False)
 
 
 def test_nobody_can_choose_what_does_not_concern_them(pages):
-    wish = {"mail": ["waiting"]}
-    assert pages.client("tenant").post(CHOICES, wish).status_code == 422
-    assert pages.client("support").post(CHOICES, wish).status_code == 302
+    preferences = {"mail": ["waiting"]}
+    assert pages.client("tenant").post(CHOICES, preferences).status_code == 422
+    assert pages.client("support").post(CHOICES, preferences).status_code == 302
 
 
 def test_the_mail_log_finds_a_person_s_mail(orders):

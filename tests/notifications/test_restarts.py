@@ -1,4 +1,4 @@
-"""The real worker and the real broker, killed."""
+"""Kills the real Celery worker and its message broker."""
 
 import os
 import signal
@@ -32,5 +32,5 @@ def test_nothing_is_lost_or_repeated_when_the_broker_or_the_worker_is_killed(sta
             os.kill(pid, signal.SIGKILL)
         eventually(lambda name=program, old=pid: pid_of(name) not in (False, old))
         eventually(lambda text=reason: mails(text) >= 2)
-        assert [each for each in children if each.is_running()] == []
-    assert [mails(each) for each in reasons] == [2, 2]
+        assert [child for child in children if child.is_running()] == []
+    assert [mails(reason) for reason in reasons] == [2, 2]

@@ -18,23 +18,23 @@ PROVIDERS, OPERATORS = {"provider", "provider2"}, {"tenant", "developer"}
 
 
 def mailed():
-    """Since the last call: to whom each subject went."""
+    """Runs the worker, and maps each subject mailed since the last call to its recipients."""
     work()
-    found = defaultdict(set)
+    by_subject = defaultdict(set)
     for message in mail.outbox:
-        [who] = [each.partition("@")[0] for each in message.recipients()]
-        assert who not in found[message.subject]
-        found[message.subject].add(who)
+        [who] = [address.partition("@")[0] for address in message.recipients()]
+        assert who not in by_subject[message.subject]
+        by_subject[message.subject].add(who)
     mail.outbox.clear()
-    return found
+    return by_subject
 
 
-def belled(topic):
+def notified(topic):
     notices = Notice.objects.filter(notification__topic=topic)
-    return sorted(each.recipient.email.partition("@")[0] for each in notices)
+    return sorted(notice.recipient.email.partition("@")[0] for notice in notices)
 
 
-def test_a_request_from_asking_to_its_end(orders):
+def test_each_stage_of_a_request_notifies_the_right_people(orders):
     request = orders.ask()
     assert mailed() == {"Approval needed: Scale of acme-shop/orders": PROVIDERS}
     assert unread_count(orders.pages.users["provider2"]) == 1
@@ -85,7 +85,7 @@ def test_one_rejection_makes_one_message(orders):
 
 
 @pytest.mark.parametrize(
-    ("phase", "reason", "lead", "told"),
+    ("phase", "reason", "lead", "recipients"),
     [
         ("Rejected", "ApprovalExpired", "Expired", {"tenant"}),
         ("Rejected", "ClusterNotHealthy", "Could not start", OPERATORS | PROVIDERS),
@@ -93,11 +93,11 @@ def test_one_rejection_makes_one_message(orders):
         ("Failed", "DeadlineExceeded", "Failed", OPERATORS | PROVIDERS),
     ],
 )
-def test_a_request_that_ends_badly(orders, phase, reason, lead, told):
+def test_an_unsuccessful_request_notifies_those_concerned(orders, phase, reason, lead, recipients):
     request = orders.ask()
     mailed()
     orders.end(request, phase, reason)
-    assert mailed() == {f"{lead}: Scale of acme-shop/orders": told}
+    assert mailed() == {f"{lead}: Scale of acme-shop/orders": recipients}
 
 
 def test_a_provider_s_request_goes_to_the_other_provider_and_its_end_to_the_project(orders):
@@ -121,24 +121,24 @@ def test_what_was_asked_and_decided_with_kubectl_goes_to_the_project_s_operators
 def test_a_comment_goes_to_the_other_side_of_the_thread(orders):
     request = orders.ask()
     mailed()
-    for author, told in [
+    for author, recipients in [
         ("provider", {"tenant"}),
         ("developer", PROVIDERS | {"tenant"}),
         ("provider2", OPERATORS | {"provider"}),
         ("tenant", PROVIDERS | {"developer"}),
     ]:
         orders.comment(request, author, "Is one more enough?")
-        assert mailed() == {"New comment: Scale of acme-shop/orders": told}
+        assert mailed() == {"New comment: Scale of acme-shop/orders": recipients}
 
 
 @pytest.mark.parametrize("phase", ["Degraded", "Failed", "Frozen"])
-def test_trouble_rings_every_bell_of_the_project_and_mails_those_who_can_act(orders, phase):
+def test_an_unhealthy_service_notifies_the_project_and_mails_those_who_can_act(orders, phase):
     orders.become(phase)
     assert mailed() == {f"Service {phase.lower()}: acme-shop/orders": OPERATORS | PROVIDERS}
-    assert belled("degraded") == sorted(set(orders.pages.users) - {"outsider"})
+    assert notified("degraded") == sorted(set(orders.pages.users) - {"outsider"})
 
 
-def test_a_service_that_flaps_is_news_once_a_quarter_of_an_hour(orders):
+def test_a_flapping_service_is_reported_once_in_15_minutes(orders):
     for minutes, messages in [(40, 1), (35, 0), (20, 1)]:
         orders.become("Degraded", minutes=minutes)
         orders.become("Ready", "Ready", minutes=minutes - 1)
@@ -149,7 +149,7 @@ def test_a_failed_backup_is_told_once_though_it_also_degrades_the_service(orders
     orders.fail_backup()
     orders.become("Degraded", "BackupFailed")
     assert mailed() == {"Backup failed: acme-shop/orders": OPERATORS | PROVIDERS}
-    assert (len(belled("backup-failed")), belled("degraded")) == (7, [])
+    assert (len(notified("backup-failed")), notified("degraded")) == (7, [])
 
 
 def test_a_request_is_warned_of_once_in_its_last_day(orders):
@@ -165,7 +165,7 @@ def test_a_request_is_warned_of_once_in_its_last_day(orders):
     assert mailed() == {"About to expire: Scale of acme-shop/orders": PROVIDERS | {"tenant"}}
 
 
-def test_an_old_cluster_s_past_is_not_news_but_what_still_waits_is(orders):
+def test_old_events_notify_nobody_but_waiting_requests_do(orders):
     old = manifests.scale(orders.service.manifest(), 4, {manifests.APPROVED: "true"})
     then = (timezone.now() - timedelta(days=30)).isoformat()
     orders.pages.put(catalog.stored(old, phase="Succeeded", phaseSince=then, completedAt=then))
@@ -201,7 +201,7 @@ def test_a_malformed_or_refused_event_holds_nothing_up(orders, caplog):
     assert caplog.text.count("which is malformed") == 1
 
 
-def test_news_is_forgotten_after_ninety_days(orders):
+def test_notifications_are_deleted_after_ninety_days(orders):
     orders.become("Failed")
     orders.ask()
     work()
@@ -209,6 +209,6 @@ def test_news_is_forgotten_after_ninety_days(orders):
         at=timezone.now() - timedelta(days=91)
     )
     fanout.delete_old_notifications()
-    assert {
-        each.notification.topic for each in (*Notice.objects.all(), *Delivery.objects.all())
-    } == {"waiting"}
+    assert {row.notification.topic for row in (*Notice.objects.all(), *Delivery.objects.all())} == {
+        "waiting"
+    }

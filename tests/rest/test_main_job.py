@@ -1,4 +1,4 @@
-"""Over HTTP, against the running stack, as a script would."""
+"""Uses the REST API end to end, over HTTP against the running stack."""
 
 import pytest
 import urllib3
@@ -23,22 +23,24 @@ class Script:
         return response.json()
 
     def until(self, path, key):
-        return eventually(lambda: (seen := self("GET", path))[key] and seen)
+        return eventually(lambda: (current := self("GET", path))[key] and current)
 
 
 @pytest.fixture
 def name(tenant):
     chosen = manifests.unique("db")
     yield chosen
-    for each in (chosen, f"{chosen}-copy"):
-        tenant.destroy(manifests.service(each))
+    for service in (chosen, f"{chosen}-copy"):
+        tenant.destroy(manifests.service(service))
 
 
 def test_create_connect_request_approve_and_delete(stack, name):
     tenant, provider = Script(stack, "tenant"), Script(stack, "provider")
-    assert [each["name"] for each in tenant("GET", "/me")["projects"]] == ["acme-shop"]
+    assert [project["name"] for project in tenant("GET", "/me")["projects"]] == ["acme-shop"]
     plan = tenant("GET", f"{SHOP}/catalog/postgresql-production")
-    [gated] = [each for each in plan["operations"] if each["type"] == "UpdateParameters"]
+    [gated] = [
+        operation for operation in plan["operations"] if operation["type"] == "UpdateParameters"
+    ]
     assert gated["needsApproval"]
 
     new = {"name": name, "plan": plan["name"], "parameters": {"database": "shop"}}
@@ -51,25 +53,32 @@ def test_create_connect_request_approve_and_delete(stack, name):
     assert postgres.psql(login, "SELECT current_database()") == "shop"
 
     parameters = {"parameters": {"work_mem": "9MB"}}
-    wish = {"type": gated["type"], "parameters": parameters, "reason": "Sorts spill to disk."}
-    asked = tenant("POST", f"{service}/operations", wish, 202)["name"]
-    tenant.until(f"{SHOP}/operations/{asked}", "awaitsDecision")
-    assert asked in [each["name"] for each in provider("GET", "/approvals?limit=200")["items"]]
-    seen = provider("GET", f"/approvals/acme-shop/{asked}")
-    assert (seen["preview"]["changes"][0]["after"], seen["requestReason"]) == (
+    body = {"type": gated["type"], "parameters": parameters, "reason": "Sorts spill to disk."}
+    operation_name = tenant("POST", f"{service}/operations", body, 202)["name"]
+    tenant.until(f"{SHOP}/operations/{operation_name}", "awaitsDecision")
+    assert operation_name in [
+        item["name"] for item in provider("GET", "/approvals?limit=200")["items"]
+    ]
+    current = provider("GET", f"/approvals/acme-shop/{operation_name}")
+    assert (current["preview"]["changes"][0]["after"], current["requestReason"]) == (
         "9MB",
-        wish["reason"],
+        body["reason"],
     )
-    provider("POST", f"/approvals/acme-shop/{asked}/approve", **{"If-Match": seen["etag"]})
-    done = tenant.until(f"{SHOP}/operations/{asked}", "final")
-    assert (done["phase"], done["decidedBy"]) == ("Succeeded", provider("GET", "/me")["name"])
+    provider(
+        "POST", f"/approvals/acme-shop/{operation_name}/approve", **{"If-Match": current["etag"]}
+    )
+    finished = tenant.until(f"{SHOP}/operations/{operation_name}", "final")
+    assert (finished["phase"], finished["decidedBy"]) == (
+        "Succeeded",
+        provider("GET", "/me")["name"],
+    )
     assert postgres.psql(login, "SHOW work_mem") == "9MB"
 
-    going = tenant("DELETE", f"{service}?confirmation={name}&policy=Delete", expect=202)
-    assert going["phase"] == "Deleting"
+    deleting = tenant("DELETE", f"{service}?confirmation={name}&policy=Delete", expect=202)
+    assert deleting["phase"] == "Deleting"
     eventually(lambda: tenant.send("GET", service).status == 404)
-    record = tenant("GET", f"/audit?organization=acme&door=api&q={going['uid']}")["items"]
-    assert [each["action"] for each in reversed(record)] == [
+    record = tenant("GET", f"/audit?organization=acme&door=api&q={deleting['uid']}")["items"]
+    assert [event["action"] for event in reversed(record)] == [
         "service.create",
         "credential.reveal",
         "operation.request",
@@ -86,11 +95,17 @@ def test_a_backup_is_restored_into_a_new_service_and_in_place(stack, name):
     tenant.until(f"{service}/connection", "delivered")
     postgres.psql(tenant("POST", f"{service}/credential")["values"], "CREATE TABLE t AS SELECT 7")
     backup = tenant("POST", f"{service}/operations", {"type": "Backup"}, 202)
-    taken = tenant.until(f"{SHOP}/operations/{backup['name']}", "final")["result"]["backupName"]
-    tenant.until(f"{SHOP}/backups/{taken}", "restorable")
+    backup_name = tenant.until(f"{SHOP}/operations/{backup['name']}", "final")["result"][
+        "backupName"
+    ]
+    tenant.until(f"{SHOP}/backups/{backup_name}", "restorable")
 
-    asked = tenant("POST", f"{SHOP}/backups/{taken}/restore", {"name": f"{name}-copy"}, 202)
-    assert tenant.until(f"{SHOP}/operations/{asked['name']}", "final")["phase"] == "Succeeded"
+    operation_name = tenant(
+        "POST", f"{SHOP}/backups/{backup_name}/restore", {"name": f"{name}-copy"}, 202
+    )
+    assert (
+        tenant.until(f"{SHOP}/operations/{operation_name['name']}", "final")["phase"] == "Succeeded"
+    )
     tenant.until(f"{service}-copy", "ready")
     tenant("POST", f"{service}-copy/bindings", {"name": f"{name}-reader"}, 201)
     tenant.until(f"{service}-copy/bindings/{name}-reader", "delivered")
@@ -103,13 +118,13 @@ def test_a_backup_is_restored_into_a_new_service_and_in_place(stack, name):
     )
     postgres.psql(original, "DROP TABLE t")
     parameters = {
-        "backupID": tenant("GET", f"{SHOP}/backups/{taken}")["backupID"],
+        "backupID": tenant("GET", f"{SHOP}/backups/{backup_name}")["backupID"],
         "engineUID": tenant("GET", service)["engineDetails"]["engineUID"],
         "acknowledgeDataLoss": True,
     }
-    wish = {"type": "RestoreInPlace", "parameters": parameters, "reason": "A table was dropped."}
-    asked = tenant("POST", f"{service}/operations", wish, 202)["name"]
-    tenant.until(f"{SHOP}/operations/{asked}", "awaitsDecision")
-    provider("POST", f"/approvals/acme-shop/{asked}/approve")
-    assert tenant.until(f"{SHOP}/operations/{asked}", "final")["phase"] == "Succeeded"
+    body = {"type": "RestoreInPlace", "parameters": parameters, "reason": "A table was dropped."}
+    operation_name = tenant("POST", f"{service}/operations", body, 202)["name"]
+    tenant.until(f"{SHOP}/operations/{operation_name}", "awaitsDecision")
+    provider("POST", f"/approvals/acme-shop/{operation_name}/approve")
+    assert tenant.until(f"{SHOP}/operations/{operation_name}", "final")["phase"] == "Succeeded"
     assert eventually(lambda: postgres.psql(original, "TABLE t")) == "7"

@@ -15,8 +15,8 @@ ORDERS = f"{SHOP}/services/orders"
 
 @pytest.fixture
 def orders(pages):
-    pages.put(catalog.whole(made := fleet.service()))
-    return made
+    pages.put(catalog.whole(service := fleet.service()))
+    return service
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def api(pages):
 
 
 def names(page):
-    return [each["name"] for each in page["items"]]
+    return [item["name"] for item in page["items"]]
 
 
 def test_a_plan_has_its_sizes_its_schemas_and_what_needs_approval(api):
@@ -34,26 +34,29 @@ def test_a_plan_has_its_sizes_its_schemas_and_what_needs_approval(api):
     assert members.items() <= plan["sizes"][0].items()
     schema = Draft202012Validator(plan["parameters"])
     assert (schema.is_valid({"database": "shop"}), schema.is_valid({"a": 1})) == (True, False)
-    offered = {each["type"]: each for each in plan["operations"]}
-    assert (offered["Scale"]["needsApproval"], offered["Backup"]["needsApproval"]) == (True, False)
-    assert offered["Scale"]["parameters"]["required"] == ["instances"]
-    assert {each["family"] for each in api.get(f"{SHOP}/catalog?q=valkey")["items"]} == {"valkey"}
+    operations = {operation["type"]: operation for operation in plan["operations"]}
+    assert (operations["Scale"]["needsApproval"], operations["Backup"]["needsApproval"]) == (
+        True,
+        False,
+    )
+    assert operations["Scale"]["parameters"]["required"] == ["instances"]
+    assert {item["family"] for item in api.get(f"{SHOP}/catalog?q=valkey")["items"]} == {"valkey"}
 
 
-def test_a_service_tells_its_progress(api, pages, orders):
-    def seen():
+def test_a_service_reports_its_progress(api, pages, orders):
+    def progress():
         service = api.get(ORDERS)
-        return service["ready"], service["busy"], [each["state"] for each in service["activity"]]
+        return service["ready"], service["busy"], [item["state"] for item in service["activity"]]
 
-    assert seen() == (True, False, [])
+    assert progress() == (True, False, [])
     pages.put(fleet.request(orders, name="grow"))
-    assert seen() == (True, False, ["Awaiting approval"])
+    assert progress() == (True, False, ["Awaiting approval"])
     pages.put(fleet.request(orders, name="grow", phase="Running"))
-    assert seen() == (True, True, ["Running"])
+    assert progress() == (True, True, ["Running"])
     pages.put(catalog.whole(fleet.degraded(orders)))
-    ailing = api.get(ORDERS)
-    assert (ailing["ready"], ailing["reason"]) == (False, "MembersNotReady")
-    assert ailing["message"] == "Serving, but orders-3 is starting."
+    degraded = api.get(ORDERS)
+    assert (degraded["ready"], degraded["reason"]) == (False, "MembersNotReady")
+    assert degraded["message"] == "Serving, but orders-3 is starting."
 
 
 def test_another_tenants_operation_is_no_activity_of_the_service_that_it_names(api, pages, orders):
@@ -67,11 +70,11 @@ def test_another_tenants_operation_is_no_activity_of_the_service_that_it_names(a
 
 
 def test_lists_are_filtered_as_their_pages_are(api, pages, orders):
-    ailing, gone = fleet.degraded(fleet.service("sessions", "globex-web")), fleet.service("carts")
+    degraded, gone = fleet.degraded(fleet.service("sessions", "globex-web")), fleet.service("carts")
     pages.put(
-        catalog.whole(ailing), fleet.backup(gone, name="left"), fleet.backup(orders, name="b")
+        catalog.whole(degraded), fleet.backup(gone, name="left"), fleet.backup(orders, name="b")
     )
-    pages.put(fleet.request(orders, name="grow"), fleet.request(ailing, name="old", hours_ago=9))
+    pages.put(fleet.request(orders, name="grow"), fleet.request(degraded, name="old", hours_ago=9))
     pages.put(fleet.request(gone, name="done", phase="Succeeded"))
     provider = Caller.of(pages, "provider")
     for caller, path, expected in [
@@ -113,16 +116,16 @@ def test_new_events_do_not_shift_the_audit_records_pages(api):
 
 def test_no_list_needs_more_queries_for_more_rows(api, pages, orders):
     provider = Caller.of(pages, "provider")
-    own = ("services", "operations", "backups", "services/orders/bindings")
-    lists = [(api, f"{SHOP}/{each}") for each in own]
-    lists += [(provider, each) for each in ("/fleet", "/approvals", "/audit")]
+    paths = ("services", "operations", "backups", "services/orders/bindings")
+    lists = [(api, f"{SHOP}/{path}") for path in paths]
+    lists += [(provider, path) for path in ("/fleet", "/approvals", "/audit")]
 
     def after_adding(numbers):
         for number in numbers:
-            made, asker = fleet.service(f"db-{number}"), pages.users["tenant"].subject
+            service, asker = fleet.service(f"db-{number}"), pages.users["tenant"].subject
             binding = catalog.stored(manifests.binding(orders.manifest(), name=f"b-{number}"))
-            pages.put(catalog.whole(made), fleet.backup(made), binding)
-            pages.put(fleet.request(made, 4, {manifests.REQUESTED_BY: asker}))
+            pages.put(catalog.whole(service), fleet.backup(service), binding)
+            pages.put(fleet.request(service, 4, {manifests.REQUESTED_BY: asker}))
         counts = []
         for caller, path in lists:
             caller.get("/me")  # A token's first use is noted.

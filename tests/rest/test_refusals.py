@@ -1,4 +1,4 @@
-"""What is refused, and how. The mirror is filled, and there is no cluster."""
+"""The REST API's error responses. The mirror is filled, and there is no cluster."""
 
 import json
 from datetime import timedelta
@@ -25,8 +25,8 @@ def api(pages):
     return Caller.of(pages, "tenant")
 
 
-def faults(response):
-    return [(each["field"], each["message"]) for each in response.json()["errors"]]
+def field_errors(response):
+    return [(error["field"], error["message"]) for error in response.json()["errors"]]
 
 
 def test_a_token_that_is_unknown_or_expired_is_asked_for_again(api):
@@ -52,7 +52,7 @@ def test_a_missing_scope_is_named_and_audited_in_a_dry_run_too(api, pages):
 def test_another_tenants_service_looks_like_one_that_is_not_there(api, pages):
     theirs, absent = Caller.of(pages, "outsider")("get", ORDERS), api("get", f"{ORDERS}-2")
     assert refusal_in(theirs) == refusal_in(absent) == (404, "NotFound")
-    assert faults(theirs) == faults(absent)
+    assert field_errors(theirs) == field_errors(absent)
 
 
 def test_what_django_itself_refuses_is_a_problem_too(api, monkeypatch):
@@ -72,14 +72,14 @@ def test_a_rule_refuses_with_the_contracts_reason_and_each_field(api):
     wrong = NEW | {"compute": {"memory": "900Gi"}, "parameters": {"colour": "red"}}
     response = api("post", f"{SHOP}/services", wrong)
     assert refusal_in(response)[0] == 422
-    assert {(each["field"], each["reason"]) for each in response.json()["errors"]} == {
+    assert {(error["field"], error["reason"]) for error in response.json()["errors"]} == {
         ("compute.memory", "ParameterSchemaRejected"),
         ("parameters", "ParameterSchemaRejected"),
     }
     assert AuditEvent.objects.get(action="service.create").outcome == "refused"
 
 
-def test_each_rule_of_the_pages_holds(api):
+def test_the_api_enforces_the_same_rules_as_the_pages(api):
     operations = f"{ORDERS}/operations"
     for (method, path, body), expected in [
         (("post", f"{SHOP}/services", NEW | {"name": "orders"}), (409, "NameTaken", "name")),
@@ -102,14 +102,14 @@ def test_each_rule_of_the_pages_holds(api):
         (("post", f"{ORDERS}/credential", None), (422, "CredentialUnavailable", "")),
     ]:
         response = api(method, path, body)
-        assert (*refusal_in(response), faults(response)[0][0]) == expected, path
+        assert (*refusal_in(response), field_errors(response)[0][0]) == expected, path
 
 
 def test_a_body_that_would_be_misread_is_refused_with_its_cause(api):
     def nested(depth):
         return b'{"type": "Scale", "parameters": ' + b'{"a":' * depth + b"1" + b"}" * (depth + 1)
 
-    for body, status, words in [
+    for body, status, message in [
         (b"", 400, "Give a JSON object."),
         (b"[]", 400, "Give a JSON object."),
         (b'{\r\n"type": "Scale",\r\n}', 400, "at line 3, column 1"),
@@ -127,7 +127,7 @@ def test_a_body_that_would_be_misread_is_refused_with_its_cause(api):
         (b" " * 65_537, 413, "at most 64 KiB"),
     ]:
         response = api("post", f"{ORDERS}/preview", body)
-        assert (refusal_in(response)[0], words in response.json()["detail"]) == (status, True), (
+        assert (refusal_in(response)[0], message in response.json()["detail"]) == (status, True), (
             response.text
         )
     as_form = api("post", f"{ORDERS}/preview", GROW, content_type="text/plain")
@@ -149,19 +149,17 @@ def test_a_misspelt_dry_run_changes_nothing(api):
     assert not AuditEvent.objects.filter(action="service.create").exists()
 
 
-def test_a_key_or_a_day_that_makes_no_sense_is_refused(api):
+def test_an_invalid_idempotency_key_or_date_is_refused(api):
     spaced = api("post", f"{SHOP}/services?dry_run=true", NEW, **{"Idempotency-Key": "a b"})
     assert refusal_in(spaced) == (400, "InvalidInput")
-    assert faults(api("get", "/audit?organization=acme&until=0"))[0][0] == "until"
+    assert field_errors(api("get", "/audit?organization=acme&until=0"))[0][0] == "until"
     assert api.get("/audit?organization=acme&until=2020-01-01")["count"] == 0
 
 
-def test_an_account_gets_so_many_requests_a_minute_over_all_its_tokens(
-    api, pages, settings, monkeypatch
-):
+def test_the_rate_limit_covers_all_tokens_of_an_account(api, pages, settings, monkeypatch):
     settings.API_REQUESTS_PER_MINUTE, second = 2, Caller.of(pages, "tenant")
     monkeypatch.setattr(throttling.AccountRateThrottle, "clock", lambda _: 6015.5)
-    assert [each("get", "/me").status_code for each in (api, second)] == [200, 200]
+    assert [caller("get", "/me").status_code for caller in (api, second)] == [200, 200]
     refused = api("get", "/me")
     assert (refusal_in(refused), refused["Retry-After"]) == ((429, "TooManyRequests"), "45")
     assert Caller.of(pages, "viewer").get("/me")
@@ -169,7 +167,9 @@ def test_an_account_gets_so_many_requests_a_minute_over_all_its_tokens(
     assert api.get("/me")
 
 
-def test_a_key_is_free_again_after_a_refusal_and_is_one_tokens_own(api, pages, monkeypatch):
+def test_an_idempotency_key_is_released_by_a_refusal_and_scoped_to_its_token(
+    api, pages, monkeypatch
+):
     def cancel(caller, name="grow"):
         return caller("post", f"{SHOP}/operations/{name}/cancel", **{"Idempotency-Key": "k"})
 
@@ -191,7 +191,7 @@ def test_a_key_is_free_again_after_a_refusal_and_is_one_tokens_own(api, pages, m
     )
 
 
-def test_a_wrong_state_is_answered_with_all_the_right_ones(pages):
+def test_an_unknown_state_filter_lists_the_valid_states(pages):
     detail = Caller.of(pages, "tenant")("get", f"{SHOP}/services?state=ready").json()["detail"]
-    assert all(f"'{each}'" in detail for each in ServicePhase)
+    assert all(f"'{phase}'" in detail for phase in ServicePhase)
     assert "<" not in detail

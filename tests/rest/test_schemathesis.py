@@ -61,7 +61,7 @@ def test_schemathesis_finds_nothing(
         "PROVIDER_TOKEN": personal_token(console.users["provider"]),
     }
     document = f"{live_server.url}/api/v1/openapi.json"
-    done = subprocess.run(
+    result = subprocess.run(
         [sys.executable, "-m", "schemathesis.cli", "run", document, "--checks=all", *depth],
         cwd=tmp_path,
         env=os.environ | variables,
@@ -69,6 +69,6 @@ def test_schemathesis_finds_nothing(
         text=True,
         check=False,
     )
-    print(done.stdout)
-    assert done.returncode == 0, done.stderr
+    print(result.stdout)
+    assert result.returncode == 0, result.stderr
     assert AuditEvent.objects.filter(source="api", namespace=namespace).exists()

@@ -1,4 +1,4 @@
-"""Dry runs, repeats and preconditions, at the real API server."""
+"""Dry runs, idempotency keys and preconditions, against the real API server."""
 
 from datetime import timedelta
 
@@ -43,16 +43,16 @@ def done_by_api():
 
 
 def test_dry_runs_answer_with_the_outcome_and_leave_no_trace(console, api, tenant, waiting):
-    asked = waiting()["metadata"]["name"]
+    name = waiting()["metadata"]["name"]
     console.catch_up()
     provider, kinds = Caller.of(console, "provider"), "msvc,servicebindings,serviceoperations"
 
     def everything():
         cluster = {
-            each["metadata"]["uid"]: (each["spec"], each["metadata"].get("annotations"))
-            for each in tenant.items(kinds)
-            if "deletionTimestamp" not in each["metadata"]
-            if "ledger" in each["metadata"]["name"] or "unborn" in each["metadata"]["name"]
+            item["metadata"]["uid"]: (item["spec"], item["metadata"].get("annotations"))
+            for item in tenant.items(kinds)
+            if "deletionTimestamp" not in item["metadata"]
+            if "ledger" in item["metadata"]["name"] or "unborn" in item["metadata"]["name"]
         }
         return cluster, [list(t.objects.values("manifest")) for t in (Service, Binding, Operation)]
 
@@ -62,8 +62,8 @@ def test_dry_runs_answer_with_the_outcome_and_leave_no_trace(console, api, tenan
         return response.json()
 
     before, new = everything(), {"name": "unborn", "plan": "postgresql-development"}
-    made = dry(api, "post", f"{SHOP}/services", new | {"storage": {"size": "3Gi"}})
-    assert made["spec"]["storage"] == {"size": "3Gi"}
+    created = dry(api, "post", f"{SHOP}/services", new | {"storage": {"size": "3Gi"}})
+    assert created["spec"]["storage"] == {"size": "3Gi"}
     edited = dry(api, "patch", LEDGER, {"deletionProtection": True})
     assert (edited["deletionProtection"], edited["changes"][0]["after"]) == (True, "true")
     gone = dry(api, "delete", f"{LEDGER}?confirmation=ledger&policy=SnapshotAndDelete")
@@ -74,9 +74,9 @@ def test_dry_runs_answer_with_the_outcome_and_leave_no_trace(console, api, tenan
     assert {"label": "Members", "before": "3", "after": "5"} in preview["changes"]
     assert dry(api, "post", f"{LEDGER}/bindings", {"name": "unborn"})["role"] == "owner"
     assert dry(api, "delete", f"{LEDGER}/bindings/ledger-owner")["state"] == "Removing"
-    assert dry(api, "post", f"{SHOP}/operations/{asked}/cancel")["state"] == "Cancelling"
+    assert dry(api, "post", f"{SHOP}/operations/{name}/cancel")["state"] == "Cancelling"
     for verb, decision in (("approve", "approved"), ("reject", "rejected")):
-        path = f"/approvals/acme-shop/{asked}/{verb}"
+        path = f"/approvals/acme-shop/{name}/{verb}"
         assert dry(provider, "post", path, {"note": "Seen."})["decision"] == decision
     assert (everything(), done_by_api()) == (before, [])
 
@@ -89,24 +89,24 @@ def test_a_dry_run_is_refused_by_what_only_the_api_server_checks(api, console, l
 
 def test_the_same_request_from_four_callers_at_once_is_made_once(api, console, waiting):
     console.catch_up()
-    answers = together(*[lambda: api("post", f"{LEDGER}/operations", GROW)] * 4)
-    made = [each.json()["name"] for each in answers if each.status_code == 202]
-    for name in made:
+    responses = together(*[lambda: api("post", f"{LEDGER}/operations", GROW)] * 4)
+    created = [response.json()["name"] for response in responses if response.status_code == 202]
+    for name in created:
         api("post", f"{SHOP}/operations/{name}/cancel")
-    assert sorted(each.status_code for each in answers) == [202, 409, 409, 409]
-    assert all(made[0] in each.text for each in answers)
+    assert sorted(response.status_code for response in responses) == [202, 409, 409, 409]
+    assert all(created[0] in response.text for response in responses)
 
 
 def test_one_key_sent_four_times_at_once_makes_one_service(api, tenant):
     name, key = manifests.unique("db"), {"Idempotency-Key": "first"}
     new = {"name": name, "plan": "postgresql-development", "deletionPolicy": "Delete"}
     try:
-        answers = together(*[lambda: api("post", f"{SHOP}/services", new, **key)] * 4)
-        answers.append(api("post", f"{SHOP}/services", new, **key))
-        assert {(each.status_code, each.text, each["Location"]) for each in answers} == {
-            (201, answers[0].text, f"/api/v1{SHOP}/services/{name}")
-        }
-        assert sum("Idempotency-Replayed" in each for each in answers) == 4
+        responses = together(*[lambda: api("post", f"{SHOP}/services", new, **key)] * 4)
+        responses.append(api("post", f"{SHOP}/services", new, **key))
+        assert {
+            (response.status_code, response.text, response["Location"]) for response in responses
+        } == {(201, responses[0].text, f"/api/v1{SHOP}/services/{name}")}
+        assert sum("Idempotency-Replayed" in response for response in responses) == 4
         assert done_by_api() == ["service.create"]
         other = api("post", f"{SHOP}/services", new | {"name": "other"}, **key)
         assert refusal_in(other) == (422, "IdempotencyKeyReused")
@@ -115,7 +115,9 @@ def test_one_key_sent_four_times_at_once_makes_one_service(api, tenant):
         tenant.destroy(manifests.service(name))
 
 
-def test_a_repeat_whose_receipt_was_lost_meets_its_own_operation(api, console, waiting):
+def test_a_retry_whose_idempotency_record_was_lost_returns_the_same_operation(
+    api, console, waiting
+):
     console.catch_up()
     first = api("post", f"{LEDGER}/operations", GROW, **{"Idempotency-Key": "k"}).json()
     IdempotencyRecord.objects.update(status=None, claimed_at=timezone.now() - timedelta(minutes=3))
@@ -140,15 +142,15 @@ def test_an_edit_is_a_merge_patch_and_needs_the_present_etag(api, idle):
     assert refusal_in(api("delete", confirmed, **stale)) == (412, "Changed")
     cleared = api("patch", idle, {"maintenance": {"window": None}}).json()
     assert (cleared["displayName"], cleared["maintenanceWindow"]) == ("<b>Café</b>", None)
-    going = api("delete", confirmed, **{"If-Match": cleared["etag"]})
-    assert (going.status_code, going.json()["phase"]) == (202, "Deleting")
+    deleting = api("delete", confirmed, **{"If-Match": cleared["etag"]})
+    assert (deleting.status_code, deleting.json()["phase"]) == (202, "Deleting")
 
 
 def test_an_edit_that_the_mirror_has_not_seen_is_not_overwritten(api, idle, tenant):
-    seen = api("get", idle)
-    name = seen.json()["name"]
+    fetched = api("get", idle)
+    name = fetched.json()["name"]
     tenant.patch(manifests.service(name), {"spec": {"deletionProtection": True}})
-    late = api("patch", idle, {"displayName": "Mine"}, **{"If-Match": seen["ETag"]})
+    late = api("patch", idle, {"displayName": "Mine"}, **{"If-Match": fetched["ETag"]})
     assert refusal_in(late) == (412, "Changed")
     protected = api("delete", f"{idle}?confirmation={name}")
     assert refusal_in(protected) == (409, "DeletionProtected")
@@ -158,11 +160,11 @@ def test_of_two_decisions_the_first_counts(console, waiting):
     path = f"/approvals/acme-shop/{waiting()['metadata']['name']}"
     console.catch_up()
     first, second = (Caller.of(console, who) for who in ("provider", "provider2"))
-    seen = {"If-Match": second("get", path)["ETag"]}
+    precondition = {"If-Match": second("get", path)["ETag"]}
     assert refusal_in(first("post", f"{path}/reject", {"note": " "})) == (422, "InvalidInput")
     rejected = first("post", f"{path}/reject", {"note": "Not this week."}).json()
     assert (rejected["decision"], rejected["decisionNote"]) == ("rejected", "Not this week.")
-    assert refusal_in(second("post", f"{path}/approve", **seen)) == (412, "Changed")
+    assert refusal_in(second("post", f"{path}/approve", **precondition)) == (412, "Changed")
     assert refusal_in(second("post", f"{path}/approve")) == (409, "AlreadyDecided")
 
 
@@ -183,48 +185,52 @@ def test_a_credential_is_read_at_the_chosen_endpoint_and_audited(api, console, t
 def test_a_binding_is_made_changed_and_removed(api, console, tenant, ledger):
     console.catch_up()
     name = manifests.unique("jobs")
-    made = api(
+    created = api(
         "post", f"{LEDGER}/bindings", {"name": name, "role": "readonly", "endpoint": "read-only"}
     )
-    assert (made.status_code, made.json()["endpoint"]) == (201, "read-only")
+    assert (created.status_code, created.json()["endpoint"]) == (201, "read-only")
     assert tenant.secret(name)["username"] != tenant.secret("ledger-owner")["username"]
     steps = [{"renameKey": {"from": "password", "to": "PGPASSWORD"}}]
-    api("patch", made["Location"], {"secretTransforms": steps})
+    api("patch", created["Location"], {"secretTransforms": steps})
     eventually(lambda: "PGPASSWORD" in tenant.secret(name))
-    edited = api("patch", made["Location"], {"workload": {"name": "web"}})
+    edited = api("patch", created["Location"], {"workload": {"name": "web"}})
     stored = tenant.named("servicebinding.services.kube-dc.com", name)["spec"]
     assert (stored["secretTransforms"], stored["workload"]["name"]) == (steps, "web")
-    assert api("delete", made["Location"], **{"If-Match": made["ETag"]}).status_code == 412
-    assert api("delete", made["Location"], **{"If-Match": edited["ETag"]}).status_code == 202
-    eventually(lambda: name not in [each["metadata"]["name"] for each in tenant.items("secrets")])
+    assert api("delete", created["Location"], **{"If-Match": created["ETag"]}).status_code == 412
+    assert api("delete", created["Location"], **{"If-Match": edited["ETag"]}).status_code == 202
+    eventually(
+        lambda: name not in [secret["metadata"]["name"] for secret in tenant.items("secrets")]
+    )
 
 
 def test_a_binding_that_is_being_removed_is_not_taken_for_a_new_one(api, console, admin, ledger):
     console.catch_up()
-    wanted = {"name": manifests.unique("jobs")}
-    made = api("post", f"{LEDGER}/bindings", wanted)
-    binding = admin.named("servicebinding.services.kube-dc.com", wanted["name"])
+    body = {"name": manifests.unique("jobs")}
+    created = api("post", f"{LEDGER}/bindings", body)
+    binding = admin.named("servicebinding.services.kube-dc.com", body["name"])
     admin.patch(binding, {"metadata": {"finalizers": ["example.com/slow"]}})
-    assert api("delete", made["Location"]).status_code == 202
-    again = api("post", f"{LEDGER}/bindings", wanted)
+    assert api("delete", created["Location"]).status_code == 202
+    again = api("post", f"{LEDGER}/bindings", body)
     admin.patch(binding, {"metadata": {"finalizers": None}})
     assert refusal_in(again) == (409, "NameTaken")
     assert "still being removed" in again.json()["detail"]
 
 
-def test_a_deleted_namesakes_empty_binding_gives_way(api, console, tenant, ledger):
+def test_a_deleted_services_empty_binding_is_replaced_by_one_of_the_same_name(
+    api, console, tenant, ledger
+):
     console.catch_up()
-    left = manifests.binding(ledger, "owner")
-    left["spec"]["serviceUID"] = "5f0c1f0e-0000-4000-8000-000000000000"
-    left = tenant.until_reason(tenant.create(left), "Ready", "ServiceIdentityChanged")
+    leftover = manifests.binding(ledger, "owner")
+    leftover["spec"]["serviceUID"] = "5f0c1f0e-0000-4000-8000-000000000000"
+    leftover = tenant.until_reason(tenant.create(leftover), "Ready", "ServiceIdentityChanged")
     console.catch_up()
-    wanted = {"name": left["metadata"]["name"]}
-    assert api("post", f"{LEDGER}/bindings?dry_run=true", wanted).json()["state"] == "Applying"
-    assert tenant.find(left)["metadata"]["uid"] == left["metadata"]["uid"]
-    made = api("post", f"{LEDGER}/bindings", wanted)
-    assert made.status_code == 201, made.text
-    assert tenant.secret(wanted["name"])["password"] == tenant.secret("ledger-owner")["password"]
-    api("delete", made["Location"])
+    body = {"name": leftover["metadata"]["name"]}
+    assert api("post", f"{LEDGER}/bindings?dry_run=true", body).json()["state"] == "Applying"
+    assert tenant.find(leftover)["metadata"]["uid"] == leftover["metadata"]["uid"]
+    created = api("post", f"{LEDGER}/bindings", body)
+    assert created.status_code == 201, created.text
+    assert tenant.secret(body["name"])["password"] == tenant.secret("ledger-owner")["password"]
+    api("delete", created["Location"])
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A copy of scripts/fetch-crds with pins of its own, against a server on loopback."""
+"""Runs a copy of scripts/fetch-crds with its own pins, against a server on loopback."""
 
 import os
 import shutil
@@ -80,20 +80,20 @@ def test_a_cache_that_is_not_as_pinned_is_replaced(fetch, cache, name):
 
 def test_a_wrong_checksum_fails_and_leaves_no_cache(fetch, upstream, cache):
     (upstream / "second.yaml").write_text("kind: Other\n")
-    done = fetch()
-    assert (done.returncode, cache.exists()) == (1, False)
-    assert "second.yaml has the SHA-256" in done.stderr
+    result = fetch()
+    assert (result.returncode, cache.exists()) == (1, False)
+    assert "second.yaml has the SHA-256" in result.stderr
 
 
 def test_a_wrong_path_is_not_taken_for_a_missing_network(fetch, upstream, cache):
     (upstream / "second.yaml").unlink()
-    done = fetch()
-    assert (done.returncode, cache.exists()) == (1, False)
-    assert "second.yaml does not exist" in done.stderr
+    result = fetch()
+    assert (result.returncode, cache.exists()) == (1, False)
+    assert "second.yaml does not exist" in result.stderr
 
 
 def test_without_a_network_it_says_so_in_one_line(fetch, cache, closed_port):
-    done = fetch(closed_port)
-    [line] = done.stderr.splitlines()
-    assert (done.returncode, cache.exists()) == (75, False)
+    result = fetch(closed_port)
+    [line] = result.stderr.splitlines()
+    assert (result.returncode, cache.exists()) == (75, False)
     assert "will be skipped" in line

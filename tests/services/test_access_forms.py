@@ -18,8 +18,8 @@ def test_a_binding_is_added_for_an_endpoint_and_removed_with_its_secret(console,
     assert "lowercase" in client.post(f"{TAB}/binding/new/", form | {"name": "My Reports"}).text
     client.post(f"{TAB}/binding/new/", form | {"name": "reports"})
     assert psql(tenant.secret("reports"), "SELECT user, pg_is_in_recovery()") == "readonly|t"
-    seen = access_object_version(Binding.objects.get(name="reports"))
-    client.post(f"{TAB}/binding/reports/remove/", {"seen": seen})
+    version = access_object_version(Binding.objects.get(name="reports"))
+    client.post(f"{TAB}/binding/reports/remove/", {"seen": version})
     tenant.until_gone({"kind": "Secret", "metadata": {"name": "reports", "namespace": "acme-shop"}})
 
 
@@ -46,8 +46,8 @@ def test_a_binding_is_given_a_workload_and_transforms_and_then_loses_them(
     }
     assert tenant.secret("mounted")["login"] == "app"
     assert f"For the StatefulSet {name}" in client.get(f"{TAB}/").text
-    shown = client.get(edit := f"{TAB}/binding/mounted/edit/").context["form"]
-    assert {key: shown[key].value() for key in use} == use
+    edit_form = client.get(edit := f"{TAB}/binding/mounted/edit/").context["form"]
+    assert {key: edit_form[key].value() for key in use} == use
 
     client.post(edit, {"seen": access_object_version(row), "workload": name, "kind": "StatefulSet"})
     admin.until(
@@ -92,12 +92,12 @@ def test_a_policy_is_made_once_and_a_stale_form_changes_nothing(console, tenant,
     client = console.client("tenant")
     form = {"seen": ledger["metadata"]["uid"], "role": "readonly", "days": "7"}
     senders = [console.client("tenant") for _ in range(2)]
-    sent = together(*(lambda c=c: c.post(f"{TAB}/policy/new/", form) for c in senders))
-    assert [each.status_code for each in sent] == [302, 302]
+    responses = together(*(lambda c=c: c.post(f"{TAB}/policy/new/", form) for c in senders))
+    assert [response.status_code for response in responses] == [302, 302]
     [row] = CredentialPolicy.objects.filter(service_name="ledger")
     assert "already rotates" in client.post(f"{TAB}/policy/new/", form | {"days": "8"}).text
-    own = form | {"role": "existing", "username": "postgres"}
-    assert "not a login that you created" in client.post(f"{TAB}/policy/new/", own).text
+    superuser = form | {"role": "existing", "username": "postgres"}
+    assert "not a login that you created" in client.post(f"{TAB}/policy/new/", superuser).text
 
     edit = {"seen": access_object_version(row), "paused": "true", "days": ""}
     client.post(f"{TAB}/policy/{row.name}/edit/", edit)

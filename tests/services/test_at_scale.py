@@ -29,9 +29,9 @@ POLLED = [
 @pytest.fixture
 def orders(pages, monkeypatch):
     monkeypatch.setattr("chandlery.core.ui.live.current_minute", lambda: 0)
-    made = fleet.service()
-    pages.put(catalog.whole(made), fleet.request(made, name="more"))
-    return made
+    service = fleet.service()
+    pages.put(catalog.whole(service), fleet.request(service, name="more"))
+    return service
 
 
 def poller(client, url):
@@ -39,35 +39,39 @@ def poller(client, url):
     return lambda **more: client.get(url, headers=headers | more)
 
 
-def whole_rows_read(client, url):
-    """The steps that go through rows of services or operations, not by a key or for few."""
+def table_scans(client, url):
+    """Returns the query plan steps that read service or operation rows unselectively."""
     with CaptureQueriesContext(connection) as queries:
         assert client.get(url).status_code == 200
     by_key = ("(rowid=?)", "(uid=?)", "(service_uid=?)", "service_uid=?", "(stuck_at<?)")
-    few = ("service_backups_failing", "service_near_limit", "service_behind")
+    partial_indexes = ("service_backups_failing", "service_near_limit", "service_behind")
     with connection.cursor() as cursor:
         steps = [
             row[3]
-            for each in queries
-            for row in cursor.execute(f"EXPLAIN QUERY PLAN {each['sql']}").fetchall()
+            for query in queries
+            for row in cursor.execute(f"EXPLAIN QUERY PLAN {query['sql']}").fetchall()
         ]
-    steps = [each for each in steps if {"mirror_service", "mirror_operation"} & set(each.split())]
+    steps = [step for step in steps if {"mirror_service", "mirror_operation"} & set(step.split())]
     assert steps
-    return [each for each in steps if not any(map(each.__contains__, ("COVERING", *by_key, *few)))]
+    return [
+        step
+        for step in steps
+        if not any(map(step.__contains__, ("COVERING", *by_key, *partial_indexes)))
+    ]
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by statistics.")
 def test_lists_are_counted_filtered_and_sorted_in_indexes_alone(pages, orders):
     client = pages.client("provider")
     for url in (
-        *(f"/fleet/?sort={each}&q=ord" for each in SORT_KEYS[::2]),
+        *(f"/fleet/?sort={key}&q=ord" for key in SORT_KEYS[::2]),
         "/fleet/?state=Ready&plan=postgresql-production&sort=-created",
         "/fleet/?organization=acme&sort=-since",
         "/fleet/?state=Unknown",
         "/approvals/",
         "/approvals/?organization=acme&family=postgresql&type=Scale&risk=Low",
     ):
-        assert whole_rows_read(client, url) == [], url
+        assert table_scans(client, url) == [], url
 
 
 @pytest.mark.parametrize(("who", "url"), POLLED)
@@ -76,7 +80,7 @@ def test_a_poll_reads_no_object_until_one_changes(pages, orders, who, url):
     with CaptureQueriesContext(connection) as queries:
         assert poll().status_code == 204
     assert len(queries) <= 8
-    assert not [each for each in queries if "manifest" in each["sql"]]
+    assert not [query for query in queries if "manifest" in query["sql"]]
     pages.put(catalog.whole(fleet.degraded(orders)))
     assert poll().status_code == 200
 
@@ -88,7 +92,7 @@ def test_a_picker_inside_the_region_is_not_taken_for_its_poll(pages, orders):
     assert client.get(SERVICE, {"endpoint": "read-only"}, headers=inherited).status_code == 200
 
 
-def test_a_poll_sees_an_object_go(pages, orders):
+def test_a_poll_sees_a_deletion(pages, orders):
     poll = poller(pages.client("tenant"), f"{SERVICE}operations/")
     store.remove(Operation, ["more"])
     assert poll().status_code == 200
@@ -122,9 +126,9 @@ def test_a_poll_is_refused_once_the_role_is_gone(pages, orders, who, url):
 def test_the_mirror_stores_a_page_of_objects_with_as_many_queries_as_two(pages):
     counts = []
     for numbers in (range(2), range(2, 30)):
-        made = [fleet.service(f"db-{number}") for number in numbers]
+        services = [fleet.service(f"db-{number}") for number in numbers]
         with CaptureQueriesContext(connection) as queries:
-            store.upsert(Service, [catalog.whole(each) for each in made])
+            store.upsert(Service, [catalog.whole(service) for service in services])
         counts.append(len(queries))
     assert counts[0] == counts[1]
     assert Service.objects.count() == 30

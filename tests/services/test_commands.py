@@ -19,7 +19,7 @@ def create(console, name, key=None):
     return lambda: client.post(f"{SHOP}/create/?step=3", form)
 
 
-def seen(service, **more):
+def delete_form(service, **more):
     metadata = service["metadata"]
     return {
         "uid": metadata["uid"],
@@ -49,18 +49,18 @@ def idle(console, create_service):
 
 def test_a_create_form_sent_twice_at_once_makes_one_service(console, tenant, name):
     key = uuid4().hex
-    answers = [
+    responses = [
         *together(create(console, name, key), create(console, name, key)),
         create(console, name, key)(),
     ]
-    assert [answer.url for answer in answers] == [f"{SHOP}/services/{name}/"] * 3
+    assert [response.url for response in responses] == [f"{SHOP}/services/{name}/"] * 3
     stored = tenant.named("msvc", name)
     assert Service.objects.get(name=name).uid == stored["metadata"]["uid"]
     assert stored["metadata"]["annotations"][manifests.REQUESTED_BY] == tenant.subject
     bindings = [
-        each
-        for each in tenant.items("servicebindings")
-        if each["spec"]["serviceRef"]["name"] == name
+        binding
+        for binding in tenant.items("servicebindings")
+        if binding["spec"]["serviceRef"]["name"] == name
     ]
     assert len(bindings) == 1
 
@@ -77,7 +77,7 @@ def test_a_name_used_again_gets_a_working_credential(console, tenant, name):
     tenant.destroy(manifests.service(name))
     tenant.until(
         tenant.named("servicebinding", f"{name}-owner"),
-        lambda each: "secretRef" not in each["status"],
+        lambda stored: "secretRef" not in stored["status"],
     )
     console.catch_up()
     create(console, name)()
@@ -93,16 +93,16 @@ def test_a_backup_form_sent_twice_at_once_makes_one_operation(ledger, console, t
         "reason": uuid4().hex,
     }
     clients = [console.client("tenant") for _ in range(2)]
-    answers = together(
+    responses = together(
         *(lambda c=c: c.post(page(ledger, "operations/new/Backup"), form) for c in clients)
     )
-    assert [answer.status_code for answer in answers] == [302, 302]
-    [made] = [
-        each
-        for each in tenant.items("serviceoperations")
-        if form["reason"] in str(each["metadata"])
+    assert [response.status_code for response in responses] == [302, 302]
+    [created] = [
+        operation
+        for operation in tenant.items("serviceoperations")
+        if form["reason"] in str(operation["metadata"])
     ]
-    tenant.until_phase(made, "Succeeded")
+    tenant.until_phase(created, "Succeeded")
 
 
 @pytest.mark.parametrize(
@@ -173,17 +173,17 @@ def test_deleting_needs_the_name_and_the_very_service_that_was_seen(
     client, name = console.client("tenant"), idle["metadata"]["name"]
     assert (
         f"Type {name} to confirm."
-        in client.post(page(idle, "delete"), seen(idle, confirmation="yes")).text
+        in client.post(page(idle, "delete"), delete_form(idle, confirmation="yes")).text
     )
     tenant.destroy(idle)
     namesake = create_service(name, placement=manifests.NOWHERE)
     console.catch_up()
     assert (
         "another has taken its name"
-        in client.post(page(idle, "delete"), seen(idle, confirmation=name)).text
+        in client.post(page(idle, "delete"), delete_form(idle, confirmation=name)).text
     )
     assert tenant.find(namesake)
-    client.post(page(idle, "delete"), seen(namesake, confirmation=name))
+    client.post(page(idle, "delete"), delete_form(namesake, confirmation=name))
     assert tenant.find(namesake) is None
     assert not Service.objects.filter(name=name).exists()
 
@@ -192,7 +192,7 @@ def test_only_deleting_everything_confirms_it(console, tenant, create_service):
     service = create_service(deletionPolicy="Delete")
     tenant.until_reason(service, "Placed", "Placed")
     console.catch_up()
-    form = seen(
+    form = delete_form(
         service, confirmation=service["metadata"]["name"], deletion_policy="SnapshotAndDelete"
     )
     console.client("tenant").post(page(service, "delete"), form)

@@ -14,7 +14,7 @@ from tests.helpers.kubectl import at, merging
 
 
 class Editor:
-    """One opening of a form, sent as a browser would send it."""
+    """An open edit form, submitted as a browser would submit it."""
 
     def __init__(self, console, service, tab):
         console.catch_up()
@@ -25,7 +25,9 @@ class Editor:
     def take(self, response):
         if response.status_code != 302:
             form = response.context["form"]
-            self.values = {each.name: "" if each.value() is None else each.value() for each in form}
+            self.values = {
+                field.name: "" if field.value() is None else field.value() for field in form
+            }
         return response
 
     def review(self, **changes):

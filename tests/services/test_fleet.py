@@ -26,15 +26,15 @@ def support(pages):
 
 
 @pytest.mark.parametrize("trouble", ["stuck", "backups", "stale", "behind"])
-def test_each_concern_is_counted_and_has_its_address(support, trouble):
+def test_each_kind_of_trouble_is_counted_and_has_a_filter(support, trouble):
     context = support.get(f"/fleet/?trouble={trouble}").context
-    assert [each.row.name for each in context["services"]] == [trouble]
+    assert [service.row.name for service in context["services"]] == [trouble]
     assert [count for *_, count in context["troubles"]] == [1] * 5
 
 
 def test_a_service_near_a_limit_is_flagged_with_its_level(support):
     response = support.get("/fleet/?trouble=limits")
-    assert [each.row.name for each in response.context["services"]] == ["behind"]
+    assert [service.row.name for service in response.context["services"]] == ["behind"]
     assert "Storage 80%" in response.text
 
 
@@ -58,17 +58,17 @@ def test_a_name_in_the_export_stays_text(support):
     assert exported(support)["fine"]["display_name"] == "' =1+1,\n“fine”"
 
 
-def test_a_set_is_previewed_service_by_service_and_has_a_limit(support, pages, monkeypatch):
+def test_a_bulk_operation_is_previewed_per_service_and_has_a_limit(support, pages, monkeypatch):
     pages.put(catalog.whole(fleet.service("tiny", plan_name="postgresql-development")))
     pages.put(catalog.whole(fleet.service("tight", topology={"instances": 4})))
     client, url = pages.client("provider"), "/fleet/operate/?type=Scale&q=ti"
-    shown = client.post(
+    response = client.post(
         url + "&sort=name", {"param_instances": "4"}, headers={"HX-Request": "true"}
     )
     assert [
-        each.unavailable_reason
-        for each in shown.context["candidates"]
-        if each.service_info.row.name.startswith("ti")
+        candidate.unavailable_reason
+        for candidate in response.context["candidates"]
+        if candidate.service_info.row.name.startswith("ti")
     ] == [
         "The service already has 4 members. Choose another number.",
         "This plan is fixed at 1 member.",
@@ -83,5 +83,5 @@ def test_a_set_is_previewed_service_by_service_and_has_a_limit(support, pages, m
 def test_without_scripts_a_button_shows_the_true_preview_and_requests_nothing(support, pages, url):
     client = pages.client("provider")
     assert "Low risk" not in client.get(url).text
-    shown = client.post(url, {"param_instances": "2", "reason": "Less.", "preview": ""})
-    assert (shown.status_code, "Connections drop once" in shown.text) == (200, True)
+    response = client.post(url, {"param_instances": "2", "reason": "Less.", "preview": ""})
+    assert (response.status_code, "Connections drop once" in response.text) == (200, True)

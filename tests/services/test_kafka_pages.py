@@ -13,9 +13,9 @@ HOME = "/p/acme-shop/services/events"
 
 @pytest.fixture
 def service(pages):
-    made = kafka.service(engineVersion="4.2.0")
-    pages.put(*kafka.objects(), catalog.whole(made))
-    return made
+    events = kafka.service(engineVersion="4.2.0")
+    pages.put(*kafka.objects(), catalog.whole(events))
+    return events
 
 
 def test_each_kind_has_its_own_form_unless_it_is_turned_off(pages, service):
@@ -30,14 +30,14 @@ def test_each_kind_has_its_own_form_unless_it_is_turned_off(pages, service):
 
 
 def test_a_form_asks_for_its_kind_and_only_what_was_filled_in(service):
-    offered = BLUEPRINT.operation("Custom-UpdateTopic")
+    operation = BLUEPRINT.operation("Custom-UpdateTopic")
     assert (
-        OperationForm(service, offered, None).fields["param_cleanupPolicy"].widget.choices[0][0]
+        OperationForm(service, operation, None).fields["param_cleanupPolicy"].widget.choices[0][0]
         == ""
     )
-    sent = {"service_uid": service.uid, "request_key": "a" * 32, "param_topic": "orders"}
+    data = {"service_uid": service.uid, "request_key": "a" * 32, "param_topic": "orders"}
     form = OperationForm(
-        service, offered, sent | {"param_partitions": "6", "param_kind": "DeleteTopic"}
+        service, operation, data | {"param_partitions": "6", "param_kind": "DeleteTopic"}
     )
     assert form.is_valid(), form.errors
     assert form.build_request().parameters == {
@@ -48,29 +48,29 @@ def test_a_form_asks_for_its_kind_and_only_what_was_filled_in(service):
 
 
 def test_an_upgrade_offers_the_versions_of_its_type(service):
-    def offered(type_):
+    def versions(type_):
         form = OperationForm(service, BLUEPRINT.operation(type_), None)
         return [value for value, _ in form.fields["param_version"].widget.choices]
 
-    assert (offered("MinorUpgrade"), offered("MajorUpgrade")) == (["4.2.1"], ["4.3.1", "4.3.0"])
+    assert (versions("MinorUpgrade"), versions("MajorUpgrade")) == (["4.2.1"], ["4.3.1", "4.3.0"])
 
 
 def test_a_provider_sees_what_a_request_would_lose(pages, service):
-    asked = {"kind": "DeleteTopic", "topic": "orders.eu"}
-    request = manifests.operation(catalog.whole(service), "Custom", parameters=asked)
+    parameters = {"kind": "DeleteTopic", "topic": "orders.eu"}
+    request = manifests.operation(catalog.whole(service), "Custom", parameters=parameters)
     pages.put(catalog.stored(request, phase="AwaitingApproval"))
     page = pages.client("provider").get(f"/p/acme-shop/operations/{request['metadata']['name']}/")
-    for words in ("Delete topic", "orders.eu", "Every record of the topic"):
-        assert words in page.text
+    for text in ("Delete topic", "orders.eu", "Every record of the topic"):
+        assert text in page.text
 
 
 def test_no_page_promises_a_backup(pages, service):
     client = pages.client("tenant")
-    for tab, words in (
+    for tab, text in (
         ("", "None on this plan"),
         ("backups/", "has no backups"),
         ("delete/", "has no backups"),
     ):
         page = client.get(f"{HOME}/{tab}").text
-        assert words in page
+        assert text in page
         assert "until they expire" not in page

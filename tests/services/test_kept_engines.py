@@ -1,4 +1,4 @@
-"""An engine that `Retain` kept stays where people look for their services."""
+"""An engine that the `Retain` policy kept is still listed among the services."""
 
 import pytest
 
@@ -13,8 +13,8 @@ from tests.helpers.rest import SHOP, Caller
 
 
 @pytest.fixture
-def kept(pages):
-    """A new service has taken its name."""
+def retained(pages):
+    """A retained engine whose name a new service has taken."""
     gone = fleet.service("pr-1", port=25440)
     binding = manifests.binding(gone.manifest(), name="pr-1-owner", serviceUID=gone.uid)
     secret = {"name": "pr-1-owner", "namespace": "acme-shop"}
@@ -35,24 +35,24 @@ def kept(pages):
         ("support", "/fleet/export.csv"),
     ],
 )
-def test_it_is_listed(pages, kept, who, url):
+def test_a_retained_engine_is_listed(pages, retained, who, url):
     text = pages.client(who).get(url).getvalue().decode()
-    assert kept.uid in text
+    assert retained.uid in text
     assert "no longer managed" in text
 
 
 @pytest.mark.parametrize("query", ["state=Ready", "q=other", "organization=globex", "plan=other"])
-def test_filters_leave_it_out(pages, kept, query):
-    assert kept.uid not in pages.client("support").get(f"/fleet/?{query}").text
+def test_filters_leave_it_out(pages, retained, query):
+    assert retained.uid not in pages.client("support").get(f"/fleet/?{query}").text
 
 
-def test_rest_pages_from_services_into_kept_engines(pages, kept):
+def test_rest_pagination_continues_from_services_into_retained_engines(pages, retained):
     api = Caller.of(pages, "tenant")
     first = api.get(f"{SHOP}/services?limit=1")
     second = api.get(first["next"])
-    assert [each["phase"] for each in first["items"] + second["items"]] == ["Ready", "Retained"]
+    assert [item["phase"] for item in first["items"] + second["items"]] == ["Ready", "Retained"]
     assert (second["count"], second["next"]) == (2, None)
-    assert api.get(f"{SHOP}/services/{kept.uid}/connection")["port"] == 25440
+    assert api.get(f"{SHOP}/services/{retained.uid}/connection")["port"] == 25440
     assert api.get(f"{SHOP}/services/pr-1/connection")["port"] == 25441
     assert Caller.of(pages, "outsider").get("/projects/globex-web/services")["items"] == []
 
@@ -61,8 +61,8 @@ def test_rest_pages_from_services_into_kept_engines(pages, kept):
     ("who", "card", "reveal"),
     [("developer", True, True), ("viewer", True, False), ("support", False, False)],
 )
-def test_its_connect_card_follows_the_usual_permissions(pages, kept, who, card, reveal):
-    client, url = pages.client(who), f"/p/acme-shop/services/{kept.uid}/"
+def test_its_connect_card_follows_the_usual_permissions(pages, retained, who, card, reveal):
+    client, url = pages.client(who), f"/p/acme-shop/services/{retained.uid}/"
     text = client.get(url).text
     assert ("connect-host" in text, "Reveal password" in text) == (card, reveal)
     assert "deleted" not in text.lower()
@@ -70,28 +70,31 @@ def test_its_connect_card_follows_the_usual_permissions(pages, kept, who, card, 
         assert client.post(f"{url}credential/reveal/", {"binding": "pr-1-owner"}).status_code == 403
 
 
-def test_another_project_cannot_reach_it_by_its_uid(pages, kept):
+def test_another_project_cannot_reach_it_by_its_uid(pages, retained):
     for project in ("acme-shop", "globex-web"):
-        assert pages.client("outsider").get(f"/p/{project}/services/{kept.uid}/").status_code == 404
+        assert (
+            pages.client("outsider").get(f"/p/{project}/services/{retained.uid}/").status_code
+            == 404
+        )
 
 
-def test_only_an_admin_who_says_delete_may_remove_it(pages, kept):
-    path = f"{SHOP}/services/{kept.uid}?confirmation=pr-1"
+def test_only_an_admin_who_says_delete_may_remove_it(pages, retained):
+    path = f"{SHOP}/services/{retained.uid}?confirmation=pr-1"
     assert Caller.of(pages, "tenant")("delete", path).status_code == 422
     assert Caller.of(pages, "developer")("delete", f"{path}&policy=Delete").status_code == 403
 
 
 @pytest.mark.parametrize(
-    ("policy", "words"), [("Retain", "engine keeps running"), ("SnapshotAndDelete", "is gone")]
+    ("policy", "text"), [("Retain", "engine keeps running"), ("SnapshotAndDelete", "is gone")]
 )
-def test_history_says_whether_the_engine_went(pages, policy, words):
+def test_history_says_whether_the_engine_was_removed(pages, policy, text):
     service = fleet.service(deletionPolicy=policy)
     pages.put(catalog.whole(service))
     store.remove(Service, [service.uid])
-    assert words in describe_event(AuditEvent.objects.get(action="service.removed")).title
+    assert text in describe_event(AuditEvent.objects.get(action="service.removed")).title
 
 
-def test_the_listing_can_be_iterated_and_indexed(kept):
+def test_the_listing_can_be_iterated_and_indexed(retained):
     listing = ServiceListing(Service.objects.all(), retained_engine_records())
     assert [row.retained for row in listing] == [False, True]
-    assert (listing[-1].uid, len(listing[:1]), len(listing[1:])) == (kept.uid, 1, 1)
+    assert (listing[-1].uid, len(listing[:1]), len(listing[1:])) == (retained.uid, 1, 1)

@@ -20,8 +20,8 @@ def add(pages, name, phase="Ready", why="Serving.", namespace="acme-shop", **mor
 
 def names(pages, query=""):
     return [
-        each.row.name
-        for each in pages.client("support").get(f"/fleet/?{query}").context["services"]
+        service.row.name
+        for service in pages.client("support").get(f"/fleet/?{query}").context["services"]
     ]
 
 
@@ -90,14 +90,17 @@ def test_a_list_costs_the_same_queries_however_long(pages, url):
     for numbers in (range(2), range(2, 30)):
         for number in numbers:
             service = add(pages, f"db-{number}").manifest()
-            asked = {manifests.REQUESTED_BY: pages.users["tenant"].subject}
-            pages.put(catalog.stored(manifests.scale(service, 4, asked), phase="AwaitingApproval"))
+            annotations = {manifests.REQUESTED_BY: pages.users["tenant"].subject}
+            pages.put(
+                catalog.stored(manifests.scale(service, 4, annotations), phase="AwaitingApproval")
+            )
             pages.put(
                 catalog.stored(
                     manifests.scale(
                         service,
                         5,
-                        asked | {manifests.APPROVED: "true", manifests.WINDOW: "NextPlanWindow"},
+                        annotations
+                        | {manifests.APPROVED: "true", manifests.WINDOW: "NextPlanWindow"},
                     ),
                     phase="Pending",
                 )

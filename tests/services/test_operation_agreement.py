@@ -95,7 +95,7 @@ def build_services(driver, blueprint):
         yield service, plane
 
 
-def disturb(random, service, plane, type_):
+def add_obstacle(random, service, plane, type_):
     """Leaves most services alone, and puts something in the way of the others."""
     status = service.status
     current = status.effective_configuration
@@ -119,7 +119,7 @@ def disturb(random, service, plane, type_):
             service.spec.deletion_protection = True
 
 
-def type_into(random, form):
+def random_input(random, form):
     """Returns what a person might send: some fields as they came, and some changed."""
     typed = {field.name: field.value() for field in form if field.value() is not None}
     names = [name for name in form.fields if name.startswith("param_")]
@@ -174,11 +174,11 @@ def test_form_and_controller_agree(driver, family):
             if draw >= MIN_DRAWS and len(outcomes[type_]) == 2:
                 break
             service, plane, backup = deepcopy(random.choice(healthy))
-            disturb(random, service, plane, type_)
+            add_obstacle(random, service, plane, type_)
             request, field_errors = OperationRequest(type_, {}, service.uid, "key", "Growth."), {}
             if offers:
                 offered = random.choice(offers)
-                typed = type_into(random, OperationForm(service, offered, None))
+                typed = random_input(random, OperationForm(service, offered, None))
                 form = OperationForm(service, offered, typed)
                 field_errors, request = form.errors, form.build_request_for(service.uid)
                 # What a field refuses goes to the controller as kubectl would send it.

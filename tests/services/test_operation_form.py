@@ -15,10 +15,10 @@ _VALUES = {
 }
 
 
-def asked(type_, service, **typed):
+def requested_parameters(type_, service, **typed):
     fields = {f"param_{key}": value for key, value in typed.items()}
-    sent = {"service_uid": service.uid, "request_key": "a" * 32, **fields}
-    form = OperationForm(service, BLUEPRINT.operation(type_), sent)
+    data = {"service_uid": service.uid, "request_key": "a" * 32, **fields}
+    form = OperationForm(service, BLUEPRINT.operation(type_), data)
     assert form.is_valid(), form.errors
     return form.build_request().parameters
 
@@ -26,24 +26,26 @@ def asked(type_, service, **typed):
 def test_sizes_are_typed_in_vcpu_and_gib_and_an_untouched_one_stays_exact():
     service = fleet.service(compute={"memory": "3G"})
     untouched = OperationForm(service, BLUEPRINT.operation("Resize"), None)["param_memory"].initial
-    assert asked("Resize", service, cpu=" 1.5 ", memory=untouched) == {"cpu": "1500m"}
-    assert asked("Resize", service, memory=untouched) == {"memory": "3G"}
-    assert asked("ExpandStorage", service, size="40") == {"size": "40Gi"}
+    assert requested_parameters("Resize", service, cpu=" 1.5 ", memory=untouched) == {
+        "cpu": "1500m"
+    }
+    assert requested_parameters("Resize", service, memory=untouched) == {"memory": "3G"}
+    assert requested_parameters("ExpandStorage", service, size="40") == {"size": "40Gi"}
 
 
 def test_only_the_settings_that_were_changed_or_cleared_are_asked_for():
     service = fleet.service()
     service.status.effective_configuration.settings = {"work_mem": "8MB", "timezone": "UTC"}
     typed = {"parameters_timezone": "UTC", "parameters_statement_timeout": " 30s "}
-    assert asked("UpdateParameters", service, **typed) == {
+    assert requested_parameters("UpdateParameters", service, **typed) == {
         "parameters": {"statement_timeout": "30s"},
         "resetParameters": ["work_mem"],
     }
 
 
 def test_for_several_services_an_empty_setting_resets_nothing():
-    sent = {"request_key": "a" * 32, "reason": "Slow.", "param_parameters_work_mem": "8MB"}
-    form = BulkOperationForm(BLUEPRINT.operation("UpdateParameters"), sent)
+    data = {"request_key": "a" * 32, "reason": "Slow.", "param_parameters_work_mem": "8MB"}
+    form = BulkOperationForm(BLUEPRINT.operation("UpdateParameters"), data)
     assert form.is_valid()
     assert form.build_request_for("uid").parameters == {"parameters": {"work_mem": "8MB"}}
 
@@ -51,22 +53,22 @@ def test_for_several_services_an_empty_setting_resets_nothing():
 def test_a_refused_setting_is_shown_at_its_own_field(pages):
     service = fleet.service()
     pages.put(catalog.whole(service))
-    sent = {
+    data = {
         "service_uid": service.uid,
         "request_key": "a" * 32,
         "reason": "Slow.",
         "param_parameters_work_mem": "8 megs",
     }
-    answer = pages.client("tenant").post(
-        "/p/acme-shop/services/orders/operations/new/UpdateParameters/", sent
+    response = pages.client("tenant").post(
+        "/p/acme-shop/services/orders/operations/new/UpdateParameters/", data
     )
-    assert "such as 64MB" in answer.context["form"].errors["param_parameters_work_mem"][0]
+    assert "such as 64MB" in response.context["form"].errors["param_parameters_work_mem"][0]
 
 
 @pytest.mark.parametrize(
     "offered",
-    [each for each in BLUEPRINT.operations if "Restore" not in each.type],
-    ids=lambda each: each.type,
+    [operation for operation in BLUEPRINT.operations if "Restore" not in operation.type],
+    ids=lambda operation: operation.type,
 )
 def test_every_operation_has_its_form_and_preview_for_one_service_and_for_several(pages, offered):
     service = fleet.service(engineVersion="17.9")
@@ -75,8 +77,8 @@ def test_every_operation_has_its_form_and_preview_for_one_service_and_for_severa
     client = pages.client("provider")
     one = f"/p/acme-shop/services/orders/operations/new/{offered.type}/"
     assert offered.impact.interruption in client.get(one).text
-    sent = {"preview": "", **_VALUES.get(offered.type, {})}
+    data = {"preview": "", **_VALUES.get(offered.type, {})}
     assert (
         offered.impact.interruption
-        in client.post(f"/fleet/operate/?type={offered.type}", sent).text
+        in client.post(f"/fleet/operate/?type={offered.type}", data).text
     )

@@ -1,4 +1,4 @@
-"""Pages and refusals say what is so, as a person would write it."""
+"""Pages and error messages state sizes, schedules and hibernation accurately."""
 
 import pytest
 
@@ -26,7 +26,7 @@ def test_a_size_is_written_back_as_it_was_given(size):
 
 
 def test_small_sizes_have_a_unit_too():
-    assert [format_bytes(each) for each in (699832, 1024, 12)] == ["683.4 KiB", "1 KiB", "12 bytes"]
+    assert [format_bytes(size) for size in (699832, 1024, 12)] == ["683.4 KiB", "1 KiB", "12 bytes"]
 
 
 def test_limits_are_recorded_as_they_are_given():
@@ -35,5 +35,5 @@ def test_limits_are_recorded_as_they_are_given():
 
 
 @pytest.mark.parametrize("schedule", ["CRON_TZ=Europe/Paris 0 3 * * *", "0 3 * * CET"])
-def test_a_schedule_with_a_time_zone_is_told_of_utc(schedule):
+def test_a_schedule_with_a_time_zone_is_refused_with_a_hint_about_utc(schedule):
     assert "in UTC and take no time zone" in schedule_error(schedule, catalog.plan().spec.backup)

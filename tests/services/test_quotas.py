@@ -16,29 +16,29 @@ from tests.helpers.together import together
 from tests.helpers.tokens import demo_token, personal_token
 
 
-def judge(namespace="acme-shop", **spec):
+def check_quotas(namespace="acme-shop", **spec):
     wanted = ManagedService.parse(manifests.service("next", **spec)).spec
-    with lock_quotas(Project.objects.get(namespace=namespace)) as shelf_for:
-        refuse_if_any(shelf_for(wanted).validate_spec(wanted))
+    with lock_quotas(Project.objects.get(namespace=namespace)) as catalog_for:
+        refuse_if_any(catalog_for(wanted).validate_spec(wanted))
 
 
 def test_a_service_counts_from_when_it_is_stored_unless_the_controller_refuses_it(pages):
     Organization.objects.update(service_limit=1)
     pages.put(new := catalog.stored(manifests.service("new")))
     with pytest.raises(RefusedError, match=r"used all 1 .* still waiting"):
-        judge()
-    judge("globex-web")
+        check_quotas()
+    check_quotas("globex-web")
     pages.put(
         catalog.whole(fleet.ailing(ManagedService.parse(new), "Rejected", "Accepted", "No", ""))
         | {"metadata": new["metadata"] | {"resourceVersion": str(2**40)}}
     )
-    judge()
+    check_quotas()
 
 
 def test_a_plan_s_quota_counts_services_that_are_not_placed_yet(pages):
     pages.put(*(catalog.stored(manifests.service(f"new-{number}")) for number in range(5)))
     with pytest.raises(RefusedError, match="used all 5 of its services on this plan"):
-        judge()
+        check_quotas()
 
 
 def test_a_storage_budget_counts_other_organizations_before_the_plane_has_added_them_up(pages):
@@ -47,12 +47,12 @@ def test_a_storage_budget_counts_other_organizations_before_the_plane_has_added_
     placed = fleet.service(namespace="globex-web", plan_name="postgresql-development", **ten)
     waiting = manifests.service("new", namespace="globex-web", **ten)
     pages.put(catalog.whole(placed), catalog.stored(waiting))
-    judge(storage={"size": "5Gi"})
+    check_quotas(storage={"size": "5Gi"})
     with pytest.raises(RefusedError, match="has 5 GiB left"):
-        judge(storage={"size": "6Gi"})
+        check_quotas(storage={"size": "6Gi"})
 
 
-def test_twenty_creates_and_restores_at_once_take_the_two_places_left(console, tenancy, admin):
+def test_of_twenty_concurrent_creates_and_restores_only_two_fit_the_quota(console, tenancy, admin):
     namespace = tenancy.namespace
     # The controller refuses whatever it cannot count, so no engine starts.
     admin("annotate", "--overwrite", "namespace", namespace, "chandlery.internal/service-limit=?")
@@ -65,17 +65,21 @@ def test_twenty_creates_and_restores_at_once_take_the_two_places_left(console, t
     first = restore({"name": "copy"})
     assert first.status_code == 202, first.text
 
-    answers = together(
+    responses = together(
         *(partial(create, {"name": f"db-{n}", "plan": "valkey-development"}) for n in range(10)),
         *(partial(restore, {"name": f"copy-{n}"}) for n in range(10)),
     )
-    outcomes = Counter(each.status_code < 300 or each.json()["reason"] for each in answers)
+    outcomes = Counter(
+        response.status_code < 300 or response.json()["reason"] for response in responses
+    )
     assert outcomes == {True: 2, "OrganizationQuotaExceeded": 18}
 
 
 @pytest.mark.long
 def test_twenty_creates_at_once_at_the_running_console_make_two(stack, admin):
-    taken = sum("pins" in each.get("status", {}) for each in admin.items("msvc", "-nglobex-web"))
+    taken = sum(
+        "pins" in service.get("status", {}) for service in admin.items("msvc", "-nglobex-web")
+    )
     headers = {"Authorization": f"Bearer {demo_token(stack, 'outsider')}"}
     names = [manifests.unique("rush") for _ in range(20)]
 

@@ -1,4 +1,4 @@
-"""A Secret's values, read for another endpoint than its binding's."""
+"""Rewrites a Secret's values for an endpoint other than its binding's."""
 
 from services.commands.credentials import replace_address
 

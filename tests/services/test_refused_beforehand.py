@@ -19,7 +19,7 @@ def orders(pages):
     return service
 
 
-def earlier(service, type_, parameters, annotations=None, **status):
+def earlier_request(service, type_, parameters, annotations=None, **status):
     request = fleet.request(service, annotations=annotations, name="first", type_=type_, **status)
     request["spec"]["parameters"] = parameters
     return request
@@ -31,7 +31,7 @@ def previewed(pages, type_, parameters, **more):
 
 
 def test_the_form_and_its_preview_point_to_the_same_request(pages, orders):
-    pages.put(earlier(orders, "Scale", {"instances": 4}))
+    pages.put(earlier_request(orders, "Scale", {"instances": 4}))
     client, link = pages.client("tenant"), '<a href="/p/acme-shop/operations/first/">'
     form = {"service_uid": orders.uid, "request_key": "a" * 32, "param_instances": "4"}
     assert link in client.post(f"{NEW}/Scale/", form, headers=HTMX).text
@@ -42,11 +42,11 @@ def test_the_form_and_its_preview_point_to_the_same_request(pages, orders):
 
 
 def test_rest_names_the_first_request_however_its_size_is_spelt(pages, orders):
-    pages.put(earlier(orders, "Resize", {"memory": "4Gi"}))
+    pages.put(earlier_request(orders, "Resize", {"memory": "4Gi"}))
     body = {"type": "Resize", "parameters": {"memory": "4096Mi"}, "reason": "Again."}
-    answer = Caller.of(pages, "tenant")("post", f"{SHOP}/services/orders/operations", body)
-    assert refusal_in(answer) == (409, "OperationConflict")
-    assert "already requested as first, and waits for approval" in answer.json()["detail"]
+    response = Caller.of(pages, "tenant")("post", f"{SHOP}/services/orders/operations", body)
+    assert refusal_in(response) == (409, "OperationConflict")
+    assert "already requested as first, and waits for approval" in response.json()["detail"]
 
 
 @pytest.mark.parametrize(
@@ -57,26 +57,33 @@ def test_rest_names_the_first_request_however_its_size_is_spelt(pages, orders):
         {"annotations": {manifests.REJECTED: "true"}},
     ],
 )
-def test_one_that_has_ended_can_be_asked_for_again(pages, orders, ending):
-    pages.put(earlier(orders, "Scale", {"instances": 4}, **ending))
+def test_a_request_that_has_ended_can_be_repeated(pages, orders, ending):
+    pages.put(earlier_request(orders, "Scale", {"instances": 4}, **ending))
     assert previewed(pages, "Scale", {"instances": 4}).status_code == 200
 
 
 def test_a_second_restore_to_the_same_name_points_to_the_first(pages, orders):
-    backup, first = fleet.backup(orders, name="nightly"), earlier(orders, "RestoreToNew", {})
+    backup, first = (
+        fleet.backup(orders, name="nightly"),
+        earlier_request(orders, "RestoreToNew", {}),
+    )
     reference = {key: backup["metadata"][key] for key in ("name", "uid")}
     first["spec"]["restore"] = {"backupRef": reference, "target": {"name": "copy"}}
     pages.put(backup, first)
-    answer = Caller.of(pages, "tenant")("post", f"{SHOP}/backups/nightly/restore", {"name": "copy"})
-    assert refusal_in(answer) == (409, "OperationConflict")
-    assert "already requested as first" in answer.json()["detail"]
+    response = Caller.of(pages, "tenant")(
+        "post", f"{SHOP}/backups/nightly/restore", {"name": "copy"}
+    )
+    assert refusal_in(response) == (409, "OperationConflict")
+    assert "already requested as first" in response.json()["detail"]
 
 
 def test_a_backup_may_be_asked_for_another_time_or_once_the_first_runs(pages, orders):
-    pages.put(earlier(orders, "Backup", {}, phase="Pending"))
+    pages.put(earlier_request(orders, "Backup", {}, phase="Pending"))
     assert previewed(pages, "Backup", {}).status_code == 409
     assert previewed(pages, "Backup", {}, window="NextPlanWindow").status_code == 200
-    pages.put(earlier(orders, "Backup", {}, phase="Running", startedAt="2026-01-05T12:00:00Z"))
+    pages.put(
+        earlier_request(orders, "Backup", {}, phase="Running", startedAt="2026-01-05T12:00:00Z")
+    )
     assert previewed(pages, "Backup", {}).status_code == 200
 
 
@@ -101,15 +108,17 @@ def test_the_preview_refuses_memory_that_is_too_small_for_a_setting(pages):
     ],
 )
 def test_a_resize_and_a_setting_meet_the_same_limit(family, setting, fits):
-    def problems(type_, parameters, **shape):
+    def problems(type_, parameters, **configuration):
         service = catalog.running(plan_name=f"{family}-development", classRef={"name": family})
         status = service.status
-        status.effective_configuration = status.effective_configuration.model_copy(update=shape)
-        asked = manifests.operation(service.manifest(), type_, parameters=parameters)
-        spec = OperationSpec.model_validate(asked["spec"])
+        status.effective_configuration = status.effective_configuration.model_copy(
+            update=configuration
+        )
+        manifest = manifests.operation(service.manifest(), type_, parameters=parameters)
+        spec = OperationSpec.model_validate(manifest["spec"])
         return [
-            each.reason
-            for each in request_problems(spec, service, FAMILIES[family].local_blueprint)
+            problem.reason
+            for problem in request_problems(spec, service, FAMILIES[family].local_blueprint)
         ]
 
     expected = [] if fits else ["PreflightFailed"]
@@ -130,7 +139,7 @@ def test_a_setting_and_a_resize_are_checked_against_the_other_that_waits(pages, 
         ("UpdateParameters", {"parameters": {"shared_buffers": "800MB"}}),
     ][::order]
     assert previewed(pages, *second).status_code == 200
-    pages.put(earlier(orders, *first))
-    answer = previewed(pages, *second)
-    assert refusal_in(answer) == (422, "PreflightFailed")
-    assert "(first) is waiting" in answer.json()["detail"]
+    pages.put(earlier_request(orders, *first))
+    response = previewed(pages, *second)
+    assert refusal_in(response) == (422, "PreflightFailed")
+    assert "(first) is waiting" in response.json()["detail"]

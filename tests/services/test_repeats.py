@@ -1,4 +1,4 @@
-"""Commands that the mirror shows to have been sent before."""
+"""Commands are idempotent when the mirror shows that they were sent before."""
 
 import pytest
 

@@ -12,30 +12,35 @@ from tests.helpers import catalog, fleet
 
 @pytest.fixture
 def source(pages):
-    """It has two backups, and was resized and tuned between them."""
-    made = fleet.service(compute={"memory": "2Gi"}, parameters={"database": "shop"})
-    shape = made.status.effective_configuration
-    shape.settings = {"work_mem": "8MB"}
-    backups = [fleet.backup(made, 30, name="older")]
-    shape.memory, shape.settings = "8Gi", {"work_mem": "64MB", "timezone": "Asia/Tokyo"}
-    backups.insert(0, fleet.backup(made, 6, name="newer"))
+    """A service with two backups, which was resized and tuned between them."""
+    service = fleet.service(compute={"memory": "2Gi"}, parameters={"database": "shop"})
+    configuration = service.status.effective_configuration
+    configuration.settings = {"work_mem": "8MB"}
+    backups = [fleet.backup(service, 30, name="older")]
+    configuration.memory, configuration.settings = (
+        "8Gi",
+        {"work_mem": "64MB", "timezone": "Asia/Tokyo"},
+    )
+    backups.insert(0, fleet.backup(service, 6, name="newer"))
     backups[0]["status"]["recovery"]["storageBytes"] = 3 * GIB
     pages.put(*backups)
-    return SimpleNamespace(service=made, uid=made.uid, backups=backups)
+    return SimpleNamespace(service=service, uid=service.uid, backups=backups)
 
 
 def form_of(source, data=None):
-    shelf = ProjectCatalog.for_project(Project.objects.get(namespace="acme-shop"))
-    return RestoreForm(shelf, [ServiceBackup.parse(each) for each in source.backups], data)
+    project_catalog = ProjectCatalog.for_project(Project.objects.get(namespace="acme-shop"))
+    return RestoreForm(
+        project_catalog, [ServiceBackup.parse(backup) for backup in source.backups], data
+    )
 
 
-def as_shown(source, **edits):
-    shown = {each.name: each.value() for each in form_of(source)}
-    return {name: "" if value is None else str(value) for name, value in shown.items()} | edits
+def form_data(source, **edits):
+    initial = {field.name: field.value() for field in form_of(source)}
+    return {name: "" if value is None else str(value) for name, value in initial.items()} | edits
 
 
 def target_of(source, **edits):
-    form = form_of(source, as_shown(source, **edits))
+    form = form_of(source, form_data(source, **edits))
     assert form.is_valid(), form.errors
     return form.build_request().restore.target
 
@@ -66,20 +71,20 @@ def test_a_setting_can_be_changed_added_and_cleared(source):
 
 
 @pytest.mark.parametrize(
-    ("edits", "field", "words"),
+    ("edits", "field", "message"),
     [
         ({"plan": "postgresql-development"}, "memory", "The source had 8 GiB"),
         ({"storage": "2"}, "storage", "Choose at least 3072 MiB"),
         ({"memory": "lots"}, "memory", "Enter a number"),
     ],
 )
-def test_a_size_that_cannot_work_is_refused_on_its_field(pages, source, edits, field, words):
+def test_a_size_that_cannot_work_is_refused_on_its_field(pages, source, edits, field, message):
     client, url = pages.client("tenant"), f"/p/acme-shop/restore/{source.uid}/"
-    data = as_shown(source, reason="A copy", **edits)
-    assert words in client.post(url, data, headers={"HX-Request": "true"}).text
+    data = form_data(source, reason="A copy", **edits)
+    assert message in client.post(url, data, headers={"HX-Request": "true"}).text
     refused = client.post(url, data)
     assert refused.status_code == 422
-    assert words in refused.context["form"].errors[field][0]
+    assert message in refused.context["form"].errors[field][0]
 
 
 def test_a_deleted_service_is_offered_its_own_name(pages, source):
@@ -87,5 +92,5 @@ def test_a_deleted_service_is_offered_its_own_name(pages, source):
     assert form_of(source).blocking_messages == []
     pages.put(catalog.whole(source.service))
     assert form_of(source)["name"].value() == "orders-copy-1"
-    taken = form_of(source, as_shown(source, name="orders"))
+    taken = form_of(source, form_data(source, name="orders"))
     assert "already has a service named orders" in taken.blocking_messages[0]

@@ -13,17 +13,17 @@ pytestmark = pytest.mark.django_db
 
 
 def as_sent(form, **typed):
-    """Returns what a browser sends of a form that it shows."""
-    shown = {each.name: each.value() for each in form}
-    return {name: "" if value is None else str(value) for name, value in shown.items()} | typed
+    """Returns what a browser submits for a form, with the given changes."""
+    initial = {field.name: field.value() for field in form}
+    return {name: "" if value is None else str(value) for name, value in initial.items()} | typed
 
 
 def sent_after_a_change(type_, service, change, **typed):
-    offered = BLUEPRINT.operation(type_)
-    sent = as_sent(OperationForm(service, offered, None), **typed)
-    shape = service.status.effective_configuration
-    service.status.effective_configuration = shape.model_copy(update=change)
-    form = OperationForm(service, offered, sent)
+    operation = BLUEPRINT.operation(type_)
+    sent = as_sent(OperationForm(service, operation, None), **typed)
+    configuration = service.status.effective_configuration
+    service.status.effective_configuration = configuration.model_copy(update=change)
+    form = OperationForm(service, operation, sent)
     assert form.is_valid(), form.errors
     return form
 
@@ -53,7 +53,7 @@ def test_engine_settings_neither_undo_nor_reset_what_another_tab_set():
 
 
 @pytest.mark.parametrize("began", ["[1]", "{", '{"param_cpu": {"a": 1}, "other": 2}'])
-def test_a_spoilt_beginning_is_no_error(began):
+def test_malformed_initial_values_are_ignored(began):
     form = sent_after_a_change("Resize", fleet.service(), {}, param_cpu="2", began=began)
     assert form.build_request().parameters == {"cpu": "2"}
 
@@ -69,9 +69,9 @@ def test_a_policy_form_takes_in_a_pause_and_can_then_be_saved(pages):
     policy["metadata"] |= {"generation": 2, "resourceVersion": str(2**40)}
     pages.put(policy)
     url = "/p/acme-shop/services/orders/access/policy/monthly/edit/"
-    answer = pages.client("tenant").post(url, sent)
-    assert "after you opened it" in answer.text
-    again = as_sent(answer.context["form"])
+    response = pages.client("tenant").post(url, sent)
+    assert "after you opened it" in response.text
+    again = as_sent(response.context["form"])
     assert (again["days"], again["paused"], again["seen"][-2:]) == ("9", "True", "/2")
 
 

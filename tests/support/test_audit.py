@@ -14,7 +14,7 @@ from tests.helpers.waiting import eventually
 
 
 @pytest.fixture
-def record(pages):
+def audit_log(pages):
     def add(name, day, **more):
         values = {"actor": "tenant@demo.example", "source": "console", "action": "service.create"}
         AuditEvent.objects.create(
@@ -36,13 +36,13 @@ def record(pages):
 
 
 def days(pages, url, who="support"):
-    return [each.event.at.day for each in pages.client(who).get(url).context["entries"]]
+    return [entry.event.at.day for entry in pages.client(who).get(url).context["entries"]]
 
 
-def test_an_organizations_admins_read_theirs_and_staff_read_all(record):
-    assert days(record, "/audit/") == [5, 4, 3, 2, 1]
-    assert days(record, "/o/acme/audit/", "tenant") == [4, 2, 1]
-    assert days(record, "/o/globex/audit/?q=ours", "outsider") == []
+def test_an_organizations_admins_read_theirs_and_staff_read_all(audit_log):
+    assert days(audit_log, "/audit/") == [5, 4, 3, 2, 1]
+    assert days(audit_log, "/o/acme/audit/", "tenant") == [4, 2, 1]
+    assert days(audit_log, "/o/globex/audit/?q=ours", "outsider") == []
 
 
 @pytest.mark.parametrize(
@@ -58,19 +58,19 @@ def test_an_organizations_admins_read_theirs_and_staff_read_all(record):
         ("since=yesterday", []),
     ],
 )
-def test_search(record, query, expected):
-    assert days(record, f"/audit/?{query}") == expected
+def test_search(audit_log, query, expected):
+    assert days(audit_log, f"/audit/?{query}") == expected
 
 
 @pytest.mark.parametrize(("name", "source"), [("ours", "Console"), ("staff", "Command line")])
-def test_the_page_shows_the_source_of_an_event(record, name, source):
-    page = record.client("support").get(f"/audit/?q={name}").text
+def test_the_page_shows_the_source_of_an_event(audit_log, name, source):
+    page = audit_log.client("support").get(f"/audit/?q={name}").text
     assert f'<span class="caption">{source}</span>' in page
     assert ">Any source</option>" in page
 
 
-def test_the_export_has_before_and_after_and_runs_no_formula(record):
-    text = record.client("tenant").get("/o/acme/audit/export.csv?until=2026-03-04").text
+def test_the_export_has_before_and_after_and_runs_no_formula(audit_log):
+    text = audit_log.client("tenant").get("/o/acme/audit/export.csv?until=2026-03-04").text
     by_hand, renamed, _ = csv.DictReader(io.StringIO(text))
     assert (by_hand["who"], by_hand["door"]) == ("tenant@demo.example", "kubectl")
     assert renamed["name"] == "'=cmd|'/c calc'!A1"
@@ -80,18 +80,22 @@ def test_the_export_has_before_and_after_and_runs_no_formula(record):
     ]
 
 
-def test_too_large_an_export_is_refused(record, monkeypatch):
+def test_too_large_an_export_is_refused(audit_log, monkeypatch):
     monkeypatch.setattr("console.support.views.audit.MAX_EXPORT_ROWS", 4)
-    assert "at most 4 rows" in record.client("support").get("/audit/export.csv", follow=True).text
+    assert (
+        "at most 4 rows" in audit_log.client("support").get("/audit/export.csv", follow=True).text
+    )
 
 
-def test_an_edit_is_recorded_with_before_and_after_whichever_door_it_took(pages):
+def test_an_edit_from_any_source_is_recorded_with_before_and_after(pages):
     service = fleet.service()
     pages.put(catalog.whole(service))
     service.spec.deletion_protection, service.metadata.generation = True, 2
     pages.put(catalog.whole(service))
     [entry] = pages.client("tenant").get("/o/acme/audit/?q=changed").context["entries"]
-    assert [(each.label, each.after) for each in entry.changes] == [("deletionProtection", "true")]
+    assert [(change.label, change.after) for change in entry.changes] == [
+        ("deletionProtection", "true")
+    ]
 
 
 def test_what_people_do_with_kubectl_is_recorded_under_their_name(
@@ -115,8 +119,8 @@ def test_what_people_do_with_kubectl_is_recorded_under_their_name(
             about,
         )
 
-    wanted = {(viewer.subject, "secret.get", "refused"), (tenant.subject, "secret.get", "done")}
-    eventually(lambda: wanted <= set(rows("ledger-owner")))
+    expected = {(viewer.subject, "secret.get", "refused"), (tenant.subject, "secret.get", "done")}
+    eventually(lambda: expected <= set(rows("ledger-owner")))
     assert rows(name) == [
         (tenant.subject, "operation.create", "done"),
         (tenant.subject, "operation.decide", "refused"),
@@ -125,7 +129,7 @@ def test_what_people_do_with_kubectl_is_recorded_under_their_name(
     ]
     logged = "".join(path.read_text() for path in (stack.home / "api-audit").iterdir())
     assert not any(
-        each in logged for each in (password, base64.b64encode(password.encode()).decode())
+        value in logged for value in (password, base64.b64encode(password.encode()).decode())
     )
 
 

@@ -21,10 +21,10 @@ def find(pages):
     )
 
     def search(text):
-        answer = pages.client("support").get("/search/", {"q": text.format(uid=orders.uid)})
-        if answer.status_code == 302:
-            return ["/".join(answer.url.split("/")[2:5:2])]
-        return sorted(str(each.row) for each, _ in answer.context["matches"])
+        response = pages.client("support").get("/search/", {"q": text.format(uid=orders.uid)})
+        if response.status_code == 302:
+            return ["/".join(response.url.split("/")[2:5:2])]
+        return sorted(str(service.row) for service, _ in response.context["matches"])
 
     return search
 

@@ -18,12 +18,12 @@ NAMES = ("acme-shop/cart-cache", "acme-shop/orders", "acme-shop/eu-orders", "glo
     ],
 )
 def test_every_word_narrows_and_an_exact_name_comes_before_the_others(pages, text, expected):
-    pages.put(*(catalog.whole(fleet.service(*reversed(each.split("/")))) for each in NAMES))
-    answer = pages.client("support").get("/search/", {"q": text})
-    if answer.status_code == 302:
-        assert ["/".join(answer.url.split("/")[2:5:2])] == expected
+    pages.put(*(catalog.whole(fleet.service(*reversed(name.split("/")))) for name in NAMES))
+    response = pages.client("support").get("/search/", {"q": text})
+    if response.status_code == 302:
+        assert ["/".join(response.url.split("/")[2:5:2])] == expected
     else:
-        assert [str(each.row) for each, _ in answer.context["matches"]] == expected
+        assert [str(service.row) for service, _ in response.context["matches"]] == expected
 
 
 def test_people_and_organizations_are_found_by_words_in_any_order(pages):

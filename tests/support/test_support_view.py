@@ -15,7 +15,7 @@ from tests.helpers import catalog, fleet, manifests
 URL = "/p/acme-shop/services/orders/support/"
 
 
-def seen(pages, *stored):
+def page_context(pages, *stored):
     pages.put(*stored)
     return pages.client("support").get(URL).context
 
@@ -54,11 +54,11 @@ def refused_edit(service):
         (refused_edit, ["An edit was refused, and the service runs as before"], "undo the edit"),
     ],
 )
-def test_the_state_is_told_in_words_with_the_next_step(pages, change, titles, step):
+def test_the_diagnosis_describes_the_state_and_the_next_step(pages, change, titles, step):
     service = fleet.service()
     change(service)
-    findings = seen(pages, catalog.whole(service))["findings"]
-    assert [each.title for each in findings] == titles
+    findings = page_context(pages, catalog.whole(service))["findings"]
+    assert [finding.title for finding in findings] == titles
     assert step in findings[0].next_step
 
 
@@ -66,11 +66,13 @@ def test_a_stuck_operation_is_a_finding_but_not_one_that_another_project_forged(
     service = fleet.service()
     forged = fleet.request(service, 5, hours_ago=30)
     forged["metadata"]["namespace"] = "globex-web"
-    context = seen(pages, catalog.whole(service), fleet.request(service, hours_ago=30), forged)
-    assert [each.title for each in context["findings"]] == [
+    context = page_context(
+        pages, catalog.whole(service), fleet.request(service, hours_ago=30), forged
+    )
+    assert [finding.title for finding in context["findings"]] == [
         "Scale to 4 members has long waited for approval"
     ]
-    assert not any("5 members" in each.description.title for each in context["entries"])
+    assert not any("5 members" in entry.description.title for entry in context["entries"])
 
 
 def test_one_timeline_holds_conditions_operations_and_commands_in_order(pages):
@@ -79,7 +81,7 @@ def test_one_timeline_holds_conditions_operations_and_commands_in_order(pages):
     pages.put(catalog.whole(fleet.degraded(service)))
     form = {"uid": "grow", "request_key": "a" * 32, "text": "Still needed?"}
     pages.client("provider").post("/p/acme-shop/operations/grow/comment/", form)
-    assert [each.description.title for each in seen(pages)["entries"]] == [
+    assert [entry.description.title for entry in page_context(pages)["entries"]] == [
         "Commented on Scale to 4 members",
         "The engine is not healthy",
         "The service is Degraded",
@@ -89,7 +91,7 @@ def test_one_timeline_holds_conditions_operations_and_commands_in_order(pages):
 
 
 def test_contacts_are_the_projects_own_and_its_admins_come_first(pages):
-    contacts = seen(pages, catalog.whole(fleet.service()))["contacts"]
+    contacts = page_context(pages, catalog.whole(fleet.service()))["contacts"]
     assert [(person.name.split()[1], roles) for person, roles in contacts] == [
         ("tenant", ["Admin", "Organization admin"]),
         ("developer", ["Developer"]),
@@ -122,19 +124,19 @@ def test_the_bundle_has_no_secret_even_one_that_a_tenant_typed(pages):
     assert all("is slow" in files[name] for name in ("operations.yaml", "timeline.json"))
 
 
-def test_the_status_page_tells_a_silent_controller_from_a_blind_mirror(pages):
+def test_the_status_page_distinguishes_a_stalled_controller_from_a_stale_mirror(pages):
     def health():
         parts = pages.client("support").get("/status/").context["components"]
-        return [each.health.state for each in parts[:2]]
+        return [part.health.state for part in parts[:2]]
 
-    def beat(seconds_ago):
+    def heartbeat(seconds_ago):
         DataPlane.objects.all().delete()
         at = timezone.now() - timedelta(seconds=seconds_ago)
         pages.put(catalog.plane_manifest(status={"lastObservedAt": at.isoformat()}))
 
-    beat(20)
+    heartbeat(20)
     assert health() == ["good", "good"]
-    beat(200)
+    heartbeat(200)
     assert health() == ["bad", "good"]
     WatchStatus.objects.update(last_error="The Kubernetes API does not answer.")
     assert health() == ["warn", "bad"]
@@ -145,4 +147,4 @@ def test_an_effect_follows_its_command_though_the_cluster_rounds_its_time_down(d
     actions = ["operation.request", "operation.phase.AwaitingApproval"]
     for action, at in zip(actions, (second.replace(microsecond=400_000), second), strict=True):
         AuditEvent.objects.create(action=action, at=at, namespace="acme-shop", service_uid="orders")
-    assert [each.action for each in list_service_events(service)] == actions[::-1]
+    assert [event.action for event in list_service_events(service)] == actions[::-1]

@@ -1,3 +1,5 @@
+"""Access rows for brokers, presets and brokered services."""
+
 from chandlery.contract.names import derived_name
 from chandlery.core.accounts.models import Project
 from tests.console.access.people import ADMINS, SHOP, button, form

@@ -1,3 +1,5 @@
+"""Access rows for the catalog, services, operations and approvals."""
+
 from chandlery.controller.reconcilers.retained_engines import describe_engine
 from services.models import Comment
 from tests.console.access.roles import (
@@ -99,11 +101,11 @@ ROWS = [
 
 def prepare(pages):
     orders, people = fleet.service(), pages.users
-    ailing = fleet.degraded(fleet.service("sessions", "globex-web"))
+    degraded = fleet.degraded(fleet.service("sessions", "globex-web"))
     orders.set_condition(
         "StoragePressure", True, "Over80Percent", "Storage: 80% of 20 GiB has been reached."
     )
-    why = {
+    annotations = {
         manifests.REASON: "Reads are slow at peak.",
         manifests.REQUESTED_BY: people["tenant"].subject,
     }
@@ -114,13 +116,13 @@ def prepare(pages):
     }
     pages.put(
         catalog.whole(orders),
-        catalog.whole(ailing),
-        fleet.request(orders, 4, why, name="grow"),
-        fleet.request(ailing, 2, name="shrink", risk="Medium", hours_ago=30),
+        catalog.whole(degraded),
+        fleet.request(orders, 4, annotations, name="grow"),
+        fleet.request(degraded, 2, name="shrink", risk="Medium", hours_ago=30),
         fleet.request(
             orders,
             5,
-            why | deferred,
+            annotations | deferred,
             name="later",
             phase="Pending",
             reason="AwaitingMaintenanceWindow",
@@ -131,8 +133,8 @@ def prepare(pages):
     pages.put(
         fleet.backup(gone, 30, until_hours_ago=4), fleet.backup(orders, 81, until_hours_ago=60)
     )
-    kept = {"status": {"kept": describe_engine(gone).to_json()}}
-    pages.put(fleet.left_by(gone) | kept, *fleet.access_to(orders))
+    retained = {"status": {"kept": describe_engine(gone).to_json()}}
+    pages.put(fleet.left_by(gone) | retained, *fleet.access_to(orders))
     pages.put(fleet.backup(orders, 33), fleet.backup(orders))
     for who, text in (
         ("provider", "Can this wait until Sunday?"),

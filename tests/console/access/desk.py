@@ -1,3 +1,5 @@
+"""Access rows for the support pages, the audit log and the health checks."""
+
 from chandlery.core.mirror.models import Service
 from console.support.models import StaffNote
 from tests.console.access.roles import SERVICE, STAFF, ending

@@ -1,3 +1,5 @@
+"""Access rows for notifications and webhooks."""
+
 from datetime import timedelta
 
 from django.utils import timezone
@@ -62,9 +64,9 @@ def prepare(pages):
     billing.fail_backup()
     fanout.process_new_events()
 
-    theirs = Notice.objects.filter(recipient=pages.users["tenant"])
-    theirs.filter(notification__topic="comment").update(read=True)
-    theirs.filter(notification__topic="backup-failed").update(id=_TENANTS_NOTICE)
+    notices = Notice.objects.filter(recipient=pages.users["tenant"])
+    notices.filter(notification__topic="comment").update(read=True)
+    notices.filter(notification__topic="backup-failed").update(id=_TENANTS_NOTICE)
     deliveries = Delivery.objects.all()
     deliveries.update(state="delivered", attempts=1, last_attempt_at=now, next_attempt_at=None)
     deliveries.filter(recipient=None).update(outcome="The receiver answered 200 OK.")

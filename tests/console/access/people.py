@@ -1,3 +1,5 @@
+"""Access rows for accounts, organizations, tokens and signing in."""
+
 from django.utils import timezone
 
 from chandlery.core.accounts import emails

@@ -1,3 +1,5 @@
+"""Access rows for tenant registries and their templates."""
+
 from tests.console.access.people import ADMINS, both, button, form
 from tests.console.access.roles import PROJECT, SEEN, ending
 from tests.registry import mirrored
@@ -23,14 +25,14 @@ ROWS = [
 
 def prepare(pages):
     leaving = ("ash", "elm", "fir", "yew")
-    twins = {"uid": "birch", "reason": "DuplicateID", "message": "2 active rows have this ID."}
+    duplicate = {"uid": "birch", "reason": "DuplicateID", "message": "2 active rows have this ID."}
     pages.put(
         mirrored.registry(
             "crm",
             desired=2,
             activeRows=2,
-            heldRemovals=mirrored.held(*(f"{each}-app" for each in leaving), of=5),
-            rowProblems=[twins],
+            heldRemovals=mirrored.held(*(f"{uid}-app" for uid in leaving), of=5),
+            rowProblems=[duplicate],
             rowProblemCount=1,
         ),
         mirrored.registry("billing", "Could not connect to db.shop.example: timed out."),

@@ -1,3 +1,5 @@
+"""The roles of the access table, and the statuses that common kinds of route give them."""
+
 # The tenant is admin of the project acme-shop and of its organization; the outsider, of globex's.
 ROLES = ("tenant", "developer", "manager", "viewer", "outsider", "provider", "support")
 PROJECT, SERVICE, REQUEST = ["acme-shop"], ["acme-shop", "orders"], ["acme-shop", "grow"]
@@ -11,5 +13,5 @@ OPERATED = (200, 200, 403, 403, 404, 200, 403)
 
 
 def ending(status, who):
-    """The same people get in, and get this answer."""
-    return tuple(status if each == 200 else each for each in who)
+    """Returns the statuses `who`, with `status` in place of each 200."""
+    return tuple(status if code == 200 else code for code in who)

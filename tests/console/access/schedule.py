@@ -1,4 +1,4 @@
-"""Changing a request's time, and change freezes."""
+"""Access rows for rescheduling and change freezes."""
 
 from tests.console.access.roles import MANAGED, PROJECT, PROVIDERS, SEEN, STAFF, ending
 from tests.helpers import scheduling

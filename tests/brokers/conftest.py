@@ -1,9 +1,10 @@
 import pytest
 
-from tests.brokers.market import registered
+from tests.brokers.registration import registered
 
 
 @pytest.fixture
-def market(provider, admin):
+def relay(provider, admin):
+    """A test broker that the provider has registered."""
     with registered(provider, admin) as registration:
         yield registration

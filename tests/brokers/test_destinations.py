@@ -10,7 +10,7 @@ from chandlery.contract.rules.brokers.destinations import (
     broker_destination_digest,
     initial_destinations,
 )
-from tests.brokers.market import OWN_BROKERS, current, message
+from tests.brokers.registration import OWN_BROKERS, current_reason, message
 from tests.helpers import catalog, manifests
 from tests.helpers.broker import FOR_PROVIDERS, Broker, manifests_of, offering
 from tests.helpers.kubectl import at, merging
@@ -26,51 +26,51 @@ def other_broker():
 
 
 def until(by, manifest, reason):
-    return by.until(manifest, lambda stored: current(stored, "Ready") == reason)
+    return by.until(manifest, lambda stored: current_reason(stored, "Ready") == reason)
 
 
 def test_a_secret_is_not_sent_to_a_new_url_until_it_is_recreated(
-    market, other_broker, provider, tenant
+    relay, other_broker, provider, tenant
 ):
-    secret, _ = manifests_of(market.broker, market.name)
-    assert "Give them anew" in message(market.relist(REFUSED, url=other_broker.url))
-    service = tenant.until(tenant.create(market.service()), lambda s: "anew" in message(s))
-    market.relist(url=market.broker.url)
+    secret, _ = manifests_of(relay.broker, relay.name)
+    assert "Give them anew" in message(relay.relist(REFUSED, url=other_broker.url))
+    service = tenant.until(tenant.create(relay.service()), lambda s: "anew" in message(s))
+    relay.relist(url=relay.broker.url)
     tenant.until_phase(service, "Ready")
 
     # Nor by way of a Secret of the provider's own.
     own_secret, other = manifests_of(other_broker, manifests.unique("own"), password="unknown")
     provider.create(own_secret)
-    market.relist("BrokerUnavailable", url=other_broker.url, authInfo=other["spec"]["authInfo"])
+    relay.relist("BrokerUnavailable", url=other_broker.url, authInfo=other["spec"]["authInfo"])
     other_broker.seen.clear()
-    market.relist(REFUSED, authInfo=market.manifest["spec"]["authInfo"])
+    relay.relist(REFUSED, authInfo=relay.manifest["spec"]["authInfo"])
     assert other_broker.seen == []
 
     provider("delete", "--wait=false", "-f", "-", body=secret)
     provider.create(secret)
-    market.relist()
+    relay.relist()
     assert other_broker.seen != []
     provider("delete", "--wait=false", "-f", "-", body=secret)
-    provider.patch(market.manifest, {"spec": {"url": market.broker.url}})
+    provider.patch(relay.manifest, {"spec": {"url": relay.broker.url}})
     provider.create(secret)
-    market.relist()
+    relay.relist()
 
 
-def test_a_secret_is_not_sent_to_a_second_or_recreated_broker(market, other_broker, provider):
-    moved = market.manifest | {"spec": market.manifest["spec"] | {"url": other_broker.url}}
+def test_a_secret_is_not_sent_to_a_second_or_recreated_broker(relay, other_broker, provider):
+    moved = relay.manifest | {"spec": relay.manifest["spec"] | {"url": other_broker.url}}
     second = provider.create(moved | {"metadata": {"name": manifests.unique("second")}})
     until(provider, second, REFUSED)
 
     # New credentials are for the broker that works, and not for one that lies in wait.
-    secret, _ = manifests_of(market.broker, market.name)
+    secret, _ = manifests_of(relay.broker, relay.name)
     cluster = Cluster(provider.command[2])
     cluster.delete(SECRET, secret["metadata"]["name"], "chandlery-brokers")
     provider.create(secret)
-    market.relist()
+    relay.relist()
     provider.patch(second, {"spec": {"relistRequests": 1}})
     until(provider, second, REFUSED)
 
-    for manifest in (second, market.manifest):
+    for manifest in (second, relay.manifest):
         provider("delete", "clusterservicebroker", manifest["metadata"]["name"])
     until(provider, provider.create(moved), REFUSED)
     assert other_broker.seen == []
@@ -85,22 +85,22 @@ def test_a_secret_that_names_its_url_is_sent_to_no_other(other_broker, provider)
     assert other_broker.seen == []
 
 
-def test_a_broker_whose_secret_was_never_bound_keeps_it(market, other_broker, admin):
+def test_a_broker_whose_secret_was_never_bound_keeps_it(relay, other_broker, admin):
     """Format version 1 stored Secrets without a destination."""
-    secret, _ = manifests_of(market.broker, market.name)
+    secret, _ = manifests_of(relay.broker, relay.name)
     admin.patch(secret, {"metadata": {"annotations": None}})
-    market.relist()
-    market.relist(REFUSED, url=other_broker.url)
+    relay.relist()
+    relay.relist(REFUSED, url=other_broker.url)
     assert other_broker.seen == []
 
 
 def test_a_provider_can_neither_forge_the_destination_nor_read_a_secret_by_deleting_it(
-    market, provider
+    relay, provider
 ):
-    secret, _ = manifests_of(market.broker, manifests.unique("forged"))
+    secret, _ = manifests_of(relay.broker, manifests.unique("forged"))
     secret["metadata"]["annotations"] = {"chandlery.internal/sent-to": "anywhere"}
     assert "belong to the controller" in provider.refused("create", "-f", "-", body=secret)
-    path = f"/api/v1/namespaces/chandlery-brokers/secrets/{market.name}-login"
+    path = f"/api/v1/namespaces/chandlery-brokers/secrets/{relay.name}-login"
     cluster, dry_run = Cluster(provider.command[2]), {"dryRun": ["All"]}
     assert "data" not in cluster.request("DELETE", path, dry_run)
     for options in (

@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.brokers.market import identity
+from tests.brokers.registration import originating_identity
 from tests.helpers import manifests
 from tests.helpers.waiting import eventually
 
@@ -14,14 +14,14 @@ def delete(page, name):
     page.get_by_role("button", name="Delete service").click()
 
 
-def test_a_brokered_service_is_ordered_bound_changed_and_deleted(stack, browser, tenant, market):
-    broker, name = market.broker, manifests.unique("jobs")
-    market.made.append(manifests.service(name))
+def test_a_brokered_service_is_ordered_bound_changed_and_deleted(stack, browser, tenant, relay):
+    broker, name = relay.broker, manifests.unique("jobs")
+    relay.made.append(manifests.service(name))
     page = browser.sign_in(stack, "tenant")
-    tile = page.get_by_role("link", name=re.compile(market.offering, re.I))
+    tile = page.get_by_role("link", name=re.compile(relay.offering, re.I))
     eventually(lambda: page.goto("/p/acme-shop/catalog/") and tile.count())
     tile.click()
-    expect(page.locator(f'[data-plan="{market.offering}:large"]')).to_contain_text("25.00 EUR")
+    expect(page.locator(f'[data-plan="{relay.offering}:large"]')).to_contain_text("25.00 EUR")
     page.get_by_role("link", name="Choose Large").click()
 
     page.get_by_label("Name", exact=True).fill(name)
@@ -67,5 +67,7 @@ def test_a_brokered_service_is_ordered_bound_changed_and_deleted(stack, browser,
     expect(page.get_by_text(f"{name} has been deleted.")).to_be_visible()
     assert broker.instances == {}
     changes = [request for request in broker.seen if request.method != "GET"]
-    assert {identity(request) for request in changes} == {("kubernetes", tenant.subject)}
+    assert {originating_identity(request) for request in changes} == {
+        ("kubernetes", tenant.subject)
+    }
     tenant("delete", "servicebinding", f"{name}-default", f"{name}-reader", "-n", "acme-shop")

@@ -56,7 +56,7 @@ def test_an_offering_named_like_an_engine_gets_none_of_its_pages_and_breaks_none
     assert "Scale" not in text
 
 
-def filled(schema, data, initial=None):
+def schema_form(schema, data, initial=None):
     form = SchemaForm(data)
     form.schema = SchemaFields(form, sanitize_schema(schema), initial or {})
     form.is_valid()
@@ -71,11 +71,11 @@ def test_fields_give_values_of_the_schemas_types_and_keep_the_rest():
         "a b": {"type": "object", "properties": {"c": {"type": ["string", "null"]}}},
         "rules": {"type": "array"},
     }
-    empty = filled({"properties": properties}, {}, {"on": True, "other": 1})
+    empty = schema_form({"properties": properties}, {}, {"on": True, "other": 1})
     assert empty.schema.values() == {"other": 1}
     names = [field.name for field in empty.schema.fields()]
     typed = ['"1"', "false", "2.0", " text ", '\ufeff[{"a": 1}]\r\n']
-    form = filled({"properties": properties}, dict(zip(names, typed, strict=True)))
+    form = schema_form({"properties": properties}, dict(zip(names, typed, strict=True)))
     assert form.schema.values() == {
         "size": "1",
         "on": False,
@@ -94,6 +94,6 @@ def test_fields_give_values_of_the_schemas_types_and_keep_the_rest():
     ids=range(3),
 )
 def test_without_a_schema_parameters_are_typed_as_json(typed, cause):
-    [name] = filled({}, {}).fields
-    assert filled({}, {name: '{"a": [1]}'}).schema.values() == {"a": [1]}
-    assert cause in filled({}, {name: typed}).errors[name][0]
+    [name] = schema_form({}, {}).fields
+    assert schema_form({}, {name: '{"a": [1]}'}).schema.values() == {"a": [1]}
+    assert cause in schema_form({}, {name: typed}).errors[name][0]

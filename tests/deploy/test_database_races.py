@@ -31,7 +31,7 @@ from console.support.commands import add_note
 from console.support.models import StaffNote
 from tests.helpers import catalog, manifests
 from tests.helpers.together import together
-from tests.notifications.happenings import Happenings, webhook
+from tests.notifications.sample_events import SampleEvents, webhook
 
 pytestmark = [
     pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer."),
@@ -88,7 +88,7 @@ def race(first, second):
 
 @pytest.fixture
 def orders(pages):
-    return Happenings(pages)
+    return SampleEvents(pages)
 
 
 @pytest.fixture
@@ -295,7 +295,7 @@ def test_the_later_of_two_preferences_wins(tenant):
 
 def test_marking_all_read_does_not_wait_for_the_fan_out(orders, tenant):
     orders.fail_backup()
-    orders.become()
+    orders.set_phase()
     fanout.process_new_events()
     theirs = Notice.objects.filter(recipient=tenant.user)
     first, second = theirs.order_by("id")

@@ -125,7 +125,7 @@ class Queues(osb.ServiceBroker):
         ]
         return [service for service in listed if service.plans]
 
-    def _later(self, plan_id, finish):
+    def _start_operation(self, plan_id, finish):
         """Returns an operation name for an asynchronous plan, or else calls `finish` at once."""
         if not plan_id.startswith("large"):
             finish()
@@ -138,7 +138,7 @@ class Queues(osb.ServiceBroker):
         self.instances.setdefault(
             instance_id, Instance(details.plan_id, details.parameters or {}, details.context)
         )
-        work = self._later(details.plan_id, lambda: None)
+        work = self._start_operation(details.plan_id, lambda: None)
         state = osb.ProvisionState.IS_ASYNC if work else osb.ProvisionState.SUCCESSFUL_CREATED
         return osb.ProvisionedServiceSpec(state, f"https://queue.example/{instance_id}", work)
 
@@ -151,7 +151,7 @@ class Queues(osb.ServiceBroker):
             instance.plan_id = details.plan_id or instance.plan_id
             instance.parameters |= details.parameters or {}
 
-        work = self._later(details.plan_id or instance.plan_id, finish)
+        work = self._start_operation(details.plan_id or instance.plan_id, finish)
         return osb.UpdateServiceSpec(bool(work), work)
 
     def deprovision(self, instance_id, details, async_allowed, **_):
@@ -159,7 +159,7 @@ class Queues(osb.ServiceBroker):
             raise errors.ErrInstanceDoesNotExist
         if self.refusal or self.instances[instance_id].bindings:
             raise errors.ErrBadRequest(self.refusal or "It still has bindings.")
-        work = self._later(details.plan_id, lambda: self.instances.pop(instance_id, None))
+        work = self._start_operation(details.plan_id, lambda: self.instances.pop(instance_id, None))
         return osb.DeprovisionServiceSpec(bool(work), work)
 
     def bind(self, instance_id, binding_id, details, async_allowed, **_):
@@ -172,7 +172,7 @@ class Queues(osb.ServiceBroker):
                 "access": (details.parameters or {}).get("access", "write"),
             },
         )
-        if work := self._later(details.plan_id, lambda: None):
+        if work := self._start_operation(details.plan_id, lambda: None):
             return osb.Binding(osb.BindState.IS_ASYNC, operation=work)
         return osb.Binding(credentials=credentials)
 
@@ -183,7 +183,7 @@ class Queues(osb.ServiceBroker):
         bindings = self.instances[instance_id].bindings
         if binding_id not in bindings:
             raise errors.ErrBindingDoesNotExist
-        work = self._later(details.plan_id, lambda: bindings.pop(binding_id, None))
+        work = self._start_operation(details.plan_id, lambda: bindings.pop(binding_id, None))
         return osb.UnbindSpec(bool(work), work)
 
     def last_operation(self, instance_id, operation_data, **_):
@@ -208,13 +208,13 @@ class Broker(Queues):
             authorized = flask.request.headers.get("Authorization") == f"Bearer {token}"
             return None if authorized else ({}, 401)
 
-        self.seen, self._tricks, self.released = [], [], threading.Event()
+        self.seen, self._interceptors, self.released = [], [], threading.Event()
         app = flask.Flask(__name__)
         app.register_blueprint(
             api.get_blueprint(self, login, log, authenticator=token and check_token)
         )
-        app.before_request(self._note)
-        app.after_request(self._play)
+        app.before_request(self._record)
+        app.after_request(self._intercept)
         self._server = make_server(host, 0, app, threaded=True, **options)
         self.url = f"{'https' if options else 'http'}://{host}:{self._server.port}"
 
@@ -229,10 +229,10 @@ class Broker(Queues):
 
     def trick(self, method, path, answer, times=1):
         """Makes matching requests do their work, then return `answer(real_response)`."""
-        self._tricks += [(method, path, answer)] * times
+        self._interceptors += [(method, path, answer)] * times
 
     def behave(self):
-        self._tricks.clear()
+        self._interceptors.clear()
         self.refusal, self.working, self.failure = "", False, ""
         self.released.set()
 
@@ -247,16 +247,16 @@ class Broker(Queues):
             if request.method == method and re.search(path, request.path)
         ]
 
-    def _note(self):
+    def _record(self):
         request = flask.request
         body, headers = request.get_json(silent=True), dict(request.headers)
         self.seen.append(Seen(request.method, request.path, request.args.to_dict(), headers, body))
 
-    def _play(self, response):
-        for trick in self._tricks:
-            method, path, answer = trick
+    def _intercept(self, response):
+        for interceptor in self._interceptors:
+            method, path, answer = interceptor
             if method == flask.request.method and re.search(path, flask.request.path):
-                self._tricks.remove(trick)
+                self._interceptors.remove(interceptor)
                 return flask.make_response(answer(response))
         return response
 

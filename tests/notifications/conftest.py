@@ -1,8 +1,8 @@
 import pytest
 
-from tests.notifications.happenings import Happenings
+from tests.notifications.sample_events import SampleEvents
 
 
 @pytest.fixture
 def orders(pages):
-    return Happenings(pages)
+    return SampleEvents(pages)

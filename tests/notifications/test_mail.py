@@ -10,7 +10,7 @@ from console.notifications.health import mail_health
 from console.notifications.models import Delivery
 from tests.helpers import catalog, manifests
 from tests.helpers.mailpit import Mailpit
-from tests.notifications.happenings import work
+from tests.notifications.sample_events import work
 
 
 @pytest.fixture
@@ -87,7 +87,7 @@ def test_without_a_server_each_message_is_a_file_and_the_status_says_so(orders, 
     settings.EMAIL_BACKEND = "chandlery.core.accounts.mail_folder.EmailBackend"
     settings.EMAIL_FILE_PATH = tmp_path
     before = timezone.now()
-    orders.become("Failed")
+    orders.set_phase("Failed")
     work()
     assert len(list(tmp_path.glob("*.log"))) == 4
     health = mail_health()

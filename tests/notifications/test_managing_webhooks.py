@@ -13,7 +13,7 @@ from chandlery.core.ui.forms import new_request_key
 from console.notifications.channels.webhook import OLD_SECRET_GRACE_PERIOD
 from console.notifications.models import Delivery, Webhook
 from tests.helpers.together import together
-from tests.notifications.happenings import webhook, work
+from tests.notifications.sample_events import webhook, work
 
 LIST = reverse("notifications:project-webhooks", args=["acme-shop"])
 NEW, PAGER = f"{LIST}new/", f"{LIST}pager/"

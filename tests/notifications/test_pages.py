@@ -10,7 +10,7 @@ from django.urls import reverse
 from console.notifications.models import Notice, NotificationEvent
 from console.notifications.queries import unread_count
 from tests.helpers.stack import CHECKOUT
-from tests.notifications.happenings import webhook, work
+from tests.notifications.sample_events import webhook, work
 
 INBOX, CHOICES = reverse("notifications:list"), reverse("notifications:choices")
 
@@ -48,7 +48,7 @@ def test_marking_all_as_read_spares_what_came_since_and_what_is_others(orders):
     orders.ask()
     work()
     newest = client.get(INBOX).context["newest"]
-    orders.become("Failed")
+    orders.set_phase("Failed")
     work()
     client.post(reverse("notifications:read-all"), {"newest": newest})
     assert (
@@ -70,7 +70,7 @@ def test_choices_decide_what_is_listed_and_mailed_until_the_defaults_return(orde
 
     def notified_of(phase):
         mailoutbox.clear()
-        orders.become(phase)
+        orders.set_phase(phase)
         work()
         return unread_count(viewer), [viewer.email] in [message.to for message in mailoutbox]
 
@@ -87,7 +87,7 @@ def test_nobody_can_choose_what_does_not_concern_them(pages):
 
 
 def test_the_mail_log_finds_a_person_s_mail(orders):
-    orders.become("Failed")
+    orders.set_phase("Failed")
     work()
     page = orders.pages.client("support").get(reverse("notifications:mail"), {"q": "Developer@"})
     assert re.findall(r"To (\S+)@", page.text) == ["developer"]

@@ -8,7 +8,7 @@ from chandlery.core.accounts.models import Membership, User
 from chandlery.core.audit.record import audit_action
 from chandlery.core.ui.forms import new_request_key
 from console.notifications.models import Webhook
-from tests.notifications.happenings import webhook, work
+from tests.notifications.sample_events import webhook, work
 
 LIST = reverse("notifications:project-webhooks", args=["acme-shop"])
 

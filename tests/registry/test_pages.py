@@ -16,7 +16,7 @@ from console.registries.manifests import format_template_yaml, parse_template_ya
 from console.registries.specs import build_desired_registry
 from console.support.audit_labels import describe_event
 from tests.helpers import catalog
-from tests.notifications.happenings import webhook, work
+from tests.notifications.sample_events import webhook, work
 from tests.registry import mirrored
 from tests.registry.customers import entry
 

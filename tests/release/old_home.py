@@ -11,7 +11,7 @@ import pytest
 import urllib3
 
 from chandlery.adapters.tools import find_system_program
-from tests.brokers.market import Registered, bound
+from tests.brokers.registration import Registered, bound
 from tests.conformance.clients import CLASSES
 from tests.conformance.conftest import ServiceUnderTest
 from tests.helpers import manifests

@@ -5,7 +5,7 @@ import urllib3
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
-from tests.brokers.market import bound
+from tests.brokers.registration import bound
 from tests.conformance.clients import CLASSES
 from tests.helpers import manifests
 from tests.helpers.kubectl import Kubectl, at

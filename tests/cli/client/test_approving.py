@@ -1,6 +1,6 @@
 import pytest
 
-from tests.approvals.test_what_is_shown import resize, set_budget
+from tests.approvals.test_previews import resize, set_budget
 from tests.helpers.tokens import personal_token
 
 

@@ -11,7 +11,7 @@ import pytest
 import yaml
 from dotenv import dotenv_values
 
-from tests.brokers.market import registered
+from tests.brokers.registration import registered
 from tests.helpers import manifests, postgres
 from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT, clean_environment
 from tests.helpers.tokens import demo_token

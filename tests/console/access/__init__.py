@@ -10,14 +10,14 @@ from tests.console.access import (
     api,
     brokers,
     databases,
-    desk,
     notifications,
     people,
     registries,
     schedule,
+    support,
 )
 
-_PARTS = (databases, people, notifications, desk, api, brokers, registries, schedule)
+_PARTS = (databases, people, notifications, support, api, brokers, registries, schedule)
 ROWS = [row for part in _PARTS for row in part.ROWS]
 PUBLIC = people.PUBLIC | api.PUBLIC | {"theme", "readyz", "healthz"}
 

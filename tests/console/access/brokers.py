@@ -3,7 +3,7 @@
 from chandlery.contract.names import derived_name
 from chandlery.core.accounts.models import Project
 from tests.console.access.people import ADMINS, SHOP, button, form
-from tests.console.access.roles import MANAGED, PROJECT, PROVIDERS, SEEN, STAFF, ending
+from tests.console.access.roles import MANAGERS, PROJECT, PROVIDERS, READERS, STAFF, with_status
 from tests.helpers import brokered, catalog
 from tests.helpers.listed_brokers import broker, listed, preset
 
@@ -19,27 +19,27 @@ def _broker_rows(prefix, where, name, readers, writers):
         *form(f"{route}new", where, writers),
         (f"{route}detail", one, "get", readers),
         *form(f"{route}edit", one, writers),
-        *button(f"{route}relist", one, ending(302, writers)),
+        *button(f"{route}relist", one, with_status(302, writers)),
         *form(f"{route}remove", one, writers),
     ]
 
 
 ROWS = [
     *_broker_rows("", [], "post-office", STAFF, PROVIDERS),
-    *_broker_rows("project-", PROJECT, "courier", SEEN, ADMINS),
+    *_broker_rows("project-", PROJECT, "courier", READERS, ADMINS),
     ("brokers:project-detail", ["globex-web", "courier"], "get", (404,) * 7),
     *form("brokers:new-preset", ["post-office", _SMALL], PROVIDERS),
     *form("brokers:edit-preset", ["small-eu"], PROVIDERS),
     *form("brokers:withdraw-preset", ["small-eu"], PROVIDERS),
     *form("brokers:allow", SHOP, _OVER_A_PROJECT),
     *form("brokers:disallow", SHOP, _OVER_A_PROJECT),
-    ("catalog:index", PROJECT, "get", SEEN, "q=mailbox"),
-    *form("services:order", [*PROJECT, "mailbox:small"], MANAGED),
-    ("services:detail", _INBOX, "get", SEEN),
+    ("catalog:index", PROJECT, "get", READERS, "q=mailbox"),
+    *form("services:order", [*PROJECT, "mailbox:small"], MANAGERS),
+    ("services:detail", _INBOX, "get", READERS),
     ("services:access", _INBOX, "get", (200, 200, 200, 200, 404, 403, 403)),
-    *form("services:add-access", [*_INBOX, "binding"], MANAGED),
-    *form("services:settings", _INBOX, MANAGED),
-    *button("services:retry", _INBOX, ending(302, MANAGED)),
+    *form("services:add-access", [*_INBOX, "binding"], MANAGERS),
+    *form("services:settings", _INBOX, MANAGERS),
+    *button("services:retry", _INBOX, with_status(302, MANAGERS)),
     *form("services:abandon", _INBOX, _OVER_A_PROJECT),
 ]
 

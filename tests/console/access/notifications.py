@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from console.notifications import fanout
 from console.notifications.models import Delivery, Notice
-from tests.console.access.roles import EVERYONE, MANAGED, PROJECT, PROVIDERS, STAFF, ending
+from tests.console.access.roles import EVERYONE, MANAGERS, PROJECT, PROVIDERS, STAFF, with_status
 from tests.helpers import manifests
-from tests.notifications.happenings import Happenings, webhook
+from tests.notifications.sample_events import SampleEvents, webhook
 
 _TENANTS_NOTICE = 9001
 
@@ -18,12 +18,15 @@ def _webhook_rows(prefix, where, uid, readers, writers):
     return [
         (f"{route}s", where, "get", readers),
         (f"{route}-new", where, "get", writers),
-        (f"{route}-new", where, "post", ending(422, writers)),
+        (f"{route}-new", where, "post", with_status(422, writers)),
         (route, one, "get", readers),
         *((f"{route}-{page}", one, "get", writers) for page in ("edit", "rotate", "delete")),
-        *((f"{route}-{page}", one, "post", ending(422, writers)) for page in ("edit", "rotate")),
         *(
-            (f"{route}-{page}", one, "post", ending(302, writers))
+            (f"{route}-{page}", one, "post", with_status(422, writers))
+            for page in ("edit", "rotate")
+        ),
+        *(
+            (f"{route}-{page}", one, "post", with_status(302, writers))
             for page in ("pause", "test", "retry", "delete")
         ),
         *((f"{route}-{page}", one, "get", (405,) * 7) for page in ("pause", "test", "retry")),
@@ -33,14 +36,14 @@ def _webhook_rows(prefix, where, uid, readers, writers):
 ROWS = [
     ("notifications:list", [], "get", EVERYONE),
     ("notifications:open", [_TENANTS_NOTICE], "get", (302, 404, 404, 404, 404, 404, 404)),
-    ("notifications:read-all", [], "post", ending(302, EVERYONE)),
+    ("notifications:read-all", [], "post", with_status(302, EVERYONE)),
     ("notifications:read-all", [], "get", (405,) * 7),
     ("notifications:choices", [], "get", EVERYONE),
-    ("notifications:choices", [], "post", ending(302, EVERYONE)),
+    ("notifications:choices", [], "post", with_status(302, EVERYONE)),
     ("notifications:mail", [], "get", STAFF),
-    ("notifications:mail-retry", [], "post", ending(302, PROVIDERS)),
+    ("notifications:mail-retry", [], "post", with_status(302, PROVIDERS)),
     ("notifications:mail-retry", [], "get", (405,) * 7),
-    *_webhook_rows("project-", PROJECT, "pager", MANAGED, MANAGED),
+    *_webhook_rows("project-", PROJECT, "pager", MANAGERS, MANAGERS),
     *_webhook_rows("", [], "desk", STAFF, PROVIDERS),
 ]
 
@@ -53,7 +56,7 @@ def prepare(pages):
     webhook("https://chat.example/T1", name="Team channel", topics=["failed"], paused=True, **chat)
     webhook("https://chat.example/T2", "", uid="desk", name="On-call channel", **chat)
 
-    billing = Happenings(pages, "billing")
+    billing = SampleEvents(pages, "billing")
     request = billing.ask(why="Month-end reports slow the checkout down.")
     billing.comment(request, "provider", "Would one more member be enough?")
     billing.end(

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from chandlery.core.accounts import emails
 from chandlery.core.accounts.models import INVITATION_LIFETIME, Invitation, Project, Token, User
-from tests.console.access.roles import EVERYONE, PROJECT, PROVIDERS, STAFF, ending
+from tests.console.access.roles import EVERYONE, PROJECT, PROVIDERS, STAFF, with_status
 
 ACME, SHOP, MEMBER = ["acme"], ["acme", "acme-shop"], ["acme", "viewer"]
 INVITED = [emails.sign_invitation_token("to-acme")]
@@ -20,7 +20,7 @@ def both(route, arguments, get, post):
 
 
 def form(route, arguments, who, status=422):
-    return both(route, arguments, who, ending(status, who))
+    return both(route, arguments, who, with_status(status, who))
 
 
 def button(route, arguments, post):
@@ -37,25 +37,25 @@ ROWS = [
     *page("people:organizations", [], STAFF),
     *form("people:create-organization", [], PROVIDERS),
     *page("people:organization", ACME, ADMINS_AND_STAFF),
-    *both("people:settings", ACME, ADMINS_AND_STAFF, ending(422, ADMINS_AND_PROVIDERS)),
+    *both("people:settings", ACME, ADMINS_AND_STAFF, with_status(422, ADMINS_AND_PROVIDERS)),
     *button("people:limits", ACME, (403, 403, 403, 403, 404, 422, 403)),
     *form("people:create-project", ACME, ADMINS_AND_PROVIDERS),
-    *both("people:project", SHOP, ADMINS_AND_STAFF, ending(422, ADMINS_AND_PROVIDERS)),
+    *both("people:project", SHOP, ADMINS_AND_STAFF, with_status(422, ADMINS_AND_PROVIDERS)),
     ("people:project", ["globex", "acme-shop"], "get", ABSENT),
-    *button("people:add-member", SHOP, ending(422, ADMINS)),
+    *button("people:add-member", SHOP, with_status(422, ADMINS)),
     *form("people:delete-project", SHOP, ADMINS),
     *page("people:members", ACME, ADMINS_AND_STAFF),
     *form("people:member", MEMBER, ADMINS, 302),
     ("people:member", ["globex", "viewer"], "get", (404, 404, 404, 404, 404, 403, 403)),
     *form("people:remove-member", MEMBER, ADMINS),
     *form("people:invite", ACME, ADMINS),
-    *button("people:resend", [*ACME, 901], ending(302, ADMINS)),
-    *button("people:withdraw", [*ACME, 901], ending(302, ADMINS)),
+    *button("people:resend", [*ACME, 901], with_status(302, ADMINS)),
+    *button("people:withdraw", [*ACME, 901], with_status(302, ADMINS)),
     *page("people:staff", [], STAFF),
     *form("people:invite-staff", [], PROVIDERS),
-    *button("people:resend-staff", [902], ending(302, PROVIDERS)),
-    *button("people:withdraw-staff", [902], ending(302, PROVIDERS)),
-    *both("people:person", ["provider2"], STAFF, ending(422, PROVIDERS)),
+    *button("people:resend-staff", [902], with_status(302, PROVIDERS)),
+    *button("people:withdraw-staff", [902], with_status(302, PROVIDERS)),
+    *both("people:person", ["provider2"], STAFF, with_status(422, PROVIDERS)),
     ("people:person", ["tenant"], "get", STAFF),
     *form("people:deactivate", ["viewer"], PROVIDERS),
     *form("people:reactivate", ["viewer"], PROVIDERS),
@@ -71,7 +71,7 @@ ROWS = [
     ("people:project-revoke-token", ["globex-web", 904], "get", (*ABSENT[:4], 302, 403, 403)),
     # Nobody here has just signed in.
     *both("people:new-token", [], MOVED, MOVED),
-    *both("people:project-new-token", PROJECT, ending(302, ADMINS), ending(302, ADMINS)),
+    *both("people:project-new-token", PROJECT, with_status(302, ADMINS), with_status(302, ADMINS)),
     *form("people:leave", ACME, (200, 200, 200, 200, 404, 302, 302)),
     *form("people:invitation", INVITED, EVERYONE),
     # allauth answers a form that it refuses with 200.

@@ -1,25 +1,25 @@
 """Access rows for tenant registries and their templates."""
 
 from tests.console.access.people import ADMINS, both, button, form
-from tests.console.access.roles import PROJECT, SEEN, ending
+from tests.console.access.roles import PROJECT, READERS, with_status
 from tests.registry import mirrored
 
 _CRM, _APP = [*PROJECT, "crm"], [*PROJECT, "app"]
 
 ROWS = [
-    ("registries:list", PROJECT, "get", SEEN),
-    ("registries:detail", _CRM, "get", SEEN),
-    ("registries:template", _APP, "get", SEEN),
-    ("registries:tenant", [*PROJECT, "oak-app"], "get", SEEN),
+    ("registries:list", PROJECT, "get", READERS),
+    ("registries:detail", _CRM, "get", READERS),
+    ("registries:template", _APP, "get", READERS),
+    ("registries:tenant", [*PROJECT, "oak-app"], "get", READERS),
     *form("registries:new", PROJECT, ADMINS),
-    ("registries:edit", _CRM, "post", ending(422, ADMINS)),
-    *button("registries:sync", _CRM, ending(302, ADMINS)),
-    *both("registries:held", _CRM, SEEN, ending(422, ADMINS)),
-    ("registries:delete", _CRM, "post", ending(422, ADMINS)),
+    ("registries:edit", _CRM, "post", with_status(422, ADMINS)),
+    *button("registries:sync", _CRM, with_status(302, ADMINS)),
+    *both("registries:held", _CRM, READERS, with_status(422, ADMINS)),
+    ("registries:delete", _CRM, "post", with_status(422, ADMINS)),
     *form("registries:new-template", _CRM, ADMINS),
-    ("registries:edit-template", _APP, "post", ending(422, ADMINS)),
-    ("registries:delete-template", _APP, "post", ending(422, ADMINS)),
-    ("registries:preview", _APP, "post", ending(422, SEEN)),
+    ("registries:edit-template", _APP, "post", with_status(422, ADMINS)),
+    ("registries:delete-template", _APP, "post", with_status(422, ADMINS)),
+    ("registries:preview", _APP, "post", with_status(422, READERS)),
 ]
 
 

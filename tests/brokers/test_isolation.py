@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.brokers.market import OWN_BROKERS, bound, message, registered
+from tests.brokers.registration import OWN_BROKERS, bound, message, registered
 from tests.helpers import manifests
 from tests.helpers.broker import FOR_PROVIDERS, Broker, manifests_of
 from tests.helpers.kubectl import at
@@ -10,14 +10,14 @@ from tests.helpers.waiting import eventually
 
 
 @pytest.mark.long
-def test_a_broker_that_hangs_holds_up_no_other(stack, tenant, provider, admin, market):
+def test_a_broker_that_hangs_holds_up_no_other(stack, tenant, provider, admin, relay):
     with registered(provider, admin) as slow:
         slow.broker.trick("PUT", "", slow.broker.hang, times=4)
         # More than the controller has workers.
         stuck = [slow.service() for _ in range(7)]
         tenant("create", "-f", "-", body={"apiVersion": "v1", "kind": "List", "items": stuck})
         eventually(lambda: len(slow.broker.requests("PUT")) == 4)
-        tenant.until_phase(tenant.create(market.service()), "Ready")
+        tenant.until_phase(tenant.create(relay.service()), "Ready")
         assert len(slow.broker.requests("PUT")) == 4
 
         # Its answers are lost with the controller, which asks again under the same IDs.
@@ -29,9 +29,7 @@ def test_a_broker_that_hangs_holds_up_no_other(stack, tenant, provider, admin, m
         assert slow.broker.requests("DELETE") == []
 
 
-def test_a_projects_broker_is_private_and_deleted_with_the_project(
-    admin, project, outsider, market
-):
+def test_a_projects_broker_is_private_and_deleted_with_the_project(admin, project, outsider, relay):
     with Broker(FOR_PROVIDERS) as private:
         secret, manifest = manifests_of(private, "private", project)
         assert "has not allowed" in admin.refused("create", "-f", "-", body=manifest)
@@ -43,10 +41,10 @@ def test_a_projects_broker_is_private_and_deleted_with_the_project(
 
     with registered(admin, admin, project) as own:
         # The same name and IDs as the provider's broker has.
-        own.broker.offerings, own.offering = market.broker.offerings, market.offering
+        own.broker.offerings, own.offering = relay.broker.offerings, relay.offering
         own.relist()
         service = admin.until_phase(admin.create(own.service()), "Ready")
-        assert (len(own.broker.instances), len(market.broker.instances)) == (1, 0)
+        assert (len(own.broker.instances), len(relay.broker.instances)) == (1, 0)
         bound(admin, service)
         assert "forbidden" in outsider.refused("get", "brokerplans", f"--namespace={project}")
         elsewhere = outsider.create(own.service(namespace="globex-web"))
@@ -62,18 +60,18 @@ def test_a_projects_broker_is_private_and_deleted_with_the_project(
         admin.until_gone(own.manifest)
 
 
-def test_a_service_that_never_reached_its_broker_can_be_deleted(tenant, provider, market):
-    provider.patch(market.manifest, {"spec": {"authInfo": {"basic": {"secretRef": {"name": "x"}}}}})
-    provider.until_reason(market.manifest, "Ready", "BrokerUnavailable")
-    service = tenant.create(market.service())
+def test_a_service_that_never_reached_its_broker_can_be_deleted(tenant, provider, relay):
+    provider.patch(relay.manifest, {"spec": {"authInfo": {"basic": {"secretRef": {"name": "x"}}}}})
+    provider.until_reason(relay.manifest, "Ready", "BrokerUnavailable")
+    service = tenant.create(relay.service())
     stored = tenant.until_reason(service, "Ready", "BrokerUnavailable")
     assert "Secret x does not exist" in message(stored)
     tenant("delete", *at(service))
-    assert [request for request in market.broker.seen if request.method != "GET"] == []
+    assert [request for request in relay.broker.seen if request.method != "GET"] == []
 
 
-def test_brokered_services_count_against_the_organizations_limit(admin, project, market):
+def test_brokered_services_count_against_the_organizations_limit(admin, project, relay):
     admin("annotate", "namespace", project, "chandlery.internal/service-limit=1")
-    admin.until_phase(admin.create(market.service(namespace=project)), "Ready")
-    for manifest in (market.service(namespace=project), manifests.service("db", namespace=project)):
+    admin.until_phase(admin.create(relay.service(namespace=project)), "Ready")
+    for manifest in (relay.service(namespace=project), manifests.service("db", namespace=project)):
         admin.until_reason(admin.create(manifest), "Accepted", "OrganizationQuotaExceeded")

@@ -2,7 +2,7 @@
 
 from chandlery.core.mirror.models import Service
 from console.support.models import StaffNote
-from tests.console.access.roles import SERVICE, STAFF, ending
+from tests.console.access.roles import SERVICE, STAFF, with_status
 
 AUDITORS = (200, 403, 403, 403, 404, 200, 200)
 ROWS = [
@@ -16,7 +16,7 @@ ROWS = [
     ("support:status", [], "get", STAFF),
     ("support:service", SERVICE, "get", STAFF),
     ("support:service", ["globex-web", "sessions"], "get", STAFF),
-    ("support:service", SERVICE, "post", ending(422, STAFF)),
+    ("support:service", SERVICE, "post", with_status(422, STAFF)),
     ("support:bundle", SERVICE, "get", STAFF),
     ("support:audit", [], "get", STAFF),
     ("support:audit-csv", [], "get", STAFF),

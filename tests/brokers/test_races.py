@@ -6,8 +6,8 @@ import pytest
 from openbrokerapi import errors
 from openbrokerapi import service_broker as osb
 
-from tests.brokers.market import DEPROVISION, bound, message
-from tests.brokers.test_whole_life import ask_to_delete, edited
+from tests.brokers.registration import DEPROVISION, bound, message
+from tests.brokers.test_lifecycle import ask_to_delete, edit_and_wait
 from tests.helpers import manifests
 from tests.helpers.kubectl import at
 from tests.helpers.waiting import eventually
@@ -15,9 +15,9 @@ from tests.helpers.waiting import eventually
 pytestmark = pytest.mark.long
 
 
-def test_a_binding_is_kept_though_its_refusal_comes_after_anothers(tenant, market):
-    broker, responses = market.broker, count()
-    service = tenant.until_phase(tenant.create(market.service()), "Ready")
+def test_a_binding_is_kept_though_its_refusal_comes_after_anothers(tenant, relay):
+    broker, responses = relay.broker, count()
+    service = tenant.until_phase(tenant.create(relay.service()), "Ready")
     bindings = [bound(tenant, service)[0] for _ in range(2)]
 
     def refuse(_):
@@ -48,9 +48,9 @@ def test_a_binding_is_kept_though_its_refusal_comes_after_anothers(tenant, marke
         tenant("delete", *at(binding))
 
 
-def test_a_deleted_binding_that_the_broker_keeps_leaves_its_service_alive(tenant, market):
-    broker, unbind = market.broker, market.broker.unbind
-    service = tenant.until_phase(tenant.create(market.service()), "Ready")
+def test_a_deleted_binding_that_the_broker_keeps_leaves_its_service_alive(tenant, relay):
+    broker, unbind = relay.broker, relay.broker.unbind
+    service = tenant.until_phase(tenant.create(relay.service()), "Ready")
     (stuck, _), (other, _) = bound(tenant, service), bound(tenant, service)
 
     def unbind_the_other(instance_id, binding_id, *rest, **more):
@@ -75,34 +75,34 @@ def test_a_deleted_binding_that_the_broker_keeps_leaves_its_service_alive(tenant
     tenant("delete", *at(other))
 
 
-def test_a_binding_that_the_broker_never_accepted_does_not_block_deletion(tenant, market):
+def test_a_binding_that_the_broker_never_accepted_does_not_block_deletion(tenant, relay):
     def busy(*_, **__):
         raise errors.ErrConcurrentInstanceAccess
 
-    market.broker.bind = busy
-    service = tenant.until_phase(tenant.create(market.service()), "Ready")
+    relay.broker.bind = busy
+    service = tenant.until_phase(tenant.create(relay.service()), "Ready")
     binding = tenant.create(manifests.binding(service, "default"))
     tenant.until_reason(binding, "Ready", "BrokerUnavailable")
     ask_to_delete(tenant, service)
     tenant.until_gone(service)
-    assert market.broker.instances == {}
+    assert relay.broker.instances == {}
     tenant("delete", *at(binding))
 
 
-def test_a_service_that_waits_for_confirmation_goes_with_its_project(admin, project, market):
-    service = admin.until_phase(admin.create(market.service(namespace=project)), "Ready")
+def test_a_service_that_waits_for_confirmation_goes_with_its_project(admin, project, relay):
+    service = admin.until_phase(admin.create(relay.service(namespace=project)), "Ready")
     admin("delete", *at(service), "--wait=false")
     admin.until_reason(service, "Ready", "DeletionConfirmationNeeded")
     admin("delete", "namespace", project, "--wait=false")
     admin.until_gone(service)
-    assert market.broker.instances == {}
+    assert relay.broker.instances == {}
 
 
-def test_a_maintenance_info_conflict_relists_the_catalog(tenant, market):
-    broker = market.broker
+def test_a_maintenance_info_conflict_relists_the_catalog(tenant, relay):
+    broker = relay.broker
     broker.offerings[0].plans[0].maintenance_info = {"version": "1.1.0"}
     broker.trick("PUT", "instances", lambda _: ({"error": "MaintenanceInfoConflict"}, 422))
-    service = tenant.until_reason(tenant.create(market.service()), "Ready", "BrokerRefused")
-    eventually(lambda: market.plans()["small"]["spec"]["maintenanceVersion"] == "1.1.0")
-    edited(tenant, service, retry="once")
+    service = tenant.until_reason(tenant.create(relay.service()), "Ready", "BrokerRefused")
+    eventually(lambda: relay.plans()["small"]["spec"]["maintenanceVersion"] == "1.1.0")
+    edit_and_wait(tenant, service, retry="once")
     assert broker.requests("PUT")[-1].body["maintenance_info"] == {"version": "1.1.0"}

@@ -1,7 +1,7 @@
 """The controller authenticates to a broker that requires a bearer token and has a private CA."""
 
 from chandlery.adapters import pki
-from tests.brokers.market import Registered, bound, message
+from tests.brokers.registration import Registered, bound, message
 from tests.helpers import manifests
 from tests.helpers.broker import FOR_PROVIDERS, Broker, manifests_of, offering
 
@@ -21,16 +21,16 @@ def test_a_broker_is_used_once_its_authority_and_its_token_are_given(
         untrusted = provider.until_reason(provider.create(manifest), "Ready", "BrokerUnavailable")
         assert ("certificate was not accepted" in message(untrusted), broker.seen) == (True, [])
 
-        market = Registered(broker, manifest, provider)
-        market.relist("CredentialsNotGiven", caBundle=authority.certificate)
+        relay = Registered(broker, manifest, provider)
+        relay.relist("CredentialsNotGiven", caBundle=authority.certificate)
         assert broker.seen == []
         admin.patch(secret, {"stringData": {"token": "wrong again"}})
-        assert "credentials" in message(market.relist("BrokerUnavailable"))
+        assert "credentials" in message(relay.relist("BrokerUnavailable"))
         admin.patch(secret, {"stringData": {"token": "t0ken\n"}})
-        market.relist()
+        relay.relist()
 
-        service = tenant.until_phase(tenant.create(market.service()), "Ready")
+        service = tenant.until_phase(tenant.create(relay.service()), "Ready")
         _, delivered = bound(tenant, service)
-        [credentials] = market.instance(service).bindings.values()
+        [credentials] = relay.instance(service).bindings.values()
         assert delivered["password"] == credentials["password"]
-        market.withdraw(admin)
+        relay.withdraw(admin)

@@ -15,7 +15,7 @@ from services.backends.edits import validate_broker_edit
 from services.commands.edits import DryRunResult
 from services.forms.brokered import BrokeredSettingsForm
 from services.forms.order import OrderForm
-from tests.brokers.test_pages import filled
+from tests.brokers.test_pages import schema_form
 from tests.helpers import brokered, catalog
 from tests.helpers.listed_brokers import broker, listed, preset
 
@@ -61,7 +61,7 @@ def untouched(form):
 )
 def test_a_field_that_nobody_touched_keeps_its_value(described, value):
     schema, initial = {"properties": {"a": described}}, {"a": value}
-    form = filled(schema, untouched(filled(schema, None, initial)), initial)
+    form = schema_form(schema, untouched(schema_form(schema, None, initial)), initial)
     assert (form.errors, json.dumps(form.schema.values())) == ({}, json.dumps(initial))
 
 
@@ -70,7 +70,7 @@ def test_a_field_that_nobody_touched_keeps_its_value(described, value):
     [({"enum": ["", "a"]}, '""', ""), ({}, '""', ""), (TEXT, "c\r\nd", "c\nd")],
 )
 def test_what_is_chosen_or_typed_is_what_is_sent(described, typed, value):
-    form = filled({"properties": {"a": described}}, {"param_a": typed}, {"a": "a\nb"})
+    form = schema_form({"properties": {"a": described}}, {"param_a": typed}, {"a": "a\nb"})
     assert form.schema.values() == {"a": value}
 
 
@@ -85,7 +85,9 @@ def test_what_is_chosen_or_typed_is_what_is_sent(described, typed, value):
     ],
 )
 def test_what_cannot_be_stored_is_refused_on_its_field(described, typed):
-    assert list(filled({"properties": {"a": described}}, {"param_a": typed}).errors) == ["param_a"]
+    assert list(schema_form({"properties": {"a": described}}, {"param_a": typed}).errors) == [
+        "param_a"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -100,15 +102,17 @@ def test_what_cannot_be_stored_is_refused_on_its_field(described, typed):
     ids=range(5),
 )
 def test_parameters_that_fields_could_not_give_are_typed_as_json(schema):
-    [field] = filled(schema, None).schema.fields()
+    [field] = schema_form(schema, None).schema.fields()
     typed = {"a": {"b": 1}, "b": 1}
-    form = filled(schema, {field.name: json.dumps(typed["a"] if field.label == "a" else typed)})
+    form = schema_form(
+        schema, {field.name: json.dumps(typed["a"] if field.label == "a" else typed)}
+    )
     assert form.schema.values() in (typed, {"a": typed["a"]})
 
 
 def test_a_choice_between_fields_leaves_them_fields():
     schema = {"properties": {"a": TEXT, "b": TEXT}, "oneOf": [{"required": [e]} for e in "ab"]}
-    assert list(filled(schema, None).fields) == ["param_a", "param_b"]
+    assert list(schema_form(schema, None).fields) == ["param_a", "param_b"]
 
 
 @pytest.fixture

@@ -15,30 +15,32 @@ class Registered:
     def __init__(self, broker, manifest, by):
         self.broker, self.manifest, self.by = broker, manifest, by
         self.name, self.offering = manifest["metadata"]["name"], broker.offerings[0].name
-        self.own = manifest["metadata"].get("namespace")
+        self.namespace = manifest["metadata"].get("namespace")
         self.made = []
 
     def relist(self, reason="Listed", **spec):
         requests = self.by.find(self.manifest)["spec"]["relistRequests"] + 1
         self.by.patch(self.manifest, {"spec": {"relistRequests": requests, **spec}})
-        return self.by.until(self.manifest, lambda stored: current(stored, "Ready") == reason)
+        return self.by.until(
+            self.manifest, lambda stored: current_reason(stored, "Ready") == reason
+        )
 
     def plans(self):
         """Returns the broker's plans by external name."""
-        kind = "brokerplans" if self.own else "clusterbrokerplans"
-        plans = self.by.items(kind, f"--namespace={self.own or ''}")
+        kind = "brokerplans" if self.namespace else "clusterbrokerplans"
+        plans = self.by.items(kind, f"--namespace={self.namespace or ''}")
         matching = (plan for plan in plans if plan["spec"]["brokerRef"]["name"] == self.name)
         return {plan["spec"]["externalName"]: plan for plan in matching}
 
     def service(self, plan="small", namespace=None, annotations=None, **spec):
-        kind = "BrokerClass" if self.own else "ClusterBrokerClass"
+        kind = "BrokerClass" if self.namespace else "ClusterBrokerClass"
         self.made.append(
             {
                 "apiVersion": "services.kube-dc.com/v1alpha1",
                 "kind": "ManagedService",
                 "metadata": {
                     "name": manifests.unique("queue"),
-                    "namespace": namespace or self.own or "acme-shop",
+                    "namespace": namespace or self.namespace or "acme-shop",
                     "annotations": annotations or {},
                 },
                 "spec": {
@@ -64,7 +66,7 @@ class Registered:
             self.by("delete", "-f", "-", body=self.manifest)
 
 
-def current(stored, type_):
+def current_reason(stored, type_):
     """Returns the condition's reason, or None until it has observed the current generation."""
     condition = manifests.condition(stored, type_)
     observed = condition.get("observedGeneration") == stored["metadata"]["generation"]
@@ -82,7 +84,7 @@ def bound(tenant, service, **spec):
     return binding, tenant.secret(binding["metadata"]["name"], binding["metadata"]["namespace"])
 
 
-def identity(request):
+def originating_identity(request):
     platform, encoded = request.headers["X-Broker-Api-Originating-Identity"].split()
     return platform, json.loads(base64.b64decode(encoded))["username"]
 

@@ -24,7 +24,7 @@ from tests.helpers import manifests
 from tests.helpers.receiver import ONLY_LOOPBACK
 from tests.helpers.together import together
 from tests.helpers.waiting import eventually
-from tests.notifications.happenings import webhook, work
+from tests.notifications.sample_events import webhook, work
 
 
 def webhook_deliveries():
@@ -105,7 +105,7 @@ def test_a_standard_webhook_gets_all_related_events_and_slack_only_the_first(ord
     for format_ in ("standard", "slack"):
         webhook(f"{receiver.url}/{format_}", format=format_)
     orders.fail_backup()
-    orders.become("Degraded", "BackupFailed")
+    orders.set_phase("Degraded", "BackupFailed")
     work()
     assert sorted(call.path for call in receiver.calls) == ["/slack", "/standard", "/standard"]
 
@@ -181,7 +181,7 @@ def test_a_deleted_project_s_webhooks_go_with_it(orders, receiver):
     orders.ask()
     fanout.process_new_events()
     Project.objects.get(namespace="acme-shop").delete()
-    orders.become("Failed")
+    orders.set_phase("Failed")
     work()
     assert (receiver.calls, Webhook.objects.count()) == ([], 0)
 

@@ -38,7 +38,7 @@ def ago(**span):
     return (timezone.now() - timedelta(**span)).isoformat()
 
 
-class Happenings:
+class SampleEvents:
     """Produces events for one running service."""
 
     def __init__(self, pages, name="orders", namespace="acme-shop"):
@@ -82,7 +82,7 @@ class Happenings:
             },
         )
 
-    def become(
+    def set_phase(
         self, phase="Degraded", reason="MembersNotReady", message="A member is down.", **age
     ):
         self.service.set_phase(ServicePhase(phase))

@@ -12,7 +12,7 @@ from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import audit_action
 from console.notifications import credential_expiry
 from console.notifications.queries import list_notices
-from tests.notifications.happenings import webhook, work
+from tests.notifications.sample_events import webhook, work
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from console.notifications import approval_expiry, fanout
 from console.notifications.models import Delivery, Notice, NotificationEvent
 from console.notifications.queries import unread_count
 from tests.helpers import catalog, manifests
-from tests.notifications.happenings import work
+from tests.notifications.sample_events import work
 
 PROVIDERS, OPERATORS = {"provider", "provider2"}, {"tenant", "developer"}
 
@@ -133,21 +133,21 @@ def test_a_comment_goes_to_the_other_side_of_the_thread(orders):
 
 @pytest.mark.parametrize("phase", ["Degraded", "Failed", "Frozen"])
 def test_an_unhealthy_service_notifies_the_project_and_mails_those_who_can_act(orders, phase):
-    orders.become(phase)
+    orders.set_phase(phase)
     assert mailed() == {f"Service {phase.lower()}: acme-shop/orders": OPERATORS | PROVIDERS}
     assert notified("degraded") == sorted(set(orders.pages.users) - {"outsider"})
 
 
 def test_a_flapping_service_is_reported_once_in_15_minutes(orders):
     for minutes, messages in [(40, 1), (35, 0), (20, 1)]:
-        orders.become("Degraded", minutes=minutes)
-        orders.become("Ready", "Ready", minutes=minutes - 1)
+        orders.set_phase("Degraded", minutes=minutes)
+        orders.set_phase("Ready", "Ready", minutes=minutes - 1)
         assert len(mailed()) == messages
 
 
 def test_a_failed_backup_is_told_once_though_it_also_degrades_the_service(orders):
     orders.fail_backup()
-    orders.become("Degraded", "BackupFailed")
+    orders.set_phase("Degraded", "BackupFailed")
     assert mailed() == {"Backup failed: acme-shop/orders": OPERATORS | PROVIDERS}
     assert (len(notified("backup-failed")), notified("degraded")) == (7, [])
 
@@ -169,7 +169,7 @@ def test_old_events_notify_nobody_but_waiting_requests_do(orders):
     old = manifests.scale(orders.service.manifest(), 4, {manifests.APPROVED: "true"})
     then = (timezone.now() - timedelta(days=30)).isoformat()
     orders.pages.put(catalog.stored(old, phase="Succeeded", phaseSince=then, completedAt=then))
-    orders.become("Degraded", days=30)
+    orders.set_phase("Degraded", days=30)
     orders.ask(hours_ago=100)
     assert mailed() == {"Approval needed: Scale of acme-shop/orders": PROVIDERS}
 
@@ -181,7 +181,7 @@ def test_late_mail_does_not_ask_for_a_decision_already_made(orders):
 
 def test_nothing_more_reaches_someone_who_has_lost_their_role(orders):
     users = orders.pages.users
-    orders.become("Failed")
+    orders.set_phase("Failed")
     fanout.process_new_events()
     assert unread_count(users["developer"]) == 1
     Membership.objects.filter(user=users["developer"]).delete()
@@ -202,7 +202,7 @@ def test_a_malformed_or_refused_event_holds_nothing_up(orders, caplog):
 
 
 def test_notifications_are_deleted_after_ninety_days(orders):
-    orders.become("Failed")
+    orders.set_phase("Failed")
     orders.ask()
     work()
     NotificationEvent.objects.filter(topic="degraded").update(

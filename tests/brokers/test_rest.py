@@ -1,20 +1,20 @@
 from chandlery.core.audit.models import AuditEvent
-from tests.brokers.market import identity
+from tests.brokers.registration import originating_identity
 from tests.helpers import manifests
 from tests.helpers.rest import SHOP, Caller, refusal_in
 from tests.helpers.waiting import eventually
 
 
-def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant, market):
-    broker, name = market.broker, manifests.unique("jobs")
-    market.made.append(manifests.service(name))
+def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant, relay):
+    broker, name = relay.broker, manifests.unique("jobs")
+    relay.made.append(manifests.service(name))
     console.catch_up()
     call, service_path = Caller.of(console, "tenant"), f"{SHOP}/services/{name}"
 
     def until(holds, path=service_path):
         return eventually(lambda: console.catch_up() or (holds(body := call.get(path)) and body))
 
-    plan = call.get(f"{SHOP}/catalog/{market.offering}:large")
+    plan = call.get(f"{SHOP}/catalog/{relay.offering}:large")
     assert plan["parameters"]["properties"]["retention"]["maximum"] == 90
     assert plan["broker"]["price"] == "25.00 EUR monthly"
     order = {"name": name, "plan": plan["name"], "credential": False}
@@ -57,7 +57,7 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
         422,
         "PlanNotEntitled",
     )
-    assert call("patch", service_path, {"plan": f"{market.offering}:small"}).status_code == 200
+    assert call("patch", service_path, {"plan": f"{relay.offering}:small"}).status_code == 200
     until(lambda service: service["ready"] and service["plan"].endswith(":small"))
 
     broker.trick("DELETE", "", lambda _: ("", 503), times=100)
@@ -65,9 +65,11 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     assert call("delete", f"{service_path}?confirmation={name}").status_code == 202
     uid = until(lambda service: service["reason"] == "DeletionBlocked")["uid"]
     console.client("provider").post(f"{page}abandon/", {"uid": uid, "confirmation": name})
-    tenant.until_gone(market.made[-1])
+    tenant.until_gone(relay.made[-1])
     assert list(broker.instances.values()) == [instance]
     changes = [request for request in broker.seen if request.method != "GET"]
-    assert {identity(request) for request in changes} == {("kubernetes", tenant.subject)}
+    assert {originating_identity(request) for request in changes} == {
+        ("kubernetes", tenant.subject)
+    }
     recorded = str(list(AuditEvent.objects.values_list("detail", flat=True)))
     assert ("routes" in recorded, "hunter2" in recorded) == (True, False)

@@ -58,7 +58,7 @@ class Registered:
         return self.broker.instances[stored["status"]["brokered"]["id"]]
 
     def withdraw(self, admin):
-        self.broker.behave()
+        self.broker.reset()
         for service in self.made:
             admin.destroy(service)
         if admin.find(self.manifest):

@@ -19,11 +19,11 @@ def test_a_broker_is_used_once_its_authority_and_its_token_are_given(
         manifest["spec"]["authInfo"] = {"bearer": manifest["spec"]["authInfo"]["basic"]}
         provider.create(secret)
         untrusted = provider.until_reason(provider.create(manifest), "Ready", "BrokerUnavailable")
-        assert ("certificate was not accepted" in message(untrusted), broker.seen) == (True, [])
+        assert ("certificate was not accepted" in message(untrusted), broker.received) == (True, [])
 
         relay = Registered(broker, manifest, provider)
         relay.relist("CredentialsNotGiven", caBundle=authority.certificate)
-        assert broker.seen == []
+        assert broker.received == []
         admin.patch(secret, {"stringData": {"token": "wrong again"}})
         assert "credentials" in message(relay.relist("BrokerUnavailable"))
         admin.patch(secret, {"stringData": {"token": "t0ken\n"}})

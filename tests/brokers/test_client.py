@@ -37,13 +37,13 @@ def test_it_signs_in_and_encodes_the_name_of_an_operation(broker):
     client_for(broker).send(
         BrokerRequest("GET", "/v2/catalog", {"operation": "a+b &ü", "absent": None})
     )
-    assert broker.seen[-1].query == {"operation": "a+b &ü"}
+    assert broker.received[-1].query == {"operation": "a+b &ü"}
 
 
 def test_a_blocked_request_is_undelivered_but_a_timed_out_one_is_delivered(broker):
     guarded = client_for(broker, allowed=()).send(CATALOG_REQUEST)
-    assert (guarded.delivered, broker.seen) == (False, [])
-    broker.trick("GET", "", broker.hang)
+    assert (guarded.delivered, broker.received) == (False, [])
+    broker.intercept("GET", "", broker.hang)
     late = client_for(broker, seconds=0.3).send(CATALOG_REQUEST)
     assert (late.delivered, late.problem) == (True, "127.0.0.1 did not answer within 0.3 seconds.")
 
@@ -57,15 +57,17 @@ def test_an_endless_response_is_cut_off(broker):
         while not threading.Event().wait(0.02) and not broker.released.is_set():
             yield b" "
 
-    broker.trick("GET", "", lambda _: flask.Response(flood()))
+    broker.intercept("GET", "", lambda _: flask.Response(flood()))
     assert "more than 4 MiB" in client_for(broker).send(CATALOG_REQUEST).problem
-    broker.trick("GET", "", lambda _: flask.Response(flood()))
+    broker.intercept("GET", "", lambda _: flask.Response(flood()))
     assert (
         "more than 256 KiB" in client_for(broker).send(BrokerRequest("GET", "/v2/catalog")).problem
     )
-    broker.trick("GET", "", lambda _: flask.Response(trickle()))
+    broker.intercept("GET", "", lambda _: flask.Response(trickle()))
     assert "did not answer within" in client_for(broker, seconds=0.3).send(CATALOG_REQUEST).problem
-    broker.trick("GET", "", lambda _: flask.Response(iter([b"{}"]), 200, {"Content-Length": "9"}))
+    broker.intercept(
+        "GET", "", lambda _: flask.Response(iter([b"{}"]), 200, {"Content-Length": "9"})
+    )
     assert client_for(broker, seconds=2).send(CATALOG_REQUEST).status == 0
 
 
@@ -73,7 +75,7 @@ def test_it_follows_no_redirect_and_reads_retry_after_either_way(broker):
     soon = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
     for header, low, high in (("17", 17, 17), (soon, 3000, 3600), ("later", 0, 0), ("-1", 0, 0)):
         headers = {"Retry-After": header, "Location": "/v2/catalog"}
-        broker.trick("GET", "", lambda _, headers=headers: ("", 307, headers))
+        broker.intercept("GET", "", lambda _, headers=headers: ("", 307, headers))
         reply = client_for(broker).send(CATALOG_REQUEST)
         assert reply.status == 307
         assert low <= reply.retry_after_seconds <= high

@@ -42,14 +42,14 @@ def test_a_secret_is_not_sent_to_a_new_url_until_it_is_recreated(
     own_secret, other = manifests_of(other_broker, manifests.unique("own"), password="unknown")
     provider.create(own_secret)
     relay.relist("BrokerUnavailable", url=other_broker.url, authInfo=other["spec"]["authInfo"])
-    other_broker.seen.clear()
+    other_broker.received.clear()
     relay.relist(REFUSED, authInfo=relay.manifest["spec"]["authInfo"])
-    assert other_broker.seen == []
+    assert other_broker.received == []
 
     provider("delete", "--wait=false", "-f", "-", body=secret)
     provider.create(secret)
     relay.relist()
-    assert other_broker.seen != []
+    assert other_broker.received != []
     provider("delete", "--wait=false", "-f", "-", body=secret)
     provider.patch(relay.manifest, {"spec": {"url": relay.broker.url}})
     provider.create(secret)
@@ -73,7 +73,7 @@ def test_a_secret_is_not_sent_to_a_second_or_recreated_broker(relay, other_broke
     for manifest in (second, relay.manifest):
         provider("delete", "clusterservicebroker", manifest["metadata"]["name"])
     until(provider, provider.create(moved), REFUSED)
-    assert other_broker.seen == []
+    assert other_broker.received == []
 
 
 def test_a_secret_that_names_its_url_is_sent_to_no_other(other_broker, provider):
@@ -82,7 +82,7 @@ def test_a_secret_that_names_its_url_is_sent_to_no_other(other_broker, provider)
     provider.create(secret)
     until(provider, provider.create(manifest), REFUSED)
     provider("delete", "-f", "-", body=manifest)
-    assert other_broker.seen == []
+    assert other_broker.received == []
 
 
 def test_a_broker_whose_secret_was_never_bound_keeps_it(relay, other_broker, admin):
@@ -91,7 +91,7 @@ def test_a_broker_whose_secret_was_never_bound_keeps_it(relay, other_broker, adm
     admin.patch(secret, {"metadata": {"annotations": None}})
     relay.relist()
     relay.relist(REFUSED, url=other_broker.url)
-    assert other_broker.seen == []
+    assert other_broker.received == []
 
 
 def test_a_provider_can_neither_forge_the_destination_nor_read_a_secret_by_deleting_it(

@@ -66,7 +66,7 @@ def test_a_brokered_service_is_ordered_bound_changed_and_deleted(stack, browser,
     delete(page, name)
     expect(page.get_by_text(f"{name} has been deleted.")).to_be_visible()
     assert broker.instances == {}
-    changes = [request for request in broker.seen if request.method != "GET"]
+    changes = [request for request in broker.received if request.method != "GET"]
     assert {originating_identity(request) for request in changes} == {
         ("kubernetes", tenant.subject)
     }

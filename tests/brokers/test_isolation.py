@@ -12,7 +12,7 @@ from tests.helpers.waiting import eventually
 @pytest.mark.long
 def test_a_broker_that_hangs_holds_up_no_other(stack, tenant, provider, admin, relay):
     with registered(provider, admin) as slow:
-        slow.broker.trick("PUT", "", slow.broker.hang, times=4)
+        slow.broker.intercept("PUT", "", slow.broker.hang, times=4)
         # More than the controller has workers.
         stuck = [slow.service() for _ in range(7)]
         tenant("create", "-f", "-", body={"apiVersion": "v1", "kind": "List", "items": stuck})
@@ -37,7 +37,7 @@ def test_a_projects_broker_is_private_and_deleted_with_the_project(admin, projec
         admin.create(secret)
         stored = admin.until_reason(admin.create(manifest), "Ready", "BrokerUnavailable")
         assert "is a private address" in message(stored)
-        assert private.seen == []
+        assert private.received == []
 
     with registered(admin, admin, project) as own:
         # The same name and IDs as the provider's broker has.
@@ -67,7 +67,7 @@ def test_a_service_that_never_reached_its_broker_can_be_deleted(tenant, provider
     stored = tenant.until_reason(service, "Ready", "BrokerUnavailable")
     assert "Secret x does not exist" in message(stored)
     tenant("delete", *at(service))
-    assert [request for request in relay.broker.seen if request.method != "GET"] == []
+    assert [request for request in relay.broker.received if request.method != "GET"] == []
 
 
 def test_brokered_services_count_against_the_organizations_limit(admin, project, relay):

@@ -137,8 +137,8 @@ def test_a_broker_that_refuses_a_deletion_leaves_the_service_alive(tenant, provi
 
 def test_orphans_of_failed_requests_are_removed(tenant, relay):
     broker = relay.broker
-    broker.trick("PUT", "instances/[^/]+$", lambda _: ("<html>", 502))
-    broker.trick("DELETE", "instances/[^/]+$", lambda _: ({}, 500))
+    broker.intercept("PUT", "instances/[^/]+$", lambda _: ("<html>", 502))
+    broker.intercept("DELETE", "instances/[^/]+$", lambda _: ({}, 500))
     service = tenant.until_phase(tenant.create(relay.service()), "Ready")
     first, second = (request.path for request in broker.requests("PUT"))
     assert (
@@ -148,7 +148,7 @@ def test_orphans_of_failed_requests_are_removed(tenant, relay):
     )
     assert list(broker.instances) == [service["status"]["brokered"]["id"]]
 
-    broker.trick("PUT", "bindings", lambda _: ({"credentials": "not an object"}, 201))
+    broker.intercept("PUT", "bindings", lambda _: ({"credentials": "not an object"}, 201))
     binding, secret = bound(tenant, service)
     [credentials] = relay.instance(service).bindings.values()
     assert secret["password"] == credentials["password"]
@@ -184,10 +184,10 @@ def test_plans_are_tracked_by_id_across_catalog_changes(tenant, provider, admin,
     assert relay.instance(stored).plan_id == "small-id"
     assert stored["status"]["brokered"]["terms"]["plan"]["externalName"] == "large"
 
-    broker.trick("GET", "catalog", lambda _: {"services": [{"id": "x"}]}, times=100)
+    broker.intercept("GET", "catalog", lambda _: {"services": [{"id": "x"}]}, times=100)
     assert "services.0.name" in message(relay.relist("InvalidCatalog"))
     assert len(relay.plans()) == 2
-    broker.behave()
+    broker.reset()
 
     broker.unlisted.add(small.id)
     relay.relist()

@@ -26,7 +26,7 @@ def test_a_binding_is_kept_though_its_refusal_comes_after_anothers(tenant, relay
         return {"description": "It is in use."}, 422
 
     broker.unbind = lambda *_, **__: osb.UnbindSpec(False)
-    broker.trick("DELETE", "bindings", refuse, times=100)
+    broker.intercept("DELETE", "bindings", refuse, times=100)
     try:
         ask_to_delete(tenant, service)
         tenant.until(
@@ -43,7 +43,7 @@ def test_a_binding_is_kept_though_its_refusal_comes_after_anothers(tenant, relay
         assert len(broker.requests("DELETE")) == 2
     finally:
         del broker.unbind
-        broker.behave()
+        broker.reset()
     for binding in bindings:
         tenant("delete", *at(binding))
 
@@ -101,7 +101,7 @@ def test_a_service_that_waits_for_confirmation_goes_with_its_project(admin, proj
 def test_a_maintenance_info_conflict_relists_the_catalog(tenant, relay):
     broker = relay.broker
     broker.offerings[0].plans[0].maintenance_info = {"version": "1.1.0"}
-    broker.trick("PUT", "instances", lambda _: ({"error": "MaintenanceInfoConflict"}, 422))
+    broker.intercept("PUT", "instances", lambda _: ({"error": "MaintenanceInfoConflict"}, 422))
     service = tenant.until_reason(tenant.create(relay.service()), "Ready", "BrokerRefused")
     eventually(lambda: relay.plans()["small"]["spec"]["maintenanceVersion"] == "1.1.0")
     edit_and_wait(tenant, service, retry="once")

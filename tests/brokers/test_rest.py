@@ -60,14 +60,14 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     assert call("patch", service_path, {"plan": f"{relay.offering}:small"}).status_code == 200
     until(lambda service: service["ready"] and service["plan"].endswith(":small"))
 
-    broker.trick("DELETE", "", lambda _: ("", 503), times=100)
+    broker.intercept("DELETE", "", lambda _: ("", 503), times=100)
     broker.refusal = "Never heard."
     assert call("delete", f"{service_path}?confirmation={name}").status_code == 202
     uid = until(lambda service: service["reason"] == "DeletionBlocked")["uid"]
     console.client("provider").post(f"{page}abandon/", {"uid": uid, "confirmation": name})
     tenant.until_gone(relay.made[-1])
     assert list(broker.instances.values()) == [instance]
-    changes = [request for request in broker.seen if request.method != "GET"]
+    changes = [request for request in broker.received if request.method != "GET"]
     assert {originating_identity(request) for request in changes} == {
         ("kubernetes", tenant.subject)
     }

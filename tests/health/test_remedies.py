@@ -43,7 +43,7 @@ def until_down(db):
 
 def until_recovered(db):
     assert manifests.condition(db.tenant.until_phase(db.service, "Ready"), "MemberFailing") == {}
-    assert db.is_whole()
+    assert db.is_intact()
 
 
 def test_a_smaller_resize_supersedes_the_one_that_broke_the_engine(db):

@@ -208,7 +208,7 @@ class Broker(Queues):
             authorized = flask.request.headers.get("Authorization") == f"Bearer {token}"
             return None if authorized else ({}, 401)
 
-        self.seen, self._interceptors, self.released = [], [], threading.Event()
+        self.received, self._interceptors, self.released = [], [], threading.Event()
         app = flask.Flask(__name__)
         app.register_blueprint(
             api.get_blueprint(self, login, log, authenticator=token and check_token)
@@ -227,11 +227,11 @@ class Broker(Queues):
         self._server.shutdown()
         self._server.server_close()
 
-    def trick(self, method, path, answer, times=1):
+    def intercept(self, method, path, answer, times=1):
         """Makes matching requests do their work, then return `answer(real_response)`."""
         self._interceptors += [(method, path, answer)] * times
 
-    def behave(self):
+    def reset(self):
         self._interceptors.clear()
         self.refusal, self.working, self.failure = "", False, ""
         self.released.set()
@@ -243,14 +243,16 @@ class Broker(Queues):
     def requests(self, method, path=""):
         return [
             request
-            for request in self.seen
+            for request in self.received
             if request.method == method and re.search(path, request.path)
         ]
 
     def _record(self):
         request = flask.request
         body, headers = request.get_json(silent=True), dict(request.headers)
-        self.seen.append(Seen(request.method, request.path, request.args.to_dict(), headers, body))
+        self.received.append(
+            Seen(request.method, request.path, request.args.to_dict(), headers, body)
+        )
 
     def _intercept(self, response):
         for interceptor in self._interceptors:

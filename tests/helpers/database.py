@@ -71,5 +71,6 @@ class Database:
     def page(self, tab=""):
         return f"/p/acme-shop/services/{self.name}/{tab}"
 
-    def is_whole(self):
+    def is_intact(self):
+        """Returns whether the original row is still there, and the table accepts writes."""
         return self.sql("INSERT INTO kept VALUES ('after'); SELECT max(word) FROM kept") == "before"

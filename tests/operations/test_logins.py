@@ -116,7 +116,7 @@ def test_a_user_cannot_take_another_login_or_run_a_statement(lab, username, reas
     lab.tenant.until_reason(user, "Ready", reason)
     lab.tenant("delete", *at(user), "--timeout=90s")
     assert psql(as_login(lab.login, "handmade", "mine"), "SELECT user") == "handmade"
-    assert lab.is_whole()
+    assert lab.is_intact()
 
 
 def test_a_policy_waits_for_approval_and_rotates_once_however_long_it_was_due(lab, admin, viewer):

@@ -15,7 +15,7 @@ STARTED = "SELECT extract(epoch FROM pg_postmaster_start_time())"
 def test_resizing_changes_the_settings_that_follow_from_the_size(single):
     status = single.run("Resize", cpu="2", memory="1.5Gi")
     assert single.sql("SHOW shared_buffers; SHOW max_parallel_workers").split() == ["384MB", "2"]
-    assert (status["result"]["previousMemory"], single.is_whole()) == ("1Gi", True)
+    assert (status["result"]["previousMemory"], single.is_intact()) == ("1Gi", True)
 
 
 def test_patroni_is_made_to_write_missing_settings(single, stack):
@@ -124,7 +124,7 @@ def test_rotation_rewrites_every_bound_secret_and_ends_the_old_password(single, 
     annotations = tenant.named("secret", second)["metadata"]["annotations"]
     assert annotations["services.kube-dc.com/credential-version"] == "2"
     assert "password authentication failed" in postgres.attempt(old, "SELECT 1").stderr
-    assert single.is_whole()
+    assert single.is_intact()
     assert postgres.psql(reader, "SELECT max(word) FROM kept") == "before"
     written = "".join(path.read_text(errors="replace") for path in (stack.home / "logs").iterdir())
     assert single.login["password"] not in written + tenant(
@@ -144,7 +144,7 @@ def test_hibernation_stops_every_process_and_resuming_brings_the_data_back(singl
     }
     assert single.request("Backup")["reason"] == "ClusterHibernated"
     single.run("Resume")
-    assert single.is_whole()
+    assert single.is_intact()
     alarms = "SELECT action FROM audit_event WHERE service_uid = ? AND action IN (?, ?)"
     phases = ("service.phase.Failed", "service.phase.Degraded")
     assert stack.query(alarms, single.service["metadata"]["uid"], *phases) == []
@@ -160,7 +160,7 @@ def test_a_major_upgrade_that_fails_starts_it_again_as_it_was(own_single):
     assert (status["phase"], "reg*" in status["message"]) == ("Failed", True), status
     own_single.tenant.until_phase(own_single.service, "Ready")
     assert own_single.sql("DROP TABLE odd; SHOW server_version") == "17.10"
-    assert own_single.is_whole()
+    assert own_single.is_intact()
 
 
 @pytest.mark.long

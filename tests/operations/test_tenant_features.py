@@ -53,7 +53,7 @@ def test_the_connect_cards_snippet_exports_and_imports_data(lab, extensions, tmp
     run(f"{export_lines}\nmv copy.dump old.dump")
     lab.sql("DROP TABLE kept; DROP EXTENSION vector CASCADE; DROP TABLE items")
     run(import_lines)
-    assert (lab.sql("SELECT place FROM items"), lab.is_whole()) == ("[1,2]", True)
+    assert (lab.sql("SELECT place FROM items"), lab.is_intact()) == ("[1,2]", True)
 
 
 @pytest.mark.skipif(not find_system_program("pgbouncer"), reason="This system has no PgBouncer.")

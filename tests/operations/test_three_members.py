@@ -30,7 +30,7 @@ def test_a_minor_upgrade_reaches_every_member(cluster, stack):
     )
     cluster.run("MinorUpgrade", imageName="postgresql:17.10")
     assert on_every_member(cluster, stack, "SHOW server_version") == ["17.10"] * 3
-    assert cluster.is_whole()
+    assert cluster.is_intact()
 
 
 def test_limits_are_raised_and_lowered_on_every_member(cluster, stack):
@@ -39,7 +39,7 @@ def test_limits_are_raised_and_lowered_on_every_member(cluster, stack):
     )
     values = on_every_member(cluster, stack, "SHOW max_connections; SHOW max_locks_per_transaction")
     assert values == ["60\n128"] * 3
-    assert cluster.is_whole()
+    assert cluster.is_intact()
 
 
 def test_the_read_only_endpoint_leads_to_each_replica_and_never_the_primary(cluster):
@@ -63,7 +63,7 @@ def test_a_switchover_makes_the_chosen_replica_primary_behind_the_same_port(clus
         "Promote",
     )
     assert cluster.sql(PORT) != before
-    assert (cluster.is_whole(), postgres.walsenders(cluster.login)) == (True, 2)
+    assert (cluster.is_intact(), postgres.walsenders(cluster.login)) == (True, 2)
     assert {postgres.psql(reader, "SELECT pg_is_in_recovery()") for _ in range(4)} == {"t"}
 
 
@@ -71,7 +71,7 @@ def test_a_failover_promotes_a_replica_and_the_old_primary_follows_it(cluster):
     before = cluster.sql(PORT)
     assert cluster.run("Failover")["risk"] == "High"
     assert cluster.sql(PORT) != before
-    assert cluster.is_whole()
+    assert cluster.is_intact()
     eventually(lambda: postgres.walsenders(cluster.login) == 2)
     cluster.tenant.until_phase(cluster.service, "Ready")
 
@@ -93,6 +93,6 @@ def test_a_major_upgrade_keeps_rows_logins_and_settings_and_ends_with_a_backup(o
     )
     assert values == ["18.6\n60\nbefore"] * 3
     assert own_cluster.sql("TABLE items") == "[1,2]"
-    assert own_cluster.is_whole()
+    assert own_cluster.is_intact()
     backup = own_cluster.tenant.named("servicebackup", status["result"]["backupName"])
     assert backup["status"]["backup"]["engineMajor"] == "18"

@@ -66,7 +66,7 @@ def test_rotation_and_backup_succeed_while_tenants_hold_every_connection(single)
         assert single.status["phase"] != "Failed"
     old, single.login = single.login, single.tenant.secret(single.binding)
     assert single.login["password"] != old["password"]
-    eventually(single.is_whole)
+    eventually(single.is_intact)
 
 
 @pytest.mark.long

@@ -158,12 +158,12 @@ def test_a_brokered_service_is_ordered_and_its_broker_refuses_to_delete_it(
             tenant("delete", name, "--yes", "--wait", exits=7)
             assert registration.broker.refusal in tenant.stderr
         assert registration.broker.refusal in tenant("describe", name)
-        registration.broker.behave()
+        registration.broker.reset()
         tenant("delete", name, "--yes", "--wait")
         assert registration.broker.instances == {}
 
         registration.made.append(manifests.service(other := manifests.unique("jobs")))
-        registration.broker.trick(
+        registration.broker.intercept(
             "PUT", "bindings", lambda _: ({"description": "No seats left."}, 400)
         )
         tenant("create", other, "--plan", plan, "--set=region=eu", "--wait", exits=7)

@@ -7,8 +7,8 @@ from django.core import mail
 
 from chandlery.core.accounts import emails
 from chandlery.core.mirror.connection import get_cluster
+from tests.helpers.authentication import extract_link
 from tests.helpers.people import Person
-from tests.helpers.signing_in import link_in
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def mailed():
     def send():
         mail.outbox.clear()
         emails.send_due_emails()
-        return [link_in(message.body) for message in mail.outbox]
+        return [extract_link(message.body) for message in mail.outbox]
 
     return send
 

@@ -3,8 +3,8 @@
 from playwright.sync_api import expect
 
 from tests.console.test_accessibility import _FINDINGS, AXE
+from tests.helpers.authentication import PASSWORD, set_up_second_factor, wait_for_mailed_link
 from tests.helpers.manifests import unique
-from tests.helpers.signing_in import PASSWORD, link_mailed_by, set_up_second_factor
 
 
 def press(page, name, role="button"):
@@ -39,7 +39,7 @@ def test_an_organization_is_created_joined_and_left(stack, browser):
     # The access table cannot show axe these pages, which need a fresh sign-in or a second factor.
     member = browser.page(stack.url)
     member.add_init_script(AXE)
-    join(member, link_mailed_by(stack, developer))
+    join(member, wait_for_mailed_link(stack, developer))
     expect(member.get_by_role("link", name="Create service")).to_be_visible()
     member.goto("/accounts/2fa/add/")
     findings = member.evaluate(_FINDINGS)

@@ -19,8 +19,8 @@ from chandlery.core.accounts.models import (
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import AuditOrigin
 from chandlery.core.db.locks import named_lock
-from tests.helpers.signing_in import PASSWORD
-from tests.helpers.together import together
+from tests.helpers.authentication import PASSWORD
+from tests.helpers.concurrency import run_concurrently
 
 NEWCOMER = "newcomer@demo.example"
 
@@ -31,7 +31,7 @@ def invite(by, email=NEWCOMER, slug="acme", project="acme-shop", role="developer
 
 def test_an_invitation_sent_and_accepted_twice_makes_one_member(tenancy, mailed):
     typed = " Newcomer@Demo.example "
-    together(*[partial(invite, tenancy.admin, typed, tenancy.slug, tenancy.namespace)] * 2)
+    run_concurrently(*[partial(invite, tenancy.admin, typed, tenancy.slug, tenancy.namespace)] * 2)
     [link] = mailed()
     assert mail.outbox[0].to == [NEWCOMER]
     assert (
@@ -39,7 +39,9 @@ def test_an_invitation_sent_and_accepted_twice_makes_one_member(tenancy, mailed)
         not in tenancy.admin.get("people:members", tenancy.slug).text
     )
 
-    responses = together(*(partial(Client().post, link, {"password": PASSWORD}) for _ in range(2)))
+    responses = run_concurrently(
+        *(partial(Client().post, link, {"password": PASSWORD}) for _ in range(2))
+    )
     late, accepted = sorted(responses, key=lambda response: response.url != "/accounts/login/")
     assert "If you have just accepted it, sign in." in late.client.get(late.url).text
     assert accepted.client.get(accepted.url).status_code == 200
@@ -53,7 +55,7 @@ def test_a_second_click_while_accepting_redirects_to_sign_in(tenancy, mailed):
     origin = AuditOrigin(NEWCOMER, AuditEvent.Source.CONSOLE)
     with ThreadPoolExecutor(1) as pool, named_lock():
         user = create_user(origin, NEWCOMER, PASSWORD)
-        second = pool.submit(together, partial(Client().post, link, {"password": PASSWORD}))
+        second = pool.submit(run_concurrently, partial(Client().post, link, {"password": PASSWORD}))
         wait([second], timeout=1)
         invitations.accept(origin, Invitation.objects.get(email=NEWCOMER), user)
     [late] = second.result()

@@ -12,8 +12,8 @@ from chandlery.core.accounts.mail_server import explain_failure
 from chandlery.core.accounts.models import Invitation, QueuedEmail, User
 from console.notifications.health import mail_health
 from tests.accounts.test_invitations import NEWCOMER, invite
+from tests.helpers.authentication import PASSWORD
 from tests.helpers.mailpit import Mailpit
-from tests.helpers.signing_in import PASSWORD
 
 PEOPLE = "/o/acme/people/"
 

@@ -14,7 +14,7 @@ from chandlery.core.accounts.models import Membership, Organization, Project, Us
 from chandlery.core.accounts.queries import current_and_retired_namespaces
 from chandlery.core.audit.models import AuditEvent
 from tests.helpers import manifests
-from tests.helpers.together import together
+from tests.helpers.concurrency import run_concurrently
 
 
 def test_an_organization_is_made_from_what_people_type(as_demo):
@@ -78,7 +78,9 @@ def test_a_memory_budget_of_a_few_bytes_is_refused_on_the_command_line(db):
 def test_a_projects_creator_becomes_its_admin_unless_staff(tenancy, as_demo, admin):
     provider = as_demo("provider")
     provider.post("people:limits", tenancy.slug, services="3")
-    together(*[partial(tenancy.admin.post, "people:create-project", tenancy.slug, name="Own")] * 2)
+    run_concurrently(
+        *[partial(tenancy.admin.post, "people:create-project", tenancy.slug, name="Own")] * 2
+    )
     provider.post("people:create-project", tenancy.slug, name="Given")
     assert [
         (
@@ -101,7 +103,7 @@ def test_deleting_a_project_asks_the_api_server_what_is_in_it(tenancy, console, 
         return tenancy.admin.post(*route, confirmation=typed, seen=fingerprint)
 
     # The mirror has not heard of this service.
-    spec = {"placement": manifests.NOWHERE, "deletionProtection": True}
+    spec = {"placement": manifests.UNPLACEABLE, "deletionProtection": True}
     service = admin.create(manifests.service("vault", namespace=tenancy.namespace, **spec))
     assert "Protected from deletion: vault" in delete().text
     admin.patch(service, {"spec": {"deletionProtection": False}})

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from chandlery.core.accounts.models import Token
 from chandlery.core.audit.models import AuditEvent
-from tests.helpers.signing_in import PASSWORD
+from tests.helpers.authentication import PASSWORD
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from functools import partial
 from chandlery.core.accounts.models import Membership, Role, StaffRole, User
 from chandlery.core.accounts.queries import active_admins, active_providers
 from chandlery.core.audit.models import AuditEvent
-from tests.helpers.together import together
+from tests.helpers.concurrency import run_concurrently
 
 
 def change_role(tenancy, person, shown, role):
@@ -148,7 +148,9 @@ def test_resetting_a_second_factor_ends_that_persons_kubeconfigs(tenancy, admin)
 
 def test_of_two_admins_who_leave_at_once_one_stays(tenancy):
     both = (tenancy.admin, tenancy.person("second", Role.ADMIN, admin=True))
-    responses = together(*(partial(person.post, "people:leave", tenancy.slug) for person in both))
+    responses = run_concurrently(
+        *(partial(person.post, "people:leave", tenancy.slug) for person in both)
+    )
     assert sorted(response.status_code for response in responses) == [302, 422]
     assert active_admins(tenancy.organization).get() == tenancy.project.memberships.get().user
 
@@ -156,7 +158,7 @@ def test_of_two_admins_who_leave_at_once_one_stays(tenancy):
 def test_of_two_providers_who_remove_each_other_at_once_one_stays(tenancy):
     User.objects.update(staff_role="")
     first, second = (tenancy.person(label, staff=StaffRole.PROVIDER) for label in ("one", "two"))
-    together(
+    run_concurrently(
         partial(first.post, "people:person", second.user.identity, role="none"),
         partial(second.post, "people:deactivate", first.user.identity),
     )

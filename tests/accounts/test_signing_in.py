@@ -12,8 +12,8 @@ from django.test import Client
 from chandlery.core.accounts.models import User
 from chandlery.core.accounts.sign_in.sessions import SessionStore
 from chandlery.core.audit.models import AuditEvent
-from tests.helpers.signing_in import PASSWORD, code_for
-from tests.helpers.together import together
+from tests.helpers.authentication import PASSWORD, totp_code
+from tests.helpers.concurrency import run_concurrently
 
 LOCKED = "Too many failed attempts"
 
@@ -36,7 +36,7 @@ def is_signed_in(client):
 
 def enrol(client):
     key = client.get("/accounts/2fa/add/").context["form"].secret
-    codes = client.post("/accounts/2fa/add/", {"code": code_for(key)}, follow=True)
+    codes = client.post("/accounts/2fa/add/", {"code": totp_code(key)}, follow=True)
     return key, codes.context["unused_codes"]
 
 
@@ -52,7 +52,7 @@ def test_concurrent_wrong_passwords_lock_only_that_account(transactional_db):
         partial(sign_in, "tenant", "wrong", host=f"localhost:{n}", x_forwarded_for=f"192.0.2.{n}")
         for n in range(1, 9)
     ]
-    together(*guesses)
+    run_concurrently(*guesses)
     while LOCKED not in sign_in("tenant", "wrong").text:
         assert AuditEvent.objects.filter(action="user.sign-in").count() <= 5
     assert AuditEvent.objects.filter(action="user.sign-in", outcome="refused").count() == 5
@@ -109,8 +109,8 @@ def test_staff_get_nowhere_without_a_second_factor_and_cannot_drop_it(settings):
 
 def test_each_code_works_once():
     key, recovery = enrol(sign_in("tenant").client)
-    assert not is_signed_in(sign_in_with_code("tenant", code_for(key, steps_ahead=10)))
-    for code in (code_for(key, steps_ahead=1), recovery[0]):
+    assert not is_signed_in(sign_in_with_code("tenant", totp_code(key, steps_ahead=10)))
+    for code in (totp_code(key, steps_ahead=1), recovery[0]):
         assert [is_signed_in(sign_in_with_code("tenant", code)) for _ in range(2)] == [True, False]
     assert AuditEvent.objects.filter(detail__message="The code was wrong.").count() == 3
 
@@ -125,7 +125,7 @@ def test_a_second_factor_is_stored_encrypted_and_follows_a_new_secret_key(settin
     monkeypatch.setattr("sys.stdin", StringIO(f"{old}\n"))
     call_command("seal_secrets", "--old-key")
     assert is_signed_in(sign_in_with_code("tenant", recovery[0]))
-    assert is_signed_in(sign_in_with_code("tenant", code_for(key, steps_ahead=1)))
+    assert is_signed_in(sign_in_with_code("tenant", totp_code(key, steps_ahead=1)))
 
 
 def test_a_fallback_key_keeps_sessions_and_second_factors_until_they_are_encrypted_anew(settings):
@@ -145,7 +145,7 @@ def test_a_second_factor_that_cannot_be_decrypted_lets_nobody_in_and_says_why(st
     signed_in = sign_in("tenant").client
     enrol(signed_in)
     Authenticator.objects.update(data={"secret": stored, "seed": stored, "used_mask": 0})
-    client, code = sign_in("tenant").client, {"code": code_for("JBSWY3DPEHPK3PXP" * 2)}
+    client, code = sign_in("tenant").client, {"code": totp_code("JBSWY3DPEHPK3PXP" * 2)}
     pages = [
         client.post("/accounts/2fa/authenticate/", code),
         signed_in.post("/accounts/2fa/reauthenticate/", code),
@@ -179,7 +179,7 @@ def test_being_asked_for_a_code_can_be_cancelled():
     key, _ = enrol(sign_in("tenant").client)
     client = sign_in("tenant").client
     assert client.post("/accounts/logout/").url == "/accounts/login/"
-    client.post("/accounts/2fa/authenticate/", {"code": code_for(key, steps_ahead=1)})
+    client.post("/accounts/2fa/authenticate/", {"code": totp_code(key, steps_ahead=1)})
     assert not is_signed_in(client)
 
 

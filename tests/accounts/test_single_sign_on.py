@@ -18,8 +18,8 @@ from chandlery.core.accounts.queries import active_providers
 from chandlery.core.accounts.sign_in.groups import parse_group_map, roles_for_groups
 from chandlery.core.audit.models import AuditEvent
 from console.settings import sign_in
+from tests.helpers.authentication import PASSWORD
 from tests.helpers.people import Person
-from tests.helpers.signing_in import PASSWORD
 
 EMAIL = "federated@tenancy.example"
 START = "/accounts/oidc/sso/login/"

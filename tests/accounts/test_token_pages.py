@@ -6,8 +6,8 @@ from django.contrib.sessions.models import Session
 from chandlery.core.accounts.models import Token
 from chandlery.core.accounts.tokens import authenticate
 from tests.console.test_accessibility import _FINDINGS, AXE
+from tests.helpers.authentication import PASSWORD
 from tests.helpers.manifests import unique
-from tests.helpers.signing_in import PASSWORD
 
 NEW, LAPTOP = "/account/tokens/new/", {"name": " My  laptop ", "scopes": "write", "days": "30"}
 

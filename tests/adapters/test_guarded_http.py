@@ -7,17 +7,17 @@ import pytest
 from chandlery.adapters import guarded_http, pki
 from chandlery.adapters.addresses import AddressRefusedError, HostUnreachableError
 from chandlery.adapters.guarded_http import InvalidUrlError, parse_target
-from tests.helpers.receiver import ONLY_LOOPBACK, receiving
-from tests.helpers.waiting import PATIENCE_SECONDS
+from tests.helpers.receiver import ONLY_LOOPBACK, run_receiver
+from tests.helpers.waiting import WAIT_TIMEOUT_SECONDS
 
 
 @pytest.fixture
 def server():
-    with receiving() as running:
+    with run_receiver() as running:
         yield running
 
 
-def post(url, allowed=ONLY_LOOPBACK, seconds=PATIENCE_SECONDS):
+def post(url, allowed=ONLY_LOOPBACK, seconds=WAIT_TIMEOUT_SECONDS):
     return guarded_http.post(url, b"{}", {}, allowed, seconds)
 
 
@@ -42,7 +42,7 @@ def test_post_connects_to_the_address_that_it_checked(server, monkeypatch):
 
 
 def test_it_follows_no_redirect_and_uses_no_proxy(server, monkeypatch):
-    with receiving() as other:
+    with run_receiver() as other:
         for name in ("http_proxy", "HTTP_PROXY", "all_proxy"):
             monkeypatch.setenv(name, other.url)
         for name in ("no_proxy", "NO_PROXY"):
@@ -84,7 +84,7 @@ def test_an_error_does_not_quote_the_response(server):
 
 def test_https_checks_the_certificate_and_its_name(tmp_path, monkeypatch):
     keys = pki.ensure_key_files(tmp_path, "receiver")
-    with receiving(keys) as server:
+    with run_receiver(keys) as server:
         with pytest.raises(HostUnreachableError, match="certificate was not accepted"):
             post(server.url)
         monkeypatch.setenv("SSL_CERT_FILE", str(keys.ca))

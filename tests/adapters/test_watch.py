@@ -70,7 +70,7 @@ class Relay:
 def test_an_object_deleted_while_the_watch_had_expired_leaves_the_cache(
     stack, tenant, create_service
 ):
-    service = create_service(placement=manifests.NOWHERE)
+    service = create_service(placement=manifests.UNPLACEABLE)
     gap, expired = threading.Event(), threading.Event()
 
     class ExpiringCluster(Cluster):
@@ -105,7 +105,7 @@ def test_a_connection_that_goes_silent_is_replaced(stack, create_service, monkey
     )
     with relay.listener, watching(Cluster(relayed)) as sink:
         relay.generation += 1
-        service = create_service(placement=manifests.NOWHERE)
+        service = create_service(placement=manifests.UNPLACEABLE)
         eventually(lambda: sink.has(service))
         assert "does not answer" in sink.interruptions[0]
 

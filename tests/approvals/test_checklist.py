@@ -33,12 +33,14 @@ def test_the_checklist_follows_the_installation_up_to_its_first_database(pages):
     Project.objects.create(organization=acme, namespace="acme-shop", name="Shop")
     assert current().title == "Create the first database"
 
-    starting = fleet.ailing(fleet.service(), "Provisioning", "EngineReady", "Provisioning", "Soon.")
+    starting = fleet.with_problem(
+        fleet.service(), "Provisioning", "EngineReady", "Provisioning", "Soon."
+    )
     starting.status.usage = None
-    pages.put(catalog.whole(starting))
+    pages.put(catalog.to_manifest(starting))
     assert current().hint == "acme-shop/orders is not ready yet. Soon."
     starting.status.usage = MeteredUsage(since=timezone.now(), per_hour={})
-    pages.put(catalog.whole(starting))
+    pages.put(catalog.to_manifest(starting))
     store.remove(Service, [starting.uid])
     assert "first database" not in client.get("/approvals/").text
 

@@ -2,20 +2,20 @@ import pytest
 
 from chandlery.core.audit.models import AuditEvent
 from tests.helpers import manifests
-from tests.helpers.kubectl import at, merging
+from tests.helpers.concurrency import run_concurrently
+from tests.helpers.kubectl import merge_patch_args, object_args
 from tests.helpers.manifests import (
     APPROVED,
     CANCEL,
     CANCELLED_BY,
     DECIDED_BY,
     NOTE,
-    NOWHERE,
     REASON,
     REJECTED,
     REQUESTED_BY,
+    UNPLACEABLE,
 )
 from tests.helpers.scheduling import APPROVED_WINDOW
-from tests.helpers.together import together
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_of_two_providers_at_once_one_wins_and_the_other_is_told_who(
     waiting, prepare_decision, provider
 ):
     request = waiting()
-    approval, rejection = together(
+    approval, rejection = run_concurrently(
         prepare_decision("provider", request),
         prepare_decision("provider2", request, "rejected", note="No."),
     )
@@ -52,7 +52,7 @@ def test_of_two_providers_at_once_one_wins_and_the_other_is_told_who(
 
 def test_an_approval_sent_twice_at_once_is_one_decision(waiting, prepare_decision, provider):
     request = waiting()
-    responses = together(
+    responses = run_concurrently(
         prepare_decision("provider", request), prepare_decision("provider", request)
     )
     assert [response.status_code for response in responses] == [302, 302]
@@ -82,7 +82,7 @@ def test_of_a_decision_and_a_withdrawal_one_wins_and_the_other_is_told_who(
 ):
     request, tenant = waiting(), console.client("tenant")
     name, uid = (request["metadata"][key] for key in ("name", "uid"))
-    approval, withdrawal = together(
+    approval, withdrawal = run_concurrently(
         prepare_decision("provider", request),
         lambda: tenant.post(f"/p/acme-shop/operations/{name}/cancel/", {"uid": uid}, follow=True),
     )
@@ -155,7 +155,7 @@ def test_a_bulk_decision_reports_a_result_per_request(waiting, console, provider
 def test_a_providers_bulk_request_needs_another_providers_approval(
     console, ledger, create_service, provider
 ):
-    unplaced = create_service(placement=NOWHERE)
+    unplaced = create_service(placement=UNPLACEABLE)
     console.catch_up()
     client, url = console.client("provider"), "/fleet/operate/?organization=acme&type=Scale"
     uids = [service["metadata"]["uid"] for service in (ledger, unplaced)]
@@ -177,7 +177,9 @@ def test_a_providers_bulk_request_needs_another_providers_approval(
         if operation["metadata"].get("annotations", {}).get(REASON) == "Black Friday."
     ]
     provider.until_phase(created, "AwaitingApproval")
-    assert "Nobody decides" in provider.refused("annotate", *at(created), f"{APPROVED}=true")
+    assert "Nobody decides" in provider.refused(
+        "annotate", *object_args(created), f"{APPROVED}=true"
+    )
     provider.annotate(created, {CANCEL: "true"})
 
 
@@ -190,19 +192,28 @@ def test_a_request_that_has_become_riskier_than_was_approved_does_not_run(
     provider.annotate(tenant.until_phase(shrink, "AwaitingApproval"), {APPROVED: "true"})
     tenant.until_phase(shrink, "Pending")
     # As if it had been a growth when it was approved.
-    admin("patch", *at(shrink), "--subresource=status", *merging({"status": {"risk": "Low"}}))
+    admin(
+        "patch",
+        *object_args(shrink),
+        "--subresource=status",
+        *merge_patch_args({"status": {"risk": "Low"}}),
+    )
     assert tenant.until_phase(shrink, "Rejected")["status"]["reason"] == "ApprovalOutdated"
     assert tenant.find(request)["status"]["phase"] == "Pending"
 
 
 def test_a_rejected_request_cannot_also_be_withdrawn(waiting, tenant, provider):
     provider.annotate(request := waiting(), {REJECTED: "true"})
-    assert "has been rejected" in tenant.refused("annotate", *at(request), f"{CANCEL}=true")
+    assert "has been rejected" in tenant.refused(
+        "annotate", *object_args(request), f"{CANCEL}=true"
+    )
 
 
 def test_nobody_withdraws_in_anothers_name(waiting, tenant, provider):
     request, claim = waiting(), f"{CANCELLED_BY}={provider.subject}"
-    assert "must name you" in tenant.refused("annotate", *at(request), f"{CANCEL}=true", claim)
+    assert "must name you" in tenant.refused(
+        "annotate", *object_args(request), f"{CANCEL}=true", claim
+    )
 
 
 def test_a_provider_cannot_decide_their_own_request(waiting, prepare_decision, provider):

@@ -7,7 +7,7 @@ from django.conf import settings
 from playwright.sync_api import expect
 
 from tests.helpers import catalog, fleet
-from tests.helpers.together import together
+from tests.helpers.concurrency import run_concurrently
 
 pytestmark = pytest.mark.slow
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 def inbox(transactional_db, pages):
     pages.orders = fleet.service()
     pages.put(
-        catalog.whole(pages.orders),
+        catalog.to_manifest(pages.orders),
         fleet.request(pages.orders, 4, name="first", hours_ago=2),
         fleet.request(pages.orders, 5, name="second"),
     )
@@ -41,7 +41,7 @@ def test_the_inbox_by_keyboard_while_it_changes(inbox, live_server, browser):
     page.keyboard.type("xrjust ask")
     urgent = fleet.request(inbox.orders, type_="Failover", hours_ago=0)
     # In a thread, since Django refuses its database beside Playwright's event loop.
-    together(lambda: inbox.put(urgent, catalog.whole(fleet.degraded(inbox.orders))))
+    run_concurrently(lambda: inbox.put(urgent, catalog.to_manifest(fleet.degraded(inbox.orders))))
     expect(page.locator("#checks")).to_contain_text("Not streaming: orders-3.")
     expect(page.locator(".sidebar .waiting-count")).to_have_text("3")
     expect(page.locator(".queue-item").first).to_contain_text("Urgent")

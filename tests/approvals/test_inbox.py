@@ -16,7 +16,7 @@ def queue(pages):
     cache = fleet.service("cache")
     cache.spec.class_ref.name = "another"
     pages.put(
-        *map(catalog.whole, (orders, web, cache)),
+        *map(catalog.to_manifest, (orders, web, cache)),
         fleet.request(orders, name="new", hours_ago=1),
         fleet.request(web, 2, name="old", hours_ago=5, risk="Medium"),
         fleet.request(cache, name="urgent", type_="Failover", hours_ago=0, risk="High"),
@@ -85,7 +85,7 @@ def test_the_open_request_stays_open_when_an_urgent_one_arrives(queue):
     client = queue.client("provider")
     poll = client.get("/approvals/?organization=globex").context["poll"]
     assert poll.url == "/approvals/globex-web/old/?organization=globex"
-    queue.put(catalog.whole(fleet.degraded(fleet.service("sessions", "globex-web"))))
+    queue.put(catalog.to_manifest(fleet.degraded(fleet.service("sessions", "globex-web"))))
     renewed = client.get(poll.url, headers={"HX-Request": "true", "X-Live-Version": poll.version})
     assert 'id="request-details" hx-swap-oob="true"' in renewed.text
     assert "<form" not in renewed.text
@@ -142,7 +142,7 @@ def test_the_schedule_gives_each_window_in_utc_and_the_readers_zone(queue):
     night = fleet.service("night", maintenance={"window": window})
     deferred = {manifests.APPROVED: "true", manifests.WINDOW: "NextPlanWindow"}
     queue.put(
-        catalog.whole(night),
+        catalog.to_manifest(night),
         fleet.request(night, 4, deferred, name="planned", phase="Pending"),
         fleet.request(night, 5, deferred | {manifests.CANCEL: "true"}, phase="Pending"),
     )
@@ -207,7 +207,7 @@ def test_a_comment_past_a_limit_is_refused_and_kept_in_its_form(queue, monkeypat
         ("tenant", fleet.degraded, "orders is not healthy enough for this."),
         (
             "tenant",
-            lambda service: fleet.ailing(
+            lambda service: fleet.with_problem(
                 service, "Provisioning", "EngineReady", "Updating", "Resize is running."
             ),
             "Not yet. Resize is running.",
@@ -224,5 +224,5 @@ def test_a_comment_past_a_limit_is_refused_and_kept_in_its_form(queue, monkeypat
 def test_a_disabled_operation_button_says_why(pages, who, change, why):
     service = fleet.service()
     change(service)
-    pages.put(catalog.whole(service))
+    pages.put(catalog.to_manifest(service))
     assert why in pages.client(who).get("/p/acme-shop/services/orders/operations/").text

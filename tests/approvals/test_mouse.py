@@ -5,7 +5,7 @@ from django.conf import settings
 from playwright.sync_api import expect
 
 from tests.helpers import catalog, fleet, manifests
-from tests.helpers.together import together
+from tests.helpers.concurrency import run_concurrently
 from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -18,7 +18,7 @@ def inbox(transactional_db, pages, live_server, monkeypatch):
     """Two requests that look alike. With no cluster, a decision goes straight to the mirror."""
     pages.services = {"first": fleet.service(), "second": fleet.service("carts")}
     for hours, (name, service) in enumerate(reversed(pages.services.items()), 1):
-        pages.put(catalog.whole(service), fleet.request(service, name=name, hours_ago=hours))
+        pages.put(catalog.to_manifest(service), fleet.request(service, name=name, hours_ago=hours))
     pages.decided = []
 
     def decide(actor, row, uid, decision, note, **when):
@@ -99,7 +99,7 @@ def test_a_poll_leaves_the_button_under_the_pointer(inbox, open_page, height):
     page.locator("#approve").hover()
     target = middle(page.locator("#approve"))
     backup = fleet.request(orders, name="nightly", type_="Backup", phase="Running")
-    together(lambda: inbox.put(backup))
+    run_concurrently(lambda: inbox.put(backup))
     page.evaluate(POLL)
     expect(page.locator("#others")).to_be_visible()
     assert middle(page.locator("#approve")) == pytest.approx(target, abs=1)
@@ -114,7 +114,7 @@ def test_a_poll_does_not_take_a_link_away_between_press_and_release(inbox, open_
     page.locator("#waiting-second").hover()
     page.mouse.down()
     urgent = fleet.request(inbox.services["first"], type_="Failover")
-    together(lambda: inbox.put(urgent))
+    run_concurrently(lambda: inbox.put(urgent))
     page.evaluate(POLL)
     page.mouse.up()
     expect(page.locator("#its-service")).to_have_text("carts")

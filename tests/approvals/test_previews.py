@@ -15,7 +15,7 @@ def resize(pages, name, memory="32Gi"):
     service.status.effective_configuration.memory = "2Gi"
     request = fleet.request(service, name=name, type_="Resize")
     request["spec"]["parameters"] = {"memory": memory}
-    pages.put(catalog.whole(fleet.degraded(service)), request)
+    pages.put(catalog.to_manifest(fleet.degraded(service)), request)
 
 
 def set_budget(gib):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.helpers import manifests
-from tests.helpers.rest import Caller
+from tests.helpers.rest import ApiClient
 
 pytestmark = pytest.mark.long
 
@@ -12,7 +12,7 @@ def test_requests_behind_a_running_resize_stay_in_the_inbox_and_can_be_decided(
     create_service, tenant, provider, console
 ):
     service = tenant.until_phase(create_service(plan="postgresql-production"), "Ready")
-    api, inbox = Caller.of(console, "provider"), console.client("provider")
+    api, inbox = ApiClient.of(console, "provider"), console.client("provider")
     scale = tenant.until_phase(tenant.create(manifests.scale(service, 4)), "AwaitingApproval")
     # New memory restarts the three members one by one, which leaves time for the rest.
     resize = tenant.create(manifests.operation(service, "Resize", parameters={"memory": "1Gi"}))

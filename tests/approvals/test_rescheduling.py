@@ -14,9 +14,10 @@ from chandlery.core.audit.models import AuditEvent
 from console.notifications import fanout
 from console.notifications.models import Notice
 from tests.helpers import manifests, scheduling
-from tests.helpers.kubectl import at, merging
+from tests.helpers.concurrency import run_concurrently
+from tests.helpers.kubectl import merge_patch_args, object_args
 from tests.helpers.manifests import APPROVED, CANCEL, REJECTED, REQUESTED_BY
-from tests.helpers.rest import Caller
+from tests.helpers.rest import ApiClient
 from tests.helpers.scheduling import (
     APPROVED_WINDOW,
     CANCEL_NOTE,
@@ -27,7 +28,6 @@ from tests.helpers.scheduling import (
     SCHEDULED_BY,
     in_hours,
 )
-from tests.helpers.together import together
 from tests.helpers.tokens import personal_token
 
 
@@ -36,11 +36,11 @@ def until_reason(who, operation, reason):
 
 
 def annotation_patch(annotations):
-    return merging({"metadata": {"annotations": annotations}})
+    return merge_patch_args({"metadata": {"annotations": annotations}})
 
 
 def refusal(who, operation, annotations):
-    return who.refused("patch", *at(operation), *annotation_patch(annotations))
+    return who.refused("patch", *object_args(operation), *annotation_patch(annotations))
 
 
 def actions_on(operation):
@@ -97,7 +97,9 @@ def sessions(console):
 @pytest.fixture
 def open_page(console, sessions, live_server, browser):
     def load(who, path):
-        together(console.catch_up)  # Django refuses its database beside Playwright's event loop.
+        run_concurrently(
+            console.catch_up
+        )  # Django refuses its database beside Playwright's event loop.
         page = browser.page(live_server.url, timezone_id="Asia/Tokyo")
         cookie = {"name": settings.SESSION_COOKIE_NAME, "value": sessions[who]}
         page.context.add_cookies([cookie | {"url": live_server.url}])
@@ -113,7 +115,7 @@ def test_a_moved_window_sends_the_request_back_to_be_decided_again(
 ):
     request = waiting(window="Immediate")
     api, path = (
-        Caller.of(console, "provider"),
+        ApiClient.of(console, "provider"),
         f"/approvals/acme-shop/{request['metadata']['name']}",
     )
 
@@ -228,7 +230,7 @@ def test_run_now_in_a_browser_starts_once_the_tenant_agrees(backup, console, ope
         notices = Notice.objects.filter(notification__event__name=name)
         return set(notices.values_list("recipient__name", "notification__type"))
 
-    assert together(notified)[0] >= {
+    assert run_concurrently(notified)[0] >= {
         ("Demo tenant", "operation.consent-asked"),
         ("Demo provider", "operation.consented"),
     }

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from chandlery.contract.rules.schedules import format_timestamp
 from tests.helpers import catalog, fleet, manifests, scheduling
-from tests.helpers.rest import SHOP, Caller, refusal_in
+from tests.helpers.rest import SHOP, ApiClient, status_and_reason
 
 APPROVED = {manifests.APPROVED: "true"}
 FORM = "/p/acme-shop/services/orders/operations/new/"
@@ -16,7 +16,7 @@ FORM = "/p/acme-shop/services/orders/operations/new/"
 @pytest.fixture
 def orders(pages):
     service = fleet.service(maintenance={"window": scheduling.open_window()})
-    pages.put(catalog.whole(service))
+    pages.put(catalog.to_manifest(service))
     return service
 
 
@@ -41,13 +41,13 @@ def test_a_window_that_moved_while_the_provider_read_is_not_approved(pages, orde
     window = format_timestamp(client.get("/approvals/").context["item"].next_window)
     assert all(window[:-1] in client.get(url).text for url in ("/approvals/", several))
     orders.spec.maintenance.window = orders.window.model_validate(manifests.distant_window())
-    pages.put(catalog.whole(orders))
+    pages.put(catalog.to_manifest(orders))
     form = {"uid": "grow", "decision": "approved-for-window", "window-grow": window}
     assert "window has changed" in client.post("/approvals/acme-shop/grow/", form).text
     assert "window has changed" in client.post(several, form, follow=True).text
     body = {"inWindow": True, "windowToApprove": window}
-    response = Caller.of(pages, "provider")("post", "/approvals/acme-shop/grow/approve", body)
-    assert refusal_in(response) == (409, "ApprovalLapsed")
+    response = ApiClient.of(pages, "provider")("post", "/approvals/acme-shop/grow/approve", body)
+    assert status_and_reason(response) == (409, "ApprovalLapsed")
 
 
 def test_a_request_behind_a_running_one_is_listed_and_marked(pages, orders):
@@ -66,7 +66,7 @@ def test_tenants_see_their_own_freezes_before_they_ask_and_no_others(pages, orde
         scheduling.stored_freeze("sale", "acme"), scheduling.stored_freeze("merger", "globex")
     )
     pages.put(scheduling.stored_freeze("audit", None, 48, 72))
-    tenant, api = pages.client("tenant"), Caller.of(pages, "tenant")
+    tenant, api = pages.client("tenant"), ApiClient.of(pages, "tenant")
     overview, resize = (
         tenant.get(url) for url in ("/p/acme-shop/services/orders/", f"{FORM}Resize/")
     )
@@ -100,8 +100,8 @@ def test_invalid_schedule_changes_are_refused(pages, orders, name, verb, body, e
         fleet.request(orders, name="undecided"),
         fleet.request(orders, name="started", phase="Running", startedAt=scheduling.in_hours(0)),
     )
-    response = Caller.of(pages, "provider")("post", f"/approvals/acme-shop/{name}/{verb}", body)
-    assert refusal_in(response) == expected
+    response = ApiClient.of(pages, "provider")("post", f"/approvals/acme-shop/{name}/{verb}", body)
+    assert status_and_reason(response) == expected
 
 
 @pytest.mark.parametrize(
@@ -117,4 +117,4 @@ def test_invalid_schedule_changes_are_refused(pages, orders, name, verb, body, e
 )
 def test_an_invalid_freeze_is_refused(pages, change):
     body = {"reason": "The sale", "endsAt": scheduling.in_hours(5)} | change
-    assert refusal_in(Caller.of(pages, "provider")("post", "/freezes", body))[0] == 422
+    assert status_and_reason(ApiClient.of(pages, "provider")("post", "/freezes", body))[0] == 422

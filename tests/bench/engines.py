@@ -15,7 +15,7 @@ from tests.bench.approval import watch_until
 from tests.bench.figures import Figure, seconds, settle, wait
 from tests.bench.patroni_baseline import PatroniCluster, etcd
 from tests.helpers import manifests
-from tests.helpers.stack import Stack, open_folder
+from tests.helpers.stack import Stack, temporary_folder
 
 _PAUSE = 0.025
 _AGAINST = "Patroni by hand"
@@ -113,7 +113,7 @@ def write_gap(side):
 def both_sides(stack, etcd_address, plan, members):
     """Creates our service, then the baseline. Yields both, and how long each took."""
     with (
-        open_folder() as folder,
+        temporary_folder() as folder,
         Service(stack, plan) as ours,
         PatroniCluster(folder, etcd_address) as theirs,
     ):
@@ -148,5 +148,5 @@ def measure_engines(stack, etcd_address, runs):
 
 
 def measure(runs):
-    with open_folder() as folder, Stack(folder) as stack, etcd(folder) as etcd_address:
+    with temporary_folder() as folder, Stack(folder) as stack, etcd(folder) as etcd_address:
         return measure_engines(stack.start("--demo"), etcd_address, runs)

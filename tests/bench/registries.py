@@ -10,7 +10,7 @@ from chandlery.contract.names import Annotation
 from tests.bench.figures import Figure, median_seconds, seconds, wait
 from tests.helpers.broker import BROKER_NETWORKS
 from tests.helpers.mysql_server import MysqlServer
-from tests.helpers.stack import Stack, open_folder
+from tests.helpers.stack import Stack, temporary_folder
 from tests.registry.customers import Customers, entry
 
 _FEW, _MANY = 1000, 10_000
@@ -62,8 +62,8 @@ def measure(runs):
     # A thousand rows add little to what every sync costs, so that needs more runs to show.
     runs *= 3
     with (
-        open_folder() as folder,
-        open_folder() as data,
+        temporary_folder() as folder,
+        temporary_folder() as data,
         Stack(folder, settings=BROKER_NETWORKS) as stack,
         MysqlServer(data) as server,
     ):

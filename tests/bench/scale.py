@@ -13,7 +13,7 @@ from tests.bench.load import run_load
 from tests.bench.mirror_rows import multiply_mirror
 from tests.bench.rebuild import measure_rebuild
 from tests.bench.user_session import sign_in
-from tests.helpers.stack import Stack, open_folder
+from tests.helpers.stack import Stack, temporary_folder
 
 _SERVICE_ROW, _REQUEST_ROW = 'id="service-', 'id="waiting-'
 PAGES = {
@@ -81,7 +81,7 @@ class ScaleBenchmark:
 def measure(runs, most):
     # A first backup would fall due five minutes in, when the stack is meant to be at rest.
     settings = {"CHANDLERY_FIRST_BACKUP": "off"}
-    with open_folder() as folder, Stack(folder, settings=settings) as stack:
+    with temporary_folder() as folder, Stack(folder, settings=settings) as stack:
         yield from _measure_on_stack(ScaleBenchmark(stack.start("--demo"), runs), most)
 
 

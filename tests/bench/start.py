@@ -12,13 +12,13 @@ from chandlery.adapters.etcd import Etcd
 from chandlery.adapters.home import Home
 from chandlery.stack import control_plane
 from tests.bench.figures import Figure, wait
-from tests.helpers.stack import CHECKOUT, Stack, open_folder
+from tests.helpers.stack import CHECKOUT, Stack, temporary_folder
 
 _PAUSE = 0.02
 
 
 def measure(runs):
-    with open_folder() as folder, Stack(folder) as stack:
+    with temporary_folder() as folder, Stack(folder) as stack:
         bare = Home(folder / "bare")
         # The first starts make the keys and the data.
         stack.start("--demo").stop()

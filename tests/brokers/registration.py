@@ -5,13 +5,13 @@ import json
 from contextlib import contextmanager
 
 from tests.helpers import manifests
-from tests.helpers.broker import FOR_PROJECTS, FOR_PROVIDERS, Broker, manifests_of, offering
+from tests.helpers.broker import PROJECT_HOST, PROVIDER_HOST, Broker, manifests_of, offering
 
 DEPROVISION, ABANDON = "chandlery.internal/deprovision", "chandlery.internal/abandon"
 OWN_BROKERS = "chandlery.internal/own-brokers"
 
 
-class Registered:
+class RegisteredBroker:
     def __init__(self, broker, manifest, by):
         self.broker, self.manifest, self.by = broker, manifest, by
         self.name, self.offering = manifest["metadata"]["name"], broker.offerings[0].name
@@ -77,7 +77,7 @@ def message(stored, type_="Ready"):
     return manifests.condition(stored, type_).get("message", "")
 
 
-def bound(tenant, service, **spec):
+def create_binding(tenant, service, **spec):
     manifest = manifests.binding(service, "default")
     manifest["spec"] |= spec
     binding = tenant.until_reason(tenant.create(manifest), "Ready", "CredentialDelivered")
@@ -91,11 +91,11 @@ def originating_identity(request):
 
 @contextmanager
 def registered(by, admin, namespace=None):
-    with Broker(FOR_PROJECTS if namespace else FOR_PROVIDERS) as broker:
+    with Broker(PROJECT_HOST if namespace else PROVIDER_HOST) as broker:
         broker.offerings = [offering(manifests.unique("queue"))]
         secret, manifest = manifests_of(broker, manifests.unique("relay"), namespace)
         by.create(secret)
         by.until_reason(by.create(manifest), "Ready", "Listed")
-        registration = Registered(broker, manifest, by)
+        registration = RegisteredBroker(broker, manifest, by)
         yield registration
         registration.withdraw(admin)

@@ -48,8 +48,8 @@ def name(cluster):
 @pytest.fixture
 def queues(name, settings):
     """A broker at an address that providers and projects may both reach."""
-    settings.ALLOWED_NETWORKS = parse_networks([fake_broker.FOR_PROJECTS])
-    with fake_broker.Broker(fake_broker.FOR_PROJECTS) as running:
+    settings.ALLOWED_NETWORKS = parse_networks([fake_broker.PROJECT_HOST])
+    with fake_broker.Broker(fake_broker.PROJECT_HOST) as running:
         running.offerings = [fake_broker.offering(name)]
         yield running
 

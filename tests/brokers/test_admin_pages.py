@@ -15,7 +15,7 @@ from chandlery.core.mirror.models import ClusterBroker
 from chandlery.core.resources.writes import spec_version
 from tests.console.access import brokers as broker_access
 from tests.helpers import brokered, catalog
-from tests.helpers.listed_brokers import broker, listed
+from tests.helpers.broker_manifests import broker, catalog_manifests
 
 OWN, SHARED = "/p/acme-shop/brokers/", "/brokers/post-office/"
 
@@ -87,7 +87,7 @@ def test_the_menu_names_own_brokers_where_they_are_allowed_or_left(pages):
 
 def test_text_from_a_broker_is_escaped(pages):
     hostile = broker("b", reason="InvalidCatalog", message="<i>oops</i>")
-    _, plan = manifests = listed(hostile, "<i>queue</i>", ['"><i>small'])
+    _, plan = manifests = catalog_manifests(hostile, "<i>queue</i>", ['"><i>small'])
     pages.put(hostile, *manifests)
     form = reverse("brokers:new-preset", args=["b", plan["metadata"]["name"]])
     for url in ("/brokers/", "/brokers/b/", form):
@@ -101,7 +101,7 @@ def test_the_poll_answers_when_the_catalog_changes_and_leaves_with_the_broker(sh
     provider, row = shop.client("provider"), ClusterBroker.objects.get()
     headers = {"HX-Request": "true", "X-Live-Version": provider.get(SHARED).context["poll"].version}
     assert provider.get(SHARED, headers=headers).status_code == 204
-    shop.put(*listed(row.manifest, plans=["huge"]))
+    shop.put(*catalog_manifests(row.manifest, plans=["huge"]))
     assert "A huge one." in provider.get(SHARED, headers=headers).text
     store.remove(ClusterBroker, [row.uid])
     assert provider.get(SHARED, headers=headers)["HX-Redirect"] == "/brokers/"
@@ -112,7 +112,7 @@ def test_removal_says_at_once_which_services_prevent_it(pages):
     provider, url, uid = pages.client("provider"), f"{SHARED}remove/", shared["metadata"]["uid"]
     assert "Remove broker" in page_text(provider.get(url))
     # The controller has not counted it yet.
-    pages.put(catalog.whole(brokered.service("inbox", shared, *listed(shared))))
+    pages.put(catalog.to_manifest(brokered.service("inbox", shared, *catalog_manifests(shared))))
     text = page_text(provider.get(url))
     assert "runs 1 service, so it cannot be removed" in text
     assert "inbox" in text
@@ -137,7 +137,9 @@ def test_the_list_takes_as_many_queries_for_thirty_as_for_two(pages):
     provider, counts = pages.client("provider"), []
     for count in (2, 30):
         for shared in (broker(f"b{number}") for number in range(count)):
-            pages.put(shared, *listed(shared), broker(shared["metadata"]["name"], "acme-shop"))
+            pages.put(
+                shared, *catalog_manifests(shared), broker(shared["metadata"]["name"], "acme-shop")
+            )
         with CaptureQueriesContext(connection) as queries:
             assert f"b{count - 1}.example" in provider.get("/brokers/").text
         counts.append(len(queries))

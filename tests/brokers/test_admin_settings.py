@@ -12,8 +12,8 @@ from chandlery.core.accounts.models import Project
 from console.brokers.forms.brokers import BrokerForm
 from console.brokers.partial_schema import validate_partial_parameters
 from console.brokers.specs import build_broker_spec
-from tests.helpers.broker import FOR_PROVIDERS
-from tests.helpers.listed_brokers import broker, listed
+from tests.helpers.broker import PROVIDER_HOST
+from tests.helpers.broker_manifests import broker, catalog_manifests
 
 NEW = {"url": "https://b.example", "method": "basic", "username": "u", "password": "p"}
 AUTHORITY = pki.create_ca("Brokers")
@@ -83,7 +83,7 @@ def test_what_is_wrong_is_named_on_its_field(typed, field, cause):
 
 
 def test_the_providers_networks_are_closed_to_projects(settings):
-    settings.PROVIDER_NETWORKS, url = parse_networks([FOR_PROVIDERS]), f"http://{FOR_PROVIDERS}"
+    settings.PROVIDER_NETWORKS, url = parse_networks([PROVIDER_HOST]), f"http://{PROVIDER_HOST}"
     assert spec_of(url=url).url == url
     assert "private address" in refusals(project=Project(), url=url)["url"]
 
@@ -156,7 +156,7 @@ def test_a_preset_may_leave_out_whatever_a_tenant_can_add():
             "routes": {"items": complete},
         },
     }
-    plan = BaseBrokerPlan.parse(listed(broker("b"), schema=schema)[1])
+    plan = BaseBrokerPlan.parse(catalog_manifests(broker("b"), schema=schema)[1])
 
     def invalid_fields(**parameters):
         return [problem.field for problem in validate_partial_parameters(plan, parameters)]

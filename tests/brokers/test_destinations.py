@@ -12,15 +12,15 @@ from chandlery.contract.rules.brokers.destinations import (
 )
 from tests.brokers.registration import OWN_BROKERS, current_reason, message
 from tests.helpers import catalog, manifests
-from tests.helpers.broker import FOR_PROVIDERS, Broker, manifests_of, offering
-from tests.helpers.kubectl import at, merging
+from tests.helpers.broker import PROVIDER_HOST, Broker, manifests_of, offering
+from tests.helpers.kubectl import merge_patch_args, object_args
 
 REFUSED = "CredentialsNotGiven"
 
 
 @pytest.fixture
 def other_broker():
-    with Broker(FOR_PROVIDERS) as broker:
+    with Broker(PROVIDER_HOST) as broker:
         broker.offerings = [offering(manifests.unique("queue"))]
         yield broker
 
@@ -118,7 +118,7 @@ def test_in_a_project_only_who_reads_a_secret_chooses_where_it_goes(project, adm
     admin("create", "role", "editor", "-n", project, "--verb=get,create,patch", kinds)
     admin("create", "rolebinding", "editor", "-n", project, "--role=editor", "--user=editor")
     _, broker = manifests_of(other_broker, "relay", project)
-    table = {"host": FOR_PROVIDERS, "username": "reader", "database": "saas", "table": "customers"}
+    table = {"host": PROVIDER_HOST, "username": "reader", "database": "saas", "table": "customers"}
     table["passwordRef"] = {"name": "absent", "key": "password"}
     registry = {
         "apiVersion": "operator.kubernetes-tenants.org/v1",
@@ -133,11 +133,11 @@ def test_in_a_project_only_who_reads_a_secret_chooses_where_it_goes(project, adm
         (broker, {"relistRequests": 1}, {"url": f"{other_broker.url}/other"}),
         (registry, {"source": {"syncInterval": "1h"}}, {"source": {"mysql": {"tls": "Disabled"}}}),
     ):
-        patch = ("patch", "--as=editor", *at(manifest))
+        patch = ("patch", "--as=editor", *object_args(manifest))
         refusals = [admin.refused("create", "--as=editor", "-f", "-", body=manifest)]
         admin.create(manifest)
-        admin(*patch, *merging({"spec": harmless}))
-        refusals.append(admin.refused(*patch, *merging({"spec": redirecting})))
+        admin(*patch, *merge_patch_args({"spec": harmless}))
+        refusals.append(admin.refused(*patch, *merge_patch_args({"spec": redirecting})))
         assert ["can choose where it is sent" in refusal for refusal in refusals] == [True, True]
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.brokers.registration import OWN_BROKERS, bound, message, registered
+from tests.brokers.registration import OWN_BROKERS, create_binding, message, registered
 from tests.helpers import manifests
-from tests.helpers.broker import FOR_PROVIDERS, Broker, manifests_of
-from tests.helpers.kubectl import at
+from tests.helpers.broker import PROVIDER_HOST, Broker, manifests_of
+from tests.helpers.kubectl import object_args
 from tests.helpers.waiting import eventually
 
 
@@ -30,7 +30,7 @@ def test_a_broker_that_hangs_holds_up_no_other(stack, tenant, provider, admin, r
 
 
 def test_a_projects_broker_is_private_and_deleted_with_the_project(admin, project, outsider, relay):
-    with Broker(FOR_PROVIDERS) as private:
+    with Broker(PROVIDER_HOST) as private:
         secret, manifest = manifests_of(private, "private", project)
         assert "has not allowed" in admin.refused("create", "-f", "-", body=manifest)
         admin("annotate", "namespace", project, f"{OWN_BROKERS}=true")
@@ -45,7 +45,7 @@ def test_a_projects_broker_is_private_and_deleted_with_the_project(admin, projec
         own.relist()
         service = admin.until_phase(admin.create(own.service()), "Ready")
         assert (len(own.broker.instances), len(relay.broker.instances)) == (1, 0)
-        bound(admin, service)
+        create_binding(admin, service)
         assert "forbidden" in outsider.refused("get", "brokerplans", f"--namespace={project}")
         elsewhere = outsider.create(own.service(namespace="globex-web"))
         outsider.until_reason(elsewhere, "Accepted", "ClassNotVerified")
@@ -66,7 +66,7 @@ def test_a_service_that_never_reached_its_broker_can_be_deleted(tenant, provider
     service = tenant.create(relay.service())
     stored = tenant.until_reason(service, "Ready", "BrokerUnavailable")
     assert "Secret x does not exist" in message(stored)
-    tenant("delete", *at(service))
+    tenant("delete", *object_args(service))
     assert [request for request in relay.broker.received if request.method != "GET"] == []
 
 

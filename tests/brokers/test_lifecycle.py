@@ -7,13 +7,13 @@ import pytest
 from tests.brokers.registration import (
     ABANDON,
     DEPROVISION,
-    bound,
+    create_binding,
     current_reason,
     message,
     originating_identity,
 )
 from tests.helpers import manifests
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.waiting import eventually
 
 REQUESTED_BY = "chandlery.internal/requested-by"
@@ -56,7 +56,7 @@ def test_a_service_is_made_changed_bound_and_removed(tenant, relay, plan):
         {"addKey": {"key": "HOST", "jsonPathExpression": "{.primary.host}"}},
         {"renameKey": {"from": "password", "to": "PASSWORD"}},
     ]
-    binding, secret = bound(
+    binding, secret = create_binding(
         tenant, service, parameters={"access": "read"}, secretTransforms=transforms
     )
     [credentials] = instance.bindings.values()
@@ -64,15 +64,15 @@ def test_a_service_is_made_changed_bound_and_removed(tenant, relay, plan):
     assert (json.loads(secret["primary"]), secret["access"]) == (credentials["primary"], "read")
     assert secret["type"] == relay.offering
 
-    other, _ = bound(tenant, service)
-    tenant("delete", *at(other))
+    other, _ = create_binding(tenant, service)
+    tenant("delete", *object_args(other))
     assert list(instance.bindings.values()) == [credentials]
 
     ask_to_delete(tenant, service)
     tenant.until_gone(service)
     assert broker.instances == {}
     assert tenant.named("secret", binding["metadata"]["name"]) is None
-    tenant("delete", *at(binding))
+    tenant("delete", *object_args(binding))
 
 
 def test_edits_that_the_schema_or_the_broker_refuses_leave_it_running(tenant, relay):
@@ -102,10 +102,14 @@ def test_edits_that_the_schema_or_the_broker_refuses_leave_it_running(tenant, re
 
 def test_a_broker_that_refuses_a_deletion_leaves_the_service_alive(tenant, provider, relay):
     service = tenant.until_phase(tenant.create(relay.service(deletionProtection=True)), "Ready")
-    binding, first = bound(tenant, service)
-    deprovision = ("annotate", *at(service), f"{DEPROVISION}={service['metadata']['name']}")
+    binding, first = create_binding(tenant, service)
+    deprovision = (
+        "annotate",
+        *object_args(service),
+        f"{DEPROVISION}={service['metadata']['name']}",
+    )
     assert "protected" in tenant.refused(*deprovision)
-    assert "being deleted" in provider.refused("annotate", *at(service), f"{ABANDON}=true")
+    assert "being deleted" in provider.refused("annotate", *object_args(service), f"{ABANDON}=true")
     tenant.patch(service, {"spec": {"deletionProtection": False}})
 
     relay.broker.refusal = "It still holds 12 messages."
@@ -122,17 +126,17 @@ def test_a_broker_that_refuses_a_deletion_leaves_the_service_alive(tenant, provi
     assert tenant.secret(binding["metadata"]["name"])["password"] == credentials["password"]
     assert credentials["password"] != first["password"]
 
-    tenant("delete", *at(service), "--wait=false")
+    tenant("delete", *object_args(service), "--wait=false")
     tenant.until_reason(service, "Ready", "DeletionConfirmationNeeded")
     assert len(relay.broker.requests("DELETE", "instances/[^/]+$")) == 1
     tenant.annotate(service, {manifests.CONFIRM_DELETE: service["metadata"]["name"]})
     assert "12 messages" in message(tenant.until_reason(service, "Ready", "DeletionBlocked"))
-    assert "may not set" in tenant.refused("annotate", *at(service), f"{ABANDON}=true")
-    assert "to true" in provider.refused("annotate", *at(service), f"{ABANDON}=false")
+    assert "may not set" in tenant.refused("annotate", *object_args(service), f"{ABANDON}=true")
+    assert "to true" in provider.refused("annotate", *object_args(service), f"{ABANDON}=false")
     provider.annotate(service, {ABANDON: "true"})
     tenant.until_gone(service)
     assert len(relay.broker.instances) == 1
-    tenant("delete", *at(binding))
+    tenant("delete", *object_args(binding))
 
 
 def test_orphans_of_failed_requests_are_removed(tenant, relay):
@@ -149,10 +153,10 @@ def test_orphans_of_failed_requests_are_removed(tenant, relay):
     assert list(broker.instances) == [service["status"]["brokered"]["id"]]
 
     broker.intercept("PUT", "bindings", lambda _: ({"credentials": "not an object"}, 201))
-    binding, secret = bound(tenant, service)
+    binding, secret = create_binding(tenant, service)
     [credentials] = relay.instance(service).bindings.values()
     assert secret["password"] == credentials["password"]
-    tenant("delete", *at(binding))
+    tenant("delete", *object_args(binding))
 
     broker.failure = "The region is full."
     failing = tenant.create(relay.service("large"))
@@ -164,7 +168,7 @@ def test_orphans_of_failed_requests_are_removed(tenant, relay):
     assert message(unavailable) == "The service could not be made. The region is full."
     edit_and_wait(tenant, failing, parameters={"region": "us"})
     tenant.until_reason(binding, "Ready", "CredentialDelivered")
-    tenant("delete", *at(binding))
+    tenant("delete", *object_args(binding))
     assert len(broker.instances) == 2
 
 
@@ -202,7 +206,12 @@ def test_plans_are_tracked_by_id_across_catalog_changes(tenant, provider, admin,
     broker.unlisted.clear()
     due = {"status": {"nextListAt": "2020-01-01T00:00:00Z"}}
     admin(
-        "patch", *at(relay.manifest), "--subresource=status", "--type=merge", "-p", json.dumps(due)
+        "patch",
+        *object_args(relay.manifest),
+        "--subresource=status",
+        "--type=merge",
+        "-p",
+        json.dumps(due),
     )
     provider.annotate(relay.manifest, {"note": "wakes the controller, and changes no spec"})
     tenant.until_phase(late, "Ready")

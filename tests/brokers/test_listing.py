@@ -12,7 +12,7 @@ from chandlery.contract.rules.brokers.broker_catalog import BrokerCatalog
 from chandlery.contract.rules.brokers.restrictions import restriction_problems
 from chandlery.contract.rules.brokers.schemas import sanitize_schema, schema_problems
 from chandlery.controller.brokers.catalog_parser import parse_catalog
-from tests.helpers.listed_brokers import broker, listed
+from tests.helpers.broker_manifests import broker, catalog_manifests
 
 
 def entry(name, **more):
@@ -128,7 +128,7 @@ def test_schemas_are_read_in_their_own_draft_and_patterns_cannot_run_away():
 
 def test_a_name_that_two_brokers_use_is_not_guessed():
     owners = [broker("north"), broker("south")]
-    objects = [manifest for owner in owners for manifest in listed(owner)]
+    objects = [manifest for owner in owners for manifest in catalog_manifests(owner)]
     classes, plans = (
         [kind.parse(manifest) for manifest in objects if manifest["kind"] == kind.API.kind]
         for kind in (ClusterBrokerClass, ClusterBrokerPlan)

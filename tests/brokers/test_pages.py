@@ -8,7 +8,7 @@ from chandlery.core.accounts.models import Organization
 from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
 from tests.console.access import databases, url_of
 from tests.helpers import brokered, catalog
-from tests.helpers.listed_brokers import broker, listed, preset
+from tests.helpers.broker_manifests import broker, catalog_manifests, preset
 
 CATALOG = "/p/acme-shop/catalog/"
 
@@ -16,7 +16,7 @@ CATALOG = "/p/acme-shop/catalog/"
 @pytest.fixture
 def mailbox(pages):
     owner = broker("post-office")
-    objects = listed(owner, plans=("small", "legacy"), removed=["legacy"])
+    objects = catalog_manifests(owner, plans=("small", "legacy"), removed=["legacy"])
     pages.put(owner, *objects)
     return owner, *objects
 
@@ -24,7 +24,9 @@ def mailbox(pages):
 def test_the_catalog_has_open_plans_presets_and_only_ones_own_brokers(pages, mailbox):
     own = broker("courier", "globex-web")
     small = mailbox[2]["metadata"]["name"]
-    pages.put(own, *listed(own, "parcels"), preset("in-us", small, parameters={"region": "us"}))
+    pages.put(
+        own, *catalog_manifests(own, "parcels"), preset("in-us", small, parameters={"region": "us"})
+    )
     tenant = pages.client("tenant")
     text = tenant.get(CATALOG, {"q": "messages"}).text
     assert ("mailbox:small" in text, "mailbox:in-us" in text) == (True, True)
@@ -38,14 +40,14 @@ def test_the_catalog_has_open_plans_presets_and_only_ones_own_brokers(pages, mai
 
 def test_a_brokers_service_counts_against_the_limit(pages, mailbox):
     Organization.objects.update(service_limit=1)
-    pages.put(catalog.whole(brokered.service("inbox", *mailbox)))
+    pages.put(catalog.to_manifest(brokered.service("inbox", *mailbox)))
     assert "has used all 1" in pages.client("tenant").get(CATALOG, {"q": "messages"}).text
 
 
 def test_an_offering_named_like_an_engine_gets_none_of_its_pages_and_breaks_none(pages):
     owner = broker("mimic")
-    objects = listed(owner, "postgresql", ["postgresql-production"])
-    pages.put(owner, *objects, catalog.whole(brokered.service("orders", owner, *objects)))
+    objects = catalog_manifests(owner, "postgresql", ["postgresql-production"])
+    pages.put(owner, *objects, catalog.to_manifest(brokered.service("orders", owner, *objects)))
     for who in ("tenant", "provider"):
         client = pages.client(who)
         for route, arguments, method, *_ in databases.ROWS:

@@ -17,7 +17,7 @@ from services.forms.brokered import BrokeredSettingsForm
 from services.forms.order import OrderForm
 from tests.brokers.test_pages import schema_form
 from tests.helpers import brokered, catalog
-from tests.helpers.listed_brokers import broker, listed, preset
+from tests.helpers.broker_manifests import broker, catalog_manifests, preset
 
 TEXT, COUNT = {"type": "string"}, {"type": "integer"}
 LIMITS = {"properties": {"limits": {"properties": {"rate": COUNT, "burst": COUNT}}}}
@@ -119,13 +119,13 @@ def test_a_choice_between_fields_leaves_them_fields():
 def limited(pages):
     """A service whose preset gave it a rate, and whose own spec a burst."""
     owner = broker("post-office")
-    objects = listed(owner, plans=["small"], schema=LIMITS)
+    objects = catalog_manifests(owner, plans=["small"], schema=LIMITS)
     objects[1]["spec"]["schemas"]["update"] = sanitize_schema(LIMITS)
     service = brokered.service("inbox", owner, *objects)
     service.spec.parameters = {"limits": {"burst": 2}}
     service.status.brokered.terms.parameters = {"limits": {"burst": 2, "rate": 1}}
     steady = preset("steady", objects[1]["metadata"]["name"], parameters={"limits": {"rate": 1}})
-    pages.put(owner, *objects, steady, catalog.whole(service))
+    pages.put(owner, *objects, steady, catalog.to_manifest(service))
     return Service.objects.get(name="inbox")
 
 
@@ -161,7 +161,7 @@ def test_an_order_does_not_seem_to_drop_what_its_preset_sets(pages, limited):
 def movable(**versions):
     """Builds a broker with one offering, whose plans are at these maintenance versions."""
     owner = broker("relay")
-    offering, *plans = listed(owner, plans=tuple(versions))
+    offering, *plans = catalog_manifests(owner, plans=tuple(versions))
     for plan in plans:
         version = versions[plan["spec"]["externalName"]]
         plan["spec"] |= {"planUpdatable": True, "maintenanceVersion": version}
@@ -172,7 +172,9 @@ def test_a_plan_that_was_replaced_under_its_name_can_be_left_for_the_new_one(pag
     owner, offering, old, new = movable(small="1.0.0", next="1.0.0")
     old["status"]["removedFromBrokerCatalog"] = True
     new["spec"] |= {key: old["spec"][key] for key in ("externalName", "displayName")}
-    pages.put(owner, offering, old, new, catalog.whole(brokered.service("q", owner, offering, old)))
+    pages.put(
+        owner, offering, old, new, catalog.to_manifest(brokered.service("q", owner, offering, old))
+    )
     assert BrokeredSettingsForm(Service.objects.get(), None).fields["plan"].choices == [
         ("small", "small (no longer offered)"),
         (new["metadata"]["name"], "small"),

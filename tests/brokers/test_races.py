@@ -6,10 +6,10 @@ import pytest
 from openbrokerapi import errors
 from openbrokerapi import service_broker as osb
 
-from tests.brokers.registration import DEPROVISION, bound, message
+from tests.brokers.registration import DEPROVISION, create_binding, message
 from tests.brokers.test_lifecycle import ask_to_delete, edit_and_wait
 from tests.helpers import manifests
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.long
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.long
 def test_a_binding_is_kept_though_its_refusal_comes_after_anothers(tenant, relay):
     broker, responses = relay.broker, count()
     service = tenant.until_phase(tenant.create(relay.service()), "Ready")
-    bindings = [bound(tenant, service)[0] for _ in range(2)]
+    bindings = [create_binding(tenant, service)[0] for _ in range(2)]
 
     def refuse(_):
         if next(responses):
@@ -45,13 +45,13 @@ def test_a_binding_is_kept_though_its_refusal_comes_after_anothers(tenant, relay
         del broker.unbind
         broker.reset()
     for binding in bindings:
-        tenant("delete", *at(binding))
+        tenant("delete", *object_args(binding))
 
 
 def test_a_deleted_binding_that_the_broker_keeps_leaves_its_service_alive(tenant, relay):
     broker, unbind = relay.broker, relay.broker.unbind
     service = tenant.until_phase(tenant.create(relay.service()), "Ready")
-    (stuck, _), (other, _) = bound(tenant, service), bound(tenant, service)
+    (stuck, _), (other, _) = create_binding(tenant, service), create_binding(tenant, service)
 
     def unbind_the_other(instance_id, binding_id, *rest, **more):
         if binding_id == stuck["status"]["brokered"]["id"]:
@@ -59,7 +59,7 @@ def test_a_deleted_binding_that_the_broker_keeps_leaves_its_service_alive(tenant
         return unbind(instance_id, binding_id, *rest, **more)
 
     broker.unbind = unbind_the_other
-    tenant("delete", *at(stuck), "--wait=false")
+    tenant("delete", *object_args(stuck), "--wait=false")
     ask_to_delete(tenant, service)
     tenant.until(
         service,
@@ -72,7 +72,7 @@ def test_a_deleted_binding_that_the_broker_keeps_leaves_its_service_alive(tenant
     tenant.until_gone(stuck)
     ask_to_delete(tenant, service)
     tenant.until_gone(service)
-    tenant("delete", *at(other))
+    tenant("delete", *object_args(other))
 
 
 def test_a_binding_that_the_broker_never_accepted_does_not_block_deletion(tenant, relay):
@@ -86,12 +86,12 @@ def test_a_binding_that_the_broker_never_accepted_does_not_block_deletion(tenant
     ask_to_delete(tenant, service)
     tenant.until_gone(service)
     assert relay.broker.instances == {}
-    tenant("delete", *at(binding))
+    tenant("delete", *object_args(binding))
 
 
 def test_a_service_that_waits_for_confirmation_goes_with_its_project(admin, project, relay):
     service = admin.until_phase(admin.create(relay.service(namespace=project)), "Ready")
-    admin("delete", *at(service), "--wait=false")
+    admin("delete", *object_args(service), "--wait=false")
     admin.until_reason(service, "Ready", "DeletionConfirmationNeeded")
     admin("delete", "namespace", project, "--wait=false")
     admin.until_gone(service)

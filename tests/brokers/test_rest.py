@@ -1,7 +1,7 @@
 from chandlery.core.audit.models import AuditEvent
 from tests.brokers.registration import originating_identity
 from tests.helpers import manifests
-from tests.helpers.rest import SHOP, Caller, refusal_in
+from tests.helpers.rest import SHOP, ApiClient, status_and_reason
 from tests.helpers.waiting import eventually
 
 
@@ -9,7 +9,7 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     broker, name = relay.broker, manifests.unique("jobs")
     relay.made.append(manifests.service(name))
     console.catch_up()
-    call, service_path = Caller.of(console, "tenant"), f"{SHOP}/services/{name}"
+    call, service_path = ApiClient.of(console, "tenant"), f"{SHOP}/services/{name}"
 
     def until(holds, path=service_path):
         return eventually(lambda: console.catch_up() or (holds(body := call.get(path)) and body))
@@ -18,7 +18,10 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     assert plan["parameters"]["properties"]["retention"]["maximum"] == 90
     assert plan["broker"]["price"] == "25.00 EUR monthly"
     order = {"name": name, "plan": plan["name"], "credential": False}
-    assert refusal_in(call("post", f"{SHOP}/services", order)) == (422, "ParameterSchemaRejected")
+    assert status_and_reason(call("post", f"{SHOP}/services", order)) == (
+        422,
+        "ParameterSchemaRejected",
+    )
     broker.failure = "The region is full."
     parameters = {"region": "eu", "routes": [{"password": "hunter2"}]}
     created = call("post", f"{SHOP}/services", order | {"parameters": parameters})
@@ -37,7 +40,7 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     until(lambda service: service["ready"])
 
     binding = {"name": name, "parameters": {"access": "all"}}
-    assert refusal_in(call("post", f"{service_path}/bindings", binding)) == (
+    assert status_and_reason(call("post", f"{service_path}/bindings", binding)) == (
         422,
         "ParameterSchemaRejected",
     )
@@ -52,8 +55,10 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     [instance] = broker.instances.values()
     eventually(lambda: instance.bindings == {})
 
-    assert refusal_in(call("post", f"{service_path}/operations", {"type": "Backup"}))[0] == 422
-    assert refusal_in(call("patch", service_path, {"plan": "other:small"})) == (
+    assert (
+        status_and_reason(call("post", f"{service_path}/operations", {"type": "Backup"}))[0] == 422
+    )
+    assert status_and_reason(call("patch", service_path, {"plan": "other:small"})) == (
         422,
         "PlanNotEntitled",
     )

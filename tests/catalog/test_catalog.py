@@ -53,7 +53,7 @@ def test_search_finds_engines_by_their_plans_too(pages):
 
 
 def test_a_full_plan_says_why_and_counts_retained_engines(pages):
-    pages.put(*(catalog.whole(catalog.running(f"db-{n}")) for n in range(4)))
+    pages.put(*(catalog.to_manifest(catalog.running_service(f"db-{n}")) for n in range(4)))
     assert "Choose Production" in pages.client("tenant").get(URL).text
     pages.put(
         catalog.stored(catalog.plan_manifest(), retainedEngines={"acme-shop": 1, "globex-web": 9})
@@ -90,7 +90,8 @@ def test_cards_and_summaries_estimate_a_month_only_where_priced(pages):
 def test_a_budget_warns_and_does_not_block(pages):
     Organization.objects.filter(slug="acme").update(cpu_budget_millicores=5000)
     pages.put(
-        catalog.whole(catalog.running()), catalog.whole(catalog.running(namespace="globex-web"))
+        catalog.to_manifest(catalog.running_service()),
+        catalog.to_manifest(catalog.running_service(namespace="globex-web")),
     )
     client = pages.client("tenant")
     response = client.get("/p/acme-shop/create/", {"plan": "postgresql-production"})
@@ -102,7 +103,7 @@ def test_a_budget_warns_and_does_not_block(pages):
 def test_a_sharded_family_needs_no_change_to_the_form(pages):
     [service_class] = [
         manifest
-        for manifest in catalog.judged("ManagedServiceClass")
+        for manifest in catalog.shipped_manifests("ManagedServiceClass")
         if manifest["spec"]["family"] == "postgresql"
     ]
     topology = dict.fromkeys(("minInstances", "defaultInstances", "maxInstances")) | {

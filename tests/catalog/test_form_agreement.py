@@ -8,7 +8,7 @@ from catalog.project_catalog import ProjectCatalog
 from chandlery.core.accounts.models import Project
 from services.forms.create import CreateServiceForm
 from tests.helpers import catalog, manifests
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.waiting import eventually
 
 
@@ -44,7 +44,7 @@ def published_plan(admin, console):
     )
     console.catch_up()
     yield ProjectCatalog.for_project(Project.objects.get(namespace="acme-shop")), name
-    eventually(lambda: admin("delete", *at(plan)))
+    eventually(lambda: admin("delete", *object_args(plan)))
 
 
 @settings(max_examples=40, suppress_health_check=list(HealthCheck))
@@ -61,11 +61,12 @@ def test_form_and_controller_agree(published_plan, tenant, typed):
     # Sent to no plane, so that what is accepted costs no engine.
     service = tenant.create(
         catalog.merged(
-            form.new_service.build_service().manifest(), {"spec": {"placement": manifests.NOWHERE}}
+            form.new_service.build_service().manifest(),
+            {"spec": {"placement": manifests.UNPLACEABLE}},
         )
     )
     accepted = eventually(lambda: manifests.condition(tenant.find(service), "Accepted"))
-    tenant("delete", *at(service), "--wait=false")
+    tenant("delete", *object_args(service), "--wait=false")
 
     assert (accepted["status"] == "True") == (errors == [])
     refused = accepted["message"] if errors else ""

@@ -22,13 +22,13 @@ def metered(service, since, members):
     service.status.usage = MeteredUsage(
         since=since, per_hour={"instance-hours": str(members), "cpu-hours": "1.5"}
     )
-    return catalog.whole(service)
+    return catalog.to_manifest(service)
 
 
 @pytest.fixture
 def history(pages):
     """Three members from 30 January, five from 2 February, deleted on 3 February."""
-    service = catalog.running(within=catalog.snapshot(catalog.plan(pricing=PRICING)))
+    service = catalog.running_service(within=catalog.snapshot(catalog.plan(pricing=PRICING)))
     states = [metered(service, date_in_2026(1, 30), 3), metered(service, date_in_2026(2, 2), 5)]
     pages.put(*states)
     usage.close_intervals([service.uid], date_in_2026(2, 3))
@@ -90,7 +90,7 @@ def test_rebuilding_the_mirror_counts_nothing_twice(pages, history):
 
 @pytest.mark.parametrize("seen_to_go", [True, False])
 def test_metering_ends_with_the_service(pages, seen_to_go):
-    pages.put(stored := metered(catalog.running(), date_in_2026(1, 1), 3))
+    pages.put(stored := metered(catalog.running_service(), date_in_2026(1, 1), 3))
     if seen_to_go:
         TableSink(Service).remove(stored)
     else:

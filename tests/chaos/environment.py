@@ -20,7 +20,7 @@ from tests.chaos.clients import Client
 from tests.chaos.tiers import TIERS
 from tests.chaos.waiting import UnsupportedFaultError, require, wait_for
 from tests.helpers import manifests
-from tests.helpers.stack import Stack, open_folder
+from tests.helpers.stack import Stack, temporary_folder
 
 PROJECT = "acme-shop"
 
@@ -252,7 +252,7 @@ class Environment:
 
 @contextmanager
 def open_environment():
-    with open_folder() as folder, Stack(folder) as stack:
+    with temporary_folder() as folder, Stack(folder) as stack:
         env = Environment(stack)
         try:
             env.open()

@@ -14,7 +14,7 @@ from chandlery.cli.main import app
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import manifests
 from tests.helpers.catalog import revision
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.stack import CHECKOUT
 from tests.helpers.waiting import eventually
 
@@ -276,7 +276,7 @@ def test_diff_and_apply_change_a_cluster_and_never_delete(
     tenant.until_reason(service, "CatalogPinned", "CatalogRevisionChanged")
     assert admin.named("managedserviceplan", "postgresql-production")
     tenant.destroy(service)
-    eventually(lambda: admin("delete", *at(admin.named("managedserviceplan", name))))
+    eventually(lambda: admin("delete", *object_args(admin.named("managedserviceplan", name))))
 
 
 def test_the_example_cluster_is_accepted_by_the_api_server(admin, patched):

@@ -18,7 +18,7 @@ def live():
     return {
         format_kind_and_name(manifest): manifest
         for kind in CATALOG_KINDS
-        for manifest in catalog.judged(kind)
+        for manifest in catalog.shipped_manifests(kind)
     }
 
 

@@ -7,12 +7,12 @@ import pytest
 
 from chandlery.adapters.home import Home
 from chandlery.adapters.ports import persistent_port
-from tests.helpers.stack import Stack, free_port, open_folder
+from tests.helpers.stack import Stack, free_port, temporary_folder
 
 
 @pytest.fixture
 def idle_stack():
-    with open_folder() as folder:
+    with temporary_folder() as folder:
         unstarted = Stack(folder)
         yield unstarted
         assert unstarted.processes() == []

@@ -13,10 +13,10 @@ from playwright.sync_api import expect
 
 from chandlery.adapters.home import Home
 from tests.helpers import catalog, manifests
+from tests.helpers.authentication import PASSWORD, set_up_second_factor
 from tests.helpers.bare_cluster import bare_cluster_in
 from tests.helpers.postgres import psql, walsenders
-from tests.helpers.signing_in import PASSWORD, set_up_second_factor
-from tests.helpers.stack import CHECKOUT, Stack, clean_environment, free_port, open_folder
+from tests.helpers.stack import CHECKOUT, Stack, clean_environment, free_port, temporary_folder
 from tests.helpers.waiting import eventually
 from tests.story import journey
 
@@ -25,7 +25,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def new_stack():
-    with open_folder() as folder, Stack(folder) as unstarted:
+    with temporary_folder() as folder, Stack(folder) as unstarted:
         yield unstarted
 
 
@@ -125,7 +125,7 @@ def test_an_interrupted_start_leaves_nothing_running(new_stack):
 
 @pytest.fixture
 def bare_cluster():
-    with open_folder() as folder, bare_cluster_in(folder) as (home, _):
+    with temporary_folder() as folder, bare_cluster_in(folder) as (home, _):
         yield home.kubeconfig("admin")
 
 

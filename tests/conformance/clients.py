@@ -11,9 +11,9 @@ import psycopg
 import pymysql
 import redis
 
-from tests.helpers.manifests import WELL_KNOWN
+from tests.helpers.manifests import WELL_KNOWN_KEYS
 
-COMMON_KEYS = {"username", "password", "uri", "ca.crt", "host", "port"} | WELL_KNOWN
+COMMON_KEYS = {"username", "password", "uri", "ca.crt", "host", "port"} | WELL_KNOWN_KEYS
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from chandlery.adapters.tools import find_system_program
 from tests.conformance.clients import CLASSES
 from tests.helpers import manifests
 from tests.helpers.database import Database
-from tests.helpers.stack import Stack, open_folder
+from tests.helpers.stack import Stack, temporary_folder
 
 
 class ServiceUnderTest(Database):
@@ -49,7 +49,7 @@ class ServiceUnderTest(Database):
 @pytest.fixture(scope="module")
 def own_stack():
     """Starts a stack for each file, since tests stop its controller or the whole stack."""
-    with open_folder() as folder, Stack(folder) as running:
+    with temporary_folder() as folder, Stack(folder) as running:
         yield running.start("--demo")
 
 

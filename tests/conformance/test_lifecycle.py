@@ -22,7 +22,7 @@ from tests.conformance import edge_case_data
 from tests.conformance.clients import CLASSES
 from tests.conformance.snippets import NEED_DOWNLOADS, PROGRAMS, SnippetRunner
 from tests.helpers import manifests
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -150,7 +150,7 @@ def test_a_user_writes_then_only_reads_then_is_gone(subject):
     assert fails(subject, client.write, login, "never")
     with client.session(login) as run:
         run(client.ping)
-        tenant("delete", *at(user), "--timeout=90s")
+        tenant("delete", *object_args(user), "--timeout=90s")
         assert fails(subject, run, client.ping)
     assert (fails(subject, client.read, login), client.read(subject.login)) == (True, subject.words)
 

@@ -6,7 +6,7 @@ from chandlery.adapters.tools import find_system_program
 from tests.conformance.clients import CLASSES
 from tests.conformance.test_lifecycle import fails
 from tests.helpers import manifests
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.waiting import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.long]
@@ -57,13 +57,13 @@ def test_data_survives_a_restart_and_each_deletion_policy_is_honoured(subject, r
     if subject.class_name == "valkey":  # A retained engine must be running.
         hibernate = tenant.create(manifests.operation(subject.copy, "Hibernate"))
         assert subject.finish(hibernate)["phase"] == "Succeeded"
-    tenant("delete", *at(subject.copy), "--timeout=180s")
+    tenant("delete", *object_args(subject.copy), "--timeout=180s")
     assert client.read(subject.copy_login) == subject.copy_words
     record = list_for_service(subject, "deletedservices", subject.copy)[0]
     tenant.patch(record, {"spec": {"keepEngine": False}})
 
     tenant.patch(subject.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
-    tenant("delete", *at(subject.service), "--timeout=180s")
+    tenant("delete", *object_args(subject.service), "--timeout=180s")
     [final] = [
         backup
         for backup in list_for_service(subject, "servicebackups", subject.service)

@@ -12,7 +12,7 @@ from chandlery.core.audit.models import AuditEvent
 from tests.console import access
 from tests.console.access.roles import ROLES, SERVICE
 from tests.helpers import catalog, manifests
-from tests.helpers.rest import Caller, refusal_in
+from tests.helpers.rest import ApiClient, status_and_reason
 
 
 @pytest.fixture
@@ -63,13 +63,15 @@ def test_each_role_gets_what_the_table_says(shop):
 
 
 def test_each_role_gets_from_the_api_what_the_table_says(shop):
-    callers, browser, wrong = [Caller.of(shop, who) for who in ROLES], shop.client("tenant"), []
+    callers, browser, wrong = [ApiClient.of(shop, who) for who in ROLES], shop.client("tenant"), []
 
     def status(caller, method, url, body):
         with transaction.atomic():
             response = caller(method, url, body)
             transaction.set_rollback(True)
-        return refusal_in(response)[0] if response.status_code >= 400 else response.status_code
+        return (
+            status_and_reason(response)[0] if response.status_code >= 400 else response.status_code
+        )
 
     for row in access.api.ENDPOINTS:
         route, _, method, expected, *more = row
@@ -98,8 +100,8 @@ def test_a_page_whose_reader_has_lost_their_role_stops_polling(shop):
 
 
 def test_nothing_of_one_tenant_shows_to_another(shop):
-    orders = catalog.running("orders")
-    shop.put(catalog.whole(orders))
+    orders = catalog.running_service("orders")
+    shop.put(catalog.to_manifest(orders))
     # The outsider's own object names the other project's service, by name and by UID.
     probe = manifests.scale(orders.manifest(), 4)
     probe["metadata"] |= {"namespace": "globex-web", "name": "probe"}

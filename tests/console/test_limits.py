@@ -33,7 +33,7 @@ def test_a_person_has_at_most_50_tokens(pages):
 
 
 def test_a_service_has_at_most_200_notes_of_1000_characters(pages):
-    pages.put(catalog.whole(fleet.service()))
+    pages.put(catalog.to_manifest(fleet.service()))
     service, author = Service.objects.get(), pages.users["support"]
     StaffNote.objects.bulk_create(
         StaffNote(service_uid=service.uid, author=author, text="Seen.", request_key=str(number))
@@ -62,7 +62,7 @@ def test_ids_fit_a_namespace():
 
 
 def test_searches_take_500_characters_and_12_words(pages):
-    pages.put(catalog.whole(fleet.service("orders")))
+    pages.put(catalog.to_manifest(fleet.service("orders")))
     client = pages.client("support")
     within, past = (client.get("/search/", {"q": "orders ".ljust(n, "x")}) for n in (500, 501))
     assert (within.status_code, past.status_code) == (302, 200)

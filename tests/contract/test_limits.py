@@ -18,7 +18,7 @@ from chandlery.controller.background_calls import BackgroundCalls
 from chandlery.controller.families.kafka.kubernetes import topics
 from chandlery.controller.planes.interface import CustomOperationRequest
 from tests.brokers.test_listing import entry, offering, read
-from tests.helpers.waiting import PATIENCE_SECONDS, eventually
+from tests.helpers.waiting import WAIT_TIMEOUT_SECONDS, eventually
 
 
 def binding_with(*steps):
@@ -76,7 +76,7 @@ def test_a_broker_gets_four_requests_at_a_time():
 
     def work():
         begun.append(threading.current_thread())
-        return released.wait(PATIENCE_SECONDS)
+        return released.wait(WAIT_TIMEOUT_SECONDS)
 
     for i in range(9):
         calls.start("relay", str(i), 1, work, lambda: None)

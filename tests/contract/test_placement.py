@@ -83,7 +83,10 @@ def test_an_organizations_limit_of_zero_means_unlimited():
     )
     assert (
         admit(
-            catalog.running().spec, "acme-shop", catalog.snapshot(), Reservations({}, 999, 0)
+            catalog.running_service().spec,
+            "acme-shop",
+            catalog.snapshot(),
+            Reservations({}, 999, 0),
         ).plane.name
         == "local"
     )
@@ -139,7 +142,7 @@ def test_versions_come_from_image_tags():
     ],
 )
 def test_a_move_is_refused_if_the_service_would_lie_outside_the_new_plan(changes, cause):
-    service = catalog.running(parameters={"backup": {"retentionDays": 30}})
+    service = catalog.running_service(parameters={"backup": {"retentionDays": 30}})
     within = catalog.snapshot(catalog.plan(revision="next", **changes))
     messages = [
         problem.message
@@ -168,7 +171,7 @@ def test_a_token_names_the_content_and_not_only_the_revision():
     ],
 )
 def test_an_edit_that_slipped_past_admission_is_refused(parameters, field):
-    service = catalog.running(parameters={"instances": 4})
+    service = catalog.running_service(parameters={"instances": 4})
     service.spec.parameters = parameters
     with pytest.raises(RefusedError) as caught:
         edits.validate_edit(service, BLUEPRINT, None)

@@ -55,7 +55,7 @@ class PlanSetup:
         self.catalog.blueprint("postgresql").sharded = self.plan.spec.topology.sharded
 
     def service(self, **spec):
-        return catalog.running(within=self.catalog, **spec)
+        return catalog.running_service(within=self.catalog, **spec)
 
 
 def creating(shown="plane", taken=0, **spec):
@@ -128,7 +128,7 @@ CASES = {
     "classRef.name": ("other", creating(), "placed", "ClassNotVerified"),
     "revision": (
         "next",
-        lambda setup: newer_pins(catalog.running(), setup.catalog) is not None,
+        lambda setup: newer_pins(catalog.running_service(), setup.catalog) is not None,
         False,
         True,
     ),

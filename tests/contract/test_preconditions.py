@@ -21,7 +21,7 @@ def operation(service, type_, parameters, **status):
     return ServiceOperation.parse(catalog.stored(manifest, **status))
 
 
-def judged(service, type_, parameters, others=()):
+def evaluate(service, type_, parameters, others=()):
     plan = service.status.pins.plan
     return evaluate_operation(
         operation(service, type_, parameters), service, plan, BLUEPRINT, others, utc_now()
@@ -66,7 +66,7 @@ def judged(service, type_, parameters, others=()):
     ],
 )
 def test_each_request_gets_the_contracts_reason(type_, parameters, reason):
-    assert judged(fleet.service(), type_, parameters).reason == reason
+    assert evaluate(fleet.service(), type_, parameters).reason == reason
 
 
 def test_only_a_failover_runs_without_a_primary():
@@ -75,7 +75,7 @@ def test_only_a_failover_runs_without_a_primary():
         service.set_condition(condition, False, "EngineUnavailable", "")
     for member in service.status.topology.members:
         member.ready, member.state = False, "connecting"
-    assert [judged(service, type_, {}).reason for type_ in ("Failover", "Switchover")] == [
+    assert [evaluate(service, type_, {}).reason for type_ in ("Failover", "Switchover")] == [
         "Accepted",
         "ClusterNotHealthy",
     ]
@@ -85,14 +85,14 @@ def test_on_a_synchronous_plan_a_switchover_goes_only_to_the_synchronous_replica
     service = fleet.service(plan_name="postgresql-platform-ha")
     service.status.topology.members[2].role = "synchronous"
     assert (
-        "Only orders-3 can" in judged(service, "Switchover", {"targetInstance": "orders-2"}).message
+        "Only orders-3 can" in evaluate(service, "Switchover", {"targetInstance": "orders-2"}).message
     )
 
 
 def test_a_request_waits_for_what_another_operation_has_taken_down():
     service = fleet.degraded(fleet.service())
     restarting = operation(service, "UpdateParameters", {}, phase="Running")
-    assert judged(service, "Scale", {"instances": 4}, [restarting]).phase == "Pending"
+    assert evaluate(service, "Scale", {"instances": 4}, [restarting]).phase == "Pending"
 
 
 def test_a_spec_that_an_upgrade_has_overtaken_asks_for_nothing():
@@ -142,5 +142,5 @@ _SERVICE = fleet.service()
     st.dictionaries(_KEYS, _PLAIN | st.lists(_PLAIN) | st.dictionaries(_KEYS, _PLAIN), max_size=2),
 )
 def test_no_parameters_make_the_queue_or_the_preview_fail(offered, parameters):
-    assert judged(_SERVICE, offered.type, parameters).phase in ("Accepted", "Rejected")
+    assert evaluate(_SERVICE, offered.type, parameters).phase in ("Accepted", "Rejected")
     assert build_preview(offered, parameters, _SERVICE, utc_now()).impact.interruption

@@ -11,7 +11,7 @@ from chandlery.controller.reconcilers.pod_templates import (
     with_binding,
     without_binding,
 )
-from tests.helpers.workloads import container, mounted, template
+from tests.helpers.workloads import container, mounted_secrets, template
 
 URL = [{"name": "DATABASE_URL", "key": "uri"}]
 ROOT = {"name": "SERVICE_BINDING_ROOT", "value": "/bindings"}
@@ -25,9 +25,9 @@ def bound(before, binding="orders", keys=("type", "uri"), version="1", **spec):
 def test_every_container_mounts_the_secret_under_its_own_root():
     after = bound(template())
     for name in ("migrate", "web"):
-        assert mounted(after, name) == {"/bindings/orders": "orders-secret"}
+        assert mounted_secrets(after, name) == {"/bindings/orders": "orders-secret"}
         assert container(after, name)["env"] == [ROOT]
-    assert mounted(after, "jobs") == {"/etc/creds/orders": "orders-secret"}
+    assert mounted_secrets(after, "jobs") == {"/etc/creds/orders": "orders-secret"}
     assert container(after, "jobs")["env"] == container(template(), "jobs")["env"]
 
 
@@ -36,7 +36,7 @@ def test_a_change_leaves_nothing_of_what_was_before():
     after = bound(bound(template(), env=URL), **narrow)
     assert after == bound(template(), **narrow)
     assert container(after, "web") == container(template(), "web")
-    assert mounted(after, "jobs") == {"/etc/creds/db": "orders-secret"}
+    assert mounted_secrets(after, "jobs") == {"/etc/creds/db": "orders-secret"}
 
 
 @pytest.mark.parametrize("order", list(permutations(["orders", "cache", "a.b"])), ids="-".join)

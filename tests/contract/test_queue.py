@@ -14,7 +14,7 @@ MONDAY_NOON = datetime(2026, 1, 5, 12, tzinfo=UTC)
 
 @pytest.fixture
 def service():
-    return catalog.running()
+    return catalog.running_service()
 
 
 def operation(service, type_="Scale", annotations=None, phase=None, **spec):

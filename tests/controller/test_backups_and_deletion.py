@@ -4,10 +4,10 @@ from itertools import count
 import pytest
 
 from tests.helpers import manifests
-from tests.helpers.kubectl import at, merging
+from tests.helpers.concurrency import run_concurrently
+from tests.helpers.kubectl import merge_patch_args, object_args
 from tests.helpers.manifests import condition
 from tests.helpers.postgres import attempt, psql
-from tests.helpers.together import together
 from tests.helpers.waiting import eventually
 
 
@@ -61,9 +61,9 @@ def test_old_backups_expire_but_for_a_live_services_last(stack, tenant, admin, c
         tenant.named("servicebackup", back_up(tenant, service)["status"]["result"]["backupName"])
         for _ in range(2)
     )
-    overdue = merging({"status": {"recovery": {"retainUntil": "2020-01-01T00:00:00Z"}}})
+    overdue = merge_patch_args({"status": {"recovery": {"retainUntil": "2020-01-01T00:00:00Z"}}})
     for backup in (newer, older):
-        admin("patch", *at(backup), "--subresource=status", *overdue)
+        admin("patch", *object_args(backup), "--subresource=status", *overdue)
     tenant.until(older, lambda stored: "removedAt" in stored["status"]["recovery"])
     [store] = stack.files_of(service, "backups")
     assert [path.name for path in store.iterdir()] == [newer["metadata"]["name"]]
@@ -81,8 +81,8 @@ def test_the_final_backup_holds_the_last_acknowledged_commit(stack, tenant, crea
         insert = "INSERT INTO notes VALUES ('note-{}-kept')"
         return next(n for n in count(1) if attempt(owner, insert.format(n)).returncode) - 1
 
-    last, _ = together(
-        write_until_shut_out, lambda: tenant("delete", *at(service), "--timeout=180s")
+    last, _ = run_concurrently(
+        write_until_shut_out, lambda: tenant("delete", *object_args(service), "--timeout=180s")
     )
     [backup] = backups_of(tenant, service)
     assert (backup["spec"]["origin"], backup["status"]["backup"]["phase"]) == ("Final", "Completed")
@@ -96,7 +96,7 @@ def test_a_failed_final_backup_deletes_nothing(tenant, create_service, break_bac
     service = create_service(deletionPolicy="SnapshotAndDelete")
     owner = tenant.credential(service)
     break_backups(service)
-    tenant("delete", *at(service), "--wait=false")
+    tenant("delete", *object_args(service), "--wait=false")
     tenant.until_reason(service, "Ready", "DeletionBlocked")
     assert eventually(lambda: psql(owner, "SELECT 1")) == "1"
 
@@ -109,7 +109,7 @@ def test_retain_is_the_default_and_keeps_the_engine_until_an_admin_removes_it(
     binding = tenant.create(manifests.binding(service))
     tenant.until_reason(binding, "Ready", "CredentialDelivered")
     back_up(tenant, service)
-    tenant("delete", *at(service), "--timeout=180s")
+    tenant("delete", *object_args(service), "--timeout=180s")
     tenant.until_reason(binding, "Ready", "CredentialPending")
     assert psql(tenant.secret(binding["metadata"]["name"]), "SELECT 1") == "1"
 
@@ -134,7 +134,7 @@ def test_retain_is_the_default_and_keeps_the_engine_until_an_admin_removes_it(
     assert tenant.named("secret", binding["metadata"]["name"]) is None
     assert stack.files_of(service, "backups")
     assert "cannot be turned on" in tenant.refused(
-        "patch", *at(record), *merging({"spec": {"keepEngine": True}})
+        "patch", *object_args(record), *merge_patch_args({"spec": {"keepEngine": True}})
     )
 
     assert remove("backups") == 302
@@ -163,7 +163,7 @@ def test_the_plan_schedules_backups_and_deleting_the_project_takes_everything(
     retained = admin.until_phase(
         admin.create(manifests.service("kept", namespace=project)), "Ready"
     )
-    admin("delete", *at(retained))
+    admin("delete", *object_args(retained))
 
     admin("delete", "namespace", project, "--timeout=180s")
     assert stack.processes(service["metadata"]["uid"]) == []

@@ -8,9 +8,9 @@ from django.core.management import call_command
 
 from chandlery.contract.names import Annotation
 from tests.helpers import catalog, manifests, postgres
-from tests.helpers.kubectl import at, merging
+from tests.helpers.concurrency import run_concurrently
+from tests.helpers.kubectl import merge_patch_args, object_args
 from tests.helpers.manifests import condition, unique
-from tests.helpers.together import together
 from tests.helpers.waiting import eventually
 
 DRY = "--dry-run=server"
@@ -31,7 +31,7 @@ def new_plan(admin):
 
     yield create
     for plan in plans:
-        eventually(lambda plan=plan: admin("delete", *at(plan)))
+        eventually(lambda plan=plan: admin("delete", *object_args(plan)))
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_an_offering_comes_and_goes_with_its_plan_and_its_example_applies(
     assert service["status"]["resolvedSpec"]["provenance"]["compute.cpu"] == "plan"
     assert service["status"]["acceptedRevision"] == service["status"]["appliedRevision"]
     for used in (plan, CLASS, BUNDLE, PLANE):
-        assert "is in use by" in admin.refused("delete", *at(used), DRY)
+        assert "is in use by" in admin.refused("delete", *object_args(used), DRY)
 
     admin.patch(plan, {"spec": {"disabled": True}})
     eventually(lambda: name not in offerings(viewer))
@@ -161,7 +161,7 @@ def test_two_requests_race_for_a_budget_that_fits_one(
         capacity={"storageRole": None, "storageClass": "scarce"}, topology={"maxInstances": 2}
     )
     admin.until_reason(plan, "Ready", "Ready")
-    both = together(*[lambda: create_service(plan=name)] * 2)
+    both = run_concurrently(*[lambda: create_service(plan=name)] * 2)
     services = sorted(
         (tenant.until(service, lambda s: condition(s, "Placed")) for service in both),
         key=lambda s: condition(s, "Placed")["reason"],
@@ -183,7 +183,10 @@ def test_mutation_classes(tenant, ledger):
         {"backup": {"store": {"bucket": "b"}}},
     ):
         assert "cannot be edited" in tenant.refused(
-            "patch", *at(ledger), DRY, *merging({"spec": {"parameters": parameters}})
+            "patch",
+            *object_args(ledger),
+            DRY,
+            *merge_patch_args({"spec": {"parameters": parameters}}),
         )
     try:
         tenant.patch(ledger, {"spec": {"parameters": {"backup": {"retentionDays": 99}}}})
@@ -222,7 +225,9 @@ def test_an_edited_version_becomes_an_operation_that_only_a_provider_may_touch(
     )
     request = tenant.named("serviceoperation", status["pendingChanges"][0]["operation"])
     assert request["spec"]["type"] == "MinorUpgrade"
-    assert "controller made" in tenant.refused("annotate", *at(request), f"{manifests.CANCEL}=true")
+    assert "controller made" in tenant.refused(
+        "annotate", *object_args(request), f"{manifests.CANCEL}=true"
+    )
     tenant.patch(service, {"spec": {"engineVersion": None}})
     tenant.until_reason(service, "Ready", "Ready")
 
@@ -310,7 +315,7 @@ def test_an_organizations_limit_reaches_kubectl_and_lifts_by_itself(
 @pytest.mark.long
 def test_a_retained_engine_holds_its_slot(admin, tenant, new_plan, create_service):
     name, plan = new_plan(maxInstancesPerProject=1)
-    tenant("delete", *at(tenant.until_phase(create_service(plan=name), "Ready")))
+    tenant("delete", *object_args(tenant.until_phase(create_service(plan=name), "Ready")))
     admin.until(plan, lambda stored: stored["status"]["retainedEngines"] == {"acme-shop": 1})
     refused = tenant.until_reason(create_service(plan=name), "Accepted", "PlanQuotaExceeded")
     [record] = [
@@ -327,4 +332,4 @@ def test_a_release_that_cannot_be_fetched_says_so_and_can_be_deleted(
     name, _ = new_plan(engineVersion="17.99")
     service = tenant.until_phase(create_service(plan=name), "Failed")
     assert "Could not download postgresql-17.99" in condition(service, "Ready")["message"]
-    tenant("delete", *at(service), "--timeout=90s")
+    tenant("delete", *object_args(service), "--timeout=90s")

@@ -7,7 +7,7 @@ from tests.helpers import catalog
 
 
 def test_the_engines_client_reads_back_an_awkward_password():
-    password, status = "p@ss:w/o#r%d,= ?", catalog.running().status
+    password, status = "p@ss:w/o#r%d,= ?", catalog.running_service().status
     secrets = {"owner-password": password, "ca.crt": ""}
     engine = Engine(
         EngineId("acme-shop", "db", "1"),

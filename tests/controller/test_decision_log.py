@@ -22,7 +22,9 @@ def run(monkeypatch, caplog):
     """Reconciles a running service with the given function, and returns the lines logged."""
     cluster = Mock(replace_status=catalog.stored)
     controller = manager.Controller(cluster, None, None, None)
-    controller._context.store.caches[ManagedService.API].put([catalog.whole(catalog.running())])
+    controller._context.store.caches[ManagedService.API].put(
+        [catalog.to_manifest(catalog.running_service())]
+    )
     caplog.set_level(logging.INFO, "chandlery")
 
     def run(reconcile):

@@ -1,7 +1,7 @@
 from django.urls import reverse
 
 from tests.helpers import manifests
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.manifests import CLEAR_FROZEN, CONFIRM_DELETE
 
 
@@ -27,7 +27,9 @@ def test_ownership_drift_freezes_a_service_until_a_provider_clears_it(
     assert manifests.condition(freeze("first"), "Ready")["reason"] == "OwnershipDrift"
     backup = tenant.until_phase(tenant.create(manifests.operation(service, "Backup")), "Rejected")
     assert backup["status"]["reason"] == "ServiceFrozen"
-    assert "may not set" in tenant.refused("annotate", *at(service), f"{CLEAR_FROZEN}=true")
+    assert "may not set" in tenant.refused(
+        "annotate", *object_args(service), f"{CLEAR_FROZEN}=true"
+    )
     project = {"confirmation": "acme-shop", "seen": "an-earlier-list"}
     admin_of_acme = console.client("tenant")
     refusal = admin_of_acme.post(
@@ -41,7 +43,7 @@ def test_ownership_drift_freezes_a_service_until_a_provider_clears_it(
 
     freeze("second")
     tenant.annotate(service, {CONFIRM_DELETE: name})
-    tenant("delete", *at(service), "--wait=false")
+    tenant("delete", *object_args(service), "--wait=false")
     tenant.until_reason(service, "Ready", "DeletionBlocked")
     assert stack.files_of(service)
     clear()

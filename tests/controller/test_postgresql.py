@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from tests.helpers import manifests, postgres
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.postgres import psql
 from tests.helpers.waiting import eventually
 
@@ -48,7 +48,7 @@ def test_readonly_reads_and_its_secret_goes_with_its_binding(tenant, ledger):
     reader = tenant.secret(binding["metadata"]["name"])
     assert psql(reader, "TABLE entries") == "7"
     assert "permission denied" in postgres.attempt(reader, "DELETE FROM entries").stderr
-    tenant("delete", *at(binding))
+    tenant("delete", *object_args(binding))
     eventually(lambda: tenant.named("secret", binding["metadata"]["name"]) is None)
 
 
@@ -127,7 +127,7 @@ def test_shrinking_moves_the_primary_first(stack, tenant, provider, create_servi
         lambda stored: stored["status"]["phase"] == "Ready" and primary_ordinal(stored) == 3,
     )
     name, uid = (service["metadata"][key] for key in ("name", "uid"))
-    assert f"{name}-3 has taken over from {name}-1." in tenant("describe", *at(service))
+    assert f"{name}-3 has taken over from {name}-1." in tenant("describe", *object_args(service))
     eventually(
         lambda: stack.query(
             "SELECT 1 FROM audit_event WHERE service_uid = ? AND action LIKE '%.PrimaryChanged'",

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.helpers import manifests
-from tests.helpers.kubectl import at
+from tests.helpers.concurrency import run_concurrently
+from tests.helpers.kubectl import object_args
 from tests.helpers.manifests import condition, unique
-from tests.helpers.together import together
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_a_service_outside_the_plan(tenant, create_service, spec, reason, words)
     accepted = condition(service, "Accepted")
     assert (accepted["status"], accepted["reason"]) == ("False", reason)
     assert words in accepted["message"]
-    tenant("delete", *at(service), "--timeout=60s")
+    tenant("delete", *object_args(service), "--timeout=60s")
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_an_operation_that_cannot_run(tenant, ledger, type_, spec, reason):
 
 def test_two_operations_with_one_key_run_once(tenant, ledger):
     twins = [manifests.operation(ledger, "Backup", idempotencyKey="nightly") for _ in range(2)]
-    together(*(lambda twin=twin: tenant.create(twin) for twin in twins))
+    run_concurrently(*(lambda twin=twin: tenant.create(twin) for twin in twins))
     ended = [
         tenant.until(twin, lambda stored: "completedAt" in stored.get("status", {}))
         for twin in twins
@@ -80,7 +80,7 @@ def test_two_operations_with_one_key_run_once(tenant, ledger):
 def test_a_binding_that_cannot_be_delivered(tenant, ledger, spec, reason):
     binding = tenant.until_reason(tenant.create(manifests.binding(ledger, **spec)), "Ready", reason)
     assert tenant.named("secret", binding["metadata"]["name"]) is None
-    tenant("delete", *at(binding))
+    tenant("delete", *object_args(binding))
 
 
 def test_a_binding_never_overwrites_a_tenants_secret(tenant, ledger):
@@ -89,7 +89,7 @@ def test_a_binding_never_overwrites_a_tenants_secret(tenant, ledger):
     binding = tenant.until_reason(
         tenant.create(manifests.binding(ledger, name=name)), "Ready", "SecretConflict"
     )
-    tenant("delete", *at(binding))
+    tenant("delete", *object_args(binding))
     assert tenant.secret(name) == {"key": "value"}
 
 
@@ -102,7 +102,9 @@ def test_two_services_race_for_one_slot_and_the_loser_follows_when_it_frees(
     else:
         admin("annotate", "namespace", project, "chandlery.internal/service-limit=1")
     admin.create(project_plan)
-    both = together(*[lambda: create_service(by=admin, plan=project, namespace=project)] * 2)
+    both = run_concurrently(
+        *[lambda: create_service(by=admin, plan=project, namespace=project)] * 2
+    )
     services = [
         admin.until(
             service, lambda s: condition(s, "Accepted").get("reason") in ("Accepted", limit)

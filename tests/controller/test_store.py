@@ -4,13 +4,13 @@ import weakref
 from chandlery.contract.kinds import BrokerPlan
 from chandlery.controller.cache import ObjectCache
 from chandlery.controller.store import ResourceStore
-from tests.helpers.listed_brokers import broker, listed
+from tests.helpers.broker_manifests import broker, catalog_manifests
 
 
 def test_a_parsed_object_is_cached_until_it_is_removed():
     cache = ObjectCache(lambda key: None)
     store = ResourceStore(None, {BrokerPlan.API: cache})
-    _, plan = listed(broker("courier", "acme-shop"), plans=["small"])
+    _, plan = catalog_manifests(broker("courier", "acme-shop"), plans=["small"])
     cache.put([plan])
     parsed = weakref.ref(*store.get_all_readonly(BrokerPlan, "acme-shop").values())
     assert store.get_all_readonly(BrokerPlan, "globex-web") == {}

@@ -22,9 +22,9 @@ from tests.helpers import catalog
 @pytest.fixture
 def context(tmp_path):
     """One service is placed, but its engine has no Secret yet."""
-    service, cache = catalog.running(), ObjectCache(lambda key: None)
+    service, cache = catalog.running_service(), ObjectCache(lambda key: None)
     service.status.topology.instances = 0
-    cache.put([catalog.whole(service)])
+    cache.put([catalog.to_manifest(service)])
     store = ResourceStore(Mock(find=Mock(return_value=None)), {ManagedService.API: cache})
     plane = Mock(drivers={"postgresql": Mock(**{"generate_secrets.return_value": {}})})
     plane.name = service.status.data_plane

@@ -39,7 +39,10 @@ class TriggerHarness:
         self.triggers = ChangeHandler(self.store, self, threading.RLock())
         for api in (NAMESPACE, *(kind.API for kind in KINDS)):
             self.store.caches[api] = ObjectCache(partial(self.triggers.on_change, api))
-        self.services, self.running = self.store.caches[SERVICE], catalog.whole(catalog.running())
+        self.services, self.running = (
+            self.store.caches[SERVICE],
+            catalog.to_manifest(catalog.running_service()),
+        )
         self.services.put([self.running, refused("over-quota", "PlanQuotaExceeded")])
         for namespace in ("acme-shop", "globex-web"):
             self.services.put(
@@ -118,7 +121,7 @@ def test_a_service_on_a_paused_plane_costs_one_request_and_then_none():
         api: ObjectCache(lambda _: None) for api in (NAMESPACE, *(kind.API for kind in KINDS))
     }
     for api in (api for api in caches if not api.namespaced):
-        caches[api].put(catalog.judged(api.kind))
+        caches[api].put(catalog.shipped_manifests(api.kind))
     [plane] = caches[ServiceDataPlane.API].list_all()
     plane["spec"]["lifecycle"] = "Paused"
     caches[NAMESPACE].put([project("acme-shop")])

@@ -5,7 +5,7 @@ from oidc_provider_mock import run_server_in_thread
 
 from tests.deploy.helm import HOST
 from tests.deploy.installation import PROCESSES, running_installation
-from tests.helpers.signing_in import PASSWORD, link_in
+from tests.helpers.authentication import PASSWORD, extract_link
 from tests.helpers.waiting import eventually
 
 
@@ -49,7 +49,7 @@ def invitation(installation, provider_visitor):
     mails = eventually(
         lambda: [m for m in installation.mailpit.messages() if m["To"] == "lead@demo.example"]
     )
-    return link_in(mails[0].get_content())
+    return extract_link(mails[0].get_content())
 
 
 @pytest.fixture(scope="module")

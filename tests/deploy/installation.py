@@ -34,7 +34,7 @@ from tests.helpers.bare_cluster import bare_cluster_in
 from tests.helpers.kubectl import Kubectl
 from tests.helpers.mailpit import Mailpit
 from tests.helpers.postgresql_server import PostgresqlServer
-from tests.helpers.stack import open_folder
+from tests.helpers.stack import temporary_folder
 from tests.helpers.waiting import eventually
 from tests.kubernetes import minio
 from tests.kubernetes.simulator import deploy_operator
@@ -154,5 +154,5 @@ def _completed(job):
 
 @contextmanager
 def running_installation():
-    with open_folder() as folder, ExitStack() as stack:
+    with temporary_folder() as folder, ExitStack() as stack:
         yield Installation(folder, stack)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.helpers import manifests
-from tests.helpers.kubectl import at, merging
+from tests.helpers.kubectl import merge_patch_args, object_args
 from tests.helpers.manifests import (
     APPROVED,
     CANCEL,
@@ -17,7 +17,9 @@ from tests.helpers.manifests import (
 
 def refusal(who, operation, annotations):
     return who.refused(
-        "patch", *at(operation), *merging({"metadata": {"annotations": annotations}})
+        "patch",
+        *object_args(operation),
+        *merge_patch_args({"metadata": {"annotations": annotations}}),
     )
 
 
@@ -78,7 +80,7 @@ def test_a_requests_reason_and_spec_cannot_be_edited(waiting, tenant):
     assert REASON in refusal(tenant, operation, {REASON: "Two more."})
     for spec in ({"parameters": {"instances": 5}}, {"parameters": None}, {"type": "Backup"}):
         assert "cannot be edited" in tenant.refused(
-            "patch", *at(operation), *merging({"spec": spec})
+            "patch", *object_args(operation), *merge_patch_args({"spec": spec})
         )
 
 
@@ -92,7 +94,7 @@ def test_a_withdrawn_request_stays_withdrawn(waiting, tenant, provider):
 
 def test_only_a_finished_operation_can_be_deleted(waiting, tenant):
     operation = waiting()
-    assert "Only a finished operation" in tenant.refused("delete", *at(operation))
+    assert "Only a finished operation" in tenant.refused("delete", *object_args(operation))
     tenant.annotate(operation, {CANCEL: "true"})
     tenant.until_phase(operation, "Cancelled")
-    tenant("delete", *at(operation))
+    tenant("delete", *object_args(operation))

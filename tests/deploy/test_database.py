@@ -17,7 +17,7 @@ from chandlery.core.db.locks import locked_transaction, named_lock
 from chandlery.core.mirror.models import Service
 from console.settings.postgresql import database_settings
 from tests.helpers import catalog
-from tests.helpers.together import together
+from tests.helpers.concurrency import run_concurrently
 
 postgresql_only = pytest.mark.skipif(connection.vendor != "postgresql", reason="Needs PostgreSQL.")
 
@@ -37,7 +37,7 @@ def test_a_lock_prevents_lost_updates(transactional_db, lock):
                 Organization.objects.update(service_limit=limit + 1)
 
     Organization.objects.create(slug="acme", name="Acme")
-    together(add, add, add)
+    run_concurrently(add, add, add)
     assert Organization.objects.get().service_limit == 30
 
 
@@ -63,7 +63,7 @@ def test_following_the_audit_log_by_id_misses_no_row(transactional_db):
             )
             ids.extend(newer.values_list("id", flat=True))
 
-    together(write, write, follow)
+    run_concurrently(write, write, follow)
     assert len(ids) == 160
 
 
@@ -81,7 +81,7 @@ def test_keys_stay_in_the_order_of_the_api_server(db):
 
 
 def test_the_mirror_stores_a_nul_and_text_of_any_length(pages):
-    manifest = catalog.whole(catalog.running("orders"))
+    manifest = catalog.to_manifest(catalog.running_service("orders"))
     manifest["metadata"]["uid"] = "u" * 100
     manifest["metadata"]["annotations"] = {Annotation.DISPLAY_NAME: "a\0b"}
     pages.put(manifest)

@@ -30,7 +30,7 @@ from console.notifications.topics import Preference, Topic
 from console.support.commands import add_note
 from console.support.models import StaffNote
 from tests.helpers import catalog, manifests
-from tests.helpers.together import together
+from tests.helpers.concurrency import run_concurrently
 from tests.notifications.sample_events import SampleEvents, webhook
 
 pytestmark = [
@@ -154,7 +154,7 @@ def test_batches_in_opposite_orders_do_not_deadlock():
         for version in range(1, 16):
             put(*[stored_service(2 * version + (step > 0), namespace=n) for n in "abcdef"[::step]])
 
-    together(partial(write, 1), partial(write, -1))
+    run_concurrently(partial(write, 1), partial(write, -1))
     assert list(Service.objects.values_list("resource_version", flat=True)) == [31] * 6
 
 
@@ -258,7 +258,7 @@ def test_the_limit_of_webhooks_holds(tenant, receiver, monkeypatch):
             wanted = webhooks.WebhookInput("Pager", receiver.url, "standard", [])
             webhooks.create(tenant, SHOP, wanted, key)
 
-    together(*(partial(create, key) for key in "aabcdefg"))
+    run_concurrently(*(partial(create, key) for key in "aabcdefg"))
     assert Webhook.objects.count() == 2
 
 
@@ -269,7 +269,7 @@ def test_the_limit_of_manual_calls_holds(tenant, pager, monkeypatch):
         with suppress(RefusedError):
             webhooks.send_test(tenant, SHOP, "pager", key)
 
-    together(*(partial(send, key) for key in "abcdefgh"))
+    run_concurrently(*(partial(send, key) for key in "abcdefgh"))
     assert pager.deliveries.count() == 2
 
 
@@ -281,7 +281,7 @@ def test_the_limit_of_notes_holds(pages, orders, monkeypatch):
         with suppress(RefusedError):
             add_note(Actor(pages.users["support"]), service, "Seen.", key)
 
-    together(*(partial(add, key) for key in "aabcdefg"))
+    run_concurrently(*(partial(add, key) for key in "aabcdefg"))
     assert StaffNote.objects.count() == 2
 
 
@@ -307,7 +307,7 @@ def test_marking_all_read_does_not_wait_for_the_fan_out(orders, tenant):
 def test_signing_up_twice_leaves_one_invitation(settings):
     settings.OPEN_SIGN_UP = True
     origin = AuditOrigin("new@demo.example", AuditEvent.Source.CONSOLE)
-    together(*[partial(invitations.sign_up, origin)] * 6)
+    run_concurrently(*[partial(invitations.sign_up, origin)] * 6)
     assert Invitation.objects.count() == 1
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.helpers import manifests
-from tests.helpers.kubectl import at, merging
+from tests.helpers.kubectl import merge_patch_args, object_args
 
 DRY = "--dry-run=server"
 DANGLING = {"apiVersion": "v1", "kind": "ConfigMap", "name": "none", "uid": "0" * 32}
@@ -23,7 +23,9 @@ DANGLING = {"apiVersion": "v1", "kind": "ConfigMap", "name": "none", "uid": "0" 
     ],
 )
 def test_a_tenant_cannot_take_the_controllers_metadata(tenant, ledger, metadata, complaint):
-    assert complaint in tenant.refused("patch", *at(ledger), DRY, *merging({"metadata": metadata}))
+    assert complaint in tenant.refused(
+        "patch", *object_args(ledger), DRY, *merge_patch_args({"metadata": metadata})
+    )
 
 
 def test_a_tenant_keeps_their_own_metadata(tenant, ledger):
@@ -31,19 +33,23 @@ def test_a_tenant_keeps_their_own_metadata(tenant, ledger):
         "labels": {"team": "a"},
         "annotations": {"chandlery.internal/display-name": "Ledger"},
     }
-    assert "patched" in tenant("patch", *at(ledger), DRY, *merging({"metadata": metadata}))
+    assert "patched" in tenant(
+        "patch", *object_args(ledger), DRY, *merge_patch_args({"metadata": metadata})
+    )
 
 
 def test_a_provider_moves_pins_and_nothing_else(provider, ledger):
     assert "annotated" in provider(
-        "annotate", *at(ledger), DRY, "services.kube-dc.com/adopt-catalog=1"
+        "annotate", *object_args(ledger), DRY, "services.kube-dc.com/adopt-catalog=1"
     )
     for change in (
         {"spec": {"deletionPolicy": "Delete"}},
         {"metadata": {"annotations": {manifests.CONFIRM_DELETE: "ledger"}}},
         {"metadata": {"labels": {"team": "b"}}},
     ):
-        assert "denied request" in provider.refused("patch", *at(ledger), DRY, *merging(change))
+        assert "denied request" in provider.refused(
+            "patch", *object_args(ledger), DRY, *merge_patch_args(change)
+        )
 
 
 @pytest.mark.parametrize(
@@ -60,7 +66,7 @@ def test_a_provider_moves_pins_and_nothing_else(provider, ledger):
 def test_what_only_operations_change_cannot_be_edited(tenant, ledger, spec):
     [field] = spec
     assert f"{field} cannot be edited" in tenant.refused(
-        "patch", *at(ledger), DRY, *merging({"spec": spec})
+        "patch", *object_args(ledger), DRY, *merge_patch_args({"spec": spec})
     )
 
 
@@ -79,8 +85,8 @@ def test_a_service_name_is_a_short_dns_label(tenant):
 
 
 def test_a_protected_service_cannot_be_deleted(tenant, create_service):
-    service = create_service(placement=manifests.NOWHERE, deletionProtection=True)
-    assert "is protected" in tenant.refused("delete", *at(service))
+    service = create_service(placement=manifests.UNPLACEABLE, deletionProtection=True)
+    assert "is protected" in tenant.refused("delete", *object_args(service))
 
 
 def test_tenants_write_only_opaque_secrets_of_their_own(tenant, ledger):
@@ -89,7 +95,7 @@ def test_tenants_write_only_opaque_secrets_of_their_own(tenant, ledger):
         "create", "secret", "generic", "mine", "--type=example.com/x", DRY
     )
     assert "belong to the controller" in tenant.refused("delete", "secret", "ledger-owner", DRY)
-    change = merging({"stringData": {"host": "elsewhere"}})
+    change = merge_patch_args({"stringData": {"host": "elsewhere"}})
     assert "belong to the controller" in tenant.refused(
         "patch", "secret", "ledger-owner", DRY, *change
     )

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.helpers import manifests
-from tests.helpers.kubectl import at, merging
+from tests.helpers.kubectl import merge_patch_args, object_args
 
 SHOP = "--namespace=acme-shop"
 
@@ -47,12 +47,14 @@ def test_a_tenant_cannot_list_plans(tenant):
 
 
 def test_a_tenant_cannot_write_status(tenant, ledger):
-    change = merging({"status": {"phase": "Failed"}})
-    assert "Forbidden" in tenant.refused("patch", *at(ledger), "--subresource=status", *change)
+    change = merge_patch_args({"status": {"phase": "Failed"}})
+    assert "Forbidden" in tenant.refused(
+        "patch", *object_args(ledger), "--subresource=status", *change
+    )
 
 
 def test_a_tenant_cannot_reach_another_project(outsider, ledger):
-    assert "Forbidden" in outsider.refused("get", *at(ledger))
+    assert "Forbidden" in outsider.refused("get", *object_args(ledger))
     assert "Forbidden" in outsider.refused("create", "-f", "-", body=manifests.scale(ledger, 4))
 
 
@@ -67,5 +69,7 @@ def test_explain_describes_fields(tenant):
 
 
 def test_the_controller_deletes_no_service_that_nobody_asked_it_to(stack, ledger):
-    refusal = stack.kubectl("controller").refused("delete", *at(ledger), "--dry-run=server")
+    refusal = stack.kubectl("controller").refused(
+        "delete", *object_args(ledger), "--dry-run=server"
+    )
     assert "its broker was asked to remove" in refusal

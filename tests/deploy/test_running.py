@@ -18,10 +18,10 @@ from chandlery.controller.families.postgresql.kubernetes.names import CLUSTER
 from tests.deploy.helm import HOST, MINIMAL_VALUES
 from tests.deploy.installation import PROCESSES
 from tests.helpers import manifests
+from tests.helpers.authentication import PASSWORD
+from tests.helpers.concurrency import run_concurrently
 from tests.helpers.kubectl import Kubectl
-from tests.helpers.signing_in import PASSWORD
 from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT
-from tests.helpers.together import together
 from tests.helpers.waiting import eventually
 from tests.kubernetes import kubelet
 from tests.kubernetes.fake_operators import postgresql
@@ -48,7 +48,7 @@ def equipped(installation, operator_crds, first_diagnosis):
 
 def create_reconciled_service(installation):
     """Creates a service that gets a status from the controller, but no engine."""
-    manifest = manifests.service(manifests.unique("db"), placement=manifests.NOWHERE)
+    manifest = manifests.service(manifests.unique("db"), placement=manifests.UNPLACEABLE)
     installation.admin.create(manifest)
     return installation.admin.until(
         manifest, lambda stored: stored.get("status", {}).get("conditions")
@@ -112,7 +112,7 @@ def test_the_same_project_asked_of_two_pods_at_once_is_made_once(installation, l
     def ask():
         return lead.post("/o/acme/new-project/", name="Twice").status
 
-    assert sorted(together(ask, ask)) == [302, 422]
+    assert sorted(run_concurrently(ask, ask)) == [302, 422]
     query = (
         "SELECT outcome FROM audit_event WHERE name = 'acme-twice' AND action = 'project.create'"
     )
@@ -126,7 +126,7 @@ def test_a_form_sent_to_two_pods_at_once_makes_one_service(installation, lead, e
     def send():
         return lead.post(f"{SHOP}/create/?step=3", **form).headers.get("Location")
 
-    assert together(send, send) == [f"{SHOP}/services/orders/"] * 2
+    assert run_concurrently(send, send) == [f"{SHOP}/services/orders/"] * 2
     assert "orders" in lead.read(f"{SHOP}/services/orders/")
     assert installation.query("SELECT count(*) FROM mirror_service WHERE name = 'orders'") == [(1,)]
 
@@ -262,7 +262,7 @@ def test_a_failing_step_is_counted(installation, lead):
         role, {"rules": [x for x in role["rules"] if x["verbs"] != ["update"]]}
     )
     try:
-        installation.admin.create(manifests.service("unwritable", placement=manifests.NOWHERE))
+        installation.admin.create(manifests.service("unwritable", placement=manifests.UNPLACEABLE))
         eventually(lambda: errors() > before)
         assert (
             "Not as in this release: ClusterRole chandlery-controller."

@@ -19,7 +19,7 @@ from tests.helpers import manifests, workloads
 from tests.helpers.manifests import condition, unique
 from tests.helpers.postgres import psql
 from tests.helpers.waiting import eventually
-from tests.helpers.workloads import BINDABLE, mounted, naming
+from tests.helpers.workloads import BINDABLE, mounted_secrets, workload_ref
 
 SHOP = "acme-shop"
 URL = [{"name": "DATABASE_URL", "key": "uri"}]
@@ -61,7 +61,9 @@ class ApiClient:
         return self.get(workload)["spec"]["template"]
 
     def until_mounted(self, workload, paths):
-        return self.until(workload, lambda w: mounted(w["spec"]["template"], "web").keys() == paths)
+        return self.until(
+            workload, lambda w: mounted_secrets(w["spec"]["template"], "web").keys() == paths
+        )
 
     def until_ready(self, binding, reason="CredentialDelivered"):
         def is_reconciled(stored):
@@ -92,7 +94,9 @@ def developer(tenant, owner):
 @pytest.fixture
 def bind(developer, ledger):
     def create(workload, role="owner", **more):
-        return developer.create(manifests.binding(ledger, role, workload=naming(workload, **more)))
+        return developer.create(
+            manifests.binding(ledger, role, workload=workload_ref(workload, **more))
+        )
 
     return create
 
@@ -105,17 +109,17 @@ def test_an_application_finds_its_databases_and_is_left_as_it_was(
     reader = bind(shop, "readonly", containers=["web"])
     for binding in (writer, reader):
         developer.until_ready(binding)
-    variables = workloads.materialise(owner.template(shop), "web", developer.secret, tmp_path)
+    variables = workloads.write_volumes(owner.template(shop), "web", developer.secret, tmp_path)
     monkeypatch.setenv("SERVICE_BINDING_ROOT", f"{tmp_path}{variables['SERVICE_BINDING_ROOT']}")
     bindings = ServiceBinding().bindings("postgresql", "chandlery")
     logins = [{"uri": binding["uri"], "ca.crt": binding["certificates"]} for binding in bindings]
     assert sorted(psql(login, "SELECT user") for login in logins) == ["app", "readonly"]
     assert psql(logins[0] | {"uri": variables["DATABASE_URL"]}, "SELECT user") == "app"
-    assert mounted(owner.template(shop), "jobs").keys() == {"/etc/creds/ledger"}
+    assert mounted_secrets(owner.template(shop), "jobs").keys() == {"/etc/creds/ledger"}
     # One write for each. Deleting one reconciles the other, which must write nothing.
     assert owner.get(shop)["metadata"]["generation"] == 3
     developer.delete(reader)
-    assert mounted(owner.template(shop), "web").keys() == {"/bindings/ledger"}
+    assert mounted_secrets(owner.template(shop), "web").keys() == {"/bindings/ledger"}
     developer.delete(writer)
     assert owner.get(shop)["metadata"]["generation"] == 5
     assert owner.get(shop)["spec"] == shop["spec"]
@@ -153,11 +157,11 @@ def test_an_edited_binding_moves_and_a_rollback_does_not_bring_it_back(owner, de
     binding = bind(first, directory="db")
     developer.until_ready(binding)
     revision, renamed = owner.template(first), unique("renamed")
-    changes = {"workload": naming(second), "delivery": {"secretName": renamed}}
+    changes = {"workload": workload_ref(second), "delivery": {"secretName": renamed}}
     developer.patch(binding, {"spec": changes})
     developer.until_ready(binding)
     assert owner.get(first)["spec"] == first["spec"]
-    assert mounted(owner.template(second), "web") == {"/bindings/db": renamed}
+    assert mounted_secrets(owner.template(second), "web") == {"/bindings/db": renamed}
 
     owner.patch(first, {"spec": {"template": revision}})
     assert owner.until_mounted(first, set())["spec"] == first["spec"]
@@ -176,7 +180,9 @@ def test_a_taken_directory_and_a_missing_container_are_named(owner, developer, b
     assert f"{first['metadata']['name']} already uses /bindings/db" in message
     developer.delete(first)
     developer.until_ready(second)
-    assert mounted(owner.template(shop), "web") == {"/bindings/db": second["metadata"]["name"]}
+    assert mounted_secrets(owner.template(shop), "web") == {
+        "/bindings/db": second["metadata"]["name"]
+    }
 
 
 def test_transforms_reshape_the_secret_and_a_broken_one_leaves_it_alone(developer, ledger):
@@ -304,7 +310,7 @@ def test_a_binding_can_be_deleted_while_its_workload_refuses_every_change(owner,
     developer.patch(binding, {"spec": {"workload": {"directory": "other"}}})
     assert "Frozen for the sale" in developer.until_ready(binding, "ProjectionRefused")["message"]
     developer.delete(binding)
-    assert mounted(owner.template(shop), "web").keys() == {"/bindings/db"}
+    assert mounted_secrets(owner.template(shop), "web").keys() == {"/bindings/db"}
     owner.delete(enforced)
     assert owner.until_mounted(shop, set())["spec"] == shop["spec"]
 
@@ -315,7 +321,7 @@ def test_a_binding_follows_a_rotation_and_is_removed_with_its_engine(
 ):
     service, shop = create_service(deletionPolicy="Retain"), owner.create(workloads.workload())
     developer.create(manifests.binding(service, secretTransforms=[{"removeKey": {"key": "uri"}}]))
-    binding = developer.create(manifests.binding(service, workload=naming(shop, env=URL)))
+    binding = developer.create(manifests.binding(service, workload=workload_ref(shop, env=URL)))
     stored = developer.until(service, lambda s: s.get("status", {}).get("phase") == "Ready")
     developer.until(service, lambda s: s["status"].get("binding") == {"name": _locate(binding)[1]})
     before = owner.template(shop)

@@ -16,7 +16,7 @@ from chandlery.controller.planes.interface import DriverError, Engine, EngineId
 from chandlery.stack import daemon
 from tests.conformance.clients import CLASSES
 from tests.helpers import catalog, manifests
-from tests.helpers.stack import open_folder
+from tests.helpers.stack import temporary_folder
 from tests.helpers.waiting import eventually
 
 
@@ -92,7 +92,7 @@ class BareEngine:
 
 @pytest.fixture(scope="module")
 def plane():
-    with open_folder() as folder, pytest.MonkeyPatch.context() as patch:
+    with temporary_folder() as folder, pytest.MonkeyPatch.context() as patch:
         # The drivers' jobs find the home by it.
         patch.setenv("CHANDLERY_HOME", str(folder / "home"))
         with daemon.run_supervisord(home := Home(folder / "home")):

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import psycopg
 
 from tests.helpers import manifests, postgres
-from tests.helpers.kubectl import at, merging
+from tests.helpers.kubectl import merge_patch_args, object_args
 
 
 def start(database, type_, **parameters):
@@ -17,7 +17,12 @@ def start(database, type_, **parameters):
 
 
 def patch_status(admin, manifest, **status):
-    admin("patch", *at(manifest), "--subresource=status", *merging({"status": status}))
+    admin(
+        "patch",
+        *object_args(manifest),
+        "--subresource=status",
+        *merge_patch_args({"status": status}),
+    )
 
 
 @contextmanager

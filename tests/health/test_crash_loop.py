@@ -25,7 +25,7 @@ def test_fleet_names_the_cause_also_between_two_crashes(bare_engine, pages):
         observation = db.driver.converge(db.engine)
     finally:
         os.kill(pid, signal.SIGCONT)
-    pages.put(catalog.whole(observe(fleet.service(), **vars(observation))))
+    pages.put(catalog.to_manifest(observe(fleet.service(), **vars(observation))))
     page = pages.client("support").get("/fleet/").text
     assert "db-1 was killed (SIGKILL), most likely for lack of memory." in page
     assert "Waiting for it to answer" not in page

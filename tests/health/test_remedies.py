@@ -11,7 +11,7 @@ from tests.conformance.conftest import ServiceUnderTest
 from tests.health.stack_support import every_connection_used, patch_status, start
 from tests.helpers import manifests
 from tests.helpers.database import Database
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.waiting import eventually
 
 # It passes the trial, which the controller runs without the member's limit.
@@ -60,7 +60,7 @@ def test_a_smaller_resize_supersedes_the_one_that_broke_the_engine(db):
 def test_settings_that_prevent_startup_are_rolled_back(db, admin):
     stuck = start(db, "UpdateParameters", parameters=OVERSIZED_SETTINGS)
     until_down(db)
-    db.tenant.attempt("wait", *at(stuck), "--for=jsonpath={.status.completedAt}")
+    db.tenant.attempt("wait", *object_args(stuck), "--for=jsonpath={.status.completedAt}")
     status = db.tenant.until_phase(stuck, "Failed")["status"]
     assert status["reason"] == "OutOfMemory"
     until_recovered(db)

@@ -7,7 +7,7 @@ import pytest
 from tests.health.stack_support import patch_status, start
 from tests.helpers import manifests, postgres
 from tests.helpers.database import Database
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.waiting import eventually
 
 
@@ -86,7 +86,7 @@ def test_no_rotation_begins_while_a_bound_secret_cannot_be_rewritten(db):
     status = db.request("RotateCredentials")
     assert (status["reason"], name in status["message"]) == ("PreflightFailed", True)
     assert logs_in(db.tenant.secret(name))
-    db.tenant("delete", *at(binding))
+    db.tenant("delete", *object_args(binding))
     db.run("RotateCredentials")
     assert_rotated(db)
 
@@ -95,7 +95,7 @@ def test_no_rotation_begins_while_a_bound_secret_cannot_be_rewritten(db):
 def test_an_engine_is_retained_only_once_its_secret_has_the_new_password(tenant, provider):
     db = Database(tenant, provider, deletionPolicy="Retain")
     with stuck_rotation(db):
-        tenant("delete", *at(db.service), "--wait=false")
+        tenant("delete", *object_args(db.service), "--wait=false")
         waiting = "Finishing a password rotation first."
         tenant.until(db.service, lambda s: manifests.condition(s, "Ready")["message"] == waiting)
     tenant.until_gone(db.service)

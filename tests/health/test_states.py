@@ -8,7 +8,7 @@ from chandlery.contract.reasons import Reason
 from chandlery.controller.planes.failures import build_failure, diagnose_log
 from chandlery.controller.planes.interface import Observation
 from chandlery.controller.reconcilers import health
-from tests.contract.test_preconditions import judged, operation
+from tests.contract.test_preconditions import evaluate, operation
 from tests.helpers import catalog, fleet
 
 REMEDIES = {
@@ -43,7 +43,7 @@ def test_at_its_connection_limit_a_service_says_so_and_takes_every_remedy():
     service = observe(fleet.service(), at_connection_limit=True)
     assert state(service) == ("Degraded", "AtConnectionLimit")
     for type_, parameters in (REMEDIES | {"Backup": {}, "RotateCredentials": {}}).items():
-        assert judged(service, type_, parameters).phase == "Accepted"
+        assert evaluate(service, type_, parameters).phase == "Accepted"
 
 
 def test_a_pool_that_hovers_at_the_limit_changes_no_status_until_it_drains():
@@ -59,8 +59,8 @@ def test_a_pool_that_hovers_at_the_limit_changes_no_status_until_it_drains():
 @pytest.mark.parametrize("cause", [Reason.OUT_OF_MEMORY, None])
 def test_a_service_that_is_down_takes_the_remedies_and_nothing_else(cause):
     service = down(fleet.service(), cause)
-    assert {judged(service, *remedy).phase for remedy in REMEDIES.items()} == {"Accepted"}
-    assert judged(service, "Scale", {"instances": 4}).reason == "ClusterNotHealthy"
+    assert {evaluate(service, *remedy).phase for remedy in REMEDIES.items()} == {"Accepted"}
+    assert evaluate(service, "Scale", {"instances": 4}).reason == "ClusterNotHealthy"
 
 
 @pytest.mark.parametrize("type_", ["Resize", "Resume", "MinorUpgrade", "RestoreInPlace"])
@@ -72,9 +72,9 @@ def test_a_remedy_waits_for_a_restart_but_not_for_an_operation_that_cannot_finis
         )
     ]
     assert state(down(service, None, other)) == ("Provisioning", "Updating")
-    assert {judged(service, *remedy, other).phase for remedy in REMEDIES.items()} == {"Pending"}
+    assert {evaluate(service, *remedy, other).phase for remedy in REMEDIES.items()} == {"Pending"}
     assert state(down(service, unfinished=other)) == ("Failed", "EngineUnavailable")
-    assert {judged(service, *remedy, other).phase for remedy in REMEDIES.items()} == {"Accepted"}
+    assert {evaluate(service, *remedy, other).phase for remedy in REMEDIES.items()} == {"Accepted"}
 
 
 def test_a_plan_that_fixes_the_size_is_not_told_to_resize():
@@ -112,7 +112,7 @@ def test_a_tenants_statement_is_neither_taken_for_a_cause_nor_quoted():
 def test_the_pages_name_the_connection_limit(pages):
     service = observe(fleet.service(), at_connection_limit=True)
     service.set_condition(ServiceCondition.CONNECTION_PRESSURE, True, "Over90Percent", "")
-    pages.put(catalog.whole(service))
+    pages.put(catalog.to_manifest(service))
     for who, url in (
         ("tenant", PAGE),
         ("tenant", "/p/acme-shop/services/"),
@@ -124,7 +124,7 @@ def test_the_pages_name_the_connection_limit(pages):
 
 
 def test_the_pages_name_the_cause_and_offer_its_remedy(pages):
-    pages.put(catalog.whole(down(fleet.service())))
+    pages.put(catalog.to_manifest(down(fleet.service())))
     page = pages.client("tenant").get(PAGE)
     assert "orders-1 cannot get the memory that it needs: its own words." in page.text
     assert 'id="remedy-Resize"' in page.text

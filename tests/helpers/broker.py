@@ -13,15 +13,15 @@ from openbrokerapi.catalog import ServiceMetadata, ServicePlan, ServicePlanCost,
 from werkzeug.serving import make_server
 
 # Two loopback addresses. The shared stack lets projects reach the first, and providers both.
-FOR_PROJECTS, FOR_PROVIDERS = "127.0.8.1", "127.0.9.1"
+PROJECT_HOST, PROVIDER_HOST = "127.0.8.1", "127.0.9.1"
 BROKER_NETWORKS = {
-    "CHANDLERY_ALLOWED_NETWORKS": FOR_PROJECTS,
-    "CHANDLERY_PROVIDER_NETWORKS": FOR_PROVIDERS,
+    "CHANDLERY_ALLOWED_NETWORKS": PROJECT_HOST,
+    "CHANDLERY_PROVIDER_NETWORKS": PROVIDER_HOST,
 }
 USERNAME, PASSWORD = "platform", "p@ss:w/o#r%d,= ?"
 DRAFT_4 = "http://json-schema.org/draft-04/schema#"
 _DAYS = {"type": "integer", "title": "Days to keep", "minimum": 1, "maximum": 90}
-CREATE = {
+CREATE_SCHEMA = {
     "$schema": DRAFT_4,
     "type": "object",
     "required": ["region"],
@@ -34,12 +34,12 @@ CREATE = {
         "routes": {"type": "array", "items": {"type": "object"}, "description": "Where to relay."},
     },
 }
-UPDATE = {
+UPDATE_SCHEMA = {
     "$schema": DRAFT_4,
     "additionalProperties": False,
-    "properties": {"retention": _DAYS, "routes": CREATE["properties"]["routes"]},
+    "properties": {"retention": _DAYS, "routes": CREATE_SCHEMA["properties"]["routes"]},
 }
-BIND = {
+BIND_SCHEMA = {
     "$schema": DRAFT_4,
     "properties": {"access": {"title": "Access", "enum": ["read", "write"]}},
 }
@@ -60,10 +60,10 @@ def plan(name, id_=None, price=0, **more):
         free=not price,
         schemas={
             "service_instance": {
-                "create": {"parameters": CREATE},
-                "update": {"parameters": UPDATE},
+                "create": {"parameters": CREATE_SCHEMA},
+                "update": {"parameters": UPDATE_SCHEMA},
             },
-            "service_binding": {"create": {"parameters": BIND}},
+            "service_binding": {"create": {"parameters": BIND_SCHEMA}},
         },
         **more,
     )
@@ -94,7 +94,7 @@ class Instance:
 
 
 @dataclass
-class Seen:
+class RecordedRequest:
     method: str
     path: str
     query: dict
@@ -102,7 +102,7 @@ class Seen:
     body: dict | None
 
 
-class Queues(osb.ServiceBroker):
+class QueueBroker(osb.ServiceBroker):
     def __init__(self):
         self.offerings, self.instances, self.unlisted = [offering()], {}, set()
         self.refusal = ""
@@ -199,8 +199,8 @@ class Queues(osb.ServiceBroker):
         return self.last_operation(instance_id, operation_data)
 
 
-class Broker(Queues):
-    def __init__(self, host=FOR_PROVIDERS, token=None, **options):
+class Broker(QueueBroker):
+    def __init__(self, host=PROVIDER_HOST, token=None, **options):
         super().__init__()
         login = None if token else api.BrokerCredentials(USERNAME, PASSWORD)
 
@@ -251,7 +251,7 @@ class Broker(Queues):
         request = flask.request
         body, headers = request.get_json(silent=True), dict(request.headers)
         self.received.append(
-            Seen(request.method, request.path, request.args.to_dict(), headers, body)
+            RecordedRequest(request.method, request.path, request.args.to_dict(), headers, body)
         )
 
     def _intercept(self, response):

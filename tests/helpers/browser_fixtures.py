@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.helpers.waiting import PATIENCE_SECONDS
+from tests.helpers.waiting import WAIT_TIMEOUT_SECONDS
 
 
 class Browser:
@@ -17,7 +17,7 @@ class Browser:
 
     def page(self, url, **options):
         page = self.chromium.new_context(base_url=url, **options).new_page()
-        page.set_default_timeout(PATIENCE_SECONDS * 1000 / 3)
+        page.set_default_timeout(WAIT_TIMEOUT_SECONDS * 1000 / 3)
         page.on("pageerror", lambda error: self.complaints.append(str(error)))
         page.on("console", self._listen)
         return page
@@ -65,7 +65,7 @@ def launched_chromium(required):
 # Per test: Playwright's event loop would make Django refuse its database in later ones.
 @pytest.fixture
 def browser(request):
-    expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+    expect.set_options(timeout=WAIT_TIMEOUT_SECONDS * 1000)
     with launched_chromium(request.config.getoption("--require-browser")) as chromium:
         watched = Browser(chromium)
         yield watched

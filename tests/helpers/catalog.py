@@ -20,14 +20,14 @@ from chandlery.controller.families.registry import FAMILIES
 from tests.helpers import manifests
 
 _versions = count(1)
-_LINES = {"valkey": "9.1", "mysql": "8.4", "mariadb": "11.8", "clickhouse": "25.8"}
+_SERIES = {"valkey": "9.1", "mysql": "8.4", "mariadb": "11.8", "clickhouse": "25.8"}
 
 
 def bundles():
     others = [
-        {"family": family, "ready": True, "lines": [_LINES[family]]}
+        {"family": family, "ready": True, "lines": [_SERIES[family]]}
         | dict(zip(("mostMembers", "beyond"), server.max_members or (), strict=False))
-        for family in _LINES
+        for family in _SERIES
         if (server := FAMILIES[family].server)
     ]
     return [{"family": "postgresql", "ready": True, "lines": ["16", "17", "18"]}, *others]
@@ -72,7 +72,7 @@ def stored(manifest, **status):
     return manifest | {"metadata": metadata | overrides} | ({"status": status} if status else {})
 
 
-def judged(kind):
+def shipped_manifests(kind):
     """Returns the shipped objects of a kind, with the status that the controller gives them."""
     return [
         stored(deepcopy(manifest), **_status_of(manifest))
@@ -95,25 +95,28 @@ def revision(name="postgresql-production"):
 
 
 def plane_manifest(**changes):
-    return stored(merged(judged("ServiceDataPlane")[0], changes))
+    return stored(merged(shipped_manifests("ServiceDataPlane")[0], changes))
 
 
 def snapshot(*plans, plane=None):
     return CatalogSnapshot(
         classes={
             manifest["metadata"]["name"]: ManagedServiceClass.parse(manifest)
-            for manifest in judged("ManagedServiceClass")
+            for manifest in shipped_manifests("ManagedServiceClass")
         },
         plans={
             entry.name: entry
-            for entry in (*map(ManagedServicePlan.parse, judged("ManagedServicePlan")), *plans)
+            for entry in (
+                *map(ManagedServicePlan.parse, shipped_manifests("ManagedServicePlan")),
+                *plans,
+            )
         },
         connectivity=frozenset({"tenant-native"}),
         planes=[ServiceDataPlane.parse(plane_manifest(**(plane or {})))],
     )
 
 
-def running(
+def running_service(
     name="orders", plan_name="postgresql-production", namespace="acme-shop", within=None, **spec
 ):
     service = ManagedService.parse(stored(manifests.service(name, plan_name, namespace, **spec)))
@@ -140,5 +143,5 @@ def running(
     return service
 
 
-def whole(resource):
+def to_manifest(resource):
     return stored(resource.manifest()) | {"status": resource.status.to_json()}

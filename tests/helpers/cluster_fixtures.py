@@ -7,14 +7,14 @@ import pytest
 
 from tests.helpers import catalog, manifests
 from tests.helpers.broker import BROKER_NETWORKS
-from tests.helpers.kubectl import at
-from tests.helpers.stack import CHECKOUT, Stack, open_folder
+from tests.helpers.kubectl import object_args
+from tests.helpers.stack import CHECKOUT, Stack, temporary_folder
 from tests.helpers.waiting import eventually
 
 
 @pytest.fixture(scope="session")
 def stack(pytestconfig):
-    with open_folder() as folder, Stack(folder, settings=BROKER_NETWORKS) as running:
+    with temporary_folder() as folder, Stack(folder, settings=BROKER_NETWORKS) as running:
         pytestconfig.shared_stack = running
         yield running.start("--demo")
 
@@ -30,7 +30,7 @@ def operator_crds():
 
 @pytest.fixture
 def folder():
-    with open_folder() as path:
+    with temporary_folder() as path:
         yield path
 
 
@@ -110,4 +110,6 @@ def project(admin):
 def project_plan(admin, project):
     """A plan's manifest, named after `project`, for the test to change and create."""
     yield (plan := catalog.plan_manifest("postgresql-development", project))
-    eventually(lambda: admin.attempt("delete", *at(plan), "--ignore-not-found").returncode == 0)
+    eventually(
+        lambda: admin.attempt("delete", *object_args(plan), "--ignore-not-found").returncode == 0
+    )

@@ -14,8 +14,8 @@ from console.settings.postgresql import database_settings
 from tests.helpers import catalog
 from tests.helpers.people import Tenancy
 from tests.helpers.postgresql_server import PostgresqlServer
-from tests.helpers.receiver import ONLY_LOOPBACK, receiving
-from tests.helpers.stack import open_folder
+from tests.helpers.receiver import ONLY_LOOPBACK, run_receiver
+from tests.helpers.stack import temporary_folder
 
 _PEOPLE = {
     "tenant": ("acme-shop", "admin"),
@@ -82,7 +82,7 @@ def django_db_modify_db_settings(django_db_modify_db_settings):
     if connection.vendor == "sqlite":
         yield
         return
-    with open_folder() as folder, PostgresqlServer(folder) as server:
+    with temporary_folder() as folder, PostgresqlServer(folder) as server:
         connection.settings_dict.update(database_settings(server.url))
         yield
 
@@ -115,7 +115,7 @@ def pages(db):
         "ConnectivityClass",
         "ServiceDataPlane",
     ):
-        console.put(*catalog.judged(kind))
+        console.put(*catalog.shipped_manifests(kind))
     for table in MODELS_BY_KIND.values():
         sync.TableSink(table).mark_synced()
     return console
@@ -145,5 +145,5 @@ def tenancy(console, admin, tmp_path):
 def receiver(settings):
     """A webhook receiver on loopback, which is added to the allowed networks."""
     settings.ALLOWED_NETWORKS = ONLY_LOOPBACK
-    with receiving() as server:
+    with run_receiver() as server:
         yield server

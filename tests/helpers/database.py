@@ -1,7 +1,7 @@
 """A running PostgreSQL service for tests of operations."""
 
 from tests.helpers import manifests
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.postgres import psql
 
 
@@ -14,7 +14,7 @@ class Database:
         self.name = self.service["metadata"]["name"]
         self.binding = tenant.create(manifests.binding(self.service, role))["metadata"]["name"]
         # A longer timeout than usual, since the engine may have to be downloaded.
-        tenant("wait", *at(self.service), "--for=condition=Ready", "--timeout=300s")
+        tenant("wait", *object_args(self.service), "--for=condition=Ready", "--timeout=300s")
         self.login = tenant.secret(self.binding)
         self.fill()
 
@@ -47,7 +47,10 @@ class Database:
             self.provider.annotate(operation, {manifests.APPROVED: "true"})
         # A longer timeout than usual, since a release may have to be downloaded.
         self.tenant.attempt(
-            "wait", *at(operation), "--for=jsonpath={.status.completedAt}", "--timeout=300s"
+            "wait",
+            *object_args(operation),
+            "--for=jsonpath={.status.completedAt}",
+            "--timeout=300s",
         )
         return self.tenant.find(operation)["status"]
 

@@ -16,7 +16,7 @@ from tests.helpers import catalog, manifests
 
 
 def service(name="orders", namespace="acme-shop", port=25432, **more):
-    managed = catalog.running(name, namespace=namespace, **more)
+    managed = catalog.running_service(name, namespace=namespace, **more)
     status, count = managed.status, managed.status.effective_configuration.instances
     status.phase_since, status.last_observed_at = utc_now() - timedelta(days=3), utc_now()
     status.last_backup = BackupSummary(name="nightly", completed_at=utc_now() - timedelta(hours=9))
@@ -49,7 +49,7 @@ def service(name="orders", namespace="acme-shop", port=25432, **more):
     return managed
 
 
-def ailing(managed, phase, condition, reason, message):
+def with_problem(managed, phase, condition, reason, message):
     managed.set_phase(ServicePhase(phase))
     managed.set_condition(ServiceCondition(condition), condition == "Frozen", reason, message)
     managed.set_condition(ServiceCondition.READY, False, reason, message)
@@ -60,7 +60,7 @@ def degraded(managed):
     down = managed.status.topology.members[-1]
     down.ready, down.state, down.lag_bytes = False, "starting", None
     managed.status.engine_details = {"readyInstances": "2"}
-    return ailing(
+    return with_problem(
         managed,
         "Degraded",
         "EngineReady",
@@ -123,7 +123,7 @@ def backup(of, hours_ago=9, *, until_hours_ago=None, name=None):
     )
 
 
-def left_by(deleted):
+def deleted_service(deleted):
     address = {"host": "localhost", "port": 25440}
     spec = {
         "serviceRef": {"name": deleted.name},
@@ -144,7 +144,7 @@ def left_by(deleted):
     )
 
 
-def access_to(of):
+def access_objects(of):
     """Builds a user, two bindings and a credential policy for a service."""
 
     def ready(manifest, reason, **status):

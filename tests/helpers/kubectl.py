@@ -63,7 +63,7 @@ class Kubectl:
     def find(self, manifest):
         if api := _READ_DIRECTLY.get(manifest["kind"].lower()):
             return self._read(api, manifest["metadata"])
-        text = self("get", *at(manifest), "-o", "json", "--ignore-not-found")
+        text = self("get", *object_args(manifest), "-o", "json", "--ignore-not-found")
         return json.loads(text) if text else None
 
     def _read(self, api, metadata):
@@ -83,10 +83,14 @@ class Kubectl:
         return json.loads(self("get", kind, "-o", "json", *arguments))["items"]
 
     def annotate(self, manifest, annotations):
-        self("annotate", *at(manifest), *(f"{key}={value}" for key, value in annotations.items()))
+        self(
+            "annotate",
+            *object_args(manifest),
+            *(f"{key}={value}" for key, value in annotations.items()),
+        )
 
     def patch(self, manifest, changes):
-        self("patch", *at(manifest), *merging(changes))
+        self("patch", *object_args(manifest), *merge_patch_args(changes))
 
     def until(self, manifest, holds):
         cluster, metadata = Cluster(self.command[2]), manifest["metadata"]
@@ -95,7 +99,7 @@ class Kubectl:
             stored = cluster.find(
                 get_api_type(manifest), metadata["name"], metadata.get("namespace", "")
             )
-            assert stored, f"{at(manifest)} is absent"
+            assert stored, f"{object_args(manifest)} is absent"
             assert holds(stored), stored.get("status")
             return stored
 
@@ -124,16 +128,16 @@ class Kubectl:
         spec = {"deletionPolicy": "Delete", "deletionProtection": False}
         self.attempt(
             "patch",
-            *at(service),
-            *merging({"metadata": {"annotations": annotations}, "spec": spec}),
+            *object_args(service),
+            *merge_patch_args({"metadata": {"annotations": annotations}, "spec": spec}),
         )
-        self("delete", *at(service), "--ignore-not-found", "--timeout=180s")
+        self("delete", *object_args(service), "--ignore-not-found", "--timeout=180s")
 
 
-def at(manifest):
+def object_args(manifest):
     metadata = manifest["metadata"]
     return [manifest["kind"], metadata["name"], f"--namespace={metadata.get('namespace', '')}"]
 
 
-def merging(changes):
+def merge_patch_args(changes):
     return ["--type=merge", "-p", json.dumps(changes)]

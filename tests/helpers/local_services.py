@@ -15,13 +15,13 @@ from chandlery.controller.families.registry import FAMILIES, build_local_plane
 from chandlery.controller.planes.interface import BackupSource, Engine, EngineId
 from chandlery.controller.planes.local.layout import EngineLayout
 from tests.helpers import catalog
-from tests.helpers.stack import open_folder
+from tests.helpers.stack import temporary_folder
 from tests.helpers.waiting import eventually
 
 
 @contextmanager
 def running_plane():
-    with open_folder() as folder:
+    with temporary_folder() as folder:
         plane = build_local_plane("local", Home(folder))
         command = [
             sys.executable,

@@ -17,9 +17,9 @@ CANCELLED_BY = "chandlery.internal/cancelled-by"
 CLEAR_FROZEN = "chandlery.internal/clear-frozen"
 REASON = "chandlery.internal/reason"
 # What every delivered Secret has for servicebinding.io, beside its family's own keys.
-WELL_KNOWN = {"type", "provider", "certificates"}
+WELL_KNOWN_KEYS = {"type", "provider", "certificates"}
 # Accepted, but never placed: a service without the cost of an engine.
-NOWHERE = {"mode": "ProviderShared", "dataPlaneRef": {"name": "nowhere"}}
+UNPLACEABLE = {"mode": "ProviderShared", "dataPlaneRef": {"name": "nowhere"}}
 
 
 def unique(stem):
@@ -66,13 +66,13 @@ def binding(stored_service, role="owner", name=None, **spec):
     return _object("ServiceBinding", name or unique(role), metadata["namespace"], base | spec)
 
 
-def _naming(stored_service):
+def _service_ref(stored_service):
     metadata = stored_service["metadata"]
     return {"serviceRef": {"name": metadata["name"]}, "serviceUID": metadata["uid"]}
 
 
 def user(stored_service, username, access="ReadOnly", name=None):
-    spec = _naming(stored_service) | {"username": username, "access": access}
+    spec = _service_ref(stored_service) | {"username": username, "access": access}
     manifest = _object(
         "ServiceUser", name or unique("user"), stored_service["metadata"]["namespace"], spec
     )
@@ -85,7 +85,7 @@ def policy(stored_service, name=None, **spec):
         "ServiceCredentialPolicy",
         name or unique("policy"),
         namespace,
-        _naming(stored_service) | spec,
+        _service_ref(stored_service) | spec,
     )
 
 

@@ -10,7 +10,7 @@ import pytest
 from chandlery.adapters import pki
 from chandlery.adapters.tools import ensure_installed, find_system_program
 from chandlery.controller.families.mysql.local.server import TOOLS
-from tests.helpers.broker import FOR_PROJECTS
+from tests.helpers.broker import PROJECT_HOST
 from tests.helpers.stack import free_port
 from tests.helpers.waiting import eventually
 
@@ -21,7 +21,7 @@ class MysqlServer:
     """A server at the loopback address that the shared stack lets projects reach."""
 
     def __init__(self, folder, family="mysql"):
-        self.folder, self.family, self.host, self.port = folder, family, FOR_PROJECTS, free_port()
+        self.folder, self.family, self.host, self.port = folder, family, PROJECT_HOST, free_port()
         self.authority = pki.create_ca("customers")
 
     def __enter__(self):

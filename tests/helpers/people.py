@@ -8,9 +8,9 @@ from chandlery.core.accounts.commands.members import set_roles
 from chandlery.core.accounts.commands.projects import get_or_create_project
 from chandlery.core.accounts.commands.users import create_user
 from chandlery.core.accounts.models import Role
+from tests.helpers.authentication import PASSWORD
 from tests.helpers.kubectl import Kubectl
 from tests.helpers.manifests import unique
-from tests.helpers.signing_in import PASSWORD
 
 
 class Person:

@@ -68,7 +68,7 @@ class Receiver(ThreadingHTTPServer):
 
 
 @contextmanager
-def receiving(keys=None):
+def run_receiver(keys=None):
     with Receiver(keys) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:

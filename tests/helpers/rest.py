@@ -9,7 +9,7 @@ from tests.helpers.tokens import personal_token
 SHOP = "/projects/acme-shop"
 
 
-class Caller:
+class ApiClient:
     def __init__(self, secret):
         self.secret = secret
 
@@ -35,7 +35,7 @@ class Caller:
         return response.json()
 
 
-def refusal_in(response):
+def status_and_reason(response):
     """Checks that the response is an RFC 9457 problem, and returns its status and reason."""
     assert response["Content-Type"] == "application/problem+json", response.text
     problem = response.json()

@@ -55,7 +55,7 @@ def clean_environment(**extra):
 
 
 @contextmanager
-def open_folder():
+def temporary_folder():
     """Yields a temporary folder that, unlike `tmp_path`, engines can enter after dropping root."""
     folder = Path(tempfile.mkdtemp(prefix="chandlery-test-", dir=SCRATCH))
     folder.chmod(0o755)

@@ -17,7 +17,7 @@ import pytest
 
 from chandlery.adapters import tools
 from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
-from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT, Stack, open_folder
+from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT, Stack, temporary_folder
 
 SERVER_NAME = "db.chandlery.test"
 SERVER_NETWORK, SERVER_ADDRESS, INSIDE_ADDRESS = "192.0.2.0/24", "192.0.2.10", "192.0.2.20"
@@ -117,7 +117,7 @@ def two_hosts(toolsets=STACK_TOOLS):
     if not tools.find_system_program("ip"):
         pytest.skip("Network namespaces need iproute2's ip.")
     with ExitStack() as cleanup:
-        folder = cleanup.enter_context(open_folder())
+        folder = cleanup.enter_context(temporary_folder())
         hosts_file = folder / "hosts"
         hosts_file.write_text(f"127.0.0.1 localhost\n{SERVER_ADDRESS} {SERVER_NAME}\n")
         hosts_file.chmod(0o644)

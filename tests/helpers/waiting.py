@@ -3,12 +3,12 @@
 import time
 
 # A bound on a hang, not on speed: nothing here asserts how long anything takes.
-PATIENCE_SECONDS = 90
+WAIT_TIMEOUT_SECONDS = 90
 
 
 def eventually(check):
     """Repeats `check` until it returns something true and no assertion in it fails."""
-    deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.1
+    deadline, pause = time.monotonic() + WAIT_TIMEOUT_SECONDS, 0.1
     while True:
         try:
             result = check()

@@ -41,7 +41,7 @@ def workload(kind="Deployment", namespace="acme-shop", bindable=True):
     }
 
 
-def naming(manifest, **more):
+def workload_ref(manifest, **more):
     return {"kind": manifest["kind"], "name": manifest["metadata"]["name"], **more}
 
 
@@ -52,7 +52,7 @@ def container(pod_template, name):
     )
 
 
-def mounted(pod_template, name):
+def mounted_secrets(pod_template, name):
     """Maps each of a container's mount paths to the Secret mounted there."""
     volumes = {volume["name"]: volume for volume in pod_template["spec"]["volumes"]}
     return {
@@ -62,9 +62,9 @@ def mounted(pod_template, name):
     }
 
 
-def materialise(pod_template, name, secret_named, root):
+def write_volumes(pod_template, name, secret_named, root):
     """Writes a container's Secret volumes and symlinks under `root`. Returns its variables."""
-    for path, secret in mounted(pod_template, name).items():
+    for path, secret in mounted_secrets(pod_template, name).items():
         folder = root / path.lstrip("/")
         (folder / "..data").mkdir(parents=True)
         for key, value in secret_named(secret).items():

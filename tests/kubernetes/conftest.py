@@ -25,7 +25,7 @@ from chandlery.controller.planes.kubernetes.instance_spec import (
 )
 from chandlery.stack import control_plane, daemon, install
 from tests.helpers.kubectl import Kubectl
-from tests.helpers.stack import open_folder
+from tests.helpers.stack import temporary_folder
 from tests.helpers.waiting import eventually
 from tests.kubernetes import minio
 from tests.kubernetes.environment import PROJECT, KubernetesEnvironment
@@ -41,7 +41,7 @@ _RBAC = "rbac.authorization.k8s.io"
 def kubernetes_env(operator_crds):
     ensure_installed(control_plane.TOOLS)
     with (
-        open_folder() as folder,
+        temporary_folder() as folder,
         daemon.run_supervisord(home := Home(folder / "cluster")) as processes,
     ):
         plane = control_plane.ControlPlane(home, processes)

@@ -92,7 +92,7 @@ class KubernetesEnvironment:
 
     def until(self, check):
         """Runs rounds until `check` returns something true and no assertion in it fails."""
-        deadline, pause = time.monotonic() + waiting.PATIENCE_SECONDS, 0.005
+        deadline, pause = time.monotonic() + waiting.WAIT_TIMEOUT_SECONDS, 0.005
         while True:
             self.run_round()
             try:

@@ -25,7 +25,7 @@ from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.names import Label
 from chandlery.controller.planes.kubernetes.live_objects import is_condition_true
 from chandlery.controller.planes.kubernetes.objects import fingerprint
-from tests.helpers.stack import free_port, open_folder
+from tests.helpers.stack import free_port, temporary_folder
 from tests.kubernetes import kubelet
 from tests.kubernetes.environment import PROJECT
 from tests.kubernetes.processes import Pod
@@ -41,7 +41,7 @@ _NOT_RUN = {"exporter"}
 def running_node(env, tools, programs=None):
     """Yields a `Node`. `programs` maps a path in an image to the local program that replaces it."""
     ensure_installed([RCLONE, tools])
-    with open_folder() as folder, mock.patch.object(kubelet, "simulate"):
+    with temporary_folder() as folder, mock.patch.object(kubelet, "simulate"):
         node = Node(env, folder, tools, programs or {})
         try:
             yield node

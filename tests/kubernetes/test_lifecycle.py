@@ -80,7 +80,7 @@ def test_it_is_ready_only_once_its_pods_are_and_delivers_its_keys(case, env):
     env.paused = False
     subject.ready()
     login = env.secret(subject.bind())
-    assert login.keys() == subject.case.keys | manifests.WELL_KNOWN
+    assert login.keys() == subject.case.keys | manifests.WELL_KNOWN_KEYS
     assert f".{env.simulator.namespace}.svc.cluster.local" in login["uri"]
     others = {key: item for key, item in subject.everything().items() if key[0] != SECRET.kind}
     assert login["password"] not in str(others) + str(subject.status)

@@ -17,7 +17,7 @@ from chandlery.controller.families.postgresql.kubernetes import names, tuning
 from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
 from chandlery.controller.families.postgresql.wal import segment_end_lsn
 from tests.helpers import manifests, postgres
-from tests.helpers.stack import free_port, open_folder
+from tests.helpers.stack import free_port, temporary_folder
 from tests.helpers.waiting import eventually
 from tests.kubernetes.environment import PROJECT
 from tests.kubernetes.fake_operators import postgresql as cnpg
@@ -126,7 +126,7 @@ class Server:
 @pytest.fixture
 def server():
     ensure_installed([DEFAULT_TOOLS])
-    with open_folder() as folder:
+    with temporary_folder() as folder:
         instance = Server(folder, "127.0.0.2")  # A replica's connections come from 127.0.0.1.
         instance.control("initdb", "--no-sync", "--auth=trust", "--username=chandlery")
         instance.start()

@@ -45,7 +45,9 @@ def crashing(env, monkeypatch):
 def test_nothing_is_lost_or_done_twice(env, create, crashing):
     service = create(DEVELOPMENT).service
     first, second = (env.admin.create(workloads.workload()) for _ in range(2))
-    spec = workloads.naming(first, directory="db", env=[{"name": "DATABASE_URL", "key": "uri"}])
+    spec = workloads.workload_ref(
+        first, directory="db", env=[{"name": "DATABASE_URL", "key": "uri"}]
+    )
     binding = env.tenant.create(manifests.binding(service, workload=spec))
     name = binding["metadata"]["name"]
 
@@ -57,9 +59,11 @@ def test_nothing_is_lost_or_done_twice(env, create, crashing):
         )
 
     assert crashing(lambda: ready(1)) >= 5
-    env.patch(binding, {"spec": {"workload": workloads.naming(second)}})
+    env.patch(binding, {"spec": {"workload": workloads.workload_ref(second)}})
     crashing(lambda: ready(2))
-    assert workloads.mounted(env.find(second)["spec"]["template"], "web") == {"/bindings/db": name}
+    assert workloads.mounted_secrets(env.find(second)["spec"]["template"], "web") == {
+        "/bindings/db": name
+    }
     env.tenant.delete(ServiceBinding.API, name, PROJECT)
     crashing(lambda: env.find(binding) is None)
     for workload in (first, second):

@@ -16,7 +16,7 @@ import pytest
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceLogin
 from tests.conformance import clients, edge_case_data
-from tests.helpers.stack import open_folder
+from tests.helpers.stack import temporary_folder
 from tests.helpers.waiting import eventually
 from tests.kubernetes.sql_cluster import (
     CLUSTER_CLASSES,
@@ -50,7 +50,7 @@ _BERLIN = "SELECT HOUR(CONVERT_TZ('2026-07-01 12:00:00', 'UTC', 'Europe/Berlin')
 def running(request):
     if request.param == "mariadb" and not Path(Galera.provider).exists():
         pytest.skip("Install mariadb-server and galera-4.")
-    with open_folder() as folder:
+    with temporary_folder() as folder:
         servers = CLUSTER_CLASSES[request.param](folder)
         try:
             servers.start()
@@ -69,7 +69,7 @@ def cluster(running):
 @contextmanager
 def new_service(cluster, database="app"):
     """Yields another service's cluster, which has no servers yet."""
-    with open_folder() as folder:
+    with temporary_folder() as folder:
         copy = type(cluster)(folder, database, _NEW_OWNER)
         try:
             yield copy

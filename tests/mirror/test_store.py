@@ -76,11 +76,11 @@ def test_rebuilding_keeps_history_and_repeats_none(orders):
 def test_each_unhealthy_period_is_recorded_once_even_across_a_rebuild():
     service = fleet.service()
     for day, phase in enumerate(("Degraded", "Failed", "Degraded"), 1):
-        fleet.ailing(service, phase, "EngineReady", "MembersNotReady", "A member is down.")
+        fleet.with_problem(service, phase, "EngineReady", "MembersNotReady", "A member is down.")
         service.status.phase_since = datetime(2026, 3, day, tzinfo=UTC)
-        store.upsert(Service, [catalog.whole(service)])
+        store.upsert(Service, [catalog.to_manifest(service)])
     Service.objects.all().delete()
-    store.upsert(Service, [catalog.whole(service)])
+    store.upsert(Service, [catalog.to_manifest(service)])
     assert sorted(AuditEvent.objects.values_list("action", flat=True)) == [
         "service.created",
         *(f"service.phase.{phase}" for phase in ("Degraded", "Degraded", "Failed")),

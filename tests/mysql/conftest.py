@@ -3,7 +3,7 @@
 import pytest
 
 from chandlery.adapters.tools import find_system_program
-from tests.helpers.stack import open_folder
+from tests.helpers.stack import temporary_folder
 from tests.mysql.servers import Machine
 
 
@@ -11,7 +11,7 @@ from tests.mysql.servers import Machine
 def machine(request):
     if request.param == "mariadb" and not find_system_program("mariadb-backup"):
         pytest.skip("This system has no mariadb-backup. scripts/test installs it on Debian.")
-    with open_folder() as folder:
+    with temporary_folder() as folder:
         yield Machine(folder, request.param)
 
 

@@ -15,7 +15,7 @@ from console.notifications.topics import WEBHOOK_TOPICS
 from tests.helpers import catalog, manifests
 
 
-def work():
+def run_worker():
     """Runs one round of the notification worker."""
     fanout.process_new_events()
     for lane in outbox.list_ready_lanes():
@@ -42,8 +42,8 @@ class SampleEvents:
     """Produces events for one running service."""
 
     def __init__(self, pages, name="orders", namespace="acme-shop"):
-        self.pages, self.service = pages, catalog.running(name, namespace=namespace)
-        pages.put(catalog.whole(self.service))
+        self.pages, self.service = pages, catalog.running_service(name, namespace=namespace)
+        pages.put(catalog.to_manifest(self.service))
 
     def ask(self, who="tenant", why="Growth.", hours_ago=0):
         by = {manifests.REQUESTED_BY: self.pages.users[who].subject} if who else {}
@@ -88,7 +88,7 @@ class SampleEvents:
         self.service.set_phase(ServicePhase(phase))
         self.service.status.phase_since = timezone.now() - timedelta(**age)
         self.service.set_condition(ServiceCondition.READY, phase == "Ready", reason, message)
-        self.pages.put(catalog.whole(self.service))
+        self.pages.put(catalog.to_manifest(self.service))
 
     def fail_backup(self, message="The disk is full."):
         name = manifests.unique(self.service.name)

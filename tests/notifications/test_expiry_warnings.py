@@ -12,7 +12,7 @@ from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import audit_action
 from console.notifications import credential_expiry
 from console.notifications.queries import list_notices
-from tests.notifications.sample_events import webhook, work
+from tests.notifications.sample_events import run_worker, webhook
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def notified(pages, mailoutbox):
     def after(days=0):
         for _ in range(2):
             credential_expiry.record_warnings(timezone.now() + timedelta(days=days))
-            work()
+            run_worker()
         recipients = sorted(who for who, user in pages.users.items() for _ in list_notices(user))
         assert sorted(message.to[0].partition("@")[0] for message in mailoutbox) == recipients
         return recipients

@@ -10,7 +10,7 @@ from console.notifications.health import mail_health
 from console.notifications.models import Delivery
 from tests.helpers import catalog, manifests
 from tests.helpers.mailpit import Mailpit
-from tests.notifications.sample_events import work
+from tests.notifications.sample_events import run_worker
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def test_what_people_wrote_arrives_as_text_and_adds_no_header(orders, mailpit):
     User.objects.filter(email="provider@demo.example").update(name="Zoë\r\nBcc: a@demo.example")
     request = orders.ask("provider", "R&D <b>needs</b> it.\n.\nBcc: b@demo.example")
     with mailpit.running():
-        work()
+        run_worker()
         [message] = mailpit.messages()
     assert (message["To"], message["Bcc"]) == ("provider2@demo.example", None)
     assert message["Subject"] == "Approval needed: Scale of acme-shop/orders"
@@ -41,7 +41,7 @@ def test_a_manifest_cannot_write_the_subject(orders, mailoutbox):
     request = manifests.scale(orders.service.manifest(), 4)
     request["spec"]["serviceRef"]["name"] = "x\nBcc: a@demo.example"
     orders.pages.put(catalog.stored(request, phase="Rejected", reason="ServiceNotFound"))
-    work()
+    run_worker()
     name = request["metadata"]["name"]
     assert {message.subject for message in mailoutbox} == {
         f"Could not start: Scale of acme-shop/{name}"
@@ -50,8 +50,8 @@ def test_a_manifest_cannot_write_the_subject(orders, mailoutbox):
 
 def test_mail_waits_for_a_server_that_is_down(orders, mailpit):
     orders.ask("provider")
-    work()
-    work()
+    run_worker()
+    run_worker()
     assert Delivery.objects.get().attempts == 1
     assert (mail_health().state, mail_health().summary) == (
         "bad",
@@ -61,7 +61,7 @@ def test_mail_waits_for_a_server_that_is_down(orders, mailpit):
         delivery = Delivery.objects.get()
         again = {"delivery": delivery.uid, "attempts": 1}
         orders.pages.client("provider").post(reverse("notifications:mail-retry"), again)
-        work()
+        run_worker()
         [message] = mailpit.messages()
     assert delivery.message_id in message["Message-ID"]
     assert mail_health().state == "good"
@@ -77,7 +77,7 @@ def test_the_status_counts_password_links_too(pages, mailpit):
 def test_an_address_that_the_server_refuses_is_given_up_and_holds_up_no_other(orders, mailpit):
     orders.ask()
     with mailpit.running("--smtp-allowed-recipients=^provider2@"):
-        work()
+        run_worker()
         assert [message["To"] for message in mailpit.messages()] == ["provider2@demo.example"]
     assert not Delivery.objects.exclude(next_attempt_at=None).exists()
     assert "answered 550" in mail_health().summary
@@ -88,7 +88,7 @@ def test_without_a_server_each_message_is_a_file_and_the_status_says_so(orders, 
     settings.EMAIL_FILE_PATH = tmp_path
     before = timezone.now()
     orders.set_phase("Failed")
-    work()
+    run_worker()
     assert len(list(tmp_path.glob("*.log"))) == 4
     health = mail_health()
     assert (health.state, health.last_seen > before) == ("warn", True)

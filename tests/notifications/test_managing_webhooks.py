@@ -12,8 +12,8 @@ from chandlery.core.audit.models import AuditEvent
 from chandlery.core.ui.forms import new_request_key
 from console.notifications.channels.webhook import OLD_SECRET_GRACE_PERIOD
 from console.notifications.models import Delivery, Webhook
-from tests.helpers.together import together
-from tests.notifications.sample_events import webhook, work
+from tests.helpers.concurrency import run_concurrently
+from tests.notifications.sample_events import run_worker, webhook
 
 LIST = reverse("notifications:project-webhooks", args=["acme-shop"])
 NEW, PAGER = f"{LIST}new/", f"{LIST}pager/"
@@ -54,15 +54,15 @@ def test_a_webhook_can_be_repaired_after_the_consoles_key_is_lost(pages, pager, 
     client = pages.client("tenant")
     assert "(unreadable)" in client.get(LIST).text
     client.post(f"{PAGER}test/", request_key())
-    work()
+    run_worker()
     assert "Or enter the URL again" in client.get(PAGER).text
     client.post(f"{PAGER}edit/", webhook_form(receiver.url))
     client.post(f"{PAGER}test/", request_key())
-    work()
+    run_worker()
     assert "Or rotate the signing secret" in client.get(PAGER).text
     secret = secret_on(client.post(f"{PAGER}rotate/", request_key(), follow=True))
     client.post(f"{PAGER}test/", request_key())
-    work()
+    run_worker()
     [call] = receiver.calls
     assert signed_by(secret, call)
 
@@ -76,7 +76,7 @@ def test_every_change_to_a_webhook_is_audited_without_its_url_or_secret(tenant_c
 
     client.post(f"{detail_url}edit/", webhook_form("", name="Renamed"))
     client.post(f"{detail_url}test/", request_key())
-    work()
+    run_worker()
     [call] = receiver.calls
     assert (call.path, call.json["type"], signed_by(secret, call)) == (
         "/T0KEN",
@@ -114,7 +114,7 @@ def test_the_old_secret_signs_for_a_day_more(tenant_client, pager, receiver):
     for created_at in (timezone.now(), timezone.now() - OLD_SECRET_GRACE_PERIOD):
         Webhook.objects.update(secret_created_at=created_at)
         tenant_client.post(f"{PAGER}test/", request_key())
-        work()
+        run_worker()
     assert [signed_by(secret, call) for call in receiver.calls] == [True, True]
     assert [signed_by(pager.secret, call) for call in receiver.calls] == [True, False]
 
@@ -160,17 +160,17 @@ def test_a_failed_call_is_retried_by_hand_once_however_often_the_form_is_sent(
 ):
     receiver.status = 500
     tenant_client.post(f"{PAGER}test/", request_key())
-    work()
+    run_worker()
     page = tenant_client.get(PAGER).text
     assert ("Failing" in page, "Words from inside" in page) == (True, False)
     again = {"delivery": Delivery.objects.get(state="failed").uid, "attempts": 1}
     for _ in range(2):
         tenant_client.post(f"{PAGER}retry/", again)
-        work()
+        run_worker()
     assert len(receiver.calls) == 2
     receiver.status = 204
     tenant_client.post(f"{PAGER}retry/", again | {"attempts": 2})
-    work()
+    run_worker()
     assert "Failing" not in tenant_client.get(PAGER).text
 
 
@@ -186,6 +186,6 @@ def test_the_number_of_webhooks_and_of_tests_is_limited(tenant_client, pager):
 def test_a_form_sent_twice_at_once_does_one_thing(transactional_db, pages, pager):
     clients = [pages.client("tenant") for _ in range(2)]
     for url, form in [(NEW, webhook_form(pager.url)), (f"{PAGER}test/", request_key())]:
-        first, second = together(*(partial(client.post, url, form) for client in clients))
+        first, second = run_concurrently(*(partial(client.post, url, form) for client in clients))
         assert first.url == second.url
     assert (Webhook.objects.count(), Delivery.objects.count()) == (2, 1)

@@ -10,7 +10,7 @@ from django.urls import reverse
 from console.notifications.models import Notice, NotificationEvent
 from console.notifications.queries import unread_count
 from tests.helpers.stack import CHECKOUT
-from tests.notifications.sample_events import webhook, work
+from tests.notifications.sample_events import run_worker, webhook
 
 INBOX, CHOICES = reverse("notifications:list"), reverse("notifications:choices")
 
@@ -18,7 +18,7 @@ INBOX, CHOICES = reverse("notifications:list"), reverse("notifications:choices")
 def test_following_a_notice_reads_it_and_opens_the_page_for_one_s_role(orders):
     request = orders.ask(why="<script>alert(1)</script>")
     orders.comment(request, "developer", "Soon, please.")
-    work()
+    run_worker()
     where = ["acme-shop", request["metadata"]["name"]]
     assert "&lt;script&gt;alert(1)" in orders.pages.client("provider").get(INBOX).text
     for who, route in [("provider", "approvals:review"), ("tenant", "services:operation")]:
@@ -35,7 +35,7 @@ def test_every_documented_type_has_an_icon_and_an_unknown_type_has_a_fallback(or
     types = re.findall(r"`([a-z]+\.[a-z-]+)`", table.partition("\n\n")[0])
     assert {"operation.waiting", "registry.sync-failing"} < set(types)
     orders.ask()
-    work()
+    run_worker()
     client, icons = orders.pages.client("provider"), {}
     for type_ in (*types, "another.kind"):
         NotificationEvent.objects.update(type=type_)
@@ -46,10 +46,10 @@ def test_every_documented_type_has_an_icon_and_an_unknown_type_has_a_fallback(or
 def test_marking_all_as_read_spares_what_came_since_and_what_is_others(orders):
     client, users = orders.pages.client("provider"), orders.pages.users
     orders.ask()
-    work()
+    run_worker()
     newest = client.get(INBOX).context["newest"]
     orders.set_phase("Failed")
-    work()
+    run_worker()
     client.post(reverse("notifications:read-all"), {"newest": newest})
     assert (
         Notice.objects.get(recipient=users["provider"], read=False).notification.topic == "degraded"
@@ -61,7 +61,7 @@ def test_the_open_inbox_shows_new_notices(orders):
     client = orders.pages.client("provider")
     poll = {"HX-Request": "true", "X-Live-Version": client.get(INBOX).context["poll"].version}
     orders.ask()
-    work()
+    run_worker()
     assert "Approval needed" in client.get(INBOX, headers=poll).text
 
 
@@ -71,7 +71,7 @@ def test_choices_decide_what_is_listed_and_mailed_until_the_defaults_return(orde
     def notified_of(phase):
         mailoutbox.clear()
         orders.set_phase(phase)
-        work()
+        run_worker()
         return unread_count(viewer), [viewer.email] in [message.to for message in mailoutbox]
 
     client.post(CHOICES, {"mail": ["degraded"]})
@@ -88,7 +88,7 @@ def test_nobody_can_choose_what_does_not_concern_them(pages):
 
 def test_the_mail_log_finds_a_person_s_mail(orders):
     orders.set_phase("Failed")
-    work()
+    run_worker()
     page = orders.pages.client("support").get(reverse("notifications:mail"), {"q": "Developer@"})
     assert re.findall(r"To (\S+)@", page.text) == ["developer"]
 
@@ -101,7 +101,7 @@ def test_a_list_costs_the_same_however_long(orders, receiver, path):
     def queries_after(more):
         for _ in range(more):
             orders.ask()
-        work()
+        run_worker()
         with CaptureQueriesContext(connection) as queries:
             assert client.get(INBOX + path).status_code == 200
         return len(queries)

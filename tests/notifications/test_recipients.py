@@ -12,14 +12,14 @@ from console.notifications import approval_expiry, fanout
 from console.notifications.models import Delivery, Notice, NotificationEvent
 from console.notifications.queries import unread_count
 from tests.helpers import catalog, manifests
-from tests.notifications.sample_events import work
+from tests.notifications.sample_events import run_worker
 
 PROVIDERS, OPERATORS = {"provider", "provider2"}, {"tenant", "developer"}
 
 
 def mailed():
     """Runs the worker, and maps each subject mailed since the last call to its recipients."""
-    work()
+    run_worker()
     by_subject = defaultdict(set)
     for message in mail.outbox:
         [who] = [address.partition("@")[0] for address in message.recipients()]
@@ -48,11 +48,11 @@ def test_each_stage_of_a_request_notifies_the_right_people(orders):
 
 def test_a_rebuilt_mirror_sends_nothing_again(orders):
     waiting, ended = orders.ask(), orders.end(orders.decide(orders.ask()))
-    work()
+    run_worker()
     assert len(mail.outbox) == 6
     Operation.objects.all().delete()
     orders.pages.put(waiting, ended)
-    work()
+    run_worker()
     assert len(mail.outbox) == 6
 
 
@@ -79,7 +79,7 @@ def test_one_rejection_makes_one_message(orders):
     mailed()
     request = orders.decide(request, verdict=manifests.REJECTED, note="Not during the sale.")
     orders.end(request, "Rejected", "ApprovalDenied")
-    work()
+    run_worker()
     [message] = mail.outbox
     assert "Demo provider rejected “Scale to 4 members”.\n\n> Not during the sale." in message.body
 
@@ -109,11 +109,11 @@ def test_a_provider_s_request_goes_to_the_other_provider_and_its_end_to_the_proj
 
 def test_what_was_asked_and_decided_with_kubectl_goes_to_the_project_s_operators(orders):
     request = orders.ask(None)
-    work()
+    run_worker()
     assert "A project member asks" in mail.outbox[0].body
     mailed()
     orders.decide(request, None)
-    work()
+    run_worker()
     assert "A provider approved" in mail.outbox[0].body
     assert list(mailed().values()) == [OPERATORS]
 
@@ -157,7 +157,7 @@ def test_a_request_is_warned_of_once_in_its_last_day(orders):
         orders.ask(hours_ago=hours)
     orders.decide(orders.ask(hours_ago=145))
     late = orders.ask(hours_ago=145)
-    work()
+    run_worker()
     mail.outbox.clear()
     for _ in range(2):
         approval_expiry.record_warnings(timezone.now())
@@ -204,7 +204,7 @@ def test_a_malformed_or_refused_event_holds_nothing_up(orders, caplog):
 def test_notifications_are_deleted_after_ninety_days(orders):
     orders.set_phase("Failed")
     orders.ask()
-    work()
+    run_worker()
     NotificationEvent.objects.filter(topic="degraded").update(
         at=timezone.now() - timedelta(days=91)
     )

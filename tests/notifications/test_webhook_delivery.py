@@ -21,10 +21,10 @@ from console.notifications.channels.webhook import send
 from console.notifications.health import webhook_health, worker_health
 from console.notifications.models import AuditCursor, Delivery, Webhook
 from tests.helpers import manifests
+from tests.helpers.concurrency import run_concurrently
 from tests.helpers.receiver import ONLY_LOOPBACK
-from tests.helpers.together import together
 from tests.helpers.waiting import eventually
-from tests.notifications.sample_events import webhook, work
+from tests.notifications.sample_events import run_worker, webhook
 
 
 def webhook_deliveries():
@@ -43,12 +43,12 @@ def test_url_and_secret_are_stored_encrypted_and_calls_wait_while_they_cannot_be
     assert (receiver.url in stored, secret in stored) == (False, False)
     old, settings.SECRET_KEY = settings.SECRET_KEY, "another key"
     orders.decide(orders.ask())
-    work()
+    run_worker()
     assert (receiver.calls, "key has changed" in Webhook.objects.get().last_error) == ([], True)
     monkeypatch.setattr("sys.stdin", StringIO(old))
     call_command("seal_secrets", "--old-key")
     skip_the_wait()
-    work()
+    run_worker()
     [call] = receiver.calls
     assert standardwebhooks.Webhook(secret).verify(call.body, call.headers)
 
@@ -56,7 +56,7 @@ def test_url_and_secret_are_stored_encrypted_and_calls_wait_while_they_cannot_be
 def test_a_call_is_signed_and_says_what_happened(orders, receiver, settings):
     hook = webhook(f"{receiver.url}/in?token=1", topics=["decided"])
     request = orders.decide(orders.ask(), verdict=manifests.REJECTED, note='"No" <now>')
-    work()
+    run_worker()
     [call], metadata = receiver.calls, request["metadata"]
     payload = standardwebhooks.Webhook(hook.secret).verify(call.body, call.headers)
     assert (call.path, payload["type"]) == ("/in?token=1", "operation.rejected")
@@ -83,14 +83,14 @@ def test_only_the_project_s_own_and_the_providers_webhooks_are_called(orders, re
         webhook(f"{receiver.url}/{namespace}", namespace)
     webhook(f"{receiver.url}/paused", paused=True)
     orders.ask()
-    work()
+    run_worker()
     assert sorted(call.path for call in receiver.calls) == ["/", "/acme-shop"]
 
 
 def test_slack_gets_what_people_wrote_as_plain_text_within_its_limit(orders, receiver):
     webhook(receiver.url, format="slack")
     orders.ask(why="<!channel> *now* <https://a.example|here>" + "&" * 5000)
-    work()
+    run_worker()
     message = receiver.calls[0].json
     title, _, quote = (block["text"] for block in message["blocks"])
     assert message["text"].endswith("|Approval needed: Scale of acme-shop/orders>")
@@ -106,7 +106,7 @@ def test_a_standard_webhook_gets_all_related_events_and_slack_only_the_first(ord
         webhook(f"{receiver.url}/{format_}", format=format_)
     orders.fail_backup()
     orders.set_phase("Degraded", "BackupFailed")
-    work()
+    run_worker()
     assert sorted(call.path for call in receiver.calls) == ["/slack", "/standard", "/standard"]
 
 
@@ -115,7 +115,7 @@ def test_a_private_address_is_not_reached_unless_the_provider_allows_it(orders, 
     tenants = webhook(f"http://localhost:{receiver.server_port}/tenant")
     webhook(f"{receiver.url}/provider", "")
     orders.ask()
-    work()
+    run_worker()
     assert ([call.path for call in receiver.calls], receiver.connections) == (["/provider"], 1)
     refused = tenants.deliveries.get()
     assert (refused.state, refused.next_attempt_at) == ("failed", None)
@@ -127,12 +127,12 @@ def test_a_failure_is_retried_with_backoff_as_the_same_message_and_then_given_up
     webhook(receiver.url, "")
     receiver.status, waits = 500, []
     orders.ask()
-    work()
+    run_worker()
     while (delivery := webhook_deliveries().get()).next_attempt_at:
         waits.append(delivery.next_attempt_at - delivery.last_attempt_at)
         assert outbox.list_ready_lanes() == []
         skip_the_wait()
-        work()
+        run_worker()
     assert (delivery.state, len(receiver.calls)) == ("failed", 9)
     assert delivery.outcome == "The receiver answered 500 Internal Server Error."
     assert all(first < second for first, second in pairwise(waits[:-1]))
@@ -145,11 +145,11 @@ def test_retry_after_is_honoured_and_410_pauses_the_webhook(orders, receiver):
     webhook(receiver.url)
     receiver.status, receiver.headers = 429, {"Retry-After": "7200"}
     orders.ask()
-    work()
+    run_worker()
     assert webhook_deliveries().get().next_attempt_at > timezone.now() + timedelta(hours=1)
     receiver.status = 410
     skip_the_wait()
-    work()
+    run_worker()
     assert Webhook.objects.get().paused
     assert AuditEvent.objects.get(action="webhook.pause").actor == "console"
 
@@ -169,7 +169,7 @@ def test_what_waits_is_dropped_when_its_webhook_is_paused(orders, receiver):
     orders.ask()
     fanout.process_new_events()
     Webhook.objects.filter(id=paused.id).update(paused=True)
-    work()
+    run_worker()
     assert (receiver.calls, {delivery.state for delivery in webhook_deliveries()}) == (
         [],
         {"dropped"},
@@ -182,7 +182,7 @@ def test_a_deleted_project_s_webhooks_go_with_it(orders, receiver):
     fanout.process_new_events()
     Project.objects.get(namespace="acme-shop").delete()
     orders.set_phase("Failed")
-    work()
+    run_worker()
     assert (receiver.calls, Webhook.objects.count()) == ([], 0)
 
 
@@ -193,10 +193,10 @@ def test_an_attempt_that_died_with_its_worker_is_made_again(orders, receiver, mo
     with monkeypatch.context() as dying, pytest.raises(SystemExit):  # noqa: PT012
         dying.setattr(guarded_http, "post", lambda *_: sys.exit())
         outbox.process_lane(hook.id)
-    work()
+    run_worker()
     assert (webhook_deliveries().get().state, receiver.calls) == ("sending", [])
     skip_the_wait()
-    work()
+    run_worker()
     assert (webhook_deliveries().get().state, len(receiver.calls)) == ("delivered", 1)
 
 
@@ -204,7 +204,7 @@ def test_an_unexpected_error_is_retried_and_logs_no_url(orders, receiver, monkey
     webhook(f"{receiver.url}/token")
     monkeypatch.setattr(guarded_http, "post", lambda url, *_: int(url))
     orders.ask()
-    work()
+    run_worker()
     assert webhook_deliveries().get().state == "waiting"
     assert "ValueError" in caplog.text
     assert "/token" not in caplog.text + webhook_deliveries().get().outcome
@@ -220,7 +220,7 @@ def test_the_status_reports_a_stalled_worker_and_overdue_deliveries(orders, rece
     AuditCursor.objects.update(heartbeat_at=long_ago)
     webhook_deliveries().update(next_attempt_at=long_ago)
     assert (worker_health().state, webhook_health().state) == ("bad", "bad")
-    work()
+    run_worker()
     assert (worker_health().state, webhook_health().state) == ("good", "good")
 
 
@@ -228,8 +228,8 @@ def test_workers_at_once_send_each_thing_once(transactional_db, orders, receiver
     webhook(receiver.url)
     for _ in range(5):
         orders.ask()
-    together(work, work, work, work)
-    work()
+    run_concurrently(run_worker, run_worker, run_worker, run_worker)
+    run_worker()
     assert (len(receiver.calls), len(mailoutbox)) == (5, 10)
 
 
@@ -254,7 +254,7 @@ def test_stalled_webhooks_take_only_their_share_of_threads_and_mail_goes_on(
             webhook_deliveries().filter(state="sending").count() == outbox.MAX_CONCURRENT_WEBHOOKS
         )
         receiver.released.set()
-    work()
+    run_worker()
     assert (
         webhook_deliveries().filter(state="delivered").count() == len(receiver.calls) == len(hooks)
     )

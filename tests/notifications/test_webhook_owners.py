@@ -8,7 +8,7 @@ from chandlery.core.accounts.models import Membership, User
 from chandlery.core.audit.record import audit_action
 from chandlery.core.ui.forms import new_request_key
 from console.notifications.models import Webhook
-from tests.notifications.sample_events import webhook, work
+from tests.notifications.sample_events import run_worker, webhook
 
 LIST = reverse("notifications:project-webhooks", args=["acme-shop"])
 
@@ -28,10 +28,10 @@ def test_no_event_follows_someone_who_has_lost_the_right(
 ):
     webhook(receiver.url, namespace, topics=["decided"], owner=pages.users[who])
     orders.decide(orders.ask())
-    work()
+    run_worker()
     lose(pages.users[who])
     orders.decide(orders.ask())
-    work()
+    run_worker()
     assert (len(receiver.calls), Webhook.objects.get().paused) == (1, True)
 
 
@@ -45,10 +45,10 @@ def test_the_page_says_why_it_is_paused_and_whoever_resumes_it_takes_it_over(
         command_line_origin(), "member.remove", "acme-shop", "developer@demo.example"
     ):
         Membership.objects.filter(user=pages.users["developer"]).delete()
-    work()
+    run_worker()
     client = pages.client("tenant")
     assert "developer@demo.example chose this webhook" in client.get(page).text
     client.post(f"{page}pause/", {"resume": ""})
     orders.decide(orders.ask())
-    work()
+    run_worker()
     assert (len(receiver.calls), Webhook.objects.get().owner) == (1, pages.users["tenant"])

@@ -8,7 +8,7 @@ import pytest
 
 from tests.helpers import catalog, manifests
 from tests.helpers.database import Database
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.waiting import eventually
 
 
@@ -43,7 +43,7 @@ def _lab(tenant, provider, admin):
     database = Database(tenant, provider, plan=plan["metadata"]["name"])
     yield database
     admin.destroy(database.service)
-    eventually(lambda: admin("delete", *at(plan)))
+    eventually(lambda: admin("delete", *object_args(plan)))
 
 
 _single, _own_single = _shared_and_own(

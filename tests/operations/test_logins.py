@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from tests.helpers import manifests, postgres
-from tests.helpers.kubectl import at, merging
+from tests.helpers.kubectl import merge_patch_args, object_args
 from tests.helpers.postgres import as_login, attempt, psql
 from tests.helpers.waiting import eventually
 
@@ -89,7 +89,7 @@ def test_removing_a_user_ends_its_sessions_and_secrets_and_keeps_what_it_owned(l
     lab.sql("GRANT CREATE ON SCHEMA public TO loader")
     psql(login, "CREATE TABLE loaded AS SELECT 7")
     with postgres.session(login) as session:
-        tenant("delete", *at(user), "--timeout=90s")
+        tenant("delete", *object_args(user), "--timeout=90s")
         with pytest.raises(psycopg.OperationalError):
             session.execute("SELECT 1")
     assert "authentication failed" in attempt(login, "SELECT 1").stderr
@@ -114,7 +114,7 @@ def test_a_user_cannot_take_another_login_or_run_a_statement(lab, username, reas
     lab.sql("DROP ROLE IF EXISTS handmade; CREATE ROLE handmade LOGIN PASSWORD 'mine'")
     user = lab.tenant.create(manifests.user(lab.service, username))
     lab.tenant.until_reason(user, "Ready", reason)
-    lab.tenant("delete", *at(user), "--timeout=90s")
+    lab.tenant("delete", *object_args(user), "--timeout=90s")
     assert psql(as_login(lab.login, "handmade", "mine"), "SELECT user") == "handmade"
     assert lab.is_intact()
 
@@ -127,11 +127,11 @@ def test_a_policy_waits_for_approval_and_rotates_once_however_long_it_was_due(la
     rival = tenant.create(manifests.policy(lab.service, role="readonly"))
     tenant.until_reason(rival, "Ready", "CredentialPolicyConflict")
     assert "cannot patch" in viewer.refused(
-        "patch", *at(policy), *merging({"spec": {"paused": True}})
+        "patch", *object_args(policy), *merge_patch_args({"spec": {"paused": True}})
     )
 
-    long_ago = merging({"status": {"lastAttemptAt": "2020-01-01T00:00:00Z"}})
-    admin("patch", *at(policy), "--subresource=status", *long_ago)
+    long_ago = merge_patch_args({"status": {"lastAttemptAt": "2020-01-01T00:00:00Z"}})
+    admin("patch", *object_args(policy), "--subresource=status", *long_ago)
     operation = pending_rotation(lab, policy)
     assert operation["status"]["phase"] == "AwaitingApproval"
     assert psql(old, "SELECT 1") == "1"
@@ -157,7 +157,7 @@ def test_a_policy_takes_over_an_existing_user_and_leaves_the_login_when_it_goes(
     assert psql(login, "SELECT user") == name
     tenant.until_reason(policy, "Ready", "Rotated")
 
-    tenant("delete", *at(policy))
+    tenant("delete", *object_args(policy))
     eventually(lambda: tenant.named("secret", binding["metadata"]["name"]) is None)
     assert psql(login, "SELECT user") == name
     assert (
@@ -177,7 +177,7 @@ def test_a_policy_leaves_a_login_alone_that_is_not_the_tenants_to_rotate(lab):
     powerful = policy("maker")
     assert "may create roles" in lab.finish(pending_rotation(lab, powerful))["message"]
     lab.tenant.until_reason(powerful, "Ready", "InitializationRetryPending")
-    lab.tenant("delete", *at(powerful))
+    lab.tenant("delete", *object_args(powerful))
     assert psql(as_login(lab.login, "maker", "mine"), "SELECT user") == "maker"
 
 
@@ -215,14 +215,14 @@ def test_after_a_restore_in_place_logins_are_todays(lab):
     meanwhile = tenant.create(manifests.user(lab.service, "meanwhile"))
     former = [login_of(lab, user) for user in (gone, meanwhile)]
     backup = lab.run("Backup")["result"]["backupName"]
-    tenant("delete", *at(gone), "--timeout=90s")
+    tenant("delete", *object_args(gone), "--timeout=90s")
     later = login_of(lab, tenant.create(manifests.user(lab.service, "later")))
     engine = lab.status["engineDetails"]["engineUID"]
     point = {"backupID": backup, "engineUID": engine, "acknowledgeDataLoss": True}
     restore = tenant.create(manifests.operation(lab.service, "RestoreInPlace", parameters=point))
     lab.provider.annotate(restore, {manifests.APPROVED: "true"})
     tenant.until(restore, lambda stored: stored.get("status", {}).get("checkpoints"))
-    tenant("delete", *at(meanwhile), "--timeout=180s")
+    tenant("delete", *object_args(meanwhile), "--timeout=180s")
     assert lab.finish(restore)["phase"] == "Succeeded"
     assert eventually(lambda: psql(later, "SELECT max(word) FROM kept")) == "before"
     assert psql(as_login(lab.login, "own", "mine"), "SELECT user") == "own"

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from tests.helpers import manifests, postgres
-from tests.helpers.kubectl import at
-from tests.helpers.waiting import PATIENCE_SECONDS, eventually
+from tests.helpers.kubectl import object_args
+from tests.helpers.waiting import WAIT_TIMEOUT_SECONDS, eventually
 
 STARTED = "SELECT extract(epoch FROM pg_postmaster_start_time())"
 
@@ -168,7 +168,7 @@ def test_a_hibernated_service_is_woken_for_its_final_backup(own_single):
     tenant, uid = own_single.tenant, own_single.service["metadata"]["uid"]
     own_single.run("Hibernate")
     tenant.patch(own_single.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
-    tenant("delete", *at(own_single.service), "--timeout=180s")
+    tenant("delete", *object_args(own_single.service), "--timeout=180s")
     backups = tenant.items("servicebackups", "-l", f"services.kube-dc.com/service-uid={uid}")
     assert ("Final", "Completed") in [
         (backup["spec"]["origin"], backup["status"]["backup"]["phase"]) for backup in backups
@@ -179,7 +179,7 @@ def test_a_hibernated_service_is_woken_for_its_final_backup(own_single):
 def test_a_new_service_is_not_ready_while_its_patroni_has_not_finished_making_it(
     tenant, stack, create_service
 ):
-    service, deadline = create_service(), time.monotonic() + PATIENCE_SECONDS
+    service, deadline = create_service(), time.monotonic() + WAIT_TIMEOUT_SECONDS
     [folder] = eventually(lambda: stack.files_of(service))
     eventually((folder / "member-1/data").exists)
     patroni = stack.processes(f"{folder.name}/config/member-1")

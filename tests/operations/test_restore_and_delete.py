@@ -10,7 +10,7 @@ from tests.cli.client.test_end_to_end import Terminal
 from tests.conformance.clients import CLASSES
 from tests.controller.test_backups_and_deletion import deleted_service_record
 from tests.helpers import manifests
-from tests.helpers.kubectl import at, merging
+from tests.helpers.kubectl import merge_patch_args, object_args
 from tests.helpers.waiting import eventually
 
 VALKEY = CLASSES["valkey"][1]
@@ -176,27 +176,32 @@ def test_deleting_a_retained_engines_user_ends_its_login(stack, tenant, admin, c
     service = manifests.service(manifests.unique("kept"), plan, parameters=parameters)
     service["spec"]["classRef"]["name"] = class_name
     service = tenant.create(service)
-    tenant("wait", *at(service), "--for=condition=Ready", "--timeout=300s")
+    tenant("wait", *object_args(service), "--for=condition=Ready", "--timeout=300s")
     owner = tenant.credential(service, client.roles[0])
     client.prepare(owner)
     client.write(owner, "first")
     users = [tenant.create(manifests.user(service, name)) for name in ("etl", "bi", "stays")]
     etl, bi, stays = (tenant.secret(user["metadata"]["name"]) for user in users)
-    tenant("delete", *at(service), "--timeout=180s")
+    tenant("delete", *object_args(service), "--timeout=180s")
     record = deleted_service_record(tenant, service)
     try:
         with client.session(etl) as run:
             run(client.ping)
-            tenant("delete", *at(users[0]), "--timeout=120s")
+            tenant("delete", *object_args(users[0]), "--timeout=120s")
             with pytest.raises(client.errors):
                 run(client.ping)
         assert is_refused(client, etl)
         eventually(lambda: tenant.named("secret", users[0]["metadata"]["name"]) is None)
 
         # As format version 1 left it: a record with no description, and a login with no user.
-        admin("patch", *at(record), "--subresource=status", *merging({"status": {"kept": None}}))
+        admin(
+            "patch",
+            *object_args(record),
+            "--subresource=status",
+            *merge_patch_args({"status": {"kept": None}}),
+        )
         admin.patch(users[1], {"metadata": {"finalizers": None}})
-        tenant("delete", *at(users[1]))
+        tenant("delete", *object_args(users[1]))
 
         def logins_in(stored):
             return {login["username"] for login in stored["status"]["kept"]["credentials"]}

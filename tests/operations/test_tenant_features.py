@@ -14,7 +14,7 @@ from chandlery.adapters.telemetry import TelemetryEndpoint
 from chandlery.adapters.tools import find_system_program
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import manifests, postgres
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.postgres import attempt, psql
 from tests.helpers.waiting import eventually
 from tests.story.journey import follow, press
@@ -81,18 +81,18 @@ def test_the_pooled_endpoint_shares_connections_and_follows_a_rotation(lab, stac
     user["spec"]["delivery"] = {"endpointName": "pooled"}
     tenant.until_reason(tenant.create(user), "Ready", "CredentialDelivered")
     with postgres.session(tenant.secret(user["metadata"]["name"])) as leaked:
-        tenant("delete", *at(user), "--timeout=90s")
+        tenant("delete", *object_args(user), "--timeout=90s")
         tenant.until_reason(tenant.create(user), "Ready", "CredentialDelivered")
         with pytest.raises(psycopg.OperationalError):
             leaked.execute("SELECT 1")
-    tenant("delete", *at(user), "--timeout=90s")
+    tenant("delete", *object_args(user), "--timeout=90s")
     eventually(lambda: psql(new, "SELECT 1"))
 
     lab.declare(pooler={"enabled": False})
     refused = tenant.until_reason(lab.service, "Accepted", "ParameterSchemaRejected")
     assert binding["metadata"]["name"] in manifests.condition(refused, "Accepted")["message"]
     assert psql(new, "SELECT 1") == "1"
-    tenant("delete", *at(binding))
+    tenant("delete", *object_args(binding))
     eventually(lambda: stack.processes(f"{lab.service['metadata']['uid']}/config/pooled") == [])
 
 

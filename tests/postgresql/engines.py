@@ -17,7 +17,7 @@ from chandlery.controller.planes.interface import BackupSource, Engine, EngineId
 from chandlery.controller.planes.local.plane import LocalPlane
 from chandlery.stack.daemon import run_supervisord
 from tests.helpers import catalog, manifests
-from tests.helpers.stack import open_folder
+from tests.helpers.stack import temporary_folder
 from tests.helpers.waiting import eventually
 
 
@@ -36,7 +36,7 @@ class Machine:
 
 @contextmanager
 def machine():
-    with open_folder() as folder:
+    with temporary_folder() as folder:
         running = Machine(folder)
         running.start()
         try:
@@ -51,7 +51,7 @@ class Service:
     def __init__(self, machine, plan="postgresql-development", release="17.10", **parameters):
         ensure_installed([ETCD, tools_for(release)])
         self.machine, name = machine, manifests.unique("db")
-        status = catalog.running(name, plan, parameters=parameters).status
+        status = catalog.running_service(name, plan, parameters=parameters).status
         self.engine = Engine(
             EngineId("acme-shop", name, str(uuid.uuid4())),
             status.effective_configuration.model_copy(update={"engine_version": release}),

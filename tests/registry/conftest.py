@@ -3,13 +3,13 @@
 import pytest
 
 from tests.helpers.mysql_server import MysqlServer
-from tests.helpers.stack import open_folder
+from tests.helpers.stack import temporary_folder
 from tests.registry.customers import Customers
 
 
 @pytest.fixture(scope="package")
 def mysql():
-    with open_folder() as folder, MysqlServer(folder) as server:
+    with temporary_folder() as folder, MysqlServer(folder) as server:
         yield server
 
 

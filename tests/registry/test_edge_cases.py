@@ -3,7 +3,7 @@
 import pytest
 
 from tests.helpers import manifests
-from tests.helpers.kubectl import at, merging
+from tests.helpers.kubectl import merge_patch_args, object_args
 from tests.helpers.waiting import eventually
 from tests.registry.customers import KEY_PREFIX, Customers, entry, states
 from tests.registry.test_lifecycle import SERVICES, until_data, until_states
@@ -44,7 +44,7 @@ def test_retain_reaches_held_tenants_before_their_template_goes(tenant, admin, c
     tenant.patch(template, {"spec": {"configMaps": [entry("data", deletionPolicy="Retain")]}})
     for subject in map(customers.tenant, uids):
         tenant.until(subject, lambda s: s["spec"]["configMaps"][1]["deletionPolicy"] == "Retain")
-    tenant("delete", *at(template))
+    tenant("delete", *object_args(template))
     tenant.annotate(customers.registry, {"chandlery.internal/confirm-removals": held["token"]})
     eventually(lambda: not customers.tenants())
     assert all(is_orphan(admin, customers.ref("ConfigMap", f"{uid}-data")) for uid in uids)
@@ -237,7 +237,7 @@ def test_replace_keeps_a_jobs_selector_and_a_services_protection(tenant, admin, 
     uid = manifests.unique("fig")
     pods = {"restartPolicy": "Never", "containers": [{"name": "run", "image": "run"}]}
     job = {"spec": {"template": PODS | {"spec": pods}}}
-    database = {"spec": manifests.service("any", placement=manifests.NOWHERE)["spec"]}
+    database = {"spec": manifests.service("any", placement=manifests.UNPLACEABLE)["spec"]}
     options = {"patchStrategy": "replace", "labelsTemplate": {"plan": "{{ .plan }}"}}
     customers.template(
         jobs=[entry("run", "Job", "batch/v1", body=job, waitForReady=False, **options)],
@@ -263,11 +263,14 @@ def test_an_object_made_once_is_waited_for_when_it_is_made_again(tenant, admin, 
     customers.add(uid)
     until_states(tenant, subject := customers.tenant(uid), door="Progressing")
     balancer, address = (
-        at(customers.ref("Service", f"{uid}-door")),
+        object_args(customers.ref("Service", f"{uid}-door")),
         {"ingress": [{"ip": "192.0.2.1"}]},
     )
     admin(
-        "patch", *balancer, "--subresource=status", *merging({"status": {"loadBalancer": address}})
+        "patch",
+        *balancer,
+        "--subresource=status",
+        *merge_patch_args({"status": {"loadBalancer": address}}),
     )
     until_states(tenant, subject, door="Ready")
     admin("delete", *balancer)

@@ -10,7 +10,7 @@ from chandlery.controller.registry import sync_plan
 from chandlery.controller.registry.dropped_resources import find_dropped_resources
 from tests.helpers import manifests
 from tests.helpers.catalog import stored
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.waiting import eventually
 from tests.registry import mirrored
 from tests.registry.customers import KEY_PREFIX, entry, template
@@ -134,7 +134,7 @@ def test_retain_counts_although_the_template_is_deleted_before_a_sync(customers,
     server.run(f"RENAME TABLE {customers.table} TO {customers.table}_away")
     tenant.until_reason(customers.registry, "Ready", "DatabaseConnectionFailed")
     tenant.patch(app, {"spec": {"configMaps": [entry("files", deletionPolicy="Retain")]}})
-    tenant("delete", *at(app))
+    tenant("delete", *object_args(app))
     server.run(f"RENAME TABLE {customers.table}_away TO {customers.table}")
     eventually(lambda: customers.tenants() == [])
     retained = admin.named("configmap", f"{uid}-files")

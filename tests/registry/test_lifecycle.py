@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.helpers import manifests
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.postgres import psql
 from tests.helpers.waiting import eventually
 from tests.registry.customers import API, KEY_PREFIX, Customers, entry, states, template
@@ -65,7 +65,7 @@ def test_a_row_becomes_a_database_and_its_deactivation_honours_each_policy(
     assert (
         until_data(admin, config, **expected)["metadata"]["ownerReferences"][0]["kind"] == "Tenant"
     )
-    admin("delete", *at(config))
+    admin("delete", *object_args(config))
     until_data(admin, config, **expected)
 
     customers.change("active = '0'", uid)
@@ -128,7 +128,7 @@ def test_each_entrys_policies(tenant, admin, customers):
         counts = ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas")
         status = dict.fromkeys(counts, replicas) | {"observedGeneration": generation}
         changes = ("--subresource=status", "--type=merge", "-p", json.dumps({"status": status}))
-        admin("patch", *at(deployment), *changes)
+        admin("patch", *object_args(deployment), *changes)
 
     admin.patch(deployment, {"spec": {"replicas": 0}})
     run(0)
@@ -149,7 +149,7 @@ def test_each_entrys_policies(tenant, admin, customers):
     )
     for manifest in (once, stuck):
         until_data(admin, manifest, plan="by hand", extra="mine")
-    admin("delete", *at(once))
+    admin("delete", *object_args(once))
     until_data(admin, once, plan="pro")
 
     # One is renamed, and the others leave the template.
@@ -235,9 +235,9 @@ def test_a_template_has_its_projects_rights_and_a_row_stays_a_value(
     assert message_of(stored, "broken").startswith("spec.data.a: ")
     assert admin.named("configmap", f"{uid}-broken") is None
 
-    assert "forbidden" in tenant.refused("delete", *at(stored))
-    assert "forbidden" in viewer.refused("get", *at(stored))
-    assert "forbidden" in viewer.refused("delete", *at(app))
+    assert "forbidden" in tenant.refused("delete", *object_args(stored))
+    assert "forbidden" in viewer.refused("get", *object_args(stored))
+    assert "forbidden" in viewer.refused("delete", *object_args(app))
 
     # An invalid template leaves its Tenants as they are, and makes no more.
     tenant.patch(app, {"spec": {"configMaps": [entry("value", name="{{ .uid | env }}")]}})
@@ -247,7 +247,7 @@ def test_a_template_has_its_projects_rights_and_a_row_stays_a_value(
     customers.until(lambda status: status["activeRows"] == 2)
     assert customers.tenants() == [uid]
 
-    tenant("delete", *at(customers.registry), "--timeout=90s")
+    tenant("delete", *object_args(customers.registry), "--timeout=90s")
     assert (admin.find(value), customers.tenants()) == (None, [])
     until_data(admin, theirs, a="b")
 

@@ -16,7 +16,7 @@ from console.registries.manifests import format_template_yaml, parse_template_ya
 from console.registries.specs import build_desired_registry
 from console.support.audit_labels import describe_event
 from tests.helpers import catalog
-from tests.notifications.sample_events import webhook, work
+from tests.notifications.sample_events import run_worker, webhook
 from tests.registry import mirrored
 from tests.registry.customers import entry
 
@@ -75,7 +75,7 @@ def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages, recei
         mirrored.registry("crm"),
     ):
         pages.put(catalog.stored(registry, **changed["status"]))
-    work()
+    run_worker()
     assert [
         describe_event(event).title
         for event in AuditEvent.objects.filter(name="crm").order_by("id")

@@ -13,7 +13,7 @@ from chandlery.contract.errors import RefusedError
 from tests.helpers import mysql_server, postgresql_server
 from tests.helpers.mysql_server import MysqlServer
 from tests.helpers.postgresql_server import PostgresqlServer
-from tests.helpers.stack import open_folder
+from tests.helpers.stack import temporary_folder
 
 TABLE, COLUMNS = 'cust`om"ers; --', ["id", "the %s url", "select", "blob"]
 pytestmark = pytest.mark.slow
@@ -32,7 +32,7 @@ def read_error(request, **changes):
 
 @pytest.mark.parametrize("family", ["mysql", "mariadb"])
 def test_mysql_and_mariadb(family):
-    with open_folder() as folder, MysqlServer(folder, family) as server:
+    with temporary_folder() as folder, MysqlServer(folder, family) as server:
         table = '`cust``om"ers; --`'
         server.run(
             f"CREATE TABLE {table} (id INT, `the %s url` TEXT, `select` BOOL, `blob` BLOB)",
@@ -61,7 +61,7 @@ def test_mysql_and_mariadb(family):
 
 
 def test_postgresql():
-    with open_folder() as folder, PostgresqlServer(folder) as server:
+    with temporary_folder() as folder, PostgresqlServer(folder) as server:
         with psycopg.connect(server.url) as connection:
             table = '"cust`om""ers; --"'
             connection.execute(

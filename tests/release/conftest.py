@@ -4,21 +4,21 @@ import pytest
 
 from chandlery.adapters.tools import ensure_installed
 from chandlery.controller.families.clickhouse.local import sandbox
-from tests.helpers.broker import BROKER_NETWORKS, FOR_PROJECTS
+from tests.helpers.broker import BROKER_NETWORKS, PROJECT_HOST
 from tests.helpers.browser_fixtures import Browser, launched_chromium
-from tests.helpers.stack import Stack, open_folder
+from tests.helpers.stack import Stack, temporary_folder
 from tests.release import checkout
 from tests.release.old_home import AUDIT, OldHome, commands_and_options
 
 # The webhook's receiver is on 127.0.0.1.
-_SETTINGS = BROKER_NETWORKS | {"CHANDLERY_ALLOWED_NETWORKS": f"{FOR_PROJECTS},127.0.0.1"}
+_SETTINGS = BROKER_NETWORKS | {"CHANDLERY_ALLOWED_NETWORKS": f"{PROJECT_HOST},127.0.0.1"}
 
 
 @pytest.fixture(scope="package")
 def upgraded(pytestconfig):
     """A home that the release made, running under today's code with the release's files gone."""
     with (
-        open_folder() as folder,
+        temporary_folder() as folder,
         Stack(folder, settings=_SETTINGS) as today,
         OldHome() as home,
     ):

@@ -11,16 +11,16 @@ import pytest
 import urllib3
 
 from chandlery.adapters.tools import find_system_program
-from tests.brokers.registration import Registered, bound
+from tests.brokers.registration import RegisteredBroker, create_binding
 from tests.conformance.clients import CLASSES
 from tests.conformance.conftest import ServiceUnderTest
 from tests.helpers import manifests
+from tests.helpers.authentication import set_up_second_factor
 from tests.helpers.broker import Broker, manifests_of
 from tests.helpers.database import Database
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.mysql_server import MysqlServer
-from tests.helpers.receiver import receiving
-from tests.helpers.signing_in import set_up_second_factor
+from tests.helpers.receiver import run_receiver
 from tests.helpers.tokens import demo_token
 from tests.helpers.waiting import eventually
 from tests.operations.test_restoring import time_between_commits
@@ -150,14 +150,14 @@ class OldHome(ExitStack):
         )
         self.hibernated.run("Hibernate")
         self.tenant.patch(self.deleted.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
-        self.tenant("delete", *at(self.deleted.service), "--timeout=180s")
+        self.tenant("delete", *object_args(self.deleted.service), "--timeout=180s")
         self.retained, self.retained_users = ServiceUnderTest(stack, "postgresql"), {}
         for name in ("stays", "goes", "went"):
             user = self.tenant.create(manifests.user(self.retained.service, name))
             self.retained_users[name] = user, self.tenant.secret(user["metadata"]["name"])
-        self.tenant("delete", *at(self.retained.service), "--timeout=180s")
+        self.tenant("delete", *object_args(self.retained.service), "--timeout=180s")
         user, login = self.retained_users["went"]
-        self.tenant("delete", *at(user), "--timeout=90s")
+        self.tenant("delete", *object_args(user), "--timeout=90s")
         assert self.retained.client.read(login) == ["first"], (
             "The release left such a login working."
         )
@@ -168,7 +168,7 @@ class OldHome(ExitStack):
         users = [self.tenant.create(manifests.user(subject.service, n)) for n in ("etl", "former")]
         login, former = (self.tenant.secret(user["metadata"]["name"]) for user in users)
         for deleted in (subject.service, users[1]):
-            self.tenant("delete", *at(deleted), "--timeout=180s")
+            self.tenant("delete", *object_args(deleted), "--timeout=180s")
         assert subject.client.read(former) == ["first"]
         self.retained_by_class[class_name] = SimpleNamespace(
             subject=subject, user=users[0], login=login, former_login=former
@@ -190,7 +190,7 @@ class OldHome(ExitStack):
         set_up_second_factor(page)
         self.recovery_code = page.locator(".recovery-codes li").first.inner_text()
 
-        self.receiver = self.enter_context(receiving())
+        self.receiver = self.enter_context(run_receiver())
         page = browser.sign_in(stack, "tenant")
         page.goto(f"{WEBHOOKS}new/")
         page.get_by_label("Name", exact=True).fill("Team channel")
@@ -204,11 +204,11 @@ class OldHome(ExitStack):
         secret, manifest = manifests_of(broker, "relay", None)
         self.provider.create(secret)
         self.provider.until_reason(self.provider.create(manifest), "Ready", "Listed")
-        self.registration = Registered(broker, manifest, self.provider)
+        self.registration = RegisteredBroker(broker, manifest, self.provider)
         self.queue = self.tenant.until_phase(
             self.tenant.create(self.registration.service()), "Ready"
         )
-        self.queue_binding, self.queue_secret = bound(self.tenant, self.queue)
+        self.queue_binding, self.queue_secret = create_binding(self.tenant, self.queue)
 
     def _store_registry(self, stack):
         (folder := stack.folder / "customers").mkdir()

@@ -11,7 +11,7 @@ import urllib3
 import yaml
 
 from tests.helpers import manifests, postgres
-from tests.helpers.kubectl import at, merging
+from tests.helpers.kubectl import merge_patch_args, object_args
 from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT, clean_environment
 from tests.release import checkout
 
@@ -79,8 +79,8 @@ def shell(upgraded, tmp_path):
         tenant.destroy(manifests.service(name))
     for record in tenant.items("deletedservices", "--namespace=acme-shop"):
         if record["spec"]["serviceRef"]["name"] in names:
-            removal = merging({"spec": {"keepEngine": False, "keepBackups": False}})
-            tenant.attempt("patch", *at(record), *removal)  # It may be going by itself.
+            removal = merge_patch_args({"spec": {"keepEngine": False, "keepBackups": False}})
+            tenant.attempt("patch", *object_args(record), *removal)  # It may be going by itself.
             tenant.until_gone(record)
     for binding in tenant.items("servicebindings", "--namespace=acme-shop"):
         if binding["spec"]["serviceRef"]["name"] in names:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.postgres import attempt
 from tests.helpers.waiting import eventually
 from tests.release.test_stored_data import try_read
@@ -51,7 +51,7 @@ def test_postgresql_logins_read_no_password_hashes(upgraded):
 def test_deleting_a_retained_engines_user_ends_its_login(upgraded):
     retained, (user, login) = upgraded.retained, upgraded.retained_users["goes"]
     assert eventually(lambda: try_read(retained, login)) == ["first"]
-    upgraded.tenant("delete", *at(user), "--timeout=90s")
+    upgraded.tenant("delete", *object_args(user), "--timeout=90s")
     assert try_read(retained, login) is None
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.cli.client.test_end_to_end import Terminal
 from tests.helpers import manifests
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.waiting import eventually
 from tests.release.old_home import RETAINED_CLASSES
 from tests.release.test_stored_data import try_read
@@ -26,7 +26,7 @@ def test_a_retained_engine_loses_the_logins_of_deleted_users(upgraded, class_nam
     eventually(lambda: try_read(subject, retained.login))
     eventually(lambda: try_read(subject, retained.former_login) is None)
     assert try_read(subject, retained.login) == ["first"]
-    upgraded.tenant("delete", *at(retained.user), "--timeout=120s")
+    upgraded.tenant("delete", *object_args(retained.user), "--timeout=120s")
     assert try_read(subject, retained.login) is None
     assert try_read(subject, subject.login) == ["first"]
 

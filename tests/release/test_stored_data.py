@@ -5,12 +5,12 @@ import urllib3
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
-from tests.brokers.registration import bound
+from tests.brokers.registration import create_binding
 from tests.conformance.clients import CLASSES
 from tests.helpers import manifests
-from tests.helpers.kubectl import Kubectl, at
+from tests.helpers.authentication import totp_code
+from tests.helpers.kubectl import Kubectl, object_args
 from tests.helpers.postgres import psql, walsenders
-from tests.helpers.signing_in import code_for
 from tests.helpers.waiting import eventually
 from tests.operations.test_restoring import SELECT_WORDS
 from tests.release.old_home import AUDIT, SCHEMAS, backup_of
@@ -133,13 +133,13 @@ def test_an_old_token_opens_the_api(upgraded, holder):
 
 def test_an_old_kubeconfig_opens_the_cluster(upgraded):
     developer = Kubectl(upgraded.kubeconfig, upgraded.stack.folder / "kubectl")
-    assert upgraded.ledger.name in developer("get", *at(upgraded.ledger.service))
+    assert upgraded.ledger.name in developer("get", *object_args(upgraded.ledger.service))
 
 
 def test_people_sign_in_with_their_passwords_and_second_factors(upgraded, browser):
     url, viewer = upgraded.stack.url, upgraded.accounts["viewer"]
     pages = [browser.sign_in_at(url, upgraded.developer)]
-    for code in (code_for(upgraded.totp_key, steps_ahead=1), upgraded.recovery_code):
+    for code in (totp_code(upgraded.totp_key, steps_ahead=1), upgraded.recovery_code):
         pages.append(page := browser.sign_in_at(url, viewer))
         page.get_by_label("Code", exact=True).fill(code)
         page.keyboard.press("Enter")
@@ -162,7 +162,7 @@ def test_an_old_broker_is_still_trusted_and_its_service_binds(upgraded):
     upgraded.registration.relist()
     binding = upgraded.queue_binding["metadata"]["name"]
     assert upgraded.tenant.secret(binding) == upgraded.queue_secret
-    _, secret = bound(upgraded.tenant, upgraded.queue)
+    _, secret = create_binding(upgraded.tenant, upgraded.queue)
     bindings = upgraded.registration.instance(upgraded.queue).bindings.values()
     assert {binding["password"] for binding in bindings} == {
         secret["password"],

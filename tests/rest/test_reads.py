@@ -8,20 +8,20 @@ from jsonschema_rs import Draft202012Validator
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import WatchStatus
 from tests.helpers import catalog, fleet, manifests
-from tests.helpers.rest import SHOP, Caller, refusal_in
+from tests.helpers.rest import SHOP, ApiClient, status_and_reason
 
 ORDERS = f"{SHOP}/services/orders"
 
 
 @pytest.fixture
 def orders(pages):
-    pages.put(catalog.whole(service := fleet.service()))
+    pages.put(catalog.to_manifest(service := fleet.service()))
     return service
 
 
 @pytest.fixture
 def api(pages):
-    return Caller.of(pages, "tenant")
+    return ApiClient.of(pages, "tenant")
 
 
 def names(page):
@@ -53,7 +53,7 @@ def test_a_service_reports_its_progress(api, pages, orders):
     assert progress() == (True, False, ["Awaiting approval"])
     pages.put(fleet.request(orders, name="grow", phase="Running"))
     assert progress() == (True, True, ["Running"])
-    pages.put(catalog.whole(fleet.degraded(orders)))
+    pages.put(catalog.to_manifest(fleet.degraded(orders)))
     degraded = api.get(ORDERS)
     assert (degraded["ready"], degraded["reason"]) == (False, "MembersNotReady")
     assert degraded["message"] == "Serving, but orders-3 is starting."
@@ -65,18 +65,21 @@ def test_another_tenants_operation_is_no_activity_of_the_service_that_it_names(a
     pages.put(probe)
     assert api.get(ORDERS)["activity"] == api.get(f"{SHOP}/operations")["items"] == []
     assert (
-        Caller.of(pages, "outsider").get("/projects/globex-web/operations/probe")["preview"] is None
+        ApiClient.of(pages, "outsider").get("/projects/globex-web/operations/probe")["preview"]
+        is None
     )
 
 
 def test_lists_are_filtered_as_their_pages_are(api, pages, orders):
     degraded, gone = fleet.degraded(fleet.service("sessions", "globex-web")), fleet.service("carts")
     pages.put(
-        catalog.whole(degraded), fleet.backup(gone, name="left"), fleet.backup(orders, name="b")
+        catalog.to_manifest(degraded),
+        fleet.backup(gone, name="left"),
+        fleet.backup(orders, name="b"),
     )
     pages.put(fleet.request(orders, name="grow"), fleet.request(degraded, name="old", hours_ago=9))
     pages.put(fleet.request(gone, name="done", phase="Succeeded"))
-    provider = Caller.of(pages, "provider")
+    provider = ApiClient.of(pages, "provider")
     for caller, path, expected in [
         (api, f"{SHOP}/services", ["orders"]),
         (api, f"{SHOP}/services?state=Degraded", []),
@@ -90,16 +93,16 @@ def test_lists_are_filtered_as_their_pages_are(api, pages, orders):
         (provider, "/approvals?organization=acme&family=postgresql", ["grow"]),
     ]:
         assert names(caller.get(path)) == expected, path
-    assert refusal_in(provider("get", "/approvals?family=cobol")) == (422, "InvalidInput")
+    assert status_and_reason(provider("get", "/approvals?family=cobol")) == (422, "InvalidInput")
 
 
 def test_next_leads_through_every_item_once_and_keeps_the_filter(api, pages):
-    pages.put(*(catalog.whole(fleet.service(name)) for name in ("db-1", "db-2", "x", "db-3")))
+    pages.put(*(catalog.to_manifest(fleet.service(name)) for name in ("db-1", "db-2", "x", "db-3")))
     first = api.get(f"{SHOP}/services?q=db-&sort=name&limit=2")
     last = api.get(first["next"])
     assert (names(first), first["count"]) == (["db-1", "db-2"], 3)
     assert (names(last), last["next"]) == (["db-3"], None)
-    assert refusal_in(api("get", f"{SHOP}/services?limit=201")) == (400, "InvalidInput")
+    assert status_and_reason(api("get", f"{SHOP}/services?limit=201")) == (400, "InvalidInput")
 
 
 def test_new_events_do_not_shift_the_audit_records_pages(api):
@@ -115,7 +118,7 @@ def test_new_events_do_not_shift_the_audit_records_pages(api):
 
 
 def test_no_list_needs_more_queries_for_more_rows(api, pages, orders):
-    provider = Caller.of(pages, "provider")
+    provider = ApiClient.of(pages, "provider")
     paths = ("services", "operations", "backups", "services/orders/bindings")
     lists = [(api, f"{SHOP}/{path}") for path in paths]
     lists += [(provider, path) for path in ("/fleet", "/approvals", "/audit")]
@@ -124,7 +127,7 @@ def test_no_list_needs_more_queries_for_more_rows(api, pages, orders):
         for number in numbers:
             service, asker = fleet.service(f"db-{number}"), pages.users["tenant"].subject
             binding = catalog.stored(manifests.binding(orders.manifest(), name=f"b-{number}"))
-            pages.put(catalog.whole(service), fleet.backup(service), binding)
+            pages.put(catalog.to_manifest(service), fleet.backup(service), binding)
             pages.put(fleet.request(service, 4, {manifests.REQUESTED_BY: asker}))
         counts = []
         for caller, path in lists:

@@ -46,11 +46,11 @@ def test_schemathesis_finds_nothing(
 ):
     namespace, settings.API_REQUESTS_PER_MINUTE = tenancy.namespace, 10**6
     # No engine runs: one service is in the mirror alone, and uses up the organization's limit.
-    admin.create(manifests.service("idle", namespace=namespace, placement=manifests.NOWHERE))
+    admin.create(manifests.service("idle", namespace=namespace, placement=manifests.UNPLACEABLE))
     console.catch_up()
     orders = fleet.service(namespace=namespace)
-    console.put(catalog.whole(orders), fleet.request(orders, name="grow"))
-    console.put(fleet.backup(orders, name="nightly"), *fleet.access_to(orders))
+    console.put(catalog.to_manifest(orders), fleet.request(orders, name="grow"))
+    console.put(fleet.backup(orders, name="nightly"), *fleet.access_objects(orders))
     Organization.objects.filter(slug=tenancy.slug).update(service_limit=1)
     (tmp_path / "schemathesis.toml").write_text(
         _CONFIGURATION.read_text().replace("\n[parameters]\n", _NAMES)

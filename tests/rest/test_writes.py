@@ -9,9 +9,9 @@ from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Binding, Operation, Service
 from chandlery.core.rest.models import IdempotencyRecord
 from tests.helpers import manifests
+from tests.helpers.concurrency import run_concurrently
 from tests.helpers.postgres import psql
-from tests.helpers.rest import SHOP, Caller, refusal_in
-from tests.helpers.together import together
+from tests.helpers.rest import SHOP, ApiClient, status_and_reason
 from tests.helpers.waiting import eventually
 
 LEDGER = f"{SHOP}/services/ledger"
@@ -25,13 +25,13 @@ GROW = {
 
 @pytest.fixture
 def api(console):
-    return Caller.of(console, "tenant")
+    return ApiClient.of(console, "tenant")
 
 
 @pytest.fixture
 def idle(console, create_service):
     """The path of a service that no data plane takes, so that no engine starts."""
-    service = create_service(placement=manifests.NOWHERE)
+    service = create_service(placement=manifests.UNPLACEABLE)
     console.catch_up()
     return f"{SHOP}/services/{service['metadata']['name']}"
 
@@ -45,7 +45,7 @@ def done_by_api():
 def test_dry_runs_answer_with_the_outcome_and_leave_no_trace(console, api, tenant, waiting):
     name = waiting()["metadata"]["name"]
     console.catch_up()
-    provider, kinds = Caller.of(console, "provider"), "msvc,servicebindings,serviceoperations"
+    provider, kinds = ApiClient.of(console, "provider"), "msvc,servicebindings,serviceoperations"
 
     def everything():
         cluster = {
@@ -84,12 +84,12 @@ def test_dry_runs_answer_with_the_outcome_and_leave_no_trace(console, api, tenan
 def test_a_dry_run_is_refused_by_what_only_the_api_server_checks(api, console, ledger):
     console.catch_up()
     refused = api("patch", f"{LEDGER}?dry_run=true", {"parameters": {"database": "other"}})
-    assert refusal_in(refused) == (422, "Invalid")
+    assert status_and_reason(refused) == (422, "Invalid")
 
 
 def test_the_same_request_from_four_callers_at_once_is_made_once(api, console, waiting):
     console.catch_up()
-    responses = together(*[lambda: api("post", f"{LEDGER}/operations", GROW)] * 4)
+    responses = run_concurrently(*[lambda: api("post", f"{LEDGER}/operations", GROW)] * 4)
     created = [response.json()["name"] for response in responses if response.status_code == 202]
     for name in created:
         api("post", f"{SHOP}/operations/{name}/cancel")
@@ -101,7 +101,7 @@ def test_one_key_sent_four_times_at_once_makes_one_service(api, tenant):
     name, key = manifests.unique("db"), {"Idempotency-Key": "first"}
     new = {"name": name, "plan": "postgresql-development", "deletionPolicy": "Delete"}
     try:
-        responses = together(*[lambda: api("post", f"{SHOP}/services", new, **key)] * 4)
+        responses = run_concurrently(*[lambda: api("post", f"{SHOP}/services", new, **key)] * 4)
         responses.append(api("post", f"{SHOP}/services", new, **key))
         assert {
             (response.status_code, response.text, response["Location"]) for response in responses
@@ -109,8 +109,8 @@ def test_one_key_sent_four_times_at_once_makes_one_service(api, tenant):
         assert sum("Idempotency-Replayed" in response for response in responses) == 4
         assert done_by_api() == ["service.create"]
         other = api("post", f"{SHOP}/services", new | {"name": "other"}, **key)
-        assert refusal_in(other) == (422, "IdempotencyKeyReused")
-        assert refusal_in(api("post", f"{SHOP}/services", new)) == (409, "NameTaken")
+        assert status_and_reason(other) == (422, "IdempotencyKeyReused")
+        assert status_and_reason(api("post", f"{SHOP}/services", new)) == (409, "NameTaken")
     finally:
         tenant.destroy(manifests.service(name))
 
@@ -137,9 +137,9 @@ def test_an_edit_is_a_merge_patch_and_needs_the_present_etag(api, idle):
     )
     assert first != edited["ETag"] == api("get", idle)["ETag"]
     stale = {"If-Match": first}
-    assert refusal_in(api("patch", idle, {"displayName": "B"}, **stale)) == (412, "Changed")
+    assert status_and_reason(api("patch", idle, {"displayName": "B"}, **stale)) == (412, "Changed")
     confirmed = f"{idle}?confirmation={idle.rpartition('/')[2]}"
-    assert refusal_in(api("delete", confirmed, **stale)) == (412, "Changed")
+    assert status_and_reason(api("delete", confirmed, **stale)) == (412, "Changed")
     cleared = api("patch", idle, {"maintenance": {"window": None}}).json()
     assert (cleared["displayName"], cleared["maintenanceWindow"]) == ("<b>Café</b>", None)
     deleting = api("delete", confirmed, **{"If-Match": cleared["etag"]})
@@ -151,21 +151,24 @@ def test_an_edit_that_the_mirror_has_not_seen_is_not_overwritten(api, idle, tena
     name = fetched.json()["name"]
     tenant.patch(manifests.service(name), {"spec": {"deletionProtection": True}})
     late = api("patch", idle, {"displayName": "Mine"}, **{"If-Match": fetched["ETag"]})
-    assert refusal_in(late) == (412, "Changed")
+    assert status_and_reason(late) == (412, "Changed")
     protected = api("delete", f"{idle}?confirmation={name}")
-    assert refusal_in(protected) == (409, "DeletionProtected")
+    assert status_and_reason(protected) == (409, "DeletionProtected")
 
 
 def test_of_two_decisions_the_first_counts(console, waiting):
     path = f"/approvals/acme-shop/{waiting()['metadata']['name']}"
     console.catch_up()
-    first, second = (Caller.of(console, who) for who in ("provider", "provider2"))
+    first, second = (ApiClient.of(console, who) for who in ("provider", "provider2"))
     precondition = {"If-Match": second("get", path)["ETag"]}
-    assert refusal_in(first("post", f"{path}/reject", {"note": " "})) == (422, "InvalidInput")
+    assert status_and_reason(first("post", f"{path}/reject", {"note": " "})) == (
+        422,
+        "InvalidInput",
+    )
     rejected = first("post", f"{path}/reject", {"note": "Not this week."}).json()
     assert (rejected["decision"], rejected["decisionNote"]) == ("rejected", "Not this week.")
-    assert refusal_in(second("post", f"{path}/approve", **precondition)) == (412, "Changed")
-    assert refusal_in(second("post", f"{path}/approve")) == (409, "AlreadyDecided")
+    assert status_and_reason(second("post", f"{path}/approve", **precondition)) == (412, "Changed")
+    assert status_and_reason(second("post", f"{path}/approve")) == (409, "AlreadyDecided")
 
 
 def test_a_credential_is_read_at_the_chosen_endpoint_and_audited(api, console, tenant, ledger):
@@ -212,7 +215,7 @@ def test_a_binding_that_is_being_removed_is_not_taken_for_a_new_one(api, console
     assert api("delete", created["Location"]).status_code == 202
     again = api("post", f"{LEDGER}/bindings", body)
     admin.patch(binding, {"metadata": {"finalizers": None}})
-    assert refusal_in(again) == (409, "NameTaken")
+    assert status_and_reason(again) == (409, "NameTaken")
     assert "still being removed" in again.json()["detail"]
 
 
@@ -242,7 +245,7 @@ def test_a_deleted_services_empty_binding_is_replaced_by_one_of_the_same_name(
 )
 def test_only_a_token_that_reads_credentials_passes_them_on(console, api, ledger, use):
     console.catch_up()
-    writer = Caller.of(console, "tenant", "read", "write")
+    writer = ApiClient.of(console, "tenant", "read", "write")
     for method, path, body in (
         ("post", "bindings", {"name": "passed-on"} | use),
         ("patch", "bindings/ledger-owner", use),

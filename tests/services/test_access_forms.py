@@ -4,8 +4,8 @@ from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Binding, CredentialPolicy
 from services.commands.access import access_object_version
 from tests.helpers import workloads
+from tests.helpers.concurrency import run_concurrently
 from tests.helpers.postgres import psql
-from tests.helpers.together import together
 
 TAB = "/p/acme-shop/services/ledger/access"
 
@@ -41,7 +41,7 @@ def test_a_binding_is_given_a_workload_and_transforms_and_then_loses_them(
     client.post(f"{TAB}/binding/new/", form | use | {"name": "mounted"})
     row = Binding.objects.get(name="mounted")
     tenant.until_reason(row.manifest, "Ready", "CredentialDelivered")
-    assert workloads.mounted(admin.find(shop)["spec"]["template"], "web") == {
+    assert workloads.mounted_secrets(admin.find(shop)["spec"]["template"], "web") == {
         "/bindings/db": "mounted"
     }
     assert tenant.secret("mounted")["login"] == "app"
@@ -51,7 +51,8 @@ def test_a_binding_is_given_a_workload_and_transforms_and_then_loses_them(
 
     client.post(edit, {"seen": access_object_version(row), "workload": name, "kind": "StatefulSet"})
     admin.until(
-        shop, lambda s: "/etc/creds/mounted" in workloads.mounted(s["spec"]["template"], "jobs")
+        shop,
+        lambda s: "/etc/creds/mounted" in workloads.mounted_secrets(s["spec"]["template"], "jobs"),
     )
     assert "login" not in tenant.secret("mounted")
     client.post(edit, {"seen": access_object_version(Binding.objects.get(name="mounted"))})
@@ -92,7 +93,7 @@ def test_a_policy_is_made_once_and_a_stale_form_changes_nothing(console, tenant,
     client = console.client("tenant")
     form = {"seen": ledger["metadata"]["uid"], "role": "readonly", "days": "7"}
     senders = [console.client("tenant") for _ in range(2)]
-    responses = together(*(lambda c=c: c.post(f"{TAB}/policy/new/", form) for c in senders))
+    responses = run_concurrently(*(lambda c=c: c.post(f"{TAB}/policy/new/", form) for c in senders))
     assert [response.status_code for response in responses] == [302, 302]
     [row] = CredentialPolicy.objects.filter(service_name="ledger")
     assert "already rotates" in client.post(f"{TAB}/policy/new/", form | {"days": "8"}).text

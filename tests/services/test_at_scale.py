@@ -30,7 +30,7 @@ POLLED = [
 def orders(pages, monkeypatch):
     monkeypatch.setattr("chandlery.core.ui.live.current_minute", lambda: 0)
     service = fleet.service()
-    pages.put(catalog.whole(service), fleet.request(service, name="more"))
+    pages.put(catalog.to_manifest(service), fleet.request(service, name="more"))
     return service
 
 
@@ -81,7 +81,7 @@ def test_a_poll_reads_no_object_until_one_changes(pages, orders, who, url):
         assert poll().status_code == 204
     assert len(queries) <= 8
     assert not [query for query in queries if "manifest" in query["sql"]]
-    pages.put(catalog.whole(fleet.degraded(orders)))
+    pages.put(catalog.to_manifest(fleet.degraded(orders)))
     assert poll().status_code == 200
 
 
@@ -108,7 +108,7 @@ def test_a_change_that_does_not_show_costs_one_full_poll(
     pages, orders, django_assert_max_num_queries
 ):
     poll, other = poller(pages.client("tenant"), SERVICE), fleet.service("stock")
-    pages.put(catalog.whole(other))
+    pages.put(catalog.to_manifest(other))
     assert (first := poll()).status_code == 204
     with django_assert_max_num_queries(7):
         assert poll(**{"X-Live-Stamp": first["X-Live-Stamp"]}).status_code == 204
@@ -128,7 +128,7 @@ def test_the_mirror_stores_a_page_of_objects_with_as_many_queries_as_two(pages):
     for numbers in (range(2), range(2, 30)):
         services = [fleet.service(f"db-{number}") for number in numbers]
         with CaptureQueriesContext(connection) as queries:
-            store.upsert(Service, [catalog.whole(service) for service in services])
+            store.upsert(Service, [catalog.to_manifest(service) for service in services])
         counts.append(len(queries))
     assert counts[0] == counts[1]
     assert Service.objects.count() == 30

@@ -7,8 +7,8 @@ import pytest
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Operation, Service
 from tests.helpers import manifests
+from tests.helpers.concurrency import run_concurrently
 from tests.helpers.postgres import psql
-from tests.helpers.together import together
 
 SHOP = "/p/acme-shop"
 
@@ -42,7 +42,7 @@ def name(tenant):
 
 @pytest.fixture
 def idle(console, create_service):
-    service = create_service(placement=manifests.NOWHERE)
+    service = create_service(placement=manifests.UNPLACEABLE)
     console.catch_up()
     return service
 
@@ -50,7 +50,7 @@ def idle(console, create_service):
 def test_a_create_form_sent_twice_at_once_makes_one_service(console, tenant, name):
     key = uuid4().hex
     responses = [
-        *together(create(console, name, key), create(console, name, key)),
+        *run_concurrently(create(console, name, key), create(console, name, key)),
         create(console, name, key)(),
     ]
     assert [response.url for response in responses] == [f"{SHOP}/services/{name}/"] * 3
@@ -66,7 +66,7 @@ def test_a_create_form_sent_twice_at_once_makes_one_service(console, tenant, nam
 
 
 def test_a_name_taken_behind_the_mirrors_back_is_refused(console, create_service, name):
-    create_service(name, placement=manifests.NOWHERE)
+    create_service(name, placement=manifests.UNPLACEABLE)
     assert "already has a service named" in create(console, name)().text
 
 
@@ -93,7 +93,7 @@ def test_a_backup_form_sent_twice_at_once_makes_one_operation(ledger, console, t
         "reason": uuid4().hex,
     }
     clients = [console.client("tenant") for _ in range(2)]
-    responses = together(
+    responses = run_concurrently(
         *(lambda c=c: c.post(page(ledger, "operations/new/Backup"), form) for c in clients)
     )
     assert [response.status_code for response in responses] == [302, 302]
@@ -176,7 +176,7 @@ def test_deleting_needs_the_name_and_the_very_service_that_was_seen(
         in client.post(page(idle, "delete"), delete_form(idle, confirmation="yes")).text
     )
     tenant.destroy(idle)
-    namesake = create_service(name, placement=manifests.NOWHERE)
+    namesake = create_service(name, placement=manifests.UNPLACEABLE)
     console.catch_up()
     assert (
         "another has taken its name"

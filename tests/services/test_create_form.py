@@ -49,7 +49,7 @@ def test_a_bad_name_stays_in_the_form(pages, name):
 
 
 def test_a_taken_name_is_refused_and_never_suggested(pages):
-    pages.put(catalog.whole(catalog.running("pg-1")))
+    pages.put(catalog.to_manifest(catalog.running_service("pg-1")))
     assert "already has a service named pg-1" in send(pages, 3, name="pg-1").text
     assert pages.client("tenant").get(URL).context["form"]["name"].value() == "pg-2"
 

@@ -10,7 +10,7 @@ from chandlery.contract.meta import set_path
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Service
 from tests.helpers import manifests
-from tests.helpers.kubectl import at, merging
+from tests.helpers.kubectl import merge_patch_args, object_args
 
 
 class Editor:
@@ -43,7 +43,7 @@ class Editor:
 
 @pytest.fixture
 def idle(tenant, create_service):
-    return tenant.until_phase(create_service(placement=manifests.NOWHERE), "Pending")
+    return tenant.until_phase(create_service(placement=manifests.UNPLACEABLE), "Pending")
 
 
 def test_settings_are_reviewed_first_and_only_what_was_changed_is_written(console, tenant, ledger):
@@ -96,7 +96,12 @@ def test_an_edit_made_meanwhile_is_reported_not_overwritten(console, tenant, idl
 
 def test_settings_are_saved_over_a_mere_change_of_status(console, admin, idle):
     editor = Editor(console, idle, "settings")
-    admin("patch", *at(idle), "--subresource=status", *merging({"status": {"phase": "Placing"}}))
+    admin(
+        "patch",
+        *object_args(idle),
+        "--subresource=status",
+        *merge_patch_args({"status": {"phase": "Placing"}}),
+    )
     editor.apply(display_name="Bestellungen für 2027")
     assert Service.objects.get(uid=idle["metadata"]["uid"]).display_name == "Bestellungen für 2027"
     Editor(console, idle, "settings").apply(display_name="")
@@ -110,7 +115,7 @@ def test_yaml_is_applied_however_it_was_saved(console, tenant, idle, saved):
     text = {
         "typed": typed,
         "on Windows": "\ufeff---\r\n" + typed.replace("\n", " \r\n"),
-        "by kubectl get": tenant("get", *at(idle), "-oyaml").replace("Retain", "Delete"),
+        "by kubectl get": tenant("get", *object_args(idle), "-oyaml").replace("Retain", "Delete"),
     }[saved]
     [change] = editor.review(manifest=text).context["changes"]
     assert (change.label, change.before, change.after) == (

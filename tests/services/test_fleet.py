@@ -15,12 +15,12 @@ def support(pages):
     )
     behind.set_condition(ServiceCondition.STORAGE_PRESSURE, True, "Over80Percent", "")
     fine.metadata.annotations = {"chandlery.internal/display-name": " =1+1,\n“fine”"}
-    fleet.ailing(backups, "Degraded", "BackupReady", "BackupFailed", "No space left.")
+    fleet.with_problem(backups, "Degraded", "BackupReady", "BackupFailed", "No space left.")
     stale.status.last_observed_at -= timedelta(minutes=5)
     behind.set_condition(ServiceCondition.CATALOG_PINNED, False, "CatalogRevisionChanged", "")
     forged = fleet.request(fine, hours_ago=30)
     forged["metadata"]["namespace"] = "globex-web"
-    pages.put(*map(catalog.whole, (fine, stuck, backups, stale, behind)))
+    pages.put(*map(catalog.to_manifest, (fine, stuck, backups, stale, behind)))
     pages.put(fleet.request(stuck, hours_ago=30), fleet.request(fine), forged)
     return pages.client("support")
 
@@ -59,8 +59,8 @@ def test_a_name_in_the_export_stays_text(support):
 
 
 def test_a_bulk_operation_is_previewed_per_service_and_has_a_limit(support, pages, monkeypatch):
-    pages.put(catalog.whole(fleet.service("tiny", plan_name="postgresql-development")))
-    pages.put(catalog.whole(fleet.service("tight", topology={"instances": 4})))
+    pages.put(catalog.to_manifest(fleet.service("tiny", plan_name="postgresql-development")))
+    pages.put(catalog.to_manifest(fleet.service("tight", topology={"instances": 4})))
     client, url = pages.client("provider"), "/fleet/operate/?type=Scale&q=ti"
     response = client.post(
         url + "&sort=name", {"param_instances": "4"}, headers={"HX-Request": "true"}

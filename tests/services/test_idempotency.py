@@ -16,7 +16,7 @@ from tests.helpers import catalog, fleet, manifests
 
 @pytest.fixture
 def orders(pages):
-    pages.put(catalog.whole(fleet.service()))
+    pages.put(catalog.to_manifest(fleet.service()))
     return Service.objects.get()
 
 

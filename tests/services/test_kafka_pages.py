@@ -14,7 +14,7 @@ HOME = "/p/acme-shop/services/events"
 @pytest.fixture
 def service(pages):
     events = kafka.service(engineVersion="4.2.0")
-    pages.put(*kafka.objects(), catalog.whole(events))
+    pages.put(*kafka.objects(), catalog.to_manifest(events))
     return events
 
 
@@ -57,7 +57,7 @@ def test_an_upgrade_offers_the_versions_of_its_type(service):
 
 def test_a_provider_sees_what_a_request_would_lose(pages, service):
     parameters = {"kind": "DeleteTopic", "topic": "orders.eu"}
-    request = manifests.operation(catalog.whole(service), "Custom", parameters=parameters)
+    request = manifests.operation(catalog.to_manifest(service), "Custom", parameters=parameters)
     pages.put(catalog.stored(request, phase="AwaitingApproval"))
     page = pages.client("provider").get(f"/p/acme-shop/operations/{request['metadata']['name']}/")
     for text in ("Delete topic", "orders.eu", "Every record of the topic"):

@@ -11,10 +11,10 @@ from tests.helpers import catalog, manifests
 
 
 def add(pages, name, phase="Ready", why="Serving.", namespace="acme-shop", **more):
-    service = catalog.running(name, namespace=namespace, **more)
+    service = catalog.running_service(name, namespace=namespace, **more)
     service.status.phase = ServicePhase(phase)
     service.set_condition(ServiceCondition.READY, phase == "Ready", phase, why)
-    pages.put(catalog.whole(service))
+    pages.put(catalog.to_manifest(service))
     return service
 
 
@@ -134,9 +134,9 @@ def test_pages_say_how_old_their_data_is_when_the_watch_is_down(fleet):
 
 
 def test_a_service_that_nobody_has_observed_lately_is_not_shown_as_ready(pages):
-    service = catalog.running()
+    service = catalog.running_service()
     service.status.last_observed_at = timezone.now() - timedelta(minutes=5)
-    pages.put(catalog.whole(service))
+    pages.put(catalog.to_manifest(service))
     add(pages, "alpha")
     assert (names(pages), names(pages, "state=Unknown"), names(pages, "state=Ready")) == (
         ["orders", "alpha"],
@@ -151,10 +151,12 @@ def test_a_service_that_nobody_has_observed_lately_is_not_shown_as_ready(pages):
 
 
 def test_what_users_write_stays_text(pages):
-    markup, service = '"><script>alert(1)</script>', catalog.running()
+    markup, service = '"><script>alert(1)</script>', catalog.running_service()
     service.metadata.annotations = {"chandlery.internal/display-name": markup}
     request = manifests.scale(service.manifest(), 4, {manifests.REASON: markup})
-    pages.put(catalog.whole(service), stored := catalog.stored(request, phase="AwaitingApproval"))
+    pages.put(
+        catalog.to_manifest(service), stored := catalog.stored(request, phase="AwaitingApproval")
+    )
     comment = {"uid": stored["metadata"]["uid"], "request_key": "a" * 32, "text": markup}
     name = request["metadata"]["name"]
     pages.client("tenant").post(f"/p/acme-shop/operations/{name}/comment/", comment)

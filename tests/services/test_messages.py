@@ -12,7 +12,7 @@ from tests.helpers import catalog, fleet
 def test_a_hibernated_service_promises_no_backup_and_no_rotation(pages, hibernated):
     service = fleet.service()
     service.status.effective_configuration.hibernated = hibernated
-    pages.put(catalog.whole(service), fleet.backup(service), *fleet.access_to(service))
+    pages.put(catalog.to_manifest(service), fleet.backup(service), *fleet.access_objects(service))
     client = pages.client("tenant")
     backups = client.get("/p/acme-shop/services/orders/backups/").text
     assert ("Backups are paused" in backups, "Next:" in backups) == (hibernated, not hibernated)

@@ -139,7 +139,7 @@ def random_input(random, form):
 
 
 def ask_console(service, plane, blueprint, request):
-    row = Service.from_manifest(catalog.whole(service))
+    row = Service.from_manifest(catalog.to_manifest(service))
     try:
         check_operation_request(
             row, request, {plane.name: plane}, blueprint, [], require_reason=True

@@ -52,7 +52,7 @@ def test_for_several_services_an_empty_setting_resets_nothing():
 
 def test_a_refused_setting_is_shown_at_its_own_field(pages):
     service = fleet.service()
-    pages.put(catalog.whole(service))
+    pages.put(catalog.to_manifest(service))
     data = {
         "service_uid": service.uid,
         "request_key": "a" * 32,
@@ -73,7 +73,7 @@ def test_a_refused_setting_is_shown_at_its_own_field(pages):
 def test_every_operation_has_its_form_and_preview_for_one_service_and_for_several(pages, offered):
     service = fleet.service(engineVersion="17.9")
     service.status.effective_configuration.hibernated = offered.type == "Resume"
-    pages.put(catalog.whole(service))
+    pages.put(catalog.to_manifest(service))
     client = pages.client("provider")
     one = f"/p/acme-shop/services/orders/operations/new/{offered.type}/"
     assert offered.impact.interruption in client.get(one).text

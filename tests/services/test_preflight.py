@@ -7,7 +7,7 @@ from chandlery.contract.kinds.operation import OperationSpec
 from chandlery.contract.rules.operation_validation import request_problems
 from chandlery.controller.families.registry import FAMILIES
 from tests.helpers import catalog, fleet, manifests
-from tests.helpers.rest import SHOP, Caller, refusal_in
+from tests.helpers.rest import SHOP, ApiClient, status_and_reason
 
 NEW = "/p/acme-shop/services/orders/operations/new"
 HTMX = {"HX-Request": "true"}
@@ -15,7 +15,7 @@ HTMX = {"HX-Request": "true"}
 
 @pytest.fixture
 def orders(pages):
-    pages.put(catalog.whole(service := fleet.service()))
+    pages.put(catalog.to_manifest(service := fleet.service()))
     return service
 
 
@@ -27,7 +27,7 @@ def earlier_request(service, type_, parameters, annotations=None, **status):
 
 def previewed(pages, type_, parameters, **more):
     body = {"type": type_, "parameters": parameters, **more}
-    return Caller.of(pages, "tenant")("post", f"{SHOP}/services/orders/preview", body)
+    return ApiClient.of(pages, "tenant")("post", f"{SHOP}/services/orders/preview", body)
 
 
 def test_the_form_and_its_preview_point_to_the_same_request(pages, orders):
@@ -44,8 +44,8 @@ def test_the_form_and_its_preview_point_to_the_same_request(pages, orders):
 def test_rest_names_the_first_request_however_its_size_is_spelt(pages, orders):
     pages.put(earlier_request(orders, "Resize", {"memory": "4Gi"}))
     body = {"type": "Resize", "parameters": {"memory": "4096Mi"}, "reason": "Again."}
-    response = Caller.of(pages, "tenant")("post", f"{SHOP}/services/orders/operations", body)
-    assert refusal_in(response) == (409, "OperationConflict")
+    response = ApiClient.of(pages, "tenant")("post", f"{SHOP}/services/orders/operations", body)
+    assert status_and_reason(response) == (409, "OperationConflict")
     assert "already requested as first, and waits for approval" in response.json()["detail"]
 
 
@@ -70,10 +70,10 @@ def test_a_second_restore_to_the_same_name_points_to_the_first(pages, orders):
     reference = {key: backup["metadata"][key] for key in ("name", "uid")}
     first["spec"]["restore"] = {"backupRef": reference, "target": {"name": "copy"}}
     pages.put(backup, first)
-    response = Caller.of(pages, "tenant")(
+    response = ApiClient.of(pages, "tenant")(
         "post", f"{SHOP}/backups/nightly/restore", {"name": "copy"}
     )
-    assert refusal_in(response) == (409, "OperationConflict")
+    assert status_and_reason(response) == (409, "OperationConflict")
     assert "already requested as first" in response.json()["detail"]
 
 
@@ -90,7 +90,7 @@ def test_a_backup_may_be_asked_for_another_time_or_once_the_first_runs(pages, or
 def test_the_preview_refuses_memory_that_is_too_small_for_a_setting(pages):
     service = fleet.service(plan_name="postgresql-development")
     service.status.effective_configuration.settings = {"shared_buffers": "400MB"}
-    pages.put(catalog.whole(service))
+    pages.put(catalog.to_manifest(service))
     preview = pages.client("tenant").post(f"{NEW}/Resize/", {"param_memory": "0.5"}, headers=HTMX)
     assert "shared_buffers is 400MB, and 0.5 GiB of memory allows at most 256 MiB" in preview.text
 
@@ -109,7 +109,9 @@ def test_the_preview_refuses_memory_that_is_too_small_for_a_setting(pages):
 )
 def test_a_resize_and_a_setting_meet_the_same_limit(family, setting, fits):
     def problems(type_, parameters, **configuration):
-        service = catalog.running(plan_name=f"{family}-development", classRef={"name": family})
+        service = catalog.running_service(
+            plan_name=f"{family}-development", classRef={"name": family}
+        )
         status = service.status
         status.effective_configuration = status.effective_configuration.model_copy(
             update=configuration
@@ -141,5 +143,5 @@ def test_a_setting_and_a_resize_are_checked_against_the_other_that_waits(pages, 
     assert previewed(pages, *second).status_code == 200
     pages.put(earlier_request(orders, *first))
     response = previewed(pages, *second)
-    assert refusal_in(response) == (422, "PreflightFailed")
+    assert status_and_reason(response) == (422, "PreflightFailed")
     assert "(first) is waiting" in response.json()["detail"]

@@ -12,7 +12,7 @@ from tests.helpers import catalog, fleet
 
 
 def test_a_member_without_readings_leaves_the_others_on_the_chart(pages):
-    pages.put(catalog.whole(fleet.service()))
+    pages.put(catalog.to_manifest(fleet.service()))
     metric = get_service_blueprint(Service.objects.get()).metrics[0]
     chart = MetricChart(series={"orders-1": [None, 2.0], "orders-2": [None, None]})
     [panel] = build_chart_panels([metric], Metrics(times=[0, 60], charts={metric.key: chart}))
@@ -21,7 +21,7 @@ def test_a_member_without_readings_leaves_the_others_on_the_chart(pages):
 
 def test_a_blueprints_step_may_be_named_like_a_fixed_one(pages):
     service = fleet.service()
-    pages.put(catalog.whole(service), fleet.request(service))
+    pages.put(catalog.to_manifest(service), fleet.request(service))
     [info] = describe_operations(Operation.objects.all())
     blueprint = info.operation_blueprint.model_copy(update={"steps": ["Requested", "Done"]})
     steps = replace(info, operation_blueprint=blueprint).steps
@@ -35,6 +35,6 @@ def test_a_blueprints_step_may_be_named_like_a_fixed_one(pages):
 
 
 def test_an_edit_that_names_a_managed_services_own_plan_keeps_it():
-    row = Service.from_manifest(catalog.whole(fleet.service()))
+    row = Service.from_manifest(catalog.to_manifest(fleet.service()))
     edited = ServiceEdit(plan="postgresql-production").apply_to(row)
     assert edited["spec"]["planRef"] == row.manifest["spec"]["planRef"]

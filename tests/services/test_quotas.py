@@ -11,8 +11,8 @@ from chandlery.contract.kinds import ManagedService
 from chandlery.core.accounts.models import Organization, Project
 from services.commands.quotas import lock_quotas
 from tests.helpers import catalog, fleet, manifests
-from tests.helpers.rest import Caller
-from tests.helpers.together import together
+from tests.helpers.concurrency import run_concurrently
+from tests.helpers.rest import ApiClient
 from tests.helpers.tokens import demo_token, personal_token
 
 
@@ -29,7 +29,9 @@ def test_a_service_counts_from_when_it_is_stored_unless_the_controller_refuses_i
         check_quotas()
     check_quotas("globex-web")
     pages.put(
-        catalog.whole(fleet.ailing(ManagedService.parse(new), "Rejected", "Accepted", "No", ""))
+        catalog.to_manifest(
+            fleet.with_problem(ManagedService.parse(new), "Rejected", "Accepted", "No", "")
+        )
         | {"metadata": new["metadata"] | {"resourceVersion": str(2**40)}}
     )
     check_quotas()
@@ -46,7 +48,7 @@ def test_a_storage_budget_counts_other_organizations_before_the_plane_has_added_
     ten = {"storage": {"size": "10Gi"}}
     placed = fleet.service(namespace="globex-web", plan_name="postgresql-development", **ten)
     waiting = manifests.service("new", namespace="globex-web", **ten)
-    pages.put(catalog.whole(placed), catalog.stored(waiting))
+    pages.put(catalog.to_manifest(placed), catalog.stored(waiting))
     check_quotas(storage={"size": "5Gi"})
     with pytest.raises(RefusedError, match="has 5 GiB left"):
         check_quotas(storage={"size": "6Gi"})
@@ -57,15 +59,15 @@ def test_of_twenty_concurrent_creates_and_restores_only_two_fit_the_quota(consol
     # The controller refuses whatever it cannot count, so no engine starts.
     admin("annotate", "--overwrite", "namespace", namespace, "chandlery.internal/service-limit=?")
     source = fleet.service(namespace=namespace)
-    console.put(catalog.whole(source), fleet.backup(source, name="nightly"))
+    console.put(catalog.to_manifest(source), fleet.backup(source, name="nightly"))
     Organization.objects.filter(slug=tenancy.slug).update(service_limit=4)
-    post = partial(Caller(personal_token(tenancy.admin.user)), "post")
+    post = partial(ApiClient(personal_token(tenancy.admin.user)), "post")
     create = partial(post, f"/projects/{namespace}/services")
     restore = partial(post, f"/projects/{namespace}/backups/nightly/restore")
     first = restore({"name": "copy"})
     assert first.status_code == 202, first.text
 
-    responses = together(
+    responses = run_concurrently(
         *(partial(create, {"name": f"db-{n}", "plan": "valkey-development"}) for n in range(10)),
         *(partial(restore, {"name": f"copy-{n}"}) for n in range(10)),
     )
@@ -90,7 +92,7 @@ def test_twenty_creates_at_once_at_the_running_console_make_two(stack, admin):
 
     stack.run("manage", "set_limits", "globex", f"--services={taken + 2}").check_returncode()
     try:
-        statuses = together(*(partial(create, name) for name in names))
+        statuses = run_concurrently(*(partial(create, name) for name in names))
     finally:
         stack.run("manage", "set_limits", "globex", "--services=0")
         for name in names:

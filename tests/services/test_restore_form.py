@@ -90,7 +90,7 @@ def test_a_size_that_cannot_work_is_refused_on_its_field(pages, source, edits, f
 def test_a_deleted_service_is_offered_its_own_name(pages, source):
     assert form_of(source)["name"].value() == "orders"
     assert form_of(source).blocking_messages == []
-    pages.put(catalog.whole(source.service))
+    pages.put(catalog.to_manifest(source.service))
     assert form_of(source)["name"].value() == "orders-copy-1"
     taken = form_of(source, form_data(source, name="orders"))
     assert "already has a service named orders" in taken.blocking_messages[0]

@@ -9,7 +9,7 @@ from chandlery.core.mirror.models import Service
 from console.support.audit_labels import describe_event
 from services.retained import ServiceListing, retained_engine_records
 from tests.helpers import catalog, fleet, manifests
-from tests.helpers.rest import SHOP, Caller
+from tests.helpers.rest import SHOP, ApiClient
 
 
 @pytest.fixture
@@ -19,9 +19,9 @@ def retained(pages):
     binding = manifests.binding(gone.manifest(), name="pr-1-owner", serviceUID=gone.uid)
     secret = {"name": "pr-1-owner", "namespace": "acme-shop"}
     pages.put(
-        fleet.left_by(gone) | {"status": {"kept": describe_engine(gone).to_json()}},
+        fleet.deleted_service(gone) | {"status": {"kept": describe_engine(gone).to_json()}},
         catalog.stored(binding, secretRef=secret),
-        catalog.whole(fleet.service("pr-1", port=25441)),
+        catalog.to_manifest(fleet.service("pr-1", port=25441)),
     )
     return gone
 
@@ -47,14 +47,14 @@ def test_filters_leave_it_out(pages, retained, query):
 
 
 def test_rest_pagination_continues_from_services_into_retained_engines(pages, retained):
-    api = Caller.of(pages, "tenant")
+    api = ApiClient.of(pages, "tenant")
     first = api.get(f"{SHOP}/services?limit=1")
     second = api.get(first["next"])
     assert [item["phase"] for item in first["items"] + second["items"]] == ["Ready", "Retained"]
     assert (second["count"], second["next"]) == (2, None)
     assert api.get(f"{SHOP}/services/{retained.uid}/connection")["port"] == 25440
     assert api.get(f"{SHOP}/services/pr-1/connection")["port"] == 25441
-    assert Caller.of(pages, "outsider").get("/projects/globex-web/services")["items"] == []
+    assert ApiClient.of(pages, "outsider").get("/projects/globex-web/services")["items"] == []
 
 
 @pytest.mark.parametrize(
@@ -80,8 +80,8 @@ def test_another_project_cannot_reach_it_by_its_uid(pages, retained):
 
 def test_only_an_admin_who_says_delete_may_remove_it(pages, retained):
     path = f"{SHOP}/services/{retained.uid}?confirmation=pr-1"
-    assert Caller.of(pages, "tenant")("delete", path).status_code == 422
-    assert Caller.of(pages, "developer")("delete", f"{path}&policy=Delete").status_code == 403
+    assert ApiClient.of(pages, "tenant")("delete", path).status_code == 422
+    assert ApiClient.of(pages, "developer")("delete", f"{path}&policy=Delete").status_code == 403
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_only_an_admin_who_says_delete_may_remove_it(pages, retained):
 )
 def test_history_says_whether_the_engine_was_removed(pages, policy, text):
     service = fleet.service(deletionPolicy=policy)
-    pages.put(catalog.whole(service))
+    pages.put(catalog.to_manifest(service))
     store.remove(Service, [service.uid])
     assert text in describe_event(AuditEvent.objects.get(action="service.removed")).title
 

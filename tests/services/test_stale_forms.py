@@ -60,8 +60,8 @@ def test_malformed_initial_values_are_ignored(began):
 
 def test_a_policy_form_takes_in_a_pause_and_can_then_be_saved(pages):
     service = fleet.service()
-    policy = fleet.access_to(service)[-1]
-    pages.put(catalog.whole(service), policy)
+    policy = fleet.access_objects(service)[-1]
+    pages.put(catalog.to_manifest(service), policy)
     sent = as_sent(
         EditPolicyForm(Service.objects.get(), None, CredentialPolicy.objects.get()), days="9"
     )
@@ -76,7 +76,7 @@ def test_a_policy_form_takes_in_a_pause_and_can_then_be_saved(pages):
 
 
 def test_a_brokered_service_s_settings_take_in_another_edit(pages):
-    manifest = catalog.whole(fleet.service())
+    manifest = catalog.to_manifest(fleet.service())
     manifest["spec"]["classRef"] = {"kind": "ClusterBrokerClass", "name": "queues"}
     row = Service.from_manifest(manifest)
     form = BrokeredSettingsForm(row, as_sent(BrokeredSettingsForm(row, None), display_name="Mine"))

@@ -21,10 +21,10 @@ NAMED = escape('public."<b>cache</b>" and 2 more')
 )
 def test_a_page_names_the_services_tables_only_if_it_has_any(pages, who, path):
     service = fleet.service()
-    pages.put(catalog.whole(service), fleet.request(service, name="move", type_="Switchover"))
+    pages.put(catalog.to_manifest(service), fleet.request(service, name="move", type_="Switchover"))
     assert "unlogged tables" not in pages.client(who).get(path).text
     service.status.unlogged_tables = TABLES
-    pages.put(catalog.whole(service))
+    pages.put(catalog.to_manifest(service))
     assert NAMED in pages.client(who).get(path).text
 
 

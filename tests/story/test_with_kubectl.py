@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import manifests, postgres
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.manifests import (
     APPROVED,
     CONFIRM_DELETE,
@@ -35,10 +35,10 @@ def test_kubectl_and_the_console_show_each_others_changes(
         "port",
         "dbname",
         "sslmode",
-        *manifests.WELL_KNOWN,
+        *manifests.WELL_KNOWN_KEYS,
     }
     assert postgres.walsenders(credential) == 2
-    assert support("get", *at(service)).splitlines()[1].split()[:4] == [
+    assert support("get", *object_args(service)).splitlines()[1].split()[:4] == [
         "invoices",
         "postgresql-production",
         "Ready",
@@ -92,7 +92,7 @@ def test_kubectl_and_the_console_show_each_others_changes(
     assert postgres.walsenders(credential) == 1
     assert tenant.find(service)["spec"] == service["spec"]
 
-    tenant("delete", *at(service), "--wait=false")
+    tenant("delete", *object_args(service), "--wait=false")
     tenant.until_reason(service, "Ready", "DeletionConfirmationNeeded")
     assert postgres.psql(credential, "SELECT 1") == "1"
     tenant.annotate(service, {CONFIRM_DELETE: "invoices"})

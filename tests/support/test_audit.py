@@ -9,7 +9,7 @@ import pytest
 
 from chandlery.core.audit.models import AuditEvent
 from tests.helpers import catalog, fleet, manifests
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.waiting import eventually
 
 
@@ -89,9 +89,9 @@ def test_too_large_an_export_is_refused(audit_log, monkeypatch):
 
 def test_an_edit_from_any_source_is_recorded_with_before_and_after(pages):
     service = fleet.service()
-    pages.put(catalog.whole(service))
+    pages.put(catalog.to_manifest(service))
     service.spec.deletion_protection, service.metadata.generation = True, 2
-    pages.put(catalog.whole(service))
+    pages.put(catalog.to_manifest(service))
     [entry] = pages.client("tenant").get("/o/acme/audit/?q=changed").context["entries"]
     assert [(change.label, change.after) for change in entry.changes] == [
         ("deletionProtection", "true")
@@ -103,10 +103,10 @@ def test_what_people_do_with_kubectl_is_recorded_under_their_name(
 ):
     request = waiting()
     name = request["metadata"]["name"]
-    tenant.refused("annotate", *at(request), f"{manifests.APPROVED}=true")
+    tenant.refused("annotate", *object_args(request), f"{manifests.APPROVED}=true")
     path = "/metadata/annotations"
     approval = [{"op": "add", "path": path, "value": {manifests.APPROVED: "true"}}]
-    provider("patch", *at(request), "--type=json", "-p", json.dumps(approval))
+    provider("patch", *object_args(request), "--type=json", "-p", json.dumps(approval))
     # It changes nothing, so it is let through. It must not pass for the decision.
     tenant.patch(request, {"metadata": {"annotations": {manifests.APPROVED: "true"}}})
     viewer.refused("get", "secret", "ledger-owner")

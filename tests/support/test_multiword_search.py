@@ -18,7 +18,7 @@ NAMES = ("acme-shop/cart-cache", "acme-shop/orders", "acme-shop/eu-orders", "glo
     ],
 )
 def test_every_word_narrows_and_an_exact_name_comes_before_the_others(pages, text, expected):
-    pages.put(*(catalog.whole(fleet.service(*reversed(name.split("/")))) for name in NAMES))
+    pages.put(*(catalog.to_manifest(fleet.service(*reversed(name.split("/")))) for name in NAMES))
     response = pages.client("support").get("/search/", {"q": text})
     if response.status_code == 302:
         assert ["/".join(response.url.split("/")[2:5:2])] == expected

@@ -15,7 +15,7 @@ def find(pages):
     cart.metadata.annotations = {"chandlery.internal/display-name": "Shopping Basket"}
     request = fleet.request(twin, name="orders-scale-1a2b3c4d")
     request["metadata"]["uid"] = "0a0a0a0a-1111-2222-3333-444444444444"
-    pages.put(*map(catalog.whole, (orders, twin, cart)), request)
+    pages.put(*map(catalog.to_manifest, (orders, twin, cart)), request)
     AuditEvent.objects.create(
         action="credential.reveal", namespace="acme-shop", service_uid=cart.uid, request_id=REQUEST
     )
@@ -66,7 +66,7 @@ def test_whatever_a_ticket_holds_finds_its_service(find, text, expected):
 
 def test_a_deleted_service_leads_to_the_audit_record(pages):
     gone = fleet.service(deletionPolicy="SnapshotAndDelete")
-    pages.put(catalog.whole(gone))
+    pages.put(catalog.to_manifest(gone))
     store.remove(Service, [gone.uid])
     client = pages.client("support")
     assert f"/audit/?q={gone.uid}" in client.get("/search/", {"q": gone.uid}).text

@@ -28,7 +28,7 @@ def down(service):
     service.set_condition(
         ServiceCondition.CONNECTIVITY_READY, False, "ProbeFailed", "No primary answers."
     )
-    fleet.ailing(service, "Failed", "EngineReady", "EngineUnavailable", "No primary answers.")
+    fleet.with_problem(service, "Failed", "EngineReady", "EngineUnavailable", "No primary answers.")
 
 
 def down_without_backups(service):
@@ -37,7 +37,7 @@ def down_without_backups(service):
 
 
 def refused_edit(service):
-    fleet.ailing(service, "Ready", "Accepted", "ParameterSchemaRejected", "Too often.")
+    fleet.with_problem(service, "Ready", "Accepted", "ParameterSchemaRejected", "Too often.")
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def refused_edit(service):
 def test_the_diagnosis_describes_the_state_and_the_next_step(pages, change, titles, step):
     service = fleet.service()
     change(service)
-    findings = page_context(pages, catalog.whole(service))["findings"]
+    findings = page_context(pages, catalog.to_manifest(service))["findings"]
     assert [finding.title for finding in findings] == titles
     assert step in findings[0].next_step
 
@@ -67,7 +67,7 @@ def test_a_stuck_operation_is_a_finding_but_not_one_that_another_project_forged(
     forged = fleet.request(service, 5, hours_ago=30)
     forged["metadata"]["namespace"] = "globex-web"
     context = page_context(
-        pages, catalog.whole(service), fleet.request(service, hours_ago=30), forged
+        pages, catalog.to_manifest(service), fleet.request(service, hours_ago=30), forged
     )
     assert [finding.title for finding in context["findings"]] == [
         "Scale to 4 members has long waited for approval"
@@ -77,8 +77,8 @@ def test_a_stuck_operation_is_a_finding_but_not_one_that_another_project_forged(
 
 def test_one_timeline_holds_conditions_operations_and_commands_in_order(pages):
     service = fleet.service()
-    pages.put(catalog.whole(service), fleet.request(service, name="grow", hours_ago=2))
-    pages.put(catalog.whole(fleet.degraded(service)))
+    pages.put(catalog.to_manifest(service), fleet.request(service, name="grow", hours_ago=2))
+    pages.put(catalog.to_manifest(fleet.degraded(service)))
     form = {"uid": "grow", "request_key": "a" * 32, "text": "Still needed?"}
     pages.client("provider").post("/p/acme-shop/operations/grow/comment/", form)
     assert [entry.description.title for entry in page_context(pages)["entries"]] == [
@@ -91,7 +91,7 @@ def test_one_timeline_holds_conditions_operations_and_commands_in_order(pages):
 
 
 def test_contacts_are_the_projects_own_and_its_admins_come_first(pages):
-    contacts = page_context(pages, catalog.whole(fleet.service()))["contacts"]
+    contacts = page_context(pages, catalog.to_manifest(fleet.service()))["contacts"]
     assert [(person.name.split()[1], roles) for person, roles in contacts] == [
         ("tenant", ["Admin", "Organization admin"]),
         ("developer", ["Developer"]),
@@ -101,7 +101,7 @@ def test_contacts_are_the_projects_own_and_its_admins_come_first(pages):
 
 
 def test_a_note_reaches_staff_and_leaves_no_trace_for_the_tenant(pages):
-    pages.put(catalog.whole(fleet.service()))
+    pages.put(catalog.to_manifest(fleet.service()))
     for _ in range(2):
         pages.client("support").post(URL, {"request_key": "a" * 32, "text": "They <owe> us."})
     assert pages.client("provider").get(URL).text.count("They &lt;owe&gt; us.") == 1
@@ -114,7 +114,7 @@ def test_the_bundle_has_no_secret_even_one_that_a_tenant_typed(pages):
     service.spec.parameters = {"adminPassword": "hunter2"}
     service.metadata.annotations = {"kubectl.kubernetes.io/last-applied-configuration": "hunter2"}
     why = {manifests.REASON: "postgresql://app:hunter2@localhost/app is slow"}
-    pages.put(catalog.whole(service), fleet.request(service, 4, why))
+    pages.put(catalog.to_manifest(service), fleet.request(service, 4, why))
     client = pages.client("support")
     client.post(URL, {"request_key": "a" * 32, "text": "hunter2"})
     archive = zipfile.ZipFile(io.BytesIO(client.get(URL.replace("support/", "bundle.zip")).content))

@@ -41,7 +41,7 @@ def await_mirror(env):
 
 
 def _unplaced(env, name):
-    return env.create(manifests.service(name, placement=manifests.NOWHERE))
+    return env.create(manifests.service(name, placement=manifests.UNPLACEABLE))
 
 
 def _scenario(fault, env, verifier):

@@ -17,7 +17,7 @@ HOSTILE = "[red]a[/x] :smile: \x1b]0;title\x07\x1b[2J \x9b1m \rover \u202e"
 
 
 def put(live_api, *names):
-    live_api.put(*(catalog.whole(catalog.running(name)) for name in names))
+    live_api.put(*(catalog.to_manifest(catalog.running_service(name)) for name in names))
 
 
 def test_a_login_is_private_and_goes_only_to_its_console(live_api, run):
@@ -59,9 +59,9 @@ def test_every_page_is_followed(live_api, run, monkeypatch):
 
 
 def test_markup_and_escapes_from_the_server_are_not_interpreted(live_api, run):
-    orders = catalog.running("orders")
+    orders = catalog.running_service("orders")
     orders.set_condition(ServiceCondition.READY, True, "Ready", HOSTILE)
-    live_api.put(catalog.whole(orders))
+    live_api.put(catalog.to_manifest(orders))
     outputs = {
         output: run("describe", "orders", "-o", output).stdout
         for output in ("table", "json", "yaml")

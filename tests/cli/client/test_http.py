@@ -5,12 +5,12 @@ import pytest
 from chandlery.cli.client.api import ApiClient
 from chandlery.cli.client.errors import CliError, ExitCode
 from chandlery.cli.client.logins import ConsoleLogin, normalize_console_url
-from tests.helpers.receiver import receiving
+from tests.helpers.receiver import run_receiver
 
 
 @pytest.fixture
 def server():
-    with receiving() as running:
+    with run_receiver() as running:
         yield running
 
 

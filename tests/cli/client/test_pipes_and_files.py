@@ -21,7 +21,7 @@ CREDENTIAL = {
     [("describe", "orders"), ("list", "-o", "json"), ("catalog", "digest", "postgresql")],
 )
 def test_a_closed_pipe_prints_no_error(live_api, arguments):
-    live_api.put(catalog.whole(fleet.service()))
+    live_api.put(catalog.to_manifest(fleet.service()))
     environment = os.environ | {"CHANDLERY_PROJECT": "acme-shop", "PYTHONPATH": str(CHECKOUT)}
     environment.pop("PYTHONUNBUFFERED", None)
     reading, writing = os.pipe()

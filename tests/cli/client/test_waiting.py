@@ -16,7 +16,7 @@ from tests.helpers import catalog, manifests
 
 @pytest.fixture
 def orders():
-    return catalog.running("orders")
+    return catalog.running_service("orders")
 
 
 @pytest.fixture
@@ -26,9 +26,9 @@ def play_states(live_api, orders, monkeypatch):
 
         def pause(seconds):
             if remaining.pop(0)() != "gone":
-                live_api.put(catalog.whole(orders))
+                live_api.put(catalog.to_manifest(orders))
 
-        live_api.put(catalog.whole(orders))
+        live_api.put(catalog.to_manifest(orders))
         monkeypatch.setattr(polling, "time", SimpleNamespace(monotonic=time.monotonic, sleep=pause))
         return remaining
 
@@ -59,11 +59,11 @@ def test_a_refused_edit_ends_the_wait(orders, play_states, run):
 @pytest.mark.parametrize("reason", ["SecretConflict", "SecretInvalid", "TransformFailed"])
 def test_a_credential_that_needs_a_person_ends_the_wait(orders, play_states, live_api, run, reason):
     binding = ServiceBinding.parse(
-        catalog.stored(manifests.binding(catalog.whole(orders), "owner"))
+        catalog.stored(manifests.binding(catalog.to_manifest(orders), "owner"))
     )
     binding.status.set_condition("Ready", False, reason, "Rename the key.", 1)
     play_states()
-    live_api.put(catalog.whole(binding))
+    live_api.put(catalog.to_manifest(binding))
     result = run("describe", "orders", "--wait")
     assert (result.exit_code, "Rename the key." in result.stderr) == (ExitCode.FAILED, True)
 

@@ -9,11 +9,11 @@ from chandlery.adapters.tools import NGINX, find_system_program, tools_folder
 from tests.conformance.clients import CLASSES
 from tests.conformance.conftest import ServiceUnderTest
 from tests.helpers import manifests
+from tests.helpers.authentication import set_up_second_factor, totp_code
 from tests.helpers.database import Database
-from tests.helpers.kubectl import at
+from tests.helpers.kubectl import object_args
 from tests.helpers.postgres import psql, walsenders
-from tests.helpers.signing_in import code_for, set_up_second_factor
-from tests.helpers.stack import Stack, open_folder
+from tests.helpers.stack import Stack, temporary_folder
 from tests.helpers.waiting import eventually
 from tests.operations.test_restoring import SELECT_WORDS, time_between_commits
 
@@ -61,7 +61,7 @@ def restore_to_time(database, stack, backup, target_time):
 
 def test_everything_works_in_the_new_home(browser):
     with (
-        open_folder() as folder,
+        temporary_folder() as folder,
         Stack(folder, home=folder / "öld home & co") as old,
         Stack(
             folder,
@@ -84,7 +84,7 @@ def test_everything_works_in_the_new_home(browser):
         snapshot = tenant.named("servicebackup", cache.run("Backup")["result"]["backupName"])
         cache.run("Hibernate")
         # A retained engine is no longer reconciled.
-        tenant("delete", *at(retained.service), "--timeout=180s")
+        tenant("delete", *object_args(retained.service), "--timeout=180s")
         page = browser.sign_in(old, "viewer")
         page.goto("/accounts/2fa/add/")
         key = page.locator("#totp-key").inner_text()
@@ -138,7 +138,7 @@ def test_everything_works_in_the_new_home(browser):
         assert orders.sql("INSERT INTO kept VALUES ('switched') RETURNING word") == "switched"
 
         page = browser.sign_in(new, "viewer")
-        page.get_by_label("Code", exact=True).fill(code_for(key, steps_ahead=1))
+        page.get_by_label("Code", exact=True).fill(totp_code(key, steps_ahead=1))
         page.keyboard.press("Enter")
         expect(page.get_by_role("link", name=orders.name, exact=True)).to_be_visible()
         browser.close_pages()

@@ -5,7 +5,7 @@ from chandlery.core.accounts.models import Project
 from tests.console.access.people import ADMINS, SHOP, button, form
 from tests.console.access.roles import MANAGERS, PROJECT, PROVIDERS, READERS, STAFF, with_status
 from tests.helpers import brokered, catalog
-from tests.helpers.listed_brokers import broker, listed, preset
+from tests.helpers.broker_manifests import broker, catalog_manifests, preset
 
 _SMALL = derived_name("post-office", "/small-id")
 _INBOX = [*PROJECT, "inbox"]
@@ -52,10 +52,10 @@ def prepare(pages):
     own = broker("courier", "acme-shop", "BrokerUnavailable", down)
     pages.put(
         shared,
-        *listed(shared, plans=("small", "large", "legacy"), removed=["legacy"]),
-        catalog.whole(brokered.service("inbox", shared, *listed(shared))),
+        *catalog_manifests(shared, plans=("small", "large", "legacy"), removed=["legacy"]),
+        catalog.to_manifest(brokered.service("inbox", shared, *catalog_manifests(shared))),
         own,
-        *listed(own, "parcels"),
+        *catalog_manifests(own, "parcels"),
         preset("small-eu", _SMALL, displayName="Small, in Europe", parameters={"region": "eu"}),
         preset("archive", "withdrawn-plan", parameters={"retention": 90}),
     )

@@ -115,8 +115,8 @@ def prepare(pages):
         manifests.WINDOW: "NextPlanWindow",
     }
     pages.put(
-        catalog.whole(orders),
-        catalog.whole(degraded),
+        catalog.to_manifest(orders),
+        catalog.to_manifest(degraded),
         fleet.request(orders, 4, annotations, name="grow"),
         fleet.request(degraded, 2, name="shrink", risk="Medium", hours_ago=30),
         fleet.request(
@@ -134,7 +134,7 @@ def prepare(pages):
         fleet.backup(gone, 30, until_hours_ago=4), fleet.backup(orders, 81, until_hours_ago=60)
     )
     retained = {"status": {"kept": describe_engine(gone).to_json()}}
-    pages.put(fleet.left_by(gone) | retained, *fleet.access_to(orders))
+    pages.put(fleet.deleted_service(gone) | retained, *fleet.access_objects(orders))
     pages.put(fleet.backup(orders, 33), fleet.backup(orders))
     for who, text in (
         ("provider", "Can this wait until Sunday?"),

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import connections
 
 
-def together(*calls):
+def run_concurrently(*calls):
     """Runs the calls at the same moment, each in its own thread, and returns their results."""
     barrier = threading.Barrier(len(calls))
 

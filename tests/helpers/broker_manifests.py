@@ -7,7 +7,7 @@ from chandlery.contract.kinds.broker import Broker
 from chandlery.contract.meta import utc_now
 from chandlery.controller.brokers.catalog_parser import parse_catalog
 from tests.helpers import catalog
-from tests.helpers.broker import CREATE
+from tests.helpers.broker import CREATE_SCHEMA
 
 
 def _manifest(kind, name, namespace, spec, **status):
@@ -32,7 +32,9 @@ def broker(name, namespace="", reason="Listed", message="", services=0, **spec):
     )
 
 
-def listed(manifest, offering="mailbox", plans=("small", "large"), removed=(), schema=CREATE):
+def catalog_manifests(
+    manifest, offering="mailbox", plans=("small", "large"), removed=(), schema=CREATE_SCHEMA
+):
     """Returns the manifests of the broker's one class, followed by its plans."""
     schemas = {"service_instance": {"create": {"parameters": schema}}}
     entries = [

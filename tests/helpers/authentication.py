@@ -15,24 +15,24 @@ from tests.helpers.waiting import eventually
 PASSWORD = "harbour office ledger"
 
 
-def link_in(body):
+def extract_link(body):
     return re.search(r"http\S+", body)[0]
 
 
-def link_mailed_by(stack, address):
+def wait_for_mailed_link(stack, address):
     def bodies():
         parsed = (email.message_from_string(x, policy=email.policy.default) for x in stack.mail())
         return [message.get_content() for message in parsed if message["To"] == address]
 
-    return link_in(eventually(bodies)[0])
+    return extract_link(eventually(bodies)[0])
 
 
-def code_for(key, steps_ahead=0):
+def totp_code(key, steps_ahead=0):
     app = TOTP(base64.b32decode(key), 6, SHA1(), 30)  # noqa: S303
     return app.generate(time.time() + 30 * steps_ahead).decode()
 
 
 def set_up_second_factor(page):
-    page.get_by_label("Code", exact=True).fill(code_for(page.locator("#totp-key").inner_text()))
+    page.get_by_label("Code", exact=True).fill(totp_code(page.locator("#totp-key").inner_text()))
     page.get_by_role("button", name="Turn on").click()
     expect(page.locator(".recovery-codes li")).to_have_count(10)

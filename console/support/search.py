@@ -78,14 +78,14 @@ def _to_request_ids(terms: list[str]) -> list[str]:
 
 
 def _match_by_id(terms: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
-    yield "Its UID", Service.objects.filter(uid__in=terms)
+    yield "The UID", Service.objects.filter(uid__in=terms)
     addresses = [Q(addresses__contains=f" {term} ") for term in terms if ":" in term]
-    yield "Its host and port", _filter_matching_any(addresses)
+    yield "The host and port", _filter_matching_any(addresses)
     operations = Operation.objects.filter(uid__in=terms)
     yield "The UID of one of its operations", _get_owning_services(operations)
     requests = AuditEvent.objects.filter(request_id__in=_to_request_ids(terms))
     yield "A request to it", _get_owning_services(requests)
-    yield "Its history", _get_owning_services(AuditEvent.objects.filter(uid__in=terms))
+    yield "The history", _get_owning_services(AuditEvent.objects.filter(uid__in=terms))
 
 
 def _match_by_words(text: str, terms: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
@@ -100,12 +100,12 @@ def _match_by_words(text: str, terms: list[str]) -> Iterator[tuple[str, QuerySet
     words = text.replace("/", " ").split()
     similar = _filter_with_all_words(words)
     if in_project.exists():
-        yield "Its name and project", in_project
+        yield "The name and project", in_project
     elif len(words) > 1 and similar.exists():
         # The words narrow each other, so one of them alone finds nothing more.
-        yield "Its name", named & similar
+        yield "The name", named & similar
     else:
-        yield "Its name", named
+        yield "The name", named
         of_members = Service.objects.filter(namespace__in=namespaces)
         yield from _match_by_related_objects(terms, of_members)
     yield "Part of its name or project", similar
@@ -119,11 +119,11 @@ def _match_by_related_objects(
     yield "One of its operations", _get_owning_services(Operation.objects.filter(name__in=terms))
     yield "One of its backups", _get_owning_services(Backup.objects.filter(name__in=terms))
     yield "A member's email", of_members
-    yield "Its project", Service.objects.filter(namespace__in=terms)
+    yield "The project", Service.objects.filter(namespace__in=terms)
     # The host in a ticket may be an address, or a tunnel's.
     ends = [term.rpartition(":")[2] for term in terms]
     tests = [Q(addresses__contains=f":{end} " if end.isdigit() else f" {end}:") for end in ends]
-    yield "Its host or port", _filter_matching_any(tests)
+    yield "The host or port", _filter_matching_any(tests)
 
 
 def _filter_with_all_words(words: list[str]) -> QuerySet[Service]:

@@ -28,7 +28,7 @@ from services.queries import service_bindings
 _DELETION_OPTIONS = {
     DeletionPolicy.DELETE: (
         "Ask its broker to delete it",
-        "Its credentials are revoked, and then its data is gone for good. If the broker refuses,"
+        "The credentials are revoked, and then the data is gone for good. If the broker refuses,"
         " the service stays alive, and its Secrets get new credentials.",
     )
 }
@@ -45,8 +45,8 @@ class BrokerBackend(ServiceBackend):
     overview_template = "services/brokered/overview.html"
     credential_template = "services/brokered/credential.html"
     harmless_edit_message = "No approval is needed."
-    deletion_hint = "Its broker is asked first. You confirm with its name."
-    binding_removal_hint = "Its Secret goes, and the broker revokes its credential."
+    deletion_hint = "The broker is asked first. You confirm with the service's name."
+    binding_removal_hint = "The Secret is deleted, and the broker revokes the credential."
     refused_spec_advice = (
         "The tenant can correct it under Settings, or delete it and order another plan."
     )

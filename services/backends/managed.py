@@ -41,7 +41,7 @@ class ManagedBackend(ServiceBackend):
     credential_template = "services/parts/credential.html"
     harmless_edit_message = "No approval is needed, and no member restarts."
     deletion_hint = "You choose what happens to its data, and confirm with its name."
-    binding_removal_hint = "Its Secret goes. The password goes on working until it is rotated."
+    binding_removal_hint = "The Secret is deleted. The password keeps working until it is rotated."
 
     @property
     def can_recreate(self) -> bool:

@@ -228,7 +228,7 @@ class AccessRemovalForm(AccessForm):
         self.title_prefix = f"Remove the {access.KIND_LABELS[type(row)]} {row.name} from"
         if isinstance(row, DatabaseUser):
             self.title_prefix = f"Remove {row.resource.spec.username} from"
-            self.description = "Its sessions end, and its login and Secrets go. No data is removed."
+            self.description = "The user's sessions, login and Secrets are removed. Its data stays."
         elif isinstance(row, Binding):
             self.description = get_backend(service).binding_removal_hint
             if workload := row.resource.status.workload:

@@ -59,7 +59,7 @@ def display_name_field() -> forms.Field:
 def credential_field() -> forms.Field:
     return forms.BooleanField(
         label="Create a credential now",
-        help_text="It is kept as a Secret in the project, and shown only on request.",
+        help_text="The credential is kept as a Secret in the project, and shown only on request.",
         required=False,
         initial=True,
     )

@@ -45,10 +45,10 @@ class PurgeForm(Form):
         super().__init__(data)
         options = {}
         if record.engine:
-            after = "Its backups stay, and lack what was written since they were taken."
+            after = "The backups stay, and lack what was written since they were taken."
             options[PurgeTarget.ENGINE] = (
                 "The engine",
-                f"Its data and Secrets go too. {after if backups else 'It has no backup.'}",
+                f"The data and Secrets go too. {after if backups else 'There is no backup.'}",
             )
         if backups:
             options[PurgeTarget.BACKUPS] = "The backups", "Nothing can be restored from them again."

@@ -85,7 +85,8 @@ def test_on_a_synchronous_plan_a_switchover_goes_only_to_the_synchronous_replica
     service = fleet.service(plan_name="postgresql-platform-ha")
     service.status.topology.members[2].role = "synchronous"
     assert (
-        "Only orders-3 can" in evaluate(service, "Switchover", {"targetInstance": "orders-2"}).message
+        "Only orders-3 can"
+        in evaluate(service, "Switchover", {"targetInstance": "orders-2"}).message
     )
 
 

@@ -147,7 +147,7 @@ def _parse_response(
         return body
     if not (isinstance(body, dict) and {"errors", "reason", "requestID"} <= body.keys()):
         moved = response.get_redirect_location()
-        hint = f"It redirects to {moved}." if moved else "Is that the console's address?"
+        hint = f"The server redirects to {moved}." if moved else "Is that the console's address?"
         raise CliError(
             ExitCode.UNAVAILABLE, f"{url} answered {status}, not as Chandlery does. {hint}"
         )

@@ -135,7 +135,7 @@ def show_operation(operation: Json) -> None:
         (f"{decision} by".capitalize(), decision and operation["decidedBy"]),
         ("Note", operation["decisionNote"]),
         ("Time set by", operation["scheduledBy"]),
-        ("Their note", operation["scheduleNote"]),
+        ("Decision note", operation["scheduleNote"]),
         ("Time agreed by", operation["consentedBy"]),
         ("Expires", format_relative_time(operation["expiresAt"])),
         *operation["result"].items(),

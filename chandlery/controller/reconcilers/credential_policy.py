@@ -22,6 +22,7 @@ from chandlery.controller.reconcilers.user import require_login_service
 Policy = ServiceCredentialPolicy
 _READY_REASONS = (Reason.SCHEDULED, Reason.ROTATED)
 _OPERATION_HISTORY_LIMIT = 20
+# Statuses store this text, and it is compared, so it must not change.
 _OPERATION_DELETED_MESSAGE = "Its operation was deleted before its outcome was seen."
 
 
@@ -123,7 +124,8 @@ def _schedule_rotation(
             _request_rotation(context, policy, service)
         return Reason.ROTATING, "A rotation has been requested."
     if status.last_failure == _OPERATION_DELETED_MESSAGE:
-        return Reason.OPERATION_RECEIPT_MISSING, _OPERATION_DELETED_MESSAGE
+        message = "The last rotation's operation was deleted before its outcome was seen."
+        return Reason.OPERATION_RECEIPT_MISSING, message
     if status.last_failure:
         first = policy.spec.existing_user and status.last_rotation_at is None
         reason = Reason.INITIALIZATION_RETRY_PENDING if first else Reason.ROTATION_FAILED

@@ -13,7 +13,7 @@ from chandlery.core.ui.forms import Form, OptionsField
 _EXTRA_FIELD_PREFIX = "extra_"
 _SOURCE_OPTIONS = {
     "typed": ("Values that I type", "Nothing is read from the table."),
-    "tenant": ("An existing tenant", "Its values may be secret, so this is audited."),
+    "tenant": ("An existing tenant", "A row's values may be secret, so this is audited."),
 }
 
 

@@ -24,7 +24,7 @@ class DeletionPolicyChoice(StrEnum):
         return self.title().replace("-", "")
 
 
-_RETAINED_MESSAGE = "Its engine keeps running, unmanaged, with its data and its passwords."
+_RETAINED_MESSAGE = "The engine keeps running, unmanaged, with its data and its passwords."
 
 
 def delete(
@@ -73,10 +73,10 @@ def delete(
         if result["keepsEngine"]:
             return _RETAINED_MESSAGE
         if chosen is DeletionPolicyChoice.DELETE:
-            return "Its data is removed for good, with no final backup."
+            return "The data is removed for good, with no final backup."
         if chosen is DeletionPolicyChoice.SNAPSHOT_AND_DELETE and result["engineDetails"]:
-            return f"Its data is removed, after a final backup. {result['backupWarning']}".strip()
-        return "It holds no data."
+            return f"The data is removed, after a final backup. {result['backupWarning']}".strip()
+        return "The service holds no data."
 
     if not (yes or dry_run):
         preview = send(dry_run=True)  # Nobody should confirm what will be refused anyway.

@@ -93,7 +93,7 @@ class OrganizationForm(LimitsForm, _NameAndSlugForm):
     email = EmailField(
         label="First admin's email",
         required=False,
-        help_text="They get an invitation, and invite everyone else. You can also do this later.",
+        help_text="The admin gets an invitation, and invites everyone else. You can do this later.",
     )
 
 

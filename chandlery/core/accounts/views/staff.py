@@ -76,7 +76,7 @@ def deactivate(request: HttpRequest, identity: str) -> HttpResponse:
     user = _access_user(actor, identity, Action.ADMINISTER)
     consequences = [
         f"{user.email} is signed out everywhere, and cannot sign in.",
-        "Their kubeconfigs, and every API token that they made, stop working for good.",
+        "This person's kubeconfigs, and every API token that they made, stop working for good.",
         "Invitations that they sent are withdrawn, and webhooks whose URL they entered are paused.",
         "Their roles are remembered, and come back if you reactivate them.",
     ]
@@ -110,7 +110,7 @@ def reset_second_factor(request: HttpRequest, identity: str) -> HttpResponse:
     user = _access_user(actor, identity, Action.ADMINISTER)
     consequences = [
         f"Make sure that it was really {user.email} who asked for this.",
-        "Their app, recovery codes, kubeconfigs and tokens stop working, and they are signed out.",
+        "This person is signed out. Their app, recovery codes, kubeconfigs and tokens end.",
         "They can then sign in without a code, and set up a new second factor.",
     ]
     prompt = ConfirmationPrompt(

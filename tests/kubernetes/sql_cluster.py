@@ -200,7 +200,7 @@ class SqlCluster:
             "MEMBER": PRIMARY,
             "MEMBERS": " ".join(HOSTS),
             "PORT": str(self.port),
-            "PATIENCE": str(timeout),
+            "TIMEOUT_SECONDS": str(timeout),
         }
         variables = {"PATH": self.path, "TMPDIR": str(self.folder)}
         for variable in step["env"]:

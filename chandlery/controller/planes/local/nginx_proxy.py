@@ -18,8 +18,8 @@ _READERS_FILE = "readers.conf"
 # A killed master leaves its workers, which would keep the ports and follow no failover.
 _START_SCRIPT = f"""\
 run=$1; shift
-[ ! -e "$run/{PID_FILE}" ] || for each in /proc/[0-9]*; do
-    [ "$each/cwd" -ef "$run" ] && [ "$each/exe" -ef "$1" ] && kill -KILL "${{each#/proc/}}"
+[ ! -e "$run/{PID_FILE}" ] || for proc in /proc/[0-9]*; do
+    [ "$proc/cwd" -ef "$run" ] && [ "$proc/exe" -ef "$1" ] && kill -KILL "${{proc#/proc/}}"
 done
 exec "$@"
 """

@@ -38,7 +38,7 @@ def build_logins_manifests(instance: InstanceSpec) -> tuple[Json, Json]:
     name = f"{instance.name}-logins-{objects.fingerprint(values)}"
     environment: dict[str, str | Json] = {
         "USERNAMES": " ".join(login.username for login in enabled),
-        "ENDING_QUERIES": logins.build_kill_query_statement(instance),
+        "KILL_QUERY_SQL": logins.build_kill_query_statement(instance),
         **{key: objects.secret_key_ref(name, key) for key in values},
     }
     return objects.build_secret(instance, name, values), _build_job(instance, "logins", environment)
@@ -99,7 +99,7 @@ def _build_job(
         "CLICKHOUSE_PASSWORD": objects.secret_key_ref(
             installations.internal_secret_name(instance), ADMIN_LOGIN
         ),
-        "AUTHORITY": objects.secret_key_ref(instance.tls_secret, "ca.crt"),
+        "CA_CERTIFICATE": objects.secret_key_ref(instance.tls_secret, "ca.crt"),
         "DOMAIN": instance.service_host(""),
         "NODES": " ".join(f"{node.shard}|{node.name}" for node in nodes.list_servers(instance)),
         "SHARDS": str(nodes.shard_count(instance)),

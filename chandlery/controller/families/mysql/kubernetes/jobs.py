@@ -76,14 +76,14 @@ def build_container(
 ) -> Json:
     common = {
         "CLIENT": client.program,
-        "VERIFYING": client.tls_verify_flag,
+        "TLS_VERIFY_FLAG": client.tls_verify_flag,
         "HOST": client.primary_host,
         "MEMBERS": " ".join(client.member_hosts),
         "PORT": str(PORT),
         "DATABASE": database_name(instance),
-        "AUTHORITY": _CA_DIR,
+        "CA_DIR": _CA_DIR,
         "WORK": objects.WORK_DIR,
-        "PATIENCE": str(_TIMEOUT_SECONDS),
+        "TIMEOUT_SECONDS": str(_TIMEOUT_SECONDS),
     }
     return objects.build_container(
         name,

@@ -1,18 +1,18 @@
-# Comes before each of the other scripts.
+# Defines the helpers that are prepended to the other scripts.
 set -euo pipefail
 shopt -s inherit_errexit
 export LC_ALL=C
 
-# call PROGRAM HOST [ARGUMENT...], as $LOGIN with the password in $MYSQL_PWD.
-call() {
-  "$1" --no-defaults --protocol=TCP --host="$2" --port="$PORT" --user="$LOGIN" "$VERIFYING" \
-    --ssl-ca="$AUTHORITY/ca.crt" --default-character-set=utf8mb4 --max-allowed-packet=1G "${@:3}"
+# run_client PROGRAM HOST [ARGUMENT...]: connects as $LOGIN with the password in $MYSQL_PWD.
+run_client() {
+  "$1" --no-defaults --protocol=TCP --host="$2" --port="$PORT" --user="$LOGIN" "$TLS_VERIFY_FLAG" \
+    --ssl-ca="$CA_DIR/ca.crt" --default-character-set=utf8mb4 --max-allowed-packet=1G "${@:3}"
 }
 
-# sql HOST [ARGUMENT...], whatever the tenant has made the defaults. Binary mode turns off the
-# client's own commands, such as `system`.
+# sql HOST [ARGUMENT...]: runs SQL, overriding the tenant's session defaults. Binary mode turns off
+# the client's own commands, such as `system`.
 sql() {
-  call "$CLIENT" "$1" --batch --raw --skip-column-names --binary-mode --connect-timeout=10 \
+  run_client "$CLIENT" "$1" --batch --raw --skip-column-names --binary-mode --connect-timeout=10 \
     --init-command="SET sql_mode = 'NO_ENGINE_SUBSTITUTION', wait_timeout = 86400" "${@:2}"
 }
 
@@ -21,11 +21,11 @@ fail() {
   exit 1
 }
 
-# patiently COMMAND...: a job may begin long before the members do.
-patiently() {
-  local end=$((SECONDS + PATIENCE)) said
-  until said=$("$@" 2>&1); do
-    ((SECONDS < end)) || fail "$said"
+# retry COMMAND...: retries until the timeout, since a Job may start long before the members.
+retry() {
+  local deadline=$((SECONDS + TIMEOUT_SECONDS)) output
+  until output=$("$@" 2>&1); do
+    ((SECONDS < deadline)) || fail "$output"
     sleep 1
   done
 }

@@ -1,7 +1,7 @@
 # Clones the primary into $DATA and writes that to the standard output. Only a server can receive a
 # clone, so this starts an empty one.
 
-# The routers do not pass a clone on.
+# The routers do not forward the clone protocol.
 read -r donor collation < <(sql "$HOST" --execute='SELECT @@report_host, @@collation_server')
 installed=$(sql "$donor" --execute="SELECT 1 FROM information_schema.plugins WHERE plugin_name = 'clone'")
 [[ $installed ]] || sql "$donor" --execute="INSTALL PLUGIN clone SONAME 'mysql_clone.so'"
@@ -13,7 +13,7 @@ options=(
   --character-set-server="${collation%%_*}" --collation-server="$collation"
 )
 initialise "${options[@]}"
-mysqld "${options[@]}" --plugin-load-add=mysql_clone.so --clone-ssl-ca="$AUTHORITY/ca.crt" \
+mysqld "${options[@]}" --plugin-load-add=mysql_clone.so --clone-ssl-ca="$CA_DIR/ca.crt" \
   --clone-valid-donor-list="$donor:$PORT" >&2 &
 receiver=$!
 trap 'kill -KILL "$receiver"' EXIT
@@ -21,7 +21,7 @@ trap 'kill -KILL "$receiver"' EXIT
 receive() {
   MYSQL_PWD='' mysql --no-defaults --socket="$SCRATCH/socket" --user=root "$@"
 }
-patiently receive --execute='DO 1'
+retry receive --execute='DO 1'
 receive <<<"CLONE INSTANCE FROM '$LOGIN'@'$donor':$PORT IDENTIFIED BY '$MYSQL_PWD'
   DATA DIRECTORY = '$DATA' REQUIRE SSL"
 pack

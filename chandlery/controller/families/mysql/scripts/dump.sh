@@ -2,7 +2,7 @@
 
 cd "$WORK"
 version=$(sql "$HOST" --execute='SELECT version()')
-echo "$DATABASE $(line_in "$version")" >about.txt
+echo "$DATABASE $(series_of "$version")" >about.txt
 # An event is enabled only on the member where it was made, which may not be the one that is copied.
 for member in $MEMBERS; do
   sql "$member" --execute="SELECT HEX(event_name) FROM information_schema.events

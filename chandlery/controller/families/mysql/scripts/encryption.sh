@@ -12,8 +12,8 @@ signature() {
     openssl dgst -sha256 -r -hmac "signing ${BACKUP_KEY:?The key of this backup is missing.}"
 }
 
-# line_in TEXT: the first two numbers of the version in it, such as 11.4.
-line_in() {
+# series_of TEXT: prints the first two numbers of the version in it, such as 11.4.
+series_of() {
   [[ $1 =~ [0-9]+\.[0-9]+ ]]
   echo "${BASH_REMATCH[0]}"
 }

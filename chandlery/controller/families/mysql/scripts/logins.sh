@@ -1,7 +1,7 @@
 # Brings the accounts in line with the files in $LOGINS, and then tries each password.
 # It also finishes a new server: its time zones, and a restored one's events.
 
-granted() {
+check_grants() {
   [[ $(sql "$HOST" <"$LOGINS/granted.sql") == 1 ]] || fail "The logins lack their grants."
 }
 
@@ -9,35 +9,35 @@ end_sessions() {
   local kills
   kills=$(sql "$1" <"$LOGINS/sessions.sql") || return
   [[ $kills ]] || return 0
-  # One may have ended by itself. The next round tells.
+  # A session may have ended by itself. The next attempt checks again.
   sql "$1" --force <<<"$kills" || true
   fail "$1 still has sessions that must end."
 }
 
 # The server checks the password before it counts the login's connections.
-logs_in() {
-  local said
-  said=$(sql "$HOST" --execute='DO 1' 2>&1) || [[ $said == *"ERROR 1226 "* ]] || fail "$said"
+can_log_in() {
+  local output
+  output=$(sql "$HOST" --execute='DO 1' 2>&1) || [[ $output == *"ERROR 1226 "* ]] || fail "$output"
 }
 
-patiently sql "$HOST" --execute='DO 1'
+retry sql "$HOST" --execute='DO 1'
 sql "$HOST" <"$LOGINS/accounts.sql"
-patiently granted
+retry check_grants
 sql "$HOST" <"$LOGINS/locks.sql"
 
-patiently end_sessions "$HOST"
+retry end_sessions "$HOST"
 for member in $MEMBERS; do
-  # One that is down has no sessions.
+  # A member that is down has no sessions.
   if sql "$member" --execute='DO 1'; then
     sql "$member" <"$LOGINS/member.sql"
-    patiently end_sessions "$member"
+    retry end_sessions "$member"
   fi
 done
 sql "$HOST" <"$LOGINS/writers.sql"
 
 shopt -s nullglob
 for file in "$LOGINS"/*.password; do
-  LOGIN=$(basename "$file" .password) MYSQL_PWD=$(<"$file") patiently logs_in
+  LOGIN=$(basename "$file" .password) MYSQL_PWD=$(<"$file") retry can_log_in
 done
 
 zones=$(sql "$HOST" --execute='SELECT count(*) FROM mysql.time_zone_name')
@@ -50,8 +50,8 @@ fi
 postponed=$(sql "$HOST" --execute='SELECT statement FROM _chandlery.postponed')
 if [[ $postponed ]]; then
   for member in $MEMBERS; do
-    # Copying the first member takes as long as it takes. The restore has a deadline of its own.
-    PATIENCE=86400 patiently sql "$member" --execute='SELECT 1 FROM _chandlery.postponed'
+    # Copying the first member can take hours. The restore has a deadline of its own.
+    TIMEOUT_SECONDS=86400 retry sql "$member" --execute='SELECT 1 FROM _chandlery.postponed'
   done
   sql "$HOST" <<<"$postponed DELETE FROM _chandlery.postponed;"
 fi

@@ -17,15 +17,15 @@ _DESTINATION_FILE = "archive-to"
 # A segment keeps its own time, by which all its commits were made.
 _ARCHIVE_SCRIPT = """set -eu
 [ -e "$1" ] || exit 0
-to="$(cat "$1")/$3.gz"
-[ ! -e "$to" ] || exit 0
-draft=$(mktemp "${to%/*}/.XXXXXXXX")
-trap 'rm -f "$draft"' EXIT
-gzip -1 <"$2" >"$draft"
-touch -r "$2" "$draft"
-sync "$draft"
-mv "$draft" "$to"
-sync "${to%/*}"
+target="$(cat "$1")/$3.gz"
+[ ! -e "$target" ] || exit 0
+partial=$(mktemp "${target%/*}/.XXXXXXXX")
+trap 'rm -f "$partial"' EXIT
+gzip -1 <"$2" >"$partial"
+touch -r "$2" "$partial"
+sync "$partial"
+mv "$partial" "$target"
+sync "${target%/*}"
 """
 
 

@@ -20,8 +20,10 @@ BACKUP_FORMAT = "pg-basebackup-plain"
 BACKUP_SCRIPT = """set -eu
 cd "$1"
 rm -rf "./$2"
-told=$(pg_basebackup --pgdata="./$2" --checkpoint=fast --wal-method=stream --no-password 2>&1) || {
-    printf %s "$told" | sed -E 's/pg_basebackup:|error:|removing [^"]*"[^"]*"//g' | tr -s ' \\n' ' '
+output=$(pg_basebackup --pgdata="./$2" --checkpoint=fast --wal-method=stream --no-password 2>&1) ||
+{
+    printf %s "$output" |
+        sed -E 's/pg_basebackup:|error:|removing [^"]*"[^"]*"//g' | tr -s ' \\n' ' '
     exit 1
 }
 pg_verifybackup --quiet "./$2"

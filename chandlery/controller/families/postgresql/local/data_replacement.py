@@ -33,24 +33,24 @@ _DATA_ID_FILE = "data-id"
 # The cluster is opened only on a socket in a folder that nobody else can enter.
 _UPGRADE_SCRIPT = """
 set -eu
-old_bin=$1 old=$2 draft=$3 whole=$4
+old_bin=$1 old=$2 partial=$3 target=$4
 work=$(mktemp -d)
-trap 'pg_ctl stop -s -m immediate -D "$draft" 2>/dev/null || :; rm -rf "$work"' EXIT
+trap 'pg_ctl stop -s -m immediate -D "$partial" 2>/dev/null || :; rm -rf "$work"' EXIT
 trap 'exit 1' TERM
 cd "$work"
 echo 'local all all trust' >hba
 private="-c hba_file=$work/hba -c archive_mode=off"
 private="$private -c synchronous_standby_names= -c statement_timeout=0"
-rm -rf "$draft"
-initdb -U postgres --encoding=UTF8 --locale=C.UTF-8 --data-checksums "$draft" >/dev/null
-pg_upgrade -U postgres --old-bindir="$old_bin" --old-datadir="$old" --new-datadir="$draft" \\
-    --old-options="$private" --new-options="$private" --socketdir="$work" >told 2>&1 ||
-    { tail -n 14 told | grep -v 'ok$' | tr -s ' \\n' ' ' | cut -c -280; exit 1; }
-pg_ctl start -s -D "$draft" -l log -o "$private -c listen_addresses= -k $work"
+rm -rf "$partial"
+initdb -U postgres --encoding=UTF8 --locale=C.UTF-8 --data-checksums "$partial" >/dev/null
+pg_upgrade -U postgres --old-bindir="$old_bin" --old-datadir="$old" --new-datadir="$partial" \\
+    --old-options="$private" --new-options="$private" --socketdir="$work" >output 2>&1 ||
+    { tail -n 14 output | grep -v 'ok$' | tr -s ' \\n' ' ' | cut -c -280; exit 1; }
+pg_ctl start -s -D "$partial" -l log -o "$private -c listen_addresses= -k $work"
 vacuumdb --quiet --host="$work" --username=postgres --all --analyze-only
-pg_ctl stop -s -D "$draft"
-mv -T "$draft" "$whole"
-sync "$whole/.."
+pg_ctl stop -s -D "$partial"
+mv -T "$partial" "$target"
+sync "$target/.."
 """
 
 
@@ -83,11 +83,11 @@ def restore(
     spec = {
         "backup": str(plane.backup_path(source.engine, source.name)),
         "archive": str(archive.archive_folder(plane, source.engine, source.data_id)),
-        "moment": target_time and f"{target_time:%Y-%m-%d %H:%M:%S%z}",
-        "draft": str(partial_path(target)),
-        "whole": str(target),
-        "inspect": job == DRILL_JOB,
-        "mark": MANAGED_ROLE_COMMENT,
+        "target_time": target_time and f"{target_time:%Y-%m-%d %H:%M:%S%z}",
+        "partial": str(partial_path(target)),
+        "target": str(target),
+        "is_drill": job == DRILL_JOB,
+        "managed_role_comment": MANAGED_ROLE_COMMENT,
         "session": [*maintenance_sql.SAFE_SESSION_SETTINGS, "statement_timeout=0"],
         "after_renaming": maintenance_sql.AFTER_RENAME,
         "in_place": engine.provisioned,

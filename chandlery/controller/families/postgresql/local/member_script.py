@@ -1,4 +1,4 @@
-"""Runs one member's Patroni, and sees to it that PostgreSQL never outlives it.
+"""Runs one member's Patroni, and ensures that PostgreSQL never outlives it.
 
 Left alone, an orphaned primary would go on taking writes beside its successor.
 Runs on PostgreSQL's own Python, so it imports nothing of ours.

@@ -118,7 +118,7 @@ def _apply_names_and_passwords(connection: Connection, spec: dict[str, Any]) -> 
     logins = "SELECT rolname, shobj_description(oid, 'pg_authid') FROM pg_roles WHERE rolcanlogin"
     for login, comment in connection.execute(logins).fetchall():
         secret = spec["passwords"].get(login)
-        if spec["in_place"] and not secret and comment != spec["mark"]:
+        if spec["in_place"] and not secret and comment != spec["managed_role_comment"]:
             continue  # The tenant's own login, whose password we could not restore.
         verifier = (
             secret
@@ -140,7 +140,7 @@ class WalArchiveSnapshot:
     """A read-only snapshot of the archive. WAL that arrives later is past the target time."""
 
     def __init__(self, folder: Path, work: Path) -> None:
-        self._links, self._requests_log = work / "archive", work / "asked"
+        self._links, self._requests_log = work / "archive", work / "requested"
         self._links.mkdir()
         self._requests_log.touch()
         for file in folder.glob("*.gz"):
@@ -173,17 +173,21 @@ class WalArchiveSnapshot:
 
 
 def _recover(data: Path, work: Path, spec: dict[str, Any]) -> None:
-    until, drill = spec["moment"], spec["inspect"]
+    target_time, is_drill = spec["target_time"], spec["is_drill"]
     archive, settings = WalArchiveSnapshot(Path(spec["archive"]), work), {}
-    if until or drill:
+    if target_time or is_drill:
         (data / "recovery.signal").touch()
         settings = {"restore_command": archive.restore_command}
-    if drill:
+    if is_drill:
         with _temporary_server(data, work, settings):
             archive.check_replayed(to_the_end=True)
             _check_tables(work)
         return
-    target = {"recovery_target_time": until, "recovery_target_action": "promote"} if until else {}
+    target = (
+        {"recovery_target_time": target_time, "recovery_target_action": "promote"}
+        if target_time
+        else {}
+    )
     try:
         with _temporary_server(data, work, settings | target) as connection:
             _apply_names_and_passwords(connection, spec)
@@ -197,7 +201,7 @@ def _recover(data: Path, work: Path, spec: dict[str, Any]) -> None:
 
 
 def main(spec: dict[str, Any]) -> None:
-    backup, data, target = (Path(spec[key]) for key in ("backup", "draft", "whole"))
+    backup, data, target = (Path(spec[key]) for key in ("backup", "partial", "target"))
     # Overrides whatever the tenant has set on their database.
     os.environ["PGOPTIONS"] = " ".join(f"-c {setting}" for setting in spec["session"])
     shutil.rmtree(data, ignore_errors=True)

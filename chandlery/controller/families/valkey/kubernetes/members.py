@@ -110,7 +110,7 @@ def _server_container(instance: InstanceSpec) -> Json:
     return _valkey_container(
         instance,
         CONTAINER,
-        {"OWN": "/own", "QUORUM": str(files.quorum(instance))},
+        {"WRITABLE_DIR": "/own", "QUORUM": str(files.quorum(instance))},
         {"own": "/own"},
         resources=instance.resources,
         ports=[{"name": "server", "containerPort": files.PORT}],

@@ -1,79 +1,80 @@
-# Keeps the server in step with its mounted Secret, and writes down what it is doing.
-# Each mark is read before its file, so it is never newer than what was applied.
+# Applies the mounted Secret to the server, and writes the server's state to $REPORT.
+# A checksum (*.mark) is read before its file, so it is never newer than what was applied.
 
 load_logins() {
-  mark=$(cat "$CONFIG/logins.mark")
-  [ "$mark" != "$logins" ] && [ "$(ask "$LOCAL" ACL LOAD)" = OK ] || return 0
-  for each in $(sed -n 's/^user \([^ ]*\) off .*/\1/p' "$CONFIG/users.acl"); do
-    ask "$LOCAL" CLIENT KILL USER "$each" | grep -Eqx '[0-9]+' || return 0
+  checksum=$(cat "$CONFIG/logins.mark")
+  [ "$checksum" != "$logins" ] && [ "$(query "$LOCAL" ACL LOAD)" = OK ] || return 0
+  for username in $(sed -n 's/^user \([^ ]*\) off .*/\1/p' "$CONFIG/users.acl"); do
+    query "$LOCAL" CLIENT KILL USER "$username" | grep -Eqx '[0-9]+' || return 0
   done
-  logins=$mark
+  logins=$checksum
 }
 
 load_settings() {
-  mark=$(cat "$CONFIG/settings.mark")
-  # Those for more memory than this pod has must wait for the pod that has it.
-  [ "$mark" != "$settings" ] && [ "$(cat "$CONFIG/memory")" -le "$MEMORY" ] || return 0
-  answer=$(echo "CONFIG SET $(tr '\n' ' ' <"$CONFIG/settings.conf")" | ask "$LOCAL")
-  if [ "$answer" = OK ]; then settings=$mark; else echo "Settings refused: $answer"; fi
+  checksum=$(cat "$CONFIG/settings.mark")
+  # Settings for more memory than this pod has must wait for the resized pod.
+  [ "$checksum" != "$settings" ] && [ "$(cat "$CONFIG/memory")" -le "$MEMORY" ] || return 0
+  reply=$(echo "CONFIG SET $(tr '\n' ' ' <"$CONFIG/settings.conf")" | query "$LOCAL")
+  if [ "$reply" = OK ]; then settings=$checksum; else echo "Settings refused: $reply"; fi
 }
 
 find_role() {
   role=none
-  if [ "$(field "$info" loading)" != 0 ]; then
+  if [ "$(info_field "$info" loading)" != 0 ]; then
     return
-  elif [ "$(field "$info" role)" = master ]; then
-    # One that has been cut off and replaced still calls itself the primary, but takes no write.
-    if [ -z "$OTHERS" ] || [ "$(count "$info" min_slaves_good_slaves)" -gt 0 ]; then
+  elif [ "$(info_field "$info" role)" = master ]; then
+    # A primary that was cut off and replaced still reports this role, but accepts no writes.
+    if [ -z "$OTHERS" ] || [ "$(info_number "$info" min_slaves_good_slaves)" -gt 0 ]; then
       role=primary
     fi
-  elif [ "$(field "$info" master_link_status)" = up ]; then
-    if [ "$(field "$info" slave_priority)" = 0 ]; then
+  elif [ "$(info_field "$info" master_link_status)" = up ]; then
+    if [ "$(info_field "$info" slave_priority)" = 0 ]; then
       touch "$DATA/filled"
-      ask "$LOCAL" CONFIG SET replica-priority 100 >/dev/null
+      query "$LOCAL" CONFIG SET replica-priority 100 >/dev/null
     fi
     role=replica
   fi
 }
 
 find_lag() {
-  ahead=$(count "$(ask "$(field "$info" master_host)" INFO replication)" master_repl_offset)
-  lag=$((ahead - $(count "$(ask "$LOCAL" INFO replication)" master_repl_offset)))
+  primary=$(info_field "$info" master_host)
+  primary_offset=$(info_number "$(query "$primary" INFO replication)" master_repl_offset)
+  lag=$((primary_offset - $(info_number "$(query "$LOCAL" INFO replication)" master_repl_offset)))
   [ "$lag" -gt 0 ] || lag=0
 }
 
-# The proxy is asked only when the server's count makes it likely that it refuses.
+# Probes the proxy only when the server's client count suggests that the limit is reached.
 find_limit() {
-  full=no
-  if [ "$(count "$info" connected_clients)" -gt "$(cat "$CONFIG/maxclients")" ] &&
-    [ "$(ask "$LOCAL:$PROXY_PORT" PING)" != PONG ]; then full=yes; fi
+  at_limit=no
+  if [ "$(info_number "$info" connected_clients)" -gt "$(cat "$CONFIG/maxclients")" ] &&
+    [ "$(query "$LOCAL:$PROXY_PORT" PING)" != PONG ]; then at_limit=yes; fi
 }
 
-arm() {
-  view=$(watched_by "$LOCAL")
-  others=$(echo "$OTHERS" | wc -w)
-  if [ "$(count "$view" num-other-sentinels)" -ge "$others" ] &&
-    [ "$(count "$view" num-slaves)" -ge "$others" ]; then armed=yes; fi
+check_failover_ready() {
+  view=$(sentinel_info "$LOCAL")
+  peer_count=$(echo "$OTHERS" | wc -w)
+  if [ "$(info_number "$view" num-other-sentinels)" -ge "$peer_count" ] &&
+    [ "$(info_number "$view" num-slaves)" -ge "$peer_count" ]; then failover_ready=yes; fi
 }
 
 trap 'exit 0' TERM
-logins='' settings='' role=none armed=no lag=0 turn=0
+logins='' settings='' role=none failover_ready=no lag=0 iteration=0
 while :; do
-  info=$(ask "$LOCAL" INFO clients persistence replication)
+  info=$(query "$LOCAL" INFO clients persistence replication)
   case "$OTHERS/$info" in
-    /BUSY*) ;; # A lone member stays within reach, so that its script can be killed.
+    /BUSY*) ;; # A single member stays reachable, so that its Lua script can be killed.
     *) find_role ;;
   esac
   if [ "$role" != none ]; then
     load_logins
     load_settings
   fi
-  [ -z "$OTHERS" ] || [ "$armed" = yes ] || arm
-  [ "$role" != replica ] || [ $((turn % 30)) != 0 ] || find_lag
+  [ -z "$OTHERS" ] || [ "$failover_ready" = yes ] || check_failover_ready
+  [ "$role" != replica ] || [ $((iteration % 30)) != 0 ] || find_lag
   find_limit
-  echo "$role ${logins:--} ${settings:--} $armed $lag $full" >"$REPORT.new"
+  echo "$role ${logins:--} ${settings:--} $failover_ready $lag $at_limit" >"$REPORT.new"
   mv "$REPORT.new" "$REPORT"
-  turn=$((turn + 1))
+  iteration=$((iteration + 1))
   sleep 2 &
   wait $!
 done

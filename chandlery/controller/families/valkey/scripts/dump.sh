@@ -3,12 +3,12 @@
 # Sets `info` and `source`. A replica spares the primary the fork, and Sentinel would take
 # this client for a member. Of several members, a primary without replicas has been replaced.
 find_source() {
-  for each in $HOSTS; do
-    info=$(ask "$each" INFO replication)
-    [ "$(field "$info" role)" = master ] || continue
+  for peer in $HOSTS; do
+    info=$(query "$peer" INFO replication)
+    [ "$(info_field "$info" role)" = master ] || continue
     source=$(echo "$info" |
       sed -n 's/^slave[0-9]*:ip=\([^,]*\),port=\([1-9][0-9]*\),state=online.*/\1:\2/p' | head -n 1)
-    [ "$each" != "$HOSTS" ] || source=${source:-$each}
+    [ "$peer" != "$HOSTS" ] || source=${source:-$peer}
     [ -z "$source" ] || return 0
   done
   return 1
@@ -19,8 +19,8 @@ if ! find_source; then
   exit 1
 fi
 
-written=$(count "$info" master_repl_offset) deadline=$(($(date +%s) + 120))
-while [ "$(count "$(ask "$source" INFO replication)" master_repl_offset)" -lt "$written" ]; do
+offset=$(info_number "$info" master_repl_offset) deadline=$(($(date +%s) + 120))
+while [ "$(info_number "$(query "$source" INFO replication)" master_repl_offset)" -lt "$offset" ]; do
   if [ "$(date +%s)" -gt "$deadline" ]; then
     echo "The replica has not caught up with the primary in two minutes." >&2
     exit 1
@@ -29,10 +29,10 @@ while [ "$(count "$(ask "$source" INFO replication)" master_repl_offset)" -lt "$
 done
 
 # `valkey-cli --rdb` names no version, so it is sent an old format that cannot hold all data.
-# A server that starts as a replica is sent the current one. It is stopped once the file is whole,
-# and the delay keeps it from loading the keys until then.
+# A server that starts as a replica is sent the current one. It is stopped once the file is
+# complete, and the delay keeps it from loading the keys until then.
 cd "$WORK"
-# Its log goes through a pipe, since a file would stay empty on a full disk.
+# The log goes through a pipe, since a file would stay empty on a full disk.
 rm -f copy.log
 mkfifo copy.log
 valkey-server - >copy.log <<END &
@@ -52,7 +52,7 @@ END
 copy=$!
 trap 'kill -KILL "$copy" 2>/dev/null || :; rm -f copy.sock copy.log' EXIT
 
-# It tries again for ever, and logs each attempt. It also logs when it begins to load the file.
+# The replica retries for ever, and logs each attempt. It also logs when it begins to load the file.
 attempts=0 cause="its server stopped."
 while [ ! -e dump.rdb ] && [ "$attempts" -le 5 ] && read -r line; do
   case $line in

@@ -4,7 +4,7 @@ if ! valkey-check-rdb dump.rdb; then
   exit 1
 fi
 
-# A server of this size and release proves that it can hold it.
+# Loads the snapshot into a temporary server, to prove that this size and release can hold it.
 valkey-server --port 0 --unixsocket trial.sock --dir . --save '' --databases "$DATABASES" \
   --maxclients "$MAX_CLIENTS" --logfile trial.log &
 server=$!
@@ -27,7 +27,7 @@ if [ -n "$MAXMEMORY" ] && [ "$used" -gt "$MAXMEMORY" ]; then
   exit 1
 fi
 if [ "$APPENDONLY" = yes ]; then
-  # Then Valkey reads only its log, which may begin as a snapshot.
+  # With appendonly, Valkey reads only its AOF, whose base file may be a snapshot.
   mkdir -p "$DATA/appendonlydir"
   cp dump.rdb "$DATA/appendonlydir/appendonly.aof.1.base.rdb"
   echo "file appendonly.aof.1.base.rdb seq 1 type b" >"$DATA/appendonlydir/appendonly.aof.manifest"

@@ -1,6 +1,6 @@
-# This member's host, and those of the others. A pod's name ends in its place among HOSTS.
-SELF='' OTHERS='' place=0
-for each in $HOSTS; do
-  if [ "$place" = "${POD##*-}" ]; then SELF=$each; else OTHERS="$OTHERS $each"; fi
-  place=$((place + 1))
+# Sets SELF to this member's host and OTHERS to its peers'. A pod's name ends in its index in HOSTS.
+SELF='' OTHERS='' ordinal=0
+for peer in $HOSTS; do
+  if [ "$ordinal" = "${POD##*-}" ]; then SELF=$peer; else OTHERS="$OTHERS $peer"; fi
+  ordinal=$((ordinal + 1))
 done

@@ -1,4 +1,4 @@
-# Runs nginx, which holds tenants to `maxclients`. The server keeps room beyond that for our own
+# Runs nginx, which limits tenants to `maxclients`. The server keeps room beyond that for our own
 # connections, which go to it directly.
 
 write_config() {

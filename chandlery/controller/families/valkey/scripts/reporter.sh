@@ -1,6 +1,6 @@
-# Copies the keeper's report to its own pod. The Services choose pods by the role in it.
+# Copies agent.sh's report to this pod's metadata. The Services select pods by the role label.
 
-# POD TYPE BODY
+# patch POD TYPE BODY
 patch() {
   echo "header = \"Authorization: Bearer $(cat "$ACCOUNT/token")\"" |
     curl --config - --silent --show-error --fail --max-time 5 --output /dev/null \
@@ -8,29 +8,29 @@ patch() {
       --data "$3" "$PODS/$1"
 }
 
-# One whose node is gone cannot say that it no longer is the primary.
-depose() {
+# A former primary whose node is gone cannot remove its own label.
+demote_others() {
   path=/metadata/labels/$(echo "$ROLE_LABEL" | sed 's|/|~1|')
-  for each in $MEMBERS; do
-    [ "$each" = "$POD" ] || patch "$each" json-patch "[
+  for peer in $MEMBERS; do
+    [ "$peer" = "$POD" ] || patch "$peer" json-patch "[
       {\"op\": \"test\", \"path\": \"$path\", \"value\": \"primary\"},
       {\"op\": \"replace\", \"path\": \"$path\", \"value\": \"none\"}]" 2>/dev/null || :
   done
 }
 
 trap 'exit 0' TERM
-sent='' turn=0
+sent='' iteration=0
 while :; do
   report=$(cat "$REPORT" 2>/dev/null || echo none)
-  role=${report%% *} turn=$((turn + 1))
-  # Also now and then, in case somebody has changed it.
-  if [ "$report" != "$sent" ] || [ $((turn % 30)) = 0 ]; then
+  role=${report%% *} iteration=$((iteration + 1))
+  # Also resends periodically, in case somebody has changed the label.
+  if [ "$report" != "$sent" ] || [ $((iteration % 30)) = 0 ]; then
     sent=''
     if patch "$POD" merge-patch "{\"metadata\": {
       \"labels\": {\"$ROLE_LABEL\": \"$role\"}, \"annotations\": {\"$REPORT_KEY\": \"$report\"}}}"
     then
       sent=$report
-      [ "$role" != primary ] || depose
+      [ "$role" != primary ] || demote_others
     fi
   fi
   sleep 1 &

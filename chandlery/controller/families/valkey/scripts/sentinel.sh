@@ -1,4 +1,4 @@
-# Sentinel keeps its votes and its view in its file. Those lines stay, and the rest is made anew.
+# Sentinel keeps its votes and its view in its file. Those lines stay, and the rest is rewritten.
 file=$DATA/sentinel.conf
 umask 077
 {
@@ -6,7 +6,7 @@ umask 077
   if [ -e "$file" ]; then
     grep '^sentinel ' "$file"
   else
-    # With the same ID after a lost volume, the others do not count one voter more.
+    # With the same ID after a lost volume, the other Sentinels count no extra voter.
     echo "sentinel myid $(echo "$SELF" | sha1sum | cut -c1-40)"
     echo "sentinel announce-ip $SELF"
     cat "$CONFIG/watch.conf"

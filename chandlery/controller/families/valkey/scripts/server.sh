@@ -1,29 +1,29 @@
-# Sets `primary` and `replicas` from the newest view that a majority of Sentinels can give.
-consult() {
+# Sets `primary` and `replicas` from the Sentinel with the newest epoch. Fails without a quorum.
+query_sentinels() {
   answers=0 epoch=-1 replicas=0
-  for each in $SELF $OTHERS; do
-    view=$(watched_by "$each")
-    [ -n "$(field "$view" ip)" ] || continue
+  for peer in $SELF $OTHERS; do
+    view=$(sentinel_info "$peer")
+    [ -n "$(info_field "$view" ip)" ] || continue
     answers=$((answers + 1))
-    replicas=$((replicas + $(count "$view" num-slaves)))
-    if [ "$(count "$view" config-epoch)" -gt "$epoch" ]; then
-      epoch=$(count "$view" config-epoch) primary=$(field "$view" ip)
+    replicas=$((replicas + $(info_number "$view" num-slaves)))
+    if [ "$(info_number "$view" config-epoch)" -gt "$epoch" ]; then
+      epoch=$(info_number "$view" config-epoch) primary=$(info_field "$view" ip)
     fi
   done
   [ "$answers" -ge "$QUORUM" ]
 }
 
-# Replicas copy whatever their primary starts with, so one that may have lost writes lets another
-# take over.
+# Replicas copy whatever their primary starts with, so a primary that may have lost writes lets
+# another member take over.
 may_start() {
-  consult || return 1
+  query_sentinels || return 1
   [ "$primary" = "$SELF" ] && [ "$replicas" -gt 0 ] || return 0
   [ -e "$DATA/filled" ] || return 1
   is_durable "$CONFIG/server.conf" "$CONFIG/settings.conf" ||
-    [ "$(date +%s)" -gt "$deadline" ] || ! outlived
+    [ "$(date +%s)" -gt "$deadline" ] || ! peer_has_newer_data
 }
 
-# A server that is killed while it saves leaves these, and a crash loop would fill the volume.
+# A server that is killed while it saves leaves these files, and a crash loop would fill the volume.
 rm -f "$DATA"/temp-*.rdb "$DATA"/temp-rewriteaof-*.aof
 
 trap 'exit 0' TERM
@@ -42,7 +42,7 @@ fi
   else
     echo "replicaof $primary $PORT"
   fi
-  # Until it has had the data, it must not be promoted.
+  # A member must not be promoted before its first full sync.
   [ -e "$DATA/filled" ] || echo "replica-priority 0"
-} >"$OWN/valkey.conf"
-exec valkey-server "$OWN/valkey.conf"
+} >"$WRITABLE_DIR/valkey.conf"
+exec valkey-server "$WRITABLE_DIR/valkey.conf"

@@ -5,7 +5,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-# Not those that are being imported (1), or that Forgejo knows to be broken (3).
+# Skips repositories that are being imported (1), or that Forgejo knows to be broken (3).
 _REPOSITORIES_QUERY = """
     SELECT user.lower_name || '/' || repository.lower_name
     FROM repository JOIN user ON user.id = repository.owner_id WHERE status NOT IN (1, 3)
@@ -17,9 +17,9 @@ def take_snapshot(database: Path, folder: Path) -> None:
     with closing(sqlite3.connect(f"file:{database}?mode=rw", timeout=60, uri=True)) as live:
         live.execute("VACUUM INTO ?", [str(target)])
     with closing(sqlite3.connect(target)) as copy:
-        [verdict] = copy.execute("PRAGMA integrity_check(1)").fetchone()
-        if verdict != "ok":
-            raise sqlite3.DatabaseError(verdict)
+        [result] = copy.execute("PRAGMA integrity_check(1)").fetchone()
+        if result != "ok":
+            raise sqlite3.DatabaseError(result)
         names = "".join(f"{name}\n" for [name] in copy.execute(_REPOSITORIES_QUERY))
     (folder / "repositories").write_text(names)
 

@@ -69,7 +69,7 @@ BLUEPRINT = Blueprint(
     parameters=object_schema(
         database=identifier_schema(
             "Database",
-            "Made for you when the service starts.",
+            "The database is created when the service starts.",
             ("system", "default", "information_schema"),
         )
         | {"default": "app"},
@@ -82,7 +82,7 @@ BLUEPRINT = Blueprint(
     roles=[OWNER, READONLY],
     role_descriptions={OWNER: "Owns the database", READONLY: "Reads every table"},
     metrics=[
-        metrics.connections("Close idle ones."),
+        metrics.connections("Close idle connections."),
         metrics.QUERIES,
         metrics.storage("Remove data, or restore a backup to a larger service."),
         *metrics.PROCESS_METRICS,
@@ -98,7 +98,7 @@ BLUEPRINT = Blueprint(
         operations.update_parameters(
             _LIMITS_SCHEMA,
             "Sets the limits that your logins start with.",
-            "None. New connections get them.",
+            "None. New connections get the new limits.",
         ),
         operations.rotate_credentials(),
         operations.restore_to_new(),

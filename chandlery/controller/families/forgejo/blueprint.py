@@ -23,7 +23,7 @@ WEB = "web"
 
 _RESTART_IMPACT = Impact(
     risk=Risk.MEDIUM,
-    interruption="Forgejo restarts. It is down meanwhile, and browsers are signed out.",
+    interruption="Forgejo is down while it restarts, and browsers are signed out.",
 )
 
 _GIT_SNIPPET = """\
@@ -63,12 +63,14 @@ BLUEPRINT = Blueprint(
     mutation_classes=dict.fromkeys(("settings", *BACKUP_PATHS), MutationClass.ONLINE_DESIRED),
     settings_path="settings",
     roles=[ADMIN],
-    role_descriptions={ADMIN: "Administers the site, and makes its other accounts"},
+    role_descriptions={ADMIN: "Administers the site, and creates other accounts"},
     metrics=[
         metrics.storage("Expand storage, or remove repositories and packages."),
         *metrics.PROCESS_METRICS,
     ],
-    endpoints=[EndpointBlueprint(name=WEB, description="Its pages, its API and Git, over HTTPS.")],
+    endpoints=[
+        EndpointBlueprint(name=WEB, description="The web pages, the API and Git, over HTTPS.")
+    ],
     operations=[
         operations.backup("Copies the database, dumps the files, and checks every repository."),
         operations.resize(_RESTART_IMPACT),
@@ -80,7 +82,9 @@ BLUEPRINT = Blueprint(
             _RESTART_IMPACT,
         ),
         operations.rotate_credentials().model_copy(update={"impact": _RESTART_IMPACT}),
-        operations.minor_upgrade("Moves to a newer release of its major version.", _RESTART_IMPACT),
+        operations.minor_upgrade(
+            "Moves to a newer release of the same major version.", _RESTART_IMPACT
+        ),
         operations.restore_to_new(),
         operations.HIBERNATE,
         operations.RESUME,

@@ -20,14 +20,16 @@ _TITLE_FORMAT = (
 _BRANCH_FORMAT = r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", "Use up to 40 letters, digits, _ and -."
 
 SETTINGS = {
-    "APP_NAME": ForgejoSetting("", "Forgejo", _TITLE_FORMAT, "The title of its pages."),
+    "APP_NAME": ForgejoSetting("", "Forgejo", _TITLE_FORMAT, "The site's title."),
     "DISABLE_REGISTRATION": ForgejoSetting(
-        "service", "true", _BOOLEAN_FORMAT, "Whether only administrators make accounts."
+        "service", "true", _BOOLEAN_FORMAT, "Whether only administrators create accounts."
     ),
     "REQUIRE_SIGNIN_VIEW": ForgejoSetting(
         "service", "true", _BOOLEAN_FORMAT, "Whether even public repositories need a login."
     ),
-    "DEFAULT_BRANCH": ForgejoSetting("repository", "main", _BRANCH_FORMAT, "Of new repositories."),
+    "DEFAULT_BRANCH": ForgejoSetting(
+        "repository", "main", _BRANCH_FORMAT, "The first branch of a new repository."
+    ),
     "ENABLE_PUSH_CREATE_USER": ForgejoSetting(
         "repository", "false", _BOOLEAN_FORMAT, "Whether a push can create a user's repository."
     ),

@@ -86,13 +86,13 @@ BLUEPRINT = Blueprint(
                 "type": "boolean",
                 "default": False,
                 "title": "Run Cruise Control",
-                "description": f"It moves partitions between two brokers or more. {_RESTART_NOTE}",
+                "description": f"Moves partitions between two or more brokers. {_RESTART_NOTE}",
             },
             autoOnScale={
                 "type": "boolean",
                 "default": False,
                 "title": "Rebalance when scaling",
-                "description": "It fills new brokers, and empties those that are to go.",
+                "description": "Moves partitions onto new brokers, and off those being removed.",
             },
         )
         | {"title": "Rebalancing"},
@@ -102,7 +102,7 @@ BLUEPRINT = Blueprint(
                 "enum": list(MONITORING_LEVELS),
                 "default": MONITORING_LEVELS[0],
                 "title": "Detail",
-                "description": f"How much your provider's Prometheus is given. {_RESTART_NOTE}",
+                "description": f"How much your provider's Prometheus collects. {_RESTART_NOTE}",
             }
         )
         | {"title": "Monitoring"},
@@ -132,12 +132,14 @@ BLUEPRINT = Blueprint(
     metrics=[
         metrics.connections("Close idle clients, or add brokers."),
         MetricBlueprint(key="records", title="Records written", unit="per-second"),
-        MetricBlueprint(key="lagging", title="Partitions short of copies", unit="count"),
-        metrics.storage("Expand storage, or keep less of each topic."),
+        MetricBlueprint(key="lagging", title="Under-replicated partitions", unit="count"),
+        metrics.storage("Expand storage, or lower the topics' retention."),
         *metrics.PROCESS_METRICS,
     ],
     endpoints=[
-        EndpointBlueprint(name=BOOTSTRAP, description="Any broker, which names all the others.")
+        EndpointBlueprint(
+            name=BOOTSTRAP, description="Any broker. Clients discover the others from it."
+        )
     ],
     operations=OPERATIONS,
     snippets=[

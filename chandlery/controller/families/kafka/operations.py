@@ -31,7 +31,7 @@ class KafkaOperationKind(StrEnum):
 
 
 _RESTART_INTERRUPTION = (
-    "Clients reconnect. A partition with one copy is away while its broker restarts."
+    "Clients reconnect. A partition with one replica is offline while its broker restarts."
 )
 _ROLLING_RESTART_IMPACT = Impact(
     risk=Risk.MEDIUM, interruption=f"Members restart one at a time. {_RESTART_INTERRUPTION}"
@@ -67,15 +67,15 @@ _TOPIC_NAME_SCHEMA = {
     "x-messages": {
         "pattern": "Use up to 249 letters, digits, dots, hyphens and underscores,"
         " with a letter or a digit first.",
-        "not": "That name is Cruise Control's.",
+        "not": "That name is reserved for Cruise Control.",
     },
 }
 _TOPIC_PARAMETERS = {
     "partitions": _integer_schema(
-        "Partitions", "They can be added later, but never removed.", 1, 1000
+        "Partitions", "Partitions can be added later, but never removed.", 1, 1000
     ),
-    "retentionHours": _limit_schema("Hours to keep", "For each record.", 999_999),
-    "retentionMiB": _limit_schema("MiB to keep", "In each partition.", 999_999_999),
+    "retentionHours": _limit_schema("Retention in hours", "For each record.", 999_999),
+    "retentionMiB": _limit_schema("Retention in MiB", "In each partition.", 999_999_999),
     "cleanupPolicy": text_schema("Cleanup", "compact keeps only each key's latest record.")
     | {"enum": ["delete", "compact", "compact,delete"]},
 }
@@ -124,10 +124,10 @@ def _upgrade_operation(type_: Type, title: str, description: str) -> OperationBl
 _UPDATE_TOPIC = _custom_operation(
     KafkaOperationKind.UPDATE_TOPIC,
     "Update topic",
-    "Changes a topic that Create topic made. What is left empty stays as it is.",
+    "Changes a topic that Create topic made. Empty fields keep their values.",
     Impact(
         risk=Risk.HIGH,
-        interruption="None. With more partitions, a key may go to another one than before.",
+        interruption="None. With more partitions, a key may map to a different partition.",
         data_loss=f"{_RETENTION_DATA_LOSS} Compaction removes all but each key's latest.",
     ),
     "topic",
@@ -144,17 +144,17 @@ OPERATIONS = [
     _custom_operation(
         KafkaOperationKind.CREATE_TOPIC,
         "Create topic",
-        "Makes a topic and keeps it as asked. What is left empty follows the brokers' settings.",
+        "Creates a topic and maintains its settings. Empty fields use the brokers' defaults.",
         Impact(
             risk=Risk.MEDIUM,
             interruption="None.",
             data_loss="None for a new name. If a client has made this topic, it is taken over"
-            " with only these settings, which may lower its retention. It gets them even if the"
-            " operation fails.",
+            " with only these settings, which may lower its retention."
+            " The settings apply even if the operation fails.",
         ),
         "topic",
         topic=_TOPIC_NAME_SCHEMA,
-        replicas=_integer_schema("Copies", "Of each partition, on different brokers.", 1, 9),
+        replicas=_integer_schema("Replicas", "Per partition, on different brokers.", 1, 9),
         minutes=10,
         **_TOPIC_PARAMETERS,
     ),
@@ -165,7 +165,8 @@ OPERATIONS = [
         impact=Impact(
             risk=Risk.MEDIUM,
             interruption=(
-                f"Unless num.partitions is set, it follows. {_ROLLING_RESTART_IMPACT.interruption}"
+                "Unless it is set, num.partitions follows the broker count."
+                f" {_ROLLING_RESTART_IMPACT.interruption}"
             ),
         ),
         parameters=parameters_schema(
@@ -189,7 +190,7 @@ OPERATIONS = [
         "Deletes a topic that Create topic made.",
         Impact(
             risk=Risk.HIGH,
-            interruption="Its producers and consumers fail.",
+            interruption="The topic's producers and consumers fail.",
             data_loss="Every record of the topic. There is no backup.",
         ),
         "topic",
@@ -202,8 +203,8 @@ OPERATIONS = [
         Impact(risk=Risk.LOW, interruption="None. A client beyond a limit is slowed down."),
         ROLE_PARAMETER,
         role=text_schema("Login"),
-        producerByteRate=_integer_schema("Writing", _RATE_DESCRIPTION, 1024, 2**31 - 1),
-        consumerByteRate=_integer_schema("Reading", _RATE_DESCRIPTION, 1024, 2**31 - 1),
+        producerByteRate=_integer_schema("Produce rate", _RATE_DESCRIPTION, 1024, 2**31 - 1),
+        consumerByteRate=_integer_schema("Consume rate", _RATE_DESCRIPTION, 1024, 2**31 - 1),
         requestPercentage=_integer_schema(
             "Broker time", "Percent of one thread. Empty: no limit.", 1, 1000
         ),
@@ -241,9 +242,9 @@ OPERATIONS = [
     ),
     operations.rotate_credentials(),
     _upgrade_operation(
-        Type.MINOR_UPGRADE, "Minor upgrade", "Moves to a newer release of its line."
+        Type.MINOR_UPGRADE, "Minor upgrade", "Moves to a newer release of the same series."
     ),
     _upgrade_operation(
-        Type.MAJOR_UPGRADE, "Major upgrade", "Moves to the next line. There is no way back."
+        Type.MAJOR_UPGRADE, "Major upgrade", "Moves to the next series. This cannot be undone."
     ),
 ]

@@ -6,11 +6,11 @@ SCHEMA = settings_schema(
     {
         "num.partitions": (
             (r"([1-9][0-9]?|100)", "Write a number from 1 to 100."),
-            "For a topic that names no number. Default: one for each broker.",
+            "Partitions of a topic that does not specify them. Default: one for each broker.",
         ),
         "auto.create.topics.enable": (
             choice_format("true", "false"),
-            "Whether admin makes a topic just by using it. Default false.",
+            "Whether the admin login creates a topic by using it. Default false.",
         ),
         "log.retention.hours": (
             (r"(-1|[1-9][0-9]{0,5})", "Write a number of hours, or -1."),
@@ -22,11 +22,11 @@ SCHEMA = settings_schema(
         ),
         "offsets.retention.minutes": (
             (r"[1-9][0-9]{0,6}", "Write a number of minutes."),
-            "How long an empty group's positions are kept. Default 10080.",
+            "How long an empty group's offsets are kept. Default 10080.",
         ),
         "compression.type": (
             choice_format("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"),
-            "Default producer: as it was sent.",
+            "Default producer: keeps the producer's compression.",
         ),
         "message.max.bytes": (
             (r"[1-9][0-9]{5,6}", "Write a number from 100000 to 9999999."),

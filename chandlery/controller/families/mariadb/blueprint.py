@@ -14,7 +14,8 @@ mariadb -h $host -P $port --protocol=TCP -u $username -p \\
   --ssl-verify-server-cert --ssl-ca=$ca_file $database
 """
 _RESTART_IMPACT = Impact(
-    risk=Risk.MEDIUM, interruption="It restarts, and is down for some seconds. None for CPU alone."
+    risk=Risk.MEDIUM,
+    interruption="The server restarts, and is down for some seconds. None for CPU alone.",
 )
 
 BLUEPRINT = mysql.BLUEPRINT.model_copy(

@@ -20,7 +20,7 @@ READ_WRITE, READ_ONLY = "read-write", "read-only"
 BACKUP_FORMAT = "mysql-clone-v1"
 JDBC_URL_TEMPLATE = "jdbc:mysql://{}?sslMode=VERIFY_IDENTITY"
 
-_NAME_FORMAT = (r"[a-z][a-z0-9_]{1,63}", "Write its name in lowercase, such as utf8mb4.")
+_NAME_FORMAT = (r"[a-z][a-z0-9_]{1,63}", "Write the name in lowercase, such as utf8mb4.")
 _ISOLATION_LEVELS = ("READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE")
 SETTING_RANGES = {
     "max_connections": (10, 5000),
@@ -32,7 +32,7 @@ SETTING_RANGES = {
 _SETTING_DESCRIPTIONS = {
     "max_connections": "Default 151.",
     "wait_timeout": "Seconds until an idle client is dropped. Default 28800.",
-    "interactive_timeout": "The same for terminals.",
+    "interactive_timeout": "Like wait_timeout, for interactive clients.",
     "innodb_lock_wait_timeout": "Seconds. Default 50.",
     "max_allowed_packet": "Bytes. Default 67108864.",
 }
@@ -43,14 +43,14 @@ SETTINGS_SCHEMA = settings_schema(
             _NAME_FORMAT,
             "Default utf8mb4. The database keeps the one it was made with.",
         ),
-        "collation_server": (_NAME_FORMAT, "One of that character set's."),
+        "collation_server": (_NAME_FORMAT, "A collation of that character set."),
         "slow_query_log": (
             choice_format("ON", "OFF", "1", "0"),
             "Adds slow queries to Logs. Default OFF.",
         ),
         "long_query_time": (
             (r"[0-9]{1,6}(\.[0-9]{1,6})?", "Write seconds, such as 0.5."),
-            "Seconds from which a query is slow. Default 10.",
+            "Seconds after which a query counts as slow. Default 10.",
         ),
         "sql_mode": (
             (
@@ -75,13 +75,13 @@ def build_client(program: str, *tls_flags: str) -> Client:
     )
 
 
-CONNECTIONS_METRIC = metrics.connections("Close idle ones, or raise max_connections.")
+CONNECTIONS_METRIC = metrics.connections("Close idle connections, or raise max_connections.")
 BACKUP_OPERATION = operations.backup(
-    "Copies the server's files as of one moment, while it goes on serving."
+    "Copies the server's files at one point in time, while it keeps serving."
 )
 UPDATE_PARAMETERS_OPERATION = operations.update_parameters(
     SETTINGS_SCHEMA,
-    "Sets the engine's own settings, once it has accepted them in a trial.",
+    "Sets the engine's own settings, once it has accepted them in a dry run.",
     "None. New connections get the new values.",
 )
 SYSTEM_DATABASES = ("mysql", "sys", "information_schema", "performance_schema")
@@ -100,7 +100,7 @@ BLUEPRINT = Blueprint(
     binding_type="mysql",
     parameters=object_schema(
         database=identifier_schema(
-            "Database", "Made for you when the service starts.", SYSTEM_DATABASES
+            "Database", "The database is created when the service starts.", SYSTEM_DATABASES
         )
         | {"default": "app"},
         settings=SETTINGS_SCHEMA,
@@ -122,7 +122,7 @@ BLUEPRINT = Blueprint(
     ],
     endpoints=[
         EndpointBlueprint(name=READ_WRITE, description="The primary."),
-        EndpointBlueprint(name=READ_ONLY, description="A replica, or else the one server."),
+        EndpointBlueprint(name=READ_ONLY, description="A replica, or else the only server."),
     ],
     operations=[
         BACKUP_OPERATION,

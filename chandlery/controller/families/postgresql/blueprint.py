@@ -51,7 +51,9 @@ _EDITABLE_PATHS = (
 )
 
 _METRICS = [
-    metrics.connections("Close idle ones, use the pooled endpoint, or raise max_connections."),
+    metrics.connections(
+        "Close idle connections, use the pooled endpoint, or raise max_connections."
+    ),
     MetricBlueprint(key="transactions", title="Transactions", unit="per-second"),
     metrics.storage("Expand storage, or remove data."),
     metrics.REPLICATION_LAG,
@@ -60,7 +62,7 @@ _METRICS = [
 _ENDPOINTS = [
     EndpointBlueprint(name=READ_WRITE, description="The primary, also after a failover."),
     EndpointBlueprint(
-        name=READ_ONLY, description="The replicas in turn, or the primary while there is none."
+        name=READ_ONLY, description="The replicas (round robin), or the primary if there is none."
     ),
     EndpointBlueprint(
         name=POOLED, description="The primary, through PgBouncer.", needs=["pooler.enabled"]
@@ -92,17 +94,17 @@ BLUEPRINT = Blueprint(
         "properties": {
             "database": _name_schema(
                 "Database",
-                "Made for you when the service starts.",
+                "The database is created when the service starts.",
                 SUPERUSER,
                 "template0",
                 "template1",
                 "pgbouncer",
             ),
-            "owner": _name_schema("Owner", "The login that owns it.", *_RESERVED_LOGINS),
+            "owner": _name_schema("Owner", "The login that owns the database.", *_RESERVED_LOGINS),
             "readonlyRole": {
                 "type": "boolean",
                 "title": "Add a read-only login",
-                "description": "Named readonly; it can read every table.",
+                "description": "The login is named readonly, and can read every table.",
                 "default": True,
             },
             "backup": object_schema(
@@ -132,8 +134,8 @@ BLUEPRINT = Blueprint(
                 mode={
                     "type": "string",
                     "enum": ["transaction", "session"],
-                    "title": "Pool by",
-                    "description": "SET and LISTEN need session.",
+                    "title": "Pool mode",
+                    "description": "SET and LISTEN need session mode.",
                     "default": "transaction",
                 },
                 instances={
@@ -141,7 +143,7 @@ BLUEPRINT = Blueprint(
                     "minimum": 1,
                     "maximum": 3,
                     "title": "Processes",
-                    "description": "1 to 3. Each takes up to 900 clients.",
+                    "description": "1 to 3. Each process serves up to 900 clients.",
                     "default": 1,
                 },
             )
@@ -150,7 +152,7 @@ BLUEPRINT = Blueprint(
                 enableSuperuserAccess={
                     "type": "boolean",
                     "title": "Turn on superuser access",
-                    "description": "For emergencies. Each time it gets a new password.",
+                    "description": "For emergencies. The superuser gets a new password each time.",
                     "default": False,
                 }
             )

@@ -75,7 +75,7 @@ OPERATIONS = [
     operations.EXPAND_STORAGE,
     operations.update_parameters(
         SETTINGS_SCHEMA,
-        "Sets PostgreSQL's own settings, once it has accepted them in a trial.",
+        "Sets PostgreSQL's own settings, once it has accepted them in a dry run.",
         "None. Sessions take the new values as they run.",
         _ROLLING_RESTART,
     ),
@@ -111,12 +111,13 @@ OPERATIONS = [
         deadline_minutes=15,
     ),
     minor_upgrade(
-        "Moves to a newer release of its major version, replicas first.", ROLLING_WITH_SWITCHOVER
+        "Moves to a newer release of the same major version, replicas first.",
+        ROLLING_WITH_SWITCHOVER,
     ).model_copy(update={"steps": [OperationStep.DOWNLOAD, OperationStep.APPLY]}),
     OperationBlueprint(
         type=Type.MAJOR_UPGRADE,
         title="Major upgrade",
-        description="Moves to a newer major version with pg_upgrade. There is no way back.",
+        description="Moves to a newer major version with pg_upgrade. This cannot be undone.",
         impact=Impact(
             risk=Risk.MEDIUM,
             interruption="The service is down while its data is copied. If that fails, it starts"
@@ -136,22 +137,22 @@ OPERATIONS = [
         deadline_minutes=720,
     ),
     with_unlogged_effect(
-        operations.restore_to_new("a backup or a moment in time"), UnloggedEffect.RESTORED_EMPTY
+        operations.restore_to_new("a backup or a point in time"), UnloggedEffect.RESTORED_EMPTY
     ),
     OperationBlueprint(
         type=Type.RESTORE_IN_PLACE,
         title="Restore in place",
-        description="Replaces its data with a backup, or a moment in time. Host and logins stay.",
+        description="Restores the service to a backup or a point in time. Host and logins stay.",
         impact=Impact(
             risk=Risk.HIGH,
-            interruption="The service is down while the restored copy takes its data's place.",
+            interruption="The service is down while the restored copy replaces its data.",
             data_loss="Everything written after the chosen point is removed from the service.",
             unlogged_tables=UnloggedEffect.RESTORED_EMPTY,
             usage="A new backup is taken afterwards.",
         ),
         parameters=parameters_schema(
             backupID=text_schema("Backup"),
-            targetTime=text_schema("Moment", "In UTC, unless you add a zone such as +09:00.")
+            targetTime=text_schema("Target time", "In UTC, unless you add a zone such as +09:00.")
             | {"format": "date-time"},
             engineUID=text_schema("Engine") | _CONFIRMATION_ONLY,
             acknowledgeDataLoss={"type": "boolean", "title": "I accept that later writes are lost"}

@@ -35,11 +35,14 @@ _SETTINGS = {
     "statement_timeout": (_DURATION_FORMAT, "Cancels longer statements. Default 0: never."),
     "idle_in_transaction_session_timeout": (
         _DURATION_FORMAT,
-        "Ends such sessions. Default 0: never.",
+        "Ends sessions that idle in a transaction. Default 0: never.",
     ),
     "log_min_duration_statement": (_DURATION_FORMAT, "Logs slower statements. Default -1: none."),
     "timezone": (_TIME_ZONE_FORMAT, "Default UTC."),
-    "archive_timeout": (_DURATION_FORMAT, "Until a commit is archived. Default 60s."),
+    "archive_timeout": (
+        _DURATION_FORMAT,
+        "The longest wait until a commit is archived. Default 60s.",
+    ),
     "shared_buffers": (_MEMORY_FORMAT, "Default: a quarter of memory; at most half."),
     "huge_pages": (_ON_OFF_TRY_FORMAT, "Default try."),
     **{

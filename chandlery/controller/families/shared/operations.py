@@ -88,7 +88,7 @@ def rotate_credentials(**more_parameters: Json) -> OperationBlueprint:
         description="Gives a login a new password, and rewrites every Secret that holds it.",
         impact=Impact(
             risk=Risk.LOW,
-            interruption="Open sessions go on. New ones need the new password at once.",
+            interruption="Open sessions continue. New sessions need the new password at once.",
         ),
         parameters=parameters_schema(
             at_least_one=False, role=text_schema("Login"), **more_parameters
@@ -113,7 +113,7 @@ def restore_to_new(origin: str = "a backup") -> OperationBlueprint:
 EXPAND_STORAGE = OperationBlueprint(
     type=Type.EXPAND_STORAGE,
     title="Expand storage",
-    description="Gives each member more storage. It cannot shrink again.",
+    description="Gives each member more storage. Storage cannot shrink again.",
     impact=NO_IMPACT,
     parameters=parameters_schema("size", size=_quantity_schema("Storage")),
     sets={"size": "storage"},
@@ -126,7 +126,7 @@ HIBERNATE = OperationBlueprint(
     description="Stops every member and keeps its data. Only storage is metered meanwhile.",
     impact=Impact(
         risk=Risk.MEDIUM,
-        interruption="Nobody can connect, and no backup is taken, until it is resumed.",
+        interruption="Nobody can connect, and no backup is taken, until the service resumes.",
     ),
     checks=[CheckKind.HEALTH, CheckKind.LAST_BACKUP],
     deadline_minutes=15,

@@ -73,7 +73,7 @@ def settings_schema(
                 "type": "string",
                 "description": description,
                 "pattern": f"^{pattern}{_PATTERN_END}",
-                "x-messages": {"pattern": hint, "type": "Put it in quotes: settings are strings."},
+                "x-messages": {"pattern": hint, "type": "Quote the value: settings are strings."},
                 "x-restarts": key in restarting,
                 **({"x-memory-limit": limits[key]} if key in limits else {}),
             }

@@ -39,7 +39,7 @@ _SETTINGS_SCHEMA = settings_schema(
         ),
         "maxmemory-policy": (
             choice_format(*_EVICTION_POLICIES),
-            "Default noeviction: writes fail when it is full.",
+            "Default noeviction: writes fail when memory is full.",
         ),
         "appendfsync": (
             choice_format("always", "everysec", "no"),
@@ -75,7 +75,7 @@ BLUEPRINT = Blueprint(
             "enum": ["yes", "no"],
             "default": "yes",
             "title": "Log every write",
-            "description": "With no, a crash loses what followed the last snapshot.",
+            "description": "If set to no, a crash loses the writes since the last snapshot.",
         },
         databases={
             "type": "integer",
@@ -96,10 +96,10 @@ BLUEPRINT = Blueprint(
     | dict.fromkeys(("settings", *BACKUP_PATHS), MutationClass.ONLINE_DESIRED),
     settings_path="settings",
     roles=[DEFAULT, READ_ONLY],
-    role_descriptions={DEFAULT: "All but administration", READ_ONLY: "Reads every key"},
+    role_descriptions={DEFAULT: "Runs all but admin commands", READ_ONLY: "Reads every key"},
     usernames=identifier_schema("Username", "", (DEFAULT, ADMIN_LOGIN)),
     metrics=[
-        metrics.connections("Close idle ones, or raise maxclients."),
+        metrics.connections("Close idle connections, or raise maxclients."),
         MetricBlueprint(key="commands", title="Commands", unit="per-second"),
         MetricBlueprint(key="dataset", title="Data in memory", unit="bytes"),
         metrics.storage("Expand storage, or remove keys."),
@@ -115,7 +115,8 @@ BLUEPRINT = Blueprint(
     endpoints=[
         CACHE_ENDPOINT,
         EndpointBlueprint(
-            name=REPLICAS, description="The replicas in turn, or the primary while there is none."
+            name=REPLICAS,
+            description="The replicas (round robin), or the primary if there is none.",
         ),
     ],
     operations=[
@@ -124,7 +125,7 @@ BLUEPRINT = Blueprint(
             update={
                 "impact_of_less": Impact(
                     risk=Risk.HIGH,
-                    interruption="Writes fail while it holds more than its new maxmemory.",
+                    interruption="Writes fail while the data exceeds the new maxmemory.",
                     data_loss="With an eviction policy, keys that no longer fit are evicted.",
                 )
             }

@@ -11,7 +11,7 @@ from chandlery.controller.families.shared.schemas import object_schema
 
 _ROLLING_RESTART_IMPACT = Impact(
     risk=Risk.MEDIUM,
-    interruption="Members restart one by one, the primary last. A lone one is down meanwhile.",
+    interruption="Members restart one by one, the primary last. A single member is down meanwhile.",
 )
 _SETTINGS_SCHEMA = object_schema(
     **{key: field | {"x-restarts": True} for key, field in SETTINGS_SCHEMA["properties"].items()}

@@ -41,7 +41,7 @@ BLUEPRINT = build_kubernetes_blueprint(
         if operation.type != OperationType.UPDATE_PARAMETERS
     ],
     metrics=[
-        metric.model_copy(update={"remedy": "Close idle ones."})
+        metric.model_copy(update={"remedy": "Close idle connections."})
         if metric.key == "connections"
         else metric
         for metric in LOCAL.metrics

@@ -24,13 +24,13 @@ _EXPOSE_SCHEMA = object_schema(
         "type": "string",
         "enum": ["internal", "gateway", "loadbalancer"],
         "title": "Reachable through",
-        "description": "The plan must allow any way but internal.",
+        "description": "Any choice other than internal must be allowed by the plan.",
         "default": "internal",
     },
     allowedCIDRs={
         "type": "array",
         "title": "Allowed addresses",
-        "description": "For a load balancer, such as 203.0.113.0/24. Empty lets in everyone.",
+        "description": "For a load balancer, such as 203.0.113.0/24. Empty allows everyone.",
         "maxItems": 32,
         "items": {
             "type": "string",
@@ -41,7 +41,7 @@ _EXPOSE_SCHEMA = object_schema(
 ) | {"title": "Outside access"}
 _OPERATION_DESCRIPTIONS = {
     Type.BACKUP: "Takes a full base backup with Barman.",
-    Type.UPDATE_PARAMETERS: "Sets PostgreSQL's own settings, once they are found in range.",
+    Type.UPDATE_PARAMETERS: "Sets PostgreSQL's own settings, after checking their ranges.",
 }
 
 

@@ -6,14 +6,14 @@ from chandlery.controller.families.shared import operations
 from chandlery.controller.families.valkey import blueprint as local
 
 _RESTART_INTERRUPTION = (
-    "Members restart in turn, and connections drop. A lone one is down until it has read its data;"
-    " of three, the primary hands over first."
+    "Members restart in turn, and connections drop. A single member is down while it loads data;"
+    " with three members, the primary hands over first."
 )
 _ROLLING_RESTART_IMPACT = Impact(risk=Risk.MEDIUM, interruption=_RESTART_INTERRUPTION)
 _DOWNSIZE_IMPACT = Impact(
     risk=Risk.HIGH,
     interruption=(
-        f"{_RESTART_INTERRUPTION} One whose data does not fit in its new memory cannot start."
+        f"{_RESTART_INTERRUPTION} A member cannot start if its data exceeds its new memory."
     ),
     data_loss="With an eviction policy, keys that no longer fit are evicted.",
 )
@@ -25,7 +25,7 @@ BLUEPRINT = local.BLUEPRINT.model_copy(
     update={
         "endpoints": [
             local.CACHE_ENDPOINT,
-            EndpointBlueprint(name=local.REPLICAS, description="The replicas that are in step."),
+            EndpointBlueprint(name=local.REPLICAS, description="The replicas that are in sync."),
         ],
         "operations": [
             *(
@@ -33,7 +33,7 @@ BLUEPRINT = local.BLUEPRINT.model_copy(
                 for operation in local.BLUEPRINT.operations
             ),
             operations.minor_upgrade(
-                "Moves to a newer release of its major version.", _ROLLING_RESTART_IMPACT
+                "Moves to a newer release of the same major version.", _ROLLING_RESTART_IMPACT
             ),
         ],
     }

@@ -18,4 +18,4 @@ class ParsedBrokerCatalog:
 class SyncResult:
     active_rows: int
     problems: list[RowProblem]
-    held: HeldRemovals | None
+    held_removals: HeldRemovals | None

@@ -74,7 +74,7 @@ class Service:
     def converge(self, **changes):
         """Returns the first observation that matches the changed configuration."""
         configuration = self.engine.configuration.model_copy(update=changes)
-        self.engine = replace(self.engine, configuration=configuration, settled=False)
+        self.engine = replace(self.engine, configuration=configuration, converged=False)
 
         def matching():
             observed = self.observe()
@@ -82,7 +82,7 @@ class Service:
             return observed
 
         observed = eventually(matching)
-        self.engine = replace(self.engine, provisioned=True, settled=True)
+        self.engine = replace(self.engine, provisioned=True, converged=True)
         return observed
 
     def remove(self):

@@ -63,7 +63,7 @@ def list_instances(context: ControllerContext, broker: Broker) -> Iterator[Json]
             yield instance
 
 
-def build_endpoint(context: ControllerContext, broker: Broker) -> BrokerClient:
+def build_broker_client(context: ControllerContext, broker: Broker) -> BrokerClient:
     """Builds the broker's client. Raises `RefusedError` if its Secret is unusable."""
     # A value from a file, or from `echo`, ends in a line break that nobody meant.
     values = {

@@ -98,7 +98,9 @@ def _fetch_catalog_if_due(
     if result is None and not busy:
         try:
             fetch = partial(
-                _fetch_catalog, access.build_endpoint(context, broker), broker.model_copy(deep=True)
+                _fetch_catalog,
+                access.build_broker_client(context, broker),
+                broker.model_copy(deep=True),
             )
         except RefusedError as refused:
             result = refused

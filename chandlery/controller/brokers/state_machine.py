@@ -170,7 +170,7 @@ class BrokerStateMachine:
             if broker is None or instance is None or broker.uid != instance.broker_uid:
                 raise refusal(Reason.BROKER_UNAVAILABLE, "The broker is no longer registered.")
             return partial(
-                access.build_endpoint(self.context, broker).send, self.build_request(call)
+                access.build_broker_client(self.context, broker).send, self.build_request(call)
             )
         except RefusedError as refused:
             return partial(BrokerResponse, problem=str(refused), delivered=False)

@@ -58,13 +58,13 @@ class Engine:
     secrets: Mapping[str, str] = field(repr=False)
     provisioned: bool
     """Whether it was ever fully set up. If so it may hold data, and is never initialised again."""
-    settled: bool = False
+    converged: bool = False
     """Whether it has been observed to match this configuration."""
     frozen: bool = False
-    thawing: bool = False
+    reclaiming: bool = False
     """Whether a provider has asked to reclaim objects that someone else took ownership of."""
-    as_large_as_source: bool = False
-    """It is being restored with at least its source's memory, so it is never too small."""
+    has_source_memory: bool = False
+    """Whether it is being restored with at least its source's memory, and so is large enough."""
 
     def status_details(self, members: Sequence[Member]) -> dict[str, str]:
         """Returns the `engineDetails` that are the same on every plane."""
@@ -246,8 +246,10 @@ class BackupCleanup(Protocol):
     def retain(self, engine: Engine) -> None:
         """Stops the archiving and scheduled backups of an engine that outlives its service."""
 
-    def prune(self, engine: EngineId, needed: Sequence[BackupSource], growing: str | None) -> None:
-        """Removes what none of these backups needs. `growing` is the `data_id` still written to."""
+    def prune(
+        self, engine: EngineId, needed: Sequence[BackupSource], live_data_id: str | None
+    ) -> None:
+        """Removes what none of these backups needs. `live_data_id` names the data in use."""
 
 
 class BackupSchedule(Protocol):

@@ -112,7 +112,7 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
 def _ensure_engine_started(context: ControllerContext, service: ManagedService) -> bool:
     driver, engine = context.driver_for(service), engine_secret.load_engine(context, service)
     awake = engine.configuration.model_copy(update={"offline": False, "hibernated": False})
-    engine = replace(engine, configuration=awake, settled=True)
+    engine = replace(engine, configuration=awake, converged=True)
     # A major upgrade may have been at work on a copy.
     if not (driver.backups.discard_new_data(engine) and driver.converge(engine).serving):
         return False

@@ -57,7 +57,7 @@ def restore_initial_data(context: ControllerContext, service: ManagedService) ->
     if model := driver.blueprint.in_memory:
         # A full cache takes a little more than its limit when it is loaded, as after a restart.
         enough = has_enough_memory(RestorePoint(backup, None).source, running, model)
-        engine = replace(engine, as_large_as_source=enough)
+        engine = replace(engine, has_source_memory=enough)
     try:
         if archive.ensure_archived_until(
             context, driver, backup, origin.target_time

@@ -143,7 +143,7 @@ def _record_sync_result(
     if isinstance(result, ChandleryError):
         status.set_condition(READY, False, result.reason, str(result), generation)
         return
-    status.last_sync_at, status.held_removals = status.last_attempt_at, result.held
+    status.last_sync_at, status.held_removals = status.last_attempt_at, result.held_removals
     status.active_rows, status.desired = result.active_rows, result.active_rows * templates
     problems = sorted(result.problems, key=lambda problem: problem.uid)
     status.row_problems, status.row_problem_count = problems[:MAX_LISTED], len(problems)

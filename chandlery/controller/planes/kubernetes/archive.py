@@ -64,15 +64,19 @@ class KubernetesBackupCleanup:
         if context.has_data(instance := context.serving_instance()):
             self._instances.apply_and_observe(context, instance)
 
-    def prune(self, engine: EngineId, needed: Sequence[BackupSource], growing: str | None) -> None:
+    def prune(
+        self, engine: EngineId, needed: Sequence[BackupSource], live_data_id: str | None
+    ) -> None:
         # A store that is down must not hold up a deletion.
         with suppress(ObjectStoreError):
-            key = engine, tuple(needed), growing
+            key = engine, tuple(needed), live_data_id
             self._instances.plane_context.cached_hourly(
-                key, partial(self._prune, engine, needed, growing)
+                key, partial(self._prune, engine, needed, live_data_id)
             )
 
-    def _prune(self, engine: EngineId, needed: Sequence[BackupSource], growing: str | None) -> None:
+    def _prune(
+        self, engine: EngineId, needed: Sequence[BackupSource], live_data_id: str | None
+    ) -> None:
         cluster, workload = self._instances.cluster, self._instances.workload
         if (location := backup_locations.get_location(cluster, engine)) is None:
             return
@@ -83,8 +87,11 @@ class KubernetesBackupCleanup:
         elif isinstance(workload, SupportsArchive):
             manifests = [backup_store.read_manifest(location, source.name) for source in needed]
             # New data may archive before its configuration names it.
-            if all(manifests) and state_store.state.copies.keys() <= {growing or "", DRILL_DATA_ID}:
+            if all(manifests) and state_store.state.copies.keys() <= {
+                live_data_id or "",
+                DRILL_DATA_ID,
+            }:
                 known = list(filter(None, manifests))
                 bucket.remove(
-                    workload.prunable_archive_keys(bucket, location.store, known, growing)
+                    workload.prunable_archive_keys(bucket, location.store, known, live_data_id)
                 )

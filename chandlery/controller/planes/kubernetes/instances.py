@@ -40,7 +40,7 @@ class InstanceManager:
         # Callers change the state and rely on this to store it, before any object reflects it.
         context.state_store.save()
         wanted = self._desired_manifests(instance, live)
-        if engine.thawing:
+        if engine.reclaiming:
             self.applier.reclaim(live, wanted)
         conflict = self.applier.find_ownership_conflict(live, wanted)
         if not (conflict or engine.frozen):

@@ -250,7 +250,7 @@ class SupportsArchive(Protocol):
         """Returns a Job that sends every commit so far to the archive."""
 
     def recovery_window(
-        self, under: FolderLister, store: BucketFolder, backup: BackupManifest
+        self, list_folder: FolderLister, store: BucketFolder, backup: BackupManifest
     ) -> RecoveryWindow: ...
 
     def prunable_archive_keys(
@@ -258,6 +258,6 @@ class SupportsArchive(Protocol):
         bucket: Bucket,
         store: BucketFolder,
         needed: Sequence[BackupManifest],
-        growing: str | None,
+        live_data_id: str | None,
     ) -> list[str]:
         """Returns the keys of what the archive holds beyond these backups' needs."""

@@ -28,12 +28,12 @@ _BACKUP_CONNECT_TIMEOUT_SECONDS = 30
 class LocalJobSpec:
     family: str
     engine: Engine
-    whole: Path
+    target: Path
     """The folder that the job creates. It exists only once it is complete."""
     scratch: str = ""
-    """Where it makes an engine's data. Empty for a backup."""
+    """The name of the scratch folder in which the job builds data. Empty for a backup."""
     backup: Path | None = None
-    """What it fills that data from."""
+    """The backup to restore that data from."""
 
 
 JOB_SPEC_ADAPTER = TypeAdapter(LocalJobSpec)
@@ -49,7 +49,7 @@ def start_or_poll(plane: LocalPlane, name: str, spec: LocalJobSpec) -> bool:
     job = Program(name, command, ProgramStage.APPLICATION, inherit_environment=True, one_shot=True)
     running = False
     try:
-        running = not plane.start_or_poll_job(job, spec.whole.is_dir)
+        running = not plane.start_or_poll_job(job, spec.target.is_dir)
     finally:
         if not running:
             file.unlink()  # It holds the engine's passwords and keys.
@@ -68,9 +68,9 @@ def run_job(spec: LocalJobSpec, server: Server, plane: LocalPlane) -> None:
     # The server may have been down when tenants were blocked.
     if layout.read_config(TENANTS_BLOCKED_FILE):
         server.apply_logins(layout, list_logins(layout, server.roles))
-    remove_tree(partial := partial_path(spec.whole))
+    remove_tree(partial := partial_path(spec.target))
     server.write_backup(layout, make_folder(partial))
-    backups.finalize(partial, spec.whole)
+    backups.finalize(partial, spec.target)
 
 
 def _create_data_folder(spec: LocalJobSpec, server: Server, layout: EngineLayout) -> None:
@@ -87,7 +87,7 @@ def _create_data_folder(spec: LocalJobSpec, server: Server, layout: EngineLayout
     else:
         server.initialise(layout)
     subprocess.run(["sync", "--file-system", layout.data_folder()], check=True)
-    backups.fsync_path(layout.data_folder().rename(spec.whole).parent)
+    backups.fsync_path(layout.data_folder().rename(spec.target).parent)
 
 
 @contextmanager

@@ -112,7 +112,7 @@ class ClickHouseWorkload(Workload):
         logins = name_of(jobs.build_logins_manifests(instance)[1])
         # The nodes join again every few minutes, and that is no change to wait for.
         has_data = objects.is_job_complete(live, data) or (
-            instance.is_serving and instance.engine.settled
+            instance.is_serving and instance.engine.converged
         )
         data_failure = objects.job_failure_message(live, data)
         causes = (

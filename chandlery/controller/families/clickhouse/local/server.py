@@ -69,7 +69,7 @@ class ClickHouseServer(Server):
 
     def reconcile(self, layout: EngineLayout) -> ServerState:
         admin = _admin_client(layout)
-        if not layout.engine.settled:
+        if not layout.engine.converged:
             admin.execute("SYSTEM RELOAD CONFIG")
         admin.execute(f"CREATE DATABASE IF NOT EXISTS {quote(layout.database)}")
         restore.fill_memory_tables(replace(admin, timeout=300), layout)

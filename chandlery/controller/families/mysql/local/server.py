@@ -170,7 +170,7 @@ class MySqlServer(Server):
 
     def reconcile(self, layout: EngineLayout) -> ServerState:
         with self._connect(layout) as cursor:
-            if not layout.engine.settled:
+            if not layout.engine.converged:
                 self._set_globals(cursor, _effective_settings(layout))
             if layout.read_config(_TIME_ZONES_VERSION_FILE) != time_zones.VERSION:
                 time_zones.load(cursor)

@@ -99,11 +99,11 @@ def poll_backup(instance: InstanceSpec, name: str, live: LiveObjects) -> Complet
 
 
 def recovery_window(
-    under: FolderLister, store: BucketFolder, backup: BackupManifest
+    list_folder: FolderLister, store: BucketFolder, backup: BackupManifest
 ) -> RecoveryWindow:
     if (first := segment_number(backup.facts.get(_FIRST_WAL_FACT, ""))) is None:
         return RecoveryWindow(None, complete=False)
-    files = under(f"{store.root}/{backup.facts[_SERVER_FACT]}/wals")
+    files = list_folder(f"{store.root}/{backup.facts[_SERVER_FACT]}/wals")
     times = {file.key.rpartition("/")[2].removesuffix(".gz"): file.written_at for file in files}
     # The histories of timelines and backups, and partial segments, have a suffix of their own.
     complete = (name for name in sorted(times) if "." not in name)
@@ -112,15 +112,15 @@ def recovery_window(
 
 
 def prunable_archive_keys(
-    bucket: Bucket, store: BucketFolder, needed: Sequence[BackupManifest], growing: str | None
+    bucket: Bucket, store: BucketFolder, needed: Sequence[BackupManifest], live_data_id: str | None
 ) -> list[str]:
     keep_from: dict[str, int] = {}
     for backup in needed:
         first = segment_number(backup.facts[_FIRST_WAL_FACT]) or 0
         server = backup.facts[_SERVER_FACT]
         keep_from[server] = min(first, keep_from.get(server, first))
-    if growing is not None:
-        keep_from.setdefault(server_name(growing), 0)
+    if live_data_id is not None:
+        keep_from.setdefault(server_name(live_data_id), 0)
 
     def is_unneeded(key: str) -> bool:
         server, _, rest = key.removeprefix(f"{store.root}/").partition("/")

@@ -91,7 +91,7 @@ def _recovery_window(folder: Path, segments: dict[int, str], first: int | None) 
 
 
 def prune(
-    plane: LocalPlane, engine: EngineId, needed: Sequence[BackupSource], growing: str | None
+    plane: LocalPlane, engine: EngineId, needed: Sequence[BackupSource], live_data_id: str | None
 ) -> None:
     root = plane.archive_folder(engine)
     for folder in root.glob("*/"):
@@ -100,7 +100,9 @@ def prune(
             for source in needed
             if archive_folder(plane, engine, source.data_id) == folder
         ]
-        if not firsts and (growing is None or folder != archive_folder(plane, engine, growing)):
+        if not firsts and (
+            live_data_id is None or folder != archive_folder(plane, engine, live_data_id)
+        ):
             remove_tree(folder)
             continue
         # A backup that cannot be read just now keeps the whole archive.

@@ -115,7 +115,7 @@ class PostgresqlLocalDriver(Driver):
         pending = members.describe_pending(layout, states)
         if leader and pending and all(member.ready for member in states.values()):
             patroni_api.trigger_ha_loop(layout, leader)
-        if leader and not pending and not engine.settled:
+        if leader and not pending and not engine.converged:
             pending = rollout.roll_out_one_step(layout, leader)
         if not pending and not engine.provisioned:
             logins.create_logins_and_database(layout)
@@ -129,7 +129,7 @@ class PostgresqlLocalDriver(Driver):
         tasks = self._maintenance.setdefault(engine.id, maintenance.DatabaseMaintenance())
         if primary and (engine.provisioned or not pending):
             unfinished = tasks.run_if_due(layout, primary)
-            pending = pending or ("" if engine.settled else unfinished)
+            pending = pending or ("" if engine.converged else unfinished)
         observed = observation.build_observation(layout, primary, list(states.values()), pending)
         return replace(
             observed,
@@ -286,5 +286,7 @@ class _Archive:
     def retain(self, engine: Engine) -> None:
         archive.stop(PostgresqlLayout(self.plane, engine))
 
-    def prune(self, engine: EngineId, needed: Sequence[BackupSource], growing: str | None) -> None:
-        archive.prune(self.plane, engine, needed, growing)
+    def prune(
+        self, engine: EngineId, needed: Sequence[BackupSource], live_data_id: str | None
+    ) -> None:
+        archive.prune(self.plane, engine, needed, live_data_id)

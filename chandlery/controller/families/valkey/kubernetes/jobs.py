@@ -37,7 +37,7 @@ def build_restore_job(instance: InstanceSpec) -> Json:
         "DATABASES": str(int(instance.configuration.parameters["databases"])),
         "MAX_CLIENTS": str(config.SERVER_MAXCLIENTS),
         "MAXMEMORY": ""
-        if instance.engine.as_large_as_source
+        if instance.engine.has_source_memory
         else str(config.maxmemory(instance.engine)),
         "TOO_SMALL": config.too_small_message(instance.engine),
         "APPENDONLY": instance.configuration.parameters["appendonly"],

@@ -228,7 +228,7 @@ class ValkeyServer(Server):
         with self._connect(layout) as client:
             used = client.info("memory")["used_memory"]
         is_drill = layout.engine.provisioned
-        must_fit = not (is_drill or layout.engine.as_large_as_source)
+        must_fit = not (is_drill or layout.engine.has_source_memory)
         if must_fit and used > config.maxmemory(layout.engine):
             raise DriverError(
                 config.too_small_message(layout.engine).format(needed=used // MIB + 1)

@@ -1,7 +1,10 @@
 """The errors whose messages are shown to users."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+E = TypeVar("E", bound=Exception)
 
 
 class ChandleryError(Exception):
@@ -38,3 +41,23 @@ def refusal(reason: str, message: str, field: str = "") -> RefusedError:
 def refuse_if_any(problems: Iterable[Problem]) -> None:
     if listed := tuple(problems):
         raise RefusedError(*listed)
+
+
+class ErrorHandler(Generic[E]):
+    """Passes an error of the given types to `handle`, and continues after the `with` block.
+
+    It is a class because mypy assumes that a `@contextmanager` swallows nothing, and then does not
+    check what follows a block that returns.
+    """
+
+    def __init__(self, handle: Callable[[E], object], *types: type[E]) -> None:
+        self._handle, self._types = handle, types
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> bool:
+        if not isinstance(error, self._types):
+            return False
+        self._handle(error)
+        return True

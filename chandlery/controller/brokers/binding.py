@@ -141,7 +141,7 @@ def _revoke(machine: BrokerStateMachine, binding: ServiceBinding) -> float | Non
         machine.is_deleting or (blocked and not (binding.deleting or service.deleting))
     ):
         machine.begin_delete(machine.requester() or service.annotation(Annotation.CHANGED_BY))
-        if record.id is None:  # No reply will enqueue a service that waits for this binding.
+        if not record.id:  # No reply will enqueue a service that waits for this binding.
             context.enqueue(service.API, ObjectKey.for_object(service))
     if binding.deleting and record.id is None:
         credentials.clean_up_binding(context, binding)

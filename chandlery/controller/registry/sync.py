@@ -1,7 +1,7 @@
 """Runs one sync on a background thread: reads the table, then writes and deletes Tenants."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 
 from chandlery.adapters import addresses
 from chandlery.adapters.go_templates.sandbox import SANDBOX
@@ -14,7 +14,7 @@ from chandlery.adapters.kube.errors import (
 )
 from chandlery.adapters.tables.query import TableQuery
 from chandlery.adapters.tables.reader import read_table
-from chandlery.contract.errors import ChandleryError, RefusedError, refusal
+from chandlery.contract.errors import ChandleryError, ErrorHandler, RefusedError, refusal
 from chandlery.contract.kinds import Tenant, TenantRegistry, TenantTemplate
 from chandlery.contract.kinds.tenant_registry import SecretKeyRef
 from chandlery.contract.kinds.tenant_template import EntryDeletionPolicy
@@ -141,12 +141,10 @@ def _build_query(context: ControllerContext, registry: TenantRegistry) -> TableQ
     )
 
 
-@contextmanager
-def _record_row_errors(plan: SyncPlan, write: TenantWrite) -> Iterator[None]:
+def _record_row_errors(plan: SyncPlan, write: TenantWrite) -> ErrorHandler[ChandleryError]:
     """Records a row's error in the plan, so that it stops no other row."""
-    try:
-        yield
-    except (RefusedError, InvalidRequestError) as error:
+
+    def record(error: ChandleryError) -> None:
         # All who see the project read the registry's status, so it quotes no value.
         cause = (
             f"{error.path} fails for this row. A preview with its values says why."
@@ -155,6 +153,8 @@ def _record_row_errors(plan: SyncPlan, write: TenantWrite) -> Iterator[None]:
         )
         message = f"{write.template.name}: {cause}"
         plan.problems.append(rows.build_row_problem(write.row.uid, Reason.RENDER_FAILED, message))
+
+    return ErrorHandler(record, RefusedError, InvalidRequestError)
 
 
 def _render_spec(registry: TenantRegistry, write: TenantWrite) -> Json:

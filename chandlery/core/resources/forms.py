@@ -1,13 +1,12 @@
 """Shared parts of the forms for brokers, presets, registries and templates."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
 
 from chandlery.adapters.kube.repository import StaleObjectError
-from chandlery.contract.errors import ChandleryError
+from chandlery.contract.errors import ChandleryError, ErrorHandler
 from chandlery.contract.names import MAX_BROKER_NAME_LENGTH
 from chandlery.core.accounts.forms.fields import VERBATIM_INPUT_ATTRS
 from chandlery.core.resources.certificates import MAX_CA_BUNDLE_LENGTH
@@ -55,16 +54,17 @@ def expected_version_field(version: str) -> forms.Field:
     return forms.CharField(widget=forms.HiddenInput, max_length=64, initial=version)
 
 
-@contextmanager
-def handle_edit_conflicts(form: Form, get_version: Callable[[], str]) -> Iterator[None]:
+def handle_edit_conflicts(
+    form: Form, get_version: Callable[[], str]
+) -> ErrorHandler[ChandleryError]:
     """Shows errors on the form. After a version conflict, submitting again overwrites."""
-    with form.catch_errors():
-        try:
-            yield
-        except ChandleryError as error:
-            if error.reason == StaleObjectError.reason:
-                form.data = dict(form.data.items()) | {"seen": get_version()}
-            raise
+
+    def show(error: ChandleryError) -> None:
+        if error.reason == StaleObjectError.reason:
+            form.data = dict(form.data.items()) | {"seen": get_version()}
+        form.add_command_error(error)
+
+    return ErrorHandler(show, ChandleryError)
 
 
 class ObjectRemovalForm(Form):

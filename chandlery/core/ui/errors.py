@@ -1,12 +1,9 @@
 """Shows a command's error on pages that have no form for it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from django.contrib import messages
 from django.http import HttpRequest
 
-from chandlery.contract.errors import ChandleryError, RefusedError
+from chandlery.contract.errors import ChandleryError, ErrorHandler, RefusedError
 
 
 def format_error(error: ChandleryError) -> str:
@@ -14,10 +11,6 @@ def format_error(error: ChandleryError) -> str:
     return " ".join(problem.message for problem in problems) or str(error)
 
 
-@contextmanager
-def flash_errors(request: HttpRequest) -> Iterator[None]:
+def flash_errors(request: HttpRequest) -> ErrorHandler[ChandleryError]:
     """Turns a command's error into a flash message on the next page."""
-    try:
-        yield
-    except ChandleryError as error:
-        messages.error(request, format_error(error))
+    return ErrorHandler(lambda error: messages.error(request, format_error(error)), ChandleryError)

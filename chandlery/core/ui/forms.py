@@ -1,8 +1,7 @@
 """Base forms and fields. A command's errors appear on the fields that caused them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from typing import Any, ClassVar
 from uuid import uuid4
@@ -12,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from chandlery.contract.errors import ChandleryError, Problem, RefusedError
+from chandlery.contract.errors import ChandleryError, ErrorHandler, Problem, RefusedError
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MAX_NOTE_LENGTH
 
@@ -29,16 +28,16 @@ class Form(forms.Form):
         )
         self.add_error(name if name in self.fields else None, problem.message)
 
-    @contextmanager
-    def catch_errors(self) -> Iterator[None]:
-        """Adds a failed command's errors to the form, which keeps its input."""
-        try:
-            yield
-        except RefusedError as refusal:
-            for problem in refusal.problems:
+    def add_command_error(self, error: ChandleryError) -> None:
+        if isinstance(error, RefusedError):
+            for problem in error.problems:
                 self.add_problem(problem)
-        except ChandleryError as error:
+        else:
             self.add_error(None, str(error))
+
+    def catch_errors(self) -> ErrorHandler[ChandleryError]:
+        """Adds a failed command's errors to the form, which keeps its input."""
+        return ErrorHandler(self.add_command_error, ChandleryError)
 
     def add_parameters(self, schema: Json) -> None:
         """Adds a field for each simple property of a blueprint's schema, which validates them."""

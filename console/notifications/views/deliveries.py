@@ -1,7 +1,6 @@
 """Serves the staff's mail log, and renders the delivery list that webhook pages also use."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from django.contrib import messages
 from django.db.models import QuerySet
@@ -10,7 +9,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from chandlery.contract.errors import RefusedError
+from chandlery.contract.errors import ErrorHandler, RefusedError
 from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, allowed_actions, authorize
@@ -74,10 +73,6 @@ def render_deliveries(
     )
 
 
-@contextmanager
-def flash_refusals(request: HttpRequest) -> Iterator[None]:
+def flash_refusals(request: HttpRequest) -> ErrorHandler[RefusedError]:
     """Shows a refusal as a flash message, for a button that has no form to show it on."""
-    try:
-        yield
-    except RefusedError as refusal:
-        messages.error(request, str(refusal))
+    return ErrorHandler(lambda refusal: messages.error(request, str(refusal)), RefusedError)

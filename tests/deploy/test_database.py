@@ -3,6 +3,7 @@
 from io import StringIO
 
 import pytest
+from allauth.socialaccount.models import SocialAccount, SocialLogin
 from django.apps import apps
 from django.core.management import call_command
 from django.db import connection, transaction
@@ -10,7 +11,8 @@ from django.db.migrations.loader import MigrationLoader
 from django.urls import reverse
 
 from chandlery.contract.names import Annotation
-from chandlery.core.accounts.models import Organization
+from chandlery.core.accounts.models import Organization, User
+from chandlery.core.accounts.sign_in.oidc import OidcAdapter
 from chandlery.core.audit.committed import get_last_committed_id
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.db.locks import locked_transaction, named_lock
@@ -103,6 +105,15 @@ def test_a_nul_in_a_url_gives_no_error_page(pages):
         assert client.get(path.replace("NUL", "%00")).status_code == 404
     for name in ("notifications:mail", "people:staff", "people:organizations"):
         assert client.get(reverse(name), {"q": "a\0b"}).status_code == 200
+
+
+@pytest.mark.parametrize("subject", ["s" * 191, "a\0b"], ids=["longest", "nul"])
+def test_any_oidc_subject_that_allauth_accepts_is_stored(db, rf, subject):
+    user = User.objects.create(email="federated@demo.example")
+    login = SocialLogin(user=User(), account=SocialAccount(user=user, provider="sso", uid=subject))
+    OidcAdapter().populate_user(rf.get("/"), login, {})
+    login.account.save()
+    assert SocialAccount.objects.get(uid=login.account.uid).user == user
 
 
 def test_the_renaming_migrations_run_no_sql(transactional_db):

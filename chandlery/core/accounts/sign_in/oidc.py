@@ -44,7 +44,7 @@ def sso_failure_response(request: HttpRequest, cause: object) -> HttpResponse:
 class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: Any) -> Any:
         # A subject is unique only for its issuer, and an installation may move to another.
-        sociallogin.account.uid = _issuer_prefix() + sociallogin.account.uid
+        sociallogin.account.uid = _issuer_prefix() + replace_nul(sociallogin.account.uid)
         sociallogin.account.extra_data = replace_nul(sociallogin.account.extra_data)
         return super().populate_user(request, sociallogin, data)
 

@@ -69,7 +69,7 @@ BLUEPRINT = Blueprint(
     parameters=object_schema(
         database=identifier_schema(
             "Database",
-            "The database is created when the service starts.",
+            "Created when the service starts.",
             ("system", "default", "information_schema"),
         )
         | {"default": "app"},

@@ -99,9 +99,7 @@ BLUEPRINT = Blueprint(
     name_prefix="mysql",
     binding_type="mysql",
     parameters=object_schema(
-        database=identifier_schema(
-            "Database", "The database is created when the service starts.", SYSTEM_DATABASES
-        )
+        database=identifier_schema("Database", "Created when the service starts.", SYSTEM_DATABASES)
         | {"default": "app"},
         settings=SETTINGS_SCHEMA,
         backup=object_schema(**BACKUP_POLICY_PROPERTIES),

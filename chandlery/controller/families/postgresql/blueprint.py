@@ -94,7 +94,7 @@ BLUEPRINT = Blueprint(
         "properties": {
             "database": _name_schema(
                 "Database",
-                "The database is created when the service starts.",
+                "Created when the service starts.",
                 SUPERUSER,
                 "template0",
                 "template1",

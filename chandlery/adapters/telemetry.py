@@ -1,12 +1,14 @@
-"""The console's client for the controller's metrics and logs."""
+"""The console's client for the controller's metrics, logs and dumps."""
 
 import re
+from contextlib import closing
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Self
 
 import urllib3
 
+from chandlery.adapters.dump_transfer import DumpChunks, decode_frames
 from chandlery.adapters.environment import get_secret
 from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
@@ -56,6 +58,19 @@ class TelemetryEndpoint:
         return f"{pod}@{format_address(self.host, self.port)}"
 
     def get(self, path: str, service: ManagedService, **query: str) -> bytes:
+        return self._request(path, service, query).data
+
+    def stream_dump(self, service: ManagedService) -> DumpChunks:
+        with closing(self._request("dump", service, {}, stream=True)) as response:
+            try:
+                yield from decode_frames(response.read)
+            except (EOFError, urllib3.exceptions.HTTPError) as error:
+                message = "The controller stopped before the dump was whole."
+                raise TelemetryUnavailableError(message) from error
+
+    def _request(
+        self, path: str, service: ManagedService, query: dict[str, str], *, stream: bool = False
+    ) -> urllib3.BaseHTTPResponse:
         identity = {"namespace": service.namespace, "name": service.name, "uid": service.uid}
         try:
             response = urllib3.request(
@@ -63,11 +78,13 @@ class TelemetryEndpoint:
                 f"http://{format_address(self.host, self.port)}/{path}",
                 fields=identity | query,
                 headers={"Authorization": f"Bearer {self.token}"},
-                timeout=5,
+                timeout=urllib3.Timeout(connect=5, read=60) if stream else 5,
+                preload_content=not stream,
                 retries=False,
             )
         except urllib3.exceptions.HTTPError as error:
             raise TelemetryUnavailableError("The controller does not answer.") from error
         if response.status != HTTPStatus.OK:
+            response.close()
             raise TelemetryUnavailableError("The controller has nothing on this service just now.")
-        return response.data
+        return response

@@ -167,6 +167,11 @@ class Reason(StrEnum):
     DEPENDENCY_CYCLE = "DependencyCycle"
     RENDER_FAILED = "RenderFailed"
 
+    # Downloads of a service's data
+    DOWNLOAD_NOT_SUPPORTED = "DownloadNotSupported"
+    DOWNLOAD_FAILED = "DownloadFailed"
+    TOO_MANY_DOWNLOADS = "TooManyDownloads"
+
     # The console's own refusals
     NAME_TAKEN = "NameTaken"
     INVALID_INPUT = "InvalidInput"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
+from chandlery.adapters.dump_transfer import DownloadSlots
 from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import ApiType, utc_now
@@ -53,6 +54,7 @@ class ControllerContext:
         default_factory=BackgroundCalls
     )
     tenant_tracker: TenantTracker = field(default_factory=TenantTracker)
+    download_slots: DownloadSlots = field(default_factory=DownloadSlots)
     started_at: datetime = field(default_factory=utc_now)
     # Held from counting reservations until a new one is saved, so two cannot share a slot.
     placement_lock: threading.RLock = field(default_factory=threading.RLock)

@@ -95,6 +95,8 @@ def _complete_operation(operation: Json, schemas: Json) -> None:
     if "dry_run" in names:
         operation["parameters"].append(_IDEMPOTENCY_KEY_PARAMETER)
     for status, response in operation["responses"].items():
+        if "application/json" not in response["content"]:
+            continue
         name = response["content"]["application/json"]["schema"]["$ref"].removeprefix(
             _SCHEMA_REF_PREFIX
         )

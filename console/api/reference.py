@@ -92,11 +92,16 @@ def _build_endpoint(method: str, path: str, operation: Json) -> ReferenceEndpoin
         parameters,
         _format_type(_json_schema(body)) if body else None,
         [
-            (status, response["description"], _format_type(_json_schema(response)))
+            (status, response["description"], _format_content(response))
             for status, response in operation["responses"].items()
             if "content" in response
         ],
     )
+
+
+def _format_content(response: Json) -> SafeString:
+    is_json = "application/json" in response["content"]
+    return _format_type(_json_schema(response)) if is_json else escape("file")
 
 
 def _json_schema(message: Json) -> Json:

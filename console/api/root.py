@@ -25,7 +25,7 @@ from chandlery.core.rest.schemas import QueryParams
 from chandlery.core.rest.throttling import AccountRateThrottle
 from chandlery.core.rest.writes import WriteParams
 from console.support import api as audit
-from services.api import backups, bindings, credentials, operations, services
+from services.api import backups, bindings, credentials, downloads, operations, services
 
 STALE_HEADER = "Chandlery-Stale-Since"
 _ROUTER_MODULES = (
@@ -36,6 +36,7 @@ _ROUTER_MODULES = (
     credentials,
     bindings,
     backups,
+    downloads,
     approvals,
     schedule,
     freezes,

@@ -23,6 +23,8 @@ from console.support.audit_labels import AuditEventDescription, describe_event
 
 _NEWEST_FIRST = ("-at", "-id")
 # These only repeat what an adjacent row says.
+# A download that was cut short is shown, since its client cannot be told the cause.
+_READ_ACTIONS = ("service.bundle", "service.download", "service.download.completed")
 _REDUNDANT_ACTIONS = ("service.created", "operation.phase.Accepted", "operation.phase.Cancelled")
 _REDUNDANT_WHEN_DONE_ACTIONS = (
     "operation.decide",
@@ -63,7 +65,7 @@ def list_member_visible_events(service: Service) -> QuerySet[AuditEvent]:
     """Returns the events that project members may see: no reads and no staff notes."""
     visible = Q(action__regex=r"^(service|operation|backup|login|binding|policy)\.")
     events = list_service_events(service).filter(visible, outcome=AuditEvent.Outcome.DONE)
-    return events.exclude(action="service.bundle")
+    return events.exclude(action__in=_READ_ACTIONS)
 
 
 @dataclass(frozen=True)

@@ -1546,6 +1546,25 @@ spec:
                 - startedAt
                 type: object
                 description: The newest restore drill that passed.
+              dumpFormat:
+                properties:
+                  title:
+                    description: What the file is, such as `a pg_dump archive`.
+                    type: string
+                  extension:
+                    description: The extension of the file's name.
+                    type: string
+                  loadCommand:
+                    description: The command that loads the file into another engine. `FILE` stands for
+                      its name.
+                    type: string
+                required:
+                - title
+                - extension
+                - loadCommand
+                type: object
+                description: The format in which the data can be downloaded. If absent, its plane offers
+                  no downloads.
             type: object
             description: The service's observed state, written by the controller.
           apiVersion:

@@ -9,6 +9,7 @@ from chandlery.contract.documents import to_yaml
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import Json
+from chandlery.contract.rules.dumps import dump_problem
 from chandlery.contract.rules.first_backup import first_backup_due
 from chandlery.contract.rules.schedules import next_runs
 from chandlery.core.accounts.actor import get_actor
@@ -103,6 +104,8 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
                 queries.filter_restorable(queries.service_backups(service)), now
             ),
             "next_backups": next_runs(running, now, 3) if running else [],
+            "dump_format": service.resource.status.dump_format,
+            "download_problem": dump_problem(service.resource),
             "drill_failure": proven.message if proven and proven.status != "True" else "",
         }
 

@@ -1,8 +1,9 @@
-"""Reads live data, bypassing the mirror: objects, Secrets, metrics and logs."""
+"""Reads live data, bypassing the mirror: objects, Secrets, metrics, logs and dumps."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
+from chandlery.adapters.dump_transfer import DumpChunks
 from chandlery.adapters.kube.builtin import SECRET, secret_values
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.telemetry import TelemetryEndpoint
@@ -41,3 +42,6 @@ class LiveReader:
     def log(self, service: ManagedService, member: str, search: str) -> LogLines:
         body = self._controller().get("log", service, member=member, search=search)
         return LogLines.model_validate_json(body)
+
+    def dump(self, service: ManagedService) -> DumpChunks:
+        return self._controller().stream_dump(service)

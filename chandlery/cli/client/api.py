@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from http import HTTPStatus
+from typing import Any
 from urllib.parse import quote, unquote, urlencode
 from urllib.request import getproxies, proxy_bypass
 from uuid import uuid4
@@ -29,6 +30,12 @@ _RETRIES = urllib3.Retry(
     backoff_factor=0.2,
     raise_on_status=False,
 )
+# The controller gives up on an engine that is silent for ten minutes.
+_DOWNLOAD_OPTIONS = {
+    "preload_content": False,
+    "retries": False,
+    "timeout": urllib3.Timeout(connect=10, read=660),
+}
 _EXIT_CODES_BY_STATUS: dict[int, ExitCode] = {
     HTTPStatus.UNAUTHORIZED: ExitCode.NOT_LOGGED_IN,
     HTTPStatus.FORBIDDEN: ExitCode.FORBIDDEN,
@@ -84,28 +91,51 @@ class ApiClient:
         headers = {"Idempotency-Key": key or uuid4().hex} | ({"If-Match": etag} if etag else {})
         return self._request(method, _path_with_query(path, query), body, headers)
 
+    def open_download(self, path: str) -> urllib3.BaseHTTPResponse:
+        """Returns a response whose body is still to be read. It is asked for only once."""
+        response = self._open("POST", _API_ROOT + path, None, None, **_DOWNLOAD_OPTIONS)
+        if response.status != HTTPStatus.OK:
+            _parse_response(response, self.login.url, {})
+        # Without chunks or a length, a body that was cut short would look complete.
+        has_end = {"transfer-encoding", "content-length"} & set(map(str.lower, response.headers))
+        if not (has_end and "Content-Disposition" in response.headers):
+            response.close()
+            message = f"{self.login.url} did not answer with a file whose end can be verified."
+            raise CliError(ExitCode.UNAVAILABLE, message)
+        return response
+
     def _request(
         self, method: str, address: str, body: Json | None = None, extra_headers: Json | None = None
     ) -> Json:
+        response = self._open(method, address, body, extra_headers)
+        return _parse_response(response, self.login.url, options_for_path(address))
+
+    def _open(
+        self,
+        method: str,
+        address: str,
+        body: Json | None,
+        extra_headers: Json | None,
+        **options: Any,
+    ) -> urllib3.BaseHTTPResponse:
         url = self.login.url
         headers = {"Authorization": f"Bearer {self.login.token}", "User-Agent": "chandlery"}
         if body is not None:
             headers["Content-Type"] = "application/json"
+        defaults: dict[str, Any] = {"retries": self._retries, "timeout": self._timeout}
         try:
-            response = self._pool.request(
+            return self._pool.request(
                 method,
                 url + address,
                 body=None if body is None else json.dumps(body),
                 headers=headers | (extra_headers or {}),
-                retries=self._retries,
-                timeout=self._timeout,
                 redirect=False,
+                **defaults | options,
             )
         except HTTPError as error:
             raise CliError(
                 ExitCode.UNAVAILABLE, f"Cannot reach {url}: {_describe_error(error)}"
             ) from error
-        return _parse_response(response, url, options_for_path(address))
 
 
 def _path_with_query(path: str, query: Mapping[str, object]) -> str:

@@ -255,6 +255,15 @@ class UnloggedTables(Model):
         return ", ".join(self.names) + (f" and {more} more" if more > 0 else "")
 
 
+class DumpFormat(Model):
+    title: str
+    """What the file is, such as `a pg_dump archive`."""
+    extension: str
+    """The extension of the file's name."""
+    load_command: str
+    """The command that loads the file into another engine. `FILE` stands for its name."""
+
+
 class ServiceStatus(ConditionedStatus):
     phase: ServicePhase = ServicePhase.PENDING
     """The service's state in one word. The `Ready` condition says why."""
@@ -314,3 +323,5 @@ class ServiceStatus(ConditionedStatus):
     """The newest restore drill. The condition `RestoreProven` says how the last one ended."""
     last_proven: Drill | None = None
     """The newest restore drill that passed."""
+    dump_format: DumpFormat | None = None
+    """The format in which the data can be downloaded. If absent, its plane offers no downloads."""

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Protocol, TypeVar
 
+from chandlery.adapters.dump_transfer import DumpChunks
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import Capability, Isolation
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_status import (
+    DumpFormat,
     EffectiveConfiguration,
     Member,
     ServiceCredential,
@@ -285,6 +287,19 @@ class MetricHistory(Protocol):
         """Returns charts from the plane's own monitoring, or None while none is configured."""
 
 
+class Dumps(Protocol):
+    """Exports an engine's data in its portable format, for a tenant to download."""
+
+    @property
+    def dump_format(self) -> DumpFormat: ...
+
+    def stream_dump(self, engine: Engine) -> DumpChunks:
+        """Streams a consistent dump that holds no login's password. `DriverError` if it fails.
+
+        Unlike a driver's other methods it takes long, so no reconciler calls it.
+        """
+
+
 class CustomOperations(Protocol):
     """Runs the `Custom` operations of a family's blueprint."""
 
@@ -314,6 +329,7 @@ class Driver(Protocol):
     break_glass: BreakGlass | None = None
     custom_operations: CustomOperations | None = None
     downloads: ReleaseDownloads | None = None
+    dumps: Dumps | None = None
     major_upgrade: MajorUpgrade | None = None
     metric_history: MetricHistory | None = None
     switchover: Switchover | None = None

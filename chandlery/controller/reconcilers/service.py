@@ -93,6 +93,8 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
     if last_observed == status.last_observed_at and not unfinished:
         _reuse_recorded_lag(service, observation)
     status.unlogged_tables = observation.unlogged_tables or status.unlogged_tables
+    dumps = context.driver_for(service).dumps
+    status.dump_format = dumps.dump_format if dumps else None
     _record_primary(context, service, observation)
     backups = context.store.list_by_key(ServiceBackup, key)
     health.record_backups(

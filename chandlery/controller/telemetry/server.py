@@ -1,4 +1,4 @@
-"""Serves metrics and logs, read-only, to the console, which decides who may see them."""
+"""Serves metrics, logs and dumps to the console, which decides who may see them."""
 
 import hmac
 import logging
@@ -22,6 +22,7 @@ from chandlery.controller import passwords
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.engine_secret import load_engine, secret_location
 from chandlery.controller.planes.interface import Engine
+from chandlery.controller.telemetry.dumps import send_dump
 from chandlery.controller.telemetry.logs import redact_and_search
 
 log = logging.getLogger(__name__)
@@ -89,6 +90,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.UNAUTHORIZED)
             return
         url = urlsplit(self.path)
+        if url.path == "/dump":
+            self.send_response(HTTPStatus.OK)
+            self.end_headers()
+            send_dump(self._context, dict(parse_qsl(url.query)), self.connection)
+            return
         try:
             response = _build_response(self._context, url.path, dict(parse_qsl(url.query)))
         except (ChandleryError, OSError, sqlite3.Error) as error:

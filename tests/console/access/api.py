@@ -47,6 +47,7 @@ ENDPOINTS = [
     ("api:cancel_operation", REQUEST, "post", (503, 503, 403, 403, 404, 409, 403)),
     ("api:read_connection", SERVICE, "get", _MEMBERS),
     ("api:reveal_credential", SERVICE, "post", (409, 409, 409, 403, 404, 403, 403)),
+    ("api:download_data", SERVICE, "post", (422, 422, 422, 403, 404, 403, 403)),
     ("api:list_bindings", SERVICE, "get", _MEMBERS),
     ("api:create_binding", SERVICE, "post", with_status(503, MANAGERS), {"name": "jobs"}),
     ("api:read_binding", _BINDING, "get", _MEMBERS),

@@ -60,6 +60,8 @@ ROWS = [
     ("services:certificate", SERVICE, "get", (200, 200, 200, 200, 404, 403, 403)),
     ("services:reveal", SERVICE, "post", (422, 422, 422, 403, 404, 403, 403)),
     ("services:reveal", SERVICE, "get", (405,) * 7),
+    ("services:download", SERVICE, "post", (302, 302, 302, 403, 404, 403, 403)),
+    ("services:download", SERVICE, "get", (405,) * 7),
     ("services:create-credential", SERVICE, "post", (302, 302, 403, 403, 404, 403, 403)),
     ("services:settings", SERVICE, "get", MANAGERS),
     ("services:settings", SERVICE, "post", (422, 422, 403, 403, 404, 403, 403)),

@@ -10,6 +10,7 @@ from chandlery.cli.client.commands import (
     connect,
     create,
     delete,
+    download,
     login,
     operate,
     read,
@@ -35,6 +36,7 @@ def register_commands(app: typer.Typer) -> None:
     add(read.describe, _SERVICES_PANEL)
     add(connect.connect, _SERVICES_PANEL)
     add(connect.env, _SERVICES_PANEL)
+    add(download.download, _SERVICES_PANEL)
     add(operate.operate, _SERVICES_PANEL)
     add(schedule.consent, _SERVICES_PANEL)
     add(delete.delete, _SERVICES_PANEL)

@@ -4,16 +4,22 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import astuple, replace
+from dataclasses import astuple, dataclass, replace
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+from chandlery.adapters.dump_transfer import DumpChunks
 from chandlery.adapters.files import folder_size
 from chandlery.adapters.processes import get_process_usage
 from chandlery.adapters.supervisor import ProgramStage
 from chandlery.adapters.tools import find_system_program
-from chandlery.contract.kinds.service_status import Member, ServiceCredential, ServiceEndpoint
+from chandlery.contract.kinds.service_status import (
+    DumpFormat,
+    Member,
+    ServiceCredential,
+    ServiceEndpoint,
+)
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.names import USER_ROLE_PREFIX, digest
 from chandlery.contract.quantities import parse_bytes, parse_millicores
@@ -58,6 +64,8 @@ class ServerDriver(Driver):
         self.blueprint, self.max_members = server.blueprint, server.max_members
         self.version_series = [server.version_series]
         self.logins, self.backups = ServerLogins(server, plane), ServerBackups(server, plane)
+        if server.dump_format:
+            self.dumps = _ServerDumps(server, plane, server.dump_format)
 
     @property
     def missing_dependency(self) -> str | None:
@@ -256,6 +264,18 @@ class ServerDriver(Driver):
         if stopped := self._plane.stop_engine(engine):
             self._plane.erase_engine(engine)
         return stopped
+
+
+@dataclass
+class _ServerDumps:
+    """Implements `Dumps`."""
+
+    server: Server
+    plane: LocalPlane
+    dump_format: DumpFormat
+
+    def stream_dump(self, engine: Engine) -> DumpChunks:
+        return self.server.stream_dump(EngineLayout(self.plane, engine))
 
 
 class ServerLogins:

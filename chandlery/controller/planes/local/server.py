@@ -7,11 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from chandlery.adapters.dump_transfer import DumpChunks
 from chandlery.adapters.files import subprocess_user_options
 from chandlery.adapters.supervisor import Program
 from chandlery.adapters.tools import Toolset, find_system_program, get_program_version
 from chandlery.contract.kinds.blueprint import Blueprint
-from chandlery.contract.kinds.service_status import Member, ServiceCredential, ServiceEndpoint
+from chandlery.contract.kinds.service_status import (
+    DumpFormat,
+    Member,
+    ServiceCredential,
+    ServiceEndpoint,
+)
 from chandlery.contract.meta import Json
 from chandlery.controller.planes.interface import DriverError, MemberLimit
 from chandlery.controller.planes.local.layout import EngineLayout
@@ -37,6 +43,8 @@ class Server(ABC):
     blueprint: Blueprint
     roles: BuiltinRoles
     backup_format: str
+    dump_format: DumpFormat | None = None
+    """Set by a family that implements `stream_dump`."""
     max_members: MemberLimit | None = None
     tls_negotiation = "direct"
     """How TLS starts."""
@@ -129,6 +137,10 @@ class Server(ABC):
     @abstractmethod
     def write_backup(self, layout: EngineLayout, folder: Path) -> None:
         """Writes a backup's files. It runs as a job."""
+
+    def stream_dump(self, layout: EngineLayout) -> DumpChunks:
+        """Streams the data in `dump_format`, as `Dumps.stream_dump` describes."""
+        raise NotImplementedError
 
     def restore_files(self, layout: EngineLayout, backup: Path) -> None:
         """Creates the data folder for a restore. Override it if a backup is a whole data folder."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from chandlery.adapters.dump_transfer import DumpChunks
 from chandlery.adapters.supervisor import Program
 from chandlery.adapters.tools import NGINX
 from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
@@ -19,7 +20,14 @@ from chandlery.controller.families.clickhouse.blueprint import (
 from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
 from chandlery.controller.families.clickhouse.connection import build_connection_details
 from chandlery.controller.families.clickhouse.limits import find_limits_problem
-from chandlery.controller.families.clickhouse.local import backups, config, proxy, restore, sandbox
+from chandlery.controller.families.clickhouse.local import (
+    backups,
+    config,
+    dump,
+    proxy,
+    restore,
+    sandbox,
+)
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import MemberLimit
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
@@ -38,6 +46,7 @@ class ClickHouseServer(Server):
     toolsets = (sandbox.TOOLS, NGINX)
     roles = {OWNER: (OWNER_USERNAME, None), READONLY: (READONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
     backup_format = "clickhouse-files-v1"
+    dump_format = dump.DUMP_FORMAT
     max_members = MemberLimit(1, "shards or replicas")
     system_programs = ("clickhouse-client", "clickhouse-server")
     debian_packages = "clickhouse-server clickhouse-client"
@@ -129,6 +138,11 @@ class ClickHouseServer(Server):
 
     def write_backup(self, layout: EngineLayout, folder: Path) -> None:
         backups.take_backup(replace(_admin_client(layout), timeout=None), layout, folder)
+
+    def stream_dump(self, layout: EngineLayout) -> DumpChunks:
+        password = get_password(layout.engine, OWNER)
+        owner = replace(_admin_client(layout), username=OWNER_USERNAME, password=password)
+        return dump.stream_archive(layout, owner)
 
     def unpack_backup(self, layout: EngineLayout, backup: Path) -> None:
         backups.unpack(layout, backup)

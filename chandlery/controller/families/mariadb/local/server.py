@@ -13,6 +13,7 @@ from chandlery.controller.families.mariadb.blueprint import (
     JDBC_URL_TEMPLATE,
 )
 from chandlery.controller.families.mariadb.scripts import read_script
+from chandlery.controller.families.mysql.local.dump import build_dump_format
 from chandlery.controller.families.mysql.local.server import MySqlServer, reserved_port
 from chandlery.controller.planes.interface import DriverError, MemberLimit
 from chandlery.controller.planes.local.layout import EngineLayout
@@ -27,6 +28,8 @@ class MariaDbServer(MySqlServer):
     blueprint = BLUEPRINT
     toolsets = ()
     backup_format = BACKUP_FORMAT
+    dump_format = build_dump_format("mariadb")
+    dump_command = ("mariadb-dump",)
     max_members = MemberLimit(1, "Galera")
     system_programs = (*_PROGRAM_NAMES.values(), _INSTALL_PROGRAM)
     debian_packages = "mariadb-server mariadb-backup zstd"

@@ -11,6 +11,7 @@ from typing import IO, Any
 from filelock import FileLock
 from pymysql.cursors import Cursor
 
+from chandlery.adapters.dump_transfer import DumpChunks
 from chandlery.adapters.files import read_tail
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.tools import Toolset
@@ -32,7 +33,7 @@ from chandlery.controller.families.mysql.blueprint import (
 )
 from chandlery.controller.families.mysql.client import LoginRefusedError, NotListeningError, connect
 from chandlery.controller.families.mysql.connection import build_connection_details
-from chandlery.controller.families.mysql.local import accounts, memory_tables, time_zones
+from chandlery.controller.families.mysql.local import accounts, dump, memory_tables, time_zones
 from chandlery.controller.families.mysql.option_file import buffer_pool_size, format_options
 from chandlery.controller.families.mysql.restore import takeover
 from chandlery.controller.families.mysql.restore.definitions import MySqlRestoreError
@@ -41,6 +42,7 @@ from chandlery.controller.families.mysql.scripts import read_script
 from chandlery.controller.families.shared.schemas import find_range_problem
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import DriverError, MemberLimit
+from chandlery.controller.planes.local.dump_process import stream_output
 from chandlery.controller.planes.local.layout import HOST, EngineLayout
 from chandlery.controller.planes.local.logins import list_logins
 from chandlery.controller.planes.local.plane import remove_tree
@@ -72,6 +74,8 @@ class MySqlServer(Server):
     toolsets: Sequence[Toolset] = (TOOLS,)
     roles = {OWNER: (OWNER_USERNAME, None), READONLY: (READONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
     backup_format = BACKUP_FORMAT
+    dump_format = dump.build_dump_format("mysql")
+    dump_command: Sequence[str] = ("mysqldump", "--set-gtid-purged=OFF")
     max_members = MemberLimit(1, "Group Replication")
     tls_negotiation = "mysql"
     pinned_release = _RELEASE
@@ -288,6 +292,15 @@ class MySqlServer(Server):
                 self.run_script(layout, read_script("pack.sh"), clone, stdout=archive)
             finally:
                 remove_tree(clone)
+
+    def stream_dump(self, layout: EngineLayout) -> DumpChunks:
+        program, *options = self.dump_command
+        command: Command = [
+            self.program_path(program),
+            self.write_client_options(layout, OWNER_USERNAME, OWNER, layout.member_port(1)),
+            *(*dump.DUMP_OPTIONS, *options, "--", layout.database),
+        ]
+        return dump.replace_definers(stream_output(layout, command))
 
     def restore_files(self, layout: EngineLayout, backup: Path) -> None:
         if not (backup / ARCHIVE_FILE).exists():

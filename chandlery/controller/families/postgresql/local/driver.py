@@ -34,6 +34,7 @@ from chandlery.controller.families.postgresql.local import (
     tenant_access,
     tuning,
 )
+from chandlery.controller.families.postgresql.local.dump import PostgresqlDumps
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.planes.interface import (
     BackupSource,
@@ -68,6 +69,7 @@ class PostgresqlLocalDriver(Driver):
         self.backups = self.major_upgrade = _Backups(plane)
         self.archive = self.backup_cleanup = _Archive(plane)
         self.downloads = self.switchover = self
+        self.dumps = PostgresqlDumps(plane)
 
     @property
     def capabilities(self) -> list[Capability]:

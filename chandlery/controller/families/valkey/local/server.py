@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from chandlery.adapters.dump_transfer import DumpChunks
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.supervisor import Program
 from chandlery.adapters.tools import NGINX, VALKEY
@@ -24,7 +25,7 @@ from chandlery.controller.families.valkey.blueprint import (
     REPLICAS,
 )
 from chandlery.controller.families.valkey.client import ScriptBusyError, connect
-from chandlery.controller.families.valkey.local import member_config, proxy, sentinel
+from chandlery.controller.families.valkey.local import dump, member_config, proxy, sentinel
 from chandlery.controller.families.valkey.shell import build_script_command
 from chandlery.controller.planes.credentials import build_connection_values, get_password
 from chandlery.controller.planes.interface import DriverError, ServerUnreachableError
@@ -40,6 +41,7 @@ from chandlery.controller.planes.local.server import (
 from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
 
 _SNAPSHOT_FILE = "dump.rdb"
+_CATCH_UP_SECONDS = 30
 _AOF_BASE_FILE = "appendonly.aof.1.base.rdb"
 
 
@@ -48,6 +50,7 @@ class ValkeyServer(Server):
     toolsets = (VALKEY, NGINX)
     roles = {DEFAULT: (DEFAULT, None), READ_ONLY: (READ_ONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
     backup_format = "valkey-rdb"
+    dump_format = dump.DUMP_FORMAT
     pinned_release = VALKEY.packages[0].partition("==")[2]
 
     def prepare_command(
@@ -207,6 +210,30 @@ class ValkeyServer(Server):
             "VALKEYCLI_AUTH": get_password(layout.engine, ADMIN_LOGIN),
         }
         run_as_engine_user(layout, build_script_command("client", "dump"), env=variables)
+
+    def stream_dump(self, layout: EngineLayout) -> DumpChunks:
+        """Reads from a replica, if it has any. At the primary, Sentinel would take us for one."""
+        primary = _primary_ordinal(layout)
+        with self._connect(layout, primary) as client:
+            info = client.info()
+        source = primary if len(layout.ordinals) == 1 else None
+        deadline = time.monotonic() + _CATCH_UP_SECONDS
+        while not (source := source or self._find_replica(layout, info["master_repl_offset"])):
+            if time.monotonic() > deadline:
+                raise DriverError("No replica has caught up with the primary.")
+            time.sleep(0.5)
+            yield b""
+        port = member_config.configured_port(layout, source)
+        yield from dump.stream_snapshot(layout, port, info["valkey_version"])
+
+    def _find_replica(self, layout: EngineLayout, offset: int) -> int | None:
+        """Returns a replica that has every write up to the primary's `offset`."""
+        for ordinal in layout.ordinals:
+            with suppress(ServerUnreachableError), self._connect(layout, ordinal) as client:
+                info = client.info("replication")
+                if info.get("master_link_status") == "up" and info["master_repl_offset"] >= offset:
+                    return ordinal
+        return None
 
     def unpack_backup(self, layout: EngineLayout, backup: Path) -> None:
         """Installs the snapshot. With AOF on, Valkey reads only the log, so it becomes the base."""

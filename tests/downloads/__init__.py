@@ -1,0 +1,1 @@
+"""Downloading a service's data: the dumps, their way to the client, and the command."""

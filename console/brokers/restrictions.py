@@ -57,19 +57,15 @@ class CatalogFilter:
     def _build_rules(self, only: str, never: str) -> Iterator[str]:
         for field in (only, never):
             if names := getattr(self, field):
-                yield _format_rule(
-                    Restriction(EXTERNAL_NAME_KEY, names, negated=field == never), field
-                )
+                rule = Restriction(EXTERNAL_NAME_KEY, names, negated=field == never)
+                yield _format_rule(rule, field)
 
 
 def _pop_name_rule(rules: list[str], *, denies: bool) -> NameList:
+    wanted = (EXTERNAL_NAME_KEY, denies)
     for text in rules:
         rule = Restriction.parse(text)
-        if (
-            rule
-            and _is_editable_in_form(rule)
-            and (rule.key, rule.negated) == (EXTERNAL_NAME_KEY, denies)
-        ):
+        if rule and _is_editable_in_form(rule) and (rule.key, rule.negated) == wanted:
             rules.remove(text)
             return rule.values
     return ()

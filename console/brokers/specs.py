@@ -92,9 +92,8 @@ def _clean_base_url(project: Project | None, typed: str) -> str:
         raise form_refusal(InvalidUrlError.reason, message, URL_FIELD)
     url = target.origin + _API_PATH_PATTERN.sub("", target.path, count=1)
     if len(url) > MAX_URL_LENGTH:
-        raise form_refusal(
-            InvalidUrlError.reason, f"A URL has at most {MAX_URL_LENGTH} characters.", URL_FIELD
-        )
+        message = f"A URL has at most {MAX_URL_LENGTH} characters."
+        raise form_refusal(InvalidUrlError.reason, message, URL_FIELD)
     return url
 
 
@@ -109,11 +108,9 @@ def _credential_problems(
         why = " again: the stored credentials are kept only with the same URL and CA bundle"
     problems: list[Problem] = []
     for key in SECRET_KEYS[settings.method]:
-        if (
-            message := _validate_credential(key, credentials[key])
-            if key in credentials
-            else f"Enter the {key}{why}."
-        ):
+        value = credentials.get(key)
+        message = f"Enter the {key}{why}." if value is None else _validate_credential(key, value)
+        if message:
             problems += form_refusal(Reason.INVALID_INPUT, message, key).problems
     return problems
 

@@ -48,18 +48,16 @@ def _build_token_expiring(event: AuditEvent) -> NotificationEvent:
     else:
         owner, path = "Your", reverse("people:tokens")
     remedy = "If it is still in use, create a new one and replace it before then."
-    return _build_expiry_event(
-        event, "API token about to expire", f"{owner} token {event.name}", remedy, path
-    )
+    credential = f"{owner} token {event.name}"
+    return _build_expiry_event(event, "API token about to expire", credential, remedy, path)
 
 
 def _build_kubeconfig_expiring(event: AuditEvent) -> NotificationEvent:
     issued_at = datetime.fromisoformat(event.detail["issuedAt"])
     credential = f"The kubeconfig that you got on {issued_at:%d %b %Y}"
     remedy = "If it is still in use, download a new one and replace it before then."
-    return _build_expiry_event(
-        event, "Kubeconfig about to expire", credential, remedy, reverse("people:account")
-    )
+    path = reverse("people:account")
+    return _build_expiry_event(event, "Kubeconfig about to expire", credential, remedy, path)
 
 
 def _build_webhook_paused(event: AuditEvent) -> NotificationEvent | None:

@@ -70,11 +70,8 @@ def get_preferences(user: User) -> dict[Topic, Preference]:
 def list_recipients(notification: NotificationEvent, event: AuditEvent) -> list[User]:
     if notification.topic not in WEBHOOK_TOPICS:
         return list(_list_responsible_users(notification, event).order_by("id"))
-    members = (
-        list(_filter_active_users(Q(memberships__project=notification.project)))
-        if notification.project
-        else []
-    )
+    in_project = Q(memberships__project=notification.project)
+    members = list(_filter_active_users(in_project)) if notification.project else []
     staff = list(_filter_active_users(~Q(staff_role="")))
     people = {user.subject: user for user in (*members, *staff)}
     prefetch_related_objects(list(people.values()), "memberships", "notification_preferences")

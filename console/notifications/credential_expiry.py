@@ -31,9 +31,8 @@ def _iter_token_warnings(now: datetime) -> Iterator[AuditEvent]:
     expiring = Token.objects.filter(expires_at__range=(now, now + _MAX_WARNING_PERIOD))
     for token in expiring.select_related("user", "project"):
         if _is_warning_due(token.created_at, token.expires_at, now):
-            event = _build_warning_event(
-                TOKEN_EXPIRING_ACTION, f"token-{token.pk}", token.expires_at, now
-            )
+            key = f"token-{token.pk}"
+            event = _build_warning_event(TOKEN_EXPIRING_ACTION, key, token.expires_at, now)
             event.name = str(token)
             if token.project:
                 event.namespace = token.project.namespace

@@ -89,14 +89,14 @@ def _format_service_path(event: AuditEvent) -> str:
 
 
 def _build_service_event(
-    event: AuditEvent, topic: Topic, type_: str, subject: str, text: str, **data: object
+    event: AuditEvent, topic: Topic, type_: str, subject: str, text: str, path: str, **data: object
 ) -> NotificationEvent:
     service = {"name": event.detail["service"], "uid": event.service_uid}
-    return _build_project_event(event, topic, type_, subject, text, service=service, **data)
+    return _build_project_event(event, topic, type_, subject, text, path, service=service, **data)
 
 
 def _build_project_event(
-    event: AuditEvent, topic: Topic, type_: str, subject: str, text: str, **data: object
+    event: AuditEvent, topic: Topic, type_: str, subject: str, text: str, path: str, **data: object
 ) -> NotificationEvent:
     return NotificationEvent(
         event=event,
@@ -105,6 +105,8 @@ def _build_project_event(
         type=type_,
         subject=_to_single_line(subject, _MAX_SUBJECT_LENGTH),
         text=text,
+        path=path,
+        staff_path=path,
         data={"project": event.namespace, **data},
     )
 
@@ -127,14 +129,13 @@ def _build_operation_event(
         "requestedBy": _get_display_name(resolve_requester(event), "") or None,
     }
     subject = f"{heading}: {detail['type']} of {_format_service_path(event)}"
+    path = reverse("services:operation", args=args)
     notification = _build_service_event(
-        event, topic, f"operation.{kind}", subject, text, operation=operation, **data
+        event, topic, f"operation.{kind}", subject, text, path, operation=operation, **data
     )
-    notification.quote, notification.path = quote, reverse("services:operation", args=args)
-    for_review = topic in (Topic.WAITING, Topic.EXPIRING, Topic.COMMENT)
-    notification.staff_path = (
-        reverse("approvals:review", args=args) if for_review else notification.path
-    )
+    notification.quote = quote
+    if topic in (Topic.WAITING, Topic.EXPIRING, Topic.COMMENT):
+        notification.staff_path = reverse("approvals:review", args=args)
     return notification
 
 
@@ -209,25 +210,18 @@ def _build_operation_ended(
     event: AuditEvent, topic: Topic, kind: str, heading: str, verb: str
 ) -> NotificationEvent:
     text = f"“{event.detail['title']}” {verb}. {_get_detail_text(event, 'message')}".strip()
-    notification = _build_operation_event(
-        event, topic, kind, heading, text, **_get_reason_and_message(event)
-    )
-    notification.deduplication_key = (
-        _backup_deduplication_key(event)
-        if event.detail.get("reason") == Reason.BACKUP_FAILED
-        else ""
-    )
+    cause = _get_reason_and_message(event)
+    notification = _build_operation_event(event, topic, kind, heading, text, **cause)
+    if cause["reason"] == Reason.BACKUP_FAILED:
+        notification.deduplication_key = _backup_deduplication_key(event)
     return notification
 
 
 def _build_operation_rejected(event: AuditEvent) -> NotificationEvent | None:
-    match event.detail.get("reason"):
-        case Reason.APPROVAL_DENIED:
-            return None  # The decision itself was the notification.
-        case Reason.APPROVAL_EXPIRED:
-            return _build_operation_ended(
-                event, Topic.DECIDED, "expired", "Expired", "will not run"
-            )
+    if event.detail.get("reason") == Reason.APPROVAL_DENIED:
+        return None  # The decision itself was the notification.
+    if event.detail.get("reason") == Reason.APPROVAL_EXPIRED:
+        return _build_operation_ended(event, Topic.DECIDED, "expired", "Expired", "will not run")
     return _build_operation_ended(
         event, Topic.FAILED, "failed", "Could not start", "could not start"
     )
@@ -242,11 +236,9 @@ def _build_service_degraded(event: AuditEvent) -> NotificationEvent:
     phase, cause = event.action.rpartition(".")[2], _get_reason_and_message(event)
     subject = f"Service {phase.lower()}: {_format_service_path(event)}"
     text = cause["message"] or f"{phase}."
+    path = reverse("services:detail", args=[event.namespace, event.name])
     notification = _build_service_event(
-        event, Topic.DEGRADED, "service.degraded", subject, text, phase=phase, **cause
-    )
-    notification.path = notification.staff_path = reverse(
-        "services:detail", args=[event.namespace, event.name]
+        event, Topic.DEGRADED, "service.degraded", subject, text, path, phase=phase, **cause
     )
     from_backup = phase == ServicePhase.DEGRADED and cause["reason"] == Reason.BACKUP_FAILED
     notification.deduplication_key = (
@@ -263,11 +255,9 @@ def _build_backup_failed(event: AuditEvent) -> NotificationEvent:
         "backup.failed",
         f"Backup failed: {_format_service_path(event)}",
         f"The backup {event.name} failed. {message}".strip(),
+        reverse("services:backups", args=[event.namespace, service]),
         backup={"name": event.name, "uid": event.uid, "origin": event.detail["origin"]},
         message=message,
-    )
-    notification.path = notification.staff_path = reverse(
-        "services:backups", args=[event.namespace, service]
     )
     notification.deduplication_key = _backup_deduplication_key(event)
     return notification
@@ -276,23 +266,18 @@ def _build_backup_failed(event: AuditEvent) -> NotificationEvent:
 def _build_drill_failed(event: AuditEvent) -> NotificationEvent:
     cause = _get_reason_and_message(event)
     subject = f"Restore drill failed: {_format_service_path(event)}"
-    notification = _build_service_event(
-        event, Topic.BACKUP_FAILED, "drill.failed", subject, cause["message"], **cause
+    path = reverse("services:backups", args=[event.namespace, event.name])
+    return _build_service_event(
+        event, Topic.BACKUP_FAILED, "drill.failed", subject, cause["message"], path, **cause
     )
-    notification.path = notification.staff_path = reverse(
-        "services:backups", args=[event.namespace, event.name]
-    )
-    return notification
 
 
 def _build_near_limit(event: AuditEvent) -> NotificationEvent:
     message = _get_detail_text(event, "message")
     subject = f"Nearing a limit: {_format_service_path(event)}"
+    path = reverse("services:metrics", args=[event.namespace, event.name])
     notification = _build_service_event(
-        event, Topic.NEAR_LIMIT, "service.near-limit", subject, message, message=message
-    )
-    notification.path = notification.staff_path = reverse(
-        "services:metrics", args=[event.namespace, event.name]
+        event, Topic.NEAR_LIMIT, "service.near-limit", subject, message, path, message=message
     )
     notification.deduplication_key = f"{event.service_uid}/{digest(message)}"
     return notification
@@ -304,13 +289,10 @@ def _build_registry_event(
     subject = f"{heading}: {event.namespace}/{event.name}"
     text = f"{outcome} {_get_detail_text(event, 'message')}"
     registry = {"name": event.name, "uid": event.uid}
-    notification = _build_project_event(
-        event, Topic.REGISTRY, f"registry.{kind}", subject, text, registry=registry, **data
+    path = reverse("registries:detail", args=[event.namespace, event.name])
+    return _build_project_event(
+        event, Topic.REGISTRY, f"registry.{kind}", subject, text, path, registry=registry, **data
     )
-    notification.path = notification.staff_path = reverse(
-        "registries:detail", args=[event.namespace, event.name]
-    )
-    return notification
 
 
 def _build_removals_held(event: AuditEvent) -> NotificationEvent:

@@ -120,9 +120,8 @@ def _is_too_old(notification: NotificationEvent, event: AuditEvent) -> bool:
     if row and row.awaits_decision and notification.topic in APPROVAL_TOPICS:
         return False
     # A decision carries no time of its own, but it came before its operation's end.
-    ended = (
-        row.resource.status.completed_at if row and notification.topic == Topic.DECIDED else None
-    )
+    is_decision = notification.topic == Topic.DECIDED
+    ended = row.resource.status.completed_at if row and is_decision else None
     return timezone.now() - min(event.at, ended or event.at) > MAX_EVENT_AGE
 
 
@@ -133,9 +132,8 @@ def _create_notices_and_deliveries(notification: NotificationEvent, event: Audit
             deduplication_key=notification.deduplication_key,
             at__gt=notification.at - DEDUPLICATION_WINDOW,
         )
-    notified = set(
-        Notice.objects.filter(notification__in=earlier).values_list("recipient", flat=True)
-    )
+    earlier_notices = Notice.objects.filter(notification__in=earlier)
+    notified = set(earlier_notices.values_list("recipient", flat=True))
     sent = list(Delivery.objects.filter(notification__in=earlier))
     mailed, called = {row.recipient_id for row in sent}, {row.webhook_id for row in sent}
 

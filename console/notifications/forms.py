@@ -50,9 +50,8 @@ class WebhookForm(Form):
     def to_input(self) -> WebhookInput:
         values = self.cleaned_data
         topics = [topic for topic in Topic.values if topic in values["topics"]]
-        return WebhookInput(
-            " ".join(values["name"].split()), values["url"], values["format"], topics
-        )
+        name = " ".join(values["name"].split())
+        return WebhookInput(name, values["url"], values["format"], topics)
 
 
 class NewWebhookForm(WebhookForm):

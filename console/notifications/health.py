@@ -47,64 +47,52 @@ def mail_health() -> ComponentHealth:
         QueuedEmail.objects.aggregate(last=Max("sent_at"))["last"],
     )
     last_sent = max(filter(None, successes), default=None)
-    backlog = mail.exclude(next_attempt_at=None).count() + queued_emails.count()
+    count = mail.exclude(next_attempt_at=None).count() + queued_emails.count()
+    backlog = _format_backlog(count)
     failing = mail.filter(state__in=(State.WAITING, State.FAILED)).exclude(outcome="")
     cutoff = timezone.now() - _RECENT_FAILURE_PERIOD
     error = failing.filter(last_attempt_at__gt=cutoff).order_by("last_attempt_at").last()
     if error and error.last_attempt_at and error.state == State.WAITING:
         # Other mail that got through since shows that the server itself is up.
         down = last_sent is None or last_sent < error.last_attempt_at
-        return ComponentHealth(
-            "bad" if down else "warn", f"{_format_backlog(backlog)} {error.outcome}", last_sent
-        )
+        return ComponentHealth("bad" if down else "warn", f"{backlog} {error.outcome}", last_sent)
     if _is_overdue(mail):
-        return ComponentHealth(
-            "bad", f"{_format_backlog(backlog)} The worker is behind, or down.", last_sent
-        )
+        return ComponentHealth("bad", f"{backlog} The worker is behind, or down.", last_sent)
     if stuck := queued_emails.exclude(last_error="").last():
         cause = f"An invitation or password link could not be sent. {stuck.last_error}"
-        return ComponentHealth("warn", f"{_format_backlog(backlog)} {cause}", last_sent)
+        return ComponentHealth("warn", f"{backlog} {cause}", last_sent)
     if error:
-        return ComponentHealth(
-            "warn", f"A message was given up in the last day. {error.outcome}", last_sent
-        )
+        summary = f"A message was given up in the last day. {error.outcome}"
+        return ComponentHealth("warn", summary, last_sent)
     given_up = QueuedEmail.objects.filter(due_at=None, last_attempt_at__gt=cutoff)
     if queued_email := given_up.exclude(last_error="").order_by("last_attempt_at").last():
         cause = queued_email.last_error
         summary = f"An invitation or password link was given up in the last day. {cause}"
         return ComponentHealth("warn", summary, last_sent)
     if folder := get_mail_folder():
-        return ComponentHealth(
-            "warn",
-            f"Mail is only written to {folder}. Set CHANDLERY_EMAIL_URL to send it.",
-            last_sent,
-        )
-    return ComponentHealth(
-        "good", _format_backlog(backlog) if last_sent or backlog else "Nothing sent yet.", last_sent
-    )
+        summary = f"Mail is only written to {folder}. Set CHANDLERY_EMAIL_URL to send it."
+        return ComponentHealth("warn", summary, last_sent)
+    summary = backlog if last_sent or count else "Nothing sent yet."
+    return ComponentHealth("good", summary, last_sent)
 
 
 def webhook_health() -> ComponentHealth:
     calls = Delivery.objects.filter(recipient=None)
-    last_sent, backlog = _get_last_success_time(calls), calls.exclude(next_attempt_at=None).count()
+    last_sent = _get_last_success_time(calls)
+    backlog = _format_backlog(calls.exclude(next_attempt_at=None).count())
     if _is_overdue(calls):
-        return ComponentHealth(
-            "bad", f"{_format_backlog(backlog)} The worker is behind, or down.", last_sent
-        )
+        return ComponentHealth("bad", f"{backlog} The worker is behind, or down.", last_sent)
     active = Webhook.objects.filter(paused=False)
     failing, count = active.exclude(last_error=""), active.count()
     if hook := failing.filter(project=None).order_by("last_attempt_at").last():
-        return ComponentHealth(
-            "warn",
-            f"“{hook.name}” is failing. {hook.last_error} {_format_backlog(backlog)}",
-            last_sent,
-        )
+        summary = f"“{hook.name}” is failing. {hook.last_error} {backlog}"
+        return ComponentHealth("warn", summary, last_sent)
     if not count:
         return ComponentHealth("good", "No webhook is active.", last_sent)
     # A tenant's broken endpoint is no fault of the installation's.
     tenant_failures = failing.count()
     suffix = f", {tenant_failures} failing at the tenant's end" if tenant_failures else ""
-    return ComponentHealth("good", f"{count} active{suffix}. {_format_backlog(backlog)}", last_sent)
+    return ComponentHealth("good", f"{count} active{suffix}. {backlog}", last_sent)
 
 
 def _get_last_success_time(deliveries: QuerySet[Delivery]) -> datetime | None:

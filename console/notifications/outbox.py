@@ -41,10 +41,9 @@ def list_due_deliveries() -> QuerySet[Delivery]:
 def list_ready_lanes() -> list[Lane]:
     """Lists the lanes to process: mail first, then webhooks, least recently called first."""
     busy = _busy_lanes()
-    hooks = Webhook.objects.filter(id__in=list_due_deliveries().values("webhook")).exclude(
-        id__in=busy - {MAIL_LANE}
-    )
-    ordered = hooks.order_by(F("last_attempt_at").asc(nulls_first=True))
+    due = Webhook.objects.filter(id__in=list_due_deliveries().values("webhook"))
+    idle = due.exclude(id__in=busy - {MAIL_LANE})
+    ordered = idle.order_by(F("last_attempt_at").asc(nulls_first=True))
     slots = max(0, MAX_CONCURRENT_WEBHOOKS - len(busy - {MAIL_LANE}))
     mail_due = MAIL_LANE not in busy and list_due_deliveries().filter(webhook=None).exists()
     return [*([MAIL_LANE] if mail_due else []), *ordered.values_list("id", flat=True)[:slots]]
@@ -66,9 +65,8 @@ def _busy_lanes() -> set[Lane]:
 def _claim_next_delivery(lane: Lane) -> Delivery | None:
     """Leases the lane's next delivery. The lock keeps the count of busy lanes true meanwhile."""
     busy = _busy_lanes()
-    if lane in busy or (
-        lane is not MAIL_LANE and len(busy - {MAIL_LANE}) >= MAX_CONCURRENT_WEBHOOKS
-    ):
+    at_limit = len(busy - {MAIL_LANE}) >= MAX_CONCURRENT_WEBHOOKS
+    if lane in busy or (lane is not MAIL_LANE and at_limit):
         return None
     waiting = (
         list_due_deliveries()
@@ -105,17 +103,14 @@ def _record_outcome(delivery: Delivery, outcome: DeliveryOutcome) -> None:
     state, next_attempt_at = outcome.state, None
     if state is State.WAITING:
         # A test is not retried: its sender is waiting for the result.
-        if (
-            delivery.attempts > len(RETRY_DELAYS)
-            or delivery.notification.type == WEBHOOK_TEST_ACTION
-        ):
+        exhausted = delivery.attempts > len(RETRY_DELAYS)
+        if exhausted or delivery.notification.type == WEBHOOK_TEST_ACTION:
             state = State.FAILED
         else:
             retry_after = min(timedelta(seconds=outcome.retry_after_seconds), RETRY_DELAYS[-1])
             jitter = random.uniform(1, 1.1)  # noqa: S311
-            next_attempt_at = timezone.now() + max(
-                RETRY_DELAYS[delivery.attempts - 1] * jitter, retry_after
-            )
+            delay = max(RETRY_DELAYS[delivery.attempts - 1] * jitter, retry_after)
+            next_attempt_at = timezone.now() + delay
     # An attempt that outlived its lease must not undo what a later one recorded.
     Delivery.objects.filter(id=delivery.id, attempts=delivery.attempts).update(
         state=state, next_attempt_at=next_attempt_at, outcome=outcome.message

@@ -13,9 +13,8 @@ def list_notices(user: User) -> QuerySet[Notice]:
     if user.staff_role:
         return notices
     personal = Q(notification__project=None, notification__topic=Topic.CREDENTIALS)
-    return notices.filter(
-        personal | Q(notification__project__in=user.memberships.values("project"))
-    )
+    in_projects = Q(notification__project__in=user.memberships.values("project"))
+    return notices.filter(personal | in_projects)
 
 
 def unread_count(user: User) -> int:

@@ -42,10 +42,8 @@ _TYPOGRAPHY_ERRORS = {
 def format_template_yaml(stored: Json) -> str:
     """Returns a template's YAML without default values."""
     spec = TemplateSpec.model_validate(stored["spec"])
-    return _dump_yaml(
-        portable_manifest(stored),
-        spec.model_dump(mode="json", by_alias=True, exclude_defaults=True),
-    )
+    written = spec.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+    return _dump_yaml(portable_manifest(stored), written)
 
 
 def build_example_yaml(registry: TenantRegistry, catalog: ProjectCatalog) -> str:
@@ -55,16 +53,14 @@ def build_example_yaml(registry: TenantRegistry, catalog: ProjectCatalog) -> str
     if offer := min(offers, key=lambda offer: offer.unavailable is not None, default=None):
         service = ManagedService(metadata=Metadata(name="any"), spec=offer.spec).manifest()["spec"]
         binding = {"serviceRef": {"name": "{{ .uid }}-db"}, "role": offer.blueprint.roles[0]}
-        spec["manifests"] = [
-            _build_example_entry(
-                "db", ManagedService.API.api_version, ManagedService.API.kind, spec=service
-            )
-            | {"deletionPolicy": EntryDeletionPolicy.RETAIN.value},
-            _build_example_entry(
-                "login", ServiceBinding.API.api_version, ServiceBinding.API.kind, spec=binding
-            )
-            | {"dependIds": ["db"]},
-        ]
+        db = _build_example_entry(
+            "db", ManagedService.API.api_version, ManagedService.API.kind, spec=service
+        )
+        login = _build_example_entry(
+            "login", ServiceBinding.API.api_version, ServiceBinding.API.kind, spec=binding
+        )
+        db["deletionPolicy"], login["dependIds"] = EntryDeletionPolicy.RETAIN.value, ["db"]
+        spec["manifests"] = [db, login]
     else:
         spec["configMaps"] = [
             _build_example_entry("settings", "v1", "ConfigMap", data={"host": "{{ .host }}"})
@@ -110,13 +106,9 @@ def parse_template_yaml(text: str, namespace: str, registry: str, name: str = ""
         if get_path(manifest | {"metadata": metadata}, path) != value
     ]
     # What `kubectl get` adds may be left in. Anything else that would be ignored is refused.
-    unknown = [
-        *sorted(manifest.keys() - {"apiVersion", "kind", "metadata", "spec", "status"}),
-        *(
-            f"metadata.{key}"
-            for key in sorted(metadata.keys() - _USER_METADATA_KEYS - _SERVER_METADATA_KEYS)
-        ),
-    ]
+    unknown = sorted(manifest.keys() - {"apiVersion", "kind", "metadata", "spec", "status"})
+    unknown_metadata = sorted(metadata.keys() - _USER_METADATA_KEYS - _SERVER_METADATA_KEYS)
+    unknown += [f"metadata.{key}" for key in unknown_metadata]
     errors += [f"{sanitize_text(path, 200)} is not a known field." for path in unknown]
     _raise_if_errors([*errors, *_validate_metadata(metadata), *_validate_spec(manifest["spec"])])
     annotations = metadata.get("annotations") or {}
@@ -129,9 +121,8 @@ def parse_template_yaml(text: str, namespace: str, registry: str, name: str = ""
         },
     }
     template = TenantTemplate.parse({"metadata": written, "spec": manifest["spec"]})
-    _raise_if_errors(
-        [problem.message for problem in template_problems(template.spec, SANDBOX.check_syntax)]
-    )
+    problems = template_problems(template.spec, SANDBOX.check_syntax)
+    _raise_if_errors([problem.message for problem in problems])
     return template
 
 
@@ -173,10 +164,8 @@ def _validate_spec(spec: Json) -> list[str]:
     try:
         TemplateSpec.model_validate(spec, extra="forbid", by_alias=True, by_name=False)
     except ValidationError as error:
-        return [
-            _format_validation_error(detail)
-            for detail in error.errors(include_input=False)[: _MAX_ERRORS_SHOWN + 1]
-        ]
+        details = error.errors(include_input=False)[: _MAX_ERRORS_SHOWN + 1]
+        return [_format_validation_error(detail) for detail in details]
     return []
 
 

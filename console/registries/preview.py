@@ -37,21 +37,16 @@ def build_preview(template: TenantTemplate, row: rows.RegistryRow) -> list[Rende
     variables = row.variables(template.spec.registry_id, template.name)
     spec = render_tenant_spec(template, variables, SANDBOX.render)
     name, namespace = rows.tenant_name(row.uid, template.name), template.namespace
-    tenant = Tenant.parse(
-        {
-            "metadata": {"name": name, "namespace": namespace},
-            "spec": spec | {"uid": row.uid, "templateRef": template.name},
-        }
-    )
+    spec = spec | {"uid": row.uid, "templateRef": template.name}
+    tenant = Tenant.parse({"metadata": {"name": name, "namespace": namespace}, "spec": spec})
     results = []
     for entry in sort_by_dependencies(tenant.spec.entries):
         if remaining <= 0 or time.monotonic() > deadline:
             results.append(RenderedEntry(entry, error=_LIMIT_EXCEEDED_MESSAGE))
             continue
         try:
-            manifest = _add_tracking_metadata(
-                render_manifest(entry, namespace, variables, SANDBOX.render), entry, tenant
-            )
+            manifest = render_manifest(entry, namespace, variables, SANDBOX.render)
+            manifest = _add_tracking_metadata(manifest, entry, tenant)
         except RefusedError as refusal:
             results.append(RenderedEntry(entry, error=str(refusal)))
         else:

@@ -88,9 +88,8 @@ def list_removal_effects(
     stored = tenants.order_by().values_list("template_name", "manifest__status__resources")
     counts = Counter[tuple[str, str, str, bool]]()
     for template, resources in stored.iterator():
-        children = [
-            TenantResource.model_validate(item) for item in resources or () if item.get("applied")
-        ]
+        applied = (item for item in resources or () if item.get("applied"))
+        children = [TenantResource.model_validate(item) for item in applied]
         mark_retained(children, entries.get(template, ()))
         counts.update(
             (template, e.id, e.kind, e.deletion_policy is EntryDeletionPolicy.RETAIN)

@@ -55,11 +55,8 @@ def get_secret_names(registry: TenantRegistry) -> set[str]:
 
 
 def get_managed_secret_names(registry: TenantRegistry) -> set[str]:
-    return {
-        name
-        for name in get_secret_names(registry)
-        if is_managed_secret(name, _OWNER_KIND, registry.name)
-    }
+    names = get_secret_names(registry)
+    return {name for name in names if is_managed_secret(name, _OWNER_KIND, registry.name)}
 
 
 def build_desired_registry(
@@ -99,10 +96,9 @@ def _clean_host(project: Project, typed: str) -> str:
     hint = "Enter the host alone, such as db.example.com. Its port has a field of its own."
     if bare.count(":") == 1 or set(bare) & set("/@?#,\\"):
         raise form_refusal(Reason.INVALID_INPUT, hint, "host")
+    url = f"https://[{bare}]" if ":" in bare else f"https://{bare}"
     try:
-        return validate_outbound_url(
-            project, f"https://[{bare}]" if ":" in bare else f"https://{bare}"
-        ).host
+        return validate_outbound_url(project, url).host
     except RefusedError as refusal:
         message = hint if refusal.reason == InvalidUrlError.reason else str(refusal)
         raise form_refusal(refusal.reason, message, "host") from None

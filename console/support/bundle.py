@@ -36,9 +36,7 @@ def build_zip(service: Service) -> bytes:
         "bindings.yaml": _dump_redacted_manifests(service_bindings(service)[:_MAX_OBJECTS]),
         # Its spec may name other tenants' projects.
         "data-plane.yaml": to_yaml(plane.manifest.get("status", {}) for plane in planes),
-        "timeline.json": json.dumps(
-            redact([serialize_audit_row(entry) for entry in entries]), indent=1
-        ),
+        "timeline.json": json.dumps(redact(list(map(serialize_audit_row, entries))), indent=1),
     }
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -200,9 +200,8 @@ def diagnose(row: Service) -> list[DiagnosticFinding]:
         *_diagnose_limits(row),
         *_diagnose_stuck_operations(list(stuck.order_by("stuck_at")[:_MAX_STUCK_OPERATIONS])),
     ]
-    if all(finding.tone == "muted" for finding in findings) and row.resource.status.is_true(
-        ServiceCondition.READY
-    ):
+    only_notes = all(finding.tone == "muted" for finding in findings)
+    if only_notes and row.resource.status.is_true(ServiceCondition.READY):
         step = "If the tenant cannot connect, compare their host, port and CA with the service's."
         cause = row.resource.status_message
         healthy = DiagnosticFinding("good", "The service is healthy", cause, step, row.phase_since)
@@ -213,20 +212,15 @@ def diagnose(row: Service) -> list[DiagnosticFinding]:
 def _diagnose_conditions(row: Service) -> Iterator[DiagnosticFinding]:
     service, status = row.resource, row.resource.status
     if is_status_stale(service) or not status.conditions:
-        title = (
-            "Nobody is watching the service"
-            if status.conditions
-            else "The service has not been picked up yet"
-        )
+        title = "The service has not been picked up yet"
+        if status.conditions:
+            title = "Nobody is watching the service"
         cause = "The controller has not reported on it lately. A running database is not affected."
         step, since = "See whether the controller is running.", row.observed_at or row.created_at
-        yield DiagnosticFinding(
-            "warn", title, cause, step, since, reverse("support:status"), "Status"
-        )
+        href = reverse("support:status")
+        yield DiagnosticFinding("warn", title, cause, step, since, href, "Status")
         return
-    conditions = [
-        status.condition(name) for name in (ServiceCondition.READY, *service.failing_conditions)
-    ]
+    conditions = map(status.condition, (ServiceCondition.READY, *service.failing_conditions))
     # Several conditions may share one cause; a failed probe is always a symptom.
     causes = {
         condition.reason: condition
@@ -267,9 +261,8 @@ def _explain_condition(row: Service, condition: Condition) -> DiagnosticFinding:
     if advice and step in (_RECREATE_ADVICE, _SEE_PLANS_ADVICE):
         return DiagnosticFinding(tone, title, cause, advice, since)
     if step == _SEE_PLANS_ADVICE:
-        return DiagnosticFinding(
-            tone, title, cause, step, since, reverse("catalog:overview"), "Plans"
-        )
+        href = reverse("catalog:overview")
+        return DiagnosticFinding(tone, title, cause, step, since, href, "Plans")
     if step == _RECREATE_ADVICE and row.placed:
         title, step = _REFUSED_EDIT_EXPLANATION
     return DiagnosticFinding(tone, title, cause, step, since)

@@ -53,9 +53,8 @@ class AuditFilterForm(SearchForm):
             return events.none()
         for word in values["q"].split():
             # The cluster knows people by their ServiceAccount.
-            identities = User.objects.filter(email__icontains=word).values_list(
-                "identity", flat=True
-            )
+            users = User.objects.filter(email__icontains=word)
+            identities = users.values_list("identity", flat=True)
             events = events.filter(
                 Q(actor__icontains=word)
                 | Q(actor__in=[subject_for_identity(identity) for identity in identities])

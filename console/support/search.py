@@ -38,10 +38,7 @@ class SearchResult:
 def search_services(text: str) -> SearchResult:
     text = text.lower()
     addresses = [":".join(pair) for pair in _HOST_AND_PORT_PATTERN.findall(text)]
-    projects = [
-        f"{organization}-{name}"
-        for organization, name in re.findall(r"([\w-]+) ?/ ?([\w-]+)", text)
-    ]
+    projects = ["-".join(pair) for pair in re.findall(r"([\w-]+) ?/ ?([\w-]+)", text)]
     terms = list(dict.fromkeys([*addresses, *_TERM_PATTERN.findall(text), *projects]))[:_MAX_TERMS]
     result = SearchResult(audit_ids=_find_audit_ids(terms))
     # An ID names one service. A name does not hide the services with longer ones.
@@ -68,9 +65,8 @@ def _get_owning_services(
     rows: QuerySet[Operation] | QuerySet[Backup] | QuerySet[AuditEvent],
 ) -> QuerySet[Service]:
     pairs = rows.exclude(service_uid="").values_list("namespace", "service_uid").distinct()
-    return _filter_matching_any(
-        [Q(namespace=namespace, uid=uid) for namespace, uid in pairs[: MAX_RESULTS + 1]]
-    )
+    tests = [Q(namespace=namespace, uid=uid) for namespace, uid in pairs[: MAX_RESULTS + 1]]
+    return _filter_matching_any(tests)
 
 
 def _to_request_ids(terms: list[str]) -> list[str]:
@@ -133,10 +129,6 @@ def _filter_with_all_words(words: list[str]) -> QuerySet[Service]:
 
 
 def _find_audit_ids(terms: list[str]) -> list[str]:
-    known = {
-        *AuditEvent.objects.filter(uid__in=terms).values_list("uid", flat=True).distinct(),
-        *AuditEvent.objects.filter(request_id__in=_to_request_ids(terms))
-        .values_list("request_id", flat=True)
-        .distinct(),
-    }
-    return sorted(known)
+    uids = AuditEvent.objects.filter(uid__in=terms).values_list("uid", flat=True)
+    requests = AuditEvent.objects.filter(request_id__in=_to_request_ids(terms))
+    return sorted({*uids.distinct(), *requests.values_list("request_id", flat=True).distinct()})

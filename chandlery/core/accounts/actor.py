@@ -40,10 +40,8 @@ class Actor:
             # Never saved, so that tokens do not appear among a project's members.
             membership = Membership(user=self.user, project=project, role=self.token.role)
             return {project.namespace: membership}
-        rows = self.user.memberships.select_related("project__organization").order_by(
-            "project__namespace"
-        )
-        return {row.project.namespace: row for row in rows}
+        rows = self.user.memberships.select_related("project__organization")
+        return {row.project.namespace: row for row in rows.order_by("project__namespace")}
 
     @cached_property
     def administered_organizations(self) -> dict[str, Organization]:

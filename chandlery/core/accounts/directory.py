@@ -45,15 +45,10 @@ class ProjectContents:
 
 
 def prefetch_roles(users: QuerySet[User]) -> QuerySet[User]:
-    memberships = Membership.objects.select_related("project__organization")
+    memberships = Membership.objects.select_related("project__organization").order_by("project")
     totp = Authenticator.objects.filter(user=OuterRef("pk"), type=Authenticator.Type.TOTP)
-    return (
-        users.annotate(second_factor=Exists(totp))
-        .prefetch_related(
-            "administered_organizations", Prefetch("memberships", memberships.order_by("project"))
-        )
-        .order_by("email")
-    )
+    related = ("administered_organizations", Prefetch("memberships", memberships))
+    return users.annotate(second_factor=Exists(totp)).prefetch_related(*related).order_by("email")
 
 
 def list_role_assignments(user: User, within: Organization | None = None) -> list[RoleAssignment]:
@@ -63,11 +58,8 @@ def list_role_assignments(user: User, within: Organization | None = None) -> lis
     ]
     for membership in user.memberships.all():
         project, role = membership.project, Role(membership.role).label
-        roles.append(
-            RoleAssignment(
-                project.organization, project, role, project.role_path in user.group_roles
-            )
-        )
+        from_group = project.role_path in user.group_roles
+        roles.append(RoleAssignment(project.organization, project, role, from_group))
     roles.sort(key=lambda role: role.organization.slug)
     return [role for role in roles if within in (None, role.organization)]
 

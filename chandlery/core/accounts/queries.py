@@ -27,9 +27,7 @@ def active_providers() -> QuerySet[User]:
 
 def users_by_subject(subjects: Iterable[str]) -> dict[str, User]:
     """Maps the Kubernetes user names that annotations carry to their users."""
-    users = User.objects.filter(
-        identity__in={identity_from_subject(subject) for subject in subjects}
-    )
+    users = User.objects.filter(identity__in=set(map(identity_from_subject, subjects)))
     return {user.subject: user for user in users}
 
 

@@ -19,10 +19,8 @@ def kubectl_authors(uids: Iterable[str]) -> dict[tuple[str, str], str]:
         source=AuditEvent.Source.KUBECTL,
         outcome=AuditEvent.Outcome.DONE,
     )
-    return {
-        (uid, action): actor
-        for uid, action, actor in events.order_by("-id").values_list("uid", "action", "actor")
-    }
+    rows = events.order_by("-id").values_list("uid", "action", "actor")
+    return {(uid, action): actor for uid, action, actor in rows}
 
 
 def kubectl_action_for(event: AuditEvent) -> str | None:

@@ -138,6 +138,7 @@ def _build_event(entry: Json) -> AuditEvent | None:
         return None
     stored = {} if refused else entry.get("responseObject", {})
     uid = get_path(stored, "metadata.uid") or get_path(stored, "details.uid") or ""
+    owner_uid = get_path(stored, "spec.serviceUID") or ""
     may_decide = resource == "serviceoperations" and verb in ("patch", "update") and not refused
     action = _decision_action(entry, stored) if may_decide else _requested_action(entry)
     detail = {"client": entry.get("userAgent", "").partition(" ")[0][:80]}
@@ -154,9 +155,7 @@ def _build_event(entry: Json) -> AuditEvent | None:
         namespace=ref.get("namespace", "")[:63],
         name=ref.get("name", "")[:253],
         uid=uid,
-        service_uid=uid
-        if resource == "managedservices"
-        else get_path(stored, "spec.serviceUID") or "",
+        service_uid=uid if resource == "managedservices" else owner_uid,
         detail=detail,
         # A caller may choose their audit ID, but not the time.
         transition=f"{entry['auditID'][:64]}/{entry['requestReceivedTimestamp']}",

@@ -34,10 +34,8 @@ WITHDRAWN_ACTION = "operation.withdrawn"
 RESCHEDULED_ACTION, CONSENT_ASKED_ACTION = "operation.rescheduled", "operation.consent-asked"
 CONSENTED_ACTION = "operation.consented"
 SERVICE_REMOVED_ACTION, ENGINE_RETAINED_KEY = "service.removed", "engineKept"
-REMOVALS_HELD_ACTION, SYNC_FAILING_ACTION = (
-    "registry.trouble.RemovalsHeld",
-    "registry.trouble.SyncFailing",
-)
+REMOVALS_HELD_ACTION = "registry.trouble.RemovalsHeld"
+SYNC_FAILING_ACTION = "registry.trouble.SyncFailing"
 _UNEVALUATED_PHASES = (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED, ServicePhase.DELETING)
 
 
@@ -63,11 +61,8 @@ def _service_events(before: Service | None, row: Service) -> Iterator[AuditEvent
     yield from _spec_events(before, row)
     status = row.resource.status
     ready = status.condition(ServiceCondition.READY)
-    if (
-        ready
-        and status.phase == row.phase
-        and not (before and before.phase_since == row.phase_since and before.phase == row.phase)
-    ):
+    unchanged = before and before.phase_since == row.phase_since and before.phase == row.phase
+    if ready and status.phase == row.phase and not unchanged:
         detail = {"service": row.name, "reason": ready.reason, "message": ready.message}
         action, key = phase_action("service", row.phase), f"{row.phase}/{status.phase_since}"
         yield _build_event(row, CONTROLLER_ACTOR, action, detail, key, status.phase_since)
@@ -84,25 +79,21 @@ def _service_events(before: Service | None, row: Service) -> Iterator[AuditEvent
                 "message": condition.message,
             }
             action = f"service.{'trouble' if type_ in row.failing_conditions else 'mended'}.{type_}"
-            yield _build_event(
-                row, CONTROLLER_ACTOR, action, detail, f"{type_}/{condition.status}/{at}", at
-            )
+            key = f"{type_}/{condition.status}/{at}"
+            yield _build_event(row, CONTROLLER_ACTOR, action, detail, key, at)
 
 
 def _spec_events(before: Service | None, row: Service) -> Iterator[AuditEvent]:
     """Yields spec changes from any source. That source's own event names the author."""
     spec = redact(row.manifest["spec"])
     if before is None and row.generation == 1:
-        yield _build_event(
-            row, CLUSTER_ACTOR, "service.created", {"after": spec}, "spec/1", row.created_at
-        )
+        detail = {"after": spec}
+        yield _build_event(row, CLUSTER_ACTOR, "service.created", detail, "spec/1", row.created_at)
     elif before and before.generation != row.generation:
         earlier = redact(before.manifest["spec"])
         if earlier != spec:
-            detail = {"before": earlier, "after": spec}
-            yield _build_event(
-                row, CLUSTER_ACTOR, "service.changed", detail, f"spec/{row.generation}"
-            )
+            detail, key = {"before": earlier, "after": spec}, f"spec/{row.generation}"
+            yield _build_event(row, CLUSTER_ACTOR, "service.changed", detail, key)
 
 
 def removal_event(row: Service) -> AuditEvent:
@@ -138,15 +129,12 @@ def _operation_events(before: Operation | None, row: Operation) -> Iterator[Audi
         note = operation.annotation(Annotation.CANCEL_NOTE)
         unnamed = UNNAMED_PROVIDER if note else UNNAMED_MEMBER
         actor = operation.annotation(Annotation.CANCELLED_BY) or unnamed
-        yield _build_event(
-            row, actor, WITHDRAWN_ACTION, common | ({"note": note} if note else {}), "withdrawn"
-        )
+        detail = common | ({"note": note} if note else {})
+        yield _build_event(row, actor, WITHDRAWN_ACTION, detail, "withdrawn")
     if row.phase and not (before and before.phase == row.phase):
         detail = common | {"reason": status.reason, "message": status.message}
-        action = phase_action("operation", row.phase)
-        yield _build_event(
-            row, CONTROLLER_ACTOR, action, detail, row.phase + suffix, status.phase_since
-        )
+        action, key = phase_action("operation", row.phase), row.phase + suffix
+        yield _build_event(row, CONTROLLER_ACTOR, action, detail, key, status.phase_since)
 
 
 def _schedule_events(
@@ -191,32 +179,22 @@ def get_sync_failure(registry: TenantRegistry) -> Condition | None:
 
 def _registry_events(before: Registry | None, row: Registry) -> Iterator[AuditEvent]:
     status, was_failing = row.resource.status, before and get_sync_failure(before.resource)
-    removals, earlier = (
-        status.held_removals,
-        before.resource.status.held_removals if before else None,
-    )
+    removals = status.held_removals
+    earlier = before.resource.status.held_removals if before else None
     if removals and not (earlier and earlier.since == removals.since):
         prefix = "objects of " if removals.objects else ""
         message = f"A sync would remove {prefix}{removals.count} of {removals.of} tenants."
         detail = {"count": removals.count, "of": removals.of, "message": message}
-        yield _build_event(
-            row,
-            CONTROLLER_ACTOR,
-            REMOVALS_HELD_ACTION,
-            detail,
-            f"held/{removals.since}",
-            removals.since,
-        )
+        key = f"held/{removals.since}"
+        yield _build_event(row, CONTROLLER_ACTOR, REMOVALS_HELD_ACTION, detail, key, removals.since)
     if ready := status.condition(READY):
         at, cause = ready.last_transition_time, {"reason": ready.reason, "message": ready.message}
         if get_sync_failure(row.resource) and not was_failing:
-            yield _build_event(
-                row, CONTROLLER_ACTOR, SYNC_FAILING_ACTION, cause, f"failing/{at}", at
-            )
+            action, key = SYNC_FAILING_ACTION, f"failing/{at}"
+            yield _build_event(row, CONTROLLER_ACTOR, action, cause, key, at)
         elif was_failing and status.is_true(READY):
-            yield _build_event(
-                row, CONTROLLER_ACTOR, "registry.mended.SyncFailing", cause, f"mended/{at}", at
-            )
+            action, key = "registry.mended.SyncFailing", f"mended/{at}"
+            yield _build_event(row, CONTROLLER_ACTOR, action, cause, key, at)
 
 
 def _build_event(

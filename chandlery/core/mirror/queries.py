@@ -31,10 +31,7 @@ def get_mirror_freshness() -> MirrorFreshness:
 def get_change_marker(namespace: str = "") -> int | None:
     """Returns a number that changes with any mirrored object in the namespace, or in any."""
     if namespace:
-        return (
-            ChangeMarker.objects.filter(namespace=namespace)
-            .values_list("number", flat=True)
-            .first()
-        )
+        markers = ChangeMarker.objects.filter(namespace=namespace)
+        return markers.values_list("number", flat=True).first()
     total: int | None = ChangeMarker.objects.aggregate(total=Sum("number"))["total"]
     return total

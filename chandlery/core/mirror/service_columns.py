@@ -31,27 +31,23 @@ def service_column_values(resource: kinds.ManagedService) -> Json:
     phase = ServicePhase.DELETING if resource.terminating else resource.status.phase
     status, config = resource.status, resource.status.effective_configuration
     pinned = status.condition(ServiceCondition.CATALOG_PINNED)
+    outdated = pinned is not None and pinned.status == "False" and not resource.deleting
+    millicores = config.instances * parse_millicores(config.cpu) if config else 0
+    memory_bytes = config.instances * parse_bytes(config.memory) if config else 0
+    since = resource.metadata.deletion_timestamp or status.phase_since or resource.created_at
     (class_name, plan_name), failing = _catalog_names(resource), resource.failing_conditions
     return {
         "plan_revision": status.pins.plan.revision if status.pins else "",
-        "revision_outdated": pinned is not None
-        and pinned.status == "False"
-        and not resource.deleting,
-        "cpu_millicores": min(config.instances * parse_millicores(config.cpu), _MAX_QUANTITY)
-        if config
-        else 0,
-        "memory_bytes": min(config.instances * parse_bytes(config.memory), _MAX_QUANTITY)
-        if config
-        else 0,
+        "revision_outdated": outdated,
+        "cpu_millicores": min(millicores, _MAX_QUANTITY),
+        "memory_bytes": min(memory_bytes, _MAX_QUANTITY),
         "metered_since": status.usage.since if status.usage else None,
         "display_name": resource.display_name[:253],
         "class_name": class_name[:253],
         "plan_name": plan_name[:253],
         "phase": phase,
         "rank": PHASES_WORST_FIRST.index(phase),
-        "phase_since": resource.metadata.deletion_timestamp
-        or status.phase_since
-        or resource.created_at,
+        "phase_since": since,
         "generation": resource.metadata.generation,
         "failing_conditions": failing,
         "near_limit": bool(pressure_warnings(resource)),

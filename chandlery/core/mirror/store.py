@@ -51,9 +51,8 @@ def upsert(table: type[M], manifests: list[Json]) -> None:
 @transaction.atomic
 def _upsert_rows(table: type[M], rows: list[M]) -> None:
     _lock_namespaces(row.namespace for row in rows)
-    deleted = set(
-        Tombstone.objects.filter(uid__in=[row.uid for row in rows]).values_list("uid", flat=True)
-    )
+    tombstones = Tombstone.objects.filter(uid__in=[row.uid for row in rows])
+    deleted = set(tombstones.values_list("uid", flat=True))
     same_name = table.objects.filter(
         namespace__in={row.namespace for row in rows}, name__in={row.name for row in rows}
     )
@@ -68,9 +67,8 @@ def _upsert_rows(table: type[M], rows: list[M]) -> None:
             events.append(history.removal_event(before))
         if isinstance(row, Service):
             usage.record_interval(before if isinstance(before, Service) else None, row)
-        events += history.transition_events(
-            before if before and before.uid == row.uid else None, row
-        )
+        same_object = before if before and before.uid == row.uid else None
+        events += history.transition_events(same_object, row)
     bulk_upsert(table, newer, unique_columns=("namespace", "name"))
     bulk_upsert(AuditEvent, events)
     _update_change_markers({row.namespace for row in newer})

@@ -79,13 +79,11 @@ def run(stop: threading.Event) -> None:
 
 def _run_watches(stop: threading.Event) -> None:
     follow, api_log = partial(watch.list_and_watch, get_cluster()), settings.API_AUDIT_FOLDER
-    for work in (
-        *(
-            partial(follow, table.KIND.API, TableSink(table), stop)
-            for table in MODELS_BY_KIND.values()
-        ),
-        partial(follow, EVENT, events.EventSink(), stop, events.LABEL_SELECTOR),
-        *([partial(ApiAuditLogReader(api_log).follow, stop)] if api_log else []),
-    ):
+    tables = MODELS_BY_KIND.values()
+    jobs = [partial(follow, table.KIND.API, TableSink(table), stop) for table in tables]
+    jobs.append(partial(follow, EVENT, events.EventSink(), stop, events.LABEL_SELECTOR))
+    if api_log:
+        jobs.append(partial(ApiAuditLogReader(api_log).follow, stop))
+    for work in jobs:
         threading.Thread(target=work, daemon=True).start()
     stop.wait()

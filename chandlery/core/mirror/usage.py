@@ -14,16 +14,12 @@ def record_interval(before: Service | None, row: Service) -> None:
     status, same = row.resource.status, before is not None and before.uid == row.uid
     if before and not same:
         close_intervals([before.uid], row.created_at)
-    if (
-        status.usage is None
-        or status.pins is None
-        or (before and same and before.metered_since == row.metered_since)
-    ):
+    unchanged = before and same and before.metered_since == row.metered_since
+    if status.usage is None or status.pins is None or unchanged:
         return
     since, plan = status.usage.since, status.pins.plan
-    UsageInterval.objects.filter(service_uid=row.uid, ended_at=None, started_at__lt=since).update(
-        ended_at=since
-    )
+    earlier = UsageInterval.objects.filter(service_uid=row.uid, ended_at=None, started_at__lt=since)
+    earlier.update(ended_at=since)
     UsageInterval.objects.get_or_create(
         service_uid=row.uid,
         started_at=since,
@@ -41,9 +37,8 @@ def record_interval(before: Service | None, row: Service) -> None:
 
 def close_intervals(uids: Iterable[str], at: datetime | None = None) -> None:
     for uid in uids:
-        UsageInterval.objects.filter(service_uid=uid, ended_at=None).update(
-            ended_at=at or timezone.now()
-        )
+        intervals = UsageInterval.objects.filter(service_uid=uid, ended_at=None)
+        intervals.update(ended_at=at or timezone.now())
 
 
 def close_orphaned_intervals() -> None:

@@ -30,9 +30,8 @@ def problem_details_middleware(get_response: Handler) -> Handler:
             return response
         allowed = response.get("Allow")
         message = f"This address takes {allowed}." if allowed else _STATUS_MESSAGES.get(status)
-        replacement = status_problem_response(
-            request, status, message or HTTPStatus(status).description
-        )
+        message = message or HTTPStatus(status).description
+        replacement = status_problem_response(request, status, message)
         if allowed:
             replacement["Allow"] = allowed
         return replacement

@@ -130,12 +130,9 @@ def badge_for(subject: BadgeSubject) -> Badge:
             badge = _AT_CONNECTION_LIMIT
         return UNKNOWN_BADGE if is_status_stale(subject) else badge
     if isinstance(subject, ServiceBackup):
-        expired = subject.status.recovery is not None and not subject.usable
-        return (
-            Badge("Expired", "archive", "muted")
-            if expired
-            else _BACKUP_BADGES[subject.status.backup.phase]
-        )
+        if subject.status.recovery is not None and not subject.usable:
+            return Badge("Expired", "archive", "muted")
+        return _BACKUP_BADGES[subject.status.backup.phase]
     # Show a decision or cancellation that the controller has not processed yet.
     if subject.status.phase is OperationPhase.AWAITING_APPROVAL and not subject.awaits_decision:
         if subject.cancel_requested:

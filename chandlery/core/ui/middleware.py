@@ -22,11 +22,8 @@ def htmx_redirect_middleware(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        if (
-            is_htmx(request)
-            and request.method == "GET"
-            and response.status_code in _ACCESS_DENIED_STATUSES
-        ):
+        denied = response.status_code in _ACCESS_DENIED_STATUSES
+        if denied and is_htmx(request) and request.method == "GET":
             # Reloading shows the error page, and stops the polling.
             response["HX-Refresh"] = "true"
         if not is_htmx(request) or response.status_code != HTTPStatus.FOUND:

@@ -167,11 +167,8 @@ def _leaf_properties(
     for key, inner in schema.get("properties", {}).items():
         definition = inner if isinstance(inner, dict) else {}
         needed = required and key in schema.get("required", ())
-        if (
-            definition.get("properties")
-            and len(path) + 1 < _MAX_DEPTH
-            and _declares_all_properties(definition)
-        ):
+        nested = definition.get("properties") and len(path) + 1 < _MAX_DEPTH
+        if nested and _declares_all_properties(definition):
             yield from _leaf_properties(definition, (*path, key), required=needed)
         elif inner is not False and not definition.get("readOnly"):
             yield (*path, key), definition, needed

@@ -36,13 +36,11 @@ def register(
         _check_broker_limit(actor, scope, name)
         entry.record_change({}, _audit_fields(spec))
         kind = ServiceBroker if scope.project else ClusterServiceBroker
-        broker = kind(
-            metadata=writes.build_request_metadata(actor, namespace, name, request_key), spec=spec
-        )
+        metadata = writes.build_request_metadata(actor, namespace, name, request_key)
+        broker = kind(metadata=metadata, spec=spec)
         values = credentials.build_secret_data(scope, settings, spec)
-        with credentials.get_secret_manager(actor, entry, scope).create_provisionally(
-            secret, values
-        ):
+        secrets = credentials.get_secret_manager(actor, entry, scope)
+        with secrets.create_provisionally(secret, values):
             writes.create_from_form(actor, entry, broker, "broker", varying=["authInfo"])
 
 
@@ -81,9 +79,8 @@ def remove(actor: Actor, namespace: str, name: str, uid: str, typed: str) -> Non
         entry.record_change(_audit_fields(broker.spec), {})
         writes.delete_resource(actor, entry, broker)
         if credentials.has_console_managed_secret(broker):
-            credentials.get_secret_manager(actor, entry, scope, broker.uid).delete_if_unused(
-                broker.secret_name
-            )
+            secrets = credentials.get_secret_manager(actor, entry, scope, broker.uid)
+            secrets.delete_if_unused(broker.secret_name)
 
 
 @contextmanager

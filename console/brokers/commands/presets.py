@@ -39,10 +39,8 @@ def publish(actor: Actor, plan: str, name: str, contents: PresetInput, request_k
         refuse_if_any([*problems, *validate_partial_parameters(choice.plan, contents.parameters)])
         spec = _build_spec(plan, contents)
         entry.record_change({}, spec.to_json())
-        preset = BrokerPreset(
-            metadata=writes.build_request_metadata(actor, "", name, request_key), spec=spec
-        )
-        writes.create_from_form(actor, entry, preset, "preset")
+        metadata = writes.build_request_metadata(actor, "", name, request_key)
+        writes.create_from_form(actor, entry, BrokerPreset(metadata=metadata, spec=spec), "preset")
 
 
 def edit(actor: Actor, name: str, contents: PresetInput, version: str) -> None:
@@ -68,9 +66,8 @@ def withdraw(actor: Actor, name: str, uid: str) -> None:
     with audit_action(actor.origin, "preset.delete", name=name) as entry:
         entry.uid = preset.uid
         if uid != preset.uid:
-            raise form_refusal(
-                StaleObjectError.reason, f"{name} was withdrawn, and another has taken its name."
-            )
+            message = f"{name} was withdrawn, and another has taken its name."
+            raise form_refusal(StaleObjectError.reason, message)
         entry.record_change(preset.spec.to_json(), {})
         writes.delete_resource(actor, entry, preset)
 
@@ -82,9 +79,8 @@ def _build_spec(plan: str, contents: PresetInput) -> PresetSpec:
 def _require_listed_plan(catalog: BrokerCatalog, plan: str) -> BrokerPlanChoice:
     choice = find_listed_plan(catalog, plan)
     if choice is None or not choice.accepts_new_services:
-        raise form_refusal(
-            Reason.PLAN_NOT_ENTITLED, "The preset's plan is no longer in the broker's catalog."
-        )
+        message = "The preset's plan is no longer in the broker's catalog."
+        raise form_refusal(Reason.PLAN_NOT_ENTITLED, message)
     return choice
 
 

@@ -18,7 +18,6 @@ def set_own_brokers_allowed(actor: Actor, project: Project, *, allowed: bool) ->
         stored = Project.objects.filter(pk=project.pk)
         before = stored.filter(own_brokers=True).exists()
         entry.record_change({"ownBrokers": before}, {"ownBrokers": allowed})
-        entry.record_write(
-            get_direct_writer().set_project_brokers_allowed(namespace, allowed=allowed)
-        )
+        result = get_direct_writer().set_project_brokers_allowed(namespace, allowed=allowed)
+        entry.record_write(result)
         stored.update(own_brokers=allowed)

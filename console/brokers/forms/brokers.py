@@ -116,9 +116,8 @@ class BrokerForm(Form):
         )
 
     def prompt_for_secrets_again(self) -> None:
-        require_secret_again(
-            self, "token" if self.data.get("method") == BrokerAuthMethod.BEARER else "password"
-        )
+        is_bearer = self.data.get("method") == BrokerAuthMethod.BEARER
+        require_secret_again(self, "token" if is_bearer else "password")
 
 
 def _build_initial(broker: Broker) -> dict[str, Any]:

@@ -79,9 +79,8 @@ def withdraw(request: HttpRequest, name: str) -> HttpResponse:
 
 def _get_published_preset(name: str) -> PublishedPreset:
     preset = get_object_or_404(Preset, name=name).resource
-    return PublishedPreset(
-        preset, find_listed_plan(load_broker_catalog(), preset.spec.plan_ref.name)
-    )
+    source = find_listed_plan(load_broker_catalog(), preset.spec.plan_ref.name)
+    return PublishedPreset(preset, source)
 
 
 def _build_context(scope: BrokerScope, source: BrokerPlanChoice | None) -> Json:

@@ -46,12 +46,8 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
             "limit": MAX_PROJECT_BROKERS if may_add and full else None,
         }
 
-    state = (
-        queries.catalog_versions(namespace),
-        row_versions(page),
-        page.paginator.count,
-        _get_permissions(scope),
-    )
+    versions = queries.catalog_versions(namespace)
+    state = (versions, row_versions(page), page.paginator.count, _get_permissions(scope))
     busy = any(broker.catalog_pending or broker.deleting for broker in brokers)
     return render_live(request, "brokers/list.html", state, context, busy=busy)
 

@@ -54,12 +54,8 @@ def edit(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
             return redirect(scope.url("detail", name))
     form.prompt_for_secrets_again()
     _, others = CatalogFilter.split_restrictions(broker.spec.catalog_restrictions)
-    return render_form(
-        request,
-        _FORM_TEMPLATE,
-        form,
-        build_broker_context(broker) | {"scope": scope, "other_rules": others},
-    )
+    context = build_broker_context(broker) | {"scope": scope, "other_rules": others}
+    return render_form(request, _FORM_TEMPLATE, form, context)
 
 
 @require_POST

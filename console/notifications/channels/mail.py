@@ -29,12 +29,10 @@ def send(delivery: Delivery, person: User) -> DeliveryOutcome:
         _build_email(delivery, person).send()
     except (OSError, ValueError) as error:
         failure = explain_failure(error)
-        return DeliveryOutcome(
-            State.FAILED if failure.permanent else State.WAITING, failure.message
-        )
-    return DeliveryOutcome(
-        State.DELIVERED, "Written to the mail folder only." if get_mail_folder() else ""
-    )
+        state = State.FAILED if failure.permanent else State.WAITING
+        return DeliveryOutcome(state, failure.message)
+    note = "Written to the mail folder only." if get_mail_folder() else ""
+    return DeliveryOutcome(State.DELIVERED, note)
 
 
 def _reason_to_drop(notification: NotificationEvent, person: User) -> str:

@@ -81,10 +81,8 @@ def _post_webhook(delivery: Delivery, hook: Webhook) -> DeliveryOutcome:
         return DeliveryOutcome(State.FAILED, str(error))
     except HostUnreachableError as error:
         return DeliveryOutcome(State.WAITING, str(error))
-    message = (
-        f"The receiver answered {response.status} {responses.get(response.status, '')}".strip()
-        + "."
-    )
+    status = f"{response.status} {responses.get(response.status, '')}".strip()
+    message = f"The receiver answered {status}."
     if 200 <= response.status < 300:
         return DeliveryOutcome(State.DELIVERED, message)
     if response.status == HTTPStatus.GONE:

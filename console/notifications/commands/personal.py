@@ -16,9 +16,8 @@ from console.notifications.topics import Preference, Topic
 
 
 def mark_read(actor: Actor, notice_id: int) -> NotificationEvent:
-    notice = get_object_or_404(
-        list_notices(actor.user).select_related("notification"), id=notice_id
-    )
+    notices = list_notices(actor.user).select_related("notification")
+    notice = get_object_or_404(notices, id=notice_id)
     notice.read = True
     notice.save(update_fields=["read"])
     return notice.notification
@@ -42,10 +41,8 @@ def set_preferences(actor: Actor, preferences: Mapping[Topic, Preference]) -> No
             User.objects.select_for_update(no_key=True).get(pk=user.pk)
             NotificationPreference.objects.filter(user=user).delete()
             NotificationPreference.objects.bulk_create(
-                NotificationPreference(
-                    user=user, topic=topic, bell=preference.bell, mail=preference.mail
-                )
-                for topic, preference in preferences.items()
+                NotificationPreference(user=user, topic=topic, bell=choice.bell, mail=choice.mail)
+                for topic, choice in preferences.items()
             )
         entry.record_change(before, _audit_fields(get_preferences(user)))
 

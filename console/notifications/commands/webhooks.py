@@ -79,9 +79,8 @@ def edit(actor: Actor, namespace: str, uid: str, settings: WebhookInput) -> None
             hook.last_error, hook.last_attempt_at = "", None
         hook.name, hook.format, hook.topics = settings.name, settings.format, settings.topics
         hook.save()
-        entry.record_change(
-            before, _audit_fields(hook) | ({URL_FIELD: "replaced"} if new_url else {})
-        )
+        replaced = {URL_FIELD: "replaced"} if new_url else {}
+        entry.record_change(before, _audit_fields(hook) | replaced)
 
 
 def set_paused(actor: Actor, namespace: str, uid: str, *, paused: bool) -> None:
@@ -99,10 +98,8 @@ def rotate_secret(actor: Actor, namespace: str, uid: str, request_key: str) -> N
         if hook.secret_request_key == request_key:
             entry.detail = {"repeated": True}
             return
-        hook.encrypted_previous_secret, hook.encrypted_secret = (
-            hook.encrypted_secret,
-            encrypt(generate_signing_secret()),
-        )
+        hook.encrypted_previous_secret = hook.encrypted_secret
+        hook.encrypted_secret = encrypt(generate_signing_secret())
         hook.secret_created_at, hook.secret_request_key = timezone.now(), request_key
         hook.save()
 
@@ -127,9 +124,8 @@ def send_test(actor: Actor, namespace: str, uid: str, request_key: str) -> None:
             entry.detail = {"repeated": True}
             return
         _check_manual_call_allowed(hook)
-        notification = event_messages.build_test_event(
-            str(actor.user), namespace, scope.url("webhook", uid)
-        )
+        path = scope.url("webhook", uid)
+        notification = event_messages.build_test_event(str(actor.user), namespace, path)
         notification.project = scope.project
         notification.save()
         Delivery.objects.create(uid=delivery_uid, notification=notification, webhook=hook)

@@ -30,12 +30,10 @@ def mail_log(request: HttpRequest) -> HttpResponse:
     actor = get_actor(request)
     authorize(actor, Action.OVERSEE)
     search = request.GET.get("q", "").strip()[:_MAX_SEARCH_LENGTH]
-    deliveries = Delivery.objects.filter(
-        all_words_filter(search.split(), "recipient__email"), webhook=None
-    )
-    retry_url = (
-        reverse("notifications:mail-retry") if Action.ADMINISTER in allowed_actions(actor) else ""
-    )
+    matches = all_words_filter(search.split(), "recipient__email")
+    deliveries = Delivery.objects.filter(matches, webhook=None)
+    may_retry = Action.ADMINISTER in allowed_actions(actor)
+    retry_url = reverse("notifications:mail-retry") if may_retry else ""
 
     def context() -> Json:
         return {"search": search, "health": mail_health(), "retry_url": retry_url}

@@ -56,10 +56,8 @@ def edit_preferences(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         restore = "restore" in request.POST
         personal.set_preferences(actor, {} if restore else form.to_preferences())
-        messages.success(
-            request,
-            "The defaults for your role are back." if restore else "Your choices are saved.",
-        )
+        message = "The defaults for your role are back." if restore else "Your choices are saved."
+        messages.success(request, message)
         return redirect("notifications:choices")
     context = {
         "customized": actor.user.notification_preferences.exists(),

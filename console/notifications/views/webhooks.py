@@ -74,15 +74,8 @@ def detail(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
             "old_secret_ends_at": get_old_secret_expiry(hook),
         }
 
-    state = (
-        hook.name,
-        hook.origin,
-        hook.format,
-        hook.topics,
-        hook.paused,
-        hook.last_error,
-        orphan_reason,
-    )
+    settings = (hook.name, hook.origin, hook.format, hook.topics)
+    state = (*settings, hook.paused, hook.last_error, orphan_reason)
     template = "notifications/webhooks/detail.html"
     return render_deliveries(request, template, hook.deliveries.all(), context, state)
 
@@ -171,10 +164,8 @@ def _build_context(scope: WebhookScope, hook: Webhook) -> Json:
 
 def _reveal_new_secret_once(request: HttpRequest, hook: Webhook) -> str:
     """Returns a new secret once, to the session that generated it. The session never stores it."""
-    if (
-        is_htmx(request)
-        or request.session.get(_SECRET_REQUEST_SESSION_KEY) != hook.secret_request_key
-    ):
+    requested = request.session.get(_SECRET_REQUEST_SESSION_KEY) == hook.secret_request_key
+    if is_htmx(request) or not requested:
         return ""
     del request.session[_SECRET_REQUEST_SESSION_KEY]
     return hook.secret if timezone.now() - hook.secret_created_at < _SECRET_DISPLAY_PERIOD else ""

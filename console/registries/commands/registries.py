@@ -100,14 +100,12 @@ def delete(actor: Actor, namespace: str, name: str, uid: str, typed: str) -> Non
     with _audited_change(actor, namespace, name, "registry.delete") as (_, registry, entry):
         writes.check_removal(registry, uid, typed)
         entry.record_change(registry.spec.to_json(), {})
-        entry.detail["message"] = (
-            f"Tenants: {queries.list_registry_tenants(namespace, name).count()}."
-        )
+        count = queries.list_registry_tenants(namespace, name).count()
+        entry.detail["message"] = f"Tenants: {count}."
         writes.delete_resource(actor, entry, registry)
+        secrets = _get_secret_manager(actor, entry, namespace, leaving=registry.uid)
         for secret in sorted(get_managed_secret_names(registry)):
-            _get_secret_manager(actor, entry, namespace, leaving=registry.uid).delete_if_unused(
-                secret
-            )
+            secrets.delete_if_unused(secret)
 
 
 @contextmanager
@@ -142,9 +140,8 @@ def _get_secret_manager(
 
     def in_use() -> set[str]:
         stored = actor.reader.list_resources(TenantRegistry, namespace)
-        return {
-            name for other in stored if other.uid != leaving for name in get_secret_names(other)
-        }
+        others = (other for other in stored if other.uid != leaving)
+        return {name for other in others for name in get_secret_names(other)}
 
     return ManagedSecrets(actor, entry, namespace, in_use)
 

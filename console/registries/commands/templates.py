@@ -20,14 +20,11 @@ from services.manifests import manifest_version, portable_manifest
 def create(actor: Actor, namespace: str, registry: str, text: str, request_key: str) -> str:
     """Creates a template from YAML and returns its name."""
     access_project(actor, namespace, Action.KEEP_REGISTRIES)
-    template = parse_template_yaml(
-        text, namespace, queries.get_registry_or_404(namespace, registry).name
-    )
+    registry_name = queries.get_registry_or_404(namespace, registry).name
+    template = parse_template_yaml(text, namespace, registry_name)
     with audit_action(actor.origin, "template.create", namespace, template.name) as entry:
-        annotations = writes.build_request_metadata(
-            actor, namespace, template.name, request_key
-        ).annotations
-        template.metadata.annotations |= annotations
+        metadata = writes.build_request_metadata(actor, namespace, template.name, request_key)
+        template.metadata.annotations |= metadata.annotations
         entry.record_change({}, _audit_fields(template))
         with suppress(AlreadyExistsError):  # It may be this form's own first attempt.
             actor.dry_run_repository.create(template)
@@ -63,10 +60,9 @@ def delete(actor: Actor, namespace: str, name: str, uid: str, typed: str) -> Non
 
 
 def _editable_fields(template: TenantTemplate) -> Json:
+    portable = portable_manifest(template.manifest())
     # Both maps are always there, or dropping the last of a person's keys would drop ours too.
-    metadata = {"labels": {}, "annotations": {}} | portable_manifest(template.manifest())[
-        "metadata"
-    ]
+    metadata = {"labels": {}, "annotations": {}} | portable["metadata"]
     return {"metadata": metadata, "spec": template.spec.to_json()}
 
 

@@ -64,9 +64,8 @@ class MappingsField(forms.CharField):
                 continue
             variable, *column = map(_clean_identifier, _SEPARATOR_PATTERN.split(line, maxsplit=1))
             variable = variable.removeprefix(".")
-            if not (
-                _VARIABLE_PATTERN.fullmatch(variable) or variable in self.existing_variables
-            ) or column == [""]:
+            is_valid = _VARIABLE_PATTERN.fullmatch(variable) or variable in self.existing_variables
+            if not is_valid or column == [""]:
                 raise forms.ValidationError(
                     f"Line {number}: write one variable: column on each line. A variable has"
                     " letters, digits and underscores, and does not start with a digit."

@@ -138,10 +138,8 @@ class RegistryForm(Form):
         values = self.cleaned_data
         engine, sign_in = values["engine"], values["sign_in"]
         table = {key: values[key] for key in ("host", "username", "database", "table", "tls")}
-        table |= {
-            "port": values["port"] or _DEFAULT_PORTS[engine],
-            "schema": values["schema"] or None,
-        }
+        table["port"] = values["port"] or _DEFAULT_PORTS[engine]
+        table["schema"] = values["schema"] or None
         if sign_in is RegistryAuthMethod.SECRET:
             table["passwordRef"] = {"name": values["secret_name"], "key": values["secret_key"]}
         block = "postgresql" if engine == "postgresql" else "mysql"

@@ -42,11 +42,8 @@ class PreviewRowForm(Form):
             self.fields[_EXTRA_FIELD_PREFIX + variable] = _value_field(f".{variable}")
 
     def value_fields(self) -> list[forms.BoundField]:
-        return [
-            self["uid"],
-            self["host_or_url"],
-            *(self[_EXTRA_FIELD_PREFIX + name] for name in self._extra_variables),
-        ]
+        extras = (_EXTRA_FIELD_PREFIX + name for name in self._extra_variables)
+        return [self[name] for name in ("uid", "host_or_url", *extras)]
 
     def clean(self) -> None:
         values = self.cleaned_data

@@ -100,13 +100,8 @@ def template_detail(request: HttpRequest, namespace: str, name: str) -> HttpResp
     summary = labels.build_template_context(row.resource)
 
     def context() -> Json:
-        extra = {
-            "registry": registry,
-            "counts": counts,
-            "total": counts.total(),
-            "text": format_template_yaml(row.manifest),
-        }
-        return permissions | summary | extra
+        extra = {"registry": registry, "counts": counts, "total": counts.total()}
+        return permissions | summary | extra | {"text": format_template_yaml(row.manifest)}
 
     state = (row_versions([row]), registry is None, repr(counts), permissions)
     busy = summary["state"].tone == "busy"
@@ -122,10 +117,9 @@ def tenant_detail(request: HttpRequest, namespace: str, name: str) -> HttpRespon
     registry = queries.find_registry(namespace, row.registry_name)
     held = registry.status.held_removals if registry else None
     children = queries.pair_with_services(namespace, row.resource.status.resources)
+    templates = Template.objects.filter(namespace=namespace, name=row.template_name)
     flags = {
-        "has_template": Template.objects.filter(
-            namespace=namespace, name=row.template_name
-        ).exists(),
+        "has_template": templates.exists(),
         "is_held": held is not None and name in held.tenants,
         "stays": held is not None and name in held.staying,
     }

@@ -32,9 +32,8 @@ def new(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     """Adds a template to the registry called `name`."""
     actor = get_actor(request)
     project = access_project(actor, namespace, Action.KEEP_REGISTRIES)
-    example = build_example_yaml(
-        queries.get_registry_or_404(namespace, name), ProjectCatalog.for_project(project)
-    )
+    registry = queries.get_registry_or_404(namespace, name)
+    example = build_example_yaml(registry, ProjectCatalog.for_project(project))
     form = TemplateForm(get_post_data(request), example)
     if form.is_valid() and not is_preview_request(request):
         text, key = form.cleaned_data["manifest"], form.cleaned_data["request_key"]

@@ -63,9 +63,6 @@ def _render_registry_form(
 ) -> HttpResponse:
     if form.data.get("sign_in") == RegistryAuthMethod.PASSWORD:
         require_secret_again(form, "password")
-    has_password = (
-        registry is not None
-        and RegistryAuthMethod.from_registry(registry) is RegistryAuthMethod.PASSWORD
-    )
-    context = {"registry": registry, "has_password": has_password}
+    method = RegistryAuthMethod.from_registry(registry) if registry else None
+    context = {"registry": registry, "has_password": method is RegistryAuthMethod.PASSWORD}
     return render_form(request, "registries/form.html", form, context)

@@ -36,9 +36,9 @@ _CSV_COLUMNS = (
 
 
 def _build_audit_url(kind: str, slug: str | None) -> str:
-    return (
-        reverse(f"support:organization-{kind}", args=[slug]) if slug else reverse(f"support:{kind}")
-    )
+    if slug:
+        return reverse(f"support:organization-{kind}", args=[slug])
+    return reverse(f"support:{kind}")
 
 
 @require_safe
@@ -65,13 +65,11 @@ def export_csv(request: HttpRequest, organization: str | None = None) -> HttpRes
     count = events.count()
     if filters.errors or count > MAX_EXPORT_ROWS:
         if not filters.errors:
-            messages.error(
-                request, f"An export holds at most {MAX_EXPORT_ROWS:,} rows. Choose fewer days."
-            )
+            message = f"An export holds at most {MAX_EXPORT_ROWS:,} rows. Choose fewer days."
+            messages.error(request, message)
         return redirect(f"{_build_audit_url('audit', organization)}?{request.GET.urlencode()}")
-    with audit_action(
-        get_actor(request).origin, "audit.export", organization=organization or ""
-    ) as entry:
+    origin = get_actor(request).origin
+    with audit_action(origin, "audit.export", organization=organization or "") as entry:
         entry.detail["rows"] = count
         name = f"audit-{organization or 'all'}-{timezone.now():%Y-%m-%d}.csv"
         return csv_response(name, _CSV_COLUMNS, _iter_csv_rows(events))

@@ -76,9 +76,8 @@ def events_tab(request: HttpRequest, service: Service) -> HttpResponse:
         page = pages.get_page(request.GET.get("page"))
         return header_context(service, "events") | {"page": page, "entries": build_audit_rows(page)}
 
-    return render_live(
-        request, "support/events.html", (row_versions([service]), pages.count), context
-    )
+    state = (row_versions([service]), pages.count)
+    return render_live(request, "support/events.html", state, context)
 
 
 @require_safe
@@ -86,8 +85,7 @@ def download_bundle(request: HttpRequest, namespace: str, name: str) -> HttpResp
     actor = get_actor(request)
     authorize(actor, Action.OVERSEE)
     service = access_service(actor, namespace, name)
-    response = attachment_response(
-        f"{namespace}-{name}-{timezone.now():%Y%m%d-%H%M}.zip", "application/zip"
-    )
+    filename = f"{namespace}-{name}-{timezone.now():%Y%m%d-%H%M}.zip"
+    response = attachment_response(filename, "application/zip")
     response.write(export_bundle(actor, service))
     return response

@@ -88,9 +88,8 @@ def accept(origin: AuditOrigin, invitation: Invitation, user: User) -> None:
         entry.record_change({}, {"role": invitation.role_description})
         invitation = _reload_unexpired(invitation)
         if user.email != invitation.email:
-            raise form_refusal(
-                AccountReason.NOT_INVITED, f"This invitation is for {invitation.email}."
-            )
+            message = f"This invitation is for {invitation.email}."
+            raise form_refusal(AccountReason.NOT_INVITED, message)
         if invitation.project:
             roles.apply_project_role(origin, user, invitation.project, Role(invitation.role))
         elif invitation.organization:
@@ -168,9 +167,8 @@ def _reload(invitation: Invitation) -> Invitation:
 def _reload_unexpired(invitation: Invitation) -> Invitation:
     stored = _reload(invitation)
     if stored.expired:
-        raise form_refusal(
-            AccountReason.NOT_INVITED, "This invitation has expired. Ask for a new one."
-        )
+        message = "This invitation has expired. Ask for a new one."
+        raise form_refusal(AccountReason.NOT_INVITED, message)
     return stored
 
 

@@ -31,14 +31,12 @@ def set_roles(
     admin: bool | None = None,
 ) -> None:
     """Sets the given project roles and admin status. Other roles are left unchanged."""
+    slug = organization.slug
     with lock_and_authorize(by, Action.GOVERN, organization) as origin:
         if isinstance(by, Actor) and not organization_users(organization).contains(user):
-            with audit_action(
-                origin, "member.set-role", name=user.email, organization=organization.slug
-            ):
-                raise form_refusal(
-                    AccountReason.NOT_INVITED, f"{user} has left {organization}. Invite them."
-                )
+            with audit_action(origin, "member.set-role", name=user.email, organization=slug):
+                message = f"{user} has left {organization}. Invite them."
+                raise form_refusal(AccountReason.NOT_INVITED, message)
         # An open invitation, accepted later, would override the roles set now.
         invitations = organization.invitations.filter(email=user.email)
         projects = organization.projects.filter(pk__in=[project.pk for project in roles])
@@ -71,9 +69,8 @@ def leave(actor: Actor, organization: Organization) -> None:
 
 
 def _remove_from_organization(origin: AuditOrigin, organization: Organization, user: User) -> None:
-    with audit_action(
-        origin, "organization.remove-member", name=user.email, organization=organization.slug
-    ) as entry:
+    action, slug = "organization.remove-member", organization.slug
+    with audit_action(origin, action, name=user.email, organization=slug) as entry:
         memberships = list(user.memberships.filter(project__organization=organization))
         admin = organization.admins.contains(user)
         roles = {membership.project.namespace: membership.role for membership in memberships}

@@ -87,13 +87,11 @@ def set_limits(by: ActorOrOrigin, organization: Organization, limits: Organizati
         audit_action(origin, "organization.set-limits", name=slug, organization=slug) as entry,
     ):
         organization.refresh_from_db()
-        entry.record_change(
-            OrganizationLimits.from_organization(organization).to_json(), limits.to_json()
-        )
+        before = OrganizationLimits.from_organization(organization)
+        entry.record_change(before.to_json(), limits.to_json())
         for project in organization.projects.all():
-            entry.record_write(
-                get_direct_writer().set_service_limit(project.namespace, limits.services)
-            )
+            result = get_direct_writer().set_service_limit(project.namespace, limits.services)
+            entry.record_write(result)
         limits.save_to(organization)
 
 
@@ -106,8 +104,7 @@ def check_new_slug(slug: str) -> None:
             "slug",
         )
     if (prefix := slug.split("-", maxsplit=1)[0]) in _RESERVED_SLUG_PREFIXES:
-        raise form_refusal(
-            Reason.INVALID_INPUT, f"IDs that begin with {prefix} are reserved.", "slug"
-        )
+        message = f"IDs that begin with {prefix} are reserved."
+        raise form_refusal(Reason.INVALID_INPUT, message, "slug")
     if Organization.objects.filter(slug=slug).exists():
         raise form_refusal(Reason.NAME_TAKEN, f"There is already an organization {slug}.", "slug")

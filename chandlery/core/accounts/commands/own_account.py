@@ -36,9 +36,8 @@ def issue_kubeconfig(origin: AuditOrigin, user: User) -> str:
         revoke_marked_kubeconfigs(origin, user)  # Done later, this would revoke the new one too.
         membership = user.memberships.order_by("project__namespace").first()
         entry.record_write(get_direct_writer().ensure_identity(user.identity))
-        kubeconfig = get_direct_writer().issue_kubeconfig(
-            user.identity, membership.project.namespace if membership else "default"
-        )
+        namespace = membership.project.namespace if membership else "default"
+        kubeconfig = get_direct_writer().issue_kubeconfig(user.identity, namespace)
         entry.detail["expiresAt"] = get_token_expiry(kubeconfig).isoformat()
         return kubeconfig
 

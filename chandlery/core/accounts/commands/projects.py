@@ -50,12 +50,10 @@ def create_project(by: ActorOrOrigin, organization: Organization, slug: str, nam
                 organization.refresh_from_db()
             else:
                 check_new_slug(organization.slug)
-            key = _installation_key()
+            key, limit = _installation_key(), organization.service_limit
             try:
                 entry.record_write(
-                    get_direct_writer().create_project(
-                        namespace, organization.slug, organization.service_limit, key
-                    )
+                    get_direct_writer().create_project(namespace, organization.slug, limit, key)
                 )
             except AlreadyExistsError as error:
                 message = (
@@ -138,10 +136,8 @@ def _check_deletable(services: list[ManagedService], fingerprint: str) -> None:
         message = f"Frozen: {', '.join(frozen)}. A provider must clear that first."
         raise form_refusal(Reason.SERVICE_FROZEN, message)
     if services_fingerprint([service.uid for service in services]) != fingerprint:
-        raise form_refusal(
-            AccountReason.CHANGED,
-            "The project's services changed after you opened this page. Check the list again.",
-        )
+        message = "The project's services changed after you opened this page. Check the list again."
+        raise form_refusal(AccountReason.CHANGED, message)
 
 
 def _check_namespace_available(organization: Organization, slug: str, namespace: str) -> None:

@@ -81,9 +81,8 @@ def apply_admin_role(
 
 
 def apply_staff_role(origin: AuditOrigin, user: User, role: StaffRole | None) -> None:
-    with audit_action(
-        origin, "staff.set-role" if role else "staff.remove", name=user.email
-    ) as entry:
+    action = "staff.set-role" if role else "staff.remove"
+    with audit_action(origin, action, name=user.email) as entry:
         user.refresh_from_db()
         entry.record_change({"role": user.staff_role or None}, {"role": role})
         if role:
@@ -119,11 +118,8 @@ def sync_role_bindings(
 
 def check_may_be_tenant(user: User) -> None:
     if user.staff_role:
-        raise form_refusal(
-            AccountReason.STAFF_ARE_NOT_TENANTS,
-            f"{user.email} is on the provider's staff, who hold no role in an organization.",
-            "email",
-        )
+        message = f"{user.email} is on the provider's staff, who hold no role in an organization."
+        raise form_refusal(AccountReason.STAFF_ARE_NOT_TENANTS, message, "email")
 
 
 def check_may_be_staff(user: User) -> None:
@@ -138,10 +134,8 @@ def check_may_be_staff(user: User) -> None:
 
 def check_not_last_provider(user: User) -> None:
     if list(active_providers()[:2]) == [user]:
-        raise form_refusal(
-            AccountReason.LAST_PROVIDER,
-            f"{user} is the last provider. Make someone else one first.",
-        )
+        message = f"{user} is the last provider. Make someone else one first."
+        raise form_refusal(AccountReason.LAST_PROVIDER, message)
 
 
 def check_admin_removable(origin: AuditOrigin, user: User, organization: Organization) -> None:
@@ -157,10 +151,8 @@ def check_admin_removable(origin: AuditOrigin, user: User, organization: Organiz
 
 def check_not_last_admin(user: User, organization: Organization) -> None:
     if list(active_admins(organization)[:2]) == [user]:
-        raise form_refusal(
-            AccountReason.LAST_ADMIN,
-            f"{user} is the last admin of {organization}, which needs another one first.",
-        )
+        message = f"{user} is the last admin of {organization}, which needs another one first."
+        raise form_refusal(AccountReason.LAST_ADMIN, message)
 
 
 def _detach_from_groups(user: User, path: str) -> None:

@@ -45,11 +45,8 @@ def sync_group_roles(origin: AuditOrigin, user: User, desired: Mapping[str, str]
         lost = dict.fromkeys(path for path in user.group_roles if path not in desired)
         # Gains come first, so that moving between groups ends no token. But staff hold no role
         # in an organization, so a move to or from the staff starts with its losses.
-        changes: dict[str, str | None] = (
-            {**lost, **desired}
-            if user.staff_role or STAFF_ROLE_PATH in desired
-            else {**desired, **lost}
-        )
+        losses_first = user.staff_role or STAFF_ROLE_PATH in desired
+        changes = {**lost, **desired} if losses_first else {**desired, **lost}
         for path, role in changes.items():
             current = _current_role(user, path)
             if current == role or (current and path not in user.group_roles):

@@ -83,9 +83,8 @@ def create_project_token(
 def revoke_token(actor: Actor, token: Token) -> None:
     stored = Token.objects.filter(pk=token.pk)
     if token.project:
-        with lock_and_authorize(
-            actor, Action.KEEP_TOKENS, namespace=token.project.namespace
-        ) as origin:
+        namespace = token.project.namespace
+        with lock_and_authorize(actor, Action.KEEP_TOKENS, namespace=namespace) as origin:
             delete_tokens(origin, stored)
     else:
         forbid_token(actor)
@@ -103,11 +102,11 @@ def delete_tokens(origin: AuditOrigin, tokens: QuerySet[Token], reason: str = ""
             # Nobody has credentials for its ServiceAccount, so an outage need not block this.
             with suppress(KubeError):
                 if token.project:
-                    identity, namespace = token.user.identity, token.project.namespace
+                    writer, identity = get_direct_writer(), token.user.identity
                     record_removal(
-                        entry, get_direct_writer().revoke(identity, token.role, namespace)
+                        entry, writer.revoke(identity, token.role, token.project.namespace)
                     )
-                    record_removal(entry, get_direct_writer().delete_identity(identity))
+                    record_removal(entry, writer.delete_identity(identity))
 
 
 def _build_token(by: ActorOrOrigin, options: TokenOptions, **holder: object) -> tuple[Token, str]:
@@ -130,9 +129,8 @@ def _build_token(by: ActorOrOrigin, options: TokenOptions, **holder: object) -> 
 
 def _validate_options(options: TokenOptions, others: QuerySet[Token], roles: Iterable[str]) -> None:
     if not 1 <= options.days <= MAX_TOKEN_DAYS:
-        raise form_refusal(
-            Reason.INVALID_INPUT, f"A token lasts 1 to {MAX_TOKEN_DAYS} days.", "days"
-        )
+        message = f"A token lasts 1 to {MAX_TOKEN_DAYS} days."
+        raise form_refusal(Reason.INVALID_INPUT, message, "days")
     allowed = scopes_for_roles(roles)
     if denied := [scope for scope in options.scopes if scope not in allowed]:
         message = f"The role does not allow {', '.join(denied)}. It allows {', '.join(allowed)}."
@@ -141,17 +139,15 @@ def _validate_options(options: TokenOptions, others: QuerySet[Token], roles: Ite
         message = f"There is already a token “{options.name}”. Revoke it, or choose another name."
         raise form_refusal(Reason.NAME_TAKEN, message, "name")
     if others.count() >= MAX_TOKENS:
-        raise form_refusal(
-            Reason.INVALID_INPUT, f"The limit is {MAX_TOKENS} tokens. Revoke one first."
-        )
+        message = f"The limit is {MAX_TOKENS} tokens. Revoke one first."
+        raise form_refusal(Reason.INVALID_INPUT, message)
 
 
 def _audit_token(
     origin: AuditOrigin, action: str, token: Token
 ) -> AbstractContextManager[AuditEntry]:
-    return audit_action(
-        origin, action, token.project.namespace if token.project else "", str(token)
-    )
+    namespace = token.project.namespace if token.project else ""
+    return audit_action(origin, action, namespace, str(token))
 
 
 def _audit_detail(token: Token) -> Json:

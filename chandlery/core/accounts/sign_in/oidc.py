@@ -63,9 +63,8 @@ class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
                 sync_group_roles(anonymous_origin(request, "identity provider"), user, roles)
         except ChandleryError as error:
             record_sign_in(request, sociallogin.user.email or "unknown", str(error))
-            raise ImmediateHttpResponse(
-                redirect_with_error(request, f"You are not signed in. {error}")
-            ) from error
+            response = redirect_with_error(request, f"You are not signed in. {error}")
+            raise ImmediateHttpResponse(response) from error
 
     def on_authentication_error(
         self, request: HttpRequest, provider: object, **details: Any
@@ -83,18 +82,15 @@ class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             address.verified and address.email.lower() == email
             for address in sociallogin.email_addresses
         ):
-            raise form_refusal(
-                AccountReason.NOT_INVITED, "The identity provider has not verified your email."
-            )
+            message = "The identity provider has not verified your email."
+            raise form_refusal(AccountReason.NOT_INVITED, message)
         name = " ".join(name.split())[:MAX_DISPLAY_NAME_LENGTH]
         with named_lock():
             user = find_user_by_email(email) or create_sso_user(
                 anonymous_origin(request, email), name, roles
             )
             if has_sso_account(user):
-                raise form_refusal(
-                    AccountReason.NOT_INVITED,
-                    f"{email} belongs to someone else at the identity provider.",
-                )
+                message = f"{email} belongs to someone else at the identity provider."
+                raise form_refusal(AccountReason.NOT_INVITED, message)
             sociallogin.user = sociallogin.account.user = user
             sociallogin.account.save()

@@ -50,9 +50,8 @@ class StaffSecondFactorMiddleware(MiddlewareMixin):
         self, request: HttpRequest, view: Callable[..., object], *_: object
     ) -> HttpResponse | None:
         user, match = request.user, request.resolver_match
-        if not getattr(view, "login_required", True) or (
-            match and match.view_name in _EXEMPT_VIEWS
-        ):
+        is_public = not getattr(view, "login_required", True)
+        if is_public or (match and match.view_name in _EXEMPT_VIEWS):
             return None
         if isinstance(user, User) and needs_second_factor(user) and not has_second_factor(user):
             return redirect("mfa_activate_totp")

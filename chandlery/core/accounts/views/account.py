@@ -1,5 +1,6 @@
 """Serves the pages for a user's own account."""
 
+from functools import partial
 from itertools import groupby
 
 from django.conf import settings
@@ -84,12 +85,8 @@ def revoke_kubeconfigs(request: HttpRequest) -> HttpResponse:
         "Revoke kubeconfigs",
         reverse("people:account"),
     )
-    return confirm_and_run(
-        request,
-        prompt,
-        lambda: own_account.revoke_kubeconfigs(get_actor(request)),
-        "Your kubeconfigs are revoked.",
-    )
+    revoke = partial(own_account.revoke_kubeconfigs, get_actor(request))
+    return confirm_and_run(request, prompt, revoke, "Your kubeconfigs are revoked.")
 
 
 @require_get_or_post

@@ -30,9 +30,8 @@ def invite_to_organization(request: HttpRequest, organization: str) -> HttpRespo
     org = _access_organization_to_invite(actor, organization)
     if actor.user.staff_role:
         return _handle_invitation_form(request, FirstAdminForm(org, data))
-    return _handle_invitation_form(
-        request, InvitationForm(org, data, request.GET.get("project", ""))
-    )
+    form = InvitationForm(org, data, request.GET.get("project", ""))
+    return _handle_invitation_form(request, form)
 
 
 @require_get_or_post
@@ -64,9 +63,8 @@ def _flash_invitation_result(request: HttpRequest, invitation: Invitation, *, qu
 
 
 def _access_organization_to_invite(actor: Actor, slug: str) -> Organization:
-    return access_organization(
-        actor, slug, required_invite_action(access_organization(actor, slug, Action.VIEW))
-    )
+    organization = access_organization(actor, slug, Action.VIEW)
+    return access_organization(actor, slug, required_invite_action(organization))
 
 
 def _list_url(organization: Organization | None) -> str:
@@ -80,9 +78,8 @@ def _handle_invitation_form(request: HttpRequest, form: FirstAdminForm) -> HttpR
     if form.is_valid():
         with form.catch_errors():
             invitation = form.build_invitation()
-            _flash_invitation_result(
-                request, invitation, queued=commands.invite(get_actor(request), invitation)
-            )
+            queued = commands.invite(get_actor(request), invitation)
+            _flash_invitation_result(request, invitation, queued=queued)
             return redirect(back_url)
     context = {
         "organization": form.organization,
@@ -93,10 +90,7 @@ def _handle_invitation_form(request: HttpRequest, form: FirstAdminForm) -> HttpR
 
 
 def _run_invitation_command(
-    request: HttpRequest,
-    slug: str,
-    number: int,
-    command: Callable[[Actor, Invitation], None],
+    request: HttpRequest, slug: str, number: int, command: Callable[[Actor, Invitation], None]
 ) -> HttpResponse:
     actor = get_actor(request)
     organization = _access_organization_to_invite(actor, slug) if slug else None

@@ -76,9 +76,8 @@ def sign_up(request: HttpRequest) -> HttpResponse:
                 message = f"If {email} can sign in with a password, a link is on its way to it."
                 messages.success(request, f"{message} Open it to go on.")
             return redirect("account_login")
-    return render_form(
-        request, "account/signup.html", form, {"mail_goes_to_folder": get_mail_folder()}
-    )
+    context = {"mail_goes_to_folder": get_mail_folder()}
+    return render_form(request, "account/signup.html", form, context)
 
 
 @login_not_required
@@ -89,9 +88,8 @@ def accept_invitation(request: HttpRequest, token: str) -> HttpResponse:
     if invitation is None and request.method == "POST":
         return _already_accepted_response(request)
     if invitation is None or invitation.expired:
-        return render(
-            request, "people/invitation_gone.html", {"invitation": invitation}, status=404
-        )
+        template = "people/invitation_gone.html"
+        return render(request, template, {"invitation": invitation}, status=404)
     invitee = find_user_by_email(invitation.email)
     if request.user.is_anonymous and invitee is None:
         # With a shown link the inviter could set the password of an account that SSO later links.

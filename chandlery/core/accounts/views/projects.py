@@ -28,11 +28,8 @@ def index(request: HttpRequest, organization: str) -> HttpResponse:
         (project, counts[project.namespace], actor.memberships.get(project.namespace))
         for project in projects
     ]
-    return render(
-        request,
-        "people/projects.html",
-        organization_context(actor, org, "projects") | {"rows": rows},
-    )
+    context = organization_context(actor, org, "projects") | {"rows": rows}
+    return render(request, "people/projects.html", context)
 
 
 @require_get_or_post
@@ -45,9 +42,8 @@ def create(request: HttpRequest, organization: str) -> HttpResponse:
             project = commands.create_project(actor, org, **form.cleaned_data)
             messages.success(request, f"{project.name} is created.")
             return redirect("people:project", organization, project.namespace)
-    return render_form(
-        request, "people/create_project.html", form, organization_context(actor, org)
-    )
+    context = organization_context(actor, org)
+    return render_form(request, "people/create_project.html", form, context)
 
 
 @require_get_or_post
@@ -92,10 +88,8 @@ def delete(request: HttpRequest, organization: str, project: str) -> HttpRespons
             messages.success(request, f"{target.name} is deleted. Its services are being removed.")
             return redirect(target.organization)
         form.refresh_fingerprint()
-    context = organization_context(actor, target.organization) | {
-        "project": target,
-        "contents": contents,
-    }
+    context = organization_context(actor, target.organization)
+    context |= {"project": target, "contents": contents}
     return render_form(request, "people/delete_project.html", form, context)
 
 

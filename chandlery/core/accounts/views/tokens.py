@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from allauth.account.internal.flows.reauthentication import raise_if_reauthentication_required
 from django.conf import settings
@@ -65,9 +66,8 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
         return render(request, _LIST_TEMPLATE, owner.list_context())
     login = f"chandlery login {request.build_absolute_uri('/').rstrip('/')}"
     secret = _read_secret_cookie(request.COOKIES[_NEW_TOKEN_COOKIE], owner)
-    response = render(
-        request, _LIST_TEMPLATE, owner.list_context() | {"secret": secret, "login": login}
-    )
+    context = owner.list_context() | {"secret": secret, "login": login}
+    response = render(request, _LIST_TEMPLATE, context)
     response.delete_cookie(_NEW_TOKEN_COOKIE, owner.url())
     return response
 
@@ -76,9 +76,8 @@ def _read_secret_cookie(cookie: str, owner: _TokenOwner) -> str:
     """Returns the secret in the cookie, if this user created its token."""
     with suppress(DecryptionError):
         secret = decrypt(cookie)
-        if owner.tokens.filter(
-            secret_hash=hash_secret(secret), created_by=owner.actor.user
-        ).exists():
+        created = owner.tokens.filter(secret_hash=hash_secret(secret), created_by=owner.actor.user)
+        if created.exists():
             return secret
     return ""
 
@@ -127,9 +126,5 @@ def revoke(request: HttpRequest, number: int, namespace: str = "") -> HttpRespon
         "Revoke token",
         owner.url(),
     )
-    return confirm_and_run(
-        request,
-        prompt,
-        lambda: commands.revoke_token(owner.actor, token),
-        f"{token.name} is revoked.",
-    )
+    command = partial(commands.revoke_token, owner.actor, token)
+    return confirm_and_run(request, prompt, command, f"{token.name} is revoked.")

@@ -87,10 +87,10 @@ def relative_time(time: datetime | None) -> SafeString:
     seconds = (timezone.now() - time).total_seconds()
     if abs(seconds) < 60:
         text = "just now"
+    elif seconds > 0:
+        text = f"{timesince(time, depth=1)} ago"
     else:
-        text = (
-            f"{timesince(time, depth=1)} ago" if seconds > 0 else f"in {timeuntil(time, depth=1)}"
-        )
+        text = f"in {timeuntil(time, depth=1)}"
     exact = f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
     return format_html('<time datetime="{}" title="{}">{}</time>', time.isoformat(), exact, text)
 
@@ -133,7 +133,7 @@ def poll_attrs(poll: Poll) -> SafeString:
 def field(bound: forms.BoundField, unit: str = "") -> Json:
     widget = bound.field.widget
     kind = "check" if isinstance(widget, forms.CheckboxInput) else "input"
-    css = {"check": "form-check-input", "input": "form-control"}[kind]
+    css = "form-check-input" if kind == "check" else "form-control"
     if isinstance(widget, forms.Select):
         css = "form-select"
     attrs: Json = {"class": f"{css} is-invalid" if bound.errors else css}

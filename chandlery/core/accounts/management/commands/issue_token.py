@@ -38,17 +38,12 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            token = TokenOptions(
-                NameField().clean(options["name"]), options["scope"], options["days"]
-            )
+            name, role = NameField().clean(options["name"]), options["role"]
+            token = TokenOptions(name, options["scope"], options["days"])
             if options["project"] is None:
-                self.stdout.write(
-                    self._issue_personal_token(options["email"], options["role"], token)
-                )
+                self.stdout.write(self._issue_personal_token(options["email"], role, token))
             else:
-                self.stdout.write(
-                    self._issue_project_token(options["project"], options["role"], token)
-                )
+                self.stdout.write(self._issue_project_token(options["project"], role, token))
         except ValidationError as error:
             raise CommandError(f"--name: {error.messages[0]}") from error
         except ChandleryError as error:

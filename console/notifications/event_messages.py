@@ -18,17 +18,7 @@ from chandlery.contract.rules.schedules import format_time
 from chandlery.core.accounts.queries import subject_display_name
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.queries import resolve_actors, resolve_requester
-from chandlery.core.mirror.history import (
-    CONSENT_ASKED_ACTION,
-    CONSENTED_ACTION,
-    REMOVALS_HELD_ACTION,
-    RESCHEDULED_ACTION,
-    SYNC_FAILING_ACTION,
-    UNNAMED_PROVIDER,
-    WITHDRAWN_ACTION,
-    decision_action,
-    phase_action,
-)
+from chandlery.core.mirror import history
 from console.notifications import access_messages
 from console.notifications.models import NotificationEvent
 from console.notifications.topics import Topic
@@ -38,13 +28,13 @@ APPROVAL_EXPIRING_ACTION = "operation.expiring"
 WEBHOOK_TEST_ACTION = "webhook.test"
 _MAX_SUBJECT_LENGTH = 200
 _SCHEDULE_MESSAGES = {
-    RESCHEDULED_ACTION: ("Rescheduled", "set “{title}” to start on {when}."),
-    CONSENT_ASKED_ACTION: (
+    history.RESCHEDULED_ACTION: ("Rescheduled", "set “{title}” to start on {when}."),
+    history.CONSENT_ASKED_ACTION: (
         "Your consent is needed",
         "asks to run “{title}” on {when}, outside the maintenance window."
         " It starts then only if you agree on the request's page.",
     ),
-    CONSENTED_ACTION: ("Time agreed", "agreed to run “{title}” on {when}."),
+    history.CONSENTED_ACTION: ("Time agreed", "agreed to run “{title}” on {when}."),
 }
 
 
@@ -168,7 +158,7 @@ def _build_decided(event: AuditEvent) -> NotificationEvent:
     who, note = _get_display_name(resolve_actors([event])[0], ""), _get_detail_text(event, "note")
     later = event.detail.get("window") == ExecutionWindow.NEXT_PLAN_WINDOW
     when = " for the next maintenance window" if later and decision == Decision.APPROVED else ""
-    decider = who.capitalize() if who == UNNAMED_PROVIDER else who
+    decider = who.capitalize() if who == history.UNNAMED_PROVIDER else who
     text = f"{decider} {decision} “{event.detail['title']}”{when}."
     return _build_operation_event(
         event, Topic.DECIDED, decision, decision.title(), text, note, decidedBy=who, note=note
@@ -312,27 +302,27 @@ def _build_sync_failing(event: AuditEvent) -> NotificationEvent:
 
 
 _BUILDERS_BY_ACTION: dict[str, Callable[[AuditEvent], NotificationEvent | None]] = {
-    phase_action("operation", Phase.AWAITING_APPROVAL): _build_approval_needed,
+    history.phase_action("operation", Phase.AWAITING_APPROVAL): _build_approval_needed,
     APPROVAL_EXPIRING_ACTION: _build_approval_expiring,
-    **{decision_action(decision): _build_decided for decision in Decision},
-    WITHDRAWN_ACTION: _build_withdrawn,
+    **{history.decision_action(decision): _build_decided for decision in Decision},
+    history.WITHDRAWN_ACTION: _build_withdrawn,
     **dict.fromkeys(_SCHEDULE_MESSAGES, _build_rescheduled),
     COMMENT_ACTION: _build_commented,
-    phase_action("operation", Phase.SUCCEEDED): lambda event: _build_operation_ended(
+    history.phase_action("operation", Phase.SUCCEEDED): lambda event: _build_operation_ended(
         event, Topic.FINISHED, "finished", "Finished", "has finished"
     ),
-    phase_action("operation", Phase.FAILED): lambda event: _build_operation_ended(
+    history.phase_action("operation", Phase.FAILED): lambda event: _build_operation_ended(
         event, Topic.FAILED, "failed", "Failed", "failed"
     ),
-    phase_action("operation", Phase.REJECTED): _build_operation_rejected,
+    history.phase_action("operation", Phase.REJECTED): _build_operation_rejected,
     **{
-        phase_action("service", phase): _build_service_degraded
+        history.phase_action("service", phase): _build_service_degraded
         for phase in (ServicePhase.DEGRADED, ServicePhase.FAILED, ServicePhase.FROZEN)
     },
-    phase_action("backup", BackupPhase.FAILED): _build_backup_failed,
+    history.phase_action("backup", BackupPhase.FAILED): _build_backup_failed,
     f"service.trouble.{ServiceCondition.RESTORE_PROVEN}": _build_drill_failed,
     f"service.event.{Reason.NEAR_LIMIT}": _build_near_limit,
-    REMOVALS_HELD_ACTION: _build_removals_held,
-    SYNC_FAILING_ACTION: _build_sync_failing,
+    history.REMOVALS_HELD_ACTION: _build_removals_held,
+    history.SYNC_FAILING_ACTION: _build_sync_failing,
     **access_messages.BUILDERS_BY_ACTION,
 }

@@ -5,17 +5,13 @@ from chandlery.contract.kinds.broker import Broker, BrokerSpec
 from chandlery.contract.rules.brokers.destinations import URL_KEY
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.audit.record import AuditEntry
-from chandlery.core.resources.managed_secrets import (
-    ManagedSecrets,
-    is_managed_secret,
-    new_secret_name,
-)
+from chandlery.core.resources import managed_secrets
 from console.brokers.scope import BrokerScope
 from console.brokers.specs import BrokerInput
 
 
 def generate_secret_name(broker: str) -> str:
-    return new_secret_name("broker", broker)
+    return managed_secrets.new_secret_name("broker", broker)
 
 
 def build_secret_data(
@@ -26,7 +22,7 @@ def build_secret_data(
 
 
 def has_console_managed_secret(broker: Broker) -> bool:
-    return is_managed_secret(broker.secret_name, "broker", broker.name)
+    return managed_secrets.is_managed_secret(broker.secret_name, "broker", broker.name)
 
 
 def fetch_brokers(actor: Actor, scope: BrokerScope) -> list[Broker]:
@@ -37,10 +33,10 @@ def fetch_brokers(actor: Actor, scope: BrokerScope) -> list[Broker]:
 
 def get_secret_manager(
     actor: Actor, entry: AuditEntry, scope: BrokerScope, leaving: str = ""
-) -> ManagedSecrets:
+) -> managed_secrets.ManagedSecrets:
     """Returns the scope's managed Secrets. The broker with the UID `leaving` counts as gone."""
 
     def in_use() -> set[str]:
         return {other.secret_name for other in fetch_brokers(actor, scope) if other.uid != leaving}
 
-    return ManagedSecrets(actor, entry, scope.secret_namespace, in_use)
+    return managed_secrets.ManagedSecrets(actor, entry, scope.secret_namespace, in_use)

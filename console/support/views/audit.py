@@ -18,12 +18,7 @@ from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.record import audit_action
 from chandlery.core.ui.downloads import csv_response
 from chandlery.core.ui.paging import get_page
-from console.support.audit_log import (
-    access_audit_log,
-    build_audit_rows,
-    list_organization_events,
-    serialize_audit_row,
-)
+from console.support import audit_log
 from console.support.forms import AuditFilterForm
 
 MAX_EXPORT_ROWS = 100_000
@@ -43,14 +38,14 @@ def _build_audit_url(kind: str, slug: str | None) -> str:
 
 @require_safe
 def event_list(request: HttpRequest, organization: str | None = None) -> HttpResponse:
-    owner = access_audit_log(get_actor(request), organization)
+    owner = audit_log.access_audit_log(get_actor(request), organization)
     filters = AuditFilterForm(request.GET)
-    page = get_page(request, filters.apply(list_organization_events(owner)), _PAGE_SIZE)
+    page = get_page(request, filters.apply(audit_log.list_organization_events(owner)), _PAGE_SIZE)
     context = {
         "organization": owner,
         "filters": filters,
         "page": page,
-        "entries": build_audit_rows(page),
+        "entries": audit_log.build_audit_rows(page),
         "audits_kubectl": settings.API_AUDIT_FOLDER is not None,
         "export": _build_audit_url("audit-csv", organization),
     }
@@ -59,9 +54,9 @@ def event_list(request: HttpRequest, organization: str | None = None) -> HttpRes
 
 @require_safe
 def export_csv(request: HttpRequest, organization: str | None = None) -> HttpResponse:
-    owner = access_audit_log(get_actor(request), organization)
+    owner = audit_log.access_audit_log(get_actor(request), organization)
     filters = AuditFilterForm(request.GET)
-    events = filters.apply(list_organization_events(owner))
+    events = filters.apply(audit_log.list_organization_events(owner))
     count = events.count()
     if filters.errors or count > MAX_EXPORT_ROWS:
         if not filters.errors:
@@ -78,7 +73,7 @@ def export_csv(request: HttpRequest, organization: str | None = None) -> HttpRes
 def _iter_csv_rows(events: QuerySet[AuditEvent]) -> Iterator[list[object]]:
     everything = events.iterator(_CHUNK_SIZE)
     while chunk := list(islice(everything, _CHUNK_SIZE)):
-        for values in map(serialize_audit_row, build_audit_rows(chunk)):
+        for values in map(audit_log.serialize_audit_row, audit_log.build_audit_rows(chunk)):
             cells = (values[key] for key in _CSV_COLUMNS)
             yield [
                 json.dumps(cell, ensure_ascii=False) if isinstance(cell, dict) else cell

@@ -103,9 +103,8 @@ def delete_tokens(origin: AuditOrigin, tokens: QuerySet[Token], reason: str = ""
             with suppress(KubeError):
                 if token.project:
                     writer, identity = get_direct_writer(), token.user.identity
-                    record_removal(
-                        entry, writer.revoke(identity, token.role, token.project.namespace)
-                    )
+                    namespace = token.project.namespace
+                    record_removal(entry, writer.revoke(identity, token.role, namespace))
                     record_removal(entry, writer.delete_identity(identity))
 
 

@@ -9,6 +9,7 @@ from django.db import transaction
 from chandlery.adapters.kube.errors import KubeError
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.commands import roles
 from chandlery.core.accounts.commands.guard import (
     AccountReason,
     ActorOrOrigin,
@@ -18,11 +19,6 @@ from chandlery.core.accounts.commands.guard import (
     record_removal,
 )
 from chandlery.core.accounts.commands.revocation import end_sessions
-from chandlery.core.accounts.commands.roles import (
-    apply_staff_role,
-    check_not_last_provider,
-    sync_role_bindings,
-)
 from chandlery.core.accounts.commands.tokens import delete_tokens
 from chandlery.core.accounts.models import StaffRole, User
 from chandlery.core.accounts.policy import Action
@@ -61,7 +57,7 @@ def create_user(
 
 def set_staff_role(by: ActorOrOrigin, user: User, role: StaffRole | None) -> None:
     with lock_and_authorize(by, Action.ADMINISTER) as origin:
-        apply_staff_role(origin, user, role)
+        roles.apply_staff_role(origin, user, role)
 
 
 def deactivate(actor: Actor, user: User) -> None:
@@ -72,7 +68,7 @@ def deactivate(actor: Actor, user: User) -> None:
     ):
         user.refresh_from_db()
         entry.record_change({"active": user.is_active}, {"active": False})
-        check_not_last_provider(user)
+        roles.check_not_last_provider(user)
         _check_not_own_account(actor, user, "deactivate your account")
         tokens = user.tokens.all() | user.created_tokens.all()
         delete_tokens(origin, tokens, f"{user.email} was deactivated.")
@@ -142,9 +138,9 @@ def recover_provider(origin: AuditOrigin, user: User, password: str) -> bool:
 
 
 def _sync_all_role_bindings(entry: AuditEntry, user: User, *, active: bool) -> None:
-    sync_role_bindings(entry, user, user.staff_role if active else None)
+    roles.sync_role_bindings(entry, user, user.staff_role if active else None)
     for row in user.memberships.select_related("project"):
-        sync_role_bindings(entry, user, row.role if active else None, row.project.namespace)
+        roles.sync_role_bindings(entry, user, row.role if active else None, row.project.namespace)
 
 
 def _check_not_own_account(by: ActorOrOrigin, user: User, action: str) -> None:

@@ -7,14 +7,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from chandlery.contract.meta import Json
+from chandlery.core.accounts import directory
 from chandlery.core.accounts.actor import Actor, get_actor
 from chandlery.core.accounts.commands import users
-from chandlery.core.accounts.directory import (
-    USER_FILTERS,
-    list_role_assignments,
-    prefetch_roles,
-    search_users,
-)
 from chandlery.core.accounts.forms.roles import StaffRoleForm
 from chandlery.core.accounts.models import User
 from chandlery.core.accounts.policy import Action, authorize
@@ -36,15 +31,15 @@ from chandlery.core.ui.paging import get_page
 def index(request: HttpRequest) -> HttpResponse:
     actor, text, kind = get_actor(request), get_search_text(request), request.GET.get("kind", "")
     authorize(actor, Action.OVERSEE)
-    people = prefetch_roles(search_users(human_users(), text, kind))
+    people = directory.prefetch_roles(directory.search_users(human_users(), text, kind))
     page = get_page(request, people)
-    rows = [(user, list_role_assignments(user)) for user in page]
+    rows = [(user, directory.list_role_assignments(user)) for user in page]
     context: Json = pending_invitations_context(actor, None) | {
         "rows": rows,
         "page": page,
         "text": text,
         "kind": kind,
-        "kinds": {key: label for key, (label, _) in USER_FILTERS.items()},
+        "kinds": {key: label for key, (label, _) in directory.USER_FILTERS.items()},
     }
     state = (rows, text, kind, context["mail_state"])
     return render_live(
@@ -64,7 +59,7 @@ def user_detail(request: HttpRequest, identity: str) -> HttpResponse:
             return redirect("home" if user == actor.user else request.path)
     context = {
         "person": user,
-        "assignments": list_role_assignments(user),
+        "assignments": directory.list_role_assignments(user),
         "sso": has_sso_account(user),
     }
     return render_form(request, "people/person.html", form, context)
@@ -126,7 +121,7 @@ def reset_second_factor(request: HttpRequest, identity: str) -> HttpResponse:
 
 def _access_user(actor: Actor, identity: str, action: Action) -> User:
     authorize(actor, action)
-    return get_object_or_404(prefetch_roles(human_users()), identity=identity)
+    return get_object_or_404(directory.prefetch_roles(human_users()), identity=identity)
 
 
 def _user_url(user: User) -> str:

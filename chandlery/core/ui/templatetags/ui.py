@@ -17,13 +17,7 @@ from chandlery.contract import quantities
 from chandlery.contract.meta import Json
 from chandlery.contract.rules.pressure import pressure_warnings
 from chandlery.contract.rules.schedules import format_schedule, format_window
-from chandlery.core.ui.badges import (
-    Badge,
-    BadgeSubject,
-    badge_for,
-    is_ready_without_problems,
-    is_status_stale,
-)
+from chandlery.core.ui import badges
 from chandlery.core.ui.labels import DELETION_POLICY_LABELS, METER_LABELS
 from chandlery.core.ui.live import Poll
 from chandlery.core.ui.time_zones import get_time_zone
@@ -45,11 +39,11 @@ register.filter("schedule", format_schedule)
 register.filter("meter", lambda meter: METER_LABELS[meter])
 register.filter("policy", lambda policy: DELETION_POLICY_LABELS[policy])
 register.filter("window", format_window)
-register.filter("is_status_stale", is_status_stale)
+register.filter("is_status_stale", badges.is_status_stale)
 register.filter("pressures", pressure_warnings)
-register.filter("is_ready_without_problems", is_ready_without_problems)
-register.filter("badge_for", badge_for)
-register.filter("badge_label", lambda subject: badge_for(subject).label)
+register.filter("is_ready_without_problems", badges.is_ready_without_problems)
+register.filter("badge_for", badges.badge_for)
+register.filter("badge_label", lambda subject: badges.badge_for(subject).label)
 
 
 @register.filter
@@ -72,8 +66,8 @@ def icon(name: str, size: int = 16) -> SafeString:
 
 
 @register.simple_tag
-def badge(subject: Badge | BadgeSubject) -> SafeString:
-    state = subject if isinstance(subject, Badge) else badge_for(subject)
+def badge(subject: badges.Badge | badges.BadgeSubject) -> SafeString:
+    state = subject if isinstance(subject, badges.Badge) else badges.badge_for(subject)
     return format_html(
         '<span class="state is-{}">{}{}</span>', state.tone, icon(state.icon, 14), state.label
     )

@@ -15,10 +15,11 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.operations import NO_WINDOW_PROBLEM
 from chandlery.contract.rules.schedules import format_time, format_timestamp
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.record import AuditEntry, audit_action
+from chandlery.core.accounts.policy import Action
+from chandlery.core.audit.record import AuditEntry
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation
+from services.commands.auditing import authorize_and_audit_operation
 from services.commands.cancel import DECISION_GUARD_ANNOTATIONS
 from services.operation_info import OperationInfo, describe_operations
 
@@ -58,11 +59,7 @@ def decide_operation(
 
     `expected_window` is the `OperationInfo.window_to_approve` that the provider was shown.
     """
-    authorize(actor, Action.DECIDE, row.namespace, row.name)
-    with audit_action(
-        actor.origin, "operation.decide", row.namespace, row.name, service_uid=row.service_uid
-    ) as entry:
-        entry.uid = row.uid
+    with authorize_and_audit_operation(actor, row, "operation.decide", Action.DECIDE) as entry:
         entry.detail |= {"decision": decision, "note": note, "inWindow": in_window}
 
         [request] = describe_operations([row])
@@ -76,16 +73,13 @@ def decide_operation(
             annotations = dict.fromkeys(_LAPSED_APPROVAL_ANNOTATIONS)
             # Otherwise, approving the same window again would change nothing.
             annotations[Annotation.DECIDED_AGAIN] = str(lapse.count)
-        annotations |= {
-            _DECISION_ANNOTATIONS[decision]: "true",
-            Annotation.DECIDED_BY: actor.user.subject,
-        }
+        annotations[_DECISION_ANNOTATIONS[decision]] = "true"
+        annotations[Annotation.DECIDED_BY] = actor.user.subject
         if decision is Decision.APPROVED and (
             opens := _resolve_approved_window(request, in_window, expected_window)
         ):
-            annotations[Annotation.APPROVED_WINDOW] = entry.detail["windowOpens"] = (
-                format_timestamp(opens)
-            )
+            timestamp = format_timestamp(opens)
+            annotations[Annotation.APPROVED_WINDOW] = entry.detail["windowOpens"] = timestamp
         if note:
             annotations[Annotation.DECISION_NOTE] = note
         if in_window:
@@ -133,35 +127,26 @@ def _check_decision_needed(
     """Validates a decision. Returns False if it is stored already, as after a double submit."""
     operation = request.operation
     if operation.uid != seen_uid:
-        raise refusal(
-            Reason.OPERATION_CONFLICT, "Another request has taken this one's name. Reload it."
-        )
+        message = "Another request has taken this one's name. Reload it."
+        raise refusal(Reason.OPERATION_CONFLICT, message)
     if is_own_request(actor, operation):
-        raise refusal(
-            Reason.OWN_REQUEST, "Nobody decides their own request. Another provider must."
-        )
+        message = "Nobody decides their own request. Another provider must."
+        raise refusal(Reason.OWN_REQUEST, message)
     if operation.decision:
-        stored = (
-            operation.decision,
-            operation.deferred_to_window,
-            operation.annotation(Annotation.DECIDED_BY),
-        )
+        decided_by = operation.annotation(Annotation.DECIDED_BY)
+        stored = operation.decision, operation.deferred_to_window, decided_by
         if stored == (decision, in_window, actor.user.subject):
             return False
-        raise refusal(
-            Reason.ALREADY_DECIDED, f"{request.decider} has already {operation.decision} it."
-        )
+        message = f"{request.decider} has already {operation.decision} it."
+        raise refusal(Reason.ALREADY_DECIDED, message)
     if operation.cancel_requested:
         raise refusal(Reason.CANCELLED, f"This request has been withdrawn by {request.canceller}.")
     if not operation.awaits_decision:
-        raise refusal(
-            Reason.OPERATION_CONFLICT,
-            f"This request is not waiting for a decision. {operation.status.message}",
-        )
+        message = f"This request is not waiting for a decision. {operation.status.message}"
+        raise refusal(Reason.OPERATION_CONFLICT, message)
     if request.expires_at and request.expires_at <= timezone.now():
-        raise refusal(
-            Reason.APPROVAL_EXPIRED, "This request has expired. The tenant can ask again."
-        )
+        message = "This request has expired. The tenant can ask again."
+        raise refusal(Reason.APPROVAL_EXPIRED, message)
     if in_window and request.next_window is None:
         raise RefusedError(NO_WINDOW_PROBLEM)
     return True

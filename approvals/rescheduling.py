@@ -12,10 +12,11 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.freezes import format_freeze, freeze_at
 from chandlery.contract.rules.schedules import format_time, format_timestamp
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.accounts.policy import Action
 from chandlery.core.audit.queries import CANCEL_ACTION, CONSENT_ACTION, RESCHEDULE_ACTION
-from chandlery.core.audit.record import AuditEntry, audit_action
+from chandlery.core.audit.record import AuditEntry
 from chandlery.core.mirror.models import Operation
+from services.commands.auditing import authorize_and_audit_operation
 from services.operation_info import OperationInfo, describe_operations
 
 RUN_AT_FIELD = "runAt"
@@ -36,7 +37,6 @@ def reschedule_operation(
 
     A time outside a window that the tenant asked for takes effect only with their consent.
     """
-    authorize(actor, Action.DECIDE, row.namespace, row.name)
     now = utc_now()
     start = run_at.replace(microsecond=0) if run_at else now
 
@@ -62,20 +62,14 @@ def reschedule_operation(
             raise refusal(Reason.CHANGE_FREEZE, message, RUN_AT_FIELD if run_at else "")
         return True
 
-    with audit_action(
-        actor.origin, RESCHEDULE_ACTION, row.namespace, row.name, service_uid=row.service_uid
-    ) as entry:
-        entry.uid = row.uid
+    with authorize_and_audit_operation(actor, row, RESCHEDULE_ACTION, Action.DECIDE) as entry:
         if not now <= start <= now + _MAX_SCHEDULE_AHEAD:
             message = "Choose a time in the future, and at most a year ahead."
             raise refusal(Reason.INVALID_INPUT, message, RUN_AT_FIELD)
-        entry.detail |= {
-            RUN_AT_FIELD: format_timestamp(start),
-            "runNow": run_at is None,
-            NOTE_FIELD: note,
-        }
+        timestamp = format_timestamp(start)
+        entry.detail |= {RUN_AT_FIELD: timestamp, "runNow": run_at is None, NOTE_FIELD: note}
         annotations = {
-            Annotation.RUN_AT: format_timestamp(start),
+            Annotation.RUN_AT: timestamp,
             Annotation.SCHEDULED_BY: actor.user.subject,
             Annotation.SCHEDULE_NOTE: note or None,
         }
@@ -84,7 +78,6 @@ def reschedule_operation(
 
 def cancel_as_provider(actor: Actor, row: Operation, version: str, note: str) -> None:
     """Cancels any project's request as a provider, who must tell the project why."""
-    authorize(actor, Action.DECIDE, row.namespace, row.name)
 
     def still_needed(request: OperationInfo) -> bool:
         if request.operation.withdrawn and request.cancel_note == note:
@@ -92,10 +85,8 @@ def cancel_as_provider(actor: Actor, row: Operation, version: str, note: str) ->
         _check_waiting(request, version)
         return True
 
-    with audit_action(
-        actor.origin, CANCEL_ACTION, row.namespace, row.name, service_uid=row.service_uid
-    ) as entry:
-        entry.uid, entry.detail[NOTE_FIELD] = row.uid, note
+    with authorize_and_audit_operation(actor, row, CANCEL_ACTION, Action.DECIDE) as entry:
+        entry.detail[NOTE_FIELD] = note
         if not note:
             raise refusal(Reason.INVALID_INPUT, NOTE_REQUIRED_MESSAGE, NOTE_FIELD)
         annotations = {
@@ -110,7 +101,6 @@ def cancel_as_provider(actor: Actor, row: Operation, version: str, note: str) ->
 
 def consent_to_proposed_time(actor: Actor, row: Operation, run_at: datetime) -> None:
     """Agrees, for the project, to the time outside its window that a provider has proposed."""
-    authorize(actor, Action.MANAGE, row.namespace, row.name)
 
     def still_needed(request: OperationInfo) -> bool:
         if request.operation.consented and request.operation.run_at == run_at:
@@ -124,10 +114,8 @@ def consent_to_proposed_time(actor: Actor, row: Operation, run_at: datetime) -> 
             raise refusal(Reason.OPERATION_CONFLICT, message)
         return True
 
-    with audit_action(
-        actor.origin, CONSENT_ACTION, row.namespace, row.name, service_uid=row.service_uid
-    ) as entry:
-        entry.uid, entry.detail[RUN_AT_FIELD] = row.uid, run_at.isoformat()
+    with authorize_and_audit_operation(actor, row, CONSENT_ACTION, Action.MANAGE) as entry:
+        entry.detail[RUN_AT_FIELD] = run_at.isoformat()
         annotations = {
             Annotation.CONSENT: row.resource.annotation(Annotation.RUN_AT),
             Annotation.CONSENTED_BY: actor.user.subject,

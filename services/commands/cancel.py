@@ -7,10 +7,10 @@ from chandlery.contract.kinds.operation import SCHEDULE_ANNOTATIONS
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.policy import Action, allowed_actions, authorize
-from chandlery.core.audit.record import audit_action
+from chandlery.core.accounts.policy import Action, allowed_actions
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation
+from services.commands.auditing import authorize_and_audit_operation
 from services.operation_info import describe_operations
 
 # Optimistic locking: deciding, rescheduling and withdrawing fail if one of these has changed.
@@ -34,11 +34,7 @@ def cancel_operation(
     actor: Actor, row: Operation, expected_uid: str, expected_decision: str = ""
 ) -> None:
     """Withdraws a request. Refuses, naming the decider, if the user missed a decision."""
-    authorize(actor, Action.OPERATE, row.namespace, row.name)
-    with audit_action(
-        actor.origin, "operation.cancel", row.namespace, row.name, service_uid=row.service_uid
-    ) as entry:
-        entry.uid = row.uid
+    with authorize_and_audit_operation(actor, row, "operation.cancel", Action.OPERATE) as entry:
         if not _check_cancellable(actor, row, expected_uid, expected_decision):
             return
         annotations = {Annotation.CANCEL: "true", Annotation.CANCELLED_BY: actor.user.subject}
@@ -46,9 +42,8 @@ def cancel_operation(
         try:
             result = actor.repository.edit(row.resource, changes, DECISION_GUARD_ANNOTATIONS)
         except StaleObjectError as error:
-            if _check_cancellable(
-                actor, store.upsert_one(Operation, error.current), expected_uid, expected_decision
-            ):
+            current = store.upsert_one(Operation, error.current)
+            if _check_cancellable(actor, current, expected_uid, expected_decision):
                 raise
             return
         store.write_through(entry.record_write(result))
@@ -67,10 +62,8 @@ def _check_cancellable(
         return False
     if row.decision != expected_decision:
         [request] = describe_operations([row])
-        raise refusal(
-            Reason.ALREADY_DECIDED,
-            f"{request.decider} {row.decision} it first, so it was not withdrawn.",
-        )
+        message = f"{request.decider} {row.decision} it first, so it was not withdrawn."
+        raise refusal(Reason.ALREADY_DECIDED, message)
     _refuse_if_started(operation)
     return True
 

@@ -7,9 +7,11 @@ from typing import Any
 from django import forms
 from django.db.models import Exists, OuterRef, QuerySet
 
+from approvals.commands import NOTE_FIELD, decide_operation
 from catalog.queries import load_blueprints
 from chandlery.contract.kinds.common import OperationType, Risk
 from chandlery.contract.kinds.operation import Decision
+from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.models import Organization, Project
 from chandlery.core.mirror.models import Operation, Service
 from chandlery.core.ui.forms import FilterForm, Form, NoteField
@@ -24,12 +26,16 @@ class BaseDecisionForm(Form):
         label="Note to the tenant", help_text="Needed when you reject.", required=False
     )
 
-    def get_expected_window(self, uid: str) -> datetime | None:
-        """Returns the maintenance window that the page showed for a request."""
+    def save(self, actor: Actor, row: Operation, seen_uid: str) -> None:
+        """Decides a request, for the maintenance window that the page showed for it."""
         try:
-            return datetime.fromisoformat(self.data.get(f"window-{uid}", ""))
+            window = datetime.fromisoformat(self.data.get(f"window-{row.uid}", ""))
         except ValueError:
-            return None
+            window = None
+        decision, note = self.chosen_decision, self.cleaned_data[NOTE_FIELD]
+        decide_operation(
+            actor, row, seen_uid, decision, note, in_window=self.in_window, expected_window=window
+        )
 
     @property
     def chosen_decision(self) -> Decision:

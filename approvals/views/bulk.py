@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
-from approvals.commands import NOTE_FIELD, NOTE_REQUIRED_MESSAGE, decide_operation, is_own_request
+from approvals.commands import NOTE_FIELD, NOTE_REQUIRED_MESSAGE, is_own_request
 from approvals.forms import BaseDecisionForm
 from catalog.limits import has_budget, list_exceeded_budgets
 from catalog.queries import load_catalog
@@ -44,25 +44,19 @@ def bulk_decide(request: HttpRequest) -> HttpResponse:
     rows = Operation.objects.in_bulk(uids, field_name="uid")
     items = describe_operations(rows[uid] for uid in uids if uid in rows)
     form = BaseDecisionForm(get_post_data(request))
-    if (
-        form.is_valid()
-        and form.chosen_decision is Decision.REJECTED
-        and not form.cleaned_data[NOTE_FIELD]
-    ):
+    rejecting = form.is_valid() and form.chosen_decision is Decision.REJECTED
+    if rejecting and not form.cleaned_data[NOTE_FIELD]:
         form.add_error(NOTE_FIELD, NOTE_REQUIRED_MESSAGE)
     if not form.is_valid():
         flagged = [(item, is_own_request(actor, item.operation)) for item in items]
         decidable = [item for item, mine in flagged if item.operation.awaits_decision and not mine]
-        context = {
-            "items": flagged,
-            "decidable": decidable,
-            "over_budget": _list_combined_budget_warnings(decidable),
-        }
+        warnings = _list_combined_budget_warnings(decidable)
+        context = {"items": flagged, "decidable": decidable, "over_budget": warnings}
         return render_form(request, "approvals/bulk_decide.html", form, context)
     outcomes = [
         run_bulk_item(
             item.title,
-            _format_service_label(item),
+            f"{item.row.namespace} / {item.row.service_name}",
             item.row.get_absolute_url(),
             partial(_decide_one, actor, item, form),
         )
@@ -98,19 +92,6 @@ def _list_combined_budget_warnings(items: list[OperationInfo]) -> list[str]:
     ]
 
 
-def _format_service_label(item: OperationInfo) -> str:
-    return f"{item.row.namespace} / {item.row.service_name}"
-
-
 def _decide_one(actor: Actor, item: OperationInfo, form: BaseDecisionForm) -> str:
-    note = form.cleaned_data[NOTE_FIELD]
-    decide_operation(
-        actor,
-        item.row,
-        item.row.uid,
-        form.chosen_decision,
-        note,
-        in_window=form.in_window,
-        expected_window=form.get_expected_window(item.row.uid),
-    )
+    form.save(actor, item.row, item.row.uid)
     return f"{form.chosen_decision.capitalize()}{form.message_suffix}."

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from approvals import queries
 from approvals.checklist import build_checklist
-from approvals.commands import decide_operation, is_own_request
+from approvals.commands import is_own_request
 from approvals.forms import DecisionForm, InboxFilterForm
 from chandlery.contract.meta import Json
 from chandlery.contract.rules.operations import operation_title
@@ -49,17 +49,8 @@ def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
         return _render_inbox(request, row)
     form = DecisionForm(get_post_data(request))
     if form.is_valid():
-        values = form.cleaned_data
         with form.catch_errors():
-            decide_operation(
-                actor,
-                row,
-                values["uid"],
-                form.chosen_decision,
-                values["note"],
-                in_window=form.in_window,
-                expected_window=form.get_expected_window(row.uid),
-            )
+            form.save(actor, row, form.cleaned_data["uid"])
             message = format_html(
                 'You {} <a href="{}">“{}” on {}</a>{}.',
                 form.chosen_decision,
@@ -81,20 +72,16 @@ def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 
 def _build_inbox_url(request: HttpRequest, row: Operation | None) -> str:
     """Returns the URL of a request, or of the inbox, keeping the current filters."""
-    path = (
-        reverse("approvals:review", args=[row.namespace, row.name])
-        if row
-        else reverse("approvals:inbox")
-    )
+    path = reverse("approvals:inbox")
+    if row:
+        path = reverse("approvals:review", args=[row.namespace, row.name])
     return f"{path}?{request.GET.urlencode()}" if request.GET else path
 
 
 def _build_queue_context(request: HttpRequest) -> Json:
     filters = InboxFilterForm(request.GET)
-    return {
-        "filters": filters,
-        "page": paginate_by_id(request, filters.apply(queries.list_pending_approvals())),
-    }
+    page = paginate_by_id(request, filters.apply(queries.list_pending_approvals()))
+    return {"filters": filters, "page": page}
 
 
 def _list_related_operations(item: OperationInfo) -> list[Operation]:
@@ -142,17 +129,10 @@ def _render_inbox(request: HttpRequest, chosen: Operation | None) -> HttpRespons
         if item is None:
             return queue | {"queue": [], "checklist": steps}
         form = DecisionForm(initial={"uid": item.row.uid})
-        return (
-            queue
-            | _build_review_context(request, item, rows, others)
-            | {"form": form, "chosen": bool(chosen)}
-        )
+        review_context = _build_review_context(request, item, rows, others)
+        return queue | review_context | {"form": form, "chosen": bool(chosen)}
 
-    state = (
-        row_versions([*rows, *others]),
-        queue["page"].paginator.count,
-        item and item.render_state,
-        steps,
-    )
+    count = queue["page"].paginator.count
+    state = row_versions([*rows, *others]), count, item and item.render_state, steps
     # The poll names the request that is open, so that it stays the one that the form decides.
     return render_live(request, _TEMPLATE, state, context, url=_build_inbox_url(request, shown))

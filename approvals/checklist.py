@@ -73,14 +73,12 @@ def _admin_step(organization: Organization | None) -> ChecklistStep:
     done, slug = organization.admins.exists(), organization.slug
     invited = Invitation.objects.filter(organization=organization).order_by("expires_at").last()
     if invited is None:
-        return ChecklistStep(
-            title, done, hint, "Invite an admin", reverse("people:invite", args=[slug])
-        )
+        url = reverse("people:invite", args=[slug])
+        return ChecklistStep(title, done, hint, "Invite an admin", url)
     state = "has expired" if invited.expired else "has not been accepted yet"
     hint = f"The invitation to {invited.email} {state}."
-    return ChecklistStep(
-        title, done, hint, "See the invitation", reverse("people:members", args=[slug])
-    )
+    url = reverse("people:members", args=[slug])
+    return ChecklistStep(title, done, hint, "See the invitation", url)
 
 
 def _project_step(organization: Organization | None) -> ChecklistStep:
@@ -102,9 +100,8 @@ def _database_step(actor: Actor) -> ChecklistStep:
     for namespace in actor.memberships:
         if Action.MANAGE in allowed_actions(actor, namespace):
             url = reverse("catalog:index", args=[namespace])
-            return ChecklistStep(
-                title, False, "Pick a plan in the catalog.", "Open the catalog", url
-            )
+            hint = "Pick a plan in the catalog."
+            return ChecklistStep(title, False, hint, "Open the catalog", url)
     hint = (
         "An admin or a developer of the project signs in, opens Catalog and picks a plan."
         " The organization's admin gives those roles on the project's page."

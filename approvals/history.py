@@ -55,9 +55,8 @@ def build_history_entries(events: Iterable[AuditEvent]) -> list[ApprovalHistoryE
         requester = event.detail["requestedBy"] or authors.get(
             (event.uid, CREATE_ACTION), "A project member"
         )
-        author = authors.get(
-            (event.uid, CANCEL_ACTION if event.action == WITHDRAWN_ACTION else DECIDE_ACTION)
-        )
+        closing_action = CANCEL_ACTION if event.action == WITHDRAWN_ACTION else DECIDE_ACTION
+        author = authors.get((event.uid, closing_action))
         closer = event.actor if event.actor in people else author or event.actor
         by_provider = event.action == WITHDRAWN_ACTION and "note" in event.detail
         return ApprovalHistoryEntry(

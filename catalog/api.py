@@ -211,9 +211,9 @@ def list_plans(request: HttpRequest, project: str, query: Query[CatalogQuery]) -
 
 
 def _serialize_offer(offer: PlanOffer | BrokeredOffer) -> Plan:
-    return (
-        Plan.from_offer(offer) if isinstance(offer, PlanOffer) else Plan.from_brokered_offer(offer)
-    )
+    if isinstance(offer, PlanOffer):
+        return Plan.from_offer(offer)
+    return Plan.from_brokered_offer(offer)
 
 
 @router.get("/projects/{project}/catalog/{plan}", response=Plan)

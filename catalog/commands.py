@@ -14,23 +14,18 @@ from chandlery.core.mirror.models import Service
 
 def adopt_catalog(actor: Actor, service: Service, token: str, catalog: CatalogSnapshot) -> None:
     """Asks the controller to move a service to the pins that `token` names, which the user saw."""
-    authorize(actor, Action.ADOPT, service.namespace, service.name)
+    namespace, name = service.namespace, service.name
+    authorize(actor, Action.ADOPT, namespace, name)
     with audit_action(
-        actor.origin,
-        "service.adopt-catalog",
-        service.namespace,
-        service.name,
-        service_uid=service.uid,
+        actor.origin, "service.adopt-catalog", namespace, name, service_uid=service.uid
     ) as entry:
         entry.uid, entry.detail["token"] = service.uid, token
         target = newer_pins(service.resource, catalog)
         if target is None:
             return
         if token != adoption_token(target):
-            raise refusal(
-                Reason.CATALOG_REVISION_CHANGED,
-                "The catalog has changed again since you opened this page.",
-            )
+            message = "The catalog has changed again since you opened this page."
+            raise refusal(Reason.CATALOG_REVISION_CHANGED, message)
         refuse_if_any(adoption_problems(service.resource, target, catalog))
         if pins := service.resource.status.pins:
             entry.record_change(

@@ -23,11 +23,8 @@ class LimitGauge:
 
     @property
     def text(self) -> str:
-        return (
-            f"{self.formatter(self.used)} of {self.formatter(self.limit)}"
-            if self.limit
-            else self.formatter(self.used)
-        )
+        used = self.formatter(self.used)
+        return f"{used} of {self.formatter(self.limit)}" if self.limit else used
 
 
 def build_gauges(
@@ -35,16 +32,12 @@ def build_gauges(
 ) -> dict[Organization, list[LimitGauge]]:
     """Returns each organization's gauges for services, CPU and memory."""
     organizations = list(organizations)
-    owners = dict(
-        Project.objects.filter(organization__in=organizations).values_list(
-            "namespace", "organization"
-        )
-    )
+    projects = Project.objects.filter(organization__in=organizations)
+    owners = dict(projects.values_list("namespace", "organization"))
     used: dict[int, Counter[str]] = defaultdict(Counter)
     placed = Service.objects.filter(placed=True, namespace__in=owners).values_list("namespace")
-    for namespace, count, cpu, memory in placed.annotate(
-        Count("id"), Sum("cpu_millicores"), Sum("memory_bytes")
-    ):
+    totals = placed.annotate(Count("id"), Sum("cpu_millicores"), Sum("memory_bytes"))
+    for namespace, count, cpu, memory in totals:
         used[owners[namespace]].update(services=count, cpu=cpu, memory=memory)
     for plan in catalog.plans.values():
         for namespace in plan.status.retained_engines.keys() & owners.keys():

@@ -83,11 +83,9 @@ class PlanOffer:
     def approval_summary(self) -> str:
         """Says what needs approval, briefly enough for a card. The plan's page has the list."""
         needing = self.operations_needing_approval
-        return (
-            f"{len(needing)} of {len(self.operations)} operations"
-            if len(needing) > 1
-            else "".join(needing) or "Nothing"
-        )
+        if len(needing) > 1:
+            return f"{len(needing)} of {len(self.operations)} operations"
+        return "".join(needing) or "Nothing"
 
     @cached_property
     def estimate(self) -> Cost | None:
@@ -167,9 +165,8 @@ class ProjectCatalog:
 
     @cached_property
     def offering_tiles(self) -> list[OfferingTile]:
-        return build_offering_tiles(
-            self.broker_catalog, next(organization_quota_problems(self.reservations), None)
-        )
+        brokers, problems = self.broker_catalog, organization_quota_problems(self.reservations)
+        return build_offering_tiles(brokers, next(problems, None))
 
     def get_brokered_offer(self, name: str) -> BrokeredOffer | None:
         offers = (offer for tile in self.offering_tiles for offer in tile.offers)

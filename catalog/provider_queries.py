@@ -40,15 +40,11 @@ class PlanRow:
 def list_plan_rows(catalog: CatalogSnapshot) -> list[PlanRow]:
     revisions: dict[str, dict[str, int]] = defaultdict(dict)
     placed = Service.objects.filter(placed=True)
-    for name, revision, count in (
-        placed.values_list("plan_name", "plan_revision")
-        .annotate(Count("id"))
-        .order_by("plan_revision")
-    ):
+    by_revision = placed.values_list("plan_name", "plan_revision").annotate(Count("id"))
+    for name, revision, count in by_revision.order_by("plan_revision"):
         revisions[name][revision] = count
-    outdated = dict(
-        placed.filter(revision_outdated=True).values_list("plan_name").annotate(Count("id"))
-    )
+    behind = placed.filter(revision_outdated=True)
+    outdated = dict(behind.values_list("plan_name").annotate(Count("id")))
     return [
         PlanRow(
             plan,
@@ -70,15 +66,13 @@ class StoragePool:
 
     @property
     def label(self) -> str:
-        return f"Storage class {self.name}" + (
-            f", for {' and '.join(self.roles)}" if self.roles else ""
-        )
+        purpose = f", for {' and '.join(self.roles)}" if self.roles else ""
+        return f"Storage class {self.name}{purpose}"
 
     @property
     def text(self) -> str:
-        return format_bytes(self.reserved) + (
-            " reserved" if self.budget is None else f" of {format_bytes(self.budget)}"
-        )
+        suffix = " reserved" if self.budget is None else f" of {format_bytes(self.budget)}"
+        return format_bytes(self.reserved) + suffix
 
 
 def list_storage_pools(plane: ServiceDataPlane) -> list[StoragePool]:
@@ -95,9 +89,8 @@ def list_storage_pools(plane: ServiceDataPlane) -> list[StoragePool]:
 
 
 def list_outdated_services(plan_name: str) -> QuerySet[Service]:
-    return Service.objects.filter(plan_name=plan_name, revision_outdated=True).order_by(
-        "plan_revision", "namespace", "name"
-    )
+    outdated = Service.objects.filter(plan_name=plan_name, revision_outdated=True)
+    return outdated.order_by("plan_revision", "namespace", "name")
 
 
 @dataclass(frozen=True)
@@ -116,12 +109,10 @@ def group_by_pins(
     for row in rows:
         if pins := row.resource.status.pins:
             if (key := pins.model_dump_json()) not in groups:
-                groups[key] = PinGroup(
-                    pins, list(diff_fields(_flatten_pins(pins), _flatten_pins(target))), []
-                )
-            groups[key].services.append(
-                (row, list(adoption_problems(row.resource, target, catalog)))
-            )
+                changes = list(diff_fields(_flatten_pins(pins), _flatten_pins(target)))
+                groups[key] = PinGroup(pins, changes, [])
+            problems = list(adoption_problems(row.resource, target, catalog))
+            groups[key].services.append((row, problems))
     return list(groups.values())
 
 

@@ -11,10 +11,7 @@ from django.db.models.functions import Cast, Concat
 from chandlery.contract.kinds import ManagedServiceClass
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.placement import (
-    CatalogSnapshot,
-    Reservations,
-)
+from chandlery.contract.rules.placement import CatalogSnapshot, Reservations
 from chandlery.core.accounts.models import Project
 from chandlery.core.db.fields import PortableCharField
 from chandlery.core.mirror.models import Connectivity, DataPlane, Plan, Service, ServiceClass
@@ -33,9 +30,8 @@ def load_catalog() -> CatalogSnapshot:
 
 def load_blueprints() -> dict[str, Blueprint]:
     """Returns blueprints by class name, even of classes that take no new services."""
-    classes = map(
-        _parse_service_class, ServiceClass.objects.values_list(_MANIFEST_AS_TEXT, flat=True)
-    )
+    manifests = ServiceClass.objects.values_list(_MANIFEST_AS_TEXT, flat=True)
+    classes = map(_parse_service_class, manifests)
     return {cls.name: cls.status.blueprint for cls in classes if cls.status.blueprint}
 
 
@@ -60,29 +56,14 @@ def count_reservations(
     if waiting:  # One that has been placed in the meantime must not count twice.
         keyed = placed.alias(key=Concat("namespace", Value("/", PortableCharField()), "name"))
         placed = keyed.exclude(key__in=["/".join(key) for key in waiting])
-    counts = Counter(
-        {
-            (ns, plan): count
-            for ns, plan, count in placed.values_list("namespace", "plan_name").annotate(
-                Count("id")
-            )
-        }
-    )
+    by_plan = placed.values_list("namespace", "plan_name").annotate(Count("id"))
+    counts = Counter({(ns, plan): count for ns, plan, count in by_plan})
     counts.update((ns, plan) for (ns, _), plan in (waiting or {}).items() if ns in siblings)
     for plan in catalog.plans.values():
-        counts.update(
-            {
-                (ns, plan.name): count
-                for ns, count in plan.status.retained_engines.items()
-                if ns in siblings
-            }
-        )
+        retained = plan.status.retained_engines.items()
+        counts.update({(ns, plan.name): count for ns, count in retained if ns in siblings})
     return Reservations(
-        on_plan={
-            plan: count
-            for (namespace, plan), count in counts.items()
-            if namespace == project.namespace
-        },
+        on_plan={plan: count for (ns, plan), count in counts.items() if ns == project.namespace},
         in_organization=counts.total(),
         organization_limit=organization.service_limit,
         storage_bytes={plane.name: plane.status.booked_bytes for plane in catalog.planes},

@@ -68,9 +68,8 @@ def compute_usage_lines(
     for interval, meter, quantity in _iter_quantities(span, within):
         rate = interval.rates.get(meter, "")
         service = interval.service_name, interval.service_uid, interval.plan_name
-        totals[(interval.namespace, *service, meter, rate, interval.currency if rate else "")] += (
-            quantity
-        )
+        currency = interval.currency if rate else ""
+        totals[(interval.namespace, *service, meter, rate, currency)] += quantity
     owners = organization_slugs_by_namespace(key[0] for key in totals)
     return [
         UsageLine(*key, quantity, owners.get(key[0], ""))
@@ -109,14 +108,13 @@ def _iter_quantities(span: TimeSpan, within: Q) -> Iterator[tuple[UsageInterval,
     intervals = list(UsageInterval.objects.filter(within).order_by("started_at"))
     last = {interval.service_uid: interval for interval in intervals}
     for interval in intervals:
-        hours = _overlap_hours(span, (interval.started_at, interval.ended_at or span[1]))
+        end = interval.ended_at or span[1]
+        hours = _overlap_hours(span, (interval.started_at, end))
         for meter, units in interval.per_hour.items():
             yield interval, Meter(meter), Decimal(units) * hours
         if Meter.BACKUP_BYTES in interval.meters:
             # Backups outlive their service, at its last prices.
-            until = (
-                span[1] if last[interval.service_uid] is interval else interval.ended_at or span[1]
-            )
+            until = span[1] if last[interval.service_uid] is interval else end
             for backup in backups[interval.namespace, interval.service_uid]:
                 quantity = _backup_gib_hours(backup, span, (interval.started_at, until))
                 yield interval, Meter.BACKUP_BYTES, quantity

@@ -32,9 +32,8 @@ def duplicate_request_problems(
     spec: OperationSpec, unfinished: Iterable[Operation]
 ) -> Iterator[Problem]:
     """Yields a problem that names the request that already asks for the same, if there is one."""
-    first = next(
-        (row for row in filter_open_requests(unfinished) if is_duplicate_request(row, spec)), None
-    )
+    requests = filter_open_requests(unfinished)
+    first = next((row for row in requests if is_duplicate_request(row, spec)), None)
     if first is None:
         return
     if first.resource.started:
@@ -42,10 +41,8 @@ def duplicate_request_problems(
     else:
         waits = "waits for approval" if first.awaits_decision else "waits to start"
         state = f"{waits}. To ask differently, withdraw it first."
-    message = (
-        f"“{operation_title(first.resource.spec)}” was already requested"
-        f" as {first.name}, and {state}"
-    )
+    title = operation_title(first.resource.spec)
+    message = f"“{title}” was already requested as {first.name}, and {state}"
     yield _link_to_operation(first, Problem(Reason.OPERATION_CONFLICT, message))
 
 
@@ -65,9 +62,8 @@ def queued_conflict_problems(
         before = configuration_after_request(current, waiting.type, waiting.parameters)
         after = configuration_after_request(before, spec.type, spec.parameters)
         for problem in memory_problems(before, after, blueprint):
-            message = (
-                f"“{operation_title(waiting)}” ({row.name}) is waiting. After it, {problem.message}"
-            )
+            title = operation_title(waiting)
+            message = f"“{title}” ({row.name}) is waiting. After it, {problem.message}"
             yield _link_to_operation(row, replace(problem, message=message))
 
 

@@ -28,26 +28,17 @@ def iter_export_rows(fleet: ServiceListing) -> Iterator[list[object]]:
 def _build_row(info: ServiceInfo, stuck: bool) -> list[object]:
     row, service, project = info.row, info.service, info.project
     status, stale = service.status, is_status_stale(service)
-    reason = (
-        "Not observed lately."
-        if stale
-        else ""
-        if is_ready_without_problems(service)
-        else service.status_message
-    )
+    if stale:
+        reason = "Not observed lately."
+    else:
+        reason = "" if is_ready_without_problems(service) else service.status_message
     cells = (
         *(project.organization.name if project else "", row.namespace, row.name),
         *(row.display_name, row.uid, info.engine_title, row.plan_name),
         *(badge_for(service).label, row.observed_at if stale else row.phase_since, reason),
         *(status.topology.instances, status.last_backup and status.last_backup.completed_at),
         status.last_proven and status.last_proven.completed_at,
-        *(
-            row.observed_at,
-            stuck,
-            row.backups_failing,
-            row.revision_outdated,
-            row.created_at,
-            row.near_limit,
-        ),
+        *(row.observed_at, stuck, row.backups_failing, row.revision_outdated),
+        *(row.created_at, row.near_limit),
     )
     return [f"{cell:%Y-%m-%dT%H:%M:%SZ}" if isinstance(cell, datetime) else cell for cell in cells]

@@ -43,12 +43,11 @@ def immutable_field_problems(
     The API server decides what is immutable. This only words its refusal, and keeps its reason.
     """
     pins = service.status.pins
-    immutable = [
-        *_IMMUTABLE_PATHS,
-        *(f"parameters.{path}" for path in service.status.fixed_parameters),
-    ]
+    fixed = (f"parameters.{path}" for path in service.status.fixed_parameters)
+    immutable = [*_IMMUTABLE_PATHS, *fixed]
     if not (pins and pins.plan.operations.declarative_changes):
         immutable.append(VERSION_FIELD)
+    reason = InvalidRequestError.reason
     by_type = {op.type: op for op in offered_operations(pins.plan, blueprint)} if pins else {}
     for change in diff_fields(stored, desired):
         if not any(f"{change.label}.".startswith(f"{path}.") for path in immutable):
@@ -57,17 +56,11 @@ def immutable_field_problems(
         type_ = _operation_for(change.label, change.after, service, blueprint)
         if type_ and (operation := by_type.get(type_)):
             message = f"{cause} Request the operation “{operation.title}” to change it."
-            url = reverse(
-                "services:request-operation", args=[service.namespace, service.name, type_]
-            )
-            yield LinkedProblem(
-                InvalidRequestError.reason, message, "", url, f"Open {operation.title}"
-            )
+            args = [service.namespace, service.name, type_]
+            url = reverse("services:request-operation", args=args)
+            yield LinkedProblem(reason, message, "", url, f"Open {operation.title}")
         else:
-            yield Problem(
-                InvalidRequestError.reason,
-                f"{cause} Set it back. Only a new service can differ in it.",
-            )
+            yield Problem(reason, f"{cause} Set it back. Only a new service can differ in it.")
 
 
 def _operation_for(

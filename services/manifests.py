@@ -66,9 +66,8 @@ def is_portable_annotation(annotation: str) -> bool:
 
 def manifest_version(stored: Json) -> str:
     """Returns a digest of everything that an author can edit, which excludes the status."""
-    return digest(
-        json.dumps([stored["metadata"]["uid"], portable_manifest(stored)], sort_keys=True), 16
-    )
+    editable = [stored["metadata"]["uid"], portable_manifest(stored)]
+    return digest(json.dumps(editable, sort_keys=True), 16)
 
 
 def portable_manifest(stored: Json) -> Json:
@@ -80,11 +79,8 @@ def portable_manifest(stored: Json) -> Json:
         for key, value in (metadata.get("annotations") or {}).items()
         if is_portable_annotation(key)
     }
-    portable |= {
-        key: value
-        for key, value in (("labels", metadata.get("labels")), ("annotations", annotations))
-        if value
-    }
+    optional = {"labels": metadata.get("labels"), "annotations": annotations}
+    portable |= {key: value for key, value in optional.items() if value}
     return {
         "apiVersion": stored["apiVersion"],
         "kind": stored["kind"],

@@ -73,9 +73,8 @@ class OperationInfo:
             restore = preview_restore_to_new(operation.namespace, operation.spec, in_window=True)
             return replace(restore, operation=operation) if restore else None
         # What a request that never ran would have changed is no longer known.
-        if not (service and self.operation_blueprint) or (
-            operation.finished and not operation.started
-        ):
+        never_ran = operation.finished and not operation.started
+        if never_ran or not (service and self.operation_blueprint):
             return None
         effects = build_preview(
             self.operation_blueprint,
@@ -129,12 +128,9 @@ class OperationInfo:
     @property
     def queued_behind(self) -> str:
         """The title of the running operation that it must wait for, if there is one."""
-        running = self.service and self.blockers.blocking_operation(
-            self.operation.spec.type, self.service
-        )
-        return (
-            operations.operation_title(running.spec) if running and self.operation.waiting else ""
-        )
+        operation, service = self.operation, self.service
+        running = service and self.blockers.blocking_operation(operation.spec.type, service)
+        return operations.operation_title(running.spec) if running and operation.waiting else ""
 
     @property
     def schedulable(self) -> bool:
@@ -154,9 +150,8 @@ class OperationInfo:
     @property
     def requester(self) -> str:
         if self.operation.created_by_controller:
-            return (
-                "An edit of the service" if self.operation.created_for_edit else "A rotation policy"
-            )
+            for_edit = self.operation.created_for_edit
+            return "An edit of the service" if for_edit else "A rotation policy"
         return self._display_name(Annotation.REQUESTED_BY) or "A project member (with kubectl)"
 
     @property
@@ -207,17 +202,15 @@ class OperationInfo:
 
     @property
     def stopped(self) -> bool:
-        return (
-            self.operation.finished and self.operation.status.phase is not OperationPhase.SUCCEEDED
-        )
+        operation = self.operation
+        return operation.finished and operation.status.phase is not OperationPhase.SUCCEEDED
 
     @property
     def busy(self) -> bool:
         """Whether it is in progress, rather than waiting for a person or a window."""
-        waiting = (
-            self.operation.awaits_decision or self.operation.status.phase is OperationPhase.PENDING
-        )
-        return not (self.operation.finished or waiting)
+        operation = self.operation
+        waiting = operation.awaits_decision or operation.status.phase is OperationPhase.PENDING
+        return not (operation.finished or waiting)
 
     @property
     def steps(self) -> list[ProgressStep]:
@@ -254,10 +247,8 @@ class OperationInfo:
         return next_window(preview.effects.window, preview.freezes, time).starts
 
     def _subject(self, annotation: Annotation) -> str:
-        kubectl_author = self.kubectl_authors.get(
-            (self.row.uid, _AUDIT_ACTION_BY_ANNOTATION[annotation]), ""
-        )
-        return self.operation.annotation(annotation) or kubectl_author
+        key = self.row.uid, _AUDIT_ACTION_BY_ANNOTATION[annotation]
+        return self.operation.annotation(annotation) or self.kubectl_authors.get(key, "")
 
     def _display_name(self, annotation: Annotation) -> str:
         subject = self._subject(annotation)

@@ -37,9 +37,8 @@ def list_operation_options(
     pins = service.status.pins
 
     def build_option(operation: OperationBlueprint) -> OperationOption:
-        problem = availability_problem(operation.type, service) or prerequisite_problem(
-            operation, service, {}
-        )
+        problem = availability_problem(operation.type, service)
+        problem = problem or prerequisite_problem(operation, service, {})
         reason = (problem.message if problem else "") if may_operate else _ROLE_FORBIDDEN_MESSAGE
         approval = bool(pins and needs_approval(operation.type, pins.plan))
         return OperationOption(operation, approval, reason)
@@ -61,11 +60,9 @@ def split_header_options(
     options = list_operation_options(service, blueprint, may_operate=True)
     resume = [o for o in options if o.operation_blueprint.type is OperationType.RESUME]
     others = [option for option in options if option not in resume]
-    return (
-        (resume, others)
-        if service.hibernated
-        else (others[:_MAX_HEADER_BUTTONS], others[_MAX_HEADER_BUTTONS:])
-    )
+    if service.hibernated:
+        return resume, others
+    return others[:_MAX_HEADER_BUTTONS], others[_MAX_HEADER_BUTTONS:]
 
 
 def list_warnings_with_remedies(

@@ -21,25 +21,14 @@ class OperationRequest:
     restore: Restore | None = None
 
     def to_spec(self, service_name: str) -> OperationSpec:
+        restore = self.restore and self.restore.to_json()
         # A form that was changed and sent again is a new request.
-        key = digest(
-            json.dumps(
-                [
-                    self.request_key,
-                    self.type,
-                    self.parameters,
-                    self.window,
-                    self.restore and self.restore.to_json(),
-                ],
-                sort_keys=True,
-            ),
-            32,
-        )
+        identity = [self.request_key, self.type, self.parameters, self.window, restore]
         return OperationSpec(
             service_ref=NameRef(name=service_name),
             service_uid=self.service_uid,
             type=self.type,
-            idempotency_key=key,
+            idempotency_key=digest(json.dumps(identity, sort_keys=True), 32),
             parameters=self.parameters,
             restore=self.restore,
             execution=Execution(window=self.window),

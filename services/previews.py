@@ -63,18 +63,16 @@ class OperationPreview:
 
     @cached_property
     def blockers(self) -> OperationBlockers:
-        return self.shared_blockers or OperationBlockers(
-            [(self.service.namespace, self.service.uid)]
-        )
+        service = self.service
+        return self.shared_blockers or OperationBlockers([(service.namespace, service.uid)])
 
     @property
     def awaits_approval(self) -> bool:
         """Whether it has yet to get a provider's approval."""
         if self.operation is None:
             return self.effects.needs_approval
-        return not self.operation.decision and (
-            self.effects.needs_approval or self.operation.approval_lapsed
-        )
+        needed = self.effects.needs_approval or self.operation.approval_lapsed
+        return needed and not self.operation.decision
 
     @cached_property
     def freezes(self) -> list[ChangeFreezePeriod]:
@@ -168,15 +166,13 @@ def preview_restore_to_new(
     with suppress(RefusedError):
         backups = filter_restorable(backups_by_service_uid(namespace, spec.service_uid))
         new = validate_restore_to_new(spec, backups, catalog, now)
-        source = (
-            Service.objects.filter(uid=spec.service_uid).first() if new.point.target_time else None
-        )
+        sources = Service.objects.filter(uid=spec.service_uid)
+        source = sources.first() if new.point.target_time else None
         blueprint = catalog.blueprint(new.plan.class_ref.name)
         if blueprint and (operation := blueprint.operation(spec.type)):
             config = to_effective_configuration(resolve_spec(new.spec, new.plan, blueprint))
-            service = ManagedService(
-                metadata=Metadata(name=new.name, namespace=namespace), spec=new.spec
-            )
+            metadata = Metadata(name=new.name, namespace=namespace)
+            service = ManagedService(metadata=metadata, spec=new.spec)
             effects = build_restore_preview(
                 operation,
                 blueprint,
@@ -188,8 +184,7 @@ def preview_restore_to_new(
                 source=source.resource if source else None,
             )
             policies = new.point.source.deletion_policy, new.spec.deletion_policy
-            effects.changes.append(
-                FieldChange("On delete", *(DELETION_POLICY_LABELS[policy] for policy in policies))
-            )
+            labels = (DELETION_POLICY_LABELS[policy] for policy in policies)
+            effects.changes.append(FieldChange("On delete", *labels))
             return OperationPreview(effects, operation, service, {})
     return None

@@ -50,9 +50,8 @@ def access_service_or_retained(
     authorize(actor, action, namespace, handle)
     if service := Service.objects.filter(namespace=namespace, name=handle).first():
         return service
-    return to_service_row(
-        get_object_or_404(retained_engine_records(), namespace=namespace, service_uid=handle)
-    )
+    record = get_object_or_404(retained_engine_records(), namespace=namespace, service_uid=handle)
+    return to_service_row(record)
 
 
 def access_operation(
@@ -148,19 +147,15 @@ def stuck_operations() -> QuerySet[Operation]:
 
 
 def has_stuck_operation() -> Exists:
-    return Exists(
-        stuck_operations().filter(service_uid=OuterRef("uid"), namespace=OuterRef("namespace"))
-    )
+    stuck = stuck_operations()
+    return Exists(stuck.filter(service_uid=OuterRef("uid"), namespace=OuterRef("namespace")))
 
 
 def stuck_service_uids(services: Collection[Service]) -> set[str]:
     """Returns the UIDs of the services that have a stuck operation."""
     namespaces = {service.uid: service.namespace for service in services}
-    stuck = (
-        stuck_operations()
-        .filter(service_uid__in=namespaces)
-        .values_list("service_uid", "namespace")
-    )
+    rows = stuck_operations().filter(service_uid__in=namespaces)
+    stuck = rows.values_list("service_uid", "namespace")
     return {uid for uid, namespace in stuck if namespaces[uid] == namespace}
 
 

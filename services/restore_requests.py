@@ -38,11 +38,8 @@ def build_restore_target(
     """Describes the new service. `changes` is a JSON merge patch over the inherited spec."""
     source = RestorePoint(backup, None).source
     refuse_if_any(inherited_size_problems(source, offer.plan, changes))
-    releases = [
-        version
-        for version in offered_versions(offer.plan, major_version(source.engine_version))
-        if "." in version
-    ]
+    versions = offered_versions(offer.plan, major_version(source.engine_version))
+    releases = [version for version in versions if "." in version]
     fixed = {
         "name": name,
         "planRef": offer.spec.plan_ref,
@@ -50,9 +47,8 @@ def build_restore_target(
         "placement": offer.spec.placement,
         "connectivity": offer.spec.connectivity,
     }
-    return RestoreTarget.model_validate(
-        apply_merge_patch(get_inherited_spec(offer, backup), changes) | fixed
-    )
+    inherited = apply_merge_patch(get_inherited_spec(offer, backup), changes)
+    return RestoreTarget.model_validate(inherited | fixed)
 
 
 def build_restore_request(
@@ -62,11 +58,8 @@ def build_restore_request(
     request_key: str,
     reason: str,
 ) -> OperationRequest:
-    restore = Restore(
-        backup_ref=BackupRef(name=backup.name, uid=backup.uid),
-        target_time=target_time,
-        target=target,
-    )
+    backup_ref = BackupRef(name=backup.name, uid=backup.uid)
+    restore = Restore(backup_ref=backup_ref, target_time=target_time, target=target)
     source = backup.spec.service_uid
     return OperationRequest(
         OperationType.RESTORE_TO_NEW, {}, source, request_key, reason, restore=restore

@@ -22,9 +22,8 @@ _SLOTS_PER_PAGE = 10
 def history(request: HttpRequest) -> HttpResponse:
     authorize(get_actor(request), Action.OVERSEE)
     page = get_page(request, list_history_events())
-    return render(
-        request, "approvals/history.html", {"page": page, "entries": build_history_entries(page)}
-    )
+    context = {"page": page, "entries": build_history_entries(page)}
+    return render(request, "approvals/history.html", context)
 
 
 @require_safe
@@ -39,10 +38,6 @@ def schedule(request: HttpRequest) -> HttpResponse:
     }
     response = render(request, "approvals/schedule.html", context)
     if time_zones.TIME_ZONE_COOKIE in request.GET:
-        response.set_cookie(
-            time_zones.TIME_ZONE_COOKIE,
-            quote(zone.key, safe=""),
-            max_age=timedelta(days=365),
-            samesite="Lax",
-        )
+        value, year = quote(zone.key, safe=""), timedelta(days=365)
+        response.set_cookie(time_zones.TIME_ZONE_COOKIE, value, max_age=year, samesite="Lax")
     return response

@@ -27,9 +27,8 @@ def run_now(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def reschedule(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    return _handle_schedule_form(
-        request, namespace, name, "Reschedule", partial(RescheduleForm, get_time_zone(request))
-    )
+    make_form = partial(RescheduleForm, get_time_zone(request))
+    return _handle_schedule_form(request, namespace, name, "Reschedule", make_form)
 
 
 @require_http_methods(["GET", "POST"])
@@ -62,23 +61,20 @@ def _handle_schedule_form(
     if request.method == "GET" and not item.operation.waiting:
         messages.error(request, "This operation has already started or ended.")
         return redirect(item.row)
-    version = rescheduling.schedule_version(item.operation)
     form = make_form(get_post_data(request), initial={"run_at": item.following_window})
     cancelling = isinstance(form, CancelForm)
     if form.is_valid():
-        values = form.cleaned_data
+        seen, note = form.cleaned_data["version"], form.cleaned_data["note"]
         with form.catch_errors():
             if cancelling:
-                rescheduling.cancel_as_provider(actor, item.row, values["version"], values["note"])
+                rescheduling.cancel_as_provider(actor, item.row, seen, note)
             else:
-                run_at = values.get("run_at")
-                rescheduling.reschedule_operation(
-                    actor, item.row, values["version"], run_at, values["note"]
-                )
+                run_at = form.cleaned_data.get("run_at")
+                rescheduling.reschedule_operation(actor, item.row, seen, run_at, note)
             messages.success(request, _format_success_message(read()))
             return redirect(item.row)
         item = read()
-        version = rescheduling.schedule_version(item.operation)
+    version = rescheduling.schedule_version(item.operation)
     context = {"item": item, "verb": verb, "version": version, "cancelling": cancelling}
     return render_form(request, "approvals/reschedule.html", form, context)
 

@@ -45,9 +45,8 @@ def revisions(request: HttpRequest, name: str) -> HttpResponse:
     if unchanged := not_modified_response(request, get_change_marker()):
         return unchanged
     catalog = load_catalog()
-    row = next(
-        (row for row in provider_queries.list_plan_rows(catalog) if row.plan.name == name), None
-    )
+    rows = provider_queries.list_plan_rows(catalog)
+    row = next((row for row in rows if row.plan.name == name), None)
     if row is None:
         raise Http404
     target = catalog.pins(name)

@@ -68,9 +68,8 @@ def _build_report(request: HttpRequest, namespace: str, slug: str) -> _UsageRepo
     month = (form.cleaned_data["month"] or now.date().replace(day=1)) if form.is_valid() else None
     if month is None or not 2000 <= month.year <= now.year:
         raise BadRequest("Write the month as YYYY-MM.")
-    return _UsageReport(
-        project, organization, month, usage.compute_usage_lines(month, now, namespaces)
-    )
+    lines = usage.compute_usage_lines(month, now, namespaces)
+    return _UsageReport(project, organization, month, lines)
 
 
 @require_safe
@@ -83,9 +82,8 @@ def usage_report(request: HttpRequest, namespace: str = "", organization: str = 
     elif report.organization:
         organizations = [report.organization]
         extra = organization_context(get_actor(request), report.organization, "usage")
-        extra |= _build_summary_context(
-            "Project", usage.compute_subtotals(lines, lambda line: line.namespace), []
-        )
+        subtotals = usage.compute_subtotals(lines, lambda line: line.namespace)
+        extra |= _build_summary_context("Project", subtotals, [])
         export = reverse("catalog:organization-usage-csv", args=[organization])
     else:
         organizations = list(Organization.objects.order_by("name"))
@@ -132,6 +130,5 @@ def export_csv(request: HttpRequest, namespace: str = "", organization: str = ""
         )
         for line in report.lines
     )
-    return csv_response(
-        f"usage-{namespace or organization or 'all'}-{month}.csv", _CSV_COLUMNS, rows
-    )
+    scope = namespace or organization or "all"
+    return csv_response(f"usage-{scope}-{month}.csv", _CSV_COLUMNS, rows)

@@ -147,11 +147,8 @@ def list_backups(request: HttpRequest, project: str, query: Query[BackupQuery]) 
     """A project's backups, the newest first. To take one, request the operation `Backup`."""
     actor = get_actor(request)
     access_project(actor, project)
-    rows = (
-        queries.deleted_service_backups(project)
-        if query.deleted
-        else queries.project_backups(project)
-    )
+    list_rows = queries.deleted_service_backups if query.deleted else queries.project_backups
+    rows = list_rows(project)
     if query.service and query.deleted:
         rows = rows.filter(service_name=query.service)
     elif query.service:

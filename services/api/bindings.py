@@ -131,11 +131,9 @@ def list_bindings(
 ) -> Page[Binding]:
     """A service's bindings, the oldest first."""
     owner = access_service_or_retained(get_actor(request), project, service, Action.CONNECT)
+    rows = service_bindings(owner)
     return paginate(
-        request,
-        paging,
-        service_bindings(owner),
-        lambda rows: (Binding.from_row(row, owner) for row in rows),
+        request, paging, rows, lambda page: (Binding.from_row(row, owner) for row in page)
     )
 
 
@@ -169,9 +167,8 @@ def create_binding(
 @router.get(_DETAIL_PATH, response=Binding)
 def read_binding(request: HttpRequest, project: str, service: str, binding: str) -> HttpResponse:
     owner = access_service_or_retained(get_actor(request), project, service, Action.CONNECT)
-    return json_response(
-        Binding.from_row(get_object_or_404(service_bindings(owner), name=binding), owner)
-    )
+    row = get_object_or_404(service_bindings(owner), name=binding)
+    return json_response(Binding.from_row(row, owner))
 
 
 @router.patch(_DETAIL_PATH, response=Binding)
@@ -188,14 +185,8 @@ def edit_binding(
     actor = get_actor(request)
     owner, row = _get_binding_for_update(actor, project, service, binding, if_match)
     spec = row.resource.spec.model_copy(update={k: getattr(body, k) for k in body.model_fields_set})
-    access.change_binding(
-        actor,
-        owner,
-        row,
-        access.access_object_version(row),
-        spec.workload,
-        spec.secret_transforms or (),
-    )
+    version = access.access_object_version(row)
+    access.change_binding(actor, owner, row, version, spec.workload, spec.secret_transforms or ())
     return writing.build_response(Binding.from_row(reload_row(actor, row), owner), HTTPStatus.OK)
 
 
@@ -212,6 +203,5 @@ def delete_binding(
     actor = get_actor(request)
     owner, row = _get_binding_for_update(actor, project, service, binding, if_match)
     access.remove_access_object(actor, owner, row, access.access_object_version(row))
-    return writing.build_response(
-        Binding.from_row(reload_row(actor, row), owner), HTTPStatus.ACCEPTED
-    )
+    deleted = Binding.from_row(reload_row(actor, row), owner)
+    return writing.build_response(deleted, HTTPStatus.ACCEPTED)

@@ -150,9 +150,8 @@ def list_operations(
 
 @router.get(_DETAIL_PATH, response=OperationDetail)
 def read_operation(request: HttpRequest, project: str, operation: str) -> HttpResponse:
-    return json_response(
-        serialize_operation_row(queries.access_operation(get_actor(request), project, operation))
-    )
+    row = queries.access_operation(get_actor(request), project, operation)
+    return json_response(serialize_operation_row(row))
 
 
 @router.post(f"{_DETAIL_PATH}/cancel", response=OperationDetail)

@@ -87,11 +87,8 @@ class NewService(_ServiceSettingsInput):
     """Whether to deliver its first login as a Secret at once."""
 
     def build_spec(self, minimal: ServiceSpec) -> ServiceSpec:
-        fields = {
-            k: v
-            for k, v in self.provided_fields().items()
-            if k not in ("name", "plan", "credential")
-        }
+        outside_spec = ("name", "plan", "credential")
+        fields = {k: v for k, v in self.provided_fields().items() if k not in outside_spec}
         base = minimal.model_dump(by_alias=True, exclude_unset=True)
         policy = {"deletionPolicy": self.deletion_policy or minimal.deletion_policy}
         return ServiceSpec.model_validate(apply_merge_patch(base, fields | policy))

@@ -104,9 +104,8 @@ def create_service(
     actor = get_actor(request)
     catalog = ProjectCatalog.for_project(access_project(actor, project, Action.MANAGE))
     if offer := catalog.get_offer(body.plan):
-        minimal = offer.spec.model_copy(
-            update={"deletion_policy": default_deletion_policy(offer.plan)}
-        )
+        policy = default_deletion_policy(offer.plan)
+        minimal = offer.spec.model_copy(update={"deletion_policy": policy})
         role = next(iter(offer.blueprint.roles), None)
     elif brokered := catalog.get_brokered_offer(body.plan):
         minimal, role = catalog.broker_catalog.minimal_spec(brokered.choice), brokered.default_role
@@ -166,16 +165,13 @@ def delete_service(
     row = _get_service_or_retained(actor, project, service, Action.MANAGE)
     check_if_match(if_match, manifests.manifest_version(row.manifest), service)
     if row.retained:
-        engine = lifecycle.remove_retained_engine(
-            actor, row, deleting.policy, deleting.confirmation
-        )
-        return deleting.build_response(serialize_services([engine])[0], HTTPStatus.ACCEPTED)
-    policy = deleting.policy or row.resource.spec.deletion_policy
-    expected = lifecycle.ExpectedVersion(row.uid, row.generation)
-    lifecycle.delete_service(actor, row, expected, policy, deleting.confirmation)
-    return deleting.build_response(
-        serialize_services([reload_row(actor, row)])[0], HTTPStatus.ACCEPTED
-    )
+        row = lifecycle.remove_retained_engine(actor, row, deleting.policy, deleting.confirmation)
+    else:
+        policy = deleting.policy or row.resource.spec.deletion_policy
+        expected = lifecycle.ExpectedVersion(row.uid, row.generation)
+        lifecycle.delete_service(actor, row, expected, policy, deleting.confirmation)
+        row = reload_row(actor, row)
+    return deleting.build_response(serialize_services([row])[0], HTTPStatus.ACCEPTED)
 
 
 @router.get("/fleet", response=Page[Service], tags=["Fleet"])

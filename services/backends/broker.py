@@ -78,15 +78,12 @@ class BrokerBackend(ServiceBackend):
 
     def overview_context(self, blueprint: Blueprint | None, query: Mapping[str, object]) -> Json:
         bindings = [row.resource for row in service_bindings(self.row)]
-        return {
-            "overview": BrokeredOverview.from_row(self.row, bindings),
-            "selected_binding": query.get("binding"),
-        }
+        overview = BrokeredOverview.from_row(self.row, bindings)
+        return {"overview": overview, "selected_binding": query.get("binding")}
 
     def credential_context(self, binding_name: str) -> Json:
-        return {
-            "binding": get_object_or_404(service_bindings(self.row), name=binding_name).resource
-        }
+        binding = get_object_or_404(service_bindings(self.row), name=binding_name)
+        return {"binding": binding.resource}
 
     def deletion_policy_field(self, label: str) -> forms.Field:
         return OptionsField(

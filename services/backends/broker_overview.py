@@ -44,22 +44,14 @@ class BrokeredOverview:
 
     @property
     def deletion_refusal(self) -> Condition | None:
-        status = self.service.status
-        return (
-            None
-            if self.service.terminating
-            else status.condition(ServiceCondition.DELETION_REFUSED)
-        )
+        if self.service.terminating:
+            return None
+        return self.service.status.condition(ServiceCondition.DELETION_REFUSED)
 
     @property
     def failed(self) -> bool:
         instance = self.service.status.brokered
-        if (
-            instance is None
-            or instance.call
-            or instance.failure is None
-            or self.service.terminating
-        ):
+        if not (instance and instance.failure) or instance.call or self.service.terminating:
             return False
         return instance.failure.generation == self.service.metadata.generation
 

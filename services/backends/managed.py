@@ -87,15 +87,12 @@ class ManagedBackend(ServiceBackend):
                 "users": [login.resource for login in queries.service_logins(row)],
                 "last_backup": next(iter(backups), None),
             }
+        active, requests = queries.unfinished_operations(row), queries.service_operations(row)
         return {
             "connection": connection,
             "freezes": project_freezes(row.namespace),
-            "active": describe_operations(
-                queries.unfinished_operations(row)[:MAX_RECENT_OPERATIONS]
-            ),
-            "requests": describe_operations(
-                queries.service_operations(row)[:MAX_RECENT_OPERATIONS]
-            ),
+            "active": describe_operations(active[:MAX_RECENT_OPERATIONS]),
+            "requests": describe_operations(requests[:MAX_RECENT_OPERATIONS]),
         }
 
     def deletion_policy_field(self, label: str) -> forms.Field:
@@ -130,11 +127,8 @@ class ManagedBackend(ServiceBackend):
             refuse_if_any(deletion_policy_problems(policy, pins.plan))
         # Only for this policy: GitOps may put `Delete` back while a final backup runs.
         confirmation = current.name if policy is DeletionPolicy.DELETE else None
-        stored = (
-            current.uid,
-            current.spec.deletion_policy,
-            current.annotation(Annotation.CONFIRM_DELETE),
-        )
+        confirmed = current.annotation(Annotation.CONFIRM_DELETE)
+        stored = current.uid, current.spec.deletion_policy, confirmed
         if stored != (expected.uid, policy, confirmation or ""):
             changes = _confirm_delete_patch(confirmation) | {"spec": {"deletionPolicy": policy}}
             edited = entry.record_write(actor.repository.edit(expected, changes))

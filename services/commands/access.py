@@ -30,6 +30,7 @@ from services.manifests import child_object_name
 from services.queries import get_service_blueprint, service_logins, service_policies
 
 AccessResource = ServiceUser | ServiceBinding | ServiceCredentialPolicy
+AccessRow = DatabaseUser | Binding | CredentialPolicy
 KIND_LABELS = {DatabaseUser: "login", Binding: "binding", CredentialPolicy: "policy"}
 
 
@@ -43,9 +44,7 @@ def _require_started(service: Service, expected_uid: str) -> Blueprint:
     return blueprint
 
 
-def _build_metadata(
-    service: Service, suffix: str, *tables: type[DatabaseUser | Binding | CredentialPolicy]
-) -> Metadata:
+def _build_metadata(service: Service, suffix: str, *tables: type[AccessRow]) -> Metadata:
     name = child_object_name(service.resource, suffix)
     matches = (table.objects.filter(namespace=service.namespace, name=name) for table in tables)
     if name == f"{service.name}-superuser" or any(match.exists() for match in matches):
@@ -90,9 +89,8 @@ def add_user(
         )
         if any(other.spec.to_json() == spec.to_json() and not other.deleting for other in existing):
             return
-        user = ServiceUser(
-            metadata=_build_metadata(service, username, DatabaseUser, Binding), spec=spec
-        )
+        metadata = _build_metadata(service, username, DatabaseUser, Binding)
+        user = ServiceUser(metadata=metadata, spec=spec)
         refuse_if_any(logins.user_problems(user, service.resource, blueprint, existing))
         _create_access_object(actor, entry, user)
 
@@ -116,8 +114,7 @@ def add_binding(
             _require_started(service, expected_uid)
             check_role_and_endpoint(service.resource, role, endpoint)
         if not is_dns_label(name):
-            message = dns_label_message()
-            raise refusal(Reason.INVALID_INPUT, message, "name")
+            raise refusal(Reason.INVALID_INPUT, dns_label_message(), "name")
         entry.detail["message"] = name
         transforms.validate_transforms(secret_transforms, service.namespace)
         spec = BindingSpec(
@@ -186,9 +183,8 @@ def add_policy(
         existing = [row.resource for row in service_policies(service)]
         if any(other.spec.to_json() == spec.to_json() and not other.deleting for other in existing):
             return
-        policy = ServiceCredentialPolicy(
-            metadata=_build_metadata(service, login, CredentialPolicy), spec=spec
-        )
+        metadata = _build_metadata(service, login, CredentialPolicy)
+        policy = ServiceCredentialPolicy(metadata=metadata, spec=spec)
         refuse_if_any(logins.policy_problems(policy, service.resource, blueprint, existing))
         _create_access_object(actor, entry, policy)
 
@@ -201,21 +197,13 @@ def change_login_or_policy(
         _patch_spec(actor, entry, row, version, spec)
 
 
-def _patch_spec(
-    actor: Actor,
-    entry: AuditEntry,
-    row: DatabaseUser | Binding | CredentialPolicy,
-    version: str,
-    spec: Json,
-) -> None:
+def _patch_spec(actor: Actor, entry: AuditEntry, row: AccessRow, version: str, spec: Json) -> None:
     _check_version(row, version, entry)
     entry.record_change({key: row.manifest["spec"].get(key) for key in spec}, spec)
     writes.patch_resource(actor, entry, row.resource, {"spec": spec})
 
 
-def remove_access_object(
-    actor: Actor, service: Service, row: DatabaseUser | Binding | CredentialPolicy, version: str
-) -> None:
+def remove_access_object(actor: Actor, service: Service, row: AccessRow, version: str) -> None:
     with authorize_and_audit(actor, service, f"{KIND_LABELS[type(row)]}.delete") as entry:
         _check_version(row, version, entry)
         if isinstance(row, Binding) and row.resource.belongs_to_user:
@@ -225,13 +213,11 @@ def remove_access_object(
         store.write_through(entry.record_write(actor.repository.delete(row.resource)))
 
 
-def access_object_version(row: DatabaseUser | Binding | CredentialPolicy) -> str:
+def access_object_version(row: AccessRow) -> str:
     return f"{row.uid}/{row.resource.metadata.generation}"
 
 
-def _check_version(
-    row: DatabaseUser | Binding | CredentialPolicy, version: str, entry: AuditEntry
-) -> None:
+def _check_version(row: AccessRow, version: str, entry: AuditEntry) -> None:
     entry.detail["message"] = row.name
     if version != access_object_version(row):
         message = f"Someone changed {row.name} after you opened it. Check it and try again."

@@ -34,11 +34,8 @@ def check_new_service(
     if taken and _is_same_request(taken.resource, new, request_key):
         return
     if not new.spec.class_ref.kind and project_catalog.get_offer(new.spec.plan_ref.name) is None:
-        raise refusal(
-            Reason.PLAN_NOT_ENTITLED,
-            "This plan is no longer offered. Choose another.",
-            "planRef.name",
-        )
+        message = "This plan is no longer offered. Choose another."
+        raise refusal(Reason.PLAN_NOT_ENTITLED, message, "planRef.name")
     problems = list(project_catalog.validate_spec(new.spec))
     if taken and not _is_replaceable(taken.resource, new):
         problems.append(_name_taken_problem(new))
@@ -64,9 +61,8 @@ def create_service(actor: Actor, new: NewServiceRequest, request_key: str) -> Se
             _delete_replaced_service(actor, entry, desired, new)
 
         def name_conflict(existing: ManagedService) -> Problem | None:
-            return (
-                None if _is_same_request(existing, new, request_key) else _name_taken_problem(new)
-            )
+            repeated = _is_same_request(existing, new, request_key)
+            return None if repeated else _name_taken_problem(new)
 
         service = Service.from_manifest(create_or_get(actor, entry, desired, name_conflict))
         entry.uid = entry.service_uid = service.uid
@@ -76,9 +72,8 @@ def create_service(actor: Actor, new: NewServiceRequest, request_key: str) -> Se
 
 
 def _is_replaceable(existing: ManagedService, new: NewServiceRequest) -> bool:
-    return existing.uid == new.replaces_uid and not (
-        existing.placed or existing.metadata.finalizers
-    )
+    in_use = existing.placed or existing.metadata.finalizers
+    return existing.uid == new.replaces_uid and not in_use
 
 
 def _delete_replaced_service(
@@ -88,23 +83,16 @@ def _delete_replaced_service(
     with suppress(NotFoundError):
         refused = ManagedService.parse(actor.repository.fetch(desired))
         if _is_replaceable(refused, new):
-            store.write_through(
-                entry.record_write(actor.repository.delete(refused, if_unchanged=True))
-            )
+            result = actor.repository.delete(refused, if_unchanged=True)
+            store.write_through(entry.record_write(result))
 
 
 def _is_same_request(existing: ManagedService, new: NewServiceRequest, request_key: str) -> bool:
     same_spec = existing.spec.to_json() == new.spec.to_json()
-    return (
-        same_spec
-        and existing.annotation(Annotation.REQUEST_KEY) == request_key
-        and not existing.deleting
-    )
+    same_key = existing.annotation(Annotation.REQUEST_KEY) == request_key
+    return same_spec and same_key and not existing.deleting
 
 
 def _name_taken_problem(new: NewServiceRequest) -> Problem:
-    return Problem(
-        Reason.NAME_TAKEN,
-        f"This project already has a service named {new.name}. Choose another name.",
-        NAME_FIELD,
-    )
+    message = f"This project already has a service named {new.name}. Choose another name."
+    return Problem(Reason.NAME_TAKEN, message, NAME_FIELD)

@@ -59,9 +59,8 @@ def dry_run_edit(actor: Actor, service: Service, edit: EditRequest) -> DryRunRes
         edited = actor.repository.dry_run_edit(before, patch) if patch else stored
     except InvalidRequestError:
         if blueprint:
-            refuse_if_any(
-                immutable_field_problems(before, blueprint, stored["spec"], desired["spec"])
-            )
+            problems = immutable_field_problems(before, blueprint, stored["spec"], desired["spec"])
+            refuse_if_any(problems)
         raise
     after = ManagedService.parse(edited)
     if not (changes := list(diff_fields(portable_manifest(stored), portable_manifest(edited)))):
@@ -78,9 +77,8 @@ def edit_service(actor: Actor, service: Service, edit: EditRequest) -> DryRunRes
         if "spec" in patch:
             patch = brokered_services.deep_merge(patch, get_backend(service).author_patch(actor))
         result = actor.repository.edit(current, patch, [Annotation.DISPLAY_NAME])
-        entry.record_change(
-            *(_audit_snapshot(stored) for stored in (dry_run.stored_manifest, result.manifest))
-        )
+        before, after = _audit_snapshot(dry_run.stored_manifest), _audit_snapshot(result.manifest)
+        entry.record_change(before, after)
         store.write_through(entry.record_write(result))
     return dry_run
 
@@ -88,10 +86,8 @@ def edit_service(actor: Actor, service: Service, edit: EditRequest) -> DryRunRes
 def retry_brokered_service(actor: Actor, service: Service, expected_version: str) -> None:
     """Calls the broker again by editing `retry`, a field that has no other effect."""
     with authorize_and_audit(actor, service, "service.retry") as entry:
-        if (
-            expected_version != manifest_version(service.manifest)
-            or not get_backend(service).can_retry
-        ):
+        changed = expected_version != manifest_version(service.manifest)
+        if changed or not get_backend(service).can_retry:
             raise refusal(Reason.NO_CHANGE, f"{service.name} has changed since you opened it.")
         changes = {"spec": {"retry": f"after-{service.generation}"}}
         changes |= writes.changed_by_patch(actor)

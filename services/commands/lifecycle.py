@@ -62,10 +62,8 @@ def delete_service(
         entry.detail[ENGINE_RETAINED_KEY] = will_retain_engine(current, policy)
         check_typed_name(service.name, typed_name)
         if current.spec.deletion_protection:
-            raise refusal(
-                Reason.DELETION_PROTECTED,
-                "This service is protected. Turn that off in its settings first.",
-            )
+            message = "This service is protected. Turn that off in its settings first."
+            raise refusal(Reason.DELETION_PROTECTED, message)
         if current.frozen:
             raise RefusedError(FROZEN_PROBLEM)
         get_backend(service).delete(actor, entry, expected.apply_to(service), policy)

@@ -42,16 +42,11 @@ def request_operation(actor: Actor, service: Service, request: OperationRequest)
     authorize(actor, Action.OPERATE, service.namespace, service.name)
 
     def check() -> None:
-        unfinished = exclude_ended_duplicates(
-            actor, unfinished_operations(service), request.to_spec(service.name)
-        )
+        spec = request.to_spec(service.name)
+        unfinished = exclude_ended_duplicates(actor, unfinished_operations(service), spec)
+        planes, blueprint = planes_by_name(), get_service_blueprint(service)
         check_operation_request(
-            service,
-            request,
-            planes_by_name(),
-            get_service_blueprint(service),
-            unfinished,
-            require_reason=True,
+            service, request, planes, blueprint, unfinished, require_reason=True
         )
 
     with project_lock(service.namespace):
@@ -154,11 +149,8 @@ def submit_operation(
     with audit_action(
         actor.origin, "operation.request", namespace, name, service_uid=request.service_uid
     ) as entry:
-        entry.detail |= {
-            "title": operations.operation_title(spec),
-            "after": spec.to_json(),
-            "why": request.reason,
-        }
+        title = operations.operation_title(spec)
+        entry.detail |= {"title": title, "after": spec.to_json(), "why": request.reason}
         if existing := Operation.objects.filter(namespace=namespace, name=name).first():
             entry.record_repeat(existing.uid)
             return existing
@@ -168,7 +160,6 @@ def submit_operation(
             Annotation.REASON: request.reason,
         }
         non_empty = {key.value: value for key, value in annotations.items() if value}
-        desired = ServiceOperation(
-            metadata=Metadata(name=name, namespace=namespace, annotations=non_empty), spec=spec
-        )
+        metadata = Metadata(name=name, namespace=namespace, annotations=non_empty)
+        desired = ServiceOperation(metadata=metadata, spec=spec)
         return Operation.from_manifest(create_or_get(actor, entry, desired))

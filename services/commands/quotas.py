@@ -86,9 +86,8 @@ def _get_pending_services(
     waiting: PendingServices = {}
     restores = Operation.objects.filter(type=OperationType.RESTORE_TO_NEW, **scope)
     for row in filter_open_requests(restores.exclude(phase__in=FINAL_PHASES)):
-        backups = [
-            backup.resource for backup in backups_by_service_uid(row.namespace, row.service_uid)
-        ]
+        backup_rows = backups_by_service_uid(row.namespace, row.service_uid)
+        backups = [backup.resource for backup in backup_rows]
         with suppress(RefusedError):
             new = validate_restore_to_new(row.resource.spec, backups, catalog, timezone.now())
             waiting[row.namespace, new.name] = new.spec
@@ -126,10 +125,8 @@ def _reserved_bytes(
             if config and config.get("storageClass") == storage_class
         }
     )
-    engines = (
-        row.resource.engine
-        for row in DeletedServiceRecord.objects.filter(manifest__spec__dataPlane=plane_name)
-    )
+    records = DeletedServiceRecord.objects.filter(manifest__spec__dataPlane=plane_name)
+    engines = (row.resource.engine for row in records)
     retained = sum(
         engine.storage_bytes
         for engine in engines
@@ -137,7 +134,6 @@ def _reserved_bytes(
     )
     [plane] = (plane for plane in catalog.planes if plane.name == plane_name)
     reserved = max(sizes.total() + retained, plane.status.booked_bytes.get(storage_class, 0))
-    needs = (
-        _budgeted_storage(waiting[key], key[0], catalog) for key in waiting.keys() - sizes.keys()
-    )
+    unplaced = waiting.keys() - sizes.keys()
+    needs = (_budgeted_storage(waiting[key], key[0], catalog) for key in unplaced)
     return reserved + sum(size for where, size in needs if where == pool)

@@ -14,11 +14,7 @@ from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.mirror.models import Operation, Service
 from chandlery.core.resources import writes
 from services.commands.auditing import authorize_and_audit
-from services.commands.operations import (
-    REASON_REQUIRED,
-    exclude_ended_duplicates,
-    submit_operation,
-)
+from services.commands.operations import REASON_REQUIRED, exclude_ended_duplicates, submit_operation
 from services.commands.quotas import lock_quotas
 from services.conflicts import duplicate_request_problems
 from services.operation_request import OperationRequest
@@ -34,12 +30,9 @@ def request_restore(
 
     def check() -> None:
         spec = request.to_spec(source_name)
-        earlier = (
-            project_operations(namespace).filter(type=request.type).exclude(phase__in=FINAL_PHASES)
-        )
-        refuse_if_any(
-            duplicate_request_problems(spec, exclude_ended_duplicates(actor, earlier, spec))
-        )
+        earlier = project_operations(namespace).filter(type=request.type)
+        unfinished = exclude_ended_duplicates(actor, earlier.exclude(phase__in=FINAL_PHASES), spec)
+        refuse_if_any(duplicate_request_problems(spec, unfinished))
         backups = [row.resource for row in backups_by_service_uid(namespace, request.service_uid)]
         new = restores.validate_restore_to_new(spec, backups, load_catalog(), timezone.now())
         problems = restore_problems(catalog_for(new.spec), new)
@@ -54,8 +47,7 @@ def request_restore(
 def request_drill(actor: Actor, service: Service) -> None:
     with authorize_and_audit(actor, service, "service.drill", Action.OPERATE) as entry:
         if service.resource.status.last_backup is None:
-            raise refusal(
-                Reason.RESTORE_SOURCE_INVALID, "There is no backup to try yet. Back up first."
-            )
+            message = "There is no backup to try yet. Back up first."
+            raise refusal(Reason.RESTORE_SOURCE_INVALID, message)
         if not service.resource.drill_in_progress:
             writes.annotate(actor, entry, service.resource, Annotation.DRILL, "true")

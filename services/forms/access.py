@@ -6,11 +6,7 @@ from typing import Any, ClassVar
 from django import forms
 
 from chandlery.contract.errors import Problem
-from chandlery.contract.kinds.credential_policy import (
-    DAY_SECONDS,
-    MAX_INTERVAL_DAYS,
-    ExistingUser,
-)
+from chandlery.contract.kinds.credential_policy import DAY_SECONDS, MAX_INTERVAL_DAYS, ExistingUser
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.logins import format_interval
@@ -110,12 +106,10 @@ class NewPolicyForm(AccessForm):
             (login.role, login.title) for login in status.credentials if not login.user_defined
         ]
         allowed = status.pins and status.pins.plan.credentials.allow_existing_users
-        existing = (
-            [(_EXISTING_USER_CHOICE, "One that you made yourself")]
-            if allowed and blueprint and blueprint.existing_users
-            else []
-        )
-        self.fields["role"] = forms.ChoiceField(label="Login", choices=roles + existing)
+        existing = allowed and blueprint and blueprint.existing_users
+        if existing:
+            roles.append((_EXISTING_USER_CHOICE, "One that you made yourself"))
+        self.fields["role"] = forms.ChoiceField(label="Login", choices=roles)
         if existing:
             self.fields["username"] = forms.CharField(
                 label="Username",
@@ -128,9 +122,8 @@ class NewPolicyForm(AccessForm):
 
     def clean(self) -> None:
         values = self.cleaned_data
-        if "username" in values and bool(values["username"]) != (
-            values.get("role") == _EXISTING_USER_CHOICE
-        ):
+        existing = values.get("role") == _EXISTING_USER_CHOICE
+        if "username" in values and bool(values["username"]) != existing:
             self.add_error("username", "Give a name if, and only if, you made the login yourself.")
 
     def save(self, actor: Actor) -> None:
@@ -151,9 +144,8 @@ class AccessEditForm(AccessForm):
 
     def record_baseline(self) -> None:
         """Records the fields' initial values. Call it once they have all been added."""
-        self.initial["began"] = initial_values(
-            self, (field.name for field in self.visible_fields())
-        )
+        names = (field.name for field in self.visible_fields())
+        self.initial["began"] = initial_values(self, names)
 
     def add_problem(self, problem: Problem) -> None:
         if problem.reason == Reason.OPERATION_CONFLICT:
@@ -172,10 +164,8 @@ class EditUserForm(AccessEditForm):
         self.record_baseline()
 
     def save(self, actor: Actor) -> None:
-        values = self.cleaned_data
-        access.change_login_or_policy(
-            actor, self.service, self.row, values["seen"], {"access": values["access"]}
-        )
+        seen, spec = self.cleaned_data["seen"], {"access": self.cleaned_data["access"]}
+        access.change_login_or_policy(actor, self.service, self.row, seen, spec)
 
 
 class EditBindingForm(BindingUseForm, AccessEditForm):
@@ -220,9 +210,7 @@ class EditPolicyForm(AccessEditForm):
 class AccessRemovalForm(AccessForm):
     submit_label, is_destructive = "Remove", True
 
-    def __init__(
-        self, service: Service, data: FormData, row: DatabaseUser | Binding | CredentialPolicy
-    ) -> None:
+    def __init__(self, service: Service, data: FormData, row: access.AccessRow) -> None:
         super().__init__(service, data, access.access_object_version(row))
         self.row = row
         self.title_prefix = f"Remove the {access.KIND_LABELS[type(row)]} {row.name} from"

@@ -108,9 +108,8 @@ class BindingUseForm(Form):
         pairs = [entry.partition("=") for entry in values.get("env") or ()]
         names = [name for name, _, _ in pairs]
         if len(set(names)) < len(names) or BINDING_ROOT_VARIABLE in names:
-            self.add_error(
-                "env", f"Give each variable once, and leave {BINDING_ROOT_VARIABLE} out."
-            )
+            message = f"Give each variable once, and leave {BINDING_ROOT_VARIABLE} out."
+            self.add_error("env", message)
         data = {
             "kind": values.get("kind"),
             "name": values["workload"],
@@ -127,9 +126,8 @@ class BindingUseForm(Form):
 
 
 def _initial_values(spec: BindingSpec) -> Json:
-    initial: Json = {
-        "transforms": to_compact_yaml(step.to_json() for step in spec.secret_transforms)
-    }
+    steps = (step.to_json() for step in spec.secret_transforms)
+    initial: Json = {"transforms": to_compact_yaml(steps)}
     if workload := spec.workload:
         initial |= {
             "workload": workload.name,

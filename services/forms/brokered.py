@@ -56,13 +56,8 @@ class BrokeredSettingsForm(SchemaForm, ServiceEditForm):
             "deletion_protection": service.spec.deletion_protection,
         }
         provisioned, overrides = service.provisioned, service.spec.parameters
-        base = (
-            instance.terms.parameters
-            if provisioned and instance
-            else choice.defaults
-            if choice
-            else {}
-        )
+        defaults = choice.defaults if choice else {}
+        base = instance.terms.parameters if provisioned and instance else defaults
         self._effective_parameters = brokered_services.deep_merge(base, overrides)
         schemas = choice.plan.spec.schemas if choice else BrokerPlanSchemas()
         schema = schemas.update if provisioned else schemas.create
@@ -81,19 +76,13 @@ class BrokeredSettingsForm(SchemaForm, ServiceEditForm):
         if choice is None or (service.provisioned and not choice.plan.spec.plan_updatable):
             return
         current, instance = service.spec.plan_ref.name, service.status.brokered
-        options = {
-            current: choice.title
-            if choice.accepts_new_services
-            else f"{choice.title} (no longer offered)"
-        }
+        suffix = "" if choice.accepts_new_services else " (no longer offered)"
+        options = {current: f"{choice.title}{suffix}"}
         if instance:  # Lets the user revert a plan change that the broker refused.
             options.setdefault(instance.terms.plan_ref, instance.terms.title)
         for other in catalog.choices_for(choice.offering):
-            if (
-                other.accepts_new_services
-                and not other.preset
-                and other.title not in options.values()
-            ):
+            offered = other.accepts_new_services and not other.preset
+            if offered and other.title not in options.values():
                 # If another option has this reference, use the full name to tell them apart.
                 ref = catalog.plan_ref_name(other)
                 options[other.name if ref in options else ref] = other.title
@@ -131,11 +120,8 @@ class BrokeredSettingsForm(SchemaForm, ServiceEditForm):
         spec["planRef"]["name"] = values.get("plan") or spec["planRef"]["name"]
         current = spec.get("parameters", {})
         preserved = {key: current[key] for key in self.schema.values() if key in current}
-        set_path(
-            spec,
-            "parameters",
-            preserved | self.schema.values_differing_from(self._effective_parameters) or None,
-        )
+        changed = self.schema.values_differing_from(self._effective_parameters)
+        set_path(spec, "parameters", preserved | changed or None)
         if values.get("upgrade"):
             spec["engineVersion"] = self._newer_version
         if values["display_name"] != self.initial["display_name"]:
@@ -148,9 +134,8 @@ def _get_displayed_plan(service: ManagedService, catalog: BrokerCatalog) -> Brok
     with suppress(RefusedError):
         if service.status.brokered:
             return brokered_services.desired_choice(service, catalog)
-        return catalog.get_choice(
-            catalog.get_offering(service.spec.class_ref), service.spec.plan_ref.name
-        )
+        offering = catalog.get_offering(service.spec.class_ref)
+        return catalog.get_choice(offering, service.spec.plan_ref.name)
     return brokered_services.current_choice(service, catalog)
 
 

@@ -64,12 +64,10 @@ def _display_rank() -> Case | F:
 def _filter_by_trouble(services: QuerySet[Service], trouble: str) -> QuerySet[Service]:
     if trouble == "stuck":
         # Few operations are stuck, so the search starts from them.
-        return services.filter(
-            has_stuck_operation(), uid__in=stuck_operations().values("service_uid")
-        )
-    return services.filter(
-        _stale_q() if trouble == "stale" else Q(**{_TROUBLE_COLUMNS[trouble]: True})
-    )
+        uids = stuck_operations().values("service_uid")
+        return services.filter(has_stuck_operation(), uid__in=uids)
+    condition = _stale_q() if trouble == "stale" else Q(**{_TROUBLE_COLUMNS[trouble]: True})
+    return services.filter(condition)
 
 
 def count_by_trouble(services: QuerySet[Service]) -> dict[str, int]:

@@ -39,14 +39,10 @@ class ManifestForm(ServiceEditForm):
         self.initial["began"] = portable_manifest(row.manifest)
 
     def merge_concurrent_edit(self, current: Json) -> None:
-        user_edits = build_merge_patch(
-            get_submitted_baseline(self) or current, self.build_manifest()
-        )
-        merged = {
-            "manifest": to_yaml([apply_merge_patch(current, user_edits)]),
-            "began": json.dumps(current),
-        }
-        self.data = dict(self.data.items()) | merged
+        baseline = get_submitted_baseline(self) or current
+        user_edits = build_merge_patch(baseline, self.build_manifest())
+        merged = to_yaml([apply_merge_patch(current, user_edits)])
+        self.data = dict(self.data.items()) | {"manifest": merged, "began": json.dumps(current)}
 
     def add_problem(self, problem: Problem) -> None:
         if isinstance(problem, LinkedProblem):
@@ -61,9 +57,8 @@ class ManifestForm(ServiceEditForm):
             raise forms.ValidationError("%(cause)s", params={"cause": refused}) from refused
         if fault := _find_manifest_error(typed, self.row.manifest):
             raise forms.ValidationError("%(fault)s", params={"fault": fault})
-        return portable_manifest(
-            typed | {"metadata": {"namespace": self.row.namespace} | typed["metadata"]}
-        )
+        metadata = {"namespace": self.row.namespace} | typed["metadata"]
+        return portable_manifest(typed | {"metadata": metadata})
 
     def build_manifest(self) -> Json:
         manifest: Json = self.cleaned_data["manifest"]

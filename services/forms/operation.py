@@ -48,15 +48,12 @@ class BaseOperationForm(Form):
     @property
     def title_prefix(self) -> str:
         """The operation's title, worded so that a service's name can follow it."""
-        title = self.operation_blueprint.title
-        return (
-            title if self.operation_blueprint.type in _TYPES_WITHOUT_PREPOSITION else f"{title} on"
-        )
+        title, type_ = self.operation_blueprint.title, self.operation_blueprint.type
+        return title if type_ in _TYPES_WITHOUT_PREPOSITION else f"{title} on"
 
     def add_problem(self, problem: Problem) -> None:
-        setting = problem.field.replace(
-            f"parameters.{engine_settings.SET_PARAMETER}.", SETTING_PREFIX
-        )
+        path_prefix = f"parameters.{engine_settings.SET_PARAMETER}."
+        setting = problem.field.replace(path_prefix, SETTING_PREFIX)
         super().add_problem(with_link(replace(problem, field=setting)))
 
     def add_window_field(self, soon: str, later: str) -> None:

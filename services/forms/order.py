@@ -27,14 +27,12 @@ class OrderForm(SchemaForm):
     ) -> None:
         stem = offer.choice.offering.spec.external_name.lower()
         stem = stem if is_dns_label(stem, MAX_SERVICE_NAME_LENGTH - 6) else "service"
-        super().__init__(
-            data, initial={NAME_FIELD: next_available_name(catalog.project.namespace, stem)}
-        )
+        name = next_available_name(catalog.project.namespace, stem)
+        super().__init__(data, initial={NAME_FIELD: name})
         self.project_catalog, self.offer = catalog, offer
         self.new_service: NewServiceRequest | None = None
-        self.schema = SchemaFields(
-            self, offer.choice.plan.spec.schemas.create, offer.choice.defaults
-        )
+        choice = offer.choice
+        self.schema = SchemaFields(self, choice.plan.spec.schemas.create, choice.defaults)
         if offer.default_role:
             self.fields["deliver_credential"] = credential_field()
 

@@ -18,7 +18,12 @@ from chandlery.contract.rules.restores import (
     TARGET_TIME_PARAMETER,
 )
 from chandlery.core.ui.forms import PARAMETER_PREFIX, Form, ordered_properties
-from services.forms.baseline import baseline_field, refresh_untouched_fields, untouched_fields
+from services.forms.baseline import (
+    baseline_field,
+    initial_values,
+    refresh_untouched_fields,
+    untouched_fields,
+)
 from services.forms.restore_points import TargetTimeField, backup_field
 from services.forms.sizes import format_in_display_units, size_field, to_quantity
 from services.queries import backups_by_service_uid, filter_restorable
@@ -48,9 +53,8 @@ class OperationParameterFields:
         for key, bound in self._bounds.items():
             if bound:
                 self._add_size(key, bound)
-        for key, options in (
-            parameter_choices(definition.type, service) if service else {}
-        ).items():
+        choices = parameter_choices(definition.type, service) if service else {}
+        for key, options in choices.items():
             if field := form.fields.get(PARAMETER_PREFIX + key):
                 form.fields[PARAMETER_PREFIX + key] = forms.CharField(
                     label=field.label,
@@ -76,10 +80,8 @@ class OperationParameterFields:
         if self._configuration is None:
             return set()
         names = [PARAMETER_PREFIX + key for key, bound in self._bounds.items() if bound]
-        names += [
-            SETTING_PREFIX + key
-            for key in engine_settings.setting_schemas(self._operation_blueprint)
-        ]
+        settings = engine_settings.setting_schemas(self._operation_blueprint)
+        names += [SETTING_PREFIX + key for key in settings]
         form = self._form
         current = {name: form.fields[name].initial for name in names}
         form.fields["began"], form.initial["began"] = baseline_field(), current
@@ -99,11 +101,8 @@ class OperationParameterFields:
         if self._configuration:
             field.initial = format_in_display_units(dimension, self._current_size(bound))
         else:
-            field.initial, field.help_text, field.widget = (
-                None,
-                "",
-                forms.NumberInput({"step": "any"}),
-            )
+            field.initial, field.help_text = None, ""
+            field.widget = forms.NumberInput({"step": "any"})
             field.error_messages = dict.fromkeys(field.error_messages, "Enter a number.")
         self._form.fields[PARAMETER_PREFIX + key] = field
 
@@ -125,11 +124,7 @@ class OperationParameterFields:
     def read_parameters(self) -> Json:
         """Returns the parameters entered so far, or the initial ones if the form is unbound."""
         form = self._form
-        values = (
-            form.cleaned_data
-            if form.is_bound
-            else {name: form[name].initial for name in form.fields}
-        )
+        values = form.cleaned_data if form.is_bound else initial_values(form, form.fields)
         parameters = {
             name.removeprefix(PARAMETER_PREFIX): value
             for name, value in values.items()
@@ -157,14 +152,13 @@ class OperationParameterFields:
         }
         non_empty = {key: value for key, value in edited.items() if value}
         # For several services an empty field resets nothing.
-        return parameters | engine_settings.build_request(
-            non_empty, edited if self._configuration else non_empty
-        )
+        considered = edited if self._configuration else non_empty
+        return parameters | engine_settings.build_request(non_empty, considered)
 
     def _to_quantity(self, bound: SizeRange, number: Decimal) -> str | int:
         """Converts a number to a quantity. The rounded current size stands for the exact one."""
-        if self._configuration and number == Decimal(
-            format_in_display_units(bound.dimension, self._current_size(bound))
-        ):
-            return bound.dimension.to_spec_value(self._current_size(bound))
+        if self._configuration:
+            current = self._current_size(bound)
+            if number == Decimal(format_in_display_units(bound.dimension, current)):
+                return bound.dimension.to_spec_value(current)
         return to_quantity(bound, number)

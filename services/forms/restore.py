@@ -18,6 +18,7 @@ from chandlery.contract.rules.bounds import DIMENSIONS
 from chandlery.contract.rules.recovery import find_backup_for_time, require_usable_backup
 from chandlery.contract.rules.restores import validate_restore_to_new
 from chandlery.core.ui.forms import Form, NoteField, OptionsField, request_key_field
+from services.forms.baseline import initial_values
 from services.forms.inherited_fields import InheritedFields
 from services.forms.restore_points import TargetTimeField, backup_field
 from services.operation_request import OperationRequest
@@ -66,9 +67,8 @@ class RestoreForm(Form):
         source = backups[0].spec
         self.namespace, self.source, self._backups = catalog.project.namespace, source, backups
         self._project_catalog, self._offers = catalog, get_restore_offers(catalog, backups[0])
-        plan = (
-            source.plan_name if source.plan_name in self._offers else next(iter(self._offers), None)
-        )
+        first_plan = next(iter(self._offers), None)
+        plan = source.plan_name if source.plan_name in self._offers else first_plan
         super().__init__(
             None if data is None else dict(data.items()),
             initial={"name": self._suggested_name(), "plan": plan},
@@ -93,9 +93,8 @@ class RestoreForm(Form):
         name = self.source.service_ref.name
         if is_name_available(self.namespace, name):
             return name
-        return next_available_name(
-            self.namespace, f"{name[: MAX_SERVICE_NAME_LENGTH - 9].rstrip('-')}-copy"
-        )
+        stem = name[: MAX_SERVICE_NAME_LENGTH - 9].rstrip("-")
+        return next_available_name(self.namespace, f"{stem}-copy")
 
     def _add_inherited_fields(self, inherited: InheritedFields, filled_from: str) -> None:
         """Adds the inherited fields. Those that the user left alone follow the backup and plan."""
@@ -134,22 +133,13 @@ class RestoreForm(Form):
         """Builds the request. Raises `RefusedError` if the backup, time or size is unavailable."""
         if self.inherited is None:
             raise refusal(Reason.PLAN_NOT_ENTITLED, "No plan can restore this backup.")
-        values = (
-            self.cleaned_data
-            if self.is_bound
-            else {name: self[name].initial for name in self.fields}
-        )
+        values = self.cleaned_data if self.is_bound else initial_values(self, self.fields)
         backup, target_time = self._chosen_backup(), values["moment"]
         target = build_restore_target(
             backup, values["name"], self.inherited.offer, self.inherited.spec_patch(values)
         )
-        return build_restore_request(
-            backup,
-            target_time.isoformat() if target_time else None,
-            target,
-            values["request_key"],
-            values["reason"] or "",
-        )
+        time, reason = target_time.isoformat() if target_time else None, values["reason"] or ""
+        return build_restore_request(backup, time, target, values["request_key"], reason)
 
     def add_problem(self, problem: Problem) -> None:
         super().add_problem(with_link(problem))
@@ -166,10 +156,8 @@ class RestoreForm(Form):
             )
         except RefusedError as refused:
             return [self._format_problem(problem) for problem in refused.problems]
-        return [
-            self._format_problem(problem)
-            for problem in restore_problems(self._project_catalog, new)
-        ]
+        problems = restore_problems(self._project_catalog, new)
+        return [self._format_problem(problem) for problem in problems]
 
     def _field_errors(self) -> list[tuple[str, Any]]:
         return [(name, errors) for name, errors in self.errors.items() if name in self.fields]
@@ -181,9 +169,8 @@ class RestoreForm(Form):
     def build_preview(self) -> OperationPreview | None:
         if self.errors or self.blocking_messages:
             return None
-        return preview_restore_to_new(
-            self.namespace, self.build_request().to_spec(self.source.service_ref.name)
-        )
+        spec = self.build_request().to_spec(self.source.service_ref.name)
+        return preview_restore_to_new(self.namespace, spec)
 
     def inherited_sections(self) -> dict[str, list[forms.BoundField]]:
         sections = self.inherited.sections if self.inherited else {}

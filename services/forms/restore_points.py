@@ -22,26 +22,21 @@ class TargetTimeField(forms.DateTimeField):
         )
 
     def to_python(self, value: Any) -> datetime | None:
-        parsed: datetime | None = super().to_python(
-            str(value or "").strip().removesuffix("UTC").strip()
-        )
+        text = str(value or "").strip().removesuffix("UTC").strip()
+        parsed: datetime | None = super().to_python(text)
         return parsed and parsed.replace(microsecond=0)
 
 
 def backup_field(backups: Sequence[ServiceBackup]) -> forms.Field:
     """Returns a select field for `backups`, which are newest first."""
     options = [
-        (
-            b.name,
-            f"{b.status.backup.completed_at:%a %d %b %Y, %H:%M} UTC, {b.spec.origin.lower()}",
-        )
+        (b.name, f"{b.status.backup.completed_at:%a %d %b %Y, %H:%M} UTC, {b.spec.origin.lower()}")
         for b in backups
     ]
+    has_archive = recoverable_ranges(backups, timezone.now())
     return forms.CharField(
         label="Backup",
-        help_text="Used unless you give a point in time."
-        if recoverable_ranges(backups, timezone.now())
-        else "",
+        help_text="Used unless you give a point in time." if has_archive else "",
         required=False,
         initial=options[0][0] if options else None,
         widget=forms.Select(choices=options),

@@ -17,6 +17,7 @@ from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.live import is_htmx, render_live, row_versions
 from services import queries
 from services.backends import get_backend
+from services.commands.access import AccessRow
 from services.commands.credentials import reveal_superuser
 from services.forms import access as forms
 from services.forms.by_backend import BINDING_FORMS
@@ -24,7 +25,7 @@ from services.logins import build_login_rows, get_login_title
 from services.views.layout import header_context, service_tab
 
 _TEMPLATE = "services/access.html"
-_MODELS: dict[str, type[DatabaseUser | Binding | CredentialPolicy]] = {
+_MODELS: dict[str, type[AccessRow]] = {
     "user": DatabaseUser,
     "binding": Binding,
     "policy": CredentialPolicy,
@@ -59,19 +60,14 @@ def _access_context(service: Service) -> Json:
 @service_tab
 def index(request: HttpRequest, service: Service) -> HttpResponse:
     authorize(get_actor(request), Action.CONNECT, service.namespace, service.name)
-    rows: list[DatabaseUser | Binding | CredentialPolicy] = [
+    rows: list[AccessRow] = [
         *queries.service_logins(service),
         *queries.service_bindings(service),
         *queries.service_policies(service),
     ]
     busy = any(badge_for(row.resource).tone == "busy" for row in rows)
-    return render_live(
-        request,
-        _TEMPLATE,
-        row_versions([service, *rows]),
-        lambda: _access_context(service),
-        busy=busy,
-    )
+    state = row_versions([service, *rows])
+    return render_live(request, _TEMPLATE, state, lambda: _access_context(service), busy=busy)
 
 
 def _handle_form(request: HttpRequest, form: forms.AccessForm) -> HttpResponse:
@@ -82,18 +78,15 @@ def _handle_form(request: HttpRequest, form: forms.AccessForm) -> HttpResponse:
             if service.retained:
                 return redirect(service)
             return redirect("services:access", service.namespace, service.name)
-    return render_form(
-        request, "services/access_form.html", form, header_context(service, "access")
-    )
+    context = header_context(service, "access")
+    return render_form(request, "services/access_form.html", form, context)
 
 
-def _get_row_or_404(
-    service: Service, kind: str, name: str
-) -> DatabaseUser | Binding | CredentialPolicy:
+def _get_row_or_404(service: Service, kind: str, name: str) -> AccessRow:
     if kind not in _MODELS:
         raise Http404
     row = get_object_or_404(queries.attached_rows(_MODELS[kind], service), name=name)
-    assert isinstance(row, DatabaseUser | Binding | CredentialPolicy)
+    assert isinstance(row, AccessRow)
     return row
 
 
@@ -114,28 +107,21 @@ def add(request: HttpRequest, namespace: str, name: str, kind: str) -> HttpRespo
 def edit(request: HttpRequest, namespace: str, name: str, kind: str, item: str) -> HttpResponse:
     right = Action.RESCHEDULE if kind == "policy" else Action.MANAGE
     service = queries.access_service(get_actor(request), namespace, name, right)
-    match _get_row_or_404(service, kind, item):
-        case DatabaseUser() as login:
-            return _handle_form(request, forms.EditUserForm(service, get_post_data(request), login))
-        case Binding() as binding:
-            return _handle_form(
-                request, forms.EditBindingForm(service, get_post_data(request), binding)
-            )
-        case CredentialPolicy() as policy:
-            return _handle_form(
-                request, forms.EditPolicyForm(service, get_post_data(request), policy)
-            )
+    row, data = _get_row_or_404(service, kind, item), get_post_data(request)
+    match row:
+        case DatabaseUser():
+            return _handle_form(request, forms.EditUserForm(service, data, row))
+        case Binding():
+            return _handle_form(request, forms.EditBindingForm(service, data, row))
+        case CredentialPolicy():
+            return _handle_form(request, forms.EditPolicyForm(service, data, row))
 
 
 @require_http_methods(["GET", "POST"])
 def remove(request: HttpRequest, namespace: str, name: str, kind: str, item: str) -> HttpResponse:
     service = queries.access_service_or_retained(get_actor(request), namespace, name, Action.MANAGE)
-    return _handle_form(
-        request,
-        forms.AccessRemovalForm(
-            service, get_post_data(request), _get_row_or_404(service, kind, item)
-        ),
-    )
+    row = _get_row_or_404(service, kind, item)
+    return _handle_form(request, forms.AccessRemovalForm(service, get_post_data(request), row))
 
 
 @require_POST
@@ -147,6 +133,5 @@ def superuser(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
         context["revealed"] = reveal_superuser(actor, service)
     except ChandleryError as error:
         context["reveal_error"], status = str(error), HTTPStatus.UNPROCESSABLE_ENTITY
-    return render(
-        request, f"{_TEMPLATE}#superuser" if is_htmx(request) else _TEMPLATE, context, status=status
-    )
+    template = f"{_TEMPLATE}#superuser" if is_htmx(request) else _TEMPLATE
+    return render(request, template, context, status=status)

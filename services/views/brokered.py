@@ -37,9 +37,8 @@ def order(request: HttpRequest, namespace: str, plan: str) -> HttpResponse:
         return render(request, f"{_ORDER_TEMPLATE}#summary", context | {"form": form})
     if valid and form.new_service:
         with form.catch_errors():
-            return redirect(
-                create_service(actor, form.new_service, form.cleaned_data["request_key"])
-            )
+            service = create_service(actor, form.new_service, form.cleaned_data["request_key"])
+            return redirect(service)
     return render_form(request, _ORDER_TEMPLATE, form, context)
 
 
@@ -58,12 +57,10 @@ def abandon(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     service = access_service(actor, namespace, name, Action.ADOPT)
     form = AbandonForm(service, get_post_data(request))
     if form.is_valid():
+        values = form.cleaned_data
         with form.catch_errors():
-            abandon_service(
-                actor, service, form.cleaned_data["uid"], form.cleaned_data["confirmation"]
-            )
+            abandon_service(actor, service, values["uid"], values["confirmation"])
             messages.success(request, f"Abandoning {name}. Its broker may still have it.")
             return redirect("services:fleet")
-    return render_form(
-        request, "services/brokered/abandon.html", form, header_context(service, "support")
-    )
+    context = header_context(service, "support")
+    return render_form(request, "services/brokered/abandon.html", form, context)

@@ -63,9 +63,8 @@ def request_bulk_operation(request: HttpRequest) -> HttpResponse:
     if RESULT_PARAMETER in request.GET:
         return render_bulk_results(request)
     matching = ServiceFilterForm(request.GET, "state").apply(Service.objects.all())
-    definitions = _bulk_operation_blueprints(
-        set(matching.order_by().values_list("class_name", flat=True).distinct())
-    )
+    classes = set(matching.order_by().values_list("class_name", flat=True).distinct())
+    definitions = _bulk_operation_blueprints(classes)
     definition = definitions.get(request.GET.get("type") or next(iter(definitions), ""))
     if definition is None:
         raise Http404
@@ -88,11 +87,8 @@ def request_bulk_operation(request: HttpRequest) -> HttpResponse:
     }
     if is_htmx(request):
         return render(request, f"{_TEMPLATE}#candidates", context)
-    status = (
-        HTTPStatus.UNPROCESSABLE_ENTITY
-        if form.is_bound and not is_preview_request(request)
-        else HTTPStatus.OK
-    )
+    refused = form.is_bound and not is_preview_request(request)
+    status = HTTPStatus.UNPROCESSABLE_ENTITY if refused else HTTPStatus.OK
     return render(request, _TEMPLATE, context, status=status)
 
 
@@ -102,11 +98,10 @@ def _bulk_operation_blueprints(classes: set[str]) -> dict[str, OperationBlueprin
     blueprints = sorted(
         load_blueprints().items(), key=lambda item: (item[0] not in classes, item[1].position)
     )
-    for operation in (
-        operation for _, blueprint in blueprints for operation in blueprint.operations
-    ):
-        if operation.type not in _SINGLE_SERVICE_TYPES:
-            by_type.setdefault(operation.type.value, operation)
+    for _, blueprint in blueprints:
+        for operation in blueprint.operations:
+            if operation.type not in _SINGLE_SERVICE_TYPES:
+                by_type.setdefault(operation.type.value, operation)
     return by_type
 
 
@@ -134,9 +129,9 @@ def _build_candidates(form: BulkOperationForm, rows: list[Service]) -> list[Bulk
         if definition.parameters.get("required") and not complete:
             return BulkCandidate(info, None, "")
         effects = build_preview(definition, request.parameters, service, now)
-        preview = (
-            OperationPreview(effects, definition, service, planes, blockers) if effects else None
-        )
+        if effects is None:
+            return BulkCandidate(info, None, "")
+        preview = OperationPreview(effects, definition, service, planes, blockers)
         return BulkCandidate(info, preview, "")
 
     return [candidate(info) for info in describe_services(rows)]

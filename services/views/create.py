@@ -42,9 +42,8 @@ def create(request: HttpRequest, namespace: str) -> HttpResponse:
         if failing is None and step == STEP_ACCESS:
             assert form.new_service is not None
             with form.catch_errors():
-                return redirect(
-                    create_service(actor, form.new_service, form.cleaned_data["request_key"])
-                )
+                service = create_service(actor, form.new_service, form.cleaned_data["request_key"])
+                return redirect(service)
         step = form.first_step_with_errors() or step
     context = {
         "project": project,

@@ -52,13 +52,10 @@ def create(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 
 @require_safe
 def certificate(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    service = access_service_or_retained(
-        get_actor(request), namespace, name, Action.CONNECT
-    ).resource
-    if not service.status.endpoints:
+    row = access_service_or_retained(get_actor(request), namespace, name, Action.CONNECT)
+    if not (endpoints := row.resource.status.endpoints):
         raise Http404
-    response = HttpResponse(
-        service.status.endpoints[0].tls.ca_certificate, "application/x-pem-file"
-    )
-    response["Content-Disposition"] = str(content_disposition_header(True, ca_file_name(service)))
+    response = HttpResponse(endpoints[0].tls.ca_certificate, "application/x-pem-file")
+    file_name = ca_file_name(row.resource)
+    response["Content-Disposition"] = str(content_disposition_header(True, file_name))
     return response

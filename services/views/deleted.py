@@ -62,12 +62,10 @@ def remove(request: HttpRequest, namespace: str, service_uid: str) -> HttpRespon
     backups = queries.filter_restorable(queries.backups_by_service_uid(namespace, service_uid))
     form = PurgeForm(record.resource, len(backups), get_post_data(request))
     if form.is_valid():
+        values = form.cleaned_data
         with form.catch_errors():
-            purge_deleted_service(
-                actor, record, form.cleaned_data["what"], form.cleaned_data["confirmation"]
-            )
+            purge_deleted_service(actor, record, values["what"], values["confirmation"])
             messages.success(request, f"Removing what you chose of {record.service_name}.")
-            return redirect(
-                "services:list" if record.resource.engine else "services:deleted", namespace
-            )
+            page = "services:list" if record.resource.engine else "services:deleted"
+            return redirect(page, namespace)
     return render_form(request, "services/purge.html", form, {"record": record})

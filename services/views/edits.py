@@ -21,18 +21,15 @@ from services.views.layout import header_context
 @require_http_methods(["GET", "POST"])
 def settings(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     service = access_service(get_actor(request), namespace, name, Action.MANAGE)
-    form = SETTINGS_FORMS[type(get_backend(service))]
-    return _review_or_apply(
-        request, form(service, get_post_data(request)), "settings", "services/settings.html"
-    )
+    form = SETTINGS_FORMS[type(get_backend(service))](service, get_post_data(request))
+    return _review_or_apply(request, form, "settings", "services/settings.html")
 
 
 @require_http_methods(["GET", "POST"])
 def edit_yaml(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     service = access_service(get_actor(request), namespace, name, Action.MANAGE)
-    return _review_or_apply(
-        request, ManifestForm(service, get_post_data(request)), "yaml", "services/edit_yaml.html"
-    )
+    form = ManifestForm(service, get_post_data(request))
+    return _review_or_apply(request, form, "yaml", "services/edit_yaml.html")
 
 
 def _review_or_apply(
@@ -53,9 +50,7 @@ def _review_or_apply(
             except StaleObjectError as error:
                 form.rebase(error.current)
                 raise
-            review = {
-                "changes": form.describe_changes(dry_run),
-                "consequences": dry_run.consequences,
-            }
+            changes = form.describe_changes(dry_run)
+            review = {"changes": changes, "consequences": dry_run.consequences}
             return render(request, "services/review_edit.html", context | review)
     return render_form(request, template, form, context)

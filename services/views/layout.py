@@ -18,12 +18,7 @@ from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.history import ENGINE_RETAINED_KEY, SERVICE_REMOVED_ACTION
 from chandlery.core.mirror.models import Service
 from chandlery.core.mirror.queries import get_change_marker
-from chandlery.core.ui.live import (
-    is_htmx,
-    not_modified_response,
-    render_live,
-    row_versions,
-)
+from chandlery.core.ui.live import is_htmx, not_modified_response, render_live, row_versions
 from services import queries
 from services.backends import get_backend
 from services.forms.prefill import get_prefill_values
@@ -47,22 +42,17 @@ def service_tab(
         except Http404:
             if Action.VIEW not in allowed_actions(actor, namespace):
                 raise
-            if (
-                record := retained_engine_records()
-                .filter(namespace=namespace, service_name=name)
-                .first()
-            ):
+            records = retained_engine_records().filter(namespace=namespace, service_name=name)
+            if record := records.first():
                 return redirect(to_service_row(record))
             # A page that was following the service has seen it go.
             if not is_htmx(request):
                 raise
             messages.success(request, _deletion_message(namespace, name))
             return redirect("services:list", namespace)
-        return (
-            _render_retained_engine(request, service)
-            if service.retained
-            else view(request, service)
-        )
+        if service.retained:
+            return _render_retained_engine(request, service)
+        return view(request, service)
 
     return require_safe(with_service)
 
@@ -101,9 +91,8 @@ def conditional_service_tab(
     @wraps(view)
     def unless_unchanged(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
         authorize(get_actor(request), Action.VIEW, namespace, name)
-        return not_modified_response(request, get_change_marker(namespace)) or tab(
-            request, namespace, name
-        )
+        unchanged = not_modified_response(request, get_change_marker(namespace))
+        return unchanged or tab(request, namespace, name)
 
     return require_safe(unless_unchanged)
 

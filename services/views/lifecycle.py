@@ -23,16 +23,10 @@ def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     backend = get_backend(service)
     form = DeleteServiceForm(backend, get_post_data(request))
     if form.is_valid():
-        values = form.cleaned_data
+        policy, typed_name = form.cleaned_data["deletion_policy"], form.cleaned_data["confirmation"]
         with form.catch_errors():
-            delete_service(
-                actor,
-                service,
-                form.expected_version(),
-                values["deletion_policy"],
-                values["confirmation"],
-            )
-            if (message := backend.deletion_message(values["deletion_policy"])) is None:
+            delete_service(actor, service, form.expected_version(), policy, typed_name)
+            if (message := backend.deletion_message(policy)) is None:
                 return redirect(service)
             messages.success(request, message)
             return redirect("services:list", namespace)

@@ -47,13 +47,11 @@ def fleet(request: HttpRequest) -> HttpResponse:
     if unchanged := not_modified_response(request, get_change_marker()):
         return unchanged
     services = Service.objects.all()
-    troubles = [
-        (key, TROUBLE_LABELS[key], count) for key, count in count_by_trouble(services).items()
-    ]
+    counts = count_by_trouble(services)
     extra = {
         "plans": Plan.objects.order_by("name").values_list("name", flat=True),
         "organizations": Organization.objects.order_by("name"),
-        "troubles": troubles,
+        "troubles": [(key, TROUBLE_LABELS[key], count) for key, count in counts.items()],
     }
     return _render_service_list(
         request, "services/fleet.html", services, retained_engine_records(), "state", extra

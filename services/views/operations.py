@@ -64,9 +64,8 @@ def new(request: HttpRequest, namespace: str, name: str, type_: str) -> HttpResp
         return render(request, f"{_FORM_TEMPLATE}#preview", context)
     context |= header_context(service, "operations")
     if definition.type is OperationType.RESTORE_IN_PLACE:
-        context["timeline"] = build_timeline(
-            queries.filter_restorable(queries.service_backups(service)), timezone.now()
-        )
+        backups = queries.filter_restorable(queries.service_backups(service))
+        context["timeline"] = build_timeline(backups, timezone.now())
     if is_preview_request(request):
         return render(request, _FORM_TEMPLATE, context)
     if valid:
@@ -125,10 +124,7 @@ def comment(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             if not is_htmx(request):
                 return redirect(f"{back}#thread")
             form = CommentForm(row.uid)
-    context = _detail_context(request, describe_operations([row])[0]) | {
-        "comment_form": form,
-        "here": back,
-    }
-    return render_form(
-        request, _COMMENTS_TEMPLATE if is_htmx(request) else _DETAIL_TEMPLATE, form, context
-    )
+    [info] = describe_operations([row])
+    context = _detail_context(request, info) | {"comment_form": form, "here": back}
+    template = _COMMENTS_TEMPLATE if is_htmx(request) else _DETAIL_TEMPLATE
+    return render_form(request, template, form, context)

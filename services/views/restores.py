@@ -32,16 +32,12 @@ def restore_to_new(request: HttpRequest, namespace: str, service_uid: str) -> Ht
     valid = form.is_valid()
     context = {"form": form, "timeline": build_timeline(backups, timezone.now())}
     if is_htmx(request) or is_preview_request(request):
-        return render(
-            request, f"{_FORM_TEMPLATE}#preview" if is_htmx(request) else _FORM_TEMPLATE, context
-        )
+        template = f"{_FORM_TEMPLATE}#preview" if is_htmx(request) else _FORM_TEMPLATE
+        return render(request, template, context)
     if valid:
         with form.catch_errors():
-            return redirect(
-                request_restore(
-                    actor, namespace, form.source.service_ref.name, form.build_request()
-                )
-            )
+            source_name = form.source.service_ref.name
+            return redirect(request_restore(actor, namespace, source_name, form.build_request()))
     return render_form(request, _FORM_TEMPLATE, form, context)
 
 

@@ -24,10 +24,8 @@ def metrics(request: HttpRequest, service: Service) -> HttpResponse:
     period = requested if requested in CHART_PERIODS else next(iter(CHART_PERIODS))
 
     def context() -> Json:
-        header: Json = header_context(service, "metrics") | {
-            "periods": CHART_PERIODS,
-            "period": period,
-        }
+        header = header_context(service, "metrics")
+        header |= {"periods": CHART_PERIODS, "period": period}
         blueprint = header["service_info"].blueprint
         if not (blueprint and service.resource.provisioned):
             return header
@@ -46,10 +44,8 @@ def logs(request: HttpRequest, service: Service) -> HttpResponse:
     actor, topology = get_actor(request), service.resource.status.topology
     authorize(actor, Action.READ_LOGS, service.namespace, service.name)
     names = [member.name for member in topology.members]
-    member = next(
-        (name for name in (request.GET.get("member"), topology.primary, *names) if name in names),
-        "",
-    )
+    candidates = request.GET.get("member"), topology.primary, *names
+    member = next((name for name in candidates if name in names), "")
     search, follow = request.GET.get("q", "")[:_MAX_SEARCH_LENGTH], "follow" in request.GET
     log: Json = {"member": member, "search": search, "follow": follow, "max_lines": MAX_LOG_LINES}
     # Polls reload the log only while it is being followed.

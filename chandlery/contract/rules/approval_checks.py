@@ -63,9 +63,8 @@ def _check_health(context: _CheckContext) -> ApprovalCheck:
     if status.is_true(ServiceCondition.READY) or context.service.hibernated:
         return ApprovalCheck(label, Verdict.GOOD, context.service.status_message)
     serving = status.is_true(ServiceCondition.CONNECTIVITY_READY)
-    return ApprovalCheck(
-        label, Verdict.WARN if serving else Verdict.BAD, context.service.status_message
-    )
+    verdict = Verdict.WARN if serving else Verdict.BAD
+    return ApprovalCheck(label, verdict, context.service.status_message)
 
 
 def _check_replication_lag(context: _CheckContext) -> ApprovalCheck:
@@ -75,9 +74,8 @@ def _check_replication_lag(context: _CheckContext) -> ApprovalCheck:
         return ApprovalCheck(label, Verdict.WARN, "Unknown while the service is not observed.")
     if not replicas:
         return ApprovalCheck(label, Verdict.GOOD, "There is no replica.")
-    if stalled := [
-        replica.name for replica in replicas if not replica.ready or replica.lag_bytes is None
-    ]:
+    stalled = [member.name for member in replicas if not member.ready or member.lag_bytes is None]
+    if stalled:
         return ApprovalCheck(label, Verdict.WARN, f"Not streaming: {', '.join(stalled)}.")
     lag, name = max((replica.lag_bytes or 0, replica.name) for replica in replicas)
     if not lag:
@@ -108,9 +106,8 @@ def _check_last_drill(context: _CheckContext) -> ApprovalCheck:
     if status.last_proven is None:
         verdict = Verdict.WARN if context.preview.impact.data_loss else Verdict.MUTED
         return ApprovalCheck(label, verdict, "No backup has been proven restorable yet.")
-    return ApprovalCheck(
-        label, Verdict.GOOD, "Last proven restorable", status.last_proven.completed_at
-    )
+    at = status.last_proven.completed_at
+    return ApprovalCheck(label, Verdict.GOOD, "Last proven restorable", at)
 
 
 def _check_capacity(context: _CheckContext) -> ApprovalCheck:

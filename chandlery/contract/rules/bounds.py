@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from chandlery.contract import quantities
-from chandlery.contract.errors import RefusedError, refusal
+from chandlery.contract.errors import refusal
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.quantities import GIB, QuantityError, parse_bytes, parse_millicores
 from chandlery.contract.reasons import Reason
@@ -28,6 +28,11 @@ def _parse_count(value: str | int) -> int:
     return value
 
 
+def _bytes_dimension(key: str, field: str, label: str) -> Dimension:
+    show, write = quantities.format_bytes, quantities.bytes_quantity
+    return Dimension(key, field, label, parse_bytes, show, write)
+
+
 def _count_dimension(key: str, field: str, label: str, noun: str) -> Dimension:
     return Dimension(
         key, field, label, _parse_count, lambda count: quantities.format_count(count, noun), int
@@ -37,22 +42,8 @@ def _count_dimension(key: str, field: str, label: str, noun: str) -> Dimension:
 CPU = Dimension(
     "cpu", "compute.cpu", "CPU", parse_millicores, quantities.format_cpu, quantities.cpu_quantity
 )
-MEMORY = Dimension(
-    "memory",
-    "compute.memory",
-    "Memory",
-    parse_bytes,
-    quantities.format_bytes,
-    quantities.bytes_quantity,
-)
-STORAGE = Dimension(
-    "storage",
-    "storage.size",
-    "Storage",
-    parse_bytes,
-    quantities.format_bytes,
-    quantities.bytes_quantity,
-)
+MEMORY = _bytes_dimension("memory", "compute.memory", "Memory")
+STORAGE = _bytes_dimension("storage", "storage.size", "Storage")
 INSTANCES = _count_dimension("instances", "topology.instances", "Members", "member")
 SHARDS = _count_dimension("shards", "topology.shards", "Shards", "shard")
 REPLICAS = _count_dimension(
@@ -125,17 +116,11 @@ def _iter_size_ranges(plan: PlanSpec) -> Iterator[SizeRange]:
     cpu, memory = ("capacity.cpu", capacity.cpu), ("capacity.memory", capacity.memory)
     if compute:
         path = "capacity.computeBounds"
-        yield _parse_range(
-            CPU, [(f"{path}.minCPU", compute.min_cpu), cpu, (f"{path}.maxCPU", compute.max_cpu)]
-        )
-        yield _parse_range(
-            MEMORY,
-            [
-                (f"{path}.minMemory", compute.min_memory),
-                memory,
-                (f"{path}.maxMemory", compute.max_memory),
-            ],
-        )
+        low, high = (f"{path}.minCPU", compute.min_cpu), (f"{path}.maxCPU", compute.max_cpu)
+        yield _parse_range(CPU, [low, cpu, high])
+        low = f"{path}.minMemory", compute.min_memory
+        high = f"{path}.maxMemory", compute.max_memory
+        yield _parse_range(MEMORY, [low, memory, high])
     else:
         yield _parse_range(CPU, [cpu] * 3)
         yield _parse_range(MEMORY, [memory] * 3)
@@ -157,11 +142,7 @@ def _parse_size(dimension: Dimension, field: str, value: str | int) -> int:
     try:
         number = dimension.parse(value)
     except QuantityError as error:
-        raise _invalid_plan_error(str(error), field) from error
+        raise refusal(Reason.INVALID_PLAN, str(error), field) from error
     if number == 0:
-        raise _invalid_plan_error("The size must be more than zero.", field)
+        raise refusal(Reason.INVALID_PLAN, "The size must be more than zero.", field)
     return number
-
-
-def _invalid_plan_error(message: str, field: str) -> RefusedError:
-    return refusal(Reason.INVALID_PLAN, message, field)

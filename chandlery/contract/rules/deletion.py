@@ -38,7 +38,5 @@ def will_retain_engine(service: ManagedService, policy: DeletionPolicy | None = 
     if not (pins and running) or has_removal_started(service) or awaits_restored_data(service):
         return False
     requested = policy or service.spec.deletion_policy
-    return (
-        effective_deletion_policy(requested, running.deletion_policy, pins.plan)
-        is DeletionPolicy.RETAIN
-    )
+    effective = effective_deletion_policy(requested, running.deletion_policy, pins.plan)
+    return effective is DeletionPolicy.RETAIN

@@ -54,9 +54,8 @@ def apply_merge_patch(document: Json, patch: Json) -> Json:
     result = dict(document)
     for key, new in patch.items():
         if isinstance(new, dict):
-            result[key] = apply_merge_patch(
-                old if isinstance(old := result.get(key), dict) else {}, new
-            )
+            old = result.get(key)
+            result[key] = apply_merge_patch(old if isinstance(old, dict) else {}, new)
         elif new is None:
             result.pop(key, None)
         else:

@@ -80,11 +80,8 @@ def endpoint_in_use_problems(
     for binding in bindings:
         name = binding.spec.delivery.endpoint_name
         endpoint = next((entry for entry in blueprint.endpoints if entry.name == name), None)
-        if (
-            endpoint
-            and (off := endpoint.missing_parameters(after))
-            and not endpoint.missing_parameters(before)
-        ):
+        off = endpoint.missing_parameters(after) if endpoint else None
+        if endpoint and off and not endpoint.missing_parameters(before):
             message = f"The binding {binding.name} uses the endpoint {name}. Remove it first."
             yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, f"parameters.{off[0]}")
 
@@ -94,27 +91,17 @@ def upgrade_for_edit(
 ) -> tuple[OperationType, Json] | None:
     """Returns the operation that an edited `engineVersion` asks for. The queue validates it."""
     # An operation may have taken it past what the spec says.
-    ahead = (
-        requested is not None
-        and version_key(requested) > version_key(running)
-        and not is_in_series(running, requested)
-    )
-    if requested is None or not ahead or not plan.operations.declarative_changes:
+    if requested is None or version_key(requested) <= version_key(running):
         return None
-    image = next(
-        (
-            image
-            for image in reversed(plan.allowed_images)
-            if is_in_series(image_release(image) or "", requested)
-        ),
-        requested,
-    )
-    type_ = upgrade_type(requested, running, blueprint)
+    if is_in_series(running, requested) or not plan.operations.declarative_changes:
+        return None
+    last_first = reversed(plan.allowed_images)
+    images = (image for image in last_first if is_in_series(image_release(image) or "", requested))
+    image, type_ = next(images, requested), upgrade_type(requested, running, blueprint)
     operation = blueprint.operation(type_) if blueprint else None
-    by_release = operation and RELEASE_PARAMETER in operation.sets
-    return type_, {RELEASE_PARAMETER: image_release(image) or requested} if by_release else {
-        IMAGE_PARAMETER: image
-    }
+    if operation and RELEASE_PARAMETER in operation.sets:
+        return type_, {RELEASE_PARAMETER: image_release(image) or requested}
+    return type_, {IMAGE_PARAMETER: image}
 
 
 def upgrade_type(requested: str, running: str, blueprint: Blueprint | None) -> OperationType:

@@ -72,22 +72,14 @@ def _entitlement_errors(
     if backup and backup.get("enabled", True) and not plan.backup.enabled:
         yield denied, "backup", "This plan has no backups."
     if "retentionDays" in backup:
-        yield (
-            _SCHEMA_REJECTED,
-            "backup.retentionDays",
-            retention_error(int(backup["retentionDays"]), plan.backup),
-        )
+        error = retention_error(int(backup["retentionDays"]), plan.backup)
+        yield _SCHEMA_REJECTED, "backup.retentionDays", error
     if "schedule" in backup:
         yield _SCHEMA_REJECTED, "backup.schedule", schedule_error(backup["schedule"], plan.backup)
     stores = plan.backup.allowed_custom_endpoints
     if (store := get_path(parameters, _STORE_PATH)) is not None and store not in stores:
-        yield (
-            denied,
-            _STORE_PATH,
-            f"Choose {' or '.join(stores)}."
-            if stores
-            else "This plan allows no store of your own.",
-        )
+        choose = f"Choose {' or '.join(stores)}."
+        yield denied, _STORE_PATH, choose if stores else "This plan allows no store of your own."
     exposure = get_path(parameters, _EXPOSE_PATH)
     if exposure == "loadbalancer" and not plan.exposure.allow_public_load_balancer:
         yield denied, _EXPOSE_PATH, "This plan allows no public load balancer."

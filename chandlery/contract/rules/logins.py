@@ -39,9 +39,8 @@ def user_problems(
 ) -> Iterator[Problem]:
     name = user.spec.username
     if blueprint.usernames is None:
-        yield Problem(
-            Reason.OPERATION_NOT_SUPPORTED, f"{blueprint.title} has no additional logins."
-        )
+        message = f"{blueprint.title} has no additional logins."
+        yield Problem(Reason.OPERATION_NOT_SUPPORTED, message)
         return
     schema = {"properties": {"username": blueprint.usernames}}
     for problem in schema_problems(schema, {"username": name}, Reason.PARAMETER_SCHEMA_REJECTED):
@@ -63,11 +62,8 @@ def policy_problems(
 
     What only the engine knows about a login is checked at each rotation instead.
     """
-    pins, logins, existing = (
-        service.status.pins,
-        service.status.credentials,
-        policy.spec.existing_user,
-    )
+    pins, logins = service.status.pins, service.status.credentials
+    existing = policy.spec.existing_user
     assert pins is not None
     rotation = OperationType.ROTATE_CREDENTIALS
     if entitlement_problem(rotation, pins.plan) or not blueprint.operation(rotation):

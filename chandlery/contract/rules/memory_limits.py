@@ -20,9 +20,8 @@ def configuration_after_request(
 ) -> EffectiveConfiguration:
     """Returns the configuration with the memory or the settings that a valid request asks for."""
     if type_ is OperationType.UPDATE_PARAMETERS:
-        return config.model_copy(
-            update={"settings": engine_settings.apply_request(config.settings, parameters)}
-        )
+        settings = engine_settings.apply_request(config.settings, parameters)
+        return config.model_copy(update={"settings": settings})
     if type_ is OperationType.RESIZE and _MEMORY in parameters:
         return config.model_copy(update={_MEMORY: str(parameters[_MEMORY])})
     return config
@@ -44,11 +43,8 @@ def memory_problems(
         allows = f"{format_bytes(memory)} of memory allows at most {format_bytes(max_bytes)}"
         if value != before.settings.get(key):
             message = f"{value} is too much: {allows}. Choose less, or resize the service first."
-            yield Problem(
-                Reason.PREFLIGHT_FAILED,
-                message,
-                f"parameters.{engine_settings.SET_PARAMETER}.{key}",
-            )
+            field = f"parameters.{engine_settings.SET_PARAMETER}.{key}"
+            yield Problem(Reason.PREFLIGHT_FAILED, message, field)
         elif memory != parse_bytes(before.memory):
             message = f"{key} is {value}, and {allows}. Lower {key} first, or choose more memory."
             yield Problem(Reason.PREFLIGHT_FAILED, message, f"parameters.{_MEMORY}")

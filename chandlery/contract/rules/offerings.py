@@ -26,15 +26,12 @@ def default_spec(plan_name: str, plan: PlanSpec, catalog: CatalogSnapshot) -> Se
     """Returns the smallest valid spec for a service of this plan, with the first usable choices."""
     modes, classes = plan.allowed_placement_modes, plan.allowed_connectivity_classes
     connectivity = next((name for name in classes if name in catalog.connectivity), classes[0])
+    shared = PlacementMode.PROVIDER_SHARED
     spec = ServiceSpec(
         class_ref=ClassRef(name=plan.class_ref.name),
         plan_ref=NameRef(name=plan_name),
         connectivity=Connectivity(class_ref=NameRef(name=connectivity)),
-        placement=Placement(
-            mode=PlacementMode.PROVIDER_SHARED
-            if PlacementMode.PROVIDER_SHARED in modes
-            else modes[0]
-        ),
+        placement=Placement(mode=shared if shared in modes else modes[0]),
     )
     if DeletionPolicy.RETAIN not in plan.allowed_deletion_policies:
         spec.deletion_policy = min(plan.allowed_deletion_policies, key=list(DeletionPolicy).index)

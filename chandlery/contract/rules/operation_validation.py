@@ -108,9 +108,8 @@ def request_problems(
     operation = blueprint.operation(spec.key)
     if operation is None:
         return [_unsupported_problem(type_, blueprint)]
-    if problems := list(
-        schema_problems(operation.parameters, parameters, Reason.INVALID_PARAMETERS)
-    ):
+    schema = operation.parameters
+    if problems := list(schema_problems(schema, parameters, Reason.INVALID_PARAMETERS)):
         return problems
     if problems := list(preconditions.parameter_problems(type_, parameters, service)):
         return problems
@@ -139,9 +138,8 @@ def _plan_limit_problem(spec: OperationSpec, plan: PlanSpec) -> Problem | None:
 
 
 def _unsupported_problem(type_: OperationType, blueprint: Blueprint) -> Problem:
-    if kinds := [
-        other.kind for other in blueprint.operations if other.type is type_ and other.kind
-    ]:
+    kinds = [other.kind for other in blueprint.operations if other.type is type_ and other.kind]
+    if kinds:
         message = f"Choose one of {', '.join(kinds)}."
         return Problem(Reason.INVALID_PARAMETERS, message, f"parameters.{KIND_PARAMETER}")
     message = f"{blueprint.title} cannot carry out {type_} on this data plane."
@@ -169,7 +167,5 @@ def _storage_problems(
         after = members * parse_bytes(value) if expands else int(value) * member_bytes
     except (KeyError, TypeError, ValueError):  # `request_problems` reports those.
         return
-    more = after - members * member_bytes
-    yield from capacity_problems(
-        plane, current.storage_class, more, reserved_bytes, f"parameters.{key}"
-    )
+    more, path = after - members * member_bytes, f"parameters.{key}"
+    yield from capacity_problems(plane, current.storage_class, more, reserved_bytes, path)

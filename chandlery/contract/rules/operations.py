@@ -120,8 +120,6 @@ def operation_title(spec: OperationSpec) -> str:
         return f"Scale to {format_members(instances)}"
     if spec.restore and spec.restore.target and spec.restore.target.name:
         return f"Restore to {spec.restore.target.name[:63]}"
-    title, release = (
-        _TITLES.get(spec.type, spec.type),
-        preconditions.requested_release(spec.parameters),
-    )
+    title = _TITLES.get(spec.type, spec.type)
+    release = preconditions.requested_release(spec.parameters)
     return f"{title} to {release[:20]}" if release else title

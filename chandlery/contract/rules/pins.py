@@ -36,18 +36,14 @@ def adoption_problems(
     service: ManagedService, target: Pins, catalog: CatalogSnapshot
 ) -> Iterator[Problem]:
     """Yields each way in which the running service would violate the new plan."""
-    plan, status, blueprint = (
-        target.plan,
-        service.status,
-        catalog.blueprint(target.plan.class_ref.name),
-    )
+    plan, status = target.plan, service.status
+    class_name = plan.class_ref.name
+    blueprint = catalog.blueprint(class_name)
     running, resolved = status.effective_configuration, status.resolved_spec
     assert running is not None
     assert resolved is not None
-    if blueprint is None or not catalog.classes[plan.class_ref.name].verified:
-        yield Problem(
-            Reason.CLASS_NOT_VERIFIED, f"The class {plan.class_ref.name} is not verified."
-        )
+    if blueprint is None or not catalog.classes[class_name].verified:
+        yield Problem(Reason.CLASS_NOT_VERIFIED, f"The class {class_name} is not verified.")
         return
     if problems := find_plan_problems(plan, blueprint):
         yield Problem(Reason.INVALID_PLAN, f"The new plan must be corrected. {problems[0]}")

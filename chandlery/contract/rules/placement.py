@@ -78,17 +78,15 @@ def plan_problem(plan: PlanSpec, catalog: CatalogSnapshot) -> Problem | None:
     service_class = catalog.classes.get(plan.class_ref.name)
     blueprint = catalog.blueprint(plan.class_ref.name)
     if not (service_class and service_class.verified and blueprint):
-        return Problem(
-            Reason.CLASS_NOT_VERIFIED, f"The class {plan.class_ref.name} is not available."
-        )
+        message = f"The class {plan.class_ref.name} is not available."
+        return Problem(Reason.CLASS_NOT_VERIFIED, message)
     if problems := find_plan_problems(plan, blueprint):
         return Problem(Reason.INVALID_PLAN, f"The provider must correct this plan. {problems[0]}")
     if plan.disabled:
         return Problem(Reason.PLAN_DISABLED, "This plan takes no new services.")
     if not catalog.connectivity.intersection(plan.allowed_connectivity_classes):
-        return Problem(
-            Reason.CONNECTIVITY_CLASS_ABSENT, "None of this plan's connectivity classes exists."
-        )
+        message = "None of this plan's connectivity classes exists."
+        return Problem(Reason.CONNECTIVITY_CLASS_ABSENT, message)
     if PlacementMode.PROVIDER_SHARED not in plan.allowed_placement_modes:
         return Problem(Reason.FAMILY_NOT_QUALIFIED, _NO_TENANT_CLUSTERS)
     causes = {
@@ -141,14 +139,12 @@ def admit(
         plane for plane in catalog.planes if required is None or plane.name == required.name
     ]
     if required and not candidates:
-        raise refusal(
-            Reason.NO_QUALIFIED_DATA_PLANE, f"The data plane {required.name} is not available."
-        )
+        message = f"The data plane {required.name} is not available."
+        raise refusal(Reason.NO_QUALIFIED_DATA_PLANE, message)
     causes, no_room = {}, list[Problem]()
     for plane in candidates:
-        causes[plane.name] = next(
-            _placement_obstacles(plane, spec, namespace, pins, resolved), None
-        )
+        obstacles = _placement_obstacles(plane, spec, namespace, pins, resolved)
+        causes[plane.name] = next(obstacles, None)
         if causes[plane.name] is not None:
             continue
         storage_class = resolved.storage_class or str(planes.default_storage_class(plane, plan))
@@ -184,18 +180,12 @@ def organization_quota_problems(reservations: Reservations) -> Iterator[Problem]
 
 def _entitled_plan(spec: ServiceSpec, catalog: CatalogSnapshot) -> PlanSpec:
     if spec.class_ref.name not in catalog.classes:
-        raise refusal(
-            Reason.CLASS_NOT_VERIFIED,
-            f"There is no class named {spec.class_ref.name}.",
-            "classRef.name",
-        )
+        message = f"There is no class named {spec.class_ref.name}."
+        raise refusal(Reason.CLASS_NOT_VERIFIED, message, "classRef.name")
     plan = catalog.plans.get(spec.plan_ref.name)
     if plan is None:
-        raise refusal(
-            Reason.PLAN_NOT_ENTITLED,
-            f"There is no plan named {spec.plan_ref.name}.",
-            "planRef.name",
-        )
+        message = f"There is no plan named {spec.plan_ref.name}."
+        raise refusal(Reason.PLAN_NOT_ENTITLED, message, "planRef.name")
     problem = plan_problem(plan.spec, catalog)
     if problem and problem.reason == Reason.CLASS_NOT_VERIFIED:
         raise refusal(problem.reason, problem.message, "classRef.name")

@@ -14,10 +14,8 @@ from chandlery.contract.rules.plans import is_in_series
 
 
 def default_storage_class(plane: ServiceDataPlane, plan: PlanSpec) -> str | None:
-    capacity = plan.capacity
-    return capacity.storage_class or plane.spec.storage_roles.get(
-        capacity.storage_role or "database"
-    )
+    role = plan.capacity.storage_role or "database"
+    return plan.capacity.storage_class or plane.spec.storage_roles.get(role)
 
 
 def missing_capabilities(

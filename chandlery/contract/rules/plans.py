@@ -8,24 +8,16 @@ from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import DeletionPolicy, OperationType
 from chandlery.contract.kinds.plan import ObjectStoreSource, PlanSpec
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.bounds import (
-    CPU,
-    INSTANCES,
-    MEMORY,
-    REPLICAS,
-    SHARDS,
-    STORAGE,
-    get_size_ranges,
-)
+from chandlery.contract.rules import bounds
 from chandlery.contract.rules.entitlements import retention_error, schedule_error
 
 _DEFAULT_FIELDS = {
-    CPU: "capacity.cpu",
-    MEMORY: "capacity.memory",
-    STORAGE: "capacity.storage",
-    INSTANCES: "topology.defaultInstances",
-    SHARDS: "topology.defaultShards",
-    REPLICAS: "topology.defaultReplicasPerShard",
+    bounds.CPU: "capacity.cpu",
+    bounds.MEMORY: "capacity.memory",
+    bounds.STORAGE: "capacity.storage",
+    bounds.INSTANCES: "topology.defaultInstances",
+    bounds.SHARDS: "topology.defaultShards",
+    bounds.REPLICAS: "topology.defaultReplicasPerShard",
 }
 
 
@@ -83,8 +75,8 @@ def offered_versions(plan: PlanSpec, series: str = "") -> list[str]:
 
 
 def _size_errors(plan: PlanSpec) -> Iterator[tuple[str, str]]:
-    bounds, topology = get_size_ranges(plan), plan.topology
-    for bound in bounds.values():
+    ranges, topology = bounds.get_size_ranges(plan), plan.topology
+    for bound in ranges.values():
         if not bound.allows(bound.default):
             minimum = bound.dimension.format(bound.minimum)
             message = (
@@ -92,16 +84,12 @@ def _size_errors(plan: PlanSpec) -> Iterator[tuple[str, str]]:
                 f" is not between {minimum} and {bound.maximum_display}."
             )
             yield _DEFAULT_FIELDS[bound.dimension], message
-    if topology.sharded and topology.min_default_max(INSTANCES.key):
+    if topology.sharded and topology.min_default_max(bounds.INSTANCES.key):
         yield "topology", "Count in instances or in shards, not in both."
-    if (
-        topology.synchronous_standbys
-        >= bounds[(REPLICAS if topology.sharded else INSTANCES).key].minimum
-    ):
-        yield (
-            "topology.synchronousStandbys",
-            "The minimum number of members is too small for these and a primary.",
-        )
+    copies = bounds.REPLICAS if topology.sharded else bounds.INSTANCES
+    if topology.synchronous_standbys >= ranges[copies.key].minimum:
+        message = "The minimum number of members is too small for these and a primary."
+        yield "topology.synchronousStandbys", message
     if plan.capacity.storage_class and plan.capacity.storage_role:
         yield "capacity.storageClass", "Give this or storageRole, not both."
 
@@ -112,10 +100,8 @@ def _list_errors(plan: PlanSpec) -> Iterator[tuple[str, str]]:
             yield f"operations.autoApprove.{index}", f"{type_} is not in operations.allowed."
     for index, image in enumerate(plan.allowed_images):
         if image_release(image) is None:
-            yield (
-                f"allowedImages.{index}",
-                "The image's tag must begin with the release, as in postgresql:17.10.",
-            )
+            message = "The image's tag must begin with the release, as in postgresql:17.10."
+            yield f"allowedImages.{index}", message
     for meter in plan.pricing.rates if plan.pricing else ():
         if meter not in plan.meters:
             yield f"pricing.rates.{meter}", f"{meter} is not in meters."
@@ -125,20 +111,17 @@ def _backup_errors(plan: PlanSpec) -> Iterator[tuple[str, str]]:
     backup = plan.backup
     if error := retention_error(backup.retention_days, backup):
         yield "backup.retentionDays", error
-    if backup.schedule is not None and (error := schedule_error(backup.schedule, backup)):
-        yield "backup.schedule", error
-    if backup.drill_schedule is not None and (
-        error := schedule_error(backup.drill_schedule, backup)
-    ):
-        yield "backup.drillSchedule", error
+    schedules = {"backup.schedule": backup.schedule, "backup.drillSchedule": backup.drill_schedule}
+    for field, schedule in schedules.items():
+        if schedule is not None and (error := schedule_error(schedule, backup)):
+            yield field, error
     if backup.object_store_source is ObjectStoreSource.PROJECT_BUCKET_CLAIM:
         if not backup.object_bucket_claim_name:
             yield "backup.objectBucketClaimName", "ProjectBucketClaim needs the claim's name."
         if not (backup.object_store_endpoint or "").startswith("https://"):
             yield "backup.objectStoreEndpoint", "ProjectBucketClaim needs an https:// endpoint."
-    if not backup.enabled and plan.allowed_deletion_policies == [
-        DeletionPolicy.SNAPSHOT_AND_DELETE
-    ]:
+    needs_backups = plan.allowed_deletion_policies == [DeletionPolicy.SNAPSHOT_AND_DELETE]
+    if needs_backups and not backup.enabled:
         yield "allowedDeletionPolicies", "Without backups, no service could ever be deleted."
 
 
@@ -146,10 +129,8 @@ def _family_errors(plan: PlanSpec, blueprint: Blueprint | None) -> Iterator[tupl
     if blueprint is None:
         return
     if plan.topology.sharded != blueprint.sharded:
-        yield (
-            "topology",
-            f"{blueprint.title} counts in {'shards' if blueprint.sharded else 'instances'}.",
-        )
+        unit = "shards" if blueprint.sharded else "instances"
+        yield "topology", f"{blueprint.title} counts in {unit}."
     if plan.backup.enabled and not blueprint.operation(OperationType.BACKUP):
         yield "backup.enabled", f"{blueprint.title} has no backups."
     for index, meter in enumerate(plan.meters):

@@ -22,12 +22,8 @@ from chandlery.contract.rules.entitlements import backup_policy
 from chandlery.contract.rules.plans import image_release, version_key, version_series
 from chandlery.contract.rules.remedies import REMEDY_OPERATIONS, member_failure
 
-TARGET_PARAMETER, IMAGE_PARAMETER, ROLE_PARAMETER, RESYNC_PARAMETER = (
-    "targetInstance",
-    "imageName",
-    "role",
-    "resyncRootUID",
-)
+TARGET_PARAMETER, IMAGE_PARAMETER = "targetInstance", "imageName"
+ROLE_PARAMETER, RESYNC_PARAMETER = "role", "resyncRootUID"
 RELEASE_PARAMETER, MEMBER_PARAMETER = "version", "member"
 # From the name of a parameter to the size that it gives.
 SIZE_PARAMETERS = {"instances": INSTANCES, "cpu": CPU, "memory": MEMORY, "size": STORAGE}
@@ -54,11 +50,9 @@ def _series(service: ManagedService, version: str) -> str:
 
 def requested_release(parameters: Json) -> str | None:
     """Returns the release that an upgrade asks for, by image or, in some families, directly."""
-    image = (
-        f":{parameters[RELEASE_PARAMETER]}"
-        if RELEASE_PARAMETER in parameters
-        else parameters.get(IMAGE_PARAMETER)
-    )
+    image = parameters.get(IMAGE_PARAMETER)
+    if RELEASE_PARAMETER in parameters:
+        image = f":{parameters[RELEASE_PARAMETER]}"
     return image_release(str(image)[:300])
 
 
@@ -73,9 +67,8 @@ def plan_support_problem(type_: Type, plan: PlanSpec) -> Problem | None:
         return Problem(Reason.PLAN_LIMIT_EXCEEDED, f"This plan is fixed at {size}.")
     if type_ is Type.RESIZE and bounds[CPU.key].fixed and bounds[MEMORY.key].fixed:
         return Problem(Reason.PLAN_LIMIT_EXCEEDED, "This plan's CPU and memory are fixed.")
-    if type_ in _MOVES_PRIMARY and not (
-        plan.topology.ha and (members is None or members.maximum > 1)
-    ):
+    has_replica = plan.topology.ha and (members is None or members.maximum > 1)
+    if type_ in _MOVES_PRIMARY and not has_replica:
         return Problem(Reason.NO_REPLICA, "This plan has no replica that can take over.")
     if type_ in _UPGRADES and not plan.allowed_images:
         return Problem(Reason.IMAGE_NOT_ALLOWED, "The plan allows no other release.")
@@ -91,11 +84,8 @@ def configuration_problem(type_: Type, service: ManagedService) -> Problem | Non
         state = "already" if current.hibernated else "not"
         return Problem(Reason.NO_CHANGE, f"{service.name} is {state} hibernated.")
     if type_ in _UPGRADES and not upgrade_targets(type_, service):
-        kind = (
-            "major version"
-            if type_ is Type.MAJOR_UPGRADE
-            else f"release of {_series(service, current.engine_version)}"
-        )
+        series = _series(service, current.engine_version)
+        kind = "major version" if type_ is Type.MAJOR_UPGRADE else f"release of {series}"
         return Problem(Reason.IMAGE_NOT_ALLOWED, f"The plan allows no newer {kind}.")
     return None
 
@@ -161,11 +151,8 @@ def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Pro
         if not candidates:
             return Problem(Reason.NO_REPLICA, "No replica can take over just now.")
         if parameters.get(TARGET_PARAMETER, candidates[0]) not in candidates:
-            return Problem(
-                Reason.NO_REPLICA,
-                f"Only {' or '.join(candidates)} can take over.",
-                f"parameters.{TARGET_PARAMETER}",
-            )
+            message = f"Only {' or '.join(candidates)} can take over."
+            return Problem(Reason.NO_REPLICA, message, f"parameters.{TARGET_PARAMETER}")
     return None
 
 
@@ -205,9 +192,8 @@ def _upgrade_problems(type_: Type, parameters: Json, service: ManagedService) ->
     (plan, current), release = _plan_and_configuration(service), requested_release(parameters) or ""
     running = current.engine_version
     allowed = [*filter(None, map(image_release, plan.allowed_images))]
-    field = (
-        f"parameters.{RELEASE_PARAMETER if RELEASE_PARAMETER in parameters else IMAGE_PARAMETER}"
-    )
+    key = RELEASE_PARAMETER if RELEASE_PARAMETER in parameters else IMAGE_PARAMETER
+    field = f"parameters.{key}"
     if release in upgrade_targets(type_, service).values():
         return
     if release == running:
@@ -216,11 +202,8 @@ def _upgrade_problems(type_: Type, parameters: Json, service: ManagedService) ->
         message = f"The plan allows {', '.join(allowed) or 'no other release'}."
         yield Problem(Reason.IMAGE_NOT_ALLOWED, message, field)
     elif type_ is Type.MINOR_UPGRADE and _series(service, release) != _series(service, running):
-        yield Problem(
-            Reason.MAJOR_VERSION_CHANGE,
-            f"From {running} to {release} is not a minor upgrade.",
-            field,
-        )
+        message = f"From {running} to {release} is not a minor upgrade."
+        yield Problem(Reason.MAJOR_VERSION_CHANGE, message, field)
     else:
         newer = "major version" if type_ is Type.MAJOR_UPGRADE else "release"
         message = f"{service.name} runs {running}. Choose a newer {newer}."
@@ -230,16 +213,11 @@ def _upgrade_problems(type_: Type, parameters: Json, service: ManagedService) ->
 def _rotation_problems(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
     roles = [login.role for login in service.status.credentials]
     existing = parameters.get(ROLE_PARAMETER, "").startswith(EXISTING_ROLE_PREFIX)
+    field = f"parameters.{ROLE_PARAMETER}"
     if existing and parameters[ROLE_PARAMETER] not in roles:
-        yield Problem(
-            Reason.PLAN_NOT_ENTITLED, "No policy has this role.", f"parameters.{ROLE_PARAMETER}"
-        )
+        yield Problem(Reason.PLAN_NOT_ENTITLED, "No policy has this role.", field)
     elif ROLE_PARAMETER in parameters and parameters[ROLE_PARAMETER] not in roles:
-        yield Problem(
-            Reason.INVALID_PARAMETERS,
-            f"Choose {' or '.join(roles)}.",
-            f"parameters.{ROLE_PARAMETER}",
-        )
+        yield Problem(Reason.INVALID_PARAMETERS, f"Choose {' or '.join(roles)}.", field)
     elif RESYNC_PARAMETER in parameters and not (
         existing and parameters[RESYNC_PARAMETER] == service.status.engine_details.get("engineUID")
     ):
@@ -249,12 +227,10 @@ def _rotation_problems(type_: Type, parameters: Json, service: ManagedService) -
 
 def _settings_problems(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
     current = _plan_and_configuration(service)[1].settings
-    if both := parameters.get(engine_settings.SET_PARAMETER, {}).keys() & set(
-        parameters.get(engine_settings.RESET_PARAMETER, [])
-    ):
-        yield Problem(
-            Reason.INVALID_PARAMETERS, f"Set or reset {', '.join(sorted(both))}, not both."
-        )
+    reset = set(parameters.get(engine_settings.RESET_PARAMETER, []))
+    if both := parameters.get(engine_settings.SET_PARAMETER, {}).keys() & reset:
+        message = f"Set or reset {', '.join(sorted(both))}, not both."
+        yield Problem(Reason.INVALID_PARAMETERS, message)
     elif engine_settings.apply_request(current, parameters) == current:
         yield Problem(Reason.NO_CHANGE, "No setting would change.")
 
@@ -288,9 +264,6 @@ def parameter_choices(type_: Type, service: ManagedService) -> dict[str, dict[st
         return {TARGET_PARAMETER: {"": "Whichever is furthest ahead", **named}}
     roles = {ROLE_PARAMETER: {login.role: login.title for login in service.status.credentials}}
     if type_ is Type.CUSTOM:
-        return roles | {
-            MEMBER_PARAMETER: {
-                member.name: member.name for member in service.status.topology.members
-            }
-        }
+        members = {member.name: member.name for member in service.status.topology.members}
+        return roles | {MEMBER_PARAMETER: members}
     return roles if type_ is Type.ROTATE_CREDENTIALS else {}

@@ -38,14 +38,10 @@ class PressureWarning:
 
 def pressure_level(used: float, limit: float, before: int) -> int:
     """Returns the warning level in percent: 90, 80 or 0. `before` is the previous level."""
-    return next(
-        (
-            level
-            for level in PRESSURE_LEVELS
-            if 100 * used >= limit * (level - _HYSTERESIS_PERCENT * (before >= level))
-        ),
-        0,
-    )
+    for level in PRESSURE_LEVELS:
+        if 100 * used >= limit * (level - _HYSTERESIS_PERCENT * (before >= level)):
+            return level
+    return 0
 
 
 def is_at_connection_limit(service: ManagedService) -> bool:

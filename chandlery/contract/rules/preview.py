@@ -1,11 +1,10 @@
 """Previews what an operation would do, from its family's blueprint alone."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
 
 from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService, ServiceBackup
@@ -13,15 +12,9 @@ from chandlery.contract.kinds.blueprint import Blueprint, Impact, OperationBluep
 from chandlery.contract.kinds.common import OperationType, Window
 from chandlery.contract.kinds.service_status import EffectiveConfiguration, UnloggedTables
 from chandlery.contract.meta import Json
-from chandlery.contract.quantities import (
-    QuantityError,
-    format_bytes,
-    format_cpu,
-    parse_bytes,
-    parse_millicores,
-)
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import engine_settings, unlogged
+from chandlery.contract.rules.bounds import CPU, INSTANCES, MEMORY, STORAGE
 from chandlery.contract.rules.diffs import NOT_SET, FieldChange, diff_fields
 from chandlery.contract.rules.meters import Cost, monthly_estimate
 from chandlery.contract.rules.operations import needs_approval
@@ -31,20 +24,8 @@ from chandlery.contract.rules.restore_defaults import compare_configurations
 from chandlery.contract.rules.restores import PlannedRestore, find_restore_point
 from chandlery.contract.rules.schedules import window_opens_at
 
-
-@dataclass(frozen=True)
-class _Size:
-    label: str
-    parse: Callable[[Any], int]
-    show: Callable[[int], str]
-
-
-_PER_MEMBER = {
-    "cpu": _Size("CPU", parse_millicores, format_cpu),
-    "memory": _Size("Memory", parse_bytes, format_bytes),
-    "storage": _Size("Storage", parse_bytes, format_bytes),
-}
-_SIZES = {"instances": _Size("Members", int, str), **_PER_MEMBER}
+_PER_MEMBER = {size.key: size for size in (CPU, MEMORY, STORAGE)}
+_SIZES = {"instances": replace(INSTANCES, parse=int, format=str), **_PER_MEMBER}
 _VERSION = "engineVersion"
 _SETTINGS = "settings"
 _HIBERNATED_AFTER = {OperationType.HIBERNATE: True, OperationType.RESUME: False}
@@ -114,12 +95,10 @@ def configuration_after(
         values[_VERSION] = requested_release(parameters)
     after = _with_values(before, values)
     if engine_settings.setting_schemas(operation):
-        after = after.model_copy(
-            update={_SETTINGS: engine_settings.apply_request(before.settings, parameters)}
-        )
-    return after.model_copy(
-        update={"hibernated": _HIBERNATED_AFTER.get(operation.type, after.hibernated)}
-    )
+        settings = engine_settings.apply_request(before.settings, parameters)
+        after = after.model_copy(update={_SETTINGS: settings})
+    hibernated = _HIBERNATED_AFTER.get(operation.type, after.hibernated)
+    return after.model_copy(update={"hibernated": hibernated})
 
 
 def build_preview(
@@ -186,12 +165,9 @@ def build_restore_preview(
     """Previews a `RestoreToNew` of a service with `config`. `backups` are the source's."""
     empty, cost = config.model_copy(update={"instances": 0}), monthly_estimate(config, new.plan)
     window = new.plan.maintenance if in_window else None
+    tables = unlogged.tables_at_restore_point(new.point, backups, source)
     return OperationEffects(
-        impact=unlogged.add_tables_to_impact(
-            operation.impact,
-            unlogged.tables_at_restore_point(new.point, backups, source),
-            config.instances,
-        ),
+        impact=unlogged.add_tables_to_impact(operation.impact, tables, config.instances),
         changes=[
             FieldChange("Plan", new.point.backup.spec.plan_name, new.spec.plan_ref.name),
             FieldChange("Data as of", NOT_SET, str(new.point)),
@@ -226,7 +202,7 @@ def _with_values(config: EffectiveConfiguration, values: Json) -> EffectiveConfi
     try:
         changed = EffectiveConfiguration.model_validate(config.to_json() | updates)
         _sizes(changed)
-    except (ValueError, QuantityError):
+    except ValueError:
         return config
     return changed
 
@@ -244,18 +220,15 @@ def _requested_changes(
     for field in operation.sets.values():
         if size := _SIZES.get(field):
             label = f"{size.label} each" if field in _PER_MEMBER else size.label
-            yield FieldChange(
-                label, size.show(_sizes(before)[field]), size.show(_sizes(after)[field])
-            )
+            old, new = _sizes(before)[field], _sizes(after)[field]
+            yield FieldChange(label, size.format(old), size.format(new))
         else:
             yield FieldChange("Version", before.engine_version, after.engine_version)
     for key in sorted(engine_settings.changed_keys(before.settings, after.settings)):
         yield FieldChange(key, *(config.settings.get(key, "default") for config in (before, after)))
     if before.hibernated != after.hibernated:
-        yield FieldChange(
-            "Members running",
-            *(str(0 if config.hibernated else config.instances) for config in (before, after)),
-        )
+        running = (0 if config.hibernated else config.instances for config in (before, after))
+        yield FieldChange("Members running", *map(str, running))
     # Whatever else was asked for is shown too: a provider approves all of it.
     schemas = operation.parameters.get("properties", {})
     rest = {
@@ -267,9 +240,8 @@ def _requested_changes(
             or schemas.get(key, {}).get("x-guard")
         )
     }
-    yield from (
-        FieldChange(change.label, NOT_SET, change.after) for change in diff_fields({}, rest)
-    )
+    for change in diff_fields({}, rest):
+        yield FieldChange(change.label, NOT_SET, change.after)
 
 
 def _total_changes(
@@ -278,4 +250,4 @@ def _total_changes(
     for key, size in _PER_MEMBER.items():
         old, new = (_sizes(config)[key] * config.instances for config in (before, after))
         if old != new:
-            yield FieldChange(f"{size.label} in all", size.show(old), size.show(new))
+            yield FieldChange(f"{size.label} in all", size.format(old), size.format(new))

@@ -92,11 +92,9 @@ def stuck_at(operation: ServiceOperation) -> datetime | None:
     unhurried = operation.started or (
         operation.awaits_decision and operation.spec.type not in URGENT_OPERATIONS
     )
-    timeout = (
-        _STUCK_AFTER_BY_PHASE.get(status.phase, _STUCK_AFTER)
-        if unhurried and status.phase
-        else _STUCK_AFTER
-    )
+    timeout = _STUCK_AFTER
+    if unhurried and status.phase:
+        timeout = _STUCK_AFTER_BY_PHASE.get(status.phase, timeout)
     return (status.phase_since or operation.created_at) + timeout
 
 
@@ -208,9 +206,8 @@ def _check_cancellation(operation: ServiceOperation) -> Iterator[OperationState]
 
 
 def _queued_state(other: ServiceOperation) -> OperationState:
-    return OperationState(
-        Phase.PENDING, Reason.OPERATION_CONFLICT, f"Waiting for {other.name} to finish."
-    )
+    message = f"Waiting for {other.name} to finish."
+    return OperationState(Phase.PENDING, Reason.OPERATION_CONFLICT, message)
 
 
 def _rejected_state(problem: Problem) -> OperationState:

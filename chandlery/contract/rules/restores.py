@@ -28,12 +28,8 @@ from chandlery.contract.rules.recovery import (
 from chandlery.contract.rules.restore_sizes import size_problems
 from chandlery.contract.rules.service_specs import resolve_spec
 
-BACKUP_ID_PARAMETER, TARGET_TIME_PARAMETER, ENGINE_UID_PARAMETER, ACKNOWLEDGE_PARAMETER = (
-    "backupID",
-    "targetTime",
-    "engineUID",
-    "acknowledgeDataLoss",
-)
+BACKUP_ID_PARAMETER, TARGET_TIME_PARAMETER = "backupID", "targetTime"
+ENGINE_UID_PARAMETER, ACKNOWLEDGE_PARAMETER = "engineUID", "acknowledgeDataLoss"
 _SCHEMA_REJECTED = Reason.PARAMETER_SCHEMA_REJECTED
 
 
@@ -70,26 +66,21 @@ def validate_restore_in_place(
         raise invalid_source_error("The service is protected. Turn that off in its settings first.")
     if get_path(service.spec.parameters, BREAK_GLASS_PATH):
         raise invalid_source_error("Superuser access is on. Turn that off in its settings first.")
-    if parameters.get(ENGINE_UID_PARAMETER) != service.status.engine_details.get(
-        ENGINE_UID_PARAMETER
-    ):
+    engine_uid = parameters.get(ENGINE_UID_PARAMETER)
+    if engine_uid != service.status.engine_details.get(ENGINE_UID_PARAMETER):
         message = "The service's data is not what you saw: engineUID differs."
-        if not parameters.get(ENGINE_UID_PARAMETER):
+        if not engine_uid:
             message = "Give engineUID, from the service's engineDetails."
         raise invalid_source_error(message, f"parameters.{ENGINE_UID_PARAMETER}")
     if parameters.get(ACKNOWLEDGE_PARAMETER) is not True:
-        raise invalid_source_error(
-            "Confirm that everything written since will be lost.",
-            f"parameters.{ACKNOWLEDGE_PARAMETER}",
-        )
+        message = "Confirm that everything written since will be lost."
+        raise invalid_source_error(message, f"parameters.{ACKNOWLEDGE_PARAMETER}")
     point = find_restore_point(parameters, backups, now)
-    releases = [*filter(None, map(image_release, pins.plan.allowed_images))] or [
-        pins.plan.engine_version
-    ]
+    tags = [*filter(None, map(image_release, pins.plan.allowed_images))]
+    releases = tags or [pins.plan.engine_version]
     if major_version(point.release) not in map(major_version, releases):
-        raise invalid_source_error(
-            f"That backup is of {point.release}, which the plan no longer runs."
-        )
+        message = f"That backup is of {point.release}, which the plan no longer runs."
+        raise invalid_source_error(message)
     return point
 
 
@@ -97,23 +88,14 @@ def find_restore_point(
     parameters: Json, backups: Sequence[ServiceBackup], now: datetime
 ) -> RestorePoint:
     """Returns the backup and time that a `RestoreInPlace` names, among the service's backups."""
+    field = f"parameters.{TARGET_TIME_PARAMETER}"
     if (BACKUP_ID_PARAMETER in parameters) == (TARGET_TIME_PARAMETER in parameters):
-        raise invalid_source_error(
-            "Give a backup or a time, and not both.", f"parameters.{TARGET_TIME_PARAMETER}"
-        )
+        raise invalid_source_error("Give a backup or a time, and not both.", field)
     if BACKUP_ID_PARAMETER in parameters:
-        named = next(
-            (
-                backup
-                for backup in backups
-                if backup.status.backup.id == parameters[BACKUP_ID_PARAMETER]
-            ),
-            None,
-        )
+        wanted = parameters[BACKUP_ID_PARAMETER]
+        named = next((backup for backup in backups if backup.status.backup.id == wanted), None)
         return RestorePoint(require_usable_backup(named, f"parameters.{BACKUP_ID_PARAMETER}"), None)
-    time = parse_target_time(
-        parameters[TARGET_TIME_PARAMETER], field := f"parameters.{TARGET_TIME_PARAMETER}"
-    )
+    time = parse_target_time(parameters[TARGET_TIME_PARAMETER], field)
     return RestorePoint(find_backup_for_time(backups, time, now, field), time)
 
 
@@ -134,54 +116,32 @@ def validate_restore_to_new(
     if spec.parameters:
         raise refusal(_SCHEMA_REJECTED, "RestoreToNew takes spec.restore instead.", "parameters")
     if not (restore and restore.backup_ref and target and target.name and target.plan_ref):
-        raise refusal(
-            _SCHEMA_REJECTED, "Give backupRef, and a target with its name and planRef.", "restore"
-        )
-    if not (
-        target.engine_version
-        and "." in target.engine_version
-        and target.placement
-        and target.connectivity
-    ):
-        raise refusal(
-            _SCHEMA_REJECTED,
-            "Give placement, connectivity, and a full release as engineVersion.",
-            "restore.target",
-        )
+        message = "Give backupRef, and a target with its name and planRef."
+        raise refusal(_SCHEMA_REJECTED, message, "restore")
+    version = target.engine_version or ""
+    if not ("." in version and target.placement and target.connectivity):
+        message = "Give placement, connectivity, and a full release as engineVersion."
+        raise refusal(_SCHEMA_REJECTED, message, "restore.target")
     if not is_dns_label(target.name, MAX_SERVICE_NAME_LENGTH):
         message = dns_label_message(MAX_SERVICE_NAME_LENGTH)
         raise refusal(_SCHEMA_REJECTED, message, "restore.target.name")
     pins = catalog.pins(target.plan_ref.name)
     if pins is None:
-        raise refusal(
-            Reason.PLAN_NOT_ENTITLED,
-            f"There is no plan named {target.plan_ref.name}.",
-            "restore.target.planRef",
-        )
+        message = f"There is no plan named {target.plan_ref.name}."
+        raise refusal(Reason.PLAN_NOT_ENTITLED, message, "restore.target.planRef")
     refuse_if_any(filter(None, [entitlement_problem(OperationType.RESTORE_TO_NEW, pins.plan)]))
 
     wanted = (restore.backup_ref.name, restore.backup_ref.uid, spec.service_uid)
-    named = next(
-        (
-            backup
-            for backup in backups
-            if (backup.name, backup.uid, backup.spec.service_uid) == wanted
-        ),
-        None,
-    )
-    backup, time = require_usable_backup(named, "restore.backupRef"), None
+    named = (item for item in backups if (item.name, item.uid, item.spec.service_uid) == wanted)
+    backup, time = require_usable_backup(next(named, None), "restore.backupRef"), None
     if restore.target_time is not None:
         time = parse_target_time(restore.target_time, "restore.targetTime")
         find_backup_for_time([backup], time, now, "restore.targetTime")
     point, recovery = RestorePoint(backup, time), backup.status.recovery
-    if recovery is None or (recovery.family, major_version(point.release)) != (
-        pins.family,
-        major_version(target.engine_version),
-    ):
-        raise invalid_source_error(
-            f"The backup is of {point.release}, and restores only into that major version.",
-            "restore.target.engineVersion",
-        )
+    series = pins.family, major_version(version)
+    if recovery is None or (recovery.family, major_version(point.release)) != series:
+        message = f"The backup is of {point.release}, and restores only into that major version."
+        raise invalid_source_error(message, "restore.target.engineVersion")
 
     fields = target.model_dump(exclude={"name"}, exclude_none=True, exclude_unset=True)
     source = RestoreFrom(
@@ -195,9 +155,8 @@ def validate_restore_to_new(
         "deletion_policy": target.deletion_policy or _default_deletion_policy(pins.plan),
         "restore_from": source,
     }
-    return PlannedRestore(
-        point, target.name, ServiceSpec.model_validate(fields | overrides), pins.plan
-    )
+    new_spec = ServiceSpec.model_validate(fields | overrides)
+    return PlannedRestore(point, target.name, new_spec, pins.plan)
 
 
 def target_problems(
@@ -223,8 +182,5 @@ def _default_deletion_policy(plan: PlanSpec) -> DeletionPolicy:
     for policy in (DeletionPolicy.RETAIN, DeletionPolicy.DELETE):
         if policy in plan.allowed_deletion_policies:
             return policy
-    raise refusal(
-        Reason.PLAN_NOT_ENTITLED,
-        "The plan allows neither Retain nor Delete.",
-        "restore.target.planRef",
-    )
+    message = "The plan allows neither Retain nor Delete."
+    raise refusal(Reason.PLAN_NOT_ENTITLED, message, "restore.target.planRef")

@@ -35,28 +35,20 @@ def resolve_spec(spec: ServiceSpec, plan: PlanSpec, blueprint: Blueprint) -> Res
             problems.append(Problem(_SCHEMA_REJECTED, message, dimension.field))
         elif not bound and dimension.field in requested.values:
             counted = "shards and replicasPerShard" if plan.topology.sharded else "instances"
-            problems.append(
-                Problem(_SCHEMA_REJECTED, f"This plan counts in {counted}.", dimension.field)
-            )
-    restored = major_version(requested.values.get(VERSION_FIELD, "")) if spec.restore_from else ""
+            message = f"This plan counts in {counted}."
+            problems.append(Problem(_SCHEMA_REJECTED, message, dimension.field))
+    wanted = requested.values.get(VERSION_FIELD)
+    restored = major_version(wanted or "") if spec.restore_from else ""
     versions = offered_versions(plan, restored) or offered_versions(plan)
-    version = next(
-        (v for v in versions if is_in_series(v, requested.values.get(VERSION_FIELD, v))),
-        None,
-    )
+    version = next((v for v in versions if wanted is None or is_in_series(v, wanted)), None)
     if version is None and spec.restore_from:
         # Its backup names a release, and the plan may name only the series.
         version = next(
             (v for v in versions if is_in_series(requested.values[VERSION_FIELD], v)), None
         )
     if version is None:
-        problems.append(
-            Problem(
-                _SCHEMA_REJECTED,
-                f"This plan runs {' or '.join(versions)}. Choose that, or leave it out.",
-                VERSION_FIELD,
-            )
-        )
+        message = f"This plan runs {' or '.join(versions)}. Choose that, or leave it out."
+        problems.append(Problem(_SCHEMA_REJECTED, message, VERSION_FIELD))
     problems += storage_class_problems(requested.values.get(STORAGE_CLASS_FIELD), plan)
     problems += parameter_problems(requested.parameters, plan, blueprint)
     refuse_if_any(problems)
@@ -65,11 +57,8 @@ def resolve_spec(spec: ServiceSpec, plan: PlanSpec, blueprint: Blueprint) -> Res
     if plan.topology.sharded:
         values["instances"] = sizes[SHARDS.key] * sizes[REPLICAS.key]
     parameters = with_defaults(blueprint.parameters, requested.parameters)
-    fields = [
-        VERSION_FIELD,
-        STORAGE_CLASS_FIELD,
-        *(bound.dimension.field for bound in bounds.values()),
-    ]
+    size_fields = (bound.dimension.field for bound in bounds.values())
+    fields = [VERSION_FIELD, STORAGE_CLASS_FIELD, *size_fields]
     explicit = {*requested.values, *(f"parameters.{key}" for key in requested.parameters)}
     return ResolvedSpec(
         **values,
@@ -97,11 +86,8 @@ def storage_class_problems(requested: str | None, plan: PlanSpec) -> Iterator[Pr
     allowed = [*filter(None, [plan.capacity.storage_class]), *plan.capacity.allowed_storage_classes]
     if requested is not None and requested not in allowed:
         remedy = f"Choose {' or '.join(allowed)}, or leave it out." if allowed else "Leave it out."
-        yield Problem(
-            _SCHEMA_REJECTED,
-            f"This plan does not allow {requested[:63]}. {remedy}",
-            STORAGE_CLASS_FIELD,
-        )
+        message = f"This plan does not allow {requested[:63]}. {remedy}"
+        yield Problem(_SCHEMA_REJECTED, message, STORAGE_CLASS_FIELD)
 
 
 def effective_deletion_policy(

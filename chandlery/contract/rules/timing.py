@@ -43,9 +43,8 @@ class OperationTiming:
 
 def edits_apply_now(service: ManagedService) -> bool:
     """Whether the operation that an edit asks for need not wait for the maintenance window."""
-    return bool(service.spec.maintenance.apply_immediately) or remedies.needs_settings_repair(
-        service
-    )
+    requested = bool(service.spec.maintenance.apply_immediately)
+    return requested or remedies.needs_settings_repair(service)
 
 
 def is_bound_to_window(operation: ServiceOperation, service: ManagedService | None) -> bool:
@@ -111,9 +110,8 @@ def compute_timing(
         else:
             chosen = replace(chosen, proposed=proposed, needs_consent=True)
     if chosen.ends and now >= chosen.ends:
-        return replace(
-            chosen, lapsed=f"The operation was set for {format_time(run_at)}, and did not start."
-        )
+        lapsed = f"The operation was set for {format_time(run_at)}, and did not start."
+        return replace(chosen, lapsed=lapsed)
     return chosen
 
 
@@ -125,16 +123,10 @@ def _window_timing(
     now: datetime,
 ) -> OperationTiming:
     approved = operation.decision is Decision.APPROVED
-    agreed = (
-        operation.annotation_time(Annotation.APPROVED_WINDOW) or operation.status.window_opens_at
-    )
-    agreed = agreed if approved else None
+    annotated = operation.annotation_time(Annotation.APPROVED_WINDOW)
+    agreed = (annotated or operation.status.window_opens_at) if approved else None
     bound = is_bound_to_window(operation, service)
-    repairs = (
-        service is not None
-        and operation.created_for_edit
-        and remedies.needs_settings_repair(service)
-    )
+    repairs = service and operation.created_for_edit and remedies.needs_settings_repair(service)
     if not (operation.deferred_to_window or bound or (agreed and not repairs)):
         return OperationTiming(window_opens=agreed)
     if window is None:

@@ -184,10 +184,8 @@ def binding_problems(choice: BrokerPlanChoice | None, spec: BindingSpec) -> Iter
 
 def _differs(before: Json, key: str, value: object) -> bool:
     # To Python, 1 is True.
-    return key not in before or (before[key], type(before[key]) is bool) != (
-        value,
-        type(value) is bool,
-    )
+    same = key in before and before[key] == value
+    return not same or isinstance(before[key], bool) != isinstance(value, bool)
 
 
 def _build_configuration(

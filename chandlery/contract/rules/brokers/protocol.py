@@ -16,7 +16,7 @@ CALL_TIMEOUT = timedelta(days=7)
 _MAX_OPERATION_LENGTH, _MAX_UNANSWERED_UPDATES = 10_000, 5
 _MAX_POLL_SECONDS, _MAX_RETRY_SECONDS, _MAX_RETRY_AFTER_SECONDS = 30, 300, 86400
 # These change nothing, and say nothing of the request itself.
-_TRANSIENT_STATUS_MESSAGES = {
+_TRANSIENT_STATUS_MESSAGES: dict[int, str] = {
     Status.UNAUTHORIZED: "The broker does not accept its registered credentials.",
     Status.REQUEST_TIMEOUT: "The broker gave up waiting for the request.",
     Status.PRECONDITION_FAILED: "The broker does not speak version 2.17 of the API.",
@@ -44,17 +44,9 @@ class BrokerResponse:
     def error_message(self) -> str:
         """The message for an unsuccessful response."""
         body = self.document or {}
-        return (
-            self.problem
-            or sanitize_text(body.get("description"))
-            or (
-                _TRANSIENT_STATUS_MESSAGES[Status(self.status)]
-                if self.status in _TRANSIENT_STATUS_MESSAGES
-                else ""
-            )
-            or f"The broker answered {self.status} {sanitize_text(body.get('error'), 80)}".strip()
-            + "."
-        )
+        answer = f"The broker answered {self.status} {sanitize_text(body.get('error'), 80)}".strip()
+        fallback = _TRANSIENT_STATUS_MESSAGES.get(self.status, f"{answer}.")
+        return self.problem or sanitize_text(body.get("description")) or fallback
 
 
 class BrokerCallState(Enum):
@@ -102,11 +94,8 @@ def advance_call(
         asking and call.action in DELETE_ACTIONS
     ):
         message = f"The broker did not finish in time. {outcome.message}".strip()
-        return BrokerCallResult(
-            BrokerCallState.FAILED,
-            message,
-            orphan=call.action in CREATE_ACTIONS and call.may_have_side_effects,
-        )
+        orphan = call.action in CREATE_ACTIONS and call.may_have_side_effects
+        return BrokerCallResult(BrokerCallState.FAILED, message, orphan=orphan)
     pause = reply.retry_after_seconds or (0 if call.stage is not stage else _backoff_seconds(call))
     call.message = outcome.message
     call.not_before = now + timedelta(seconds=min(pause, _MAX_RETRY_AFTER_SECONDS))
@@ -136,11 +125,8 @@ def _handle_request_response(call: BrokerCall, reply: BrokerResponse) -> BrokerC
         if busy or not reply.delivered or status in _TRANSIENT_STATUS_MESSAGES:
             return BrokerCallResult(BrokerCallState.IN_PROGRESS, reply.error_message)
         return BrokerCallResult(BrokerCallState.REFUSED, reply.error_message, body or {})
-    if (
-        status == Status.ACCEPTED
-        and body is not None
-        and _is_valid_operation(body.get("operation"))
-    ):
+    accepted = status == Status.ACCEPTED
+    if accepted and body is not None and _is_valid_operation(body.get("operation")):
         call.stage, call.operation = BrokerCallStage.POLLING, body.get("operation") or None
         return BrokerCallResult(BrokerCallState.IN_PROGRESS, document=body)
     if call.action not in CREATE_ACTIONS:
@@ -153,10 +139,8 @@ def _handle_request_response(call: BrokerCall, reply: BrokerResponse) -> BrokerC
     if status in (Status.OK, Status.CREATED) and body is not None and _has_valid_credentials(body):
         return BrokerCallResult(BrokerCallState.DONE, document=body)
     # A 200 says that it was there before this request.
-    orphan = status != Status.OK
-    return BrokerCallResult(
-        BrokerCallState.FAILED, _unexpected_response_message(reply), orphan=orphan, retryable=orphan
-    )
+    orphan, message = status != Status.OK, _unexpected_response_message(reply)
+    return BrokerCallResult(BrokerCallState.FAILED, message, orphan=orphan, retryable=orphan)
 
 
 def _handle_poll_response(call: BrokerCall, reply: BrokerResponse) -> BrokerCallResult:
@@ -166,19 +150,15 @@ def _handle_poll_response(call: BrokerCall, reply: BrokerResponse) -> BrokerCall
     state, description = body.get("state"), sanitize_text(body.get("description"))
     if state == "failed":
         message = description or "The broker says that it failed."
-        return BrokerCallResult(
-            BrokerCallState.FAILED, message, body, orphan=call.action in CREATE_ACTIONS
-        )
+        orphan = call.action in CREATE_ACTIONS
+        return BrokerCallResult(BrokerCallState.FAILED, message, body, orphan=orphan)
     if state == "succeeded" and call.action is not BrokerAction.BIND:
         return BrokerCallResult(BrokerCallState.DONE)
     if state == "succeeded":
         call.stage = BrokerCallStage.FETCHING
-    return BrokerCallResult(
-        BrokerCallState.IN_PROGRESS,
-        description
-        if state in ("succeeded", "in progress")
-        else _unexpected_response_message(reply),
-    )
+    elif state != "in progress":
+        description = _unexpected_response_message(reply)
+    return BrokerCallResult(BrokerCallState.IN_PROGRESS, description)
 
 
 def _handle_fetch_response(call: BrokerCall, reply: BrokerResponse) -> BrokerCallResult:

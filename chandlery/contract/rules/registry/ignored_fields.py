@@ -35,10 +35,8 @@ def preserve_ignored_fields(
     compiled = list(filter(None, map(_compile_path, paths)))
     if not compiled:
         return result
-    in_live, in_result = (
-        dict(_matching_values(desired, live)),
-        dict(_matching_values(desired, result)),
-    )
+    in_live = dict(_matching_values(desired, live))
+    in_result = dict(_matching_values(desired, result))
     for match in (match for path in compiled for match in path.finditer(desired)):
         parent, last = in_result.get(match.parts[:-1]), match.parts[-1]
         if parent is not None and match.parts in in_live:

@@ -9,18 +9,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from chandlery.contract import names
 from chandlery.contract.errors import Problem, RefusedError, refusal
 from chandlery.contract.kinds.tenant_template import TemplateEntries, TemplateEntry, TenantTemplate
 from chandlery.contract.meta import Json, get_path
-from chandlery.contract.names import (
-    DNS_LABEL,
-    DNS_SUBDOMAIN,
-    GROUP,
-    MAX_LABEL_LENGTH,
-    MAX_NAME_LENGTH,
-    MAX_SERVICE_NAME_LENGTH,
-    is_dns_label,
-)
 from chandlery.contract.reasons import Reason
 
 TEMPLATE_DELIMITER = "{{"
@@ -32,7 +24,7 @@ _METADATA_TEMPLATE_FIELDS = (
     "annotationsTemplate",
 )
 # The names that RBAC roles and their bindings allow.
-_NAME = re.compile(rf"(?!\.\.?$)[^/%\s]{{1,{MAX_NAME_LENGTH}}}")
+_NAME = re.compile(rf"(?!\.\.?$)[^/%\s]{{1,{names.MAX_NAME_LENGTH}}}")
 
 TemplateRenderer = Callable[[Sequence[str], Mapping[str, str]], list[str]]
 """Renders Go templates with variables. A `RefusedError`'s field is the failing one's index."""
@@ -90,25 +82,23 @@ def render_manifest(
     namespace = entry.target_namespace or project
     if not (isinstance(name, str) and _is_valid_name(body, name)):
         raise refusal(Reason.RENDER_FAILED, f"{str(name)[:100]!r} cannot be a name.")
-    if len(namespace) > MAX_LABEL_LENGTH or not re.fullmatch(DNS_LABEL, namespace):
+    if not names.is_dns_label(namespace):
         raise refusal(Reason.RENDER_FAILED, f"{namespace[:100]!r} cannot be a namespace.")
     metadata: Json = {"name": name, "namespace": namespace}
-    for key, values in (
-        ("labels", entry.labels_template),
-        ("annotations", entry.annotations_template),
-    ):
-        metadata[key] = dict(values or get_path(body, f"metadata.{key}") or {})
+    labels = entry.labels_template or get_path(body, "metadata.labels")
+    annotations = entry.annotations_template or get_path(body, "metadata.annotations")
+    metadata |= {"labels": dict(labels or {}), "annotations": dict(annotations or {})}
     return {**body, "metadata": metadata}
 
 
 def _is_valid_name(body: Json, name: str) -> bool:
     """Validates a name. An invalid one would count as a rename, and remove the old object."""
     group = str(body.get("apiVersion")).rpartition("/")[0]
-    if (group, body.get("kind")) == (GROUP, "ManagedService"):
-        return is_dns_label(name, MAX_SERVICE_NAME_LENGTH)
+    if (group, body.get("kind")) == (names.GROUP, "ManagedService"):
+        return names.is_dns_label(name, names.MAX_SERVICE_NAME_LENGTH)
     if not (name.isprintable() and _NAME.fullmatch(name)):
         return False
-    return group == "rbac.authorization.k8s.io" or bool(re.fullmatch(DNS_SUBDOMAIN, name))
+    return group == "rbac.authorization.k8s.io" or bool(re.fullmatch(names.DNS_SUBDOMAIN, name))
 
 
 def _render_document(

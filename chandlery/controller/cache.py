@@ -94,10 +94,8 @@ class ObjectCache:
 
     def prune(self, uids: set[str], listed_at: int) -> None:
         for manifest in self.list_all():
-            if (
-                manifest["metadata"]["uid"] not in uids
-                and get_resource_version(manifest) <= listed_at
-            ):
+            unlisted = manifest["metadata"]["uid"] not in uids
+            if unlisted and get_resource_version(manifest) <= listed_at:
                 self.remove(manifest)
 
     def mark_synced(self) -> None:

@@ -1,11 +1,6 @@
 """Reads the provider's catalog from the caches."""
 
-from chandlery.contract.kinds import (
-    ConnectivityClass,
-    ManagedServiceClass,
-    ManagedServicePlan,
-    ServiceDataPlane,
-)
+from chandlery.contract import kinds
 from chandlery.contract.rules.placement import CatalogSnapshot
 from chandlery.controller.context import ControllerContext
 
@@ -13,11 +8,11 @@ from chandlery.controller.context import ControllerContext
 def load_catalog(context: ControllerContext) -> CatalogSnapshot:
     """Loads the catalog with only this controller's plane, since it can place on no other."""
     store = context.store
-    plane = store.get_all_readonly(ServiceDataPlane).get(context.plane.name)
-    connectivity = frozenset(store.get_all_readonly(ConnectivityClass))
+    plane = store.get_all_readonly(kinds.ServiceDataPlane).get(context.plane.name)
+    connectivity = frozenset(store.get_all_readonly(kinds.ConnectivityClass))
     return CatalogSnapshot(
-        store.get_all_readonly(ManagedServiceClass),
-        store.get_all_readonly(ManagedServicePlan),
+        store.get_all_readonly(kinds.ManagedServiceClass),
+        store.get_all_readonly(kinds.ManagedServicePlan),
         connectivity,
         [plane] if plane else [],
     )

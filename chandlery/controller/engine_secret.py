@@ -2,11 +2,7 @@
 
 from collections.abc import Mapping
 
-from chandlery.adapters.kube.builtin import (
-    SECRET,
-    opaque_secret,
-    secret_values,
-)
+from chandlery.adapters.kube.builtin import SECRET, opaque_secret, secret_values
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MANAGER, Label, engines_namespace
@@ -68,10 +64,8 @@ def remove_engine(context: ControllerContext, family: str, engine: EngineId) -> 
     """Takes one step toward removing an engine and its Secrets. Returns True when done."""
     if not context.plane.drivers[family].remove(engine):
         return False
-    store = context.store
-    for secret in store.cluster.items(
-        SECRET, engine.namespace, f"{Label.SERVICE_UID}={engine.uid}"
-    ):
+    store, selector = context.store, f"{Label.SERVICE_UID}={engine.uid}"
+    for secret in store.cluster.items(SECRET, engine.namespace, selector):
         store.delete_if_exists(SECRET, secret["metadata"]["name"], engine.namespace)
     store.delete_if_exists(SECRET, *secret_location(engine))
     return True

@@ -23,13 +23,7 @@ def emit_event(
     """Emits an event, at most once per reason and `event_key`. API errors are ignored."""
     name = derived_name(service.name, f"{service.uid}/{reason}/{event_key}")
     metadata = {"name": name, "namespace": service.namespace, "labels": {Label.MANAGED_BY: MANAGER}}
-    involved = {
-        "apiVersion": service.API.api_version,
-        "kind": service.API.kind,
-        "namespace": service.namespace,
-        "name": service.name,
-        "uid": service.uid,
-    }
+    involved = service.owner_reference | {"namespace": service.namespace}
     _create_event(context, metadata, involved, reason, message, warning)
 
 

@@ -14,14 +14,8 @@ from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import ConflictError, NotFoundError
 from chandlery.adapters.kube.watch import list_and_watch
 from chandlery.adapters.telemetry import TelemetryEndpoint
-from chandlery.contract.kinds import (
-    KINDS,
-    ManagedService,
-    ManagedServiceClass,
-    ServiceBroker,
-    Tenant,
-    TenantRegistry,
-)
+from chandlery.contract import kinds
+from chandlery.contract.kinds import KINDS, ManagedService, Tenant, TenantRegistry
 from chandlery.contract.meta import ApiType
 from chandlery.controller import decision_log, metrics
 from chandlery.controller.brokers import binding as brokered_binding
@@ -96,9 +90,9 @@ RECONCILERS: dict[ApiType, tuple[Reconciler, ...]] = {
         Reconciler("deleted", deleted_service.reconcile),
         _for_backends("telemetry", telemetry.reconcile, Backend.THIS_PLANE),
     ),
-    ManagedServiceClass.API: (Reconciler("catalog", catalog.reconcile),),
+    kinds.ManagedServiceClass.API: (Reconciler("catalog", catalog.reconcile),),
     # The provider's too, whose keys have no namespace.
-    ServiceBroker.API: (Reconciler("listing", catalog_sync.reconcile),),
+    kinds.ServiceBroker.API: (Reconciler("listing", catalog_sync.reconcile),),
     NAMESPACE: (Reconciler("offering", offering.reconcile),),
     DEPLOYMENT: (Reconciler("projection", projection.reconcile_deployment),),
     STATEFUL_SET: (Reconciler("projection", projection.reconcile_stateful_set),),

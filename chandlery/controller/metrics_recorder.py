@@ -76,9 +76,8 @@ class MetricsRecorder:
             if member == _LIMIT_SERIES:
                 chart.limit = mean
             else:
-                chart.series.setdefault(member, [None] * len(times))[times.index(at)] = round(
-                    mean, 3
-                )
+                series = chart.series.setdefault(member, [None] * len(times))
+                series[times.index(at)] = round(mean, 3)
         return Metrics(times=list(times), charts=charts)
 
     def delete(self, service: str) -> None:

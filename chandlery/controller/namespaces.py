@@ -2,10 +2,7 @@
 
 from contextlib import suppress
 
-from chandlery.adapters.kube.builtin import (
-    NAMESPACE,
-    make_manifest,
-)
+from chandlery.adapters.kube.builtin import NAMESPACE, make_manifest
 from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.names import MANAGER, Label, engines_namespace
 from chandlery.controller.context import ControllerContext

@@ -26,11 +26,8 @@ class ResourceStore:
 
     def get(self, kind: type[R], name: str, namespace: str = "") -> R | None:
         # During a relist, a deleted object and its namesake can both be there for a moment.
-        manifest = max(
-            self.caches[kind.API].get_group(ObjectKey(namespace, name)),
-            key=get_resource_version,
-            default=None,
-        )
+        group = self.caches[kind.API].get_group(ObjectKey(namespace, name))
+        manifest = max(group, key=get_resource_version, default=None)
         return kind.parse(manifest) if manifest else None
 
     def get_service(self, key: ObjectKey) -> ManagedService | None:
@@ -47,19 +44,12 @@ class ResourceStore:
     def list_by_key(self, kind: type[R], key: ObjectKey) -> list[R]:
         """Lists the objects that belong to one service or project, oldest first."""
         resources = map(kind.parse, self.caches[kind.API].get_group(key))
-        return sorted(
-            resources,
-            key=lambda resource: (resource.created_at, int(resource.metadata.resource_version)),
-        )
+        return sorted(resources, key=lambda r: (r.created_at, int(r.metadata.resource_version)))
 
     def get_all(self, kind: type[R]) -> dict[str, R]:
         """Returns all objects of a cluster-scoped kind, by name."""
-        return {
-            resource.name: resource
-            for resource in map(
-                kind.parse, sorted(self.list_raw(kind.API), key=get_resource_version)
-            )
-        }
+        manifests = sorted(self.list_raw(kind.API), key=get_resource_version)
+        return {resource.name: resource for resource in map(kind.parse, manifests)}
 
     def get_all_readonly(self, kind: type[R], namespace: str = "") -> dict[str, R]:
         """Like `get_all`, but each version is parsed once, so nobody may change what it returns."""
@@ -71,9 +61,8 @@ class ResourceStore:
         )
         for manifest in sorted(manifests, key=get_resource_version):
             parsed = previous.get(manifest["metadata"]["name"])
-            if not isinstance(parsed, kind) or int(
-                parsed.metadata.resource_version
-            ) != get_resource_version(manifest):
+            version = get_resource_version(manifest)
+            if not isinstance(parsed, kind) or int(parsed.metadata.resource_version) != version:
                 parsed = kind.parse(manifest)
             resources[parsed.name] = parsed
         # Only what is still there: a broker may give its plans new IDs at every listing.
@@ -110,9 +99,8 @@ class ResourceStore:
             self.cluster.delete(api, name, namespace, uid)
 
     def replace_spec(self, resource: Resource, spec: Model) -> None:
-        self._record_write(
-            resource, self.cluster.replace(resource.manifest() | {"spec": spec.to_json()})
-        )
+        stored = self.cluster.replace(resource.manifest() | {"spec": spec.to_json()})
+        self._record_write(resource, stored)
 
     def save_status(self, resource: Resource, status: Model) -> bool:
         """Writes the status if it changed, with optimistic locking. Returns whether it wrote."""
@@ -144,9 +132,8 @@ class ResourceStore:
 
     def _patch_metadata(self, resource: Resource, metadata: Json) -> None:
         changes = {"metadata": metadata | {"resourceVersion": resource.metadata.resource_version}}
-        self._record_write(
-            resource, self.cluster.patch(resource.API, resource.name, resource.namespace, changes)
-        )
+        stored = self.cluster.patch(resource.API, resource.name, resource.namespace, changes)
+        self._record_write(resource, stored)
 
     def _record_write(self, resource: Resource, stored: Json) -> None:
         resource.metadata.resource_version = stored["metadata"]["resourceVersion"]

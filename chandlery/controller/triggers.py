@@ -6,17 +6,7 @@ from contextlib import AbstractContextManager
 from enum import Enum, auto
 
 from chandlery.adapters.kube.builtin import NAMESPACE
-from chandlery.contract.kinds import (
-    BROKER_KINDS,
-    DeletedService,
-    ManagedService,
-    ManagedServiceClass,
-    ServiceBroker,
-    ServiceOffering,
-    Tenant,
-    TenantRegistry,
-    TenantTemplate,
-)
+from chandlery.contract import kinds
 from chandlery.contract.meta import ApiType
 from chandlery.controller import reservations
 from chandlery.controller.cache import ObjectKey, reconcile_key
@@ -51,14 +41,14 @@ class ChangeHandler:
         self._reservation_fingerprints: dict[ObjectKey, list[object]] = {}
         self._fingerprint_lock = threading.Lock()
         self._handlers: dict[ApiType, Callable[[ApiType, ObjectKey], None]] = {
-            ManagedService.API: self._on_service,
-            DeletedService.API: self._on_service,
+            kinds.ManagedService.API: self._on_service,
+            kinds.DeletedService.API: self._on_service,
             NAMESPACE: self._on_project,
-            ServiceOffering.API: self._on_offering,
-            Tenant.API: self._on_tenant,
-            TenantRegistry.API: self._on_registry,
-            TenantTemplate.API: self._on_registry,
-            **{kind.API: self._on_broker for kind in BROKER_KINDS},
+            kinds.ServiceOffering.API: self._on_offering,
+            kinds.Tenant.API: self._on_tenant,
+            kinds.TenantRegistry.API: self._on_registry,
+            kinds.TenantTemplate.API: self._on_registry,
+            **{kind.API: self._on_broker for kind in kinds.BROKER_KINDS},
             **dict.fromkeys(WORKLOAD_TYPES, self.enqueue),
         }
 
@@ -78,7 +68,7 @@ class ChangeHandler:
             if after:
                 self._reservation_fingerprints[key] = after
         if after != before:
-            self.enqueue(ManagedServiceClass.API, _CATALOG_KEY)
+            self.enqueue(kinds.ManagedServiceClass.API, _CATALOG_KEY)
             self._queue.add(BulkEnqueue.NO_CAPACITY, _DEBOUNCE_SECONDS)
 
     def enqueue_bulk(self, scope: BulkEnqueue) -> None:
@@ -88,32 +78,29 @@ class ChangeHandler:
                 waiting = self._store.service_keys_in_states(PlacementState.NO_CAPACITY)
             self._enqueue_services(waiting)
         elif scope is BulkEnqueue.BROKERED:
-            services = self._store.list_raw(ManagedService.API)
-            self._enqueue_services(
-                reconcile_key(service)
-                for service in services
-                if "kind" in service["spec"]["classRef"]
-            )
+            services = self._store.list_raw(kinds.ManagedService.API)
+            brokered = (service for service in services if "kind" in service["spec"]["classRef"])
+            self._enqueue_services(map(reconcile_key, brokered))
         else:
             for project in self._store.list_raw(NAMESPACE):
                 self.enqueue(NAMESPACE, reconcile_key(project))
             self._enqueue_services(self._store.service_keys_in_states(*PlacementState))
 
     def _on_service(self, api: ApiType, key: ObjectKey) -> None:
-        self.enqueue(ManagedService.API, key)
+        self.enqueue(kinds.ManagedService.API, key)
         self.check_reservations(key)
 
     def _on_service_child(self, api: ApiType, key: ObjectKey) -> None:
-        self.enqueue(ManagedService.API, key)
+        self.enqueue(kinds.ManagedService.API, key)
 
     def _on_catalog(self, api: ApiType, key: ObjectKey) -> None:
-        self.enqueue(ManagedServiceClass.API, _CATALOG_KEY)
+        self.enqueue(kinds.ManagedServiceClass.API, _CATALOG_KEY)
         self._queue.add(BulkEnqueue.ALL, _DEBOUNCE_SECONDS)
 
     def _on_project(self, api: ApiType, key: ObjectKey) -> None:
         """Enqueues what depends on a project's limit or organization, which may have changed."""
         self.enqueue(NAMESPACE, key)
-        self._enqueue_all_in_project(ServiceBroker.API, key.name)
+        self._enqueue_all_in_project(kinds.ServiceBroker.API, key.name)
         unplaced = self._store.service_keys_in_states(*UNPLACED_STATES)
         self._enqueue_services(service for service in unplaced if service.namespace == key.name)
         self._queue.add(BulkEnqueue.NO_CAPACITY, _DEBOUNCE_SECONDS)
@@ -122,19 +109,21 @@ class ChangeHandler:
         self.enqueue(NAMESPACE, project)
 
     def _on_broker(self, api: ApiType, key: ObjectKey) -> None:
-        self.enqueue(ServiceBroker.API, key)
+        self.enqueue(kinds.ServiceBroker.API, key)
         self._queue.add(BulkEnqueue.BROKERED, _DEBOUNCE_SECONDS)
 
     def _on_registry(self, api: ApiType, key: ObjectKey) -> None:
-        self.enqueue(TenantRegistry.API, key, _REGISTRY_DEBOUNCE_SECONDS)
+        self.enqueue(kinds.TenantRegistry.API, key, _REGISTRY_DEBOUNCE_SECONDS)
 
     def _on_tenant(self, api: ApiType, key: ObjectKey) -> None:
         self.enqueue(api, key)
-        self._enqueue_all_in_project(TenantRegistry.API, key.namespace, _REGISTRY_DEBOUNCE_SECONDS)
+        self._enqueue_all_in_project(
+            kinds.TenantRegistry.API, key.namespace, _REGISTRY_DEBOUNCE_SECONDS
+        )
 
     def _enqueue_services(self, keys: Iterable[ObjectKey]) -> None:
         for key in keys:
-            self.enqueue(ManagedService.API, key)
+            self.enqueue(kinds.ManagedService.API, key)
 
     def _enqueue_all_in_project(self, api: ApiType, project: str, delay: float = 0) -> None:
         for key in map(reconcile_key, self._store.list_raw(api)):

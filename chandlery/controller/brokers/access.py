@@ -66,9 +66,8 @@ def list_instances(context: ControllerContext, broker: Broker) -> Iterator[Json]
 def build_broker_client(context: ControllerContext, broker: Broker) -> BrokerClient:
     """Builds the broker's client. Raises `RefusedError` if its Secret is unusable."""
     # A value from a file, or from `echo`, ends in a line break that nobody meant.
-    values = {
-        key: value.rstrip(b"\r\n") for key, value in _read_credentials(context, broker).items()
-    }
+    stored = _read_credentials(context, broker)
+    values = {key: value.rstrip(b"\r\n") for key, value in stored.items()}
     needed = ("username", "password") if broker.spec.auth_info.basic else ("token",)
     if missing := [key for key in needed if not values.get(key)]:
         raise _unusable_secret_error(broker, f"has no {' or '.join(missing)}")

@@ -74,11 +74,8 @@ def _reconcile_binding(
     if record.exists and record.call is None:
         _deliver(context, service, binding)
     else:
-        binding_delivery.report_not_ready(
-            context,
-            binding,
-            refusal(*conditions.explain_not_created(record, Reason.CREDENTIAL_PENDING)),
-        )
+        reason, message = conditions.explain_not_created(record, Reason.CREDENTIAL_PENDING)
+        binding_delivery.report_not_ready(context, binding, refusal(reason, message))
     return machine.save_and_send()
 
 

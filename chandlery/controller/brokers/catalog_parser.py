@@ -106,9 +106,8 @@ def _parse_offerings(broker: Broker, body: bytes) -> list[_Offering]:
         offerings = _Catalog.model_validate(document).services
     except ValidationError as error:
         first = error.errors()[0]
-        raise _invalid_catalog_error(
-            f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-        ) from None
+        path = ".".join(map(str, first["loc"]))
+        raise _invalid_catalog_error(f"{path}: {first['msg']}") from None
     plans = [plan for offering in offerings for plan in offering.plans]
     if len(plans) > MAX_PLANS:
         raise _invalid_catalog_error(

@@ -74,11 +74,8 @@ def _validate_broker(context: ControllerContext, broker: Broker) -> None:
             message = "The provider does not allow this project brokers of its own."
             raise refusal(Reason.BROKER_NOT_ALLOWED, message)
         siblings = context.store.get_all_readonly(kinds.ServiceBroker, broker.namespace).values()
-        older = [
-            other
-            for other in siblings
-            if (other.created_at, other.name) < (broker.created_at, broker.name)
-        ]
+        position = broker.created_at, broker.name
+        older = [other for other in siblings if (other.created_at, other.name) < position]
         if len(older) >= MAX_PROJECT_BROKERS:
             message = f"A project has at most {MAX_PROJECT_BROKERS} brokers."
             raise refusal(Reason.BROKER_NOT_ALLOWED, message)
@@ -97,11 +94,8 @@ def _fetch_catalog_if_due(
     busy, result = context.catalog_fetches.poll(broker.uid, token)
     if result is None and not busy:
         try:
-            fetch = partial(
-                _fetch_catalog,
-                access.build_broker_client(context, broker),
-                broker.model_copy(deep=True),
-            )
+            client = access.build_broker_client(context, broker)
+            fetch = partial(_fetch_catalog, client, broker.model_copy(deep=True))
         except RefusedError as refused:
             result = refused
         else:
@@ -147,12 +141,6 @@ def _apply_catalog(
     context.notify_changed(kinds.BrokerPlan.API, key)
 
 
-def _list_entries(
-    context: ControllerContext, key: ObjectKey, kind: CatalogKind
-) -> list[BaseBrokerClass | BaseBrokerPlan]:
-    return [kind.parse(manifest) for manifest in context.store.caches[kind.API].get_group(key)]
-
-
 def _sync_entries(
     context: ControllerContext,
     key: ObjectKey,
@@ -160,7 +148,8 @@ def _sync_entries(
     wanted: Mapping[str, BrokerEntrySpec],
 ) -> None:
     store = context.store
-    existing = {entry.name: entry for entry in _list_entries(context, key, kind)}
+    entries = [kind.parse(manifest) for manifest in store.caches[kind.API].get_group(key)]
+    existing = {entry.name: entry for entry in entries}
     for name, spec in wanted.items():
         metadata = Metadata(name=name, namespace=key.namespace, labels={Label.MANAGED_BY: MANAGER})
         if (entry := existing.get(name)) is None:

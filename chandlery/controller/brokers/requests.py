@@ -32,9 +32,8 @@ def build_instance_request(
     }
     if call.action is BrokerAction.PROVISION:
         body |= {"organization_guid": cluster, "space_guid": project}
-        body |= _parameters_field(instance.terms.parameters) | _maintenance_info_field(
-            instance.terms
-        )
+        body |= _parameters_field(instance.terms.parameters)
+        body |= _maintenance_info_field(instance.terms)
         return BrokerRequest("PUT", path, _ASYNC, body, requester)
     before, after = instance.terms, instance.pending
     assert after is not None
@@ -43,9 +42,8 @@ def build_instance_request(
         body["plan_id"] = after.plan.external_id
     if plan_changed or after.version != before.version:
         body |= _maintenance_info_field(after)
-    return BrokerRequest(
-        "PATCH", path, _ASYNC, body | _parameters_field(instance.pending_parameters), requester
-    )
+    body |= _parameters_field(instance.pending_parameters)
+    return BrokerRequest("PATCH", path, _ASYNC, body, requester)
 
 
 def build_binding_request(

@@ -81,11 +81,9 @@ class OperationContext:
         status = self.service.status
         condition = status.condition(ServiceCondition.RECONCILED)
         current = status.accepted_revision == self.configuration.revision
-        return (
-            condition.message
-            if condition and condition.status == "True" and current
-            else "Starting."
-        )
+        if condition and condition.status == "True" and current:
+            return condition.message
+        return "Starting."
 
 
 class OperationRunner:

@@ -86,11 +86,9 @@ def _evaluate_and_start(
     plan = _get_plan(context, service) if service else None
     status, spec = operation.status, operation.spec
     definition = blueprint.operation(spec.key) if blueprint else None
-    preview = (
-        build_preview(definition, spec.parameters, service, utc_now())
-        if definition and service
-        else None
-    )
+    preview = None
+    if definition and service:
+        preview = build_preview(definition, spec.parameters, service, utc_now())
     disruptive = preview and service and is_disruptive(spec.type, preview.impact.risk, service)
     state = queue.evaluate_operation(
         operation,
@@ -136,9 +134,8 @@ def _supersede(
     for other in others:
         same_type = other.spec.type is operation.spec.type and other.spec.type in REMEDY_OPERATIONS
         if same_type and other.started and not other.finished:
-            get_runner(other.spec.type, service).roll_back(
-                OperationContext(context, other, service)
-            )
+            run = OperationContext(context, other, service)
+            get_runner(other.spec.type, service).roll_back(run)
             message = f"{operation.name} took its place. Last seen: {other.status.message}"
             _save_state(context, other, failed(Reason.SUPERSEDED, message))
 
@@ -167,17 +164,14 @@ def _run_step(
     context: ControllerContext, operation: ServiceOperation, service: ManagedService | None
 ) -> None:
     if service is None or service.deleting or service.uid != operation.spec.service_uid:
-        _save_state(
-            context, operation, failed(Reason.SERVICE_DELETING, "The service was deleted first.")
-        )
+        state = failed(Reason.SERVICE_DELETING, "The service was deleted first.")
+        _save_state(context, operation, state)
         return
     runner = get_runner(operation.spec.type, service)
     run = OperationContext(context, operation, service)
     status, deadline = operation.status, operation.status.deadline
-    timed_out = failed(
-        Reason.DEADLINE_EXCEEDED,
-        f"The operation did not finish in time. Last seen: {status.message}",
-    )
+    message = f"The operation did not finish in time. Last seen: {status.message}"
+    timed_out = failed(Reason.DEADLINE_EXCEEDED, message)
     try:
         # The deadline comes first, so that a step that keeps failing still comes to an end.
         state = timed_out if deadline and utc_now() > deadline else runner.step(run)

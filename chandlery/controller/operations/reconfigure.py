@@ -61,21 +61,16 @@ class ReconfigureRunner(OperationRunner):
     def begin(self, run: OperationContext) -> dict[str, str]:
         status, result = run.service.status, {}
         failure = member_failure(run.service) or status.condition(ServiceCondition.ENGINE_READY)
-        if (
-            failure
-            and run.operation_blueprint.type in REMEDY_OPERATIONS
-            and failure.reason != Reason.READY
-        ):
+        is_remedy = run.operation_blueprint.type in REMEDY_OPERATIONS
+        if is_remedy and failure and failure.reason != Reason.READY:
             result[_REMEDY_FOR_KEY] = failure.reason
         if overridden := _settings_overridden_by(run) - set(status.overridden_settings):
             result[_OVERRIDDEN_SETTINGS_KEY] = ",".join(sorted(overridden))
         return result
 
     def step(self, run: OperationContext) -> OperationState:
-        current = run.configuration
-        wanted = configuration_after(
-            run.operation_blueprint, current, run.operation.spec.parameters
-        )
+        current, parameters = run.configuration, run.operation.spec.parameters
+        wanted = configuration_after(run.operation_blueprint, current, parameters)
         if wanted != current:
             if not ensure_release(run.driver, wanted.engine_version):
                 return running(f"Downloading {wanted.engine_version}.", OperationStep.DOWNLOAD)
@@ -121,11 +116,10 @@ def _failure_caused_by(run: OperationContext) -> Condition | None:
 
 
 def _settings_overridden_by(run: OperationContext) -> set[str]:
-    overrides = (
-        engine_settings.setting_schemas(run.operation_blueprint)
-        and not run.operation.created_for_edit
-    )
-    return engine_settings.requested_keys(run.operation.spec.parameters) if overrides else set()
+    changes_settings = engine_settings.setting_schemas(run.operation_blueprint)
+    if run.operation.created_for_edit or not changes_settings:
+        return set()
+    return engine_settings.requested_keys(run.operation.spec.parameters)
 
 
 def record_spec_overrides(run: OperationContext) -> None:

@@ -43,9 +43,8 @@ class _DataReplacementRunner(BackupRunner):
         self, run: OperationContext, wanted: EffectiveConfiguration
     ) -> OperationState:
         # A backup of the old data must not be recorded as one of the new.
-        if not cancel_unfinished_backups(
-            run.controller, run.key, "The service's data was replaced first."
-        ):
+        message = "The service's data was replaced first."
+        if not cancel_unfinished_backups(run.controller, run.key, message):
             return running("Stopping a backup that is under way.")
         run.set_configuration(
             wanted.model_copy(update={"offline": False, "data_id": run.operation.uid})
@@ -62,10 +61,8 @@ class _DataReplacementRunner(BackupRunner):
 
 class MajorUpgradeRunner(_DataReplacementRunner):
     def prepare_data(self, run: OperationContext) -> OperationState:
-        current = run.configuration
-        wanted = configuration_after(
-            run.operation_blueprint, current, run.operation.spec.parameters
-        )
+        current, parameters = run.configuration, run.operation.spec.parameters
+        wanted = configuration_after(run.operation_blueprint, current, parameters)
         if not ensure_release(run.driver, wanted.engine_version):
             return running(f"Downloading {wanted.engine_version}.", OperationStep.DOWNLOAD)
         run.set_configuration(current.model_copy(update={"offline": True}))

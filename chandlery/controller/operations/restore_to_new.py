@@ -33,12 +33,9 @@ def _list_backups(context: ControllerContext, operation: ServiceOperation) -> li
 
 def is_on_this_plane(context: ControllerContext, operation: ServiceOperation) -> bool:
     """Returns whether this data plane holds the backups, and so must run the restore."""
-    backups = (
-        backup
-        for backup in _list_backups(context, operation)
-        if backup.spec.service_uid == operation.spec.service_uid
-    )
-    return all(backup.spec.data_plane == context.plane.name for backup in backups)
+    specs = (backup.spec for backup in _list_backups(context, operation))
+    uid = operation.spec.service_uid
+    return all(spec.data_plane == context.plane.name for spec in specs if spec.service_uid == uid)
 
 
 def _validate_restore(
@@ -105,25 +102,18 @@ def _track_target(context: ControllerContext, operation: ServiceOperation) -> Op
     status.result[ResultKey.TARGET_UID] = target.uid
     ready = target.status.condition(ServiceCondition.READY)
     if ready and (target.status.phase is ServicePhase.REJECTED or restore.has_failed(target)):
-        return OperationState(
-            Phase.REJECTED,
-            ready.reason,
-            f"{ready.message} {name} holds no data, and can be deleted.",
-        )
+        message = f"{ready.message} {name} holds no data, and can be deleted."
+        return OperationState(Phase.REJECTED, ready.reason, message)
     if target.provisioned:
         return succeeded(
             f"{name} is ready, with the data as of {status.result[ResultKey.RESTORED_TO]}."
         )
     if status.deadline and utc_now() > status.deadline:
-        return failed(
-            Reason.DEADLINE_EXCEEDED, f"The restore did not finish in time. {target.status_message}"
-        )
-    return running(
-        target.status_message,
-        OperationStep.START
-        if target.placed and not awaits_restored_data(target)
-        else OperationStep.RESTORE,
-    )
+        message = f"The restore did not finish in time. {target.status_message}"
+        return failed(Reason.DEADLINE_EXCEEDED, message)
+    has_data = target.placed and not awaits_restored_data(target)
+    step = OperationStep.START if has_data else OperationStep.RESTORE
+    return running(target.status_message, step)
 
 
 def _create_target(context: ControllerContext, operation: ServiceOperation) -> OperationState:

@@ -22,10 +22,8 @@ class SwitchoverRunner(OperationRunner):
 
     def begin(self, run: OperationContext) -> dict[str, str]:
         spec = run.operation.spec
-        chosen = (
-            spec.parameters.get(TARGET_PARAMETER)
-            or promotion_candidates(spec.type, run.service)[0].name
-        )
+        requested = spec.parameters.get(TARGET_PARAMETER)
+        chosen = requested or promotion_candidates(spec.type, run.service)[0].name
         return {
             ResultKey.PREVIOUS_PRIMARY: run.service.status.topology.primary or "",
             ResultKey.NEW_PRIMARY: chosen,
@@ -43,15 +41,11 @@ class SwitchoverRunner(OperationRunner):
             switchover.move_primary(run.engine, old, new, force=force)
             return running(f"Promoting {new}.", OperationStep.PROMOTE)
         if primary != new and TARGET_PARAMETER in run.operation.spec.parameters:
-            return failed(
-                Reason.PREFLIGHT_FAILED,
-                f"{primary} took over by itself meanwhile, and is the primary.",
-            )
+            message = f"{primary} took over by itself meanwhile, and is the primary."
+            return failed(Reason.PREFLIGHT_FAILED, message)
         result[ResultKey.NEW_PRIMARY] = str(primary)
-        if status.is_true(
-            ServiceCondition.CONNECTIVITY_READY if force else ServiceCondition.ENGINE_READY
-        ):
+        needed = ServiceCondition.CONNECTIVITY_READY if force else ServiceCondition.ENGINE_READY
+        if status.is_true(needed):
             return succeeded(f"{primary} is the primary, in place of {old}.")
-        return running(
-            f"{primary} has taken over. Waiting for the others to follow it.", OperationStep.REJOIN
-        )
+        message = f"{primary} has taken over. Waiting for the others to follow it."
+        return running(message, OperationStep.REJOIN)

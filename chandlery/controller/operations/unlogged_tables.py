@@ -17,11 +17,8 @@ def initial_result(service: ManagedService) -> dict[str, str]:
     """Returns the primary for `status.result`, to tell afterwards whether it has moved."""
     status = service.status
     known = status.unlogged_tables is not None and len(status.topology.members) > 1
-    return (
-        {ResultKey.PREVIOUS_PRIMARY: status.topology.primary}
-        if known and status.topology.primary
-        else {}
-    )
+    primary = status.topology.primary
+    return {ResultKey.PREVIOUS_PRIMARY: primary} if known and primary else {}
 
 
 def add_to_result(
@@ -60,11 +57,8 @@ def _tables_in_backup(
     if spec.type is Type.BACKUP:
         return recorded
     # The restored service also has tables created between the backup and the target time.
-    restored = context.store.get(
-        ManagedService,
-        result.get(ResultKey.TARGET_NAME, spec.service_ref.name),
-        operation.namespace,
-    )
+    target = result.get(ResultKey.TARGET_NAME, spec.service_ref.name)
+    restored = context.store.get(ManagedService, target, operation.namespace)
     return unlogged.merge_tables(restored.status.unlogged_tables if restored else None, recorded)
 
 

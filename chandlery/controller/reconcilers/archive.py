@@ -65,11 +65,8 @@ def reconcile(context: ControllerContext, key: ObjectKey, service: ManagedServic
             and not (owner and owner.frozen)
         ):
             running = owner.status.effective_configuration if owner else None
-            driver.backup_cleanup.prune(
-                engine,
-                [BackupSource.from_backup(backup) for backup in usable],
-                running.data_id if running else None,
-            )
+            needed = [BackupSource.from_backup(backup) for backup in usable]
+            driver.backup_cleanup.prune(engine, needed, running.data_id if running else None)
 
 
 def prune_for_deleted_service(context: ControllerContext, service: ManagedService) -> None:
@@ -92,8 +89,8 @@ def _update_recovery_windows(
 ) -> None:
     sources = [BackupSource.from_backup(backup) for backup in backups]
     windows = driver.archive.recovery_windows(sources) if driver.archive else {}
-    for backup in backups:
-        source, state = BackupSource.from_backup(backup), backup.status.backup
+    for backup, source in zip(backups, sources, strict=True):
+        state = backup.status.backup
         assert state.completed_at is not None
         archived, before = windows.get(source, NO_RECOVERY_WINDOW), state.recovery_window
         window = RecoveryWindowStatus(
@@ -114,11 +111,8 @@ def _archived_data_id(service: ManagedService | None) -> str | None:
     status, running = service.status, service.status.effective_configuration
     healthy = status.engine_details.get(ARCHIVING_KEY) != ARCHIVING_FAILING
     enabled = healthy and running and backup_policy(service.status.pins.plan, running.parameters)
-    return (
-        running.data_id
-        if running and enabled and status.is_true(ServiceCondition.CONNECTIVITY_READY)
-        else None
-    )
+    serving = status.is_true(ServiceCondition.CONNECTIVITY_READY)
+    return running.data_id if running and enabled and serving else None
 
 
 def ensure_archived_until(

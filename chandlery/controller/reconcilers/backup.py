@@ -112,11 +112,8 @@ def _request_due_backups(
         if all(backup.name != name for backup in backups):
             request_backup(context, service, name, BackupOrigin.OTHER)
             return
-    first = (
-        first_backup_due(service, backups)
-        if policy.schedule and is_first_backup_enabled()
-        else None
-    )
+    wants_first = policy.schedule and is_first_backup_enabled()
+    first = first_backup_due(service, backups) if wants_first else None
     ready = service.status.phase is ServicePhase.READY or is_at_connection_limit(service)
     if first and utc_now() >= first and ready:
         name = derived_name(f"{service.name}-first", service.uid)
@@ -146,14 +143,9 @@ def _advance(
         return
     driver = context.driver_for(service)
     definition = driver.blueprint.operation(OperationType.BACKUP)
-    if definition and utc_now() > backup.created_at + timedelta(
-        minutes=definition.deadline_minutes
-    ):
-        _mark_failed(
-            context,
-            backup,
-            f"The backup did not finish within {definition.deadline_minutes} minutes.",
-        )
+    minutes = definition.deadline_minutes if definition else 0
+    if definition and utc_now() > backup.created_at + timedelta(minutes=minutes):
+        _mark_failed(context, backup, f"The backup did not finish within {minutes} minutes.")
         return
     if not service.deleting and not service.status.is_true(ServiceCondition.CONNECTIVITY_READY):
         return
@@ -175,6 +167,7 @@ def _advance(
     state.id = result.id
     state.engine_major = result.engine_major
     state.size_bytes = result.size_bytes
+    policy = get_backup_policy(service) or service.status.pins.plan.backup
     backup.status.recovery = BackupRecovery(
         family=service.status.pins.family,
         format=result.format,
@@ -182,10 +175,7 @@ def _advance(
         unlogged_tables=result.unlogged_tables or service.status.unlogged_tables,
         storage_bytes=_max_member_value(readings.get("storage")),
         memory_bytes=_max_member_value(readings.get(in_memory.metric)) if in_memory else None,
-        retain_until=state.completed_at
-        + timedelta(
-            days=(get_backup_policy(service) or service.status.pins.plan.backup).retention_days
-        ),
+        retain_until=state.completed_at + timedelta(days=policy.retention_days),
     )
     context.store.save_status(backup, backup.status)
 
@@ -210,11 +200,7 @@ def _mark_failed(context: ControllerContext, backup: ServiceBackup, message: str
 
 def _expire(context: ControllerContext, backup: ServiceBackup, *, early: bool) -> None:
     recovery = backup.status.recovery
-    if (
-        backup.usable
-        and recovery
-        and (early or utc_now() >= recovery.retain_until)
-        and _delete_files(context, backup)
-    ):
+    expired = recovery and (early or utc_now() >= recovery.retain_until)
+    if backup.usable and recovery and expired and _delete_files(context, backup):
         recovery.removed_at = utc_now()
         context.store.save_status(backup, backup.status)

@@ -45,11 +45,8 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
     project_deleted = is_project_deleted(context, service.namespace)
     if has_removal_started(service) or project_deleted or awaits_restored_data(service):
         return _remove(context, service)
-    ownership.check_drift(
-        context,
-        service,
-        context.store.cluster.find(SECRET, *engine_secret.secret_location(service)),
-    )
+    location = engine_secret.secret_location(service)
+    ownership.check_drift(context, service, context.store.cluster.find(SECRET, *location))
     if service.frozen or service.reclaim_requested:
         message = "Nothing is removed while the service is frozen. A provider must clear that."
         _report_deleting(context, service, Reason.DELETION_BLOCKED, message)
@@ -62,19 +59,13 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
         )
     # A stopped engine is started now, since nothing could start it once the service is gone.
     stopped = configuration.offline or configuration.hibernated
-    if (
-        stopped
-        and policy is not DeletionPolicy.DELETE
-        and not _ensure_engine_started(context, service)
-    ):
+    needs_engine = policy is not DeletionPolicy.DELETE
+    if stopped and needs_engine and not _ensure_engine_started(context, service):
         _report_deleting(context, service, Reason.DELETING, "Starting the engine first.")
         return REQUEUE_SOON
-    may_stay = policy is not DeletionPolicy.DELETE or not confirmed
-    if (
-        may_stay
-        and not rotation.finish_before_deletion(context, service)
-        and policy is DeletionPolicy.RETAIN
-    ):
+    may_stay = needs_engine or not confirmed
+    rotating = may_stay and not rotation.finish_before_deletion(context, service)
+    if rotating and policy is DeletionPolicy.RETAIN:
         _report_deleting(context, service, Reason.DELETING, "Finishing a password rotation first.")
         return REQUEUE_SOON
     if policy is DeletionPolicy.RETAIN:
@@ -85,18 +76,15 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
             if driver.backup_cleanup:
                 driver.backup_cleanup.retain(engine)
             if not break_glass.disable(context, service, engine):
-                _report_deleting(
-                    context, service, Reason.DELETING, "Turning off superuser access first."
-                )
+                message = "Turning off superuser access first."
+                _report_deleting(context, service, Reason.DELETING, message)
                 return REQUEUE_SOON
             if not (
                 driver.backups.clean_up_drill(engine) and driver.backups.discard_new_data(engine)
             ):
                 return REQUEUE_SOON
         archive.prune_for_deleted_service(context, service)
-        has_engine = (
-            context.store.cluster.find(SECRET, *engine_secret.secret_location(service)) is not None
-        )
+        has_engine = context.store.cluster.find(SECRET, *location) is not None
         deleted_service.create_record(context, service, retained=has_engine)
         _finalize(context, service)
         return None
@@ -133,9 +121,8 @@ def _back_up_then_remove(context: ControllerContext, service: ManagedService) ->
     assert service.status.pins is not None
     advice = "Nothing was removed. Choose another deletion policy to go on without a backup."
     if not service.status.pins.plan.backup.enabled:
-        _report_deleting(
-            context, service, Reason.DELETION_BLOCKED, f"The plan has no backups. {advice}"
-        )
+        message = f"The plan has no backups. {advice}"
+        _report_deleting(context, service, Reason.DELETION_BLOCKED, message)
         return REQUEUE_IDLE
     attempts = [
         attempt
@@ -173,9 +160,8 @@ def _remove(context: ControllerContext, service: ManagedService) -> float | None
         raise
     except (ChandleryError, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
-        _report_deleting(
-            context, service, Reason.DELETION_BLOCKED, f"Trying again to remove the engine: {cause}"
-        )
+        message = f"Trying again to remove the engine: {cause}"
+        _report_deleting(context, service, Reason.DELETION_BLOCKED, message)
         raise
     archive.prune_for_deleted_service(context, service)
     if is_project_deleted(context, service.namespace):

@@ -53,18 +53,15 @@ def _advance(context: ControllerContext, service: ManagedService, drill: Drill) 
     try:
         backup = require_usable_backup(record, "")
         release = RestorePoint(backup, None).release
-        scratch = replace(
-            engine,
-            configuration=engine.configuration.model_copy(update={"engine_version": release}),
-        )
+        configuration = engine.configuration.model_copy(update={"engine_version": release})
+        scratch = replace(engine, configuration=configuration)
         if utc_now() - drill.started_at > timedelta(hours=_DRILL_TIMEOUT_HOURS):
             raise DriverError(f"The restore did not finish within {_DRILL_TIMEOUT_HOURS} hours.")
         if not ensure_release(driver, release):
             return
         window = _poll_recovery_window(context, driver, backup, drill)
-        if window is None or not driver.backups.run_drill(
-            scratch, BackupSource.from_backup(backup)
-        ):
+        source = BackupSource.from_backup(backup)
+        if window is None or not driver.backups.run_drill(scratch, source):
             return
         failure = ""
         replayed = " Its archive was replayed to the end." if window.last_file else ""

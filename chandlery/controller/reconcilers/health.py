@@ -64,21 +64,13 @@ def record_observation(
     cause = observed.member_failure
     advice = _record_member_failure(service, cause)
     detail = cause.message if cause else observed.pending_message
-    if observed.serving and _counts_as_at_limit(service, observed):
-        service.set_condition(
-            Condition.CONNECTIVITY_READY,
-            True,
-            Reason.AT_CONNECTION_LIMIT,
-            _CONNECTION_LIMIT_MESSAGE,
-        )
-    elif observed.serving:
-        service.set_condition(
-            Condition.CONNECTIVITY_READY, True, Reason.PROBE_PASSED, "The endpoint answers."
-        )
+    if not observed.serving:
+        reason, message = Reason.PROBE_FAILED, "No primary answers."
+    elif _counts_as_at_limit(service, observed):
+        reason, message = Reason.AT_CONNECTION_LIMIT, _CONNECTION_LIMIT_MESSAGE
     else:
-        service.set_condition(
-            Condition.CONNECTIVITY_READY, False, Reason.PROBE_FAILED, "No primary answers."
-        )
+        reason, message = Reason.PROBE_PASSED, "The endpoint answers."
+    service.set_condition(Condition.CONNECTIVITY_READY, observed.serving, reason, message)
     if not service.provisioned:
         service.set_condition(Condition.ENGINE_READY, False, Reason.PROVISIONING, detail)
     elif not observed.serving:
@@ -88,19 +80,15 @@ def record_observation(
         message = f"Serving, but {advice or detail}"
         service.set_condition(Condition.ENGINE_READY, False, Reason.MEMBERS_NOT_READY, message)
     else:
-        service.set_condition(
-            Condition.ENGINE_READY, True, Reason.READY, f"Serving with {format_members(expected)}."
-        )
+        message = f"Serving with {format_members(expected)}."
+        service.set_condition(Condition.ENGINE_READY, True, Reason.READY, message)
     if refused_edit:
         service.set_condition(Condition.RECONCILED, False, refused_edit.reason, str(refused_edit))
-    elif observed.endpoint_problem:
-        service.set_condition(
-            Condition.RECONCILED, False, Reason.ADAPTER_FAILED, observed.endpoint_problem
-        )
+    elif problem := observed.endpoint_problem:
+        service.set_condition(Condition.RECONCILED, False, Reason.ADAPTER_FAILED, problem)
     elif service.provisioned:
-        service.set_condition(
-            Condition.RECONCILED, True, Reason.APPLIED, detail or "Nothing is pending."
-        )
+        message = detail or "Nothing is pending."
+        service.set_condition(Condition.RECONCILED, True, Reason.APPLIED, message)
     else:
         service.set_condition(Condition.RECONCILED, False, Reason.PROVISIONING, detail)
     if downtime := _planned_downtime(service, unfinished):
@@ -124,10 +112,8 @@ def _record_member_failure(service: ManagedService, cause: MemberFailure | None)
 
 def _counts_as_at_limit(service: ManagedService, observed: Observation) -> bool:
     """Adds hysteresis: a full engine counts as full until it is well below the limit."""
-    hovering = is_at_connection_limit(service) and service.status.is_true(
-        Condition.CONNECTION_PRESSURE
-    )
-    return observed.at_connection_limit or hovering
+    pressured = service.status.is_true(Condition.CONNECTION_PRESSURE)
+    return observed.at_connection_limit or (is_at_connection_limit(service) and pressured)
 
 
 def _planned_downtime(
@@ -210,12 +196,8 @@ def _compute_phase(service: ManagedService, observed: Observation) -> ServicePha
 
 
 def _set_ready_condition(service: ManagedService) -> None:
-    conditions = [
-        condition for condition in map(service.status.condition, _READINESS_CONDITIONS) if condition
-    ]
-    decisive = next(
-        (condition for condition in conditions if condition.status != "True"), conditions[0]
-    )
+    conditions = list(filter(None, map(service.status.condition, _READINESS_CONDITIONS)))
+    decisive = next((entry for entry in conditions if entry.status != "True"), conditions[0])
     frozen = service.status.condition(Condition.FROZEN)
     if frozen and service.status.phase is ServicePhase.FROZEN:
         service.set_condition(Condition.READY, False, frozen.reason, frozen.message)
@@ -224,6 +206,5 @@ def _set_ready_condition(service: ManagedService) -> None:
             Condition.READY, False, Reason.AT_CONNECTION_LIMIT, _CONNECTION_LIMIT_MESSAGE
         )
     else:
-        service.set_condition(
-            Condition.READY, decisive.status == "True", decisive.reason, decisive.message
-        )
+        ready = decisive.status == "True"
+        service.set_condition(Condition.READY, ready, decisive.reason, decisive.message)

@@ -18,10 +18,8 @@ PROJECT_SELECTOR = f"{Label.PROJECT}=true"
 
 def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     store, namespace, catalog = context.store, key.name, load_catalog(context)
-    if all(
-        "deletionTimestamp" in project["metadata"]
-        for project in store.caches[NAMESPACE].get_group(key)
-    ):
+    projects = store.caches[NAMESPACE].get_group(key)
+    if all("deletionTimestamp" in project["metadata"] for project in projects):
         return None
     existing = {offering.name: offering for offering in store.list_by_key(ServiceOffering, key)}
     for plan in catalog.plans.values():
@@ -32,13 +30,8 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
         )
         status.change_freezes = list_freezes(store, namespace) or None
         status.conditions = offering.status.conditions
-        status.set_condition(
-            READY,
-            True,
-            Reason.READY,
-            "This project can use the plan.",
-            offering.metadata.generation,
-        )
+        message = "This project can use the plan."
+        status.set_condition(READY, True, Reason.READY, message, offering.metadata.generation)
         store.save_status(offering, status)
     for withdrawn in existing.values():
         store.delete_if_exists(withdrawn.API, withdrawn.name, namespace)

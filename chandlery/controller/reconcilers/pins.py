@@ -23,20 +23,12 @@ def update_pins(service: ManagedService, catalog: CatalogSnapshot) -> bool:
             status.pins, target, moved = target, None, True
     if target is None:
         status.refused_adoption = None
-        service.set_condition(
-            ServiceCondition.CATALOG_PINNED,
-            True,
-            Reason.CATALOG_CURRENT,
-            "The service runs on the current catalog.",
-        )
+        reason, message = Reason.CATALOG_CURRENT, "The service runs on the current catalog."
     else:
-        message = (
-            "The catalog has changed. To move to it,"
-            f" set {Annotation.ADOPT_CATALOG}={adoption_token(target)}"
-        )
-        service.set_condition(
-            ServiceCondition.CATALOG_PINNED, False, Reason.CATALOG_REVISION_CHANGED, message
-        )
+        annotation = f"{Annotation.ADOPT_CATALOG}={adoption_token(target)}"
+        reason = Reason.CATALOG_REVISION_CHANGED
+        message = f"The catalog has changed. To move to it, set {annotation}"
+    service.set_condition(ServiceCondition.CATALOG_PINNED, target is None, reason, message)
     return moved
 
 

@@ -38,12 +38,8 @@ def place_service(context: ControllerContext, service: ManagedService) -> None:
         return
     with context.placement_lock:
         try:
-            admission = admit(
-                service.spec,
-                service.namespace,
-                catalog,
-                load_reservation_totals(context, service.namespace),
-            )
+            totals = load_reservation_totals(context, service.namespace)
+            admission = admit(service.spec, service.namespace, catalog, totals)
         except RefusedError as refused:
             record_refusal(service, refused)
         else:
@@ -73,10 +69,8 @@ def record_refusal(service: ManagedService, refused: RefusedError) -> None:
         service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ACCEPTED_MESSAGE)
     else:
         service.status.remove_condition(ServiceCondition.PLACED)
-    for condition in (
-        ServiceCondition.PLACED if waiting else ServiceCondition.ACCEPTED,
-        ServiceCondition.READY,
-    ):
+    failing = ServiceCondition.PLACED if waiting else ServiceCondition.ACCEPTED
+    for condition in (failing, ServiceCondition.READY):
         service.set_condition(condition, False, refused.reason, str(refused))
 
 
@@ -84,9 +78,8 @@ def _record_admission(
     context: ControllerContext, service: ManagedService, admission: Admission
 ) -> None:
     status, running = service.status, to_effective_configuration(admission.resolved)
-    running.engine_version = context.plane.drivers[admission.pins.family].resolve_release(
-        running.engine_version
-    )
+    driver = context.plane.drivers[admission.pins.family]
+    running.engine_version = driver.resolve_release(running.engine_version)
     service.set_phase(ServicePhase.PROVISIONING)
     status.pins = admission.pins
     status.resolved_spec, status.effective_configuration = admission.resolved, running
@@ -117,10 +110,8 @@ def _count_reservations(context: ControllerContext, project: Json) -> Reservatio
     }
     limit = project["metadata"].get("annotations", {}).get(Annotation.SERVICE_LIMIT, "0")
     if not limit.isdecimal():
-        raise refusal(
-            Reason.ORGANIZATION_QUOTA_EXCEEDED,
-            f"The organization's limit, “{limit}”, is not a number.",
-        )
+        message = f"The organization's limit, “{limit}”, is not a number."
+        raise refusal(Reason.ORGANIZATION_QUOTA_EXCEEDED, message)
     reserved = reservations.list_reservations(context.store)
     projects = [
         *(entry.engine.namespace for entry in reserved),

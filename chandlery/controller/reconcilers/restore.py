@@ -42,28 +42,17 @@ def restore_initial_data(context: ControllerContext, service: ManagedService) ->
         ServiceBackup, ObjectKey(service.namespace, origin.service_ref.name)
     )
     wanted = (origin.service_uid, origin.backup_id)
-    backup = require_usable_backup(
-        next(
-            (
-                record
-                for record in records
-                if (record.spec.service_uid, record.status.backup.id) == wanted
-            ),
-            None,
-        ),
-        "",
-    )
+    named = (item for item in records if (item.spec.service_uid, item.status.backup.id) == wanted)
+    backup = require_usable_backup(next(named, None), "")
     engine = load_engine(context, service)
     if model := driver.blueprint.in_memory:
         # A full cache takes a little more than its limit when it is loaded, as after a restart.
         enough = has_enough_memory(RestorePoint(backup, None).source, running, model)
         engine = replace(engine, has_source_memory=enough)
     try:
-        if archive.ensure_archived_until(
-            context, driver, backup, origin.target_time
-        ) and driver.backups.restore_data(
-            engine, BackupSource.from_backup(backup), origin.target_time, service.uid
-        ):
+        source, time = BackupSource.from_backup(backup), origin.target_time
+        archived = archive.ensure_archived_until(context, driver, backup, time)
+        if archived and driver.backups.restore_data(engine, source, time, service.uid):
             running.data_id = service.uid
     except DriverError as error:
         driver.backups.discard_new_data(engine)

@@ -90,18 +90,14 @@ def _advance_login(
         bound = list_role_bindings(context, service, role)
         if overdue or all(binding.status.credential_version == login.version for binding in bound):
             # An empty `set-on` has the next step take the old password from the engine.
-            patch_engine_secret(
-                context,
-                service,
-                {secret_key(role, "previous"): None, secret_key(role, "set-on"): ""},
-            )
+            changes = {secret_key(role, "previous"): None, secret_key(role, "set-on"): ""}
+            patch_engine_secret(context, service, changes)
         return False
     # A replica that took over, or restored data, may be older than the last rotation.
     primary = _primary_identity(service)
     if secrets.get(secret_key(role, "set-on"), primary) != primary:
-        if context.driver_for(service).logins.set_password(
-            engine, login, secrets[secret_key(role)]
-        ):
+        password = secrets[secret_key(role)]
+        if context.driver_for(service).logins.set_password(engine, login, password):
             patch_engine_secret(context, service, {secret_key(role, "set-on"): primary})
         return False
     return True

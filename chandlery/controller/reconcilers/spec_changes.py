@@ -47,11 +47,8 @@ def reconcile(
     if get_backup_policy(service) and not was_backed_up:
         status.backups_resumed = service.metadata.generation
     try:
-        _request_operations(
-            context,
-            service,
-            [*_version_changes(service, blueprint), *_apply_or_defer_settings(context, service)],
-        )
+        wanted = _version_changes(service, blueprint) + _apply_or_defer_settings(context, service)
+        _request_operations(context, service, wanted)
     except RefusedError as refused:
         return refused
     status.accepted_generation = service.metadata.generation
@@ -76,9 +73,8 @@ def _apply_or_defer_settings(
     running, field = status.effective_configuration, f"parameters.{driver.blueprint.settings_path}"
     assert running is not None
     declared = engine_settings.declared_settings(running.parameters, driver.blueprint)
-    edited = engine_settings.changed_keys(running.settings, declared) - set(
-        status.overridden_settings
-    )
+    edited = engine_settings.changed_keys(running.settings, declared)
+    edited -= set(status.overridden_settings)
     if not service.provisioned:
         running.settings = declared
         return []
@@ -97,11 +93,8 @@ def _apply_or_defer_settings(
             raise refusal(Reason.PARAMETER_SCHEMA_REJECTED, problem, field)
         running.settings = immediate
     request = engine_settings.build_request(declared, deferred)
-    return (
-        [_pending_change(service, field, OperationType.UPDATE_PARAMETERS, request)]
-        if deferred
-        else []
-    )
+    type_ = OperationType.UPDATE_PARAMETERS
+    return [_pending_change(service, field, type_, request)] if deferred else []
 
 
 def _settings_problem(
@@ -165,18 +158,13 @@ def _report_pending_changes(service: ManagedService) -> None:
     fields = " and ".join(f"spec.{change.field}" for change in service.status.pending_changes)
     if not fields:
         service.status.remove_condition(ServiceCondition.CHANGES_PENDING)
-    elif _lacks_window(service):
-        message = (
-            f"The edit of {fields} needs a maintenance window, or maintenance.applyImmediately."
-        )
-        service.set_condition(
-            ServiceCondition.CHANGES_PENDING, True, Reason.MAINTENANCE_WINDOW_REQUIRED, message
-        )
-    else:
-        message = f"The edit of {fields} waits for its operation."
-        service.set_condition(
-            ServiceCondition.CHANGES_PENDING, True, Reason.PENDING_COMMIT, message
-        )
+        return
+    reason, detail = Reason.PENDING_COMMIT, "waits for its operation"
+    if _lacks_window(service):
+        reason = Reason.MAINTENANCE_WINDOW_REQUIRED
+        detail = "needs a maintenance window, or maintenance.applyImmediately"
+    message = f"The edit of {fields} {detail}."
+    service.set_condition(ServiceCondition.CHANGES_PENDING, True, reason, message)
 
 
 def _build_operation(service: ManagedService, change: PendingChange) -> ServiceOperation:

@@ -39,14 +39,8 @@ def _update_pressure_condition(
     reading: MetricReading,
 ) -> None:
     assert reading.limit is not None
-    before = next(
-        (
-            warning.level
-            for warning in pressure.pressure_warnings(service)
-            if warning.watched is watched
-        ),
-        0,
-    )
+    warnings = pressure.pressure_warnings(service)
+    before = next((warning.level for warning in warnings if warning.watched is watched), 0)
     level = pressure.pressure_level(max(reading.by_member.values()), reading.limit, before)
     limit = format_bytes(int(reading.limit)) if metric.unit == "bytes" else f"{reading.limit:g}"
     if not level:

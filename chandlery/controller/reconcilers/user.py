@@ -130,9 +130,8 @@ def _ensure_login(context: ControllerContext, user: ServiceUser, service: Manage
     engine, role, username = load_engine(context, service), user.role, user.spec.username
     owner = engine.secrets.get(secret_key(role, "holder"))
     if owner != user.uid:
-        if owner in {
-            other.uid for other in context.store.list_by_key(ServiceUser, _service_key(user))
-        }:
+        users = context.store.list_by_key(ServiceUser, _service_key(user))
+        if owner in {other.uid for other in users}:
             raise refusal(Reason.NAME_TAKEN, f"The service already has a login {username}.")
         entries = passwords.login_entries(role, password=passwords.generate(), holder=user.uid)
         patch_engine_secret(context, service, {**passwords.login_removal_patch(role), **entries})
@@ -142,11 +141,8 @@ def _ensure_login(context: ControllerContext, user: ServiceUser, service: Manage
         engine, username, password, user.spec.access
     ):
         raise waiting
-    patch_engine_secret(
-        context,
-        service,
-        passwords.login_entries(role, role=role, username=username, access=user.spec.access),
-    )
+    entries = passwords.login_entries(role, role=role, username=username, access=user.spec.access)
+    patch_engine_secret(context, service, entries)
 
 
 def _service_key(user: ServiceUser) -> ObjectKey:
@@ -154,15 +150,10 @@ def _service_key(user: ServiceUser) -> ObjectKey:
 
 
 def _find_binding(context: ControllerContext, user: ServiceUser) -> ServiceBinding | None:
-    bindings = context.store.list_by_key(ServiceBinding, _service_key(user))
-    return next(
-        (
-            binding
-            for binding in bindings
-            if binding.metadata.labels.get(Label.USER_UID) == user.uid
-        ),
-        None,
-    )
+    for binding in context.store.list_by_key(ServiceBinding, _service_key(user)):
+        if binding.metadata.labels.get(Label.USER_UID) == user.uid:
+            return binding
+    return None
 
 
 def _ensure_binding(
@@ -195,13 +186,8 @@ def _finalize(
     retained: ManagedService | None,
 ) -> None:
     """Drops the login, and removes the finalizer only once the login no longer works."""
-    if (
-        retained
-        and user.uid
-        in passwords.user_uids_by_username(
-            retained_engines.read_secrets(context, retained)
-        ).values()
-    ):
+    secrets = retained_engines.read_secrets(context, retained) if retained else {}
+    if user.uid in passwords.user_uids_by_username(secrets).values():
         raise refusal(Reason.DELETING, "The user is removed once the retained engine takes writes.")
     if service and service.uid == user.service_uid and service.placed and service.provisioned:
         engine = load_engine(context, service)

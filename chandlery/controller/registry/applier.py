@@ -116,9 +116,8 @@ class ObjectApplier:
 
     def _check_ownership(self, entry: TemplateEntry, live: Json) -> None:
         """Refuses to adopt an object just because its name matches: adopted objects get deleted."""
-        if ownership.belongs_to_tenant(live, self.tenant) or ownership.was_orphaned_by(
-            live, self.tenant
-        ):
+        tenant = self.tenant
+        if ownership.belongs_to_tenant(live, tenant) or ownership.was_orphaned_by(live, tenant):
             return
         if owner := ownership.owning_tenant(live):
             raise OwnershipConflictError(f"The object belongs to the Tenant {owner[1]}.")
@@ -137,9 +136,8 @@ class ObjectApplier:
             if not managers:
                 raise
             if managers != {FIELD_MANAGER}:
-                raise OwnershipConflictError(
-                    f"Somebody else has changed the object. {error}"
-                ) from error
+                message = f"Somebody else has changed the object. {error}"
+                raise OwnershipConflictError(message) from error
         # The conflict is only with our own earlier merges and updates.
         return self.cluster.apply(wanted, force=True, api=api)
 

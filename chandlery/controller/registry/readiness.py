@@ -72,9 +72,8 @@ def _check_daemon_set(live: Json) -> ResourceReadiness:
 
 def _check_job(live: Json) -> ResourceReadiness:
     if _is_true(live, "Failed"):
-        return TenantResourceState.FAILED, _condition(live, "Failed").get(
-            "message"
-        ) or "The Job has failed."
+        message = _condition(live, "Failed").get("message")
+        return TenantResourceState.FAILED, message or "The Job has failed."
     enough = _status_count(live, "succeeded") >= (get_path(live, "spec.completions") or 1)
     return _ready_if(_is_true(live, "Complete") or enough, "The Job has not finished.")
 
@@ -102,10 +101,7 @@ def _check_ready_condition(live: Json, *, ours: bool) -> ResourceReadiness:
         return _READY
     ready, generation = _condition(live, "Ready"), live["metadata"].get("generation")
     if not ready or ready.get("observedGeneration", generation) != generation:
-        return (
-            TenantResourceState.PROGRESSING,
-            "No controller has reported on this version yet.",
-        )
+        return TenantResourceState.PROGRESSING, "No controller has reported on this version yet."
     message = str(ready.get("message") or "The object is not ready yet.")
     if ours and get_path(live, "status.phase") in ("Rejected", "Failed"):
         return TenantResourceState.FAILED, message

@@ -2,12 +2,8 @@
 
 from contextlib import suppress
 
-from chandlery.adapters.kube.builtin import (
-    ROLE_BINDING,
-    SERVICE_ACCOUNT,
-    get_api_type,
-    make_manifest,
-)
+from chandlery.adapters.kube import builtin
+from chandlery.adapters.kube.builtin import ROLE_BINDING, SERVICE_ACCOUNT, make_manifest
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.names import MANAGER, REGISTRY_SERVICE_ACCOUNT, Label
@@ -25,29 +21,15 @@ def impersonate(cluster: Cluster, project: str) -> Cluster:
 
 def ensure(cluster: Cluster, project: str) -> None:
     metadata = {"namespace": project, "labels": {Label.MANAGED_BY: MANAGER}}
-    wanted = [
-        make_manifest(
-            SERVICE_ACCOUNT,
-            metadata | {"name": REGISTRY_SERVICE_ACCOUNT},
-            automountServiceAccountToken=False,
-        ),
-        *(
-            make_manifest(
-                ROLE_BINDING,
-                metadata | {"name": f"{role}-for-registries"},
-                roleRef={"apiGroup": ROLE_BINDING.group, "kind": "ClusterRole", "name": role},
-                subjects=[
-                    {
-                        "kind": "ServiceAccount",
-                        "name": REGISTRY_SERVICE_ACCOUNT,
-                        "namespace": project,
-                    }
-                ],
-            )
-            for role in _CLUSTER_ROLES
-        ),
-    ]
+    account = metadata | {"name": REGISTRY_SERVICE_ACCOUNT}
+    subject = {"kind": "ServiceAccount", "name": REGISTRY_SERVICE_ACCOUNT, "namespace": project}
+    wanted = [make_manifest(SERVICE_ACCOUNT, account, automountServiceAccountToken=False)]
+    for role in _CLUSTER_ROLES:
+        binding = metadata | {"name": f"{role}-for-registries"}
+        role_ref = {"apiGroup": ROLE_BINDING.group, "kind": "ClusterRole", "name": role}
+        wanted.append(make_manifest(ROLE_BINDING, binding, roleRef=role_ref, subjects=[subject]))
     for manifest in wanted:
-        if cluster.find(get_api_type(manifest), manifest["metadata"]["name"], project) is None:
+        api, name = builtin.get_api_type(manifest), manifest["metadata"]["name"]
+        if cluster.find(api, name, project) is None:
             with suppress(AlreadyExistsError):
                 cluster.create(manifest)

@@ -28,26 +28,17 @@ from chandlery.contract.rules.registry.retention import newly_retained
 from chandlery.controller.cache import ObjectKey, reconcile_key
 from chandlery.controller.call_results import SyncResult
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.registry import service_account
+from chandlery.controller.registry import service_account, sync_plan
 from chandlery.controller.registry.dropped_resources import find_dropped_resources
-from chandlery.controller.registry.sync_plan import (
-    ResourceLoss,
-    SyncPlan,
-    TenantWrite,
-    check_removal_limit,
-    get_registry_name,
-    plan_sync,
-    sync_annotations,
-)
+from chandlery.controller.registry.sync_plan import ResourceLoss, SyncPlan, TenantWrite
 
 
 def tenants_by_name(context: ControllerContext, project: str) -> dict[str, Json]:
-    tenants = (
-        tenant
+    return {
+        tenant["metadata"]["name"]: tenant
         for tenant in context.store.list_raw(Tenant.API)
         if tenant["metadata"]["namespace"] == project
-    )
-    return {tenant["metadata"]["name"]: tenant for tenant in tenants}
+    }
 
 
 def run(
@@ -59,7 +50,7 @@ def run(
     try:
         active = rows.active_rows(registry.spec, read_table(_build_query(context, registry)))
         existing = tenants_by_name(context, registry.namespace)
-        plan = plan_sync(registry, templates, invalid, active, existing)
+        plan = sync_plan.plan_sync(registry, templates, invalid, active, existing)
         if templates:
             service_account.ensure(context.store.cluster, registry.namespace)
         deleting: list[TenantWrite] = []
@@ -73,7 +64,7 @@ def run(
                 else:
                     _write_tenant(context, registry, write, spec)
         propagate_retain_policy(context, ObjectKey.for_object(registry), templates)
-        held = check_removal_limit(plan, registry, utc_now())
+        held = sync_plan.check_removal_limit(plan, registry, utc_now())
         for write in () if held else deleting:
             _check_unchanged(context, registry, templates)
             # Rendered again: thousands of specs would not fit in memory.
@@ -180,7 +171,7 @@ def _write_tenant(
     name = rows.tenant_name(row.uid, template.name)
     managed = {
         "labels": {TenantKey.REGISTRY: registry.name, TenantKey.UID: row.uid},
-        "annotations": sync_annotations(template, row),
+        "annotations": sync_plan.sync_annotations(template, row),
         "ownerReferences": [controller_reference(registry)],
     }
     if write.existing is None:
@@ -200,7 +191,7 @@ def propagate_retain_policy(
 ) -> None:
     """Copies `Retain` to Tenants with an inactive or invalid row: they may outlive the template."""
     tenants = tenants_by_name(context, registry.namespace).values()
-    owned = (tenant for tenant in tenants if get_registry_name(tenant) == registry.name)
+    owned = (tenant for tenant in tenants if sync_plan.get_registry_name(tenant) == registry.name)
     for tenant, paths in newly_retained(owned, templates):
         _patch_tenant(context, tenant, dict.fromkeys(paths, EntryDeletionPolicy.RETAIN))
 

@@ -13,7 +13,8 @@ from chandlery.adapters.kube.errors import (
 )
 from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.contract.kinds import Tenant, TenantRegistry
-from chandlery.contract.kinds.tenant import TenantResource, TenantResourceState
+from chandlery.contract.kinds.tenant import TenantResource
+from chandlery.contract.kinds.tenant import TenantResourceState as State
 from chandlery.contract.kinds.tenant_template import TemplateEntry
 from chandlery.contract.meta import ApiType, Json, utc_now
 from chandlery.contract.rules.registry import ownership
@@ -67,9 +68,8 @@ def _converge(
     row = RegistryRow.from_tenant(tenant.spec.uid, tenant.metadata.annotations)
     variables = row.variables(tenant.registry, tenant.spec.template_ref)
     wanted = [_render_entry(applier, entry, variables) for entry in entries]
-    _carry_over_status(
-        wanted, before, same_spec=tenant.status.observed_generation == tenant.metadata.generation
-    )
+    same_spec = tenant.status.observed_generation == tenant.metadata.generation
+    _carry_over_status(wanted, before, same_spec=same_spec)
     identities = {desired.child.identity for desired in wanted}
     unwanted = [child for child in before if child.name and child.identity not in identities]
     mark_retained(unwanted, entries, [desired.child for desired in wanted])
@@ -77,7 +77,7 @@ def _converge(
     if all(desired.manifest for desired in wanted):
         unwanted = cleanup.remove_children(applier, unwanted, "RemovedFromTemplate")
     for child in unwanted:
-        child.state, child.since = TenantResourceState.REMOVING, child.since or utc_now()
+        child.state, child.since = State.REMOVING, child.since or utc_now()
     tenant.status.resources = [*(desired.child for desired in wanted), *unwanted]
     if identities - {child.identity for child in before}:
         # Listed before it is made, so that a crash leaves nothing that would never be removed.
@@ -89,9 +89,9 @@ def _converge(
         except (ConflictError, AlreadyExistsError):
             raced = True
         except OwnershipConflictError as error:
-            _set_child_state(desired, (TenantResourceState.CONFLICTED, str(error)))
+            _set_child_state(desired, (State.CONFLICTED, str(error)))
         except ChandleryError as error:
-            _set_child_state(desired, (TenantResourceState.FAILED, _format_error(error)))
+            _set_child_state(desired, (State.FAILED, _format_error(error)))
     _save_status(context, tenant)
     delays = [*map(_requeue_delay, wanted), *map(cleanup.requeue_delay, unwanted)]
     return REQUEUE_SOON if raced else min(delays, default=_RESYNC_SECONDS)
@@ -138,7 +138,7 @@ def _carry_over_status(
             child.message = f"This is the same object as {first_id}."
         if earlier := previous.get((child.identity, "" if child.name else child.id)):
             child.applied, child.since = earlier.applied, earlier.since if same_spec else None
-            if desired.manifest and same_spec and earlier.state is not TenantResourceState.REMOVING:
+            if desired.manifest and same_spec and earlier.state is not State.REMOVING:
                 child.state, child.message = earlier.state, earlier.message
 
 
@@ -150,13 +150,13 @@ def _apply_entry(
 ) -> ResourceReadiness:
     entry, child, api, manifest = desired.entry, desired.child, desired.api, desired.manifest
     if api is None or manifest is None:
-        return TenantResourceState.FAILED, child.message
+        return State.FAILED, child.message
     tenant = applier.tenant
     needed = (other.child for other in others if other.entry.id in entry.depend_ids)
     unready = ", ".join(
-        dependency.id for dependency in needed if dependency.state is not TenantResourceState.READY
+        dependency.id for dependency in needed if dependency.state is not State.READY
     )
-    waiting = TenantResourceState.WAITING, f"Waiting for {unready}."
+    waiting = State.WAITING, f"Waiting for {unready}."
     if unready and not child.applied:
         return waiting
     fingerprints = context.tenant_tracker.applied_fingerprints.setdefault(
@@ -169,10 +169,7 @@ def _apply_entry(
             applier.cluster, tenant.namespace, api, child.namespace, enqueue
         )
         if live and "deletionTimestamp" in live["metadata"]:
-            return (
-                TenantResourceState.PROGRESSING,
-                "The object is being deleted, and is then created again.",
-            )
+            return State.PROGRESSING, "The object is being deleted, and is then created again."
         if live is None or fingerprints.get(entry.id) != fingerprint(entry, manifest, live):
             if unready:
                 # A change to Retain must not wait: the garbage collector would not.
@@ -180,45 +177,30 @@ def _apply_entry(
                     applier.mark_owned(api, manifest, live)
                 return waiting
             if live is None:  # What was ready was another object.
-                child.state = TenantResourceState.WAITING
+                child.state = State.WAITING
             live = applier.write(api, entry, manifest, live)
             fingerprints[entry.id] = fingerprint(entry, manifest, live)
     child.applied = True
-    once = entry.creation_policy == "Once" and child.state is TenantResourceState.READY
-    return (
-        (TenantResourceState.READY, "")
-        if once or not entry.wait_for_ready
-        else evaluate_readiness(live)
-    )
+    once = entry.creation_policy == "Once" and child.state is State.READY
+    return (State.READY, "") if once or not entry.wait_for_ready else evaluate_readiness(live)
 
 
 def _set_child_state(desired: DesiredObject, readiness: ResourceReadiness) -> None:
     child, (state, message) = desired.child, readiness
-    child.since = (
-        None
-        if state in (TenantResourceState.READY, TenantResourceState.WAITING)
-        else child.since or utc_now()
-    )
+    child.since = None if state in (State.READY, State.WAITING) else child.since or utc_now()
     timeout = desired.entry.timeout_seconds
-    if (
-        state is TenantResourceState.PROGRESSING
-        and child.since
-        and cleanup.age_seconds(child) >= timeout
-    ):
-        state, message = (
-            TenantResourceState.FAILED,
-            f"The object was not ready within {timeout} s. {message}",
-        )
+    if state is State.PROGRESSING and child.since and cleanup.age_seconds(child) >= timeout:
+        state, message = State.FAILED, f"The object was not ready within {timeout} s. {message}"
     child.state, child.message = state, sanitize_text(message)
 
 
 def _requeue_delay(desired: DesiredObject) -> float:
     child = desired.child
-    if child.state is TenantResourceState.PROGRESSING:
+    if child.state is State.PROGRESSING:
         return max(
             min(desired.entry.timeout_seconds - cleanup.age_seconds(child), _MAX_RETRY_SECONDS), 1
         )
-    if child.state in (TenantResourceState.FAILED, TenantResourceState.CONFLICTED):
+    if child.state in (State.FAILED, State.CONFLICTED):
         return min(1 + cleanup.age_seconds(child) / 2, _MAX_RETRY_SECONDS)
     return _RESYNC_SECONDS
 

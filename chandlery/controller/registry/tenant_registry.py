@@ -63,9 +63,8 @@ def _validate_template(template: TenantTemplate, registry: TenantRegistry | None
     status, generation = template.status, template.metadata.generation
     if registry and status.is_true(VALID) and status.observed_generation == generation:
         return
-    problems = [str(problem) for problem in template_problems(template.spec, SANDBOX.check_syntax)][
-        :_MAX_REPORTED_PROBLEMS
-    ]
+    found = list(template_problems(template.spec, SANDBOX.check_syntax))
+    problems = [str(problem) for problem in found[:_MAX_REPORTED_PROBLEMS]]
     if registry is None:
         problems.insert(0, f"The project has no TenantRegistry {template.spec.registry_id}.")
     reason = Reason.VALIDATION_FAILED if problems else Reason.VALIDATION_PASSED

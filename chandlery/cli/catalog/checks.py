@@ -16,11 +16,8 @@ _UPDATE_HINT = "Run `chandlery catalog check --update`."
 class CatalogCheckError(ChandleryError):
     def __init__(self, findings: list[CatalogFinding]) -> None:
         unique = sorted(set(findings))
-        super().__init__(
-            "\n".join(
-                [f"{format_count(len(unique), 'problem')} in the catalog.", *map(str, unique)]
-            )
-        )
+        heading = f"{format_count(len(unique), 'problem')} in the catalog."
+        super().__init__("\n".join([heading, *map(str, unique)]))
 
 
 def render_and_validate(folder: Path, cluster: str) -> tuple[list[Json], SourceMap]:
@@ -47,10 +44,8 @@ def check_catalog(folder: Path, *, update: bool = False) -> dict[str, list[Json]
         for manifest in manifests:
             if row := lock.build_entry(cluster, manifest):
                 rows.append(row)
-                problem = _check_revision(row, recorded, locked, update=update)
-                findings += (
-                    [sources.locate(manifest, ["spec", "revision"], problem)] if problem else []
-                )
+                if problem := _check_revision(row, recorded, locked, update=update):
+                    findings.append(sources.locate(manifest, ["spec", "revision"], problem))
     if findings := findings or ([] if update else list(_check_sizing_table(folder, rendered))):
         raise CatalogCheckError(findings)
     if update:

@@ -34,10 +34,8 @@ def build_entry(cluster: str, manifest: Json) -> LockEntry | None:
 def read(folder: Path) -> list[LockEntry]:
     if not (folder / FILE).exists():
         return []
-    rows = []
-    for number, line in enumerate(
-        (folder / FILE).read_text("utf-8-sig", "replace").splitlines(), 1
-    ):
+    rows, text = [], (folder / FILE).read_text("utf-8-sig", "replace")
+    for number, line in enumerate(text.splitlines(), 1):
         if line.strip() and not line.lstrip().startswith("#"):
             if (row := _parse_entry(line)) is None:
                 raise ChandleryError(
@@ -59,10 +57,8 @@ def read_git_history(folder: Path) -> Iterator[LockEntry]:
             errors="replace",
             check=False,
         )
-        yield from filter(
-            None,
-            (_parse_entry(line[1:]) for line in log.stdout.splitlines() if line.startswith("+")),
-        )
+        added = (line[1:] for line in log.stdout.splitlines() if line.startswith("+"))
+        yield from filter(None, map(_parse_entry, added))
 
 
 def write(folder: Path, rows: Iterable[LockEntry]) -> None:
@@ -73,8 +69,5 @@ def write(folder: Path, rows: Iterable[LockEntry]) -> None:
 
 def _parse_entry(line: str) -> LockEntry | None:
     words = line.strip().rsplit(maxsplit=4)
-    return (
-        LockEntry(*words)
-        if len(words) == len(LockEntry._fields) and words[-1].startswith("sha256:")
-        else None
-    )
+    complete = len(words) == len(LockEntry._fields) and words[-1].startswith("sha256:")
+    return LockEntry(*words) if complete else None

@@ -16,14 +16,13 @@ def describe_withdrawn_offers(
     """Compares the cluster's objects with those that a dry run of `apply` returned."""
     before, after = _build_catalog(live), _build_catalog([*live, *applied])
     no_longer = "is no longer" if done else "would no longer be"
+    still_offered = _offered_plans_by_family(after)
     for family, (title, plans) in _offered_plans_by_family(before).items():
         lost: dict[str, list[str]] = defaultdict(list)
         for name in plans:
             if cause := _unavailable_reason(after.plans[name], after):
                 lost[cause].append(name)
-        if sum(map(len, lost.values())) == len(plans) and family not in _offered_plans_by_family(
-            after
-        ):
+        if sum(map(len, lost.values())) == len(plans) and family not in still_offered:
             yield f"{title} {no_longer} offered."
         elif lost:
             yield f"{title} {no_longer} offered on some plans."
@@ -69,8 +68,6 @@ def _build_catalog(objects: list[Json]) -> CatalogSnapshot:
     )
     for plane in catalog.planes:
         # A dry run keeps the old status, from which the controller would drop these families.
-        bundles = plane.status.bundles
-        plane.status.bundles = [
-            bundle for bundle in bundles if bundle.family in plane.spec.families
-        ]
+        status, families = plane.status, plane.spec.families
+        status.bundles = [bundle for bundle in status.bundles if bundle.family in families]
     return catalog

@@ -42,12 +42,8 @@ class _PlannedApply:
     @property
     def reuses_revision(self) -> bool:
         changed = {change.label for change in self.changes if change.label.startswith("spec.")}
-        return (
-            self.exists
-            and "revision" in self.manifest["spec"]
-            and bool(changed)
-            and "spec.revision" not in changed
-        )
+        has_revision = self.exists and "revision" in self.manifest["spec"]
+        return has_revision and bool(changed) and "spec.revision" not in changed
 
 
 def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[str]:
@@ -64,30 +60,22 @@ def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[st
             if get_path(service, _SERVICE_REFERENCE_PATHS[kind]) == object_name
         }
         touched |= users
-        yield (
-            f"~ {step} ({format_count(len(users), 'running service')})"
-            if step.exists
-            else f"+ {step}"
-        )
-        yield from (
-            f"    {change.label}: {change.before} -> {change.after}" for change in step.changes
-        )
+        affected = format_count(len(users), "running service")
+        yield f"~ {step} ({affected})" if step.exists else f"+ {step}"
+        for change in step.changes:
+            yield f"    {change.label}: {change.before} -> {change.after}"
         if step.reuses_revision:
             yield "    Its revision is unchanged, so apply will refuse it."
     wanted, live = set(map(format_kind_and_name, manifests)), live_catalog.read(cluster)
-    yield from (
-        f"= {label} is only on the cluster, and stays"
-        for label in map(format_kind_and_name, live)
-        if label not in wanted
-    )
+    for label in map(format_kind_and_name, live):
+        if label not in wanted:
+            yield f"= {label} is only on the cluster, and stays"
     yield from describe_withdrawn_offers(live, [step.dry_run_result for step in steps], done=False)
     if not steps:
         yield "Nothing would change."
     else:
-        yield (
-            f"{format_count(len(steps), 'object')} would change,"
-            f" touching {format_count(len(touched), 'running service')}."
-        )
+        affected = format_count(len(touched), "running service")
+        yield f"{format_count(len(steps), 'object')} would change, touching {affected}."
         yield "Services keep their pinned revisions until a provider moves them."
 
 
@@ -122,17 +110,10 @@ def _plan_applies(cluster: Cluster, manifests: list[Json]) -> list[_PlannedApply
 
 
 def _comparable_content(stored: Json) -> Json:
-    metadata = stored["metadata"]
-    annotations = {
-        key: value
-        for key, value in metadata.get("annotations", {}).items()
-        if key != Annotation.SHIPPED
-    }
-    return {
-        "labels": metadata.get("labels"),
-        "annotations": annotations,
-        "spec": stored.get("spec"),
-    }
+    labels = stored["metadata"].get("labels")
+    annotations = dict(stored["metadata"].get("annotations", {}))
+    annotations.pop(Annotation.SHIPPED, None)
+    return {"labels": labels, "annotations": annotations, "spec": stored.get("spec")}
 
 
 def _choose_cluster(folder: Path, name: str | None) -> str:

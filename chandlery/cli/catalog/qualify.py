@@ -95,11 +95,7 @@ class PlanQualification:
             with self._step("Rotate the password"):
                 self._run_operation(source, OperationType.ROTATE_CREDENTIALS)
         with self._step("Read the row"):
-            login = (
-                self._bind(self._copy_name)
-                if restores
-                else self._read_credentials(self._source_name)
-            )
+            login = self._bind(self._copy_name) if restores else self._read_credentials(source.name)
             if (rows := self._marker.read(login)) != [word]:
                 holder = "The copy" if restores else "The service"
                 raise ChandleryError(f"{holder} holds {rows}, but {word} was written.")
@@ -132,9 +128,8 @@ class PlanQualification:
         spec = {"serviceRef": {"name": service.name}, "serviceUID": service.uid, "type": type_}
         # Whoever may approve operations has to sign their own.
         signed = {Annotation.REQUESTED_BY: self._cluster.whoami()}
-        self._create(
-            ServiceOperation, name, spec | {"idempotencyKey": name} | fields, annotations=signed
-        )
+        request = spec | {"idempotencyKey": name} | fields
+        self._create(ServiceOperation, name, request, annotations=signed)
         operation = self._wait_for(
             ServiceOperation,
             name,
@@ -155,9 +150,8 @@ class PlanQualification:
             deadline = time.monotonic() + self._timeout_seconds
             for name in names:
                 while manifest := self._cluster.find(ManagedService.API, name, self._project):
-                    self._sleep_or_time_out(
-                        deadline, f"{name}: {ManagedService.parse(manifest).status_message}"
-                    )
+                    message = ManagedService.parse(manifest).status_message
+                    self._sleep_or_time_out(deadline, f"{name}: {message}")
 
     def _cancel(self, name: str) -> None:
         with suppress(NotFoundError):

@@ -65,11 +65,8 @@ def create_catalog(folder: Path, cluster: str, live: list[Json]) -> list[str]:
     (folder / "hooks" / "pre-push").chmod(0o755)
     lines = [f"Made a catalog in {folder}. Its one cluster is clusters/{cluster}."]
     if live:
-        model = (
-            SHIPPED_CATALOG_DIR
-            / "clusters"
-            / (EMBEDDED_CLUSTER if cluster == EXAMPLE_CLUSTER else cluster)
-        )
+        shipped = EMBEDDED_CLUSTER if cluster == EXAMPLE_CLUSTER else cluster
+        model = SHIPPED_CATALOG_DIR / "clusters" / shipped
         components = yaml.safe_load((model / "kustomization.yaml").read_text("utf-8"))["components"]
         live_catalog.write_kustomization(folder, cluster, components, live)
     try:
@@ -88,10 +85,8 @@ def _install_hook(folder: Path) -> str:
 
     # A repository that was there before may have hooks of its own.
     if not shutil.which("git") or git("rev-parse", "--git-dir").returncode == 0:
-        return (
-            "To check each push, have your repository's pre-push"
-            f" hook run {folder / 'hooks/pre-push'}."
-        )
+        hook = folder / "hooks/pre-push"
+        return f"To check each push, have your repository's pre-push hook run {hook}."
     git("init", "--quiet")
     git("config", "core.hooksPath", "hooks")
     return (

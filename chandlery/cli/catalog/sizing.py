@@ -24,22 +24,15 @@ def render_table(rendered: Mapping[str, list[Json]]) -> str:
             "| Plan | Revision | CPU | Memory | Storage | Shape |",
             "|---" * 6 + "|",
         ]
-        for plan in (
-            ManagedServicePlan.parse(manifest)
-            for manifest in manifests
-            if manifest["kind"] == ManagedServicePlan.API.kind
-        ):
-            cpu, memory, storage, *topology = map(
-                _format_bound, get_size_ranges(plan.spec).values()
-            )
+        plans = (item for item in manifests if item["kind"] == ManagedServicePlan.API.kind)
+        for plan in map(ManagedServicePlan.parse, plans):
+            ranges = get_size_ranges(plan.spec).values()
+            cpu, memory, storage, *topology = map(_format_bound, ranges)
             cells = [plan.name, plan.spec.revision, cpu, memory, storage, ", ".join(topology)]
             lines.append(f"| {' | '.join(cells)} |")
     return "\n".join([*lines, ""])
 
 
 def _format_bound(bound: SizeRange) -> str:
-    return (
-        bound.default_display
-        if bound.fixed
-        else f"{bound.default_display} ({bound.hint.rstrip('.')})"
-    )
+    hint = "" if bound.fixed else f" ({bound.hint.rstrip('.')})"
+    return bound.default_display + hint

@@ -61,9 +61,8 @@ class SourceMap:
             score = len(path) + 1 if exact else -2 if fragment.patch else depth
             if score >= best[0]:
                 best = (score, fragment.file, fragment.first_line + line)
-        return CatalogFinding(
-            self._relative_path(best[1]), best[2], f"{'/'.join(identity)}: {message}"
-        )
+        _, file, line = best
+        return CatalogFinding(self._relative_path(file), line, f"{'/'.join(identity)}: {message}")
 
     def locate_at_root(self, message: str) -> CatalogFinding:
         return CatalogFinding(self._relative_path(self._root_kustomization), 1, message)
@@ -87,9 +86,8 @@ class SourceMap:
                     self._read_entry(file, path, patch=True)
                 elif isinstance(inline := _get_child(patch, "patch"), yaml.ScalarNode):
                     first_line = inline.start_mark.line + (2 if inline.style in ("|", ">") else 1)
-                    for node in self._parse(
-                        file, inline.value.encode(errors="surrogatepass"), first_line
-                    ):
+                    text = inline.value.encode(errors="surrogatepass")
+                    for node in self._parse(file, text, first_line):
                         self._add_patch(file, node, first_line)
 
     def _read_entry(self, file: Path, entry: yaml.Node, *, patch: bool) -> None:
@@ -110,9 +108,8 @@ class SourceMap:
             return
         for step in node.value:
             if (path := _get_child(step, "path")) and (value := _get_child(step, "value")):
-                self._fragments.append(
-                    _Fragment(file, value, True, tuple(str(path.value).split("/")[1:]), first_line)
-                )
+                root = tuple(str(path.value).split("/")[1:])
+                self._fragments.append(_Fragment(file, value, True, root, first_line))
 
     def _read_documents(self, file: Path) -> list[yaml.Node]:
         if file in self._visited_files or not file.is_file():
@@ -127,9 +124,8 @@ class SourceMap:
         try:
             depth = 0
             for event in yaml.parse(text, yaml.SafeLoader):
-                depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
-                    event, yaml.CollectionEndEvent
-                )
+                depth += isinstance(event, yaml.CollectionStartEvent)
+                depth -= isinstance(event, yaml.CollectionEndEvent)
                 if depth > _MAX_DEPTH:
                     line = first_line + (event.start_mark.line if event.start_mark else 0)
                     self._report(file, line, f"The YAML nests more than {_MAX_DEPTH} deep.")

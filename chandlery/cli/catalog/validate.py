@@ -44,19 +44,16 @@ def validate_manifests(manifests: list[Json], sources: SourceMap) -> list[Catalo
     blueprints = blueprints_for_driver(next(drivers, "local"))
     for manifest, resource in valid:
         for field, message in _semantic_problems(resource, names, families, blueprints):
-            findings.append(
-                sources.locate(manifest, ["spec", *field.split(".")], f"spec.{field}: {message}")
-            )
+            path = ["spec", *field.split(".")]
+            findings.append(sources.locate(manifest, path, f"spec.{field}: {message}"))
     return findings
 
 
 def _schema_problems(manifest: Json) -> Iterator[SchemaProblem]:
     kind = CATALOG_KINDS.get(manifest["kind"])
     if kind is None or manifest.get("apiVersion") != kind.API.api_version:
-        yield (
-            ["kind"],
-            f"A catalog holds only {', '.join(CATALOG_KINDS)}, of {KINDS[0].API.api_version}.",
-        )
+        kinds = ", ".join(CATALOG_KINDS)
+        yield ["kind"], f"A catalog holds only {kinds}, of {KINDS[0].API.api_version}."
         return
     if not all(map(is_dns_label, str(manifest["metadata"]["name"]).split("."))):
         yield ["metadata", "name"], "A name has lowercase letters, digits, hyphens and dots."
@@ -67,15 +64,11 @@ def _schema_problems(manifest: Json) -> Iterator[SchemaProblem]:
 
 @cache
 def _validator(kind: type[Resource]) -> SchemaValidator:
-    schema = _forbid_unknown_fields(
-        build_crd(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
-    )
-    annotations = _STRING_MAP_SCHEMA | {
-        "properties": {Annotation.CONSOLE: {"enum": ["enabled", "disabled"]}}
-    }
-    schema["properties"]["metadata"] = {
-        "properties": {"labels": _STRING_MAP_SCHEMA, "annotations": annotations}
-    }
+    version = build_crd(kind)["spec"]["versions"][0]
+    schema = _forbid_unknown_fields(version["schema"]["openAPIV3Schema"])
+    known = {"properties": {Annotation.CONSOLE: {"enum": ["enabled", "disabled"]}}}
+    metadata = {"labels": _STRING_MAP_SCHEMA, "annotations": _STRING_MAP_SCHEMA | known}
+    schema["properties"]["metadata"] = {"properties": metadata}
     return SchemaValidator(json.dumps(DRAFT_4 | schema))
 
 
@@ -88,12 +81,8 @@ def _forbid_unknown_fields(node: Json) -> Json:
     if node.get("x-kubernetes-int-or-string"):
         node["type"] = ["integer", "string"]
     if "properties" in node and "x-kubernetes-preserve-unknown-fields" not in node:
-        node |= {
-            "properties": {
-                key: _forbid_unknown_fields(child) for key, child in node["properties"].items()
-            },
-            "additionalProperties": False,
-        }
+        fields = {key: _forbid_unknown_fields(child) for key, child in node["properties"].items()}
+        node |= {"properties": fields, "additionalProperties": False}
     return node
 
 
@@ -137,13 +126,10 @@ def _semantic_problems(
             yield "classRef.name", f"This cluster has no class {plan.class_ref.name}."
         for index, name in enumerate(plan.allowed_connectivity_classes):
             if (ConnectivityClass.API.kind, name) not in names:
-                yield (
-                    f"allowedConnectivityClasses.{index}",
-                    f"This cluster has no connectivity class {name}.",
-                )
-        for problem in find_plan_problems(
-            plan, blueprints.get(families.get(plan.class_ref.name, ""))
-        ):
+                field = f"allowedConnectivityClasses.{index}"
+                yield field, f"This cluster has no connectivity class {name}."
+        blueprint = blueprints.get(families.get(plan.class_ref.name, ""))
+        for problem in find_plan_problems(plan, blueprint):
             yield problem.field, problem.message
     elif isinstance(resource, ServiceDataPlane):
         for name, budget in resource.spec.storage_budgets.items():

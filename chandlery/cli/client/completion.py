@@ -22,11 +22,8 @@ def _completer(find: Callable[[ApiClient, typer.Context], Iterable[str]]) -> Com
             names = list(find(ApiClient(current_login(), fail_fast=True), context))
         except (CliError, OSError):
             return []
-        return [
-            name
-            for name in names
-            if name.startswith(incomplete) and _SHELL_SAFE_PATTERN.fullmatch(name)
-        ]
+        safe = filter(_SHELL_SAFE_PATTERN.fullmatch, names)
+        return [name for name in safe if name.startswith(incomplete)]
 
     return complete
 
@@ -53,10 +50,8 @@ def complete_plans(api: ApiClient, context: typer.Context) -> list[str]:
 @_completer
 def complete_operations(api: ApiClient, context: typer.Context) -> Iterable[str]:
     service = context.params.get("name") or ""
-    return map(
-        operation_name,
-        _project_from_context(api, context).list_all("services", service, "operation-types"),
-    )
+    client = _project_from_context(api, context)
+    return map(operation_name, client.list_all("services", service, "operation-types"))
 
 
 @_completer

@@ -59,11 +59,8 @@ def format_monthly_price(money: Json | None) -> str:
 
 
 def format_plan_price(plan: Json) -> str:
-    return (
-        str(plan["broker"]["price"])
-        if plan["broker"]
-        else format_monthly_price(plan["monthlyEstimate"])
-    )
+    broker = plan["broker"]
+    return str(broker["price"]) if broker else format_monthly_price(plan["monthlyEstimate"])
 
 
 def format_window(window: Json | None) -> str:

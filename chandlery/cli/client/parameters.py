@@ -97,9 +97,8 @@ def _display_order(schema: Json) -> int:
 
 def _types(schema: Json) -> list[str]:
     declared = schema.get("type", [])
-    return [
-        name for name in ([declared] if isinstance(declared, str) else declared) if name != "null"
-    ]
+    names = [declared] if isinstance(declared, str) else declared
+    return [name for name in names if name != "null"]
 
 
 def _set_value(into: Json, schema: Json, key: str, text: str | None, prefix: str = "") -> None:
@@ -109,9 +108,8 @@ def _set_value(into: Json, schema: Json, key: str, text: str | None, prefix: str
     parent = next((name for name in known if key.startswith(f"{name}.")), None)
     flat = parent is None and _types(others) not in ([], ["object"])
     if key in known or "." not in key or flat:
-        into[key] = (
-            None if text is None else _parse_value(prefix + key, text, known.get(key, others))
-        )
+        field = known.get(key, others)
+        into[key] = None if text is None else _parse_value(prefix + key, text, field)
         return
     parent = parent or key.partition(".")[0]
     if not isinstance(inner := into.setdefault(parent, {}), dict):
@@ -141,6 +139,5 @@ def _parse_value(key: str, text: str, schema: Json) -> Any:
             return value
     if not types:
         return text
-    raise CliError(
-        ExitCode.USAGE, f"{key} takes {describe_accepted_values({'type': types})}, not “{text}”."
-    )
+    accepted = describe_accepted_values({"type": types})
+    raise CliError(ExitCode.USAGE, f"{key} takes {accepted}, not “{text}”.")

@@ -25,18 +25,15 @@ def wait_until_ready(project: ProjectClient, service: Json, seconds: float) -> J
     """Waits until a service is ready and has credentials, so that `env` can follow at once."""
 
     def ended(latest: Json) -> bool:
-        if latest["phase"] in ("Rejected", "Failed"):
-            raise CliError(
-                ExitCode.FAILED, f"{latest['name']} is {latest['phase']}: {latest['message']}"
-            )
+        name, phase = latest["name"], latest["phase"]
+        if phase in ("Rejected", "Failed"):
+            raise CliError(ExitCode.FAILED, f"{name} is {phase}: {latest['message']}")
         if (refusal := latest["editRefusal"]) and not latest["activity"]:
-            raise CliError(
-                ExitCode.FAILED, f"{latest['name']} runs on, but an edit was refused. {refusal}"
-            )
-        if latest["activity"] or not (latest["ready"] or latest["phase"] == "Hibernated"):
+            raise CliError(ExitCode.FAILED, f"{name} runs on, but an edit was refused. {refusal}")
+        if latest["activity"] or not (latest["ready"] or phase == "Hibernated"):
             return False
         connects = latest["ready"] and "connect" in project.rights
-        return not connects or _is_credential_delivered(project, latest["name"])
+        return not connects or _is_credential_delivered(project, name)
 
     return _require_not_deleted(service, _poll(project, "services", service, ended, seconds))
 
@@ -80,9 +77,8 @@ def wait_until_deleted(
 
 
 def _is_credential_delivered(project: ProjectClient, name: str, only: str = "") -> bool:
-    bindings = [
-        b for b in project.list_all("services", name, "bindings") if only in ("", b["name"])
-    ]
+    listed = project.list_all("services", name, "bindings")
+    bindings = [binding for binding in listed if only in ("", binding["name"])]
     if not bindings or any(binding["delivered"] for binding in bindings):
         return True
     if all(binding["reason"] in _PERMANENT_FAILURE_REASONS for binding in bindings):
@@ -126,14 +122,11 @@ def _poll(
             spent = time.monotonic() - began
             if progress != shown:
                 shown, pause = progress, _MIN_POLL_SECONDS
-                console.print(
-                    safe_text(f"{spent // 60:3.0f}:{int(spent % 60):02} ", "dim"), progress
-                )
+                elapsed = f"{spent // 60:3.0f}:{int(spent % 60):02} "
+                console.print(safe_text(elapsed, "dim"), progress)
             if spent >= seconds:
-                message = (
-                    f"Stopped waiting for {name} after {seconds:g} s. The work continues. {shown}"
-                )
-                raise CliError(ExitCode.TIMED_OUT, message)
+                message = f"Stopped waiting for {name} after {seconds:g} s. The work continues."
+                raise CliError(ExitCode.TIMED_OUT, f"{message} {shown}")
             time.sleep(min(pause, seconds - spent))
             pause = min(pause * 1.25, _MAX_POLL_SECONDS)
 

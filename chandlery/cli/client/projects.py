@@ -30,9 +30,8 @@ class ProjectClient:
         except CliError as failure:
             if failure.code is not ExitCode.NOT_FOUND or len(segments) > 1 or query:
                 raise
-            raise not_found_error(
-                "project of yours", self.name, get_names(self.api.me["projects"])
-            ) from failure
+            known = get_names(self.api.me["projects"])
+            raise not_found_error("project of yours", self.name, known) from failure
 
     def get_service(self, name: str) -> Json:
         """Returns the service of that name, or else the retained engine of that name."""
@@ -88,9 +87,7 @@ def resolve_project(project: str | None, api: ApiClient | None = None) -> Projec
 def find_deletion_refusal(service: Json) -> Json | None:
     """Returns the condition that says why the service was not deleted, if it holds."""
     holding = (condition for condition in service["conditions"] if condition["status"] == "True")
-    return next(
-        (condition for condition in holding if condition["type"] == "DeletionRefused"), None
-    )
+    return next((item for item in holding if item["type"] == "DeletionRefused"), None)
 
 
 def is_retained(service: Json) -> bool:

@@ -37,12 +37,10 @@ def build_restore_request(
 ) -> tuple[str, Json]:
     """Returns the request's path and body. The source may have been deleted."""
     body = read_parameters(SCHEMA, (p for p in pairs if not p.startswith(_PARAMETERS_PREFIX)), file)
-    backup_name = body.pop("backup", None)
-    backup = (
-        client.api.get(client.path("backups", str(backup_name)))
-        if backup_name
-        else _find_latest_backup(client, source)
-    )
+    if backup_name := body.pop("backup", None):
+        backup = client.api.get(client.path("backups", str(backup_name)))
+    else:
+        backup = _find_latest_backup(client, source)
     if source not in (backup["service"], backup["serviceUID"]):
         raise CliError(
             ExitCode.USAGE, f"{backup_name} is a backup of {backup['service']}, not of {source}."
@@ -64,16 +62,14 @@ def _find_latest_backup(client: ProjectClient, source: str) -> Json:
     if service and not is_retained(service):
         backups = client.list_all("backups", service=source)
     else:
-        backups = client.list_all(
-            "backups", service=service["name"] if service else source, deleted=True
-        )
+        name = service["name"] if service else source
+        backups = client.list_all("backups", service=name, deleted=True)
     if not backups:
         service = client.get_service(source)
     uid = service["uid"] if service else backups[0]["serviceUID"]
     for backup in backups:
         if backup["serviceUID"] == uid and backup["restorable"]:
             return backup
-    raise CliError(
-        ExitCode.REFUSED,
-        f"{source} has no backup yet." if service else f"Every backup of {source} has expired.",
-    )
+    if service:
+        raise CliError(ExitCode.REFUSED, f"{source} has no backup yet.")
+    raise CliError(ExitCode.REFUSED, f"Every backup of {source} has expired.")

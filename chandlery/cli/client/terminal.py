@@ -87,9 +87,8 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], indent:
 
 
 def print_fields(*pairs: tuple[str, Cell | None]) -> None:
-    print_table(
-        ("", ""), [(safe_text(label, "dim"), value) for label, value in pairs if value], indent=2
-    )
+    rows = [(safe_text(label, "dim"), value) for label, value in pairs if value]
+    print_table(("", ""), rows, indent=2)
 
 
 def print_result(value: object, output: OutputFormat, print_text: Callable[[], None]) -> None:

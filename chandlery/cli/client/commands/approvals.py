@@ -43,9 +43,8 @@ def list_pending(*, output: options.Output = OutputFormat.TABLE) -> None:
         )
         for operation in waiting
     ]
-    print_result(
-        waiting, output, lambda: print_table(("Request", "Operation", "Risk", "Asked"), rows)
-    )
+    headings = ("Request", "Operation", "Risk", "Asked")
+    print_result(waiting, output, lambda: print_table(headings, rows))
     if output is OutputFormat.TABLE and waiting:
         suggest_commands(("Look at one", f"approvals show {qualified_name(waiting[0])}"))
     elif output is OutputFormat.TABLE:

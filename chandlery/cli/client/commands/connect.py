@@ -152,8 +152,7 @@ def _create_binding(client: ProjectClient, service: Json, role: str) -> None:
         if failure.reason != "NameTaken":
             raise
         # An earlier service of this name may still need its binding, to reach its retained engine.
-        binding = client.api.send(
-            "POST", path, body | {"name": f"{name[:54]}-{service['uid'][:8]}"}
-        )
+        name = f"{name[:54]}-{service['uid'][:8]}"
+        binding = client.api.send("POST", path, body | {"name": name})
     print_success(f"Made the binding {binding['name']}, since this login had none.")
     wait_until_delivered(client, service, binding["name"], _DELIVERY_TIMEOUT_SECONDS)

@@ -83,22 +83,14 @@ def delete(
         verb = "stops managing" if preview["keepsEngine"] else "deletes"
         confirm_by_name(name, f"This {verb} {name} in {client.name}. {consequence(preview)}")
     accepted = send(dry_run=dry_run)
-    retained = accepted["keepsEngine"]
+    retained, effect = accepted["keepsEngine"], consequence(accepted)
     if dry_run:
         outcome = "retained" if retained else "deleted"
-        print_success(
-            f"Dry run: {name} can be {outcome}. {consequence(accepted)} Nothing was changed."
-        )
+        print_success(f"Dry run: {name} can be {outcome}. {effect} Nothing was changed.")
     else:
-        print_success(
-            f"Asked to {'stop managing' if retained else 'delete'} {name}. {consequence(accepted)}"
-        )
+        print_success(f"Asked to {'stop managing' if retained else 'delete'} {name}. {effect}")
     if wait and not dry_run:
         wait_until_deleted(client, service, accepted, options.parse_timeout(timeout))
-        if retained:
-            print_success(
-                f"{name} is retained, and still running. `chandlery {removal}` removes it."
-            )
-        else:
-            print_success(f"{name} is deleted.")
+        kept = f"is retained, and still running. `chandlery {removal}` removes it."
+        print_success(f"{name} {kept}" if retained else f"{name} is deleted.")
     print_result(accepted, output, lambda: None)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from chandlery.cli.client import completion, details
+from chandlery.cli.client import completion, details, options
 from chandlery.cli.client.api import ApiClient
 from chandlery.cli.client.errors import CliError, ExitCode
 from chandlery.cli.client.formatters import (
@@ -16,15 +16,6 @@ from chandlery.cli.client.formatters import (
 )
 from chandlery.cli.client.json_input import Json
 from chandlery.cli.client.logins import current_login
-from chandlery.cli.client.options import (
-    DEFAULT_TIMEOUT,
-    Output,
-    ProjectOption,
-    ServiceName,
-    Timeout,
-    flag,
-    parse_timeout,
-)
 from chandlery.cli.client.polling import wait_until_ready
 from chandlery.cli.client.projects import (
     ProjectClient,
@@ -59,8 +50,8 @@ def marketplace(
         ),
     ] = None,
     *,
-    project: ProjectOption = None,
-    output: Output = OutputFormat.TABLE,
+    project: options.ProjectOption = None,
+    output: options.Output = OutputFormat.TABLE,
 ) -> None:
     """List the plans that you can order, or show one."""
     client, query = resolve_project(project), " ".join(words or ())
@@ -85,11 +76,11 @@ def marketplace(
 
 def list_services(
     *,
-    project: ProjectOption = None,
+    project: options.ProjectOption = None,
     everywhere: Annotated[
-        bool, flag("--all-projects", "-A", help="In every project that you can see.")
+        bool, options.flag("--all-projects", "-A", help="In every project that you can see.")
     ] = False,
-    output: Output = OutputFormat.TABLE,
+    output: options.Output = OutputFormat.TABLE,
 ) -> None:
     """List services, the newest first, and then the retained engines."""
     api = ApiClient(current_login())
@@ -123,20 +114,20 @@ def list_services(
 
 
 def describe(
-    name: ServiceName,
+    name: options.ServiceName,
     *,
-    project: ProjectOption = None,
+    project: options.ProjectOption = None,
     wait: Annotated[
-        bool, flag("--wait", help="First wait until it is ready, with no operation left.")
+        bool, options.flag("--wait", help="First wait until it is ready, with no operation left.")
     ] = False,
-    timeout: Timeout = DEFAULT_TIMEOUT,
-    output: Output = OutputFormat.TABLE,
+    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
+    output: options.Output = OutputFormat.TABLE,
 ) -> None:
     """Show a service: its state, address, members, operations and backups."""
     client = resolve_project(project)
     service = client.get_managed_service(name) if wait else client.get_service(name)
     if wait:
-        service = wait_until_ready(client, service, parse_timeout(timeout))
+        service = wait_until_ready(client, service, options.parse_timeout(timeout))
     print_result(service, output, lambda: _show_service_details(client, service))
 
 
@@ -160,18 +151,16 @@ def _show_plans(plans: list[Json]) -> None:
         if number:
             print_line()
         print_line(safe_text(engine, "bold"), safe_text(f"  {summary}", "dim"))
-        print_table(
-            ("Plan", "Members", *_SIZE_COLUMNS.values(), "Price", ""), map(row, group), indent=2
-        )
+        headings = ("Plan", "Members", *_SIZE_COLUMNS.values(), "Price", "")
+        print_table(headings, map(row, group), indent=2)
 
 
 def _show_service_details(client: ProjectClient, service: Json) -> None:
     name = service["name"]
     details.show_service(service)
     try:
-        details.show_connection(
-            client.api.get(client.path("services", path_identifier(service), "connection"))
-        )
+        path = client.path("services", path_identifier(service), "connection")
+        details.show_connection(client.api.get(path))
     except CliError as failure:  # Staff see no address, and not every service has one.
         if failure.code not in (ExitCode.FORBIDDEN, ExitCode.REFUSED):
             raise
@@ -194,12 +183,9 @@ def _show_service_details(client: ProjectClient, service: Json) -> None:
     for operation in (op for op in operations if op["runAt"] and not op["final"]):
         preview = client.api.get(client.path("operations", operation["name"]))["preview"]
         if preview and (time := preview["proposedStart"]):
-            print_line(
-                f"  A provider asks to run “{operation['title']}” on {format_absolute_time(time)}."
-            )
-            print_line(
-                f"  To agree: chandlery consent {operation['name']} -p {client.name} --at {time}"
-            )
+            title, request = operation["title"], operation["name"]
+            print_line(f"  A provider asks to run “{title}” on {format_absolute_time(time)}.")
+            print_line(f"  To agree: chandlery consent {request} -p {client.name} --at {time}")
     if freezes := client.list_all("freezes"):
         print_heading("Change freezes")
         rows = [
@@ -217,7 +203,5 @@ def _show_service_details(client: ProjectClient, service: Json) -> None:
 
 
 def _list_recent(client: ProjectClient, collection: str, service: str) -> list[Json]:
-    items: list[Json] = client.api.get(
-        client.path(collection), service=service, limit=_MAX_RECENT_ITEMS
-    )["items"]
-    return items
+    page = client.api.get(client.path(collection), service=service, limit=_MAX_RECENT_ITEMS)
+    return list(page["items"])

@@ -37,9 +37,8 @@ def schedule(*, output: options.Output = OutputFormat.TABLE) -> None:
         )
         for operation in operations
     ]
-    print_result(
-        operations, output, lambda: print_table(("Request", "Operation", "State", "Starts"), rows)
-    )
+    headings = ("Request", "Operation", "State", "Starts")
+    print_result(operations, output, lambda: print_table(headings, rows))
     if output is OutputFormat.TABLE and not operations:
         print_message("Nothing is scheduled.")
 
@@ -64,9 +63,8 @@ def reschedule(
     output: options.Output = OutputFormat.TABLE,
 ) -> None:
     """Set another time for an approved request."""
-    _send_schedule_change(
-        request, "reschedule", {"runAt": _parse_time(at, "--at"), "note": note}, dry_run, output
-    )
+    body = {"runAt": _parse_time(at, "--at"), "note": note}
+    _send_schedule_change(request, "reschedule", body, dry_run, output)
 
 
 def cancel(
@@ -100,9 +98,8 @@ def consent(
     body = {"runAt": _parse_time(at, "--at") if at else current["runAt"]}
     path = client.path("operations", operation, "consent")
     agreed = client.api.send("POST", path, body, etag=current["etag"], dry_run=dry_run)
-    _print_outcome(
-        f"Agreed to run “{agreed['title']}” on {format_absolute_time(agreed['runAt'])}.", dry_run
-    )
+    time = format_absolute_time(agreed["runAt"])
+    _print_outcome(f"Agreed to run “{agreed['title']}” on {time}.", dry_run)
     print_result(agreed, output, lambda: None)
 
 
@@ -118,14 +115,10 @@ def list_freezes(
         freezes, headings = resolve_project(project, api).list_all("freezes"), []
         rows = [[] for _ in freezes]
     for row, freeze in zip(rows, freezes, strict=True):
-        row += [
-            format_absolute_time(freeze["startsAt"]),
-            format_absolute_time(freeze["endsAt"]),
-            freeze["reason"],
-        ]
-    print_result(
-        freezes, output, lambda: print_table([*headings, "Starts", "Ends", "Reason"], rows)
-    )
+        starts, ends = map(format_absolute_time, (freeze["startsAt"], freeze["endsAt"]))
+        row += [starts, ends, freeze["reason"]]
+    headings += ["Starts", "Ends", "Reason"]
+    print_result(freezes, output, lambda: print_table(headings, rows))
     if output is OutputFormat.TABLE and not freezes:
         print_message("There is no change freeze.")
 
@@ -152,13 +145,9 @@ def declare(
         "organization": organization,
     }
     freeze = ApiClient(current_login()).send("POST", "freezes", body, key=key, dry_run=dry_run)
-    period = (
-        f"from {format_absolute_time(freeze['startsAt'])}"
-        f" to {format_absolute_time(freeze['endsAt'])}"
-    )
-    _print_outcome(
-        f"Declared {freeze['name']} for {organization or 'the fleet'}, {period}.", dry_run
-    )
+    starts, ends = map(format_absolute_time, (freeze["startsAt"], freeze["endsAt"]))
+    scope = organization or "the fleet"
+    _print_outcome(f"Declared {freeze['name']} for {scope}, from {starts} to {ends}.", dry_run)
     print_result(freeze, output, lambda: None)
 
 

@@ -42,20 +42,17 @@ class WorkloadApplier:
 
     def find_ownership_conflict(self, live: LiveObjects, wanted: Sequence[Json]) -> str:
         """Describes the first object that someone else has taken ownership of, if any."""
-        conflicts = (
-            _describe_ownership_conflict(self._get_live_object(live, manifest), manifest)
-            for manifest in wanted
-        )
-        return next(filter(None, conflicts), "")
+        for manifest in wanted:
+            current = self._get_live_object(live, manifest)
+            if conflict := _describe_ownership_conflict(current, manifest):
+                return conflict
+        return ""
 
     def reclaim(self, live: LiveObjects, wanted: Sequence[Json]) -> None:
         for manifest in wanted:
             if _describe_ownership_conflict(self._get_live_object(live, manifest), manifest):
                 ours = {"metadata": {"labels": get_labels(manifest), "ownerReferences": None}}
-                api = self._api_type(manifest)
-                live.remember(
-                    api, self._cluster.patch(api, name_of(manifest), live.namespace, ours)
-                )
+                self._patch(live, manifest, ours)
 
     def apply(self, live: LiveObjects, wanted: Sequence[Json]) -> None:
         for manifest in wanted:
@@ -76,10 +73,8 @@ class WorkloadApplier:
                 raise DriverError(f"The cluster refuses its {api.kind}: {error}") from error
             except NotFoundError as error:
                 raise DriverError(f"The cluster has no kind {api.kind}.{api.group}.") from error
-            self._applied[stored["metadata"]["uid"]] = (
-                checksum,
-                stored["metadata"]["resourceVersion"],
-            )
+            metadata = stored["metadata"]
+            self._applied[metadata["uid"]] = checksum, metadata["resourceVersion"]
             live.remember(api, stored)
 
     def patch_differences(
@@ -93,9 +88,7 @@ class WorkloadApplier:
             if not current and (api in (SECRET, JOB) or not old):
                 self.apply(live, [manifest])
             elif current and api != JOB and (changes := build_merge_patch(old, manifest)):
-                live.remember(
-                    api, self._cluster.patch(api, name_of(manifest), live.namespace, changes)
-                )
+                self._patch(live, manifest, changes)
         for (api, _), manifest in earlier.items():
             if current := self._get_live_object(live, manifest):
                 self.delete(api, current)
@@ -103,11 +96,8 @@ class WorkloadApplier:
     def retry_failed_jobs(self, live: LiveObjects, part: str) -> None:
         """Deletes failed Jobs after a delay, so that the next `apply` recreates them."""
         for job in live.all(JOB):
-            if (
-                is_condition_true(job, "Failed")
-                and get_labels(job).get(Label.PART) == part
-                and _is_applied_by_us(job)
-            ):
+            same = get_labels(job).get(Label.PART) == part
+            if same and is_condition_true(job, "Failed") and _is_applied_by_us(job):
                 since = datetime.fromisoformat(get_condition(job, "Failed")["lastTransitionTime"])
                 if utc_now() - since > _JOB_RETRY_DELAY:
                     self.delete(JOB, job)
@@ -138,13 +128,12 @@ class WorkloadApplier:
         requested = get_path(claim, "spec.resources.requests.storage")
         if is_terminating(claim) or parse_bytes(requested) >= parse_bytes(size):
             return
+        name, namespace = name_of(claim), claim["metadata"]["namespace"]
         changes = {"spec": {"resources": {"requests": {"storage": size}}}}
         try:
-            self._cluster.patch(
-                VOLUME_CLAIM, name_of(claim), claim["metadata"]["namespace"], changes
-            )
+            self._cluster.patch(VOLUME_CLAIM, name, namespace, changes)
         except (InvalidRequestError, ForbiddenError) as error:
-            raise DriverError(f"The cluster refuses to grow {name_of(claim)}: {error}") from error
+            raise DriverError(f"The cluster refuses to grow {name}: {error}") from error
 
     def remove_finalizers(self, api: ApiType, manifest: Json) -> None:
         place = name_of(manifest), manifest["metadata"]["namespace"]
@@ -159,10 +148,14 @@ class WorkloadApplier:
             return False
         with suppress(NotFoundError):
             left = self._cluster.delete(
-                api, metadata["name"], metadata["namespace"], metadata["uid"]
+                api, name_of(manifest), metadata["namespace"], metadata["uid"]
             )
             return not left.get("metadata", {}).get("finalizers")
         return True
+
+    def _patch(self, live: LiveObjects, manifest: Json, changes: Json) -> None:
+        api = self._api_type(manifest)
+        live.remember(api, self._cluster.patch(api, name_of(manifest), live.namespace, changes))
 
     def _api_type(self, manifest: Json) -> ApiType:
         return self._types[manifest["apiVersion"], manifest["kind"]]

@@ -70,9 +70,8 @@ class KubernetesBackupCleanup:
         # A store that is down must not hold up a deletion.
         with suppress(ObjectStoreError):
             key = engine, tuple(needed), live_data_id
-            self._instances.plane_context.cached_hourly(
-                key, partial(self._prune, engine, needed, live_data_id)
-            )
+            prune = partial(self._prune, engine, needed, live_data_id)
+            self._instances.plane_context.cached_hourly(key, prune)
 
     def _prune(
         self, engine: EngineId, needed: Sequence[BackupSource], live_data_id: str | None
@@ -87,11 +86,8 @@ class KubernetesBackupCleanup:
         elif isinstance(workload, SupportsArchive):
             manifests = [backup_store.read_manifest(location, source.name) for source in needed]
             # New data may archive before its configuration names it.
-            if all(manifests) and state_store.state.copies.keys() <= {
-                live_data_id or "",
-                DRILL_DATA_ID,
-            }:
+            settled = state_store.state.copies.keys() <= {live_data_id or "", DRILL_DATA_ID}
+            if all(manifests) and settled:
                 known = list(filter(None, manifests))
-                bucket.remove(
-                    workload.prunable_archive_keys(bucket, location.store, known, live_data_id)
-                )
+                keys = workload.prunable_archive_keys(bucket, location.store, known, live_data_id)
+                bucket.remove(keys)

@@ -45,9 +45,8 @@ def get_location(cluster: Cluster, engine: EngineId) -> BackupLocation | None:
     values = secret_values(secret)
     store = BucketFolder.model_validate_json(values["store.json"])
     keys = values[S3_ACCESS_KEY_ID], values[S3_SECRET_ACCESS_KEY]
-    return BackupLocation(
-        store, values["family"], Bucket(store.endpoint, store.bucket, store.region, *keys)
-    )
+    bucket = Bucket(store.endpoint, store.bucket, store.region, *keys)
+    return BackupLocation(store, values["family"], bucket)
 
 
 def refresh_location(
@@ -93,9 +92,8 @@ def _resolve_store(
     root = f"{project}/{engine.id.name}-{engine.id.uid}"
     secret = _secret_name_and_namespace(engine.id)[0]
     Bucket.check_names(endpoint, bucket)
-    return BucketFolder(
-        endpoint=endpoint, bucket=bucket, region=region, root=root, secret=secret
-    ), keys
+    store = BucketFolder(endpoint=endpoint, bucket=bucket, region=region, root=root, secret=secret)
+    return store, keys
 
 
 def _read_access_keys(
@@ -105,12 +103,8 @@ def _read_access_keys(
     if secret is None or uid not in (None, secret["metadata"]["uid"]):
         raise DriverError(f"The backup store's Secret {name} is missing, or was recreated.")
     # Keys that were typed into a file often end in a line break.
-    values = {
-        key: secret_values(secret).get(key, "").strip()
-        for key in (S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY)
-    }
+    keys = (S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY)
+    values = {key: secret_values(secret).get(key, "").strip() for key in keys}
     if not all(value and value.isascii() and value.isprintable() for value in values.values()):
-        raise DriverError(
-            f"The backup store's Secret {name} needs {S3_ACCESS_KEY_ID} and {S3_SECRET_ACCESS_KEY}."
-        )
+        raise DriverError(f"The backup store's Secret {name} needs {' and '.join(keys)}.")
     return values

@@ -55,9 +55,8 @@ class KubernetesBackups:
     def delete_backup(
         self, engine: EngineId, location: backup_locations.BackupLocation, name: str
     ) -> bool:
-        if not self._applier.remove_parts(
-            LiveObjects(self._instances.cluster, engine), _backup_part(name).__eq__
-        ):
+        live = LiveObjects(self._instances.cluster, engine)
+        if not self._applier.remove_parts(live, _backup_part(name).__eq__):
             return False
         with _as_driver_error():
             backup_store.delete_backup(location, name)
@@ -74,11 +73,8 @@ class KubernetesBackups:
             with _as_driver_error():
                 backup = backup_store.verify_backup(location, source.name)
             assert location is not None
-            end = (
-                get_recovery_window(self._archive, source).last_file
-                if data_id == DRILL_DATA_ID
-                else ""
-            )
+            is_drill = data_id == DRILL_DATA_ID
+            end = get_recovery_window(self._archive, source).last_file if is_drill else ""
             copy.origin = RestoreOrigin(
                 engine=source.engine,
                 store=location.store,
@@ -121,9 +117,8 @@ class KubernetesBackups:
         return all([self._instances.drop_copy(context, key) for key in others])  # noqa: C419
 
     def _reconcile_copy(self, context: ReconcileContext, data_id: str) -> bool:
-        observed, conflict = self._instances.apply_and_observe(
-            context, context.build_instance(data_id)
-        )
+        instance = context.build_instance(data_id)
+        observed, conflict = self._instances.apply_and_observe(context, instance)
         if observed.upgraded and context.get_or_add_copy(data_id).upgrade_to:
             return True
         if conflict or observed.failure:

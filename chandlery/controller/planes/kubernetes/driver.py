@@ -88,10 +88,8 @@ class KubernetesDriver(Driver):
             self.backup_schedule = KubernetesBackupSchedule(instances, workload)
         if isinstance(workload, SupportsSwitchover):
             self.switchover = KubernetesSwitchover(instances, workload)
-        if workload.custom_operations:
-            self.custom_operations = KubernetesCustomOperations(
-                instances, workload.custom_operations
-            )
+        if handler := workload.custom_operations:
+            self.custom_operations = KubernetesCustomOperations(instances, handler)
         if workload.break_glass_login:
             self.break_glass = logins
         if workload.blueprint.operation(OperationType.MAJOR_UPGRADE):
@@ -99,15 +97,12 @@ class KubernetesDriver(Driver):
 
     @property
     def missing_dependency(self) -> str | None:
-        problems = (
-            self._plane_context.cached(
-                operator.title, partial(check_operator, self._cluster, operator, namespace)
-            )
-            for operator, namespace in operators_with_namespaces(
-                self._workload, self._plane_context.settings
-            )
-        )
-        return next(filter(None, problems), None)
+        plane = self._plane_context
+        for operator, namespace in operators_with_namespaces(self._workload, plane.settings):
+            check = partial(check_operator, self._cluster, operator, namespace)
+            if problem := plane.cached(operator.title, check):
+                return problem
+        return None
 
     @property
     def capabilities(self) -> Sequence[Capability]:
@@ -161,22 +156,19 @@ class KubernetesDriver(Driver):
         for pod in _unready_pods(live, observed):
             if failure := failures.diagnose_pod(pod, partial(self._read_crash_log, pod)):
                 # An operator may have found the cause of a crash that logged nothing.
-                unexplained = failure.reason is Reason.START_FAILED
-                return (
-                    unexplained and diagnose_log(name_of(pod), observed.pending_message)
-                ) or failure
+                if failure.reason is Reason.START_FAILED:
+                    return diagnose_log(name_of(pod), observed.pending_message) or failure
+                return failure
         return None
 
     def _read_crash_log(self, pod: Json, container: str) -> str:
         def read() -> str:
             with suppress(KubeError):  # Its node may be out of reach.
-                log = self._cluster.read_pod_log(
-                    name_of(pod), namespace, container, _CRASH_LOG_LINES
-                )
+                log = self._cluster.read_pod_log(name, namespace, container, _CRASH_LOG_LINES)
                 return self._workload.format_log(log)
             return ""
 
-        namespace = pod["metadata"]["namespace"]
+        name, namespace = name_of(pod), pod["metadata"]["namespace"]
         return self._plane_context.cached((pod["metadata"]["uid"], container), read)
 
     def _unblock_rollout(
@@ -203,11 +195,10 @@ class KubernetesDriver(Driver):
 
     def inspect(self, engine: Engine) -> InspectionResult | None:
         context = self._instances.new_context(engine)
-        data_id = next(
-            (key for key in reversed(context.state.copies) if key != DRILL_DATA_ID), None
-        )
-        if data_id is None:
+        data_ids = [key for key in context.state.copies if key != DRILL_DATA_ID]
+        if not data_ids:
             return None
+        data_id = data_ids[-1]
         fixed = self._workload.read_login_parameters(context.build_instance(data_id), context.live)
         configuration = engine.configuration.model_copy(
             update={"data_id": data_id, "parameters": engine.configuration.parameters | fixed}
@@ -218,9 +209,8 @@ class KubernetesDriver(Driver):
 
     def renew_privileges(self, engine: Engine) -> bool:
         context = self._instances.new_context(engine)
-        self._applier.patch_differences(
-            context.live, [], self._workload.build_privilege_manifests(context.serving_instance())
-        )
+        wanted = self._workload.build_privilege_manifests(context.serving_instance())
+        self._applier.patch_differences(context.live, [], wanted)
         return True
 
     def read_metrics(self, engine: Engine) -> dict[str, MetricReading]:
@@ -228,9 +218,8 @@ class KubernetesDriver(Driver):
         if url := self._plane_context.settings.prometheus_url:
             instance = self._instances.new_context(engine).serving_instance()
             with suppress(ChandleryError):
-                readings = prometheus_metrics.query_current(
-                    PrometheusClient(url), self._workload, instance
-                )
+                client = PrometheusClient(url)
+                readings = prometheus_metrics.query_current(client, self._workload, instance)
         used, reserved = readings.get("connections"), self._workload.reserved_connections
         if used and used.limit and max(used.by_member.values()) + reserved >= used.limit:
             self._engines_at_connection_limit.add(engine.id)
@@ -241,17 +230,15 @@ class KubernetesDriver(Driver):
     def read_metric_history(self, engine: Engine, period: ChartPeriod) -> Metrics | None:
         if url := self._plane_context.settings.prometheus_url:
             instance = self._instances.new_context(engine).serving_instance()
-            return prometheus_metrics.query_history(
-                PrometheusClient(url), self._workload, instance, period
-            )
+            client = PrometheusClient(url)
+            return prometheus_metrics.query_history(client, self._workload, instance, period)
         return None
 
     def read_log(self, engine: Engine, member: str) -> str:
         namespace = LiveObjects(self._cluster, engine.id).namespace
         container = self._workload.main_container
-        return self._workload.format_log(
-            self._cluster.read_pod_log(member, namespace, container, _MAX_LOG_LINES)
-        )
+        log = self._cluster.read_pod_log(member, namespace, container, _MAX_LOG_LINES)
+        return self._workload.format_log(log)
 
     def remove(self, engine: EngineId) -> bool:
         state_store, live = StateStore(self._cluster, engine), LiveObjects(self._cluster, engine)
@@ -259,10 +246,8 @@ class KubernetesDriver(Driver):
         for api in self._workload.kinds_finalized_by_engine:
             for item in filter(is_terminating, live.all(api)):
                 self._applier.remove_finalizers(api, item)
-        if not (
-            self._applier.remove_parts(live, lambda _: True)
-            and self._instances.remove_volumes(live, *names)
-        ):
+        removed = self._applier.remove_parts(live, lambda _: True)
+        if not (removed and self._instances.remove_volumes(live, *names)):
             return False
         for api, labels in self._workload.leftover_selectors(engine_name_prefix(engine)).items():
             for item in live.all(api, labels):
@@ -291,8 +276,5 @@ class KubernetesSwitchover:
 
 def _unready_pods(live: LiveObjects, observed: ObservedState) -> list[Json]:
     pods = (live.get(POD, member.name) for member in observed.members if not member.ready)
-    return [
-        pod
-        for pod in pods
-        if pod and not is_terminating(pod) and not is_condition_true(pod, "Ready")
-    ]
+    present = (pod for pod in pods if pod and not is_terminating(pod))
+    return [pod for pod in present if not is_condition_true(pod, "Ready")]

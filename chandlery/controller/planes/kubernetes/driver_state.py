@@ -57,10 +57,8 @@ class DriverState(Model):
 class StateStore:
     def __init__(self, cluster: Cluster, engine: EngineId) -> None:
         self._cluster, self._engine = cluster, engine
-        self._name_and_namespace = (
-            f"{engine_name_prefix(engine)}-notes",
-            engines_namespace(engine.namespace),
-        )
+        name = f"{engine_name_prefix(engine)}-notes"
+        self._name_and_namespace = name, engines_namespace(engine.namespace)
         self._secret = cluster.find(SECRET, *self._name_and_namespace)
         self._saved_json = secret_values(self._secret)[_DATA_KEY] if self._secret else "{}"
         self.state = DriverState.model_validate_json(self._saved_json)

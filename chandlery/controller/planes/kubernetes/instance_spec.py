@@ -8,7 +8,7 @@ from pydantic import Field
 
 from chandlery.adapters.pki import KeyPair
 from chandlery.contract.kinds.data_plane import KubernetesSettings
-from chandlery.contract.kinds.service_status import EffectiveConfiguration
+from chandlery.contract.kinds.service_status import Address, EffectiveConfiguration
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import ApiType, Json, Model
 from chandlery.contract.names import MANAGER, Label, digest, engines_namespace
@@ -163,6 +163,9 @@ class InstanceSpec:
 
     def service_host(self, service: str) -> str:
         return f"{service}.{self.namespace}.svc.{self.plane_settings.cluster_domain}"
+
+    def service_address(self, service: str, port: int) -> Address:
+        return Address(host=self.service_host(service), port=port)
 
     def build_manifest(
         self, api: ApiType, name: str, metadata: Mapping[str, Json] | None = None, **fields: object

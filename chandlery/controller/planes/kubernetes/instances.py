@@ -58,12 +58,11 @@ class InstanceManager:
             "tls.key": instance.tls.key,
         }
         labels = self.workload.tls_secret_labels
-        trusted = operators_with_namespaces(self.workload, instance.plane_settings)
+        operators = operators_with_namespaces(self.workload, instance.plane_settings)
+        trusted = [namespace for _, namespace in operators]
         return [
             objects.build_secret(instance, instance.tls_secret, keys, labels, "kubernetes.io/tls"),
-            network.build_policy(
-                instance, self.workload.ports, (namespace for _, namespace in trusted)
-            ),
+            network.build_policy(instance, self.workload.ports, trusted),
             *self.workload.manifests_to_apply(instance, live),
         ]
 
@@ -93,13 +92,9 @@ class InstanceManager:
 
     def check_backup_store(self, engine: Engine) -> str | None:
         def probe() -> str | None:
+            family, settings = self.workload.blueprint.family, self.plane_context.settings
             try:
-                backup_locations.refresh_location(
-                    self.cluster,
-                    engine,
-                    self.workload.blueprint.family,
-                    self.plane_context.settings,
-                )
+                backup_locations.refresh_location(self.cluster, engine, family, settings)
                 if location := backup_locations.get_location(self.cluster, engine.id):
                     location.bucket.write(f"{location.store.root}/probe", b"")
             except (DriverError, ObjectStoreError) as error:

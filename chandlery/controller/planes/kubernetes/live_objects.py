@@ -63,9 +63,7 @@ def is_condition_true(manifest: Json, type_: str) -> bool:
 
 
 def get_container(pod: Json, name: str) -> Json:
-    return next(
-        (container for container in pod["spec"]["containers"] if container["name"] == name), {}
-    )
+    return next((item for item in pod["spec"]["containers"] if item["name"] == name), {})
 
 
 def list_container_statuses(pod: Json) -> list[Json]:

@@ -43,9 +43,8 @@ class KubernetesLogins:
         context.state_store.save()
         instance = context.serving_instance()
         self._applier.retry_failed_jobs(context.live, instance.name)
-        self._applier.patch_differences(
-            context.live, before, self._workload.build_manifests(instance)
-        )
+        after = self._workload.build_manifests(instance)
+        self._applier.patch_differences(context.live, before, after)
         return self._workload.observe(instance, context.live).logins_applied
 
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:

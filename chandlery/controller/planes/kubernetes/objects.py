@@ -45,10 +45,8 @@ def pod_security_context(user: int) -> Json:
 
 def ephemeral_volume(instance: InstanceSpec, name: str) -> Json:
     """Returns a volume as large as a member's, which is deleted with its pod."""
-    return {
-        "name": name,
-        "ephemeral": {"volumeClaimTemplate": {"spec": volume_claim_spec(instance)}},
-    }
+    template = {"spec": volume_claim_spec(instance)}
+    return {"name": name, "ephemeral": {"volumeClaimTemplate": template}}
 
 
 def same_node_affinity(labels: Mapping[str, str]) -> Json:
@@ -79,10 +77,8 @@ def build_secret(
     labels: Mapping[str, str] | None = None,
     type_: str = "Opaque",
 ) -> Json:
-    data = opaque_secret({}, dict(values))["data"]
-    return instance.build_manifest(
-        SECRET, name, {"labels": dict(labels or {})}, type=type_, data=data
-    )
+    metadata, data = {"labels": dict(labels or {})}, opaque_secret({}, dict(values))["data"]
+    return instance.build_manifest(SECRET, name, metadata, type=type_, data=data)
 
 
 def build_service(
@@ -97,13 +93,17 @@ def build_service(
         {"name": f"tcp-{port}", "protocol": "TCP", "port": port, "targetPort": target}
         for port, target in ports.items()
     ]
-    return instance.build_manifest(
-        SERVICE, name, spec={"selector": dict(selector), "ports": listed, **spec_fields}
-    )
+    spec = {"selector": dict(selector), "ports": listed, **spec_fields}
+    return instance.build_manifest(SERVICE, name, spec=spec)
 
 
 def secret_key_ref(name: str, key: str) -> Json:
     return {"secretKeyRef": {"name": name, "key": key}}
+
+
+def access_key_refs(store: BucketFolder) -> list[Json]:
+    """Returns references to the store's key ID and to its secret key."""
+    return [secret_key_ref(store.secret, key) for key in (S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY)]
 
 
 def build_container(
@@ -149,14 +149,15 @@ def download_container(store: BucketFolder, folder: str) -> Json:
 
 
 def _rclone_container(name: str, store: BucketFolder, source: str, target: str) -> Json:
+    key_id, secret_key = access_key_refs(store)
     environment: dict[str, str | Json] = {
         "RCLONE_CONFIG": "/dev/null",
         "RCLONE_S3_PROVIDER": "Other",
         "RCLONE_S3_ENDPOINT": store.endpoint,
         "RCLONE_S3_REGION": store.region,
         "RCLONE_S3_NO_CHECK_BUCKET": "true",
-        "RCLONE_S3_ACCESS_KEY_ID": secret_key_ref(store.secret, S3_ACCESS_KEY_ID),
-        "RCLONE_S3_SECRET_ACCESS_KEY": secret_key_ref(store.secret, S3_SECRET_ACCESS_KEY),
+        "RCLONE_S3_ACCESS_KEY_ID": key_id,
+        "RCLONE_S3_SECRET_ACCESS_KEY": secret_key,
     }
     command = ["rclone", "copy", "--exclude", "/lost+found/**", source, target]
     return build_container(name, RCLONE_IMAGE, command, environment)
@@ -176,11 +177,8 @@ def build_job(
 
     With `large_work_volume`, `WORK_DIR` is an ephemeral volume as large as a member's.
     """
-    work = (
-        ephemeral_volume(instance, "work")
-        if large_work_volume
-        else {"name": "work", "emptyDir": {}}
-    )
+    empty = {"name": "work", "emptyDir": {}}
+    work = ephemeral_volume(instance, "work") if large_work_volume else empty
     mounted = [
         step | {"volumeMounts": [*step["volumeMounts"], {"name": "work", "mountPath": WORK_DIR}]}
         for step in steps
@@ -197,9 +195,8 @@ def build_job(
     }
     # No Service or count of members may take the pod for one of the engine's.
     template = {"metadata": {"labels": instance.labels | {Label.PART: "job"}}, "spec": pod}
-    return instance.build_manifest(
-        JOB, name, spec={"backoffLimit": _JOB_ATTEMPTS - 1, "template": template}
-    )
+    spec = {"backoffLimit": _JOB_ATTEMPTS - 1, "template": template}
+    return instance.build_manifest(JOB, name, spec=spec)
 
 
 def volume_claim_spec(instance: InstanceSpec, size: str = "") -> Json:

@@ -49,19 +49,13 @@ def _build_expressions(
     namespace, names = f'namespace="{instance.namespace}"', f".*{instance.name}.*"
     process = f'{{$pods,container="{workload.main_container}"}}'
     volumes = f'kubelet_volume_stats_used_bytes{{{namespace},persistentvolumeclaim=~"{names}"}}'
+    storage = f'label_replace({volumes}, "pod", "$$1", "persistentvolumeclaim", "(?:data-)?(.*)")'
+    size = instance.configuration
+    cores, memory = parse_millicores(size.cpu) / 1000, parse_bytes(size.memory)
     queries = {
-        "cpu": MetricQuery(
-            f"container_cpu_usage_seconds_total{process}",
-            parse_millicores(instance.configuration.cpu) / 1000,
-        ),
-        "memory": MetricQuery(
-            f"container_memory_working_set_bytes{process}",
-            parse_bytes(instance.configuration.memory),
-        ),
-        "storage": MetricQuery(
-            f'label_replace({volumes}, "pod", "$$1", "persistentvolumeclaim", "(?:data-)?(.*)")',
-            parse_bytes(instance.configuration.storage),
-        ),
+        "cpu": MetricQuery(f"container_cpu_usage_seconds_total{process}", cores),
+        "memory": MetricQuery(f"container_memory_working_set_bytes{process}", memory),
+        "storage": MetricQuery(storage, parse_bytes(size.storage)),
     } | workload.metric_queries(instance)
     for metric in workload.blueprint.metrics:
         query = queries[metric.key]

@@ -39,10 +39,9 @@ def check_pods(
 
 def has_desired_resources(instance: InstanceSpec, container: Json) -> bool:
     limits = get_path(container, "resources.limits") or {}
-    return (parse_millicores(limits.get("cpu", 0)), parse_bytes(limits.get("memory", 0))) == (
-        parse_millicores(instance.configuration.cpu),
-        parse_bytes(instance.configuration.memory),
-    )
+    actual = parse_millicores(limits.get("cpu", 0)), parse_bytes(limits.get("memory", 0))
+    wanted = instance.configuration
+    return actual == (parse_millicores(wanted.cpu), parse_bytes(wanted.memory))
 
 
 def check_volumes(instance: InstanceSpec, claims: Sequence[Json]) -> str:

@@ -51,8 +51,9 @@ class ReconcileContext:
 
     def build_instance(self, data_id: str) -> InstanceSpec:
         copy = self.get_or_add_copy(data_id)
-        configuration = self.engine.configuration
-        state = self.state
+        configuration, state = self.engine.configuration, self.state
+        location, is_drill = self.backup_location, data_id == DRILL_DATA_ID
+        dropped = sorted(name for name, access in state.users.items() if access is None)
         operation = state.custom_operation
         return InstanceSpec(
             engine=self.engine,
@@ -60,15 +61,11 @@ class ReconcileContext:
             data_id=data_id,
             release=copy.upgrade_to or configuration.engine_version,
             is_serving=data_id == configuration.data_id or bool(copy.upgrade_to),
-            is_drill=data_id == DRILL_DATA_ID,
+            is_drill=is_drill,
             origin=copy.origin,
-            store=self.backup_location.store
-            if self.backup_location and data_id != DRILL_DATA_ID
-            else None,
+            store=location.store if location and not is_drill else None,
             logins=self._build_logins(self.engine.secrets),
-            dropped_usernames=sorted(
-                name for name, access in state.users.items() if access is None
-            ),
+            dropped_usernames=dropped,
             tenants_blocked=state.tenants_blocked,
             retained=state.retained,
             superuser_password=state.superuser_password,
@@ -93,9 +90,8 @@ class ReconcileContext:
         return replace(instance, tls=copy.tls)
 
     def has_data(self, instance: InstanceSpec) -> bool:
-        return not all(
-            map(is_terminating, list_volume_claims(self.live, self._workload, instance.name))
-        )
+        claims = list_volume_claims(self.live, self._workload, instance.name)
+        return not all(map(is_terminating, claims))
 
     def _build_logins(self, secrets: Mapping[str, str]) -> list[InstanceLogin]:
         """Lists the logins. During a rotation, the new password is the current one."""

@@ -21,19 +21,16 @@ def pod_names(instance: InstanceSpec) -> list[str]:
 
 def build_volume_claims(instance: InstanceSpec) -> list[Json]:
     """Builds the claims ahead of the StatefulSet, so they can be filled first and grown later."""
+    names = (f"{DATA_VOLUME}-{pod}" for pod in pod_names(instance))
     return [
-        instance.build_manifest(
-            VOLUME_CLAIM, f"{DATA_VOLUME}-{pod}", spec=objects.volume_claim_spec(instance)
-        )
-        for pod in pod_names(instance)
+        instance.build_manifest(VOLUME_CLAIM, name, spec=objects.volume_claim_spec(instance))
+        for name in names
     ]
 
 
 def first_member_volume(instance: InstanceSpec) -> Json:
-    return {
-        "name": DATA_VOLUME,
-        "persistentVolumeClaim": {"claimName": f"{DATA_VOLUME}-{instance.name}-0"},
-    }
+    claim = {"claimName": f"{DATA_VOLUME}-{instance.name}-0"}
+    return {"name": DATA_VOLUME, "persistentVolumeClaim": claim}
 
 
 def secret_volume(name: str, secret: str) -> Json:

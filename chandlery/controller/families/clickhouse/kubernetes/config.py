@@ -24,11 +24,8 @@ _MAX_SERVER_CONNECTIONS = MAX_CONNECTIONS * (MAX_USERS + 3)
 _MAX_TENANT_QUERIES, _MAX_SERVER_QUERIES = 1000, 1100
 # Variables of the server's container. The keys are not under AWS's names, or ClickHouse would
 # offer them to any other bucket too.
-ADMIN_PASSWORD_ENV, PEER_PASSWORD_ENV, READ_ONLY_LEVEL_ENV = (
-    "ADMIN_PASSWORD",
-    "PEER_PASSWORD",
-    "READ_ONLY",
-)
+ADMIN_PASSWORD_ENV, PEER_PASSWORD_ENV = "ADMIN_PASSWORD", "PEER_PASSWORD"
+READ_ONLY_LEVEL_ENV = "READ_ONLY"
 COLD_KEY_ID_ENV, COLD_SECRET_KEY_ENV = "COLD_KEY_ID", "COLD_SECRET_KEY"
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _REMOVE, _REPLACE = {"@remove": "remove"}, {"@replace": "replace"}
@@ -57,27 +54,23 @@ def store_url(store: BucketFolder, folder: str) -> str:
 
 def _server_config(instance: InstanceSpec) -> Json:
     protocols = {"disableProtocols": "sslv2,sslv3,tlsv1,tlsv1_1"}
+    tls_server = {
+        "certificateFile": f"{TLS_DIR}/tls.crt",
+        "privateKeyFile": f"{TLS_DIR}/tls.key",
+        "verificationMode": "none",
+    }
+    tls_client = {
+        "caConfig": f"{TLS_DIR}/ca.crt",
+        "loadDefaultCAFile": "true",
+        "verificationMode": "strict",
+        "invalidCertificateHandler": {"name": "RejectCertificateHandler"},
+    }
     return {
         "logger": _REPLACE | {"level": "information", "console": 1},
         **dict.fromkeys(("tcp_port", "http_port", "mysql_port", "postgresql_port"), _REMOVE),
         "tcp_port_secure": nodes.NATIVE_PORT,
         "https_port": nodes.HTTPS_PORT,
-        "openSSL": _REPLACE
-        | {
-            "server": protocols
-            | {
-                "certificateFile": f"{TLS_DIR}/tls.crt",
-                "privateKeyFile": f"{TLS_DIR}/tls.key",
-                "verificationMode": "none",
-            },
-            "client": protocols
-            | {
-                "caConfig": f"{TLS_DIR}/ca.crt",
-                "loadDefaultCAFile": "true",
-                "verificationMode": "strict",
-                "invalidCertificateHandler": {"name": "RejectCertificateHandler"},
-            },
-        },
+        "openSSL": _REPLACE | {"server": protocols | tls_server, "client": protocols | tls_client},
         "interserver_http_credentials": {
             "user": "peer",
             "password": {"@from_env": PEER_PASSWORD_ENV},

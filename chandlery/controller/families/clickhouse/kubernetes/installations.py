@@ -6,11 +6,7 @@ from chandlery.controller.families.clickhouse.kubernetes import config, nodes
 from chandlery.controller.families.clickhouse.kubernetes.nodes import KEEPER, MAIN, QUERY
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.instance_spec import (
-    S3_ACCESS_KEY_ID,
-    S3_SECRET_ACCESS_KEY,
-    InstanceSpec,
-)
+from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 INSTALLATION = ApiType(
@@ -45,6 +41,8 @@ def build_installation(instance: InstanceSpec) -> Json:
         {"host": instance.service_host(node.name), "port": nodes.KEEPER_PORT}
         for node in nodes.list_keepers(instance)
     ]
+    counts = nodes.replica_counts(instance)
+    data_claim = objects.volume_claim_spec(instance, _storage_size(instance))
     spec = {
         "namespaceDomainPattern": f"%s.svc.{instance.plane_settings.cluster_domain}",
         # The certificate covers full names only.
@@ -52,26 +50,20 @@ def build_installation(instance: InstanceSpec) -> Json:
         "configuration": {
             "zookeeper": {"nodes": keepers},
             "files": config.build_config_files(instance),
-            "clusters": [
-                _build_cluster(instance, *cluster)
-                for cluster in nodes.replica_counts(instance).items()
-            ],
+            "clusters": [_build_cluster(instance, name, count) for name, count in counts.items()],
         },
         "templates": {
             "podTemplates": [_build_server_pod_template(instance, name) for name in (MAIN, QUERY)],
             "volumeClaimTemplates": [
                 # Whoever deletes the installation by mistake does not delete the data.
-                _build_claim_template(
-                    "data", "Retain", objects.volume_claim_spec(instance, _storage_size(instance))
-                ),
+                _build_claim_template("data", "Retain", data_claim),
                 _build_claim_template("copy", "Delete", objects.volume_claim_spec(instance)),
             ],
         },
     }
     # The status has no observed generation, but names the task that it is about.
-    return instance.build_manifest(
-        INSTALLATION, instance.name, spec=spec | {"taskID": objects.fingerprint(spec)}
-    )
+    task = {"taskID": objects.fingerprint(spec)}
+    return instance.build_manifest(INSTALLATION, instance.name, spec=spec | task)
 
 
 def describe_pending(installation: Json, wanted: Json) -> str:
@@ -91,9 +83,9 @@ def build_keeper_installation(instance: InstanceSpec) -> Json:
         {"CLICKHOUSE_DATA_DIR": "/var/lib/clickhouse-keeper"},
         resources=_KEEPER_RESOURCES,
     )
-    pod = _build_pod_spec(container) | {
-        "affinity": objects.pod_anti_affinity(nodes.keeper_labels(instance))
-    }
+    pod = _build_pod_spec(container)
+    pod["affinity"] = objects.pod_anti_affinity(nodes.keeper_labels(instance))
+    claim = objects.volume_claim_spec(instance, _KEEPER_STORAGE)
     cluster = {"name": KEEPER, "layout": {"replicasCount": len(nodes.list_keepers(instance))}}
     spec = {
         "namespaceDomainPattern": f"%s.svc.{instance.plane_settings.cluster_domain}",
@@ -101,11 +93,7 @@ def build_keeper_installation(instance: InstanceSpec) -> Json:
         "configuration": {"clusters": [cluster]},
         "templates": {
             "podTemplates": [{"name": KEEPER, "spec": pod}],
-            "volumeClaimTemplates": [
-                _build_claim_template(
-                    KEEPER, "Retain", objects.volume_claim_spec(instance, _KEEPER_STORAGE)
-                )
-            ],
+            "volumeClaimTemplates": [_build_claim_template(KEEPER, "Retain", claim)],
         },
     }
     return instance.build_manifest(KEEPER_INSTALLATION, instance.name, spec=spec)
@@ -139,19 +127,16 @@ def _build_claim_template(name: str, policy: str, claim: Json) -> Json:
 
 
 def _build_server_pod_template(instance: InstanceSpec, cluster: str) -> Json:
+    secret = internal_secret_name(instance)
     environment: dict[str, str | Json] = {
-        config.ADMIN_PASSWORD_ENV: objects.secret_key_ref(
-            internal_secret_name(instance), ADMIN_LOGIN
-        ),
-        config.PEER_PASSWORD_ENV: objects.secret_key_ref(internal_secret_name(instance), PEER_ROLE),
+        config.ADMIN_PASSWORD_ENV: objects.secret_key_ref(secret, ADMIN_LOGIN),
+        config.PEER_PASSWORD_ENV: objects.secret_key_ref(secret, PEER_ROLE),
         # With 2, a client may still send its own settings.
         config.READ_ONLY_LEVEL_ENV: "2" if cluster == QUERY else "0",
     }
     if store := config.get_cold_store(instance):
-        environment[config.COLD_KEY_ID_ENV] = objects.secret_key_ref(store.secret, S3_ACCESS_KEY_ID)
-        environment[config.COLD_SECRET_KEY_ENV] = objects.secret_key_ref(
-            store.secret, S3_SECRET_ACCESS_KEY
-        )
+        key_id, secret_key = objects.access_key_refs(store)
+        environment |= {config.COLD_KEY_ID_ENV: key_id, config.COLD_SECRET_KEY_ENV: secret_key}
     database = f"{config.DATA_DIR}/metadata/{instance.configuration.parameters['database']}.sql"
     ready = ["sh", "-c", _READINESS_SCRIPT, database, f"https://localhost:{nodes.HTTPS_PORT}/ping"]
     container = objects.build_container(

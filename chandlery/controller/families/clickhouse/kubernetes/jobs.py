@@ -9,12 +9,7 @@ from chandlery.controller.families.clickhouse.kubernetes import config, installa
 from chandlery.controller.families.shared.scripts import read_script
 from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.instance_spec import (
-    S3_ACCESS_KEY_ID,
-    S3_SECRET_ACCESS_KEY,
-    BucketFolder,
-    InstanceSpec,
-)
+from chandlery.controller.planes.kubernetes.instance_spec import BucketFolder, InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
@@ -77,28 +72,23 @@ def build_restore_job(instance: InstanceSpec) -> Json:
         raise DriverError(f"The record of {backup.name} in the backup store is damaged.")
     source = {"SOURCE_DATABASE": database, "SOURCE_SHARDS": shards}
     environment = {**_store_environment(instance.origin.store, instance.origin.folder), **source}
-    return _build_job(
-        instance, "drill" if instance.is_drill else "restore", environment, key=backup.name
-    )
+    task = "drill" if instance.is_drill else "restore"
+    return _build_job(instance, task, environment, key=backup.name)
 
 
 def _store_environment(store: BucketFolder, folder: str) -> _Environment:
-    return {
-        "FOLDER": config.store_url(store, folder),
-        "KEY_ID": objects.secret_key_ref(store.secret, S3_ACCESS_KEY_ID),
-        "SECRET_KEY": objects.secret_key_ref(store.secret, S3_SECRET_ACCESS_KEY),
-    }
+    key_id, secret_key = objects.access_key_refs(store)
+    return {"FOLDER": config.store_url(store, folder), "KEY_ID": key_id, "SECRET_KEY": secret_key}
 
 
 def _build_job(
     instance: InstanceSpec, task: str, variables: _Environment, key: str = "", **spec: int
 ) -> Json:
     """Builds a Job that is named after `key`, or else after its container's fingerprint."""
+    secret = installations.internal_secret_name(instance)
     environment = {
         "CLICKHOUSE_USER": ADMIN_LOGIN,
-        "CLICKHOUSE_PASSWORD": objects.secret_key_ref(
-            installations.internal_secret_name(instance), ADMIN_LOGIN
-        ),
+        "CLICKHOUSE_PASSWORD": objects.secret_key_ref(secret, ADMIN_LOGIN),
         "CA_CERTIFICATE": objects.secret_key_ref(instance.tls_secret, "ca.crt"),
         "DOMAIN": instance.service_host(""),
         "NODES": " ".join(f"{node.shard}|{node.name}" for node in nodes.list_servers(instance)),

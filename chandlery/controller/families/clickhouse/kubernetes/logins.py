@@ -64,9 +64,8 @@ def build_statements(instance: InstanceSpec) -> Iterator[str]:
             # A session that is open loses its rights too.
             yield f"REVOKE ALL ON *.* FROM {name}"
         else:
-            granted = ", ".join(
-                list_privileges(instance.configuration.parameters["database"], login.access)
-            )
+            database = instance.configuration.parameters["database"]
+            granted = ", ".join(list_privileges(database, login.access))
             yield f"GRANT {granted} TO {name} WITH REPLACE OPTION"
         yield (
             f"ALTER USER {name} IDENTIFIED WITH {proof}"

@@ -31,12 +31,9 @@ def shard_count(instance: InstanceSpec) -> int:
 
 def replica_counts(instance: InstanceSpec) -> dict[str, int]:
     """Returns the number of replicas per shard, by cluster."""
-    queries = (
-        0 if instance.is_drill else int(instance.configuration.parameters.get(QUERY_NODES_PATH, 0))
-    )
-    return {MAIN: instance.member_count // shard_count(instance)} | (
-        {QUERY: queries} if queries else {}
-    )
+    counts = {MAIN: instance.member_count // shard_count(instance)}
+    queries = 0 if instance.is_drill else instance.configuration.parameters.get(QUERY_NODES_PATH, 0)
+    return counts | ({QUERY: int(queries)} if queries else {})
 
 
 def list_servers(instance: InstanceSpec) -> list[ClickHouseNode]:

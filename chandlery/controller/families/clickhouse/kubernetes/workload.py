@@ -20,17 +20,7 @@ from chandlery.controller.families.clickhouse.blueprint import (
 from chandlery.controller.families.clickhouse.connection import build_connection_details
 from chandlery.controller.families.clickhouse.kubernetes import config, installations, jobs, nodes
 from chandlery.controller.families.clickhouse.kubernetes.blueprint import BLUEPRINT, READ_ONLY
-from chandlery.controller.families.clickhouse.kubernetes.installations import (
-    INSTALLATION,
-    KEEPER_INSTALLATION,
-)
-from chandlery.controller.families.clickhouse.kubernetes.nodes import (
-    HTTPS_PORT,
-    MAIN,
-    NATIVE_PORT,
-    QUERY,
-    ClickHouseNode,
-)
+from chandlery.controller.families.clickhouse.kubernetes.nodes import MAIN, QUERY, ClickHouseNode
 from chandlery.controller.families.clickhouse.limits import find_limits_problem
 from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.kubernetes import objects, readiness
@@ -61,15 +51,15 @@ class ClickHouseWorkload(Workload):
         RequiredOperator(
             "the Altinity operator for ClickHouse",
             "0.25.6",
-            (INSTALLATION, KEEPER_INSTALLATION),
+            (installations.INSTALLATION, installations.KEEPER_INSTALLATION),
             "app.kubernetes.io/name=altinity-clickhouse-operator",
             "clickhouse-system",
         ),
     )
-    kinds = (KEEPER_INSTALLATION, INSTALLATION)
+    kinds = (installations.KEEPER_INSTALLATION, installations.INSTALLATION)
     roles = {OWNER: None, READONLY: UserAccess.READ_ONLY}
     internal_roles = (ADMIN_LOGIN, installations.PEER_ROLE)
-    ports = (NATIVE_PORT, HTTPS_PORT)
+    ports = (nodes.NATIVE_PORT, nodes.HTTPS_PORT)
     main_container = installations.CONTAINER
     backup_format = "clickhouse-native-v1"
 
@@ -84,9 +74,7 @@ class ClickHouseWorkload(Workload):
                 if instance.is_serving
             ),
             *jobs.build_logins_manifests(instance),
-            jobs.build_join_job(instance)
-            if instance.is_serving
-            else jobs.build_restore_job(instance),
+            _build_data_job(instance),
         ]
 
     def read_login_parameters(self, instance: InstanceSpec, live: LiveObjects) -> Json:
@@ -95,20 +83,17 @@ class ClickHouseWorkload(Workload):
     def observe(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
         wanted, pods = nodes.list_servers(instance), live.pods(nodes.server_labels(instance))
         members = _build_members(wanted, pods)
-        keepers = _build_members(
-            nodes.list_keepers(instance), keeper_pods := live.pods(nodes.keeper_labels(instance))
-        )
+        keeper_pods = live.pods(nodes.keeper_labels(instance))
+        keepers = _build_members(nodes.list_keepers(instance), keeper_pods)
         ready_shards = {
             node.shard
             for node, member in zip(wanted, members, strict=True)
             if member.ready and node.cluster == MAIN
         }
-        quorum = 2 * sum(keeper.ready for keeper in keepers) > len(keepers)
-        data = name_of(
-            jobs.build_join_job(instance)
-            if instance.is_serving
-            else jobs.build_restore_job(instance)
-        )
+        ready_keepers = sum(keeper.ready for keeper in keepers)
+        quorum = 2 * ready_keepers > len(keepers)
+        all_shards = len(ready_shards) == nodes.shard_count(instance)
+        data = name_of(_build_data_job(instance))
         logins = name_of(jobs.build_logins_manifests(instance)[1])
         # The nodes join again every few minutes, and that is no change to wait for.
         has_data = objects.is_job_complete(live, data) or (
@@ -126,7 +111,8 @@ class ClickHouseWorkload(Workload):
                 instance, live.all(VOLUME_CLAIM, nodes.server_labels(instance))
             ),
             installations.describe_pending(
-                live.get(INSTALLATION, instance.name), installations.build_installation(instance)
+                live.get(installations.INSTALLATION, instance.name),
+                installations.build_installation(instance),
             ),
             "" if has_data else "Bringing the database to every node.",
             objects.job_failure_message(live, logins),
@@ -134,23 +120,19 @@ class ClickHouseWorkload(Workload):
         )
         return ObservedState(
             members=members,
-            serving=quorum
-            and len(ready_shards) == nodes.shard_count(instance)
-            and (instance.is_serving or has_data),
+            serving=quorum and all_shards and (instance.is_serving or has_data),
             pending_message=next(filter(None, causes), ""),
             logins_applied=objects.is_job_complete(live, logins),
             failure=""
             if instance.is_serving
             else data_failure or objects.job_failure_message(live, logins),
             endpoints={
-                name: Address(
-                    host=instance.service_host(f"{instance.name_prefix}-{suffix}"), port=NATIVE_PORT
+                name: instance.service_address(
+                    f"{instance.name_prefix}-{suffix}", nodes.NATIVE_PORT
                 )
                 for name, suffix in map(_ENDPOINTS.__getitem__, nodes.replica_counts(instance))
             },
-            details={
-                "readyKeepers": f"{sum(keeper.ready for keeper in keepers)} of {len(keepers)}"
-            },
+            details={"readyKeepers": f"{ready_keepers} of {len(keepers)}"},
         )
 
     def build_backup_manifests(self, instance: InstanceSpec, name: str) -> list[Json]:
@@ -166,9 +148,8 @@ class ClickHouseWorkload(Workload):
         self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
         [native] = endpoint.addresses
-        return build_connection_details(
-            engine, credential, native, Address(host=native.host, port=HTTPS_PORT)
-        )
+        https = Address(host=native.host, port=nodes.HTTPS_PORT)
+        return build_connection_details(engine, credential, native, https)
 
     def username(self, engine: Engine, role: str) -> str | None:
         return OWNER_USERNAME if role == OWNER else role
@@ -188,6 +169,12 @@ class ClickHouseWorkload(Workload):
         selector = nodes.server_labels(instance, cluster) | {"clickhouse.altinity.com/ready": "yes"}
         name = f"{instance.name_prefix}-{_ENDPOINTS[cluster][1]}"
         return objects.build_service(instance, name, selector, {port: port for port in self.ports})
+
+
+def _build_data_job(instance: InstanceSpec) -> Json:
+    if instance.is_serving:
+        return jobs.build_join_job(instance)
+    return jobs.build_restore_job(instance)
 
 
 def _build_members(wanted: Sequence[ClickHouseNode], pods: Sequence[Json]) -> list[Member]:

@@ -18,11 +18,8 @@ def secret_name(instance: InstanceSpec) -> str:
 
 
 def build_secret(instance: InstanceSpec) -> Json:
-    return objects.build_secret(
-        instance,
-        secret_name(instance),
-        _secret_data(instance) | {"start.mark": config_hash(instance)},
-    )
+    values = _secret_data(instance) | {"start.mark": config_hash(instance)}
+    return objects.build_secret(instance, secret_name(instance), values)
 
 
 def config_hash(instance: InstanceSpec) -> str:

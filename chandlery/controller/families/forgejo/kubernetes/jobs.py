@@ -22,16 +22,13 @@ def build_backup_job(instance: InstanceSpec, name: str) -> Json:
     dump = server.build_container(
         instance, "dump", ["unpack", "dump"], variables, {"trial": _VERIFY_DIR}
     )
+    upload = objects.upload_container(instance.store, instance.store.backup_folder(name))
     # Only one node can mount the volume, and SQLite's locks hold only there.
     affinity = objects.same_node_affinity(instance.selector)
     return objects.build_job(
         instance,
         stateful.backup_job_name(instance, name),
-        [
-            snapshot,
-            dump,
-            objects.upload_container(instance.store, instance.store.backup_folder(name)),
-        ],
+        [snapshot, dump, upload],
         user=server.RUN_AS_USER,
         volumes=[
             stateful.first_member_volume(instance),

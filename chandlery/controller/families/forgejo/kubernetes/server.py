@@ -26,10 +26,8 @@ def should_stop(instance: InstanceSpec) -> bool:
 
 
 def has_current_config(instance: InstanceSpec, pod: Json) -> bool:
-    return bool(
-        (get_path(pod, "metadata.annotations") or {}).get(_CONFIG_HASH_ANNOTATION)
-        == files.config_hash(instance)
-    )
+    annotations = get_path(pod, "metadata.annotations") or {}
+    return annotations.get(_CONFIG_HASH_ANNOTATION) == files.config_hash(instance)
 
 
 def config_volume(instance: InstanceSpec) -> Json:

@@ -1,12 +1,7 @@
 """Runs Forgejo on Kubernetes as a StatefulSet with one pod."""
 
 from chandlery.adapters.kube.builtin import STATEFUL_SET, VOLUME_CLAIM
-from chandlery.contract.kinds.service_status import (
-    Address,
-    Member,
-    ServiceCredential,
-    ServiceEndpoint,
-)
+from chandlery.contract.kinds.service_status import Member, ServiceCredential, ServiceEndpoint
 from chandlery.contract.meta import Json
 from chandlery.controller.families.forgejo.blueprint import ADMIN, ADMIN_USERNAME, BLUEPRINT, WEB
 from chandlery.controller.families.forgejo.kubernetes import files, jobs, server
@@ -64,11 +59,7 @@ class ForgejoWorkload(Workload):
             pending_message=pending
             or ("" if stopped or current else "Forgejo has yet to restart."),
             logins_applied=not pending if stopped else current,
-            endpoints={
-                WEB: Address(
-                    host=instance.service_host(instance.name_prefix), port=files.SERVICE_PORT
-                )
-            },
+            endpoints={WEB: instance.service_address(instance.name_prefix, files.SERVICE_PORT)},
         )
 
     def build_backup_manifests(self, instance: InstanceSpec, name: str) -> list[Json]:

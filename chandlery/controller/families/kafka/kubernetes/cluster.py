@@ -5,13 +5,7 @@ from chandlery.contract.meta import Json, get_path
 from chandlery.contract.rules.bounds import INSTANCES, get_size_ranges
 from chandlery.controller.families.kafka.blueprint import MONITORING_LEVEL_PATH, MONITORING_LEVELS
 from chandlery.controller.families.kafka.kubernetes import strimzi
-from chandlery.controller.families.kafka.kubernetes.strimzi import (
-    BROKER,
-    KAFKA,
-    NODE_POOL,
-    POOL_LABEL,
-    pool_name,
-)
+from chandlery.controller.families.kafka.kubernetes.strimzi import BROKER, POOL_LABEL, pool_name
 from chandlery.controller.families.kafka.operations import (
     REBALANCE_ENABLED_PATH,
     REBALANCE_ON_SCALE_PATH,
@@ -58,10 +52,8 @@ def min_insync_replicas(instance: InstanceSpec) -> int:
 
 def has_cruise_control(instance: InstanceSpec) -> bool:
     """Returns whether Cruise Control runs. Strimzi refuses it with a single broker."""
-    return (
-        bool(get_path(instance.configuration.parameters, REBALANCE_ENABLED_PATH))
-        and instance.member_count > 1
-    )
+    enabled = get_path(instance.configuration.parameters, REBALANCE_ENABLED_PATH)
+    return bool(enabled) and instance.member_count > 1
 
 
 def build_manifests(instance: InstanceSpec) -> list[Json]:
@@ -108,7 +100,7 @@ def _build_node_pool(instance: InstanceSpec, role: str, resources: Json, size: s
         },
     }
     ids = {"strimzi.io/next-node-ids": _NODE_IDS[role]}
-    return strimzi.build_manifest(instance, NODE_POOL, name, spec, ids)
+    return strimzi.build_manifest(instance, strimzi.NODE_POOL, name, spec, ids)
 
 
 def _build_kafka(instance: InstanceSpec, certificate: str) -> Json:
@@ -164,7 +156,7 @@ def _build_kafka(instance: InstanceSpec, certificate: str) -> Json:
         if get_path(instance.configuration.parameters, REBALANCE_ON_SCALE_PATH):
             modes = [{"mode": "add-brokers"}, {"mode": "remove-brokers"}]
             spec["cruiseControl"]["autoRebalance"] = modes
-    return instance.build_manifest(KAFKA, instance.name_prefix, spec=spec)
+    return instance.build_manifest(strimzi.KAFKA, instance.name_prefix, spec=spec)
 
 
 def _broker_config(instance: InstanceSpec) -> dict[str, str]:
@@ -178,7 +170,5 @@ def _broker_config(instance: InstanceSpec) -> dict[str, str]:
         "share.coordinator.state.topic.replication.factor": replication_factor(instance),
         "share.coordinator.state.topic.min.isr": min_insync_replicas(instance),
     }
-    return {
-        key: str(value)
-        for key, value in {**defaults, **instance.configuration.settings, **fixed}.items()
-    }
+    values = {**defaults, **instance.configuration.settings, **fixed}
+    return {key: str(value) for key, value in values.items()}

@@ -46,26 +46,21 @@ class KafkaCustomOperations:
     def desired_state_for(
         self, instance: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
     ) -> Json:
-        parameters = dict(request.parameters)
+        parameters, state = dict(request.parameters), instance.desired_state
         if request.kind in topics.OPERATION_KINDS:
-            return instance.desired_state | {
-                TOPICS_KEY: topics.apply_request(instance, live, request)
-            }
+            return state | {TOPICS_KEY: topics.apply_request(instance, live, request)}
         if request.kind == KafkaOperationKind.SET_QUOTAS:
             role = parameters.pop(ROLE_PARAMETER)
             limits = {key: int(value) for key, value in parameters.items()}
-            return instance.desired_state | {
-                QUOTAS_KEY: instance.desired_state.get(QUOTAS_KEY, {}) | {role: limits}
-            }
+            return state | {QUOTAS_KEY: state.get(QUOTAS_KEY, {}) | {role: limits}}
         if request.kind == KafkaOperationKind.REBOOT_NODE:
-            if not (pod := live.get(POD, parameters[MEMBER_PARAMETER])):
-                raise refusal(
-                    Reason.PREFLIGHT_FAILED, f"{parameters[MEMBER_PARAMETER]} is not running."
-                )
-            return instance.desired_state | {_REBOOTED_POD_KEY: pod["metadata"]["uid"]}
+            member = parameters[MEMBER_PARAMETER]
+            if not (pod := live.get(POD, member)):
+                raise refusal(Reason.PREFLIGHT_FAILED, f"{member} is not running.")
+            return state | {_REBOOTED_POD_KEY: pod["metadata"]["uid"]}
         if not cluster.has_cruise_control(instance):
             raise refusal(Reason.PREFLIGHT_FAILED, "Rebalancing needs two brokers or more.")
-        return instance.desired_state
+        return state
 
     def progress(
         self, instance: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
@@ -82,20 +77,16 @@ class KafkaCustomOperations:
         self, instance: InstanceSpec, request: CustomOperationRequest, before: Json
     ) -> Json:
         if request.kind in topics.OPERATION_KINDS:
-            return instance.desired_state | {
-                TOPICS_KEY: topics.revert_request(instance, request, before)
-            }
+            reverted = topics.revert_request(instance, request, before)
+            return instance.desired_state | {TOPICS_KEY: reverted}
         return before if request.kind == KafkaOperationKind.SET_QUOTAS else instance.desired_state
 
     def pod_annotations(
         self, instance: InstanceSpec, live: LiveObjects
     ) -> dict[str, dict[str, str | None]]:
         """Marks the pod to reboot. Strimzi replaces it once partitions and quorum can spare it."""
-        wanted = (
-            "true"
-            if instance.request and instance.request.kind == KafkaOperationKind.REBOOT_NODE
-            else None
-        )
+        rebooting = instance.request and instance.request.kind == KafkaOperationKind.REBOOT_NODE
+        wanted = "true" if rebooting else None
         return {
             name_of(pod): {_ROLLING_UPDATE_ANNOTATION: wanted}
             for pod in live.all(POD)
@@ -117,9 +108,8 @@ def _quotas_progress(
     user = live.get(USER, name := users.object_name(instance, login.username))
     if strimzi.is_ready(user):
         return CustomOperationProgress(True, f"{name} has these quotas, and no others.")
-    return CustomOperationProgress(
-        False, strimzi.error_message(user) or "Waiting for Strimzi to set the quotas."
-    )
+    message = strimzi.error_message(user) or "Waiting for Strimzi to set the quotas."
+    return CustomOperationProgress(False, message)
 
 
 def _reboot_progress(
@@ -136,17 +126,14 @@ def _reboot_progress(
 def _rebalance_progress(rebalance: Json) -> CustomOperationProgress:
     if strimzi.is_ready(rebalance):
         moved = int(get_path(rebalance, "status.optimizationResult.numReplicaMovements") or 0)
-        return CustomOperationProgress(
-            True, f"Cruise Control has moved {format_count(moved, 'replica')}."
-        )
+        replicas = format_count(moved, "replica")
+        return CustomOperationProgress(True, f"Cruise Control has moved {replicas}.")
     if is_condition_true(rebalance, "Stopped"):
         raise DriverError("The rebalance was stopped in the cluster.")
     error = strimzi.error_message(rebalance)
-    if error and not any(
-        marker in str(get_condition(rebalance, "NotReady")) for marker in _TRANSIENT_ERRORS
-    ):
+    condition = str(get_condition(rebalance, "NotReady"))
+    if error and not any(marker in condition for marker in _TRANSIENT_ERRORS):
         raise DriverError(error)
     moving = is_condition_true(rebalance, "Rebalancing")
-    return CustomOperationProgress(
-        False, "Moving partitions." if moving else "Cruise Control is making a plan."
-    )
+    message = "Moving partitions." if moving else "Cruise Control is making a plan."
+    return CustomOperationProgress(False, message)

@@ -3,18 +3,12 @@
 from collections.abc import Iterator
 
 from chandlery.adapters.kube.builtin import VOLUME_CLAIM
-from chandlery.contract.kinds.service_status import CONTROLLER_ROLE, Address, Member
+from chandlery.contract.kinds.service_status import CONTROLLER_ROLE, Member
 from chandlery.contract.meta import Json, get_path
 from chandlery.contract.rules.plans import version_series
 from chandlery.controller.families.kafka.blueprint import BOOTSTRAP
 from chandlery.controller.families.kafka.kubernetes import cluster, strimzi, users
-from chandlery.controller.families.kafka.kubernetes.strimzi import (
-    BROKER,
-    KAFKA,
-    NODE_POOL,
-    POOL_LABEL,
-    pool_name,
-)
+from chandlery.controller.families.kafka.kubernetes.strimzi import BROKER, NODE_POOL, pool_name
 from chandlery.controller.planes.kubernetes import readiness
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import (
@@ -29,18 +23,14 @@ _VERSION_ANNOTATION = "strimzi.io/kafka-version"
 
 
 def observe(instance: InstanceSpec, live: LiveObjects) -> ObservedState:
-    pods = {
-        role: live.pods({POOL_LABEL: pool_name(instance, role)})
-        for role in (BROKER, CONTROLLER_ROLE)
-    }
+    roles = (BROKER, CONTROLLER_ROLE)
+    pods = {role: live.pods({strimzi.POOL_LABEL: pool_name(instance, role)}) for role in roles}
     members = [
         member for role in pods for member in _list_members(instance, live, role, pods[role])
     ]
     ready = {role: sum(member.ready for member in members if member.role == role) for role in pods}
     quorum = ready[CONTROLLER_ROLE] * 2 > cluster.node_counts(instance)[CONTROLLER_ROLE]
-    bootstrap = Address(
-        host=instance.service_host(f"{instance.name_prefix}-kafka-bootstrap"), port=strimzi.PORT
-    )
+    bootstrap = instance.service_address(f"{instance.name_prefix}-kafka-bootstrap", strimzi.PORT)
     return ObservedState(
         members=members,
         serving=quorum and ready[BROKER] >= cluster.min_insync_replicas(instance),
@@ -68,17 +58,16 @@ def _list_members(
 def _describe_pending(
     instance: InstanceSpec, live: LiveObjects, pods: dict[str, list[Json]], members: list[Member]
 ) -> Iterator[str]:
-    kafka, all_pods = live.get(KAFKA, instance.name_prefix), [*pods[CONTROLLER_ROLE], *pods[BROKER]]
+    kafka = live.get(strimzi.KAFKA, instance.name_prefix)
+    all_pods = [*pods[CONTROLLER_ROLE], *pods[BROKER]]
     yield from map(describe_pod_problem, all_pods)
     yield strimzi.error_message(kafka)
     yield from (f"Waiting for {member.name}." for member in members if not member.ready)
     if get_path(kafka, "status.autoRebalance.state") not in (None, "Idle"):
         yield "Cruise Control is moving partitions."
+    shrinking = len(pods[BROKER]) > instance.member_count
     for condition in get_path(kafka, "status.conditions") or []:
-        if (
-            condition.get("reason") == "ScaleDownPreventionCheck"
-            and len(pods[BROKER]) > instance.member_count
-        ):
+        if shrinking and condition.get("reason") == "ScaleDownPreventionCheck":
             yield "The brokers that are to go still hold partitions."
     pools = (live.get(NODE_POOL, pool_name(instance, role)) for role in pods)
     if not (strimzi.is_ready(kafka) and all(map(strimzi.is_status_current, pools))):

@@ -24,9 +24,8 @@ def build_manifest(
     instance: InstanceSpec, api: ApiType, name: str, spec: Json, annotations: Json | None = None
 ) -> Json:
     metadata = {"labels": {CLUSTER_LABEL: instance.name_prefix}}
-    return instance.build_manifest(
-        api, name, metadata | ({"annotations": annotations} if annotations else {}), spec=spec
-    )
+    metadata |= {"annotations": annotations} if annotations else {}
+    return instance.build_manifest(api, name, metadata, spec=spec)
 
 
 def pool_name(instance: InstanceSpec, role: str) -> str:

@@ -74,9 +74,8 @@ def get_progress(
     if error := strimzi.error_message(current):
         raise DriverError(error)
     ready = strimzi.is_ready(current)
-    return CustomOperationProgress(
-        ready, f"{topic} is up to date." if ready else f"Waiting for Strimzi to set {topic}."
-    )
+    message = f"{topic} is up to date." if ready else f"Waiting for Strimzi to set {topic}."
+    return CustomOperationProgress(ready, message)
 
 
 def revert_request(instance: InstanceSpec, request: CustomOperationRequest, before: Json) -> Json:
@@ -86,9 +85,8 @@ def revert_request(instance: InstanceSpec, request: CustomOperationRequest, befo
         topics[topic] = None
     elif request.kind == KafkaOperationKind.UPDATE_TOPIC:
         # Partitions that were added stay. With no number, Strimzi leaves them as they are.
-        topics[topic] = {
-            key: value for key, value in before[TOPICS_KEY][topic].items() if key != "partitions"
-        }
+        topics[topic] = dict(before[TOPICS_KEY][topic])
+        topics[topic].pop("partitions", None)
     return topics
 
 
@@ -107,9 +105,8 @@ def _find_request_problem(
     elif "deletionTimestamp" in live.get(TOPIC, _object_name(instance, topic)).get("metadata", {}):
         return f"{topic} is still being deleted."
     elif parameters.get("replicas", 1) > instance.member_count:
-        return (
-            f"Each copy needs a broker, and it has {format_count(instance.member_count, 'broker')}."
-        )
+        brokers = format_count(instance.member_count, "broker")
+        return f"Each copy needs a broker, and it has {brokers}."
     elif len(topics) >= MAX_TOPICS:
         return f"Create topic keeps {MAX_TOPICS} topics at most. Make more with the admin login."
     return ""
@@ -120,11 +117,8 @@ def _object_name(instance: InstanceSpec, topic: str) -> str:
 
 
 def _is_unmanaged(manifest: Json) -> bool:
-    return (
-        not manifest
-        or _UNMANAGED_ANNOTATIONS.items()
-        <= (get_path(manifest, "metadata.annotations") or {}).items()
-    )
+    annotations = get_path(manifest, "metadata.annotations") or {}
+    return not manifest or _UNMANAGED_ANNOTATIONS.items() <= annotations.items()
 
 
 def _build_spec(parameters: Json) -> Json:

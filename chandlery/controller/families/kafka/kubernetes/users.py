@@ -36,10 +36,9 @@ def build_manifests(instance: InstanceSpec) -> list[Json]:
     barred = {*instance.dropped_usernames, *(login.username for login in instance.logins)}
     specs: dict[str, Json] = dict.fromkeys(sorted(barred), _REVOKED_SPEC)
     specs |= {login.username: _build_spec(instance, login, secret) for login in logins}
+    passwords = {_password_key(login): login.password for login in instance.logins}
     return [
-        objects.build_secret(
-            instance, secret, {_password_key(login): login.password for login in instance.logins}
-        ),
+        objects.build_secret(instance, secret, passwords),
         *(
             strimzi.build_manifest(instance, USER, object_name(instance, name), spec)
             for name, spec in specs.items()
@@ -68,14 +67,9 @@ def _build_spec(instance: InstanceSpec, login: InstanceLogin, secret: str) -> Js
     ]
     if login.access is UserAccess.READ_ONLY:
         # In another's group it could commit offsets, and make that one skip records.
-        group = {
-            "type": "group",
-            "name": object_name(instance, login.username),
-            "patternType": "prefix",
-        }
-        allowed.append(
-            {"type": "allow", "resource": group, "operations": _READ_OPERATIONS["group"]}
-        )
+        name = object_name(instance, login.username)
+        group = {"type": "group", "name": name, "patternType": "prefix"}
+        allowed += [{"type": "allow", "resource": group, "operations": _READ_OPERATIONS["group"]}]
     denied = [
         {
             "type": "deny",

@@ -20,7 +20,6 @@ from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 from chandlery.controller.planes.kubernetes.workload import MetricQuery, ObservedState, Workload
 
 _SCRAM_LOGIN_MODULE = "org.apache.kafka.common.security.scram.ScramLoginModule"
-_ROLES = {ADMIN: None, CLIENT: UserAccess.READ_WRITE}
 
 
 class KafkaWorkload(Workload):
@@ -29,19 +28,18 @@ class KafkaWorkload(Workload):
     operators = (strimzi.OPERATOR,)
     kinds = (strimzi.NODE_POOL, strimzi.KAFKA, strimzi.USER, strimzi.TOPIC, strimzi.REBALANCE)
     kinds_finalized_by_engine = (strimzi.TOPIC,)
-    roles = _ROLES
+    roles = {ADMIN: None, CLIENT: UserAccess.READ_WRITE}
     ports = (strimzi.PORT,)
     main_container = strimzi.CONTAINER
     custom_operations = custom_operations.KafkaCustomOperations()
 
     def build_manifests(self, instance: InstanceSpec) -> list[Json]:
-        parts = (
-            cluster.build_manifests,
-            users.build_manifests,
-            topics.build_manifests,
-            custom_operations.build_manifests,
-        )
-        return [manifest for part in parts for manifest in part(instance)]
+        return [
+            *cluster.build_manifests(instance),
+            *users.build_manifests(instance),
+            *topics.build_manifests(instance),
+            *custom_operations.build_manifests(instance),
+        ]
 
     def observe(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
         return observed_state.observe(instance, live)

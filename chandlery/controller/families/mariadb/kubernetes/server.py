@@ -62,9 +62,8 @@ def build_backup_tools(instance: InstanceSpec) -> backups.MySqlBackupTools:
         f"GRANT ALL ON *.* TO {jobs.ROOT_USERNAME} WITH GRANT OPTION",
     )
     options = render_option_file(instance) + "event_scheduler = OFF\n"
-    return backups.MySqlBackupTools(
-        "mariadbd", {name: read_script(f"{name}.sh") for name in names}, options, root
-    )
+    functions = {name: read_script(f"{name}.sh") for name in names}
+    return backups.MySqlBackupTools("mariadbd", functions, options, root)
 
 
 def build_manifest(instance: InstanceSpec) -> Json:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 
 from chandlery.adapters.kube.builtin import VOLUME_CLAIM
-from chandlery.contract.kinds.service_status import Address, Member
+from chandlery.contract.kinds.service_status import Member
 from chandlery.contract.meta import Json, get_path
 from chandlery.controller.families.mariadb.blueprint import BACKUP_FORMAT, JDBC_URL_TEMPLATE
 from chandlery.controller.families.mariadb.kubernetes import server, users
@@ -13,7 +13,7 @@ from chandlery.controller.families.mysql.blueprint import READ_WRITE
 from chandlery.controller.families.mysql.kubernetes import backups, jobs, settings
 from chandlery.controller.families.mysql.kubernetes.common import BaseMySqlWorkload
 from chandlery.controller.planes.credentials import get_password
-from chandlery.controller.planes.kubernetes import objects, readiness
+from chandlery.controller.planes.kubernetes import objects, readiness, stateful
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import (
     LiveObjects,
@@ -64,11 +64,8 @@ class MariaDbWorkload(BaseMySqlWorkload):
         self, instance: InstanceSpec, name: str, member: int = 0
     ) -> list[Json]:
         client, volume = self.build_job_client(instance), server.member_volume(instance, member)
-        return [
-            backups.build_volume_backup_job(
-                instance, client, self.build_backup_tools(instance), name, member, volume
-            )
-        ]
+        tools = self.build_backup_tools(instance)
+        return [backups.build_volume_backup_job(instance, client, tools, name, member, volume)]
 
     def backup_manifests_to_apply(
         self, instance: InstanceSpec, name: str, live: LiveObjects
@@ -111,7 +108,7 @@ class MariaDbWorkload(BaseMySqlWorkload):
             or _describe_not_ready(mariadb),
             logins_applied=users.are_ready(instance, live),
             endpoints={
-                endpoint: Address(host=instance.service_host(name), port=jobs.PORT)
+                endpoint: instance.service_address(name, jobs.PORT)
                 for endpoint, name in server.service_names(instance).items()
             },
         )
@@ -123,10 +120,7 @@ class MariaDbWorkload(BaseMySqlWorkload):
             tzinfo_program="mariadb-tzinfo-to-sql",
             tls_verify_flag="--ssl-verify-server-cert",
             primary_host=server.operator_hosts(instance)[READ_WRITE],
-            member_hosts=[
-                _member_host(instance, f"{instance.name}-{index}")
-                for index in range(instance.member_count)
-            ],
+            member_hosts=[_member_host(instance, pod) for pod in stateful.pod_names(instance)],
         )
 
     def certificate_hosts(self, instance: InstanceSpec, live: LiveObjects) -> list[str]:

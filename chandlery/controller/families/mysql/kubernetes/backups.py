@@ -19,7 +19,7 @@ from chandlery.controller.families.mysql.blueprint import OWNER_USERNAME
 from chandlery.controller.families.mysql.kubernetes import jobs
 from chandlery.controller.families.mysql.scripts import read_script
 from chandlery.controller.planes.credentials import get_password
-from chandlery.controller.planes.kubernetes import objects
+from chandlery.controller.planes.kubernetes import objects, stateful
 from chandlery.controller.planes.kubernetes.backup_locations import BACKUP_ENCRYPTION_KEY
 from chandlery.controller.planes.kubernetes.instance_spec import (
     BucketFolder,
@@ -62,10 +62,6 @@ class MySqlBackupTools:
     """SQL that leaves the server as the operator expects one that its image has initialised."""
 
 
-def restore_job_name(instance: InstanceSpec) -> str:
-    return f"{instance.name}-load"
-
-
 def backup_job_name(instance: InstanceSpec, backup: str) -> str:
     return f"{instance.name}-dump-{digest(backup)}"
 
@@ -91,9 +87,8 @@ def build_volume_backup_job(
     """Builds a Job that backs up a member's volume, on the only node that can mount it."""
     environment = _backup_environment(instance) | {"MEMBER": client.member_hosts[member]}
     step = _build_container(instance, client, tools, "dump", environment, volume.sub_path)
-    affinity = objects.same_node_affinity(
-        {"statefulset.kubernetes.io/pod-name": f"{instance.name}-{member}"}
-    )
+    pod = {"statefulset.kubernetes.io/pod-name": f"{instance.name}-{member}"}
+    affinity = objects.same_node_affinity(pod)
     return _build_backup_job(
         instance, backup, step, volume.pod_volume, volume.run_as_user, affinity=affinity
     )
@@ -106,7 +101,7 @@ def build_restore_manifests(
     origin: RestoreOrigin,
     volume: MemberVolume,
 ) -> list[Json]:
-    name, root = restore_job_name(instance), f"{jobs.ROOT_USERNAME}@localhost"
+    name, root = stateful.restore_job_name(instance), f"{jobs.ROOT_USERNAME}@localhost"
     files = _read_python_sources() | {
         "password": get_password(instance.engine, ADMIN_LOGIN),
         "server.cnf": tools.option_file,
@@ -121,9 +116,8 @@ def build_restore_manifests(
     common: dict[str, str | Json] = {"CODE": _CODE_DIR, "OWNER": OWNER_USERNAME}
 
     def step(name: str, environment: Mapping[str, str | Json]) -> Json:
-        return _build_container(
-            instance, client, tools, name, common | dict(environment), volume.sub_path
-        )
+        variables = common | dict(environment)
+        return _build_container(instance, client, tools, name, variables, volume.sub_path)
 
     python = {"image": PYTHON_IMAGE, "command": ["python3", "-S", "-m", restore.__name__]}
     steps = [
@@ -137,13 +131,9 @@ def build_restore_manifests(
     for container in steps[1:]:
         container["volumeMounts"].append({"name": "code", "mountPath": _CODE_DIR})
     code = {"name": "code", "secret": {"secretName": name, "items": items}}
+    labels, claim = {"labels": dict(volume.labels)}, objects.volume_claim_spec(instance)
     return [
-        instance.build_manifest(
-            VOLUME_CLAIM,
-            volume.claim_name,
-            {"labels": dict(volume.labels)},
-            spec=objects.volume_claim_spec(instance),
-        ),
+        instance.build_manifest(VOLUME_CLAIM, volume.claim_name, labels, spec=claim),
         objects.build_secret(instance, name, {keys[path]: text for path, text in files.items()}),
         objects.build_job(
             instance,
@@ -164,11 +154,8 @@ def _backup_environment(instance: InstanceSpec) -> dict[str, str | Json]:
 
 def _backup_key_environment(store: BucketFolder) -> dict[str, str | Json]:
     # A service that was deleted under an earlier release has no key, and only logical backups.
-    return {
-        "BACKUP_KEY": {
-            "secretKeyRef": {"name": store.secret, "key": BACKUP_ENCRYPTION_KEY, "optional": True}
-        }
-    }
+    key = {"name": store.secret, "key": BACKUP_ENCRYPTION_KEY, "optional": True}
+    return {"BACKUP_KEY": {"secretKeyRef": key}}
 
 
 def _build_backup_job(
@@ -207,9 +194,8 @@ def _build_container(
         instance, client, name.replace("_", "-"), text, variables, {"scratch": _SCRATCH_DIR}
     )
     container["volumeMounts"].append({"name": "data", "mountPath": DATA_DIR, "subPath": folder})
-    return container | {
-        "resources": objects.SMALL_RESOURCES | {"limits": {"memory": instance.configuration.memory}}
-    }
+    limits = {"limits": {"memory": instance.configuration.memory}}
+    return container | {"resources": objects.SMALL_RESOURCES | limits}
 
 
 @cache

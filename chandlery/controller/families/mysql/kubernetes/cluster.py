@@ -60,19 +60,15 @@ def member_labels(name: str) -> dict[str, str]:
 
 
 def first_volume(instance: InstanceSpec) -> backups.MemberVolume:
-    return backups.MemberVolume(
-        f"datadir-{instance.name}-0", member_labels(instance.name), _RUN_AS_USER
-    )
+    claim = f"datadir-{instance.name}-0"
+    return backups.MemberVolume(claim, member_labels(instance.name), _RUN_AS_USER)
 
 
 def build_backup_tools(instance: InstanceSpec) -> backups.MySqlBackupTools:
-    functions = {
-        name: read_script(f"{name}.sh") for name in ("copy", "pack", "unpack", "initialise")
-    }
+    names = ("copy", "pack", "unpack", "initialise")
+    functions = {name: read_script(f"{name}.sh") for name in names} | {"adapt": ":\n"}
     options = settings.render_option_file(instance, _SERVER_OPTIONS | _RESTORE_SERVER_OPTIONS)
-    return backups.MySqlBackupTools(
-        "mysqld", functions | {"adapt": ":\n"}, options, _FINAL_STATEMENTS
-    )
+    return backups.MySqlBackupTools("mysqld", functions, options, _FINAL_STATEMENTS)
 
 
 def router_labels(name: str) -> dict[str, str]:
@@ -140,6 +136,5 @@ def _router_spec(instance: InstanceSpec) -> Json:
 
 def build_service(instance: InstanceSpec) -> Json:
     ports = {SERVICE_PORTS[endpoint]: port for endpoint, port in ROUTER_PORTS.items()}
-    return objects.build_service(
-        instance, instance.name_prefix, router_labels(instance.name), ports
-    )
+    selector = router_labels(instance.name)
+    return objects.build_service(instance, instance.name_prefix, selector, ports)

@@ -13,7 +13,7 @@ from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import LiveObjects
 from chandlery.controller.planes.kubernetes.objects import is_job_complete, job_failure_message
-from chandlery.controller.planes.kubernetes.stateful import poll_backup_job
+from chandlery.controller.planes.kubernetes.stateful import poll_backup_job, restore_job_name
 from chandlery.controller.planes.kubernetes.workload import CompletedBackup, ObservedState, Workload
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
@@ -52,12 +52,9 @@ class BaseMySqlWorkload(Workload):
         return ()
 
     def build_manifests(self, instance: InstanceSpec) -> list[Json]:
-        return [
-            *self.build_server_manifests(instance),
-            *jobs.build_logins_manifests(
-                instance, self.build_job_client(instance), self._build_login_files(instance)
-            ),
-        ]
+        servers = self.build_server_manifests(instance)
+        client, files = self.build_job_client(instance), self._build_login_files(instance)
+        return [*servers, *jobs.build_logins_manifests(instance, client, files)]
 
     def manifests_to_apply(self, instance: InstanceSpec, live: LiveObjects) -> list[Json]:
         """Returns only the restore's manifests until the first volume is filled, then the rest."""
@@ -68,14 +65,13 @@ class BaseMySqlWorkload(Workload):
     def build_restore_manifests(self, instance: InstanceSpec) -> list[Json]:
         assert instance.origin is not None
         client, volume = self.build_job_client(instance), self.first_volume(instance)
-        return backups.build_restore_manifests(
-            instance, client, self.build_backup_tools(instance), instance.origin, volume
-        )
+        tools = self.build_backup_tools(instance)
+        return backups.build_restore_manifests(instance, client, tools, instance.origin, volume)
 
     def _is_restoring(self, instance: InstanceSpec, live: LiveObjects) -> bool:
         if instance.is_serving or not instance.origin or live.get(self.server_kind, instance.name):
             return False
-        return not is_job_complete(live, backups.restore_job_name(instance))
+        return not is_job_complete(live, restore_job_name(instance))
 
     def read_login_parameters(self, instance: InstanceSpec, live: LiveObjects) -> Json:
         if not live.get(self.server_kind, instance.name):  # A copy has no logins while it loads.
@@ -84,7 +80,7 @@ class BaseMySqlWorkload(Workload):
 
     def observe(self, instance: InstanceSpec, live: LiveObjects) -> ObservedState:
         if self._is_restoring(instance, live):
-            failure = job_failure_message(live, backups.restore_job_name(instance))
+            failure = job_failure_message(live, restore_job_name(instance))
             return ObservedState(pending_message="Loading the backup.", failure=failure)
         observed = self.observe_servers(instance, live)
         job = jobs.logins_job_name(instance, self._build_login_files(instance))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from chandlery.adapters.kube.builtin import VOLUME_CLAIM
-from chandlery.contract.kinds.service_status import Address, Member
+from chandlery.contract.kinds.service_status import Member
 from chandlery.contract.meta import Json, get_path
 from chandlery.controller.families.mysql.blueprint import BACKUP_FORMAT, JDBC_URL_TEMPLATE
 from chandlery.controller.families.mysql.kubernetes import (
@@ -18,7 +18,7 @@ from chandlery.controller.families.mysql.kubernetes.blueprint import BLUEPRINT
 from chandlery.controller.families.mysql.kubernetes.common import BaseMySqlWorkload
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import Engine, MemberLimit
-from chandlery.controller.planes.kubernetes import objects, readiness
+from chandlery.controller.planes.kubernetes import objects, readiness, stateful
 from chandlery.controller.planes.kubernetes.instance_spec import InstanceSpec
 from chandlery.controller.planes.kubernetes.live_objects import (
     LiveObjects,
@@ -74,11 +74,8 @@ class MySqlWorkload(BaseMySqlWorkload):
         return cluster.first_volume(instance)
 
     def build_backup_manifests(self, instance: InstanceSpec, name: str) -> list[Json]:
-        return [
-            backups.build_network_backup_job(
-                instance, self.build_job_client(instance), self.build_backup_tools(instance), name
-            )
-        ]
+        client, tools = self.build_job_client(instance), self.build_backup_tools(instance)
+        return [backups.build_network_backup_job(instance, client, tools, name)]
 
     def build_server_manifests(self, instance: InstanceSpec) -> list[Json]:
         root = {
@@ -112,7 +109,7 @@ class MySqlWorkload(BaseMySqlWorkload):
             or _describe_pending_routers(instance, routers),
             logins_applied=True,
             endpoints={
-                endpoint: Address(host=instance.service_host(instance.name_prefix), port=port)
+                endpoint: instance.service_address(instance.name_prefix, port)
                 for endpoint, port in cluster.SERVICE_PORTS.items()
             },
         )
@@ -125,10 +122,7 @@ class MySqlWorkload(BaseMySqlWorkload):
             tzinfo_program="mysql_tzinfo_to_sql",
             tls_verify_flag="--ssl-mode=VERIFY_IDENTITY",
             primary_host=instance.service_host(instance.name),
-            member_hosts=[
-                _member_host(instance, f"{instance.name}-{index}")
-                for index in range(instance.member_count)
-            ],
+            member_hosts=[_member_host(instance, pod) for pod in stateful.pod_names(instance)],
         )
 
     def settings_problem(self, engine: Engine) -> str | None:
@@ -155,9 +149,8 @@ def _member_host(instance: InstanceSpec, pod: str) -> str:
 
 
 def _member_from_pod(pod: Json) -> Member:
-    membership = json.loads(
-        pod["metadata"].get("annotations", {}).get(_MEMBERSHIP_ANNOTATION, "{}")
-    )
+    annotations = pod["metadata"].get("annotations", {})
+    membership = json.loads(annotations.get(_MEMBERSHIP_ANNOTATION, "{}"))
     state = membership.get("status") or "STARTING"
     # One that has left the group keeps its last role.
     primary = state == "ONLINE" and membership.get("role") == "PRIMARY"

@@ -63,13 +63,11 @@ def classify_positions(tokens: Sequence[SqlToken]) -> list[TokenPosition]:
         before = ["", "", "", *words[max(index - 3, 0) : index]][-3:]
         if word == "(":
             of_sequence = before[-1] in _FUNCTIONS_OF_SEQUENCES
-            of_tables = expected is TokenPosition.OBJECT and before[-1] not in _BEFORE_OBJECT - {
-                "JOIN"
-            }
+            names_one_object = before[-1] in _BEFORE_OBJECT - {"JOIN"}
+            of_tables = expected is TokenPosition.OBJECT and not names_one_object
             levels.append(_NestingLevel("FROM" if of_tables else "VALUES", before[-1]))
-            expected = (
-                TokenPosition.OBJECT if of_tables or of_sequence else TokenPosition.EXPRESSION
-            )
+            of_objects = of_tables or of_sequence
+            expected = TokenPosition.OBJECT if of_objects else TokenPosition.EXPRESSION
         elif word == ")":
             levels, expected = levels[:-1] or [_NestingLevel()], TokenPosition.UNKNOWN
         elif word == ";":
@@ -87,9 +85,7 @@ def _position_after(word: str, before: list[str], levels: list[_NestingLevel]) -
             return TokenPosition.OBJECT
         return TokenPosition.EXPRESSION if level.clause else TokenPosition.UNKNOWN
     if last == "FOR" or before[-2:] in (["FOR", "ORDER"], ["FOR", "GROUP"]):
-        return (
-            TokenPosition.UNKNOWN if word not in _CLAUSES - {"BY"} else _begin_clause(level, word)
-        )
+        return _begin_clause(level, word) if word in _CLAUSES - {"BY"} else TokenPosition.UNKNOWN
     if word == "FROM" and (level.opened_by in _FUNCTIONS_WITH_FROM or last == "SYSTEM_TIME"):
         return TokenPosition.EXPRESSION
     if (last, word) == ("KEY", "UPDATE"):

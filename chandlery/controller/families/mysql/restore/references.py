@@ -88,9 +88,8 @@ class ParsedSql:
         return range(start, end)
 
     def _ambiguity_error(self, token: SqlToken) -> AmbiguousReferenceError:
-        return AmbiguousReferenceError(
-            " ".join(self._text[max(token.start - 15, 0) : token.end + 15].split())
-        )
+        excerpt = self._text[max(token.start - 15, 0) : token.end + 15]
+        return AmbiguousReferenceError(" ".join(excerpt.split()))
 
     def _find_edits(self, renaming: DatabaseRename, any_string_may_run: bool) -> Iterator[_Edit]:
         old, dynamic = renaming.old, self._dynamic_statements()
@@ -107,14 +106,11 @@ class ParsedSql:
             or any(self._keyword_at(index + 1) != "." for index in mentions)
         )
         for index in mentions:
+            token = self._tokens[index]
             if "ORACLE" in self._sql_mode and renaming.name_is_shared:  # It may be a package.
-                raise self._ambiguity_error(self._tokens[index])
+                raise self._ambiguity_error(token)
             if self._is_database(index, ambiguous):
-                yield _Edit(
-                    self._tokens[index].start,
-                    self._tokens[index].end,
-                    quote_identifier(renaming.new),
-                )
+                yield _Edit(token.start, token.end, quote_identifier(renaming.new))
         for parts in dynamic:
             yield from self._edits_in_dynamic_statement(parts, renaming)
         understood = {part for parts in dynamic for part in parts}

@@ -51,11 +51,8 @@ def rename_database(cursor: Cursor, old: str, new: str, stored: list[ObjectDefin
 
     `cursor` is the owner's, so nothing that a tenant wrote runs with more privileges than theirs.
     """
-    [(collation,)] = fetch_rows(
-        cursor,
-        "SELECT default_collation_name FROM information_schema.schemata WHERE schema_name = %s",
-        old,
-    )
+    query = "SELECT default_collation_name FROM information_schema.schemata WHERE schema_name = %s"
+    [(collation,)] = fetch_rows(cursor, query, old)
     tables = [name for (name,) in fetch_rows(cursor, _TABLES_QUERY, old)]
     renaming = DatabaseRename(old, new, old in {*tables, *(item.name for item in stored)})
     rewritten = rewrite_definitions(stored, renaming)
@@ -73,26 +70,18 @@ def rename_database(cursor: Cursor, old: str, new: str, stored: list[ObjectDefin
     for item in stored:
         if item.kind == "TRIGGER":  # A table that has one cannot leave its database.
             cursor.execute(f"DROP TRIGGER {quote_identifier(old)}.{quote_identifier(item.name)}")
-    for table in tables:
-        with _translate_errors(f"table {quote_identifier(table)}", renaming):
-            cursor.execute(
-                f"RENAME TABLE {quote_identifier(old)}.{quote_identifier(table)}"
-                f" TO {quote_identifier(table)}"
-            )
+    for table in map(quote_identifier, tables):
+        with _translate_errors(f"table {table}", renaming):
+            cursor.execute(f"RENAME TABLE {quote_identifier(old)}.{table} TO {table}")
     for table, column, default, before in defaults:
         if default != before:
-            with _translate_errors(
-                f"default of {quote_identifier(table)}.{quote_identifier(column)}", renaming
-            ):
+            name, field = quote_identifier(table), quote_identifier(column)
+            with _translate_errors(f"default of {name}.{field}", renaming):
                 cursor.execute("SET system_versioning_alter_history = KEEP")
-                cursor.execute(
-                    f"ALTER TABLE {quote_identifier(table)} ALTER {quote_identifier(column)}"
-                    f" SET DEFAULT ({default})"
-                )
+                cursor.execute(f"ALTER TABLE {name} ALTER {field} SET DEFAULT ({default})")
     for (key,) in fetch_rows(cursor, _FOREIGN_KEYS_QUERY, new, old):
-        raise DatabaseRenameError(
-            f"foreign key {quote_identifier(key)}", "The key's parent table is gone.", renaming
-        )
+        subject = f"foreign key {quote_identifier(key)}"
+        raise DatabaseRenameError(subject, "The key's parent table is gone.", renaming)
     try:
         definitions.create_all(cursor, [item for item in rewritten if item not in broken])
     except definitions.CreateDefinitionError as error:
@@ -139,11 +128,9 @@ def rewrite_definitions(
 
 
 def _is_valid_view(cursor: Cursor, database: str, view: str) -> bool:
+    query = f"SELECT * FROM {quote_identifier(database)}.{quote_identifier(view)}"
     try:
-        cursor.execute(
-            "PREPARE opening FROM %s",
-            [f"SELECT * FROM {quote_identifier(database)}.{quote_identifier(view)}"],
-        )
+        cursor.execute("PREPARE opening FROM %s", [query])
     except pymysql.Error:
         return False
     return True

@@ -61,13 +61,11 @@ def list_memory_tables(cursor: Cursor, database: str) -> list[str]:
 
 
 def stored_columns(cursor: Cursor, database: str, table: str) -> str:
-    rows = fetch_rows(
-        cursor,
+    query = (
         "SELECT column_name FROM information_schema.columns"
-        " WHERE table_schema = %s AND table_name = %s AND generation_expression = ''",
-        database,
-        table,
+        " WHERE table_schema = %s AND table_name = %s AND generation_expression = ''"
     )
+    rows = fetch_rows(cursor, query, database, table)
     return ", ".join(quote_identifier(name) for (name,) in rows)
 
 
@@ -80,10 +78,8 @@ def _restore_memory_tables(admin: Cursor, database: str, tables: list[str]) -> N
         name, columns = quote_identifier(table), stored_columns(admin, database, table)
         admin.execute(f"ALTER TABLE {name} ENGINE = InnoDB, ROW_FORMAT = DEFAULT")
         if table in copies:
-            admin.execute(
-                f"INSERT INTO {name} ({columns})"
-                f" SELECT {columns} FROM {MEMORY_COPY_DATABASE}.{name}"
-            )
+            copy = f"{MEMORY_COPY_DATABASE}.{name}"
+            admin.execute(f"INSERT INTO {name} ({columns}) SELECT {columns} FROM {copy}")
     admin.execute(definitions.RESET_SESSION_SQL)
 
 

@@ -93,9 +93,8 @@ def poll_backup(instance: InstanceSpec, name: str, live: LiveObjects) -> Complet
     assert instance.store is not None
     server = server_name(instance.data_id)
     folder = f"{instance.store.root}/{server}/base/{status['backupId']}"
-    return CompletedBackup(
-        status["backupId"], [folder], {_SERVER_FACT: server, _FIRST_WAL_FACT: status["beginWal"]}
-    )
+    facts = {_SERVER_FACT: server, _FIRST_WAL_FACT: status["beginWal"]}
+    return CompletedBackup(status["backupId"], [folder], facts)
 
 
 def recovery_window(

@@ -10,11 +10,8 @@ def build_manifests(instance: InstanceSpec) -> list[Json]:
     if instance.origin:
         origin = f"{instance.name}-origin"
         stores.append(barman.build_object_store(instance, origin, instance.origin.store))
-        source = {
-            "name": "origin",
-            "plugin": barman.origin_plugin_config(origin, instance.origin.backup),
-        }
-        spec["externalClusters"] = [source]
+        plugin = barman.origin_plugin_config(origin, instance.origin.backup)
+        spec["externalClusters"] = [{"name": "origin", "plugin": plugin}]
     # From its first start, also while it is restored: adding the plugin restarts every member.
     if instance.store and not instance.retained and instance.wants_backups:
         stores.append(barman.build_object_store(instance, instance.name, instance.store))
@@ -34,9 +31,8 @@ def _cluster_spec(instance: InstanceSpec) -> Json:
         "parameters": tuning.build_parameters(instance.configuration),
         "pg_hba": ["hostnossl all all all reject"],
     }
-    if standbys := min(
-        instance.engine.plan.topology.synchronous_standbys, instance.member_count - 1
-    ):
+    topology = instance.engine.plan.topology
+    if standbys := min(topology.synchronous_standbys, instance.member_count - 1):
         postgresql["synchronous"] = {
             "method": "any",
             "number": standbys,
@@ -77,11 +73,8 @@ def _bootstrap_spec(instance: InstanceSpec) -> Json:
         application["secret"] = {"name": roles.secret_name(instance, parameters["owner"])}
     if origin is None:
         return {"initdb": application | {"dataChecksums": True}}
-    stop = (
-        {"targetTime": origin.target_time.isoformat()}
-        if origin.target_time
-        else {"targetImmediate": True}
-    )
+    time = origin.target_time
+    stop = {"targetTime": time.isoformat()} if time else {"targetImmediate": True}
     # With no point to stop at, a drill replays the whole archive.
     target = {"backupID": origin.backup.id, **({} if instance.is_drill else stop)}
     return {"recovery": application | {"source": "origin", "recoveryTarget": target}}

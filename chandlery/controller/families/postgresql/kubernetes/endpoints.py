@@ -55,10 +55,8 @@ def _build_service(instance: InstanceSpec, endpoint: str) -> Json:
     if endpoint == PUBLIC:
         ranges = get_path(instance.configuration.parameters, "expose.allowedCIDRs") or []
         extra = {"type": "LoadBalancer", "loadBalancerSourceRanges": ranges}
-    ports = {names.PORT: names.PORT}
-    return objects.build_service(
-        instance, f"{instance.name_prefix}-{endpoint}", selector, ports, **extra
-    )
+    name, ports = f"{instance.name_prefix}-{endpoint}", {names.PORT: names.PORT}
+    return objects.build_service(instance, name, selector, ports, **extra)
 
 
 def _build_pooler(instance: InstanceSpec, endpoint: str) -> Json:
@@ -91,14 +89,12 @@ def _build_tls_routes(instance: InstanceSpec) -> list[Json]:
     address, gateway = _gateway_address(instance), instance.engine.plan.exposure.gateway
     if not (address and gateway and instance.plane_settings.gateway):
         return []
+    parent = instance.plane_settings.gateway.to_json() | {"sectionName": gateway.listener}
+    backend = {"name": f"{instance.name_prefix}-{READ_WRITE}", "port": names.PORT}
     spec = {
-        "parentRefs": [
-            instance.plane_settings.gateway.to_json() | {"sectionName": gateway.listener}
-        ],
+        "parentRefs": [parent],
         "hostnames": [address.host],
-        "rules": [
-            {"backendRefs": [{"name": f"{instance.name_prefix}-{READ_WRITE}", "port": names.PORT}]}
-        ],
+        "rules": [{"backendRefs": [backend]}],
     }
     return [instance.build_manifest(names.TLS_ROUTE, instance.name_prefix, spec=spec)]
 
@@ -111,13 +107,10 @@ def get_addresses(instance: InstanceSpec, live: LiveObjects) -> dict[str, Addres
 def _get_address(instance: InstanceSpec, live: LiveObjects, endpoint: str) -> Address | None:
     if endpoint == GATEWAY:
         return _gateway_address(instance)
+    service = f"{instance.name_prefix}-{endpoint}"
     if endpoint != PUBLIC:
-        return Address(
-            host=instance.service_host(f"{instance.name_prefix}-{endpoint}"), port=names.PORT
-        )
-    ingress = get_path(
-        live.get(SERVICE, f"{instance.name_prefix}-{PUBLIC}"), "status.loadBalancer.ingress"
-    )
+        return instance.service_address(service, names.PORT)
+    ingress = get_path(live.get(SERVICE, service), "status.loadBalancer.ingress")
     hosts = [entry.get("hostname") or entry.get("ip") for entry in ingress or []]
     return Address(host=hosts[0], port=names.PORT) if hosts and hosts[0] else None
 
@@ -131,9 +124,8 @@ def check_ready(instance: InstanceSpec, live: LiveObjects) -> str:
             if not any(is_condition_true(pod, "Ready") for pod in pods):
                 return "Waiting for PgBouncer."
         if endpoint == GATEWAY:
-            parents = (
-                get_path(live.get(names.TLS_ROUTE, instance.name_prefix), "status.parents") or []
-            )
+            route = live.get(names.TLS_ROUTE, instance.name_prefix)
+            parents = get_path(route, "status.parents") or []
             if not any(is_condition_true({"status": parent}, "Accepted") for parent in parents):
                 return "Waiting for the gateway to accept its route."
     return ""

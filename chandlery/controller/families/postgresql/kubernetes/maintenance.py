@@ -42,10 +42,8 @@ def initial_job(instance: InstanceSpec) -> Json:
 
 
 def build_jobs(instance: InstanceSpec) -> list[Json]:
-    return [
-        initial_job(instance),
-        *([_periodic_job(instance)] if instance.is_serving and not instance.retained else []),
-    ]
+    repeats = instance.is_serving and not instance.retained
+    return [initial_job(instance), *([_periodic_job(instance)] if repeats else [])]
 
 
 def _periodic_job(instance: InstanceSpec) -> Json:
@@ -76,7 +74,6 @@ def read_unlogged_tables(instance: InstanceSpec, live: LiveObjects) -> UnloggedT
             if ended.get("exitCode") == 0 and ended.get("message"):
                 with suppress(ValueError):  # The kubelet cuts a message that is too long.
                     reports = [json.loads(line) for line in ended["message"].strip().split("\n")]
-                    return maintenance_sql.merge_unlogged_tables(
-                        reports, instance.configuration.parameters["database"]
-                    )
+                    database = instance.configuration.parameters["database"]
+                    return maintenance_sql.merge_unlogged_tables(reports, database)
     return None

@@ -60,9 +60,8 @@ def _observe_member(instance: InstanceSpec, cluster: Json, pod: Json) -> Member:
         role, ready = "primary", ready and status.get("targetPrimary") == name_of(pod)
     elif ready and instance.engine.plan.topology.synchronous_standbys:
         role = "synchronous"  # Any of them may make up the quorum.
-    return Member(
-        name=name_of(pod), role=role, ready=ready, state="running" if ready else "starting"
-    )
+    state = "running" if ready else "starting"
+    return Member(name=name_of(pod), role=role, ready=ready, state=state)
 
 
 def _describe_pending(

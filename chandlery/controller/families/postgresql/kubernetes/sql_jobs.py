@@ -151,9 +151,8 @@ def settings_check_job(instance: InstanceSpec) -> Json:
 
 def switch_wal_job(instance: InstanceSpec, source: str) -> Json:
     """Builds a Job that makes an engine archive its current WAL. `source` is its name prefix."""
-    return build_sql_job(
-        instance, "archive", {"STATEMENTS": _SWITCH_WAL_SQL}, {}, name_prefix=source
-    )
+    variables = {"STATEMENTS": _SWITCH_WAL_SQL}
+    return build_sql_job(instance, "archive", variables, {}, name_prefix=source)
 
 
 def origin_switch_wal_jobs(instance: InstanceSpec) -> list[Json]:
@@ -167,9 +166,8 @@ def replay_check_job(instance: InstanceSpec) -> Json | None:
     if not (instance.is_drill and instance.origin and (last := instance.origin.archive_end)):
         return None
     inputs = {"end": segment_end_lsn(last), "last": last}
-    return build_sql_job(
-        instance, "replayed", {"STATEMENTS": _CHECK_REPLAY_SQL}, inputs, _FAIL_ON_OUTPUT_SCRIPT
-    )
+    variables = {"STATEMENTS": _CHECK_REPLAY_SQL}
+    return build_sql_job(instance, "replayed", variables, inputs, _FAIL_ON_OUTPUT_SCRIPT)
 
 
 def build_admin_secret(instance: InstanceSpec) -> Json:
@@ -208,10 +206,8 @@ def build_sql_job(
         **variables,
         "GIVEN": json.dumps(inputs),
     }
-    command = ["sh", "-c", _RUN_FUNCTION + script]
-    step = objects.build_container(
-        purpose, postgres_image(instance), command, environment, {"tls": "/tls"}
-    )
+    image, command = postgres_image(instance), ["sh", "-c", _RUN_FUNCTION + script]
+    step = objects.build_container(purpose, image, command, environment, {"tls": "/tls"})
     items = [{"key": "ca.crt", "path": "ca.crt"}]
     volume = {"name": "tls", "secret": {"secretName": ca_secret, "items": items}}
     name = f"{instance.name}-{purpose}-{objects.fingerprint(step)}"

@@ -28,9 +28,8 @@ def build_parameters(config: EffectiveConfiguration) -> dict[str, str]:
     # A pod that takes huge pages without having asked for them is killed.
     values = sizing.effective_settings(config) | {"huge_pages": "off"}
     # Without a unit, the operator reads megabytes where PostgreSQL reads blocks.
-    values["shared_buffers"] = (
-        f"{_parse_in_unit(values['shared_buffers'], _BLOCK_BYTES) * _BLOCK_BYTES // _KB}kB"
-    )
+    blocks = _parse_in_unit(values["shared_buffers"], _BLOCK_BYTES)
+    values["shared_buffers"] = f"{blocks * _BLOCK_BYTES // _KB}kB"
     return values | {sizing.FINGERPRINT_SETTING: f"r{fingerprint(values)}"}
 
 

@@ -28,11 +28,8 @@ def member_hosts(instance: InstanceSpec) -> list[str]:
 
 def direct_hosts(instance: InstanceSpec) -> list[str]:
     """Returns hosts that lead to the servers themselves, past the proxy and its limit."""
-    return (
-        member_hosts(instance)
-        if instance.member_count > 1
-        else [instance.service_host(instance.name)]
-    )
+    replicated = instance.member_count > 1
+    return member_hosts(instance) if replicated else [instance.service_host(instance.name)]
 
 
 def quorum(instance: InstanceSpec) -> int:
@@ -85,12 +82,8 @@ def _render_settings(instance: InstanceSpec) -> str:
 def _render_server_config(instance: InstanceSpec) -> str:
     fenced = {"min-replicas-to-write": 1} if instance.member_count > 1 else {}
     places = {"dir": DATA_DIR, "aclfile": f"{CONFIG_DIR}/{config.ACL_FILE}"}
-    return config.format_directives(
-        config.tls_directives(TLS_DIR, PORT)
-        | places
-        | config.fixed_directives(instance.engine)
-        | fenced
-    )
+    tls, fixed = config.tls_directives(TLS_DIR, PORT), config.fixed_directives(instance.engine)
+    return config.format_directives(tls | places | fixed | fenced)
 
 
 def _sentinel_files(instance: InstanceSpec) -> dict[str, str]:
@@ -100,10 +93,8 @@ def _sentinel_files(instance: InstanceSpec) -> dict[str, str]:
         "announce-hostnames yes",
         *config.sentinel_directives(member_hosts(instance)[0], PORT, quorum(instance), secret),
     ]
-    directives = config.tls_directives(TLS_DIR, SENTINEL_PORT) | {
-        "dir": DATA_DIR,
-        "requirepass": secret,
-    }
+    directives = config.tls_directives(TLS_DIR, SENTINEL_PORT)
+    directives |= {"dir": DATA_DIR, "requirepass": secret}
     return {
         "sentinel.conf": config.format_directives(directives),
         "watch.conf": "".join(f"sentinel {line}\n" for line in watching),

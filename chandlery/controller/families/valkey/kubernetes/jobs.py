@@ -31,15 +31,13 @@ def build_backup_job(instance: InstanceSpec, name: str) -> Json:
 def build_restore_job(instance: InstanceSpec) -> Json:
     """Fills the first member's volume. The others copy that member."""
     assert instance.origin is not None
-    persistent = not instance.is_drill
+    engine, persistent = instance.engine, not instance.is_drill
     variables = {
         "WORK": objects.WORK_DIR,
         "DATABASES": str(int(instance.configuration.parameters["databases"])),
         "MAX_CLIENTS": str(config.SERVER_MAXCLIENTS),
-        "MAXMEMORY": ""
-        if instance.engine.has_source_memory
-        else str(config.maxmemory(instance.engine)),
-        "TOO_SMALL": config.too_small_message(instance.engine),
+        "MAXMEMORY": "" if engine.has_source_memory else str(config.maxmemory(engine)),
+        "TOO_SMALL": config.too_small_message(engine),
         "APPENDONLY": instance.configuration.parameters["appendonly"],
     } | ({"DATA": files.DATA_DIR} if persistent else {})
     load = objects.build_container(

@@ -104,9 +104,8 @@ def _server_container(instance: InstanceSpec) -> Json:
         "timeoutSeconds": 20,
         "failureThreshold": config.SCRIPT_TIMEOUT_SECONDS // 30,
     }
-    handover = {
-        "preStop": {"exec": {"command": build_script_command("client", "peers", "switchover")}}
-    }
+    switchover = build_script_command("client", "peers", "switchover")
+    handover = {"preStop": {"exec": {"command": switchover}}}
     return _valkey_container(
         instance,
         CONTAINER,
@@ -132,9 +131,8 @@ def _proxy_container() -> Json:
     }
     mounts = {"config": files.CONFIG_DIR, "proxy": "/proxy"}
     ports = [{"name": files.TENANT_PORT_NAME, "containerPort": files.PROXY_PORT}]
-    return objects.build_container(
-        "proxy", _NGINX_IMAGE, build_script_command("proxy"), variables, mounts, ports=ports
-    )
+    command = build_script_command("proxy")
+    return objects.build_container("proxy", _NGINX_IMAGE, command, variables, mounts, ports=ports)
 
 
 def _keeper_container(instance: InstanceSpec) -> Json:
@@ -164,9 +162,8 @@ def _reporter_container(instance: InstanceSpec) -> Json:
         "ROLE_LABEL": reports.ROLE_LABEL,
     }
     mounts = {"report": "/report", "account": _SERVICE_ACCOUNT_DIR}
-    return objects.build_container(
-        "reporter", _CURL_IMAGE, build_script_command("reporter"), variables, mounts
-    )
+    command = build_script_command("reporter")
+    return objects.build_container("reporter", _CURL_IMAGE, command, variables, mounts)
 
 
 def _exporter_container(instance: InstanceSpec) -> Json:
@@ -182,11 +179,7 @@ def _exporter_container(instance: InstanceSpec) -> Json:
         "REDIS_EXPORTER_DISABLE_SCRAPE_ENDPOINT": "true",
     }
     ports = [{"name": "metrics", "containerPort": METRICS_PORT}]
+    mounts = {"tls": files.TLS_DIR}
     return objects.build_container(
-        "exporter",
-        _EXPORTER_IMAGE,
-        ["/redis_exporter"],
-        variables,
-        {"tls": files.TLS_DIR},
-        ports=ports,
+        "exporter", _EXPORTER_IMAGE, ["/redis_exporter"], variables, mounts, ports=ports
     )

@@ -8,7 +8,7 @@ from chandlery.adapters.kube.builtin import (
     STATEFUL_SET,
     VOLUME_CLAIM,
 )
-from chandlery.contract.kinds.service_status import Address, ServiceCredential, ServiceEndpoint
+from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
 from chandlery.controller.families.valkey import config
@@ -51,14 +51,11 @@ class ValkeyWorkload(Workload):
 
     def build_manifests(self, instance: InstanceSpec) -> list[Json]:
         if not instance.is_serving:
-            return [
-                *([] if instance.is_drill else stateful.build_volume_claims(instance)[:1]),
-                jobs.build_restore_job(instance),
-            ]
+            claims = [] if instance.is_drill else stateful.build_volume_claims(instance)[:1]
+            return [*claims, jobs.build_restore_job(instance)]
+        secret_data = files.build_secret_data(instance)
         return [
-            objects.build_secret(
-                instance, files.secret_name(instance), files.build_secret_data(instance)
-            ),
+            objects.build_secret(instance, files.secret_name(instance), secret_data),
             *stateful.build_volume_claims(instance),
             *reports.build_rbac(instance),
             stateful.build_headless_service(instance, _PORTS),
@@ -76,29 +73,23 @@ class ValkeyWorkload(Workload):
         statuses = [reports.parse_report(pod) for pod in live.pods(instance.selector)]
         ready = [status for status in statuses if status.member.ready]
         serving = any(status.member.role == reports.PRIMARY for status in ready)
+        image, stopped = members.image(instance), instance.configuration.hibernated
         pending = stateful.check_rollout(
-            instance,
-            live,
-            self.main_container,
-            members.image(instance),
-            stopped=instance.configuration.hibernated,
+            instance, live, self.main_container, image, stopped=stopped
         )
-        names = {CACHE: instance.name_prefix} | (
-            {REPLICAS: _replicas_service_name(instance)} if instance.member_count > 1 else {}
-        )
+        names = {CACHE: instance.name_prefix}
+        if instance.member_count > 1:
+            names[REPLICAS] = _replicas_service_name(instance)
         # Any other member is out of the Services, and reads the file when it starts.
         current = all(status.logins_hash == files.logins_hash(instance) for status in ready)
         return ObservedState(
             members=[status.member for status in statuses],
             serving=serving,
             pending_message=pending or _describe_pending(instance, statuses),
-            logins_applied=not pending
-            if instance.configuration.hibernated
-            else serving and current,
+            logins_applied=not pending if stopped else serving and current,
             at_connection_limit=any(status.at_connection_limit for status in ready),
             endpoints={
-                key: Address(host=instance.service_host(name), port=files.PORT)
-                for key, name in names.items()
+                key: instance.service_address(name, files.PORT) for key, name in names.items()
             },
         )
 
@@ -124,14 +115,11 @@ class ValkeyWorkload(Workload):
         return config.find_problem(engine)
 
     def metric_queries(self, instance: InstanceSpec) -> dict[str, MetricQuery]:
+        clients, memory = config.maxclients(instance.engine), config.maxmemory(instance.engine)
         return {
-            "connections": MetricQuery(
-                "redis_connected_clients{$pods}", config.maxclients(instance.engine)
-            ),
+            "connections": MetricQuery("redis_connected_clients{$pods}", clients),
             "commands": MetricQuery("redis_commands_processed_total{$pods}"),
-            "dataset": MetricQuery(
-                "redis_memory_used_bytes{$pods}", config.maxmemory(instance.engine)
-            ),
+            "dataset": MetricQuery("redis_memory_used_bytes{$pods}", memory),
             "lag": MetricQuery(_LAG_QUERY),
         }
 

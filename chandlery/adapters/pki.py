@@ -1,15 +1,16 @@
 """Creates small certificate authorities, and issues certificates from them."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
+from ipaddress import ip_address, ip_network
 from pathlib import Path
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.asymmetric.types import CertificatePublicKeyTypes
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from chandlery.adapters.files import SystemAccount, write_private
@@ -48,32 +49,42 @@ class KeyFiles:
     key: Path
 
 
-def create_ca(name: str) -> KeyPair:
+def create_ca(name: str, only_for: str = "") -> KeyPair:
+    """Creates a CA. With `only_for`, clients accept its certificates for no other host."""
     key, subject = ec.generate_private_key(ec.SECP256R1()), _x509_name(name)
     signs_certificates = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
-    certificate = (
-        _certificate_builder(subject, subject, key)
+    builder = (
+        _certificate_builder(subject, subject, key.public_key())
         .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
         .add_extension(signs_certificates, critical=True)
-        .sign(key, hashes.SHA256())
     )
-    return _to_key_pair(certificate, key)
+    if only_for:
+        builder = builder.add_extension(_name_constraints(only_for), critical=True)
+    return _to_key_pair(builder.sign(key, hashes.SHA256()), key)
 
 
 def issue_certificate(
     authority: KeyPair, name: str, group: str = "", hosts: Sequence[str] = ()
 ) -> KeyPair:
     """Issues a certificate for `name`, valid for a client, or a server on loopback and `hosts`."""
+    return _issue(authority, _x509_name(name, group), ("localhost", LOOPBACK, *hosts), _LIFETIME)
+
+
+def issue_server_certificate(authority: KeyPair, host: str, lifetime: timedelta) -> KeyPair:
+    """Issues a certificate for `host` alone."""
+    return _issue(authority, _x509_name("Chandlery server"), [host], lifetime)
+
+
+def _issue(
+    authority: KeyPair, subject: x509.Name, hosts: Sequence[str], lifetime: timedelta
+) -> KeyPair:
     issuer = x509.load_pem_x509_certificate(authority.certificate.encode())
-    issuer_key = serialization.load_pem_private_key(authority.key.encode(), None)
-    assert isinstance(issuer_key, ec.EllipticCurvePrivateKey)
-    key = ec.generate_private_key(ec.SECP256R1())
-    names = [_alternative_name(host) for host in ("localhost", LOOPBACK, *hosts)]
+    issuer_key, key = _load_key(authority.key), ec.generate_private_key(ec.SECP256R1())
     uses = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
     issuer_id = x509.AuthorityKeyIdentifier.from_issuer_public_key(issuer_key.public_key())
     certificate = (
-        _certificate_builder(_x509_name(name, group), issuer.subject, key)
-        .add_extension(x509.SubjectAlternativeName(names), critical=False)
+        _certificate_builder(subject, issuer.subject, key.public_key(), lifetime)
+        .add_extension(x509.SubjectAlternativeName(map(_alternative_name, hosts)), critical=False)
         .add_extension(x509.ExtendedKeyUsage(uses), critical=False)
         .add_extension(issuer_id, critical=False)
         .sign(issuer_key, hashes.SHA256())
@@ -100,6 +111,75 @@ def ensure_key_files(
     return files
 
 
+def read_certificate(file: Path) -> x509.Certificate:
+    return x509.load_pem_x509_certificate(file.read_bytes())
+
+
+def list_hosts(certificate: x509.Certificate) -> list[str]:
+    """Lists the DNS names and IP addresses that a certificate is valid for."""
+    return [
+        str(name.value)
+        for extension in certificate.extensions
+        if isinstance(extension.value, x509.SubjectAlternativeName)
+        for name in extension.value
+        if isinstance(name, x509.DNSName | x509.IPAddress)
+    ]
+
+
+def is_due(certificate: x509.Certificate) -> bool:
+    """Returns whether less than a third of a certificate's lifetime is left."""
+    start, end = certificate.not_valid_before_utc, certificate.not_valid_after_utc
+    return end - datetime.now(UTC) < (end - start) / 3
+
+
+def renew_folder(folder: Path) -> Iterator[Path]:
+    """Renews the certificates in a CA's folder that are due, the CA's too. Yields their files.
+
+    Keys stay. So one file changes at a time, and old and new certificates verify each other.
+    """
+    for file in sorted(folder.glob("*.crt")):
+        if is_due(read_certificate(file)):
+            _sign_again(file)
+            yield file
+
+
+def set_hosts(files: KeyFiles, hosts: Sequence[str]) -> None:
+    """Makes a certificate of `ensure_key_files` valid for loopback and `hosts`, with its key."""
+    wanted = ["localhost", LOOPBACK, *hosts]
+    if list_hosts(read_certificate(files.certificate)) != wanted:
+        _sign_again(files.certificate, wanted)
+
+
+def _sign_again(file: Path, hosts: Sequence[str] = ()) -> None:
+    old, info = read_certificate(file), file.stat()
+    builder = _certificate_builder(old.subject, old.issuer, old.public_key())
+    for extension in old.extensions:
+        value = extension.value
+        if hosts and isinstance(value, x509.SubjectAlternativeName):
+            value = x509.SubjectAlternativeName(map(_alternative_name, hosts))
+        if not isinstance(value, x509.SubjectKeyIdentifier):  # The builder has it.
+            builder = builder.add_extension(value, extension.critical)
+    renewed = builder.sign(_load_key((file.parent / "ca.key").read_text()), hashes.SHA256())
+    owner = SystemAccount("", info.st_uid, info.st_gid)
+    write_private(file, renewed.public_bytes(serialization.Encoding.PEM).decode(), owner)
+
+
+def _load_key(pem: str) -> ec.EllipticCurvePrivateKey:
+    key = serialization.load_pem_private_key(pem.encode(), None)
+    assert isinstance(key, ec.EllipticCurvePrivateKey)
+    return key
+
+
+def _name_constraints(host: str) -> x509.NameConstraints:
+    # A type of name that is not mentioned would be unconstrained.
+    try:
+        address = x509.IPAddress(ip_network(host))
+    except ValueError:
+        everywhere = [x509.IPAddress(ip_network(network)) for network in ("0.0.0.0/0", "::/0")]
+        return x509.NameConstraints([x509.DNSName(host)], everywhere)
+    return x509.NameConstraints([address, x509.DNSName("invalid")], None)
+
+
 def _alternative_name(host: str) -> x509.GeneralName:
     try:
         return x509.IPAddress(ip_address(host))
@@ -113,19 +193,22 @@ def _x509_name(common: str, group: str = "") -> x509.Name:
 
 
 def _certificate_builder(
-    subject: x509.Name, issuer: x509.Name, key: ec.EllipticCurvePrivateKey
+    subject: x509.Name,
+    issuer: x509.Name,
+    public_key: CertificatePublicKeyTypes,
+    lifetime: timedelta = _LIFETIME,
 ) -> x509.CertificateBuilder:
     now = datetime.now(UTC)
     return (
         x509.CertificateBuilder(
             issuer_name=issuer,
             subject_name=subject,
-            public_key=key.public_key(),
+            public_key=public_key,
             serial_number=x509.random_serial_number(),
         )
         .not_valid_before(now - timedelta(hours=1))
-        .not_valid_after(now + _LIFETIME)
-        .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
+        .not_valid_after(now + lifetime)
+        .add_extension(x509.SubjectKeyIdentifier.from_public_key(public_key), critical=False)
     )
 
 

@@ -67,16 +67,43 @@ def up(
         bool,
         typer.Option("--loopback-only", help="Forget --public-host, and serve this machine only."),
     ] = False,
+    https_port: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            max=65535,
+            help="The console's HTTPS port at the public host: 8443, or the one used last time."
+            " 0 turns HTTPS off.",
+        ),
+    ] = None,
+    tls_cert: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            readable=False,
+            help="The console's certificate chain in PEM, reloaded when it changes."
+            " The home keeps the path.",
+        ),
+    ] = None,
+    tls_key: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", readable=False, help="The private key of --tls-cert."),
+    ] = None,
+    own_ca: Annotated[
+        bool, typer.Option("--own-ca", help="Forget --tls-cert, and use the home's own CA.")
+    ] = False,
     kubeconfig: Annotated[
         Path | None,
         typer.Option(help="Use this cluster (1.30 or newer) in place of the embedded one."),
     ] = None,
 ) -> None:
     """Start the whole stack, and run it until interrupted. State is kept in CHANDLERY_HOME."""
+    from chandlery.stack.public_access import PublicOptions
     from chandlery.stack.up import UpOptions, run
 
+    public = PublicOptions(public_host, loopback_only, https_port, tls_cert, tls_key, own_ca)
     with exit_on_error():
-        run(UpOptions(demo, port, host, kubeconfig, public_host, loopback_only))
+        run(UpOptions(demo, port, host, kubeconfig, public))
 
 
 app.command(rich_help_panel=_INSTALLATION_PANEL)(backup.backup)

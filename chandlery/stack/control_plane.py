@@ -9,6 +9,7 @@ from chandlery.adapters.files import write_private
 from chandlery.adapters.home import Home
 from chandlery.adapters.kube import kubeconfig
 from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.network import wildcard_addresses
 from chandlery.adapters.package_data import DEPLOY_DIR
 from chandlery.adapters.ports import LOOPBACK, persistent_port
 from chandlery.adapters.supervisor import Program, ProgramStage, long_flags
@@ -16,6 +17,7 @@ from chandlery.adapters.tools import ETCD, KUBERNETES
 from chandlery.stack.daemon import SupervisorDaemon
 
 TOOLS = (ETCD, KUBERNETES)
+CONTROLLER_MANAGER = "kube-controller-manager"
 _CONTROLLERS = (
     "namespace-controller",
     "garbage-collector-controller",
@@ -35,12 +37,15 @@ class ApiServer:
         serving, signing = (
             pki.ensure_key_files(self._folder, holder) for holder in (name, "service-accounts")
         )
+        public_host = self.home.public_host
+        pki.set_hosts(serving, [public_host] if public_host else [])
         flags = {
             "etcd-servers": f"https://{etcd.address}",
             "etcd-cafile": store.ca,
             "etcd-certfile": store.certificate,
             "etcd-keyfile": store.key,
-            "bind-address": LOOPBACK,
+            # Go listens on IPv6 too when it is given IPv4's wildcard.
+            "bind-address": wildcard_addresses()[0] if public_host else LOOPBACK,
             "advertise-address": LOOPBACK,
             "secure-port": self._port,
             "endpoint-reconciler-type": "none",
@@ -65,12 +70,18 @@ class ApiServer:
         )
 
     def connect_as_admin(self) -> Cluster:
-        return Cluster(self._write_admin_kubeconfig("admin", self.home.kubeconfig("admin")))
+        self.write_kubeconfigs()
+        return Cluster(self.home.kubeconfig("admin"))
+
+    def write_kubeconfigs(self) -> None:
+        """Writes the kubeconfigs that hold client certificates."""
+        self._write_admin_kubeconfig("admin", self.home.kubeconfig("admin"))
+        self._write_manager_kubeconfig()
 
     def controller_manager_program(self) -> Program:
-        name = "kube-controller-manager"
+        name = CONTROLLER_MANAGER
         flags = {
-            "kubeconfig": self._write_admin_kubeconfig(name, self._folder / f"{name}.kubeconfig"),
+            "kubeconfig": self._write_manager_kubeconfig(),
             "controllers": ",".join(_CONTROLLERS),
             "leader-elect": "false",
             "secure-port": 0,
@@ -86,6 +97,10 @@ class ApiServer:
     @property
     def _port(self) -> int:
         return persistent_port(self.home, "kube-apiserver")
+
+    def _write_manager_kubeconfig(self) -> Path:
+        path = self._folder / f"{CONTROLLER_MANAGER}.kubeconfig"
+        return self._write_admin_kubeconfig(CONTROLLER_MANAGER, path)
 
     def _write_admin_kubeconfig(self, name: str, path: Path) -> Path:
         keys = pki.ensure_key_files(self._folder, name, group="system:masters")

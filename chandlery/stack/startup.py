@@ -4,6 +4,7 @@ import time
 from contextlib import suppress
 from datetime import datetime
 from io import StringIO
+from itertools import count
 
 import django
 import urllib3
@@ -15,7 +16,8 @@ from chandlery.adapters.kube.errors import KubeError, NotFoundError
 from chandlery.adapters.polling import poll_until
 from chandlery.adapters.supervisor import Program
 from chandlery.contract.kinds import ServiceDataPlane
-from chandlery.stack import application, control_plane, daemon, install
+from chandlery.stack import application, control_plane, daemon, install, renewal
+from chandlery.stack.https_proxy import HttpsProxy
 from chandlery.stack.progress import print_progress
 
 _ENGINE_TIMEOUT_SECONDS = 60
@@ -102,11 +104,17 @@ def _has_heartbeat(admin: Cluster, plane: str, since: datetime) -> bool:
     return heartbeat is not None and heartbeat >= since
 
 
-def run_forever(home: Home, stack: daemon.SupervisorDaemon, admin: Cluster) -> None:
-    while True:
-        for _ in range(_TOKEN_RENEWAL_SECONDS):
-            time.sleep(1)
-            stack.check_alive()
-        # Some clusters grant tokens for only an hour, whatever is asked for.
-        with suppress(KubeError):
-            install.write_kubeconfigs(admin, home)
+def run_forever(
+    home: Home, stack: daemon.SupervisorDaemon, external: Cluster | None, proxy: HttpsProxy | None
+) -> None:
+    renewer = renewal.CertificateRenewer(home, proxy)
+    for second in count(1):
+        time.sleep(1)
+        stack.check_alive()
+        if second % renewal.INTERVAL_SECONDS == 0:
+            renewer.check()
+        if second % _TOKEN_RENEWAL_SECONDS == 0:
+            # Some clusters grant tokens for only an hour, whatever is asked for.
+            with suppress(KubeError):
+                # A new connection, since the administrator's certificate may have been renewed.
+                install.write_kubeconfigs(external or Cluster(home.kubeconfig("admin")), home)

@@ -5,20 +5,29 @@ import secrets
 import shutil
 import signal
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from chandlery.adapters.etcd import Etcd
 from chandlery.adapters.home import Home
+from chandlery.adapters.https import HttpsSettings
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.network import parse_public_host
+from chandlery.adapters.kube.kubeconfig import embedded_public_api
 from chandlery.adapters.package_data import IMPORT_ROOT
 from chandlery.adapters.ports import LOOPBACK
-from chandlery.adapters.tools import ETCD, KUBERNETES, KUSTOMIZE, ensure_installed, tools_folder
+from chandlery.adapters.tools import (
+    ETCD,
+    KUBERNETES,
+    KUSTOMIZE,
+    NGINX,
+    ensure_installed,
+    tools_folder,
+)
 from chandlery.contract.errors import ChandleryError
 from chandlery.controller.families.postgresql.local.layout import update_member_scripts
 from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
-from chandlery.stack import application, control_plane, daemon, preflight
+from chandlery.stack import application, control_plane, daemon, preflight, public_access, renewal
+from chandlery.stack.https_proxy import PROGRAM_NAME, HttpsProxy
 from chandlery.stack.progress import print_progress
 
 _DEFAULT_PORT = 8000
@@ -31,15 +40,10 @@ class UpOptions:
     port: int | None
     host: str
     kubeconfig: Path | None
-    public_host: str | None = None
-    loopback_only: bool = False
+    public: public_access.PublicOptions
 
 
 def run(options: UpOptions) -> None:
-    if options.public_host is not None:
-        if options.loopback_only:
-            raise ChandleryError("Give either --public-host or --loopback-only, not both.")
-        options = replace(options, public_host=parse_public_host(options.public_host))
     for signum in _STOP_SIGNALS:
         signal.signal(signum, _interrupt)
     with suppress(KeyboardInterrupt):
@@ -65,18 +69,21 @@ def _run(home: Home, options: UpOptions) -> None:
     with home.locked_state() as state:
         port = options.port or state.get("console.port", _DEFAULT_PORT)
     preflight.check_ports(home, options.host, port)
+    https = public_access.check_settings(home, options.public, port)
     external = Cluster(options.kubeconfig) if options.kubeconfig else None
     plane = _plane_name(home, external)
-    if options.public_host or options.loopback_only:
-        home.set_public_host(options.public_host)
+    if https != HttpsSettings.load(home):
+        https.save(home)
     local_url = f"http://{LOOPBACK if options.host == '0.0.0.0' else options.host}:{port}"  # noqa: S104
     _export_sign_in_defaults(options)
-    url = _export_environment(home, local_url)
+    url = _export_environment(home, local_url, https.url)
+    proxy = HttpsProxy(home, https, local_url) if https.url else None
     ensure_installed(
         (
             *((ETCD,) if external else control_plane.TOOLS),
             KUSTOMIZE,
             *application.TOOLS,
+            *((NGINX,) if proxy else ()),
             DEFAULT_TOOLS,  # So that the first service does not wait for a download.
         )
     )
@@ -84,29 +91,42 @@ def _run(home: Home, options: UpOptions) -> None:
     print_progress("Starting the console…" if external else "Starting the console and its cluster…")
     home.starting_marker.touch()
     update_member_scripts(home)
+    renewal.renew_before_start(home)
     with daemon.run_supervisord(home) as stack:
         try:
             if not external:
                 stack.start(Etcd(home, "etcd").program())
+            if proxy:
+                stack.start(proxy.program())
             from chandlery.stack import startup  # Large, so it loads while etcd starts.
 
             web = application.web_program(options.host, port)
             admin = startup.start_programs(home, stack, external, plane, web)
             lines = startup.welcome_lines(demo=options.demo)
             lines += startup.wait_until_serving(stack, admin, plane, local_url)
+            if proxy:
+                stack.wait_until(proxy.is_listening, PROGRAM_NAME)
+            lines += _describe_public_access(home, proxy)
             with home.locked_state() as state:
                 state["console.port"] = port
             home.starting_marker.unlink()
             if not external:
                 lines.append(f"kubectl is at {KUBERNETES.program('kubectl')}")
             print_progress("", f"Chandlery is ready at {url}", "", *lines, "Press Ctrl-C to stop.")
-            startup.run_forever(home, stack, admin)
+            startup.run_forever(home, stack, external, proxy)
         except KeyboardInterrupt:
             print_progress("Stopping…")
         finally:
             _ignore_signals()
             home.starting_marker.unlink(missing_ok=True)
     print_progress("Stopped.")
+
+
+def _describe_public_access(home: Home, proxy: HttpsProxy | None) -> list[str]:
+    lines = proxy.describe() if proxy else []
+    if api := embedded_public_api(home):
+        lines.append(f"The Kubernetes API is at {api.url}")
+    return lines
 
 
 def _plane_name(home: Home, external: Cluster | None) -> str:
@@ -142,7 +162,7 @@ def _export_sign_in_defaults(options: UpOptions) -> None:
         os.environ.setdefault("CHANDLERY_PROXIES", "0")
 
 
-def _export_environment(home: Home, local_url: str) -> str:
+def _export_environment(home: Home, local_url: str, https_url: str | None) -> str:
     """Sets the variables for this process and its children. Returns the console's URL."""
     shutil.rmtree(home.private_folder("tmp"))
     os.environ.update(
@@ -154,4 +174,8 @@ def _export_environment(home: Home, local_url: str) -> str:
         # The Kubernetes client keeps certificates in temporary files, which /tmp would expire.
         TMPDIR=str(home.private_folder("tmp")),
     )
+    if https_url:
+        # The settings read the HTTPS address from the home, as they do for `chandlery manage`.
+        os.environ["CHANDLERY_PLAIN_URL"] = local_url
+        return (os.environ.get("CHANDLERY_URL") or https_url).rstrip("/")
     return os.environ.setdefault("CHANDLERY_URL", local_url).rstrip("/")

@@ -4,20 +4,29 @@ from os import getenv
 from urllib.parse import urlsplit
 
 from chandlery.adapters.environment import get_bool, is_first_backup_enabled
+from chandlery.adapters.home import Home
+from chandlery.adapters.https import HttpsSettings
 from chandlery.adapters.package_data import STATIC_DIR, TEMPLATES_DIR
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.contract.errors import ChandleryError
 
 DEPLOYED = get_bool("CHANDLERY_DEPLOYED", "off")
-CONSOLE_URL = getenv("CHANDLERY_URL", f"http://{LOOPBACK}:8000").rstrip("/")
+HTTPS = HttpsSettings() if DEPLOYED else HttpsSettings.load(Home.from_environment())
+_given_url = getenv("CHANDLERY_URL", "").rstrip("/")
+CONSOLE_URL = _given_url or HTTPS.url or f"http://{LOOPBACK}:8000"
 
 DEBUG = get_bool("CHANDLERY_DEBUG", "off")
 SECRET_KEY_FALLBACKS = [
     key.strip() for key in getenv("CHANDLERY_SECRET_KEY_FALLBACKS", "").split(",") if key.strip()
 ]
-ALLOWED_HOSTS = ["localhost", LOOPBACK, "[::1]", urlsplit(CONSOLE_URL).hostname]
+ALLOWED_HOSTS = ["localhost", LOOPBACK, "[::1]"] + [
+    f"[{host}]" if ":" in host else host
+    for url in (CONSOLE_URL, HTTPS.url, getenv("CHANDLERY_PLAIN_URL"))
+    if url and (host := urlsplit(url).hostname)
+]
 CSRF_TRUSTED_ORIGINS = [CONSOLE_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = CONSOLE_URL.startswith("https:")
+# On the stack's own HTTPS port, `console.https` makes cookies secure.
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _given_url.startswith("https:")
 # A browser may send three bytes for each of a template's 256 KiB.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
 FIRST_BACKUP = is_first_backup_enabled()

@@ -3,9 +3,12 @@
 from os import getenv
 from pathlib import Path
 
+from chandlery.adapters import https
 from chandlery.adapters.home import Home
+from chandlery.adapters.kube.kubeconfig import embedded_public_api
 from chandlery.adapters.ports import LOOPBACK, persistent_port
 from chandlery.contract.names import digest
+from console.settings.base import HTTPS, MIDDLEWARE
 
 HOME = Home.from_environment()
 _stack_kubeconfig = HOME.kubeconfig("console")
@@ -14,12 +17,15 @@ _kubeconfig = getenv("CHANDLERY_KUBECONFIG", "") or (
 )
 # None leaves the choice to $KUBECONFIG and ~/.kube/config.
 KUBECONFIG = Path(_kubeconfig) if _kubeconfig else None
-PUBLIC_API = None
+PUBLIC_API = embedded_public_api(HOME) if _stack_kubeconfig == KUBECONFIG else None
 API_AUDIT_FOLDER = Path(getenv("CHANDLERY_API_AUDIT", "") or HOME.api_audit_folder)
 
 SECRET_KEY = getenv("CHANDLERY_SECRET_KEY", "") or HOME.secret("django")
 # Cookies ignore ports, and two homes on one machine must not sign each other out.
 SESSION_COOKIE_NAME = f"chandlery_{digest(str(HOME.root))}"
+if HTTPS.url:
+    HTTPS_PROXY_SECRET = HOME.secret(https.SECRET_NAME)
+    MIDDLEWARE.insert(0, "console.https.https_port_middleware")
 
 DATABASES = {
     "default": {

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from django.conf import settings
 from django.utils import timezone
 
+from chandlery.adapters.https_certificate import HttpsCertificate
 from chandlery.core.mirror.models import WatchStatus
 from chandlery.core.mirror.queries import get_mirror_freshness
 from chandlery.core.ui.badges import Badge
@@ -52,7 +54,26 @@ def list_component_statuses() -> list[ComponentStatus]:
             "Mail", "Sent by the worker", mail_health(), "The bell still lists everything."
         ),
         ComponentStatus("Webhooks", "Sent by the worker", webhook_health(), ""),
+        *_list_https_statuses(),
     ]
+
+
+def _list_https_statuses() -> list[ComponentStatus]:
+    if not (settings.HTTPS.host and settings.HTTPS.url):
+        return []
+    certificate = HttpsCertificate(settings.HOME, settings.HTTPS.host, settings.HTTPS.files)
+    now = timezone.now()
+    try:
+        problem, expiry = certificate.describe_problem(), certificate.expires_at
+    except (OSError, ValueError) as error:
+        health = ComponentHealth("warn", f"The certificate cannot be checked: {error}", None)
+    else:
+        if problem:
+            health = ComponentHealth("warn" if expiry > now else "bad", problem, now)
+        else:
+            health = ComponentHealth("good", f"It is valid until {expiry:%Y-%m-%d}.", now)
+    impact = "Browsers and the CLI refuse to connect. Databases are not affected."
+    return [ComponentStatus("HTTPS certificate", f"For {settings.HTTPS.host}", health, impact)]
 
 
 def _list_controller_statuses() -> list[ComponentStatus]:

@@ -5,12 +5,17 @@ import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import yaml
 
-from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.home import Home
+from chandlery.adapters.ports import format_address, persistent_port
 from chandlery.contract.documents import to_yaml
 from chandlery.contract.meta import Json
+
+if TYPE_CHECKING:  # The settings import this module, and the Kubernetes client is slow to load.
+    from chandlery.adapters.kube.cluster import Cluster
 
 SYSTEM_CA = "system"
 
@@ -22,6 +27,14 @@ class PublicApi:
     url: str
     ca: str = ""
     """The CA in PEM, `SYSTEM_CA` if it is publicly trusted, or empty for the cluster's own."""
+
+
+def embedded_public_api(home: Home) -> PublicApi | None:
+    """Returns the embedded API server at the home's public host, if the home has both."""
+    host = home.public_host
+    if not host or home.read_state().get("cluster") != "embedded":
+        return None
+    return PublicApi(f"https://{format_address(host, persistent_port(home, 'kube-apiserver'))}")
 
 
 def _base64(pem: str) -> str:
@@ -48,7 +61,7 @@ def render_with_certificate(url: str, ca: str, certificate: str, key: str) -> st
 
 
 def render_with_token(
-    cluster: Cluster, token: str, namespace: str, public: PublicApi | None = None
+    cluster: "Cluster", token: str, namespace: str, public: PublicApi | None = None
 ) -> str:
     """Renders a kubeconfig with `cluster`'s server and CA, unless `public` overrides them."""
     settings = cluster.api.configuration

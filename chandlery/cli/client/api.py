@@ -2,6 +2,7 @@
 
 import json
 import re
+import ssl
 from collections.abc import Mapping
 from functools import cached_property
 from http import HTTPStatus
@@ -53,7 +54,7 @@ def build_path(*segments: str) -> str:
 
 class ApiClient:
     def __init__(self, login: ConsoleLogin, *, fail_fast: bool = False) -> None:
-        self.login, self._pool = login, _create_pool(login.url)
+        self.login, self._pool = login, _create_pool(login)
         self._retries = False if fail_fast else _RETRIES
         self._timeout = (
             urllib3.Timeout(total=2) if fail_fast else urllib3.Timeout(connect=10, read=60)
@@ -143,15 +144,18 @@ def _path_with_query(path: str, query: Mapping[str, object]) -> str:
     return f"{_API_ROOT}{path}?{urlencode(params, errors='replace')}".rstrip("?")
 
 
-def _create_pool(url: str) -> urllib3.PoolManager:
-    parts = parse_url(url)
+def _create_pool(login: ConsoleLogin) -> urllib3.PoolManager:
+    parts, context = parse_url(login.url), None
+    if login.ca:
+        context = ssl.create_default_context()
+        context.load_verify_locations(cadata=login.ca)
     proxy = getproxies().get("https") if parts.scheme == "https" else None
     if not proxy or proxy_bypass(parts.netloc or ""):
-        return urllib3.PoolManager()
+        return urllib3.PoolManager(ssl_context=context)
     try:
         proxy_url = parse_url(proxy if "://" in proxy else f"http://{proxy}")
         headers = urllib3.make_headers(proxy_basic_auth=unquote(proxy_url.auth or "") or None)
-        return urllib3.ProxyManager(proxy_url.url, proxy_headers=headers)
+        return urllib3.ProxyManager(proxy_url.url, proxy_headers=headers, ssl_context=context)
     except HTTPError as error:
         raise CliError(
             ExitCode.USAGE, "HTTPS_PROXY is not the address of an HTTP proxy."
@@ -161,7 +165,10 @@ def _create_pool(url: str) -> urllib3.PoolManager:
 def _describe_error(error: HTTPError) -> str:
     inner = getattr(error, "reason", None) or error
     if isinstance(inner, SSLError):
-        return f"{inner}. For a private CA, set SSL_CERT_FILE."
+        return (
+            f"{inner}. For a private CA, run `chandlery login URL --ca-file FILE`,"
+            " or set SSL_CERT_FILE."
+        )
     return f"{getattr(inner.__cause__, 'strerror', None) or inner.__cause__ or inner}."
 
 

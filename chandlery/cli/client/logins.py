@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from dataclasses import asdict, dataclass, field
+import ssl
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from platformdirs import user_config_path
@@ -19,6 +20,9 @@ URL_VARIABLE, TOKEN_VARIABLE, PROJECT_VARIABLE = (
     "CHANDLERY_TOKEN",
     "CHANDLERY_PROJECT",
 )
+_CERTIFICATE_PATTERN = re.compile(
+    r"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----", re.ASCII
+)
 _LOOPBACK_PATTERN = re.compile(r"localhost|127(\.\d+){3}|\[::1\]")
 
 
@@ -27,6 +31,8 @@ class ConsoleLogin:
     url: str
     token: str = field(repr=False)
     project: str = ""
+    ca: str = field(default="", repr=False)
+    """Certificates in PEM that are trusted for this console, besides the system's."""
 
 
 def login_file() -> Path:
@@ -42,7 +48,8 @@ def load_login() -> ConsoleLogin | None:
         url, token, project = (stored.get(key) or "" for key in ("url", "token", "project"))
         if not (url and token and all(isinstance(value, str) for value in (url, token, project))):
             raise CliError(ExitCode.USAGE, "The file needs “url” and “token”, as text.")
-        return ConsoleLogin(normalize_console_url(url), clean_token(token), project.strip())
+        ca = _extract_certificates(str(stored["ca"]), "Its “ca”") if stored.get("ca") else ""
+        return ConsoleLogin(normalize_console_url(url), clean_token(token), project.strip(), ca)
     except CliError as error:
         message = f"Cannot use {path}. {error} Run `chandlery login URL` again."
         raise CliError(ExitCode.NOT_LOGGED_IN, message) from error
@@ -51,7 +58,8 @@ def load_login() -> ConsoleLogin | None:
 def save_login(login: ConsoleLogin) -> None:
     path = login_file()
     make_folder(path.parent)
-    write_private(path, json.dumps(asdict(login), indent=2) + "\n")
+    fields = {key: value for key, value in asdict(login).items() if value or key != "ca"}
+    write_private(path, json.dumps(fields, indent=2) + "\n")
     path.chmod(0o600)  # A file with the same text is not replaced.
 
 
@@ -71,7 +79,24 @@ def current_login() -> ConsoleLogin:
             f"{URL_VARIABLE} is {url}, but you are logged in to {stored.url}. Unset it, or log in."
         )
         raise CliError(ExitCode.NOT_LOGGED_IN, message)
-    return ConsoleLogin(stored.url, clean_token(token)) if token else stored
+    return replace(stored, token=clean_token(token), project="") if token else stored
+
+
+def read_ca_file(path: Path) -> str:
+    try:
+        return _extract_certificates(path.read_bytes().decode(errors="replace"), str(path))
+    except OSError as error:
+        raise CliError(ExitCode.USAGE, f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _extract_certificates(text: str, source: str) -> str:
+    """Returns only the certificates, so that a key in the same file is never stored."""
+    certificates = "".join(f"{block}\n" for block in _CERTIFICATE_PATTERN.findall(text))
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=certificates)
+    except (ssl.SSLError, ValueError) as error:
+        raise CliError(ExitCode.USAGE, f"{source} is not a CA certificate in PEM.") from error
+    return certificates
 
 
 def normalize_console_url(text: str) -> str:

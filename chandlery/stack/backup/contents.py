@@ -12,6 +12,7 @@ from chandlery.stack.backup.archive import HomeArchiveEntry
 _EXCLUDED_PATTERNS = (
     "starting",
     "tmp",
+    "https/run",
     "lost+found",
     "*/lost+found",
     "state/*.lock",

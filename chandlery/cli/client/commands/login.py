@@ -6,6 +6,7 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from getpass import getpass
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -37,6 +38,10 @@ def login(
     project: Annotated[
         str | None, typer.Option("--project", "-p", metavar="NAME", help="Your default project.")
     ] = None,
+    ca_file: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The console's CA certificate, which is stored too."),
+    ] = None,
 ) -> None:
     """Store a console's address and your API token.
 
@@ -55,7 +60,10 @@ def login(
                 f"{address} is not HTTPS: your token and passwords travel unencrypted.", "yellow"
             )
         )
-    api = ApiClient(logins.ConsoleLogin(address, logins.clean_token(_read_token(address))))
+    ca = earlier.ca if earlier and earlier.url == address else ""
+    if ca_file:
+        ca = logins.read_ca_file(ca_file)
+    api = ApiClient(logins.ConsoleLogin(address, logins.clean_token(_read_token(address)), ca=ca))
     if "projects" not in api.me:
         raise CliError(ExitCode.UNAVAILABLE, f"{address} does not answer as Chandlery does.")
     projects, token = get_names(api.me["projects"]), api.me["token"]

@@ -16,7 +16,7 @@ PROGRAM_PART = "proxy"
 UPSTREAM_FILE, PID_FILE = "primary.conf", "nginx.pid"
 _READERS_FILE = "readers.conf"
 # A killed master leaves its workers, which would keep the ports and follow no failover.
-_START_SCRIPT = f"""\
+START_SCRIPT = f"""\
 run=$1; shift
 [ ! -e "$run/{PID_FILE}" ] || for proc in /proc/[0-9]*; do
     [ "$proc/cwd" -ef "$run" ] && [ "$proc/exe" -ef "$1" ] && kill -KILL "${{proc#/proc/}}"
@@ -86,7 +86,7 @@ stream {{
 """
     if layout.update_config(config.name, text):
         layout.plane.supervisor.signal(layout.program_name(PROGRAM_PART), "HUP")
-    start, nginx = layout.write_config("nginx.sh", _START_SCRIPT), tools.prefix / "sbin" / "nginx"
+    start, nginx = layout.write_config("nginx.sh", START_SCRIPT), tools.prefix / "sbin" / "nginx"
     command: list[str | Path] = ["sh", start, run, nginx, "-e", "stderr", "-p", run, "-c", config]
     return layout.build_program(PROGRAM_PART, command, ProgramStage.PROXY)
 

@@ -1,13 +1,14 @@
 """Customizes allauth's password sign-in, and audits each attempt."""
 
 import time
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.adapter import DefaultAccountAdapter, get_adapter
 from django.conf import settings
 from django.contrib import messages
-from django.core.exceptions import ValidationError
+from django.core.exceptions import ImproperlyConfigured, PermissionDenied, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -29,6 +30,8 @@ def record_sign_in(request: HttpRequest, email: str, refusal: str = "") -> None:
     event = anonymous_origin(request, email).build_event("user.sign-in", "", email)
     if refusal:
         event.outcome, event.detail = AuditEvent.Outcome.REFUSED, {"message": refusal}
+    with suppress(ImproperlyConfigured, PermissionDenied):  # A proxy sent no usable address.
+        event.detail["address"] = get_adapter().get_client_ip(request)
     event.save()
 
 

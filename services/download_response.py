@@ -1,5 +1,7 @@
 """Streams a service's data as an HTTP response, for the page and for the REST API."""
 
+import re
+
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
@@ -15,7 +17,7 @@ def download_response(request: HttpRequest, service: Service) -> StreamingHttpRe
     """Returns a chunked response. If the dump fails, it ends without its last chunk."""
     peer = request.META.get("gunicorn.socket")
     client = DownloadClient(
-        detects_truncation=request.META.get("SERVER_PROTOCOL") != "HTTP/1.0",
+        detects_truncation=not _came_over_http_1_0(request),
         has_hung_up=lambda: peer is not None and has_hung_up(peer),
     )
     download = start_download(get_actor(request), service, client)
@@ -29,3 +31,9 @@ def download_response(request: HttpRequest, service: Service) -> StreamingHttpRe
         "X-Accel-Buffering": "no",
     }
     return StreamingHttpResponse(download, DUMP_MEDIA_TYPE, headers=headers)
+
+
+def _came_over_http_1_0(request: HttpRequest) -> bool:
+    """Checks every hop. A proxy names the protocol of its own client in `Via`."""
+    hops = [request.META.get("SERVER_PROTOCOL", ""), *request.headers.get("Via", "").split(",")]
+    return any(re.match(r"\s*(HTTP/)?1\.0\b", hop) for hop in hops)

@@ -115,6 +115,7 @@ http {{
             proxy_set_header {https.SECRET_HEADER} "{self.home.secret(https.SECRET_NAME)}";
             proxy_set_header {https.ADDRESS_HEADER} $remote_addr;
             # Without chunks, a download that was cut short would look complete.
+            proxy_set_header Via "$server_protocol chandlery";
             proxy_http_version 1.1;
             proxy_read_timeout 15m;
             proxy_buffer_size 16k;

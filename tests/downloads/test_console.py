@@ -17,10 +17,12 @@ from chandlery.contract.kinds import ServiceOperation
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
 from chandlery.controller.families.mysql.local.dump import replace_definers
 from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.reconcilers.retained_engines import describe_engine
 from chandlery.controller.telemetry import dumps
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import Service
-from tests.helpers import catalog, manifests
+from tests.helpers import brokered, catalog, fleet, manifests
+from tests.helpers.broker_manifests import broker, catalog_manifests
 from tests.helpers.rest import ApiClient, status_and_reason
 from tests.helpers.waiting import eventually
 
@@ -121,10 +123,32 @@ def test_the_controller_refuses_a_driver_without_dumps_and_a_wrong_token(site):
     assert status_and_reason(download(site)) == (503, "TelemetryUnavailable")
 
 
-def test_http_1_0_is_refused_since_it_cannot_show_a_failure(site):
+def test_a_brokered_service_is_refused(site):
+    owner = broker("post-office")
+    entries = catalog_manifests(owner)
+    site.pages.put(owner, *entries, catalog.to_manifest(brokered.service("inbox", owner, *entries)))
+    assert status_and_reason(download(site, "inbox")) == (422, "DownloadNotSupported")
+    page = site.pages.client("tenant").post("/p/acme-shop/services/inbox/download/", follow=True)
+    assert "A broker runs inbox" in page.text
+
+
+def test_a_retained_engine_is_refused(site):
+    gone = fleet.service("old")
+    kept = {"status": {"kept": describe_engine(gone).to_json()}}
+    site.pages.put(fleet.deleted_service(gone) | kept)
+    assert status_and_reason(download(site, gone.uid)) == (422, "DownloadNotSupported")
+    url = f"/p/acme-shop/services/{gone.uid}/download/"
+    assert "old is a retained engine" in site.pages.client("tenant").post(url, follow=True).text
+
+
+@pytest.mark.parametrize(
+    "hop",
+    [{"SERVER_PROTOCOL": "HTTP/1.0"}, {"HTTP_VIA": "HTTP/1.0 a"}, {"HTTP_VIA": "1.1 a, 1.0 b"}],
+)
+def test_http_1_0_is_refused_since_it_cannot_show_a_failure(site, hop):
     client = site.pages.client("tenant")
-    page = client.post(f"{PAGE}/download/", SERVER_PROTOCOL="HTTP/1.0", follow=True)
-    assert "proxy_http_version 1.1" in page.text
+    assert "over HTTP/1.0" in client.post(f"{PAGE}/download/", follow=True, **hop).text
+    assert client.post(f"{PAGE}/download/", HTTP_VIA="HTTP/2.0 a").getvalue() == b"whole dump"
 
 
 def fail_after(site, *chunks):

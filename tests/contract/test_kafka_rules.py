@@ -35,7 +35,11 @@ def problem_text(service, type_, parameters):
         ("Custom", {"kind": "CreateTopic"}, "'topic' is a required"),
         ("Custom", {"kind": "CreateTopic", "topic": "a\n"}, "parameters.topic: Use up to"),
         ("Custom", {"kind": "DeleteTopic", "topic": "__consumer_offsets"}, "a digit first"),
-        ("Custom", {"kind": "CreateTopic", "topic": "strimzi.cruisecontrol.metrics"}, "Control's"),
+        (
+            "Custom",
+            {"kind": "CreateTopic", "topic": "strimzi.cruisecontrol.metrics"},
+            "for Cruise Control",
+        ),
         ("Custom", {"kind": "CreateTopic", "topic": "a", "retentionHours": 0}, "-1 for no limit"),
         ("Custom", {"kind": "UpdateTopic", "topic": "a"}, "something to change"),
         ("Custom", {"kind": "UpdateTopic", "topic": "a", "replicas": 2}, "Unknown: replicas"),

@@ -68,6 +68,11 @@ class Home:
         """The file that exists while `chandlery up` is still starting."""
         return self.root / "starting"
 
+    @property
+    def runtime_folder(self) -> Path:
+        """The folder of files that describe running processes. No backup holds it."""
+        return make_folder(self.private_folder("supervisor") / "passing")
+
     def secret(self, name: str) -> str:
         """Returns a named secret, which is generated and stored on first use."""
         return str(self.get_or_create(f"secret.{name}", lambda: secrets.token_urlsafe(48)))

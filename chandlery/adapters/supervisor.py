@@ -1,6 +1,7 @@
 """A client for the home's supervisord. Each program has one configuration file."""
 
 import http.client
+import re
 import shlex
 import threading
 import time
@@ -18,6 +19,8 @@ from chandlery.adapters.ports import LOOPBACK, persistent_port
 from chandlery.contract.errors import ChandleryError
 
 _STOPPED_STATES = {"STOPPED", "EXITED", "FATAL"}
+_SHELL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 class ProgramStage(IntEnum):
@@ -43,6 +46,7 @@ class Program:
     environment: Mapping[str, str] = field(default_factory=dict)
     """Extra variables. They show in the process list for a moment, so none may be a secret."""
     inherit_environment: bool = False
+    """Whether it gets the stack's variables, as `Supervisor.write_environment` last stored them."""
     user: SystemAccount | None = None
     one_shot: bool = False
     """Whether it is a job, which is not restarted when it ends."""
@@ -50,8 +54,10 @@ class Program:
     """Whether the next supervisord starts it too. Other programs must be requested again."""
     stop_timeout_seconds: int = 20
 
-    def render_config(self, log: Path) -> str:
-        launcher = ["/usr/bin/env"] if self.inherit_environment else ["/usr/bin/env", "-i"]
+    def render_config(self, log: Path, environment_file: Path = Path("/dev/null")) -> str:
+        launcher = ["/usr/bin/env", "-i"]
+        if self.inherit_environment:
+            launcher = ["/bin/sh", "-c", '. "$0" && exec "$@"', str(environment_file), launcher[0]]
         variables = [f"{key}={value}" for key, value in self.environment.items()]
         settings = {
             "command": shlex.join([*launcher, *variables, *map(str, self.command)]),
@@ -94,6 +100,7 @@ class Supervisor:
         self._folder = home.private_folder("supervisor")
         self._persistent_folder = home.private_folder("supervisor/lasting")
         self._transient_folder = home.private_folder("supervisor/passing")
+        self._environment_file = self._transient_folder / "environment"
         self._log_folder = home.private_folder("logs")
         self._address = f"{LOOPBACK}:{persistent_port(home, 'supervisor')}"
         self._password = home.secret("supervisor")
@@ -103,6 +110,7 @@ class Supervisor:
         """Writes the configuration of a supervisord that is about to start."""
         for leftover in self._transient_folder.glob("*.conf"):
             leftover.unlink()
+        self.write_environment({})
         sections: dict[str, Mapping[str, object]] = {
             "supervisord": {
                 "nodaemon": True,
@@ -125,6 +133,19 @@ class Supervisor:
         path = self._folder / "supervisord.conf"
         write_private(path, "\n".join(_render_section(*section) for section in sections.items()))
         return path
+
+    def write_environment(self, variables: Mapping[str, str]) -> None:
+        """Stores the variables of the programs that inherit them and start from now on.
+
+        They are not in supervisord's own environment, which cannot change while it runs.
+        """
+        # With `command`, a name that the shell reserves is no reason to give up.
+        lines = [
+            f"command export {name}={shlex.quote(value)}\n"
+            for name, value in variables.items()
+            if _SHELL_NAME.fullmatch(name) and not _UNDECODED_BYTE.search(value)
+        ]
+        write_private(self._environment_file, "".join([*lines, "true\n"]))
 
     def log_path(self, name: str) -> Path:
         return self._log_folder / f"{name}.log"
@@ -162,7 +183,8 @@ class Supervisor:
             for program in programs:
                 folder = self._persistent_folder if program.persistent else self._transient_folder
                 file = folder / f"{program.name}.conf"
-                write_private(file, program.render_config(self.log_path(program.name)))
+                log = self.log_path(program.name)
+                write_private(file, program.render_config(log, self._environment_file))
             known = self._get_states([program.name for program in programs])
             for program in programs:
                 if program.name in known and known[program.name].was_stopped:
@@ -206,6 +228,21 @@ class Supervisor:
                 for name in running:
                     self.stop(name)
                 time.sleep(0.1)
+
+    def remove_in_order(self, stages: Mapping[str, int]) -> None:
+        """Stops and forgets these programs, from the highest stage down. Keeps their logs."""
+        for stage in sorted(set(stages.values()), reverse=True):
+            names = [name for name in stages if stages[name] == stage]
+            while states := self._get_states(names):
+                for name, state in states.items():
+                    if not state.has_ended:
+                        self.stop(name)
+                        continue
+                    with suppress(xmlrpc.client.Fault):  # It has been started again meanwhile.
+                        self._call("removeProcessGroup", name)
+                time.sleep(0.05)
+            for name in names:
+                self._remove_config(name)
 
     def stop(self, name: str) -> None:
         """Asks a program to stop, without waiting for it."""

@@ -19,7 +19,7 @@ def backup(
     from chandlery.adapters.home import Home
     from chandlery.stack.backup.create import back_up_home
 
-    with exit_on_error(), _clean_up_on_signal():
+    with exit_on_error(), clean_up_on_signal():
         print(*back_up_home(Home.from_environment(), file), sep="\n")
 
 
@@ -30,12 +30,12 @@ def restore(
     from chandlery.adapters.home import Home
     from chandlery.stack.backup.restore import restore_home
 
-    with exit_on_error(), _clean_up_on_signal():
+    with exit_on_error(), clean_up_on_signal():
         print(*restore_home(Home.from_environment(), file), sep="\n")
 
 
 @contextmanager
-def _clean_up_on_signal() -> Iterator[None]:
+def clean_up_on_signal() -> Iterator[None]:
     """Exits cleanly on SIGTERM and SIGHUP, so that no temporary file with secrets is left."""
     previous = {
         signum: signal.signal(signum, lambda number, _: sys.exit(128 + number))

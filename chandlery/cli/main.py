@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from chandlery.cli import backup
+from chandlery.cli import backup, lifecycle, systemd
 from chandlery.cli.catalog import commands as catalog
 from chandlery.cli.client import commands as client
 from chandlery.cli.failures import exit_on_error
@@ -22,6 +22,7 @@ _INSTALLATION_PANEL = "Running an installation"
 client.register_commands(app)
 app.add_typer(catalog.app, name="catalog", rich_help_panel=_INSTALLATION_PANEL)
 app.add_typer(serve.app, name="serve", rich_help_panel=_INSTALLATION_PANEL)
+app.add_typer(systemd.app, name="systemd", rich_help_panel=_INSTALLATION_PANEL)
 
 
 def _print_version(requested: bool) -> None:
@@ -106,6 +107,8 @@ def up(
         run(UpOptions(demo, port, host, kubeconfig, public))
 
 
+for command in (lifecycle.restart, lifecycle.down, lifecycle.upgrade, lifecycle.rollback):
+    app.command(rich_help_panel=_INSTALLATION_PANEL)(command)
 app.command(rich_help_panel=_INSTALLATION_PANEL)(backup.backup)
 app.command(rich_help_panel=_INSTALLATION_PANEL)(backup.restore)
 
@@ -142,6 +145,12 @@ def manage(context: typer.Context) -> None:
     """
     from django.core.management import execute_from_command_line
 
+    from chandlery.adapters.environment import get_bool
+    from chandlery.adapters.home import Home
+    from chandlery.stack import settings_file
+
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
     with exit_on_error():
+        if not get_bool("CHANDLERY_DEPLOYED", "off"):  # A pod has no home.
+            settings_file.apply(Home.from_environment())
         execute_from_command_line(["chandlery manage", *context.args])

@@ -5,6 +5,7 @@ import socket
 import sys
 from pathlib import Path
 
+from chandlery.adapters import monitoring
 from chandlery.adapters.home import Home
 from chandlery.adapters.kube.leader_election import CONTROLLER_LEASE, LeaseLostError, run_as_leader
 from chandlery.adapters.telemetry import TelemetryEndpoint
@@ -19,6 +20,7 @@ def main(kubeconfig: str, plane_name: str) -> None:
     logging.getLogger("leaderelection").setLevel(logging.WARNING)
     cluster = LoggingCluster(Path(kubeconfig))
     home = Home.from_environment()
+    monitoring.serve_in_stack(home, "controller")
     recorder = MetricsRecorder(home.private_folder("metrics") / "metrics.sqlite3")
     controller = Controller(
         cluster, build_local_plane(plane_name, home), recorder, TelemetryEndpoint.for_home(home)

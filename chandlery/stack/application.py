@@ -38,7 +38,8 @@ def _python_program(name: str, *arguments: str | Path) -> Program:
 
 def web_program(host: str, port: int) -> Program:
     flags = long_flags({"bind": f"{host}:{port}", "threads": 8, "graceful-timeout": 2})
-    return _python_program("web", "gunicorn", "console.wsgi", "--no-control-socket", *flags)
+    flags += ["--config=python:console.gunicorn_hooks", "--no-control-socket"]
+    return _python_program("web", "gunicorn", "console.wsgi", *flags)
 
 
 def mirror_program() -> Program:

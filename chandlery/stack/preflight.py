@@ -60,7 +60,7 @@ def lock_home(
         lock.release()
 
 
-def check_ports(home: Home, host: str, port: int) -> None:
+def check_ports(home: Home, host: str, port: int, *, engines_run: bool = False) -> None:
     try:
         socket.create_server((host, port)).close()
     except OSError as error:
@@ -70,7 +70,7 @@ def check_ports(home: Home, host: str, port: int) -> None:
         )
         raise ChandleryError(message) from error
     for name, stored in persistent_ports(home).items():
-        if stored == port or not is_port_free(stored):
+        if stored == port or not (engines_run or is_port_free(stored)):
             raise ChandleryError(
                 f"Port {stored}, which this home keeps for {name}, is taken. Free it and try again."
             )

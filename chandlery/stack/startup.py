@@ -1,6 +1,7 @@
 """Starts the programs of `chandlery up` in order, and waits until they are ready."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from io import StringIO
@@ -104,11 +105,17 @@ def _has_heartbeat(admin: Cluster, plane: str, since: datetime) -> bool:
     return heartbeat is not None and heartbeat >= since
 
 
-def run_forever(
-    home: Home, stack: daemon.SupervisorDaemon, external: Cluster | None, proxy: HttpsProxy | None
+def run_until(
+    done: Callable[[], object],
+    home: Home,
+    stack: daemon.SupervisorDaemon,
+    external: Cluster | None,
+    proxy: HttpsProxy | None,
 ) -> None:
     renewer = renewal.CertificateRenewer(home, proxy)
     for second in count(1):
+        if done():
+            return
         time.sleep(1)
         stack.check_alive()
         if second % renewal.INTERVAL_SECONDS == 0:

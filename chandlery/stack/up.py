@@ -2,9 +2,6 @@
 
 import os
 import secrets
-import shutil
-import signal
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,12 +23,19 @@ from chandlery.adapters.tools import (
 from chandlery.contract.errors import ChandleryError
 from chandlery.controller.families.postgresql.local.layout import update_member_scripts
 from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
-from chandlery.stack import application, control_plane, daemon, preflight, public_access, renewal
+from chandlery.stack import (
+    application,
+    control_plane,
+    lifecycle,
+    metrics_address,
+    preflight,
+    public_access,
+    renewal,
+)
 from chandlery.stack.https_proxy import PROGRAM_NAME, HttpsProxy
 from chandlery.stack.progress import print_progress
 
 _DEFAULT_PORT = 8000
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @dataclass(frozen=True)
@@ -44,31 +48,15 @@ class UpOptions:
 
 
 def run(options: UpOptions) -> None:
-    for signum in _STOP_SIGNALS:
-        signal.signal(signum, _interrupt)
-    with suppress(KeyboardInterrupt):
-        home = Home.from_environment()
-        preflight.check_folders(home)
-        with preflight.lock_home(home):
-            _run(home, options)
+    lifecycle.run(lambda current: _run(current, options))
 
 
-def _interrupt(*_: object) -> None:
-    _ignore_signals()
-    raise KeyboardInterrupt
-
-
-def _ignore_signals() -> None:
-    """Ignores the stop signals, so that the shutdown is not interrupted halfway."""
-    for signum in _STOP_SIGNALS:
-        signal.signal(signum, lambda *_: None)
-
-
-def _run(home: Home, options: UpOptions) -> None:
-    daemon.stop(home)
+def _run(current: lifecycle.Run, options: UpOptions) -> None:
+    home = current.home
     with home.locked_state() as state:
         port = options.port or state.get("console.port", _DEFAULT_PORT)
-    preflight.check_ports(home, options.host, port)
+    preflight.check_ports(home, options.host, port, engines_run=current.adopts)
+    metrics_address.parse(os.environ)
     https = public_access.check_settings(home, options.public, port)
     external = Cluster(options.kubeconfig) if options.kubeconfig else None
     plane = _plane_name(home, external)
@@ -92,34 +80,27 @@ def _run(home: Home, options: UpOptions) -> None:
     home.starting_marker.touch()
     update_member_scripts(home)
     renewal.renew_before_start(home)
-    with daemon.run_supervisord(home) as stack:
-        try:
-            if not external:
-                stack.start(Etcd(home, "etcd").program())
-            if proxy:
-                stack.start(proxy.program())
-            from chandlery.stack import startup  # Large, so it loads while etcd starts.
+    stack = current.open_supervisord()
+    if not external:
+        stack.start(Etcd(home, "etcd").program())
+    if proxy:
+        stack.start(proxy.program())
+    from chandlery.stack import metrics, startup  # Large, so it loads while etcd starts.
 
-            web = application.web_program(options.host, port)
-            admin = startup.start_programs(home, stack, external, plane, web)
-            lines = startup.welcome_lines(demo=options.demo)
-            lines += startup.wait_until_serving(stack, admin, plane, local_url)
-            if proxy:
-                stack.wait_until(proxy.is_listening, PROGRAM_NAME)
-            lines += _describe_public_access(home, proxy)
-            with home.locked_state() as state:
-                state["console.port"] = port
-            home.starting_marker.unlink()
-            if not external:
-                lines.append(f"kubectl is at {KUBERNETES.program('kubectl')}")
-            print_progress("", f"Chandlery is ready at {url}", "", *lines, "Press Ctrl-C to stop.")
-            startup.run_forever(home, stack, external, proxy)
-        except KeyboardInterrupt:
-            print_progress("Stopping…")
-        finally:
-            _ignore_signals()
-            home.starting_marker.unlink(missing_ok=True)
-    print_progress("Stopped.")
+    web = application.web_program(options.host, port)
+    admin = startup.start_programs(home, stack, external, plane, web)
+    lines = startup.welcome_lines(demo=options.demo)
+    lines += startup.wait_until_serving(stack, admin, plane, local_url)
+    if proxy:
+        stack.wait_until(proxy.is_listening, PROGRAM_NAME)
+    lines += _describe_public_access(home, proxy)
+    with home.locked_state() as state:
+        state["console.port"] = port
+    home.starting_marker.unlink()
+    if not external:
+        lines.append(f"kubectl is at {KUBERNETES.program('kubectl')}")
+    current.report_ready(url, [*lines, metrics.serve(home)])
+    startup.run_until(current.is_asked_to_end, home, stack, external, proxy)
 
 
 def _describe_public_access(home: Home, proxy: HttpsProxy | None) -> list[str]:
@@ -164,7 +145,6 @@ def _export_sign_in_defaults(options: UpOptions) -> None:
 
 def _export_environment(home: Home, local_url: str, https_url: str | None) -> str:
     """Sets the variables for this process and its children. Returns the console's URL."""
-    shutil.rmtree(home.private_folder("tmp"))
     os.environ.update(
         CHANDLERY_HOME=str(home.root),
         CHANDLERY_TOOLS=str(tools_folder()),

@@ -73,6 +73,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "chandlery.core.ui.middleware.never_cache_middleware",
+    "console.access_log.access_log_middleware",
     "chandlery.core.ui.middleware.request_id_middleware",
     "chandlery.core.rest.middleware.problem_details_middleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

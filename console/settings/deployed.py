@@ -10,7 +10,6 @@ from chandlery.adapters.environment import get_secret, require_variables
 from chandlery.adapters.kube.kubeconfig import SYSTEM_CA, PublicApi
 from chandlery.adapters.telemetry import get_telemetry_token
 from chandlery.contract.errors import ChandleryError
-from console.settings.base import MIDDLEWARE
 from console.settings.postgresql import database_settings
 from console.settings.sign_in import OIDC_ISSUER
 
@@ -85,7 +84,3 @@ if CELERY_BROKER_URL.startswith("rediss:") and "ssl_" not in urlsplit(CELERY_BRO
     CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 
 LOGGING = json_logs.logging_config()
-MIDDLEWARE.insert(
-    MIDDLEWARE.index("chandlery.core.ui.middleware.request_id_middleware"),
-    "console.access_log.access_log_middleware",
-)

@@ -2,14 +2,16 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 
 from chandlery.adapters.tools import tools_folder
 from chandlery.contract.errors import ChandleryError
 from chandlery.stack.backup.archive import HomeArchiveEntry
 
+UPGRADE_BACKUPS_FOLDER = "upgrade-backups"
 _EXCLUDED_PATTERNS = (
+    UPGRADE_BACKUPS_FOLDER,
     "starting",
     "tmp",
     "https/run",
@@ -26,13 +28,20 @@ _EXCLUDED_PATTERNS = (
 )
 
 
-def list_entries(root: Path) -> list[HomeArchiveEntry]:
-    """Lists the entries to back up, with each folder before its contents."""
-    return list(_walk(root, PurePosixPath("/"), tools_folder()))
+def list_entries(
+    root: Path, wanted: Callable[[Path], bool] | None = None
+) -> list[HomeArchiveEntry]:
+    """Lists the entries to back up, with each folder before its contents.
+
+    `wanted` chooses among the files and folders at the top.
+    """
+    return list(_walk(root, PurePosixPath("/"), tools_folder(), wanted))
 
 
-def _walk(root: Path, folder: PurePosixPath, tools: Path) -> Iterator[HomeArchiveEntry]:
-    for source in sorted((root / folder.relative_to("/")).iterdir()):
+def _walk(
+    root: Path, folder: PurePosixPath, tools: Path, wanted: Callable[[Path], bool] | None = None
+) -> Iterator[HomeArchiveEntry]:
+    for source in sorted(filter(wanted, (root / folder.relative_to("/")).iterdir())):
         path = folder / source.name
         if source == tools or any(path.match(f"/{pattern}") for pattern in _EXCLUDED_PATTERNS):
             continue

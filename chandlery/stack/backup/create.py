@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from chandlery.adapters.home import Home
@@ -20,12 +21,12 @@ def back_up_home(home: Home, file: Path) -> list[str]:
     with preflight.lock_home(home, "Stop it first: files in use cannot be backed up safely."):
         if daemon.is_running(home):
             raise ChandleryError(
-                f"The `chandlery up` of {home.root} was killed, and its stack runs on."
-                " Start it again, and stop it with Ctrl-C."
+                f"The `chandlery up` of {home.root} has ended, but its stack runs on."
+                " Stop that with `chandlery down`."
             )
         with home.locked_state() as state:
             version, embedded = state["format"], state.get("cluster", "embedded") == "embedded"
-        _write_archive(home, version, file)
+        write_archive(home, version, file, lambda: list_entries(home.root))
     lines = [
         f"Wrote {file} ({format_bytes(file.stat().st_size)}).",
         "The file holds every password and key, unencrypted. Keep it private.",
@@ -36,8 +37,7 @@ def back_up_home(home: Home, file: Path) -> list[str]:
 
 
 def _check_destination(home: Home, file: Path) -> None:
-    if os.path.lexists(file):
-        raise ChandleryError(f"{file} exists already. Name a new file.")
+    _check_is_new(file)
     if not file.parent.is_dir():
         raise ChandleryError(f"There is no folder {file.parent}.")
     folders = (home.root, *(child.resolve() for child in home.root.iterdir()))
@@ -45,8 +45,16 @@ def _check_destination(home: Home, file: Path) -> None:
         raise ChandleryError(f"{file} is inside the home. Name a file outside it.")
 
 
-def _write_archive(home: Home, version: int, file: Path) -> None:
-    entries = list_entries(home.root)
+def _check_is_new(file: Path) -> None:
+    if os.path.lexists(file):
+        raise ChandleryError(f"{file} exists already. Name a new file.")
+
+
+def write_archive(
+    home: Home, version: int, file: Path, list_files: Callable[[], list[archive.HomeArchiveEntry]]
+) -> None:
+    """Writes the listed files to an archive. Fails if one of them changes meanwhile."""
+    entries = list_files()
     size = sum(entry.stat.st_size for entry in entries)
     # Made with mode 0600.
     descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".chandlery-backup-")
@@ -57,12 +65,12 @@ def _write_archive(home: Home, version: int, file: Path) -> None:
             )
             temporary.flush()
             os.fsync(descriptor)
-        if changed := _fingerprints(entries) ^ _fingerprints(list_entries(home.root)):
+        if changed := _fingerprints(entries) ^ _fingerprints(list_files()):
             raise ChandleryError(
                 f"{home.root / max(changed)[0]} changed meanwhile."
                 " Stop whatever uses the home, such as manage.py, and try again."
             )
-        _check_destination(home, file)
+        _check_is_new(file)
         Path(name).rename(file)
     finally:
         Path(name).unlink(missing_ok=True)

@@ -13,7 +13,7 @@ from chandlery.adapters.tools import ensure_installed, tools_folder
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.quantities import format_bytes
 from chandlery.stack import daemon, preflight
-from chandlery.stack.backup import archive, ownership, paths, programs
+from chandlery.stack.backup import archive, ownership, paths, programs, upgrades
 
 
 def restore_home(home: Home, file: Path) -> list[str]:
@@ -30,6 +30,11 @@ def restore_home(home: Home, file: Path) -> list[str]:
             reader.unpack(staged.root)
             if not staged.exists:
                 raise ChandleryError(f"{file} holds no installation.")
+            if upgrades.is_upgrade_backup(staged):
+                raise ChandleryError(
+                    f"{file} was taken before an upgrade, and holds no database's data."
+                    " Use it with `chandlery rollback`."
+                )
             notes = _relocate(staged, reader.header.home, home)
             _sync_to_disk(staged.root)
             _check_destination(home.root)

@@ -1,0 +1,1 @@
+"""Runs the embedded stack as two systemd units: one holds the engines, one runs `up`."""

@@ -117,15 +117,14 @@ app.command(rich_help_panel=_INSTALLATION_PANEL)(backup.restore)
 def doctor(
     *,
     kubeconfig: Annotated[
-        Path | None, typer.Option(help="The cluster, as for `chandlery catalog`.")
+        Path | None, typer.Option(help="Check only this cluster, as for `chandlery catalog`.")
     ] = None,
 ) -> None:
-    """Check a cluster, and say what is missing. Changes nothing."""
-    from chandlery.cli.connection import connect
+    """Check this installation or a cluster, and say what to do. Changes nothing."""
     from chandlery.cli.doctor.report import print_report
 
     with exit_on_error():
-        if not print_report(connect(kubeconfig)):
+        if not print_report(kubeconfig):
             raise typer.Exit(1)
 
 

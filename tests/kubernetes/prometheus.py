@@ -1,4 +1,4 @@
-"""A real Prometheus on loopback, which scrapes a file."""
+"""A real Prometheus on loopback, which scrapes a file or a given address."""
 
 import subprocess
 import threading
@@ -25,15 +25,21 @@ class _Quiet(SimpleHTTPRequestHandler):
 @contextmanager
 def running_prometheus(folder):
     """Yields its URL, and the file."""
-    ensure_installed([PROMETHEUS])
     (metrics_file := folder / "metrics").touch()
     exporter = ThreadingHTTPServer((LOOPBACK, 0), partial(_Quiet, directory=folder))
     threading.Thread(target=exporter.serve_forever, daemon=True).start()
-    job = {
-        "job_name": "file",
-        "scrape_interval": "1s",
-        "static_configs": [{"targets": [f"{LOOPBACK}:{exporter.server_port}"]}],
-    }
+    try:
+        with scraping(f"{LOOPBACK}:{exporter.server_port}", folder) as url:
+            yield url, metrics_file
+    finally:
+        exporter.shutdown()
+
+
+@contextmanager
+def scraping(target, folder):
+    """Yields the URL of a Prometheus that scrapes `target`."""
+    ensure_installed([PROMETHEUS])
+    job = {"job_name": "file", "scrape_interval": "1s", "static_configs": [{"targets": [target]}]}
     (folder / "prometheus.yml").write_text(yaml.safe_dump({"scrape_configs": [job]}))
     port = free_port()
     command = [
@@ -44,10 +50,9 @@ def running_prometheus(folder):
     with subprocess.Popen(command, cwd=folder) as process:
         try:
             eventually(lambda: _is_ready(port))
-            yield f"http://{LOOPBACK}:{port}", metrics_file
+            yield f"http://{LOOPBACK}:{port}"
         finally:
             process.kill()
-            exporter.shutdown()
 
 
 def _is_ready(port):

@@ -1,1 +1,1 @@
-"""`chandlery doctor`: what a cluster lacks."""
+"""`chandlery doctor`: what a cluster, or an installation on one machine, lacks."""

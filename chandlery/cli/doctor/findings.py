@@ -7,10 +7,16 @@ from dataclasses import dataclass
 class DoctorFinding:
     ok: bool
     text: str
+    warning: bool = False
+    """Whether it deserves attention, though nothing is broken."""
 
 
 def passed(text: str) -> DoctorFinding:
     return DoctorFinding(True, text)
+
+
+def warned(text: str) -> DoctorFinding:
+    return DoctorFinding(True, text, warning=True)
 
 
 def failed(text: str) -> DoctorFinding:

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import timedelta
 
 from chandlery.adapters.kube.builtin import STORAGE_CLASS
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import NotFoundError
-from chandlery.cli.doctor.findings import DoctorFinding, failed, passed
+from chandlery.cli.doctor.findings import DoctorFinding, failed, passed, warned
 from chandlery.cli.doctor.processes import check_secret_keys
-from chandlery.contract.kinds import ServiceDataPlane
+from chandlery.contract.kinds import ManagedService, ServiceDataPlane
 from chandlery.contract.kinds.data_plane import KubernetesSettings
+from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import utc_now
+from chandlery.contract.rules.schedules import last_due
 from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.planes.kubernetes.instance_spec import (
     S3_ACCESS_KEY_ID,
@@ -20,9 +23,12 @@ from chandlery.controller.planes.kubernetes.operators import (
     check_operator,
     operators_with_namespaces,
 )
+from chandlery.controller.reconcilers.backup import get_backup_policy
 
 # Three of its heartbeats.
 _HEARTBEAT_TIMEOUT_SECONDS = 90
+# How long after it was due a backup may still be under way.
+_BACKUP_GRACE = timedelta(hours=6)
 
 
 def check_planes(cluster: Cluster) -> Iterator[DoctorFinding]:
@@ -83,6 +89,40 @@ def check_backup_stores(cluster: Cluster) -> Iterator[DoctorFinding]:
             yield check_secret_keys(
                 cluster, store.secret_name, {S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY}
             )
+
+
+def check_last_backups(cluster: Cluster) -> Iterator[DoctorFinding]:
+    yield from evaluate_backups(
+        [ManagedService.parse(item) for item in cluster.items(ManagedService.API)]
+    )
+
+
+def evaluate_backups(services: list[ManagedService]) -> Iterator[DoctorFinding]:
+    current = []
+    for service in services:
+        running = service.provisioned and not (service.hibernated or service.deleting)
+        if not running or service.brokered or not (policy := get_backup_policy(service)):
+            continue
+        name, last = f"{service.namespace}/{service.name}", service.status.last_backup
+        remedy = "Take one on the service's Backups tab."
+        ready = service.status.condition(ServiceCondition.BACKUP_READY)
+        due = policy.schedule and last_due(policy.schedule, utc_now() - _BACKUP_GRACE)
+        if ready and not service.status.is_true(ServiceCondition.BACKUP_READY):
+            yield failed(f"{name}: {ready.message} When that is put right, take a backup.")
+        elif last is None:
+            yield warned(f"{name} has no backup yet. {remedy}")
+        elif due and last.completed_at < due:
+            yield failed(
+                f"{name} was last backed up on {last.completed_at:%Y-%m-%d %H:%M} UTC, and has"
+                f" missed its schedule since. {remedy}"
+            )
+        else:
+            current.append(last.completed_at)
+    if current:
+        yield passed(
+            f"Services with a current backup: {len(current)}."
+            f" The oldest is from {min(current):%Y-%m-%d %H:%M} UTC."
+        )
 
 
 def _list_kubernetes_planes(cluster: Cluster) -> list[ServiceDataPlane]:

@@ -63,7 +63,8 @@ def list_supervision(stack, sessions):
     Patroni detaches its PostgreSQL, so that counts as supervised while its member runs.
     """
     running = [name for name, state in stack.supervisor.states().items() if state.pid]
-    roots = {stack.process.pid}
+    # An adopted supervisord is no child of `up`.
+    roots = {stack.process.pid, int((stack.home / "supervisor/supervisord.pid").read_text())}
     for engine, _, part in (name.rpartition(".") for name in running):
         with suppress(OSError, IndexError):
             pid_file = (stack.home / "engines" / engine / part / "data/postmaster.pid").read_text()

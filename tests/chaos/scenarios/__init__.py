@@ -7,12 +7,14 @@ from tests.chaos.scenarios import (
     families,
     kills,
     name_reuse,
+    restarts,
     sequences,
     watches,
 )
 
 SCENARIOS = {
     **kills.SCENARIOS,
+    **restarts.SCENARIOS,
     **watches.SCENARIOS,
     "recreate": name_reuse.recreate,
     "backups-unwritable": backups.unwritable,

@@ -9,6 +9,8 @@ import pytest
 import urllib3
 
 from chandlery.adapters import pki
+from chandlery.adapters.https import HttpsSettings
+from chandlery.adapters.https_certificate import HttpsCertificate
 from chandlery.adapters.ports import persistent_port
 from chandlery.cli.doctor import home_files, planes
 from chandlery.contract.kinds.service_status import BackupSummary, ServiceCondition
@@ -16,7 +18,7 @@ from chandlery.contract.meta import utc_now
 from chandlery.contract.reasons import Reason
 from chandlery.stack import settings_file
 from tests.helpers import catalog
-from tests.helpers.stack import CHECKOUT
+from tests.helpers.stack import CHECKOUT, free_port
 from tests.helpers.waiting import eventually
 from tests.kubernetes.prometheus import scraping
 
@@ -24,6 +26,8 @@ from tests.kubernetes.prometheus import scraping
 def test_each_problem_of_a_stopped_home_has_its_remedy(chandlery, home, monkeypatch):
     chandlery("systemd", "install")
     pki.ensure_key_files(home.private_folder("kubernetes"), "admin").key.chmod(0o644)
+    HttpsSettings("db.example", free_port()).save(home)
+    HttpsCertificate(home, "db.example", None).refresh()
     usage = shutil.disk_usage(home.root)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=2**20))
     monkeypatch.setattr(home_files, "utc_now", lambda: utc_now() + timedelta(days=36500))
@@ -41,6 +45,7 @@ def test_each_problem_of_a_stopped_home_has_its_remedy(chandlery, home, monkeypa
         "Programs .* lacks etcd, kubernetes, kustomize, valkey",
         "Free space .* Enlarge the disk",
         "Certificates .*admin.crt expired on",
+        "Certificates .*own.pem expired on",
         "Mail +Cannot use the mail server 127.0.0.1.* Check CHANDLERY_EMAIL_URL",
         "Cluster +Not checked",
     ):

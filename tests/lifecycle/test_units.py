@@ -59,6 +59,13 @@ def test_printing_changes_nothing_and_keeps_dollars_from_expansion(chandlery, ho
     assert (home.root.exists(), list((folder / "units").iterdir())) == (False, [])
 
 
+def test_the_options_for_other_machines_reach_the_unit(chandlery, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    options = ["--public-host", "db.example", "--https-port", "0", "--tls-key", "key"]
+    output = chandlery("systemd", "install", "--print", *options)
+    assert f" up --public-host=db.example --https-port=0 --tls-key={folder}/key\n" in output
+
+
 def test_installing_enables_and_starts_and_uninstalling_keeps_the_data(
     chandlery, home, folder, scope, monkeypatch
 ):

@@ -12,6 +12,8 @@ from cryptography import x509
 
 from chandlery.adapters.files import engine_account, find_inaccessible_parent
 from chandlery.adapters.home import Home
+from chandlery.adapters.https import HttpsSettings
+from chandlery.adapters.https_certificate import HttpsCertificate
 from chandlery.adapters.tools import KUSTOMIZE, tools_folder
 from chandlery.cli.doctor.findings import DoctorFinding, failed, passed, warned
 from chandlery.contract.errors import ChandleryError
@@ -22,7 +24,7 @@ from chandlery.stack.backup import programs
 
 _PRIVATE_PATTERNS = (
     *("state", "console", "kubernetes", "supervisor", "logs", "mail", "upgrade-backups"),
-    *("*.kubeconfig", "demo.json", "chandlery.env", "*/*.key"),
+    *("*.kubeconfig", "demo.json", "chandlery.env", "*/*.key", "https/*.pem"),
 )
 _MIN_FREE_BYTES, _LOW_FREE_SHARE = 2**30, 0.1
 _EXPIRY_NOTICE = timedelta(days=14)
@@ -97,8 +99,16 @@ def check_free_space(home: Home) -> Iterator[DoctorFinding]:
 
 
 def check_certificates(home: Home) -> Iterator[DoctorFinding]:
-    expiries = []
-    for path in sorted([*home.root.glob("*/*.crt"), *home.root.glob("engines/*/config/*.crt")]):
+    renewal = (
+        "Check the clock, run `chandlery restart`, and look for a renewal error in its output."
+    )
+    paths = sorted([*home.root.glob("*/*.crt"), *home.root.glob("engines/*/config/*.crt")])
+    remedies, expiries, https = dict.fromkeys(paths, renewal), [], HttpsSettings.load(home)
+    if https.host and https.url:
+        served = HttpsCertificate(home, https.host, https.files).served_file
+        if served.exists():
+            remedies[served] = f"Renew {https.files[0]}." if https.files else renewal
+    for path, remedy in remedies.items():
         try:
             expires = x509.load_pem_x509_certificate(path.read_bytes()).not_valid_after_utc
         except ValueError:
@@ -109,7 +119,7 @@ def check_certificates(home: Home) -> Iterator[DoctorFinding]:
             continue
         yield failed(
             f"{path} {'expires' if expires > utc_now() else 'expired'} on {expires:%Y-%m-%d}."
-            " Check the clock, run `chandlery restart`, and look for a renewal error in its output."
+            f" {remedy}"
         )
     if expiries:
         expires, path = min(expiries)

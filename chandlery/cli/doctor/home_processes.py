@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from chandlery.adapters.home import Home
+from chandlery.adapters.https import HttpsSettings
 from chandlery.adapters.ports import LOOPBACK, format_address, is_port_free, persistent_ports
 from chandlery.adapters.supervisor import ProgramState, Supervisor
 from chandlery.cli.doctor.findings import DoctorFinding, failed, passed, warned
-from chandlery.stack import control, daemon, metrics_address
+from chandlery.stack import control, daemon, https_proxy, metrics_address
 from chandlery.stack.systemd import systemctl, units
 from chandlery.stack.up_process import UpRecord
 from chandlery.version import __version__
@@ -90,6 +91,8 @@ def check_ports(home: Home) -> Iterator[DoctorFinding]:
     ports = persistent_ports(home)
     if console := home.read_state().get("console.port"):
         ports["the console"] = console
+    if (https := HttpsSettings.load(home)).url:
+        ports[https_proxy.PROGRAM_NAME] = https.port
     if not daemon.is_running(home):
         taken = {name: port for name, port in ports.items() if not is_port_free(port)}
         for name, port in taken.items():

@@ -27,7 +27,8 @@ def test_each_problem_of_a_stopped_home_has_its_remedy(chandlery, home, monkeypa
     chandlery("systemd", "install")
     pki.ensure_key_files(home.private_folder("kubernetes"), "admin").key.chmod(0o644)
     HttpsSettings("db.example", free_port()).save(home)
-    HttpsCertificate(home, "db.example", None).refresh()
+    (certificate := HttpsCertificate(home, "db.example", None)).refresh()
+    certificate.served_file.chmod(0o644)
     usage = shutil.disk_usage(home.root)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=2**20))
     monkeypatch.setattr(home_files, "utc_now", lambda: utc_now() + timedelta(days=36500))
@@ -39,6 +40,7 @@ def test_each_problem_of_a_stopped_home_has_its_remedy(chandlery, home, monkeypa
         output = chandlery("doctor", status=1)
     for expected in (
         "Home .*admin.key is open to other users. Run `chmod go= '",
+        "Home .*own.pem is open to other users",
         "Units +chandlery.service is inactive. See `journalctl",
         "Processes +`chandlery up` is not running. Run `chandlery restart`",
         f"Ports +Port {port}, which this home keeps for etcd, is taken",

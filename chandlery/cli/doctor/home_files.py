@@ -24,7 +24,7 @@ from chandlery.stack.backup import programs
 
 _PRIVATE_PATTERNS = (
     *("state", "console", "kubernetes", "supervisor", "logs", "mail", "upgrade-backups"),
-    *("*.kubeconfig", "demo.json", "chandlery.env", "*/*.key", "https/*.pem"),
+    *("*.kubeconfig", "demo.json", "chandlery.env", "*/*.key", "https/*/*.key", "https/*/*.pem"),
 )
 _MIN_FREE_BYTES, _LOW_FREE_SHARE = 2**30, 0.1
 _EXPIRY_NOTICE = timedelta(days=14)

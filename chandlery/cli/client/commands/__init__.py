@@ -11,6 +11,7 @@ from chandlery.cli.client.commands import (
     create,
     delete,
     download,
+    edit,
     login,
     operate,
     read,
@@ -37,6 +38,7 @@ def register_commands(app: typer.Typer) -> None:
     add(connect.connect, _SERVICES_PANEL)
     add(connect.env, _SERVICES_PANEL)
     add(download.download, _SERVICES_PANEL)
+    add(edit.edit, _SERVICES_PANEL)
     add(operate.operate, _SERVICES_PANEL)
     add(schedule.consent, _SERVICES_PANEL)
     add(delete.delete, _SERVICES_PANEL)

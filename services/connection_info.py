@@ -9,7 +9,12 @@ from chandlery.contract.errors import refusal
 from chandlery.contract.kinds import ManagedService, ServiceBinding
 from chandlery.contract.kinds.binding import READY
 from chandlery.contract.kinds.blueprint import Blueprint
-from chandlery.contract.kinds.service_status import Address, ServiceCredential, ServiceEndpoint
+from chandlery.contract.kinds.service_status import (
+    Address,
+    ServiceCondition,
+    ServiceCredential,
+    ServiceEndpoint,
+)
 from chandlery.contract.names import digest
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.logins import binding_endpoint_name
@@ -29,6 +34,7 @@ class ConnectionInfo:
     delivered: bool
     ca_file: str
     uri_ca_parameter: str | None
+    ranges_warning: str = ""
 
     def uri_with_ca_file(self, uri: str) -> str:
         """Returns the delivered URI, made to find the CA certificate where the snippets do."""
@@ -51,7 +57,8 @@ class ConnectionInfo:
             self.binding.status.credential_version,
             self.pending_message,
         )
-        return digest(repr((self.login.role, self.address, self.roles, self.endpoints, binding)))
+        reach = self.address, self.endpoint.reachable_from, self.ranges_warning
+        return digest(repr((self.login.role, reach, self.roles, self.endpoints, binding)))
 
 
 def ca_file_name(service: ManagedService) -> str:
@@ -102,7 +109,10 @@ def build_connection_info(
     }
     values |= {"host": address.host, "port": str(address.port), "ca_file": ca_file_name(service)}
     snippets = {
-        snippet.title: Template(snippet.template).safe_substitute(values).rstrip()
+        # Before a port, an IPv6 address needs brackets.
+        snippet.title: Template(snippet.template.replace("$host:$port", "$address"))
+        .safe_substitute(values, address=address)
+        .rstrip()
         for snippet in blueprint.snippets
     }
     description = next((e.description for e in blueprint.endpoints if e.name == endpoint.name), "")
@@ -110,8 +120,19 @@ def build_connection_info(
     endpoints = [endpoint.name for endpoint in status.endpoints]
     delivered = binding is not None and has_secret(binding, service)
     ca = values["ca_file"], blueprint.client.uri_ca_parameter if blueprint.client else None
+    limited = status.condition(ServiceCondition.RANGES_LIMITED)
     return ConnectionInfo(
-        login, endpoint, description, database, snippets, binding, roles, endpoints, delivered, *ca
+        login,
+        endpoint,
+        description,
+        database,
+        snippets,
+        binding,
+        roles,
+        endpoints,
+        delivered,
+        *ca,
+        ranges_warning=limited.message if limited else "",
     )
 
 

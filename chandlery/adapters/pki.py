@@ -115,6 +115,10 @@ def read_certificate(file: Path) -> x509.Certificate:
     return x509.load_pem_x509_certificate(file.read_bytes())
 
 
+def parse_certificate(pem: str) -> x509.Certificate:
+    return x509.load_pem_x509_certificate(pem.encode())
+
+
 def list_hosts(certificate: x509.Certificate) -> list[str]:
     """Lists the DNS names and IP addresses that a certificate is valid for."""
     return [
@@ -150,8 +154,8 @@ def set_hosts(files: KeyFiles, hosts: Sequence[str]) -> None:
         _sign_again(files.certificate, wanted)
 
 
-def _sign_again(file: Path, hosts: Sequence[str] = ()) -> None:
-    old, info = read_certificate(file), file.stat()
+def renew_certificate(old: x509.Certificate, issuer_key: str, hosts: Sequence[str] = ()) -> str:
+    """Returns the certificate in PEM with its key and a new lifetime, and for `hosts` if given."""
     builder = _certificate_builder(old.subject, old.issuer, old.public_key())
     for extension in old.extensions:
         value = extension.value
@@ -159,9 +163,14 @@ def _sign_again(file: Path, hosts: Sequence[str] = ()) -> None:
             value = x509.SubjectAlternativeName(map(_alternative_name, hosts))
         if not isinstance(value, x509.SubjectKeyIdentifier):  # The builder has it.
             builder = builder.add_extension(value, extension.critical)
-    renewed = builder.sign(_load_key((file.parent / "ca.key").read_text()), hashes.SHA256())
-    owner = SystemAccount("", info.st_uid, info.st_gid)
-    write_private(file, renewed.public_bytes(serialization.Encoding.PEM).decode(), owner)
+    renewed = builder.sign(_load_key(issuer_key), hashes.SHA256())
+    return renewed.public_bytes(serialization.Encoding.PEM).decode()
+
+
+def _sign_again(file: Path, hosts: Sequence[str] = ()) -> None:
+    issuer_key, info = (file.parent / "ca.key").read_text(), file.stat()
+    renewed = renew_certificate(read_certificate(file), issuer_key, hosts)
+    write_private(file, renewed, SystemAccount("", info.st_uid, info.st_gid))
 
 
 def _load_key(pem: str) -> ec.EllipticCurvePrivateKey:

@@ -214,6 +214,11 @@ class Supervisor:
                 log.unlink()
         return all_gone
 
+    def forget(self, name_suffix: str) -> None:
+        """Keeps the next supervisord from starting the persistent programs whose names end so."""
+        for file in self._persistent_folder.glob(f"*{name_suffix}.conf"):
+            file.unlink()
+
     def stop_all(self) -> None:
         """Stops programs stage by stage, in parallel within a stage, which supervisord cannot."""
         stopped_from = max(ProgramStage) + 1

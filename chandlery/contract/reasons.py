@@ -43,6 +43,7 @@ class Reason(StrEnum):
     UPDATING = "Updating"
     HIBERNATED = "Hibernated"
     MAINTENANCE_WINDOW_REQUIRED = "MaintenanceWindowRequired"
+    OUTSIDE_PROVIDER_RANGES = "OutsideProviderRanges"
     WITHIN_LIMIT = "WithinLimit"
     OVER_80_PERCENT = "Over80Percent"
     OVER_90_PERCENT = "Over90Percent"

@@ -23,6 +23,7 @@ from chandlery.adapters.tools import (
 from chandlery.contract.errors import ChandleryError
 from chandlery.controller.families.postgresql.local.layout import update_member_scripts
 from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
+from chandlery.controller.planes.local import public_proxy
 from chandlery.stack import (
     application,
     control_plane,
@@ -80,6 +81,8 @@ def _run(current: lifecycle.Run, options: UpOptions) -> None:
     home.starting_marker.touch()
     update_member_scripts(home)
     renewal.renew_before_start(home)
+    if not home.public_host:
+        public_proxy.forget_all(home)
     stack = current.open_supervisord()
     if not external:
         stack.start(Etcd(home, "etcd").program())

@@ -129,6 +129,20 @@ spec:
                     type: string
                 type: object
                 description: Settings for the `kubernetes` driver.
+              local:
+                properties:
+                  allowedCIDRs:
+                    items:
+                      pattern: ^(((25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])\.){3}(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])/(3[0-2]|[12]?[0-9])|(([0-9A-Fa-f]{1,4}:){7}([0-9A-Fa-f]{1,4}|:)|([0-9A-Fa-f]{1,4}:){1}(:|(:[0-9A-Fa-f]{1,4}){1,6})|([0-9A-Fa-f]{1,4}:){2}(:|(:[0-9A-Fa-f]{1,4}){1,5})|([0-9A-Fa-f]{1,4}:){3}(:|(:[0-9A-Fa-f]{1,4}){1,4})|([0-9A-Fa-f]{1,4}:){4}(:|(:[0-9A-Fa-f]{1,4}){1,3})|([0-9A-Fa-f]{1,4}:){5}(:|(:[0-9A-Fa-f]{1,4}){1,2})|([0-9A-Fa-f]{1,4}:){6}(:|(:[0-9A-Fa-f]{1,4}){1,1})|:(:|(:[0-9A-Fa-f]{1,4}){1,7}))/(12[0-8]|1[01][0-9]|[1-9]?[0-9]))$
+                      type: string
+                    maxItems: 256
+                    type: array
+                    description: 'The IPv4 and IPv6 ranges, such as `10.0.0.0/8`, from which clients may
+                      connect to services once the server has a public host. A service''s `expose.allowedCIDRs`
+                      can only narrow them. Default: the server''s own networks. An empty list admits
+                      no other machine.'
+                type: object
+                description: Settings for the `local` driver.
               families:
                 description: The engine families that may be placed on this plane.
                 items:
@@ -267,6 +281,16 @@ spec:
                 items:
                   type: string
                 type: array
+              publicHost:
+                type: string
+                description: The name or address at which other machines reach a `local` plane's services,
+                  if any.
+              allowedCIDRs:
+                items:
+                  type: string
+                type: array
+                description: 'The ranges in force while there is a public host: those of `spec.local.allowedCIDRs`,
+                  or else the server''s own networks.'
               bookedBytes:
                 additionalProperties:
                   type: integer

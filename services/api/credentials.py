@@ -45,6 +45,8 @@ class Connection(OutputSchema):
     """Empty in a family that has none."""
     username: str
     """The login."""
+    reachable_from: str
+    """From where clients may connect, in words."""
     ca_certificate: str
     """The service's certificate authority, in PEM. Every endpoint demands TLS."""
     binding: str | None
@@ -92,6 +94,7 @@ def _build_connection(service: models.Service, role: str, endpoint: str) -> Conn
         port=info.address.port,
         database=info.database,
         username=info.login.username,
+        reachable_from=info.endpoint.reachable_from,
         ca_certificate=info.endpoint.tls.ca_certificate,
         binding=info.binding.name if info.binding else None,
         delivered=info.delivered,

@@ -8,7 +8,9 @@ from chandlery.contract.errors import Problem, RefusedError, refuse_if_any
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.meta import get_path
 from chandlery.contract.rules import edits, engine_settings
+from chandlery.contract.rules.address_ranges import ALLOWED_CIDRS_PATH, combine_ranges
 from chandlery.contract.rules.brokers import brokered_services
 from chandlery.contract.rules.entitlements import backup_policy
 from chandlery.contract.rules.memory_limits import configuration_after_request, memory_problems
@@ -51,7 +53,21 @@ def validate_managed_edit(
         problem for problem in _edit_problems(after, row, blueprint) if problem not in known
     )
     refuse_if_any(_memory_problems(before, after, blueprint))
-    return list(_describe_consequences(before, after, blueprint))
+    return [*_describe_consequences(before, after, blueprint), *_describe_ranges(before, after)]
+
+
+def _describe_ranges(before: ManagedService, after: ManagedService) -> Iterator[str]:
+    old, new = (service.spec.parameters for service in (before, after))
+    if get_path(old, ALLOWED_CIDRS_PATH) == get_path(new, ALLOWED_CIDRS_PATH):
+        return
+    plane = planes_by_name().get(after.status.data_plane or "")
+    if plane is None or plane.spec.driver != "local":
+        return
+    allowed = combine_ranges(plane.status.allowed_cidrs, new)
+    if allowed.warning:
+        yield allowed.warning
+    if plane.status.public_host:
+        yield f"New connections are accepted from {allowed.description}. Open ones stay open."
 
 
 def _edit_problems(

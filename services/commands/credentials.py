@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract.errors import Problem, RefusedError, refusal
 from chandlery.contract.kinds import ManagedService, ServiceBinding
+from chandlery.contract.kinds.service_status import Address
 from chandlery.contract.names import Annotation, derived_name
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
@@ -65,9 +66,9 @@ def replace_address(values: Mapping[str, str], host: str, port: int) -> dict[str
     """Points a Secret's values at another address. A URL with its own port (HTTPS) keeps it."""
 
     def substitute(match: re.Match[str]) -> str:
-        return f"{host}:{port if match[1] == values['port'] else match[1]}"
+        return str(Address(host=host, port=port if match[1] == values["port"] else int(match[1])))
 
-    address = re.compile(rf"(?<=[/@]){re.escape(values['host'])}:([0-9]+)(?=[/?]|$)")
+    address = re.compile(rf"(?<=[/@])\[?{re.escape(values['host'])}\]?:([0-9]+)(?=[/?]|$)")
     urls = {key: address.sub(substitute, values[key]) for key in _URL_KEYS if key in values}
     return {**values, **urls, "host": host, "port": str(port)}
 

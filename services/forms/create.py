@@ -11,18 +11,21 @@ from django import forms
 from catalog.limits import budget_warnings
 from catalog.project_catalog import FamilyTile, PlanOffer, ProjectCatalog
 from chandlery.contract.errors import RefusedError
+from chandlery.contract.kinds import ServiceDataPlane
 from chandlery.contract.kinds.service_spec import ServiceSpec
 from chandlery.contract.kinds.service_status import Configuration
-from chandlery.contract.meta import set_path
+from chandlery.contract.meta import get_path, set_path
+from chandlery.contract.rules.address_ranges import ALLOWED_CIDRS_PATH, combine_ranges
 from chandlery.contract.rules.bounds import DIMENSIONS, SizeRange
 from chandlery.contract.rules.deletion import default_deletion_policy
 from chandlery.contract.rules.entitlements import BackupPolicy, backup_policy
 from chandlery.contract.rules.meters import Cost, monthly_estimate
 from chandlery.contract.rules.service_specs import resolve_spec
-from chandlery.core.ui.forms import Form, new_request_key, request_key_field
+from chandlery.core.ui.forms import Form, build_parameter_field, new_request_key, request_key_field
 from chandlery.core.ui.labels import DELETION_POLICY_LABELS
 from services.commands.create import NAME_FIELD, check_new_service
 from services.forms import sizes
+from services.forms.editable_parameters import add_provider_ranges
 from services.forms.fields import (
     backup_fields,
     credential_field,
@@ -49,6 +52,7 @@ class CreateServiceForm(Form):
         "deletionPolicy": "deletion_policy",
         "parameters.backup.schedule": "backup_schedule",
         "parameters.backup.retentionDays": "backup_days",
+        f"parameters.{ALLOWED_CIDRS_PATH}": "allowed_cidrs",
     }
 
     family = forms.ChoiceField(label="Engine")
@@ -140,11 +144,27 @@ class CreateServiceForm(Form):
         if classes := plan.capacity.allowed_storage_classes:
             self._add_choice("storage_class", "Storage class", "The plan's default", classes)
         self.add_parameters(offer.blueprint.parameters)
+        self._add_allowed_ranges()
         if plan.backup.enabled and "backup" in offer.blueprint.parameters["properties"]:
             self.fields |= backup_fields(plan.backup)
         self.fields["deletion_policy"] = deletion_policy_field(
             plan, label="When it is deleted", initial=default_deletion_policy(plan).value
         )
+
+    @property
+    def _public_plane(self) -> ServiceDataPlane | None:
+        planes = self.project_catalog.catalog.planes
+        return next((plane for plane in planes if plane.status.public_host), None)
+
+    def _add_allowed_ranges(self) -> None:
+        plane, path = self._public_plane, "properties.expose.properties.allowedCIDRs"
+        schema = get_path(self.offer.blueprint.parameters, path)
+        if (
+            plane
+            and schema
+            and (field := build_parameter_field("", add_provider_ranges(schema, plane)))
+        ):
+            self.fields["allowed_cidrs"] = field
 
     def _add_choice(self, name: str, label: str, default: str, values: list[str]) -> None:
         # Not a ChoiceField: the plan's own rule validates the value, and says what to choose.
@@ -230,7 +250,12 @@ class CreateServiceForm(Form):
 
     def warnings(self) -> list[str]:
         organization, config = self.project_catalog.project.organization, self.configuration
-        return budget_warnings(organization, self.project_catalog.catalog, config) if config else []
+        if config is None:
+            return []
+        warnings = budget_warnings(organization, self.project_catalog.catalog, config)
+        if plane := self._public_plane:
+            warnings.append(combine_ranges(plane.status.allowed_cidrs, config.parameters).warning)
+        return list(filter(None, warnings))
 
     def policy_title(self) -> str:
         return (

@@ -35,4 +35,11 @@ def get_prefill_values(service: ManagedService) -> dict[str, str]:
             if path.startswith("parameters.")
         },
     }
-    return {name: str(value)[:200] for name, value in values.items() if value is not None}
+    return {name: _to_text(value) for name, value in values.items() if value is not None}
+
+
+def _to_text(value: object) -> str:
+    """Shortens a value to fit in a URL. A list is cut between items: /24 must not become /2."""
+    if isinstance(value, list):
+        return ", ".join(str(item)[:50] for item in value[:32])
+    return str(value)[:200]

@@ -1,6 +1,5 @@
 """The Settings form of a service that the controller runs."""
 
-import re
 from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
@@ -15,7 +14,7 @@ from chandlery.contract.names import Annotation
 from chandlery.contract.rules.diffs import FieldChange
 from chandlery.contract.rules.schedules import DAYS, format_window
 from chandlery.core.mirror.models import Service
-from chandlery.core.ui.forms import CountField, build_parameter_field
+from chandlery.core.ui.forms import CountField, build_parameter_field, strip_list_index
 from services.commands.edits import DryRunResult
 from services.forms.editable_parameters import list_editable_parameters
 from services.forms.edits import ServiceEditForm
@@ -118,8 +117,7 @@ class SettingsForm(ServiceEditForm):
                 values[name] = None
 
     def add_problem(self, problem: Problem) -> None:
-        path = re.sub(r"(\.[0-9]+|\[[0-9]+\])$", "", problem.field)  # An item of a list.
-        self.add_error(self._field_by_path.get(path), problem.message)
+        self.add_error(self._field_by_path.get(strip_list_index(problem.field)), problem.message)
 
     def sections(self) -> dict[str, list[forms.BoundField]]:
         return {title: [self[name] for name in names] for title, names in self._sections.items()}

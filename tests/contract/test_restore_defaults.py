@@ -59,6 +59,13 @@ def test_break_glass_and_exposure_are_not_carried():
     assert carried["parameters"] == {"pooler": {"enabled": True}}
 
 
+def test_allowed_addresses_are_carried():
+    ranges = {"allowedCIDRs": ["10.0.0.0/8"]}
+    source = effective_config(parameters={"expose": {"type": "loadbalancer", **ranges}})
+    carried = inherited_spec(source, plan("postgresql-production"), POSTGRESQL)
+    assert carried["parameters"] == {"expose": ranges}
+
+
 @pytest.mark.parametrize(
     ("members", "memory", "target", "expected"),
     [

@@ -44,8 +44,10 @@ class LocalService:
     def __init__(self, plane, plan, parameters, settings=None, instances=1):
         family = plan.partition("-")[0]
         self.plane, self.driver = plane, plane.drivers[family]
+        server = FAMILIES[family].server if FAMILIES[family].server_class else None
+        spec = catalog.plan(plan).spec
         configuration = EffectiveConfiguration(
-            engine_version=FAMILIES[family].server.release,
+            engine_version=self.driver.resolve_release(spec.engine_version),
             instances=instances,
             cpu="1",
             memory="1Gi",
@@ -56,10 +58,8 @@ class LocalService:
         )
         name = EngineId("shop", family, str(uuid4()))
         secrets = self.driver.generate_secrets(family)
-        self.engine = Engine(
-            name, configuration, catalog.plan(plan).spec, secrets, provisioned=False
-        )
-        ensure_installed(FAMILIES[family].server.toolsets)
+        self.engine = Engine(name, configuration, spec, secrets, provisioned=False)
+        ensure_installed(server.toolsets if server else ())
 
     def __enter__(self):
         return self

@@ -15,3 +15,8 @@ def test_every_url_follows_the_endpoint_and_no_password_does():
         }
 
     assert replace_address(values("db", 9440), "db-ro", 6447) == values("db-ro", 6447)
+
+
+def test_an_ipv6_address_keeps_its_brackets():
+    values = {"host": "2001:db8::1", "port": "1", "uri": "rediss://app:x@[2001:db8::1]:1"}
+    assert replace_address(values, "2001:db8::1", 2)["uri"] == "rediss://app:x@[2001:db8::1]:2"

@@ -91,10 +91,12 @@ def _describe_parameter(parameter: SchemaParameter) -> Text:
 def show_service(service: Json) -> None:
     print_line(safe_text(service["name"], "bold"), "  ", colourize(service["state"]))
     retained, refusal = is_retained(service), find_deletion_refusal(service)
+    limited = [entry for entry in service["conditions"] if entry["type"] == "RangesLimited"]
     protected = ", protected" if service["deletionProtection"] else ""
     print_fields(
         ("Status", service["message"]),
         ("Delete refused", safe_text(refusal["message"], "yellow") if refusal else None),
+        ("Allowed addresses", safe_text(limited[0]["message"], "yellow") if limited else None),
         ("Engine", service["engine"]),
         ("Plan", service["plan"]),
         ("Project", service["project"]),
@@ -112,6 +114,7 @@ def show_connection(connection: Json) -> None:
     print_heading("Connection", "TLS only")
     print_fields(
         ("Address", f"{connection['host']}:{connection['port']}"),
+        ("Reachable from", connection.get("reachableFrom")),
         ("Database", connection["database"]),
         ("User", connection["username"]),
         ("Roles", ", ".join(connection["roles"])),

@@ -18,6 +18,16 @@ from chandlery.contract.meta import (
 
 READY = "Ready"
 
+_OCTET, _GROUP = "(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])", "[0-9A-Fa-f]{1,4}"
+IPV4_CIDR_PATTERN = rf"({_OCTET}\.){{3}}{_OCTET}/(3[0-2]|[12]?[0-9])"
+# Eight groups, or at most seven around one `::`.
+_IPV6_FORMS = (
+    f"({_GROUP}:){{7}}({_GROUP}|:)",
+    *(f"({_GROUP}:){{{left}}}(:|(:{_GROUP}){{1,{7 - left}}})" for left in range(1, 7)),
+    f":(:|(:{_GROUP}){{1,7}})",
+)
+CIDR_PATTERN = f"({IPV4_CIDR_PATTERN}|({'|'.join(_IPV6_FORMS)})/(12[0-8]|1[01][0-9]|[1-9]?[0-9]))"
+
 
 class BundleRunner(Model):
     image: str | None = None
@@ -89,12 +99,23 @@ class KubernetesSettings(Model):
     """The cluster's DNS domain."""
 
 
+class LocalSettings(Model):
+    allowed_cidrs: list[Annotated[str, Field(pattern=f"^{CIDR_PATTERN}$")]] | None = Field(
+        None, alias="allowedCIDRs", max_length=256
+    )
+    """The IPv4 and IPv6 ranges, such as `10.0.0.0/8`, from which clients may connect to services
+    once the server has a public host. A service's `expose.allowedCIDRs` can only narrow them.
+    Default: the server's own networks. An empty list admits no other machine."""
+
+
 class DataPlaneSpec(Model):
     driver: Annotated[Literal["local", "kubernetes"], IMMUTABLE]
     """How engines run. `local`: as processes on the controller's own machine. `kubernetes`: in
     this cluster, under their operators."""
     kubernetes: KubernetesSettings | None = None
     """Settings for the `kubernetes` driver."""
+    local: LocalSettings | None = None
+    """Settings for the `local` driver."""
     families: list[str]
     """The engine families that may be placed on this plane."""
     lifecycle: Literal["Active", "Paused", "Draining"] = "Active"
@@ -137,6 +158,11 @@ class DataPlaneStatus(InUseStatus):
     """How strongly this plane isolates tenants from each other."""
     capabilities: list[str] = []
     """The optional features that this plane supports, which plans and services may require."""
+    public_host: str | None = None
+    """The name or address at which other machines reach a `local` plane's services, if any."""
+    allowed_cidrs: list[str] | None = Field(None, alias="allowedCIDRs")
+    """The ranges in force while there is a public host: those of `spec.local.allowedCIDRs`, or
+    else the server's own networks."""
     booked_bytes: dict[str, int] = {}
     """The bytes reserved by services and retained engines, by storage class."""
     last_observed_at: datetime | None = None

@@ -116,6 +116,13 @@ class DeletedService(Resource):
         """Whether it has an engine that nobody has asked to remove."""
         return bool(self.engine and self.spec.keep_engine and not self.deleting)
 
+    @property
+    def addresses(self) -> list[Address]:
+        """The retained engine's first endpoint. Its host name may have changed since deletion."""
+        if self.status.kept and self.status.kept.endpoints:
+            return self.status.kept.endpoints[0].addresses
+        return self.spec.engine.addresses if self.spec.engine else []
+
     def as_service(self) -> ManagedService:
         """Describes the retained engine as a service in the phase `Retained`. It is not stored."""
         spec, retained = self.spec, self.status.kept

@@ -43,6 +43,7 @@ class ServiceCondition(StrEnum):
     STORAGE_PRESSURE = "StoragePressure"
     CONNECTION_PRESSURE = "ConnectionPressure"
     DELETION_REFUSED = "DeletionRefused"
+    RANGES_LIMITED = "RangesLimited"
 
 
 class Configuration(Model):
@@ -166,6 +167,9 @@ class Address(Model):
     """The host name, which the server's certificate carries."""
     port: int
     """The TCP port."""
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
 class EndpointTls(Model):

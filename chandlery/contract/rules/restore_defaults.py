@@ -9,6 +9,7 @@ from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_status import Configuration, EffectiveConfiguration
 from chandlery.contract.meta import Json, get_path, set_path
 from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.address_ranges import ALLOWED_CIDRS_PATH
 from chandlery.contract.rules.bounds import (
     DIMENSIONS,
     INSTANCES,
@@ -37,6 +38,9 @@ def inherited_spec(source: EffectiveConfiguration, plan: PlanSpec, blueprint: Bl
         "parameters": {k: v for k, v in parameters.items() if k not in _NEVER_INHERITED},
         "deletionPolicy": default_deletion_policy(plan),
     }
+    # Without them, the copy would admit clients that its source refuses.
+    if ranges := get_path(parameters, ALLOWED_CIDRS_PATH):
+        set_path(spec["parameters"], ALLOWED_CIDRS_PATH, ranges)
     for bound in get_size_ranges(plan).values():
         set_path(
             spec,

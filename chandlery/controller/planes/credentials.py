@@ -40,5 +40,5 @@ def build_connection_values(
         "port": str(address.port),
         "ca.crt": engine.secrets["ca.crt"],
         "certificates": engine.secrets["ca.crt"],  # servicebinding.io's name for the same.
-        "uri": f"{scheme}://{login}@{address.host}:{address.port}{rest}",
+        "uri": f"{scheme}://{login}@{address}{rest}",
     }

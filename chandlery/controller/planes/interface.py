@@ -22,6 +22,7 @@ from chandlery.contract.kinds.service_status import (
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.address_ranges import AllowedRanges
 from chandlery.contract.telemetry import ChartPeriod, Metrics
 from chandlery.controller.planes.failures import MemberFailure
 
@@ -174,6 +175,13 @@ class InspectionResult:
     credentials: list[ServiceCredential]
 
 
+@dataclass(frozen=True)
+class PublishedEndpoints:
+    endpoints: list[ServiceEndpoint]
+    pending_message: str = ""
+    problem: str | None = None
+
+
 class MemberLimit(NamedTuple):
     """The most members that a driver can run."""
 
@@ -310,6 +318,21 @@ class CustomOperations(Protocol):
         """Undoes as much of the operation as it can."""
 
 
+class Exposure(Protocol):
+    """Keeps an engine's certificate current, and controls which machines reach its endpoints.
+
+    It works on retained engines too, and changes none of an engine's other settings.
+    """
+
+    def renew_certificates(self, secrets: Mapping[str, str]) -> dict[str, str]:
+        """Returns the secrets to replace, when they near expiry or the public host has changed."""
+
+    def publish(
+        self, engine: Engine, endpoints: Sequence[ServiceEndpoint], allowed: AllowedRanges
+    ) -> PublishedEndpoints:
+        """Takes the next step toward serving the engine's certificate to exactly these ranges."""
+
+
 class Driver(Protocol):
     """Runs the engines of one family on one plane. Drivers subclass it for its defaults.
 
@@ -330,6 +353,7 @@ class Driver(Protocol):
     custom_operations: CustomOperations | None = None
     downloads: ReleaseDownloads | None = None
     dumps: Dumps | None = None
+    exposure: Exposure | None = None
     major_upgrade: MajorUpgrade | None = None
     metric_history: MetricHistory | None = None
     switchover: Switchover | None = None
@@ -410,6 +434,10 @@ class Plane(Protocol):
 
     @property
     def capabilities(self) -> Sequence[Capability]: ...
+
+    @property
+    def public_host(self) -> str | None:
+        """The one name at which other machines reach all of the plane's engines, if it has one."""
 
     def backup_store_problem(self) -> str | None: ...
 

@@ -1,5 +1,7 @@
 """Delivers a service's logins into its project, as Secrets."""
 
+from contextlib import suppress
+
 from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds import ManagedService, ServiceBinding
 from chandlery.contract.kinds.binding import ResolvedService
@@ -38,7 +40,7 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> None:
 def _reconcile_retained_secret(
     context: ControllerContext, binding: ServiceBinding, engine: ManagedService
 ) -> None:
-    """Delivers a retained engine's Secret if it is missing, and withdraws a dropped user's."""
+    """Keeps a retained engine's Secret delivered and current, and withdraws a dropped user's."""
     if not engine.provisioned:
         return
     secret, role = binding.status.secret_ref, binding.spec.role
@@ -48,6 +50,11 @@ def _reconcile_retained_secret(
     )
     if dropped or not present:
         _deliver(context, binding, attach_to_service(binding, engine))
+    elif context.driver_for(engine).exposure:  # Its host name and its CA certificate can change.
+        with suppress(RefusedError):
+            credential, endpoint = _select_credential_and_endpoint(context, binding, engine)
+            contents = _build_secret_contents(context, engine, credential, endpoint)
+            binding_delivery.write_secret(context, binding, engine, *contents)
 
 
 def attach_to_service(binding: ServiceBinding, service: ManagedService | None) -> ManagedService:
@@ -72,6 +79,17 @@ def _deliver(context: ControllerContext, binding: ServiceBinding, service: Manag
         if binding.delivered:
             return
         raise refusal(Reason.CREDENTIAL_PENDING, "The service is being deleted.")
+    contents = _build_secret_contents(context, service, credential, endpoint)
+    binding_delivery.deliver(context, binding, service, *contents)
+
+
+def _build_secret_contents(
+    context: ControllerContext,
+    service: ManagedService,
+    credential: ServiceCredential,
+    endpoint: ServiceEndpoint,
+) -> tuple[dict[str, str], str, int]:
+    """Returns the Secret's values, its servicebinding.io type, and the password's version."""
     engine = load_engine(context, service)
     # The status is one reconcile behind the engine's Secret.
     credential = passwords.read_credential(engine.secrets, credential.role, credential.username)
@@ -79,8 +97,7 @@ def _deliver(context: ControllerContext, binding: ServiceBinding, service: Manag
         raise refusal(Reason.CREDENTIAL_PENDING, "Waiting for the login's first password.")
     driver = context.driver_for(service)
     values = driver.connection_values(engine, credential, endpoint)
-    type_ = driver.blueprint.binding_type or driver.blueprint.family
-    binding_delivery.deliver(context, binding, service, values, type_, credential.version)
+    return values, driver.blueprint.binding_type or driver.blueprint.family, credential.version
 
 
 def _select_credential_and_endpoint(

@@ -27,9 +27,8 @@ def deliver(
     Call it on every reconcile: it writes only what differs, and repairs drift. `type_` is
     servicebinding.io's. Credentials that have their own `type` or `provider` keep it.
     """
-    values = {"type": type_, "provider": MANAGER} | credentials
     try:
-        secret = _write_secret(context, binding, service, values, version)
+        secret = write_secret(context, binding, service, credentials, type_, version)
     except RefusedError as refused:
         report_not_ready(context, binding, refused)
         return
@@ -70,13 +69,16 @@ def withdraw(context: ControllerContext, binding: ServiceBinding) -> None:
     binding.status.secret_ref = binding.status.credential_version = None
 
 
-def _write_secret(
+def write_secret(
     context: ControllerContext,
     binding: ServiceBinding,
     service: ManagedService,
-    values: Json,
+    credentials: Json,
+    type_: str,
     version: int,
 ) -> Json:
+    """Writes the binding's Secret if it differs, and leaves the binding's status alone."""
+    values = {"type": type_, "provider": MANAGER} | credentials
     steps = binding.spec.secret_transforms
     data = transforms.build_secret_data(
         values, steps, binding.namespace, _read_source_secrets(context, binding)

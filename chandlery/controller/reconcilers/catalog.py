@@ -22,6 +22,7 @@ from chandlery.controller import reservations
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.catalog_snapshot import load_catalog
 from chandlery.controller.context import REQUEUE_IDLE, ControllerContext
+from chandlery.controller.reconcilers.endpoints import get_provider_ranges
 from chandlery.controller.reservations import Reservation
 
 _HEARTBEAT_INTERVAL = timedelta(seconds=30)
@@ -115,6 +116,8 @@ def _update_plane_status(
     )
     status.isolation = context.plane.isolation
     status.capabilities = list(context.plane.capabilities)
+    status.public_host = context.plane.public_host
+    status.allowed_cidrs = get_provider_ranges(context)
     status.services = sum(entry.data_plane == plane.name for entry in reserved)
     status.booked_bytes = reservations.reserved_storage_by_class(plane.name, reserved)
     status.last_observed_at = context.heartbeat(status.last_observed_at, _HEARTBEAT_INTERVAL)

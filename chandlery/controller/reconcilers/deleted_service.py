@@ -12,6 +12,7 @@ from chandlery.controller import engine_secret
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SOON, ControllerContext
 from chandlery.controller.planes.interface import EngineId
+from chandlery.controller.reconcilers import endpoints
 from chandlery.controller.reconcilers.retained_engines import (
     describe_engine,
     reconstruct_legacy_engine,
@@ -86,6 +87,9 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
                 context.notify_changed(record.API, key)
             else:
                 delay = delay or REQUEUE_IDLE
+        elif record.engine:
+            requeue = endpoints.refresh_retained(context, record)
+            delay = delay or requeue
         if record.deleting:
             context.store.remove_finalizer(record)
         elif not (record.engine or _has_backups(context, key, spec.service_uid)):

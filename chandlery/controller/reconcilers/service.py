@@ -8,6 +8,7 @@ from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceOpera
 from chandlery.contract.kinds.service_status import MeteredUsage
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import meters
+from chandlery.contract.rules.deletion import has_removal_started
 from chandlery.contract.rules.pins import adoption_token
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.catalog_snapshot import load_catalog
@@ -19,6 +20,7 @@ from chandlery.controller.planes.interface import Observation
 from chandlery.controller.reconcilers import (
     break_glass,
     deletion,
+    endpoints,
     health,
     ownership,
     pins,
@@ -33,6 +35,8 @@ _HEARTBEAT_INTERVAL = timedelta(minutes=1)
 
 def reconcile(context: ControllerContext, service: ManagedService) -> float | None:
     if service.deleting:
+        if not has_removal_started(service):
+            endpoints.refresh_unobserved(context, service)
         return deletion.reconcile(context, service)
     if not service.placed:
         place_service(context, service)
@@ -63,7 +67,9 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
         secret = get_or_create_secret(context, service)
         ownership.check_drift(context, service, secret)
         driver, engine = context.driver_for(service), load_engine(context, service, secret)
+        engine = endpoints.renew_certificates(context, service, engine)
         observation = restore.restore_initial_data(context, service) or driver.converge(engine)
+        observation = endpoints.publish(context, service, engine, observation)
         if observation.ownership_conflict:
             ownership.freeze(service, observation.ownership_conflict)
         if observation.details and engine.provisioned:
@@ -82,6 +88,7 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
             error.strerror if isinstance(error, OSError) else str(error) if expected else None
         )
         cause = diagnose_log(service.name, error_text or "") if service.provisioned else None
+        endpoints.refresh_unobserved(context, service)
         health.record_failure(
             service, reason, str(error) if expected else health.UNEXPECTED_ERROR_MESSAGE, cause
         )

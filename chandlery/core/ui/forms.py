@@ -18,14 +18,18 @@ from chandlery.contract.names import MAX_NOTE_LENGTH
 PARAMETER_PREFIX = "param_"
 
 
+def strip_list_index(path: str) -> str:
+    """Turns the path of a list's item into that of the list, which one field holds."""
+    return re.sub(r"(\.[0-9]+|\[[0-9]+\])$", "", path)
+
+
 class Form(forms.Form):
     # Maps a path in a spec to the name of the field that sets it.
     FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {}
 
     def add_problem(self, problem: Problem) -> None:
-        name = self.FIELD_FOR_PATH.get(problem.field) or problem.field.replace(
-            "parameters.", PARAMETER_PREFIX
-        )
+        path = strip_list_index(problem.field)
+        name = self.FIELD_FOR_PATH.get(path) or path.replace("parameters.", PARAMETER_PREFIX)
         self.add_error(name if name in self.fields else None, problem.message)
 
     def add_command_error(self, error: ChandleryError) -> None:

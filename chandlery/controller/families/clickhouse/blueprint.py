@@ -7,11 +7,13 @@ from chandlery.contract.kinds.blueprint import (
     MutationClass,
     Snippet,
 )
+from chandlery.contract.rules.address_ranges import ALLOWED_CIDRS_PATH
 from chandlery.controller.families.shared import metrics, operations
 from chandlery.controller.families.shared.schemas import (
     BACKUP_PATHS,
     BACKUP_POLICY_PROPERTIES,
     COUNT_FORMAT,
+    expose_schema,
     identifier_schema,
     object_schema,
     settings_schema,
@@ -75,9 +77,10 @@ BLUEPRINT = Blueprint(
         | {"default": "app"},
         limits=_LIMITS_SCHEMA,
         backup=object_schema(**BACKUP_POLICY_PROPERTIES),
+        expose=expose_schema(),
     ),
     mutation_classes={"database": MutationClass.CREATE_ONLY}
-    | dict.fromkeys(("limits", *BACKUP_PATHS), MutationClass.ONLINE_DESIRED),
+    | dict.fromkeys(("limits", *BACKUP_PATHS, ALLOWED_CIDRS_PATH), MutationClass.ONLINE_DESIRED),
     settings_path="limits",
     roles=[OWNER, READONLY],
     role_descriptions={OWNER: "Owns the database", READONLY: "Reads every table"},

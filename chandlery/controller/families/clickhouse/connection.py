@@ -14,6 +14,6 @@ def build_connection_details(
         "database": database,
         "tls": "verify-full",
         "httpsPort": str(https.port),
-        "httpsUrl": f"https://{https.host}:{https.port}",
-        "jdbcUrl": f"jdbc:clickhouse://{https.host}:{https.port}/{database}?ssl=true&sslmode=STRICT",
+        "httpsUrl": f"https://{https}",
+        "jdbcUrl": f"jdbc:clickhouse://{https}/{database}?ssl=true&sslmode=STRICT",
     }

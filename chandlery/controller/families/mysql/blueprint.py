@@ -1,6 +1,7 @@
 """MySQL's blueprint on the local data plane. MariaDB's is derived from it."""
 
 from chandlery.contract.kinds.blueprint import Blueprint, Client, EndpointBlueprint, MutationClass
+from chandlery.contract.rules.address_ranges import ALLOWED_CIDRS_PATH
 from chandlery.controller.families.mysql import snippets
 from chandlery.controller.families.shared import metrics, operations
 from chandlery.controller.families.shared.schemas import (
@@ -8,6 +9,7 @@ from chandlery.controller.families.shared.schemas import (
     BACKUP_POLICY_PROPERTIES,
     COUNT_FORMAT,
     choice_format,
+    expose_schema,
     identifier_schema,
     object_schema,
     settings_schema,
@@ -103,9 +105,10 @@ BLUEPRINT = Blueprint(
         | {"default": "app"},
         settings=SETTINGS_SCHEMA,
         backup=object_schema(**BACKUP_POLICY_PROPERTIES),
+        expose=expose_schema(),
     ),
     mutation_classes=dict.fromkeys(("database", "settings"), MutationClass.CREATE_ONLY)
-    | dict.fromkeys(BACKUP_PATHS, MutationClass.ONLINE_DESIRED),
+    | dict.fromkeys((*BACKUP_PATHS, ALLOWED_CIDRS_PATH), MutationClass.ONLINE_DESIRED),
     settings_path="settings",
     roles=[OWNER, READONLY],
     role_descriptions={OWNER: "Owns the database", READONLY: "Reads every table"},

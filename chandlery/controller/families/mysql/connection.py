@@ -12,5 +12,5 @@ def build_connection_details(
     return build_connection_values(engine, credential, address, "mysql", f"/{database}") | {
         "database": database,
         "tls": "verify-full",
-        "jdbcUrl": jdbc_url_template.format(f"{address.host}:{address.port}/{database}"),
+        "jdbcUrl": jdbc_url_template.format(f"{address}/{database}"),
     }

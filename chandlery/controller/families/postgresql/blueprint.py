@@ -7,6 +7,7 @@ from chandlery.contract.kinds.blueprint import (
     MutationClass,
 )
 from chandlery.contract.meta import Json
+from chandlery.contract.rules.address_ranges import ALLOWED_CIDRS_PATH
 from chandlery.controller.families.postgresql.operations import OPERATIONS
 from chandlery.controller.families.postgresql.settings import SETTINGS_SCHEMA
 from chandlery.controller.families.postgresql.snippets import CLIENT, SNIPPETS
@@ -14,6 +15,7 @@ from chandlery.controller.families.shared import metrics
 from chandlery.controller.families.shared.schemas import (
     BACKUP_PATHS,
     BACKUP_POLICY_PROPERTIES,
+    expose_schema,
     identifier_schema,
     object_schema,
 )
@@ -47,6 +49,7 @@ _EDITABLE_PATHS = (
     "pooler.mode",
     "pooler.readOnly",
     "expose.type",
+    ALLOWED_CIDRS_PATH,
     "breakGlass.enableSuperuserAccess",
 )
 
@@ -118,7 +121,7 @@ BLUEPRINT = Blueprint(
                 | {"required": ["endpoint", "bucket", "secretName"]},
             ),
             "postgresql": object_schema(parameters=SETTINGS_SCHEMA),
-            "expose": object_schema(type={"enum": ["internal", "loadbalancer", "gateway"]}),
+            "expose": expose_schema(type={"enum": ["internal", "loadbalancer", "gateway"]}),
             "pooler": object_schema(
                 enabled={
                     "type": "boolean",

@@ -2,7 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.data_plane import CIDR_PATTERN
 from chandlery.contract.meta import Json
+from chandlery.contract.rules.address_ranges import ALLOWED_CIDRS_PATH
 
 # Python's `$` would let a final line break through.
 _PATTERN_END = r"$(?!\n)"
@@ -22,6 +25,33 @@ BACKUP_PATHS = [f"backup.{key}" for key in BACKUP_POLICY_PROPERTIES]
 def object_schema(**properties: Json) -> Json:
     ordered = {key: field | {"x-order": at} for at, (key, field) in enumerate(properties.items())}
     return {"type": "object", "additionalProperties": False, "properties": ordered}
+
+
+def expose_schema(**others: Json) -> Json:
+    """Builds the schema of the parameter `expose` on the local plane."""
+    message = "Write ranges such as 203.0.113.0/24 or 2001:db8::/48. One address is 203.0.113.7/32."
+    ranges = {
+        "type": "array",
+        "title": "Allowed addresses",
+        "description": "IPv4 or IPv6 ranges that may connect, such as 203.0.113.0/24."
+        " Empty lets in all that the provider allows.",
+        "maxItems": 32,
+        "items": {
+            "type": "string",
+            "pattern": f"^{CIDR_PATTERN}{_PATTERN_END}",
+            "x-messages": {"pattern": message},
+        },
+        "x-messages": {"maxItems": "Give at most 32 ranges."},
+    }
+    return object_schema(allowedCIDRs=ranges, **others) | {"title": "Network access"}
+
+
+def without_expose(local: Blueprint) -> Blueprint:
+    """Returns a blueprint for Kubernetes, where the family is not exposed outside the cluster."""
+    properties, mutations = dict(local.parameters["properties"]), dict(local.mutation_classes)
+    del properties["expose"], mutations[ALLOWED_CIDRS_PATH]
+    parameters = local.parameters | {"properties": properties}
+    return local.model_copy(update={"parameters": parameters, "mutation_classes": mutations})
 
 
 def identifier_schema(

@@ -10,12 +10,14 @@ from chandlery.contract.kinds.blueprint import (
     MutationClass,
 )
 from chandlery.contract.kinds.common import Risk
+from chandlery.contract.rules.address_ranges import ALLOWED_CIDRS_PATH
 from chandlery.controller.families.shared import metrics, operations
 from chandlery.controller.families.shared.schemas import (
     BACKUP_PATHS,
     BACKUP_POLICY_PROPERTIES,
     COUNT_FORMAT,
     choice_format,
+    expose_schema,
     identifier_schema,
     object_schema,
     settings_schema,
@@ -89,11 +91,12 @@ BLUEPRINT = Blueprint(
         backupStorageSize={"type": "string", "pattern": r"^[0-9]{1,6}[MGT]i?$", "x-hidden": True},
         settings=_SETTINGS_SCHEMA,
         backup=object_schema(**BACKUP_POLICY_PROPERTIES),
+        expose=expose_schema(),
     ),
     mutation_classes=dict.fromkeys(
         ("appendonly", "databases", "backupStorageSize"), MutationClass.CREATE_ONLY
     )
-    | dict.fromkeys(("settings", *BACKUP_PATHS), MutationClass.ONLINE_DESIRED),
+    | dict.fromkeys(("settings", *BACKUP_PATHS, ALLOWED_CIDRS_PATH), MutationClass.ONLINE_DESIRED),
     settings_path="settings",
     roles=[DEFAULT, READ_ONLY],
     role_descriptions={DEFAULT: "Runs all but admin commands", READ_ONLY: "Reads every key"},

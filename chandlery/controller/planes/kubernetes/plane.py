@@ -14,6 +14,7 @@ from chandlery.controller.planes.kubernetes.workload import Workload
 
 class KubernetesPlane:
     isolation = Isolation.NAMESPACE_SHARED_NODES
+    public_host = None
 
     def __init__(self, name: str, cluster: Cluster, workloads: Iterable[Workload]) -> None:
         self.name, self.context = name, PlaneContext(name, cluster)

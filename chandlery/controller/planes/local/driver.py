@@ -13,7 +13,7 @@ from chandlery.adapters.dump_transfer import DumpChunks
 from chandlery.adapters.files import folder_size
 from chandlery.adapters.processes import get_process_usage
 from chandlery.adapters.supervisor import ProgramStage
-from chandlery.adapters.tools import find_system_program
+from chandlery.adapters.tools import NGINX, find_system_program
 from chandlery.contract.kinds.service_status import (
     DumpFormat,
     Member,
@@ -39,6 +39,7 @@ from chandlery.controller.planes.interface import (
     ServerUnreachableError,
 )
 from chandlery.controller.planes.local import failures, jobs
+from chandlery.controller.planes.local.exposure import LocalExposure
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.local.logins import TENANTS_BLOCKED_FILE, list_logins
 from chandlery.controller.planes.local.plane import LocalPlane, remove_tree
@@ -66,6 +67,7 @@ class ServerDriver(Driver):
         self.logins, self.backups = ServerLogins(server, plane), ServerBackups(server, plane)
         if server.dump_format:
             self.dumps = _ServerDumps(server, plane, server.dump_format)
+        self.exposure = LocalExposure(plane, server, NGINX)
 
     @property
     def missing_dependency(self) -> str | None:

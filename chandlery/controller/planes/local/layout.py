@@ -16,9 +16,11 @@ from chandlery.contract.kinds.service_status import (
 )
 from chandlery.controller.planes.credentials import TLS_FILES
 from chandlery.controller.planes.interface import Engine
-from chandlery.controller.planes.local.plane import REACHABLE_FROM, LocalPlane
+from chandlery.controller.planes.local.plane import LocalPlane
 
 HOST = "localhost"
+REPLACED_CERTIFICATE_FILE = "tls.replaced"
+"""Holds the certificate that the engine may still serve, until it has loaded the new one."""
 
 
 def member_part(ordinal: int) -> str:
@@ -112,6 +114,10 @@ class EngineLayout:
         return path.read_text("utf-8") if path.exists() else ""
 
     def write_tls_files(self) -> None:
+        installed = self.read_config("tls.crt")
+        is_replaced = installed not in ("", self.engine.secrets["tls.crt"])
+        if is_replaced and not self.read_config(REPLACED_CERTIFICATE_FILE):
+            self.write_config(REPLACED_CERTIFICATE_FILE, installed)
         for name in TLS_FILES:
             self.write_config(name, self.engine.secrets[name])
 
@@ -121,6 +127,7 @@ class EngineLayout:
     def build_endpoint(
         self, name: str, ports: Sequence[int], negotiation: str, verified: bool
     ) -> ServiceEndpoint:
+        """Describes an endpoint on loopback. `LocalExposure` gives it its public name."""
         message = (
             "Connected, and verified its certificate."
             if verified
@@ -129,7 +136,6 @@ class EngineLayout:
         return ServiceEndpoint(
             name=name,
             addresses=[Address(host=HOST, port=port) for port in ports],
-            reachable_from=REACHABLE_FROM,
             tls=EndpointTls(negotiation=negotiation, ca_certificate=self.engine.secrets["ca.crt"]),
             verification="Verified" if verified else "Unverified",
             last_probe=ProbeResult(message=message),

@@ -14,7 +14,9 @@ from chandlery.controller.planes.local.layout import EngineLayout
 
 PROGRAM_PART = "proxy"
 UPSTREAM_FILE, PID_FILE = "primary.conf", "nginx.pid"
-_READERS_FILE = "readers.conf"
+_CONFIG_FILE, _READERS_FILE = "nginx.conf", "readers.conf"
+# Members tell other machines' clients from this one's by the loopback address that they come from.
+_KEEP_CLIENT_ADDRESS = "    proxy_bind $remote_addr;\n"
 # A killed master leaves its workers, which would keep the ports and follow no failover.
 START_SCRIPT = f"""\
 run=$1; shift
@@ -69,8 +71,23 @@ def format_listener(port: int, target: str, limit: int) -> str:
 
 def build_program(layout: EngineLayout, tools: Toolset, stream: str, clients: int) -> Program:
     """Configures nginx with the contents of its `stream` block, and reloads it after a change."""
-    run, config = layout.make_engine_folder(layout.run_folder), layout.config_folder / "nginx.conf"
-    text = f"""\
+    run = layout.make_engine_folder(layout.run_folder)
+    text = format_config(tools, run, stream + _KEEP_CLIENT_ADDRESS, clients)
+    if layout.update_config(_CONFIG_FILE, text):
+        layout.plane.supervisor.signal(layout.program_name(PROGRAM_PART), "HUP")
+    return describe_program(layout, PROGRAM_PART, tools, run, layout.config_folder / _CONFIG_FILE)
+
+
+def keep_client_addresses(layout: EngineLayout) -> None:
+    """Updates the proxy of an engine that an older release retained, which nothing rewrites."""
+    text = layout.read_config(_CONFIG_FILE)
+    if text and _KEEP_CLIENT_ADDRESS not in text:
+        layout.write_config(_CONFIG_FILE, text.removesuffix("}\n") + _KEEP_CLIENT_ADDRESS + "}\n")
+        layout.plane.supervisor.signal(layout.program_name(PROGRAM_PART), "HUP")
+
+
+def format_config(tools: Toolset, run: Path, stream: str, clients: int) -> str:
+    return f"""\
 load_module "{tools.prefix}/lib/nginx/modules/ngx_stream_module.so";
 daemon off;
 working_directory "{run}";
@@ -84,11 +101,14 @@ stream {{
     proxy_timeout 21d;
 {stream}}}
 """
-    if layout.update_config(config.name, text):
-        layout.plane.supervisor.signal(layout.program_name(PROGRAM_PART), "HUP")
+
+
+def describe_program(
+    layout: EngineLayout, part: str, tools: Toolset, run: Path, config: Path
+) -> Program:
     start, nginx = layout.write_config("nginx.sh", START_SCRIPT), tools.prefix / "sbin" / "nginx"
     command: list[str | Path] = ["sh", start, run, nginx, "-e", "stderr", "-p", run, "-c", config]
-    return layout.build_program(PROGRAM_PART, command, ProgramStage.PROXY)
+    return layout.build_program(part, command, ProgramStage.PROXY)
 
 
 def set_read_replicas(layout: EngineLayout, replicas: Iterable[int]) -> None:

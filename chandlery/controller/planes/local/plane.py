@@ -14,7 +14,6 @@ from chandlery.adapters.tools import Toolset
 from chandlery.contract.kinds.common import Capability, Isolation
 from chandlery.controller.planes.interface import Driver, DriverError, Engine, EngineId
 
-REACHABLE_FROM = "the machine that Chandlery runs on, and no other"
 _DOWNLOAD_RETRY_SECONDS = 60
 _MAX_LOG_BYTES = 2**20
 
@@ -40,6 +39,10 @@ class LocalPlane:
         return sorted(
             {capability for driver in self.drivers.values() for capability in driver.capabilities}
         )
+
+    @property
+    def public_host(self) -> str | None:
+        return self.home.public_host
 
     def engine_folder(self, engine: EngineId) -> Path:
         return self.home.traversable_folder("engines") / _engine_key(engine)

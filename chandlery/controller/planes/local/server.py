@@ -95,6 +95,14 @@ class Server(ABC):
     def reconcile(self, layout: EngineLayout) -> ServerState:
         """Observes the server through its first endpoint, and applies its settings."""
 
+    @abstractmethod
+    def reload_certificate(self, layout: EngineLayout) -> bool:
+        """Makes the running programs read their certificate again. False until they have."""
+
+    @abstractmethod
+    def admit_remote_clients(self, layout: EngineLayout) -> None:
+        """Lets tenants log in through the public proxy, and keeps the controller's login out."""
+
     def settings_problem(self, layout: EngineLayout) -> str | None:
         """Reports an invalid setting that the blueprint's patterns cannot catch."""
         return None

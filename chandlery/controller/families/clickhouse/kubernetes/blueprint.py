@@ -6,7 +6,11 @@ from chandlery.contract.meta import Json
 from chandlery.contract.rules.entitlements import QUERY_NODES_PATH
 from chandlery.controller.families.clickhouse import blueprint as local
 from chandlery.controller.families.shared import operations
-from chandlery.controller.families.shared.schemas import identifier_schema, object_schema
+from chandlery.controller.families.shared.schemas import (
+    identifier_schema,
+    object_schema,
+    without_expose,
+)
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 READ_ONLY = "read-only"
@@ -46,13 +50,15 @@ _EXTRA_PARAMETERS: dict[str, Json] = {
     },
 }
 
-BLUEPRINT = local.BLUEPRINT.model_copy(
+_BASE = without_expose(local.BLUEPRINT)
+
+BLUEPRINT = _BASE.model_copy(
     update={
         "parameters": object_schema(
-            **local.BLUEPRINT.parameters["properties"],
+            **_BASE.parameters["properties"],
             **_EXTRA_PARAMETERS,
         ),
-        "mutation_classes": local.BLUEPRINT.mutation_classes
+        "mutation_classes": _BASE.mutation_classes
         | {
             QUERY_NODES_PATH: MutationClass.ONLINE_DESIRED,
             OBJECT_STORAGE: MutationClass.CREATE_ONLY,

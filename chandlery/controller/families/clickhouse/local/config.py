@@ -12,6 +12,7 @@ from chandlery.controller.families.clickhouse.config_xml import render_xml
 from chandlery.controller.families.clickhouse.limits import default_limits
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.local.layout import EngineLayout
+from chandlery.controller.planes.local.public_proxy import REMOTE_CLIENT_ADDRESS
 from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
 
 HTTPS_PORT_NAME, SERVER_NATIVE_PORT_NAME, SERVER_HTTPS_PORT_NAME = (
@@ -74,10 +75,10 @@ def read_owner_config(layout: EngineLayout) -> tuple[str, dict[str, str]]:
 def write_users_config(layout: EngineLayout, logins: Sequence[EngineLogin]) -> None:
     config = layout.engine.configuration
 
-    def user(secret: str, profile: str) -> dict[str, object]:
+    def user(secret: str, profile: str, *other_addresses: str) -> dict[str, object]:
         return {
             "password_sha256_hex": digest(secret, 64),
-            "networks": {"ip": LOOPBACK},
+            "networks": {"ip": [LOOPBACK, *other_addresses]},
             "profile": profile,
             "quota": "default",
         }
@@ -86,7 +87,9 @@ def write_users_config(layout: EngineLayout, logins: Sequence[EngineLogin]) -> N
     confined = {"allow_databases": {"database": config.parameters["database"]}}
     tenants = {
         login.username: user(
-            login.password, "reader" if login.access is UserAccess.READ_ONLY else "owner"
+            login.password,
+            "reader" if login.access is UserAccess.READ_ONLY else "owner",
+            REMOTE_CLIENT_ADDRESS,
         )
         | confined
         for login in logins

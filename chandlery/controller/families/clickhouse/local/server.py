@@ -22,6 +22,7 @@ from chandlery.controller.families.clickhouse.connection import build_connection
 from chandlery.controller.families.clickhouse.limits import find_limits_problem
 from chandlery.controller.families.clickhouse.local import (
     backups,
+    certificate,
     config,
     dump,
     proxy,
@@ -31,6 +32,7 @@ from chandlery.controller.families.clickhouse.local import (
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import MemberLimit
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
+from chandlery.controller.planes.local.logins import list_logins
 from chandlery.controller.planes.local.server import (
     Command,
     MetricValues,
@@ -94,6 +96,13 @@ class ClickHouseServer(Server):
             or 0 < limit <= int(busiest or 0)
         )
         return ServerState(version, at_connection_limit=full)
+
+    def reload_certificate(self, layout: EngineLayout) -> bool:
+        return certificate.reload(_admin_client(layout), layout)
+
+    def admit_remote_clients(self, layout: EngineLayout) -> None:
+        config.write_users_config(layout, list_logins(layout, self.roles))
+        _admin_client(layout).execute("SYSTEM RELOAD CONFIG")
 
     def settings_problem(self, layout: EngineLayout) -> str | None:
         return find_limits_problem(layout.engine.configuration)

@@ -38,6 +38,7 @@ class MariaDbServer(MySqlServer):
     unpack_script = read_script("unpack.sh")
     reserved_port_option = "extra_port"
     has_admin_interface = False
+    reload_tls_statements = ("FLUSH SSL",)
     jdbc_url_template = JDBC_URL_TEMPLATE
     engine_options: Mapping[str, object] = {
         # Only InnoDB's tables are copied without blocking writes.

@@ -10,6 +10,7 @@ from chandlery.controller.families.shared.schemas import (
     BACKUP_POLICY_PROPERTIES,
     identifier_schema,
     object_schema,
+    without_expose,
 )
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
@@ -29,7 +30,7 @@ def build_kubernetes_blueprint(local: Blueprint, schema: Json, **changes: object
             "Username", "", reserved, reserved_prefix="mysql", length=32
         ),
     }
-    return local.model_copy(update=shared | changes)
+    return without_expose(local).model_copy(update=shared | changes)
 
 
 BLUEPRINT = build_kubernetes_blueprint(

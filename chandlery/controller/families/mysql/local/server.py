@@ -46,6 +46,7 @@ from chandlery.controller.planes.local.dump_process import stream_output
 from chandlery.controller.planes.local.layout import HOST, EngineLayout
 from chandlery.controller.planes.local.logins import list_logins
 from chandlery.controller.planes.local.plane import remove_tree
+from chandlery.controller.planes.local.public_proxy import REMOTE_CLIENT_ADDRESS
 from chandlery.controller.planes.local.server import (
     Command,
     MetricValues,
@@ -94,6 +95,10 @@ class MySqlServer(Server):
     """The option that opens a port whose connections `max_connections` does not limit."""
     has_admin_interface = True
     """Whether that port has TLS settings of its own, and counts in `Threads_connected`."""
+    reload_tls_statements: Sequence[str] = (
+        "ALTER INSTANCE RELOAD TLS",
+        "ALTER INSTANCE RELOAD TLS FOR CHANNEL mysql_admin",
+    )
     backup_programs: Sequence[str] = ("zstd",)
     unpack_script = read_script("unpack.sh")
     variable_names: Mapping[str, str] = {}
@@ -188,6 +193,19 @@ class MySqlServer(Server):
             needs_restart=started_with != [pool_size, reserved_port(layout)],
             at_connection_limit=connections >= limit,
         )
+
+    def reload_certificate(self, layout: EngineLayout) -> bool:
+        with self._connect(layout) as cursor:
+            for statement in self.reload_tls_statements:
+                cursor.execute(statement)
+        return True
+
+    def admit_remote_clients(self, layout: EngineLayout) -> None:
+        """Adds a locked account. The server prefers it to the controller's, which has no host."""
+        with self._connect(layout) as cursor:
+            cursor.execute(
+                "CREATE USER IF NOT EXISTS %s@%s ACCOUNT LOCK", [ADMIN_LOGIN, REMOTE_CLIENT_ADDRESS]
+            )
 
     def _count_connections(self, cursor: Cursor) -> tuple[int, int]:
         """Returns how many other connections count against the limit, and the limit."""

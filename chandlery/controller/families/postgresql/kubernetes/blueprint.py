@@ -2,11 +2,11 @@
 
 from chandlery.contract.kinds.blueprint import (
     EndpointBlueprint,
-    MutationClass,
     OperationBlueprint,
     UnloggedEffect,
 )
 from chandlery.contract.kinds.common import OperationType as Type
+from chandlery.contract.kinds.data_plane import IPV4_CIDR_PATTERN
 from chandlery.contract.meta import Json
 from chandlery.controller.families.postgresql import blueprint as family
 from chandlery.controller.families.postgresql.operations import (
@@ -18,7 +18,6 @@ from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 GATEWAY, PUBLIC = "gateway", "public"
 _RESERVED_LOGINS = [*family.BLUEPRINT.reserved_logins, ADMIN_LOGIN, "streaming_replica"]
-_OCTET = "(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _EXPOSE_SCHEMA = object_schema(
     type={
         "type": "string",
@@ -34,7 +33,7 @@ _EXPOSE_SCHEMA = object_schema(
         "maxItems": 32,
         "items": {
             "type": "string",
-            "pattern": rf"^({_OCTET}\.){{3}}{_OCTET}/(3[0-2]|[12]?[0-9])$(?!\n)",
+            "pattern": rf"^{IPV4_CIDR_PATTERN}$(?!\n)",
             "x-messages": {"pattern": "Write an IPv4 range such as 203.0.113.0/24."},
         },
     },
@@ -74,8 +73,6 @@ BLUEPRINT = _BASE.model_copy(
             "properties": _PROPERTIES
             | {"owner": _with_reserved_logins(_PROPERTIES["owner"]), "expose": _EXPOSE_SCHEMA}
         },
-        "mutation_classes": _BASE.mutation_classes
-        | {"expose.allowedCIDRs": MutationClass.ONLINE_DESIRED},
         "usernames": _with_reserved_logins(_PROPERTIES["owner"])
         | {"title": "Username", "description": ""},
         "existing_users": False,

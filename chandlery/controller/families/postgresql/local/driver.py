@@ -36,6 +36,7 @@ from chandlery.controller.families.postgresql.local import (
 )
 from chandlery.controller.families.postgresql.local.dump import PostgresqlDumps
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.families.postgresql.local.reload import signal_reload
 from chandlery.controller.planes.interface import (
     BackupSource,
     Driver,
@@ -49,7 +50,8 @@ from chandlery.controller.planes.interface import (
     RecoveryWindow,
 )
 from chandlery.controller.planes.local import nginx_proxy
-from chandlery.controller.planes.local.layout import member_part
+from chandlery.controller.planes.local.exposure import LocalExposure
+from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.local.plane import LocalPlane
 
 
@@ -70,6 +72,7 @@ class PostgresqlLocalDriver(Driver):
         self.archive = self.backup_cleanup = _Archive(plane)
         self.downloads = self.switchover = self
         self.dumps = PostgresqlDumps(plane)
+        self.exposure = LocalExposure(plane, self, releases.DEFAULT_TOOLS)
 
     @property
     def capabilities(self) -> list[Capability]:
@@ -139,6 +142,15 @@ class PostgresqlLocalDriver(Driver):
             member_failure=failures.find_first_failure(layout, states),
             unlogged_tables=tasks.unlogged_tables,
         )
+
+    def reload_certificate(self, layout: EngineLayout) -> bool:
+        signal_reload(layout)
+        for name in self._plane.supervisor.states(layout.program_name(pooler.PART_PREFIX)):
+            self._plane.supervisor.signal(name, "HUP")
+        return True
+
+    def admit_remote_clients(self, layout: EngineLayout) -> None:
+        tenant_access.admit_remote_clients(layout)
 
     def download_release(self, release: str) -> bool:
         tools = releases.tools_for(release)

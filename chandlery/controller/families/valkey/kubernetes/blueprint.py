@@ -3,6 +3,7 @@
 from chandlery.contract.kinds.blueprint import EndpointBlueprint, Impact
 from chandlery.contract.kinds.common import OperationType, Risk
 from chandlery.controller.families.shared import operations
+from chandlery.controller.families.shared.schemas import without_expose
 from chandlery.controller.families.valkey import blueprint as local
 
 _RESTART_INTERRUPTION = (
@@ -21,7 +22,7 @@ _RESIZE = operations.resize(_ROLLING_RESTART_IMPACT).model_copy(
     update={"impact_of_less": _DOWNSIZE_IMPACT}
 )
 
-BLUEPRINT = local.BLUEPRINT.model_copy(
+BLUEPRINT = without_expose(local.BLUEPRINT).model_copy(
     update={
         "endpoints": [
             local.CACHE_ENDPOINT,

@@ -86,6 +86,12 @@ def _connect(layout: EngineLayout, ordinal: int) -> AbstractContextManager[Any]:
     )
 
 
+def restart_all(layout: EngineLayout) -> None:
+    """Restarts the Sentinels, which cannot reload a certificate. No tenant connects to them."""
+    for ordinal in layout.ordinals:
+        layout.plane.supervisor.signal(layout.program_name(_part_name(ordinal)), "TERM")
+
+
 def repair_route(layout: EngineLayout, infos: Mapping[int, Json]) -> None:
     """Fixes nginx's route if Sentinel's script was missed. `infos` holds each member's INFO."""
     primaries = [ordinal for ordinal, info in infos.items() if info["role"] == "master"]

@@ -149,6 +149,17 @@ class ValkeyServer(Server):
         layout.write_config(busy_since, "")
         return info
 
+    def reload_certificate(self, layout: EngineLayout) -> bool:
+        for ordinal in layout.ordinals:
+            with self._connect(layout, ordinal) as client:
+                # Setting it reads all the files again, although the path is the same.
+                client.config_set("tls-cert-file", str(layout.config_folder / "tls.crt"))
+        sentinel.restart_all(layout)
+        return True
+
+    def admit_remote_clients(self, layout: EngineLayout) -> None:
+        """Does nothing: Valkey's logins cannot be tied to an address."""
+
     def update_retained_engine(self, layout: EngineLayout, converge: Callable[[], bool]) -> bool:
         """Has it sync every write. Its other settings are only a guess, so they stay."""
         for ordinal in layout.ordinals:

@@ -106,6 +106,13 @@ def test_a_team_works_from_a_second_host(hosts):
         provider("approvals", "approve", f"acme-shop/{request['metadata']['name']}")
         hosts.client.call(kubectl.until_phase, request, "Succeeded")
 
+        tenant = terminal(hosts, "tenant")
+        tenant(
+            "login", URL, "--ca-file", download_ca(hosts, stack), input=demo_token(stack, "tenant")
+        )
+        tenant("download", "orders", "--file", dump := hosts.folder / "orders.dump")
+        assert dump.read_bytes().startswith(b"PGDMP")
+
         endpoints = {
             address["port"]
             for endpoint in service["status"]["endpoints"]

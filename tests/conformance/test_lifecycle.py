@@ -42,8 +42,6 @@ def test_every_family_is_in_this_suite():
 
 def test_it_delivers_its_keys_and_runs_the_version_that_it_shows(subject):
     client, login, status = subject.client, subject.login, subject.status
-    if subject.family in ("mysql", "mariadb"):
-        assert client.value(login, "SELECT @@character_set_database") == "utf8mb4"
     assert (login.keys(), client.read(login)) == (client.keys, subject.words)
     known_as = {"valkey": "redis", "mariadb": "mysql"}.get(subject.family, subject.family)
     assert (login["type"], login["certificates"]) == (known_as, login["ca.crt"])
@@ -231,6 +229,9 @@ def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller
 
 def test_a_backup_passes_its_drill_and_restores_into_a_new_service(subject):
     client = subject.client
+    if subject.family in ("mysql", "mariadb"):
+        # The default is checked here, since the statements below change it for good.
+        assert client.value(subject.login, "SELECT @@character_set_database") == "utf8mb4"
     statements, queries = edge_case_data.BY_FAMILY.get(subject.family, ((), ()))
     if statements:
         client.execute(subject.login, *statements)

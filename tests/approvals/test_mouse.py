@@ -25,7 +25,7 @@ def inbox(transactional_db, pages, live_server, monkeypatch):
         pages.decided.append((uid, note))
         pages.put(fleet.request(pages.services[uid], 4, {manifests.APPROVED: "true"}, name=uid))
 
-    monkeypatch.setattr("approvals.views.inbox.decide_operation", decide)
+    monkeypatch.setattr("approvals.forms.decide_operation", decide)
     session = pages.client("provider").cookies[settings.SESSION_COOKIE_NAME].value
     pages.cookie = {"name": settings.SESSION_COOKIE_NAME, "value": session, "url": live_server.url}
     return pages

@@ -126,7 +126,8 @@ def test_at_rest_nothing_is_written_and_drift_is_undone(subject, env, caplog):
     assert not [line for line in caplog.messages if subject.name in line]
     assert env.admin.patch(api, *place, change)["spec"] != target["spec"]
     env.until(lambda: env.admin.get(api, *place)["spec"] == target["spec"])
-    assert f"/{place[0]}: Apply" in caplog.text
+    # The decision log is written when the reconcile ends.
+    env.until(lambda: f"/{place[0]}: Apply" in caplog.text)
 
 
 def test_an_object_that_another_has_claimed_freezes_it(subject, env):

@@ -187,14 +187,16 @@ class LoggingCluster(Cluster):
         """Returns whether an apply changed anything, which most do not.
 
         An object is applied again whenever its operator writes to it. The API server updates the
-        time of our entry in `managedFields` only if the apply changes something.
+        time of our entry in `managedFields` only if the apply changes something. That time has
+        whole seconds, so the generation tells two changes in one second apart.
         """
+        metadata = stored["metadata"]
         times = [
             entry.get("time")
-            for entry in stored["metadata"].get("managedFields", ())
+            for entry in metadata.get("managedFields", ())
             if (entry["manager"], entry["operation"]) == (self._field_manager, "Apply")
         ]
-        uid, signature = stored["metadata"]["uid"], hash((body, *times))
+        uid, signature = metadata["uid"], hash((body, metadata.get("generation"), *times))
         with self._applies_lock:
             before, self._applies[uid] = self._applies.get(uid), signature
         return before != signature

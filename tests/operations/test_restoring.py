@@ -21,10 +21,14 @@ def time_between_commits(database, earlier, later):
 
 def back_up(database):
     name = database.run("Backup")["result"]["backupName"]
-    return database.tenant.until(
+    backup = database.tenant.until(
         database.tenant.named("servicebackup", name),
         lambda stored: "recoveryWindow" in stored["status"]["backup"],
     )
+    # The window begins at the next whole second.
+    earliest = datetime.fromisoformat(backup["status"]["backup"]["recoveryWindow"]["earliest"])
+    eventually(lambda: datetime.now(UTC) > earliest)
+    return backup
 
 
 @pytest.fixture(scope="module")

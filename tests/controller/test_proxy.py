@@ -25,7 +25,7 @@ def layout(folder):
     ensure_installed([DEFAULT_TOOLS])
     home, account = Home(folder), engine_account()
     plane = SimpleNamespace(
-        account=account,
+        account_for=lambda _: account,
         engine_folder=lambda _: folder,
         port=lambda _, part: persistent_port(home, part),
         program_name=lambda _, part: part,
@@ -41,7 +41,7 @@ def nginx(layout):
         layout, DEFAULT_TOOLS, "writing", "reading", max_clients=10
     )
     nginx_proxy.set_read_replicas(layout, [2, 3])
-    with psutil.Popen(program.command, **subprocess_user_options(layout.plane.account)) as master:
+    with psutil.Popen(program.command, **subprocess_user_options(layout.account)) as master:
         worker = None
         try:
             [worker] = eventually(master.children)

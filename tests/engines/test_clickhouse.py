@@ -335,7 +335,7 @@ def test_the_filter_stops_udp_and_unix_sockets_too_and_needs_no_root(plane, fold
 
         def outcomes(command):
             return subprocess.check_output(
-                command, text=True, **subprocess_user_options(plane.account)
+                command, text=True, **subprocess_user_options(service.layout.account)
             ).split()
 
         assert outcomes(tries) == ["sent"] * 4

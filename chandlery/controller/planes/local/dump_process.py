@@ -27,7 +27,7 @@ def stream_output(
             stderr=subprocess.PIPE,
             env={**layout.environment, **(variables or {})},
             cwd="/",
-            **subprocess_user_options(layout.plane.account),
+            **subprocess_user_options(layout.account),
         ) as process,
         selectors.DefaultSelector() as selector,
     ):

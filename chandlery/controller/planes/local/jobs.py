@@ -112,7 +112,7 @@ def _scratch_server(server: Server, layout: EngineLayout) -> Iterator[None]:
             stderr=output,
             env=layout.environment,
             cwd="/",
-            **subprocess_user_options(layout.plane.account),
+            **subprocess_user_options(layout.account),
         ) as process,
     ):
         try:

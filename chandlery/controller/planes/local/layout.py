@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from chandlery.adapters.files import make_folder, write_private
+from chandlery.adapters.files import SystemAccount, make_folder, write_private
 from chandlery.adapters.supervisor import Program, ProgramStage
 from chandlery.contract.kinds.service_status import (
     Address,
@@ -14,8 +14,9 @@ from chandlery.contract.kinds.service_status import (
     ProbeResult,
     ServiceEndpoint,
 )
+from chandlery.contract.names import digest
 from chandlery.controller.planes.credentials import TLS_FILES
-from chandlery.controller.planes.interface import Engine
+from chandlery.controller.planes.interface import Engine, EngineId
 from chandlery.controller.planes.local.plane import LocalPlane
 
 HOST = "localhost"
@@ -28,6 +29,13 @@ def member_part(ordinal: int) -> str:
 
 
 @dataclass(frozen=True)
+class FolderCopy:
+    source: Path
+    path: Path
+    """Where the job reads. It is `source` itself if the job's user owns that."""
+
+
+@dataclass(frozen=True)
 class EngineLayout:
     plane: LocalPlane
     engine: Engine
@@ -37,6 +45,10 @@ class EngineLayout:
     @cached_property
     def root(self) -> Path:
         return self.plane.engine_folder(self.engine.id) / self.scratch_job
+
+    @property
+    def account(self) -> SystemAccount | None:
+        return self.plane.account_for(self.engine.id)
 
     @cached_property
     def config_folder(self) -> Path:
@@ -82,10 +94,25 @@ class EngineLayout:
     def program_name(self, part: str) -> str:
         return self.plane.program_name(self.engine.id, part)
 
+    def plan_copy(self, job: str, owner: EngineId, folder: Path) -> FolderCopy:
+        """Says where a job can read `folder`, which is a backup or an archive of `owner`."""
+        if self.plane.account_for(owner) == self.account:
+            return FolderCopy(folder, folder)
+        copies = self.make_engine_folder(self.root / job)
+        return FolderCopy(folder, copies / f"source-{digest(str(folder))}")
+
     def build_program(
-        self, part: str, command: Sequence[str | Path], stage: ProgramStage
+        self,
+        part: str,
+        command: Sequence[str | Path],
+        stage: ProgramStage,
+        copies: Sequence[FolderCopy] = (),
     ) -> Program:
-        name, user = self.program_name(part), self.plane.account
+        """Describes one of the engine's programs. Only this gives one its user and its limits.
+
+        `copies` are made before the program starts, and removed when it ends.
+        """
+        name, user = self.program_name(part), self.account
         return Program(
             name,
             command,
@@ -97,7 +124,7 @@ class EngineLayout:
         )
 
     def make_engine_folder(self, path: Path) -> Path:
-        return make_folder(path, owner=self.plane.account)
+        return make_folder(path, owner=self.account)
 
     def write_config(self, name: str, text: str) -> Path:
         self.update_config(name, text)
@@ -105,9 +132,7 @@ class EngineLayout:
 
     def update_config(self, name: str, text: str) -> bool:
         """Writes a configuration file, and returns whether it changed."""
-        return write_private(
-            make_folder(self.config_folder, 0o711) / name, text, self.plane.account
-        )
+        return write_private(make_folder(self.config_folder, 0o711) / name, text, self.account)
 
     def read_config(self, name: str) -> str:
         path = self.config_folder / name

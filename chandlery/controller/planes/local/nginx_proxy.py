@@ -131,5 +131,5 @@ def get_routed_primary(layout: EngineLayout, members: Iterable[int]) -> int | No
 def route_to_primary(layout: EngineLayout, ordinal: int) -> None:
     """Routes writes to a member: at first start, or if the engine's failover failed to."""
     target = layout.run_folder / UPSTREAM_FILE
-    write_private(target, format_upstream(layout.member_port(ordinal)), layout.plane.account)
+    write_private(target, format_upstream(layout.member_port(ordinal)), layout.account)
     layout.plane.supervisor.signal(layout.program_name(PROGRAM_PART), "HUP")

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from chandlery.adapters.files import engine_account, make_folder, read_tail
+from chandlery.adapters.files import SystemAccount, engine_account, make_folder, read_tail
 from chandlery.adapters.home import Home
 from chandlery.adapters.ports import persistent_port, release_ports
 from chandlery.adapters.supervisor import Program, ProgramStage, Supervisor
 from chandlery.adapters.tools import Toolset
 from chandlery.contract.kinds.common import Capability, Isolation
 from chandlery.controller.planes.interface import Driver, DriverError, Engine, EngineId
+from chandlery.controller.planes.local import ownership
 
 _DOWNLOAD_RETRY_SECONDS = 60
 _MAX_LOG_BYTES = 2**20
@@ -26,7 +27,6 @@ class LocalPlane:
     ) -> None:
         self.name = name
         self.home = home
-        self.account = engine_account()
         self.supervisor = Supervisor(home)
         self._ports: dict[str, int] = {}
         self._failed_revisions: dict[str, str] = {}
@@ -43,6 +43,15 @@ class LocalPlane:
     @property
     def public_host(self) -> str | None:
         return self.home.public_host
+
+    def account_for(self, engine: EngineId) -> SystemAccount | None:
+        """Returns the user that the engine runs as, or None for this process's own."""
+        return engine_account()
+
+    def chown_engine_files(self, engine: EngineId) -> None:
+        """Gives the engine's user the data, backups and archive that root has put in place."""
+        if account := self.account_for(engine):
+            ownership.chown_engine_files(self.home.root, _engine_key(engine), account)
 
     def engine_folder(self, engine: EngineId) -> Path:
         return self.home.traversable_folder("engines") / _engine_key(engine)
@@ -132,7 +141,7 @@ class LocalPlane:
 
     def prepare_backup(self, engine: EngineId, name: str) -> Path:
         path = self.backup_path(engine, name)
-        make_folder(path.parent, owner=self.account)
+        make_folder(path.parent, owner=self.account_for(engine))
         return path
 
     def backup_job_name(self, engine: EngineId, name: str) -> str:

@@ -175,7 +175,7 @@ def run_as_engine_user(layout: EngineLayout, command: Command, **options: Any) -
         command,
         stderr=subprocess.PIPE,
         check=False,
-        **defaults | subprocess_user_options(layout.plane.account) | options,
+        **defaults | subprocess_user_options(layout.account) | options,
     )
     if result.returncode:
         raise DriverError(

@@ -37,7 +37,7 @@ def unpack_snapshot(layout: EngineLayout, backup: Path, source_database: str) ->
     _write_text(
         metadata.with_suffix(".sql"), f"ATTACH DATABASE {quote(database)} ENGINE = Ordinary\n"
     )
-    if account := layout.plane.account:
+    if account := layout.account:
         for path in root.rglob("*"):
             os.chown(path, account.uid, account.gid, follow_symlinks=False)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from chandlery.adapters.etcd import Etcd
+from chandlery.adapters.files import engine_account
 from chandlery.adapters.ports import is_port_free
 from chandlery.adapters.supervisor import Program, ProgramState
 from chandlery.adapters.tools import ETCD, find_system_program
@@ -65,7 +66,7 @@ class PostgresqlLocalDriver(Driver):
     def __init__(self, plane: LocalPlane) -> None:
         self._plane = plane
         # Not Kubernetes' etcd: engines hold its keys, and must go on when the cluster is down.
-        self._etcd = Etcd(plane.home, "patroni-etcd", plane.account)
+        self._etcd = Etcd(plane.home, "patroni-etcd", engine_account())
         self._maintenance: dict[EngineId, maintenance.DatabaseMaintenance] = {}
         self.logins = self.break_glass = _Logins(plane)
         self.backups = self.major_upgrade = _Backups(plane)

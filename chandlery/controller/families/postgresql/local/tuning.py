@@ -39,7 +39,7 @@ def check_settings(layout: PostgresqlLayout) -> str | None:
     for leftover in layout.root.glob("trial-*"):
         remove_tree(leftover)
     with tempfile.TemporaryDirectory(dir=make_folder(layout.root, 0o711), prefix="trial-") as name:
-        folder, account = Path(name), layout.plane.account
+        folder, account = Path(name), layout.account
         for path in (folder, folder / "pg_notify", folder / "pg_dynshmem"):
             make_folder(path, owner=account)
         write_private(folder / "PG_VERSION", major_version(config.engine_version), account)
@@ -61,7 +61,7 @@ def _run_postgres(layout: PostgresqlLayout, *arguments: str) -> subprocess.Compl
         [layout.tools.program("postgres"), *arguments],
         env={"LANG": "C.UTF-8"},
         cwd="/",
-        **subprocess_user_options(layout.plane.account),
+        **subprocess_user_options(layout.account),
         capture_output=True,
         text=True,
         timeout=_TRIAL_TIMEOUT_SECONDS,

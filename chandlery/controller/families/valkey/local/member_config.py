@@ -50,6 +50,6 @@ def write_member_config(layout: EngineLayout, ordinal: int) -> Path:
     if not (file := folder / "valkey.conf").exists():
         follows = f"replicaof {LOOPBACK} {layout.member_port(1)}\n" if ordinal > 1 else ""
         write_private(
-            file, config.format_directives({"include": settings}) + follows, layout.plane.account
+            file, config.format_directives({"include": settings}) + follows, layout.account
         )
     return file

@@ -69,7 +69,7 @@ def _build_program(layout: EngineLayout, ordinal: int) -> Program:
         text = config.format_directives(directives) + "".join(
             f"sentinel {line}\n" for line in watching
         )
-        write_private(file, text, layout.plane.account)
+        write_private(file, text, layout.account)
     # In the proxy stage it stops before the members do, and so starts no failover at a shutdown.
     return layout.build_program(
         _part_name(ordinal), [VALKEY.program("valkey-sentinel"), file], ProgramStage.PROXY

@@ -257,7 +257,7 @@ class ValkeyServer(Server):
                 f"file {_AOF_BASE_FILE} seq 1 type b\n"
             )
         shutil.copyfile(backup / _SNAPSHOT_FILE, target)
-        if account := layout.plane.account:
+        if account := layout.account:
             for file in target.parent.iterdir():
                 shutil.chown(file, account.uid, account.gid)
 

@@ -21,6 +21,8 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from chandlery.contract.errors import ChandleryError
 
+S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY = "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"
+DEFAULT_REGION = "us-east-1"
 _MAX_READ_BYTES = 2**20
 _CONNECT_TIMEOUT_SECONDS, _STALL_TIMEOUT_SECONDS = 3, 20
 _SEND_BYTES = 2**17
@@ -86,6 +88,11 @@ class Bucket:
     secret_key: str = field(repr=False)
     ca_certificate: str = field(default="", repr=False)
     """The PEM certificates to trust in place of the system's."""
+
+    @property
+    def address(self) -> str:
+        """The bucket's URL, which stays the same when its keys change."""
+        return f"{self.endpoint.rstrip('/')}/{self.name}"
 
     @staticmethod
     def check_names(endpoint: str, name: str) -> None:

@@ -19,13 +19,10 @@ from chandlery.adapters.kube.leader_election import get_lease_holder
 from chandlery.adapters.kustomize import render_catalog
 from chandlery.adapters.package_data import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.adapters.ports import LOOPBACK, persistent_port
+from chandlery.adapters.s3 import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY
 from chandlery.adapters.tools import KUSTOMIZE, ensure_installed
 from chandlery.contract.names import SYSTEM_NAMESPACE
 from chandlery.controller.families.registry import FAMILIES
-from chandlery.controller.planes.kubernetes.instance_spec import (
-    S3_ACCESS_KEY_ID,
-    S3_SECRET_ACCESS_KEY,
-)
 from chandlery.stack import application
 from tests.deploy.helm import CHART, Helm
 from tests.deploy.ingress import Visitor

@@ -13,16 +13,13 @@ from chandlery.adapters.kube.builtin import (
 )
 from chandlery.adapters.kustomize import render_catalog
 from chandlery.adapters.package_data import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
+from chandlery.adapters.s3 import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY
 from chandlery.adapters.tools import ensure_installed
 from chandlery.contract.kinds import KINDS, ServiceDataPlane
 from chandlery.contract.names import SYSTEM_NAMESPACE, USERS_NAMESPACE, Label, subject_for_identity
 from chandlery.controller.decision_log import LoggingCluster
 from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.metrics_recorder import MetricsRecorder
-from chandlery.controller.planes.kubernetes.instance_spec import (
-    S3_ACCESS_KEY_ID,
-    S3_SECRET_ACCESS_KEY,
-)
 from chandlery.stack import control_plane, daemon, install
 from tests.helpers.kubectl import Kubectl
 from tests.helpers.stack import temporary_folder

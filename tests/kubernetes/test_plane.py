@@ -14,6 +14,7 @@ from chandlery.adapters.kube.builtin import (
     opaque_secret,
 )
 from chandlery.adapters.kube.errors import ForbiddenError
+from chandlery.adapters.s3 import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY
 from chandlery.cli.catalog.offering import get_offering_status
 from chandlery.contract.kinds import (
     ManagedServicePlan,
@@ -27,10 +28,6 @@ from chandlery.contract.names import SYSTEM_NAMESPACE, Label
 from chandlery.contract.rules import first_backup
 from chandlery.controller.families.postgresql.kubernetes.names import CLUSTER, OBJECT_STORE
 from chandlery.controller.families.registry import FAMILIES
-from chandlery.controller.planes.kubernetes.instance_spec import (
-    S3_ACCESS_KEY_ID,
-    S3_SECRET_ACCESS_KEY,
-)
 from tests.helpers import manifests
 from tests.kubernetes import minio
 from tests.kubernetes.environment import PROJECT

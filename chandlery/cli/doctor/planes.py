@@ -7,6 +7,7 @@ from datetime import timedelta
 from chandlery.adapters.kube.builtin import STORAGE_CLASS
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import NotFoundError
+from chandlery.adapters.s3 import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY
 from chandlery.cli.doctor.findings import DoctorFinding, failed, passed, warned
 from chandlery.cli.doctor.processes import check_secret_keys
 from chandlery.contract.kinds import ManagedService, ServiceDataPlane
@@ -15,10 +16,6 @@ from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import utc_now
 from chandlery.contract.rules.schedules import last_due
 from chandlery.controller.families.registry import FAMILIES
-from chandlery.controller.planes.kubernetes.instance_spec import (
-    S3_ACCESS_KEY_ID,
-    S3_SECRET_ACCESS_KEY,
-)
 from chandlery.controller.planes.kubernetes.operators import (
     check_operator,
     operators_with_namespaces,

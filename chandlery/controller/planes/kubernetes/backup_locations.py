@@ -6,24 +6,20 @@ That Secret outlives the engine, so that its backups can still be restored and r
 from contextlib import suppress
 from dataclasses import dataclass
 
-from chandlery.adapters.kube.builtin import CONFIG_MAP, SECRET, opaque_secret, secret_values
+from chandlery.adapters.kube.builtin import SECRET, opaque_secret, secret_values
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import NotFoundError
-from chandlery.adapters.s3 import Bucket
+from chandlery.adapters.s3 import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY, Bucket
 from chandlery.contract.kinds.data_plane import KubernetesSettings
-from chandlery.contract.kinds.plan import ObjectStoreSource
-from chandlery.contract.meta import get_path
-from chandlery.contract.names import MANAGER, SYSTEM_NAMESPACE, Label, engines_namespace
+from chandlery.contract.names import MANAGER, Label, engines_namespace
 from chandlery.controller import passwords
+from chandlery.controller.planes import backup_buckets
 from chandlery.controller.planes.interface import DriverError, Engine, EngineId
 from chandlery.controller.planes.kubernetes.instance_spec import (
-    S3_ACCESS_KEY_ID,
-    S3_SECRET_ACCESS_KEY,
     BucketFolder,
     engine_name_prefix,
 )
 
-_DEFAULT_REGION = "us-east-1"
 BACKUP_ENCRYPTION_KEY = "backup-key"
 """The Secret's key for encrypting and signing backups. Tenants never see its value."""
 
@@ -53,12 +49,23 @@ def refresh_location(
     cluster: Cluster, engine: Engine, family: str, plane: KubernetesSettings
 ) -> None:
     """Stores new access keys, unless the bucket changed: the backups are in the old one."""
-    store, keys = _resolve_store(cluster, engine, plane)
+    bucket = backup_buckets.find_own_bucket(cluster, engine)
+    if bucket is None and plane.backup_store:
+        bucket = backup_buckets.read_plane_bucket(cluster, plane.backup_store)
+    if bucket is None:
+        raise DriverError("The data plane has no backup store.")
     name, namespace = _secret_name_and_namespace(engine.id)
     before = get_location(cluster, engine.id)
     values = secret_values(cluster.find(SECRET, name, namespace) or {})
-    if not before or (before.store.endpoint, before.store.bucket) == (store.endpoint, store.bucket):
-        values |= keys
+    if not before or before.bucket.address == bucket.address:
+        store = BucketFolder(
+            endpoint=bucket.endpoint,
+            bucket=bucket.name,
+            region=bucket.region,
+            root=f"{engine.id.namespace}/{engine.id.name}-{engine.id.uid}",
+            secret=name,
+        )
+        values |= {S3_ACCESS_KEY_ID: bucket.key_id, S3_SECRET_ACCESS_KEY: bucket.secret_key}
         values |= {"store.json": store.model_dump_json(), "family": family, "region": store.region}
     metadata = {"name": name, "namespace": namespace, "labels": {Label.MANAGED_BY: MANAGER}}
     cluster.apply(opaque_secret(metadata, {BACKUP_ENCRYPTION_KEY: passwords.generate()} | values))
@@ -67,44 +74,3 @@ def refresh_location(
 def delete_location(cluster: Cluster, engine: EngineId) -> None:
     with suppress(NotFoundError):
         cluster.delete(SECRET, *_secret_name_and_namespace(engine))
-
-
-def _resolve_store(
-    cluster: Cluster, engine: Engine, plane: KubernetesSettings
-) -> tuple[BucketFolder, dict[str, str]]:
-    project, plan, region = engine.id.namespace, engine.plan.backup, _DEFAULT_REGION
-    if custom := get_path(engine.configuration.parameters, "backup.store"):
-        endpoint, bucket = custom["endpoint"], custom["bucket"]
-        keys = _read_access_keys(cluster, custom["secretName"], project, custom.get("secretUID"))
-    elif plan.object_store_source is ObjectStoreSource.PROJECT_BUCKET_CLAIM:
-        # A bound ObjectBucketClaim is answered with a ConfigMap and a Secret of its own name.
-        endpoint, claim = plan.object_store_endpoint, str(plan.object_bucket_claim_name)
-        config = (cluster.find(CONFIG_MAP, claim, project) or {}).get("data", {})
-        if not (bucket := config.get("BUCKET_NAME")):
-            raise DriverError(f"The project has no bound ObjectBucketClaim named {claim}.")
-        keys = _read_access_keys(cluster, claim, project)
-        region = config.get("BUCKET_REGION") or region
-    elif shared := plane.backup_store:
-        endpoint, bucket, region = shared.endpoint, shared.bucket, shared.region
-        keys = _read_access_keys(cluster, shared.secret_name, SYSTEM_NAMESPACE)
-    else:
-        raise DriverError("The data plane has no backup store.")
-    root = f"{project}/{engine.id.name}-{engine.id.uid}"
-    secret = _secret_name_and_namespace(engine.id)[0]
-    Bucket.check_names(endpoint, bucket)
-    store = BucketFolder(endpoint=endpoint, bucket=bucket, region=region, root=root, secret=secret)
-    return store, keys
-
-
-def _read_access_keys(
-    cluster: Cluster, name: str, namespace: str, uid: str | None = None
-) -> dict[str, str]:
-    secret = cluster.find(SECRET, name, namespace)
-    if secret is None or uid not in (None, secret["metadata"]["uid"]):
-        raise DriverError(f"The backup store's Secret {name} is missing, or was recreated.")
-    # Keys that were typed into a file often end in a line break.
-    keys = (S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY)
-    values = {key: secret_values(secret).get(key, "").strip() for key in keys}
-    if not all(value and value.isascii() and value.isprintable() for value in values.values()):
-        raise DriverError(f"The backup store's Secret {name} needs {' and '.join(keys)}.")
-    return values

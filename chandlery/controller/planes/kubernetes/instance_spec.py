@@ -16,8 +16,6 @@ from chandlery.contract.rules.entitlements import BackupPolicy, backup_policy
 from chandlery.contract.rules.plans import image_release
 from chandlery.controller.planes.interface import CustomOperationRequest, Engine, EngineId
 
-S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY = "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"
-
 
 def engine_name_prefix(engine: EngineId) -> str:
     """Returns at most 19 characters, starting with a letter: operators add long suffixes."""

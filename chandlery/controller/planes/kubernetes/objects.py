@@ -4,11 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 
 from chandlery.adapters.kube.builtin import JOB, POD, SECRET, SERVICE, opaque_secret
+from chandlery.adapters.s3 import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY
 from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import Label, digest
 from chandlery.controller.planes.kubernetes.instance_spec import (
-    S3_ACCESS_KEY_ID,
-    S3_SECRET_ACCESS_KEY,
     BucketFolder,
     InstanceSpec,
 )

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 
 from cronsim import CronSim
 
-from chandlery.adapters.s3 import Bucket
+from chandlery.adapters.s3 import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY, Bucket
 from chandlery.contract.meta import Json, utc_now
 from chandlery.contract.names import digest
 from chandlery.controller.families.postgresql.kubernetes import names
 from chandlery.controller.families.postgresql.wal import compute_recovery_window, segment_number
 from chandlery.controller.planes.interface import DriverError, RecoveryWindow
 from chandlery.controller.planes.kubernetes.instance_spec import (
-    S3_ACCESS_KEY_ID,
-    S3_SECRET_ACCESS_KEY,
     BackupManifest,
     BucketFolder,
     InstanceSpec,

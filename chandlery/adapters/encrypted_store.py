@@ -92,6 +92,10 @@ class EncryptedStore:
             while source.read(_BUFFER_BYTES):
                 pass
 
+    def verify(self, name: str) -> None:
+        with self.open(name):
+            pass
+
     def get_folder(self, name: str, path: Path, owner: SystemAccount | None = None) -> None:
         """Creates a folder from `put_folder`'s object. It appears only once it is whole."""
         partial = path.with_name(f".{secrets.token_hex(8)}.partial")

@@ -141,8 +141,11 @@ def _copier(source: IO[bytes], modified_at: float) -> Callable[[IO[bytes]], floa
     return copy
 
 
+def is_relative_path(name: str) -> bool:
+    return "\0" not in name and {"", ".", ".."}.isdisjoint(name.split("/"))
+
+
 def _split(name: str) -> list[str]:
-    parts = name.split("/")
-    if "\0" in name or not {"", ".", ".."}.isdisjoint(parts):
+    if not is_relative_path(name):
         raise ChandleryError(f"{name!r} is not a path within its folder.")
-    return parts
+    return name.split("/")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from chandlery.cli import backup, lifecycle, systemd
+from chandlery.cli import backup, backup_store, lifecycle, systemd
 from chandlery.cli.catalog import commands as catalog
 from chandlery.cli.client import commands as client
 from chandlery.cli.failures import exit_on_error
@@ -22,6 +22,7 @@ _INSTALLATION_PANEL = "Running an installation"
 client.register_commands(app)
 app.add_typer(catalog.app, name="catalog", rich_help_panel=_INSTALLATION_PANEL)
 app.add_typer(serve.app, name="serve", rich_help_panel=_INSTALLATION_PANEL)
+app.add_typer(backup_store.app, name="backup-store", rich_help_panel=_INSTALLATION_PANEL)
 app.add_typer(systemd.app, name="systemd", rich_help_panel=_INSTALLATION_PANEL)
 
 

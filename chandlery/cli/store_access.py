@@ -39,4 +39,4 @@ def _read_certificates(file: Path) -> str:
         certificates = x509.load_pem_x509_certificates(file.read_bytes())
     except ValueError:
         raise ChandleryError(f"{file} holds no certificate in PEM format.") from None
-    return "".join(each.public_bytes(Encoding.PEM).decode() for each in certificates)
+    return "".join(each.public_bytes(Encoding.PEM).decode() for each in certificates).strip()

@@ -28,6 +28,7 @@ from chandlery.controller.placement_state import PlacementState, get_placement_s
 from chandlery.controller.planes.interface import Plane
 from chandlery.controller.reconcilers import (
     backup,
+    backup_copies,
     binding,
     catalog,
     credential_policy,
@@ -175,6 +176,7 @@ class Controller:
         for cache in store.caches.values():
             cache.synced.wait()
         start_telemetry_server(self._context, self._telemetry_endpoint)
+        backup_copies.start(self._context)
         for pool in Counter(_WORKERS_PER_POOL).elements():
             threading.Thread(
                 target=self._run_worker, args=(pool,), name=pool.name, daemon=True

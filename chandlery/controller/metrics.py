@@ -12,3 +12,16 @@ RECONCILE_ERRORS = Counter(
 RECONCILE_DURATION = Histogram(
     "chandlery_reconcile_duration_seconds", "How long a reconcile took.", ["kind"]
 )
+BACKUP_STORE_CONFIGURED = Gauge(
+    "chandlery_backup_store_configured", "1 if the local data plane has a backup store."
+)
+BACKUP_STORE_FAILING = Gauge(
+    "chandlery_backup_store_failing", "1 while that store is down, slow, full or refuses."
+)
+BACKUP_STORE_PENDING_BACKUPS = Gauge(
+    "chandlery_backup_store_pending_backups", "Completed backups that are not in that store yet."
+)
+BACKUP_STORE_ARCHIVE_LAG = Gauge(
+    "chandlery_backup_store_archive_lag_seconds",
+    "How long the oldest archived file that is not in that store has waited.",
+)

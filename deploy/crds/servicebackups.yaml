@@ -248,6 +248,25 @@ spec:
                 type: object
                 description: What a restore needs to know about the backup, and how long the backup is
                   retained.
+              storeCopy:
+                properties:
+                  phase:
+                    enum:
+                    - Pending
+                    - Stored
+                    - Missing
+                    type: string
+                    description: '`Stored` once the backup and the log archive up to it are both in the
+                      store. `Missing` if the backup''s files are neither there nor on the server.'
+                  storeID:
+                    description: A digest of the bucket's address. It changes when backups move to another
+                      bucket.
+                    type: string
+                required:
+                - phase
+                type: object
+                description: The state of the backup's second copy, on a `local` data plane that has a
+                  backup store.
             type: object
             description: The backup's state, written by the controller.
           apiVersion:

@@ -70,7 +70,8 @@ spec:
                         type: string
                       secretName:
                         description: The Secret in `chandlery-system` with the keys AWS_ACCESS_KEY_ID
-                          and AWS_SECRET_ACCESS_KEY.
+                          and AWS_SECRET_ACCESS_KEY. On a `local` plane, its key `ca.crt` may hold the
+                          endpoint's private CA.
                         maxLength: 253
                         minLength: 1
                         type: string
@@ -141,6 +142,38 @@ spec:
                       connect to services once the server has a public host. A service''s `expose.allowedCIDRs`
                       can only narrow them. Default: the server''s own networks. An empty list admits
                       no other machine.'
+                  backupStore:
+                    properties:
+                      endpoint:
+                        description: The URL of the S3-compatible endpoint.
+                        maxLength: 300
+                        pattern: ^https?://[^/ ]+/?$
+                        type: string
+                      bucket:
+                        description: The name of an existing bucket. Each service gets its own prefix
+                          in it.
+                        pattern: ^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$
+                        type: string
+                      region:
+                        default: us-east-1
+                        description: The S3 region with which requests are signed.
+                        pattern: ^[A-Za-z0-9_-]{1,63}$
+                        type: string
+                      secretName:
+                        description: The Secret in `chandlery-system` with the keys AWS_ACCESS_KEY_ID
+                          and AWS_SECRET_ACCESS_KEY. On a `local` plane, its key `ca.crt` may hold the
+                          endpoint's private CA.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - endpoint
+                    - bucket
+                    - secretName
+                    type: object
+                    description: The object store that gets an encrypted copy of the installation's state,
+                      and of the backups of plans whose `backup.objectStoreSource` is `Plane`. If absent,
+                      they stay on this machine.
                 type: object
                 description: Settings for the `local` driver.
               families:
@@ -291,6 +324,31 @@ spec:
                 type: array
                 description: 'The ranges in force while there is a public host: those of `spec.local.allowedCIDRs`,
                   or else the server''s own networks.'
+              backupStore:
+                properties:
+                  address:
+                    type: string
+                    description: The URL of the plane's bucket. If absent, its backups are on this machine
+                      only.
+                  problem:
+                    type: string
+                    description: Why copies are not reaching that bucket, or are late.
+                  pendingBackups:
+                    default: 0
+                    description: How many completed backups are not in that bucket yet.
+                    type: integer
+                  pendingArchiveBytes:
+                    default: 0
+                    description: How much of the log archives is waiting, while there is a problem.
+                    type: integer
+                  failingOwnStores:
+                    description: Up to 20 services, as `project/name`, whose plan's or tenant's store
+                      has a problem.
+                    items:
+                      type: string
+                    type: array
+                type: object
+                description: The state of a `local` plane's backup store.
               bookedBytes:
                 additionalProperties:
                   type: integer

@@ -79,6 +79,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, create, update, patch, delete]
+  # A bound ObjectBucketClaim names its bucket in a ConfigMap.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]
   # To mount bindings into workloads. Admission limits this to project workloads that opt in.
   - apiGroups: [apps]
     resources: [deployments, statefulsets]

@@ -14,6 +14,7 @@ from chandlery.contract.kinds import ManagedService, ServiceDataPlane
 from chandlery.contract.kinds.data_plane import KubernetesSettings
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import utc_now
+from chandlery.contract.rules.backup_stores import describe_store
 from chandlery.contract.rules.schedules import last_due
 from chandlery.controller.families.registry import FAMILIES
 from chandlery.controller.planes.kubernetes.operators import (
@@ -86,6 +87,14 @@ def check_backup_stores(cluster: Cluster) -> Iterator[DoctorFinding]:
             yield check_secret_keys(
                 cluster, store.secret_name, {S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY}
             )
+
+
+def check_local_backup_stores(cluster: Cluster) -> Iterator[DoctorFinding]:
+    for plane in _list_planes(cluster):
+        if store := plane.status.backup_store:
+            is_working = store.address and not store.failing_own_stores
+            finding = failed if store.problem else passed if is_working else warned
+            yield finding(describe_store(store))
 
 
 def check_last_backups(cluster: Cluster) -> Iterator[DoctorFinding]:

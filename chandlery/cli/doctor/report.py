@@ -29,6 +29,7 @@ _CHECKS: dict[str, Check] = {
     "Data planes": planes.check_planes,
     "Storage": planes.check_storage_classes,
     "Backups": planes.check_backup_stores,
+    "Backup store": planes.check_local_backup_stores,
 }
 
 

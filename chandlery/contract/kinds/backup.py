@@ -94,11 +94,27 @@ class BackupRecovery(Model):
     """When the backup's files were removed. This record is not deleted with them."""
 
 
+class StoreCopyPhase(StrEnum):
+    PENDING = "Pending"
+    STORED = "Stored"
+    MISSING = "Missing"
+
+
+class StoreCopy(Model):
+    phase: StoreCopyPhase
+    """`Stored` once the backup and the log archive up to it are both in the store. `Missing` if the
+    backup's files are neither there nor on the server."""
+    store_id: str = Field("", alias="storeID")
+    """A digest of the bucket's address. It changes when backups move to another bucket."""
+
+
 class BackupStatus(Model):
     backup: BackupState = Field(default_factory=BackupState)
     """The backup's progress and result."""
     recovery: BackupRecovery | None = None
     """What a restore needs to know about the backup, and how long the backup is retained."""
+    store_copy: StoreCopy | None = None
+    """The state of the backup's second copy, on a `local` data plane that has a backup store."""
 
 
 class ServiceBackup(Resource):

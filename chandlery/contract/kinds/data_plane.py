@@ -69,7 +69,7 @@ class BackupStoreSpec(Model):
     """The S3 region with which requests are signed."""
     secret_name: str = Field(min_length=1, max_length=253)
     """The Secret in `chandlery-system` with the keys AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
-    """
+    On a `local` plane, its key `ca.crt` may hold the endpoint's private CA."""
 
 
 class GatewayRef(Model):
@@ -106,6 +106,9 @@ class LocalSettings(Model):
     """The IPv4 and IPv6 ranges, such as `10.0.0.0/8`, from which clients may connect to services
     once the server has a public host. A service's `expose.allowedCIDRs` can only narrow them.
     Default: the server's own networks. An empty list admits no other machine."""
+    backup_store: BackupStoreSpec | None = None
+    """The object store that gets an encrypted copy of the installation's state, and of the backups
+    of plans whose `backup.objectStoreSource` is `Plane`. If absent, they stay on this machine."""
 
 
 class DataPlaneSpec(Model):
@@ -149,6 +152,19 @@ class BundleStatus(Model):
     """The name of the topology that more than `mostMembers` would need, such as `Galera`."""
 
 
+class BackupStoreStatus(Model):
+    address: str | None = None
+    """The URL of the plane's bucket. If absent, its backups are on this machine only."""
+    problem: str | None = None
+    """Why copies are not reaching that bucket, or are late."""
+    pending_backups: int = 0
+    """How many completed backups are not in that bucket yet."""
+    pending_archive_bytes: int = 0
+    """How much of the log archives is waiting, while there is a problem."""
+    failing_own_stores: list[str] = []
+    """Up to 20 services, as `project/name`, whose plan's or tenant's store has a problem."""
+
+
 class DataPlaneStatus(InUseStatus):
     ready: bool = False
     """Whether every installed family is ready."""
@@ -163,6 +179,8 @@ class DataPlaneStatus(InUseStatus):
     allowed_cidrs: list[str] | None = Field(None, alias="allowedCIDRs")
     """The ranges in force while there is a public host: those of `spec.local.allowedCIDRs`, or
     else the server's own networks."""
+    backup_store: BackupStoreStatus | None = None
+    """The state of a `local` plane's backup store."""
     booked_bytes: dict[str, int] = {}
     """The bytes reserved by services and retained engines, by storage class."""
     last_observed_at: datetime | None = None

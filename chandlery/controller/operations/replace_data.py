@@ -15,7 +15,12 @@ from chandlery.contract.rules.recovery import parse_target_time, require_usable_
 from chandlery.controller.operations.backup import BackupRunner
 from chandlery.controller.operations.base import OperationContext, ResultKey, running
 from chandlery.controller.operations.reconfigure import record_spec_overrides
-from chandlery.controller.planes.interface import BackupSource, ensure_release, require
+from chandlery.controller.planes.interface import (
+    BackupSource,
+    ensure_backup_files,
+    ensure_release,
+    require,
+)
 from chandlery.controller.reconcilers import archive
 from chandlery.controller.reconcilers.backup import cancel_unfinished_backups
 
@@ -101,6 +106,7 @@ class RestoreInPlaceRunner(_DataReplacementRunner):
             wanted = wanted.model_copy(update={"engine_version": point.release})
         if not (
             ensure_release(run.driver, wanted.engine_version)
+            and ensure_backup_files(run.controller.plane, BackupSource.from_backup(backup))
             and archive.ensure_archived_until(run.controller, run.driver, backup, point.target_time)
             and run.driver.backups.restore_data(
                 run.engine_with(wanted),

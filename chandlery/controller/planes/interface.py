@@ -1,15 +1,18 @@
 """What the reconcilers need from a data plane, and from each family's driver on it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Protocol, TypeVar
 
 from chandlery.adapters.dump_transfer import DumpChunks
+from chandlery.adapters.kube.cluster import Cluster
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.kinds.backup import StoreCopy
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import Capability, Isolation
+from chandlery.contract.kinds.data_plane import BackupStoreSpec, BackupStoreStatus
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_status import (
     DumpFormat,
@@ -47,6 +50,11 @@ class EngineId:
     namespace: str
     name: str
     uid: str
+
+    @property
+    def key(self) -> str:
+        """Names the engine's folders and programs."""
+        return f"{self.namespace}.{self.name}.{self.uid}"
 
     @classmethod
     def from_backup(cls, backup: ServiceBackup) -> "EngineId":
@@ -421,6 +429,30 @@ def get_recovery_window(archive: Archive | None, source: BackupSource) -> Recove
     return archive.recovery_windows([source])[source] if archive else NO_RECOVERY_WINDOW
 
 
+class BackupCopies(Protocol):
+    """Copies a plane's backups to object stores, on threads of its own. No method waits for one."""
+
+    def start(self, on_change: Callable[[EngineId | None], None]) -> None:
+        """Starts copying. `on_change` gets an engine with news, or None for the plane."""
+
+    def use_plane_store(self, cluster: Cluster, spec: BackupStoreSpec | None) -> BackupStoreStatus:
+        """Follows the plane's setting, and returns the store's state."""
+
+    def use_own_store(self, cluster: Cluster, engine: Engine) -> str | None:
+        """Follows the engine's plan's or tenant's store, if any, and returns its problem."""
+
+    def copy_backup(self, backup: ServiceBackup) -> StoreCopy | None:
+        """Asks for a copy of a completed backup, and returns its state. None without a store."""
+
+    def fetch(self, source: BackupSource) -> bool:
+        """Starts or polls fetching what a restore lacks. `DriverError` if it cannot be had."""
+
+
+def ensure_backup_files(plane: "Plane", source: BackupSource) -> bool:
+    """Returns whether a restore can read the backup. If not, it is being fetched."""
+    return plane.backup_copies is None or plane.backup_copies.fetch(source)
+
+
 class Plane(Protocol):
     @property
     def name(self) -> str: ...
@@ -438,6 +470,10 @@ class Plane(Protocol):
     @property
     def public_host(self) -> str | None:
         """The one name at which other machines reach all of the plane's engines, if it has one."""
+
+    @property
+    def backup_copies(self) -> BackupCopies | None:
+        """None if the plane's engines write to their stores themselves."""
 
     def backup_store_problem(self) -> str | None: ...
 

@@ -18,7 +18,7 @@ from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_SLOW, REQUEUE_SOON, ControllerContext
 from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.planes.interface import DriverError, EngineId, MetricReading
-from chandlery.controller.reconcilers import archive
+from chandlery.controller.reconcilers import archive, backup_copies
 
 
 def request_backup(
@@ -77,6 +77,8 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
         if not record.spec.keep_backups
     }
     busy = False
+    # First, since the store deletes no backup while it waits for the only other one.
+    backup_copies.update_backups(context, backups)
     for backup in backups:
         source = service if service and service.uid == backup.spec.service_uid else None
         if backup.deleting:
@@ -177,6 +179,7 @@ def _advance(
         memory_bytes=_max_member_value(readings.get(in_memory.metric)) if in_memory else None,
         retain_until=state.completed_at + timedelta(days=policy.retention_days),
     )
+    backup.status.store_copy = backup_copies.request_copy(context, backup)
     context.store.save_status(backup, backup.status)
 
 
@@ -202,5 +205,5 @@ def _expire(context: ControllerContext, backup: ServiceBackup, *, early: bool) -
     recovery = backup.status.recovery
     expired = recovery and (early or utc_now() >= recovery.retain_until)
     if backup.usable and recovery and expired and _delete_files(context, backup):
-        recovery.removed_at = utc_now()
+        recovery.removed_at, backup.status.store_copy = utc_now(), None
         context.store.save_status(backup, backup.status)

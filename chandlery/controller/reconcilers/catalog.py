@@ -22,6 +22,7 @@ from chandlery.controller import reservations
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.catalog_snapshot import load_catalog
 from chandlery.controller.context import REQUEUE_IDLE, ControllerContext
+from chandlery.controller.reconcilers import backup_copies
 from chandlery.controller.reconcilers.endpoints import get_provider_ranges
 from chandlery.controller.reservations import Reservation
 
@@ -118,6 +119,7 @@ def _update_plane_status(
     status.capabilities = list(context.plane.capabilities)
     status.public_host = context.plane.public_host
     status.allowed_cidrs = get_provider_ranges(context)
+    status.backup_store = backup_copies.update_plane_store(context, plane)
     status.services = sum(entry.data_plane == plane.name for entry in reserved)
     status.booked_bytes = reservations.reserved_storage_by_class(plane.name, reserved)
     status.last_observed_at = context.heartbeat(status.last_observed_at, _HEARTBEAT_INTERVAL)

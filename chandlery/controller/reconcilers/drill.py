@@ -23,6 +23,7 @@ from chandlery.controller.planes.interface import (
     Driver,
     DriverError,
     RecoveryWindow,
+    ensure_backup_files,
     ensure_release,
     get_recovery_window,
 )
@@ -57,10 +58,10 @@ def _advance(context: ControllerContext, service: ManagedService, drill: Drill) 
         scratch = replace(engine, configuration=configuration)
         if utc_now() - drill.started_at > timedelta(hours=_DRILL_TIMEOUT_HOURS):
             raise DriverError(f"The restore did not finish within {_DRILL_TIMEOUT_HOURS} hours.")
-        if not ensure_release(driver, release):
+        source = BackupSource.from_backup(backup)
+        if not (ensure_release(driver, release) and ensure_backup_files(context.plane, source)):
             return
         window = _poll_recovery_window(context, driver, backup, drill)
-        source = BackupSource.from_backup(backup)
         if window is None or not driver.backups.run_drill(scratch, source):
             return
         failure = ""

@@ -16,6 +16,7 @@ from chandlery.controller.planes.interface import (
     BackupSource,
     DriverError,
     Observation,
+    ensure_backup_files,
     ensure_release,
 )
 from chandlery.controller.reconcilers import archive
@@ -51,6 +52,8 @@ def restore_initial_data(context: ControllerContext, service: ManagedService) ->
         engine = replace(engine, has_source_memory=enough)
     try:
         source, time = BackupSource.from_backup(backup), origin.target_time
+        if not ensure_backup_files(context.plane, source):
+            return Observation(pending_message=f"Fetching {backup.name} from the backup store.")
         archived = archive.ensure_archived_until(context, driver, backup, time)
         if archived and driver.backups.restore_data(engine, source, time, service.uid):
             running.data_id = service.uid

@@ -18,6 +18,7 @@ from chandlery.controller.events import emit_event
 from chandlery.controller.planes.failures import diagnose_log
 from chandlery.controller.planes.interface import Observation
 from chandlery.controller.reconcilers import (
+    backup_copies,
     break_glass,
     deletion,
     endpoints,
@@ -68,6 +69,7 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
         ownership.check_drift(context, service, secret)
         driver, engine = context.driver_for(service), load_engine(context, service, secret)
         engine = endpoints.renew_certificates(context, service, engine)
+        store_problem = backup_copies.update_own_store(context, engine)
         observation = restore.restore_initial_data(context, service) or driver.converge(engine)
         observation = endpoints.publish(context, service, engine, observation)
         if observation.ownership_conflict:
@@ -104,9 +106,8 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
     status.dump_format = dumps.dump_format if dumps else None
     _record_primary(context, service, observation)
     backups = context.store.list_by_key(ServiceBackup, key)
-    health.record_backups(
-        service, backups, context.plane.backup_store_problem() or observation.archive_problem
-    )
+    local_problem = context.plane.backup_store_problem() or observation.archive_problem
+    health.record_backups(service, backups, local_problem or store_problem)
     health.record_observation(service, observation, refused_edit, unfinished)
     _record_usage(service, moved=False)
     if context.store.save_status(service, status) and status.topology.instances != members_before:

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from chandlery.adapters.files import SystemAccount, engine_account, make_folder, read_tail
@@ -14,6 +14,7 @@ from chandlery.adapters.tools import Toolset
 from chandlery.contract.kinds.common import Capability, Isolation
 from chandlery.controller.planes.interface import Driver, DriverError, Engine, EngineId
 from chandlery.controller.planes.local import ownership
+from chandlery.controller.planes.local.stores.copies import LocalBackupCopies
 
 _DOWNLOAD_RETRY_SECONDS = 60
 _MAX_LOG_BYTES = 2**20
@@ -28,6 +29,7 @@ class LocalPlane:
         self.name = name
         self.home = home
         self.supervisor = Supervisor(home)
+        self.backup_copies = LocalBackupCopies(home, self.chown_engine_files)
         self._ports: dict[str, int] = {}
         self._failed_revisions: dict[str, str] = {}
         self.drivers = {
@@ -36,9 +38,8 @@ class LocalPlane:
 
     @property
     def capabilities(self) -> list[Capability]:
-        return sorted(
-            {capability for driver in self.drivers.values() for capability in driver.capabilities}
-        )
+        stores = {Capability.PROJECT_OBJECT_STORE, Capability.CUSTOM_OBJECT_STORE}
+        return sorted(stores.union(*(driver.capabilities for driver in self.drivers.values())))
 
     @property
     def public_host(self) -> str | None:
@@ -51,13 +52,13 @@ class LocalPlane:
     def chown_engine_files(self, engine: EngineId) -> None:
         """Gives the engine's user the data, backups and archive that root has put in place."""
         if account := self.account_for(engine):
-            ownership.chown_engine_files(self.home.root, _engine_key(engine), account)
+            ownership.chown_engine_files(self.home.root, engine.key, account)
 
     def engine_folder(self, engine: EngineId) -> Path:
-        return self.home.traversable_folder("engines") / _engine_key(engine)
+        return self.home.traversable_folder("engines") / engine.key
 
     def program_name(self, engine: EngineId, part: str = "") -> str:
-        return f"{_engine_key(engine)}.{part}"
+        return f"{engine.key}.{part}"
 
     def port(self, engine: EngineId, part: str) -> int:
         name = self.program_name(engine, part)
@@ -129,15 +130,20 @@ class LocalPlane:
 
     def erase_engine(self, engine: EngineId) -> None:
         remove_tree(self.engine_folder(engine))
+        self.backup_copies.note_erased(engine)
         release_ports(self.home, self.program_name(engine))
         for name in [key for key in list(self._ports) if key.startswith(self.program_name(engine))]:
             del self._ports[name]
 
     def backup_path(self, engine: EngineId, name: str) -> Path:
-        return self.home.traversable_folder("backups") / _engine_key(engine) / name
+        return self.home.traversable_folder("backups") / engine.key / name
 
     def archive_folder(self, engine: EngineId) -> Path:
-        return self.home.traversable_folder("archives") / _engine_key(engine)
+        return self.home.traversable_folder("archives") / engine.key
+
+    def pruning_archive(self, engine: EngineId) -> AbstractContextManager[None]:
+        """Returns a context in which deleting the archive's files deletes the store's copies."""
+        return self.backup_copies.pruning_archive(engine)
 
     def prepare_backup(self, engine: EngineId, name: str) -> Path:
         path = self.backup_path(engine, name)
@@ -157,6 +163,7 @@ class LocalPlane:
         path = self.backup_path(engine, name)
         remove_tree(path)
         remove_tree(partial_path(path))
+        self.backup_copies.delete_backup(engine, name)
         with suppress(OSError):  # Other backups are still in it.
             path.parent.rmdir()
         return True
@@ -170,7 +177,3 @@ def partial_path(backup: Path) -> Path:
 def remove_tree(path: Path) -> None:
     if path.exists():
         shutil.rmtree(path)
-
-
-def _engine_key(engine: EngineId) -> str:
-    return f"{engine.namespace}.{engine.name}.{engine.uid}"

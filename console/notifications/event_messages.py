@@ -19,7 +19,7 @@ from chandlery.core.accounts.queries import subject_display_name
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.queries import resolve_actors, resolve_requester
 from chandlery.core.mirror import history
-from console.notifications import access_messages
+from console.notifications import access_messages, plane_messages
 from console.notifications.models import NotificationEvent
 from console.notifications.topics import Topic
 
@@ -325,4 +325,5 @@ _BUILDERS_BY_ACTION: dict[str, Callable[[AuditEvent], NotificationEvent | None]]
     history.REMOVALS_HELD_ACTION: _build_removals_held,
     history.SYNC_FAILING_ACTION: _build_sync_failing,
     **access_messages.BUILDERS_BY_ACTION,
+    **plane_messages.BUILDERS_BY_ACTION,
 }

@@ -19,6 +19,7 @@ class Topic(models.TextChoices):
     REGISTRY = "registry", "Registry needs attention"
     CREDENTIALS = "credentials", "Token or kubeconfig expiring"
     WEBHOOK_PAUSED = "webhook-paused", "Webhook paused"
+    DATA_PLANE = "data-plane", "Data plane needs attention"
 
 
 # These ask for a decision, and are settled by one.
@@ -41,6 +42,7 @@ TOPIC_DESCRIPTIONS = {
     Topic.REGISTRY: "A tenant registry holds removals for an admin, or its syncs start failing.",
     Topic.CREDENTIALS: "One of yours expires soon, or a token of a project where you are admin.",
     Topic.WEBHOOK_PAUSED: "The console paused a webhook that you may manage.",
+    Topic.DATA_PLANE: "A data plane has a problem, such as little disk space, or has recovered.",
 }
 
 
@@ -62,12 +64,12 @@ class RecipientRole(Enum):
 
 MUTED = Preference(bell=False, mail=False)
 _BELL_ONLY, _BELL_AND_MAIL = Preference(bell=True, mail=False), Preference(bell=True, mail=True)
-_SERVICE_TOPICS = [topic for topic in Topic if topic is not Topic.REGISTRY]
+_SERVICE_TOPICS = [topic for topic in Topic if topic not in (Topic.REGISTRY, Topic.DATA_PLANE)]
 
 # A topic that is missing never concerns that role, and is not offered to them.
 DEFAULT_PREFERENCES: dict[RecipientRole, dict[Topic, Preference]] = {
     RecipientRole.PROVIDER: dict.fromkeys(_SERVICE_TOPICS, _BELL_AND_MAIL)
-    | {Topic.FINISHED: _BELL_ONLY},
+    | {Topic.FINISHED: _BELL_ONLY, Topic.DATA_PLANE: _BELL_AND_MAIL},
     RecipientRole.ADMIN: {Topic.REGISTRY: _BELL_AND_MAIL},
     RecipientRole.OPERATOR: {
         topic: _BELL_AND_MAIL for topic in _SERVICE_TOPICS if topic is not Topic.WAITING
@@ -77,6 +79,7 @@ DEFAULT_PREFERENCES: dict[RecipientRole, dict[Topic, Preference]] = {
         Topic.EXPIRING: MUTED,
         Topic.CREDENTIALS: _BELL_AND_MAIL,
         Topic.COMMENT: _BELL_AND_MAIL,
+        Topic.DATA_PLANE: _BELL_ONLY,
         Topic.FAILED: _BELL_ONLY,
         Topic.DEGRADED: _BELL_ONLY,
         Topic.BACKUP_FAILED: _BELL_ONLY,

@@ -82,6 +82,9 @@ _TITLES_BY_ACTION = {
     "operation.expiring": "{title} is about to expire",
     "backup.phase.Completed": "A backup was verified",
     "backup.phase.Failed": "A backup failed",
+    "plane.check.Warning": "{title} needs a look",
+    "plane.check.Critical": "{title} is critical",
+    "plane.check.Ok": "{title} has recovered",
     "audit.export": "Exported the audit record",
     "user.create": "Created an account",
     "user.sign-in": "Signed in",
@@ -171,9 +174,10 @@ _NOUNS = {
     "operation": "an operation",
 }
 _ACTION_PARTS_BY_TONE = {
-    "bad": {"Failed"},
+    "bad": {"Failed", "Critical"},
     "warn": {
         "Degraded",
+        "Warning",
         "Frozen",
         "Rejected",
         "rejected",
@@ -182,7 +186,7 @@ _ACTION_PARTS_BY_TONE = {
         "NearLimit",
         "BreakGlassEnabled",
     },
-    "good": {"Ready", "Succeeded", "Completed", "approved", "mended"},
+    "good": {"Ready", "Succeeded", "Completed", "approved", "mended", "Ok"},
 }
 
 

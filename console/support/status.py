@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Literal
 
 from django.conf import settings
 from django.utils import timezone
 
 from chandlery.adapters.https_certificate import HttpsCertificate
+from chandlery.contract.kinds.data_plane import CheckState
 from chandlery.core.mirror.models import WatchStatus
 from chandlery.core.mirror.queries import get_mirror_freshness
 from chandlery.core.ui.badges import Badge
@@ -19,6 +21,11 @@ _BADGES = {
     "good": Badge("Working", "circle-check", "good"),
     "warn": Badge("Needs a look", "triangle-alert", "warn"),
     "bad": Badge("Not working", "octagon-alert", "bad"),
+}
+_HEALTH_BY_CHECK_STATE: dict[CheckState, Literal["good", "warn", "bad"]] = {
+    CheckState.OK: "good",
+    CheckState.WARNING: "warn",
+    CheckState.CRITICAL: "bad",
 }
 
 
@@ -38,6 +45,7 @@ class ComponentStatus:
 def list_component_statuses() -> list[ComponentStatus]:
     return [
         *_list_controller_statuses(),
+        *_list_check_statuses(),
         ComponentStatus(
             "Mirror",
             "Copies the cluster into the pages",
@@ -56,6 +64,17 @@ def list_component_statuses() -> list[ComponentStatus]:
         ComponentStatus("Webhooks", "Sent by the worker", webhook_health(), ""),
         *_list_https_statuses(),
     ]
+
+
+def _list_check_statuses() -> list[ComponentStatus]:
+    planes, statuses = planes_by_name(), []
+    for name, plane in sorted(planes.items()):
+        for check in plane.status.checks:
+            state = _HEALTH_BY_CHECK_STATE[check.state]
+            health = ComponentHealth(state, check.message, plane.status.last_observed_at)
+            purpose = f"{check.purpose} ({name})" if len(planes) > 1 else check.purpose
+            statuses.append(ComponentStatus(check.title, purpose, health, ""))
+    return statuses
 
 
 def _list_https_statuses() -> list[ComponentStatus]:

@@ -359,6 +359,72 @@ spec:
                 type: string
                 description: When the controller last observed the plane. It serves as the controller's
                   heartbeat.
+              disks:
+                description: The disks that a `local` plane writes to.
+                items:
+                  properties:
+                    folders:
+                      description: The folders on this disk, such as `home`, `engines` or `backups`.
+                      items:
+                        type: string
+                      type: array
+                    level:
+                      description: '`Ok`, `Low`, `NearlyFull` or `Full`, by free space or by free inodes.'
+                      type: string
+                    totalBytes:
+                      description: The disk's size.
+                      type: integer
+                    freeBytes:
+                      description: The free space, without Chandlery's reserve. Small changes are not
+                        published.
+                      type: integer
+                    spareBytes:
+                      description: How much can be written before the disk is nearly full.
+                      type: integer
+                  required:
+                  - folders
+                  - level
+                  - totalBytes
+                  - freeBytes
+                  - spareBytes
+                  type: object
+                type: array
+              checks:
+                description: The health of what the plane relies on, as the Status page shows it.
+                items:
+                  properties:
+                    name:
+                      description: The check's identifier, such as `disk-engines`.
+                      maxLength: 63
+                      type: string
+                    title:
+                      description: What is checked, such as `Disk space`.
+                      type: string
+                    purpose:
+                      description: A few words that tell checks with the same title apart.
+                      type: string
+                    state:
+                      enum:
+                      - Ok
+                      - Warning
+                      - Critical
+                      type: string
+                      description: The result. Providers are notified when it gets worse, and when it
+                        is `Ok` again.
+                    message:
+                      description: What was found, with the remedy if something is wrong.
+                      type: string
+                    since:
+                      format: date-time
+                      type: string
+                      description: When `state` last changed.
+                  required:
+                  - name
+                  - title
+                  - state
+                  - message
+                  type: object
+                type: array
             type: object
             description: The plane's state, written by the controller.
           apiVersion:

@@ -1,6 +1,7 @@
 """The kinds for data planes, where engines run, and for what each family needs on them."""
 
 from datetime import datetime
+from enum import StrEnum
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -165,6 +166,40 @@ class BackupStoreStatus(Model):
     """Up to 20 services, as `project/name`, whose plan's or tenant's store has a problem."""
 
 
+class CheckState(StrEnum):
+    OK = "Ok"
+    WARNING = "Warning"
+    CRITICAL = "Critical"
+
+
+class PlaneCheck(Model):
+    name: str = Field(max_length=63)
+    """The check's identifier, such as `disk-engines`."""
+    title: str
+    """What is checked, such as `Disk space`."""
+    purpose: str = ""
+    """A few words that tell checks with the same title apart."""
+    state: CheckState
+    """The result. Providers are notified when it gets worse, and when it is `Ok` again."""
+    message: str
+    """What was found, with the remedy if something is wrong."""
+    since: datetime | None = None
+    """When `state` last changed."""
+
+
+class DiskStatus(Model):
+    folders: list[str]
+    """The folders on this disk, such as `home`, `engines` or `backups`."""
+    level: str
+    """`Ok`, `Low`, `NearlyFull` or `Full`, by free space or by free inodes."""
+    total_bytes: int
+    """The disk's size."""
+    free_bytes: int
+    """The free space, without Chandlery's reserve. Small changes are not published."""
+    spare_bytes: int
+    """How much can be written before the disk is nearly full."""
+
+
 class DataPlaneStatus(InUseStatus):
     ready: bool = False
     """Whether every installed family is ready."""
@@ -185,6 +220,13 @@ class DataPlaneStatus(InUseStatus):
     """The bytes reserved by services and retained engines, by storage class."""
     last_observed_at: datetime | None = None
     """When the controller last observed the plane. It serves as the controller's heartbeat."""
+    disks: list[DiskStatus] = []
+    """The disks that a `local` plane writes to."""
+    checks: list[PlaneCheck] = []
+    """The health of what the plane relies on, as the Status page shows it."""
+
+    def check(self, name: str) -> PlaneCheck | None:
+        return next((check for check in self.checks if check.name == name), None)
 
 
 class ServiceDataPlane(Resource):

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple, Protocol, TypeVar
 
 from chandlery.adapters.dump_transfer import DumpChunks
+from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ServiceBackup
@@ -474,6 +475,10 @@ class Plane(Protocol):
     @property
     def backup_copies(self) -> BackupCopies | None:
         """None if the plane's engines write to their stores themselves."""
+
+    @property
+    def home(self) -> Home | None:
+        """The folder on this machine that holds the plane's engines, if there is one."""
 
     def backup_store_problem(self) -> str | None: ...
 

@@ -22,7 +22,7 @@ from chandlery.controller import reservations
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.catalog_snapshot import load_catalog
 from chandlery.controller.context import REQUEUE_IDLE, ControllerContext
-from chandlery.controller.reconcilers import backup_copies
+from chandlery.controller.reconcilers import backup_copies, plane_checks
 from chandlery.controller.reconcilers.endpoints import get_provider_ranges
 from chandlery.controller.reservations import Reservation
 
@@ -122,6 +122,7 @@ def _update_plane_status(
     status.backup_store = backup_copies.update_plane_store(context, plane)
     status.services = sum(entry.data_plane == plane.name for entry in reserved)
     status.booked_bytes = reservations.reserved_storage_by_class(plane.name, reserved)
+    plane_checks.update_checks(context, plane)
     status.last_observed_at = context.heartbeat(status.last_observed_at, _HEARTBEAT_INTERVAL)
     context.store.save_status(plane, status)
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from chandlery.contract.kinds import TenantRegistry
 from chandlery.contract.kinds.backup import BackupPhase
+from chandlery.contract.kinds.data_plane import CheckState
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
 from chandlery.contract.kinds.tenant_registry import READY
 from chandlery.contract.meta import Condition, Json
@@ -19,6 +20,7 @@ from chandlery.contract.rules.timing import needs_consent
 from chandlery.core.audit.models import AuditEvent
 from chandlery.core.mirror.models import (
     Backup,
+    DataPlane,
     MirroredObject,
     Operation,
     Registry,
@@ -36,6 +38,7 @@ CONSENTED_ACTION = "operation.consented"
 SERVICE_REMOVED_ACTION, ENGINE_RETAINED_KEY = "service.removed", "engineKept"
 REMOVALS_HELD_ACTION = "registry.trouble.RemovalsHeld"
 SYNC_FAILING_ACTION = "registry.trouble.SyncFailing"
+CHECK_ACTIONS = {state: f"plane.check.{state}" for state in CheckState}
 _UNEVALUATED_PHASES = (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED, ServicePhase.DELETING)
 
 
@@ -54,6 +57,8 @@ def transition_events(before: MirroredObject | None, after: MirroredObject) -> l
         return list(_operation_events(before if isinstance(before, Operation) else None, after))
     if isinstance(after, Registry):
         return list(_registry_events(before if isinstance(before, Registry) else None, after))
+    if isinstance(after, DataPlane):
+        return list(_plane_events(before if isinstance(before, DataPlane) else None, after))
     return list(_backup_events(after)) if isinstance(after, Backup) else []
 
 
@@ -195,6 +200,23 @@ def _registry_events(before: Registry | None, row: Registry) -> Iterator[AuditEv
         elif was_failing and status.is_true(READY):
             action, key = "registry.mended.SyncFailing", f"mended/{at}"
             yield _build_event(row, CONTROLLER_ACTOR, action, cause, key, at)
+
+
+def _plane_events(before: DataPlane | None, row: DataPlane) -> Iterator[AuditEvent]:
+    """Yields each check that has got worse or has recovered. One that is gone has recovered."""
+    earlier = {check.name: check for check in (before.resource.status.checks if before else ())}
+    ended = {"state": CheckState.OK, "message": "The problem has ended."}
+    checks = {name: check.model_copy(update=ended) for name, check in earlier.items()}
+    checks |= {check.name: check for check in row.resource.status.checks}
+    severity = list(CheckState).index
+    for name, check in checks.items():
+        was = earlier[name].state if name in earlier else CheckState.OK
+        if check.state != was and (
+            check.state is CheckState.OK or severity(check.state) > severity(was)
+        ):
+            detail = {"check": name, "title": check.title, "message": check.message}
+            key = f"{name}/{check.state}/{check.since}"
+            yield _build_event(row, CONTROLLER_ACTOR, CHECK_ACTIONS[check.state], detail, key)
 
 
 def _build_event(

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 
+from chandlery.adapters.disk_space import RESERVE_FOLDER
 from chandlery.adapters.tools import tools_folder
 from chandlery.contract.errors import ChandleryError
 from chandlery.stack.backup.archive import HomeArchiveEntry
@@ -12,6 +13,7 @@ from chandlery.stack.backup.archive import HomeArchiveEntry
 UPGRADE_BACKUPS_FOLDER = "upgrade-backups"
 _EXCLUDED_PATTERNS = (
     UPGRADE_BACKUPS_FOLDER,
+    RESERVE_FOLDER,
     "starting",
     "tmp",
     "https/run",

@@ -19,7 +19,7 @@ from console.notifications.topics import APPROVAL_TOPICS, MUTED, Topic
 
 State = Delivery.State
 _STALE_AFTER = timedelta(minutes=10)
-_THREAD_KEYS = ("operation", "service", "registry", "webhook", "credential")
+_THREAD_KEYS = ("operation", "service", "registry", "webhook", "credential", "check")
 
 
 def send(delivery: Delivery, person: User) -> DeliveryOutcome:

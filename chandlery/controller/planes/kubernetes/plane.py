@@ -15,6 +15,7 @@ from chandlery.controller.planes.kubernetes.workload import Workload
 class KubernetesPlane:
     isolation = Isolation.NAMESPACE_SHARED_NODES
     public_host = None
+    home = None
     backup_copies = None
 
     def __init__(self, name: str, cluster: Cluster, workloads: Iterable[Workload]) -> None:

@@ -1,0 +1,88 @@
+"""Publishes the free space of a local plane's disks in the plane's status."""
+
+from collections.abc import Iterator
+
+from chandlery.adapters import disk_space
+from chandlery.adapters.disk_space import Disk, DiskLevel
+from chandlery.contract.kinds import ServiceDataPlane
+from chandlery.contract.kinds.data_plane import CheckState, DiskStatus, PlaneCheck
+from chandlery.controller.context import ControllerContext
+
+_LEVEL_NAMES = {
+    DiskLevel.OK: "Ok",
+    DiskLevel.LOW: "Low",
+    DiskLevel.NEARLY_FULL: "NearlyFull",
+    DiskLevel.FULL: "Full",
+}
+_LEVELS_BY_NAME = {name: level for level, name in _LEVEL_NAMES.items()}
+_STATES = {DiskLevel.OK: CheckState.OK, DiskLevel.LOW: CheckState.WARNING}
+_ADJECTIVES = {
+    DiskLevel.LOW: "low on space",
+    DiskLevel.NEARLY_FULL: "nearly full",
+    DiskLevel.FULL: "full",
+}
+_REFUSED_BY_FOLDER = {
+    "engines": ("new services", "expansions", "restores"),
+    "backups": ("backups",),
+    "tools": ("downloads of programs",),
+}
+# A smaller change of the free space is not worth a write.
+_MIN_CHANGE_SHARE = 0.02
+
+
+def check_disks(context: ControllerContext, plane: ServiceDataPlane) -> Iterator[PlaneCheck]:
+    """Updates `status.disks`, and yields a check for each disk."""
+    if context.plane.home is None:
+        return
+    published = {disk.folders[0]: disk for disk in plane.status.disks}
+    plane.status.disks = []
+    for disk in disk_space.list_disks(context.plane.home):
+        before, check = published.get(disk.name), plane.status.check(f"disk-{disk.name}")
+        level = disk.space.level_after(_LEVELS_BY_NAME[before.level] if before else DiskLevel.OK)
+        status = _build_status(disk, level)
+        if before and check and _is_close(before, status):
+            status = before
+        else:
+            check = _build_check(disk, level)
+        plane.status.disks.append(status)
+        yield check
+
+
+def _build_status(disk: Disk, level: DiskLevel) -> DiskStatus:
+    return DiskStatus(
+        folders=list(disk.folders),
+        level=_LEVEL_NAMES[level],
+        total_bytes=disk.space.total_bytes,
+        free_bytes=disk.space.free_bytes,
+        spare_bytes=disk.space.spare_bytes if level < DiskLevel.NEARLY_FULL else 0,
+    )
+
+
+def _is_close(before: DiskStatus, after: DiskStatus) -> bool:
+    allowed = max(before.free_bytes, before.total_bytes // 20) * _MIN_CHANGE_SHARE
+    return (
+        (before.folders, before.level) == (after.folders, after.level)
+        and abs(after.free_bytes - before.free_bytes) <= allowed
+        and abs(after.total_bytes - before.total_bytes) <= allowed
+    )
+
+
+def _build_check(disk: Disk, level: DiskLevel) -> PlaneCheck:
+    message = f"The disk of {disk.path} has {disk.space.describe()}."
+    if level:
+        message = f"The disk of {disk.path} is {_ADJECTIVES[level]}: {disk.space.describe()}."
+        refused = [work for name in disk.folders for work in _REFUSED_BY_FOLDER.get(name, ())]
+        if refused and level >= DiskLevel.NEARLY_FULL:
+            message += f" Until there is room, {_join(refused)} are refused."
+        message += " Enlarge it, or delete old backups, unused services or other files."
+    return PlaneCheck(
+        name=f"disk-{disk.name}",
+        title="Disk space",
+        purpose=f"For {_join(list(disk.folders))}",
+        state=_STATES.get(level, CheckState.CRITICAL),
+        message=message,
+    )
+
+
+def _join(words: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))

@@ -49,7 +49,7 @@ def rollback(
     ] = None,
     *,
     force: Annotated[
-        bool, typer.Option("--force", help="Even if services were created or deleted since.")
+        bool, typer.Option("--force", help="Even if services have changed since the backup.")
     ] = False,
 ) -> None:
     """Stop Chandlery, and put back its state from before an upgrade. Databases keep their data."""

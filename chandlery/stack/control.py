@@ -93,22 +93,27 @@ def upgrade(home: Home) -> None:
 
 def roll_back(home: Home, file: Path | None, *, force: bool) -> None:
     _check_installation(home)
-    file = file or max(upgrades.list_backups(home), default=None)
-    if file is None:
-        raise ChandleryError(f"No upgrade has left a backup in {home.root}. Name the file.")
+    file = file or upgrades.choose_backup(home)
+    names = _find_units(home)
+    start = systemctl.format_command("start", names.main) if names else "chandlery up"
     with upgrades.make_scratch_folder(home) as scratch:
-        unpacked = upgrades.unpack_for_rollback(home, file, Path(scratch), force=force)
+        unpacked = upgrades.unpack_for_rollback(home, file, Path(scratch))
+        upgrades.check_services(home, unpacked, force=force)
         version = upgrades.get_home_version(unpacked)
         upgrades.check_room(home)
         _stop_up(home, LEAVE_SIGNAL)
         with preflight.lock_home(home, "Stop it, and run this again."):
             _stop_leftovers(home)
+            try:  # Again, since the controller ran until now.
+                changes = upgrades.check_services(home, unpacked, force=force)
+            except ChandleryError:
+                print_progress(f"Nothing was put back. Chandlery is stopped: `{start}` starts it.")
+                raise
             replaced = upgrades.roll_back(home, unpacked, file.resolve())
-    names = _find_units(home)
-    start = systemctl.format_command("start", names.main) if names else "chandlery up"
     print_progress(
         f"Put back the state from {file}.",
         *([f"The state that it replaced is in {replaced}."] if replaced else []),
+        *(f"Warning: {change}" for change in changes),
         f"Chandlery is stopped. Install version {version}, and run `{start}`.",
     )
 

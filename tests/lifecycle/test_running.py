@@ -156,7 +156,15 @@ def test_an_upgrade_backs_up_first_and_a_rollback_returns_to_that(new_stack):
         assert new_stack.process.wait() == 0
         new_stack.start("--demo")
         assert read_state() == (True, False)
-        assert new_stack.kubectl("tenant").items("msvc")[0]["status"]["phase"] == "Ready"
+        tenant = new_stack.kubectl("tenant")
+        [service] = tenant.items("msvc")
+        assert service["status"]["phase"] == "Ready"
+
+    tenant.until_phase(
+        tenant.create(manifests.operation(service, "RotateCredentials")), "Succeeded"
+    )
+    assert "acme-shop/orders has new passwords" in new_stack.run("rollback").stderr
+    assert new_stack.process.poll() is None
 
 
 @pytest.mark.long

@@ -2,21 +2,33 @@
 
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
 from chandlery.adapters.ports import persistent_port, persistent_ports
 from chandlery.contract.errors import ChandleryError
-from chandlery.stack import preflight
+from chandlery.controller.planes.local import service_record
+from chandlery.stack import control, preflight
 from chandlery.stack.backup import upgrades
 from chandlery.version import __version__
+from tests.helpers import catalog
 
-SQL, ROWS = "console/console.sqlite3", "engines/shop.db.1/member-1/data/rows"
+SQL, ENGINE = "console/console.sqlite3", "engines/shop.db.1"
+ROWS = f"{ENGINE}/member-1/data/rows"
 
 
 def put(home, name, text):
     (home.root / name).parent.mkdir(parents=True, exist_ok=True)
     (home.root / name).write_text(text)
+
+
+def record(home, password="first", operations=("resize",), **changes):
+    """Records the service as the controller does before it converges the engine."""
+    configuration = catalog.running_service().status.effective_configuration
+    configuration = configuration.model_copy(update=changes)
+    engine = SimpleNamespace(configuration=configuration, secrets={"owner-password": password})
+    service_record.write(home.root / ENGINE, engine, operations)
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +37,7 @@ def _home_of_the_first_release(home, monkeypatch):
         state["console.port"] = 8000
     for name in (SQL, ROWS, "etcd/data/db", "kubernetes/ca.key"):
         put(home, name, "old")
+    record(home)
     run = subprocess.run
     # `sync` would flush all that other tests are writing.
     monkeypatch.setattr(
@@ -79,10 +92,70 @@ def test_a_rollback_names_the_services_that_it_would_forget(chandlery, home):
     upgrades.prepare_start(home)
     put(home, "engines/shop.newer.2/member-1/data/rows", "")
     put(home, SQL, "new")
-    assert "after the backup: shop/newer." in chandlery("rollback", status=1)
+    assert "shop/newer was created." in chandlery("rollback", status=1)
     assert (home.root / SQL).read_text() == "new"
     chandlery("rollback", "--force")
     assert (home.root / SQL).read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda home: record(home, password="second"), "has new passwords"),
+        (lambda home: record(home, storage="900Gi"), "get back its old storage."),
+        (lambda home: record(home, operations=()), "the operation resize, which would run again"),
+        (lambda home: (home.root / ENGINE / "service.json").unlink(), "has no record"),
+        (lambda home: shutil.rmtree(home.root / ENGINE), "shop/db was deleted."),
+    ],
+)
+def test_a_rollback_after_a_service_changed_needs_force(chandlery, home, change, message):
+    upgrades.prepare_start(home)
+    put(home, SQL, "new")
+    change(home)
+    assert message in chandlery("rollback", status=1)
+    assert (home.root / SQL).read_text() == "new"
+    assert message in chandlery("rollback", "--force")
+    assert (home.root / SQL).read_text() == "old"
+
+
+@pytest.mark.parametrize("was_recorded", [True, False])
+def test_nothing_rolls_back_over_a_restore_or_a_major_upgrade(chandlery, home, was_recorded):
+    if not was_recorded:
+        (home.root / ENGINE / "service.json").unlink()
+    upgrades.prepare_start(home)
+    put(home, SQL, "new")
+    record(home, data_id="an-operation")
+    if not was_recorded:
+        put(home, f"{ENGINE}/config/data-id", "an-operation")
+    assert "data of shop/db was replaced" in chandlery("rollback", "--force", status=1)
+    assert (home.root / SQL).read_text() == "new"
+
+
+def test_a_change_just_before_the_controller_stops_is_noticed(chandlery, home, monkeypatch):
+    upgrades.prepare_start(home)
+    put(home, SQL, "new")
+    monkeypatch.setattr(control, "_stop_up", lambda *_: record(home, password="second"))
+    assert "Nothing was put back" in chandlery("rollback", status=1)
+    assert (home.root / SQL).read_text() == "new"
+
+
+def test_a_rollback_keeps_the_consoles_ca_and_what_the_home_has_learnt(chandlery, home):
+    put(home, "https/first-host/ca.key", "old")
+    upgrades.prepare_start(home)
+    put(home, "https/second-host/ca.key", "trusted by everyone")
+    home.get_or_create("a-later-key", lambda: "kept")
+    chandlery("rollback")
+    assert (home.root / "https/second-host/ca.key").exists()
+    assert home.read_state()["a-later-key"] == "kept"
+
+
+def test_a_rollback_does_not_guess_after_a_second_upgrade(chandlery, home):
+    first = upgrades.prepare_start(home)
+    upgrades.mark_finished(home)
+    put(home, "upgrade-backups/.chandlery-backup-killed", "")
+    chandlery("upgrade")
+    assert not (home.root / "upgrade-backups/.chandlery-backup-killed").exists()
+    assert f"another version is {first}." in chandlery("rollback", status=1)
 
 
 def test_a_damaged_backup_changes_nothing(chandlery, home):
@@ -94,11 +167,14 @@ def test_a_damaged_backup_changes_nothing(chandlery, home):
 
 
 def test_an_interrupted_rollback_must_be_repeated_before_a_start(chandlery, home, monkeypatch):
-    upgrades.prepare_start(home)
+    named = upgrades.prepare_start(home)
+    upgrades.mark_finished(home)
+    put(home, SQL, "new")
+    chandlery("upgrade")
     with monkeypatch.context() as patch:
         patch.setattr(shutil, "move", lambda *_: open(home.root / "no/such"))  # noqa: PTH123, SIM115
-        chandlery("rollback", status=1)
-    with pytest.raises(ChandleryError, match="rollback was interrupted"):
+        chandlery("rollback", named, status=1)
+    with pytest.raises(ChandleryError, match=r"rollback to .* was interrupted"):
         upgrades.prepare_start(home)
     chandlery("rollback")
     assert (home.root / SQL).read_text() == "old"

@@ -480,6 +480,9 @@ class Plane(Protocol):
     def home(self) -> Home | None:
         """The folder on this machine that holds the plane's engines, if there is one."""
 
+    def record_service(self, engine: Engine, unfinished_operations: Sequence[str]) -> None:
+        """Notes what an engine is about to be given, if the plane outlives a cluster's rollback."""
+
     def backup_store_problem(self) -> str | None: ...
 
     def delete_backup(self, engine: EngineId, name: str) -> bool:

@@ -64,12 +64,15 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
         status.applied_revision = None
     last_observed = status.last_observed_at
     status.last_observed_at = context.heartbeat(last_observed, _HEARTBEAT_INTERVAL)
+    key = ObjectKey.for_object(service)
+    unfinished = [op for op in context.store.list_by_key(ServiceOperation, key) if not op.finished]
     try:
         secret = get_or_create_secret(context, service)
         ownership.check_drift(context, service, secret)
         driver, engine = context.driver_for(service), load_engine(context, service, secret)
         engine = endpoints.renew_certificates(context, service, engine)
         store_problem = backup_copies.update_own_store(context, engine)
+        context.plane.record_service(engine, [op.name for op in unfinished])
         observation = restore.restore_initial_data(context, service) or driver.converge(engine)
         observation = endpoints.publish(context, service, engine, observation)
         if observation.ownership_conflict:
@@ -97,8 +100,6 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
         context.store.save_status(service, status)
         ownership.clear_unfreeze_request(context, service)
         raise
-    key = ObjectKey.for_object(service)
-    unfinished = [op for op in context.store.list_by_key(ServiceOperation, key) if not op.finished]
     if last_observed == status.last_observed_at and not unfinished:
         _reuse_recorded_lag(service, observation)
     status.unlogged_tables = observation.unlogged_tables or status.unlogged_tables

@@ -4,31 +4,36 @@ It holds what a migration can change, and no database's data. So it is small, an
 put back while the engines run, as long as the console and its cluster are stopped.
 """
 
-import json
 import shutil
 import subprocess
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
+from pydantic import BaseModel
+
 from chandlery.adapters.files import write_private
 from chandlery.adapters.home import Home
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.quantities import format_bytes
 from chandlery.stack import daemon
-from chandlery.stack.backup import archive
+from chandlery.stack.backup import archive, service_changes
 from chandlery.stack.backup.contents import UPGRADE_BACKUPS_FOLDER, list_entries
 from chandlery.stack.backup.create import write_archive
 from chandlery.version import __version__
 
-_CONTENTS = ("console", "etcd", "kubernetes", "https", "state", "*.kubeconfig", "demo.json")
+_CONTENTS = ("console", "etcd", "kubernetes", "state", "*.kubeconfig", "demo.json")
 _MANIFEST = "state/before-upgrade.json"
 _INCOMPLETE_MARKER = "state/rollback-incomplete"
 _VERSION_KEY, _REQUESTED_KEY = "version", "upgrade-requested"
 _UNFINISHED_KEY = "upgrade-unfinished"
 _FIRST_VERSION = "0.1.0"  # It did not record its version.
-# Running engines and their clients rely on these, so a rollback keeps them as they are.
-_LIVE_KEYS = ("port.", "last-port", "secret.", "supervisor.", "public-host", "https")
+# A rollback keeps every other key as it is, since running engines and their clients rely on them.
+_VERSION_KEYS = ("format", _VERSION_KEY, _REQUESTED_KEY, _UNFINISHED_KEY)
+
+
+class _Manifest(BaseModel):
+    engines: dict[str, service_changes.EngineState]
 
 
 def get_home_version(home: Home) -> str | None:
@@ -47,7 +52,7 @@ def prepare_start(home: Home) -> Path | None:
     """Backs the home up if this start may migrate it. Returns the file, if there is one."""
     if (marker := home.root / _INCOMPLETE_MARKER).exists():
         raise ChandleryError(
-            f"A rollback was interrupted. Run `chandlery rollback` on {marker.read_text()} again."
+            f"A rollback to {marker.read_text()} was interrupted. Run `chandlery rollback` again."
         )
     # A second attempt keeps the first one's backup, since the home may be half migrated.
     unfinished = home.read_state().get(_UNFINISHED_KEY)
@@ -74,6 +79,21 @@ def mark_finished(home: Home) -> None:
 def list_backups(home: Home) -> list[Path]:
     """Lists the backups that upgrades took, oldest first."""
     return sorted((home.root / UPGRADE_BACKUPS_FOLDER).glob("*-before-upgrade-*.tar.gz"))
+
+
+def choose_backup(home: Home) -> Path:
+    """Returns the backup that a rollback puts back, unless another is named."""
+    if (marker := home.root / _INCOMPLETE_MARKER).exists():
+        return Path(marker.read_text())
+    if not (files := list_backups(home)):
+        raise ChandleryError(f"No upgrade has left a backup in {home.root}. Name the file.")
+    others = [file for file in files if not file.name.endswith(f"-{__version__}.tar.gz")]
+    if others and others[-1] != files[-1]:
+        raise ChandleryError(
+            f"The newest backup, {files[-1]}, is of {__version__}, which is installed. The last of"
+            f" another version is {others[-1]}. Name the one that you want."
+        )
+    return files[-1]
 
 
 def check_room(home: Home) -> None:
@@ -103,7 +123,7 @@ def roll_back(home: Home, unpacked: Home, file: Path) -> Path | None:
     daemon.clear_session(unpacked)
     old = unpacked.read_state()
     with home.locked_state() as state:
-        live = {key: value for key, value in state.items() if key.startswith(_LIVE_KEYS)}
+        live = {key: value for key, value in state.items() if key not in _VERSION_KEYS}
         state.clear()
         state.update(old | live)
         state.pop(_REQUESTED_KEY, None)
@@ -112,7 +132,7 @@ def roll_back(home: Home, unpacked: Home, file: Path) -> Path | None:
     return replaced
 
 
-def unpack_for_rollback(home: Home, file: Path, folder: Path, *, force: bool) -> Home:
+def unpack_for_rollback(home: Home, file: Path, folder: Path) -> Home:
     """Unpacks and verifies a backup, and checks that it fits this home."""
     with archive.open_archive(file) as reader:
         if reader.header.home != str(home.root):
@@ -125,15 +145,13 @@ def unpack_for_rollback(home: Home, file: Path, folder: Path, *, force: bool) ->
         reader.unpack(folder)
     if not is_upgrade_backup(unpacked := Home(folder)):
         raise ChandleryError(f"{file} is not from an upgrade. Use it with `chandlery restore`.")
-    before = set(json.loads((folder / _MANIFEST).read_text())["engines"])
-    if not force and (changed := before ^ set(_list_engines(home))):
-        names = ", ".join(sorted({"/".join(name.split(".")[:2]) for name in changed}))
-        raise ChandleryError(
-            f"These services were created or deleted after the backup: {names}. The console would"
-            " forget the new ones, and show the deleted ones without their data."
-            " To roll back all the same, add --force."
-        )
     return unpacked
+
+
+def check_services(home: Home, unpacked: Home, *, force: bool) -> list[str]:
+    """Refuses if services have changed since the backup. Returns what `force` has overridden."""
+    manifest = _Manifest.model_validate_json((unpacked.root / _MANIFEST).read_bytes())
+    return service_changes.check_unchanged(home, manifest.engines, force=force)
 
 
 def make_scratch_folder(home: Home) -> tempfile.TemporaryDirectory[str]:
@@ -141,6 +159,8 @@ def make_scratch_folder(home: Home) -> tempfile.TemporaryDirectory[str]:
 
 
 def _back_up(home: Home, occasion: str) -> Path:
+    for leftover in home.private_folder(UPGRADE_BACKUPS_FOLDER).glob(".chandlery-*"):
+        leftover.unlink()  # From a backup that was killed.
     check_room(home)
     name = (
         f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}"[:-3]
@@ -150,7 +170,7 @@ def _back_up(home: Home, occasion: str) -> Path:
     with home.locked_state() as state:
         version = state["format"]
     manifest = home.runtime_folder / "before-upgrade.json"
-    write_private(manifest, json.dumps({"engines": _list_engines(home)}))
+    write_private(manifest, _Manifest(engines=service_changes.read_engines(home)).model_dump_json())
     entry = archive.HomeArchiveEntry(_MANIFEST, manifest, manifest.stat())
     write_archive(home, version, file, lambda: [*_list_contents(home), entry])
     return file
@@ -162,10 +182,6 @@ def _is_wanted(path: Path) -> bool:
 
 def _list_contents(home: Home) -> list[archive.HomeArchiveEntry]:
     return list_entries(home.root, _is_wanted)
-
-
-def _list_engines(home: Home) -> list[str]:
-    return sorted(folder.name for folder in home.root.glob("engines/*.*.*"))
 
 
 def _replace(target: Path, source: Path) -> None:

@@ -1,11 +1,11 @@
 """The Kubernetes data plane: its drivers and its capabilities."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from chandlery.adapters.kube.builtin import STORAGE_CLASS
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.contract.kinds.common import Capability, Isolation
-from chandlery.controller.planes.interface import EngineId
+from chandlery.controller.planes.interface import Engine, EngineId
 from chandlery.controller.planes.kubernetes import backup_locations
 from chandlery.controller.planes.kubernetes.driver import KubernetesDriver
 from chandlery.controller.planes.kubernetes.plane_context import PlaneContext
@@ -48,6 +48,9 @@ class KubernetesPlane:
             item["metadata"]["name"] for item in classes if item.get("allowVolumeExpansion")
         }
         return {*spec.storage_roles.values(), *spec.storage_budgets} <= expandable
+
+    def record_service(self, engine: Engine, unfinished_operations: Sequence[str]) -> None:
+        """Does nothing: the engines are objects of the same cluster."""
 
     def backup_store_problem(self) -> str | None:
         """Returns None: each engine has its own store, which its driver reports on."""

@@ -13,7 +13,7 @@ from chandlery.adapters.supervisor import Program, ProgramStage, Supervisor
 from chandlery.adapters.tools import Toolset
 from chandlery.contract.kinds.common import Capability, Isolation
 from chandlery.controller.planes.interface import Driver, DriverError, Engine, EngineId
-from chandlery.controller.planes.local import ownership
+from chandlery.controller.planes.local import ownership, service_record
 from chandlery.controller.planes.local.stores.copies import LocalBackupCopies
 
 _DOWNLOAD_RETRY_SECONDS = 60
@@ -56,6 +56,9 @@ class LocalPlane:
 
     def engine_folder(self, engine: EngineId) -> Path:
         return self.home.traversable_folder("engines") / engine.key
+
+    def record_service(self, engine: Engine, unfinished_operations: Iterable[str]) -> None:
+        service_record.write(self.engine_folder(engine.id), engine, unfinished_operations)
 
     def program_name(self, engine: EngineId, part: str = "") -> str:
         return f"{engine.key}.{part}"

@@ -19,7 +19,11 @@ from chandlery.controller.families.postgresql.blueprint import (
 )
 from chandlery.controller.families.postgresql.credentials import tenant_logins
 from chandlery.controller.families.postgresql.local import archive, patroni, shutdown
-from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.families.postgresql.local.layout import (
+    DATA_ID_FILE,
+    PostgresqlLayout,
+    read_data_id,
+)
 from chandlery.controller.families.postgresql.local.releases import tools_for
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import BackupSource, DriverError
@@ -28,7 +32,6 @@ from chandlery.controller.planes.local.plane import partial_path, remove_tree
 
 # Each names a job and its working folder.
 INCOMING_JOB, DRILL_JOB = "incoming", "drill"
-_DATA_ID_FILE = "data-id"
 
 # The cluster is opened only on a socket in a folder that nobody else can enter.
 _UPGRADE_SCRIPT = """
@@ -127,10 +130,7 @@ def discard(layout: PostgresqlLayout, job: str = INCOMING_JOB) -> bool:
 
 def is_pending(layout: PostgresqlLayout) -> bool:
     """Whether the members hold other data than the configuration names."""
-    record = layout.config_folder / _DATA_ID_FILE
-    return layout.engine.configuration.data_id != (
-        record.read_text("utf-8") if record.exists() else ""
-    )
+    return layout.engine.configuration.data_id != read_data_id(layout.config_folder)
 
 
 def swap_in(layout: PostgresqlLayout, etcd: Etcd) -> str:
@@ -153,5 +153,5 @@ def swap_in(layout: PostgresqlLayout, etcd: Etcd) -> str:
     layout.make_engine_folder(layout.run_folder)
     nginx_proxy.route_to_primary(layout, 1)
     patroni.prepare_member(layout, etcd, 1)
-    layout.write_config(_DATA_ID_FILE, data_id)
+    layout.write_config(DATA_ID_FILE, data_id)
     return "Starting on the new data."

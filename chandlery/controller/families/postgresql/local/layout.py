@@ -11,6 +11,8 @@ from chandlery.controller.families.shared.scripts import read_script
 from chandlery.controller.planes.local import layout
 from chandlery.controller.planes.local.layout import member_part
 
+DATA_ID_FILE = "data-id"
+
 
 class PostgresqlLayout(layout.EngineLayout):
     @property
@@ -54,6 +56,12 @@ class PostgresqlLayout(layout.EngineLayout):
     def install_script(self, script: str) -> Path:
         """Copies one of this package's scripts to where the engine's user can read it."""
         return self.write_config(script, read_script(__package__, script))
+
+
+def read_data_id(config_folder: Path) -> str:
+    """Returns the UID of the operation that made the members' data, or "" if none replaced it."""
+    file = config_folder / DATA_ID_FILE
+    return file.read_text("utf-8") if file.exists() else ""
 
 
 def update_member_scripts(home: Home) -> None:

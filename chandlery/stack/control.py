@@ -36,6 +36,7 @@ except Exception as error:
 
 def restart(home: Home) -> None:
     _check_installation(home)
+    upgrades.check_not_older(home)
     if (version := upgrades.get_home_version(home)) not in (None, __version__):
         raise ChandleryError(
             f"{home.root} was last run by Chandlery {version}, and {__version__} is installed."
@@ -68,6 +69,7 @@ def down(home: Home, *, keep_databases: bool) -> None:
 
 def upgrade(home: Home) -> None:
     _check_installation(home)
+    upgrades.check_not_older(home)
     names, running = _find_units(home), find_up(home)
     _check_runs_this_installation(home, running)
     check_settings(home, get_stack_environment(home))

@@ -149,6 +149,29 @@ def test_a_rollback_keeps_the_consoles_ca_and_what_the_home_has_learnt(chandlery
     assert home.read_state()["a-later-key"] == "kept"
 
 
+def test_a_rollback_forgets_the_plans_that_only_the_new_version_installed(chandlery, home):
+    upgrades.prepare_start(home)
+    home.get_or_create("seeded.ManagedServicePlan/new", lambda: True)
+    chandlery("rollback")
+    # Otherwise the next upgrade would take the plan for one that a provider has deleted.
+    assert "seeded.ManagedServicePlan/new" not in home.read_state()
+
+
+def test_an_older_version_runs_a_home_only_after_a_rollback(chandlery, home, monkeypatch):
+    upgrades.prepare_start(home)
+    upgrades.mark_finished(home)
+    with monkeypatch.context() as patch:
+        patch.setattr(upgrades, "__version__", "0.10.0")
+        upgrades.prepare_start(home)
+        upgrades.mark_finished(home)
+    for command in ("restart", "upgrade"):
+        assert f"0.10.0, and the older {__version__} is" in chandlery(command, status=1)
+    with pytest.raises(ChandleryError, match="the older"):
+        upgrades.prepare_start(home)
+    assert f"Install version {__version__}" in chandlery("rollback")
+    assert upgrades.prepare_start(home) is None
+
+
 def test_a_rollback_does_not_guess_after_a_second_upgrade(chandlery, home):
     first = upgrades.prepare_start(home)
     upgrades.mark_finished(home)

@@ -4,6 +4,7 @@ It holds what a migration can change, and no database's data. So it is small, an
 put back while the engines run, as long as the console and its cluster are stopped.
 """
 
+import re
 import shutil
 import subprocess
 import tempfile
@@ -28,8 +29,9 @@ _INCOMPLETE_MARKER = "state/rollback-incomplete"
 _VERSION_KEY, _REQUESTED_KEY = "version", "upgrade-requested"
 _UNFINISHED_KEY = "upgrade-unfinished"
 _FIRST_VERSION = "0.1.0"  # It did not record its version.
-# A rollback keeps every other key as it is, since running engines and their clients rely on them.
-_VERSION_KEYS = ("format", _VERSION_KEY, _REQUESTED_KEY, _UNFINISHED_KEY)
+# These begin the keys that describe the SQL and the cluster. A rollback keeps every other key as it
+# is, since running engines and their clients rely on them.
+_ROLLED_BACK_KEYS = ("format", _VERSION_KEY, "upgrade-", "seeded.", "demo.seeded")
 
 
 class _Manifest(BaseModel):
@@ -40,6 +42,16 @@ def get_home_version(home: Home) -> str | None:
     """Returns the version that last ran the home, or None if none has."""
     state = home.read_state()
     return state.get(_VERSION_KEY) or (_FIRST_VERSION if "console.port" in state else None)
+
+
+def check_not_older(home: Home) -> None:
+    """Refuses a home that a later version has migrated, whose data this one would misread."""
+    last = get_home_version(home)
+    if last and _parse_release(last) > _parse_release(__version__):
+        raise ChandleryError(
+            f"{home.root} was last run by Chandlery {last}, and the older {__version__} is"
+            f" installed. Install {last} again, or go back with `chandlery rollback`."
+        )
 
 
 def request_backup(home: Home) -> None:
@@ -54,6 +66,7 @@ def prepare_start(home: Home) -> Path | None:
         raise ChandleryError(
             f"A rollback to {marker.read_text()} was interrupted. Run `chandlery rollback` again."
         )
+    check_not_older(home)
     # A second attempt keeps the first one's backup, since the home may be half migrated.
     unfinished = home.read_state().get(_UNFINISHED_KEY)
     file = next((file for file in list_backups(home) if file.name == unfinished), None)
@@ -88,7 +101,7 @@ def choose_backup(home: Home) -> Path:
     if not (files := list_backups(home)):
         raise ChandleryError(f"No upgrade has left a backup in {home.root}. Name the file.")
     others = [file for file in files if not file.name.endswith(f"-{__version__}.tar.gz")]
-    if others and others[-1] != files[-1]:
+    if others and others[-1] != files[-1] and get_home_version(home) == __version__:
         raise ChandleryError(
             f"The newest backup, {files[-1]}, is of {__version__}, which is installed. The last of"
             f" another version is {others[-1]}. Name the one that you want."
@@ -123,7 +136,7 @@ def roll_back(home: Home, unpacked: Home, file: Path) -> Path | None:
     daemon.clear_session(unpacked)
     old = unpacked.read_state()
     with home.locked_state() as state:
-        live = {key: value for key, value in state.items() if key not in _VERSION_KEYS}
+        live = {key: value for key, value in state.items() if not key.startswith(_ROLLED_BACK_KEYS)}
         state.clear()
         state.update(old | live)
         state.pop(_REQUESTED_KEY, None)
@@ -174,6 +187,10 @@ def _back_up(home: Home, occasion: str) -> Path:
     entry = archive.HomeArchiveEntry(_MANIFEST, manifest, manifest.stat())
     write_archive(home, version, file, lambda: [*_list_contents(home), entry])
     return file
+
+
+def _parse_release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
 def _is_wanted(path: Path) -> bool:

@@ -16,6 +16,8 @@ from chandlery.adapters.tools import NGINX
 from chandlery.controller.planes.local.nginx_proxy import PID_FILE, START_SCRIPT
 
 PROGRAM_NAME = "https"
+_STANDARD_PORT = 443
+_HSTS_DIRECTIVE = 'add_header Strict-Transport-Security "max-age=31536000" always;'
 _TEMPORARY_FOLDERS = ("client_body", "proxy", "fastcgi", "scgi", "uwsgi")
 
 
@@ -74,6 +76,8 @@ class HttpsProxy:
         )
         folders = " ".join(f'{name}_temp_path "{run / name}";' for name in _TEMPORARY_FOLDERS)
         ca = "404" if self.settings.files else f'200 "{self.certificate.ca_file.read_text()}"'
+        # HSTS covers every port of a name, so a console that does not own the name sends none.
+        hsts = _HSTS_DIRECTIVE if self.settings.port == _STANDARD_PORT else ""
         return f"""\
 daemon off;
 {_user_directive()}
@@ -105,6 +109,7 @@ http {{
         # Plain HTTP on this port.
         error_page 497 =307 {self.settings.url}$request_uri;
         client_max_body_size 8m;
+        {hsts}
         location = /ca.crt {{
             default_type application/x-pem-file;
             return {ca};

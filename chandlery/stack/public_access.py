@@ -1,5 +1,6 @@
 """Turns the options of `chandlery up` for other machines into checked settings of the home."""
 
+import re
 import socket
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,6 +65,21 @@ def check_settings(home: Home, options: PublicOptions, http_port: int) -> HttpsS
                 f"{error} Give other files with --tls-cert and --tls-key, or use --own-ca."
             ) from None
     return settings
+
+
+def check_exposure(home: Home, settings: HttpsSettings, plain_host: str, *, demo: bool) -> None:
+    """Refuses other options of `up` that would weaken a console at a public host."""
+    if settings.url and not re.fullmatch(r"localhost|127(\.\d+){3}", plain_host):
+        raise ChandleryError(
+            f"--host {plain_host} would let people send their passwords over plain HTTP, beside"
+            f" {settings.url}. Leave it out. For a proxy on another machine, add --https-port 0."
+        )
+    state = home.read_state()
+    if demo and settings.host and "console.port" in state and "demo.seeded" not in state:
+        raise ChandleryError(
+            f"--demo would add providers with no second factor to the console at {settings.host}."
+            " Start it with `chandlery up`, or set another CHANDLERY_HOME for the demo."
+        )
 
 
 def _check_port(home: Home, port: int, http_port: int) -> None:

@@ -67,6 +67,18 @@ def welcome_lines(*, demo: bool) -> list[str]:
     return ["Create the first provider with this one-time link:", f"  {output.getvalue().strip()}"]
 
 
+def warn_of_demo_accounts() -> list[str]:
+    """Returns a warning while demo accounts can sign in, also after a start without `--demo`."""
+    from chandlery.core.accounts import demo  # Its models need `django.setup()`.
+
+    if not (emails := demo.list_active_emails()):
+        return []
+    return [
+        f"Warning: other machines can sign in with the demo's accounts: {', '.join(emails)}.",
+        "  Before real use, deactivate them under People, and start without --demo.",
+    ]
+
+
 def wait_until_serving(
     stack: daemon.SupervisorDaemon, admin: Cluster, plane: str, url: str
 ) -> list[str]:

@@ -59,6 +59,7 @@ def _run(current: lifecycle.Run, options: UpOptions) -> None:
     preflight.check_ports(home, options.host, port, engines_run=current.adopts)
     metrics_address.parse(os.environ)
     https = public_access.check_settings(home, options.public, port)
+    public_access.check_exposure(home, https, options.host, demo=options.demo)
     external = Cluster(options.kubeconfig) if options.kubeconfig else None
     plane = _plane_name(home, external)
     if https != HttpsSettings.load(home):
@@ -97,6 +98,7 @@ def _run(current: lifecycle.Run, options: UpOptions) -> None:
     if proxy:
         stack.wait_until(proxy.is_listening, PROGRAM_NAME)
     lines += _describe_public_access(home, proxy)
+    lines += startup.warn_of_demo_accounts() if home.public_host else []
     with home.locked_state() as state:
         state["console.port"] = port
     home.starting_marker.unlink()

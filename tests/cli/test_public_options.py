@@ -59,6 +59,26 @@ def test_options_that_do_not_fit_are_refused(tmp_path, options, message):
         public_access.check_settings(Home(tmp_path), PublicOptions(**options), 8000)
 
 
+def test_plain_http_leaves_loopback_only_where_the_console_has_no_https(tmp_path):
+    home = Home(tmp_path)
+    with pytest.raises(ChandleryError, match="passwords over plain HTTP"):
+        public_access.check_exposure(home, STORED, "192.0.2.10", demo=False)
+    public_access.check_exposure(home, STORED, "127.0.0.1", demo=False)
+    for without_https in (replace(STORED, port=0), replace(STORED, host=None)):
+        public_access.check_exposure(home, without_https, "192.0.2.10", demo=False)
+
+
+def test_the_demo_is_not_added_to_an_installation_with_a_public_host(tmp_path):
+    home = Home(tmp_path)
+    public_access.check_exposure(home, STORED, "127.0.0.1", demo=True)
+    home.get_or_create("console.port", lambda: 8000)
+    with pytest.raises(ChandleryError, match="--demo would add providers"):
+        public_access.check_exposure(home, STORED, "127.0.0.1", demo=True)
+    public_access.check_exposure(home, replace(STORED, host=None), "127.0.0.1", demo=True)
+    home.get_or_create("demo.seeded", lambda: True)
+    public_access.check_exposure(home, STORED, "127.0.0.1", demo=True)
+
+
 def test_broken_files_refuse_a_start_unless_the_home_has_served_them_before(tmp_path, monkeypatch):
     monkeypatch.setattr(public_access, "wildcard_addresses", list)
     home = Home(tmp_path / "home")

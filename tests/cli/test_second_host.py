@@ -79,6 +79,7 @@ def test_a_team_works_from_a_second_host(hosts):
     with hosts.stack() as stack:
         stack.start("--demo", "--public-host", SERVER_NAME)
         assert f"Chandlery is ready at {URL}\n" in stack.output
+        assert "the demo's accounts: tenant@demo.example, " in stack.output
         ca_file = download_ca(hosts, stack)
 
         visitor = Visitor(URL, ca_file.read_text(), FORGED)
@@ -152,7 +153,8 @@ def test_a_given_certificate_is_reloaded_and_a_broken_one_is_reported(hosts, req
             renewed = pki.read_certificate(chain)
             eventually(lambda: served() == renewed)
             in_flight.send(b"b")
-            assert in_flight.getresponse().read() == b"ok\n"
+            assert (response := in_flight.getresponse()).read() == b"ok\n"
+            assert response.headers["Strict-Transport-Security"] == "max-age=31536000"
 
         key.write_text("")
         eventually(lambda: f"Warning: {key} is not a private key in PEM." in stack.output)
@@ -218,6 +220,22 @@ def test_the_stacks_own_certificates_are_renewed_while_it_runs(hosts):
         eventually(lambda: hosts.server.call(admin, "create", "namespace", "renewed"))
         # Only the controller manager gives a namespace its ServiceAccount.
         eventually(lambda: hosts.server.call(admin, "get", "sa", "default", "-n", "renewed"))
+
+
+@pytest.mark.long
+def test_a_public_host_leaves_an_existing_clusters_address_alone(hosts):
+    with hosts.stack() as first, hosts.stack(home=hosts.folder / "second") as stack:
+        first.start()
+        hosts.server.call(lambda: first.supervisor.stop("controller"))
+        stack.folder = hosts.folder / "output"
+        stack.folder.mkdir()
+        cluster = ("--kubeconfig", str(first.home / "admin.kubeconfig"))
+        stack.start("--demo", "--public-host", SERVER_NAME, *cluster)
+        assert public_ports(hosts) == {8443}
+        visitor = Visitor(URL, download_ca(hosts, stack).read_text())
+        hosts.client.call(visitor.sign_in, stack.accounts["tenant"])
+        kubeconfig = hosts.client.call(visitor.post, "/account/kubeconfig/", "/account/")
+        assert f"https://127.0.0.1:{api_port(first)}" in kubeconfig
 
 
 @pytest.mark.long

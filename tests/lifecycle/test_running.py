@@ -185,13 +185,20 @@ def test_the_units_start_restart_and_stop_the_stack(new_stack):
         command = [folder / "bin/systemctl", *arguments]
         subprocess.run(command, env=stack.popen["env"], check=True)
 
-    with writing_without_a_failure(create_database(stack)):
+    with writing_without_a_failure(credential := create_database(stack)):
         assert re.search("ok +Units +chandlery.service is enabled and", stack.run("doctor").stdout)
         call("stop", "chandlery.service")
         assert "systemd runs the databases" in stack.run("up").stderr
         write_settings(stack, "CHANDLERY_OPEN_SIGN_UP=on\n")
         assert "before the upgrade is in" in succeed(stack, "upgrade")
         assert sign_up_is_open(stack)
+
+    # As after a boot at which a mistake in the settings keeps `up` from starting.
+    call("stop", "chandlery-engines.service")
+    write_settings(stack, "a mistake\n")
+    call("start", "chandlery-engines.service")
+    eventually(lambda: psql(credential, "INSERT INTO numbered VALUES (-1)"))
+    assert "controller" not in stack.supervisor.states()
 
     succeed(stack, "systemd", "uninstall")
     assert (stack.processes(), list((folder / "units").iterdir())) == ([], [])

@@ -51,12 +51,21 @@ def describe_account(label: str) -> str:
     return f"{role} of {path.replace('/', '-')}"
 
 
+def list_active_emails() -> list[str]:
+    users = (find_user_by_email(_format_email(label)) for label in (*_MEMBERS, *_STAFF))
+    return [user.email for user in users if user and user.is_active]
+
+
+def _format_email(label: str) -> str:
+    return f"{label}@demo.example"
+
+
 def _get_password(label: str) -> str:
     return str(settings.HOME.get_or_create(f"demo.{label}", lambda: secrets.token_hex(8)))
 
 
 def _get_or_create_user(origin: AuditOrigin, label: str) -> User:
-    email = f"{label}@demo.example"
+    email = _format_email(label)
     return find_user_by_email(email) or create_user(
         origin, email, _get_password(label), f"Demo {label}", _STAFF.get(label)
     )

@@ -7,8 +7,9 @@ from contextlib import suppress
 from filelock import FileLock, Timeout
 
 from chandlery.adapters.home import Home
+from chandlery.contract.errors import ChandleryError
 from chandlery.controller.families.postgresql.local.layout import update_member_scripts
-from chandlery.stack import daemon, preflight
+from chandlery.stack import daemon, preflight, settings_file
 from chandlery.stack.progress import print_progress
 from chandlery.stack.up_process import Signals, SystemdNotifier
 
@@ -21,6 +22,9 @@ def run(home: Home) -> None:
         with preflight.lock_home(home, "Stop it with `chandlery down`."):
             daemon.stop(home)
             shutil.rmtree(home.private_folder("tmp"))
+        # A start may download a program, through a mirror or a proxy that the settings name.
+        with suppress(ChandleryError):  # A mistake there must not keep the databases down.
+            settings_file.apply(home)
         update_member_scripts(home)
         signals.allow_interrupt()
         with daemon.run_supervisord(home) as stack:

@@ -2,7 +2,9 @@
 
 import base64
 import ssl
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import urllib3
@@ -13,6 +15,7 @@ from chandlery.adapters.home import Home
 from chandlery.adapters.ports import LOOPBACK, persistent_port
 from chandlery.adapters.supervisor import Program, ProgramStage, long_flags
 from chandlery.adapters.tools import ETCD
+from chandlery.contract.meta import Json
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Etcd:
     home: Home
     name: str
     user: SystemAccount | None = None
+    extra_flags: Mapping[str, object] = field(default_factory=dict)
 
     @cached_property
     def address(self) -> str:
@@ -34,6 +38,9 @@ class Etcd:
             self.home.traversable_folder(self.name), holder, owner=self.user
         )
 
+    def client_key_files(self) -> pki.KeyFiles:
+        return self.key_files()
+
     def program(self) -> Program:
         keys, url, peer_url = self.key_files("server"), f"https://{self.address}", self._peer_url
         flags: dict[str, object] = {
@@ -47,6 +54,7 @@ class Etcd:
             "auto-compaction-retention": "1h",
             "logger": "zap",
             "log-level": "warn",
+            **self.extra_flags,
         }
         for side in ("", "peer-"):
             flags |= {
@@ -63,23 +71,26 @@ class Etcd:
         )
 
     def is_healthy(self) -> bool:
-        return self._request_succeeds("GET", "/health")
+        return self.request("GET", "/health") is not None
 
-    def delete_prefix(self, folder: str) -> bool:
-        """Removes every key below `folder/`. Returns whether etcd did so."""
-        first, after_last = (base64.b64encode(f"{folder}{end}".encode()).decode() for end in "/0")
-        return self._request_succeeds(
-            "POST", "/v3/kv/deleterange", {"key": first, "range_end": after_last}
-        )
-
-    def _request_succeeds(self, method: str, path: str, body: dict[str, str] | None = None) -> bool:
-        keys = self.key_files()
+    def request(
+        self, method: str, path: str, body: Json | None = None, token: str = ""
+    ) -> Json | None:
+        """Returns etcd's answer, or None if it refuses or does not answer."""
+        keys, headers = self.client_key_files(), {"Authorization": token} if token else {}
         context = ssl.create_default_context(cafile=keys.ca)
         context.load_cert_chain(keys.certificate, keys.key)
-        try:
-            with urllib3.PoolManager(ssl_context=context, retries=False, timeout=3) as http:
-                return (
-                    http.request(method, f"https://{self.address}{path}", json=body).status == 200
-                )
-        except urllib3.exceptions.HTTPError:
-            return False
+        with (
+            suppress(urllib3.exceptions.HTTPError),
+            urllib3.PoolManager(ssl_context=context, retries=False, timeout=3) as http,
+        ):
+            url = f"https://{self.address}{path}"
+            if (response := http.request(method, url, json=body, headers=headers)).status == 200:
+                return dict(response.json())
+        return None
+
+
+def build_key_range(folder: str) -> Json:
+    """Returns the fields that select every key below `folder/`."""
+    first, after_last = (base64.b64encode(f"{folder}{end}".encode()).decode() for end in "/0")
+    return {"key": first, "range_end": after_last}

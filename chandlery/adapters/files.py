@@ -18,9 +18,13 @@ class SystemAccount:
     uid: int
     gid: int
 
+    @property
+    def has_passwd_entry(self) -> bool:
+        return self.name != str(self.uid)
+
 
 def engine_account() -> SystemAccount | None:
-    """Returns the account that engines run as, or None for this user: only root can switch."""
+    """Returns the user that engines may share, or None for this user: only root can switch."""
     if os.geteuid() != 0:
         return None
     name = os.environ.get("CHANDLERY_ENGINE_USER", "nobody")
@@ -43,8 +47,10 @@ def make_folder(path: Path, mode: int = 0o700, owner: SystemAccount | None = Non
     return path
 
 
-def write_private(path: Path, text: str, owner: SystemAccount | None = None) -> bool:
-    """Replaces the file atomically, with mode 0600. Returns whether its text changed."""
+def write_private(
+    path: Path, text: str, owner: SystemAccount | None = None, mode: int = 0o600
+) -> bool:
+    """Replaces the file atomically. Returns whether its text changed."""
     content = text.encode()
     if path.exists() and path.read_bytes() == content:
         return False
@@ -55,6 +61,7 @@ def write_private(path: Path, text: str, owner: SystemAccount | None = None) -> 
             file.flush()
             if owner:
                 os.fchown(descriptor, owner.uid, owner.gid)
+            os.fchmod(descriptor, mode)
             os.fsync(descriptor)
         Path(temporary).replace(path)
     finally:

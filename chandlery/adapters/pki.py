@@ -93,7 +93,11 @@ def _issue(
 
 
 def ensure_key_files(
-    folder: Path, name: str, group: str = "", owner: SystemAccount | None = None
+    folder: Path,
+    name: str,
+    group: str = "",
+    owner: SystemAccount | None = None,
+    common_name: str | None = None,
 ) -> KeyFiles:
     """Returns `name`'s key files, signed by the CA in `folder`. Creates either if it is missing."""
     ca, ca_key = folder / "ca.crt", folder / "ca.key"
@@ -103,9 +107,10 @@ def ensure_key_files(
         if not ca.exists():
             authority = create_ca(f"Chandlery {folder.name}")
             write_private(ca_key, authority.key)
-            write_private(ca, authority.certificate, owner)
+            write_private(ca, authority.certificate, mode=0o644)
         if not files.certificate.exists():
-            pair = issue_certificate(KeyPair(ca.read_text(), ca_key.read_text()), name, group)
+            subject = name if common_name is None else common_name
+            pair = issue_certificate(KeyPair(ca.read_text(), ca_key.read_text()), subject, group)
             write_private(files.key, pair.key, owner)
             write_private(files.certificate, pair.certificate, owner)
     return files
@@ -170,7 +175,7 @@ def renew_certificate(old: x509.Certificate, issuer_key: str, hosts: Sequence[st
 def _sign_again(file: Path, hosts: Sequence[str] = ()) -> None:
     issuer_key, info = (file.parent / "ca.key").read_text(), file.stat()
     renewed = renew_certificate(read_certificate(file), issuer_key, hosts)
-    write_private(file, renewed, SystemAccount("", info.st_uid, info.st_gid))
+    write_private(file, renewed, SystemAccount("", info.st_uid, info.st_gid), info.st_mode & 0o777)
 
 
 def _load_key(pem: str) -> ec.EllipticCurvePrivateKey:

@@ -1,23 +1,31 @@
 """A client for the home's supervisord. Each program has one configuration file."""
 
 import http.client
+import json
 import re
 import shlex
 import threading
 import time
 import xmlrpc.client
 from collections.abc import Iterable, Mapping, Sequence
+from configparser import ConfigParser
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from enum import IntEnum
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from chandlery.adapters.cgroups import Cgroups, ResourceLimits, format_cgroup_name
 from chandlery.adapters.files import SystemAccount, read_last_line, read_tail, write_private
 from chandlery.adapters.home import Home
 from chandlery.adapters.ports import LOOPBACK, persistent_port
 from chandlery.contract.errors import ChandleryError
 
+SETPRIV = "/usr/bin/setpriv"
+_ENV = "/usr/bin/env"
+_LIMITS_KEY = "chandlery_limits"
+"""A key of our own in a program's section, which supervisord ignores."""
 _STOPPED_STATES = {"STOPPED", "EXITED", "FATAL"}
 _SHELL_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
@@ -53,11 +61,46 @@ class Program:
     persistent: bool = False
     """Whether the next supervisord starts it too. Other programs must be requested again."""
     stop_timeout_seconds: int = 20
+    limits: ResourceLimits | None = None
+    """If set, it runs in a cgroup of its own."""
+    root_wrapper: Sequence[str | Path] = ()
+    """A command that runs before root is given up. It gets the rest as its last arguments."""
 
-    def render_config(self, log: Path, environment_file: Path = Path("/dev/null")) -> str:
-        launcher = ["/usr/bin/env", "-i"]
+    @classmethod
+    def read_persistent(cls, file: Path) -> Self:
+        """Reads a persistent program's file, also one of 0.1.0. Its user is left out."""
+        (parser := ConfigParser()).read_string(file.read_text("utf-8"))
+        section = parser[f"program:{file.stem}"]
+        words = shlex.split(section["command"])
+        inherits = words[(start := words.index(_ENV) + 1)] != "-i"
+        words = words[start + (not inherits) :]
+        variables = list(takewhile(lambda word: "=" in word, words))
+        limits = section.get(_LIMITS_KEY)
+        return cls(
+            file.stem,
+            words[len(variables) :],
+            ProgramStage(int(section["priority"])),
+            dict(variable.split("=", 1) for variable in variables),
+            inherit_environment=inherits,
+            persistent=True,
+            stop_timeout_seconds=int(section["stopwaitsecs"]),
+            limits=ResourceLimits(**json.loads(limits)) if limits else None,
+        )
+
+    def render_config(
+        self,
+        log: Path,
+        environment_file: Path = Path("/dev/null"),
+        join_script: Path | None = None,
+    ) -> str:
+        launcher = [_ENV, "-i"]
         if self.inherit_environment:
             launcher = ["/bin/sh", "-c", '. "$0" && exec "$@"', str(environment_file), launcher[0]]
+        if self.user:
+            launcher = [*_format_setpriv(self.user), *launcher]
+        launcher = [*map(str, self.root_wrapper), *launcher]
+        if self.limits and join_script:
+            launcher = ["/bin/sh", str(join_script), format_cgroup_name(self.name), *launcher]
         variables = [f"{key}={value}" for key, value in self.environment.items()]
         settings = {
             "command": shlex.join([*launcher, *variables, *map(str, self.command)]),
@@ -73,7 +116,7 @@ class Program:
             "stdout_logfile": log,
             "stdout_logfile_maxbytes": "10MB",
             "stdout_logfile_backups": 1,
-            **({"user": self.user.name} if self.user else {}),
+            **({_LIMITS_KEY: json.dumps(asdict(self.limits))} if self.limits else {}),
         }
         return _render_section(f"program:{self.name}", settings)
 
@@ -105,6 +148,7 @@ class Supervisor:
         self._address = f"{LOOPBACK}:{persistent_port(home, 'supervisor')}"
         self._password = home.secret("supervisor")
         self._reload_lock = threading.Lock()
+        self.cgroups = Cgroups(home)
 
     def write_config(self) -> Path:
         """Writes the configuration of a supervisord that is about to start."""
@@ -181,10 +225,7 @@ class Supervisor:
         """
         with self._reload_lock:
             for program in programs:
-                folder = self._persistent_folder if program.persistent else self._transient_folder
-                file = folder / f"{program.name}.conf"
-                log = self.log_path(program.name)
-                write_private(file, program.render_config(log, self._environment_file))
+                self.save_program(program)
             known = self._get_states([program.name for program in programs])
             for program in programs:
                 if program.name in known and known[program.name].was_stopped:
@@ -194,6 +235,18 @@ class Supervisor:
             for name in new:
                 self._call("addProcessGroup", name)
         return known
+
+    def save_program(self, program: Program) -> None:
+        """Writes a program's file and sets its limits, which also hold for it if it is running."""
+        folder = self._persistent_folder if program.persistent else self._transient_folder
+        log, join_script = self.log_path(program.name), self.cgroups.join_script
+        if program.limits:
+            self.cgroups.apply(program.name, program.limits)
+        text = program.render_config(log, self._environment_file, join_script)
+        write_private(folder / f"{program.name}.conf", text)
+
+    def list_persistent_programs(self) -> list[Program]:
+        return list(map(Program.read_persistent, sorted(self._persistent_folder.glob("*.conf"))))
 
     def signal(self, name: str, signal: str) -> None:
         with suppress(xmlrpc.client.Fault):  # Not running: it reads its files when it starts.
@@ -210,6 +263,7 @@ class Supervisor:
                 continue
             if name in states:
                 self._call("removeProcessGroup", name)
+            self.cgroups.remove(name)
             for log in self._log_folder.glob(f"{name}.log*"):
                 log.unlink()
         return all_gone
@@ -272,6 +326,12 @@ class Supervisor:
                 return getattr(server, f"{namespace}.{method}")(*arguments)
         except (OSError, http.client.HTTPException, xmlrpc.client.ProtocolError) as error:
             raise SupervisorUnavailableError("supervisord does not answer.") from error
+
+
+def _format_setpriv(user: SystemAccount) -> list[str]:
+    """supervisord itself cannot change to a user that has no passwd entry."""
+    groups = "--init-groups" if user.has_passwd_entry else "--clear-groups"
+    return [SETPRIV, f"--reuid={user.uid}", f"--regid={user.gid}", groups, "--no-new-privs"]
 
 
 def _parse_state(info: Mapping[str, Any]) -> ProgramState:

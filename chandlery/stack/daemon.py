@@ -15,6 +15,7 @@ from typing import Any
 
 import psutil
 
+from chandlery.adapters.cgroups import Cgroups
 from chandlery.adapters.files import write_private
 from chandlery.adapters.home import Home
 from chandlery.adapters.polling import poll_until
@@ -22,9 +23,12 @@ from chandlery.adapters.processes import get_process_identity, is_alive
 from chandlery.adapters.supervisor import Program, Supervisor, SupervisorUnavailableError
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import utc_now
+from chandlery.stack import isolation
 
 _SESSION_KEY, _IDENTITY_KEY = "supervisor.session", "supervisor.identity"
 _ADOPTABLE_FILE, _PROGRAMS_FILE = "adoptable", "programs.json"
+_START_REVISION = 2
+"""Raise it when running engines must be stopped once to be migrated. 2 gave them their users."""
 # supervisord gets no others, since its children would inherit them after they were unset.
 _INTERPRETER_VARIABLES = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH")
 _START_TIMEOUT_SECONDS = 180
@@ -90,6 +94,8 @@ def start(home: Home) -> SupervisorDaemon:
     """Starts supervisord, and with it the engines. It outlives this process."""
     supervisor = Supervisor(home)
     config = supervisor.write_config()
+    supervisor.cgroups.set_up()
+    isolation.prepare_home(home)
     supervisor.write_environment(os.environ)
     (home.runtime_folder / _PROGRAMS_FILE).unlink(missing_ok=True)
     environment = {name: os.environ[name] for name in _INTERPRETER_VARIABLES if name in os.environ}
@@ -108,14 +114,14 @@ def start(home: Home) -> SupervisorDaemon:
     try:
         process = psutil.Process(child.pid)
         with home.locked_state() as state:
-            state[_IDENTITY_KEY] = identity = get_process_identity(process.pid)
+            state[_IDENTITY_KEY] = get_process_identity(process.pid)
             state[_SESSION_KEY] = [process.pid, process.create_time()]
     except BaseException:
         child.terminate()  # `stop` could not find it.
         raise
     daemon = SupervisorDaemon(home, supervisor, process, child)
     daemon.wait_until(supervisor.is_responding, "supervisord")
-    write_private(home.runtime_folder / _ADOPTABLE_FILE, str(identity))
+    write_private(home.runtime_folder / _ADOPTABLE_FILE, _format_marker(process.pid))
     return daemon
 
 
@@ -131,15 +137,20 @@ def _copy_supervisor(home: Home) -> Path:
 def can_adopt(home: Home) -> bool:
     """Returns whether a supervisord runs that `adopt` can take over.
 
-    It cannot take one that was stopping, nor one of 0.1.0, whose environment holds old settings.
+    It cannot take one that was stopping, nor one of 0.1.0, whose environment holds old settings,
+    nor one whose engines were started in another way than `start` does now.
     """
     marker, session = home.runtime_folder / _ADOPTABLE_FILE, _get_session(home)
     return (
         bool(session)
         and marker.exists()
-        and marker.read_text() == get_process_identity(session[0])
+        and marker.read_text() == _format_marker(session[0])
         and Supervisor(home).is_responding()
     )
+
+
+def _format_marker(pid: int) -> str:
+    return f"{_START_REVISION} {get_process_identity(pid)}"
 
 
 def adopt(home: Home) -> SupervisorDaemon:
@@ -173,6 +184,7 @@ def stop(home: Home) -> None:
                 with suppress(psutil.NoSuchProcess):
                     signal(process)
             poll_until(lambda: not _session_processes(*session), _STOP_TIMEOUT_SECONDS)
+    Cgroups(home).remove_all()
     (home.runtime_folder / "environment").unlink(missing_ok=True)  # It may hold passwords.
     clear_session(home)
 

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from chandlery.adapters.files import engine_account, find_inaccessible_parent, make_folder
+from chandlery.adapters.files import find_inaccessible_parent, make_folder
 from chandlery.adapters.home import Home
 from chandlery.adapters.ports import is_port_free, persistent_ports
+from chandlery.adapters.service_users import get_sample_account
 from chandlery.adapters.tools import tools_folder
 from chandlery.contract.errors import ChandleryError
 
@@ -28,7 +29,7 @@ def check_folders(home: Home) -> None:
 def check_paths(home: Home) -> None:
     if sys.platform != "linux":
         raise ChandleryError("The embedded stack runs on Linux only.")
-    account = engine_account()
+    account = get_sample_account()
     for setting, folder in (("CHANDLERY_HOME", home.root), ("CHANDLERY_TOOLS", tools_folder())):
         if unsafe := _UNSAFE_IN_PATHS.search(str(folder)):
             raise ChandleryError(f"{setting} cannot contain {unsafe[0]!r}. Choose another folder.")
@@ -41,7 +42,7 @@ def check_paths(home: Home) -> None:
 
 def make_traversable(folder: Path, mode: int) -> None:
     make_folder(folder, mode)
-    if engine_account():
+    if get_sample_account():
         folder.chmod(folder.stat().st_mode | 0o011)
 
 

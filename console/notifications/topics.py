@@ -38,7 +38,7 @@ TOPIC_DESCRIPTIONS = {
     Topic.FAILED: "An operation failed, or could not start.",
     Topic.DEGRADED: "A service became Degraded, Failed or Frozen.",
     Topic.BACKUP_FAILED: "A scheduled, manual or final backup failed, or a restore drill.",
-    Topic.NEAR_LIMIT: "A service reached 80% or 90% of its storage or connections.",
+    Topic.NEAR_LIMIT: "A service is running out of storage or connections, or ran out of memory.",
     Topic.REGISTRY: "A tenant registry holds removals for an admin, or its syncs start failing.",
     Topic.CREDENTIALS: "One of yours expires soon, or a token of a project where you are admin.",
     Topic.WEBHOOK_PAUSED: "The console paused a webhook that you may manage.",

@@ -63,6 +63,7 @@ def list_component_statuses() -> list[ComponentStatus]:
         ),
         ComponentStatus("Webhooks", "Sent by the worker", webhook_health(), ""),
         *_list_https_statuses(),
+        *_list_isolation_statuses(),
     ]
 
 
@@ -93,6 +94,20 @@ def _list_https_statuses() -> list[ComponentStatus]:
             health = ComponentHealth("good", f"It is valid until {expiry:%Y-%m-%d}.", now)
     impact = "Browsers and the CLI refuse to connect. Databases are not affected."
     return [ComponentStatus("HTTPS certificate", f"For {settings.HTTPS.host}", health, impact)]
+
+
+def _list_isolation_statuses() -> list[ComponentStatus]:
+    """Lists the planes that cannot keep services apart. The catalog describes the others."""
+    return [
+        ComponentStatus(
+            "Isolation",
+            f"Keeps the services on {name} apart",
+            ComponentHealth("warn", " ".join(status.unenforced), status.last_observed_at),
+            "Databases serve, but one tenant can harm the others.",
+        )
+        for name, plane in sorted(planes_by_name().items())
+        if (status := plane.status).unenforced
+    ]
 
 
 def _list_controller_statuses() -> list[ComponentStatus]:

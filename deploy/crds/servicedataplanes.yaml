@@ -308,6 +308,12 @@ spec:
                 type: string
                 default: NamespaceSharedNodes
                 description: How strongly this plane isolates tenants from each other.
+              unenforced:
+                description: What a `local` plane cannot enforce between services on its machine, each
+                  with its remedy.
+                items:
+                  type: string
+                type: array
               capabilities:
                 description: The optional features that this plane supports, which plans and services
                   may require.

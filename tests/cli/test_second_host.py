@@ -14,10 +14,10 @@ from playwright.sync_api import expect
 
 from chandlery.adapters import pki
 from chandlery.adapters.etcd import Etcd
-from chandlery.adapters.files import engine_account
 from chandlery.adapters.home import Home
 from chandlery.adapters.ports import persistent_port
 from chandlery.adapters.tools import NGINX
+from chandlery.controller.families.postgresql.local.coordinator import Coordinator
 from chandlery.stack.control_plane import ApiServer
 from tests.helpers import manifests
 from tests.helpers.browser_fixtures import Browser, launched_chromium
@@ -183,10 +183,10 @@ def test_the_stacks_own_certificates_are_renewed_while_it_runs(hosts):
         home.set_public_host(host)
         ApiServer(home).program()
         ApiServer(home).write_kubeconfigs()
-        etcds = (Etcd(home, "etcd"), Etcd(home, "patroni-etcd", engine_account()))
+        etcds = (Etcd(home, "etcd"), Coordinator.for_home(home))
         for etcd in etcds:
             etcd.key_files("server")
-            etcd.key_files()
+            etcd.client_key_files()
         files = [file for file in home.root.glob("*/*.crt") if file.name != "ca.crt"]
         for file in files:
             set_dates(file, timedelta(), lifetime)

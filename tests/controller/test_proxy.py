@@ -31,7 +31,8 @@ def layout(folder):
         program_name=lambda _, part: part,
         supervisor=SimpleNamespace(signal=lambda *_: None),
     )
-    return EngineLayout(plane, SimpleNamespace(id="engine"))
+    size = SimpleNamespace(cpu="1", memory="1Gi", storage="1Gi")
+    return EngineLayout(plane, SimpleNamespace(id="engine", configuration=size, provisioned=True))
 
 
 @contextmanager

@@ -5,7 +5,9 @@ import subprocess
 import psutil
 import pytest
 
-from chandlery.adapters.files import engine_account, subprocess_user_options
+from chandlery.adapters.files import subprocess_user_options
+from chandlery.adapters.home import Home
+from chandlery.adapters.service_users import ensure_account
 from chandlery.contract.quantities import GIB
 from tests.conformance.conftest import ServiceUnderTest
 from tests.health.stack_support import every_connection_used, patch_status, start
@@ -27,7 +29,8 @@ def db(tenant, provider, admin, stack):
     [patroni] = member.children()
     limit = GIB
     command = ["prlimit", f"--pid={patroni.pid}", f"--as={limit}"]
-    subprocess.run(command, check=True, **subprocess_user_options(engine_account()))
+    account = ensure_account(Home(stack.home), folder.name)
+    subprocess.run(command, check=True, **subprocess_user_options(account))
     yield database
     admin.destroy(database.service)
 

@@ -1,8 +1,5 @@
 """Runs services of the local plane through the real driver and supervisord, without a cluster."""
 
-import os
-import subprocess
-import sys
 from contextlib import contextmanager
 from dataclasses import replace
 from uuid import uuid4
@@ -14,6 +11,7 @@ from chandlery.controller import passwords
 from chandlery.controller.families.registry import FAMILIES, build_local_plane
 from chandlery.controller.planes.interface import BackupSource, Engine, EngineId
 from chandlery.controller.planes.local.layout import EngineLayout
+from chandlery.stack import daemon
 from tests.helpers import catalog
 from tests.helpers.stack import temporary_folder
 from tests.helpers.waiting import eventually
@@ -21,21 +19,8 @@ from tests.helpers.waiting import eventually
 
 @contextmanager
 def running_plane():
-    with temporary_folder() as folder:
-        plane = build_local_plane("local", Home(folder))
-        command = [
-            sys.executable,
-            "-m",
-            "supervisor.supervisord",
-            "-c",
-            plane.supervisor.write_config(),
-        ]
-        with subprocess.Popen(command, env=os.environ | {"CHANDLERY_HOME": str(folder)}) as daemon:
-            try:
-                eventually(plane.supervisor.is_responding)
-                yield plane
-            finally:
-                daemon.terminate()
+    with temporary_folder() as folder, daemon.run_supervisord(home := Home(folder)):
+        yield build_local_plane("local", home)
 
 
 class LocalService:

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from cryptography import x509
 
-from chandlery.adapters.files import engine_account, find_inaccessible_parent
+from chandlery.adapters.files import find_inaccessible_parent
 from chandlery.adapters.home import Home
 from chandlery.adapters.https import HttpsSettings
 from chandlery.adapters.https_certificate import HttpsCertificate
+from chandlery.adapters.service_users import get_sample_account
 from chandlery.adapters.tools import KUSTOMIZE, tools_folder
 from chandlery.cli.doctor.findings import DoctorFinding, failed, passed, warned
 from chandlery.contract.errors import ChandleryError
@@ -37,7 +38,7 @@ def check_permissions(home: Home) -> Iterator[DoctorFinding]:
     for path in sorted(path for pattern in _PRIVATE_PATTERNS for path in home.root.glob(pattern)):
         if path.stat().st_mode & 0o077:
             problems.append(f"{path} is open to other users. {_format_chmod('go=', path)}")
-    if account := engine_account():
+    if account := get_sample_account():
         for folder in (home.root / "engines", tools_folder() / "bin"):
             if closed := find_inaccessible_parent(folder, account):
                 problems.append(

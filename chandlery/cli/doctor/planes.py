@@ -43,6 +43,7 @@ def check_plane(plane: ServiceDataPlane) -> Iterator[DoctorFinding]:
         yield failed(f"No controller has ever reported on {plane.name}.")
     elif (utc_now() - last).total_seconds() > _HEARTBEAT_TIMEOUT_SECONDS:
         yield failed(f"No controller has reported on {plane.name} since {last:%Y-%m-%d %H:%M} UTC.")
+    yield from (warned(f"{plane.name}: {gap}") for gap in plane.status.unenforced)
     for bundle in plane.status.bundles:
         subject = f"{plane.name}: {bundle.family}"
         if bundle.ready:

@@ -207,6 +207,8 @@ class DataPlaneStatus(InUseStatus):
     """Readiness of each family."""
     isolation: Isolation = Isolation.NAMESPACE_SHARED_NODES
     """How strongly this plane isolates tenants from each other."""
+    unenforced: list[str] = []
+    """What a `local` plane cannot enforce between services on its machine, each with its remedy."""
     capabilities: list[str] = []
     """The optional features that this plane supports, which plans and services may require."""
     public_host: str | None = None

@@ -42,6 +42,7 @@ class ServiceCondition(StrEnum):
     CHANGES_PENDING = "ChangesPending"
     STORAGE_PRESSURE = "StoragePressure"
     CONNECTION_PRESSURE = "ConnectionPressure"
+    MEMORY_PRESSURE = "MemoryPressure"
     DELETION_REFUSED = "DeletionRefused"
     RANGES_LIMITED = "RangesLimited"
 

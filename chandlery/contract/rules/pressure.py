@@ -28,6 +28,11 @@ PRESSURE_METRICS = (
 )
 
 
+_MEMORY = PressureMetric("memory", ServiceCondition.MEMORY_PRESSURE, OperationType.RESIZE)
+"""It warns only after a kill, since engines fill their memory with caches on purpose."""
+_WARNING_LEVELS = {100: Reason.OUT_OF_MEMORY, **PRESSURE_LEVELS}
+
+
 @dataclass(frozen=True)
 class PressureWarning:
     watched: PressureMetric
@@ -59,8 +64,8 @@ def visible_pressure_warnings(service: ManagedService) -> list[PressureWarning]:
 def pressure_warnings(service: ManagedService) -> list[PressureWarning]:
     return [
         PressureWarning(watched, level, condition.message, condition.last_transition_time)
-        for watched in PRESSURE_METRICS
+        for watched in (*PRESSURE_METRICS, _MEMORY)
         if (condition := service.status.condition(watched.condition)) and not service.deleting
-        for level, reason in PRESSURE_LEVELS.items()
+        for level, reason in _WARNING_LEVELS.items()
         if condition.reason == reason
     ]

@@ -44,6 +44,14 @@ def advice_for(cause: str, plan: PlanSpec) -> str:
     return "Read its log, or ask a provider."
 
 
+def advice_against_memory_kills(plan: PlanSpec) -> str:
+    """Returns the advice for a member that was killed for memory, and may be running again."""
+    steps = [
+        _BY_CAUSE[Reason.OUT_OF_MEMORY][type_] for type_ in remedies_for(Reason.OUT_OF_MEMORY, plan)
+    ]
+    return f"To prevent this, {', or '.join([*steps, 'run smaller queries'])}."
+
+
 def needs_settings_repair(service: ManagedService) -> bool:
     """Whether it is down for a cause that settings can fix. A restart then interrupts nobody."""
     failure = member_failure(service)

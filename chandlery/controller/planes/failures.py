@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 
 from chandlery.contract.reasons import Reason
 
@@ -50,6 +51,16 @@ class MemberFailure:
     message: str
 
 
+@dataclass(frozen=True)
+class MemoryKill:
+    """The kernel killed one of a member's processes for lack of memory."""
+
+    member: str
+    memory: str
+    """The member's booked memory at the time."""
+    noticed_at: datetime
+
+
 def build_failure(reason: Reason, member: str, detail: str = "") -> MemberFailure:
     """Builds a failure from `detail`, the line in which the engine or Kubernetes gave the cause."""
     detail = _LOG_PREFIX.sub("", _QUOTED_STATEMENT.sub("", detail).strip(), count=1)[
@@ -59,7 +70,7 @@ def build_failure(reason: Reason, member: str, detail: str = "") -> MemberFailur
 
 
 def oom_kill_failure(member: str, *, confirmed: bool) -> MemberFailure:
-    """Builds an OOM kill's failure. Only Kubernetes can confirm who sent a SIGKILL."""
+    """Builds an OOM kill's failure. Only Kubernetes or a cgroup can confirm who sent a SIGKILL."""
     how = "(OOMKilled)" if confirmed else "(SIGKILL), most likely"
     return MemberFailure(Reason.OUT_OF_MEMORY, f"{member} was killed {how} for lack of memory.")
 

@@ -28,7 +28,7 @@ from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.address_ranges import AllowedRanges
 from chandlery.contract.telemetry import ChartPeriod, Metrics
-from chandlery.controller.planes.failures import MemberFailure
+from chandlery.controller.planes.failures import MemberFailure, MemoryKill
 
 T = TypeVar("T")
 
@@ -111,6 +111,8 @@ class Observation:
     """None if the family has no such tables, or they could not be listed this time."""
     member_failure: MemberFailure | None = None
     """Why a member that should run does not, if that is known."""
+    memory_kill: MemoryKill | None = None
+    """The last one, even if the member has recovered since."""
 
 
 @dataclass(frozen=True)
@@ -464,6 +466,10 @@ class Plane(Protocol):
 
     @property
     def isolation(self) -> Isolation: ...
+
+    @property
+    def unenforced(self) -> Sequence[str]:
+        """What the plane cannot enforce between services here, in sentences for providers."""
 
     @property
     def capabilities(self) -> Sequence[Capability]: ...

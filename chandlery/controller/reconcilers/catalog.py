@@ -116,6 +116,7 @@ def _update_plane_status(
         plane.metadata.generation,
     )
     status.isolation = context.plane.isolation
+    status.unenforced = list(context.plane.unenforced)
     status.capabilities = list(context.plane.capabilities)
     status.public_host = context.plane.public_host
     status.allowed_cidrs = get_provider_ranges(context)

@@ -23,6 +23,7 @@ from chandlery.controller.reconcilers import (
     deletion,
     endpoints,
     health,
+    memory_kills,
     ownership,
     pins,
     restore,
@@ -109,6 +110,7 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
     backups = context.store.list_by_key(ServiceBackup, key)
     local_problem = context.plane.backup_store_problem() or observation.archive_problem
     health.record_backups(service, backups, local_problem or store_problem)
+    memory_kills.record(context, service, observation.memory_kill)
     health.record_observation(service, observation, refused_edit, unfinished)
     _record_usage(service, moved=False)
     if context.store.save_status(service, status) and status.topology.instances != members_before:

@@ -5,8 +5,8 @@ import shlex
 from configparser import ConfigParser, SectionProxy
 from pathlib import Path
 
-from chandlery.adapters.files import SystemAccount
 from chandlery.adapters.home import Home
+from chandlery.adapters.supervisor import SETPRIV
 from chandlery.adapters.tools import Toolset
 from chandlery.controller.families.registry import find_toolset
 from chandlery.stack.backup.paths import PathMapping
@@ -26,15 +26,13 @@ def find_missing(staged: Home, home: Home) -> list[Path]:
     return sorted(path for path in paths if not (path.is_relative_to(home.root) or path.exists()))
 
 
-def relocate(home: Home, mapping: PathMapping, account: SystemAccount | None) -> None:
+def relocate(home: Home, mapping: PathMapping) -> None:
     for file in _config_files(home):
         program = _read_config(file)
         changes = {
             "command": mapping.rewrite_command(program["command"]),
             "stdout_logfile": mapping.rewrite_text(program["stdout_logfile"]),
-            **({"user": account.name} if account else {}),
         }
-        program.pop("user", None)
         program.update({key: value.replace("%", "%%") for key, value in changes.items()})
         with file.open("w", encoding="utf-8") as stream:
             program.parser.write(stream, space_around_delimiters=False)
@@ -53,4 +51,5 @@ def _read_config(file: Path) -> SectionProxy:
 def _command_paths(home: Home) -> set[str]:
     """Returns every absolute path in the commands, since a script may start the real program."""
     commands = (shlex.split(_read_config(file)["command"]) for file in _config_files(home))
-    return {word for words in commands for word in words if word.startswith("/")}
+    paths = {word for words in commands for word in words if word.startswith("/")}
+    return paths - {SETPRIV}  # Only root needs it, and the next start checks that.

@@ -6,14 +6,14 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from chandlery.adapters.files import engine_account, make_folder
+from chandlery.adapters.files import make_folder
 from chandlery.adapters.home import Home
 from chandlery.adapters.ports import is_port_free, persistent_ports
 from chandlery.adapters.tools import ensure_installed, tools_folder
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.quantities import format_bytes
 from chandlery.stack import daemon, preflight
-from chandlery.stack.backup import archive, ownership, paths, programs, upgrades
+from chandlery.stack.backup import archive, paths, programs, upgrades
 
 
 def restore_home(home: Home, file: Path) -> list[str]:
@@ -72,13 +72,16 @@ def _check_free_space(folder: Path, needed: int) -> None:
 
 
 def _relocate(staged: Home, old_root: str, home: Home) -> list[str]:
-    """Fits the unpacked home to its new path. Returns what would keep it from starting there."""
+    """Fits the unpacked home to its new path. Returns what would keep it from starting there.
+
+    The next start gives the engines' files to their users.
+    """
     daemon.clear_session(staged)
-    account, toolsets = engine_account(), programs.find_toolsets(staged)
+    toolsets = programs.find_toolsets(staged)
     mapping = paths.PathMapping(
         {old_root: str(home.root)} | {old: str(new.prefix) for old, new in toolsets.items()}
     )
-    programs.relocate(staged, mapping, account)
+    programs.relocate(staged, mapping)
     paths.relocate(staged, mapping)
     # Not left to the controller: it downloads nothing for a retained engine.
     preflight.make_traversable(tools_folder(), 0o755)
@@ -93,7 +96,5 @@ def _relocate(staged: Home, old_root: str, home: Home) -> list[str]:
             f"First free the ports that the home uses: {', '.join(map(str, taken))}."
             f" If {old_root} is running here, stop that."
         )
-    if account:
-        ownership.chown_engine_files(staged.root, account)
     staged.root.chmod(0o711)
     return notes

@@ -19,6 +19,7 @@ from chandlery.stack.up_process import UNIT_VARIABLE
 
 DEFAULT_NAME = "chandlery"
 _HEADER = "# Written by `chandlery systemd install`. Make changes with `systemctl edit`."
+_DELEGATION = ("# Each database gets a cgroup beneath this unit's.", "Delegate=cpu memory")
 _NAME_PATTERN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 # systemd refuses these in a program's path, and would expand a `$` in its first argument.
 _UNSAFE_IN_PROGRAM = re.compile(r"""[\x00-\x1f\x7f"'\\$]""")
@@ -128,6 +129,7 @@ def render(
                 "TimeoutStartSec=10min",
                 "# One database that is killed for memory must not stop the others.",
                 "OOMPolicy=continue",
+                *(_DELEGATION if system else ()),
                 "TasksMax=infinity",
                 "LimitNOFILE=65536",
             ],

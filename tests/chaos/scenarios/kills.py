@@ -9,8 +9,8 @@ from functools import partial
 import psutil
 import urllib3
 
-from chandlery.adapters.etcd import Etcd
 from chandlery.adapters.home import Home
+from chandlery.controller.families.postgresql.local.coordinator import Coordinator
 from tests.chaos.tiers import POSTGRESQL
 from tests.chaos.waiting import require, wait_for
 from tests.helpers import manifests
@@ -109,10 +109,14 @@ def _kill_primaries(victims, env, verifier):
 
 def _await_failover_ready(subject):
     """Waits until failover is possible. Asks Patroni, since the service's status may be stale."""
-    api = json.loads((subject.folder / "config/member-1.yml").read_text())["restapi"]["listen"]
+    api = json.loads((subject.folder / "config/member-1.yml").read_text())["restapi"]
+    headers = urllib3.make_headers(
+        basic_auth="{username}:{password}".format(**api["authentication"])
+    )
 
     def armed():
-        members = urllib3.request("GET", f"http://{api}/cluster").json()["members"]
+        url = f"http://{api['listen']}/cluster"
+        members = urllib3.request("GET", url, headers=headers).json()["members"]
         roles = [member["role"] for member in members if member["state"] == "streaming"]
         return len(roles) == len(members) - 1 and (subject.tier != "HA" or "sync_standby" in roles)
 
@@ -155,10 +159,8 @@ def _forget_synchronous_replica(env, subject, primary):
     leader = primary.replace("member", subject.name)
     entry = {"key": f"/patroni/{subject.uid}/sync", "value": json.dumps({"leader": leader})}
     body = {key: b64encode(text.encode()).decode() for key, text in entry.items()}
-    etcd = Etcd(Home(env.stack.home), "patroni-etcd")
-    require(
-        etcd._request_succeeds("POST", "/v3/kv/put", body), "Patroni's record could not be changed."
-    )
+    etcd = Coordinator.for_home(Home(env.stack.home))
+    require(etcd.call("kv/put", body), "Patroni's record could not be changed.")
 
 
 def _lose_primary_without_candidate(env, verifier):

@@ -15,12 +15,16 @@ import psutil
 import pytest
 from typer.testing import CliRunner
 
-from chandlery.adapters.files import SystemAccount, engine_account
+from chandlery.adapters.cgroups import Cgroups, ResourceLimits
+from chandlery.adapters.files import SystemAccount
 from chandlery.adapters.home import FORMAT_VERSION, Home
 from chandlery.adapters.ports import persistent_port
+from chandlery.adapters.service_users import ensure_account
 from chandlery.adapters.supervisor import Program, ProgramStage
 from chandlery.adapters.tools import VALKEY
 from chandlery.cli.main import app
+from chandlery.controller.families.postgresql.local.coordinator import Coordinator
+from chandlery.stack import isolation
 from chandlery.stack.backup import archive, create, restore
 from chandlery.stack.preflight import lock_home
 
@@ -158,18 +162,27 @@ def test_configuration_names_the_new_home_in_each_files_own_spelling(old, new, f
 def test_programs_run_from_the_new_home_and_tools_as_this_machines_user(old, new, file):
     def settings_of(text):
         (parser := ConfigParser()).read_string(text)
-        return dict(parser["program:db"])
+        return dict(parser[f"program:{name}"])
+
+    name = f"{ENGINE.partition('/')[2]}.member-1"
 
     def program(home, prefix, user):
         command = ["sh", home / "start.sh", f"{prefix}/bin/valkey-server", home / "valkey.conf"]
         variables = {"PATH": f"{prefix}/bin:/usr/bin"}
         definition = Program(
-            "db", command, ProgramStage.ENGINE, variables, user=user, persistent=True
+            name,
+            command,
+            ProgramStage.ENGINE,
+            variables,
+            user=user,
+            persistent=True,
+            limits=ResourceLimits(2**30, 500),
         )
-        return definition.render_config(home / "logs/db.log")
+        join_script = Cgroups(Home(home)).join_script
+        return definition.render_config(home / f"logs/{name}.log", join_script=join_script)
 
     theirs = program(old, "/their tools/valkey-0123abcd", SystemAccount("theirs", 7, 7))
-    put(old, "supervisor/lasting/db.conf", theirs)
+    put(old, f"supervisor/lasting/{name}.conf", theirs)
     absent = Program("pool", ["/no/pgbouncer"], ProgramStage.PROXY).render_config(
         old / "logs/pool.log"
     )
@@ -177,22 +190,29 @@ def test_programs_run_from_the_new_home_and_tools_as_this_machines_user(old, new
     assert move(old, new, file).splitlines()[1:] == [
         "Install /no/pgbouncer, which an engine needs."
     ]
-    assert settings_of((new / "supervisor/lasting/db.conf").read_text("utf-8")) == settings_of(
-        program(new, VALKEY.prefix, engine_account())
+    isolation.prepare_home(Home(new))
+    assert settings_of((new / f"supervisor/lasting/{name}.conf").read_text("utf-8")) == settings_of(
+        program(new, VALKEY.prefix, ensure_account(Home(new), name.rpartition(".")[0]))
     )
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root's engines run as another user")
 def test_under_root_the_engines_get_their_own_files_and_no_others(old, new, file):
-    theirs = [f"{ENGINE}/config/tls.key", "patroni-etcd/client.key", "backups/shop.db.1/b/rows"]
-    ours = ["patroni-etcd/ca.key", "etcd/data/db", f"{ENGINE}/backup.json"]
+    theirs = [f"{ENGINE}/config/tls.key", "backups/shop.db.1/b/rows"]
+    ours = ["etcd/data/db", f"{ENGINE}/backup.json"]
     for name in (*theirs, *ours):
         put(old, name)
     (old / ENGINE / "link").symlink_to(old / "etcd")
+    Coordinator.for_home(Home(old)).build_patroni_section("shop.db.1", None)
+    original = ensure_account(Home(old), "shop.db.1")
     move(old, new, file)
+    isolation.prepare_home(Home(new))
+    assert (account := ensure_account(Home(new), "shop.db.1")) != original
+    ours.append("patroni-etcd/ca.key")
+    theirs.append("patroni-etcd/shop.db.1.key")
     theirs += [SEGMENT, f"{ENGINE}/member-1", f"{ENGINE}/member-1/data/rows"]
     ours += [".", ENGINE, f"{ENGINE}/config", "state/facts.json"]
-    assert {(new / name).stat().st_uid for name in theirs} == {engine_account().uid}
+    assert {(new / name).stat().st_uid for name in theirs} == {account.uid}
     assert {(new / name).stat().st_uid for name in ours} == {0}
 
 

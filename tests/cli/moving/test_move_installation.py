@@ -1,5 +1,6 @@
 """Moves an installation with every family to a new home, where it must keep working."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,16 @@ def stat_engine_files(home):
         for path in (home / area).rglob("*")
     )
     return {path.relative_to(home): path.lstat() for path in paths}
+
+
+def list_wrongly_owned(before, after):
+    """Lists the files that were a service's and still have its user, or are now root's."""
+    return [
+        path
+        for path in before.keys() & after.keys()
+        if before[path].st_uid != os.geteuid()
+        and after[path].st_uid in (before[path].st_uid, os.geteuid())
+    ]
 
 
 def link_tools(folder):
@@ -101,12 +112,10 @@ def test_everything_works_in_the_new_home(browser):
 
         assert "Downloading nginx" in result.stdout
         after = stat_engine_files(new.home)
-        assert [
-            path
-            for path, stat in after.items()
-            if (stat.st_uid, stat.st_mode) != (before[path].st_uid, before[path].st_mode)
-        ] == []
+        assert [path for path, stat in after.items() if stat.st_mode != before[path].st_mode] == []
         new.start()
+        # Under root, the copy's services get other users than the original's, but the same files.
+        assert list_wrongly_owned(before, stat_engine_files(new.home)) == []
         assert "Not ready yet" not in new.output
         assert new.query(HISTORY)[: len(history)] == history
         assert all(

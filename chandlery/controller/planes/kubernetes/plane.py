@@ -15,6 +15,7 @@ from chandlery.controller.planes.kubernetes.workload import Workload
 class KubernetesPlane:
     isolation = Isolation.NAMESPACE_SHARED_NODES
     public_host = None
+    unenforced = ()
     home = None
     backup_copies = None
 

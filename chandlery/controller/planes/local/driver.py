@@ -38,7 +38,7 @@ from chandlery.controller.planes.interface import (
     Observation,
     ServerUnreachableError,
 )
-from chandlery.controller.planes.local import failures, jobs
+from chandlery.controller.planes.local import failures, jobs, memory_kills
 from chandlery.controller.planes.local.exposure import LocalExposure
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.local.logins import TENANTS_BLOCKED_FILE, list_logins
@@ -212,6 +212,7 @@ class ServerDriver(Driver):
             pending_message=state.pending_message,
             at_connection_limit=state.at_connection_limit,
             member_failure=next(filter(None, causes), None),
+            memory_kill=memory_kills.find_last_kill(layout),
         )
 
     def renew_privileges(self, engine: Engine) -> bool:

@@ -17,7 +17,7 @@ _MAX_LOG_BYTES = 2**14
 def stream_output(
     layout: EngineLayout, command: Command, variables: Mapping[str, str] | None = None
 ) -> DumpChunks:
-    """Runs a command as the engines' user, at low priority. Passwords belong in `variables`."""
+    """Runs a command as the engine's user, at low priority. Passwords belong in `variables`."""
     log = b""
     with (
         subprocess.Popen(

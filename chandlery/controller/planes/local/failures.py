@@ -10,6 +10,7 @@ from chandlery.controller.planes.failures import (
     diagnose_log,
     oom_kill_failure,
 )
+from chandlery.controller.planes.local import memory_kills
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.local.server import find_error_line
 
@@ -38,7 +39,7 @@ def diagnose_program(
     if how == "exit status 0" and not state.is_crashing:
         return None
     if how == "terminated by SIGKILL":
-        return oom_kill_failure(member, confirmed=False)
+        return diagnose_kill(layout, ordinal)
     count = _ABORT_LOG_TAIL_LINES if how.startswith("terminated by") else _LOG_TAIL_LINES
     log = "\n".join(layout.plane.read_log(layout.engine.id, part).splitlines()[-count:])
     return (
@@ -46,6 +47,12 @@ def diagnose_program(
         or diagnose_log(member, log)
         or build_failure(Reason.START_FAILED, member, find_error_line(log))
     )
+
+
+def diagnose_kill(layout: EngineLayout, ordinal: int) -> MemberFailure:
+    """Explains a SIGKILL, which the member's cgroup may confirm as the kernel's."""
+    confirmed = memory_kills.was_killed(layout, ordinal, _RECENT_CRASH_SECONDS)
+    return oom_kill_failure(layout.member_name(ordinal), confirmed=confirmed)
 
 
 def diagnose_disk(layout: EngineLayout, ordinal: int) -> MemberFailure | None:

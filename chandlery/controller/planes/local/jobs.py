@@ -46,7 +46,9 @@ def start_or_poll(plane: LocalPlane, name: str, spec: LocalJobSpec) -> bool:
     )
     write_private(file, JOB_SPEC_ADAPTER.dump_json(spec).decode())
     command: list[str | Path] = [sys.executable, "-m", "chandlery.controller.families", file]
-    job = Program(name, command, ProgramStage.APPLICATION, inherit_environment=True, one_shot=True)
+    stage = ProgramStage.APPLICATION
+    limits = EngineLayout(plane, spec.engine).compute_limits(stage)
+    job = Program(name, command, stage, inherit_environment=True, one_shot=True, limits=limits)
     running = False
     try:
         running = not plane.start_or_poll_job(job, spec.target.is_dir)

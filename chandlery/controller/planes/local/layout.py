@@ -1,11 +1,14 @@
 """Where one engine's files, programs and ports are on the local plane."""
 
+import json
 import ssl
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from chandlery.adapters.cgroups import ResourceLimits
 from chandlery.adapters.files import SystemAccount, make_folder, write_private
 from chandlery.adapters.supervisor import Program, ProgramStage
 from chandlery.contract.kinds.service_status import (
@@ -17,6 +20,8 @@ from chandlery.contract.kinds.service_status import (
 from chandlery.contract.names import digest
 from chandlery.controller.planes.credentials import TLS_FILES
 from chandlery.controller.planes.interface import Engine, EngineId
+from chandlery.controller.planes.local import copy_script
+from chandlery.controller.planes.local.limits import compute_limits
 from chandlery.controller.planes.local.plane import LocalPlane
 
 HOST = "localhost"
@@ -121,7 +126,19 @@ class EngineLayout:
             user=user,
             persistent=True,
             stop_timeout_seconds=90,
+            limits=self.compute_limits(stage),
+            root_wrapper=self._build_copy_command(copies),
         )
+
+    def compute_limits(self, stage: ProgramStage) -> ResourceLimits:
+        return compute_limits(self.engine, stage, self.root)
+
+    def _build_copy_command(self, copies: Sequence[FolderCopy]) -> list[str]:
+        needed = {str(copy.source): str(copy.path) for copy in copies if copy.path != copy.source}
+        if not (needed and (account := self.account)):
+            return []
+        spec = {"copies": needed, "uid": account.uid, "gid": account.gid}
+        return [sys.executable, "-I", copy_script.__file__, json.dumps(spec)]
 
     def make_engine_folder(self, path: Path) -> Path:
         return make_folder(path, owner=self.account)

@@ -6,17 +6,21 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from chandlery.adapters.files import SystemAccount, engine_account, make_folder, read_tail
+from chandlery.adapters import service_users
+from chandlery.adapters.files import SystemAccount, make_folder, read_tail
 from chandlery.adapters.home import Home
 from chandlery.adapters.ports import persistent_port, release_ports
 from chandlery.adapters.supervisor import Program, ProgramStage, Supervisor
 from chandlery.adapters.tools import Toolset
 from chandlery.contract.kinds.common import Capability, Isolation
 from chandlery.controller.planes.interface import Driver, DriverError, Engine, EngineId
-from chandlery.controller.planes.local import ownership, service_record
+from chandlery.controller.planes.local import limits, ownership, service_record
 from chandlery.controller.planes.local.stores.copies import LocalBackupCopies
 
 _DOWNLOAD_RETRY_SECONDS = 60
+_JOB_KILLED_MESSAGE = (
+    "The step was killed for lack of memory. Give the service more, and try again."
+)
 _MAX_LOG_BYTES = 2**20
 
 
@@ -30,6 +34,7 @@ class LocalPlane:
         self.home = home
         self.supervisor = Supervisor(home)
         self.backup_copies = LocalBackupCopies(home, self.chown_engine_files)
+        self._accounts: dict[EngineId, SystemAccount | None] = {}
         self._ports: dict[str, int] = {}
         self._failed_revisions: dict[str, str] = {}
         self.drivers = {
@@ -45,9 +50,15 @@ class LocalPlane:
     def public_host(self) -> str | None:
         return self.home.public_host
 
+    @property
+    def unenforced(self) -> list[str]:
+        return limits.list_unenforced(self.home)
+
     def account_for(self, engine: EngineId) -> SystemAccount | None:
         """Returns the user that the engine runs as, or None for this process's own."""
-        return engine_account()
+        if engine not in self._accounts:
+            self._accounts[engine] = service_users.ensure_account(self.home, engine.key)
+        return self._accounts[engine]
 
     def chown_engine_files(self, engine: EngineId) -> None:
         """Gives the engine's user the data, backups and archive that root has put in place."""
@@ -100,6 +111,8 @@ class LocalPlane:
         if state and not state.has_ended:
             return False
         last_line = self.supervisor.last_log_line(job.name)
+        if state and self.supervisor.cgroups.count_memory_kills(job.name):
+            last_line = _JOB_KILLED_MESSAGE
         if state:
             self.supervisor.stop_and_remove([job.name])
         if has_result():

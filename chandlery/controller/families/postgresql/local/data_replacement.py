@@ -4,11 +4,11 @@ The old data is deleted only once a job has built the new data beside it.
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from chandlery.adapters.etcd import Etcd
 from chandlery.adapters.supervisor import ProgramStage
 from chandlery.adapters.tools import Toolset
 from chandlery.controller.families.postgresql import maintenance_sql
@@ -19,6 +19,7 @@ from chandlery.controller.families.postgresql.blueprint import (
 )
 from chandlery.controller.families.postgresql.credentials import tenant_logins
 from chandlery.controller.families.postgresql.local import archive, patroni, shutdown
+from chandlery.controller.families.postgresql.local.coordinator import Coordinator
 from chandlery.controller.families.postgresql.local.layout import (
     DATA_ID_FILE,
     PostgresqlLayout,
@@ -28,6 +29,7 @@ from chandlery.controller.families.postgresql.local.releases import tools_for
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import BackupSource, DriverError
 from chandlery.controller.planes.local import nginx_proxy
+from chandlery.controller.planes.local.layout import FolderCopy
 from chandlery.controller.planes.local.plane import partial_path, remove_tree
 
 # Each names a job and its working folder.
@@ -83,9 +85,13 @@ def restore(
     logins = {SUPERUSER: SUPERUSER, REPLICATOR: REPLICATOR} | {
         login.username: login.role for login in tenant_logins(engine) if login.version
     }
+    backup = layout.plan_copy(job, source.engine, plane.backup_path(source.engine, source.name))
+    wal = layout.plan_copy(
+        job, source.engine, archive.archive_folder(plane, source.engine, source.data_id)
+    )
     spec = {
-        "backup": str(plane.backup_path(source.engine, source.name)),
-        "archive": str(archive.archive_folder(plane, source.engine, source.data_id)),
+        "backup": str(backup.path),
+        "archive": str(wal.path),
         "target_time": target_time and f"{target_time:%Y-%m-%d %H:%M:%S%z}",
         "partial": str(partial_path(target)),
         "target": str(target),
@@ -101,7 +107,7 @@ def restore(
         *layout.script_command("restore_script.py"),
         layout.write_config(f"{job}.json", json.dumps(spec)),
     ]
-    if done := _poll_job(layout, command, target, layout.tools):
+    if done := _poll_job(layout, command, target, layout.tools, [backup, wal]):
         _delete_job_spec(layout, job)
     return done
 
@@ -112,9 +118,13 @@ def _delete_job_spec(layout: PostgresqlLayout, job: str) -> None:
 
 
 def _poll_job(
-    layout: PostgresqlLayout, command: list[str | Path], target: Path, tools: Toolset
+    layout: PostgresqlLayout,
+    command: list[str | Path],
+    target: Path,
+    tools: Toolset,
+    copies: Sequence[FolderCopy] = (),
 ) -> bool:
-    job = layout.build_program(target.parent.name, command, ProgramStage.APPLICATION)
+    job = layout.build_program(target.parent.name, command, ProgramStage.APPLICATION, copies)
     job = replace(job, environment=layout.environment_for(tools))
     return layout.plane.start_or_poll_job(
         replace(job, one_shot=True, persistent=False), target.is_dir
@@ -133,15 +143,13 @@ def is_pending(layout: PostgresqlLayout) -> bool:
     return layout.engine.configuration.data_id != read_data_id(layout.config_folder)
 
 
-def swap_in(layout: PostgresqlLayout, etcd: Etcd) -> str:
+def swap_in(layout: PostgresqlLayout, etcd: Coordinator) -> str:
     """Gives the first member the new data, for the others to clone. Returns a status message."""
     if stopping := shutdown.stop_one_step(layout):
         return stopping
     data_id = layout.engine.configuration.data_id
     # Patroni would refuse a cluster other than the one that it has on record.
-    if layout.engine.provisioned and not etcd.delete_prefix(
-        f"{patroni.ETCD_NAMESPACE}/{layout.engine.id.uid}"
-    ):
+    if layout.engine.provisioned and not etcd.clear(layout.root.name):
         raise DriverError("The engine's coordinator does not answer.")
     incoming, data = layout.root / INCOMING_JOB / data_id, layout.data_folder(1)
     if incoming.is_dir():

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from chandlery.adapters.etcd import Etcd
-from chandlery.adapters.files import engine_account
 from chandlery.adapters.ports import is_port_free
 from chandlery.adapters.supervisor import Program, ProgramState
 from chandlery.adapters.tools import ETCD, find_system_program
@@ -25,6 +23,7 @@ from chandlery.controller.families.postgresql.local import (
     members,
     metrics,
     observation,
+    passwd,
     patroni,
     patroni_api,
     pooler,
@@ -35,6 +34,7 @@ from chandlery.controller.families.postgresql.local import (
     tenant_access,
     tuning,
 )
+from chandlery.controller.families.postgresql.local.coordinator import Coordinator
 from chandlery.controller.families.postgresql.local.dump import PostgresqlDumps
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.families.postgresql.local.reload import signal_reload
@@ -50,7 +50,7 @@ from chandlery.controller.planes.interface import (
     Observation,
     RecoveryWindow,
 )
-from chandlery.controller.planes.local import nginx_proxy
+from chandlery.controller.planes.local import memory_kills, nginx_proxy
 from chandlery.controller.planes.local.exposure import LocalExposure
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.local.plane import LocalPlane
@@ -66,7 +66,7 @@ class PostgresqlLocalDriver(Driver):
     def __init__(self, plane: LocalPlane) -> None:
         self._plane = plane
         # Not Kubernetes' etcd: engines hold its keys, and must go on when the cluster is down.
-        self._etcd = Etcd(plane.home, "patroni-etcd", engine_account())
+        self._etcd = Coordinator.for_home(plane.home)
         self._maintenance: dict[EngineId, maintenance.DatabaseMaintenance] = {}
         self.logins = self.break_glass = _Logins(plane)
         self.backups = self.major_upgrade = _Backups(plane)
@@ -87,7 +87,8 @@ class PostgresqlLocalDriver(Driver):
         ):
             raise DriverError("The engine's files are missing from its data plane.")
         title = f"PostgreSQL {engine.configuration.engine_version}"
-        if fetching := self._plane.ensure_toolsets(title, (ETCD, layout.tools)):
+        lookup = passwd.list_toolsets(layout.account)
+        if fetching := self._plane.ensure_toolsets(title, (ETCD, *lookup, layout.tools)):
             return Observation(pending_message=fetching)
         if engine.configuration.hibernated or engine.configuration.offline:
             return Observation(
@@ -98,9 +99,10 @@ class PostgresqlLocalDriver(Driver):
             return Observation(pending_message=data_replacement.swap_in(layout, self._etcd))
         if not layout.existing_members() and (problem := tuning.check_settings(layout)):
             raise DriverError(problem)
+        admitted = self._etcd.admit(layout.root.name)
         programs = self._plane.supervisor.run(*self._prepare_programs(layout))
         # Patroni would pause for five seconds if it came first.
-        if not layout.existing_members() and not self._etcd.is_healthy():
+        if not layout.existing_members() and not (admitted and self._etcd.is_healthy()):
             if (coordinator := programs.get(self._etcd.name)) and coordinator.is_crashing:
                 return Observation(pending_message="The engine's coordinator is failing to start.")
             return Observation(pending_message="Starting the engine's coordinator.")
@@ -141,6 +143,7 @@ class PostgresqlLocalDriver(Driver):
             observed,
             endpoint_problem=pooler_problem,
             member_failure=failures.find_first_failure(layout, states),
+            memory_kill=memory_kills.find_last_kill(layout),
             unlogged_tables=tasks.unlogged_tables,
         )
 
@@ -172,6 +175,7 @@ class PostgresqlLocalDriver(Driver):
 
     def renew_privileges(self, engine: Engine) -> bool:
         layout = PostgresqlLayout(self._plane, engine)
+        self._etcd.admit(layout.root.name)
         primary = sql.probe_primary(layout)
         return primary is not None and not maintenance.DatabaseMaintenance().run_if_due(
             layout, primary
@@ -187,8 +191,8 @@ class PostgresqlLocalDriver(Driver):
     def remove(self, engine: EngineId) -> bool:
         if not self._plane.stop_engine(engine):
             return False
-        started = self._plane.engine_folder(engine).exists()
-        if started and not self._etcd.delete_prefix(f"{patroni.ETCD_NAMESPACE}/{engine.uid}"):
+        folder = self._plane.engine_folder(engine)
+        if folder.exists() and not self._etcd.remove(folder.name):
             raise DriverError("The engine's coordinator does not answer.")
         self._plane.erase_engine(engine)
         self._maintenance.pop(engine, None)

@@ -10,7 +10,6 @@ from chandlery.controller.planes.failures import (
     MemberFailure,
     build_failure,
     diagnose_log,
-    oom_kill_failure,
 )
 from chandlery.controller.planes.local import failures
 from chandlery.controller.planes.local.layout import member_part
@@ -43,4 +42,4 @@ def _diagnose_member(layout: PostgresqlLayout, ordinal: int) -> MemberFailure | 
         return diagnose_log(member, "\n".join(causes[-2:])) or build_failure(
             Reason.START_FAILED, member, causes[-1]
         )
-    return oom_kill_failure(member, confirmed=False) if _KILLED_MESSAGE in log else None
+    return failures.diagnose_kill(layout, ordinal) if _KILLED_MESSAGE in log else None

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from chandlery.adapters.files import engine_account, write_private
+from chandlery.adapters import service_users
+from chandlery.adapters.files import write_private
 from chandlery.adapters.home import Home
 from chandlery.adapters.tools import Toolset
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT, READ_WRITE
+from chandlery.controller.families.postgresql.local import passwd
 from chandlery.controller.families.postgresql.local.releases import tools_for
 from chandlery.controller.families.shared.scripts import read_script
 from chandlery.controller.planes.local import layout
@@ -24,7 +26,7 @@ class PostgresqlLayout(layout.EngineLayout):
         return self.environment_for(self.tools)
 
     def environment_for(self, tools: Toolset) -> dict[str, str]:
-        base = super().environment
+        base = super().environment | passwd.prepare_environment(self.config_folder, self.account)
         return base | {"PATH": f"{tools.prefix}/bin:{base['PATH']}"}
 
     @property
@@ -67,8 +69,7 @@ def read_data_id(config_folder: Path) -> str:
 def update_member_scripts(home: Home) -> None:
     """Updates every member's scripts before supervisord starts it, ahead of the controller."""
     for installed in home.root.glob("engines/*/config/member_script.py"):
+        account = service_users.ensure_account(home, installed.parents[1].name)
         # member_script.py runs patroni_script.py, so that one is written first.
         for script in ("patroni_script.py", installed.name):
-            write_private(
-                installed.with_name(script), read_script(__package__, script), engine_account()
-            )
+            write_private(installed.with_name(script), read_script(__package__, script), account)

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from chandlery.adapters.etcd import Etcd
 from chandlery.adapters.supervisor import ProgramState
 from chandlery.contract.kinds.service_status import Member
 from chandlery.controller.families.postgresql.local import patroni, patroni_api
+from chandlery.controller.families.postgresql.local.coordinator import Coordinator
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.families.postgresql.local.sql import PrimaryState
 from chandlery.controller.planes.local.layout import member_part
@@ -62,7 +62,9 @@ def _observe_member(
     return Member(name=name, role=role, ready=False, state=state or health.get("state", fallback))
 
 
-def scale_one_step(layout: PostgresqlLayout, etcd: Etcd, members: Mapping[int, Member]) -> None:
+def scale_one_step(
+    layout: PostgresqlLayout, etcd: Coordinator, members: Mapping[int, Member]
+) -> None:
     engine = layout.engine
     desired = range(1, engine.configuration.instances + 1)
     absent = [n for n in desired if n not in members]

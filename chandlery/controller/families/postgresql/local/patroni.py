@@ -4,7 +4,6 @@ import json
 import shlex
 from contextlib import suppress
 
-from chandlery.adapters.etcd import Etcd
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.supervisor import Program, ProgramStage
 from chandlery.contract.kinds.plan import PlanTopology
@@ -17,17 +16,17 @@ from chandlery.controller.families.postgresql.local import (
     tenant_access,
     tuning,
 )
+from chandlery.controller.families.postgresql.local.coordinator import NAMESPACE, Coordinator
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.local.layout import HOST, member_part
 
-ETCD_NAMESPACE = "/patroni"
 _INITDB = {"initdb": [{"encoding": "UTF8"}, {"locale": "C.UTF-8"}, "data-checksums"]}
 _NO_INITDB = {"method": "never", "never": {"command": "false"}}
 
 
-def prepare_member(layout: PostgresqlLayout, etcd: Etcd, ordinal: int) -> Program:
+def prepare_member(layout: PostgresqlLayout, etcd: Coordinator, ordinal: int) -> Program:
     folder = layout.make_engine_folder(layout.member_folder(ordinal))
     config, desired = layout.member_config(ordinal), _member_config(layout, etcd, ordinal)
     before = layout.read_config(config.name)
@@ -56,11 +55,11 @@ def replication_settings(topology: PlanTopology) -> Json:
     }
 
 
-def _member_config(layout: PostgresqlLayout, etcd: Etcd, ordinal: int) -> Json:
-    engine, keys = layout.engine, etcd.key_files()
+def _member_config(layout: PostgresqlLayout, etcd: Coordinator, ordinal: int) -> Json:
+    engine = layout.engine
     api = f"{LOOPBACK}:{layout.member_api_port(ordinal)}"
     config = {
-        "namespace": ETCD_NAMESPACE,
+        "namespace": NAMESPACE,
         "scope": engine.id.uid,
         "name": layout.member_name(ordinal),
         "log": {"level": "INFO", "deduplicate_heartbeat_logs": True},
@@ -72,13 +71,7 @@ def _member_config(layout: PostgresqlLayout, etcd: Etcd, ordinal: int) -> Json:
                 "password": get_password(engine, PATRONI_API_ROLE),
             },
         },
-        "etcd3": {
-            "hosts": etcd.address,
-            "protocol": "https",
-            "cacert": str(keys.ca),
-            "cert": str(keys.certificate),
-            "key": str(keys.key),
-        },
+        "etcd3": etcd.build_patroni_section(layout.root.name, layout.account),
         "watchdog": {"mode": "off"},
         "tags": {"nofailover": ordinal > 1 and not engine.plan.topology.ha},
         "postgresql": _postgresql_section(layout, ordinal),

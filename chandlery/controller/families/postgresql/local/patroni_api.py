@@ -35,8 +35,7 @@ def failover_candidates(layout: PostgresqlLayout, ordinal: int) -> set[str]:
 
 def _get(layout: PostgresqlLayout, ordinal: int, path: str) -> Json:
     with suppress(urllib3.exceptions.HTTPError, ValueError):
-        url = f"http://{LOOPBACK}:{layout.member_api_port(ordinal)}/{path}"
-        answer: Json = urllib3.request("GET", url, timeout=1, retries=False).json()
+        answer: Json = _request(layout, ordinal, "GET", path, timeout=1).json()
         return answer
     return {}
 
@@ -73,14 +72,19 @@ def sync_dynamic_config(layout: PostgresqlLayout, ordinal: int, desired: Json) -
 
 def _send(layout: PostgresqlLayout, ordinal: int, method: str, path: str, body: Json) -> None:
     """Sends a request and ignores the response. The next observation shows whether it worked."""
+    with suppress(urllib3.exceptions.HTTPError):
+        _request(layout, ordinal, method, path, timeout=2, body=body)
+
+
+def _request(
+    layout: PostgresqlLayout,
+    ordinal: int,
+    method: str,
+    path: str,
+    timeout: float,
+    body: Json | None = None,
+) -> urllib3.BaseHTTPResponse:
     login = f"{PATRONI_API_ROLE}:{get_password(layout.engine, PATRONI_API_ROLE)}"
     url = f"http://{LOOPBACK}:{layout.member_api_port(ordinal)}/{path}"
-    with suppress(urllib3.exceptions.HTTPError):
-        urllib3.request(
-            method,
-            url,
-            json=body,
-            headers=urllib3.make_headers(basic_auth=login),
-            timeout=2,
-            retries=False,
-        )
+    headers = urllib3.make_headers(basic_auth=login)
+    return urllib3.request(method, url, json=body, headers=headers, timeout=timeout, retries=False)

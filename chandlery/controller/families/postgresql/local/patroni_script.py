@@ -1,8 +1,9 @@
 """Runs Patroni so that a primary that was shut down cleanly starts again as the primary.
 
 Patroni itself starts every member as a standby and then promotes one, and PostgreSQL empties its
-unlogged tables whenever it starts as a standby. This script extends Patroni's HA loop, so check it
-against each new release of Patroni. Runs on PostgreSQL's own Python, so it imports nothing of ours.
+unlogged tables whenever it starts as a standby. This script extends Patroni's HA loop and its REST
+API, so check it against each new release of Patroni. Runs on PostgreSQL's own Python, so it imports
+nothing of ours.
 """
 
 # mypy: disable-error-code="import-not-found"
@@ -17,9 +18,13 @@ from patroni.postgresql.misc import PostgresqlRole, PostgresqlState
 # Patroni's modules import each other, and load only in this order.
 # isort: split
 import patroni.ha
+
+# isort: split
+import patroni.api
 from patroni.__main__ import main
 
 _WAIT_FOR_PRIMARY_SECONDS = 30
+_parse_any_request = patroni.api.RestApiHandler.parse_request
 
 
 def _timeline(data: Path) -> int:
@@ -94,6 +99,12 @@ class Ha(patroni.ha.Ha):  # type: ignore[misc]
         return bool(super().is_healthiest_node())
 
 
+def _parse_request(handler: patroni.api.RestApiHandler) -> bool:
+    """Demands the API's password for reading too, since other services can reach its port."""
+    return bool(_parse_any_request(handler) and handler.server.check_access(handler))
+
+
 if __name__ == "__main__":
+    patroni.api.RestApiHandler.parse_request = _parse_request
     patroni.ha.Ha = Ha
     main()

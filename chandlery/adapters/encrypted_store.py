@@ -1,27 +1,50 @@
 """One installation's encrypted objects in a bucket."""
 
+import hmac
 import io
 import os
 import secrets
 import shutil
 import stat
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 from urllib.parse import quote, unquote
 
 from chandlery.adapters.files import SystemAccount
 from chandlery.adapters.pipes import read_output
-from chandlery.adapters.recovery_key import RecoveryKey
+from chandlery.adapters.recovery_key import DecryptionError, RecoveryKey
 from chandlery.adapters.s3 import Bucket, BucketObject, MissingObjectError, ObjectStoreError
 from chandlery.adapters.untrusted_folder import UntrustedFolder
 
 _SUFFIX = ".age"
 _MODIFIED_HEADER = "x-amz-meta-modified"
+_SIGNATURE_HEADER = "x-amz-meta-signature"
 _BUFFER_BYTES = 2**20
 _TAR_BYTES_PER_FILE = 2048
+
+
+_Writer = Callable[[IO[bytes]], object]
+
+
+class _SigningWriter(io.RawIOBase):
+    """Adds what is written to a signature, and passes it on."""
+
+    def __init__(self, signature: hmac.HMAC, target: IO[bytes] | None = None) -> None:
+        self._signature, self._target = signature, target
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._signature.update(data)
+        if self._target:
+            self._target.write(data)
+        return len(data)
 
 
 @dataclass(frozen=True)
@@ -33,30 +56,33 @@ class EncryptedStore:
 
     bucket: Bucket
     key: RecoveryKey
+    project: str | None = None
+    """The project whose key also opens the objects. They are then signed, and so read twice."""
 
     @property
     def prefix(self) -> str:
         """The installation's folder in the bucket, which follows from the recovery key alone."""
         return f"chandlery-{self.key.installation_id}"
 
-    def put(self, name: str, source: IO[bytes], expected_bytes: int = 0) -> None:
-        """Uploads a stream. One of more than 64 GiB needs `expected_bytes`."""
-        self._upload(name, source, expected_bytes, {})
-
     def put_bytes(self, name: str, content: bytes) -> None:
-        self.put(name, io.BytesIO(content))
+        self.put_output(name, lambda output: output.write(content))
 
     def put_file(self, name: str, file: IO[bytes]) -> None:
         """Uploads an open file with its modification time."""
         info = os.fstat(file.fileno())
-        self._upload(name, file, info.st_size, {_MODIFIED_HEADER: repr(info.st_mtime)})
 
-    def put_output(
-        self, name: str, write: Callable[[IO[bytes]], object], expected_bytes: int = 0
-    ) -> None:
-        """Uploads what `write` writes. If it raises an error, nothing is stored."""
-        with read_output(write) as source:
-            self.put(name, source, expected_bytes)
+        def write(output: IO[bytes]) -> None:
+            file.seek(0)
+            shutil.copyfileobj(file, output, _BUFFER_BYTES)
+
+        self._upload(name, write, info.st_size, {_MODIFIED_HEADER: repr(info.st_mtime)})
+
+    def put_output(self, name: str, write: _Writer, expected_bytes: int = 0) -> None:
+        """Uploads what `write` writes. If it raises an error, nothing is stored.
+
+        More than 64 GiB needs `expected_bytes`.
+        """
+        self._upload(name, write, expected_bytes, {})
 
     def put_folder(self, name: str, path: Path) -> None:
         """Uploads a folder's files and folders as one tar file. Links are left out."""
@@ -70,7 +96,13 @@ class EncryptedStore:
             # Keeps the buffer from reading a response that closed itself at its end.
             response.auto_close = False  # type: ignore[attr-defined]
             source = io.BufferedReader(cast(io.RawIOBase, response), _BUFFER_BYTES)
-            self.key.decrypt(name, source, target)
+            if self.project:
+                signature = self._sign(name, partial(self.key.decrypt, name, source), target)
+                claimed = response.headers.get(_SIGNATURE_HEADER, "")
+                if not hmac.compare_digest(signature.encode(), claimed.encode()):
+                    raise DecryptionError.for_object(name)
+            else:
+                self.key.decrypt(name, source, target)
         with suppress(ValueError):
             if 0 < (modified_at := float(response.headers.get(_MODIFIED_HEADER, ""))) < 2**33:
                 return modified_at
@@ -98,13 +130,13 @@ class EncryptedStore:
 
     def get_folder(self, name: str, path: Path, owner: SystemAccount | None = None) -> None:
         """Creates a folder from `put_folder`'s object. It appears only once it is whole."""
-        partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+        unfinished = path.with_name(f".{secrets.token_hex(8)}.partial")
         try:
-            with self.open(name) as source:
-                UntrustedFolder(partial, owner).unpack(source)
-            partial.rename(path)
+            with self._open_authenticated(name, path.parent) as source:
+                UntrustedFolder(unfinished, owner).unpack(source)
+            unfinished.rename(path)
         finally:
-            shutil.rmtree(partial, ignore_errors=True)
+            shutil.rmtree(unfinished, ignore_errors=True)
 
     def list_objects(self, folder: str) -> Iterator[BucketObject]:
         """Yields everything beneath a folder, with its name as `key`. A listing is unverified."""
@@ -132,8 +164,34 @@ class EncryptedStore:
     def _key(self, name: str) -> str:
         return f"{self.prefix}/{quote(name, errors='surrogateescape')}{_SUFFIX}"
 
+    @contextmanager
+    def _open_authenticated(self, name: str, scratch_folder: Path) -> Iterator[IO[bytes]]:
+        """Yields only bytes that we wrote. A signature tells that only at the object's end."""
+        if not self.project:
+            with self.open(name) as source:
+                yield source
+            return
+        with tempfile.TemporaryFile(dir=scratch_folder) as file:
+            self.get(name, file)
+            file.seek(0)
+            yield file
+
+    def _sign(self, name: str, write: _Writer, target: IO[bytes] | None = None) -> str:
+        signature = self.key.start_signature(name)
+        write(cast(IO[bytes], _SigningWriter(signature, target)))
+        return signature.hexdigest()
+
     def _upload(
-        self, name: str, source: IO[bytes], expected_bytes: int, metadata: dict[str, str]
+        self, name: str, write: _Writer, expected_bytes: int, metadata: dict[str, str]
     ) -> None:
-        with read_output(lambda output: self.key.encrypt(name, source, output)) as encrypted:
+        def write_signed(output: IO[bytes]) -> None:
+            if self._sign(name, write, output) != metadata[_SIGNATURE_HEADER]:
+                raise ObjectStoreError(f"{name} changed while it was being copied.")
+
+        if self.project:
+            metadata = metadata | {_SIGNATURE_HEADER: self._sign(name, write)}
+        with (
+            read_output(write_signed if self.project else write) as source,
+            read_output(partial(self.key.encrypt, name, source, project=self.project)) as encrypted,
+        ):
             self.bucket.upload(self._key(name), encrypted, expected_bytes, metadata)

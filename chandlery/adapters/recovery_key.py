@@ -3,6 +3,9 @@
 Each object is encrypted to two recipients. One is the recovery key, so that the `age` tool opens
 it. The other is derived from that key and the object's name, and is the only one that we decrypt
 with. Nobody else knows that recipient, so an object that was forged or renamed does not open.
+
+An object in a project's own bucket has that project's key as a third recipient. Whoever can open an
+age file can also replace its content, so those objects are signed as well.
 """
 
 import hmac
@@ -22,6 +25,10 @@ _IDENTITY_PREFIX = "age-secret-key-"
 
 class DecryptionError(ChandleryError):
     reason = "BackupDamaged"
+
+    @classmethod
+    def for_object(cls, name: str) -> Self:
+        return cls(f"{name} in the backup store is damaged, or this installation did not write it.")
 
 
 @dataclass(frozen=True)
@@ -56,22 +63,34 @@ class RecoveryKey:
         """A public name for the installation, which reveals nothing of the key."""
         return self._derive("installation").hex()[:20]
 
-    def encrypt(self, name: str, source: IO[bytes], target: IO[bytes]) -> None:
-        identities = pyrage.x25519.Identity.from_str(self.text), self._identity_for(name)
+    def project_key(self, project: str) -> str:
+        """Returns a project's age identity, which reveals nothing of this key or another's."""
+        return str(self._derive_identity(f"project {project}"))
+
+    def start_signature(self, name: str) -> hmac.HMAC:
+        """Returns the HMAC that signs an object, once it has been given the object's content."""
+        return hmac.new(self._derive(f"signature {name}"), digestmod="sha256")
+
+    def encrypt(
+        self, name: str, source: IO[bytes], target: IO[bytes], project: str | None = None
+    ) -> None:
+        keys = [self.text, self.project_key(project)] if project else [self.text]
+        identities = *map(pyrage.x25519.Identity.from_str, keys), self._identity_for(name)
         _run(pyrage.encrypt_io, source, target, [each.to_public() for each in identities])
 
     def decrypt(self, name: str, source: IO[bytes], target: IO[bytes]) -> None:
         """Writes only authenticated bytes, but they are complete only if this returns."""
         if not _run(pyrage.decrypt_io, source, target, [self._identity_for(name)]):
-            raise DecryptionError(
-                f"{name} in the backup store is damaged, or this installation did not write it."
-            )
+            raise DecryptionError.for_object(name)
 
     def _derive(self, purpose: str) -> bytes:
         return hmac.digest(self.text.encode(), purpose.encode(errors="surrogateescape"), "sha256")
 
     def _identity_for(self, name: str) -> Any:
-        words = bech32.convertbits(self._derive(f"object {name}"), 8, 5) or []
+        return self._derive_identity(f"object {name}")
+
+    def _derive_identity(self, purpose: str) -> Any:
+        words = bech32.convertbits(self._derive(purpose), 8, 5) or []
         encoded = bech32.bech32_encode(_IDENTITY_PREFIX, words)
         return pyrage.x25519.Identity.from_str(encoded.upper())
 

@@ -96,8 +96,9 @@ class Bucket:
 
     @staticmethod
     def check_names(endpoint: str, name: str) -> None:
-        url = urlsplit(endpoint)
-        if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
+        if "@" in endpoint:  # The message must not repeat it.
+            raise ObjectStoreError("The backup store's endpoint must not contain its keys.")
+        if not _is_endpoint(endpoint):
             raise ObjectStoreError(
                 f"The backup store's endpoint, {endpoint}, must be http(s)://host."
             )
@@ -192,6 +193,15 @@ class Bucket:
             raise ObjectStoreError(
                 f"The backup store at {self.endpoint} {_describe_failure(error)}."
             ) from error
+
+
+def _is_endpoint(text: str) -> bool:
+    try:
+        url = urllib3.util.parse_url(text)
+    except ValueError:
+        return False
+    extras = (url.path or "").strip("/") or url.query or url.fragment
+    return url.scheme in ("http", "https") and bool(url.host) and not extras
 
 
 def _describe_failure(error: Exception) -> str:

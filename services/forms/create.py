@@ -32,6 +32,7 @@ from services.forms.fields import (
     deletion_policy_field,
     deletion_protection_field,
     name_field,
+    own_store_fields,
 )
 from services.manifests import NewServiceRequest
 from services.queries import next_available_name
@@ -41,6 +42,7 @@ STEP_TITLES = {STEP_ENGINE: "Engine", STEP_SIZE: "Size", STEP_ACCESS: "Name and 
 _SIZE_KEYS = [dimension.key for dimension in DIMENSIONS]
 # Shown on the size step, and only if the plan offers a choice.
 _CHOICE_FIELDS = ("version", "storage_class")
+_STORE_FIELDS = ("store_endpoint", "store_bucket", "store_secret")
 
 
 class CreateServiceForm(Form):
@@ -52,6 +54,9 @@ class CreateServiceForm(Form):
         "deletionPolicy": "deletion_policy",
         "parameters.backup.schedule": "backup_schedule",
         "parameters.backup.retentionDays": "backup_days",
+        "parameters.backup.store.endpoint": "store_endpoint",
+        "parameters.backup.store.bucket": "store_bucket",
+        "parameters.backup.store.secretName": "store_secret",
         f"parameters.{ALLOWED_CIDRS_PATH}": "allowed_cidrs",
     }
 
@@ -147,6 +152,9 @@ class CreateServiceForm(Form):
         self._add_allowed_ranges()
         if plan.backup.enabled and "backup" in offer.blueprint.parameters["properties"]:
             self.fields |= backup_fields(plan.backup)
+            has_store = get_path(offer.blueprint.parameters, "properties.backup.properties.store")
+            if has_store and (endpoints := plan.backup.allowed_custom_endpoints):
+                self.fields |= own_store_fields(endpoints)
         self.fields["deletion_policy"] = deletion_policy_field(
             plan, label="When it is deleted", initial=default_deletion_policy(plan).value
         )
@@ -175,6 +183,7 @@ class CreateServiceForm(Form):
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
+        self._check_own_store()
         role = self.selected_family.blueprint.roles[0] if values["deliver_credential"] else None
         namespace, name = self.project_catalog.project.namespace, values.get(NAME_FIELD, "unnamed")
         self.new_service = NewServiceRequest(
@@ -183,6 +192,15 @@ class CreateServiceForm(Form):
         with self.catch_errors():
             check_new_service(self.project_catalog, self.new_service, values.get("request_key", ""))
         return values
+
+    def _check_own_store(self) -> None:
+        typed = [name for name in _STORE_FIELDS if self.cleaned_data.get(name)]
+        if 0 < len(typed) < len(_STORE_FIELDS):
+            for name in _STORE_FIELDS:
+                if name not in typed and name not in self.errors:
+                    self.add_error(name, "A bucket of your own needs a store, a name and a Secret.")
+                # The schema would report the same again.
+                self.cleaned_data.pop(name, None)
 
     def _build_spec(self) -> ServiceSpec:
         values = self.cleaned_data

@@ -92,6 +92,34 @@ def backup_fields(limits: PlanBackup) -> dict[str, forms.Field]:
     }
 
 
+def own_store_fields(endpoints: Iterable[str]) -> dict[str, forms.Field]:
+    """Returns the fields for a bucket of the tenant's own, at one of the plan's endpoints."""
+    choices = [("", "The provider's"), *((each, f"My own, at {each}") for each in endpoints)]
+    return {
+        # Not a ChoiceField: the plan's own rule validates the value, and says what to choose.
+        "store_endpoint": forms.CharField(
+            label="Bucket for the backups",
+            help_text="It cannot change later.",
+            widget=forms.Select(choices=choices),
+            required=False,
+        ),
+        "store_bucket": forms.CharField(
+            label="Your bucket's name",
+            help_text="The bucket must exist.",
+            widget=name_input(),
+            max_length=63,
+            required=False,
+        ),
+        "store_secret": forms.CharField(
+            label="Secret with its keys",
+            help_text="In this project, with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
+            widget=name_input(),
+            max_length=253,
+            required=False,
+        ),
+    }
+
+
 def confirmation_field(name: str) -> forms.Field:
     return forms.CharField(label=f"Type {name} to confirm", required=False, widget=name_input())
 

@@ -22,7 +22,7 @@ def wal(number):
 
 
 class OneSecret:
-    """Answers the only request that the copier makes of a cluster."""
+    """Answers the only requests that the copier makes of a cluster."""
 
     def __init__(self, bucket):
         self.values = {
@@ -33,12 +33,16 @@ class OneSecret:
     def find(self, _, name, namespace):
         return opaque_secret({"name": name, "namespace": namespace, "uid": "1"}, self.values)
 
+    def apply(self, manifest):
+        self.applied = manifest
+
 
 class Server:
     def __init__(self, folder, bucket, engine=None):
         self.home, self.bucket = Home(folder), bucket
         self.engine = engine or EngineId("shop", "orders", str(uuid4()))
         self.names = CopyNames(self.home, self.engine)
+        self._status = None
         self.restart()
 
     def restart(self):
@@ -49,7 +53,9 @@ class Server:
     @property
     def status(self):
         spec = build_store_spec(self.bucket) if self.bucket else None
-        return self.copies.use_plane_store(self.bucket and OneSecret(self.bucket), spec)
+        cluster = self.bucket and OneSecret(self.bucket)
+        self._status = self.copies.use_plane_store(cluster, spec, self._status)
+        return self._status
 
     def until(self, check):
         def poll():

@@ -95,6 +95,37 @@ def test_the_only_stored_backup_stays_until_its_successor_is_there(server, relay
     server.until(lambda: server.stored(bucket) == {"backups/new.tar", "backups/new.json"})
 
 
+def test_a_restart_neither_hides_a_problem_nor_deletes_the_only_backup(server, relay, bucket):
+    server.back_up("old")
+    server.until_stored("old")
+    server.settle()
+    with relay.down():
+        server.back_up("new")
+        server.plane.delete_backup(server.engine, "old")
+        server.until(lambda: server.status.problem)
+        server.settle()
+        server.restart()
+        assert "does not answer" in server.status.problem
+    # No reconciler has told this controller of the new backup yet.
+    server.copies._get_state(server.engine)
+    server.until(lambda: not server.status.problem)
+    assert server.stored(bucket) == {"backups/old.tar", "backups/old.json"}
+    server.until_stored("new")
+    server.until(lambda: server.stored(bucket) == {"backups/new.tar", "backups/new.json"})
+
+
+def test_lost_files_leave_the_store_once_nothing_needs_the_archive(server, bucket):
+    server.archive(wal(1))
+    server.archive("first/incoming/on-its-way")
+    server.until(lambda: server.stored(bucket))
+    server.settle()
+    assert server.stored(bucket) == {f"archive/{wal(1)}"}
+    shutil.rmtree(server.names.local_archive)
+    with server.copies.pruning_archive(server.engine, entirely=True):
+        pass
+    server.until(lambda: not server.stored(bucket))
+
+
 def test_a_slow_store_is_reported(server, relay, monkeypatch):
     monkeypatch.setattr(engine_copier, "ARCHIVE_LATE_SECONDS", 0.5)
     with relay.slow(100_000):

@@ -9,7 +9,7 @@ import pytest
 
 from chandlery.adapters.home import Home
 from chandlery.adapters.recovery_key import DecryptionError, RecoveryKey
-from chandlery.adapters.s3 import MissingObjectError, ObjectStoreError
+from chandlery.adapters.s3 import Bucket, MissingObjectError, ObjectStoreError
 from chandlery.adapters.store_ownership import NotOwnerError, check_ownership, take_over
 from chandlery.contract.errors import ChandleryError
 
@@ -55,6 +55,49 @@ def test_renamed_forged_and_cut_objects_are_refused(store):
         store.bucket.write(f"{store.prefix}/a.age", content)
         with pytest.raises(DecryptionError):
             store.get_bytes("a")
+
+
+def test_a_projects_key_opens_its_own_objects_and_no_others(store):
+    for project in ("shop", "blog", None):
+        replace(store, project=project).put_bytes(str(project), b"rows")
+    identity = pyrage.x25519.Identity.from_str(store.key.project_key("shop"))
+    assert pyrage.decrypt(raw(store, "shop"), [identity]) == b"rows"
+    for name in ("blog", "None"):
+        with pytest.raises(pyrage.DecryptError):
+            pyrage.decrypt(raw(store, name), [identity])
+
+
+def test_what_a_project_can_open_is_used_only_with_its_signature(store, tmp_path):
+    shared, folder = replace(store, project="shop"), tmp_path / "backup"
+    folder.mkdir()
+    (folder / "data").write_bytes(b"rows")
+    shared.put_folder("a", folder)
+    shared.get_folder("a", tmp_path / "copy")
+    assert (tmp_path / "copy/data").read_bytes() == b"rows"
+    with store.bucket.open(key := f"{store.prefix}/a.age") as response:
+        signature = {"signature": response.headers["x-amz-meta-signature"]}
+    # Other content under a valid header, as the holder of the project's key could make it.
+    store.put_bytes("a", b"other content")
+    for metadata in ({}, signature):
+        store.bucket.upload(key, io.BytesIO(raw(store, "a")), 0, metadata)
+        with pytest.raises(DecryptionError):
+            shared.get_folder("a", tmp_path / "refused")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["backup", "copy"]
+
+
+def test_a_file_that_changes_after_it_was_signed_is_not_stored(store):
+    with pytest.raises(ObjectStoreError, match="changed while"):
+        replace(store, project="shop").put_output("new/a", lambda out: out.write(os.urandom(9)))
+    assert not list(store.list_objects("new"))
+
+
+@pytest.mark.parametrize(
+    "endpoint", ["s3.example.com", "http://[", "http://a:b", "http://a/b", "https://id:hush@a"]
+)
+def test_a_mistyped_endpoint_is_refused_without_showing_keys(endpoint):
+    with pytest.raises(ObjectStoreError, match="endpoint") as raised:
+        Bucket.check_names(endpoint, "backups")
+    assert "hush" not in str(raised.value)
 
 
 @pytest.mark.parametrize("size", [10, 20 * 2**20])

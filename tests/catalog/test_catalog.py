@@ -126,6 +126,28 @@ def test_a_sharded_family_needs_no_change_to_the_form(pages):
     assert form.configuration.instances == 6
 
 
+def test_the_form_offers_the_plans_endpoints_for_a_bucket_of_ones_own(pages):
+    endpoint = "https://s3.example.com"
+    pages.put(
+        variant("own-store", backup={"allowedCustomEndpoints": [endpoint]}),
+        catalog.plane_manifest(status={"capabilities": ["customObjectStore"]}),
+    )
+    client = pages.client("tenant")
+
+    def open_form(plan="own-store", **typed):
+        return client.get("/p/acme-shop/create/", {"plan": plan, "step": 3, **typed})
+
+    assert "store_endpoint" not in open_form("postgresql-production").context["form"].fields
+    assert f"My own, at {endpoint}" in open_form().text
+    assert "backup" not in open_form().context["form"].new_service.spec.parameters
+    typed = {"store_endpoint": endpoint, "store_bucket": "shop", "store_secret": "keys"}
+    form = open_form(**typed).context["form"]
+    store = {"endpoint": endpoint, "bucket": "shop", "secretName": "keys"}
+    assert (form.errors, form.new_service.spec.parameters["backup"]) == ({}, {"store": store})
+    for name, value in (("store_endpoint", "https://other.example.com"), ("store_bucket", "")):
+        assert list(open_form(**typed | {name: value}).context["form"].errors) == [name]
+
+
 def test_fix_and_recreate_opens_at_the_fault_with_the_rest_filled_in(pages):
     parameters = {"database": "shop", "memory": "3Gi", "backup": {"retentionDays": 9}}
     refused = manifests.service("orders", storage={"size": "900Gi"}, parameters=parameters)

@@ -20,6 +20,10 @@ def run_set_store(stack, bucket, *options):
     return stack.run("backup-store", "set", *address, *options, **keys_of(bucket))
 
 
+def until_stored(tenant, backup):
+    tenant.until(backup, lambda now: now["status"].get("storeCopy", {}).get("phase") == "Stored")
+
+
 class StoreRelay(socketserver.ThreadingTCPServer):
     daemon_threads = True
 

@@ -93,8 +93,7 @@ def check_backup_stores(cluster: Cluster) -> Iterator[DoctorFinding]:
 def check_local_backup_stores(cluster: Cluster) -> Iterator[DoctorFinding]:
     for plane in _list_planes(cluster):
         if store := plane.status.backup_store:
-            is_working = store.address and not store.failing_own_stores
-            finding = failed if store.problem else passed if is_working else warned
+            finding = failed if store.problem else passed if store.is_working else warned
             yield finding(describe_store(store))
 
 

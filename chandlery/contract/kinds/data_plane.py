@@ -165,6 +165,10 @@ class BackupStoreStatus(Model):
     failing_own_stores: list[str] = []
     """Up to 20 services, as `project/name`, whose plan's or tenant's store has a problem."""
 
+    @property
+    def is_working(self) -> bool:
+        return bool(self.address) and not (self.problem or self.failing_own_stores)
+
 
 class CheckState(StrEnum):
     OK = "Ok"

@@ -1,6 +1,7 @@
 """What the reconcilers need from a data plane, and from each family's driver on it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, Protocol, TypeVar
@@ -438,8 +439,10 @@ class BackupCopies(Protocol):
     def start(self, on_change: Callable[[EngineId | None], None]) -> None:
         """Starts copying. `on_change` gets an engine with news, or None for the plane."""
 
-    def use_plane_store(self, cluster: Cluster, spec: BackupStoreSpec | None) -> BackupStoreStatus:
-        """Follows the plane's setting, and returns the store's state."""
+    def use_plane_store(
+        self, cluster: Cluster, spec: BackupStoreSpec | None, before: BackupStoreStatus | None
+    ) -> BackupStoreStatus:
+        """Follows the plane's setting, and returns the store's state. `before` is the last one."""
 
     def use_own_store(self, cluster: Cluster, engine: Engine) -> str | None:
         """Follows the engine's plan's or tenant's store, if any, and returns its problem."""
@@ -449,6 +452,14 @@ class BackupCopies(Protocol):
 
     def fetch(self, source: BackupSource) -> bool:
         """Starts or polls fetching what a restore lacks. `DriverError` if it cannot be had."""
+
+    def pruning_archive(
+        self, engine: EngineId, *, entirely: bool = False
+    ) -> AbstractContextManager[None]:
+        """Returns a context in which deleting the archive's files deletes their copies too.
+
+        With `entirely`, nothing needs the archive, so copies of files that were lost go as well.
+        """
 
 
 def ensure_backup_files(plane: "Plane", source: BackupSource) -> bool:

@@ -1,6 +1,7 @@
 """Updates each backup's recovery window, and prunes the archive to what the backups need."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 
 from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceOperation
@@ -13,6 +14,7 @@ from chandlery.controller.context import ControllerContext
 from chandlery.controller.engine_secret import get_engine_id, load_engine
 from chandlery.controller.planes.interface import (
     NO_RECOVERY_WINDOW,
+    BackupCleanup,
     BackupSource,
     Driver,
     DriverError,
@@ -66,7 +68,8 @@ def reconcile(context: ControllerContext, key: ObjectKey, service: ManagedServic
         ):
             running = owner.status.effective_configuration if owner else None
             needed = [BackupSource.from_backup(backup) for backup in usable]
-            driver.backup_cleanup.prune(engine, needed, running.data_id if running else None)
+            live_data_id = running.data_id if running else None
+            _prune(context, driver.backup_cleanup, engine, needed, live_data_id)
 
 
 def prune_for_deleted_service(context: ControllerContext, service: ManagedService) -> None:
@@ -78,7 +81,19 @@ def prune_for_deleted_service(context: ControllerContext, service: ManagedServic
         if backup.spec.service_uid == service.uid and backup.usable and not backup.deleting
     ]
     if cleanup := context.driver_for(service).backup_cleanup:
-        cleanup.prune(get_engine_id(service), needed, None)
+        _prune(context, cleanup, get_engine_id(service), needed, None)
+
+
+def _prune(
+    context: ControllerContext,
+    cleanup: BackupCleanup,
+    engine: EngineId,
+    needed: Sequence[BackupSource],
+    live_data_id: str | None,
+) -> None:
+    copies, is_unneeded = context.plane.backup_copies, not needed and live_data_id is None
+    with copies.pruning_archive(engine, entirely=is_unneeded) if copies else nullcontext():
+        cleanup.prune(engine, needed, live_data_id)
 
 
 def _update_recovery_windows(

@@ -1,6 +1,6 @@
 """Tells the plane's `BackupCopies` what to copy and where, and records how far it has come."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from chandlery.contract.kinds import (
     ManagedService,
@@ -9,7 +9,8 @@ from chandlery.contract.kinds import (
     ServiceDataPlane,
 )
 from chandlery.contract.kinds.backup import StoreCopy
-from chandlery.contract.kinds.data_plane import BackupStoreStatus
+from chandlery.contract.kinds.data_plane import BackupStoreStatus, CheckState, PlaneCheck
+from chandlery.contract.rules.backup_stores import describe_store
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.planes.interface import Engine, EngineId
@@ -30,8 +31,22 @@ def update_plane_store(
     context: ControllerContext, plane: ServiceDataPlane
 ) -> BackupStoreStatus | None:
     copies, spec = context.plane.backup_copies, plane.spec.local
-    store = spec.backup_store if spec else None
-    return copies.use_plane_store(context.store.cluster, store) if copies else None
+    store, before = spec.backup_store if spec else None, plane.status.backup_store
+    return copies.use_plane_store(context.store.cluster, store, before) if copies else None
+
+
+def check_store(_: ControllerContext, plane: ServiceDataPlane) -> Iterator[PlaneCheck]:
+    """Yields the store's check. Having no store is a warning only on a server that others use."""
+    store = plane.status.backup_store
+    if store and (store.address or store.failing_own_stores or plane.status.public_host):
+        state = CheckState.OK if store.is_working else CheckState.WARNING
+        yield PlaneCheck(
+            name="backup-store",
+            title="Backup store",
+            purpose="Keeps backups off this machine",
+            state=CheckState.CRITICAL if store.problem else state,
+            message=describe_store(store),
+        )
 
 
 def update_own_store(context: ControllerContext, engine: Engine) -> str | None:

@@ -1,6 +1,7 @@
 """Every scenario injects one fault. The runner checks the invariants afterwards."""
 
 from tests.chaos.scenarios import (
+    backup_store,
     backups,
     connections,
     crashes,
@@ -19,6 +20,7 @@ SCENARIOS = {
     "recreate": name_reuse.recreate,
     "backups-unwritable": backups.unwritable,
     "backups-full": backups.full,
+    **backup_store.SCENARIOS,
     "sequences": sequences.run_sequences,
     **crashes.SCENARIOS,
     **families.SCENARIOS,

@@ -15,6 +15,8 @@ FOLDER_MARKER = ".folder"
 _WAL_NAME = re.compile(r"[0-9A-F]{24}")
 _TEMPORARY_SUFFIXES = (".partial", ".tmp")
 _BASE_BACKUPS_FOLDER = "base"
+# Barman's files pass through these on their way to the archive.
+_TRANSIT_FOLDERS = ("incoming", "streaming", "errors")
 LARGE_FILE_BYTES = 2**25
 # A change that follows another closely may leave the time stamp as it was.
 _SETTLE_NANOSECONDS = 2 * 10**9
@@ -94,6 +96,8 @@ class ArchiveFiles:
         return files
 
     def _list(self, folder: str) -> dict[str, os.stat_result]:
+        if folder.rpartition("/")[2] in _TRANSIT_FOLDERS:
+            return {}
         with suppress(FileNotFoundError):
             entries = self._folder.list_folder(folder)
             return {leaf: info for leaf, info in entries.items() if not is_ignored(leaf)}

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 
 from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import KubeError
 from chandlery.adapters.s3 import Bucket, ObjectStoreError
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.kinds.backup import StoreCopy, StoreCopyPhase
@@ -28,11 +29,14 @@ from chandlery.controller.planes.local.stores.destination import Destination
 from chandlery.controller.planes.local.stores.engine_copier import EngineCopier
 from chandlery.controller.planes.local.stores.locations import StoreLocations
 from chandlery.controller.planes.local.stores.names import CopyNames, parse_engine_key
+from chandlery.controller.planes.local.stores.project_key import publish_project_key
 from chandlery.controller.planes.local.stores.restore_fetcher import RestoreFetcher
 
 _POLL_SECONDS = 2
 _SECRET_INTERVAL_SECONDS = 30
 _MAX_LISTED_SERVICES = 20
+_FIRST_RECONCILES_SECONDS = 15
+_CATCHING_UP_MESSAGE = "The backup store answers, but has not caught up yet."
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +67,8 @@ class LocalBackupCopies:
         self._engines: dict[EngineId, _EngineState] = {}
         self._destinations: dict[Bucket, Destination] = {}
         self._seen_archives: set[str] = set()
+        self._complete_at = 0.0
+        """When the reconcilers will have named every backup."""
 
     @cached_property
     def _locations(self) -> StoreLocations:
@@ -70,6 +76,7 @@ class LocalBackupCopies:
 
     def start(self, on_change: Callable[[EngineId | None], None]) -> None:
         self._on_change = on_change
+        self._complete_at = time.monotonic() + _FIRST_RECONCILES_SECONDS
         for engine in list_engines_with_deletions(self._home):
             self._get_state(engine)
         metrics.BACKUP_STORE_ARCHIVE_LAG.set_function(
@@ -77,8 +84,10 @@ class LocalBackupCopies:
         )
         threading.Thread(target=self._run, name="backup-copies", daemon=True).start()
 
-    def use_plane_store(self, cluster: Cluster, spec: BackupStoreSpec | None) -> BackupStoreStatus:
-        before, problem = self._locations.plane_bucket, None
+    def use_plane_store(
+        self, cluster: Cluster, spec: BackupStoreSpec | None, before: BackupStoreStatus | None
+    ) -> BackupStoreStatus:
+        last_bucket, problem = self._locations.plane_bucket, None
         try:
             bucket = backup_buckets.read_plane_bucket(cluster, spec) if spec else None
             self._locations.set_plane_bucket(bucket)
@@ -86,11 +95,11 @@ class LocalBackupCopies:
             problem = str(error)
         except OSError as error:
             problem = f"The backup store's settings could not be saved: {error.strerror}."
-        if self._locations.plane_bucket != before:
+        if self._locations.plane_bucket != last_bucket:
             self._wake.set()
             for engine in list(self._engines):
                 self._on_change(engine)
-        status = self._describe_plane_store(spec, problem)
+        status = self._describe_plane_store(spec, problem, before)
         metrics.BACKUP_STORE_CONFIGURED.set(spec is not None)
         metrics.BACKUP_STORE_FAILING.set(status.problem is not None)
         metrics.BACKUP_STORE_PENDING_BACKUPS.set(status.pending_backups)
@@ -114,6 +123,10 @@ class LocalBackupCopies:
                 if bucket and (before is None or before.address == bucket.address):
                     self._locations.set_own_bucket(engine.id, bucket)
                 state.secret_problem = None
+                try:
+                    publish_project_key(cluster, self._home, engine.id.namespace)
+                except KubeError as error:  # Such as a quota, which must not stop the service.
+                    state.secret_problem = f"The key to the backups' copies was not saved: {error}"
             state.secret_due_at = time.monotonic() + _SECRET_INTERVAL_SECONDS
         return state.problem
 
@@ -148,13 +161,14 @@ class LocalBackupCopies:
             self._request_deletion(engine, backups={name}, files=set())
 
     @contextmanager
-    def pruning_archive(self, engine: EngineId) -> Iterator[None]:
-        """Has the store delete those of the archive's files that the block deletes."""
+    def pruning_archive(self, engine: EngineId, *, entirely: bool = False) -> Iterator[None]:
         if self._locations.bucket_for(engine) is None:
             yield
             return
         files = ArchiveFiles(CopyNames(self._home, engine).local_archive)
-        before = files.scan().keys()
+        before = set(files.scan())
+        if entirely and (copier := self._get_state(engine).copier):
+            before.update(list(copier.stored_files))
         try:
             yield
         finally:
@@ -239,8 +253,9 @@ class LocalBackupCopies:
             state.copier = state.fetcher = None
         if bucket and state.copier is None:
             destination, on_change = self._get_destination(bucket), partial(self._report, engine)
+            store = self._locations.open_store(bucket, engine)
             state.copier = EngineCopier(
-                state.names, destination, state.records, state.deletions, on_change
+                state.names, destination, store, state.records, state.deletions, on_change
             )
             on_fetched = partial(self._on_fetched, engine)
             state.fetcher = RestoreFetcher(state.copier, state.deletions, on_fetched)
@@ -265,7 +280,7 @@ class LocalBackupCopies:
         return [copier for state in shared if (copier := state.copier)]
 
     def _describe_plane_store(
-        self, spec: BackupStoreSpec | None, problem: str | None
+        self, spec: BackupStoreSpec | None, problem: str | None, before: BackupStoreStatus | None
     ) -> BackupStoreStatus:
         failing = sorted(
             f"{engine.namespace}/{engine.name}"
@@ -280,6 +295,14 @@ class LocalBackupCopies:
         problems = [problem, destination.probe.problem if destination else None]
         status.address = f"{spec.endpoint.rstrip('/')}/{spec.bucket}"
         status.problem = next(filter(None, [*problems, *(each.problem for each in copiers)]), None)
+        if not status.problem and before and before.problem and before.address == status.address:
+            # Neither a restart nor one upload that got through ends a problem.
+            if not (destination and destination.probe.has_succeeded):
+                status.problem = before.problem
+            elif time.monotonic() < self._complete_at or not all(
+                each.is_caught_up for each in copiers
+            ):
+                status.problem = _CATCHING_UP_MESSAGE
         status.pending_backups = sum(len(each.pending_backups) for each in copiers)
         if status.problem:  # Otherwise it would change all the time, and mean little.
             status.pending_archive_bytes = sum(each.pending_archive_bytes for each in copiers)

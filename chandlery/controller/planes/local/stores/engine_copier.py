@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
+from chandlery.adapters.encrypted_store import EncryptedStore
 from chandlery.adapters.s3 import BucketObject
 from chandlery.adapters.untrusted_folder import UntrustedFolder
 from chandlery.contract.kinds.backup import StoreCopyPhase
@@ -36,12 +37,13 @@ class EngineCopier:
         self,
         names: CopyNames,
         destination: Destination,
+        store: EncryptedStore,
         records: Mapping[str, Json],
         deletions: PendingDeletions,
         on_change: Callable[[], None],
     ) -> None:
         """`records` has the backups to copy, by name. Its owner keeps it current."""
-        self.names, self.destination, self._store = names, destination, destination.store
+        self.names, self.destination, self.store = names, destination, store
         self._records, self._deletions, self._on_change = records, deletions, on_change
         self._small_files = ArchiveFiles(names.local_archive, skip_base_backups=True)
         self._archive_lock, self._listing_lock = threading.Lock(), threading.Lock()
@@ -75,6 +77,12 @@ class EngineCopier:
     @property
     def is_busy(self) -> bool:
         return self.archive_task.is_running or self.backups_task.is_running
+
+    @property
+    def is_caught_up(self) -> bool:
+        works = self.archive_task.has_succeeded and self.backups_task.has_succeeded
+        is_prompt = self.archive_lag_seconds < ARCHIVE_LATE_SECONDS / 4
+        return works and is_prompt and not self.pending_backups
 
     @property
     def is_store_empty(self) -> bool:
@@ -118,7 +126,7 @@ class EngineCopier:
             if self.is_listed and not again:
                 return
             known = set(self.stored_files)
-            listing = list_stored(self._store, self.names)
+            listing = list_stored(self.store, self.names)
             for name in known - listing.archive_files.keys():
                 self.stored_files.pop(name, None)
             for name, item in listing.archive_files.items():
@@ -147,9 +155,7 @@ class EngineCopier:
         wanted = dict(self._records).items()
         pending = {name: record for name, record in wanted if name not in self.stored_backups}
         self._note_missing(pending)
-        # Deleting first makes room in a full store, but must not leave it without any backup.
-        if len(pending) < len(wanted) or not pending:
-            self._delete()
+        self._delete()  # First, to make room in a full store.
         pending = {name: pending[name] for name in pending if name not in self._missing_backups}
         self._copy_bulk_files(include_recent=bool(pending))
         for name in reversed(pending):  # The newest is worth the most.
@@ -157,19 +163,16 @@ class EngineCopier:
                 with self.destination.bulk_slots:
                     self._check_may_write()
                     folder = self.names.local_backups / name
-                    self._store.put_folder(self.names.stored_backup(name), folder)
+                    self.store.put_folder(self.names.stored_backup(name), folder)
                 self._stored_folders.add(name)
             self._copy_small_files()
             self._check_may_write()
-            self._store.put_bytes(
-                self.names.stored_record(name), json.dumps(pending[name]).encode()
-            )
+            self.store.put_bytes(self.names.stored_record(name), json.dumps(pending[name]).encode())
             self.stored_backups.add(name)
             self._on_change()
         if not pending:
             self.archive_task.request()
-        if not self._missing_backups or self.stored_backups & self._records.keys():
-            self._delete()
+        self._delete()
 
     def _note_missing(self, pending: Mapping[str, Json]) -> None:
         missing = {name for name in pending if not (self.names.local_backups / name).is_dir()}
@@ -202,7 +205,7 @@ class EngineCopier:
         self._check_may_write()
         stored = self.names.stored_archive_file(name)
         if name.endswith(f"/{archive_files.FOLDER_MARKER}"):
-            self._store.put_bytes(stored, b"")
+            self.store.put_bytes(stored, b"")
             self.stored_files[name] = version
             return
         # A file that has gone was pruned since the scan.
@@ -210,16 +213,25 @@ class EngineCopier:
             suppress(FileNotFoundError),
             UntrustedFolder(self.names.local_archive).open(name) as file,
         ):
-            self._store.put_file(stored, file)
+            self.store.put_file(stored, file)
             self.stored_files[name] = version
 
+    def _awaits_only_backup(self) -> bool:
+        """Returns whether the engine has backups to keep, and the store has none of them."""
+        # The folders count too, because a controller that has just started has no records yet.
+        folders = (path.name for path in self.names.local_backups.glob("*/"))
+        kept = {*self._records, *(name for name in folders if not archive_files.is_ignored(name))}
+        return bool(kept) and not kept & self.stored_backups
+
     def _delete(self) -> None:
+        if not self._deletions or self._awaits_only_backup():
+            return
         if backups := self._deletions.backups:
             self._check_may_write()
             gone = [name for name in backups if not (self.names.local_backups / name).exists()]
             self.stored_backups.difference_update(gone)
-            self._store.delete(map(self.names.stored_record, gone))
-            self._store.delete(map(self.names.stored_backup, gone))
+            self.store.delete(map(self.names.stored_record, gone))
+            self.store.delete(map(self.names.stored_backup, gone))
             self._stored_folders.difference_update(gone)
             self._deletions.remove(backups=backups)
         if files := self._deletions.archive_files:
@@ -227,7 +239,7 @@ class EngineCopier:
                 gone = sorted(files - ArchiveFiles(self.names.local_archive).scan().keys())
             self._check_may_write()
             try:
-                self._store.delete(map(self.names.stored_archive_file, gone))
+                self.store.delete(map(self.names.stored_archive_file, gone))
             finally:
                 # If a file of the same name has appeared since, it is copied again.
                 for name in gone:

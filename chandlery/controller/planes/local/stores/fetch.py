@@ -81,7 +81,7 @@ def fetch_engine(home: Home, engine: EngineId, store: EncryptedStore | None = No
     if store is None or locations.has_own_store(engine):
         if (bucket := locations.bucket_for(engine)) is None:
             raise ObjectStoreError(f"{engine.namespace}/{engine.name} has no backup store.")
-        store = locations.open_store(bucket)
+        store = locations.open_store(bucket, engine)
     names, result = CopyNames(home, engine), FetchResult()
     listing, deleted = list_stored(store, names), PendingDeletions(home, engine)
     missing = list_missing(names, listing.archive_files.keys() - deleted.archive_files)

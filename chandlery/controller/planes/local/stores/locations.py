@@ -47,8 +47,10 @@ class StoreLocations:
         """Returns None if the engine has no store, or its own has never been found."""
         return self._buckets.get(engine.key, self.plane_bucket)
 
-    def open_store(self, bucket: Bucket) -> EncryptedStore:
-        return EncryptedStore(bucket, RecoveryKey.of_home(self._home))
+    def open_store(self, bucket: Bucket, engine: EngineId | None = None) -> EncryptedStore:
+        """Returns a bucket's store. An engine's project can read what is in the engine's own."""
+        project = engine.namespace if engine and self.has_own_store(engine) else None
+        return EncryptedStore(bucket, RecoveryKey.of_home(self._home), project)
 
     def set_plane_bucket(self, bucket: Bucket | None) -> None:
         self._save(_PLANE, bucket, keep=bucket is not None)

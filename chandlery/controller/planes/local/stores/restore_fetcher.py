@@ -57,7 +57,7 @@ class RestoreFetcher:
         return fetch.list_missing(self._copier.names, stored)
 
     def _run(self, backup: str, future: Future[None]) -> None:
-        store, names = self._copier.destination.store, self._copier.names
+        store, names = self._copier.store, self._copier.names
         try:
             with self._one_at_a_time:
                 try:

@@ -27,7 +27,7 @@ class RetriedTask:
         """The task also runs once in every interval."""
         self._name, self._work, self._interval_seconds = name, work, interval_seconds
         self._is_requested, self._due_at, self._failures = False, 0.0, 0
-        self.is_running = False
+        self.is_running = self.has_succeeded = False
         self.last_error: str | None = None
 
     @property
@@ -56,8 +56,9 @@ class RetriedTask:
             if (message := describe_error(error)) != self.last_error:
                 log.warning("%s failed, and is retried: %s", self._name, message)
             self.last_error, self._failures = message, self._failures + 1
+            self.has_succeeded = False
         else:
-            self.last_error, self._failures = None, 0
+            self.last_error, self._failures, self.has_succeeded = None, 0, True
         finally:
             pause = _RETRY_SECONDS if self._failures else self._interval_seconds
             self._due_at, self.is_running = time.monotonic() + pause, False

@@ -2,10 +2,12 @@
 
 import base64
 import ssl
+import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import urllib3
 
@@ -15,6 +17,7 @@ from chandlery.adapters.home import Home
 from chandlery.adapters.ports import LOOPBACK, persistent_port
 from chandlery.adapters.supervisor import Program, ProgramStage, long_flags
 from chandlery.adapters.tools import ETCD
+from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json
 
 
@@ -72,6 +75,39 @@ class Etcd:
 
     def is_healthy(self) -> bool:
         return self.request("GET", "/health") is not None
+
+    def summarise(self, folder: str) -> tuple[int, int]:
+        """Returns the number of keys below `folder/`, and the last revision that changed one."""
+        answer = self.request("POST", "/v3/kv/range", build_key_range(folder) | {"keys_only": True})
+        if answer is None:
+            raise ChandleryError(f"{self.name} does not answer.")
+        keys = answer.get("kvs", [])
+        return len(keys), max((int(key["mod_revision"]) for key in keys), default=0)
+
+    def save_snapshot(self, file: Path) -> None:
+        self._run_client("take a snapshot", "snapshot", "save", file, *self._client_flags())
+
+    def restore_snapshot(self, file: Path) -> None:
+        """Creates the data folder from a snapshot, whose checksum is verified."""
+        flags = {
+            "name": self.name,
+            "data-dir": self.home.traversable_folder(self.name) / "data",
+            "initial-advertise-peer-urls": self._peer_url,
+            "initial-cluster": f"{self.name}={self._peer_url}",
+        }
+        self._run_client("restore its snapshot", "snapshot", "restore", file, *long_flags(flags))
+
+    def _client_flags(self) -> list[str]:
+        keys = self.client_key_files()
+        files = {"cacert": keys.ca, "cert": keys.certificate, "key": keys.key}
+        return list(long_flags({"endpoints": f"https://{self.address}", **files}))
+
+    def _run_client(self, action: str, *arguments: str | Path) -> None:
+        command = [ETCD.program("etcdctl"), "--command-timeout=10m", *arguments]
+        result = subprocess.run(command, env={}, capture_output=True, text=True, check=False)
+        if result.returncode:
+            cause = result.stderr.strip().rpartition("\n")[2].removeprefix("Error: ")
+            raise ChandleryError(f"{self.name} could not {action}: {cause}")
 
     def request(
         self, method: str, path: str, body: Json | None = None, token: str = ""

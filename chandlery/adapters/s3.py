@@ -114,6 +114,10 @@ class Bucket:
                 if item.object_name and item.last_modified:
                     yield BucketObject(item.object_name, item.size or 0, item.last_modified)
 
+    def is_empty(self) -> bool:
+        with self._translate_errors() as client:
+            return next(iter(client.list_objects(self.name)), None) is None
+
     def read(self, key: str) -> bytes | None:
         """Returns at most the first MiB of an object, or None if it does not exist."""
         try:

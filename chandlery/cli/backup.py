@@ -15,7 +15,7 @@ from chandlery.cli.failures import exit_on_error
 def backup(
     file: Annotated[Path, typer.Argument(help="A new file, such as chandlery.tar.gz.")],
 ) -> None:
-    """Write all of the stopped installation in CHANDLERY_HOME to one file."""
+    """Write all of the installation in CHANDLERY_HOME to one file, running or stopped."""
     from chandlery.adapters.home import Home
     from chandlery.stack.backup.create import back_up_home
 

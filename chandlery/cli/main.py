@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from chandlery.cli import backup, backup_store, lifecycle, systemd
+from chandlery.cli import backup, backup_store, lifecycle, recover, systemd
 from chandlery.cli.catalog import commands as catalog
 from chandlery.cli.client import commands as client
 from chandlery.cli.failures import exit_on_error
@@ -112,6 +112,8 @@ for command in (lifecycle.restart, lifecycle.down, lifecycle.upgrade, lifecycle.
     app.command(rich_help_panel=_INSTALLATION_PANEL)(command)
 app.command(rich_help_panel=_INSTALLATION_PANEL)(backup.backup)
 app.command(rich_help_panel=_INSTALLATION_PANEL)(backup.restore)
+app.command(rich_help_panel=_INSTALLATION_PANEL)(recover.recover)
+app.command(rich_help_panel=_INSTALLATION_PANEL)(recover.rebuild)
 
 
 @app.command(rich_help_panel=_INSTALLATION_PANEL)

@@ -71,6 +71,7 @@ class Annotation(StrEnum):
     SYNC = f"{INTERNAL_GROUP}/sync"
     CONFIRM_REMOVALS = f"{INTERNAL_GROUP}/confirm-removals"
     TEMPLATE_UID = f"{INTERNAL_GROUP}/template-uid"
+    TEMPORARY = f"{INTERNAL_GROUP}/temporary"
     HOLDS_RETAINED = f"{INTERNAL_GROUP}/holds-retained"
 
 

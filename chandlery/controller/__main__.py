@@ -13,6 +13,7 @@ from chandlery.controller.decision_log import LoggingCluster
 from chandlery.controller.families.registry import build_local_plane
 from chandlery.controller.manager import Controller
 from chandlery.controller.metrics_recorder import MetricsRecorder
+from chandlery.controller.planes.recovery_log import RecoveryLog
 
 
 def main(kubeconfig: str, plane_name: str) -> None:
@@ -23,7 +24,11 @@ def main(kubeconfig: str, plane_name: str) -> None:
     monitoring.serve_in_stack(home, "controller")
     recorder = MetricsRecorder(home.private_folder("metrics") / "metrics.sqlite3")
     controller = Controller(
-        cluster, build_local_plane(plane_name, home), recorder, TelemetryEndpoint.for_home(home)
+        cluster,
+        build_local_plane(plane_name, home),
+        recorder,
+        TelemetryEndpoint.for_home(home),
+        RecoveryLog(home),
     )
     # A home runs one controller at a time, so its successor may take the Lease at once.
     try:

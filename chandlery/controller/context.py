@@ -16,6 +16,7 @@ from chandlery.controller.cache import ObjectKey
 from chandlery.controller.call_results import ParsedBrokerCatalog, SyncResult
 from chandlery.controller.metrics_recorder import MetricsRecorder
 from chandlery.controller.planes.interface import Driver, Plane
+from chandlery.controller.planes.recovery_log import RecoveryLog
 from chandlery.controller.store import ResourceStore
 from chandlery.controller.tenant_tracker import TenantTracker
 
@@ -58,6 +59,8 @@ class ControllerContext:
     started_at: datetime = field(default_factory=utc_now)
     # Held from counting reservations until a new one is saved, so two cannot share a slot.
     placement_lock: threading.RLock = field(default_factory=threading.RLock)
+    recovery: RecoveryLog | None = None
+    """None unless the plane's engines are in a home."""
 
     def heartbeat(self, last: datetime | None, interval: timedelta) -> datetime:
         """Returns `last`, or the time now if it is stale or an earlier controller wrote it."""

@@ -26,6 +26,7 @@ from chandlery.controller.metrics_recorder import MetricsRecorder
 from chandlery.controller.operations import reconciler as operations
 from chandlery.controller.placement_state import PlacementState, get_placement_state
 from chandlery.controller.planes.interface import Plane
+from chandlery.controller.planes.recovery_log import RecoveryLog
 from chandlery.controller.reconcilers import (
     backup,
     backup_copies,
@@ -37,6 +38,7 @@ from chandlery.controller.reconcilers import (
     offering,
     projection,
     provisioned_service,
+    rebuild,
     service,
     telemetry,
     user,
@@ -100,6 +102,7 @@ RECONCILERS: dict[ApiType, tuple[Reconciler, ...]] = {
     TenantRegistry.API: (Reconciler("registry", tenant_registry.reconcile),),
     Tenant.API: (Reconciler("tenant", tenant.reconcile),),
 }
+_WHILE_REBUILDING = (Reconciler("rebuild", rebuild.reconcile),)
 _SELECTORS = {NAMESPACE: offering.PROJECT_SELECTOR} | dict.fromkeys(
     projection.WORKLOAD_TYPES, projection.BINDABLE_SELECTOR
 )
@@ -145,7 +148,12 @@ def choose_pool(store: ResourceStore, work: WorkItem) -> WorkerPool:
 
 class Controller:
     def __init__(
-        self, cluster: Cluster, plane: Plane, recorder: MetricsRecorder, endpoint: TelemetryEndpoint
+        self,
+        cluster: Cluster,
+        plane: Plane,
+        recorder: MetricsRecorder,
+        endpoint: TelemetryEndpoint,
+        recovery: RecoveryLog | None = None,
     ) -> None:
         caches: dict[ApiType, ObjectCache] = {}
         store, placement_lock = ResourceStore(cluster, caches), threading.RLock()
@@ -163,6 +171,7 @@ class Controller:
             triggers.on_change,
             triggers.enqueue,
             placement_lock=placement_lock,
+            recovery=recovery,
         )
         self._telemetry_endpoint = endpoint
 
@@ -175,6 +184,7 @@ class Controller:
             threading.Thread(target=watch, name=api.plural, daemon=True).start()
         for cache in store.caches.values():
             cache.synced.wait()
+        rebuild.plan(self._context)
         start_telemetry_server(self._context, self._telemetry_endpoint)
         backup_copies.start(self._context)
         for pool in Counter(_WORKERS_PER_POOL).elements():
@@ -221,7 +231,8 @@ class Controller:
     def _reconcile(self, api: ApiType, key: ObjectKey) -> tuple[float | None, bool]:
         """Runs every reconciler, even after one fails. Returns the delay, and whether any did."""
         delays, failed = [], False
-        for name, reconcile in RECONCILERS[api]:
+        rebuilding = api == ManagedService.API and rebuild.is_running(self._context, key)
+        for name, reconcile in _WHILE_REBUILDING if rebuilding else RECONCILERS[api]:
             errors = metrics.RECONCILE_ERRORS.labels(name)
             decision_log.current_reconciler.set(name)
             try:

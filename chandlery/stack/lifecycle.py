@@ -21,6 +21,7 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.stack import daemon, preflight, settings_file
 from chandlery.stack.backup import upgrades
 from chandlery.stack.progress import print_progress
+from chandlery.stack.recovery.report import check_can_start
 from chandlery.stack.systemd import engines, systemctl, units
 from chandlery.stack.up_process import UNIT_VARIABLE, Signals, SystemdNotifier, UpRecord
 
@@ -59,6 +60,7 @@ def run(serve: Callable[[Run], None]) -> None:
     unit, notifier = os.environ.pop(UNIT_VARIABLE, ""), SystemdNotifier()
     preflight.check_folders(home)
     with preflight.lock_home(home):
+        check_can_start(home)
         adopts = daemon.can_adopt(home)
         _check_manager(home, unit, adopts=adopts)
         current = Run(home, adopts, UpRecord.for_this_process(unit), signals, notifier)

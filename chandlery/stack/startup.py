@@ -20,6 +20,9 @@ from chandlery.contract.kinds import ServiceDataPlane
 from chandlery.stack import application, control_plane, daemon, install, renewal
 from chandlery.stack.https_proxy import HttpsProxy
 from chandlery.stack.progress import print_progress
+from chandlery.stack.recovery.recover import update_store_setting
+from chandlery.stack.recovery.report import Reporter
+from chandlery.stack.recovery.uploader import StateUploader
 
 _ENGINE_TIMEOUT_SECONDS = 60
 _TOKEN_RENEWAL_SECONDS = 20 * 60
@@ -37,6 +40,7 @@ def start_programs(
     if not external:
         embedded.start()
     admin = external or embedded.connect()
+    update_store_setting(home, admin, plane)
     watchers = (application.controller_program(home, plane), application.mirror_program())
     # Where their accounts exist from an earlier start, they load while the rest is renewed.
     with suppress(NotFoundError):
@@ -125,11 +129,15 @@ def run_until(
     proxy: HttpsProxy | None,
 ) -> None:
     renewer = renewal.CertificateRenewer(home, proxy)
+    reporter = Reporter(home)
+    StateUploader(home).start()
     for second in count(1):
         if done():
             return
         time.sleep(1)
         stack.check_alive()
+        with suppress(OSError):
+            reporter.check()
         if second % renewal.INTERVAL_SECONDS == 0:
             renewer.check()
         if second % _TOKEN_RENEWAL_SECONDS == 0:

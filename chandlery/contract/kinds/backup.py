@@ -15,6 +15,7 @@ from chandlery.contract.meta import (
     Resource,
     build_api_type,
 )
+from chandlery.contract.names import Annotation
 
 
 class BackupOrigin(StrEnum):
@@ -136,6 +137,11 @@ class ServiceBackup(Resource):
     @property
     def finished(self) -> bool:
         return self.status.backup.phase in (BackupPhase.COMPLETED, BackupPhase.FAILED)
+
+    @property
+    def temporary(self) -> bool:
+        """Whether it was taken only for `chandlery backup`, and is deleted afterwards."""
+        return Annotation.TEMPORARY in self.metadata.annotations
 
     @property
     def usable(self) -> bool:

@@ -27,7 +27,9 @@ _RESTORE_TYPES = (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
 
 
 def is_in_use(context: ControllerContext, key: ObjectKey) -> bool:
-    """Returns whether a restore or drill is running, during which nothing may be pruned."""
+    """Returns whether a restore, drill or copy is running, during which nothing may be pruned."""
+    if context.recovery and context.recovery.are_backups_held():
+        return True
     service = context.store.get_service(key)
     drill = service.status.last_drill if service and not service.deleting else None
     operations = context.store.list_by_key(ServiceOperation, key)

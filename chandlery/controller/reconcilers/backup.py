@@ -15,17 +15,24 @@ from chandlery.contract.rules.first_backup import first_backup_due
 from chandlery.contract.rules.pressure import is_at_connection_limit
 from chandlery.contract.rules.schedules import last_due
 from chandlery.controller.cache import ObjectKey
-from chandlery.controller.context import REQUEUE_SLOW, REQUEUE_SOON, ControllerContext
+from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SLOW, REQUEUE_SOON, ControllerContext
 from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.planes.interface import DriverError, EngineId, MetricReading
-from chandlery.controller.reconcilers import archive, backup_copies
+from chandlery.controller.planes.recovery_log import Stage
+from chandlery.controller.reconcilers import archive, backup_copies, base_backup, retained_engines
 
 
 def request_backup(
     context: ControllerContext, service: ManagedService, name: str, origin: BackupOrigin
 ) -> None:
     """Creates a ServiceBackup. Callers derive `name` from the cause, which makes it idempotent."""
-    record = ServiceBackup(
+    context.store.create_if_missing(build_backup(service, name, origin, context.plane.name))
+
+
+def build_backup(
+    service: ManagedService, name: str, origin: BackupOrigin, plane: str
+) -> ServiceBackup:
+    return ServiceBackup(
         metadata=Metadata(
             name=name,
             namespace=service.namespace,
@@ -38,10 +45,9 @@ def request_backup(
             origin=origin,
             backup_name=name,
             plan_name=service.spec.plan_ref.name,
-            data_plane=context.plane.name,
+            data_plane=plane,
         ),
     )
-    context.store.create_if_missing(record)
 
 
 def cancel_unfinished_backups(context: ControllerContext, key: ObjectKey, message: str) -> bool:
@@ -81,6 +87,12 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     backup_copies.update_backups(context, backups)
     for backup in backups:
         source = service if service and service.uid == backup.spec.service_uid else None
+        if backup.temporary:
+            source = source or retained_engines.list_engines(context, key).get(
+                backup.spec.service_uid
+            )
+            delay = min(delay or REQUEUE_IDLE, REQUEUE_IDLE)
+            _delete_when_unneeded(context, backup)
         if backup.deleting:
             delay = REQUEUE_SOON
             archive.reconcile(context, key, service)
@@ -101,6 +113,15 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     return delay
 
 
+def _delete_when_unneeded(context: ControllerContext, backup: ServiceBackup) -> None:
+    """Deletes a temporary backup, unless it is being copied or a failed rebuild may try again."""
+    log = context.recovery
+    rebuild = log.get_rebuild(EngineId.from_backup(backup)) if log else None
+    needed = log and (log.are_backups_held() or (rebuild and rebuild.stage is Stage.FAILED))
+    if not (needed or backup.deleting):
+        context.store.delete_if_exists(backup.API, backup.name, backup.namespace, backup.uid)
+
+
 def _request_due_backups(
     context: ControllerContext, service: ManagedService, key: ObjectKey
 ) -> None:
@@ -114,6 +135,9 @@ def _request_due_backups(
         if all(backup.name != name for backup in backups):
             request_backup(context, service, name, BackupOrigin.OTHER)
             return
+    if base := base_backup.name_if_due(context, service, backups):
+        request_backup(context, service, base, BackupOrigin.SCHEDULED)
+        return
     wants_first = policy.schedule and is_first_backup_enabled()
     first = first_backup_due(service, backups) if wants_first else None
     ready = service.status.phase is ServicePhase.READY or is_at_connection_limit(service)
@@ -149,9 +173,10 @@ def _advance(
     if definition and utc_now() > backup.created_at + timedelta(minutes=minutes):
         _mark_failed(context, backup, f"The backup did not finish within {minutes} minutes.")
         return
-    if not service.deleting and not service.status.is_true(ServiceCondition.CONNECTIVITY_READY):
+    observed = not (service.deleting or service.retained)
+    if observed and not service.status.is_true(ServiceCondition.CONNECTIVITY_READY):
         return
-    if service.deleting and backup.spec.origin is not BackupOrigin.FINAL:
+    if service.deleting and not (backup.spec.origin is BackupOrigin.FINAL or backup.temporary):
         _mark_failed(context, backup, "The service was deleted first.")
         return
     state.phase, state.started_at = BackupPhase.RUNNING, state.started_at or utc_now()

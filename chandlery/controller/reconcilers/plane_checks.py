@@ -6,13 +6,14 @@ from chandlery.contract.kinds import ServiceDataPlane
 from chandlery.contract.kinds.data_plane import PlaneCheck
 from chandlery.contract.meta import utc_now
 from chandlery.controller.context import ControllerContext
-from chandlery.controller.reconcilers import backup_copies, disks
+from chandlery.controller.reconcilers import backup_copies, disks, recovery_checks
 
 CheckSource = Callable[[ControllerContext, ServiceDataPlane], Iterable[PlaneCheck]]
 # Each runs every ten seconds, and must not block. The plane still has the last checks.
 _SOURCES: tuple[CheckSource, ...] = (
     disks.check_disks,
     backup_copies.check_store,
+    recovery_checks.check_recovery,
     # One line for each source.
 )
 

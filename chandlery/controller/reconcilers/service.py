@@ -26,6 +26,7 @@ from chandlery.controller.reconcilers import (
     memory_kills,
     ownership,
     pins,
+    rebuild,
     restore,
     rotation,
     spec_changes,
@@ -68,6 +69,7 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
     key = ObjectKey.for_object(service)
     unfinished = [op for op in context.store.list_by_key(ServiceOperation, key) if not op.finished]
     try:
+        rebuild.check_not_lost(context, service)
         secret = get_or_create_secret(context, service)
         ownership.check_drift(context, service, secret)
         driver, engine = context.driver_for(service), load_engine(context, service, secret)

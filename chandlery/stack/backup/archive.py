@@ -41,6 +41,8 @@ class HomeArchiveEntry:
     source: Path
     stat: os.stat_result
     link_target: str = ""
+    is_live: bool = False
+    """Whether a running program may replace or remove it before it is read."""
 
 
 class _Digest:
@@ -81,12 +83,30 @@ def write(file: IO[bytes], header: HomeArchiveHeader, entries: Iterable[HomeArch
 
         add(*_metadata_member(HEADER_NAME, json.dumps(asdict(header)).encode()))
         for entry in entries:
-            if (member := _entry_member(entry)).isfile():
-                with entry.source.open("rb") as content:
-                    add(member, content)
-            else:
+            if not (member := _entry_member(entry)).isfile():
                 add(member)
+            elif content := _open_entry(entry):
+                with content:
+                    if entry.is_live:
+                        member.size = os.fstat(content.fileno()).st_size
+                    add(member, content)
         add(*_metadata_member(DIGEST_NAME, digest.line))
+
+
+def _open_entry(entry: HomeArchiveEntry) -> IO[bytes] | None:
+    """Opens an entry's file. Returns None if it is live and has gone."""
+    try:
+        # Without O_NONBLOCK, a pipe that an engine put in the file's place would block for ever.
+        file = os.fdopen(os.open(entry.source, os.O_RDONLY | os.O_NONBLOCK), "rb")
+    except FileNotFoundError:
+        if entry.is_live:
+            return None
+        raise
+    info = os.fstat(file.fileno())
+    if info.st_uid != entry.stat.st_uid or not stat.S_ISREG(info.st_mode):
+        file.close()
+        raise ChandleryError(f"{entry.source} was replaced meanwhile. Try again.")
+    return file
 
 
 def _metadata_member(name: str, content: bytes) -> tuple[tarfile.TarInfo, IO[bytes]]:

@@ -31,32 +31,43 @@ _EXCLUDED_PATTERNS = (
 
 
 def list_entries(
-    root: Path, wanted: Callable[[Path], bool] | None = None
+    root: Path,
+    wanted: Callable[[Path], bool] | None = None,
+    skip: Callable[[Path], bool] = lambda _: False,
 ) -> list[HomeArchiveEntry]:
     """Lists the entries to back up, with each folder before its contents.
 
-    `wanted` chooses among the files and folders at the top.
+    `wanted` chooses among the files and folders at the top, and `skip` leaves out any.
     """
-    return list(_walk(root, PurePosixPath("/"), tools_folder(), wanted))
+    tools = tools_folder()
+    return list(_walk(root, PurePosixPath("/"), lambda path: path == tools or skip(path), wanted))
 
 
 def _walk(
-    root: Path, folder: PurePosixPath, tools: Path, wanted: Callable[[Path], bool] | None = None
+    root: Path,
+    folder: PurePosixPath,
+    skip: Callable[[Path], bool],
+    wanted: Callable[[Path], bool] | None = None,
 ) -> Iterator[HomeArchiveEntry]:
     for source in sorted(filter(wanted, (root / folder.relative_to("/")).iterdir())):
         path = folder / source.name
-        if source == tools or any(path.match(f"/{pattern}") for pattern in _EXCLUDED_PATTERNS):
+        if skip(source) or any(path.match(f"/{pattern}") for pattern in _EXCLUDED_PATTERNS):
             continue
         name = str(path).removeprefix("/")
         # Only the home's owner can make a link at the top, such as `backups` to another disk.
-        info = source.stat(follow_symlinks="/" not in name)
+        try:
+            info = source.stat(follow_symlinks="/" not in name)
+        except FileNotFoundError:
+            if source.is_symlink():
+                raise
+            continue  # A running program has removed it.
         if stat.S_ISLNK(info.st_mode):
             yield HomeArchiveEntry(name, source, info, _relative_link_target(root, source))
         elif stat.S_ISREG(info.st_mode):
             yield HomeArchiveEntry(name, source, info)
         elif stat.S_ISDIR(info.st_mode):
             yield HomeArchiveEntry(name, source, info)
-            yield from _walk(root, path, tools)
+            yield from _walk(root, path, skip)
 
 
 def _relative_link_target(root: Path, link: Path) -> str:

@@ -1,8 +1,9 @@
-"""`chandlery backup`: writes a stopped home to one file, which appears only when complete."""
+"""`chandlery backup`: writes a home to one file, which appears only when complete."""
 
 import os
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from chandlery.adapters.home import Home
@@ -12,21 +13,29 @@ from chandlery.stack import daemon, preflight
 from chandlery.stack.backup import archive
 from chandlery.stack.backup.contents import list_entries
 
+_GROWTH_BYTES = 2**26  # What files may grow by between being listed and being read.
+
 
 def back_up_home(home: Home, file: Path) -> list[str]:
     """Backs the home up to `file`. Returns the lines to print."""
     if not home.exists:
         raise ChandleryError(f"There is no installation in {home.root}. Set CHANDLERY_HOME.")
     _check_destination(home, file)
-    with preflight.lock_home(home, "Stop it first: files in use cannot be backed up safely."):
-        if daemon.is_running(home):
-            raise ChandleryError(
-                f"The `chandlery up` of {home.root} has ended, but its stack runs on."
-                " Stop that with `chandlery down`."
-            )
-        with home.locked_state() as state:
-            version, embedded = state["format"], state.get("cluster", "embedded") == "embedded"
-        write_archive(home, version, file, lambda: list_entries(home.root))
+    with home.locked_state() as state:
+        version, embedded = state["format"], state.get("cluster", "embedded") == "embedded"
+    problems = []
+    if daemon.is_running(home):
+        from chandlery.stack.backup import online  # Large, and `up` imports this module.
+
+        problems = online.back_up(home, partial(write_archive, home, version, file))
+    else:
+        with preflight.lock_home(home, "Wait until it is ready, and try again."):
+            write_archive(home, version, file, lambda: list_entries(home.root))
+    if problems:
+        raise ChandleryError(
+            f"Wrote {file}, but for these services it holds only earlier backups, if any:\n"
+            + "\n".join(problems)
+        )
     lines = [
         f"Wrote {file} ({format_bytes(file.stat().st_size)}).",
         "The file holds every password and key, unencrypted. Keep it private.",
@@ -56,6 +65,7 @@ def write_archive(
     """Writes the listed files to an archive. Fails if one of them changes meanwhile."""
     entries = list_files()
     size = sum(entry.stat.st_size for entry in entries)
+    size += _GROWTH_BYTES * any(entry.is_live for entry in entries)
     # Made with mode 0600.
     descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".chandlery-backup-")
     try:
@@ -77,4 +87,8 @@ def write_archive(
 
 
 def _fingerprints(entries: list[archive.HomeArchiveEntry]) -> set[tuple[str, int, int]]:
-    return {(entry.name, entry.stat.st_size, entry.stat.st_mtime_ns) for entry in entries}
+    return {
+        (entry.name, entry.stat.st_size, entry.stat.st_mtime_ns)
+        for entry in entries
+        if not entry.is_live
+    }

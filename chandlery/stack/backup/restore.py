@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from chandlery.adapters.files import make_folder
@@ -12,16 +13,36 @@ from chandlery.adapters.ports import is_port_free, persistent_ports
 from chandlery.adapters.tools import ensure_installed, tools_folder
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.quantities import format_bytes
+from chandlery.controller.planes.recovery_log import Recovery, RecoveryLog
 from chandlery.stack import daemon, preflight
-from chandlery.stack.backup import archive, paths, programs, upgrades
+from chandlery.stack.backup import archive, paths, programs, state, upgrades
 
 
 def restore_home(home: Home, file: Path) -> list[str]:
     """Restores the home from `file`. Returns the lines to print."""
+    check_new_home(home)
+    notes = unpack_home(home, file, _ask_for_rebuilds)
+    return [f"Restored {home.root}. Start it with `chandlery up`.", *notes]
+
+
+def check_new_home(home: Home) -> None:
     preflight.check_paths(home)
     _check_destination(home.root)
     if tools_folder().is_relative_to(home.root):
         raise ChandleryError("For a restore, set CHANDLERY_TOOLS to a folder outside the home.")
+
+
+def _ask_for_rebuilds(staged: Home, manifest: state.Manifest) -> None:
+    RecoveryLog(staged).save(Recovery(manifest.time, from_store=False, fetched=True))
+
+
+def unpack_home(
+    home: Home, file: Path, begin_recovery: Callable[[Home, state.Manifest], None]
+) -> list[str]:
+    """Puts the home in place, whole or not at all. Returns what would keep it from starting.
+
+    `begin_recovery` is called if the file was written while the home was running.
+    """
     with archive.open_archive(file) as reader:
         parent = make_folder(home.root.parent, 0o711)
         _check_free_space(parent, reader.header.size_bytes)
@@ -35,12 +56,15 @@ def restore_home(home: Home, file: Path) -> list[str]:
                     f"{file} was taken before an upgrade, and holds no database's data."
                     " Use it with `chandlery rollback`."
                 )
+            if manifest := state.Manifest.load(staged):
+                state.install(staged, manifest)
+                begin_recovery(staged, manifest)
             notes = _relocate(staged, reader.header.home, home)
             _sync_to_disk(staged.root)
             _check_destination(home.root)
             # Fails, rather than replace a folder that has been filled since.
             staged.root.rename(home.root)
-    return [f"Restored {home.root}. Start it with `chandlery up`.", *notes]
+    return notes
 
 
 def _check_destination(root: Path) -> None:

@@ -5,6 +5,7 @@ from tests.chaos.scenarios import (
     backups,
     connections,
     crashes,
+    disasters,
     families,
     kills,
     name_reuse,
@@ -25,4 +26,5 @@ SCENARIOS = {
     **crashes.SCENARIOS,
     **families.SCENARIOS,
     **connections.SCENARIOS,
+    **disasters.SCENARIOS,
 }

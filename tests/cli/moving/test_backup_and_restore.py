@@ -238,16 +238,16 @@ def test_no_backup_of_a_link_that_leaves_the_home(old, file, folder):
     assert "outside the home, which a backup would lack" in expect_refusal("backup", old, file)
 
 
-def test_no_backup_of_a_running_stack(old, file):
+def test_no_backup_of_a_stack_that_is_about_to_start(old, file):
     with lock_home(Home(old)):
-        assert "Stop it first" in expect_refusal("backup", old, file)
+        assert "Wait until it is ready" in expect_refusal("backup", old, file)
 
 
-def test_no_backup_of_a_stack_that_outlived_its_up(old, file):
+def test_no_backup_of_databases_that_run_without_the_controller(old, file):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as survivor:
         with Home(old).locked_state() as state:
             state["supervisor.session"] = [survivor.pid, psutil.Process(survivor.pid).create_time()]
-        assert "its stack runs on" in expect_refusal("backup", old, file)
+        assert "controller does not" in expect_refusal("backup", old, file)
 
 
 def test_no_backup_of_files_that_change_meanwhile(old, file, monkeypatch):

@@ -103,7 +103,6 @@ def test_everything_works_in_the_new_home(browser):
         browser.close_pages()
 
         file = folder / "all.tar.gz"
-        assert "already running" in old.run("backup", file).stderr
         assert old.stop() == 0
         history, before = old.query(HISTORY), stat_engine_files(old.home)
         assert (result := old.run("backup", file)).returncode == 0, result.stderr

@@ -41,7 +41,7 @@ _SETTINGS = {
     "timezone": (_TIME_ZONE_FORMAT, "Default UTC."),
     "archive_timeout": (
         _DURATION_FORMAT,
-        "The longest wait until a commit is archived. Default 60s.",
+        "The longest wait until a commit is archived. Default 30s, or 60s on Kubernetes.",
     ),
     "shared_buffers": (_MEMORY_FORMAT, "Default: a quarter of memory; at most half."),
     "huge_pages": (_ON_OFF_TRY_FORMAT, "Default try."),

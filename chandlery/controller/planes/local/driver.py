@@ -146,7 +146,7 @@ class ServerDriver(Driver):
     def _install_data(self, layout: EngineLayout) -> bool:
         engine, restored = layout.engine, layout.engine.configuration.data_id
         incoming = layout.root / _INCOMING_JOB / (restored or "empty")
-        if engine.provisioned or (restored and not incoming.is_dir()):
+        if not incoming.is_dir() if restored else engine.provisioned:
             raise DriverError("The engine's files are missing from its data plane.")
         if (restored or not incoming.parent.exists()) and (
             refused := self._server.settings_problem(layout)

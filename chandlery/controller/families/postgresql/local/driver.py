@@ -96,6 +96,10 @@ class PostgresqlLocalDriver(Driver):
                 pending_message=shutdown.stop_one_step(layout),
             )
         if data_replacement.is_pending(layout):
+            # In a recovered home, no other engine may have started it yet.
+            self._plane.supervisor.run(replace(self._etcd.program(), persistent=True))
+            if engine.provisioned and not self._etcd.is_healthy():
+                return Observation(pending_message="Starting the engine's coordinator.")
             return Observation(pending_message=data_replacement.swap_in(layout, self._etcd))
         if not layout.existing_members() and (problem := tuning.check_settings(layout)):
             raise DriverError(problem)
@@ -192,7 +196,7 @@ class PostgresqlLocalDriver(Driver):
         if not self._plane.stop_engine(engine):
             return False
         folder = self._plane.engine_folder(engine)
-        if folder.exists() and not self._etcd.remove(folder.name):
+        if any(folder.glob("member-*")) and not self._etcd.remove(folder.name):
             raise DriverError("The engine's coordinator does not answer.")
         self._plane.erase_engine(engine)
         self._maintenance.pop(engine, None)

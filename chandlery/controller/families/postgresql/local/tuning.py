@@ -18,12 +18,17 @@ from chandlery.controller.planes.local.plane import remove_tree
 # starts (and uses it only on Windows), and the second at each reload.
 STARTUP_FINGERPRINT_SETTING = "event_source"
 RELOAD_FINGERPRINT_SETTING = sizing.FINGERPRINT_SETTING
+# Leaves as long again to reach the backup store, so that a lost server loses at most a minute.
+_ARCHIVE_TIMEOUT = "30s"
 _BLOCK_BYTES = 8192
 _TRIAL_TIMEOUT_SECONDS = 20
 
 
 def build_parameters(engine: Engine) -> dict[str, str]:
     values = sizing.effective_settings(engine.configuration)
+    values["archive_timeout"] = engine.configuration.settings.get(
+        "archive_timeout", _ARCHIVE_TIMEOUT
+    )
     at_start = {key: value for key, value in values.items() if key in RESTART_SETTINGS}
     fingerprints = {STARTUP_FINGERPRINT_SETTING: at_start, RELOAD_FINGERPRINT_SETTING: values}
     return values | {

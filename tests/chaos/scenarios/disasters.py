@@ -1,0 +1,101 @@
+"""Destroys a whole installation while clients write, and recovers it from its backup store."""
+
+import time
+
+from chandlery.contract.kinds import ManagedServicePlan, ServiceBackup
+from tests.chaos.environment import open_environment
+from tests.chaos.tiers import POSTGRESQL, TIERS
+from tests.chaos.waiting import require, wait_for
+from tests.recovery import support
+
+MAX_LOSS_SECONDS = 60
+
+
+def lose_server(tiers, writing_seconds):
+    """Returns the seconds of writes that each PostgreSQL service lost, and those of the recovery.
+
+    Clients write for `writing_seconds` after the last backup, or until the state is in the store.
+    """
+    with (
+        open_environment() as old,
+        support.open_store(old) as store,
+        support.open_successor() as new,
+    ):
+        subjects = old.shared_services(*tiers)
+        logins = {subject: old.login(subject.binding) for subject in subjects}
+        backed_up = {subject: support.back_up(old, subject)[0] for subject in subjects}
+        began = time.monotonic()
+        # Newer than every backup, so only the installation's state knows their passwords.
+        users = {subject: support.add_user(old, subject, "reports") for subject in subjects}
+        audit, plans = old.stack.query(support.AUDIT), _list_plans(old)
+        support.add_person(old, store, "newcomer@example.com")
+        people = old.stack.query(support.PEOPLE)
+        time.sleep(max(began + writing_seconds - time.monotonic(), 0))
+        for subject in subjects:
+            old.await_writes(subject)
+        ended = support.destroy(old)
+        stored = {item.key: item.written_at for item in store.bucket.list_objects(store.prefix)}
+
+        started = time.monotonic()
+        new.launch(*support.recover_arguments(store), **support.recover_environment(store))
+        output = new.await_report()
+        seconds = time.monotonic() - started
+
+        require("The recovery is complete." in output, output)
+        require(new.stack.query(support.PEOPLE) == people, "People have changed.")
+        require(new.stack.query(support.AUDIT)[: len(audit)] == audit, "Audit events are missing.")
+        require(_list_plans(new) == plans, "The catalog has changed.")
+        losses = {}
+        for subject in subjects:
+            require(f"{subject.name}: The data is back as of 20" in output, output)
+            support.require_rows(subject, logins[subject], backed_up[subject])
+            if subject.tier in POSTGRESQL:
+                losses[subject.tier] = lost = support.measure_loss(subject, logins[subject], ended)
+                require(lost <= MAX_LOSS_SECONDS, f"{subject.name} lost {lost:.0f} s of writes.")
+                _require_new_backup(new, subject)
+            new.await_phase(subject.service, "Ready")
+            require(new.login(subject.binding) == logins[subject], "The Secret has changed.")
+            client = support.connect_as_before(subject, users[subject])
+            wait_for("the added user", lambda c=client: c.sql(c.engine.ping))
+            _require_writable(subject, logins[subject])
+        now = {item.key: item.written_at for item in store.bucket.list_objects(store.prefix)}
+        changed = [key for key in stored if now.get(key) != stored[key] and "owner.json" not in key]
+        require(not changed, f"The recovery changed these objects in the store: {changed}")
+        return losses, seconds
+
+
+def _list_plans(env):
+    plans = env.admin.items(ManagedServicePlan.API)
+    return {plan["metadata"]["uid"]: plan["spec"] for plan in plans}
+
+
+def _require_writable(subject, login):
+    client = support.connect_as_before(subject, login)
+    with client.session() as run:
+        client._insert(run, 10**9)
+    require(10**9 in client.stored_rows(), f"{subject.name} takes no write.")
+
+
+def _require_new_backup(env, subject):
+    """The recovered data has a new archive, which needs a backup of its own."""
+    data_id = env.status(subject.service)["effectiveConfiguration"]["dataID"]
+
+    def is_stored():
+        statuses = (each.get("status", {}) for each in env.list_related(subject, ServiceBackup))
+        return any(
+            status["recovery"]["source"]["dataID"] == data_id
+            for status in statuses
+            if status.get("storeCopy", {}).get("phase") == "Stored"
+        )
+
+    wait_for(f"a backup of the recovered {subject.name}", is_stored)
+
+
+def _lose_server(env, verifier):
+    """Uses an installation of its own, since the checks of the shared one allow no lost rows."""
+    losses, seconds = lose_server(support.list_available(*TIERS), MAX_LOSS_SECONDS + 25)
+    lost = ", ".join(f"{tier} {loss:.0f} s" for tier, loss in losses.items())
+    print(f"The recovery took {seconds:.0f} s. PostgreSQL lost: {lost}.")
+
+
+SCENARIOS = {"lose-server": _lose_server}

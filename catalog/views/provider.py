@@ -12,6 +12,7 @@ from chandlery.contract.documents import to_yaml
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json
 from chandlery.contract.quantities import format_count
+from chandlery.contract.rules.disks import list_disk_warnings
 from chandlery.contract.rules.pins import adoption_token
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
@@ -34,6 +35,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "plans": provider_queries.list_plan_rows(catalog),
         "classes": catalog.classes.values(),
         "planes": [(plane, provider_queries.list_storage_pools(plane)) for plane in catalog.planes],
+        "disk_warnings": list_disk_warnings(catalog.planes),
     }
     state = context["plans"], catalog.classes, catalog.planes
     return render_live(request, "catalog/overview.html", state, lambda: context)

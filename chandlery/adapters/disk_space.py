@@ -1,9 +1,13 @@
 """Measures the disks that a home writes to, and defines when one is low, nearly full or full."""
 
 import os
+import sys
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from pathlib import Path
+
+import psutil
 
 from chandlery.adapters.home import Home
 from chandlery.adapters.tools import tools_folder
@@ -26,6 +30,14 @@ class DiskLevel(IntEnum):
     """Nothing that can wait may write: no new service, backup, restore or download."""
     FULL = 3
     """Writes fail, or are about to."""
+
+
+_ADJECTIVES = {
+    DiskLevel.LOW: "low on space",
+    DiskLevel.NEARLY_FULL: "nearly full",
+    DiskLevel.FULL: "full",
+}
+_REFUSED_BY_FOLDER = {"engines": ("new services", "restores"), "backups": ("backups",)}
 
 
 class DiskSpaceError(ChandleryError):
@@ -55,6 +67,8 @@ class DiskSpace:
     @property
     def spare_bytes(self) -> int:
         """What can be written before the disk is nearly full."""
+        if not self.total_bytes:  # It has no fixed size, or reports none.
+            return sys.maxsize
         if self.inode_level >= DiskLevel.NEARLY_FULL:
             return 0
         return max(self.free_bytes - self.nearly_full_bytes, 0)
@@ -106,6 +120,22 @@ class Disk:
     def path(self) -> Path:
         return self.folders[self.name]
 
+    def describe(self, level: DiskLevel) -> str:
+        """Says how full the disk is and, unless it has room, what follows and what to do."""
+        if not self.space.total_bytes:
+            return f"The disk of {self.path} reports no size."
+        if not level:
+            return f"The disk of {self.path} has {self.space.describe()}."
+        text = f"The disk of {self.path} is {_ADJECTIVES[level]}: {self.space.describe()}."
+        refused = [work for name in self.folders for work in _REFUSED_BY_FOLDER.get(name, ())]
+        if refused and level >= DiskLevel.NEARLY_FULL:
+            text += f" Until there is room, {join_words(refused)} are refused."
+        return f"{text} Enlarge the disk, or delete old backups, unused services or other files."
+
+
+def join_words(words: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+
 
 def measure(home: Home, path: Path) -> DiskSpace:
     """Measures the disk that holds `path`, or that would hold it once it is created."""
@@ -129,16 +159,20 @@ def list_disks(home: Home) -> list[Disk]:
     """Measures each disk that the home writes to. Any of its folders may be on another one."""
     folders = {"home": home.root} | {name: home.root / name for name in _DATA_FOLDERS}
     folders["tools"] = tools_folder()
+    mounts = (Path(mount.mountpoint) for mount in psutil.disk_partitions(all=True))
+    nested = (path for path in mounts if home.root in path.parents)
     others = {
-        path.name: path
-        for path in sorted(home.root.glob("*"))
-        if path.name not in folders and path.is_dir()
+        str(path.relative_to(home.root)): path for path in sorted({*home.root.glob("*/"), *nested})
     }
     disks: dict[int, Disk] = {}
-    for name, path in (folders | others).items():
-        space = measure(home, path)
-        if name in folders or space.device not in disks:
-            disks.setdefault(space.device, Disk({}, space)).folders[name] = path
+    for name, path in (folders | others | folders).items():
+        with suppress(OSError):  # One that is unreadable or has just gone must not hide the rest.
+            space = measure(home, path)
+            # Programs may come on an image, which is always full.
+            if name != "home" and path.exists() and os.statvfs(path).f_flag & os.ST_RDONLY:
+                continue
+            if name in folders or space.device not in disks:
+                disks.setdefault(space.device, Disk({}, space)).folders[name] = path
     return list(disks.values())
 
 
@@ -157,5 +191,5 @@ def require_room(home: Home, path: Path, subject: str, needed_bytes: int = 0) ->
         else "the server's disk is nearly full"
     )
     raise DiskSpaceError(
-        f"{subject} cannot start: {cause}. The provider must free space or enlarge the disk."
+        f"{subject} has no room: {cause}. The provider must free space or enlarge the disk."
     )

@@ -308,6 +308,12 @@ class Supervisor:
         with suppress(xmlrpc.client.Fault):  # Stopping already.
             self._call("stopProcess", name, False)
 
+    def retry_now(self, name: str) -> None:
+        """Starts a failing program at once. supervisord pauses longer after each failure."""
+        self.stop(name)
+        with suppress(xmlrpc.client.Fault):  # It has been started or removed meanwhile.
+            self._call("startProcess", name, False)
+
     def _get_states(self, names: Sequence[str]) -> dict[str, ProgramState]:
         """Fetches the states of these programs in one request. Unknown ones are left out."""
         calls = [{"methodName": "supervisor.getProcessInfo", "params": [name]} for name in names]

@@ -36,6 +36,8 @@ class Reservation:
     storage_class: str
     storage_bytes: int
     retained: bool = False
+    starting_members: int = 0
+    """How many members it has that have never run."""
 
     @classmethod
     def from_service(cls, service: Json) -> "Reservation":
@@ -52,6 +54,7 @@ class Reservation:
             status["dataPlane"],
             config["storageClass"],
             members * parse_bytes(config["storage"]),
+            starting_members=members - status["topology"]["instances"],
         )
 
 

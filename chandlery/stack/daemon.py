@@ -31,6 +31,7 @@ _START_REVISION = 2
 """Raise it when running engines must be stopped once to be migrated. 2 gave them their users."""
 # supervisord gets no others, since its children would inherit them after they were unset.
 _INTERPRETER_VARIABLES = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH")
+_SCRIPT = "supervisord_script"
 _START_TIMEOUT_SECONDS = 180
 _STOP_TIMEOUT_SECONDS = 90
 
@@ -103,7 +104,7 @@ def start(home: Home) -> SupervisorDaemon:
     # In a session of its own, Ctrl-C reaches only us, and its descendants can always be found.
     with supervisor.log_path("supervisord").open("ab") as log:
         child = subprocess.Popen(
-            [sys.executable, "-S", "-m", "supervisor.supervisord", "-c", config],
+            [sys.executable, "-S", "-m", _SCRIPT, "-c", config],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -131,6 +132,7 @@ def _copy_supervisor(home: Home) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     source = str(resources.files("supervisor"))
     shutil.copytree(source, folder / "supervisor", ignore=shutil.ignore_patterns("tests"))
+    shutil.copy(Path(__file__).with_name(f"{_SCRIPT}.py"), folder)
     return folder
 
 

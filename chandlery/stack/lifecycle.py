@@ -18,7 +18,7 @@ from dataclasses import dataclass
 
 from chandlery.adapters.home import Home
 from chandlery.contract.errors import ChandleryError
-from chandlery.stack import daemon, preflight, settings_file
+from chandlery.stack import daemon, disk_keeper, preflight, settings_file
 from chandlery.stack.backup import upgrades
 from chandlery.stack.progress import print_progress
 from chandlery.stack.recovery.report import check_can_start
@@ -59,7 +59,7 @@ def run(serve: Callable[[Run], None]) -> None:
     environment, signals, home = dict(os.environ), Signals(), Home.from_environment()
     unit, notifier = os.environ.pop(UNIT_VARIABLE, ""), SystemdNotifier()
     preflight.check_folders(home)
-    with preflight.lock_home(home):
+    with preflight.lock_home(home), disk_keeper.run(home):
         check_can_start(home)
         adopts = daemon.can_adopt(home)
         _check_manager(home, unit, adopts=adopts)

@@ -10,7 +10,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.registry import Collector
 
-from chandlery.adapters import monitoring
+from chandlery.adapters import disk_space, monitoring
 from chandlery.adapters.home import Home
 from chandlery.adapters.ports import LOOPBACK, format_address
 from chandlery.adapters.supervisor import Supervisor, SupervisorUnavailableError
@@ -27,12 +27,35 @@ def serve(home: Home) -> str:
     host, port = metrics_address.resolve(home, os.environ)
     registry, address = CollectorRegistry(), format_address(host, port)
     registry.register(StackCollector(home))
+    registry.register(DiskCollector(home))
     try:
         monitoring.serve(host, port, registry)
     except OSError as error:  # No reason to keep the console or the databases down.
         cause = (error.strerror or "").lower()
         return f"Metrics are not served on {address}: {cause}. Set {metrics_address.VARIABLE}."
     return f"Metrics are at http://{address}/metrics"
+
+
+class DiskCollector(Collector):
+    """Measures the disks at each scrape, so that it needs no other process to be running."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    def collect(self) -> Iterator[Metric]:
+        size, free, level = (
+            GaugeMetricFamily(f"chandlery_disk_{name}", text, labels=["disk"])
+            for name, text in (
+                ("size_bytes", "The size of a disk that Chandlery writes to."),
+                ("free_bytes", "Its free space, without the reserve."),
+                ("level", "0 with room, 1 when low, 2 when nearly full, 3 when full."),
+            )
+        )
+        for disk in disk_space.list_disks(self._home):
+            size.add_metric([disk.name], disk.space.total_bytes)
+            free.add_metric([disk.name], disk.space.free_bytes)
+            level.add_metric([disk.name], int(disk.space.level))
+        yield from (size, free, level)
 
 
 class StackCollector(Collector):

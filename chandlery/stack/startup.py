@@ -142,6 +142,6 @@ def run_until(
             renewer.check()
         if second % _TOKEN_RENEWAL_SECONDS == 0:
             # Some clusters grant tokens for only an hour, whatever is asked for.
-            with suppress(KubeError):
+            with suppress(KubeError, OSError):
                 # A new connection, since the administrator's certificate may have been renewed.
                 install.write_kubeconfigs(external or Cluster(home.kubeconfig("admin")), home)

@@ -7,6 +7,8 @@ from django.views.decorators.http import require_safe
 
 from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.contract.meta import Json
+from chandlery.contract.rules.disks import list_disk_warnings
+from services.queries import planes_by_name
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.models import Organization
 from chandlery.core.accounts.policy import Action, access_project, authorize
@@ -52,6 +54,7 @@ def fleet(request: HttpRequest) -> HttpResponse:
         "plans": Plan.objects.order_by("name").values_list("name", flat=True),
         "organizations": Organization.objects.order_by("name"),
         "troubles": [(key, TROUBLE_LABELS[key], count) for key, count in counts.items()],
+        "disk_warnings": list_disk_warnings(planes_by_name().values()),
     }
     return _render_service_list(
         request, "services/fleet.html", services, retained_engine_records(), "state", extra
@@ -89,5 +92,5 @@ def _render_service_list(
     busy = any(
         row.phase != ServicePhase.READY and badge_for(row.resource).tone == "busy" for row in rows
     )
-    state = (row_versions(rows), counts, extra.get("troubles"), request.GET)
+    state = (row_versions(rows), counts, extra.get("troubles"), extra.get("disk_warnings"), request.GET)
     return render_live(request, template, state, context, busy=busy)

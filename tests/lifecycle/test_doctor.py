@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 import urllib3
 
-from chandlery.adapters import pki
+from chandlery.adapters import disk_space, pki
 from chandlery.adapters.https import HttpsSettings
 from chandlery.adapters.https_certificate import HttpsCertificate
 from chandlery.adapters.ports import persistent_port
@@ -29,8 +29,7 @@ def test_each_problem_of_a_stopped_home_has_its_remedy(chandlery, home, monkeypa
     HttpsSettings("db.example", free_port()).save(home)
     (certificate := HttpsCertificate(home, "db.example", None)).refresh()
     certificate.served_file.chmod(0o644)
-    usage = shutil.disk_usage(home.root)
-    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=2**20))
+    monkeypatch.setattr(disk_space, "measure", lambda *_: disk_space.DiskSpace(1, 2**34, 2**20))
     monkeypatch.setattr(home_files, "utc_now", lambda: utc_now() + timedelta(days=36500))
     port = persistent_port(home, "etcd")
     with socket.create_server(("127.0.0.1", port)), socket.socket() as deaf:

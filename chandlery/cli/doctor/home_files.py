@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cryptography import x509
 
+from chandlery.adapters.disk_space import DiskLevel, list_disks
 from chandlery.adapters.files import find_inaccessible_parent
 from chandlery.adapters.home import Home
 from chandlery.adapters.https import HttpsSettings
@@ -27,7 +28,6 @@ _PRIVATE_PATTERNS = (
     *("state", "console", "kubernetes", "supervisor", "logs", "mail", "upgrade-backups"),
     *("*.kubeconfig", "demo.json", "chandlery.env", "*/*.key", "https/*/*.key", "https/*/*.pem"),
 )
-_MIN_FREE_BYTES, _LOW_FREE_SHARE = 2**30, 0.1
 _EXPIRY_NOTICE = timedelta(days=14)
 
 
@@ -83,20 +83,9 @@ def check_programs(home: Home) -> Iterator[DoctorFinding]:
 
 
 def check_free_space(home: Home) -> Iterator[DoctorFinding]:
-    disks: dict[int, Path] = {}
-    for folder in (home.root, *sorted(home.root.iterdir()), tools_folder()):
-        if folder.is_dir():
-            disks.setdefault(folder.stat().st_dev, folder)
-    for folder in disks.values():
-        total, _, free = shutil.disk_usage(folder)
-        text = f"{folder} has {format_bytes(free)} of {format_bytes(total)} free."
-        remedy = "Enlarge the disk, or delete old backups and unused services."
-        if free < _MIN_FREE_BYTES:
-            yield failed(f"{text} {remedy}")
-        elif free < total * _LOW_FREE_SHARE:
-            yield warned(f"{text} {remedy}")
-        else:
-            yield passed(text)
+    findings = {DiskLevel.OK: passed, DiskLevel.LOW: warned}
+    for disk in list_disks(home):
+        yield findings.get(disk.space.level, failed)(disk.describe(disk.space.level))
 
 
 def check_certificates(home: Home) -> Iterator[DoctorFinding]:

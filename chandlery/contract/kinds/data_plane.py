@@ -203,6 +203,10 @@ class DiskStatus(Model):
     spare_bytes: int
     """How much can be written before the disk is nearly full."""
 
+    @property
+    def used_bytes(self) -> int:
+        return self.total_bytes - self.free_bytes
+
 
 class DataPlaneStatus(InUseStatus):
     ready: bool = False

@@ -17,11 +17,14 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import operations, preconditions
 from chandlery.contract.rules.memory_limits import configuration_after_request, memory_problems
 from chandlery.contract.rules.parameters import schema_problems
+from chandlery.contract.rules.disks import NEW_MEMBER_BYTES, disk_problems
 from chandlery.contract.rules.planes import capacity_problems
 from chandlery.contract.rules.restores import validate_restore_in_place
 
 STORAGE_OPERATIONS = (OperationType.SCALE, OperationType.EXPAND_STORAGE)
 """These reserve storage on the data plane."""
+# These build a second copy of the data before they replace the first.
+_COPYING_OPERATIONS = (OperationType.RESTORE_IN_PLACE, OperationType.MAJOR_UPGRADE)
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,8 @@ def validate_operation(
             request += refused.problems
     if spec.type in STORAGE_OPERATIONS and resources.plane:
         request += _storage_problems(spec, plan, current, resources.plane, resources.reserved_bytes)
+    if spec.type in _COPYING_OPERATIONS and resources.plane:
+        request += disk_problems(resources.plane, NEW_MEMBER_BYTES)
 
     # 4. Is the service healthy enough for it just now?
     health = preconditions.state_problem(spec.type, service, spec.parameters)
@@ -169,3 +174,5 @@ def _storage_problems(
         return
     more, path = after - members * member_bytes, f"parameters.{key}"
     yield from capacity_problems(plane, current.storage_class, more, reserved_bytes, path)
+    if not expands and more > 0:
+        yield from disk_problems(plane, more // member_bytes * NEW_MEMBER_BYTES)

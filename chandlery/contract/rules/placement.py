@@ -14,12 +14,13 @@ from chandlery.contract.quantities import parse_bytes
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import planes
 from chandlery.contract.rules.bounds import STORAGE
+from chandlery.contract.rules.disks import NEW_MEMBER_BYTES, disk_problems
 from chandlery.contract.rules.plans import find_plan_problems
 from chandlery.contract.rules.service_specs import resolve_spec
 
 # These leave a service accepted, and waiting for a place. Any other reason rejects it.
 WAITING_REASONS = frozenset(
-    {Reason.NO_QUALIFIED_DATA_PLANE, Reason.FAMILY_NOT_QUALIFIED, Reason.RESERVATION_REJECTED}
+    {Reason.NO_QUALIFIED_DATA_PLANE, Reason.FAMILY_NOT_QUALIFIED, Reason.RESERVATION_REJECTED, Reason.DISK_FULL}
 )
 # These may clear when another service is deleted or shrinks.
 CAPACITY_REASONS = frozenset(
@@ -64,6 +65,8 @@ class Reservations:
     organization_limit: int = 0
     storage_bytes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     """The reserved bytes by data plane, then by storage class."""
+    starting_members: Mapping[str, int] = field(default_factory=dict)
+    """By data plane, the members of new services, whose files the free space may not show yet."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +154,10 @@ def admit(
         needed = resolved.instances * parse_bytes(resolved.storage)
         used = reservations.storage_bytes.get(plane.name, {})
         no_room = list(planes.capacity_problems(plane, storage_class, needed, used, STORAGE.field))
+        promised = reservations.starting_members.get(plane.name, 0) * NEW_MEMBER_BYTES
+        no_room = no_room or list(
+            disk_problems(plane, resolved.instances * NEW_MEMBER_BYTES, promised)
+        )
         if not no_room:
             placed = resolved.model_copy(update={"storage_class": storage_class})
             return Admission(pins, placed, plane)

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import timedelta
 
+from chandlery.adapters.disk_space import DiskSpaceError, require_room
 from chandlery.adapters.environment import is_first_backup_enabled
 from chandlery.contract.kinds import DeletedService, ManagedService, ServiceBackup
 from chandlery.contract.kinds.backup import BackupOrigin, BackupPhase, BackupRecovery, BackupSpec
@@ -182,8 +183,11 @@ def _advance(
     state.phase, state.started_at = BackupPhase.RUNNING, state.started_at or utc_now()
     context.store.save_status(backup, backup.status)
     try:
+        # At every poll, so that a backup is given up before it fills the disk.
+        if home := context.plane.home:
+            require_room(home, home.root / "backups", "The backup")
         result = driver.backups.back_up(load_engine(context, service), backup.spec.backup_name)
-    except (DriverError, OSError) as error:
+    except (DriverError, DiskSpaceError, OSError) as error:
         _mark_failed(context, backup, str(error.strerror if isinstance(error, OSError) else error))
         return
     if result is None:

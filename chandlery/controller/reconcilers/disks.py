@@ -6,6 +6,8 @@ from chandlery.adapters import disk_space
 from chandlery.adapters.disk_space import Disk, DiskLevel
 from chandlery.contract.kinds import ServiceDataPlane
 from chandlery.contract.kinds.data_plane import CheckState, DiskStatus, PlaneCheck
+from chandlery.contract.names import digest, is_dns_label
+from chandlery.contract.rules.disks import CHECK_PREFIX
 from chandlery.controller.context import ControllerContext
 
 _LEVEL_NAMES = {
@@ -16,18 +18,9 @@ _LEVEL_NAMES = {
 }
 _LEVELS_BY_NAME = {name: level for level, name in _LEVEL_NAMES.items()}
 _STATES = {DiskLevel.OK: CheckState.OK, DiskLevel.LOW: CheckState.WARNING}
-_ADJECTIVES = {
-    DiskLevel.LOW: "low on space",
-    DiskLevel.NEARLY_FULL: "nearly full",
-    DiskLevel.FULL: "full",
-}
-_REFUSED_BY_FOLDER = {
-    "engines": ("new services", "expansions", "restores"),
-    "backups": ("backups",),
-    "tools": ("downloads of programs",),
-}
 # A smaller change of the free space is not worth a write.
 _MIN_CHANGE_SHARE = 0.02
+_MAX_NAME_LENGTH = 50
 
 
 def check_disks(context: ControllerContext, plane: ServiceDataPlane) -> Iterator[PlaneCheck]:
@@ -37,7 +30,7 @@ def check_disks(context: ControllerContext, plane: ServiceDataPlane) -> Iterator
     published = {disk.folders[0]: disk for disk in plane.status.disks}
     plane.status.disks = []
     for disk in disk_space.list_disks(context.plane.home):
-        before, check = published.get(disk.name), plane.status.check(f"disk-{disk.name}")
+        before, check = published.get(disk.name), plane.status.check(_get_check_name(disk))
         level = disk.space.level_after(_LEVELS_BY_NAME[before.level] if before else DiskLevel.OK)
         status = _build_status(disk, level)
         if before and check and _is_close(before, status):
@@ -68,21 +61,15 @@ def _is_close(before: DiskStatus, after: DiskStatus) -> bool:
 
 
 def _build_check(disk: Disk, level: DiskLevel) -> PlaneCheck:
-    message = f"The disk of {disk.path} has {disk.space.describe()}."
-    if level:
-        message = f"The disk of {disk.path} is {_ADJECTIVES[level]}: {disk.space.describe()}."
-        refused = [work for name in disk.folders for work in _REFUSED_BY_FOLDER.get(name, ())]
-        if refused and level >= DiskLevel.NEARLY_FULL:
-            message += f" Until there is room, {_join(refused)} are refused."
-        message += " Enlarge it, or delete old backups, unused services or other files."
     return PlaneCheck(
-        name=f"disk-{disk.name}",
+        name=_get_check_name(disk),
         title="Disk space",
-        purpose=f"For {_join(list(disk.folders))}",
+        purpose=f"For {disk_space.join_words(list(disk.folders))}",
         state=_STATES.get(level, CheckState.CRITICAL),
-        message=message,
+        message=disk.describe(level),
     )
 
 
-def _join(words: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+def _get_check_name(disk: Disk) -> str:
+    is_plain = is_dns_label(disk.name, _MAX_NAME_LENGTH)
+    return CHECK_PREFIX + (disk.name if is_plain else digest(disk.name))

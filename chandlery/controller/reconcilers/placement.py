@@ -126,4 +126,11 @@ def _count_reservations(context: ControllerContext, project: Json) -> Reservatio
         storage_bytes={
             context.plane.name: reservations.reserved_storage_by_class(context.plane.name, reserved)
         },
+        starting_members={
+            context.plane.name: sum(
+                entry.starting_members
+                for entry in reserved
+                if entry.data_plane == context.plane.name
+            )
+        },
     )

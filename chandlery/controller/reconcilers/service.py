@@ -44,7 +44,9 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
     if not service.placed:
         place_service(context, service)
         if not service.placed:
-            return REQUEUE_RARE
+            # No object changes when a disk has room again, except in its status.
+            placed = service.status.condition(ServiceCondition.PLACED)
+            return REQUEUE_IDLE if placed and placed.reason == Reason.DISK_FULL else REQUEUE_RARE
     return None if restore.has_failed(service) else _converge(context, service)
 
 

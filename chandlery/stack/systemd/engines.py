@@ -11,6 +11,7 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.controller.families.postgresql.local.layout import update_member_scripts
 from chandlery.stack import daemon, preflight, settings_file
 from chandlery.stack.progress import print_progress
+from chandlery.stack.reserve import Reserve
 from chandlery.stack.up_process import Signals, SystemdNotifier
 
 
@@ -20,6 +21,7 @@ def run(home: Home) -> None:
     with suppress(KeyboardInterrupt), _make_lock(home):
         # Whatever is running is outside this unit, so systemd would not stop it in order.
         with preflight.lock_home(home, "Stop it with `chandlery down`."):
+            Reserve(home).make_room_to_start()
             daemon.stop(home)
             shutil.rmtree(home.private_folder("tmp"))
         # A start may download a program, through a mirror or a proxy that the settings name.

@@ -1,0 +1,85 @@
+"""Keeps the stack running on a full disk, and brings back what failed once there is room."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from chandlery.adapters import disk_space
+from chandlery.adapters.disk_space import DiskLevel
+from chandlery.adapters.etcd import Etcd
+from chandlery.adapters.home import Home
+from chandlery.adapters.supervisor import Supervisor
+from chandlery.contract.errors import ChandleryError
+from chandlery.controller.families.postgresql.local import coordinator
+from chandlery.stack import daemon
+from chandlery.stack.progress import print_progress
+from chandlery.stack.reserve import Reserve
+
+_RESERVE_INTERVAL_SECONDS, _PROGRAMS_INTERVAL_SECONDS, _ALARMS_INTERVAL_SECONDS = 1, 3, 15
+_ETCD = "etcd"
+
+
+@contextmanager
+def run(home: Home) -> Iterator[None]:
+    """Watches the disks on threads of its own, for the length of a `with` block."""
+    keeper, done = DiskKeeper(home), threading.Event()
+    keeper.reserve.make_room_to_start()
+
+    def repeat(step: Callable[[], None], interval_seconds: float) -> None:
+        while not done.wait(interval_seconds):
+            # supervisord is starting or stopping, or the disk is full.
+            with suppress(ChandleryError, OSError):
+                step()
+
+    steps = {
+        keeper.reserve.maintain: _RESERVE_INTERVAL_SECONDS,
+        keeper.check_programs: _PROGRAMS_INTERVAL_SECONDS,
+        keeper.clear_etcd_alarms: _ALARMS_INTERVAL_SECONDS,
+    }
+    for step in steps.items():
+        threading.Thread(target=repeat, args=step, name="disk-keeper", daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+class DiskKeeper:
+    def __init__(self, home: Home) -> None:
+        self._home, self.reserve = home, Reserve(home)
+        self._levels: dict[str, DiskLevel] = {}
+
+    def check_programs(self) -> None:
+        """Ends supervisord's growing pause between starts when a disk has room again."""
+        before, self._levels = self._levels, {}
+        has_improved = False
+        for disk in disk_space.list_disks(self._home):
+            was = before.get(disk.name, DiskLevel.OK)
+            level = self._levels[disk.name] = disk.space.level_after(was)
+            has_improved |= level < was
+            if (level is DiskLevel.FULL) != (was is DiskLevel.FULL):
+                print_progress(disk.describe(level))
+        is_full = self._levels["home"] >= DiskLevel.NEARLY_FULL
+        if not ((has_improved or is_full) and daemon.can_adopt(self._home)):
+            return
+        supervisor = Supervisor(self._home)
+        failing = [name for name, state in supervisor.states().items() if state.is_crashing]
+        if is_full and _ETCD in failing:
+            self.reserve.release_all()  # Each of its log's segments takes 64 MB at once.
+        for name in failing if has_improved else ():
+            supervisor.retry_now(name)
+
+    def clear_etcd_alarms(self) -> None:
+        """Makes an etcd that has passed its own quota take writes again."""
+        if not daemon.can_adopt(self._home):
+            return
+        supervisor = Supervisor(self._home)
+        for name in (_ETCD, coordinator.NAME):
+            if (state := supervisor.state(name)) and state.state == "RUNNING":
+                etcd = (
+                    Etcd(self._home, name)
+                    if name == _ETCD
+                    else coordinator.Coordinator.for_home(self._home)
+                )
+                if etcd.clear_space_alarm():
+                    print_progress(f"{name} had passed its quota, and has been compacted.")

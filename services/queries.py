@@ -87,7 +87,8 @@ def unfinished_operations_by_service(services: Collection[Service]) -> dict[str,
 
 def is_busy(service: Service, unfinished: Iterable[Operation]) -> bool:
     moving = (not row.awaits_decision and row.phase != OperationPhase.PENDING for row in unfinished)
-    return service.phase not in _STABLE_PHASES or service.resource.drill_in_progress or any(moving)
+    requested = service.resource.drill_in_progress or service.resource.cleanup_requested
+    return service.phase not in _STABLE_PHASES or requested or any(moving)
 
 
 def attached_rows(table: type[AttachedT], service: Service) -> QuerySet[AttachedT]:

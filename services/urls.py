@@ -16,6 +16,7 @@ from services.views import (
     operations,
     restores,
     service,
+    storage,
     telemetry,
 )
 
@@ -26,6 +27,7 @@ _service_patterns = [
     path("backups/", service.backups, name="backups"),
     path("download/", downloads.download, name="download"),
     path("drill/", restores.drill, name="drill"),
+    path("clean-up/", storage.clean_up, name="clean-up"),
     path("yaml/", service.manifest, name="yaml"),
     path("yaml/edit/", edits.edit_yaml, name="edit-yaml"),
     path("metrics/", telemetry.metrics, name="metrics"),

@@ -50,6 +50,7 @@ class Annotation(StrEnum):
     CANCELLED_BY = f"{INTERNAL_GROUP}/cancelled-by"
     CLEAR_FROZEN = f"{INTERNAL_GROUP}/clear-frozen"
     DRILL = f"{INTERNAL_GROUP}/drill"
+    CLEAN_UP = f"{INTERNAL_GROUP}/clean-up"
     DECISION_NOTE = f"{INTERNAL_GROUP}/decision-note"
     REJECTED = f"{INTERNAL_GROUP}/rejected"
     WINDOW = f"{INTERNAL_GROUP}/window"

@@ -29,6 +29,8 @@ class Reason(StrEnum):
     AT_CONNECTION_LIMIT = "AtConnectionLimit"
     OUT_OF_MEMORY = "OutOfMemory"
     DISK_FULL = "DiskFull"
+    STORAGE_EXCEEDED = "StorageExceeded"
+    FILLING_DISK = "FillingDisk"
     SETTING_REFUSED = "SettingRefused"
     UNSCHEDULABLE = "Unschedulable"
     START_FAILED = "StartFailed"
@@ -51,6 +53,9 @@ class Reason(StrEnum):
 
     # Events
     NEAR_LIMIT = "NearLimit"
+    WRITES_BLOCKED = "WritesBlocked"
+    LOGINS_BLOCKED = "LoginsBlocked"
+    WRITES_ALLOWED = "WritesAllowed"
     BREAK_GLASS_ENABLED = "BreakGlassEnabled"
     BREAK_GLASS_DISABLED = "BreakGlassDisabled"
     PROJECT_DELETED = "ProjectDeleted"
@@ -179,4 +184,5 @@ class Reason(StrEnum):
     NAME_TAKEN = "NameTaken"
     INVALID_INPUT = "InvalidInput"
     ALREADY_DECIDED = "AlreadyDecided"
+    CLEANUP_TOO_SOON = "CleanupTooSoon"
     OWN_REQUEST = "OwnRequest"

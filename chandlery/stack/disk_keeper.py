@@ -6,16 +6,14 @@ from contextlib import contextmanager, suppress
 
 from chandlery.adapters import disk_space
 from chandlery.adapters.disk_space import DiskLevel
-from chandlery.adapters.etcd import Etcd
 from chandlery.adapters.home import Home
 from chandlery.adapters.supervisor import Supervisor
 from chandlery.contract.errors import ChandleryError
-from chandlery.controller.families.postgresql.local import coordinator
 from chandlery.stack import daemon
 from chandlery.stack.progress import print_progress
 from chandlery.stack.reserve import Reserve
 
-_RESERVE_INTERVAL_SECONDS, _PROGRAMS_INTERVAL_SECONDS, _ALARMS_INTERVAL_SECONDS = 1, 3, 15
+_RESERVE_INTERVAL_SECONDS, _PROGRAMS_INTERVAL_SECONDS = 1, 3
 _ETCD = "etcd"
 
 
@@ -34,7 +32,6 @@ def run(home: Home) -> Iterator[None]:
     steps = {
         keeper.reserve.maintain: _RESERVE_INTERVAL_SECONDS,
         keeper.check_programs: _PROGRAMS_INTERVAL_SECONDS,
-        keeper.clear_etcd_alarms: _ALARMS_INTERVAL_SECONDS,
     }
     for step in steps.items():
         threading.Thread(target=repeat, args=step, name="disk-keeper", daemon=True).start()
@@ -68,18 +65,3 @@ class DiskKeeper:
             self.reserve.release_all()  # Each of its log's segments takes 64 MB at once.
         for name in failing if has_improved else ():
             supervisor.retry_now(name)
-
-    def clear_etcd_alarms(self) -> None:
-        """Makes an etcd that has passed its own quota take writes again."""
-        if not daemon.can_adopt(self._home):
-            return
-        supervisor = Supervisor(self._home)
-        for name in (_ETCD, coordinator.NAME):
-            if (state := supervisor.state(name)) and state.state == "RUNNING":
-                etcd = (
-                    Etcd(self._home, name)
-                    if name == _ETCD
-                    else coordinator.Coordinator.for_home(self._home)
-                )
-                if etcd.clear_space_alarm():
-                    print_progress(f"{name} had passed its quota, and has been compacted.")

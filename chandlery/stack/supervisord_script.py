@@ -13,10 +13,10 @@ from supervisor import loggers, supervisord
 class TolerantFileHandler(loggers.RotatingFileHandler):  # type: ignore[misc]
     """Drops the lines that cannot be written, and goes on once there is room."""
 
-    def handleError(self) -> None:  # noqa: N802
+    def handleError(self) -> None:
         """Reports nothing, since standard error is a file on the same disk."""
 
-    def doRollover(self) -> None:  # noqa: N802
+    def doRollover(self) -> None:
         with suppress(OSError, ValueError):
             super().doRollover()
         if self.stream.closed:  # type: ignore[has-type]

@@ -23,6 +23,8 @@ _EVENT_BADGES = {
     "backup.failed": Badge("Failed", "database-backup", "bad"),
     "drill.failed": Badge("Failed", "database-backup", "bad"),
     "service.near-limit": Badge("Near a limit", "gauge", "warn"),
+    "service.blocked": Badge("Blocked", "hard-drive", "bad"),
+    "service.unblocked": Badge("Unblocked", "circle-check", "good"),
     "registry.removals-held": Badge("Held", "hand", "warn"),
     "registry.sync-failing": Badge("Failing", "octagon-alert", "bad"),
     "plane.warning": Badge("Warning", "triangle-alert", "warn"),

@@ -14,6 +14,7 @@ from chandlery.contract.kinds.service_status import ServiceCondition, ServicePha
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_NOTE_LENGTH, digest, is_dns_label
 from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import storage_blocks
 from chandlery.contract.rules.schedules import format_time
 from chandlery.core.accounts.queries import subject_display_name
 from chandlery.core.audit.models import AuditEvent
@@ -35,6 +36,11 @@ _SCHEDULE_MESSAGES = {
         " It starts then only if you agree on the request's page.",
     ),
     history.CONSENTED_ACTION: ("Time agreed", "agreed to run “{title}” on {when}."),
+}
+_STORAGE_MESSAGES = {
+    f"service.event.{Reason.WRITES_BLOCKED}": ("service.blocked", "Writes are blocked"),
+    f"service.event.{Reason.LOGINS_BLOCKED}": ("service.blocked", "Logins are blocked"),
+    f"service.event.{Reason.WRITES_ALLOWED}": ("service.unblocked", "Writes are allowed again"),
 }
 
 
@@ -222,8 +228,10 @@ def _backup_deduplication_key(event: AuditEvent) -> str:
     return f"{event.service_uid}/backup"
 
 
-def _build_service_degraded(event: AuditEvent) -> NotificationEvent:
+def _build_service_degraded(event: AuditEvent) -> NotificationEvent | None:
     phase, cause = event.action.rpartition(".")[2], _get_reason_and_message(event)
+    if cause["reason"] in storage_blocks.CAUSES:
+        return None  # The block has a notification of its own.
     subject = f"Service {phase.lower()}: {_format_service_path(event)}"
     text = cause["message"] or f"{phase}."
     path = reverse("services:detail", args=[event.namespace, event.name])
@@ -270,6 +278,17 @@ def _build_near_limit(event: AuditEvent) -> NotificationEvent:
         event, Topic.NEAR_LIMIT, "service.near-limit", subject, message, path, message=message
     )
     notification.deduplication_key = f"{event.service_uid}/{digest(message)}"
+    return notification
+
+
+def _build_storage_block(event: AuditEvent) -> NotificationEvent:
+    (kind, heading), message = _STORAGE_MESSAGES[event.action], _get_detail_text(event, "message")
+    subject = f"{heading}: {_format_service_path(event)}"
+    path = reverse("services:detail", args=[event.namespace, event.name])
+    notification = _build_service_event(
+        event, Topic.DEGRADED, kind, subject, message, path, message=message
+    )
+    notification.deduplication_key = f"{event.service_uid}/{heading}"
     return notification
 
 
@@ -322,6 +341,7 @@ _BUILDERS_BY_ACTION: dict[str, Callable[[AuditEvent], NotificationEvent | None]]
     history.phase_action("backup", BackupPhase.FAILED): _build_backup_failed,
     f"service.trouble.{ServiceCondition.RESTORE_PROVEN}": _build_drill_failed,
     f"service.event.{Reason.NEAR_LIMIT}": _build_near_limit,
+    **dict.fromkeys(_STORAGE_MESSAGES, _build_storage_block),
     history.REMOVALS_HELD_ACTION: _build_removals_held,
     history.SYNC_FAILING_ACTION: _build_sync_failing,
     **access_messages.BUILDERS_BY_ACTION,

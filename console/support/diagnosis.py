@@ -88,6 +88,18 @@ _EXPLANATIONS_BY_REASON: dict[str, tuple[str, str, str]] = {
         "The tenant can close idle connections, or raise the limit in the engine's settings."
         " Backups and operations go on.",
     ),
+    Reason.STORAGE_EXCEEDED: (
+        "bad",
+        "The service is blocked: it has run out of storage",
+        "The tenant can expand its storage, or remove data as the service's overview describes."
+        " Backups, downloads and operations go on.",
+    ),
+    Reason.FILLING_DISK: (
+        "bad",
+        "The service is blocked: it was filling a nearly full disk",
+        "A provider should make room on the disk, or the tenant can remove what it has just added."
+        " The block then ends by itself.",
+    ),
     Reason.ADAPTER_FAILED: (
         "bad",
         "The controller cannot run the service",

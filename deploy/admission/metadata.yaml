@@ -43,11 +43,11 @@ spec:
         (oldObject == null ? ['chandlery.internal/requested-by', 'chandlery.internal/request-key'] : [])
         + (variables.service && variables.author
           ? ['chandlery.internal/display-name', 'services.kube-dc.com/confirm-delete',
-             'chandlery.internal/drill', 'chandlery.internal/deprovision'] : [])
+             'chandlery.internal/drill', 'chandlery.internal/clean-up', 'chandlery.internal/deprovision'] : [])
         + (variables.author && !variables.operation ? ['chandlery.internal/changed-by'] : [])
         + (variables.service && authorizer.requestResource.check('adopt').allowed()
           ? ['services.kube-dc.com/adopt-catalog', 'chandlery.internal/clear-frozen',
-             'chandlery.internal/drill', 'chandlery.internal/abandon'] : [])
+             'chandlery.internal/drill', 'chandlery.internal/clean-up', 'chandlery.internal/abandon'] : [])
         + (request.resource.resource == 'tenantregistries'
           ? ['chandlery.internal/sync', 'chandlery.internal/confirm-removals'] : [])
         + (variables.operation && oldObject == null ? ['chandlery.internal/reason'] : [])
@@ -99,7 +99,7 @@ spec:
         !variables.service || oldObject == null || variables.author
         || (object.spec == oldObject.spec && variables.labels == variables.oldLabels
           && variables.changed.all(k, k in variables.allowed))
-      message: A provider may move a service's pins, clear Frozen, ask for a drill or abandon it, and change nothing else in it.
+      message: A provider may move a service's pins, clear Frozen, ask for a drill or a clean-up, or abandon it, and change nothing else in it.
       reason: Forbidden
     - expression: size(variables.now[?'chandlery.internal/display-name'].orValue('')) <= 80
       message: A display name has at most 80 characters.

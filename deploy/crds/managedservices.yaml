@@ -1546,6 +1546,58 @@ spec:
                 - startedAt
                 type: object
                 description: The newest restore drill that passed.
+              storageBlock:
+                properties:
+                  cause:
+                    description: '`StorageExceeded` or `FillingDisk`.'
+                    type: string
+                  access:
+                    enum:
+                    - ReadOnly
+                    - Locked
+                    - Cleanup
+                    type: string
+                    description: What tenants may do. `ReadOnly` refuses writes, `Locked` refuses logins,
+                      and `Cleanup` gives room to rewrite tables.
+                  since:
+                    description: When `access` last changed.
+                    format: date-time
+                    type: string
+                  usedBytes:
+                    default: 0
+                    description: How much storage the largest member uses.
+                    type: integer
+                  baselineBytes:
+                    description: How much it used when the block took effect. The service is locked if
+                      it grows well beyond.
+                    type: integer
+                  beforeFillingBytes:
+                    type: integer
+                    description: How much it used before it began to fill the disk. Going back to that
+                      ends such a block.
+                  cleanupBytes:
+                    type: integer
+                    description: How much it may use during the latest clean-up.
+                  cleanups:
+                    default: 0
+                    description: How many clean-ups have been started during this block.
+                    type: integer
+                  nextCleanupAt:
+                    format: date-time
+                    type: string
+                    description: When the next clean-up can start, if it has to wait.
+                  cleanupSteps:
+                    description: How to free space in this engine. Statements are between backticks.
+                    items:
+                      type: string
+                    type: array
+                required:
+                - cause
+                - access
+                - since
+                - baselineBytes
+                type: object
+                description: Set while the service is stopped from writing more. See the condition `StorageBlocked`.
               dumpFormat:
                 properties:
                   title:

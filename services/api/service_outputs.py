@@ -15,12 +15,14 @@ from chandlery.contract.kinds.service_status import (
     ServiceCondition,
     ServicePhase,
     ServiceStatus,
+    StorageBlock,
 )
 from chandlery.contract.meta import Condition, Json
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.deletion import will_retain_engine
 from chandlery.contract.rules.meters import monthly_estimate
 from chandlery.contract.rules.operations import operation_title
+from chandlery.contract.rules.storage_blocks import get_storage_block
 from chandlery.contract.rules.unlogged import backup_warning
 from chandlery.core.mirror import models
 from chandlery.core.rest.etags import VersionedOutput
@@ -90,6 +92,8 @@ class Service(VersionedOutput):
     """Facts from the engine, such as the `engineUID` that `RestoreInPlace` asks for."""
     conditions: list[Condition]
     """The status conditions that the controller last set."""
+    storage_block: StorageBlock | None
+    """Set while it is stopped from writing more, for its storage or a nearly full disk."""
     pending_changes: list[PendingChange]
     """Edits that wait for their operation."""
     last_backup: BackupSummary | None
@@ -160,6 +164,7 @@ def _serialize_service(info: ServiceInfo, unfinished: list[models.Operation]) ->
         members=status.topology.members,
         engine_details=status.engine_details,
         conditions=status.conditions,
+        storage_block=get_storage_block(service),
         pending_changes=status.pending_changes,
         last_backup=status.last_backup,
         maintenance_window=service.window,

@@ -27,7 +27,7 @@ from services.api.operation_outputs import Change
 from services.api.read_back import reload_row
 from services.api.service_inputs import NewService, ServiceEdit
 from services.api.service_outputs import EditedService, Service, serialize_services
-from services.commands import create, edits, lifecycle
+from services.commands import create, edits, lifecycle, storage
 from services.forms.filters import SORT_KEYS, STATE_BADGES, TROUBLE_LABELS, ServiceFilterForm
 from services.queries import access_service, access_service_or_retained
 from services.retained import retained_engine_records
@@ -172,6 +172,18 @@ def delete_service(
         lifecycle.delete_service(actor, row, expected, policy, deleting.confirmation)
         row = reload_row(actor, row)
     return deleting.build_response(serialize_services([row])[0], HTTPStatus.ACCEPTED)
+
+
+@router.post(f"{_DETAIL_PATH}/clean-up", response={202: Service, 200: Service})
+def start_cleanup(
+    request: HttpRequest, project: str, service: str, writing: Query[WriteParams]
+) -> HttpResponse:
+    """Opens a blocked service for removing data. Poll until `storageBlock.access` is `Cleanup`."""
+    actor = get_actor(request)
+    row = access_service(actor, project, service, Action.OPERATE)
+    storage.request_cleanup(actor, row)
+    [opened] = serialize_services([reload_row(actor, row)])
+    return writing.build_response(opened, HTTPStatus.ACCEPTED)
 
 
 @router.get("/fleet", response=Page[Service], tags=["Fleet"])

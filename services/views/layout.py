@@ -29,6 +29,7 @@ from services.operation_options import (
 )
 from services.retained import retained_engine_records, to_service_row
 from services.service_info import describe_services
+from services.storage_block import describe_storage_block
 
 
 def service_tab(
@@ -119,6 +120,7 @@ def header_context(service: Service, tab: str) -> Json:
 
 def overview_context(service: Service, query: Mapping[str, object]) -> Json:
     context, backend = header_context(service, "overview"), get_backend(service)
+    context["storage"] = describe_storage_block(service.resource, context["service_info"].blueprint)
     if backend.can_recreate:
         context["prefill"] = urlencode({"fix": "", **get_prefill_values(service.resource)})
     return context | backend.overview_context(context["service_info"].blueprint, query)

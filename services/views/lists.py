@@ -8,7 +8,6 @@ from django.views.decorators.http import require_safe
 from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.contract.meta import Json
 from chandlery.contract.rules.disks import list_disk_warnings
-from services.queries import planes_by_name
 from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.models import Organization
 from chandlery.core.accounts.policy import Action, access_project, authorize
@@ -26,7 +25,7 @@ from services.forms.filters import (
     count_by_state,
     count_by_trouble,
 )
-from services.queries import stuck_service_uids
+from services.queries import planes_by_name, stuck_service_uids
 from services.retained import retained_engine_records
 from services.service_info import describe_services
 
@@ -92,5 +91,11 @@ def _render_service_list(
     busy = any(
         row.phase != ServicePhase.READY and badge_for(row.resource).tone == "busy" for row in rows
     )
-    state = (row_versions(rows), counts, extra.get("troubles"), extra.get("disk_warnings"), request.GET)
+    state = (
+        row_versions(rows),
+        counts,
+        extra.get("troubles"),
+        extra.get("disk_warnings"),
+        request.GET,
+    )
     return render_live(request, template, state, context, busy=busy)

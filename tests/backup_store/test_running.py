@@ -139,7 +139,8 @@ def test_an_outage_shows_everywhere_and_no_key_does(
         shows(tenants, tab, "Not in the backup store yet")
         doctor = stack.run("doctor")
         assert (doctor.returncode, "does not answer" in doctor.stdout) == (1, True)
-        with urlopen(re.search(r"Metrics are at (\S+/metrics)", stack.output)[1]) as response:
+        metrics_url = re.search(r"Metrics are at (\S+/metrics)", stack.output)[1]
+        with urlopen(metrics_url) as response:  # noqa: S310
             assert re.search(rb"^chandlery_backup_store_failing\S* 1", response.read(), re.M)
         eventually(lambda: any("Critical: Backup store" in mail for mail in stack.mail()))
     until_stored(tenant, backup)

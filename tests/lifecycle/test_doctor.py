@@ -1,7 +1,6 @@
 """`chandlery doctor` and Prometheus, on an installation on one machine."""
 
 import re
-import shutil
 import socket
 from datetime import timedelta
 

@@ -23,7 +23,7 @@ def put(home, name, text):
     (home.root / name).write_text(text)
 
 
-def record(home, password="first", operations=("resize",), **changes):
+def record(home, password="first", operations=("resize",), **changes):  # noqa: S107
     """Records the service as the controller does before it converges the engine."""
     configuration = catalog.running_service().status.effective_configuration
     configuration = configuration.model_copy(update=changes)

@@ -108,6 +108,14 @@ def show_service(service: Json) -> None:
         else ("On delete", service["deletionPolicy"] + protected),
         ("Retained" if retained else "Created", format_relative_time(service["createdAt"])),
     )
+    show_cleanup_steps(service)
+
+
+def show_cleanup_steps(service: Json) -> None:
+    if block := service.get("storageBlock"):
+        print_heading("To remove data", f"chandlery clean-up {service['name']} starts a clean-up")
+        for step in block["cleanupSteps"]:
+            print_line(safe_text(f"  {step}"))
 
 
 def show_connection(connection: Json) -> None:

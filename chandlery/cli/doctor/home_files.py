@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import stat
 from collections.abc import Iterator
 from datetime import timedelta
@@ -20,7 +19,6 @@ from chandlery.adapters.tools import KUSTOMIZE, tools_folder
 from chandlery.cli.doctor.findings import DoctorFinding, failed, passed, warned
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import utc_now
-from chandlery.contract.quantities import format_bytes
 from chandlery.stack import application, control, control_plane, settings_file
 from chandlery.stack.backup import programs
 

@@ -106,6 +106,10 @@ class ManagedService(Resource):
         return Annotation.DRILL in self.metadata.annotations or bool(last and not last.completed_at)
 
     @property
+    def cleanup_requested(self) -> bool:
+        return Annotation.CLEAN_UP in self.metadata.annotations
+
+    @property
     def reclaim_requested(self) -> bool:
         return Annotation.CLEAR_FROZEN in self.metadata.annotations
 

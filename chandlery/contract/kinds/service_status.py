@@ -41,6 +41,7 @@ class ServiceCondition(StrEnum):
     RESTORE_PROVEN = "RestoreProven"
     CHANGES_PENDING = "ChangesPending"
     STORAGE_PRESSURE = "StoragePressure"
+    STORAGE_BLOCKED = "StorageBlocked"
     CONNECTION_PRESSURE = "ConnectionPressure"
     MEMORY_PRESSURE = "MemoryPressure"
     DELETION_REFUSED = "DeletionRefused"
@@ -269,6 +270,37 @@ class DumpFormat(Model):
     """The command that loads the file into another engine. `FILE` stands for its name."""
 
 
+class StorageAccess(StrEnum):
+    READ_ONLY = "ReadOnly"
+    LOCKED = "Locked"
+    CLEANUP = "Cleanup"
+
+
+class StorageBlock(Model):
+    cause: str
+    """`StorageExceeded` or `FillingDisk`."""
+    access: StorageAccess
+    """What tenants may do. `ReadOnly` refuses writes, `Locked` refuses logins, and `Cleanup` gives
+    room to rewrite tables."""
+    since: datetime
+    """When `access` last changed."""
+    used_bytes: int = 0
+    """How much storage the largest member uses."""
+    baseline_bytes: int
+    """How much it used when the block took effect. The service is locked if it grows well beyond.
+    """
+    before_filling_bytes: int | None = None
+    """How much it used before it began to fill the disk. Going back to that ends such a block."""
+    cleanup_bytes: int | None = None
+    """How much it may use during the latest clean-up."""
+    cleanups: int = 0
+    """How many clean-ups have been started during this block."""
+    next_cleanup_at: datetime | None = None
+    """When the next clean-up can start, if it has to wait."""
+    cleanup_steps: list[str] = []
+    """How to free space in this engine. Statements are between backticks."""
+
+
 class ServiceStatus(ConditionedStatus):
     phase: ServicePhase = ServicePhase.PENDING
     """The service's state in one word. The `Ready` condition says why."""
@@ -328,5 +360,7 @@ class ServiceStatus(ConditionedStatus):
     """The newest restore drill. The condition `RestoreProven` says how the last one ended."""
     last_proven: Drill | None = None
     """The newest restore drill that passed."""
+    storage_block: StorageBlock | None = None
+    """Set while the service is stopped from writing more. See the condition `StorageBlocked`."""
     dump_format: DumpFormat | None = None
     """The format in which the data can be downloaded. If absent, its plane offers no downloads."""

@@ -15,9 +15,9 @@ from chandlery.contract.names import EXISTING_ROLE_PREFIX
 from chandlery.contract.quantities import parse_bytes
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import operations, preconditions
+from chandlery.contract.rules.disks import NEW_MEMBER_BYTES, disk_problems
 from chandlery.contract.rules.memory_limits import configuration_after_request, memory_problems
 from chandlery.contract.rules.parameters import schema_problems
-from chandlery.contract.rules.disks import NEW_MEMBER_BYTES, disk_problems
 from chandlery.contract.rules.planes import capacity_problems
 from chandlery.contract.rules.restores import validate_restore_in_place
 

@@ -20,7 +20,12 @@ from chandlery.contract.rules.service_specs import resolve_spec
 
 # These leave a service accepted, and waiting for a place. Any other reason rejects it.
 WAITING_REASONS = frozenset(
-    {Reason.NO_QUALIFIED_DATA_PLANE, Reason.FAMILY_NOT_QUALIFIED, Reason.RESERVATION_REJECTED, Reason.DISK_FULL}
+    {
+        Reason.NO_QUALIFIED_DATA_PLANE,
+        Reason.FAMILY_NOT_QUALIFIED,
+        Reason.RESERVATION_REJECTED,
+        Reason.DISK_FULL,
+    }
 )
 # These may clear when another service is deleted or shrinks.
 CAPACITY_REASONS = frozenset(

@@ -7,6 +7,7 @@ from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.storage_blocks import get_storage_block
 
 PRESSURE_LEVELS = {90: Reason.OVER_90_PERCENT, 80: Reason.OVER_80_PERCENT}
 # A value that hovers around a level must not raise its warning again and again.
@@ -56,9 +57,12 @@ def is_at_connection_limit(service: ManagedService) -> bool:
 
 def visible_pressure_warnings(service: ManagedService) -> list[PressureWarning]:
     """Returns the warnings, except for a limit that the status already reports as reached."""
-    reached = ServiceCondition.CONNECTION_PRESSURE if is_at_connection_limit(service) else None
+    reached = {
+        ServiceCondition.CONNECTION_PRESSURE: is_at_connection_limit(service),
+        ServiceCondition.STORAGE_PRESSURE: get_storage_block(service) is not None,
+    }
     warnings = pressure_warnings(service)
-    return [warning for warning in warnings if warning.watched.condition != reached]
+    return [warning for warning in warnings if not reached[warning.watched.condition]]
 
 
 def pressure_warnings(service: ManagedService) -> list[PressureWarning]:

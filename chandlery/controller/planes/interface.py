@@ -22,6 +22,7 @@ from chandlery.contract.kinds.service_status import (
     Member,
     ServiceCredential,
     ServiceEndpoint,
+    StorageBlock,
     UnloggedTables,
 )
 from chandlery.contract.kinds.user import UserAccess
@@ -345,6 +346,19 @@ class Exposure(Protocol):
         """Takes the next step toward serving the engine's certificate to exactly these ranges."""
 
 
+class StorageLimits(Protocol):
+    """Stops an engine that passes its booked storage, or fills a disk that it shares."""
+
+    def watch(self, engine: Engine, on_change: Callable[[], None]) -> StorageBlock | None:
+        """Watches the engine from now until it is removed, and returns its present block.
+
+        The block is enforced without a reconciler's help. Another thread calls `on_change`.
+        """
+
+    def start_cleanup(self, engine: Engine) -> None:
+        """Asks that a watched engine be opened for a clean-up, if its block allows one now."""
+
+
 class Driver(Protocol):
     """Runs the engines of one family on one plane. Drivers subclass it for its defaults.
 
@@ -368,6 +382,7 @@ class Driver(Protocol):
     exposure: Exposure | None = None
     major_upgrade: MajorUpgrade | None = None
     metric_history: MetricHistory | None = None
+    storage_limits: StorageLimits | None = None
     switchover: Switchover | None = None
 
     @property

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from chandlery.contract.kinds.service_status import StorageAccess
 from chandlery.contract.kinds.user import UserAccess
 
 ADMIN_LOGIN = "chandlery"
@@ -16,3 +17,5 @@ class EngineLogin:
     enabled: bool
     old_password: str | None = field(default=None, repr=False)
     """During a rotation. It goes on working too, if the engine can hold two passwords."""
+    storage_access: StorageAccess | None = None
+    """Set while the service's storage is blocked. The login then may not add data."""

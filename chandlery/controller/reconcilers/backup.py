@@ -141,7 +141,8 @@ def _request_due_backups(
         return
     wants_first = policy.schedule and is_first_backup_enabled()
     first = first_backup_due(service, backups) if wants_first else None
-    ready = service.status.phase is ServicePhase.READY or is_at_connection_limit(service)
+    at_limit = is_at_connection_limit(service) or service.status.storage_block is not None
+    ready = service.status.phase is ServicePhase.READY or at_limit
     if first and utc_now() >= first and ready:
         name = derived_name(f"{service.name}-first", service.uid)
         request_backup(context, service, name, BackupOrigin.SCHEDULED)

@@ -12,7 +12,7 @@ from chandlery.controller import engine_secret
 from chandlery.controller.cache import ObjectKey
 from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SOON, ControllerContext
 from chandlery.controller.planes.interface import EngineId
-from chandlery.controller.reconcilers import endpoints
+from chandlery.controller.reconcilers import endpoints, storage
 from chandlery.controller.reconcilers.retained_engines import (
     describe_engine,
     reconstruct_legacy_engine,
@@ -88,6 +88,7 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
             else:
                 delay = delay or REQUEUE_IDLE
         elif record.engine:
+            storage.watch_unmanaged(context, record.as_service())
             requeue = endpoints.refresh_retained(context, record)
             delay = delay or requeue
         if record.deleting:

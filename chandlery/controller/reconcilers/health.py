@@ -190,6 +190,7 @@ def _compute_phase(service: ManagedService, observed: Observation) -> ServicePha
     if service.frozen:
         return ServicePhase.FROZEN
     failing = observed.endpoint_problem or (backups and backups.status != "True")
+    failing = failing or status.storage_block is not None
     if failing or is_at_connection_limit(service) or not status.is_true(Condition.ENGINE_READY):
         return ServicePhase.DEGRADED
     return ServicePhase.READY
@@ -199,8 +200,11 @@ def _set_ready_condition(service: ManagedService) -> None:
     conditions = list(filter(None, map(service.status.condition, _READINESS_CONDITIONS)))
     decisive = next((entry for entry in conditions if entry.status != "True"), conditions[0])
     frozen = service.status.condition(Condition.FROZEN)
+    blocked = service.status.condition(Condition.STORAGE_BLOCKED)
     if frozen and service.status.phase is ServicePhase.FROZEN:
         service.set_condition(Condition.READY, False, frozen.reason, frozen.message)
+    elif blocked and blocked.status == "True" and service.status.is_true(Condition.ENGINE_READY):
+        service.set_condition(Condition.READY, False, blocked.reason, blocked.message)
     elif is_at_connection_limit(service) and service.status.is_true(Condition.ENGINE_READY):
         service.set_condition(
             Condition.READY, False, Reason.AT_CONNECTION_LIMIT, _CONNECTION_LIMIT_MESSAGE

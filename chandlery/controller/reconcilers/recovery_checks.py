@@ -40,7 +40,9 @@ def _check_services(context: ControllerContext) -> PlaneCheck:
         for backup in store.list_raw(ServiceBackup.API)
         if get_path(backup, "status.storeCopy.phase") == StoreCopyPhase.STORED
     }
-    without_backups, late, new = [], [], []
+    without_backups: list[str] = []
+    late: list[str] = []
+    new: list[str] = []
     # Only those that have no stored backup are parsed, since this runs often.
     for manifest in store.list_raw(ManagedService.API):
         if manifest["metadata"]["uid"] in stored or get_path(manifest, "status.dataPlane") != here:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from chandlery.adapters.kube.errors import KubeError
 from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceOperation
-from chandlery.contract.kinds.service_status import MeteredUsage
+from chandlery.contract.kinds.service_status import MeteredUsage, ServiceCondition
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import meters
 from chandlery.contract.rules.deletion import has_removal_started
@@ -30,6 +30,7 @@ from chandlery.controller.reconcilers import (
     restore,
     rotation,
     spec_changes,
+    storage,
 )
 from chandlery.controller.reconcilers.placement import place_service
 
@@ -40,6 +41,7 @@ def reconcile(context: ControllerContext, service: ManagedService) -> float | No
     if service.deleting:
         if not has_removal_started(service):
             endpoints.refresh_unobserved(context, service)
+            storage.watch_unmanaged(context, service)
         return deletion.reconcile(context, service)
     if not service.placed:
         place_service(context, service)
@@ -78,6 +80,7 @@ def _converge(context: ControllerContext, service: ManagedService) -> float:
         engine = endpoints.renew_certificates(context, service, engine)
         store_problem = backup_copies.update_own_store(context, engine)
         context.plane.record_service(engine, [op.name for op in unfinished])
+        storage.reconcile(context, service, engine)
         observation = restore.restore_initial_data(context, service) or driver.converge(engine)
         observation = endpoints.publish(context, service, engine, observation)
         if observation.ownership_conflict:

@@ -52,6 +52,7 @@ _ACTION_BY_ANNOTATION = {
     Annotation.CONSENT: CONSENT_ACTION,
     Annotation.ADOPT_CATALOG: "service.adopt-catalog",
     Annotation.DRILL: "service.drill",
+    Annotation.CLEAN_UP: "service.clean-up",
     Annotation.CLEAR_FROZEN: "service.clear-frozen",
     Annotation.DEPROVISION: "service.delete",
     Annotation.ABANDON: "service.abandon",

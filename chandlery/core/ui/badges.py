@@ -16,7 +16,7 @@ from chandlery.contract.kinds.backup import BackupPhase
 from chandlery.contract.kinds.binding import READY
 from chandlery.contract.kinds.operation import Decision, OperationPhase
 from chandlery.contract.kinds.service import STALE_AFTER
-from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
+from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase, StorageAccess
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.pressure import is_at_connection_limit
 
@@ -43,6 +43,11 @@ def _waiting_badge(label: str) -> Badge:
 _FAILED = Badge("Failed", "octagon-alert", "bad")
 _REJECTED = Badge("Rejected", "circle-x", "bad")
 _AT_CONNECTION_LIMIT = Badge("At its connection limit", "gauge", "warn")
+_STORAGE_BADGES = {
+    StorageAccess.READ_ONLY: Badge("Writes blocked", "hard-drive", "bad"),
+    StorageAccess.LOCKED: Badge("Logins blocked", "hard-drive", "bad"),
+    StorageAccess.CLEANUP: Badge("Cleaning up", "hard-drive", "warn"),
+}
 UNKNOWN_BADGE = Badge("Unknown", "circle-question-mark", "muted")
 
 SERVICE_BADGES = {
@@ -128,6 +133,8 @@ def badge_for(subject: BadgeSubject) -> Badge:
         badge = _busy_badge("Updating") if updating else SERVICE_BADGES[phase]
         if phase is ServicePhase.DEGRADED and is_at_connection_limit(subject):
             badge = _AT_CONNECTION_LIMIT
+        if phase is ServicePhase.DEGRADED and (block := subject.status.storage_block):
+            badge = _STORAGE_BADGES[block.access]
         return UNKNOWN_BADGE if is_status_stale(subject) else badge
     if isinstance(subject, ServiceBackup):
         if subject.status.recovery is not None and not subject.usable:

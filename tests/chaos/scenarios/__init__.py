@@ -11,6 +11,7 @@ from tests.chaos.scenarios import (
     name_reuse,
     restarts,
     sequences,
+    storage,
     watches,
 )
 
@@ -27,4 +28,5 @@ SCENARIOS = {
     **families.SCENARIOS,
     **connections.SCENARIOS,
     **disasters.SCENARIOS,
+    **storage.SCENARIOS,
 }

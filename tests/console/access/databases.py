@@ -82,6 +82,7 @@ ROWS = [
     ("services:restore", [*PROJECT, "gone"], "get", MANAGERS),
     ("services:restore", [*PROJECT, "gone"], "post", with_status(422, MANAGERS)),
     ("services:drill", SERVICE, "post", with_status(302, OPERATORS)),
+    ("services:clean-up", SERVICE, "post", with_status(302, OPERATORS)),
     ("services:operation", REQUEST, "get", READERS),
     ("services:cancel", REQUEST, "post", (302, 302, 403, 403, 404, 302, 403)),
     ("services:fleet", [], "get", STAFF),

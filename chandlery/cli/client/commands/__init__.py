@@ -7,6 +7,7 @@ import typer
 
 from chandlery.cli.client.commands import (
     approvals,
+    clean_up,
     connect,
     create,
     delete,
@@ -40,6 +41,7 @@ def register_commands(app: typer.Typer) -> None:
     add(download.download, _SERVICES_PANEL)
     add(edit.edit, _SERVICES_PANEL)
     add(operate.operate, _SERVICES_PANEL)
+    add(clean_up.clean_up, _SERVICES_PANEL)
     add(schedule.consent, _SERVICES_PANEL)
     add(delete.delete, _SERVICES_PANEL)
     queue = typer.Typer(help="For providers: decide on tenants' requests.", no_args_is_help=True)

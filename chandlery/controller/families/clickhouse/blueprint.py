@@ -87,7 +87,7 @@ BLUEPRINT = Blueprint(
     metrics=[
         metrics.connections("Close idle connections."),
         metrics.QUERIES,
-        metrics.storage("Remove data, or restore a backup to a larger service."),
+        metrics.storage("Expand storage, or remove data."),
         *metrics.PROCESS_METRICS,
     ],
     endpoints=[
@@ -98,6 +98,7 @@ BLUEPRINT = Blueprint(
     ],
     operations=[
         operations.backup("Freezes each table's parts, and copies the database's files."),
+        operations.EXPAND_STORAGE,
         operations.update_parameters(
             _LIMITS_SCHEMA,
             "Sets the limits that your logins start with.",

@@ -4,7 +4,7 @@ from chandlery.contract.kinds.blueprint import Impact, Snippet
 from chandlery.contract.kinds.common import Risk
 from chandlery.controller.families.mysql import blueprint as mysql
 from chandlery.controller.families.mysql.snippets import DRIVER_SNIPPETS
-from chandlery.controller.families.shared import metrics, operations
+from chandlery.controller.families.shared import operations
 
 BACKUP_FORMAT = "mariadb-backup-v1"
 JDBC_URL_TEMPLATE = "jdbc:mariadb://{}?sslMode=verify-full"
@@ -26,12 +26,6 @@ BLUEPRINT = mysql.BLUEPRINT.model_copy(
         "position": 4,
         "icon": "table-properties",
         "name_prefix": "mariadb",
-        "metrics": [
-            mysql.CONNECTIONS_METRIC,
-            metrics.QUERIES,
-            metrics.storage("Expand storage, or remove data."),
-            *metrics.PROCESS_METRICS,
-        ],
         "operations": [
             mysql.BACKUP_OPERATION,
             operations.resize(_RESTART_IMPACT),

@@ -118,7 +118,7 @@ BLUEPRINT = Blueprint(
     metrics=[
         CONNECTIONS_METRIC,
         metrics.QUERIES,
-        metrics.storage("Remove data, or restore a backup to a larger service."),
+        metrics.storage("Expand storage, or remove data."),
         *metrics.PROCESS_METRICS,
     ],
     endpoints=[
@@ -127,6 +127,7 @@ BLUEPRINT = Blueprint(
     ],
     operations=[
         BACKUP_OPERATION,
+        operations.EXPAND_STORAGE,
         UPDATE_PARAMETERS_OPERATION,
         operations.rotate_credentials(),
         operations.restore_to_new(),

@@ -1,5 +1,7 @@
 """The meters and metrics that several families' blueprints share."""
 
+from collections.abc import Sequence
+
 from chandlery.contract.kinds.blueprint import MetricBlueprint
 from chandlery.contract.kinds.common import Meter
 
@@ -20,6 +22,12 @@ PROCESS_METRICS = [
 
 def connections(remedy: str) -> MetricBlueprint:
     return MetricBlueprint(key="connections", title="Connections", unit="count", remedy=remedy)
+
+
+def without_expansion(local: Sequence[MetricBlueprint]) -> list[MetricBlueprint]:
+    """Adapts metrics to a data plane on which the family's storage cannot be expanded."""
+    fixed = storage("Remove data, or restore a backup to a larger service.")
+    return [fixed if metric.key == fixed.key else metric for metric in local]
 
 
 def storage(remedy: str) -> MetricBlueprint:

@@ -28,6 +28,19 @@ _RULES_BY_ACCESS: dict[UserAccess | None, str] = {
     " +info +eval_ro +evalsha_ro +fcall_ro -@admin +role",
 }
 
+# While the service's storage is blocked, only the writes that remove data are left.
+_REMOVING_COMMANDS = (
+    *("del", "unlink", "getdel", "expire", "pexpire", "expireat", "pexpireat", "hdel", "srem"),
+    *("spop", "lpop", "rpop", "lmpop", "blpop", "brpop", "lrem", "ltrim", "zrem", "zpopmin"),
+    *("zpopmax", "zremrangebyscore", "zremrangebyrank", "zremrangebylex", "xdel", "xtrim", "xack"),
+)
+_BLOCKED_RULES = " ".join(["-@write", *(f"+{command}" for command in _REMOVING_COMMANDS)])
+_BLOCKED_RULES_BY_ACCESS: dict[UserAccess | None, str] = {
+    None: f" {_BLOCKED_RULES} +flushall +flushdb +function|delete +function|flush",
+    UserAccess.READ_WRITE: f" {_BLOCKED_RULES}",
+    UserAccess.READ_ONLY: "",
+}
+
 
 def render_file(admin_password: str, logins: Sequence[EngineLogin]) -> str:
     def line(username: str, secrets: Sequence[str | None], rights: str, enabled: bool) -> str:
@@ -38,7 +51,8 @@ def render_file(admin_password: str, logins: Sequence[EngineLogin]) -> str:
         line(
             login.username,
             [login.password, login.old_password],
-            _RULES_BY_ACCESS[login.access],
+            _RULES_BY_ACCESS[login.access]
+            + (_BLOCKED_RULES_BY_ACCESS[login.access] if login.storage_access else ""),
             login.enabled,
         )
         for login in logins

@@ -1,6 +1,7 @@
 """Runs any family that describes itself as a `Server`, on the local plane."""
 
 import json
+import threading
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
@@ -19,6 +20,7 @@ from chandlery.contract.kinds.service_status import (
     Member,
     ServiceCredential,
     ServiceEndpoint,
+    StorageAccess,
 )
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.names import USER_ROLE_PREFIX, digest
@@ -38,7 +40,7 @@ from chandlery.controller.planes.interface import (
     Observation,
     ServerUnreachableError,
 )
-from chandlery.controller.planes.local import failures, jobs, memory_kills
+from chandlery.controller.planes.local import failures, jobs, memory_kills, storage_block
 from chandlery.controller.planes.local.exposure import LocalExposure
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.local.logins import TENANTS_BLOCKED_FILE, list_logins
@@ -49,6 +51,9 @@ from chandlery.controller.planes.local.server import (
     ServerState,
     find_error_line,
 )
+from chandlery.controller.planes.local.server_storage import ServerStorageEnforcer
+from chandlery.controller.planes.local.storage_guard import StorageGuard
+from chandlery.controller.planes.local.storage_usage import measure_used_bytes
 from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 # Each is a job, and the folder in which it works.
@@ -59,6 +64,7 @@ _APPLIED_LOGINS_FILE = "logins.applied"
 class ServerDriver(Driver):
     logins: "ServerLogins"
     backups: "ServerBackups"
+    storage_limits: StorageGuard
 
     def __init__(self, server: Server, plane: LocalPlane) -> None:
         self._server, self._plane = server, plane
@@ -68,6 +74,8 @@ class ServerDriver(Driver):
         if server.dump_format:
             self.dumps = _ServerDumps(server, plane, server.dump_format)
         self.exposure = LocalExposure(plane, server, NGINX)
+        enforcer = ServerStorageEnforcer(server, plane, self.logins.reapply)
+        self.storage_limits = StorageGuard(plane, enforcer)
 
     @property
     def missing_dependency(self) -> str | None:
@@ -248,9 +256,8 @@ class ServerDriver(Driver):
 
     def _process_metrics(self, layout: EngineLayout, ordinal: int) -> MetricValues:
         config, name = layout.engine.configuration, layout.program_name(member_part(ordinal))
-        figures: MetricValues = {
-            "storage": (folder_size(layout.member_folder(ordinal)), parse_bytes(config.storage))
-        }
+        stored = measure_used_bytes(layout, ordinal, self._server.storage_profile)
+        figures: MetricValues = {"storage": (stored, parse_bytes(config.storage))}
         state = self._plane.supervisor.state(name)
         if used := state and state.pid and get_process_usage(state.pid):
             figures["cpu"] = used.cpu_seconds, parse_millicores(config.cpu) / 1000
@@ -264,7 +271,8 @@ class ServerDriver(Driver):
         return self._plane.read_log(engine.id, member_part(ordinal)) + more
 
     def remove(self, engine: EngineId) -> bool:
-        if stopped := self._plane.stop_engine(engine):
+        if stopped := self.storage_limits.forget(engine) and self._plane.stop_engine(engine):
+            self.logins.forget(engine)
             self._plane.erase_engine(engine)
         return stopped
 
@@ -278,6 +286,10 @@ class _ServerDumps:
     dump_format: DumpFormat
 
     def stream_dump(self, engine: Engine) -> DumpChunks:
+        if storage_block.read_access(EngineLayout(self.plane, engine)) is StorageAccess.LOCKED:
+            owner = next(role for role, (_, access) in self.server.roles.items() if access is None)
+            password = storage_block.derive_download_password(engine, ADMIN_LOGIN)
+            engine = storage_block.with_password(engine, owner, password)
         return self.server.stream_dump(EngineLayout(self.plane, engine))
 
 
@@ -286,6 +298,9 @@ class ServerLogins:
 
     def __init__(self, server: Server, plane: LocalPlane) -> None:
         self._server, self._plane = server, plane
+        # A storage block changes logins from a thread of its own.
+        self._locks: dict[EngineId, threading.RLock] = {}
+        self._last_synced: dict[EngineId, EngineLayout] = {}
 
     def set_password(self, engine: Engine, credential: ServiceCredential, password: str) -> bool:
         secrets = {**engine.secrets, passwords.secret_key(credential.role, "next"): password}
@@ -321,6 +336,26 @@ class ServerLogins:
 
     def sync(self, layout: EngineLayout) -> bool:
         """Applies the logins if they have changed. False if a member missed them."""
+        with self._locks.setdefault(layout.engine.id, threading.RLock()):
+            self._last_synced[layout.engine.id] = layout
+            return self._apply_if_changed(layout)
+
+    def reapply(self, layout: EngineLayout, end_sessions: bool) -> bool:
+        """Applies the logins again, with the newest passwords, which `layout` may not have yet."""
+        with self._locks.setdefault(layout.engine.id, threading.RLock()):
+            layout = self._last_synced.get(layout.engine.id, layout)
+            if end_sessions:
+                layout.write_config(_APPLIED_LOGINS_FILE, "")
+                logins = list_logins(layout, self._server.roles)
+                disabled = [replace(login, enabled=False) for login in logins]
+                self._server.apply_logins(layout, disabled)
+            return self._apply_if_changed(layout)
+
+    def forget(self, engine: EngineId) -> None:
+        self._locks.pop(engine, None)
+        self._last_synced.pop(engine, None)
+
+    def _apply_if_changed(self, layout: EngineLayout) -> bool:
         logins = list_logins(layout, self._server.roles)
         wanted = digest(json.dumps([astuple(login) for login in logins]), 64)
         if layout.read_config(_APPLIED_LOGINS_FILE) != wanted:

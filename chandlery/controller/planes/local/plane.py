@@ -15,6 +15,7 @@ from chandlery.adapters.tools import Toolset
 from chandlery.contract.kinds.common import Capability, Isolation
 from chandlery.controller.planes.interface import Driver, DriverError, Engine, EngineId
 from chandlery.controller.planes.local import limits, ownership, service_record
+from chandlery.controller.planes.local.disk_activity import DiskActivity
 from chandlery.controller.planes.local.stores.copies import LocalBackupCopies
 
 _DOWNLOAD_RETRY_SECONDS = 60
@@ -35,6 +36,7 @@ class LocalPlane:
         self.supervisor = Supervisor(home)
         self.backup_copies = LocalBackupCopies(home, self.chown_engine_files)
         self._accounts: dict[EngineId, SystemAccount | None] = {}
+        self.disk_activity = DiskActivity(home)
         self._ports: dict[str, int] = {}
         self._failed_revisions: dict[str, str] = {}
         self.drivers = {

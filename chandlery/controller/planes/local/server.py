@@ -17,11 +17,13 @@ from chandlery.contract.kinds.service_status import (
     Member,
     ServiceCredential,
     ServiceEndpoint,
+    StorageAccess,
 )
 from chandlery.contract.meta import Json
 from chandlery.controller.planes.interface import DriverError, MemberLimit
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.logins import BuiltinRoles
+from chandlery.controller.planes.local.storage_usage import StorageProfile
 from chandlery.controller.planes.logins import EngineLogin
 
 Command = Sequence[str | Path]
@@ -42,6 +44,7 @@ class ServerState:
 class Server(ABC):
     blueprint: Blueprint
     roles: BuiltinRoles
+    storage_profile: StorageProfile
     backup_format: str
     dump_format: DumpFormat | None = None
     """Set by a family that implements `stream_dump`."""
@@ -121,6 +124,15 @@ class Server(ABC):
     @abstractmethod
     def apply_logins(self, layout: EngineLayout, logins: Sequence[EngineLogin]) -> bool:
         """Keeps only these logins and enabled ones' sessions. False if a replica missed it."""
+
+    def pause_background_writes(  # noqa: B027
+        self, layout: EngineLayout, access: StorageAccess | None
+    ) -> None:
+        """Stops or resumes what tenants can make the server write without having a session."""
+
+    @abstractmethod
+    def reclaim_storage(self, layout: EngineLayout, access: StorageAccess) -> None:
+        """Frees space in a blocked server that its tenants have no means to free."""
 
     @abstractmethod
     def log_in(self, layout: EngineLayout, username: str, password: str) -> None: ...

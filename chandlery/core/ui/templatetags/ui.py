@@ -15,7 +15,7 @@ from lucide.templatetags.lucide import lucide as lucide_svg
 
 from chandlery.contract import quantities
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.pressure import pressure_warnings
+from chandlery.contract.rules.pressure import visible_pressure_warnings
 from chandlery.contract.rules.schedules import format_schedule, format_window
 from chandlery.core.ui import badges
 from chandlery.core.ui.labels import DELETION_POLICY_LABELS, METER_LABELS
@@ -40,7 +40,7 @@ register.filter("meter", lambda meter: METER_LABELS[meter])
 register.filter("policy", lambda policy: DELETION_POLICY_LABELS[policy])
 register.filter("window", format_window)
 register.filter("is_status_stale", badges.is_status_stale)
-register.filter("pressures", pressure_warnings)
+register.filter("pressures", visible_pressure_warnings)
 register.filter("is_ready_without_problems", badges.is_ready_without_problems)
 register.filter("badge_for", badges.badge_for)
 register.filter("badge_label", lambda subject: badges.badge_for(subject).label)

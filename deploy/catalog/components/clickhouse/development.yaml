@@ -6,7 +6,7 @@ metadata:
     services.kube-dc.com/console: enabled
 spec:
   classRef: {name: clickhouse}
-  revision: "1"
+  revision: "2"
   description: One member, for building and testing.
   engineVersion: "25.8"
   capacity:
@@ -20,8 +20,8 @@ spec:
     allocationProtocol: v1
   topology: {minShards: 1, maxShards: 1, minReplicasPerShard: 1, maxReplicasPerShard: 1}
   operations:
-    allowed: [Backup, RestoreToNew, RotateCredentials, UpdateParameters]
-    autoApprove: [Backup, RestoreToNew, RotateCredentials, UpdateParameters]
+    allowed: [Backup, RestoreToNew, RotateCredentials, UpdateParameters, ExpandStorage]
+    autoApprove: [Backup, RestoreToNew, RotateCredentials, UpdateParameters, ExpandStorage]
   maintenance: {day: Sun, startHour: 3, durationMinutes: 120}
   backup:
     enabled: true

@@ -14,6 +14,10 @@ patches:
       spec:
         revision: kubernetes-1
         capacity: {storageAllocationMode: Volume}
+  - target: {kind: ManagedServicePlan, name: clickhouse-development}
+    patch: |-
+      - {op: replace, path: /spec/operations/allowed, value: [Backup, RestoreToNew, RotateCredentials, UpdateParameters]}
+      - {op: replace, path: /spec/operations/autoApprove, value: [Backup, RestoreToNew, RotateCredentials, UpdateParameters]}
   - target: {kind: ManagedServicePlan, name: clickhouse-production}
     patch: |-
       - {op: add, path: /spec/topology/maxQueryNodes, value: 2}

@@ -6,7 +6,7 @@ metadata:
     services.kube-dc.com/console: enabled
 spec:
   classRef: {name: mysql}
-  revision: "1"
+  revision: "2"
   description: One member, for building and testing.
   engineVersion: "8.4"
   capacity:
@@ -20,8 +20,8 @@ spec:
     allocationProtocol: v1
   topology: {minInstances: 1, defaultInstances: 1, maxInstances: 1}
   operations:
-    allowed: [Backup, RestoreToNew, RotateCredentials, UpdateParameters]
-    autoApprove: [Backup, RestoreToNew, RotateCredentials, UpdateParameters]
+    allowed: [Backup, RestoreToNew, RotateCredentials, UpdateParameters, ExpandStorage]
+    autoApprove: [Backup, RestoreToNew, RotateCredentials, UpdateParameters, ExpandStorage]
   maintenance: {day: Sun, startHour: 3, durationMinutes: 120}
   backup:
     enabled: true

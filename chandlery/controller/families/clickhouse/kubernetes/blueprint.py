@@ -5,7 +5,7 @@ from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.meta import Json
 from chandlery.contract.rules.entitlements import QUERY_NODES_PATH
 from chandlery.controller.families.clickhouse import blueprint as local
-from chandlery.controller.families.shared import operations
+from chandlery.controller.families.shared import metrics, operations
 from chandlery.controller.families.shared.schemas import (
     identifier_schema,
     object_schema,
@@ -35,6 +35,7 @@ _OPERATIONS = [
         }
     )
     for operation in local.BLUEPRINT.operations
+    if operation.type is not OperationType.EXPAND_STORAGE
 ]
 _EXTRA_PARAMETERS: dict[str, Json] = {
     QUERY_NODES_PATH: {
@@ -73,5 +74,6 @@ BLUEPRINT = _BASE.model_copy(
             ),
         ],
         "operations": _OPERATIONS,
+        "metrics": metrics.without_expansion(local.BLUEPRINT.metrics),
     }
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 from xml.etree.ElementTree import fromstring
 
 from chandlery.adapters.ports import LOOPBACK
+from chandlery.contract.kinds.service_status import StorageAccess
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.names import digest
 from chandlery.contract.quantities import parse_bytes
@@ -57,6 +58,9 @@ def write_server_config(layout: EngineLayout) -> Path:
         "timezone": "UTC",
         "max_connections": _MAX_SERVER_THREADS,
         "backups": {"allowed_path": f"{backup_folder(layout)}/"},
+        # By default a table of over 50 GB cannot be dropped without access to the server's files.
+        "max_table_size_to_drop": 0,
+        "max_partition_size_to_drop": 0,
         "mark_cache_size": memory // 8,
     }
     if layout.scratch_job:
@@ -70,6 +74,13 @@ def read_owner_config(layout: EngineLayout) -> tuple[str, dict[str, str]]:
     root = fromstring(layout.read_config(_USERS_FILE))  # noqa: S314
     limits = {element.tag: element.text or "" for element in root.iterfind("profiles/owner/*")}
     return root.findtext("users/*/allow_databases/database", ""), limits
+
+
+def _may_write(login: EngineLogin) -> bool:
+    """Releases without grants cannot allow `DROP` alone, so a clean-up lets the owner write."""
+    if login.storage_access:
+        return login.access is None and login.storage_access is StorageAccess.CLEANUP
+    return login.access is not UserAccess.READ_ONLY
 
 
 def write_users_config(layout: EngineLayout, logins: Sequence[EngineLogin]) -> None:
@@ -88,7 +99,7 @@ def write_users_config(layout: EngineLayout, logins: Sequence[EngineLogin]) -> N
     tenants = {
         login.username: user(
             login.password,
-            "reader" if login.access is UserAccess.READ_ONLY else "owner",
+            "owner" if _may_write(login) else "reader",
             REMOTE_CLIENT_ADDRESS,
         )
         | confined

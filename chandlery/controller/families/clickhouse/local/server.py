@@ -7,7 +7,11 @@ from pathlib import Path
 from chandlery.adapters.dump_transfer import DumpChunks
 from chandlery.adapters.supervisor import Program
 from chandlery.adapters.tools import NGINX
-from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
+from chandlery.contract.kinds.service_status import (
+    ServiceCredential,
+    ServiceEndpoint,
+    StorageAccess,
+)
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
 from chandlery.controller.families.clickhouse.blueprint import (
@@ -28,6 +32,7 @@ from chandlery.controller.families.clickhouse.local import (
     proxy,
     restore,
     sandbox,
+    storage,
 )
 from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import MemberLimit
@@ -47,6 +52,7 @@ class ClickHouseServer(Server):
     blueprint = BLUEPRINT
     toolsets = (sandbox.TOOLS, NGINX)
     roles = {OWNER: (OWNER_USERNAME, None), READONLY: (READONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
+    storage_profile = storage.PROFILE
     backup_format = "clickhouse-files-v1"
     dump_format = dump.DUMP_FORMAT
     max_members = MemberLimit(1, "shards or replicas")
@@ -123,6 +129,14 @@ class ClickHouseServer(Server):
             proxy.close_connections(layout)
             admin.execute(f"KILL QUERY WHERE user != '{ADMIN_LOGIN}' SYNC")
         return True
+
+    def pause_background_writes(self, layout: EngineLayout, access: StorageAccess | None) -> None:
+        """Stops merges while it is locked: they also run the mutations that a tenant has queued."""
+        verb = "STOP" if access is StorageAccess.LOCKED else "START"
+        _admin_client(layout).execute(f"SYSTEM {verb} MERGES")
+
+    def reclaim_storage(self, layout: EngineLayout, access: StorageAccess) -> None:
+        storage.remove_frozen_parts(layout)
 
     def log_in(self, layout: EngineLayout, username: str, password: str) -> None:
         # A query of this table runs even while the login is at its limit of concurrent queries.

@@ -23,7 +23,7 @@ from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.plane import remove_tree
 
 ARCHIVE_FILE = "database.tar"
-_FREEZE_NAME = "chandlery_backup"
+FREEZE_NAME = "chandlery_backup"
 _MAX_ATTEMPTS = 10
 _BUFFER_TARGET = re.compile(r"Buffer\([^,]*, (?:'((?:[^'\\]|\\.)*)'|`((?:[^`\\]|\\.)*)`|(\w+)),")
 
@@ -46,7 +46,7 @@ class _Snapshot:
         self._admin, self._database = admin, layout.database
         self._metadata_dir = layout.data_folder() / "metadata" / layout.database
         self._data_dir = layout.data_folder() / "data" / layout.database
-        self._frozen_dir = layout.data_folder() / "shadow" / _FREEZE_NAME
+        self._frozen_dir = layout.data_folder() / "shadow" / FREEZE_NAME
         self._staging_dir = layout.member_folder(1) / "snapshot"
         self._file_sizes: dict[str, dict[Path, int]] = {}
         """By table: how much belongs to the snapshot of each file that the server appends to."""
@@ -160,9 +160,7 @@ class _Snapshot:
         """Freezes a table. Parts keep their names, which encode insert order and mutations."""
         remove_tree(self._frozen_dir)
         earlier = set(source.glob("mutation_*.txt"))
-        self._admin.execute(
-            f"ALTER TABLE {self._sql_name(table)} FREEZE WITH NAME '{_FREEZE_NAME}'"
-        )
+        self._admin.execute(f"ALTER TABLE {self._sql_name(table)} FREEZE WITH NAME '{FREEZE_NAME}'")
         make_folder(target)
         newest = 0
         for part in (self._frozen_dir / "data" / self._database / table).glob("*"):

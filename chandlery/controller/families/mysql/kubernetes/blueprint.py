@@ -6,6 +6,7 @@ from chandlery.contract.meta import Json
 from chandlery.controller.families.mysql.blueprint import BLUEPRINT as LOCAL
 from chandlery.controller.families.mysql.blueprint import SYSTEM_DATABASES
 from chandlery.controller.families.mysql.kubernetes import jobs, settings
+from chandlery.controller.families.shared.metrics import without_expansion
 from chandlery.controller.families.shared.schemas import (
     BACKUP_POLICY_PROPERTIES,
     identifier_schema,
@@ -39,12 +40,12 @@ BLUEPRINT = build_kubernetes_blueprint(
     operations=[
         operation
         for operation in LOCAL.operations
-        if operation.type != OperationType.UPDATE_PARAMETERS
+        if operation.type not in (OperationType.UPDATE_PARAMETERS, OperationType.EXPAND_STORAGE)
     ],
     metrics=[
         metric.model_copy(update={"remedy": "Close idle connections."})
         if metric.key == "connections"
         else metric
-        for metric in LOCAL.metrics
+        for metric in without_expansion(LOCAL.metrics)
     ],
 )

@@ -7,7 +7,7 @@ import pymysql
 from pymysql.cursors import Cursor
 
 from chandlery.contract.kinds.user import UserAccess
-from chandlery.controller.families.mysql.grants import GRANTS
+from chandlery.controller.families.mysql.grants import ADDING_PRIVILEGES, BLOCKED_GRANTS, GRANTS
 from chandlery.controller.families.mysql.restore import takeover
 from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
 
@@ -49,8 +49,10 @@ def apply_logins(
     cursor.execute("SELECT user FROM mysql.user WHERE host = '%%' AND user <> %s", [ADMIN_LOGIN])
     for username in {name for (name,) in cursor.fetchall()} - {login.username for login in logins}:
         cursor.execute("DROP USER %s", [username])
-    cursor.execute("SELECT user FROM mysql.db WHERE insert_priv = 'Y'")
+    cursor.execute("SELECT user FROM mysql.db WHERE delete_priv = 'Y'")
     writers, connected = {name for (name,) in cursor.fetchall()}, [ADMIN_LOGIN]
+    cursor.execute("SELECT user FROM mysql.db WHERE insert_priv = 'Y'")
+    adders = {name for (name,) in cursor.fetchall()}
     scope = takeover.grant_scope(database)
     for login in logins:
         account = [login.username, login.password]
@@ -62,7 +64,10 @@ def apply_logins(
         demoted = login.access is UserAccess.READ_ONLY and login.username in writers
         if demoted:
             cursor.execute(f"REVOKE ALL ON {scope} FROM %s", [login.username])
-        cursor.execute(f"GRANT {GRANTS[login.access]} ON {scope} TO %s", [login.username])
+        grants = (BLOCKED_GRANTS if login.storage_access else GRANTS)[login.access]
+        cursor.execute(f"GRANT {grants} ON {scope} TO %s", [login.username])
+        if login.storage_access and login.username in adders and not demoted:
+            cursor.execute(f"REVOKE {ADDING_PRIVILEGES} ON {scope} FROM %s", [login.username])
         connected += [login.username] if login.enabled and not demoted else []
     cursor.execute(
         "SELECT id FROM information_schema.processlist WHERE user NOT IN %s AND command <> 'Daemon'"

@@ -15,7 +15,11 @@ from chandlery.adapters.dump_transfer import DumpChunks
 from chandlery.adapters.files import read_tail
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.tools import Toolset
-from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
+from chandlery.contract.kinds.service_status import (
+    ServiceCredential,
+    ServiceEndpoint,
+    StorageAccess,
+)
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
 from chandlery.contract.quantities import MIB
@@ -33,7 +37,13 @@ from chandlery.controller.families.mysql.blueprint import (
 )
 from chandlery.controller.families.mysql.client import LoginRefusedError, NotListeningError, connect
 from chandlery.controller.families.mysql.connection import build_connection_details
-from chandlery.controller.families.mysql.local import accounts, dump, memory_tables, time_zones
+from chandlery.controller.families.mysql.local import (
+    accounts,
+    dump,
+    memory_tables,
+    storage,
+    time_zones,
+)
 from chandlery.controller.families.mysql.option_file import buffer_pool_size, format_options
 from chandlery.controller.families.mysql.restore import takeover
 from chandlery.controller.families.mysql.restore.definitions import MySqlRestoreError
@@ -65,7 +75,6 @@ _LOGICAL_FILES = ("schema.sql", "rows.sql", "triggers.sql")
 _TIME_ZONES_VERSION_FILE = "time-zones.loaded"
 # MySQL returns this at its admin port to a tenant whose password is right.
 _MISSING_PRIVILEGE_ERROR = 1227
-_SLOW_LOG_FILE = "slow.log"
 
 
 class MySqlServer(Server):
@@ -74,6 +83,7 @@ class MySqlServer(Server):
     blueprint = BLUEPRINT
     toolsets: Sequence[Toolset] = (TOOLS,)
     roles = {OWNER: (OWNER_USERNAME, None), READONLY: (READONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
+    storage_profile = storage.PROFILE
     backup_format = BACKUP_FORMAT
     dump_format = dump.build_dump_format("mysql")
     dump_command: Sequence[str] = ("mysqldump", "--set-gtid-purged=OFF")
@@ -87,6 +97,8 @@ class MySqlServer(Server):
         "auto_generate_certs": "OFF",
         "plugin-load-add": "mysql_clone.so",
         "admin_address": LOOPBACK,
+        # By default two gigabytes of old undo logs would stay, and count as storage.
+        "innodb_max_undo_log_size": 32 * MIB,
         # A clone has the rows of InnoDB tables only.
         "disabled_storage_engines": "MyISAM,ARCHIVE,CSV,MRG_MYISAM,FEDERATED",
     }
@@ -132,8 +144,8 @@ class MySqlServer(Server):
             **_effective_settings(layout),
             "datadir": layout.data_folder(),
             "tmpdir": layout.make_engine_folder(folder / "tmp"),
-            "pid-file": folder / "server.pid",
-            "slow_query_log_file": folder / _SLOW_LOG_FILE,
+            "pid-file": folder / storage.PID_FILE,
+            "slow_query_log_file": folder / storage.SLOW_LOG_FILE,
             "secure_file_priv": layout.make_engine_folder(folder / "files"),
             "local_infile": "OFF",
             "socket": "",
@@ -260,6 +272,13 @@ class MySqlServer(Server):
             accounts.apply_logins(cursor, layout.database, logins, self.set_passwords)
         return True
 
+    def pause_background_writes(self, layout: EngineLayout, access: StorageAccess | None) -> None:
+        with self._connect(layout) as cursor:
+            cursor.execute("SET GLOBAL event_scheduler = %s", ["OFF" if access else "ON"])
+
+    def reclaim_storage(self, layout: EngineLayout, access: StorageAccess) -> None:
+        storage.reclaim(layout, access)
+
     def set_passwords(self, cursor: Cursor, login: EngineLogin) -> None:
         accounts.set_passwords(cursor, login)
 
@@ -287,7 +306,7 @@ class MySqlServer(Server):
             }
 
     def read_extra_log(self, layout: EngineLayout, ordinal: int) -> str:
-        return read_tail(layout.member_folder(ordinal) / _SLOW_LOG_FILE, 2**15)
+        return read_tail(layout.member_folder(ordinal) / storage.SLOW_LOG_FILE, 2**15)
 
     def write_backup(self, layout: EngineLayout, folder: Path) -> None:
         (folder / _METADATA_FILE).write_text(json.dumps({"database": layout.database}))

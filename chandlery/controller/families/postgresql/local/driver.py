@@ -31,6 +31,7 @@ from chandlery.controller.families.postgresql.local import (
     rollout,
     shutdown,
     sql,
+    storage,
     tenant_access,
     tuning,
 )
@@ -54,9 +55,11 @@ from chandlery.controller.planes.local import memory_kills, nginx_proxy
 from chandlery.controller.planes.local.exposure import LocalExposure
 from chandlery.controller.planes.local.layout import EngineLayout, member_part
 from chandlery.controller.planes.local.plane import LocalPlane
+from chandlery.controller.planes.local.storage_guard import StorageGuard
 
 
 class PostgresqlLocalDriver(Driver):
+    storage_limits: StorageGuard
     blueprint = BLUEPRINT
     version_series = releases.VERSION_SERIES
     resolve_release = staticmethod(releases.resolve_release)
@@ -72,6 +75,7 @@ class PostgresqlLocalDriver(Driver):
         self.backups = self.major_upgrade = _Backups(plane)
         self.archive = self.backup_cleanup = _Archive(plane)
         self.downloads = self.switchover = self
+        self.storage_limits = StorageGuard(plane, storage.PostgresqlStorageEnforcer(plane))
         self.dumps = PostgresqlDumps(plane)
         self.exposure = LocalExposure(plane, self, releases.DEFAULT_TOOLS)
 
@@ -138,6 +142,8 @@ class PostgresqlLocalDriver(Driver):
         allowed = engine.plan.credentials.allow_existing_users
         if primary and not pending and primary.owner_has_createrole != allowed:
             logins.set_owner_createrole(layout, allowed)
+        if primary:
+            storage.follow_block(layout, primary)
         tasks = self._maintenance.setdefault(engine.id, maintenance.DatabaseMaintenance())
         if primary and (engine.provisioned or not pending):
             unfinished = tasks.run_if_due(layout, primary)
@@ -193,7 +199,7 @@ class PostgresqlLocalDriver(Driver):
         return self._plane.read_log(engine.id, member_part(ordinal))
 
     def remove(self, engine: EngineId) -> bool:
-        if not self._plane.stop_engine(engine):
+        if not (self.storage_limits.forget(engine) and self._plane.stop_engine(engine)):
             return False
         folder = self._plane.engine_folder(engine)
         if any(folder.glob("member-*")) and not self._etcd.remove(folder.name):

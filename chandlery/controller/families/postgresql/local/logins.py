@@ -181,6 +181,18 @@ def set_user(layout: PostgresqlLayout, username: str, secret: str, access: UserA
     return False
 
 
+def ensure_owner_member(layout: PostgresqlLayout, username: str, secret: str) -> None:
+    """Creates or repairs a login of our own that can act as the database's owner."""
+    with connect(layout) as connection, connection.transaction():
+        connection.execute("SET LOCAL synchronous_commit = local")
+        # Two downloads may start at once. Tenants cannot connect to this database.
+        connection.execute("SET LOCAL lock_timeout = 0")
+        connection.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [username])
+        _ensure_login(connection, username, secret)
+        owner = layout.engine.configuration.parameters["owner"]
+        _execute(connection, "GRANT {} TO {}", owner, username)
+
+
 def drop_user(layout: PostgresqlLayout, username: str) -> bool:
     database, owner = (layout.engine.configuration.parameters[key] for key in ("database", "owner"))
     with suppress(psycopg.OperationalError):

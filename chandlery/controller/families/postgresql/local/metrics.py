@@ -7,17 +7,18 @@ import psycopg
 
 from chandlery.adapters.processes import get_process_usage
 from chandlery.contract.quantities import parse_bytes, parse_millicores
+from chandlery.controller.families.postgresql.local import storage
 from chandlery.controller.families.postgresql.local.connection import connect
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.planes.interface import MetricReading
+from chandlery.controller.planes.local.storage_usage import measure_used_bytes
 
 _MEMBER_METRICS_SQL = """SELECT
     (SELECT count(*) FROM pg_stat_activity
         WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()),
     current_setting('max_connections')::int
         - current_setting('superuser_reserved_connections')::int,
-    (SELECT sum(xact_commit + xact_rollback) FROM pg_stat_database WHERE datname <> 'postgres'),
-    (SELECT sum(pg_database_size(oid)) FROM pg_database) + (SELECT sum(size) FROM pg_ls_waldir())
+    (SELECT sum(xact_commit + xact_rollback) FROM pg_stat_database WHERE datname <> 'postgres')
 """
 _LAG_SQL = """SELECT application_name, greatest(pg_current_wal_lsn() - replay_lsn, 0)
     FROM pg_stat_replication WHERE state = 'streaming' AND NOT pg_is_in_recovery()
@@ -35,7 +36,8 @@ def read(layout: PostgresqlLayout) -> dict[str, MetricReading]:
     names = {n: layout.member_name(n) for n in layout.existing_members()}
     for ordinal, name in names.items():
         with suppress(psycopg.OperationalError, OSError), connect(layout, ordinal) as connection:
-            [(connections, limit, transactions, size)] = connection.execute(_MEMBER_METRICS_SQL)
+            [(connections, limit, transactions)] = connection.execute(_MEMBER_METRICS_SQL)
+            size = measure_used_bytes(layout, ordinal, storage.PROFILE)
             limits["connections"] = limit
             values = {"connections": connections, "transactions": transactions, "storage": size}
             for replica, lag in connection.execute(_LAG_SQL):

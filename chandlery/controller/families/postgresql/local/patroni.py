@@ -13,6 +13,7 @@ from chandlery.controller.families.postgresql.credentials import PATRONI_API_ROL
 from chandlery.controller.families.postgresql.local import (
     archive,
     patroni_api,
+    storage,
     tenant_access,
     tuning,
 )
@@ -116,6 +117,7 @@ def _postgresql_section(layout: PostgresqlLayout, ordinal: int) -> Json:
         "callbacks": dict.fromkeys(("on_start", "on_restart", "on_role_change"), callback),
         "basebackup": [{"checkpoint": "fast"}],
         "pg_hba": [
+            f'include_if_exists "{storage.ensure_rules_file(layout)}"',
             f'include_if_exists "{tenant_access.ensure_rules_file(layout)}"',
             f"hostssl replication {REPLICATOR} {LOOPBACK}/32 scram-sha-256",
             f"hostssl all all {LOOPBACK}/32 scram-sha-256",

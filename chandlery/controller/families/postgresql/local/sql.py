@@ -16,7 +16,9 @@ _PRIMARY_STATE_SQL = """SELECT pg_is_in_recovery(), inet_server_port(),
         WHERE backend_type = 'client backend' AND pid <> pg_backend_pid())
         >= current_setting('max_connections')::int
             - current_setting('superuser_reserved_connections')::int,
-    pg_current_snapshot()::text
+    pg_current_snapshot()::text,
+    EXISTS (SELECT FROM pg_db_role_setting WHERE setdatabase = 0 AND setrole = 0
+        AND 'default_transaction_read_only=on' = ANY(setconfig))
 FROM pg_stat_archiver
 """
 
@@ -36,6 +38,7 @@ class PrimaryState:
     at_connection_limit: bool
     snapshot: str
     """Changes with every transaction that writes."""
+    read_only_by_default: bool
     replicas: dict[str, ReplicaState]
     """The streaming replicas, by name."""
 
@@ -55,7 +58,7 @@ def probe_primary(layout: PostgresqlLayout, ordinal: int | None = None) -> Prima
     try:
         with connect(layout, ordinal) as connection:
             owner = layout.engine.configuration.parameters["owner"]
-            [(in_recovery, port, version, failing, createrole, full, snapshot)] = (
+            [(in_recovery, port, version, failing, createrole, full, snapshot, read_only)] = (
                 connection.execute(_PRIMARY_STATE_SQL, [owner])
             )
             if in_recovery:
@@ -74,6 +77,7 @@ def probe_primary(layout: PostgresqlLayout, ordinal: int | None = None) -> Prima
         bool(createrole),
         full,
         snapshot,
+        read_only,
         {name: ReplicaState(*rest) for name, *rest in streaming},
     )
 

@@ -12,7 +12,11 @@ from chandlery.adapters.dump_transfer import DumpChunks
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.supervisor import Program
 from chandlery.adapters.tools import NGINX, VALKEY
-from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
+from chandlery.contract.kinds.service_status import (
+    ServiceCredential,
+    ServiceEndpoint,
+    StorageAccess,
+)
 from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
 from chandlery.contract.quantities import MIB
@@ -25,7 +29,7 @@ from chandlery.controller.families.valkey.blueprint import (
     REPLICAS,
 )
 from chandlery.controller.families.valkey.client import ScriptBusyError, connect
-from chandlery.controller.families.valkey.local import dump, member_config, proxy, sentinel
+from chandlery.controller.families.valkey.local import dump, member_config, proxy, sentinel, storage
 from chandlery.controller.families.valkey.shell import build_script_command
 from chandlery.controller.planes.credentials import build_connection_values, get_password
 from chandlery.controller.planes.interface import DriverError, ServerUnreachableError
@@ -49,6 +53,7 @@ class ValkeyServer(Server):
     blueprint = BLUEPRINT
     toolsets = (VALKEY, NGINX)
     roles = {DEFAULT: (DEFAULT, None), READ_ONLY: (READ_ONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
+    storage_profile = storage.PROFILE
     backup_format = "valkey-rdb"
     dump_format = dump.DUMP_FORMAT
     pinned_release = VALKEY.packages[0].partition("==")[2]
@@ -189,6 +194,12 @@ class ValkeyServer(Server):
         if not reached:
             raise ServerUnreachableError("No member answers.")
         return reached == len(layout.ordinals)
+
+    def reclaim_storage(self, layout: EngineLayout, access: StorageAccess) -> None:
+        free = layout.plane.disk_activity.read_state().free_bytes // len(layout.ordinals)
+        for ordinal in layout.ordinals:
+            with suppress(ServerUnreachableError), self._connect(layout, ordinal) as client:
+                storage.rewrite_files(client, free)
 
     def log_in(self, layout: EngineLayout, username: str, password: str) -> None:
         port = member_config.configured_port(layout, _primary_ordinal(layout))

@@ -1,0 +1,203 @@
+"""Decides when a service is stopped from writing, and when it may write again.
+
+A blocked service is first read-only. A tenant can get around that in most engines, so a service
+that goes on growing is locked. A clean-up lets tenants in again, with room to rewrite their tables.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from chandlery.contract.errors import Problem
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.service_status import StorageAccess, StorageBlock
+from chandlery.contract.quantities import MIB, format_bytes
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.schedules import format_time
+
+CAUSES = (Reason.STORAGE_EXCEEDED, Reason.FILLING_DISK)
+RELEASE_PERCENT = 95
+CLEANUP_DURATION = timedelta(hours=6)
+GROWTH_WINDOW_SECONDS = 600
+LEAD_SECONDS = 3
+"""Growth counts from this long before the disk became nearly full."""
+# A query that spills again and again must not switch the block on and off every moment.
+_MIN_DURATION = timedelta(seconds=10)
+_MIN_MARGIN_BYTES, _MARGIN_PERCENT = 32 * MIB, 2
+_MIN_FILLING_BYTES = 16 * MIB
+# Each clean-up lets a tenant write a little more, so later ones are spaced further apart.
+_CLEANUPS_WITHOUT_WAIT = 3
+_FIRST_CLEANUP_WAIT, _MAX_CLEANUP_WAIT = timedelta(hours=1), timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class DiskState:
+    free_bytes: int
+    spare_bytes: int
+    """What can be written before it is nearly full."""
+    has_room: bool
+    """Whether it is far enough from nearly full that a block can end."""
+
+    @property
+    def nearly_full(self) -> bool:
+        return self.spare_bytes <= 0
+
+
+@dataclass(frozen=True)
+class StorageFacts:
+    used_bytes: int
+    """Of the largest member."""
+    limit_bytes: int
+    disk: DiskState
+    growth_bytes: int = 0
+    """What the whole service has lately added to a nearly full disk."""
+    members: int = 1
+
+
+@dataclass(frozen=True)
+class GrowthSample:
+    seconds: float
+    data_bytes: int
+    log_bytes: int | None
+    """None if the logs were not measured."""
+
+
+def compute_growth(samples: Sequence[GrowthSample], members: int, idle_log_bytes: int) -> int:
+    """Returns the most that a service has grown from any of the samples to the last one.
+
+    `idle_log_bytes` is how much its logs grow in a minute, however little it writes.
+    """
+    last = samples[-1]
+
+    def since(first: GrowthSample) -> int:
+        data = members * (last.data_bytes - first.data_bytes)
+        if first.log_bytes is None or last.log_bytes is None:
+            return data
+        idle = idle_log_bytes * (1 + (last.seconds - first.seconds) / 60)
+        return data + int(max(last.log_bytes - first.log_bytes - idle, 0))
+
+    return max(map(since, samples))
+
+
+def filling_threshold(disk: DiskState) -> int:
+    """Returns the growth at which a service counts as filling a nearly full disk."""
+    return max(disk.free_bytes // 4, _MIN_FILLING_BYTES)
+
+
+def compute_margin(limit_bytes: int) -> int:
+    """Returns how much a blocked service may still grow: deleting rows takes some room too."""
+    return max(limit_bytes * _MARGIN_PERCENT // 100, _MIN_MARGIN_BYTES)
+
+
+def compute_ceiling(block: StorageBlock | None, limit_bytes: int) -> int:
+    """Returns the size above which the service is blocked, or a blocked one is locked."""
+    if block is None:
+        return limit_bytes
+    if block.access is StorageAccess.CLEANUP and block.cleanup_bytes is not None:
+        return block.cleanup_bytes
+    return block.baseline_bytes + compute_margin(limit_bytes)
+
+
+def decide(block: StorageBlock | None, facts: StorageFacts, now: datetime) -> StorageBlock | None:
+    """Returns the block that the service should have now, given the one that it has."""
+    used, disk = facts.used_bytes, facts.disk
+    was_over = block is not None and block.cause == Reason.STORAGE_EXCEEDED
+    over = 100 * used > facts.limit_bytes * (RELEASE_PERCENT if was_over else 100)
+    filling = disk.nearly_full and facts.growth_bytes >= filling_threshold(disk)
+    before_filling = block.before_filling_bytes if block and not disk.has_room else None
+    if filling and before_filling is None:
+        before_filling = max(used - facts.growth_bytes // facts.members, 0)
+    keeps_disk = filling or (before_filling is not None and used > before_filling)
+    cause = Reason.STORAGE_EXCEEDED if over else Reason.FILLING_DISK if keeps_disk else None
+    if block is None:
+        if cause is None:
+            return None
+        block = StorageBlock(
+            cause=cause, access=StorageAccess.READ_ONLY, since=now, baseline_bytes=used
+        )
+        access = block.access
+    elif cause is None and now - block.since >= _MIN_DURATION:
+        return None
+    else:
+        access = _decide_access(block, facts, filling, now)
+    return block.model_copy(
+        update={
+            "cause": cause or block.cause,
+            "access": access,
+            "since": block.since if access is block.access else now,
+            "before_filling_bytes": before_filling,
+        }
+    )
+
+
+def _decide_access(
+    block: StorageBlock, facts: StorageFacts, filling: bool, now: datetime
+) -> StorageAccess:
+    if filling or facts.used_bytes > compute_ceiling(block, facts.limit_bytes):
+        return StorageAccess.LOCKED
+    within_margin = facts.used_bytes <= block.baseline_bytes + compute_margin(facts.limit_bytes)
+    if block.access is StorageAccess.CLEANUP and now - block.since >= CLEANUP_DURATION:
+        return StorageAccess.READ_ONLY if within_margin else StorageAccess.LOCKED
+    if block.access is StorageAccess.LOCKED:
+        # What grew were temporary files, which went with their sessions.
+        is_back = facts.used_bytes <= block.baseline_bytes + MIB
+        if is_back and not facts.disk.nearly_full and now - block.since >= _MIN_DURATION:
+            return StorageAccess.READ_ONLY
+    return block.access
+
+
+def cleanup_problem(block: StorageBlock | None, now: datetime) -> Problem | None:
+    """Returns why no clean-up can start now."""
+    if block is None:
+        return Problem(Reason.NO_CHANGE, "The service is not blocked, so it needs no clean-up.")
+    if block.access is StorageAccess.CLEANUP:
+        return Problem(Reason.NO_CHANGE, "A clean-up is already under way.")
+    if block.next_cleanup_at and now < block.next_cleanup_at:
+        message = (
+            f"The service is still blocked after {block.cleanups} clean-ups."
+            f" The next can start on {format_time(block.next_cleanup_at)}."
+            " Expanding its storage needs no wait."
+        )
+        return Problem(Reason.CLEANUP_TOO_SOON, message)
+    return None
+
+
+def start_cleanup(block: StorageBlock, facts: StorageFacts, now: datetime) -> StorageBlock:
+    """Lets tenants in, with room for a second copy of all that the service may hold."""
+    cleanups, limit = block.cleanups + 1, facts.limit_bytes
+    doublings = min(cleanups - _CLEANUPS_WITHOUT_WAIT, 10)
+    wait = min(_FIRST_CLEANUP_WAIT * 2**doublings, _MAX_CLEANUP_WAIT) if doublings >= 0 else None
+    held = min(facts.used_bytes, block.baseline_bytes)
+    room = max(facts.used_bytes, held + min(held, limit)) + compute_margin(limit)
+    return block.model_copy(
+        update={
+            "access": StorageAccess.CLEANUP,
+            "since": now,
+            "cleanup_bytes": room,
+            "cleanups": cleanups,
+            "next_cleanup_at": now + wait if wait else None,
+        }
+    )
+
+
+def get_storage_block(service: ManagedService) -> StorageBlock | None:
+    return None if service.deleting or service.hibernated else service.status.storage_block
+
+
+def describe_block(block: StorageBlock, booked_bytes: int) -> str:
+    """Says why the service is blocked, what that means, and what ends it."""
+    usage = f"{format_bytes(block.used_bytes)} of its {format_bytes(booked_bytes)} of storage"
+    if block.cause == Reason.STORAGE_EXCEEDED:
+        cause = f"The service has run out of storage: it uses {usage}."
+        target = format_bytes(booked_bytes * RELEASE_PERCENT // 100)
+        remedy = f"Expand its storage, or remove data until it uses less than {target}."
+    else:
+        cause = f"The service was filling the server's disk, which is nearly full. It uses {usage}."
+        remedy = "Remove what it has just added, or ask a provider to make room on the disk."
+    if block.access is StorageAccess.READ_ONLY:
+        return f"{cause} Writes are refused, and reads go on. {remedy}"
+    if block.access is StorageAccess.LOCKED:
+        effect = "It went on growing, so its logins are refused until someone starts a clean-up."
+        return f"{cause} {effect} {remedy}"
+    until = format_time(block.since + CLEANUP_DURATION)
+    return f"{cause} It is open for a clean-up until {until}. {remedy}"

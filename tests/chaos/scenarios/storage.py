@@ -1,0 +1,46 @@
+"""A tenant writes past its booked storage, and tries to get around the block."""
+
+from functools import partial
+
+from chandlery.contract.quantities import GIB, MIB
+from tests.chaos.scenarios.crashes import keep_only
+from tests.chaos.waiting import require, wait_for
+from tests.storage.tenants import TENANTS
+
+_MAX_OVERSHOOT_BYTES = 512 * MIB
+
+
+def _await_access(env, subject, *accepted):
+    def probe():
+        block = env.status(subject.service).get("storageBlock", {})
+        return block.get("access") in accepted and block
+
+    return wait_for(f"{subject.name} to be {' or '.join(accepted)}", probe)
+
+
+def overfill(tier, env, verifier):
+    [neighbour] = keep_only(env, verifier, "Dev")
+    subject = env.create_service(tier, storage={"size": "1Gi"})
+    tenant, login = TENANTS[subject.service["spec"]["classRef"]["name"]], env.login(subject.binding)
+    tenant.prepare(login)
+    with tenant.writing(login):
+        _await_access(env, subject, "ReadOnly")
+    env.kill_program("controller")
+    with tenant.writing(login, evade=True):
+        block = _await_access(env, subject, "Locked" if tenant.can_evade else "ReadOnly")
+        env.await_writes(neighbour)
+        env.run(subject, "Backup")
+    over = block["usedBytes"] - GIB
+    require(over < _MAX_OVERSHOOT_BYTES, f"The service grew {over // MIB} MiB past its storage.")
+    require("storageBlock" not in env.status(neighbour.service), "The neighbour is blocked.")
+    env.run(subject, "ExpandStorage", size="4Gi")
+    verifier.discard(subject)
+
+
+SCENARIOS = {
+    "storage-exceeded": partial(overfill, "Dev"),
+    **{
+        f"{tier}-storage-exceeded": partial(overfill, tier)
+        for tier in ("mysql", "mariadb", "clickhouse")
+    },
+}

@@ -4,7 +4,7 @@ import gzip
 import shutil
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from chandlery.adapters.encrypted_store import EncryptedStore
 from chandlery.adapters.kube.cluster import Cluster
@@ -13,7 +13,7 @@ from chandlery.contract.kinds import ServiceBackup
 from chandlery.stack.recovery import state_copies
 from tests.chaos.environment import Environment
 from tests.chaos.tiers import TIERS
-from tests.chaos.waiting import require, wait_for
+from tests.chaos.waiting import InvariantError, require, wait_for
 from tests.helpers import manifests
 from tests.helpers.stack import Stack, temporary_folder
 from tests.helpers.store_relay import keys_of, run_set_store
@@ -31,7 +31,8 @@ def destroy(env):
     """Kills every process at once and deletes the home. Returns when that happened."""
     ended = time.monotonic()
     while processes := env.processes():
-        env.kill(*(process.pid for process in processes))
+        with suppress(InvariantError):  # Those that were left have ended meanwhile.
+            env.kill(*(process.pid for process in processes))
     env.stack.process.wait()
     env.close()
     shutil.rmtree(env.stack.home)

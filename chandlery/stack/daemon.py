@@ -97,7 +97,7 @@ def start(home: Home) -> SupervisorDaemon:
     config = supervisor.write_config()
     supervisor.cgroups.set_up()
     isolation.prepare_home(home)
-    supervisor.write_environment(os.environ)
+    supervisor.write_environment(os.environ | {"CHANDLERY_HOME": str(home.root)})
     (home.runtime_folder / _PROGRAMS_FILE).unlink(missing_ok=True)
     environment = {name: os.environ[name] for name in _INTERPRETER_VARIABLES if name in os.environ}
     environment |= {"CHANDLERY_HOME": str(home.root), "PYTHONPATH": str(_copy_supervisor(home))}

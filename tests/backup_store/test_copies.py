@@ -8,6 +8,7 @@ import pytest
 from chandlery.adapters.store_ownership import take_over
 from chandlery.controller.planes.interface import DriverError, Engine, EngineId
 from chandlery.controller.planes.local.stores import archive_files, engine_copier
+from chandlery.controller.planes.local.stores.deletions import PendingDeletions
 from chandlery.controller.planes.local.stores.fetch import fetch_engine, list_stored_engines
 from chandlery.controller.planes.local.stores.locations import StoreLocations
 from tests.backup_store.servers import OneSecret, Server, wal
@@ -93,6 +94,39 @@ def test_the_only_stored_backup_stays_until_its_successor_is_there(server, relay
         server.until(lambda: relay.requests >= before + 4)
         assert server.stored(bucket) == {"backups/old.tar", "backups/old.json"}
     server.until(lambda: server.stored(bucket) == {"backups/new.tar", "backups/new.json"})
+
+
+def test_a_recovery_uses_the_backup_that_waited_for_its_successor(server, relay, bucket, tmp_path):
+    segment = server.archive(wal(1))
+    server.back_up("old")
+    server.until_stored("old")
+    server.settle()
+    with relay.down():
+        server.back_up("new")
+        server.plane.delete_backup(server.engine, "old")
+        with server.copies.pruning_archive(server.engine):
+            segment.unlink()
+        server.until(lambda: server.status.problem)
+        server.settle()
+        shutil.copytree(server.home.root / "state", tmp_path / "new" / "state")
+    new = Server(tmp_path / "new", bucket, server.engine)
+
+    assert fetch_engine(new.home, new.engine, new.store(bucket)).backups == ["old"]
+
+    assert (new.names.local_archive / wal(1)).exists()
+    assert not PendingDeletions(new.home, new.engine)
+
+
+def test_a_later_wal_file_replaces_a_stored_one_of_the_same_name(server, bucket):
+    server.archive(wal(1), b"one history")
+    server.until(lambda: server.stored(bucket))
+    server.settle()
+    server.restart()
+    later = time.time() + 5
+    os.utime(server.archive(wal(1), b"another"), (later, later))
+
+    name = server.names.stored_archive_file(wal(1))
+    server.until(lambda: server.store(bucket).get_bytes(name) == b"another")
 
 
 def test_a_restart_neither_hides_a_problem_nor_deletes_the_only_backup(server, relay, bucket):

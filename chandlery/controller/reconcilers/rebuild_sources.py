@@ -50,14 +50,14 @@ def update_records(
 
 
 def _adopt(context: ControllerContext, stored: ServiceBackup) -> None:
-    """Records a backup that finished after the installation's state was captured."""
+    """Records a backup that the installation's state does not know, or takes for expired."""
     record = context.store.get_backup(_key(EngineId.from_backup(stored)), stored.name)
     if record is None:
         kept = stored.metadata.model_dump(
             include={"name", "namespace", "labels", "annotations", "finalizers"}
         )
         record = context.store.create(ServiceBackup(metadata=Metadata(**kept), spec=stored.spec))
-    if not record.finished:
+    if not record.usable:
         context.store.save_status(record, stored.status)
 
 

@@ -262,6 +262,7 @@ def _is_current(name: str, local: FileVersion, stored: FileVersion | BucketObjec
     if stored.size <= local.size:
         return False
     if archive_files.is_write_once(name):
-        return True
+        # A later file of the same name is another's. Stores round their times down.
+        return local.modified_ns / 1e9 < stored.written_at.timestamp() + 1
     margin = _MAX_CLOCK_SKEW_SECONDS * (-1 if local.size > archive_files.LARGE_FILE_BYTES else 1)
     return local.modified_ns / 1e9 + margin < stored.written_at.timestamp()

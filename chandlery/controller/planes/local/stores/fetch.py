@@ -84,6 +84,9 @@ def fetch_engine(home: Home, engine: EngineId, store: EncryptedStore | None = No
         store = locations.open_store(bucket, engine)
     names, result = CopyNames(home, engine), FetchResult()
     listing, deleted = list_stored(store, names), PendingDeletions(home, engine)
+    if listing.backups and listing.backups <= deleted.backups:
+        # They waited for a successor that never arrived, so they are all that there is.
+        deleted.remove(deleted.backups, deleted.archive_files)
     missing = list_missing(names, listing.archive_files.keys() - deleted.archive_files)
     damaged = fetch_archive_files(store, names, missing)
     result.archive_files, result.problems = len(missing) - len(damaged), list(damaged.values())

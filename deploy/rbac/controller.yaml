@@ -37,7 +37,7 @@ rules:
     verbs: [create, patch, delete]
   - apiGroups: [services.kube-dc.com]
     resources: [servicebackups]
-    verbs: [create, patch]
+    verbs: [create, patch, delete]
   - apiGroups: [services.kube-dc.com]
     resources: [serviceoperations]
     verbs: [create, delete]

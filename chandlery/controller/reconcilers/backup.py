@@ -97,7 +97,8 @@ def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
         if backup.deleting:
             delay = REQUEUE_SOON
             archive.reconcile(context, key, service)
-            if _delete_files(context, backup):
+            is_held = backup.usable and context.recovery and context.recovery.are_backups_held()
+            if not is_held and _delete_files(context, backup):
                 context.store.remove_finalizer(backup)
         elif not backup.finished:
             delay = REQUEUE_SOON

@@ -57,7 +57,7 @@ def update_own_store(context: ControllerContext, engine: Engine) -> str | None:
 
 def request_copy(context: ControllerContext, backup: ServiceBackup) -> StoreCopy | None:
     copies = context.plane.backup_copies
-    return copies.copy_backup(backup) if copies else None
+    return copies.copy_backup(backup) if copies and not backup.temporary else None
 
 
 def update_backups(context: ControllerContext, backups: Sequence[ServiceBackup]) -> None:

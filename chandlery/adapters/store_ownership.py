@@ -43,15 +43,23 @@ def check_ownership(store: EncryptedStore, home: Home) -> None:
         )
 
 
-def take_over(store: EncryptedStore, home: Home) -> None:
+def take_over(store: EncryptedStore | None, home: Home) -> None:
     """Makes this home the owner of the store, and of every other store when it next uses it."""
     generation = _describe(home).generation
     with suppress(DecryptionError):
-        if found := _read_marker(store):
+        if store and (found := _read_marker(store)):
             generation = max(generation, found.generation)
     with home.locked_state() as state:
         state[_STATE_KEY] = _new_state(generation + 1)
-    _write_marker(store, _describe(home))
+    if store:
+        _write_marker(store, _describe(home))
+
+
+def give_up_ownership(home: Home) -> None:
+    """Tells a copy of a home from its original, even under the same path on a cloned machine."""
+    with home.locked_state() as state:
+        if _STATE_KEY in state:
+            state[_STATE_KEY] = _new_state(state[_STATE_KEY]["generation"])
 
 
 def is_claimed(store: EncryptedStore) -> bool:

@@ -37,6 +37,9 @@ def recover(
     move_taken_ports: Annotated[
         bool, typer.Option("--move-taken-ports", help="Replace ports that are in use here.")
     ] = False,
+    drill: Annotated[
+        bool, typer.Option("--drill", help="Only read the store, and leave it to the real server.")
+    ] = False,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="The console's port, if it is to change.")
     ] = None,
@@ -75,7 +78,7 @@ def recover(
         if list_copies:
             print(*(copy.name for copy in recovery.list_copies(store)), sep="\n")
             return
-        recovery.recover(home, store, recovery.RecoverOptions(state, move_taken_ports))
+        recovery.recover(home, store, recovery.RecoverOptions(state, move_taken_ports, drill))
         if no_start or not is_embedded(home):
             start = "chandlery up" if is_embedded(home) else "chandlery up --kubeconfig FILE"
             print(f"Start {home.root} with `{start}`, which rebuilds the services.")

@@ -17,6 +17,7 @@ from chandlery.contract.kinds.data_plane import BackupStoreStatus
 from chandlery.controller.planes.local.stores import settings
 from chandlery.controller.planes.local.stores.locations import StoreLocations
 from chandlery.stack import control
+from chandlery.stack.recovery.uploader import check_not_outdated
 
 _CONTROLLER_TIMEOUT_SECONDS = 30
 
@@ -91,10 +92,12 @@ def get_recovery_key(home: Home) -> RecoveryKey:
 
 def take_over_store(home: Home) -> str:
     _read_state(home)
-    if (store := StoreLocations(home).plane_store()) is None:
+    if (locations := StoreLocations(home)).is_empty:
         raise ChandleryError("No backup store is set. Run `chandlery backup-store set` first.")
+    if store := locations.plane_store():
+        check_not_outdated(home, store)
     take_over(store, home)
-    return f"This home now owns the copies in {store.bucket.address}. Any other stops writing."
+    return "This home now owns the installation's backup stores. Any other stops writing to them."
 
 
 def _read_state(home: Home) -> dict[str, str]:

@@ -10,9 +10,11 @@ from pathlib import Path
 from chandlery.adapters.files import make_folder
 from chandlery.adapters.home import Home
 from chandlery.adapters.ports import is_port_free, persistent_ports
+from chandlery.adapters.store_ownership import give_up_ownership
 from chandlery.adapters.tools import ensure_installed, tools_folder
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.quantities import format_bytes
+from chandlery.controller.planes.local.stores.locations import StoreLocations
 from chandlery.controller.planes.recovery_log import Recovery, RecoveryLog
 from chandlery.stack import daemon, preflight
 from chandlery.stack.backup import archive, paths, programs, state, upgrades
@@ -22,6 +24,11 @@ def restore_home(home: Home, file: Path) -> list[str]:
     """Restores the home from `file`. Returns the lines to print."""
     check_new_home(home)
     notes = unpack_home(home, file, _ask_for_rebuilds)
+    if not StoreLocations(home).is_empty:
+        notes.append(
+            "This home copies nothing to the backup stores until you run"
+            " `chandlery backup-store take-over`."
+        )
     return [f"Restored {home.root}. Start it with `chandlery up`.", *notes]
 
 
@@ -56,6 +63,7 @@ def unpack_home(
                     f"{file} was taken before an upgrade, and holds no database's data."
                     " Use it with `chandlery rollback`."
                 )
+            give_up_ownership(staged)
             if manifest := state.Manifest.load(staged):
                 state.install(staged, manifest)
                 begin_recovery(staged, manifest)

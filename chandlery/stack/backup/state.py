@@ -25,6 +25,8 @@ from chandlery.stack.backup.contents import list_entries
 from chandlery.stack.up_process import UNIT_VARIABLE, UpRecord
 
 DATABASE = "console/console.sqlite3"
+WRITER_KEY = "state-writer"
+"""Names this home in its copies of the state. A home that rebuilds its engines gets a new name."""
 _MANIFEST, _ETCD_SNAPSHOT = "state/capture.json", "state/etcd.snapshot"
 # Each of their files is replaced atomically.
 _COPIED = ("state", "kubernetes", "https", "demo", "demo.json", "*.kubeconfig", "chandlery.env")
@@ -107,6 +109,8 @@ def install(unpacked: Home, manifest: Manifest) -> None:
         Etcd(unpacked, "etcd").restore_snapshot(snapshot)
         snapshot.unlink()
     _add_settings(unpacked, manifest.variables)
+    with unpacked.locked_state() as state:
+        state.pop(WRITER_KEY, None)
     (unpacked.root / _MANIFEST).unlink()
 
 

@@ -2,6 +2,7 @@
 
 import tempfile
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from chandlery.adapters import store_ownership
@@ -26,7 +27,6 @@ from chandlery.stack.backup.state import Manifest
 from chandlery.stack.progress import print_progress
 from chandlery.stack.recovery import report, state_copies
 from chandlery.stack.recovery.state_copies import StateCopy
-from chandlery.stack.recovery.uploader import WRITER_KEY
 
 _KINDS_TIMEOUT_SECONDS = 30
 
@@ -36,6 +36,8 @@ class RecoverOptions:
     state: str | None = None
     """The copy of the state to use, in place of the newest."""
     move_taken_ports: bool = False
+    is_drill: bool = False
+    """Whether to leave the stores to the server that uses them."""
 
 
 def check_home(home: Home) -> None:
@@ -67,8 +69,9 @@ def recover(home: Home, store: EncryptedStore, options: RecoverOptions) -> None:
         assert recovery is not None
         if recovery.fetched:
             return
-        # From here on, an old server that still runs changes nothing in the store.
-        store_ownership.take_over(store, home)
+        if not options.is_drill:
+            # From here on, an old server that still runs changes nothing in the store.
+            store_ownership.take_over(store, home)
         if (locations := StoreLocations(home)).plane_bucket != store.bucket:
             log.save(recovery := replace(recovery, store_changed=True))
             locations.set_plane_bucket(store.bucket)
@@ -126,20 +129,19 @@ def _install_state(home: Home, store: EncryptedStore, options: RecoverOptions) -
             except DecryptionError:
                 print_progress(f"The copy {copy.name} of the state is damaged, and is skipped.")
                 continue
-            restore.unpack_home(home, file, _begin_recovery)
+            restore.unpack_home(home, file, partial(_begin_recovery, options))
         print_progress(f"People, catalog and audit record are back as of {format_time(copy.time)}.")
         return
     raise ChandleryError("The store has no undamaged copy of the installation's state.")
 
 
-def _begin_recovery(staged: Home, manifest: Manifest) -> None:
+def _begin_recovery(options: RecoverOptions, staged: Home, manifest: Manifest) -> None:
+    # Before the home exists: the old server may hold the ports, and would outdate this state.
+    _check_ports(staged, move=options.move_taken_ports)
     log = RecoveryLog(staged)
     log.save(Recovery(manifest.time, from_store=True, fetched=False))
     for engine in manifest.engines:
         log.save_rebuild(Rebuild(engine))
-    with staged.locked_state() as state:
-        # Retention then leaves the earlier home's copies of the state alone.
-        state.pop(WRITER_KEY, None)
 
 
 def _check_ports(home: Home, *, move: bool) -> None:

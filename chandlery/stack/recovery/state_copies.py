@@ -11,7 +11,8 @@ from chandlery.adapters.encrypted_store import EncryptedStore
 _FOLDER = "installation"
 _NAME = re.compile(r"(?P<number>\d{10})-(?P<time>\d{8}T\d{6})Z-(?P<writer>[0-9a-f]+)")
 _KEEP_NEWEST = 10
-_KEEP_ONE_PER = ((timedelta(days=1), "%Y%m%d%H"), (timedelta(days=35), "%Y%m%d"))
+_MAX_AGE = timedelta(days=35)
+_KEEP_ONE_PER = ((timedelta(days=1), "%Y%m%d%H"), (_MAX_AGE, "%Y%m%d"))
 
 
 @dataclass(frozen=True, order=True)
@@ -49,10 +50,14 @@ def list_copies(store: EncryptedStore) -> list[StateCopy]:
 
 
 def list_expired(copies: Sequence[StateCopy], writer: str, now: datetime) -> list[StateCopy]:
-    """Lists this writer's copies that retention does not keep. Another's never expire."""
+    """Lists the copies that retention does not keep.
+
+    An earlier home's expire by age alone, so that a recovery from the wrong copy can be repeated.
+    """
     own = sorted((copy for copy in copies if copy.writer == writer), reverse=True)
     kept = set(own[:_KEEP_NEWEST])
     for period, slot in _KEEP_ONE_PER:
         recent = (copy for copy in reversed(own) if now - copy.time < period)
         kept.update({f"{copy.time:{slot}}": copy for copy in recent}.values())
-    return [copy for copy in own if copy not in kept]
+    kept.update(copy for copy in copies if copy.writer != writer and now - copy.time < _MAX_AGE)
+    return [copy for copy in copies if copy not in kept]

@@ -22,7 +22,6 @@ from chandlery.stack.backup.contents import list_entries
 from chandlery.stack.recovery import state_copies
 from chandlery.stack.recovery.state_copies import StateCopy
 
-WRITER_KEY = "state-writer"
 _CHECK_SECONDS, _SCHEDULE_SECONDS = 10, 3600
 # A large state that changes all the time takes at most a fifth of the time.
 _PAUSE_FACTOR, _MAX_PAUSE_SECONDS = 4, 300
@@ -113,6 +112,21 @@ def upload(home: Home, store: EncryptedStore) -> StateCopy:
     return copy
 
 
+def check_not_outdated(home: Home, store: EncryptedStore) -> None:
+    """Refuses a home that was restored from a file after which its original went on running.
+
+    Its engines would write other WAL under the names that the store already has.
+    """
+    copied_at, writer = StateCopyStatus.load(home).copied_at, _get_writer(home)
+    own = (copy for copy in state_copies.list_copies(store) if copy.writer == writer)
+    if (newest := next(own, None)) and (copied_at is None or newest.time > copied_at):
+        raise ChandleryError(
+            f"This installation went on until {newest.time:%Y-%m-%d %H:%M} UTC, after the file that"
+            " this home was restored from was written. To have that, run `chandlery recover` in a"
+            " new home. To keep this home, give it a new bucket with `chandlery backup-store set`."
+        )
+
+
 def _prune(home: Home, store: EncryptedStore) -> None:
     copies = state_copies.list_copies(store)
     if expired := state_copies.list_expired(copies, _get_writer(home), utc_now()):
@@ -120,4 +134,4 @@ def _prune(home: Home, store: EncryptedStore) -> None:
 
 
 def _get_writer(home: Home) -> str:
-    return str(home.get_or_create(WRITER_KEY, lambda: secrets.token_hex(4)))
+    return str(home.get_or_create(state.WRITER_KEY, lambda: secrets.token_hex(4)))

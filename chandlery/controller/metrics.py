@@ -18,6 +18,9 @@ BACKUP_STORE_CONFIGURED = Gauge(
 BACKUP_STORE_FAILING = Gauge(
     "chandlery_backup_store_failing", "1 while that store is down, slow, full or refuses."
 )
+BACKUP_STORE_STATE_FAILING = Gauge(
+    "chandlery_backup_store_state_failing", "1 while the installation's state is not reaching it."
+)
 BACKUP_STORE_PENDING_BACKUPS = Gauge(
     "chandlery_backup_store_pending_backups", "Completed backups that are not in that store yet."
 )

@@ -25,6 +25,7 @@ _EVENT_BADGES = {
     "service.near-limit": Badge("Near a limit", "gauge", "warn"),
     "service.blocked": Badge("Blocked", "hard-drive", "bad"),
     "service.unblocked": Badge("Unblocked", "circle-check", "good"),
+    "service.recovered": Badge("Recovered", "history", "warn"),
     "registry.removals-held": Badge("Held", "hand", "warn"),
     "registry.sync-failing": Badge("Failing", "octagon-alert", "bad"),
     "plane.warning": Badge("Warning", "triangle-alert", "warn"),

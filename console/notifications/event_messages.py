@@ -37,10 +37,11 @@ _SCHEDULE_MESSAGES = {
     ),
     history.CONSENTED_ACTION: ("Time agreed", "agreed to run “{title}” on {when}."),
 }
-_STORAGE_MESSAGES = {
+_DATA_MESSAGES = {
     f"service.event.{Reason.WRITES_BLOCKED}": ("service.blocked", "Writes are blocked"),
     f"service.event.{Reason.LOGINS_BLOCKED}": ("service.blocked", "Logins are blocked"),
     f"service.event.{Reason.WRITES_ALLOWED}": ("service.unblocked", "Writes are allowed again"),
+    f"service.event.{Reason.RECOVERED}": ("service.recovered", "Recovered from backups"),
 }
 
 
@@ -281,8 +282,8 @@ def _build_near_limit(event: AuditEvent) -> NotificationEvent:
     return notification
 
 
-def _build_storage_block(event: AuditEvent) -> NotificationEvent:
-    (kind, heading), message = _STORAGE_MESSAGES[event.action], _get_detail_text(event, "message")
+def _build_data_event(event: AuditEvent) -> NotificationEvent:
+    (kind, heading), message = _DATA_MESSAGES[event.action], _get_detail_text(event, "message")
     subject = f"{heading}: {_format_service_path(event)}"
     path = reverse("services:detail", args=[event.namespace, event.name])
     notification = _build_service_event(
@@ -341,7 +342,7 @@ _BUILDERS_BY_ACTION: dict[str, Callable[[AuditEvent], NotificationEvent | None]]
     history.phase_action("backup", BackupPhase.FAILED): _build_backup_failed,
     f"service.trouble.{ServiceCondition.RESTORE_PROVEN}": _build_drill_failed,
     f"service.event.{Reason.NEAR_LIMIT}": _build_near_limit,
-    **dict.fromkeys(_STORAGE_MESSAGES, _build_storage_block),
+    **dict.fromkeys(_DATA_MESSAGES, _build_data_event),
     history.REMOVALS_HELD_ACTION: _build_removals_held,
     history.SYNC_FAILING_ACTION: _build_sync_failing,
     **access_messages.BUILDERS_BY_ACTION,

@@ -37,7 +37,8 @@ TOPIC_DESCRIPTIONS = {
     Topic.FINISHED: "An operation succeeded.",
     Topic.FAILED: "An operation failed, or could not start.",
     Topic.DEGRADED: (
-        "A service became Degraded, Failed or Frozen, or a storage block began or ended."
+        "A service became Degraded, Failed or Frozen or was recovered, or a storage block began or"
+        " ended."
     ),
     Topic.BACKUP_FAILED: "A scheduled, manual or final backup failed, or a restore drill.",
     Topic.NEAR_LIMIT: "A service is running out of storage or connections, or ran out of memory.",

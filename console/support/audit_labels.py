@@ -51,6 +51,7 @@ _TITLES_BY_ACTION = {
     "service.download.completed": "Downloaded the data",
     "service.download.interrupted": "A download of the data was cut short",
     "service.bundle": "Downloaded the diagnostic bundle",
+    "service.event.Recovered": "The service was recovered from its backups",
     "service.event.PrimaryChanged": "The primary changed",
     "service.event.CatalogAdopted": "Moved to today's catalog",
     "service.event.DeletionPolicyDowngraded": "A milder deletion policy runs",

@@ -33,7 +33,7 @@ from chandlery.controller.engine_secret import get_engine_id, load_engine
 from chandlery.controller.events import emit_event
 from chandlery.controller.planes.interface import BackupSource, DriverError, Engine, EngineId
 from chandlery.controller.planes.recovery_log import Rebuild, RecoveryLog, Stage
-from chandlery.controller.reconcilers import endpoints, rebuild_sources, retained_engines
+from chandlery.controller.reconcilers import archive, endpoints, rebuild_sources, retained_engines
 from chandlery.controller.reconcilers.rebuild_sources import format_time
 
 _START_TIMEOUT = timedelta(minutes=15)
@@ -204,9 +204,16 @@ def _restore(context: ControllerContext, rebuild: Rebuild, owner: ManagedService
     rebuild.notes += filter(None, [attempt.note])
     if wanted.engine_version != current.engine_version:
         rebuild.notes.append(f"It runs {wanted.engine_version}, as it did at that moment.")
-    elif source.data_id != current.data_id != rebuild.data_id:
+    elif source.data_id != current.data_id != rebuild.data_id and _is_known(context, backup):
         rebuild.notes.append("That is from before its data was last restored or recovered.")
     rebuild.stage, rebuild.message = Stage.STARTING, "Starting on the recovered data."
+
+
+def _is_known(context: ControllerContext, backup: ServiceBackup) -> bool:
+    """Returns whether a backup began before the recovered state was captured."""
+    recovery = context.recovery.load() if context.recovery else None
+    started_at = backup.status.backup.started_at
+    return not (recovery and started_at and started_at > recovery.state_time)
 
 
 def _require_room(context: ControllerContext, needed_bytes: int = 0) -> None:
@@ -292,6 +299,8 @@ def _empty(context: ControllerContext, rebuild: Rebuild, owner: ManagedService) 
 def _create_again(context: ControllerContext, service: ManagedService) -> None:
     status = service.status
     assert status.effective_configuration is not None
+    # The new engine's log would have the same names as what is left of the old one's.
+    archive.prune_for_deleted_service(context, service)
     status.topology, status.last_backup = RunningTopology(), None
     fresh = {"data_id": "", "offline": False, "hibernated": False}
     _save_configuration(context, service, status.effective_configuration.model_copy(update=fresh))

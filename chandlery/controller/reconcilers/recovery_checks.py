@@ -8,6 +8,7 @@ from chandlery.contract.kinds import DeletedService, ManagedService, ServiceBack
 from chandlery.contract.kinds.backup import StoreCopyPhase
 from chandlery.contract.kinds.data_plane import CheckState, PlaneCheck
 from chandlery.contract.meta import get_path, utc_now
+from chandlery.controller import metrics
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.reconcilers.backup import get_backup_policy
 
@@ -17,6 +18,7 @@ _MAX_NAMES = 20
 
 def check_recovery(context: ControllerContext, plane: ServiceDataPlane) -> Iterator[PlaneCheck]:
     if not (context.recovery and plane.spec.local and plane.spec.local.backup_store):
+        metrics.BACKUP_STORE_STATE_FAILING.set(False)
         return
     yield _check_state(StateCopyStatus.load(context.recovery.home))
     yield _check_services(context)
@@ -24,6 +26,7 @@ def check_recovery(context: ControllerContext, plane: ServiceDataPlane) -> Itera
 
 def _check_state(status: StateCopyStatus) -> PlaneCheck:
     problem = status.describe_problem(utc_now())
+    metrics.BACKUP_STORE_STATE_FAILING.set(problem is not None)
     return PlaneCheck(
         name="recovery-state",
         title="Recovery",

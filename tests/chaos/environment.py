@@ -51,15 +51,15 @@ class Environment:
         self.kills = 0
         self._closed = threading.Event()
 
-    def start(self):
-        self.stack.launch("--demo")
+    def start(self, *options):
+        self.stack.launch("--demo", *options)
         process = self.stack.process
         wait_for("the stack", lambda: "Ctrl-C" in self.stack.output or process.poll() is not None)
         require(process.poll() is None, f"The stack did not start: {self.stack.output}")
         self.sessions.add(int((self.stack.home / "supervisor/supervisord.pid").read_text()))
 
-    def open(self):
-        self.start()
+    def open(self, *options):
+        self.start(*options)
         self.admin = Cluster(self.stack.home / "admin.kubeconfig")
         self.tenant, self.provider = (
             Cluster(Path(self.stack.accounts[who]["kubeconfig"])) for who in ("tenant", "provider")
@@ -251,11 +251,11 @@ class Environment:
 
 
 @contextmanager
-def open_environment():
+def open_environment(*options):
     with temporary_folder() as folder, Stack(folder) as stack:
         env = Environment(stack)
         try:
-            env.open()
+            env.open(*options)
             yield env
         finally:
             env.close()

@@ -1,6 +1,7 @@
 """Fills an installation, destroys it, and looks at the one that takes its place."""
 
 import gzip
+import re
 import shutil
 import subprocess
 import time
@@ -21,6 +22,7 @@ from tests.kubernetes.minio import running_minio
 
 AUDIT = "SELECT id, action, actor FROM audit_event ORDER BY id"
 PEOPLE = "SELECT email, password FROM accounts_user ORDER BY id"
+_SEGMENT = re.compile(r"/[0-9A-F]{24}(\.\w+)?$")
 
 
 def list_available(*tiers):
@@ -106,12 +108,12 @@ def add_user(env, subject, username):
 
 @contextmanager
 def open_store(env):
-    """Runs MinIO, and makes it the installation's store. Yields the bucket and the recovery key."""
-    with temporary_folder() as folder, running_minio(folder, "backups", "unused") as (bucket, _):
+    """Runs MinIO, and makes it the installation's store. Yields that, and an empty bucket."""
+    with temporary_folder() as folder, running_minio(folder, "backups", "spare") as (bucket, spare):
         result = run_set_store(env.stack, bucket)
         require(result.returncode == 0, result.stderr)
         key = RecoveryKey.parse(env.stack.run("backup-store", "key").stdout)
-        yield EncryptedStore(bucket, key)
+        yield EncryptedStore(bucket, key), spare
 
 
 def recover_arguments(store):
@@ -137,12 +139,27 @@ def await_stored(env, subject, name=None):
     return wait_for(f"a backup of {subject.name} to be stored", find)[0]
 
 
+def await_all_stored(env, subject):
+    for backup in env.list_related(subject, ServiceBackup):
+        await_stored(env, subject, backup["metadata"]["name"])
+
+
 def back_up(env, subject):
     """Takes a backup and waits until it is stored. Returns when it was asked for, and its name."""
     asked = time.monotonic()
     name = env.run(subject, "Backup")["result"]["backupName"]
     await_stored(env, subject, name)
     return asked, name
+
+
+def await_wal(store, subject, after):
+    """Waits until the store has got one of the service's WAL segments after a moment."""
+
+    def has_arrived():
+        items = store.list_objects(f"services/acme-shop.{subject.name}.{subject.uid}")
+        return any(item.written_at > after and _SEGMENT.search(item.key) for item in items)
+
+    wait_for(f"WAL of {subject.name} in the store", has_arrived)
 
 
 def add_person(env, store, email):

@@ -2,22 +2,60 @@
 
 import pytest
 
+from chandlery.adapters import pki
+from tests.chaos.environment import open_environment
 from tests.chaos.scenarios.disasters import MAX_LOSS_SECONDS, lose_server
 from tests.chaos.tiers import TIERS
-from tests.recovery.support import list_available
+from tests.helpers.https import Visitor, write_given_files
+from tests.helpers.two_hosts import SERVER_NAME, STACK_TOOLS, two_hosts
+from tests.kubernetes.minio import MINIO
+from tests.recovery import support
 
 pytestmark = pytest.mark.slow
 
 
 def test_postgresql_and_valkey_come_back():
-    # Long enough for one segment to be archived, so that rows after the backup must come back.
-    losses, seconds = lose_server(["Dev", "valkey"], writing_seconds=40)
-    print(f"Lost {losses}; recovered in {seconds:.0f} s.")
-    assert losses["Dev"] < 40
+    losses, _ = lose_server(["Dev", "valkey"], at_worst_moment=False)
+
+    assert losses["Dev"] <= MAX_LOSS_SECONDS
 
 
 @pytest.mark.long
 def test_every_family_comes_back():
-    losses, seconds = lose_server(list_available(*TIERS), writing_seconds=MAX_LOSS_SECONDS + 25)
+    losses, seconds = lose_server(support.list_available(*TIERS), at_worst_moment=True)
+
     print(f"Lost {losses}; recovered in {seconds:.0f} s.")
     assert max(losses.values()) <= MAX_LOSS_SECONDS
+
+
+@pytest.mark.long
+def test_a_public_host_comes_back_for_its_clients():
+    def lose_and_recover(hosts):
+        authority = pki.create_ca("Company CA")
+        certificate, key = write_given_files(hosts.folder, authority, SERVER_NAME)
+        options = ("--public-host", SERVER_NAME, "--tls-cert", certificate, "--tls-key", key)
+        with (
+            open_environment(*options) as old,
+            support.open_store(old) as (store, _),
+            support.open_successor() as new,
+        ):
+            subject, account = old.create_service("Dev"), old.stack.accounts["tenant"]
+            backed_up, _ = support.back_up(old, subject)
+            login = old.login(subject.binding)
+            support.add_person(old, store, "someone@example.com")
+            support.destroy(old)
+            certificate.unlink()
+            key.unlink()
+
+            new.launch(*support.recover_arguments(store), **support.recover_environment(store))
+
+            assert "The recovery is complete." in new.await_report()
+            new.await_phase(subject.service, "Ready")
+            assert login["host"] == SERVER_NAME
+            hosts.client.call(support.require_rows, subject, login, backed_up)
+            visitor = Visitor(f"https://{SERVER_NAME}:8443", authority.certificate)
+            hosts.client.call(visitor.sign_in, account)
+            assert "keeps its last usable certificate" in new.stack.output
+
+    with two_hosts((*STACK_TOOLS, MINIO)) as hosts:
+        hosts.server.call(lose_and_recover, hosts)

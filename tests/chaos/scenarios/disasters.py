@@ -1,38 +1,52 @@
 """Destroys a whole installation while clients write, and recovers it from its backup store."""
 
 import time
+from datetime import timedelta
 
 from chandlery.contract.kinds import ManagedServicePlan, ServiceBackup
+from chandlery.contract.meta import utc_now
 from tests.chaos.environment import open_environment
 from tests.chaos.tiers import POSTGRESQL, TIERS
 from tests.chaos.waiting import require, wait_for
 from tests.recovery import support
 
 MAX_LOSS_SECONDS = 60
+_ARCHIVE_TIMEOUT_SECONDS = 30
 
 
-def lose_server(tiers, writing_seconds):
+def lose_server(tiers, *, at_worst_moment):
     """Returns the seconds of writes that each PostgreSQL service lost, and those of the recovery.
 
-    Clients write for `writing_seconds` after the last backup, or until the state is in the store.
+    The server is lost once WAL from after the backups has reached the store. The worst moment is
+    just before the first service's next segment would.
     """
     with (
         open_environment() as old,
-        support.open_store(old) as store,
+        support.open_store(old) as (store, _),
         support.open_successor() as new,
     ):
         subjects = old.shared_services(*tiers)
         logins = {subject: old.login(subject.binding) for subject in subjects}
-        backed_up = {subject: support.back_up(old, subject)[0] for subject in subjects}
-        began = time.monotonic()
+        logged = [subject for subject in subjects if subject.tier in POSTGRESQL]
+        kept_until, stored_at = {}, {}
+        for subject in subjects:
+            kept_until[subject], _ = support.back_up(old, subject)
+            stored_at[subject] = utc_now()
+            if subject in logged:  # Only the archive will have these last rows.
+                old.await_writes(subject)
+                kept_until[subject] = time.monotonic()
         # Newer than every backup, so only the installation's state knows their passwords.
         users = {subject: support.add_user(old, subject, "reports") for subject in subjects}
         audit, plans = old.stack.query(support.AUDIT), _list_plans(old)
         support.add_person(old, store, "newcomer@example.com")
         people = old.stack.query(support.PEOPLE)
-        time.sleep(max(began + writing_seconds - time.monotonic(), 0))
+        for subject in logged:
+            support.await_wal(store, subject, stored_at[subject] + timedelta(seconds=15))
         for subject in subjects:
             old.await_writes(subject)
+        if at_worst_moment:
+            support.await_wal(store, logged[0], utc_now())
+            time.sleep(_ARCHIVE_TIMEOUT_SECONDS - 2)
         ended = support.destroy(old)
         stored = {item.key: item.written_at for item in store.bucket.list_objects(store.prefix)}
 
@@ -48,8 +62,8 @@ def lose_server(tiers, writing_seconds):
         losses = {}
         for subject in subjects:
             require(f"{subject.name}: The data is back as of 20" in output, output)
-            support.require_rows(subject, logins[subject], backed_up[subject])
-            if subject.tier in POSTGRESQL:
+            support.require_rows(subject, logins[subject], kept_until[subject])
+            if subject in logged:
                 losses[subject.tier] = lost = support.measure_loss(subject, logins[subject], ended)
                 require(lost <= MAX_LOSS_SECONDS, f"{subject.name} lost {lost:.0f} s of writes.")
                 _require_new_backup(new, subject)
@@ -93,7 +107,7 @@ def _require_new_backup(env, subject):
 
 def _lose_server(env, verifier):
     """Uses an installation of its own, since the checks of the shared one allow no lost rows."""
-    losses, seconds = lose_server(support.list_available(*TIERS), MAX_LOSS_SECONDS + 25)
+    losses, seconds = lose_server(support.list_available(*TIERS), at_worst_moment=True)
     lost = ", ".join(f"{tier} {loss:.0f} s" for tier, loss in losses.items())
     print(f"The recovery took {seconds:.0f} s. PostgreSQL lost: {lost}.")
 

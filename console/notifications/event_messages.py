@@ -37,6 +37,10 @@ _SCHEDULE_MESSAGES = {
     ),
     history.CONSENTED_ACTION: ("Time agreed", "agreed to run “{title}” on {when}."),
 }
+_LIMIT_HEADINGS = {
+    f"service.event.{Reason.NEAR_LIMIT}": "Nearing a limit",
+    f"service.event.{Reason.OUT_OF_MEMORY}": "Out of memory",
+}
 _DATA_MESSAGES = {
     f"service.event.{Reason.WRITES_BLOCKED}": ("service.blocked", "Writes are blocked"),
     f"service.event.{Reason.LOGINS_BLOCKED}": ("service.blocked", "Logins are blocked"),
@@ -273,7 +277,7 @@ def _build_drill_failed(event: AuditEvent) -> NotificationEvent:
 
 def _build_near_limit(event: AuditEvent) -> NotificationEvent:
     message = _get_detail_text(event, "message")
-    subject = f"Nearing a limit: {_format_service_path(event)}"
+    subject = f"{_LIMIT_HEADINGS[event.action]}: {_format_service_path(event)}"
     path = reverse("services:metrics", args=[event.namespace, event.name])
     notification = _build_service_event(
         event, Topic.NEAR_LIMIT, "service.near-limit", subject, message, path, message=message
@@ -341,7 +345,7 @@ _BUILDERS_BY_ACTION: dict[str, Callable[[AuditEvent], NotificationEvent | None]]
     },
     history.phase_action("backup", BackupPhase.FAILED): _build_backup_failed,
     f"service.trouble.{ServiceCondition.RESTORE_PROVEN}": _build_drill_failed,
-    f"service.event.{Reason.NEAR_LIMIT}": _build_near_limit,
+    **dict.fromkeys(_LIMIT_HEADINGS, _build_near_limit),
     **dict.fromkeys(_DATA_MESSAGES, _build_data_event),
     history.REMOVALS_HELD_ACTION: _build_removals_held,
     history.SYNC_FAILING_ACTION: _build_sync_failing,

@@ -41,6 +41,7 @@ _TITLES_BY_ACTION = {
     "service.drill": "Asked for a restore drill",
     "service.purge": "Removed a retained engine or remaining backups",
     "service.event.NearLimit": "The service is nearing a limit",
+    "service.event.OutOfMemory": "A process was killed for lack of memory",
     "service.event.WritesBlocked": "Writes were blocked for lack of storage",
     "service.event.LoginsBlocked": "Logins were blocked for lack of storage",
     "service.event.WritesAllowed": "Writes are allowed again",

@@ -256,9 +256,8 @@ def _diagnose_limits(row: Service) -> Iterator[DiagnosticFinding]:
     href = reverse("services:metrics", args=[row.namespace, row.name])
     step = "The project has been told how to make room."
     for warning in visible_pressure_warnings(row.resource):
-        title = f"The service is nearing the limit of its {warning.watched.metric}"
         yield DiagnosticFinding(
-            "warn", title, warning.message, step, warning.since, href, "Metrics"
+            "warn", warning.title, warning.message, step, warning.since, href, "Metrics"
         )
 
 

@@ -2,8 +2,8 @@
 
 import json
 import ssl
-import subprocess
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
@@ -11,14 +11,15 @@ from uuid import uuid4
 import psutil
 import psycopg
 import pytest
+import redis
 import urllib3
 
 from chandlery.adapters.etcd import build_key_range
-from chandlery.adapters.files import subprocess_user_options
 from chandlery.controller.planes.interface import BackupSource
 from tests.health.conftest import BareEngine
 from tests.helpers.waiting import eventually
 from tests.isolation.conftest import is_settled, list_cgroups, require_cgroups
+from tests.isolation.files import filter_readable
 
 pytestmark = pytest.mark.slow
 
@@ -26,6 +27,25 @@ pytestmark = pytest.mark.slow
 SORT = """SELECT count(*) FROM (
     SELECT repeat('x', 1000) || n AS line FROM generate_series(1, 400000) n ORDER BY 1 OFFSET 0
 ) sorted WHERE line IS NOT NULL"""
+SMALLEST_MEMORY = dict.fromkeys(("postgresql", "valkey", "mysql", "mariadb"), "512Mi") | {
+    "clickhouse": "1Gi"
+}
+_MYSQL_LOAD = (
+    "CREATE TABLE big (id serial, line text)",
+    "INSERT INTO big (line) VALUES (repeat('x', 2000))",
+    *["INSERT INTO big (line) SELECT line FROM big"] * 18,
+)
+# Each writes more than the engine's caches hold.
+LOADS = {
+    "postgresql": ["CREATE TABLE big AS SELECT repeat('x', 1000) FROM generate_series(1, 6e5)"],
+    "valkey": [f"SETRANGE big-{number} {2**20} x" for number in range(600)],
+    "mysql": _MYSQL_LOAD,
+    "mariadb": _MYSQL_LOAD,
+    "clickhouse": [
+        "CREATE TABLE big ENGINE = MergeTree ORDER BY n AS SELECT rand64() AS n FROM"
+        " numbers(50000000)"
+    ],
+}
 
 
 @pytest.fixture(scope="module")
@@ -48,23 +68,10 @@ def read_member_config(db):
     return json.loads((db.plane.engine_folder(db.engine.id) / "config/member-1.yml").read_text())
 
 
-def filter_readable(db, paths):
-    """Returns the paths that the service's user can read."""
-    result = subprocess.run(
-        ["xargs", "-0", "sh", "-c", 'for f; do [ ! -r "$f" ] || echo "$f"; done', "sh"],
-        input="\0".join(map(str, paths)),
-        capture_output=True,
-        text=True,
-        check=True,
-        **subprocess_user_options(db.plane.account_for(db.engine.id)),
-    )
-    return {Path(line) for line in result.stdout.splitlines()}
-
-
 def assert_reads_only_its_own(db, other):
     home, uid = db.plane.home.root, db.engine.id.uid
     theirs = [Path(f"/proc/{process.pid}/environ") for process in list_processes(other)]
-    readable = filter_readable(db, [*home.rglob("*"), *theirs])
+    readable = filter_readable(db.plane.account_for(db.engine.id), [*home.rglob("*"), *theirs])
     assert theirs
     # Every user can read every command line.
     commands = str([process.cmdline() for process in list_processes(other)])
@@ -98,8 +105,8 @@ def test_a_services_login_at_patronis_etcd_opens_only_its_own_keys(pair):
         credentials = {"name": login["username"], "password": login["password"]}
         token = post("auth/authenticate", credentials)["token"]
         assert read(first, Authorization=token)["kvs"]
-        assert "permission denied" in read(second, Authorization=token)["error"]
-        assert "user name is empty" in read(second)["error"]
+        for headers in ({"Authorization": token}, {}):
+            assert "permission denied" in read(second, **headers)["error"]
 
 
 @pytest.mark.parametrize("path", ["config", "cluster", "health", "metrics", ""])
@@ -171,9 +178,11 @@ def test_a_new_service_restores_anothers_backup_and_is_then_removed_with_its_cgr
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("class_name", ["valkey", "mysql", "mariadb", "clickhouse"])
-def test_every_family_works_and_backs_up_within_its_plans_size(server, pair, class_name):
-    db = server.create(class_name)
+@pytest.mark.parametrize("class_name", SMALLEST_MEMORY)
+def test_every_family_loads_and_backs_up_within_its_smallest_size(server, pair, class_name):
+    db = server.create(class_name, memory=SMALLEST_MEMORY[class_name])
+    with suppress(redis.exceptions.OutOfMemoryError):  # Its `maxmemory` is below the limit.
+        db.client.execute(db.login(), *LOADS[class_name])
     source = back_up(db)
     eventually(lambda: db.driver.backups.run_drill(db.engine, source))
     assert_reads_only_its_own(db, pair[1])

@@ -1,13 +1,18 @@
 """Today's fixes reach the services that the release made, with no action by their users."""
 
+import os
 import socket
 from datetime import datetime
 
+import psutil
 import pytest
 
+from chandlery.adapters import service_users
+from chandlery.adapters.home import Home
 from tests.helpers.kubectl import object_args
 from tests.helpers.postgres import attempt
 from tests.helpers.waiting import eventually
+from tests.isolation.files import filter_readable
 from tests.release.test_stored_data import try_read
 
 pytestmark = pytest.mark.slow
@@ -33,6 +38,23 @@ def test_clickhouse_opens_no_connection(upgraded):
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Only root can keep services apart.")
+def test_each_service_runs_as_its_own_user_and_reads_only_its_own_files(upgraded):
+    home, users = Home(upgraded.stack.home), set()
+    paths, folders = list(home.root.rglob("*")), list(home.root.glob("engines/*"))
+    for folder in folders:
+        account = service_users.ensure_account(home, folder.name)
+        users.add(account.uid)
+        readable = filter_readable(account, paths)
+        assert any(path.is_relative_to(folder) for path in readable)
+        others = {path for path in readable if folder.name not in str(path)}
+        assert others <= {home.root / "patroni-etcd/ca.crt"}
+        for name, state in upgraded.stack.supervisor.states().items():
+            if name.startswith(f"{folder.name}.member") and state.pid:
+                assert psutil.Process(state.pid).uids().real == account.uid
+    assert len(users) == len(folders) > 1
 
 
 def test_an_unlogged_table_keeps_its_rows_through_the_upgrade(upgraded):

@@ -41,6 +41,18 @@ class PressureWarning:
     message: str
     since: datetime | None
 
+    @property
+    def label(self) -> str:
+        if self.watched is _MEMORY:
+            return "Ran out of memory"
+        return f"{self.watched.metric.capitalize()} {self.level}%"
+
+    @property
+    def title(self) -> str:
+        if self.watched is _MEMORY:
+            return "The service ran out of memory"
+        return f"The service is nearing the limit of its {self.watched.metric}"
+
 
 def pressure_level(used: float, limit: float, before: int) -> int:
     """Returns the warning level in percent: 90, 80 or 0. `before` is the previous level."""
@@ -62,7 +74,7 @@ def visible_pressure_warnings(service: ManagedService) -> list[PressureWarning]:
         ServiceCondition.STORAGE_PRESSURE: get_storage_block(service) is not None,
     }
     warnings = pressure_warnings(service)
-    return [warning for warning in warnings if not reached[warning.watched.condition]]
+    return [warning for warning in warnings if not reached.get(warning.watched.condition)]
 
 
 def pressure_warnings(service: ManagedService) -> list[PressureWarning]:

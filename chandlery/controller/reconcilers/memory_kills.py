@@ -36,5 +36,5 @@ def record(context: ControllerContext, service: ManagedService, kill: MemoryKill
     # One event for each notice, since a member may be killed at every start.
     if not status.is_true(ServiceCondition.MEMORY_PRESSURE):
         event_key = f"memory/{kill.noticed_at.isoformat()}"
-        emit_event(context, service, Reason.NEAR_LIMIT, message, event_key, warning=True)
+        emit_event(context, service, Reason.OUT_OF_MEMORY, message, event_key, warning=True)
     service.set_condition(ServiceCondition.MEMORY_PRESSURE, True, Reason.OUT_OF_MEMORY, message)

@@ -9,6 +9,7 @@ from tests.chaos.scenarios import (
     families,
     kills,
     name_reuse,
+    resources,
     restarts,
     sequences,
     storage,
@@ -29,4 +30,5 @@ SCENARIOS = {
     **connections.SCENARIOS,
     **disasters.SCENARIOS,
     **storage.SCENARIOS,
+    "out-of-memory": resources.exceed_memory,
 }

@@ -1,6 +1,7 @@
 """A client for one bucket in any S3-compatible store."""
 
 import io
+import logging
 import math
 import ssl
 from collections.abc import Iterable, Iterator, Mapping
@@ -48,6 +49,17 @@ class ObjectStoreError(ChandleryError):
 
 class MissingObjectError(ObjectStoreError):
     """The store answers, and has no such object."""
+
+
+class _Retry(urllib3.Retry):
+    """Retries without urllib3's warning, which an outage would repeat every few seconds."""
+
+    @classmethod
+    def is_not_logging(cls, record: logging.LogRecord) -> bool:
+        return not any(isinstance(argument, cls) for argument in record.args or ())
+
+
+logging.getLogger("urllib3.connectionpool").addFilter(_Retry.is_not_logging)
 
 
 class _Connection(HTTPConnection):
@@ -172,7 +184,7 @@ class Bucket:
         pool = urllib3.PoolManager(
             maxsize=8,
             timeout=urllib3.Timeout(connect=_CONNECT_TIMEOUT_SECONDS, read=_STALL_TIMEOUT_SECONDS),
-            retries=urllib3.Retry(1, redirect=False, respect_retry_after_header=False),
+            retries=_Retry(1, redirect=False, respect_retry_after_header=False),
             ca_cert_data=self.ca_certificate or None,
         )
         pool.pool_classes_by_scheme = {"http": _Pool, "https": _TlsPool}

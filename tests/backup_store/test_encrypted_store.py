@@ -137,6 +137,12 @@ def test_the_check_names_what_is_wrong(store):
             replace(store, bucket=replace(store.bucket, **change)).check_access()
 
 
+def test_an_outage_is_an_error_and_not_a_line_in_the_log_too(store, relay, caplog):
+    with relay.down(), pytest.raises(ObjectStoreError, match="does not answer"):
+        replace(store, bucket=relay.bucket).get_bytes("anything")
+    assert caplog.messages == []
+
+
 def test_a_key_is_read_as_people_save_it():
     key = RecoveryKey.generate()
     assert RecoveryKey.parse(f"\ufeff# kept in the safe\r\n  {key.text.lower()} \r\n") == key

@@ -7,7 +7,9 @@ import subprocess
 import time
 from contextlib import contextmanager, suppress
 
+from chandlery.adapters.cgroups import Cgroups
 from chandlery.adapters.encrypted_store import EncryptedStore
+from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.recovery_key import RecoveryKey
 from chandlery.contract.kinds import ServiceBackup
@@ -37,6 +39,7 @@ def destroy(env):
             env.kill(*(process.pid for process in processes))
     env.stack.process.wait()
     env.close()
+    Cgroups(Home(env.stack.home)).remove_all()
     shutil.rmtree(env.stack.home)
     return ended
 

@@ -8,6 +8,7 @@ from minio import MinioAdmin
 from minio.credentials import StaticProvider
 
 from chandlery.contract.kinds import ServiceDataPlane
+from chandlery.contract.kinds.data_plane import CheckState
 from tests.chaos.scenarios.crashes import restore_to_new, take_backup
 from tests.chaos.waiting import require, wait_for
 from tests.helpers.stack import temporary_folder
@@ -15,9 +16,9 @@ from tests.helpers.store_relay import StoreRelay, run_set_store
 from tests.kubernetes.minio import running_minio
 
 
-def _check_of(env):
+def _check_of(env, name="backup-store"):
     checks = env.admin.get(ServiceDataPlane.API, "local")["status"]["checks"]
-    return next((check for check in checks if check["name"] == "backup-store"), {})
+    return next((check for check in checks if check["name"] == name), {})
 
 
 def _is_stored(env, backup):
@@ -28,7 +29,14 @@ def _count_mails(env, subject):
     return sum(mail.count(f"{subject}: Backup store") for mail in env.stack.mail())
 
 
-def _scenario(env, verifier, fault, cause):
+def _await_state_check(env, state):
+    wait_for(
+        f"the state's copy to be {state}",
+        lambda: _check_of(env, "recovery-state").get("state") == state,
+    )
+
+
+def _scenario(env, verifier, fault, cause, *, refuses_state=True):
     subject = env.create_service("Dev")
     with (
         temporary_folder() as folder,
@@ -45,6 +53,8 @@ def _scenario(env, verifier, fault, cause):
                 backup, rows = take_backup(env, subject)
                 wait_for("Status to say why", lambda: cause in _check_of(env).get("message", ""))
                 wait_for("a mail", lambda: _count_mails(env, "Critical") > alarms)
+                if refuses_state:
+                    _await_state_check(env, CheckState.CRITICAL)
                 env.kill_program("controller")
                 env.await_writes(subject)
                 env.run(subject, "Backup")
@@ -53,6 +63,7 @@ def _scenario(env, verifier, fault, cause):
                 env.await_phase(subject.service, "Ready")
             wait_for("the store to catch up", lambda: _is_stored(env, backup))
             wait_for("a mail that it is over", lambda: _count_mails(env, "Recovered") > all_clears)
+            _await_state_check(env, CheckState.OK)
             verifier.check_service(subject)
             shutil.rmtree(*env.stack.files_of(subject.service, "backups"))
             copy = restore_to_new(env, subject, backup)
@@ -69,7 +80,9 @@ def down(env, verifier):
 
 def slow(env, verifier):
     # Depending on the buffers on the way, an upload is either late or times out.
-    _scenario(env, verifier, lambda relay, _: relay.slow(4000), "The backup store")
+    _scenario(
+        env, verifier, lambda relay, _: relay.slow(4000), "The backup store", refuses_state=False
+    )
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 
+from django.db.models import Max
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.text import Truncator
@@ -21,7 +22,7 @@ from chandlery.core.audit.models import AuditEvent
 from chandlery.core.audit.queries import resolve_actors, resolve_requester
 from chandlery.core.mirror import history
 from console.notifications import access_messages, plane_messages
-from console.notifications.models import NotificationEvent
+from console.notifications.models import Notice, NotificationEvent
 from console.notifications.topics import Topic
 
 COMMENT_ACTION = "operation.comment"
@@ -293,7 +294,12 @@ def _build_data_event(event: AuditEvent) -> NotificationEvent:
     notification = _build_service_event(
         event, Topic.DEGRADED, kind, subject, message, path, message=message
     )
-    notification.deduplication_key = f"{event.service_uid}/{heading}"
+    release_key = notification.deduplication_key = f"{event.service_uid}/released"
+    if kind == "service.blocked":
+        # Whoever has heard that a block is over must hear of the next one, however soon it comes.
+        told = Notice.objects.filter(notification__deduplication_key=release_key)
+        last_release = told.aggregate(last=Max("notification__event"))["last"]
+        notification.deduplication_key = f"{event.service_uid}/{heading}/{last_release}"
     return notification
 
 

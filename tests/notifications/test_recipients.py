@@ -145,6 +145,23 @@ def test_a_flapping_service_is_reported_once_in_15_minutes(orders):
         assert len(mailed()) == messages
 
 
+def test_whoever_was_told_that_a_storage_block_ended_is_told_of_the_next(orders):
+    def subjects_after(reason):
+        AuditEvent.objects.create(
+            action=f"service.event.{reason}",
+            namespace=orders.service.namespace,
+            name=orders.service.name,
+            uid=orders.service.uid,
+            service_uid=orders.service.uid,
+            detail={"service": orders.service.name, "message": "It has run out of storage."},
+        )
+        return [subject.partition(":")[0] for subject in mailed()]
+
+    told = [subjects_after(reason) for reason in ("WritesBlocked", "WritesAllowed") * 3]
+    blocked, allowed = ["Writes are blocked"], ["Writes are allowed again"]
+    assert told == [blocked, allowed, blocked, [], [], []]
+
+
 def test_a_failed_backup_is_told_once_though_it_also_degrades_the_service(orders):
     orders.fail_backup()
     orders.set_phase("Degraded", "BackupFailed")

@@ -1,5 +1,6 @@
 """Keeps the stack running on a full disk, and brings back what failed once there is room."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -7,6 +8,7 @@ from contextlib import contextmanager, suppress
 from chandlery.adapters import disk_space
 from chandlery.adapters.disk_space import DiskLevel
 from chandlery.adapters.home import Home
+from chandlery.adapters.polling import poll_until
 from chandlery.adapters.supervisor import Supervisor
 from chandlery.contract.errors import ChandleryError
 from chandlery.stack import daemon
@@ -14,6 +16,7 @@ from chandlery.stack.progress import print_progress
 from chandlery.stack.reserve import Reserve
 
 _RESERVE_INTERVAL_SECONDS, _PROGRAMS_INTERVAL_SECONDS = 1, 3
+_START_PAUSE_SECONDS = 10
 _ETCD = "etcd"
 
 
@@ -39,6 +42,20 @@ def run(home: Home) -> Iterator[None]:
         yield
     finally:
         done.set()
+
+
+def has_caused(home: Home, error: Exception) -> bool:
+    """Says whether a full disk is the likely cause of an error that would end `up`."""
+    # Until the marker exists, `up` only checks its options.
+    is_plausible = isinstance(error, OSError) or home.starting_marker.exists()
+    return is_plausible and disk_space.measure(home, home.root).level is DiskLevel.FULL
+
+
+def wait_for_room(home: Home, is_cancelled: Callable[[], bool]) -> None:
+    print_progress(f"The disk of {home.root} is full. Chandlery starts again once it has room.")
+    poll_until(is_cancelled, _START_PAUSE_SECONDS, 0.25)
+    reserve = Reserve(home)
+    poll_until(lambda: is_cancelled() or reserve.can_start(), math.inf, 1)
 
 
 class DiskKeeper:

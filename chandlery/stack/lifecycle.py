@@ -6,6 +6,7 @@
 | A stop signal, under systemd           | stop                | keep running |
 | `chandlery restart` or `upgrade`       | restart             | keep running |
 | `chandlery down --keep-databases`      | stop                | keep running |
+| An error, while the disk is full       | restart, with room  | keep running |
 | An error, if the engines were adopted  | stop                | keep running |
 | Any other error                        | stop                | stop         |
 """
@@ -98,11 +99,15 @@ def _run_and_stop(current: Run, serve: Callable[[Run], None]) -> None:
         print_progress("Stopping…" if signals.leave else "Restarting…")
     except KeyboardInterrupt:
         print_progress("Stopping…")
-    except (ChandleryError, OSError) as error:
+    except Exception as error:
         record.error = str(error)
-        if keep_engines and daemon.can_adopt(home):
-            print_progress(f"{_STILL_SERVING} `chandlery down` stops them.")
-        raise
+        if not disk_keeper.has_caused(home, error):
+            if keep_engines and daemon.can_adopt(home):
+                print_progress(f"{_STILL_SERVING} `chandlery down` stops them.")
+            raise
+        print_progress(record.error)
+        disk_keeper.wait_for_room(home, lambda: signals.stop or signals.leave)
+        keep_engines = signals.restart = True
     finally:
         record.ready = False
         with suppress(OSError):  # A full disk is no reason to leave things running.

@@ -41,6 +41,9 @@ class Reserve:
         if not self._has_room(_START_BYTES):
             self._release(_START_BYTES)
 
+    def can_start(self) -> bool:
+        return bool(self._list_files()) or self._has_room(_START_BYTES)
+
     def maintain(self) -> None:
         """Releases a little if the disk is full, and otherwise takes back what was released."""
         now = time.monotonic()

@@ -36,7 +36,8 @@ DATABASES = {
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL",
+            # With temporary files in memory, a write needs only the room that is kept for it.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA temp_store=MEMORY",
         },
     }
 }

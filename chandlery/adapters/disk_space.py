@@ -27,7 +27,7 @@ class DiskLevel(IntEnum):
     LOW = 1
     """Providers are warned. Nothing is refused."""
     NEARLY_FULL = 2
-    """Nothing that can wait may write: no new service, backup, restore or download."""
+    """Nothing that can wait may write: no new service or member, backup, restore or upgrade."""
     FULL = 3
     """Writes fail, or are about to."""
 

@@ -21,7 +21,7 @@ from chandlery.controller.planes.interface import (
     ensure_release,
     require,
 )
-from chandlery.controller.reconcilers import archive
+from chandlery.controller.reconcilers import archive, disks
 from chandlery.controller.reconcilers.backup import cancel_unfinished_backups
 
 
@@ -70,6 +70,7 @@ class MajorUpgradeRunner(_DataReplacementRunner):
         wanted = configuration_after(run.operation_blueprint, current, parameters)
         if not ensure_release(run.driver, wanted.engine_version):
             return running(f"Downloading {wanted.engine_version}.", OperationStep.DOWNLOAD)
+        disks.require_room(run.controller, "The upgrade")
         run.set_configuration(current.model_copy(update={"offline": True}))
         if not run.is_applied:
             return running(run.progress_message, OperationStep.STOP)
@@ -104,6 +105,7 @@ class RestoreInPlaceRunner(_DataReplacementRunner):
         wanted = run.configuration
         if major_version(point.release) != major_version(wanted.engine_version):
             wanted = wanted.model_copy(update={"engine_version": point.release})
+        disks.require_room(run.controller, "The restore")
         if not (
             ensure_release(run.driver, wanted.engine_version)
             and ensure_backup_files(run.controller.plane, BackupSource.from_backup(backup))

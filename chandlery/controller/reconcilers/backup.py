@@ -3,7 +3,6 @@
 from contextlib import suppress
 from datetime import timedelta
 
-from chandlery.adapters.disk_space import DiskSpaceError, require_room
 from chandlery.adapters.environment import is_first_backup_enabled
 from chandlery.contract.kinds import DeletedService, ManagedService, ServiceBackup
 from chandlery.contract.kinds.backup import BackupOrigin, BackupPhase, BackupRecovery, BackupSpec
@@ -20,7 +19,13 @@ from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SLOW, REQUEUE_SOO
 from chandlery.controller.engine_secret import load_engine
 from chandlery.controller.planes.interface import DriverError, EngineId, MetricReading
 from chandlery.controller.planes.recovery_log import Stage
-from chandlery.controller.reconcilers import archive, backup_copies, base_backup, retained_engines
+from chandlery.controller.reconcilers import (
+    archive,
+    backup_copies,
+    base_backup,
+    disks,
+    retained_engines,
+)
 
 
 def request_backup(
@@ -185,11 +190,9 @@ def _advance(
     state.phase, state.started_at = BackupPhase.RUNNING, state.started_at or utc_now()
     context.store.save_status(backup, backup.status)
     try:
-        # At every poll, so that a backup is given up before it fills the disk.
-        if home := context.plane.home:
-            require_room(home, home.root / "backups", "The backup")
+        disks.require_room(context, "The backup", "backups")
         result = driver.backups.back_up(load_engine(context, service), backup.spec.backup_name)
-    except (DriverError, DiskSpaceError, OSError) as error:
+    except (DriverError, OSError) as error:
         _mark_failed(context, backup, str(error.strerror if isinstance(error, OSError) else error))
         return
     if result is None:

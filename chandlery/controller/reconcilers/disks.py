@@ -1,4 +1,4 @@
-"""Publishes the free space of a local plane's disks in the plane's status."""
+"""Publishes the free space of a local plane's disks, and stops work that would fill them."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from chandlery.contract.kinds.data_plane import CheckState, DiskStatus, PlaneChe
 from chandlery.contract.names import digest, is_dns_label
 from chandlery.contract.rules.disks import CHECK_PREFIX
 from chandlery.controller.context import ControllerContext
+from chandlery.controller.planes.interface import DriverError
 
 _LEVEL_NAMES = {
     DiskLevel.OK: "Ok",
@@ -39,6 +40,18 @@ def check_disks(context: ControllerContext, plane: ServiceDataPlane) -> Iterator
             check = _build_check(disk, level)
         plane.status.disks.append(status)
         yield check
+
+
+def require_room(context: ControllerContext, subject: str, folder: str = "engines") -> None:
+    """Raises `DriverError` if the disk of one of the home's folders is nearly full.
+
+    Call it at every poll of a job that copies data, to give that up before it fills the disk.
+    """
+    if home := context.plane.home:
+        try:
+            disk_space.require_room(home, home.root / folder, subject)
+        except disk_space.DiskSpaceError as error:
+            raise DriverError(str(error)) from error
 
 
 def _build_status(disk: Disk, level: DiskLevel) -> DiskStatus:

@@ -27,7 +27,7 @@ from chandlery.controller.planes.interface import (
     ensure_release,
     get_recovery_window,
 )
-from chandlery.controller.reconcilers import archive
+from chandlery.controller.reconcilers import archive, disks
 
 _DRILL_TIMEOUT_HOURS = 12
 _ARCHIVE_TIMEOUT = timedelta(minutes=5)
@@ -61,6 +61,7 @@ def _advance(context: ControllerContext, service: ManagedService, drill: Drill) 
         source = BackupSource.from_backup(backup)
         if not (ensure_release(driver, release) and ensure_backup_files(context.plane, source)):
             return
+        disks.require_room(context, "The restore")
         window = _poll_recovery_window(context, driver, backup, drill)
         if window is None or not driver.backups.run_drill(scratch, source):
             return

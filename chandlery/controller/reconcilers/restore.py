@@ -19,7 +19,7 @@ from chandlery.controller.planes.interface import (
     ensure_backup_files,
     ensure_release,
 )
-from chandlery.controller.reconcilers import archive
+from chandlery.controller.reconcilers import archive, disks
 
 
 def has_failed(service: ManagedService) -> bool:
@@ -54,6 +54,7 @@ def restore_initial_data(context: ControllerContext, service: ManagedService) ->
         source, time = BackupSource.from_backup(backup), origin.target_time
         if not ensure_backup_files(context.plane, source):
             return Observation(pending_message=f"Fetching {backup.name} from the backup store.")
+        disks.require_room(context, "The restore")
         archived = archive.ensure_archived_until(context, driver, backup, time)
         if archived and driver.backups.restore_data(engine, source, time, service.uid):
             running.data_id = service.uid

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from base64 import b64encode
 from contextlib import contextmanager, suppress
 
 import psycopg
@@ -61,6 +62,9 @@ class Tenant:
         self.client.write(login, "kept")
         self.client.execute(login, self.create)
 
+    def spin(self, run):
+        run(self.endless_computation)
+
     def clean_up(self, login):
         self.client.execute(login, *self.cleanup)
 
@@ -77,6 +81,7 @@ class Tenant:
 class PostgreSql(Tenant):
     plan, client, can_evade = "postgresql-development", clients.PostgreSql(), True
     parameters = {"database": "app", "owner": "app", "readonlyRole": True}  # noqa: RUF012
+    endless_computation = "DO $$ BEGIN LOOP END LOOP; END $$"
     create = "CREATE TABLE ballast (n int, filler text)"
     insert = "INSERT INTO ballast SELECT n, repeat('x', 1000) FROM generate_series(1, 4000) n"
     evasions = (
@@ -103,6 +108,7 @@ class PostgreSqlCluster(PostgreSql):
 class MySql(Tenant):
     plan, client, booked_mib = "mysql-development", clients.MySql(), 192
     can_evade = True
+    endless_computation = "DO benchmark(1e15, md5(rand()))"
     create = "CREATE TABLE ballast (n int AUTO_INCREMENT PRIMARY KEY, filler longtext)"
     insert = f"INSERT INTO ballast (filler) VALUES (repeat('x', {4 * MIB}))"
     evasions = (
@@ -120,10 +126,10 @@ class MariaDb(MySql):
 
 class ClickHouse(Tenant):
     plan, client = "clickhouse-development", clients.ClickHouse()
-    create = "CREATE TABLE ballast (n UInt64, filler UInt64) ENGINE = MergeTree ORDER BY n"
-    insert = "INSERT INTO ballast SELECT number, rand64() FROM numbers(400000)"
+    create = "CREATE TABLE ballast (k UInt8, n UInt64) ENGINE = MergeTree ORDER BY k"
+    insert = "INSERT INTO ballast SELECT 0, rand64() FROM numbers(500000)"
     evasions = ("SET readonly = 0", f"{insert} SETTINGS readonly = 0")
-    cleanup = ("ALTER TABLE ballast DELETE WHERE n > 1000",)
+    cleanup = ("ALTER TABLE ballast DELETE WHERE n % 100 > 0",)
 
 
 class Valkey(Tenant):
@@ -133,7 +139,7 @@ class Valkey(Tenant):
     evasions = ("ACL SETUSER default +@all", "EVAL redis.call('set','lua','x') 0")
 
     def add_ballast(self, run):
-        run(f"RPUSH ballast {os.urandom(MIB).hex()}")
+        run(f"RPUSH ballast {b64encode(os.urandom(MIB)).decode()}")
 
     cleanup = ("LTRIM ballast 0 1",)
 

@@ -1,5 +1,6 @@
 """PostgreSQL's read-only default binds no tenant, so each way around it must end in a lock."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from urllib.parse import quote
 
@@ -53,6 +54,21 @@ def test_each_way_of_writing_on_ends_in_a_lock(plane, evasion):
             service.check_stopped(evasion.__name__)
 
 
+@pytest.mark.parametrize("name", ["postgresql", "mysql"])
+def test_many_busy_sessions_do_not_starve_the_block(plane, name):
+    with watched_service(plane, name) as service, ExitStack() as sessions:
+        service.configure(cpu="250m")
+        login, tenant = service.ready().login(), service.tenant
+        for _ in range(60):
+            sessions.enter_context(running(lambda: service.client.session(login), tenant.spin))
+        for _ in range(20):
+            sessions.enter_context(tenant.writing(login, evade=True))
+        service.check_peak("starved", lambda: service.access is not None)
+        service.check_peak("starved", lambda: service.access == "Locked")
+        service.until_refused(service.read)
+        service.check_stopped("starved")
+
+
 def test_a_login_that_the_tenant_made_is_locked_out_too(plane):
     with watched_service(plane, "postgresql") as service:
         plan = service.engine.plan.model_copy(deep=True)
@@ -91,7 +107,7 @@ def test_wal_that_waits_for_a_failing_archive_is_not_the_tenants(plane):
         try:
             with running(lambda: service.client.session(service.login()), rewrite_in_place):
                 eventually(
-                    lambda: measure_member(service.layout, 1, PROFILE).log_bytes > 2 * booked
+                    lambda: measure_member(service.layout, 1, PROFILE).log_backlog_bytes > booked
                 )
             assert service.client.value(service.login(), FAILED_COUNT) != "0"
             assert service.used < booked

@@ -1,26 +1,29 @@
 """When a service is blocked, locked, opened for a clean-up and released."""
 
+from dataclasses import astuple
 from datetime import UTC, datetime, timedelta
 
 from chandlery.contract.quantities import GIB, MIB
 from chandlery.contract.rules.storage_blocks import (
     DiskState,
-    GrowthSample,
+    Growth,
     StorageFacts,
     cleanup_problem,
-    compute_growth,
     decide,
     start_cleanup,
 )
+from chandlery.controller.planes.local.storage_growth import GrowthTracker
 
 START = datetime(2027, 1, 1, tzinfo=UTC)
-ROOMY = DiskState(100 * GIB, 90 * GIB, has_room=True)
-BARELY_ENOUGH = DiskState(420 * MIB, 10 * MIB, has_room=False)
-NEARLY_FULL = DiskState(400 * MIB, 0, has_room=False)
+ROOMY = DiskState(100 * GIB, 900 * MIB)
+BARELY_ENOUGH = DiskState(1700 * MIB, 900 * MIB)
+NEARLY_FULL = DiskState(400 * MIB, 900 * MIB)
 
 
-def facts(used_mib, disk=ROOMY, growth_mib=0, limit_mib=1000):
-    return StorageFacts(used_mib * MIB, limit_mib * MIB, disk, growth_mib * MIB)
+def facts(used_mib, disk=ROOMY, growth_mib=0, limit_mib=1000, earlier_mib=0, burst_mib=0):
+    total_mib = growth_mib + earlier_mib if disk.nearly_full else 0
+    growth = Growth(burst_mib * MIB, growth_mib * MIB, total_mib * MIB)
+    return StorageFacts(used_mib * MIB, limit_mib * MIB, disk, growth)
 
 
 def after(block, *steps, minutes=1):
@@ -82,7 +85,7 @@ def test_only_a_service_that_takes_much_of_a_nearly_full_disk_is_blocked():
     assert after(None, facts(900, NEARLY_FULL, growth_mib=20)) is None
     block = after(None, facts(500, NEARLY_FULL, growth_mib=100))
     assert state(block) == ("FillingDisk", "ReadOnly")
-    assert after(block, facts(500, NEARLY_FULL, growth_mib=100)).access == "Locked"
+    assert after(block, facts(500, NEARLY_FULL, growth_mib=50)).access == "Locked"
 
 
 def test_a_block_for_the_disk_ends_with_room_or_when_the_service_gives_back_what_it_took():
@@ -93,15 +96,23 @@ def test_a_block_for_the_disk_ends_with_room_or_when_the_service_gives_back_what
     assert after(block, facts(500, ROOMY)) is None
 
 
-def test_the_wal_of_a_service_that_writes_a_little_is_no_growth():
-    def growth(segments_a_minute):
-        samples = [GrowthSample(60 * n, GIB, n * segments_a_minute * 16 * MIB) for n in range(11)]
-        return compute_growth(samples, members=1, idle_log_bytes=16 * MIB)
-
-    assert growth(1) == 0
-    assert growth(10) > GIB
+def test_filling_the_disk_slowly_is_blocked_too():
+    assert after(None, facts(500, NEARLY_FULL, growth_mib=10, earlier_mib=280)) is None
+    block = after(None, facts(500, NEARLY_FULL, growth_mib=10, earlier_mib=290))
+    assert state(block) == ("FillingDisk", "ReadOnly")
 
 
-def test_growth_counts_every_member_and_starts_from_the_lowest_point():
-    samples = [GrowthSample(n, size * MIB, None) for n, size in enumerate((500, 100, 150))]
-    assert compute_growth(samples, members=3, idle_log_bytes=0) == 150 * MIB
+def test_before_the_disk_is_nearly_full_only_a_burst_that_would_fill_it_is_blocked():
+    assert after(None, facts(900, BARELY_ENOUGH, growth_mib=850, burst_mib=400)) is None
+    assert after(None, facts(900, ROOMY, growth_mib=850, burst_mib=850)) is None
+    block = after(None, facts(900, BARELY_ENOUGH, growth_mib=850, burst_mib=850))
+    assert state(block) == ("FillingDisk", "ReadOnly")
+
+
+def test_growth_counts_from_the_lowest_size():
+    tracker = GrowthTracker()
+    sizes = {0: 50, 5: 500, 10: 100, 12: 150, 611: 160, 2000: 170}
+    growth = [astuple(tracker.add(at, size, nearly_full=at > 0)) for at, size in sizes.items()]
+    assert growth == [(0, 0, 0), (0, 450, 0), (0, 50, 0), (50, 100, 50), (0, 10, 60), (0, 0, 70)]
+    tracker.reset()
+    assert tracker.add(2001, 900, nearly_full=True) == Growth()

@@ -46,7 +46,9 @@ def fill_the_disk(way):
             blocks.add(neighbour.access)
 
         with (plane.home.root / "ballast").open("wb") as ballast:
-            os.posix_fallocate(ballast.fileno(), 0, disk.read_state().spare_bytes - 50 * MIB)
+            state = disk.read_state()
+            spare = state.free_bytes - state.nearly_full_bytes
+            os.posix_fallocate(ballast.fileno(), 0, spare - 50 * MIB)
         writing = (
             filler.tenant.writing(filler.login(), evade=True)
             if way == "rows"

@@ -2,9 +2,13 @@
 
 import os
 
+import pytest
+
 from chandlery.contract.quantities import MIB
 from chandlery.controller.families.clickhouse.local import storage as clickhouse
 from chandlery.controller.families.postgresql.local import storage as postgresql
+from chandlery.controller.families.postgresql.local.backends import is_other_session
+from chandlery.controller.families.valkey.local import storage as valkey
 from chandlery.controller.planes.local.storage_usage import FileKind, MemberUsage, measure_folder
 
 
@@ -38,6 +42,38 @@ def test_replaced_parts_and_a_backups_links_are_not_data(tmp_path):
     assert measure(tmp_path, clickhouse.PROFILE) == {FileKind.DATA: 3, FileKind.WORKING: 8}
 
 
+def test_valkeys_keys_count_once_however_many_files_hold_them(tmp_path):
+    write(tmp_path, **{"data/dump.rdb": 1, "data/temp-7.rdb": 2})
+    assert measure(tmp_path, valkey.PROFILE) == {FileKind.DATA: 1, FileKind.WORKING: 2}
+    files = {"9.base.rdb": 2, "10.base.rdb": 3, "9.incr.aof": 4, "10.incr.aof": 1}
+    write(tmp_path / "data/appendonlydir", **{f"appendonly.aof.{n}": files[n] for n in files})
+    kinds = {FileKind.DATA: 4, FileKind.WORKING: 8, FileKind.LOG: 1}
+    assert measure(tmp_path, valkey.PROFILE) == kinds
+
+
+def test_only_wal_beyond_the_usual_is_a_backlog(tmp_path):
+    def backlog(wal_mib, waiting):
+        write(tmp_path, **{f"data/pg_wal/archive_status/{n}.ready": 0 for n in range(waiting)})
+        return postgresql.PROFILE.measure_log_backlog(tmp_path, wal_mib * MIB) // MIB
+
+    assert [backlog(200, 1), backlog(300, 1), backlog(200, 10)] == [0, 44, 128]
+
+
+@pytest.mark.parametrize(
+    ("title", "is_other"),
+    [
+        ("app app 127.0.0.1(5) INSERT", True),
+        ("postgres x 127.0.0.1(1) app 127.0.0.2(5) DO", True),
+        ("postgres x app 127.0.0.1(5) DO", True),
+        ("postgres app 127.0.0.1(5) idle", False),
+        ("walsender replicator 127.0.0.1(5) streaming 0/3000148", False),
+        ("checkpointer", False),
+    ],
+)
+def test_only_a_tenants_sessions_are_signalled(title, is_other):
+    assert is_other_session(f"postgres: a-uid: {title}", ["postgres", "replicator"]) is is_other
+
+
 def test_working_copies_count_beyond_their_allowance():
-    usage = MemberUsage(data_bytes=10, working_bytes=130, log_bytes=1000)
-    assert (usage.count_bytes(200), usage.count_bytes(100)) == (10, 40)
+    usage = MemberUsage(data_bytes=10, working_bytes=430, log_backlog_bytes=1000)
+    assert (usage.count_used_bytes(200), usage.count_used_bytes(100)) == (10, 40)

@@ -35,8 +35,7 @@ def advice_for(cause: str, plan: PlanSpec) -> str:
     steps = [_BY_CAUSE[cause][type_] for type_ in remedies_for(cause, plan)]
     if cause == Reason.DISK_FULL and plan.capacity.storage_allocation_mode != "Volume":
         # Here a service's storage is reserved on a shared disk, not a volume of its own.
-        also = f", and {steps[0]} if it has outgrown it" if steps else ""
-        return f"Ask a provider to make room on the data plane's disk{also}."
+        return "It comes back by itself once a provider has made room on the data plane's disk."
     if steps:
         return f"To bring it back, {' or '.join(steps)}."
     if cause in (Reason.OUT_OF_MEMORY, Reason.DISK_FULL):

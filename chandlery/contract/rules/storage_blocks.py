@@ -4,8 +4,7 @@ A blocked service is first read-only. A tenant can get around that in most engin
 that goes on growing is locked. A clean-up lets tenants in again, with room to rewrite their tables.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from chandlery.contract.errors import Problem
@@ -18,9 +17,6 @@ from chandlery.contract.rules.schedules import format_time
 CAUSES = (Reason.STORAGE_EXCEEDED, Reason.FILLING_DISK)
 RELEASE_PERCENT = 95
 CLEANUP_DURATION = timedelta(hours=6)
-GROWTH_WINDOW_SECONDS = 600
-LEAD_SECONDS = 3
-"""Growth counts from this long before the disk became nearly full."""
 # A query that spills again and again must not switch the block on and off every moment.
 _MIN_DURATION = timedelta(seconds=10)
 _MIN_MARGIN_BYTES, _MARGIN_PERCENT = 32 * MIB, 2
@@ -33,14 +29,29 @@ _FIRST_CLEANUP_WAIT, _MAX_CLEANUP_WAIT = timedelta(hours=1), timedelta(days=1)
 @dataclass(frozen=True)
 class DiskState:
     free_bytes: int
-    spare_bytes: int
-    """What can be written before it is nearly full."""
-    has_room: bool
-    """Whether it is far enough from nearly full that a block can end."""
+    nearly_full_bytes: int
+    """The free space below which it is nearly full."""
+
+    @property
+    def has_room(self) -> bool:
+        """Whether it is far enough from nearly full that growth is ignored, and a block ends."""
+        return self.free_bytes >= 2 * self.nearly_full_bytes
 
     @property
     def nearly_full(self) -> bool:
-        return self.spare_bytes <= 0
+        return self.free_bytes < self.nearly_full_bytes
+
+
+@dataclass(frozen=True)
+class Growth:
+    """What a whole service has added to a disk that has no room."""
+
+    burst_bytes: int = 0
+    """In the last seconds."""
+    recent_bytes: int = 0
+    """In the last minutes."""
+    total_bytes: int = 0
+    """Since the disk became nearly full."""
 
 
 @dataclass(frozen=True)
@@ -49,39 +60,22 @@ class StorageFacts:
     """Of the largest member."""
     limit_bytes: int
     disk: DiskState
-    growth_bytes: int = 0
-    """What the whole service has lately added to a nearly full disk."""
+    growth: Growth = field(default_factory=Growth)
     members: int = 1
 
 
-@dataclass(frozen=True)
-class GrowthSample:
-    seconds: float
-    data_bytes: int
-    log_bytes: int | None
-    """None if the logs were not measured."""
-
-
-def compute_growth(samples: Sequence[GrowthSample], members: int, idle_log_bytes: int) -> int:
-    """Returns the most that a service has grown from any of the samples to the last one.
-
-    `idle_log_bytes` is how much its logs grow in a minute, however little it writes.
-    """
-    last = samples[-1]
-
-    def since(first: GrowthSample) -> int:
-        data = members * (last.data_bytes - first.data_bytes)
-        if first.log_bytes is None or last.log_bytes is None:
-            return data
-        idle = idle_log_bytes * (1 + (last.seconds - first.seconds) / 60)
-        return data + int(max(last.log_bytes - first.log_bytes - idle, 0))
-
-    return max(map(since, samples))
-
-
-def filling_threshold(disk: DiskState) -> int:
-    """Returns the growth at which a service counts as filling a nearly full disk."""
-    return max(disk.free_bytes // 4, _MIN_FILLING_BYTES)
+def compute_filling_room(block: StorageBlock | None, facts: StorageFacts) -> int:
+    """Returns how much more a service may add before it counts as filling a disk without room."""
+    disk, growth = facts.disk, facts.growth
+    quick = max(disk.free_bytes // 4, _MIN_FILLING_BYTES)
+    if block and block.access is not StorageAccess.CLEANUP:
+        # Its writes are refused, so it has little reason to grow.
+        room = quick // 2 - growth.recent_bytes
+    elif disk.nearly_full:
+        room = quick - growth.recent_bytes
+    else:  # At this pace the disk would be full before a later block took effect.
+        room = disk.free_bytes // 2 - growth.burst_bytes
+    return min(room, max(disk.nearly_full_bytes // 3, _MIN_FILLING_BYTES) - growth.total_bytes)
 
 
 def compute_margin(limit_bytes: int) -> int:
@@ -103,10 +97,11 @@ def decide(block: StorageBlock | None, facts: StorageFacts, now: datetime) -> St
     used, disk = facts.used_bytes, facts.disk
     was_over = block is not None and block.cause == Reason.STORAGE_EXCEEDED
     over = 100 * used > facts.limit_bytes * (RELEASE_PERCENT if was_over else 100)
-    filling = disk.nearly_full and facts.growth_bytes >= filling_threshold(disk)
+    filling = not disk.has_room and compute_filling_room(block, facts) <= 0
     before_filling = block.before_filling_bytes if block and not disk.has_room else None
     if filling and before_filling is None:
-        before_filling = max(used - facts.growth_bytes // facts.members, 0)
+        grown = max(facts.growth.recent_bytes, facts.growth.total_bytes)
+        before_filling = max(used - grown // facts.members, 0)
     keeps_disk = filling or (before_filling is not None and used > before_filling)
     cause = Reason.STORAGE_EXCEEDED if over else Reason.FILLING_DISK if keeps_disk else None
     if block is None:

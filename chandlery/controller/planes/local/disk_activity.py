@@ -6,15 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import replace
 
 from chandlery.adapters import disk_space
-from chandlery.adapters.disk_space import DiskLevel
 from chandlery.adapters.home import Home
 from chandlery.contract.quantities import MIB
 from chandlery.contract.rules.storage_blocks import DiskState
 
-_TICK_SECONDS = 0.2
+_IDLE_TICK_SECONDS, _BUSY_TICK_SECONDS = 0.2, 0.05
 
 Listener = Callable[[DiskState, int], None]
 """Takes the disk's state, and by how many bytes its use has moved, up or down, in all."""
@@ -45,14 +43,12 @@ class DiskActivity:
 
     def read_state(self) -> DiskState:
         space = disk_space.measure(self._home, self._folder)
-        # A service that writes into the files that it has does not use up inodes.
-        space = replace(space, total_inodes=0)
-        has_room = space.level_after(DiskLevel.NEARLY_FULL) < DiskLevel.NEARLY_FULL
-        return DiskState(space.free_bytes, space.spare_bytes, has_room)
+        return DiskState(space.free_bytes, space.nearly_full_bytes)
 
     def _run(self) -> None:
         last_free, state, moved_at_state = None, None, 0
         while listeners := self._list_listeners():
+            moved_before = self._moved_bytes
             with suppress(OSError):  # The folder is being mounted again, or has gone.
                 free = shutil.disk_usage(self._folder).free
                 self._moved_bytes += 0 if last_free is None else abs(free - last_free)
@@ -64,7 +60,8 @@ class DiskActivity:
                         listener(state, self._moved_bytes)
                     except RuntimeError:
                         log.exception("No thread could be started to measure an engine's storage")
-            time.sleep(_TICK_SECONDS)
+            is_busy = self._moved_bytes - moved_before >= MIB
+            time.sleep(_BUSY_TICK_SECONDS if is_busy else _IDLE_TICK_SECONDS)
 
     def _list_listeners(self) -> list[Listener]:
         with self._lock:

@@ -1,6 +1,6 @@
 """Diagnoses why a member of an engine on the local plane fails to run."""
 
-import shutil
+import os
 
 from chandlery.contract.quantities import MIB
 from chandlery.contract.reasons import Reason
@@ -18,7 +18,8 @@ from chandlery.controller.planes.local.server import find_error_line
 _RECENT_CRASH_SECONDS = 300
 # An engine that aborts prints a long report after the cause.
 _LOG_TAIL_LINES, _ABORT_LOG_TAIL_LINES = 40, 600
-_MIN_FREE_BYTES = MIB
+# PostgreSQL stops if it cannot add 16 MiB to its WAL, and then gives back what it got of them.
+_MIN_FREE_BYTES = 32 * MIB
 
 
 def diagnose_program(
@@ -57,6 +58,8 @@ def diagnose_kill(layout: EngineLayout, ordinal: int) -> MemberFailure:
 
 def diagnose_disk(layout: EngineLayout, ordinal: int) -> MemberFailure | None:
     """Checks free space directly, since a log on a full disk cannot report it."""
-    if shutil.disk_usage(layout.root).free < _MIN_FREE_BYTES:
+    stats = os.statvfs(layout.root)
+    lacks_inodes = stats.f_files and not stats.f_favail
+    if lacks_inodes or stats.f_bavail * stats.f_frsize < _MIN_FREE_BYTES:
         return build_failure(Reason.DISK_FULL, layout.member_name(ordinal))
     return None

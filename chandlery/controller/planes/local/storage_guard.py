@@ -7,7 +7,6 @@ a limit, and otherwise once a minute. That happens on threads outside the work q
 import logging
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -18,11 +17,12 @@ from chandlery.contract.kinds.service_status import StorageAccess, StorageBlock
 from chandlery.contract.meta import utc_now
 from chandlery.contract.quantities import MIB, parse_bytes
 from chandlery.contract.rules import storage_blocks as rules
-from chandlery.contract.rules.storage_blocks import DiskState, GrowthSample, StorageFacts
+from chandlery.contract.rules.storage_blocks import DiskState, StorageFacts
 from chandlery.controller.planes.interface import Engine, EngineId
 from chandlery.controller.planes.local import storage_block
 from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.plane import LocalPlane
+from chandlery.controller.planes.local.storage_growth import GrowthTracker
 from chandlery.controller.planes.local.storage_usage import (
     StorageProfile,
     measure_folder,
@@ -33,6 +33,7 @@ _IDLE_INTERVAL_SECONDS, _BLOCKED_INTERVAL_SECONDS, _RETRY_SECONDS = 60, 5, 1
 _MIN_STEP_BYTES = 4 * MIB
 # An engine with very many files gets at most a third of a core.
 _PAUSE_FACTOR = 2
+_EXPECTED_ERRORS = (ChandleryError, OSError)
 
 log = logging.getLogger(__name__)
 
@@ -92,7 +93,7 @@ class _Watch:
         self._layout = EngineLayout(plane, engine)
         self._block = storage_block.read_block(self._layout)
         self._used_bytes = self._block.used_bytes if self._block else 0
-        self._samples = deque[GrowthSample]()
+        self._growth = GrowthTracker()
         self._busy = threading.Lock()
         self._is_cleanup_wanted = False
         # An earlier controller may have stopped between storing a change and enforcing it.
@@ -102,7 +103,7 @@ class _Watch:
         self._last_error = ""
         self._due_at = self._paused_until = self._maintain_at = 0.0
         self._moved_at_check = self._step_bytes = 0
-        self._was_nearly_full = False
+        self._room_at_check = (True, False)
 
     @property
     def _access(self) -> StorageAccess | None:
@@ -128,17 +129,18 @@ class _Watch:
 
     def on_tick(self, disk: DiskState, moved_bytes: int) -> None:
         now, configuration = time.monotonic(), self._layout.engine.configuration
+        room = (disk.has_room, disk.nearly_full)
         is_due = (
             now >= self._due_at
             or moved_bytes - self._moved_at_check >= self._step_bytes
-            or disk.nearly_full != self._was_nearly_full
+            or room != self._room_at_check
             or self._is_cleanup_wanted
         )
         is_stopped = configuration.hibernated or configuration.offline
         if not is_due or is_stopped or now < self._paused_until:
             return
         if self._busy.acquire(blocking=False):
-            self._moved_at_check, self._was_nearly_full = moved_bytes, disk.nearly_full
+            self._moved_at_check, self._room_at_check = moved_bytes, room
             try:
                 threading.Thread(target=self._run, name="storage-guard", daemon=True).start()
             except RuntimeError:
@@ -150,8 +152,8 @@ class _Watch:
         self._due_at = time.monotonic() + interval
         try:
             self._check()
-        except Exception:
-            log.exception("The storage of %s could not be checked", self._layout.engine.id.name)
+        except Exception as error:  # Most likely the disk has no room for the block's file.
+            self._log_once("could not be checked", error)
             self._paused_until = self._due_at = time.monotonic() + _RETRY_SECONDS
         finally:
             self._busy.release()
@@ -169,10 +171,9 @@ class _Watch:
         if access is not self._access or (access is StorageAccess.LOCKED and grown):
             self._must_enforce = self._must_end_sessions = True
         self._store(block)
-        if self._must_enforce:
-            self._enforce()
+        if self._must_enforce and self._enforce():
             # What was written until the block took effect does not count against it.
-            self._samples.clear()
+            self._growth.reset()
             facts = self._measure()
             self._enforced_at_bytes = facts.used_bytes
             if block and not before:
@@ -183,7 +184,7 @@ class _Watch:
         self._step_bytes = self._compute_step(facts)
         if block and time.monotonic() >= self._maintain_at:
             self._maintain_at = time.monotonic() + _BLOCKED_INTERVAL_SECONDS - 1
-            with suppress(ChandleryError, OSError):  # The engine is restarting, or busy.
+            with suppress(*_EXPECTED_ERRORS):  # The engine is restarting, or busy.
                 self._enforcer.maintain(self._layout.engine)
 
     def _store(self, block: StorageBlock | None) -> None:
@@ -192,19 +193,24 @@ class _Watch:
             storage_block.write_block(self._layout, block)
             self._block = block
 
-    def _enforce(self) -> None:
+    def _enforce(self) -> bool:
         engine, is_done = self._layout.engine, False
         try:
             is_done = self._enforcer.enforce(engine, end_sessions=self._must_end_sessions)
-        except (ChandleryError, OSError) as error:
-            if str(error) != self._last_error:
-                log.warning("The storage block of %s is not in effect: %s", engine.id.name, error)
-            self._last_error = str(error)
+        except _EXPECTED_ERRORS as error:
+            self._log_once("could not be blocked or released", error)
         if is_done:
             self._must_enforce = self._must_end_sessions = False
             self._last_error = ""
         else:
             self._due_at = time.monotonic() + _RETRY_SECONDS
+        return is_done
+
+    def _log_once(self, problem: str, error: Exception) -> None:
+        if str(error) != self._last_error:
+            name, is_bug = self._layout.engine.id.name, not isinstance(error, _EXPECTED_ERRORS)
+            log.warning("The storage of %s %s: %s", name, problem, error, exc_info=is_bug)
+        self._last_error = str(error)
 
     def _measure(self) -> StorageFacts:
         layout, profile, started = self._layout, self._enforcer.profile, time.monotonic()
@@ -212,29 +218,18 @@ class _Watch:
         booked = parse_bytes(layout.engine.configuration.storage)
         disk = self._plane.disk_activity.read_state()
         members = [measure_member(layout, ordinal, profile) for ordinal in layout.ordinals]
-        self._used_bytes = max(member.count_bytes(booked) for member in members)
+        self._used_bytes = max(member.count_used_bytes(booked) for member in members)
         facts = StorageFacts(self._used_bytes, max(booked, profile.minimum_bytes), disk)
-        # One more copy of the data is what a neighbour's routine merge or rewrite takes.
-        data = max(member.count_bytes(member.data_bytes) for member in members)
-        logs = sum(member.log_bytes for member in members)
-        if disk.nearly_full:
-            self._add_sample(GrowthSample(started, data, logs + self._measure_archive()))
-            idle = profile.log_segment_bytes * (len(members) + 1)
-            growth = rules.compute_growth(self._samples, len(members), idle)
-            facts = replace(facts, growth_bytes=growth, members=len(members))
+        if disk.has_room:
+            self._growth.reset()
         else:
-            self._add_sample(GrowthSample(started, data, None))
+            size = sum(member.count_filling_bytes() for member in members)
+            size += self._measure_archive()
+            growth = self._growth.add(started, size, nearly_full=disk.nearly_full)
+            facts = replace(facts, growth=growth, members=len(members))
         cost = time.thread_time() - processor_started
         self._paused_until = time.monotonic() + _PAUSE_FACTOR * cost
         return facts
-
-    def _add_sample(self, sample: GrowthSample) -> None:
-        was_nearly_full = self._samples and self._samples[-1].log_bytes is not None
-        stays = was_nearly_full and sample.log_bytes is not None
-        oldest = sample.seconds - (rules.GROWTH_WINDOW_SECONDS if stays else rules.LEAD_SECONDS)
-        self._samples.append(sample)
-        while self._samples[0].seconds < oldest:
-            self._samples.popleft()
 
     def _measure_archive(self) -> int:
         archive = self._plane.archive_folder(self._layout.engine.id)
@@ -247,9 +242,8 @@ class _Watch:
         room = rules.compute_ceiling(self._block, facts.limit_bytes) - facts.used_bytes
         if self._access is StorageAccess.LOCKED:
             room = rules.compute_margin(0)
-        if facts.disk.nearly_full:
-            room = min(room, rules.filling_threshold(facts.disk) - facts.growth_bytes)
-        else:
-            room = min(room, facts.disk.spare_bytes)
+        if not facts.disk.has_room:
+            filling_room = rules.compute_filling_room(self._block, facts)
+            room = min(room, filling_room, facts.disk.free_bytes // 4)
         # Half, since another service's deletions can hide some of its writes.
         return max(room // 2, _MIN_STEP_BYTES)

@@ -12,6 +12,8 @@ from chandlery.contract.quantities import MIB, parse_bytes
 from chandlery.controller.planes.local.layout import EngineLayout
 
 _SECTOR_BYTES, _PAGE_BYTES = 512, 4096
+# ClickHouse merges loaded rows several times over, and keeps every step for eight minutes.
+_WORKING_COPIES = 4
 
 
 class FileKind(Enum):
@@ -20,7 +22,7 @@ class FileKind(Enum):
     WORKING = auto()
     """A second copy of data, which the engine or a backup keeps for a while."""
     LOG = auto()
-    """A write-ahead log. Its size is up to our settings and our archiving, not to the tenant."""
+    """A file for crash recovery. Its size is up to our settings and archiving, not the tenant."""
 
 
 Classifier = Callable[[tuple[str, ...], Sequence[str]], Mapping[str, FileKind]]
@@ -35,8 +37,8 @@ class StorageProfile:
     cleanup_steps: Sequence[str]
     minimum_bytes: int = 64 * MIB
     """The limit of a service that booked less. An empty engine stays well below it."""
-    log_segment_bytes: int = 0
-    """How much the log grows in any minute in which something is written."""
+    measure_log_backlog: Callable[[Path, int], int] = lambda folder, log_bytes: 0
+    """Takes a member's folder and the size of its log. Returns what is beyond the usual size."""
     pid_file: str = ""
     """Names the process of an engine that unlinks its temporary files while it writes them."""
     sessions_keep_rights: bool = True
@@ -47,26 +49,29 @@ class StorageProfile:
 class MemberUsage:
     data_bytes: int
     working_bytes: int
-    log_bytes: int
+    log_backlog_bytes: int
 
-    def count_bytes(self, free_working_bytes: int) -> int:
+    def count_used_bytes(self, booked_bytes: int) -> int:
         """Returns the data, and the working copies beyond an allowance. Tenants can cause those."""
-        return self.data_bytes + max(self.working_bytes - free_working_bytes, 0)
+        return self.data_bytes + max(self.working_bytes - _WORKING_COPIES * booked_bytes, 0)
+
+    def count_filling_bytes(self) -> int:
+        """Returns what counts on a nearly full disk. A routine merge takes one more copy."""
+        return max(self.data_bytes, self.working_bytes) + self.log_backlog_bytes
 
 
 def measure_member(layout: EngineLayout, ordinal: int, profile: StorageProfile) -> MemberUsage:
     folder = layout.member_folder(ordinal)
     sizes = measure_folder(folder, profile.classify)
     unlinked = _measure_unlinked(folder, profile.pid_file) if profile.pid_file else 0
-    return MemberUsage(
-        sizes[FileKind.DATA] + unlinked, sizes[FileKind.WORKING], sizes[FileKind.LOG]
-    )
+    backlog = profile.measure_log_backlog(folder, sizes[FileKind.LOG])
+    return MemberUsage(sizes[FileKind.DATA] + unlinked, sizes[FileKind.WORKING], backlog)
 
 
 def measure_used_bytes(layout: EngineLayout, ordinal: int, profile: StorageProfile) -> int:
     """Returns how much of its booked storage a member uses."""
     booked = parse_bytes(layout.engine.configuration.storage)
-    return measure_member(layout, ordinal, profile).count_bytes(booked)
+    return measure_member(layout, ordinal, profile).count_used_bytes(booked)
 
 
 def measure_folder(root: Path, classify: Classifier) -> Counter[FileKind]:

@@ -125,8 +125,10 @@ class PostgresqlLocalDriver(Driver):
             )
         pooler_problem = pooler.reconcile(layout)
         # Also with no primary: taking a setting back may be what lets one start.
+        dynamic_config = patroni.build_dynamic_config(engine)
+        dynamic_config["postgresql"]["parameters"] |= storage.build_wal_limits(layout)
         for ordinal in [leader] if leader else states:
-            patroni_api.sync_dynamic_config(layout, ordinal, patroni.build_dynamic_config(engine))
+            patroni_api.sync_dynamic_config(layout, ordinal, dynamic_config)
         members.scale_one_step(layout, self._etcd, states)
         pending = members.describe_pending(layout, states)
         if leader and pending and all(member.ready for member in states.values()):

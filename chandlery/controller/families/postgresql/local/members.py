@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from chandlery.adapters.supervisor import ProgramState
 from chandlery.contract.kinds.service_status import Member
-from chandlery.controller.families.postgresql.local import patroni, patroni_api
+from chandlery.controller.families.postgresql.local import patroni, patroni_api, storage
 from chandlery.controller.families.postgresql.local.coordinator import Coordinator
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.families.postgresql.local.sql import PrimaryState
@@ -13,6 +13,16 @@ from chandlery.controller.planes.local.plane import remove_tree
 
 PRIMARY = "primary"
 SYNCHRONOUS = "synchronous"
+_STARTING, _FAILING = "starting", "failing to start"
+# Each completes "orders-1 is …", which most of Patroni's own names for its states do not.
+_STATES_BY_PATRONI_STATE = {
+    "running": "connecting",
+    "creating replica": "copying its data",
+    "restarting": "restarting",
+    "stopping": "stopping",
+    "stop failed": "failing to stop",
+    "crashed": "recovering from a crash",
+}
 
 
 def observe(
@@ -56,10 +66,17 @@ def _observe_member(
         )
     health = patroni_api.get_health(layout, ordinal)
     program = programs.get(layout.program_name(member_part(ordinal)))
-    fallback = "failing to start" if program and program.is_crashing else "starting"
-    state = {"running": "connecting", "stopped": "starting"}.get(health.get("state", ""))
+    state = describe_state(
+        health.get("state", ""), is_crashing=bool(program and program.is_crashing)
+    )
     role = PRIMARY if health.get("role") == PRIMARY and health["state"] == "running" else "replica"
-    return Member(name=name, role=role, ready=False, state=state or health.get("state", fallback))
+    return Member(name=name, role=role, ready=False, state=state)
+
+
+def describe_state(patroni_state: str, *, is_crashing: bool) -> str:
+    """Words the state of a member that is not ready. `is_crashing` is about its Patroni."""
+    other = _FAILING if is_crashing or "failed" in patroni_state else _STARTING
+    return _STATES_BY_PATRONI_STATE.get(patroni_state, other)
 
 
 def scale_one_step(
@@ -71,6 +88,8 @@ def scale_one_step(
     if not all(members[n].ready for n in desired if n in members):
         return
     if absent:
+        if _lacks_room(layout, members):
+            return
         # A new service's replicas start together; a serving primary feeds one copy at a time.
         for ordinal in absent if members and not engine.provisioned else absent[:1]:
             layout.plane.supervisor.run(patroni.prepare_member(layout, etcd, ordinal))
@@ -81,6 +100,10 @@ def scale_one_step(
             patroni_api.switch_over(layout, last)
         else:
             _remove_member(layout, last)
+
+
+def _lacks_room(layout: PostgresqlLayout, members: Mapping[int, Member]) -> bool:
+    return bool(members) and layout.engine.provisioned and not storage.has_room_for_member(layout)
 
 
 def _remove_member(layout: PostgresqlLayout, ordinal: int) -> None:
@@ -97,7 +120,8 @@ def describe_pending(layout: PostgresqlLayout, members: Mapping[int, Member]) ->
     ]:
         return f"{', '.join(late)}."
     if absent := [n for n in range(1, desired + 1) if n not in members]:
-        return f"Adding {layout.member_name(absent[0])}."
+        doing = "Waiting for room on the disk to add" if _lacks_room(layout, members) else "Adding"
+        return f"{doing} {layout.member_name(absent[0])}."
     if len(members) > desired:
         return f"Removing {', '.join(m.name for n, m in members.items() if n > desired)}."
     if sum(m.role == SYNCHRONOUS for m in members.values()) < plan.topology.synchronous_standbys:

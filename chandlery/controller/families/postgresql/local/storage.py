@@ -1,5 +1,6 @@
 """Enforces a storage block on PostgreSQL: read-only sessions by default, or no logins at all."""
 
+import shutil
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,31 +9,45 @@ from pathlib import Path
 
 import psycopg
 
+from chandlery.adapters import disk_space
 from chandlery.contract.kinds.service_status import StorageAccess
 from chandlery.contract.names import digest
-from chandlery.contract.quantities import MIB
+from chandlery.contract.quantities import GIB, MIB
 from chandlery.controller.families.postgresql.blueprint import REPLICATOR, SUPERUSER
-from chandlery.controller.families.postgresql.local import logins
+from chandlery.controller.families.postgresql.local import backends, logins
 from chandlery.controller.families.postgresql.local.connection import connect
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
-from chandlery.controller.families.postgresql.local.reload import signal_reload
 from chandlery.controller.families.postgresql.local.sql import PrimaryState
 from chandlery.controller.planes.interface import DriverError, Engine
 from chandlery.controller.planes.local import storage_block
 from chandlery.controller.planes.local.plane import LocalPlane
-from chandlery.controller.planes.local.storage_usage import FileKind, StorageProfile
+from chandlery.controller.planes.local.storage_usage import (
+    FileKind,
+    StorageProfile,
+    measure_used_bytes,
+)
 
 _RULES_FILE = "storage.hba"
 # A tenant's session has no role once the tenant has dropped that role.
 _END_SESSIONS_SQL = """SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE backend_type = 'client backend' AND usesysid IS NOT NULL
         AND coalesce(usename, '') <> ALL(%s)"""
-# A login that began under the old rules shows up a moment later.
 _LOGIN_SECONDS = 0.1
+# `archive_timeout` ends a segment however little it holds, and the archiver takes a moment.
+_SEGMENT_BYTES, _USUAL_WAITING_SEGMENTS = 16 * MIB, 2
+_USUAL_WAL_BYTES = 256 * MIB
+_SMALL_WAL_BELOW_FREE_BYTES = 2 * GIB
 
 
 def _classify(folder: tuple[str, ...], names: Sequence[str]) -> dict[str, FileKind]:
     return {"pg_wal": FileKind.LOG} if folder == ("data",) else {}
+
+
+def _measure_wal_backlog(member: Path, wal_bytes: int) -> int:
+    """Returns the WAL that waits for the archive or, if that is more, for a replica's slot."""
+    waiting = sum(1 for _ in member.glob("data/pg_wal/archive_status/*.ready"))
+    unarchived = (waiting - _USUAL_WAITING_SEGMENTS) * _SEGMENT_BYTES
+    return max(unarchived, wal_bytes - _USUAL_WAL_BYTES, 0)
 
 
 PROFILE = StorageProfile(
@@ -42,7 +57,7 @@ PROFILE = StorageProfile(
         "`DROP TABLE`, `DROP INDEX` and `TRUNCATE` free their space at once.",
         "After `DELETE`, start a clean-up and run `VACUUM FULL` on the table.",
     ),
-    log_segment_bytes=16 * MIB,
+    measure_log_backlog=_measure_wal_backlog,
 )
 
 
@@ -56,12 +71,21 @@ class PostgresqlStorageEnforcer:
     def enforce(self, engine: Engine, *, end_sessions: bool) -> bool:
         layout = PostgresqlLayout(self.plane, engine)
         access = storage_block.read_access(layout)
-        _write_rules(layout, access)
-        is_set = _set_read_only(layout, access is not None)
-        if end_sessions and (is_set or access is StorageAccess.LOCKED):
-            _end_sessions(layout)
-            time.sleep(_LOGIN_SECONDS)
-            _end_sessions(layout)
+        is_locked = access is StorageAccess.LOCKED
+        # Until the default is read-only, a client that connects again would write on.
+        shuts_out = is_locked or (end_sessions and access is StorageAccess.READ_ONLY)
+        try:
+            _write_rules(layout, reject=shuts_out)
+            if end_sessions and shuts_out:
+                backends.end_sessions(layout, _own_logins(layout))
+            is_set = _set_read_only(layout, access is not None)
+            if end_sessions and (is_set or is_locked):
+                # A login that began under the old rules shows up a moment later.
+                time.sleep(_LOGIN_SECONDS)
+                _end_sessions(layout)
+        finally:
+            if not is_locked:
+                _write_rules(layout, reject=False)
         return is_set
 
     def maintain(self, engine: Engine) -> None:
@@ -72,6 +96,24 @@ def ensure_rules_file(layout: PostgresqlLayout) -> Path:
     """Returns the file that pg_hba.conf includes. A missing one is logged at every reload."""
     path = layout.config_folder / _RULES_FILE
     return path if path.exists() else layout.write_config(_RULES_FILE, "")
+
+
+def build_wal_limits(layout: PostgresqlLayout) -> dict[str, str]:
+    """Returns the settings that keep WAL small while the disk has little free space.
+
+    Otherwise a service that writes a row now and then would build up 300 MiB of it.
+    """
+    if shutil.disk_usage(layout.root).free >= _SMALL_WAL_BELOW_FREE_BYTES:
+        return {}
+    # After a failover, pg_rewind needs the old primary's older segments.
+    kept = {"wal_keep_size": "16MB"} if layout.engine.configuration.instances == 1 else {}
+    return {"max_wal_size": "64MB", **kept}
+
+
+def has_room_for_member(layout: PostgresqlLayout) -> bool:
+    """Says whether one more copy of the data fits before the disk is nearly full."""
+    size = max(measure_used_bytes(layout, n, PROFILE) for n in layout.existing_members())
+    return size < disk_space.measure(layout.plane.home, layout.root).spare_bytes
 
 
 def follow_block(layout: PostgresqlLayout, primary: PrimaryState) -> None:
@@ -102,12 +144,12 @@ def _own_logins(layout: PostgresqlLayout) -> list[str]:
     return [SUPERUSER, REPLICATOR, _download_login(layout)]
 
 
-def _write_rules(layout: PostgresqlLayout, access: StorageAccess | None) -> None:
+def _write_rules(layout: PostgresqlLayout, *, reject: bool) -> None:
     # The rule admits nobody, so the rules that follow still apply to our own logins.
     others = f'"/^(?!({"|".join(_own_logins(layout))})$)"'
-    rules = f"host all {others} all reject\n" if access is StorageAccess.LOCKED else ""
+    rules = f"host all {others} all reject\n" if reject else ""
     if layout.update_config(_RULES_FILE, rules) or rules:
-        signal_reload(layout)
+        backends.reload_members(layout)
 
 
 def _set_read_only(layout: PostgresqlLayout, read_only: bool) -> bool:

@@ -1,13 +1,27 @@
 """Says which of Valkey's files are data, and rewrites them to free deleted keys' space."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from chandlery.controller.planes.local.storage_usage import FileKind, StorageProfile
 
+_AOF_FOLDER = "appendonlydir"
+_AOF_FILE = re.compile(r"appendonly\.aof\.(\d+)\.(base|incr)\.\w+")
+
+
+def _list_replaced(names: Sequence[str]) -> list[str]:
+    """Returns the parts of the append-only file that a rewrite has just replaced."""
+    parts = sorted(filter(None, map(_AOF_FILE.fullmatch, names)), key=lambda part: int(part[1]))
+    bases, increments = ([part[0] for part in parts if part[2] == k] for k in ("base", "incr"))
+    return [*bases[:-1], *increments[:-1]] if len(bases) > 1 else []
+
 
 def _classify(folder: tuple[str, ...], names: Sequence[str]) -> dict[str, FileKind]:
-    return {name: FileKind.WORKING for name in names if name.startswith("temp-")}
+    """Counts the append-only file, or the snapshot of a server that has none."""
+    unfinished = (name for name in names if name.startswith("temp-"))
+    kinds = dict.fromkeys((*unfinished, *_list_replaced(names)), FileKind.WORKING)
+    return kinds | ({"dump.rdb": FileKind.LOG} if _AOF_FOLDER in names else {})
 
 
 PROFILE = StorageProfile(

@@ -62,9 +62,6 @@ class Tenant:
         self.client.write(login, "kept")
         self.client.execute(login, self.create)
 
-    def spin(self, run):
-        run(self.endless_computation)
-
     def clean_up(self, login):
         self.client.execute(login, *self.cleanup)
 
@@ -81,7 +78,6 @@ class Tenant:
 class PostgreSql(Tenant):
     plan, client, can_evade = "postgresql-development", clients.PostgreSql(), True
     parameters = {"database": "app", "owner": "app", "readonlyRole": True}  # noqa: RUF012
-    endless_computation = "DO $$ BEGIN LOOP END LOOP; END $$"
     create = "CREATE TABLE ballast (n int, filler text)"
     insert = "INSERT INTO ballast SELECT n, repeat('x', 1000) FROM generate_series(1, 4000) n"
     evasions = (
@@ -108,7 +104,6 @@ class PostgreSqlCluster(PostgreSql):
 class MySql(Tenant):
     plan, client, booked_mib = "mysql-development", clients.MySql(), 192
     can_evade = True
-    endless_computation = "DO benchmark(1e15, md5(rand()))"
     create = "CREATE TABLE ballast (n int AUTO_INCREMENT PRIMARY KEY, filler longtext)"
     insert = f"INSERT INTO ballast (filler) VALUES (repeat('x', {4 * MIB}))"
     evasions = (

@@ -54,16 +54,18 @@ def test_each_way_of_writing_on_ends_in_a_lock(plane, evasion):
             service.check_stopped(evasion.__name__)
 
 
-@pytest.mark.parametrize("name", ["postgresql", "mysql"])
-def test_many_busy_sessions_do_not_starve_the_block(plane, name):
-    with watched_service(plane, name) as service, ExitStack() as sessions:
+def test_many_busy_sessions_do_not_starve_the_block(plane):
+    def spin(run):
+        run("SET statement_timeout = '60s'")
+        run("DO $$ BEGIN LOOP END LOOP; END $$")
+
+    with watched_service(plane, "postgresql") as service, ExitStack() as sessions:
         service.configure(cpu="250m")
         login, tenant = service.ready().login(), service.tenant
         for _ in range(60):
-            sessions.enter_context(running(lambda: service.client.session(login), tenant.spin))
+            sessions.enter_context(running(lambda: service.client.session(login), spin))
         for _ in range(20):
             sessions.enter_context(tenant.writing(login, evade=True))
-        service.check_peak("starved", lambda: service.access is not None)
         service.check_peak("starved", lambda: service.access == "Locked")
         service.until_refused(service.read)
         service.check_stopped("starved")

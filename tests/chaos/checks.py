@@ -142,7 +142,8 @@ def orphaned_folders(paths, engines, backups):
             members = (
                 f"{part}-{ordinal}" for part in ("member", "sentinel") for ordinal in ordinals
             )
-            owned = len(inside) == 1 and inside[0] in {"config", "run", "incoming", *members}
+            parts = {"config", "run", "incoming", "service.json", *members}
+            owned = len(inside) == 1 and inside[0] in parts
         else:
             owned = area == "archives" or (uid, inside[0]) in backups
         if not owned:

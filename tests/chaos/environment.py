@@ -3,7 +3,7 @@
 import random
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from chandlery.adapters.kube.builtin import SECRET, get_api_type, secret_values
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.kinds import ManagedService, ServiceOperation
-from tests.chaos import evidence
+from tests.chaos import evidence, small_disks
 from tests.chaos.checks import FINAL_PHASES
 from tests.chaos.clients import Client
 from tests.chaos.tiers import TIERS
@@ -48,7 +48,7 @@ class Environment:
     def __init__(self, stack):
         self.stack, self.random = stack, random.Random()  # noqa: S311
         self.sessions, self.subjects, self._shared = set(), [], {}
-        self.kills = 0
+        self.kills, self.disk = 0, None
         self._closed = threading.Event()
 
     def start(self, *options):
@@ -251,9 +251,13 @@ class Environment:
 
 
 @contextmanager
-def open_environment(*options):
-    with temporary_folder() as folder, Stack(folder) as stack:
+def open_environment(*options, small=None):
+    """Starts a stack. `small` is an `OnSmallDisk`, which names a folder to put on such a disk."""
+    with temporary_folder() as folder, ExitStack() as mounts, Stack(folder) as stack:
         env = Environment(stack)
+        if small:
+            disk = small_disks.mounted(stack.home / small.folder, small.size_mib)
+            env.disk = mounts.enter_context(disk)
         try:
             env.open(*options)
             yield env

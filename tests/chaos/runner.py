@@ -7,6 +7,7 @@ import traceback
 from dataclasses import dataclass
 
 from tests.chaos.environment import open_environment
+from tests.chaos.small_disks import OnSmallDisk
 from tests.chaos.verifier import Totals, Verifier
 from tests.chaos.waiting import InvariantError, UnsupportedFaultError
 
@@ -24,12 +25,23 @@ class Outcome:
 def run_scenarios(scenarios, seed):
     waiting = list(scenarios.items())
     while waiting:
+        if isinstance(waiting[0][1], OnSmallDisk):
+            yield _run_on_small_disk(*waiting.pop(0), seed)
+            continue
         with open_environment() as env:
             verifier = Verifier(env)
-            while waiting:
+            while waiting and not isinstance(waiting[0][1], OnSmallDisk):
                 yield (outcome := _run_scenario(verifier, *waiting.pop(0), seed))
                 if outcome.broken:
                     break
+
+
+def _run_on_small_disk(name, scenario, seed):
+    try:
+        with open_environment(small=scenario) as env:
+            return _run_scenario(Verifier(env), name, scenario, seed)
+    except UnsupportedFaultError as reason:
+        return Outcome(name, Totals(), 0, 0, skipped=str(reason))
 
 
 def _run_scenario(verifier, name, scenario, seed):

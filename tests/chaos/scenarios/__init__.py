@@ -6,6 +6,7 @@ from tests.chaos.scenarios import (
     connections,
     crashes,
     disasters,
+    disks,
     families,
     kills,
     name_reuse,
@@ -31,4 +32,5 @@ SCENARIOS = {
     **disasters.SCENARIOS,
     **storage.SCENARIOS,
     "out-of-memory": resources.exceed_memory,
+    **disks.SCENARIOS,
 }

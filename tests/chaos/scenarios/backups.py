@@ -5,11 +5,12 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
+from tests.chaos import small_disks
 from tests.chaos.scenarios.crashes import restore_to_new, take_backup
-from tests.chaos.waiting import UnsupportedFaultError, require, wait_for
+from tests.chaos.waiting import require, wait_for
 from tests.helpers import manifests
 
-_DISK_BYTES, _LEFT_BYTES = 128 * 2**20, 4 * 2**20
+_DISK_MIB, _LEFT_BYTES = 128, 4 * 2**20
 
 
 def _backup_fails(env, subject, cause):
@@ -69,18 +70,10 @@ def unwritable(env, verifier):
 @contextmanager
 def _small_disk(folder):
     """Mounts a small tmpfs on the folder. Its contents are kept after unmounting."""
-    folder.mkdir()
-    options = f"size={_DISK_BYTES},mode=700"
-    mount = ["mount", "-t", "tmpfs", "-o", options, "tmpfs", folder]
-    if not shutil.which("mount") or subprocess.run(mount, check=False).returncode:
-        folder.rmdir()
-        raise UnsupportedFaultError("This scenario needs the right to mount a tmpfs.")
     saved = folder.parent.parent / "unmounted"
-    try:
+    with small_disks.mounted(folder, _DISK_MIB, mode="700"):
         yield
         subprocess.run(["cp", "-a", folder, saved], check=True)
-    finally:
-        subprocess.run(["umount", "--lazy", folder], check=True)
     saved.replace(folder)
 
 

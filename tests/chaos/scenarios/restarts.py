@@ -10,9 +10,8 @@ from tests.helpers import manifests
 
 
 @contextmanager
-def _undisturbed(env):
+def undisturbed(env, subjects):
     """Requires that every write succeeds, and that the same servers take them all."""
-    subjects = env.shared_services(*POSTGRESQL)
     for subject in subjects:
         env.await_writes(subject)
     firsts = {subject: len(subject.client.rows) - 1 for subject in subjects}
@@ -27,7 +26,7 @@ def _undisturbed(env):
 
 def _restart(env, verifier):
     sender = f"{manifests.unique('sender')}@example.com"
-    with _undisturbed(env):
+    with undisturbed(env, env.shared_services(*POSTGRESQL)):
         (env.stack.home / "chandlery.env").write_text(f"CHANDLERY_EMAIL_FROM={sender}\n")
         result = env.stack.run("restart")
         require(result.returncode == 0, f"The restart failed: {result.stderr}")
@@ -36,7 +35,7 @@ def _restart(env, verifier):
 
 
 def _kill_up(env, verifier):
-    with _undisturbed(env):
+    with undisturbed(env, env.shared_services(*POSTGRESQL)):
         env.kill(env.stack.process.pid)
         env.stack.process.wait()
         env.start()

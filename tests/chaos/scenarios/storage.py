@@ -10,7 +10,7 @@ from tests.storage.tenants import TENANTS
 _MAX_OVERSHOOT_BYTES = 512 * MIB
 
 
-def _await_access(env, subject, *accepted):
+def await_access(env, subject, *accepted):
     def probe():
         block = env.status(subject.service).get("storageBlock", {})
         return block.get("access") in accepted and block
@@ -24,10 +24,10 @@ def overfill(tier, env, verifier):
     tenant, login = TENANTS[subject.service["spec"]["classRef"]["name"]], env.login(subject.binding)
     tenant.prepare(login)
     with tenant.writing(login):
-        _await_access(env, subject, "ReadOnly")
+        await_access(env, subject, "ReadOnly")
     env.kill_program("controller")
     with tenant.writing(login, evade=True):
-        block = _await_access(env, subject, "Locked" if tenant.can_evade else "ReadOnly")
+        block = await_access(env, subject, "Locked" if tenant.can_evade else "ReadOnly")
         env.await_writes(neighbour)
         env.run(subject, "Backup")
     over = block["usedBytes"] - GIB

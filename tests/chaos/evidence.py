@@ -77,7 +77,9 @@ def list_supervision(stack, sessions):
 
 def list_names(stack):
     yield from stack.supervisor.states()
-    yield from json.loads((stack.home / "state/facts.json").read_text())
+    facts = json.loads((stack.home / "state/facts.json").read_text())
+    # A deleted service's user owns its backups, and is forgotten only at a later start.
+    yield from (name for name in facts if not name.startswith("user."))
     for pattern in ("logs/*", "supervisor/*/*.conf"):
         yield from (str(path.relative_to(stack.home)) for path in stack.home.glob(pattern))
 

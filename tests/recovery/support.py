@@ -119,6 +119,10 @@ def open_store(env):
         yield EncryptedStore(bucket, key), spare
 
 
+def list_stored(store):
+    return {item.key: item.written_at for item in store.bucket.list_objects(store.prefix)}
+
+
 def recover_arguments(store):
     return "recover", "--endpoint", store.bucket.endpoint, "--bucket", store.bucket.name
 

@@ -48,7 +48,7 @@ def lose_server(tiers, *, at_worst_moment):
             support.await_wal(store, logged[0], utc_now())
             time.sleep(_ARCHIVE_TIMEOUT_SECONDS - 2)
         ended = support.destroy(old)
-        stored = {item.key: item.written_at for item in store.bucket.list_objects(store.prefix)}
+        stored = support.list_stored(store)
 
         started = time.monotonic()
         new.launch(*support.recover_arguments(store), **support.recover_environment(store))
@@ -72,7 +72,7 @@ def lose_server(tiers, *, at_worst_moment):
             client = support.connect_as_before(subject, users[subject])
             wait_for("the added user", lambda c=client: c.sql(c.engine.ping))
             _require_writable(subject, logins[subject])
-        now = {item.key: item.written_at for item in store.bucket.list_objects(store.prefix)}
+        now = support.list_stored(store)
         changed = [key for key in stored if now.get(key) != stored[key] and "owner.json" not in key]
         require(not changed, f"The recovery changed these objects in the store: {changed}")
         return losses, seconds

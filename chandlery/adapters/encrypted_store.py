@@ -84,11 +84,12 @@ class EncryptedStore:
         """
         self._upload(name, write, expected_bytes, {})
 
-    def put_folder(self, name: str, path: Path) -> None:
-        """Uploads a folder's files and folders as one tar file. Links are left out."""
+    def put_folder(self, name: str, path: Path, select: Callable[[str], bool] = bool) -> None:
+        """Uploads a folder's selected files and folders as one tar file. Links are left out."""
         folder = UntrustedFolder(path)
-        sizes = (info.st_size * stat.S_ISREG(info.st_mode) for _, info in folder.walk())
-        self.put_output(name, folder.pack, sum(size + _TAR_BYTES_PER_FILE for size in sizes))
+        entries = (info for entry, info in folder.walk() if select(entry))
+        size = sum(x.st_size * stat.S_ISREG(x.st_mode) + _TAR_BYTES_PER_FILE for x in entries)
+        self.put_output(name, partial(folder.pack, select=select), size)
 
     def get(self, name: str, target: IO[bytes]) -> float | None:
         """Downloads an object. Returns the time that `put_file` gave it, which is unverified."""

@@ -38,9 +38,9 @@ class UntrustedFolder:
                         found[entry] = info
         return found
 
-    def walk(self) -> Iterator[tuple[str, os.stat_result]]:
+    def walk(self, top: str = "") -> Iterator[tuple[str, os.stat_result]]:
         """Yields every file and folder, each folder before what it holds."""
-        folders = [""]
+        folders = [top]
         while folders:
             folder = folders.pop()
             for entry, info in sorted(self.list_folder(folder).items()):
@@ -84,10 +84,24 @@ class UntrustedFolder:
                 with suppress(FileNotFoundError):
                     os.unlink(temporary, dir_fd=folder)
 
-    def pack(self, output: IO[bytes]) -> None:
-        """Writes the files and folders as a tar stream."""
+    def link_folder(self, source: str, target: str) -> None:
+        """Fills a folder with hard links to another's files, or with copies where those fail."""
+        for name, info in self.walk(source):
+            *parents, leaf = _split(new := target + name.removeprefix(source))
+            if stat.S_ISDIR(info.st_mode):
+                self.make_folder(new)
+                continue
+            with self._enter(_split(name)[:-1]) as old, self._enter(parents, create=True) as folder:
+                try:
+                    os.link(leaf, leaf, src_dir_fd=old, dst_dir_fd=folder, follow_symlinks=False)
+                except OSError:
+                    with self.open(name) as file:
+                        self.write(new, _copier(file, info.st_mtime))
+
+    def pack(self, output: IO[bytes], select: Callable[[str], bool] = bool) -> None:
+        """Writes the selected files and folders as a tar stream."""
         with tarfile.open(fileobj=output, mode="w|", bufsize=_COPY_BYTES // 16) as tar:
-            for name, info in self.walk():
+            for name, info in (entry for entry in self.walk() if select(entry[0])):
                 member = tarfile.TarInfo(name)
                 member.mtime = int(info.st_mtime)
                 if stat.S_ISDIR(info.st_mode):

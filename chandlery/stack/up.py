@@ -21,7 +21,7 @@ from chandlery.adapters.tools import (
     tools_folder,
 )
 from chandlery.contract.errors import ChandleryError
-from chandlery.controller.families.postgresql.local import passwd
+from chandlery.controller.families.postgresql.local import barman, passwd
 from chandlery.controller.families.postgresql.local.layout import update_member_scripts
 from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
 from chandlery.controller.planes.local import public_proxy
@@ -76,6 +76,7 @@ def _run(current: lifecycle.Run, options: UpOptions) -> None:
             *application.TOOLS,
             *((NGINX,) if proxy else ()),
             DEFAULT_TOOLS,  # So that the first service does not wait for a download.
+            barman.TOOLS,
             *((passwd.NSS_WRAPPER,) if os.geteuid() == 0 else ()),
         )
     )

@@ -110,7 +110,12 @@ spec:
                     description: When the backup completed or failed.
                   sizeBytes:
                     type: integer
-                    description: The backup's size, in bytes.
+                    description: The backup's size, in bytes. For an incremental one, without the full
+                      backup that it uses.
+                  incremental:
+                    type: boolean
+                    description: True if the backup stored only what had changed since a full one. It
+                      can still be restored once that one has expired or been deleted.
                   message:
                     description: Why the backup failed, if it did.
                     type: string

@@ -33,7 +33,8 @@ def test_what_existed_before_the_store_is_copied_and_comes_back(server, bucket, 
     server.back_up("monday")
     assert (server.phase("monday"), server.status.address) == (None, None)
     expected = tree(server.names.local_archive), tree(server.names.local_backups)
-    server.archive(f"{wal(2)}.partial")
+    for unfinished in (f"{wal(2)}.partial", f"{wal(2)}.compressed"):
+        server.archive(unfinished)
     (tmp_path / "secret").write_text("of another user")
     (server.names.local_archive / "first/link").symlink_to(tmp_path / "secret")
 
@@ -127,6 +128,59 @@ def test_a_later_wal_file_replaces_a_stored_one_of_the_same_name(server, bucket)
 
     name = server.names.stored_archive_file(wal(1))
     server.until(lambda: server.store(bucket).get_bytes(name) == b"another")
+
+
+def back_up_in_parts(server, name, *parts):
+    """Writes a backup whose parts are linked to those of an earlier backup, if one has them."""
+    for part in parts:
+        (folder := server.names.local_backups / f"{name}.partial/parts/{part}/data").mkdir(
+            parents=True
+        )
+        if earlier := list(server.names.local_backups.glob(f"*/parts/{part}/data/rows")):
+            (folder / "rows").hardlink_to(earlier[0])
+        else:
+            (folder / "rows").write_bytes(os.urandom(1000))
+    (server.names.local_backups / f"{name}.partial").rename(server.names.local_backups / name)
+    server.until_stored(name)
+
+
+def test_a_shared_part_is_stored_once_and_stays_while_a_backup_uses_it(server, bucket, tmp_path):
+    def stored_parts():
+        return {name for name in server.stored(bucket) if name.startswith("parts/")}
+
+    def written_at():
+        listed = store.list_objects(f"{server.names.stored_folder}/parts")
+        return [item.written_at for item in listed if item.key.endswith("/1.tar")]
+
+    back_up_in_parts(server, "full", "1")
+    store = server.store(bucket)
+    first_upload = written_at()
+    back_up_in_parts(server, "monday", "1", "2")
+    back_up_in_parts(server, "tuesday", "1", "3")
+    server.plane.delete_backup(server.engine, "full")
+    kept = {"1.tar", "2.tar", "3.tar", "1/monday", "2/monday", "1/tuesday", "3/tuesday"}
+    server.until(lambda: stored_parts() == {f"parts/{name}" for name in kept})
+    assert written_at() == first_upload
+
+    new = Server(tmp_path / "new", None, server.engine)
+    assert fetch_engine(new.home, server.engine, store).backups == ["monday", "tuesday"]
+    assert tree(new.names.local_backups) == tree(server.names.local_backups)
+    assert (new.names.local_backups / "monday/parts/1/data/rows").stat().st_nlink == 2
+
+    for name in ("monday", "tuesday"):
+        server.plane.delete_backup(server.engine, name)
+    server.until(lambda: not server.stored(bucket))
+
+
+def test_a_backup_is_not_whole_without_its_part_which_is_copied_again(server, bucket, tmp_path):
+    back_up_in_parts(server, "monday", "1", "2")
+    server.settle()
+    store, whole = server.store(bucket), server.stored(bucket)
+    store.delete([server.names.stored_part("1"), server.names.stored_part_use("2", "monday")])
+    assert fetch_engine(Server(tmp_path / "new", None).home, server.engine, store).backups == []
+    server.restart()
+    server.until_stored("monday")
+    assert server.stored(bucket) == whole
 
 
 def test_a_restart_neither_hides_a_problem_nor_deletes_the_only_backup(server, relay, bucket):

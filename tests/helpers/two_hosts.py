@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from chandlery.adapters import tools
+from chandlery.controller.families.postgresql.local import barman
 from chandlery.controller.families.postgresql.local.releases import DEFAULT_TOOLS
 from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT, Stack, temporary_folder
 
@@ -30,6 +31,7 @@ STACK_TOOLS = (
     tools.NGINX,
     tools.VALKEY,
     DEFAULT_TOOLS,
+    barman.TOOLS,
 )
 _CLONE_FS = 0x200
 

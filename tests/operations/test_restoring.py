@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
@@ -119,7 +120,7 @@ def restore_in_place(database, **point):
 
 def test_a_damaged_backup_fails_clearly_and_touches_no_other_data(single, backup, restore, stack):
     [store] = stack.files_of(single.service, "backups")
-    file = store / backup["metadata"]["name"] / "global" / "1262"
+    file = max((store / backup["metadata"]["name"]).glob("parts/*/data/base.tar.zst"))
     original, before = file.read_bytes(), single.sql(SELECT_WORDS)
     file.write_bytes(original[::-1])
     try:
@@ -127,7 +128,7 @@ def test_a_damaged_backup_fails_clearly_and_touches_no_other_data(single, backup
             restore(single, backup)[0],
             restore_in_place(single, backupID=backup["status"]["backup"]["id"]),
         ):
-            assert "The backup is damaged: checksum mismatch" in status["message"]
+            assert re.search("The backup is damaged: .* is not as it was", status["message"])
         assert "is damaged" in manifests.condition(single.drill(), "RestoreProven")["message"]
         eventually(lambda: any("Restore drill failed" in mail for mail in stack.mail()))
     finally:

@@ -45,7 +45,7 @@ def test_a_drill_replays_the_archive_and_fails_once_its_end_is_lost(own_single, 
     proven = manifests.condition(own_single.drill(), "RestoreProven")
     assert (proven["status"], "replayed to the end" in proven["message"]) == ("True", True), proven
     [archive] = stack.files_of(own_single.service, "archives")
-    last = max(archive.glob(f"*/{'?' * 24}.gz"), key=lambda file: file.stat().st_mtime)
+    last = max(archive.glob(f"*/wals/*/{'?' * 24}"), key=lambda file: file.stat().st_mtime)
     last.unlink()
     failed = manifests.condition(own_single.drill(), "RestoreProven")
     assert (failed["status"], f"{last.stem} is missing" in failed["message"]) == ("False", True)

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 import psycopg
 
+from chandlery.adapters.files import make_folder
 from chandlery.adapters.home import Home
 from chandlery.adapters.tools import ETCD, ensure_installed
 from chandlery.controller import passwords
+from chandlery.controller.families.postgresql.local import barman
 from chandlery.controller.families.postgresql.local.connection import connect
 from chandlery.controller.families.postgresql.local.driver import PostgresqlLocalDriver
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
@@ -35,9 +37,9 @@ class Machine:
 
 
 @contextmanager
-def machine():
+def machine(subfolder=""):
     with temporary_folder() as folder:
-        running = Machine(folder)
+        running = Machine(make_folder(folder / subfolder, 0o711) if subfolder else folder)
         running.start()
         try:
             yield running
@@ -49,7 +51,7 @@ class Service:
     """A service that is driven through the steps that the controller would take."""
 
     def __init__(self, machine, plan="postgresql-development", release="17.10", **parameters):
-        ensure_installed([ETCD, tools_for(release)])
+        ensure_installed([ETCD, tools_for(release), barman.TOOLS])
         self.machine, name = machine, manifests.unique("db")
         status = catalog.running_service(name, plan, parameters=parameters).status
         self.engine = Engine(

@@ -1,13 +1,13 @@
 """A drill replays the archive to its end, and no recovery takes damage for that end."""
 
-import gzip
+import subprocess
 from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
 
 from chandlery.contract.meta import utc_now
-from chandlery.controller.families.postgresql.local import archive
+from chandlery.controller.families.postgresql.local import archive, barman
 from chandlery.controller.planes.interface import DriverError
 from tests.helpers.waiting import eventually
 
@@ -21,7 +21,7 @@ def history(service):
     for _ in range(3):
         service.sql("INSERT INTO kept SELECT generate_series(1, 1000)")
         [(name,)] = service.as_superuser("SELECT pg_walfile_name(pg_switch_wal())")
-        files.append(folder / f"{name}.gz")
+        files.append(folder / "wals" / name[:16] / name)
     eventually(files[-1].exists)
     return source, files
 
@@ -49,8 +49,9 @@ def truncated(packed):
 
 
 def with_a_bad_record(packed):
-    wal = gzip.decompress(packed)
-    return gzip.compress(wal[:9000] + b"\xff" * 64 + wal[9064:], 1)
+    zstd = barman.TOOLS.program("zstd")
+    wal = subprocess.check_output([zstd, "-d"], input=packed)
+    return subprocess.check_output([zstd], input=wal[:9000] + b"\xff" * 64 + wal[9064:])
 
 
 def test_a_drill_replays_every_segment_and_leaves_the_archive_as_it_was(service, history):
@@ -59,7 +60,7 @@ def test_a_drill_replays_every_segment_and_leaves_the_archive_as_it_was(service,
     ended_at = drill(service, source).split()[1]
     assert int(ended_at.partition("/")[2], 16) >> 24 > int(files[-1].stem[16:], 16)
     assert {file: file.read_bytes() for file in before} == before
-    assert not list(files[0].parent.glob("00000002*"))
+    assert not list(files[0].parents[1].glob("00000002*"))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """What users stored with the release opens whole under today's code."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 import urllib3
 from playwright.sync_api import expect
@@ -70,20 +72,40 @@ def test_an_old_service_is_backed_up_and_restored_by_todays_means(upgraded, subj
     assert_restores(upgraded, subject, backup_of(subject), ["first", "later"])
 
 
-def test_the_old_archive_recovers_to_a_point_in_time(upgraded):
+def recover_ledger(upgraded, target_time, query):
+    """Restores the release's backup up to a time, and returns the answer to a query."""
     copy = manifests.service(manifests.unique("copy"))
     spec = {key: copy["spec"][key] for key in ("planRef", "placement", "connectivity")}
     request = {
         "backupRef": {key: upgraded.ledger_backup["metadata"][key] for key in ("name", "uid")},
         "target": spec | {"name": copy["metadata"]["name"], "engineVersion": "17.10"},
-        "targetTime": upgraded.target_time.isoformat(),
+        "targetTime": target_time.isoformat(),
     }
     operation = manifests.operation(upgraded.ledger.service, "RestoreToNew", restore=request)
     status = upgraded.ledger.finish(upgraded.tenant.create(operation))
     assert status["phase"] == "Succeeded", status
     login = upgraded.tenant.credential(upgraded.tenant.find(copy))
-    assert psql(login, SELECT_WORDS) == "before earlier"
+    answer = psql(login, query)
     upgraded.tenant.destroy(copy)
+    return answer
+
+
+def test_the_old_archive_recovers_to_a_point_in_time(upgraded):
+    assert recover_ledger(upgraded, upgraded.target_time, SELECT_WORDS) == "before earlier"
+
+
+def test_an_old_backup_recovers_to_a_time_after_the_upgrade(upgraded):
+    ledger = upgraded.ledger
+    upgraded.tenant.until_phase(ledger.service, "Ready")
+    ledger.sql("CREATE TABLE upgraded AS SELECT 'wanted' AS word")
+    target_time = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=2)
+    eventually(lambda: datetime.now(UTC) > target_time)
+    ledger.sql("INSERT INTO upgraded VALUES ('unwanted')")
+    query = SELECT_WORDS.replace("kept", "(TABLE kept UNION TABLE upgraded) AS words")
+    assert recover_ledger(upgraded, target_time, query) == "before earlier later wanted"
+    [archive] = upgraded.stack.files_of(ledger.service, "archives")
+    assert list(archive.glob("first/*.gz"))
+    assert list(archive.glob("first/wals/*/*"))
 
 
 def test_the_waiting_request_is_approved_with_an_old_token_and_runs(upgraded):

@@ -64,7 +64,12 @@ def test_a_database_is_created_used_scaled_and_deleted(browser, stack, tenant, t
     expect(page.locator("#snippet-psql")).to_be_visible()
     [store] = stack.files_of(service, "backups")
     [backup] = store.iterdir()
-    subprocess.run([DEFAULT_TOOLS.program("pg_verifybackup"), backup], check=True)
+    [data] = backup.glob("parts/*/data")
+    unpack = ["tar", "-I", DEFAULT_TOOLS.program("zstd"), "-xf", data / "base.tar.zst"]
+    (unpacked := tmp_path / "backup").mkdir()
+    subprocess.run(unpack, cwd=unpacked, check=True)
+    verify = [DEFAULT_TOOLS.program("pg_verifybackup"), "-n", "-m", data / "backup_manifest"]
+    subprocess.run([*verify, unpacked], check=True)
 
     # One request is rejected with a note, and the next approved.
     provider = browser.sign_in(stack, "provider")

@@ -68,7 +68,10 @@ class BackupState(Model):
     completed_at: datetime | None = None
     """When the backup completed or failed."""
     size_bytes: int | None = None
-    """The backup's size, in bytes."""
+    """The backup's size, in bytes. For an incremental one, without the full backup that it uses."""
+    incremental: bool | None = None
+    """True if the backup stored only what had changed since a full one. It can still be restored
+    once that one has expired or been deleted."""
     message: str = ""
     """Why the backup failed, if it did."""
     recovery_window: RecoveryWindowStatus | None = None

@@ -133,6 +133,7 @@ class FinishedBackup:
     size_bytes: int
     unlogged_tables: UnloggedTables | None = None
     """If None, those that were last observed are recorded."""
+    is_incremental: bool = False
 
 
 @dataclass(frozen=True)

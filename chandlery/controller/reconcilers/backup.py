@@ -202,7 +202,7 @@ def _advance(
     state.phase, state.completed_at = BackupPhase.COMPLETED, utc_now()
     state.id = result.id
     state.engine_major = result.engine_major
-    state.size_bytes = result.size_bytes
+    state.size_bytes, state.incremental = result.size_bytes, result.is_incremental or None
     policy = get_backup_policy(service) or service.status.pins.plan.backup
     backup.status.recovery = BackupRecovery(
         family=service.status.pins.family,

@@ -186,7 +186,9 @@ def _restore(context: ControllerContext, rebuild: Rebuild, owner: ManagedService
         rebuild.message = pending
         return
     if rebuild.message != (restoring := f"Restoring {attempt.backup}."):
-        _require_room(context, backup.status.backup.size_bytes or 0)
+        # A backup may be compressed or incremental.
+        unpacked = backup.status.recovery and backup.status.recovery.storage_bytes
+        _require_room(context, max(unpacked or 0, backup.status.backup.size_bytes or 0))
     rebuild.message = restoring
     source = BackupSource.from_backup(backup)
     try:

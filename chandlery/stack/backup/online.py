@@ -141,7 +141,7 @@ def _list_backups(home: Home) -> list[HomeArchiveEntry]:
     entries = list_entries(
         home.root,
         lambda path: path.name in ("backups", "archives", "mail"),
-        skip=lambda path: path.name.endswith(".partial"),
+        skip=lambda path: path.name.endswith((".partial", ".compressed", ".barman")),
     )
     return [replace(entry, is_live=True) for entry in entries]
 

@@ -1,31 +1,43 @@
-"""Manages the WAL archive, which point-in-time recovery replays on top of a backup."""
+"""Manages the WAL archive, which point-in-time recovery replays on top of a backup.
 
+Barman writes it, as `wals/<timeline and log>/<segment>`. Chandlery 0.1.0 wrote `<segment>.gz`, and
+an archive that was begun then has both.
+"""
+
+import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from chandlery.contract.rules.entitlements import backup_policy
+from chandlery.controller.families.postgresql.local import backup, barman
 from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.families.postgresql.wal import compute_recovery_window, segment_number
 from chandlery.controller.planes.interface import BackupSource, EngineId, RecoveryWindow
 from chandlery.controller.planes.local.plane import LocalPlane, remove_tree
 
 _DESTINATION_FILE = "archive-to"
+_SEGMENT_NAME_LENGTH = 24
 # Every member runs it, so that losing the primary leaves no gap: the first to get there wins.
-# A segment keeps its own time, by which all its commits were made.
+# A segment keeps its own time, by which all its commits were made. Nothing reads Barman's index of
+# the archive, and an empty one keeps Barman from building it.
 _ARCHIVE_SCRIPT = """set -eu
 [ -e "$1" ] || exit 0
-target="$(cat "$1")/$3.gz"
-[ ! -e "$target" ] || exit 0
-partial=$(mktemp "${target%/*}/.XXXXXXXX")
-trap 'rm -f "$partial"' EXIT
-gzip -1 <"$2" >"$partial"
-touch -r "$2" "$partial"
-sync "$partial"
-mv "$partial" "$target"
-sync "${target%/*}"
+source=$PWD/$2 name=$3
+cd "$(cat "$1")"
+exec 9>>.lock
+flock 9
+for archived in "wals/$(printf %.16s "$name")/$name" "wals/$name" "$name.gz"; do
+    [ ! -e "$archived" ] || exit 0
+done
+rm -rf .barman
+mkdir -p .barman/incoming
+: >.barman/service-xlog.db
+ln "$source" .barman/incoming/ 2>/dev/null || cp -p "$source" .barman/incoming/
+barman -c "${1%/*}/barman-archive.conf" --quiet archive-wal service
+[ ! -e ".barman/incoming/$name" ]
 """
 
 
@@ -34,11 +46,10 @@ def archive_folder(plane: LocalPlane, engine: EngineId, data_id: str) -> Path:
 
 
 def prepare_archive_command(layout: PostgresqlLayout) -> str:
-    command = [
-        "sh",
-        layout.write_config("archive.sh", _ARCHIVE_SCRIPT),
-        layout.config_folder / _DESTINATION_FILE,
-    ]
+    barman.write_config(layout, "archive", {"archiver": "on"})
+    run = shlex.join(barman.build_command())
+    script = layout.write_config("archive.sh", f'barman() {{ {run} "$@"; }}\n{_ARCHIVE_SCRIPT}')
+    command = ["sh", script, layout.config_folder / _DESTINATION_FILE]
     return shlex.join(map(str, command)).replace("%", "%%") + " %p %f"
 
 
@@ -58,36 +69,48 @@ def stop(layout: PostgresqlLayout) -> None:
     (layout.config_folder / _DESTINATION_FILE).unlink(missing_ok=True)
 
 
-def _first_needed_segment(plane: LocalPlane, source: BackupSource) -> int | None:
-    with suppress(OSError):
-        label = (plane.backup_path(source.engine, source.name) / "backup_label").read_text("utf-8")
-        return segment_number(label.partition("(file ")[2])
-    return None
+def _walk(folder: Path) -> Iterator[tuple[str, list[str], list[str], int]]:
+    """Walks an archive as `os.fwalk` does, which follows no link that the engine's user made."""
+    with suppress(FileNotFoundError, PermissionError):
+        for parent, folders, files, descriptor in os.fwalk(folder):
+            folders[:] = [name for name in folders if name != barman.WORK_FOLDER]
+            yield parent, folders, files, descriptor
 
 
-def _list_segments(folder: Path) -> dict[int, str]:
-    complete = (file.stem for file in sorted(folder.glob("*.gz")) if file.name.count(".") == 1)
-    return {number: name for name in complete if (number := segment_number(name)) is not None}
+def list_segments(folder: Path) -> dict[str, str]:
+    """Returns the path of each whole segment by its name, in the order of their names."""
+    paths = {
+        name: f"{parent}/{file}"
+        for parent, _, files, _ in _walk(folder)
+        for file in files
+        if len(name := file.removesuffix(".gz")) == _SEGMENT_NAME_LENGTH
+    }
+    return dict(sorted(paths.items()))
 
 
 def recovery_windows(
     plane: LocalPlane, sources: Sequence[BackupSource]
 ) -> dict[BackupSource, RecoveryWindow]:
+    windows = {}
     folders = {source: archive_folder(plane, source.engine, source.data_id) for source in sources}
-    segments = {folder: _list_segments(folder) for folder in set(folders.values())}
-    return {
-        source: _recovery_window(folder, segments[folder], _first_needed_segment(plane, source))
-        for source, folder in folders.items()
-    }
+    for folder in set(folders.values()):
+        paths = list_segments(folder)
+        names = {number: name for name in paths if (number := segment_number(name)) is not None}
+        for source in (source for source in sources if folders[source] == folder):
+            first = backup.read_first_segment(plane, source)
+            windows[source] = _recovery_window(first, names, paths)
+    return windows
 
 
-def _recovery_window(folder: Path, segments: dict[int, str], first: int | None) -> RecoveryWindow:
+def _recovery_window(
+    first: int | None, names: dict[int, str], paths: dict[str, str]
+) -> RecoveryWindow:
     def time_of(name: str) -> datetime:
-        return datetime.fromtimestamp(int((folder / f"{name}.gz").stat().st_mtime), UTC)
+        return datetime.fromtimestamp(int(os.lstat(paths[name]).st_mtime), UTC)
 
     if first is None:
         return RecoveryWindow(None, complete=False)
-    return compute_recovery_window(first, segments, time_of)
+    return compute_recovery_window(first, names, time_of)
 
 
 def prune(
@@ -96,7 +119,7 @@ def prune(
     root = plane.archive_folder(engine)
     for folder in root.glob("*/"):
         firsts = [
-            _first_needed_segment(plane, source)
+            backup.read_first_segment(plane, source)
             for source in needed
             if archive_folder(plane, engine, source.data_id) == folder
         ]
@@ -106,11 +129,22 @@ def prune(
             remove_tree(folder)
             continue
         # A backup that cannot be read just now keeps the whole archive.
-        keep_from = min((first or 0 for first in firsts), default=None)
-        for file in folder.glob("*.gz"):
-            if (number := segment_number(file.name)) is not None and (
-                keep_from is None or number < keep_from
-            ):
-                file.unlink()
+        _remove_segments(folder, min((first or 0 for first in firsts), default=None))
     with suppress(OSError):  # Not empty, or not there.
         root.rmdir()
+
+
+def _remove_segments(folder: Path, keep_from: int | None) -> None:
+    for _, folders, files, descriptor in _walk(folder):
+        for name in files:
+            # Barman is still writing a file whose name ends in `.compressed`.
+            is_old = keep_from is None and not name.endswith(".compressed")
+            if (number := segment_number(name)) is not None and (
+                is_old or number < (keep_from or 0)
+            ):
+                os.unlink(name, dir_fd=descriptor)
+        for name in folders:
+            last = segment_number(f"{name}000000FF")
+            if last is not None and last < (keep_from or 0):
+                with suppress(OSError):  # Its files go in this pass, and it goes in the next.
+                    os.rmdir(name, dir_fd=descriptor)

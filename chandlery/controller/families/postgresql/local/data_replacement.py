@@ -18,7 +18,7 @@ from chandlery.controller.families.postgresql.blueprint import (
     SUPERUSER,
 )
 from chandlery.controller.families.postgresql.credentials import tenant_logins
-from chandlery.controller.families.postgresql.local import archive, patroni, shutdown
+from chandlery.controller.families.postgresql.local import archive, barman, patroni, shutdown
 from chandlery.controller.families.postgresql.local.coordinator import Coordinator
 from chandlery.controller.families.postgresql.local.layout import (
     DATA_ID_FILE,
@@ -34,6 +34,8 @@ from chandlery.controller.planes.local.plane import partial_path, remove_tree
 
 # Each names a job and its working folder.
 INCOMING_JOB, DRILL_JOB = "incoming", "drill"
+# Barman connects to no inactive server.
+_RESTORE_SETTINGS = {"active": "false"}
 
 # The cluster is opened only on a socket in a folder that nobody else can enter.
 _UPGRADE_SCRIPT = """
@@ -81,6 +83,8 @@ def restore(
     job: str = INCOMING_JOB,
 ) -> bool:
     plane, engine = layout.plane, layout.engine
+    if not barman.ensure_installed(plane):
+        return False
     target = layout.make_engine_folder(layout.root / job) / data_id
     logins = {SUPERUSER: SUPERUSER, REPLICATOR: REPLICATOR} | {
         login.username: login.role for login in tenant_logins(engine) if login.version
@@ -90,6 +94,7 @@ def restore(
         job, source.engine, archive.archive_folder(plane, source.engine, source.data_id)
     )
     spec = {
+        "barman": barman.prepare_command(layout, "restore", _RESTORE_SETTINGS),
         "backup": str(backup.path),
         "archive": str(wal.path),
         "target_time": target_time and f"{target_time:%Y-%m-%d %H:%M:%S%z}",
@@ -104,7 +109,7 @@ def restore(
         **{key: engine.configuration.parameters[key] for key in ("database", "owner")},
     }
     command = [
-        *layout.script_command("restore_script.py"),
+        *barman.prepare_script(layout, "restore_script.py"),
         layout.write_config(f"{job}.json", json.dumps(spec)),
     ]
     if done := _poll_job(layout, command, target, layout.tools, [backup, wal]):
@@ -125,7 +130,7 @@ def _poll_job(
     copies: Sequence[FolderCopy] = (),
 ) -> bool:
     job = layout.build_program(target.parent.name, command, ProgramStage.APPLICATION, copies)
-    job = replace(job, environment=layout.environment_for(tools))
+    job = replace(job, environment=barman.extend_path(layout.environment_for(tools)))
     return layout.plane.start_or_poll_job(
         replace(job, one_shot=True, persistent=False), target.is_dir
     )

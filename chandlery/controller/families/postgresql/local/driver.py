@@ -15,6 +15,7 @@ from chandlery.controller.families.postgresql.blueprint import BLUEPRINT, READ_O
 from chandlery.controller.families.postgresql.local import (
     archive,
     backup,
+    barman,
     data_replacement,
     failures,
     inspection,
@@ -92,7 +93,8 @@ class PostgresqlLocalDriver(Driver):
             raise DriverError("The engine's files are missing from its data plane.")
         title = f"PostgreSQL {engine.configuration.engine_version}"
         lookup = passwd.list_toolsets(layout.account)
-        if fetching := self._plane.ensure_toolsets(title, (ETCD, *lookup, layout.tools)):
+        toolsets = (ETCD, *lookup, layout.tools, barman.TOOLS)
+        if fetching := self._plane.ensure_toolsets(title, toolsets):
             return Observation(pending_message=fetching)
         if engine.configuration.hibernated or engine.configuration.offline:
             return Observation(

@@ -6,6 +6,7 @@ from chandlery.adapters import service_users
 from chandlery.adapters.files import write_private
 from chandlery.adapters.home import Home
 from chandlery.adapters.tools import Toolset
+from chandlery.contract.rules.plans import major_version
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT, READ_WRITE
 from chandlery.controller.families.postgresql.local import passwd
 from chandlery.controller.families.postgresql.local.releases import tools_for
@@ -28,6 +29,10 @@ class PostgresqlLayout(layout.EngineLayout):
     def environment_for(self, tools: Toolset) -> dict[str, str]:
         base = super().environment | passwd.prepare_environment(self.config_folder, self.account)
         return base | {"PATH": f"{tools.prefix}/bin:{base['PATH']}"}
+
+    @property
+    def has_incremental_backups(self) -> bool:
+        return int(major_version(self.engine.configuration.engine_version)) >= 17
 
     @property
     def endpoint_port(self) -> int:

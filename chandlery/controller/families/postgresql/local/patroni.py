@@ -128,6 +128,7 @@ def _postgresql_section(layout: PostgresqlLayout, ordinal: int) -> Json:
             "superuser_reserved_connections": 6,
             "archive_mode": "always",
             "archive_command": archive.prepare_archive_command(layout),
+            **({"summarize_wal": "on"} if layout.has_incremental_backups else {}),
             "ssl": "on",
             "ssl_cert_file": str(layout.config_folder / "tls.crt"),
             "ssl_key_file": str(layout.config_folder / "tls.key"),

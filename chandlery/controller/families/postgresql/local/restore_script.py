@@ -1,7 +1,7 @@
 """Restores a backup into a stopped cluster, and replays the WAL archive up to a target time.
 
-It changes neither the backup nor the archive. It runs on PostgreSQL's own Python, so it imports
-nothing of ours. Its last line of output says why it failed.
+It changes neither the backup nor the archive. It runs on PostgreSQL's own Python. Its last line
+of output says why it failed.
 """
 
 import json
@@ -16,17 +16,24 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import psycopg
 from psycopg import sql
+
+if TYPE_CHECKING or __package__:
+    from chandlery.controller.families.postgresql.local import barman_script as barman
+else:
+    import barman_script as barman
 
 _TARGET_NOT_REACHED_MESSAGE = "recovery ended before configured recovery target was reached"
 _SOURCE_ONLY_FILES = (
     "standby.signal",
     "patroni.dynamic.json",
     "postgresql.base.conf",
-    "backup_manifest",
+    "backup_manifest*",
+    ".barman-recover.info",
+    "*.origin",
 )
 _SEGMENT_PATTERN = re.compile("[0-9A-F]{24}")
 _SYSTEM_DATABASES = ["postgres", "template0", "template1"]
@@ -143,14 +150,21 @@ class WalArchiveSnapshot:
         self._links, self._requests_log = work / "archive", work / "requested"
         self._links.mkdir()
         self._requests_log.touch()
-        for file in folder.glob("*.gz"):
-            (self._links / file.stem).symlink_to(file)
+        # Chandlery 0.1.0 wrote the first kind, and Barman writes the others.
+        for pattern in ("*.gz", "wals/*.history", "wals/*/*"):
+            for file in folder.glob(pattern):
+                with suppress(FileExistsError):
+                    (self._links / file.name.removesuffix(".gz")).symlink_to(file)
 
     @property
     def restore_command(self) -> str:
         links, log = (shlex.quote(str(path)) for path in (self._links, self._requests_log))
         # 1 tells PostgreSQL that the archive ends here. A damaged file must not pass for that.
-        return f"echo %f >>{log}; [ -L {links}/%f ] || exit 1; gunzip <{links}/%f >%p || exit 200"
+        # `barman get-wal` cannot tell the two apart, and starts Python for every segment.
+        return (
+            f"echo %f >>{log}; [ -L {links}/%f ] || exit 1;"
+            f" {{ zstd -dq <{links}/%f >%p || gunzip <{links}/%f >%p; }} 2>/dev/null || exit 200"
+        )
 
     def check_replayed(self, *, to_the_end: bool) -> None:
         """Fails if recovery stopped early, which PostgreSQL itself takes for the archive's end.
@@ -200,16 +214,49 @@ def _recover(data: Path, work: Path, spec: dict[str, Any]) -> None:
             _apply_names_and_passwords(connection, spec)
 
 
+def _unpack(command: list[str], backup: Path, data: Path) -> None:
+    """Has Barman build the data folder, with the backup's own WAL in `pg_wal`."""
+    try:
+        summary = barman.read_summary(backup)
+        barman.verify_checksums(backup, summary["checksums"])
+    except OSError as error:
+        sys.exit(f"The backup cannot be read: {error.strerror}.")
+    except (barman.StepError, ValueError, KeyError) as error:
+        sys.exit(f"The backup is damaged: {error}.")
+    # Barman writes beside its catalog, so it gets a folder of its own.
+    server = data.with_name("barman")
+    shutil.rmtree(server, ignore_errors=True)
+    (server / barman.WORK_FOLDER).mkdir(parents=True)
+    for name in ("meta", "parts", "wals"):
+        (server / name).symlink_to(backup / name)
+    options = ("--no-get-wal", "--staging-path", server / "staging", "--staging-location", "local")
+    try:
+        barman.run_barman(command, server, "restore", summary["id"], "data", *options)
+        (server / "data").rename(data)
+    except barman.StepError as error:
+        sys.exit(f"Barman could not restore the backup: {str(error).rstrip('.')}.")
+    finally:
+        shutil.rmtree(server)
+
+
+def _copy_plain(backup: Path, data: Path) -> None:
+    """Copies a backup of Chandlery 0.1.0, which is a plain data folder."""
+    _run_or_exit("The backup cannot be read", "cp", "-rT", "--reflink=auto", backup, data)
+    _run_or_exit("The backup is damaged", "pg_verifybackup", "--quiet", data)
+
+
 def main(spec: dict[str, Any]) -> None:
     backup, data, target = (Path(spec[key]) for key in ("backup", "partial", "target"))
     # Overrides whatever the tenant has set on their database.
     os.environ["PGOPTIONS"] = " ".join(f"-c {setting}" for setting in spec["session"])
     shutil.rmtree(data, ignore_errors=True)
-    _run_or_exit("The backup cannot be read", "cp", "-rT", "--reflink=auto", backup, data)
-    _run_or_exit("The backup is damaged", "pg_verifybackup", "--quiet", data)
+    if os.access(backup / "parts", os.F_OK):
+        _unpack(spec["barman"], backup, data)
+    else:
+        _copy_plain(backup, data)
     data.chmod(0o700)
-    for name in _SOURCE_ONLY_FILES:
-        (data / name).unlink(missing_ok=True)
+    for file in [file for pattern in _SOURCE_ONLY_FILES for file in data.glob(pattern)]:
+        file.unlink()
     for name in ("postgresql.conf", "postgresql.auto.conf"):
         (data / name).write_text("")
     with tempfile.TemporaryDirectory() as work:

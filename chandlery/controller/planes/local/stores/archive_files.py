@@ -13,7 +13,7 @@ from chandlery.adapters.untrusted_folder import UntrustedFolder
 FOLDER_MARKER = ".folder"
 """Stands for its folder in a listing and in the store, so that empty folders come back too."""
 _WAL_NAME = re.compile(r"[0-9A-F]{24}")
-_TEMPORARY_SUFFIXES = (".partial", ".tmp")
+_TEMPORARY_SUFFIXES = (".partial", ".tmp", ".compressed")
 _BASE_BACKUPS_FOLDER = "base"
 # Barman's files pass through these on their way to the archive.
 _TRANSIT_FOLDERS = ("incoming", "streaming", "errors")

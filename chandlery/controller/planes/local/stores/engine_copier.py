@@ -21,6 +21,7 @@ from chandlery.controller.planes.local.stores.deletions import PendingDeletions
 from chandlery.controller.planes.local.stores.destination import Destination
 from chandlery.controller.planes.local.stores.fetch import list_stored
 from chandlery.controller.planes.local.stores.names import CopyNames
+from chandlery.controller.planes.local.stores.parts import StoredParts, is_outside_parts
 from chandlery.controller.planes.local.stores.task import RetriedTask
 
 _RELIST_INTERVAL_SECONDS = 3600
@@ -53,6 +54,7 @@ class EngineCopier:
         self.stored_files: dict[str, FileVersion | BucketObject] = {}
         """The archive's files in the store: the version that we sent, or else what was listed."""
         self._stored_folders: set[str] = set()
+        self._stored_parts = StoredParts()
         self._missing_backups: set[str] = set()
         self._waiting_files: dict[str, tuple[float, int]] = {}
         self._waiting_backups: dict[str, float] = {}
@@ -86,7 +88,8 @@ class EngineCopier:
 
     @property
     def is_store_empty(self) -> bool:
-        return self.is_listed and not (self.stored_files or self._stored_folders)
+        stored = self.stored_files or self._stored_folders or self._stored_parts.uses
+        return self.is_listed and not stored
 
     @property
     def pending_backups(self) -> list[str]:
@@ -133,7 +136,7 @@ class EngineCopier:
                 self.stored_files.setdefault(name, item)
             has_news = not self.is_listed or self.stored_backups != listing.backups
             self.stored_backups, self._stored_folders = listing.backups, listing.backup_folders
-            self.is_listed = True
+            self._stored_parts, self.is_listed = listing.parts, True
         if has_news:
             self._on_change()
 
@@ -159,11 +162,12 @@ class EngineCopier:
         pending = {name: pending[name] for name in pending if name not in self._missing_backups}
         self._copy_bulk_files(include_recent=bool(pending))
         for name in reversed(pending):  # The newest is worth the most.
+            self._copy_parts(name)
             if name not in self._stored_folders:
                 with self.destination.bulk_slots:
                     self._check_may_write()
                     folder = self.names.local_backups / name
-                    self.store.put_folder(self.names.stored_backup(name), folder)
+                    self.store.put_folder(self.names.stored_backup(name), folder, is_outside_parts)
                 self._stored_folders.add(name)
             self._copy_small_files()
             self._check_may_write()
@@ -172,7 +176,15 @@ class EngineCopier:
             self._on_change()
         if not pending:
             self.archive_task.request()
+        for name, _ in wanted:  # In case the store has lost the note that one uses a part.
+            self._copy_parts(name)
         self._delete()
+
+    def _copy_parts(self, backup: str) -> None:
+        for part in self._stored_parts.list_missing(self.names, backup):
+            with self.destination.bulk_slots:
+                self._check_may_write()
+                self._stored_parts.upload(self.store, self.names, backup, part)
 
     def _note_missing(self, pending: Mapping[str, Json]) -> None:
         missing = {name for name in pending if not (self.names.local_backups / name).is_dir()}
@@ -233,6 +245,7 @@ class EngineCopier:
             self.store.delete(map(self.names.stored_record, gone))
             self.store.delete(map(self.names.stored_backup, gone))
             self._stored_folders.difference_update(gone)
+            self._stored_parts.release(self.store, self.names, gone)
             self._deletions.remove(backups=backups)
         if files := self._deletions.archive_files:
             with self._archive_lock:  # Waits for an upload of a file that was pruned meanwhile.

@@ -19,11 +19,13 @@ from chandlery.controller.planes.local.stores.deletions import PendingDeletions
 from chandlery.controller.planes.local.stores.locations import StoreLocations
 from chandlery.controller.planes.local.stores.names import (
     BACKUP_SUFFIX,
+    PARTS_FOLDER,
     RECORD_SUFFIX,
     SERVICES_FOLDER,
     CopyNames,
     parse_engine_key,
 )
+from chandlery.controller.planes.local.stores.parts import StoredParts, fetch_folder
 
 _PARALLEL_DOWNLOADS = 4
 
@@ -37,6 +39,7 @@ class StoreListing:
     backup_folders: set[str]
     """Those whose own folder is there, though their archive may not be yet."""
     archive_files: dict[str, BucketObject]
+    parts: StoredParts
 
 
 @dataclass
@@ -58,18 +61,22 @@ def list_stored_engines(store: EncryptedStore) -> list[EngineId]:
 
 def list_stored(store: EncryptedStore, names: CopyNames) -> StoreListing:
     folders, records, archive_files = set(), set(), {}
+    parts = StoredParts()
     for item in store.list_objects(names.stored_folder):
         kind, _, name = item.key.removeprefix(f"{names.stored_folder}/").partition("/")
         if not is_relative_path(name):
             continue
         if kind == "archive":
             archive_files[name] = item
+        elif kind == PARTS_FOLDER:
+            parts.add_listed(name)
         elif kind == "backups" and "/" not in name and not name.startswith("."):
             if name.endswith(BACKUP_SUFFIX):
                 folders.add(name.removesuffix(BACKUP_SUFFIX))
             elif name.endswith(RECORD_SUFFIX):
                 records.add(name.removesuffix(RECORD_SUFFIX))
-    return StoreListing(folders & records, folders, archive_files)
+    whole = (folders & records) - parts.incomplete_backups
+    return StoreListing(whole, folders, archive_files, parts)
 
 
 def fetch_engine(home: Home, engine: EngineId, store: EncryptedStore | None = None) -> FetchResult:
@@ -109,7 +116,7 @@ def fetch_backup(store: EncryptedStore, names: CopyNames, name: str) -> Json:
         raise MissingObjectError(f"The backup store has no whole copy of {name}.")
     if not (folder := names.local_backups / name).exists():
         make_folder(folder.parent)
-        store.get_folder(names.stored_backup(name), folder)
+        fetch_folder(store, names, name)
     return dict(json.loads(record))
 
 

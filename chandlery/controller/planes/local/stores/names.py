@@ -8,6 +8,8 @@ from chandlery.controller.planes.interface import EngineId
 
 SERVICES_FOLDER = "services"
 BACKUP_SUFFIX, RECORD_SUFFIX = ".tar", ".json"
+PARTS_FOLDER = "parts"
+"""In a backup's folder, holds folders that never change and that other backups may have too."""
 
 
 def parse_engine_key(key: str) -> EngineId | None:
@@ -43,6 +45,12 @@ class CopyNames:
     def stored_record(self, name: str) -> str:
         """Names a backup's ServiceBackup, which is stored last and so marks the backup as whole."""
         return f"{self.stored_folder}/backups/{name}{RECORD_SUFFIX}"
+
+    def stored_part(self, part: str) -> str:
+        return f"{self.stored_folder}/{PARTS_FOLDER}/{part}{BACKUP_SUFFIX}"
+
+    def stored_part_use(self, part: str, backup: str) -> str:
+        return f"{self.stored_folder}/{PARTS_FOLDER}/{part}/{backup}"
 
     def stored_archive_file(self, name: str) -> str:
         return f"{self.stored_folder}/archive/{name}"

@@ -1,14 +1,15 @@
 """Sets disk space aside, so that the console and the control plane outlive a full disk.
 
-Space that is allocated past the end of their databases is theirs alone. Everything else that they
+Space that is allocated in or past the end of their databases is theirs alone. All else that they
 write relies on the reserve, a folder of files that are deleted when the disk is full.
 """
 
 import os
+import sqlite3
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from chandlery.adapters import disk_space
@@ -16,25 +17,22 @@ from chandlery.adapters.disk_space import RESERVE_FILE_BYTES, RESERVE_FOLDER
 from chandlery.adapters.home import Home
 from chandlery.contract.quantities import MIB
 
-_GROWING_FILES = (
-    "console/console.sqlite3",
-    "console/console.sqlite3-wal",
-    "etcd/data/member/snap/db",
-    "api-audit/audit.log",
-)
+_CONSOLE_DATABASE = "console/console.sqlite3"
+_GROWING_FILES = (f"{_CONSOLE_DATABASE}-wal", "etcd/data/member/snap/db", "api-audit/audit.log")
 _HEADROOM_BYTES = 4 * MIB
+_FREE_BYTES_SQL = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
 _WORKING_BYTES, _START_BYTES = 2 * MIB, 16 * MIB
 # Engines get the first of the space that is freed, since they need some to start again.
 _MAX_REFILL_MARGIN_BYTES = 64 * MIB
-_FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 1, 300
-_ALLOCATION_RETRY_SECONDS = 30
+_FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 1, 120
+_ALLOCATION_RETRY_SECONDS = _FREE_PAGES_INTERVAL_SECONDS = 30
 
 
 class Reserve:
     def __init__(self, home: Home) -> None:
         self._home, self._folder = home, home.root / RESERVE_FOLDER
         self._pause_seconds = _FIRST_PAUSE_SECONDS
-        self._release_at = self._refill_at = self._allocate_at = 0.0
+        self._release_at = self._refill_at = self._allocate_at = self._free_pages_at = 0.0
 
     def make_room_to_start(self) -> None:
         """Releases what a start needs, if the disk lacks it."""
@@ -52,8 +50,11 @@ class Reserve:
                 self._allocate_headroom()
                 if now >= self._refill_at:
                     self._refill()
+                self._keep_free_pages()
         elif now >= self._release_at:
             self._release(2 * _WORKING_BYTES)
+            with suppress(OSError):
+                self._allocate_headroom()
             # Whatever filled the disk may take this too, and must not get the rest as quickly.
             self._release_at = now + self._pause_seconds
             self._pause_seconds = min(2 * self._pause_seconds, _MAX_PAUSE_SECONDS)
@@ -114,6 +115,21 @@ class Reserve:
                 )
             if not _has_headroom(file):
                 self._allocate_at = time.monotonic() + _ALLOCATION_RETRY_SECONDS
+
+    def _keep_free_pages(self) -> None:
+        """Leaves unused pages in the console's database, since SQLite cuts off what follows it."""
+        database = self._home.root / _CONSOLE_DATABASE
+        is_in_use = Path(f"{database}-wal").exists() and not self._home.starting_marker.exists()
+        if time.monotonic() < self._free_pages_at or not is_in_use:
+            return
+        self._free_pages_at = time.monotonic() + _FREE_PAGES_INTERVAL_SECONDS
+        with suppress(sqlite3.Error), closing(sqlite3.connect(database)) as connection:
+            connection.execute("DROP TABLE IF EXISTS headroom")
+            [(free,)] = connection.execute(_FREE_BYTES_SQL)
+            if free < _HEADROOM_BYTES // 2 and self._has_room(4 * _HEADROOM_BYTES):
+                connection.execute(f"CREATE TABLE headroom AS SELECT zeroblob({_HEADROOM_BYTES})")
+                connection.execute("DROP TABLE headroom")
+                connection.execute("PRAGMA wal_checkpoint")
 
 
 def _has_headroom(file: Path) -> bool:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from chandlery.adapters.files import make_folder
 from chandlery.adapters.kube.builtin import SECRET, get_api_type, secret_values
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import AlreadyExistsError
@@ -258,6 +259,8 @@ def open_environment(*options, small=None):
         if small:
             disk = small_disks.mounted(stack.home / small.folder, small.size_mib)
             env.disk = mounts.enter_context(disk)
+            # The folder stands in for a mail server, which would not share the disk.
+            (stack.home / "mail").symlink_to(make_folder(folder / "mail"))
         try:
             env.open(*options)
             yield env

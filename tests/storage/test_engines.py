@@ -5,7 +5,7 @@ import pytest
 from chandlery.contract.quantities import MIB
 from tests.helpers.waiting import eventually
 from tests.storage.services import WatchedService, watched_service
-from tests.storage.tenants import TENANTS
+from tests.storage.tenants import TENANTS, WRITABLE
 
 pytestmark = pytest.mark.slow
 
@@ -108,6 +108,7 @@ def test_a_lock_survives_a_failover_and_covers_every_endpoint(plane):
                 service.client.read(login)
         service.start_cleanup()
         service.until_works(service.read)
+        service.client.execute(service.login(), WRITABLE, "ALTER ROLE app RESET ALL")
         with pytest.raises(service.client.errors, match="read-only"):
             service.write()
 

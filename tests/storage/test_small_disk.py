@@ -14,13 +14,14 @@ from tests.helpers.waiting import eventually
 from tests.storage.services import watched_service
 from tests.storage.tenants import rewrite_in_place, running
 
-pytestmark = [pytest.mark.slow, pytest.mark.long]
+pytestmark = pytest.mark.slow
 _MOUNT_AND_RUN = 'mount -t tmpfs -o size=1500m,mode=755 tmpfs "$TMPDIR" && exec "$@"'
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="Mounting a small disk needs root.")
-@pytest.mark.parametrize("way", ["rows", "wal"])
+@pytest.mark.parametrize("way", ["rows", pytest.param("wal", marks=pytest.mark.long)])
 def test_only_the_service_that_fills_a_nearly_full_disk_is_stopped(way):
+    if subprocess.run("unshare -m true", shell=True, check=False).returncode:  # noqa: S602
+        pytest.skip("Mounting a small disk needs the right to create a mount namespace.")
     with temporary_folder() as folder:
         command = ["unshare", "-m", "sh", "-c", _MOUNT_AND_RUN, "sh", sys.executable]
         subprocess.run(

@@ -12,7 +12,7 @@ from rich.table import Table
 
 from tests.bench.figures import format_number
 
-PARTS = ("scale", "engines", "start", "registries")
+PARTS = ("scale", "engines", "backups", "start", "registries")
 
 parser = argparse.ArgumentParser("scripts/bench", description="Medians and ratios, by part.")
 parser.add_argument("--only", choices=PARTS, action="append", help="one part; may be repeated")

@@ -143,6 +143,23 @@ def test_a_backup_is_a_full_one_if_wal_summaries_are_lost(backed_up, new_service
 
 
 @pytest.mark.long
+def test_a_backup_confirms_no_commit_that_waits_for_a_replica(new_service):
+    service = new_service()
+    service.converge()
+    # Patroni sets this while a plan requires a synchronous replica and there is none.
+    service.as_superuser("ALTER SYSTEM SET synchronous_standby_names = '*'")
+    service.as_superuser("SELECT pg_reload_conf()")
+    eventually(lambda: service.sql("SHOW synchronous_standby_names") == [("*",)])
+    waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+    with service.connect() as writer:
+        writer.pgconn.send_query(b"CREATE TABLE unconfirmed ()")
+        eventually(lambda: service.as_superuser(waiting))
+        service.back_up()
+        assert service.as_superuser(waiting)
+        writer.close()
+
+
+@pytest.mark.long
 def test_a_backup_that_is_given_up_leaves_nothing_behind(backed_up):
     service, plane = backed_up, backed_up.machine.plane
     assert not service.driver.backups.back_up(service.engine, "unwanted")

@@ -31,6 +31,10 @@ _FULL_INTERVAL_SECONDS = 6.5 * 24 * 3600
 _MAX_INCREMENTAL_SHARE = 0.5
 _POLL_SECONDS, _ARCHIVE_INTERVAL_SECONDS, _WAL_TIMEOUT_SECONDS = 0.02, 10, 300
 _ID_FORMAT = "%Y%m%dT%H%M%S"
+# Barman has pg_basebackup leave out the WAL. The server then waits until it has archived that.
+_FETCH_WAL = 'set -- "$@" --wal-method=fetch'
+# While commits wait for any replica at all, Barman would confirm them in a replica's place.
+_NEVER_SYNCHRONOUS = 'for x; do shift; [ "$x" = --synchronous ] || set -- "$@" "$x"; done'
 _ADVANCE_SLOT_SQL = """SELECT pg_replication_slot_advance(slot_name, write_lsn)
     FROM pg_replication_slots, pg_stat_replication
     WHERE active_pid = pg_backend_pid() AND application_name = 'barman_receive_wal'
@@ -51,6 +55,15 @@ class ArchiveError(barman.StepError):
     """The archive began to fail during the backup, so another attempt must not wait for it."""
 
 
+def _wrap_program(folder: Path, program: str, edit_arguments: str) -> dict[str, str]:
+    """Returns an environment in which a shell command edits the options that Barman gives."""
+    wrapper = folder / barman.WORK_FOLDER / program
+    real = shlex.quote(str(shutil.which(program)))
+    wrapper.write_text(f'#!/bin/sh\n{edit_arguments}\nexec {real} "$@"\n')
+    wrapper.chmod(0o700)
+    return {**os.environ, "PATH": f"{wrapper.parent}:{os.environ['PATH']}"}
+
+
 class WalStream:
     """Streams WAL into the backup's folder, so that the backup does not depend on the archive."""
 
@@ -66,9 +79,12 @@ class WalStream:
         create = "SELECT pg_create_physical_replication_slot(%s, true, temporary => true)"
         self._connection.execute(create, [self._spec["slot"]])
         receive = [*self._spec["receiver"], "receive-wal", barman.SERVER]
+        environment = _wrap_program(self._folder, "pg_receivewal", _NEVER_SYNCHRONOUS)
         with (
             self._log.open("w") as log,
-            subprocess.Popen(receive, cwd=self._folder, stdout=log, stderr=log) as self._receiver,
+            subprocess.Popen(
+                receive, cwd=self._folder, env=environment, stdout=log, stderr=log
+            ) as self._receiver,
         ):
             try:
                 self._write_record()
@@ -141,24 +157,12 @@ def _link_full_backup(previous: Path, summary: Summary, folder: Path) -> dict[st
     return linked
 
 
-def _build_environment(folder: Path, connection: Connection) -> dict[str, str]:
-    """Returns Barman's environment, in which it does not wait for an archive that fails.
-
-    Barman has pg_basebackup leave out the WAL. The server then waits until it has archived that.
-    """
-    if not connection.execute(_ARCHIVE_FAILS_SQL).rowcount:
-        return dict(os.environ)
-    wrapper = folder / barman.WORK_FOLDER / "pg_basebackup"
-    real = shlex.quote(str(shutil.which(wrapper.name)))
-    wrapper.write_text(f'#!/bin/sh\nexec {real} "$@" --wal-method=fetch\n')
-    wrapper.chmod(0o700)
-    return {**os.environ, "PATH": f"{wrapper.parent}:{os.environ['PATH']}"}
-
-
 def _run_backup(
     command: list[str], folder: Path, stream: WalStream, connection: Connection
 ) -> None:
-    environment = _build_environment(folder, connection)
+    environment = None
+    if connection.execute(_ARCHIVE_FAILS_SQL).rowcount:
+        environment = _wrap_program(folder, "pg_basebackup", _FETCH_WAL)
     with (
         (folder / barman.WORK_FOLDER / "backup.log").open("w+", errors="replace") as log,
         subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as copy,

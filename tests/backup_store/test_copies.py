@@ -28,8 +28,8 @@ def tree(folder):
 def test_what_existed_before_the_store_is_copied_and_comes_back(server, bucket, tmp_path):
     server.bucket = None
     os.utime(server.archive(wal(1)), (10**9, 10**9))
-    server.archive("first/base/1/data.tar.gz", os.urandom(9 * 2**20))
-    (server.names.local_archive / "first/base/1/empty").mkdir()
+    server.archive(wal(3), os.urandom(9 * 2**20))
+    (server.names.local_archive / "first/wals/empty").mkdir()
     server.back_up("monday")
     assert (server.phase("monday"), server.status.address) == (None, None)
     expected = tree(server.names.local_archive), tree(server.names.local_backups)
@@ -52,8 +52,7 @@ def test_what_existed_before_the_store_is_copied_and_comes_back(server, bucket, 
 
 def test_wal_passes_a_slow_backup_which_is_not_whole_until_it_ends(server, relay, bucket, tmp_path):
     with relay.slow(100_000):
-        server.archive("first/base/1/data.tar.gz", bytes(20 * 2**20))
-        server.back_up("large")
+        server.back_up("large", bytes(20 * 2**20))
         for number in (1, 2):
             server.archive(wal(number))
             server.until(lambda n=number: f"archive/{wal(n)}" in server.stored(bucket))
@@ -204,7 +203,7 @@ def test_a_restart_neither_hides_a_problem_nor_deletes_the_only_backup(server, r
 
 def test_lost_files_leave_the_store_once_nothing_needs_the_archive(server, bucket):
     server.archive(wal(1))
-    server.archive("first/incoming/on-its-way")
+    server.archive("first/.barman/incoming/on-its-way")
     server.until(lambda: server.stored(bucket))
     server.settle()
     assert server.stored(bucket) == {f"archive/{wal(1)}"}

@@ -14,10 +14,6 @@ FOLDER_MARKER = ".folder"
 """Stands for its folder in a listing and in the store, so that empty folders come back too."""
 _WAL_NAME = re.compile(r"[0-9A-F]{24}")
 _TEMPORARY_SUFFIXES = (".partial", ".tmp", ".compressed")
-_BASE_BACKUPS_FOLDER = "base"
-# Barman's files pass through these on their way to the archive.
-_TRANSIT_FOLDERS = ("incoming", "streaming", "errors")
-LARGE_FILE_BYTES = 2**25
 # A change that follows another closely may leave the time stamp as it was.
 _SETTLE_NANOSECONDS = 2 * 10**9
 
@@ -35,11 +31,6 @@ def is_write_once(name: str) -> bool:
     return leaf == FOLDER_MARKER or _WAL_NAME.match(leaf) is not None
 
 
-def is_bulk(name: str, size: int = 0) -> bool:
-    """Returns whether a file may take long to copy, so that WAL must not wait for it."""
-    return size > LARGE_FILE_BYTES or _BASE_BACKUPS_FOLDER in name.split("/")[:-1]
-
-
 def is_ignored(leaf: str) -> bool:
     return leaf.startswith(".") or leaf.endswith(_TEMPORARY_SUFFIXES)
 
@@ -47,8 +38,8 @@ def is_ignored(leaf: str) -> bool:
 class ArchiveFiles:
     """One thread at a time may scan."""
 
-    def __init__(self, root: Path, *, skip_base_backups: bool = False) -> None:
-        self._folder, self._skip_base_backups = UntrustedFolder(root), skip_base_backups
+    def __init__(self, root: Path) -> None:
+        self._folder = UntrustedFolder(root)
         self._watched: dict[str, int | None] = {str(root): None}
         self._wal_folders: dict[str, tuple[int, dict[str, FileVersion]]] = {}
 
@@ -85,7 +76,7 @@ class ArchiveFiles:
                     found[name] = FileVersion(info.st_size, info.st_mtime_ns)
                     if not is_write_once(name):
                         watch(name, info.st_mtime_ns)
-                elif not (self._skip_base_backups and leaf == _BASE_BACKUPS_FOLDER):
+                else:
                     files[f"{name}/{FOLDER_MARKER}"] = _MARKER_VERSION
                     folders.append((name, info.st_mtime_ns))
             files |= found
@@ -96,8 +87,6 @@ class ArchiveFiles:
         return files
 
     def _list(self, folder: str) -> dict[str, os.stat_result]:
-        if folder.rpartition("/")[2] in _TRANSIT_FOLDERS:
-            return {}
         with suppress(FileNotFoundError):
             entries = self._folder.list_folder(folder)
             return {leaf: info for leaf, info in entries.items() if not is_ignored(leaf)}

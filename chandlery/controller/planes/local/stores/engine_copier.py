@@ -1,7 +1,7 @@
 """Keeps one engine's copy in one bucket current.
 
 Two tasks run side by side, so that WAL never waits for a large upload. The first copies the
-archive's small files as they appear. The second copies backups, and makes the deletions.
+archive's files as they appear. The second copies backups, and makes the deletions.
 """
 
 import json
@@ -30,7 +30,6 @@ ARCHIVE_LATE_SECONDS = 60
 _BACKUP_LATE_SECONDS = 3600
 # S3 refuses requests from a clock that is further off than this.
 _MAX_CLOCK_SKEW_SECONDS = 900
-_UNFINISHED_FILE_SECONDS = 600
 
 
 class EngineCopier:
@@ -46,7 +45,7 @@ class EngineCopier:
         """`records` has the backups to copy, by name. Its owner keeps it current."""
         self.names, self.destination, self.store = names, destination, store
         self._records, self._deletions, self._on_change = records, deletions, on_change
-        self._small_files = ArchiveFiles(names.local_archive, skip_base_backups=True)
+        self._archive_files = ArchiveFiles(names.local_archive)
         self._archive_lock, self._listing_lock = threading.Lock(), threading.Lock()
         self._ownership_due_at = 0.0
         self.is_listed = self.is_retired = False
@@ -60,14 +59,14 @@ class EngineCopier:
         self._waiting_backups: dict[str, float] = {}
         subject = f"{names.engine.namespace}/{names.engine.name}"
         self.archive_task = RetriedTask(
-            f"Copying the archive of {subject}", self._copy_small_files, _RELIST_INTERVAL_SECONDS
+            f"Copying the archive of {subject}", self._copy_archive, _RELIST_INTERVAL_SECONDS
         )
         self.backups_task = RetriedTask(
             f"Copying the backups of {subject}", self._copy_backups, _RELIST_INTERVAL_SECONDS
         )
 
     def poll(self) -> None:
-        if not self.archive_task.is_running and self._small_files.has_changed():
+        if not self.archive_task.is_running and self._archive_files.has_changed():
             self.archive_task.request()
         now = time.monotonic()
         self._waiting_backups = {
@@ -140,11 +139,11 @@ class EngineCopier:
         if has_news:
             self._on_change()
 
-    def _copy_small_files(self) -> None:
+    def _copy_archive(self) -> None:
         with self._archive_lock:
-            files = self._small_files.scan()
+            files = self._archive_files.scan()
             self.list_store()
-            due, now = self._select_outdated(files, bulk=False), time.monotonic()
+            due, now = self._select_outdated(files), time.monotonic()
             self._waiting_files = {
                 name: (self._waiting_files.get(name, (now, 0))[0], version.size)
                 for name, version in due.items()
@@ -160,7 +159,6 @@ class EngineCopier:
         self._note_missing(pending)
         self._delete()  # First, to make room in a full store.
         pending = {name: pending[name] for name in pending if name not in self._missing_backups}
-        self._copy_bulk_files(include_recent=bool(pending))
         for name in reversed(pending):  # The newest is worth the most.
             self._copy_parts(name)
             if name not in self._stored_folders:
@@ -169,7 +167,7 @@ class EngineCopier:
                     folder = self.names.local_backups / name
                     self.store.put_folder(self.names.stored_backup(name), folder, is_outside_parts)
                 self._stored_folders.add(name)
-            self._copy_small_files()
+            self._copy_archive()
             self._check_may_write()
             self.store.put_bytes(self.names.stored_record(name), json.dumps(pending[name]).encode())
             self.stored_backups.add(name)
@@ -192,24 +190,12 @@ class EngineCopier:
             self._missing_backups = missing
             self._on_change()
 
-    def _copy_bulk_files(self, *, include_recent: bool) -> None:
-        files = ArchiveFiles(self.names.local_archive).scan()
-        # Unless a backup has just finished, a recent file may belong to one that is being written.
-        cutoff_ns = (time.time() - _UNFINISHED_FILE_SECONDS) * 1e9
-        for name, version in self._select_outdated(files, bulk=True).items():
-            if include_recent or version.modified_ns < cutoff_ns:
-                with self.destination.bulk_slots:
-                    self._copy_file(name, version)
-
-    def _select_outdated(
-        self, files: Mapping[str, FileVersion], *, bulk: bool
-    ) -> dict[str, FileVersion]:
+    def _select_outdated(self, files: Mapping[str, FileVersion]) -> dict[str, FileVersion]:
         """Returns the files that the store lacks or has an older version of, oldest first."""
         outdated = [
             (name, version)
             for name, version in files.items()
             if not _is_current(name, version, self.stored_files.get(name))
-            and archive_files.is_bulk(name, version.size) == bulk
         ]
         return dict(sorted(outdated, key=lambda item: (item[1].modified_ns, item[0])))
 
@@ -277,5 +263,4 @@ def _is_current(name: str, local: FileVersion, stored: FileVersion | BucketObjec
     if archive_files.is_write_once(name):
         # A later file of the same name is another's. Stores round their times down.
         return local.modified_ns / 1e9 < stored.written_at.timestamp() + 1
-    margin = _MAX_CLOCK_SKEW_SECONDS * (-1 if local.size > archive_files.LARGE_FILE_BYTES else 1)
-    return local.modified_ns / 1e9 + margin < stored.written_at.timestamp()
+    return local.modified_ns / 1e9 + _MAX_CLOCK_SKEW_SECONDS < stored.written_at.timestamp()

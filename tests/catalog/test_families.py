@@ -59,8 +59,8 @@ def test_the_embedded_plans_use_the_installed_version_series(monkeypatch):
     use_installed_versions(plans)
     assert [(plan["spec"]["engineVersion"], plan["spec"]["revision"]) for plan in plans] == [
         ("10.6", "1+10.6"),
-        ("25.8", "1"),
-        ("8.4", "1"),
+        ("25.8", "2"),
+        ("8.4", "2"),
     ]
 
 

@@ -48,6 +48,7 @@ ENDPOINTS = [
     ("api:read_connection", SERVICE, "get", _MEMBERS),
     ("api:reveal_credential", SERVICE, "post", (409, 409, 409, 403, 404, 403, 403)),
     ("api:download_data", SERVICE, "post", (422, 422, 422, 403, 404, 403, 403)),
+    ("api:start_cleanup", SERVICE, "post", with_status(409, OPERATORS)),
     ("api:list_bindings", SERVICE, "get", _MEMBERS),
     ("api:create_binding", SERVICE, "post", with_status(503, MANAGERS), {"name": "jobs"}),
     ("api:read_binding", _BINDING, "get", _MEMBERS),

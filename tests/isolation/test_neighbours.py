@@ -61,7 +61,8 @@ def back_up(db):
 
 def list_processes(db):
     uid = db.plane.account_for(db.engine.id).uid
-    return [process for process in psutil.process_iter(["uids"]) if process.info["uids"][0] == uid]
+    processes = psutil.process_iter(["uids", "cmdline"])
+    return [process for process in processes if process.info["uids"][0] == uid]
 
 
 def read_member_config(db):
@@ -74,7 +75,7 @@ def assert_reads_only_its_own(db, other):
     readable = filter_readable(db.plane.account_for(db.engine.id), [*home.rglob("*"), *theirs])
     assert theirs
     # Every user can read every command line.
-    commands = str([process.cmdline() for process in list_processes(other)])
+    commands = str([process.info["cmdline"] for process in list_processes(other)])
     assert [name for name, secret in other.engine.secrets.items() if secret in commands] == []
     assert db.plane.engine_folder(db.engine.id) / "config/tls.key" in readable
     assert {path for path in readable if uid not in str(path)} <= {home / "patroni-etcd/ca.crt"}

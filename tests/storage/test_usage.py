@@ -6,10 +6,16 @@ import pytest
 
 from chandlery.contract.quantities import MIB
 from chandlery.controller.families.clickhouse.local import storage as clickhouse
+from chandlery.controller.families.postgresql.local import barman
 from chandlery.controller.families.postgresql.local import storage as postgresql
 from chandlery.controller.families.postgresql.local.backends import is_other_session
 from chandlery.controller.families.valkey.local import storage as valkey
-from chandlery.controller.planes.local.storage_usage import FileKind, MemberUsage, measure_folder
+from chandlery.controller.planes.local.storage_usage import (
+    FileKind,
+    MemberUsage,
+    measure_archive,
+    measure_folder,
+)
 
 
 def write(root, **sizes):
@@ -49,6 +55,11 @@ def test_valkeys_keys_count_once_however_many_files_hold_them(tmp_path):
     write(tmp_path / "data/appendonlydir", **{f"appendonly.aof.{n}": files[n] for n in files})
     kinds = {FileKind.DATA: 4, FileKind.WORKING: 8, FileKind.LOG: 1}
     assert measure(tmp_path, valkey.PROFILE) == kinds
+
+
+def test_the_segment_that_is_being_archived_is_no_growth(tmp_path):
+    write(tmp_path, **{"first/wals/1/2": 1, f"first/{barman.WORK_FOLDER}/incoming/3": 16})
+    assert measure_archive(tmp_path) // MIB == 1
 
 
 def test_only_wal_beyond_the_usual_is_a_backlog(tmp_path):

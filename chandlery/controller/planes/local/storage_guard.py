@@ -25,7 +25,7 @@ from chandlery.controller.planes.local.plane import LocalPlane
 from chandlery.controller.planes.local.storage_growth import GrowthTracker
 from chandlery.controller.planes.local.storage_usage import (
     StorageProfile,
-    measure_folder,
+    measure_archive,
     measure_member,
 )
 
@@ -235,7 +235,7 @@ class _Watch:
         archive = self._plane.archive_folder(self._layout.engine.id)
         if not archive.is_dir() or archive.stat().st_dev != self._layout.root.stat().st_dev:
             return 0
-        return measure_folder(archive, lambda *_: {}).total()
+        return measure_archive(archive)
 
     def _compute_step(self, facts: StorageFacts) -> int:
         """Returns how far the disk's use can move before this engine may have reached a limit."""

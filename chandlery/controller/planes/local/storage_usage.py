@@ -74,6 +74,15 @@ def measure_used_bytes(layout: EngineLayout, ordinal: int, profile: StorageProfi
     return measure_member(layout, ordinal, profile).count_used_bytes(booked)
 
 
+def measure_archive(folder: Path) -> int:
+    """Leaves out hidden folders, where the archiver holds a whole segment for a moment."""
+
+    def classify(_: tuple[str, ...], names: Sequence[str]) -> dict[str, FileKind]:
+        return {name: FileKind.WORKING for name in names if name.startswith(".")}
+
+    return measure_folder(folder, classify)[FileKind.DATA]
+
+
 def measure_folder(root: Path, classify: Classifier) -> Counter[FileKind]:
     """Adds up allocated bytes. It follows no symbolic link, and counts a hard link once."""
     sizes, linked = Counter[FileKind](), set[int]()

@@ -45,7 +45,8 @@ class ClickHouseClient:
         **settings: str,
     ) -> None:
         # Without waiting, a query that fails half way would still be answered with 200.
-        options = {"wait_end_of_query": "1", **settings}
+        # Without a buffer, even a short answer would wait in a file, which a full disk refuses.
+        options = {"wait_end_of_query": "1", "buffer_size": str(2**21), **settings}
         body: bytes | Iterable[bytes] = f"{query}\n".encode()
         if data:  # After the query, which may be too long for a URL.
             body = chain([f"{query}\n".encode()], iter(partial(data.read, 2**20), b""))

@@ -188,7 +188,8 @@ def stop(home: Home) -> None:
             poll_until(lambda: not _session_processes(*session), _STOP_TIMEOUT_SECONDS)
     Cgroups(home).remove_all()
     (home.runtime_folder / "environment").unlink(missing_ok=True)  # It may hold passwords.
-    clear_session(home)
+    with suppress(OSError):  # On a full disk it stays, and is known to be over by its identity.
+        clear_session(home)
 
 
 def _get_session(home: Home) -> list[Any]:

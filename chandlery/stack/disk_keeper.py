@@ -48,11 +48,12 @@ def has_caused(home: Home, error: Exception) -> bool:
     """Says whether a full disk is the likely cause of an error that would end `up`."""
     # Until the marker exists, `up` only checks its options.
     is_plausible = isinstance(error, OSError) or home.starting_marker.exists()
-    return is_plausible and disk_space.measure(home, home.root).level is DiskLevel.FULL
+    # A program that has failed may have given some space back.
+    return is_plausible and disk_space.measure(home, home.root).level >= DiskLevel.NEARLY_FULL
 
 
 def wait_for_room(home: Home, is_cancelled: Callable[[], bool]) -> None:
-    print_progress(f"The disk of {home.root} is full. Chandlery starts again once it has room.")
+    print_progress(f"The disk of {home.root} lacks room. Chandlery starts again once it has some.")
     poll_until(is_cancelled, _START_PAUSE_SECONDS, 0.25)
     reserve = Reserve(home)
     poll_until(lambda: is_cancelled() or reserve.can_start(), math.inf, 1)

@@ -65,7 +65,6 @@ def run(serve: Callable[[Run], None]) -> None:
         adopts = daemon.can_adopt(home)
         _check_manager(home, unit, adopts=adopts)
         current = Run(home, adopts, UpRecord.for_this_process(unit), signals, notifier)
-        current.record.save(home)
         _run_and_stop(current, serve)
     if signals.restart and not (signals.stop or signals.leave):
         signals.restart_process(environment)
@@ -90,6 +89,7 @@ def _run_and_stop(current: Run, serve: Callable[[Run], None]) -> None:
     keep_engines = current.adopts
     try:
         try:
+            record.save(home)
             signals.allow_interrupt()
             _prepare(current)
             serve(current)

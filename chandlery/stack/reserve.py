@@ -21,7 +21,9 @@ _CONSOLE_DATABASE = "console/console.sqlite3"
 _GROWING_FILES = (f"{_CONSOLE_DATABASE}-wal", "etcd/data/member/snap/db", "api-audit/audit.log")
 _HEADROOM_BYTES = 4 * MIB
 _FREE_BYTES_SQL = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
-_WORKING_BYTES, _START_BYTES = 2 * MIB, 16 * MIB
+_WORKING_BYTES = 2 * MIB
+# etcd allocates a log segment of 64 MB when it starts.
+_START_BYTES = 80 * MIB
 # Engines get the first of the space that is freed, since they need some to start again.
 _MAX_REFILL_MARGIN_BYTES = 64 * MIB
 _FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 1, 120
@@ -38,6 +40,7 @@ class Reserve:
         """Releases what a start needs, if the disk lacks it."""
         if not self._has_room(_START_BYTES):
             self._release(_START_BYTES)
+            self._refill_at = time.monotonic() + _MAX_PAUSE_SECONDS
 
     def can_start(self) -> bool:
         return bool(self._list_files()) or self._has_room(_START_BYTES)

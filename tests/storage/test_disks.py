@@ -68,10 +68,10 @@ def test_the_reserve_is_allocated_and_released_for_a_start(tmp_path, monkeypatch
     def allocated_mib():
         return sum(file.stat().st_blocks for file in tmp_path.glob("reserve/*")) * 512 // MIB
 
-    monkeypatch.setattr(disk_space, "count_reserve_files", lambda _: 20)
+    monkeypatch.setattr(disk_space, "count_reserve_files", lambda _: 84)
     (reserve := Reserve(Home(tmp_path))).maintain()
     reserve.make_room_to_start()
-    assert allocated_mib() == 20
+    assert allocated_mib() == 84
     monkeypatch.setattr(reserve, "_has_room", lambda _: False)
     reserve.make_room_to_start()
     assert (allocated_mib(), reserve.can_start()) == (4, True)

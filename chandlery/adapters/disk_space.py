@@ -14,6 +14,7 @@ from chandlery.adapters.tools import tools_folder
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.quantities import GIB, MIB, format_bytes
 
+NO_ROOM_REMEDY = "A provider must make room on it."
 RESERVE_FOLDER = "reserve"
 RESERVE_FILE_BYTES = MIB
 _MAX_RESERVE_BYTES = 128 * MIB
@@ -179,17 +180,15 @@ def list_disks(home: Home) -> list[Disk]:
 def require_room(home: Home, path: Path, subject: str, needed_bytes: int = 0) -> None:
     """Raises `DiskSpaceError` unless `needed_bytes` fit at `path` before its disk is nearly full.
 
-    `subject` starts the message, as in `The backup`. The message names no path.
+    `subject` names the work, as in `The backup`. The message names no path.
     """
     spare = measure(home, path).spare_bytes
     if spare > needed_bytes:
         return
     cause = (
-        f"it needs about {format_bytes(needed_bytes)}, and the server's disk has only"
-        f" {format_bytes(spare)} to spare"
+        f"{subject} needs about {format_bytes(needed_bytes)}, and the server's disk has only"
+        f" {format_bytes(spare)} to spare."
         if spare
-        else "the server's disk is nearly full"
+        else "The server's disk is nearly full."
     )
-    raise DiskSpaceError(
-        f"{subject} has no room: {cause}. The provider must free space or enlarge the disk."
-    )
+    raise DiskSpaceError(f"{cause} {NO_ROOM_REMEDY}")

@@ -1,5 +1,6 @@
 """Size-limited file systems for the scenarios that fill a disk. They live in memory."""
 
+import mmap
 import os
 import shutil
 import subprocess
@@ -20,7 +21,7 @@ class SmallDisk:
         subprocess.run(["mount", "-o", f"remount,size={size_mib}m", self.path], check=True)
 
     @contextmanager
-    def filled(self):
+    def filled(self, left_mib=0):
         """Plays another program, which takes all the space that is free or becomes free.
 
         It yields an event. Once that is set, the program keeps what it has and takes no more.
@@ -28,9 +29,11 @@ class SmallDisk:
         stop, ballast = threading.Event(), self.path / "ballast"
 
         def take(file):
-            if free := shutil.disk_usage(self.path).free:
-                with suppress(OSError):
-                    os.posix_fallocate(file.fileno(), ballast.stat().st_size, free)
+            # In steps, since an allocation that fails gives all of its space back.
+            with suppress(OSError):
+                while (free := shutil.disk_usage(self.path).free - left_mib * MIB) > 0:
+                    step = min(max(free // 2, mmap.PAGESIZE), 32 * MIB)
+                    os.posix_fallocate(file.fileno(), ballast.stat().st_size, step)
 
         def keep_taking(file):
             while not stop.wait(2):

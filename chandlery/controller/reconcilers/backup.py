@@ -145,6 +145,9 @@ def _request_due_backups(
     if base := base_backup.name_if_due(context, service, backups):
         request_backup(context, service, base, BackupOrigin.SCHEDULED)
         return
+    if retry := disks.name_backup_retry(context, service, backups):
+        request_backup(context, service, retry, BackupOrigin.SCHEDULED)
+        return
     wants_first = policy.schedule and is_first_backup_enabled()
     first = first_backup_due(service, backups) if wants_first else None
     at_limit = is_at_connection_limit(service) or service.status.storage_block is not None

@@ -1,12 +1,14 @@
 """Publishes the free space of a local plane's disks, and stops work that would fill them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
 
 from chandlery.adapters import disk_space
 from chandlery.adapters.disk_space import Disk, DiskLevel
-from chandlery.contract.kinds import ServiceDataPlane
+from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceDataPlane
 from chandlery.contract.kinds.data_plane import CheckState, DiskStatus, PlaneCheck
-from chandlery.contract.names import digest, is_dns_label
+from chandlery.contract.meta import utc_now
+from chandlery.contract.names import derived_name, digest, is_dns_label
 from chandlery.contract.rules.disks import CHECK_PREFIX
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.planes.interface import DriverError
@@ -22,6 +24,7 @@ _STATES = {DiskLevel.OK: CheckState.OK, DiskLevel.LOW: CheckState.WARNING}
 # A smaller change of the free space is not worth a write.
 _MIN_CHANGE_SHARE = 0.02
 _MAX_NAME_LENGTH = 50
+_RETRY_INTERVAL = timedelta(hours=1)
 
 
 def check_disks(context: ControllerContext, plane: ServiceDataPlane) -> Iterator[PlaneCheck]:
@@ -52,6 +55,27 @@ def require_room(context: ControllerContext, subject: str, folder: str = "engine
             disk_space.require_room(home, home.root / folder, subject)
         except disk_space.DiskSpaceError as error:
             raise DriverError(str(error)) from error
+
+
+def name_backup_retry(
+    context: ControllerContext, service: ManagedService, backups: Sequence[ServiceBackup]
+) -> str | None:
+    """Returns the name of a backup to take now, if the last one lacked room and there is some."""
+    own, home = [b for b in backups if b.spec.service_uid == service.uid], context.plane.home
+    if not (home and own and own[-1].status.backup.message.endswith(disk_space.NO_ROOM_REMEDY)):
+        return None
+    failed, sizes = own[-1], [backup.status.backup.size_bytes or 0 for backup in own]
+    space = disk_space.measure(home, home.root / "backups")
+    # A backup that does not fit gives the room back when it fails, and must not run all the time.
+    was_retry = len(own) > 1 and failed.name == _name_retry(service, own[-2])
+    is_soon = was_retry and utc_now() - failed.created_at < _RETRY_INTERVAL
+    if is_soon or space.spare_bytes <= max(sizes) + space.nearly_full_bytes // 4:
+        return None
+    return _name_retry(service, failed)
+
+
+def _name_retry(service: ManagedService, failed: ServiceBackup) -> str:
+    return derived_name(f"{service.name}-retry", failed.uid)
 
 
 def _build_status(disk: Disk, level: DiskLevel) -> DiskStatus:

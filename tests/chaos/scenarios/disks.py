@@ -6,6 +6,7 @@ from email import message_from_string, policy
 import urllib3
 
 from chandlery.contract.kinds import ServiceDataPlane
+from chandlery.contract.names import Annotation
 from chandlery.stack.up_process import RESTART_SIGNAL
 from tests.chaos.scenarios.restarts import undisturbed
 from tests.chaos.scenarios.storage import await_access
@@ -128,11 +129,31 @@ def restart_without_room(env, verifier):
             file.unlink(missing_ok=True)
         env.stack.process.send_signal(RESTART_SIGNAL)
         # The output is on another disk.
-        wait_for("`up` to wait", lambda: "starts again once it has room" in env.stack.output)
+        wait_for("`up` to wait", lambda: "starts again once it has some" in env.stack.output)
     wait_for("`up` to start again", lambda: env.stack.output.count("Chandlery is ready") > 1)
 
 
+def backup_without_room(env, verifier):
+    """A backup and a drill must fail on a nearly full disk, and the backup must be made up for."""
+    [subject] = env.shared_services("Dev")
+    env.run(subject, "Backup")
+    with env.disk.filled(left_mib=100):
+        status = env.finish(env.request(subject, "Backup"))
+        require("disk is nearly full" in status["message"], f"It says: {status['message']}")
+        env.await_phase(subject.service, "Degraded")
+        env.annotate(env.tenant, subject.service, Annotation.DRILL)
+
+        def drill_failed():
+            proven = manifests.condition(env.find(subject.service), "RestoreProven")
+            return "disk is nearly full" in proven.get("message", "")
+
+        wait_for("the drill to fail", drill_failed)
+        env.await_writes(subject)
+    env.await_phase(subject.service, "Ready")
+
+
 SCENARIOS = {
+    "home-nearly-full": OnSmallDisk(backup_without_room, "."),
     "home-full-restart": OnSmallDisk(restart_without_room, "."),
     "tenant-fills-home": OnSmallDisk(tenant_fills("home"), "."),
     "tenant-fills-engines": OnSmallDisk(tenant_fills("engines"), "engines"),

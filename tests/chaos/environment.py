@@ -6,6 +6,7 @@ import time
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
@@ -61,7 +62,8 @@ class Environment:
 
     def open(self, *options):
         self.start(*options)
-        self.admin = Cluster(self.stack.home / "admin.kubeconfig")
+        given = dict(pairwise(options)).get("--kubeconfig")
+        self.admin = Cluster(given or self.stack.home / "admin.kubeconfig")
         self.tenant, self.provider = (
             Cluster(Path(self.stack.accounts[who]["kubeconfig"])) for who in ("tenant", "provider")
         )

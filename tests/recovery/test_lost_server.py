@@ -6,7 +6,9 @@ from chandlery.adapters import pki
 from tests.chaos.environment import open_environment
 from tests.chaos.scenarios.disasters import MAX_LOSS_SECONDS, lose_server
 from tests.chaos.tiers import TIERS
+from tests.helpers.bare_cluster import bare_cluster_in
 from tests.helpers.https import Visitor, write_given_files
+from tests.helpers.stack import temporary_folder
 from tests.helpers.two_hosts import SERVER_NAME, STACK_TOOLS, two_hosts
 from tests.kubernetes.minio import MINIO
 from tests.recovery import support
@@ -59,3 +61,27 @@ def test_a_public_host_comes_back_for_its_clients():
 
     with two_hosts((*STACK_TOOLS, MINIO)) as hosts:
         hosts.server.call(lose_and_recover, hosts)
+
+
+@pytest.mark.long
+def test_a_server_on_an_existing_cluster_comes_back(new):
+    with temporary_folder() as folder, bare_cluster_in(folder) as (cluster, _):
+        kubeconfig = cluster.kubeconfig("admin")
+        with open_environment("--kubeconfig", kubeconfig) as old:
+            old.stack.popen["env"]["KUBECONFIG"] = str(kubeconfig)
+            with support.open_store(old) as (store, _):
+                subject = old.create_service("valkey")
+                backed_up, _ = support.back_up(old, subject)
+                login = old.login(subject.binding)
+                support.add_person(old, store, "someone@example.com")
+                support.destroy(old)
+
+                arguments = support.recover_arguments(store)
+                result = new.stack.run(*arguments, **support.recover_environment(store))
+                assert "`chandlery up --kubeconfig FILE`" in result.stdout, result.stderr
+                new.launch("up", "--kubeconfig", kubeconfig)
+
+                new.await_output("The recovery is complete.", "The recovery has ended")
+                assert "The recovery is complete." in new.stack.output
+                support.require_rows(subject, login, backed_up)
+                new.stack.stop()

@@ -43,6 +43,7 @@ def test_an_interrupted_recovery_goes_on_and_the_old_server_stops_writing(new):
 
             new.launch(*arguments, **support.recover_environment(moved))
             assert "The recovery is complete." in new.await_report()
+            new.tenant = new.admin  # The tenant's kubeconfig has the API's old port.
             new.await_phase(subject.service, "Ready")
             wait_for("another port", lambda: new.login(subject.binding)["port"] != before["port"])
             login = new.login(subject.binding)

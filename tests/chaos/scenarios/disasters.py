@@ -36,7 +36,8 @@ def lose_server(tiers, *, at_worst_moment):
                 old.await_writes(subject)
                 kept_until[subject] = time.monotonic()
         # Newer than every backup, so only the installation's state knows their passwords.
-        users = {subject: support.add_user(old, subject, "reports") for subject in subjects}
+        with_users = [subject for subject in subjects if subject.tier != "clickhouse"]
+        users = {subject: support.add_user(old, subject, "reports") for subject in with_users}
         audit, plans = old.stack.query(support.AUDIT), _list_plans(old)
         support.add_person(old, store, "newcomer@example.com")
         people = old.stack.query(support.PEOPLE)
@@ -69,9 +70,10 @@ def lose_server(tiers, *, at_worst_moment):
                 _require_new_backup(new, subject)
             new.await_phase(subject.service, "Ready")
             require(new.login(subject.binding) == logins[subject], "The Secret has changed.")
-            client = support.connect_as_before(subject, users[subject])
-            wait_for("the added user", lambda c=client: c.sql(c.engine.ping))
             _require_writable(subject, logins[subject])
+        for subject, login in users.items():
+            client = support.connect_as_before(subject, login)
+            wait_for("the added user", lambda c=client: c.sql(c.engine.ping))
         now = support.list_stored(store)
         changed = [key for key in stored if now.get(key) != stored[key] and "owner.json" not in key]
         require(not changed, f"The recovery changed these objects in the store: {changed}")

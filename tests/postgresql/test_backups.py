@@ -220,6 +220,7 @@ pg_basebackup: removing contents of data directory "./parts/20270104T044803/data
 """
     cause = 'could not write to file "base.tar.zst": No space left on device'
     assert barman_script.find_cause(output) == cause
+    assert barman_script.find_cause("") == "it ended without a message"
 
 
 def write_summary(folder, days_ago, full_days_ago, size_bytes=10, data_id=""):

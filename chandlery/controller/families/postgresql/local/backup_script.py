@@ -13,11 +13,12 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import psycopg
 
@@ -55,6 +56,16 @@ class ArchiveError(barman.StepError):
     """The archive began to fail during the backup, so another attempt must not wait for it."""
 
 
+def _open_log() -> IO[str]:
+    """Opens a file outside the backup's disk, which may be full."""
+    return tempfile.TemporaryFile("w+", errors="replace")
+
+
+def _read_failure(log: IO[str]) -> barman.StepError:
+    log.seek(0)
+    return barman.StepError(barman.find_cause(log.read()))
+
+
 def _wrap_program(folder: Path, program: str, edit_arguments: str) -> dict[str, str]:
     """Returns an environment in which a shell command edits the options that Barman gives."""
     wrapper = folder / barman.WORK_FOLDER / program
@@ -70,7 +81,6 @@ class WalStream:
     def __init__(self, spec: dict[str, Any], folder: Path, connection: Connection) -> None:
         self._spec, self._folder, self._connection = spec, folder, connection
         self._incoming = folder / barman.WORK_FOLDER / "streaming"
-        self._log = folder / barman.WORK_FOLDER / "receive-wal.log"
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -81,9 +91,9 @@ class WalStream:
         receive = [*self._spec["receiver"], "receive-wal", barman.SERVER]
         environment = _wrap_program(self._folder, "pg_receivewal", _NEVER_SYNCHRONOUS)
         with (
-            self._log.open("w") as log,
+            _open_log() as self._log,
             subprocess.Popen(
-                receive, cwd=self._folder, env=environment, stdout=log, stderr=log
+                receive, cwd=self._folder, env=environment, stdout=self._log, stderr=self._log
             ) as self._receiver,
         ):
             try:
@@ -114,7 +124,7 @@ class WalStream:
 
     def _check_receiver(self) -> None:
         if self._receiver.poll() is not None:
-            raise barman.StepError(barman.find_cause(self._log.read_text(errors="replace")))
+            raise _read_failure(self._log)
 
     def _wait_until(self, has_arrived: Callable[[], bool]) -> None:
         deadline = time.monotonic() + _WAL_TIMEOUT_SECONDS
@@ -164,7 +174,7 @@ def _run_backup(
     if connection.execute(_ARCHIVE_FAILS_SQL).rowcount:
         environment = _wrap_program(folder, "pg_basebackup", _FETCH_WAL)
     with (
-        (folder / barman.WORK_FOLDER / "backup.log").open("w+", errors="replace") as log,
+        _open_log() as log,
         subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as copy,
     ):
         try:
@@ -179,8 +189,7 @@ def _run_backup(
             if copy.poll() is None:
                 connection.execute(_END_COPY_SQL)  # Barman would leave pg_basebackup running.
         if copy.returncode:
-            log.seek(0)
-            raise barman.StepError(barman.find_cause(log.read()))
+            raise _read_failure(log)
 
 
 def _copy_data(spec: dict[str, Any], folder: Path, options: Sequence[str]) -> None:
@@ -222,6 +231,7 @@ def _attempt(spec: dict[str, Any], folder: Path, previous: tuple[Path, Summary] 
     info = dict(line.split("=", 1) for line in lines)
     if info["status"] != "DONE":
         raise barman.StepError("some of the WAL that was written meanwhile did not arrive")
+    shutil.rmtree(folder / barman.WORK_FOLDER / "streaming")
     _verify(folder, part)
     shutil.rmtree(folder / barman.WORK_FOLDER)
     files = {str(path.relative_to(folder)): path for path in folder.rglob("*") if path.is_file()}
@@ -267,4 +277,5 @@ if __name__ == "__main__":
     except OSError as error:
         sys.exit(f"The backup could not be written: {error.strerror or error}.")
     except (barman.StepError, psycopg.Error) as error:
-        sys.exit(f"Barman could not take the backup: {str(error).splitlines()[0].rstrip('.')}.")
+        cause = str(error).partition("\n")[0]
+        sys.exit(f"Barman could not take the backup: {cause.rstrip('.')}.")

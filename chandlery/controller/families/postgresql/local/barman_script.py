@@ -29,7 +29,7 @@ class StepError(Exception):
 
 def find_cause(output: str) -> str:
     matches = (re.search(pattern, output) for pattern in _CAUSE_PATTERNS)
-    last_line = output.strip().rpartition("\n")[2]
+    last_line = output.strip().rpartition("\n")[2] or "it ended without a message"
     return next((match[1] for match in matches if match), last_line).strip()
 
 
@@ -44,7 +44,7 @@ def run(*command: str | Path, folder: Path | None = None) -> None:
         check=False,
     )
     if result.returncode:
-        raise StepError(find_cause(result.stdout) or f"exit status {result.returncode}")
+        raise StepError(find_cause(result.stdout))
 
 
 def run_barman(barman: Sequence[str], folder: Path, action: str, *arguments: str | Path) -> None:

@@ -59,6 +59,7 @@ def list_stored(stack, bucket, service):
     return [item.key for item in items if service["metadata"]["uid"] in item.key]
 
 
+@pytest.mark.long
 def test_a_backup_that_the_server_has_lost_is_restored_from_the_store(
     stack, tenant, admin, create_service, set_store, bucket
 ):

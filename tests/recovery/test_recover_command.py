@@ -9,6 +9,7 @@ from chandlery.adapters.recovery_key import RecoveryKey
 from chandlery.adapters.store_ownership import NotOwnerError, check_ownership
 from chandlery.stack.recovery import state_copies
 from tests.chaos.environment import open_environment
+from tests.chaos.waiting import wait_for
 from tests.helpers.stack import free_port
 from tests.recovery import support
 
@@ -65,6 +66,13 @@ def test_a_drill_leaves_the_store_to_the_running_server(running, new):
     check_ownership(store, Home(old.stack.home))
     with pytest.raises(NotOwnerError):
         check_ownership(store, Home(new.stack.home))
+
+
+def test_the_doctor_says_when_the_state_was_last_copied(running):
+    old, _, _ = running
+    line = "People, catalog, audit record and keys: The last copy is from 20"
+
+    wait_for(line, lambda: line in " ".join(old.stack.run("doctor").stdout.split()))
 
 
 def test_a_damaged_copy_of_the_state_is_skipped(running, new):

@@ -11,7 +11,7 @@ from chandlery.adapters.s3 import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY
 from chandlery.cli.doctor.findings import DoctorFinding, failed, passed, warned
 from chandlery.cli.doctor.processes import check_secret_keys
 from chandlery.contract.kinds import ManagedService, ServiceDataPlane
-from chandlery.contract.kinds.data_plane import KubernetesSettings
+from chandlery.contract.kinds.data_plane import CheckState, KubernetesSettings
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import utc_now
 from chandlery.contract.rules.backup_stores import describe_store
@@ -21,6 +21,7 @@ from chandlery.controller.planes.kubernetes.operators import (
     check_operator,
     operators_with_namespaces,
 )
+from chandlery.controller.reconcilers import recovery_checks
 from chandlery.controller.reconcilers.backup import get_backup_policy
 
 # Three of its heartbeats.
@@ -95,6 +96,13 @@ def check_local_backup_stores(cluster: Cluster) -> Iterator[DoctorFinding]:
         if store := plane.status.backup_store:
             finding = failed if store.problem else passed if store.is_working else warned
             yield finding(describe_store(store))
+
+
+def check_recovery(cluster: Cluster) -> Iterator[DoctorFinding]:
+    findings = {CheckState.OK: passed, CheckState.WARNING: warned, CheckState.CRITICAL: failed}
+    for plane in _list_planes(cluster):
+        for check in filter(None, map(plane.status.check, recovery_checks.NAMES)):
+            yield findings[check.state](f"{check.purpose}: {check.message}")
 
 
 def check_last_backups(cluster: Cluster) -> Iterator[DoctorFinding]:

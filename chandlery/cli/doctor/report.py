@@ -30,6 +30,7 @@ _CHECKS: dict[str, Check] = {
     "Storage": planes.check_storage_classes,
     "Backups": planes.check_backup_stores,
     "Backup store": planes.check_local_backup_stores,
+    "Recovery": planes.check_recovery,
 }
 
 

@@ -12,6 +12,7 @@ from chandlery.controller import metrics
 from chandlery.controller.context import ControllerContext
 from chandlery.controller.reconcilers.backup import get_backup_policy
 
+NAMES = _STATE_CHECK, _SERVICES_CHECK = "recovery-state", "recovery-services"
 _FIRST_BACKUP_GRACE = timedelta(minutes=20)
 _MAX_NAMES = 20
 
@@ -28,7 +29,7 @@ def _check_state(status: StateCopyStatus) -> PlaneCheck:
     problem = status.describe_problem(utc_now())
     metrics.BACKUP_STORE_STATE_FAILING.set(problem is not None)
     return PlaneCheck(
-        name="recovery-state",
+        name=_STATE_CHECK,
         title="Recovery",
         purpose="People, catalog, audit record and keys",
         state=CheckState.CRITICAL if problem else CheckState.OK,
@@ -69,7 +70,7 @@ def _check_services(context: ControllerContext) -> PlaneCheck:
     ]
     missing = " ".join(filter(None, sentences))
     return PlaneCheck(
-        name="recovery-services",
+        name=_SERVICES_CHECK,
         title="Recovery",
         purpose="Services",
         state=CheckState.WARNING if late else CheckState.OK,

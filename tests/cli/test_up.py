@@ -55,11 +55,11 @@ def test_the_demo_is_as_documented(stack):
 
 
 def test_everything_listens_on_loopback_and_etcd_wants_a_certificate(stack, ledger):
+    pids = {process.pid for process in stack.processes()}
     listening = {
         connection.laddr.ip
-        for process in stack.processes()
-        for connection in process.net_connections()
-        if connection.status == psutil.CONN_LISTEN
+        for connection in psutil.net_connections()
+        if connection.pid in pids and connection.status == psutil.CONN_LISTEN
     }
     assert listening == {"127.0.0.1"}
     for name in ("etcd", "patroni-etcd"):

@@ -3,6 +3,7 @@ from itertools import count
 
 import pytest
 
+from chandlery.controller.families.postgresql.local import barman
 from tests.helpers import manifests
 from tests.helpers.concurrency import run_concurrently
 from tests.helpers.kubectl import merge_patch_args, object_args
@@ -87,9 +88,10 @@ def test_the_final_backup_holds_the_last_acknowledged_commit(stack, tenant, crea
     [backup] = backups_of(tenant, service)
     assert (backup["spec"]["origin"], backup["status"]["backup"]["phase"]) == ("Final", "Completed")
     assert stack.files_of(service) == []
-    subprocess.run(
-        ["grep", "-rq", f"note-{last}-kept", *stack.files_of(service, "backups")], check=True
-    )
+    [store] = stack.files_of(service, "backups")
+    [data] = store.glob("*/parts/*/data/base.tar.zst")
+    unpacked = subprocess.check_output([barman.TOOLS.program("zstd"), "-dc", data])
+    assert unpacked.count(f"note-{last}-kept".encode()) == 1
 
 
 def test_a_failed_final_backup_deletes_nothing(tenant, create_service, break_backups):

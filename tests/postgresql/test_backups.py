@@ -67,7 +67,7 @@ def test_the_first_backup_is_compressed_and_the_next_has_only_the_changes(servic
     _, (full, changes), _ = incremental
     [(data_bytes,)] = service.as_superuser("SELECT sum(pg_database_size(oid)) FROM pg_database")
     assert (full.is_incremental, changes.is_incremental) == (False, True)
-    assert (full.engine_major, full.format) == ("17", "barman-zstd")
+    assert (full.engine_major, full.format) == ("17", "barman")
     assert full.size_bytes < data_bytes / 3
     assert changes.size_bytes < full.size_bytes / 10
     assert service.as_superuser("TABLE pg_replication_slots") == []

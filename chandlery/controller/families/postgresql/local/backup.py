@@ -1,14 +1,17 @@
 """Runs the job that takes a backup with Barman, and reads what a finished backup says of itself."""
 
 import json
+import subprocess
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import psycopg
 from pydantic import BaseModel, ValidationError
 
 from chandlery.adapters.supervisor import ProgramStage
+from chandlery.adapters.tools import Toolset
 from chandlery.adapters.untrusted_folder import UntrustedFolder
 from chandlery.controller.families.postgresql import maintenance_sql
 from chandlery.controller.families.postgresql.blueprint import REPLICATOR, SUPERUSER
@@ -20,7 +23,7 @@ from chandlery.controller.planes.interface import BackupSource, DriverError, Fin
 from chandlery.controller.planes.local.layout import HOST
 from chandlery.controller.planes.local.plane import LocalPlane, partial_path
 
-BACKUP_FORMAT = "barman-zstd"
+BACKUP_FORMAT = "barman"
 # A replication connection takes none of `max_connections`, which tenants may have used up.
 _CONNINFO = f"user={SUPERUSER} dbname=postgres replication=database"
 _SLOT = "chandlery_backup"
@@ -34,7 +37,6 @@ _STREAMING_SETTINGS = {
 _RECEIVE_SETTINGS = _STREAMING_SETTINGS | {"archiver": "on"}
 _BACKUP_SETTINGS = _STREAMING_SETTINGS | {
     "slot_name": _SLOT,
-    "backup_compression": "zstd",
     "backup_compression_level": "3",
     "immediate_checkpoint": "true",
 }
@@ -57,8 +59,9 @@ def back_up(layout: PostgresqlLayout, name: str) -> FinishedBackup | None:
         return None
     target = plane.prepare_backup(engine.id, name)
     logins = (f"*:*:*:{login}:{get_password(engine, login)}\n" for login in (SUPERUSER, REPLICATOR))
+    settings = _BACKUP_SETTINGS | {"backup_compression": _choose_compression(layout.tools)}
     spec = {
-        "barman": barman.prepare_command(layout, "backup", _BACKUP_SETTINGS),
+        "barman": barman.prepare_command(layout, "backup", settings),
         "receiver": barman.prepare_command(layout, "receive", _RECEIVE_SETTINGS),
         "slot": _SLOT,
         "conninfo": _CONNINFO,
@@ -102,6 +105,13 @@ def back_up(layout: PostgresqlLayout, name: str) -> FinishedBackup | None:
         size_bytes=summary.size_bytes,
         is_incremental=summary.id != summary.full_id,
     )
+
+
+@cache
+def _choose_compression(tools: Toolset) -> str:
+    """Chooses zstd unless pg_basebackup was built without it, as some releases were."""
+    options = subprocess.check_output([tools.program("pg_config"), "--configure"], text=True)
+    return "zstd" if "--with-zstd" in options else "gzip"
 
 
 def read_first_segment(plane: LocalPlane, source: BackupSource) -> int | None:

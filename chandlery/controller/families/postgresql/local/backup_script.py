@@ -210,7 +210,9 @@ def _verify(folder: Path, part: Path) -> None:
     """Unpacks the new data and its WAL, for pg_verifybackup to check against the manifest."""
     unpacked, data = folder / barman.WORK_FOLDER / "unpacked", part / "data"
     unpacked.mkdir()
-    barman.run("tar", "--use-compress-program=zstd", "-xf", data / "base.tar.zst", "-C", unpacked)
+    [packed] = data.glob("base.tar.*")
+    program = "zstd" if packed.suffix == ".zst" else "gzip"
+    barman.run("tar", f"--use-compress-program={program}", "-xf", packed, "-C", unpacked)
     for segment in folder.glob("wals/*/*"):
         barman.run("zstd", "-dqf", segment, "-o", unpacked / "pg_wal" / segment.name)
     barman.run("pg_verifybackup", "--quiet", "-m", data / "backup_manifest", unpacked)

@@ -17,7 +17,7 @@ SERVER, WORK_FOLDER, SUMMARY_FILE = "service", Path(".barman"), "backup.json"
 # The programs that Barman runs know more of a failure than Barman's own last words do.
 _CAUSE_PATTERNS = (
     r"\bpg_\w+: error: (.+)",
-    r"\b(?:tar|zstd): (.+)",
+    r"\b(?:tar|zstd|gzip): (.+)",
     r"(Check '.+' failed)",
     r"(?:ERROR|EXCEPTION): (.+)",
 )

@@ -146,6 +146,21 @@ def await_stored(env, subject, name=None):
     return wait_for(f"a backup of {subject.name} to be stored", find)[0]
 
 
+def await_new_backup(env, subject):
+    """Waits until the store has the backup that the recovered data's new archive needs."""
+    data_id = env.status(subject.service)["effectiveConfiguration"]["dataID"]
+
+    def is_stored():
+        statuses = (each.get("status", {}) for each in env.list_related(subject, ServiceBackup))
+        return any(
+            status["recovery"]["source"]["dataID"] == data_id
+            for status in statuses
+            if status.get("storeCopy", {}).get("phase") == "Stored"
+        )
+
+    wait_for(f"a backup of the recovered {subject.name}", is_stored)
+
+
 def await_all_stored(env, subject):
     for backup in env.list_related(subject, ServiceBackup):
         await_stored(env, subject, backup["metadata"]["name"])

@@ -57,7 +57,7 @@ def test_a_public_host_comes_back_for_its_clients():
             hosts.client.call(support.require_rows, subject, login, backed_up)
             visitor = Visitor(f"https://{SERVER_NAME}:8443", authority.certificate)
             hosts.client.call(visitor.sign_in, account)
-            assert "keeps its last usable certificate" in new.stack.output
+            new.await_output("keeps its last usable certificate")
 
     with two_hosts((*STACK_TOOLS, MINIO)) as hosts:
         hosts.server.call(lose_and_recover, hosts)

@@ -49,7 +49,7 @@ def test_an_interrupted_recovery_goes_on_and_the_old_server_stops_writing(new):
             login = new.login(subject.binding)
             assert login["password"] == before["password"]
             support.require_rows(subject, login, backed_up)
-            support.back_up(new, subject)
+            support.await_new_backup(new, subject)
             assert relay.bucket.address in new.stack.run("backup-store", "status").stdout
 
 

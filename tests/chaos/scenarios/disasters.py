@@ -3,7 +3,7 @@
 import time
 from datetime import timedelta
 
-from chandlery.contract.kinds import ManagedServicePlan, ServiceBackup
+from chandlery.contract.kinds import ManagedServicePlan
 from chandlery.contract.meta import utc_now
 from tests.chaos.environment import open_environment
 from tests.chaos.tiers import POSTGRESQL, TIERS
@@ -67,7 +67,7 @@ def lose_server(tiers, *, at_worst_moment):
             if subject in logged:
                 losses[subject.tier] = lost = support.measure_loss(subject, logins[subject], ended)
                 require(lost <= MAX_LOSS_SECONDS, f"{subject.name} lost {lost:.0f} s of writes.")
-                _require_new_backup(new, subject)
+                support.await_new_backup(new, subject)
             new.await_phase(subject.service, "Ready")
             require(new.login(subject.binding) == logins[subject], "The Secret has changed.")
             _require_writable(subject, logins[subject])
@@ -90,21 +90,6 @@ def _require_writable(subject, login):
     with client.session() as run:
         client._insert(run, 10**9)
     require(10**9 in client.stored_rows(), f"{subject.name} takes no write.")
-
-
-def _require_new_backup(env, subject):
-    """The recovered data has a new archive, which needs a backup of its own."""
-    data_id = env.status(subject.service)["effectiveConfiguration"]["dataID"]
-
-    def is_stored():
-        statuses = (each.get("status", {}) for each in env.list_related(subject, ServiceBackup))
-        return any(
-            status["recovery"]["source"]["dataID"] == data_id
-            for status in statuses
-            if status.get("storeCopy", {}).get("phase") == "Stored"
-        )
-
-    wait_for(f"a backup of the recovered {subject.name}", is_stored)
 
 
 def _lose_server(env, verifier):

@@ -20,7 +20,7 @@ from chandlery.adapters.files import SystemAccount
 from chandlery.adapters.home import FORMAT_VERSION, Home
 from chandlery.adapters.ports import persistent_port
 from chandlery.adapters.service_users import ensure_account
-from chandlery.adapters.supervisor import Program, ProgramStage
+from chandlery.adapters.supervisor import Program, ProgramStage, Supervisor
 from chandlery.adapters.tools import VALKEY
 from chandlery.cli.main import app
 from chandlery.controller.families.postgresql.local.coordinator import Coordinator
@@ -244,6 +244,7 @@ def test_no_backup_of_a_stack_that_is_about_to_start(old, file):
 
 
 def test_no_backup_of_databases_that_run_without_the_controller(old, file):
+    Supervisor(Home(old))  # Makes the folders that every home with running databases has.
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as survivor:
         with Home(old).locked_state() as state:
             state["supervisor.session"] = [survivor.pid, psutil.Process(survivor.pid).create_time()]

@@ -99,11 +99,12 @@ def test_prometheus_scrapes_the_metrics_of_a_deployment(stack, tmp_path):
         def has_them_all():
             found = {
                 (re.sub("^chandlery_|_count$", "", labels["__name__"]), labels["process"])
-                for labels in query('{__name__=~"chandlery_.+"}')
+                for labels in query('{__name__=~"chandlery_.+", process!=""}')
             }
             assert documented - found == set()
             return len(query("chandlery_process_up == 1")) == 4
 
         eventually(has_them_all)
         assert query("chandlery_database_up == 1")
+        assert query("chandlery_disk_free_bytes > 0")
         assert len(query("process_resident_memory_bytes")) == 4

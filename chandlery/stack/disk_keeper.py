@@ -13,7 +13,7 @@ from chandlery.adapters.supervisor import Supervisor
 from chandlery.contract.errors import ChandleryError
 from chandlery.stack import daemon
 from chandlery.stack.progress import print_progress
-from chandlery.stack.reserve import Reserve
+from chandlery.stack.reserve import START_BYTES, Reserve
 
 _RESERVE_INTERVAL_SECONDS, _PROGRAMS_INTERVAL_SECONDS = 1, 3
 _START_PAUSE_SECONDS = 10
@@ -49,7 +49,9 @@ def has_caused(home: Home, error: Exception) -> bool:
     # Until the marker exists, `up` only checks its options.
     is_plausible = isinstance(error, OSError) or home.starting_marker.exists()
     # A program that has failed may have given some space back.
-    return is_plausible and disk_space.measure(home, home.root).level >= DiskLevel.NEARLY_FULL
+    space = disk_space.measure(home, home.root)
+    is_short = space.level >= DiskLevel.NEARLY_FULL and space.free_bytes < 2 * START_BYTES
+    return is_plausible and (is_short or space.level is DiskLevel.FULL)
 
 
 def wait_for_room(home: Home, is_cancelled: Callable[[], bool]) -> None:

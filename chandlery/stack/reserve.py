@@ -23,7 +23,7 @@ _HEADROOM_BYTES = 4 * MIB
 _FREE_BYTES_SQL = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size"
 _WORKING_BYTES = 2 * MIB
 # etcd allocates a log segment of 64 MB when it starts.
-_START_BYTES = 80 * MIB
+START_BYTES = 80 * MIB
 # Engines get the first of the space that is freed, since they need some to start again.
 _MAX_REFILL_MARGIN_BYTES = 64 * MIB
 _FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 1, 120
@@ -38,12 +38,12 @@ class Reserve:
 
     def make_room_to_start(self) -> None:
         """Releases what a start needs, if the disk lacks it."""
-        if not self._has_room(_START_BYTES):
-            self._release(_START_BYTES)
+        if not self._has_room(START_BYTES):
+            self._release(START_BYTES)
             self._refill_at = time.monotonic() + _MAX_PAUSE_SECONDS
 
     def can_start(self) -> bool:
-        return bool(self._list_files()) or self._has_room(_START_BYTES)
+        return bool(self._list_files()) or self._has_room(START_BYTES)
 
     def maintain(self) -> None:
         """Releases a little if the disk is full, and otherwise takes back what was released."""
@@ -78,6 +78,8 @@ class Reserve:
         has_inodes = stats.f_favail > 0 or not stats.f_files
         if stats.f_bavail * stats.f_frsize >= size_bytes and has_inodes:
             return True
+        if stats.f_bfree * stats.f_frsize < size_bytes:
+            return False
         # Only trying tells whether root can still use the blocks that are kept for it.
         with suppress(OSError), tempfile.TemporaryFile(dir=self._home.root) as probe:
             os.posix_fallocate(probe.fileno(), 0, size_bytes)

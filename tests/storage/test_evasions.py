@@ -35,6 +35,13 @@ def catch_every_error(run):
     run(f"DO $$ BEGIN LOOP BEGIN {INSERT}; {handler}; END; END LOOP; END $$")
 
 
+def fill_an_unlogged_table(run):
+    run(WRITABLE)
+    run("CREATE UNLOGGED TABLE IF NOT EXISTS unlogged (LIKE ballast)")
+    while True:
+        run(INSERT.replace("ballast", "unlogged"))
+
+
 def copy_without_end(connection):
     connection.execute(WRITABLE)
     with connection.cursor().copy("COPY ballast FROM STDIN") as copy:
@@ -43,7 +50,14 @@ def copy_without_end(connection):
 
 
 @pytest.mark.parametrize(
-    "evasion", [reconnect_for_each_write, hold_a_transaction, catch_every_error, copy_without_end]
+    "evasion",
+    [
+        reconnect_for_each_write,
+        hold_a_transaction,
+        catch_every_error,
+        fill_an_unlogged_table,
+        copy_without_end,
+    ],
 )
 def test_each_way_of_writing_on_ends_in_a_lock(plane, evasion):
     with watched_service(plane, "postgresql") as service:
@@ -99,6 +113,18 @@ def test_temporary_tables_are_ended_and_the_block_then_lifts(plane):
             service.check_peak("temporary table", lambda: service.access == "Locked")
         service.until(None)
         service.until_works(service.write)
+
+
+def test_a_tenant_can_neither_hold_wal_with_a_slot_nor_grow_its_log(plane):
+    with watched_service(plane, "postgresql") as service:
+        with pytest.raises(service.client.errors, match="permission denied"):
+            service.client.execute(
+                service.login(), "SELECT pg_create_physical_replication_slot('mine', true)"
+            )
+        noise = "FOR n IN 1..600 LOOP RAISE LOG '%', repeat('x', 100000); END LOOP"
+        service.client.execute(service.login(), f"DO $$ BEGIN {noise}; END $$")
+        logs = plane.home.root.glob(f"logs/{service.layout.program_name('member-1')}*")
+        assert 10 * MIB <= sum(log.stat().st_size for log in logs) < 25 * MIB
 
 
 def test_wal_that_waits_for_a_failing_archive_is_not_the_tenants(plane):

@@ -67,6 +67,11 @@ def fill_the_disk(way):
         assert blocks == {None}
         assert set(acknowledged) <= set(neighbour.client.read(neighbour.login()))
 
+        neighbour.configure(instances=2)
+        assert neighbour.observe().pending_message.startswith("Waiting for room on the disk")
+        assert not neighbour.layout.member_folder(2).exists()
+        neighbour.configure(instances=1)
+
         os.unlink(ballast.name)  # noqa: PTH108
         filler.until(None)
         filler.until_works(filler.write)

@@ -5,6 +5,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
+from tests.cli.client.test_end_to_end import Terminal
 from tests.helpers import catalog, manifests
 from tests.helpers.database import Database
 from tests.helpers.kubectl import object_args
@@ -44,7 +45,7 @@ def take_picture(page, name):
 
 
 @pytest.mark.long
-def test_a_tenant_is_told_and_can_clean_up_or_expand(small, stack, tenant, browser):
+def test_a_tenant_is_told_and_can_clean_up_or_expand(small, stack, tenant, browser, tmp_path):
     with WRITER.writing(small.login):
         tenant.until(small.service, has_access("ReadOnly"))
     await_mail(stack, "Writes are blocked", small)
@@ -72,6 +73,10 @@ def test_a_tenant_is_told_and_can_clean_up_or_expand(small, stack, tenant, brows
     support.goto(small.page())
     follow(support, "See the next step")
     expect(support.locator("main")).to_contain_text("it has run out of storage")
+
+    shell = Terminal(stack, "tenant", tmp_path)
+    assert "VACUUM FULL" in shell("clean-up", small.name, "--project", "acme-shop")
+    tenant.until(small.service, has_access("Cleanup"))
 
     page.locator("#expand-storage").click()
     page.get_by_label("Storage").fill("1")

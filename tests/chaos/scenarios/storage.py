@@ -20,7 +20,8 @@ def await_access(env, subject, *accepted):
 
 def overfill(tier, env, verifier):
     [neighbour] = keep_only(env, verifier, "Dev")
-    subject = env.create_service(tier, storage={"size": "1Gi"})
+    # With the home in memory, WAL that waits for the archive counts against the member's memory.
+    subject = env.create_service(tier, resources={"memory": "2Gi"}, storage={"size": "1Gi"})
     tenant, login = TENANTS[subject.service["spec"]["classRef"]["name"]], env.login(subject.binding)
     tenant.prepare(login)
     with tenant.writing(login):

@@ -63,6 +63,8 @@ def test_a_tenant_is_told_and_can_clean_up_or_expand(small, stack, tenant, brows
     WRITER.clean_up(small.login)
     expect(page.locator("#storage-block")).to_have_count(0)
     await_mail(stack, "Writes are allowed again", small)
+    # The tenant's own default would get around the next block.
+    WRITER.client.execute(small.login, "ALTER ROLE app RESET ALL")
 
     with WRITER.writing(small.login):
         tenant.until(small.service, has_access("ReadOnly"))

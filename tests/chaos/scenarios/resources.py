@@ -27,7 +27,7 @@ def exceed_memory(env, verifier):
     if problem := Cgroups(Home(env.stack.home)).get_problem("memory"):
         raise UnsupportedFaultError(f"Memory cannot be limited: {problem}.")
     [neighbour] = keep_only(env, verifier, "Dev")
-    subject = env.create_service("Dev", resources={"memory": "512Mi"}, storage={"size": "1Gi"})
+    subject = env.create_service("Dev", compute={"memory": "512Mi"}, storage={"size": "1Gi"})
     with neighbour.client.session() as undisturbed:
         require(not _sort(subject), "The sort took more memory than the service has booked.")
         undisturbed("SELECT 1")

@@ -2,12 +2,15 @@
 
 from functools import partial
 
-from chandlery.contract.quantities import GIB, MIB
+from chandlery.contract.kinds import ManagedServicePlan
+from chandlery.contract.quantities import MIB
 from tests.chaos.scenarios.crashes import keep_only
+from tests.chaos.tiers import TIERS
 from tests.chaos.waiting import require, wait_for
+from tests.helpers import manifests
 from tests.storage.tenants import TENANTS
 
-_MAX_OVERSHOOT_BYTES = 512 * MIB
+_BOOKED_MIB, _MAX_OVERSHOOT_BYTES = 192, 512 * MIB
 
 
 def await_access(env, subject, *accepted):
@@ -18,10 +21,18 @@ def await_access(env, subject, *accepted):
     return wait_for(f"{subject.name} to be {' or '.join(accepted)}", probe)
 
 
+def _publish_small_plan(env, tier):
+    """The standard plans start at 1 GiB, and the home may be in memory."""
+    plan = env.admin.get(ManagedServicePlan.API, TIERS[tier].plan)
+    plan["spec"]["capacity"] |= {"storage": f"{_BOOKED_MIB}Mi", "memory": "2Gi"}
+    manifest = {key: plan[key] for key in ("apiVersion", "kind", "spec")}
+    env.admin.create(manifest | {"metadata": {"name": (name := manifests.unique("small"))}})
+    return name
+
+
 def overfill(tier, env, verifier):
     [neighbour] = keep_only(env, verifier, "Dev")
-    # With the home in memory, WAL that waits for the archive counts against the member's memory.
-    subject = env.create_service(tier, resources={"memory": "2Gi"}, storage={"size": "1Gi"})
+    subject = env.create_service(tier, planRef={"name": _publish_small_plan(env, tier)})
     tenant, login = TENANTS[subject.service["spec"]["classRef"]["name"]], env.login(subject.binding)
     tenant.prepare(login)
     with tenant.writing(login):
@@ -31,7 +42,7 @@ def overfill(tier, env, verifier):
         block = await_access(env, subject, "Locked" if tenant.can_evade else "ReadOnly")
         env.await_writes(neighbour)
         env.run(subject, "Backup")
-    over = block["usedBytes"] - GIB
+    over = block["usedBytes"] - _BOOKED_MIB * MIB
     require(over < _MAX_OVERSHOOT_BYTES, f"The service grew {over // MIB} MiB past its storage.")
     require("storageBlock" not in env.status(neighbour.service), "The neighbour is blocked.")
     env.run(subject, "ExpandStorage", size="4Gi")

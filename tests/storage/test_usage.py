@@ -78,6 +78,7 @@ def test_only_wal_beyond_the_usual_is_a_backlog(tmp_path):
         ("postgres x app 127.0.0.1(5) DO", True),
         ("postgres app 127.0.0.1(5) idle", False),
         ("walsender replicator 127.0.0.1(5) streaming 0/3000148", False),
+        ("walsender postgres postgres 127.0.0.1(5) idle", False),
         ("checkpointer", False),
     ],
 )

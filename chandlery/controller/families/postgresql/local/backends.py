@@ -37,7 +37,7 @@ def end_sessions(layout: EngineLayout, kept_logins: Sequence[str]) -> None:
 
 def is_other_session(title: str, kept_logins: Sequence[str]) -> bool:
     kept = "|".join(map(re.escape, kept_logins))
-    own = rf"postgres: \S+: (walsender ({kept})|({kept}) \S+){_CLIENT}[^(]*"
+    own = rf"postgres: \S+: (walsender ({kept})|(walsender )?({kept}) \S+){_CLIENT}[^(]*"
     return bool(re.search(_CLIENT, title)) and not re.fullmatch(own, title)
 
 

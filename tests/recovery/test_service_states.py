@@ -80,6 +80,7 @@ def lost():
             assert old.status(upgrade)["phase"] == "Running"
             support.add_person(old, store, "last@example.com")
             last_state = state_copies.list_copies(store)[0]
+            content = store.get_bytes(last_state.object_name)
 
         # None of this is in the state that the recovery will find.
         old.succeed(upgrade)
@@ -103,6 +104,7 @@ def lost():
         support.destroy(old)
         newer = [copy for copy in state_copies.list_copies(store) if copy > last_state]
         store.delete(copy.object_name for copy in newer)
+        store.put_bytes(last_state.object_name, content)  # Retention may have removed it by now.
 
         with tenants_store.down():
             new.launch(*support.recover_arguments(store), **support.recover_environment(store))

@@ -41,11 +41,12 @@ def overfill(tier, env, verifier):
     with tenant.writing(login, evade=True):
         block = await_access(env, subject, "Locked" if tenant.can_evade else "ReadOnly")
         env.await_writes(neighbour)
-        env.run(subject, "Backup")
     over = block["usedBytes"] - _BOOKED_MIB * MIB
     require(over < _MAX_OVERSHOOT_BYTES, f"The service grew {over // MIB} MiB past its storage.")
     require("storageBlock" not in env.status(neighbour.service), "The neighbour is blocked.")
     env.run(subject, "ExpandStorage", size="4Gi")
+    env.await_phase(subject.service, "Ready")
+    env.run(subject, "Backup")
     verifier.discard(subject)
 
 

@@ -9,8 +9,14 @@ from datetime import timedelta
 
 import pytest
 
+from chandlery.adapters.tools import ensure_installed
 from chandlery.contract.meta import utc_now
-from chandlery.controller.families.postgresql.local import archive, backup_script, barman_script
+from chandlery.controller.families.postgresql.local import (
+    archive,
+    backup_script,
+    barman,
+    barman_script,
+)
 from chandlery.controller.planes.interface import BackupSource, DriverError
 from tests.helpers.waiting import eventually
 from tests.postgresql import engines
@@ -248,3 +254,10 @@ def test_a_full_backup_is_due_weekly_or_when_much_has_changed(tmp_path, newest, 
     (tmp_path / "of-the-last-release").mkdir()
     previous = backup_script.find_previous(tmp_path, "")
     assert (previous and previous[0].name) == builds_on
+
+
+@pytest.mark.parametrize("program", ["file", "rsync", "zstd"])
+def test_barman_comes_with_the_programs_that_a_minimal_server_lacks(program):
+    ensure_installed([barman.TOOLS])
+    path = barman.extend_path({"PATH": "/nonexistent"})["PATH"]
+    assert shutil.which(program, path=path)

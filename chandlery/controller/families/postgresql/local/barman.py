@@ -18,7 +18,7 @@ from chandlery.controller.planes.local.stores.names import PARTS_FOLDER
 # Apart from PostgreSQL's toolsets, so that a new Barman restarts no database.
 TOOLS = Toolset(
     "barman",
-    ("python=3.12", "pip", "psycopg2", "python-dateutil", "zstandard", "zstd", "rsync"),
+    ("python=3.12", "pip", "psycopg2", "python-dateutil", "zstandard", "zstd", "rsync", "file"),
     ("barman==3.19.1",),
 )
 SERVER = "service"

@@ -100,11 +100,12 @@ def start(home: Home) -> SupervisorDaemon:
     supervisor.write_environment(os.environ | {"CHANDLERY_HOME": str(home.root)})
     (home.runtime_folder / _PROGRAMS_FILE).unlink(missing_ok=True)
     environment = {name: os.environ[name] for name in _INTERPRETER_VARIABLES if name in os.environ}
-    environment |= {"CHANDLERY_HOME": str(home.root), "PYTHONPATH": str(_copy_supervisor(home))}
+    environment["CHANDLERY_HOME"] = str(home.root)
+    script = _copy_supervisor(home) / f"{_SCRIPT}.py"
     # In a session of its own, Ctrl-C reaches only us, and its descendants can always be found.
     with supervisor.log_path("supervisord").open("ab") as log:
         child = subprocess.Popen(
-            [sys.executable, "-S", "-m", _SCRIPT, "-c", config],
+            [sys.executable, "-S", script, "-c", config],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

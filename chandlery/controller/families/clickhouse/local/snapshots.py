@@ -29,7 +29,7 @@ _BUFFER_TARGET = re.compile(r"Buffer\([^,]*, (?:'((?:[^'\\]|\\.)*)'|`((?:[^`\\]|
 
 
 def write_snapshot(admin: ClickHouseClient, layout: EngineLayout, folder: Path) -> None:
-    with FileLock(layout.root / "snapshot.lock"):
+    with FileLock(layout.root / "snapshot.lock", mode=0o600):
         snapshot = _Snapshot(admin, layout)
         snapshot.clean_up()  # A job that was killed leaves its links behind.
         try:

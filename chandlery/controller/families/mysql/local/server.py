@@ -318,7 +318,7 @@ class MySqlServer(Server):
         # Outside the member's folder, whose size counts as the service's storage.
         clone = layout.make_engine_folder(layout.root / "cloning") / "data"
         # A server runs one clone at a time.
-        with FileLock(layout.root / "cloning.lock"):
+        with FileLock(layout.root / "cloning.lock", mode=0o600):
             remove_tree(clone)
             try:
                 with (

@@ -94,9 +94,10 @@ def recover(
 
 def _read_key(file: Path | None) -> str:
     if file:
-        content = file.read_bytes()
-        is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-        return content.decode("utf-16" if is_utf16 else "utf-8", "replace")
+        try:
+            return file.read_text("utf-8-sig")
+        except UnicodeDecodeError:
+            raise ChandleryError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     if text := os.environ.get(_KEY_VARIABLE, "").strip():
         return text
     if not sys.stdin.isatty():

@@ -26,6 +26,7 @@ def _fetch(tools: Toolset) -> None:
             asyncio.run(_install_packages(tools))
             _install_wheels(tools)
             _apply_additions(tools)
+            _write_scripts(tools)
         except BaseException:
             shutil.rmtree(tools.prefix, ignore_errors=True)
             raise
@@ -73,6 +74,14 @@ def _apply_additions(tools: Toolset) -> None:
         text = file.read_text("utf-8")
         file.unlink()  # It is a link to the package cache's copy.
         file.write_text(f"{text}\n{line}\n", "utf-8")
+
+
+def _write_scripts(tools: Toolset) -> None:
+    for name, text in tools.scripts:
+        file = tools.prefix / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, "utf-8")
+        file.chmod(0o755)
 
 
 def _main(tools: Toolset) -> int:

@@ -44,11 +44,13 @@ class Toolset:
     wheels: tuple[str, ...] = ()
     additions: tuple[tuple[str, str], ...] = ()
     """Installed files, each with a line to add to it."""
+    scripts: tuple[tuple[str, str], ...] = ()
+    """Executable files to add, each with its text."""
 
     @property
     def prefix(self) -> Path:
         # Changed pins get a new folder, so programs that are running are never replaced.
-        pins = chain(self.packages, self.wheels, *self.additions)
+        pins = chain(self.packages, self.wheels, *self.additions, *self.scripts)
         return tools_folder() / f"{self.name}-{digest(' '.join(pins))}"
 
     @property

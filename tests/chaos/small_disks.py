@@ -51,9 +51,9 @@ class SmallDisk:
 
 
 @contextmanager
-def mounted(folder, size_mib, mode="711"):
+def mounted(folder, size_mib, mode="711", execution="exec"):
     folder.mkdir(parents=True)
-    options = f"size={size_mib * MIB},mode={mode}"
+    options = f"size={size_mib * MIB},mode={mode},{execution}"
     mount = ["mount", "-t", "tmpfs", "-o", options, "tmpfs", folder]
     if not shutil.which("mount") or subprocess.run(mount, check=False).returncode:
         folder.rmdir()

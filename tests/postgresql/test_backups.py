@@ -4,7 +4,7 @@ import fcntl
 import json
 import shutil
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 
 import pytest
@@ -18,6 +18,8 @@ from chandlery.controller.families.postgresql.local import (
     barman_script,
 )
 from chandlery.controller.planes.interface import BackupSource, DriverError
+from tests.chaos import small_disks
+from tests.chaos.waiting import UnsupportedFaultError
 from tests.helpers.waiting import eventually
 from tests.postgresql import engines
 
@@ -148,10 +150,23 @@ def test_a_backup_is_a_full_one_if_wal_summaries_are_lost(backed_up, new_service
     assert copy.sql(DIGEST) == service.sql(DIGEST)
 
 
-@pytest.mark.long
-def test_a_backup_confirms_no_commit_that_waits_for_a_replica(new_service):
+@pytest.fixture(params=["exec", "noexec"])
+def service_with_backup_disk(request, new_service):
     service = new_service()
     service.converge()
+    with ExitStack() as stack:
+        if request.param == "noexec":
+            folder = service.machine.plane.backup_path(service.engine.id, "any").parent
+            try:
+                stack.enter_context(small_disks.mounted(folder, 512, execution="noexec"))
+            except UnsupportedFaultError as reason:
+                pytest.skip(str(reason))
+        yield service
+
+
+@pytest.mark.long
+def test_a_backup_confirms_no_commit_that_waits_for_a_replica(service_with_backup_disk):
+    service = service_with_backup_disk
     # Patroni sets this while a plan requires a synchronous replica and there is none.
     service.as_superuser("ALTER SYSTEM SET synchronous_standby_names = '*'")
     service.as_superuser("SELECT pg_reload_conf()")

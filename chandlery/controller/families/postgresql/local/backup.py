@@ -63,6 +63,7 @@ def back_up(layout: PostgresqlLayout, name: str) -> FinishedBackup | None:
     spec = {
         "barman": barman.prepare_command(layout, "backup", settings),
         "receiver": barman.prepare_command(layout, "receive", _RECEIVE_SETTINGS),
+        "wrappers": str(barman.get_wrappers_folder()),
         "slot": _SLOT,
         "conninfo": _CONNINFO,
         "partial": str(partial_path(target)),

@@ -9,7 +9,6 @@ It runs on PostgreSQL's own Python. Its last line of output says why it failed.
 
 import json
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -32,10 +31,6 @@ _FULL_INTERVAL_SECONDS = 6.5 * 24 * 3600
 _MAX_INCREMENTAL_SHARE = 0.5
 _POLL_SECONDS, _ARCHIVE_INTERVAL_SECONDS, _WAL_TIMEOUT_SECONDS = 0.02, 10, 300
 _ID_FORMAT = "%Y%m%dT%H%M%S"
-# Barman has pg_basebackup leave out the WAL. The server then waits until it has archived that.
-_FETCH_WAL = 'set -- "$@" --wal-method=fetch'
-# While commits wait for any replica at all, Barman would confirm them in a replica's place.
-_NEVER_SYNCHRONOUS = 'for x; do shift; [ "$x" = --synchronous ] || set -- "$@" "$x"; done'
 _ADVANCE_SLOT_SQL = """SELECT pg_replication_slot_advance(slot_name, write_lsn)
     FROM pg_replication_slots, pg_stat_replication
     WHERE active_pid = pg_backend_pid() AND application_name = 'barman_receive_wal'
@@ -66,13 +61,9 @@ def _read_failure(log: IO[str]) -> barman.StepError:
     return barman.StepError(barman.find_cause(log.read()))
 
 
-def _wrap_program(folder: Path, program: str, edit_arguments: str) -> dict[str, str]:
-    """Returns an environment in which a shell command edits the options that Barman gives."""
-    wrapper = folder / barman.WORK_FOLDER / program
-    real = shlex.quote(str(shutil.which(program)))
-    wrapper.write_text(f'#!/bin/sh\n{edit_arguments}\nexec {real} "$@"\n')
-    wrapper.chmod(0o700)
-    return {**os.environ, "PATH": f"{wrapper.parent}:{os.environ['PATH']}"}
+def _wrap_program(spec: dict[str, Any], program: str) -> dict[str, str]:
+    """Returns an environment in which Barman finds the program's wrapper from `barman.py`."""
+    return {**os.environ, "PATH": f"{spec['wrappers']}/{program}:{os.environ['PATH']}"}
 
 
 class WalStream:
@@ -89,7 +80,7 @@ class WalStream:
         create = "SELECT pg_create_physical_replication_slot(%s, true, temporary => true)"
         self._connection.execute(create, [self._spec["slot"]])
         receive = [*self._spec["receiver"], "receive-wal", barman.SERVER]
-        environment = _wrap_program(self._folder, "pg_receivewal", _NEVER_SYNCHRONOUS)
+        environment = _wrap_program(self._spec, "pg_receivewal")
         with (
             _open_log() as self._log,
             subprocess.Popen(
@@ -168,11 +159,15 @@ def _link_full_backup(previous: Path, summary: Summary, folder: Path) -> dict[st
 
 
 def _run_backup(
-    command: list[str], folder: Path, stream: WalStream, connection: Connection
+    spec: dict[str, Any],
+    folder: Path,
+    options: Sequence[str],
+    stream: WalStream,
+    connection: Connection,
 ) -> None:
-    environment = None
+    command, environment = [*spec["barman"], "backup", barman.SERVER, *options], None
     if connection.execute(_ARCHIVE_FAILS_SQL).rowcount:
-        environment = _wrap_program(folder, "pg_basebackup", _FETCH_WAL)
+        environment = _wrap_program(spec, "pg_basebackup")
     with (
         _open_log() as log,
         subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log) as copy,
@@ -200,8 +195,7 @@ def _copy_data(spec: dict[str, Any], folder: Path, options: Sequence[str]) -> No
         stream = WalStream(spec, folder, connection)
         with stream.running():
             stream.finish_segment()  # Barman begins only once it has seen WAL arrive.
-            command = [*spec["barman"], "backup", barman.SERVER, *options]
-            _run_backup(command, folder, stream, connection)
+            _run_backup(spec, folder, options, stream, connection)
             stream.finish_segment()
             stream.keep_up()
 

@@ -15,11 +15,28 @@ from chandlery.controller.families.postgresql.local.layout import PostgresqlLayo
 from chandlery.controller.planes.local.plane import LocalPlane
 from chandlery.controller.planes.local.stores.names import PARTS_FOLDER
 
+# Each edits the options that Barman gives a program. They are installed with Barman, since a
+# backup's disk may be mounted with noexec, and Barman would then silently run the program itself.
+_OPTION_EDITS = {
+    # Barman has pg_basebackup leave out the WAL. The server then waits until it has archived that.
+    "pg_basebackup": 'set -- "$@" --wal-method=fetch',
+    # While commits wait for any replica at all, Barman would confirm them in a replica's place.
+    "pg_receivewal": 'for x; do shift; [ "$x" = --synchronous ] || set -- "$@" "$x"; done',
+}
+_WRAPPERS_FOLDER = "wrappers"
+_WRAPPERS = tuple(
+    (
+        f"{_WRAPPERS_FOLDER}/{program}/{program}",
+        f'#!/bin/sh\n{edit}\nPATH=${{PATH#*:}}\nexec {program} "$@"\n',
+    )
+    for program, edit in _OPTION_EDITS.items()
+)
 # Apart from PostgreSQL's toolsets, so that a new Barman restarts no database.
 TOOLS = Toolset(
     "barman",
     ("python=3.12", "pip", "psycopg2", "python-dateutil", "zstandard", "zstd", "rsync", "file"),
     ("barman==3.19.1",),
+    scripts=_WRAPPERS,
 )
 SERVER = "service"
 WORK_FOLDER = ".barman"
@@ -47,6 +64,11 @@ def ensure_installed(plane: LocalPlane) -> bool:
 
 def build_command() -> list[str]:
     return [str(TOOLS.program("python")), "-I", str(TOOLS.program("barman"))]
+
+
+def get_wrappers_folder() -> Path:
+    """Returns the parent of each wrapper's folder. A wrapper's folder must come first in PATH."""
+    return TOOLS.prefix / _WRAPPERS_FOLDER
 
 
 def prepare_command(

@@ -1,5 +1,6 @@
 """Creates an organization and invites its members in a browser, with the real worker's mail."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.test_accessibility import _FINDINGS, AXE
@@ -17,6 +18,7 @@ def join(page, link):
     press(page, "Create account")
 
 
+@pytest.mark.long
 def test_an_organization_is_created_joined_and_left(stack, browser):
     slug = unique("org")
     lead, developer = f"lead@{slug}.example", f"developer@{slug}.example"

@@ -206,6 +206,7 @@ def test_a_tenant_may_agree_to_a_time_for_an_edit_and_change_nothing_else_in_it(
     until_reason(tenant, manifest, "Cancelled")
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_run_now_in_a_browser_starts_once_the_tenant_agrees(backup, console, open_page, tenant):
     name, uid = backup["metadata"]["name"], backup["metadata"]["uid"]
@@ -236,6 +237,7 @@ def test_run_now_in_a_browser_starts_once_the_tenant_agrees(backup, console, ope
     }
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_reschedule_and_cancel_in_a_browser(waiting, provider, open_page):
     request = waiting(window="Immediate")
@@ -259,6 +261,7 @@ def test_reschedule_and_cancel_in_a_browser(waiting, provider, open_page):
     assert "being replaced" in until_reason(provider, request, "Cancelled")["status"]["message"]
 
 
+@pytest.mark.long
 def test_the_command_line_reschedules_agrees_and_cancels(backup, chandlery, tenant):
     name, time = backup["metadata"]["name"], in_hours(20)
     assert f"acme-shop/{name}" in chandlery("provider", "approvals", "schedule").stdout

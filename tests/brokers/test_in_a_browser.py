@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.brokers.registration import originating_identity
@@ -14,6 +15,7 @@ def delete(page, name):
     page.get_by_role("button", name="Delete service").click()
 
 
+@pytest.mark.long
 def test_a_brokered_service_is_ordered_bound_changed_and_deleted(stack, browser, tenant, relay):
     broker, name = relay.broker, manifests.unique("jobs")
     relay.made.append(manifests.service(name))

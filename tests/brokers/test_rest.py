@@ -1,3 +1,5 @@
+import pytest
+
 from chandlery.core.audit.models import AuditEvent
 from tests.brokers.registration import originating_identity
 from tests.helpers import manifests
@@ -5,6 +7,7 @@ from tests.helpers.rest import SHOP, ApiClient, status_and_reason
 from tests.helpers.waiting import eventually
 
 
+@pytest.mark.long
 def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant, relay):
     broker, name = relay.broker, manifests.unique("jobs")
     relay.made.append(manifests.service(name))

@@ -116,6 +116,7 @@ def test_everything_is_still_there_after_a_stop_and_after_a_kill(new_stack, brow
     assert new_stack.processes() == []
 
 
+@pytest.mark.long
 def test_an_interrupted_start_leaves_nothing_running(new_stack):
     new_stack.launch()
     eventually((new_stack.home / "logs" / "kube-apiserver.log").exists)

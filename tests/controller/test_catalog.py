@@ -57,6 +57,7 @@ def offerings(kubectl):
     ]
 
 
+@pytest.mark.long
 def test_an_offering_comes_and_goes_with_its_plan_and_its_example_applies(
     tenant, viewer, admin, new_plan
 ):
@@ -115,6 +116,7 @@ def test_admission_refuses_a_plan_that_contradicts_itself(admin, changes, compla
     )
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("what", "change", "back", "refusal"),
     [

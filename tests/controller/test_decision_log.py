@@ -77,6 +77,7 @@ def test_a_retry_is_logged_with_its_backoff(run, error, level, reason, has_trace
         assert "hunter2" not in line.getMessage()
 
 
+@pytest.mark.long
 def test_the_local_log_follows_a_service_and_is_silent_at_rest(stack, tenant, create_service):
     service = create_service(plan="postgresql-development")
     name, password = service["metadata"]["name"], tenant.credential(service)["password"]

@@ -188,6 +188,7 @@ _QUERIES = (
 )
 
 
+@pytest.mark.long
 def test_every_kind_of_table_restores_under_another_database_name(plane):
     with clickhouse(plane) as source, clickhouse(plane, "other") as copy:
         run(source.ready(), *_EDGE_CASE_SETUP)
@@ -221,6 +222,7 @@ def test_every_kind_of_table_restores_under_another_database_name(plane):
         assert not list(source.layout.data_folder().glob("shadow/*"))
 
 
+@pytest.mark.long
 def test_a_backup_during_inserts_and_schema_changes_has_no_partial_insert(plane):
     engines = {"parts": "MergeTree ORDER BY n", "log": "Log", "stripes": "StripeLog"}
     stop = threading.Event()
@@ -391,6 +393,7 @@ def test_management_works_at_the_connection_limit(plane, key):
         eventually(lambda: not service.ready().seen.at_connection_limit)
 
 
+@pytest.mark.long
 def test_a_login_at_its_query_limit_is_rotated_and_then_blocked(plane):
     def endless():
         with suppress(DriverError):

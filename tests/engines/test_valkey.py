@@ -226,6 +226,7 @@ def use_every_connection(service, stack):
     pytest.fail("There is no limit.")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("members", [1, 3])
 def test_management_works_at_the_connection_limit(plane, members):
     with valkey(plane, members, maxclients="50") as service, valkey(plane) as copy:

@@ -49,6 +49,7 @@ def until_recovered(db):
     assert db.is_intact()
 
 
+@pytest.mark.long
 def test_a_smaller_resize_supersedes_the_one_that_broke_the_engine(db):
     stuck = start(db, "Resize", memory="4Gi")
     until_down(db)

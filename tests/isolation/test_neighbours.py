@@ -159,6 +159,7 @@ def test_a_busy_loop_gets_only_the_booked_cpu(server, pair):
         db.until(is_settled)
 
 
+@pytest.mark.long
 def test_a_new_service_restores_anothers_backup_and_is_then_removed_with_its_cgroups(server, pair):
     source, copy, data_id = back_up(pair[1]), BareEngine(server.plane, "postgresql"), str(uuid4())
     eventually(lambda: copy.driver.backups.restore_data(copy.engine, source, None, data_id))

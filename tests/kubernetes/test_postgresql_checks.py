@@ -202,6 +202,7 @@ def test_a_restored_copy_takes_its_own_names_and_blocks_the_old_logins(env, crea
     copy.delete()
 
 
+@pytest.mark.long
 def test_a_removed_logins_sessions_end_on_replicas_too(env, create, server):
     subject = create(DEVELOPMENT)
     user = env.tenant.create(manifests.user(subject.service, "etl"))
@@ -222,6 +223,7 @@ def test_a_removed_logins_sessions_end_on_replicas_too(env, create, server):
                 removed.execute("SELECT 1")
 
 
+@pytest.mark.long
 def test_maintenance_repairs_every_database_and_its_report_reaches_the_preview(env, create, server):
     subject = create(DEVELOPMENT)
     server.manage_roles(subject)
@@ -328,6 +330,7 @@ def test_a_drill_asks_for_the_whole_archive_and_fails_with_the_cause(env, create
     assert f"segment {second} is missing" in subject.drill()["message"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("damaged", [False, True])
 def test_a_drills_job_fails_unless_recovery_reached_the_archives_end(create, server, damaged):
     subject = create(DEVELOPMENT)

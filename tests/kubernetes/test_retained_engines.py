@@ -25,6 +25,7 @@ def mentions(subject, username):
     }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "case",
     [

@@ -12,6 +12,7 @@ _DEEP = int(os.environ.get("CHANDLERY_FUZZ_EXAMPLES", "0"))
 
 
 # Each example starts two servers, so there are few examples with many tables, and no shrinking.
+@pytest.mark.long
 @settings(
     max_examples=_DEEP or 2,
     derandomize=not _DEEP,

@@ -4,11 +4,13 @@ import os
 import signal
 
 import psutil
+import pytest
 
 from tests.helpers import manifests
 from tests.helpers.waiting import eventually
 
 
+@pytest.mark.long
 def test_nothing_is_lost_or_repeated_when_the_broker_or_the_worker_is_killed(stack, waiting):
     def pid_of(program):
         state = stack.supervisor.states()[program]

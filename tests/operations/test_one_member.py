@@ -76,6 +76,7 @@ def declare(database, **settings):
     database.tenant.patch(database.service, {"spec": changes})
 
 
+@pytest.mark.long
 def test_the_spec_sets_what_needs_no_restart_until_an_operation_overrides_it(own_single):
     started = own_single.sql(STARTED)
     assert own_single.sql("SHOW work_mem") == "8MB"

@@ -43,6 +43,7 @@ def is_refused(client, login):
     return True
 
 
+@pytest.mark.long
 def test_a_cache_keeps_its_size_and_settings_through_restores_and_deletions(cli, tenant, names):
     source, copy = names("cache"), names("pr")
     cli(
@@ -110,6 +111,7 @@ def test_a_full_cache_restores_at_its_own_size(cli, names):
     assert VALKEY.execute(as_json(cli, "env", copy), "SET new key", "DBSIZE") > 150_000
 
 
+@pytest.mark.long
 def test_a_retained_engine_stays_reachable_while_its_name_is_reused(
     cli, stack, tenant, browser, names
 ):

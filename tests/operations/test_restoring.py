@@ -161,6 +161,7 @@ def test_restoring_in_place_keeps_the_login_and_the_archive_outlives_the_service
     assert "wanted" in psql(own_single.tenant.credential(copy), SELECT_WORDS)
 
 
+@pytest.mark.long
 def test_an_archive_that_fails_never_shows_as_healthy(own_single, stack):
     back_up(own_single)
     [archive] = stack.files_of(own_single.service, "archives")

@@ -96,6 +96,7 @@ def test_the_pooled_endpoint_shares_connections_and_follows_a_rotation(lab, stac
     eventually(lambda: stack.processes(f"{lab.service['metadata']['uid']}/config/pooled") == [])
 
 
+@pytest.mark.long
 def test_turning_backups_on_again_takes_one_at_once(lab):
     lab.declare(backup={"enabled": False})
     lab.tenant.until(lab.service, lambda stored: not manifests.condition(stored, "BackupReady"))
@@ -170,6 +171,7 @@ def test_nearing_a_limit_warns_and_the_remedy_clears_the_warning(own_lab, stack,
     expect(page.locator("#near-storage")).to_have_count(0)
 
 
+@pytest.mark.long
 def test_a_user_is_added_in_the_browser_and_its_mistakes_show_in_the_log(lab, stack, browser):
     page = browser.sign_in(stack, "tenant")
     page.goto(lab.page("access/"))

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.helpers import manifests, postgres
 from tests.helpers.waiting import eventually
 
@@ -33,6 +35,7 @@ def test_a_minor_upgrade_reaches_every_member(cluster, stack):
     assert cluster.is_intact()
 
 
+@pytest.mark.long
 def test_limits_are_raised_and_lowered_on_every_member(cluster, stack):
     cluster.run(
         "UpdateParameters", parameters={"max_connections": "60", "max_locks_per_transaction": "128"}

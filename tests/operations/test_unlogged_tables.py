@@ -22,6 +22,7 @@ def count(database):
     return database.sql(f"SELECT count(*) FROM {TABLE}")
 
 
+@pytest.mark.long
 def test_hibernation_keeps_the_rows_and_a_restore_names_the_backups_tables(single):
     fill(single)
     messages = [single.run(type_)["message"] for type_ in ("Hibernate", "Resume")]
@@ -39,6 +40,7 @@ def test_hibernation_keeps_the_rows_and_a_restore_names_the_backups_tables(singl
     assert (restored["result"]["unloggedTables"], count(single)) == (QUALIFIED_NAME, "0")
 
 
+@pytest.mark.long
 def test_a_drill_replays_the_archive_and_fails_once_its_end_is_lost(own_single, stack):
     own_single.run("Backup")
     own_single.sql("INSERT INTO kept VALUES ('after')")
@@ -51,6 +53,7 @@ def test_a_drill_replays_the_archive_and_fails_once_its_end_is_lost(own_single, 
     assert (failed["status"], f"{last.stem} is missing" in failed["message"]) == ("False", True)
 
 
+@pytest.mark.long
 def test_rotation_and_backup_succeed_while_tenants_hold_every_connection(single):
     with ExitStack() as sessions:
 

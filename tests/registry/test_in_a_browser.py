@@ -1,11 +1,13 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import manifests, mysql_server
 from tests.registry.customers import entry, template
 
 
+@pytest.mark.long
 def test_from_a_table_to_tenants_and_to_their_confirmed_removal(stack, browser, admin, mysql):
     name = manifests.unique("web")
     table, uids = name.replace("-", "_"), [f"{name}-{number}" for number in range(5)]

@@ -30,6 +30,7 @@ def read_error(request, **changes):
     return str(refused.value)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("family", ["mysql", "mariadb"])
 def test_mysql_and_mariadb(family):
     with temporary_folder() as folder, MysqlServer(folder, family) as server:

@@ -68,6 +68,7 @@ def test_an_old_backup_restores(upgraded, subject):
     assert_restores(upgraded, subject, upgraded.backups[subject.class_name], ["first"])
 
 
+@pytest.mark.long
 def test_an_old_service_is_backed_up_and_restored_by_todays_means(upgraded, subject):
     assert_restores(upgraded, subject, backup_of(subject), ["first", "later"])
 

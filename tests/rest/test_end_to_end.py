@@ -34,6 +34,7 @@ def name(tenant):
         tenant.destroy(manifests.service(service))
 
 
+@pytest.mark.long
 def test_create_connect_request_approve_and_delete(stack, name):
     tenant, provider = Script(stack, "tenant"), Script(stack, "provider")
     assert [project["name"] for project in tenant("GET", "/me")["projects"]] == ["acme-shop"]

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.slow
 _MOUNT_AND_RUN = 'mount -t tmpfs -o size=1500m,mode=755 tmpfs "$TMPDIR" && exec "$@"'
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("way", ["rows", pytest.param("wal", marks=pytest.mark.long)])
 def test_only_the_service_that_fills_a_nearly_full_disk_is_stopped(way):
     if subprocess.run("unshare -m true", shell=True, check=False).returncode:  # noqa: S602

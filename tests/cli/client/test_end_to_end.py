@@ -57,6 +57,7 @@ def name(admin):
     admin.destroy(manifests.service(chosen))
 
 
+@pytest.mark.long
 def test_a_database_is_ordered_used_changed_and_deleted(stack, admin, name, tmp_path):
     tenant, provider = (Terminal(stack, who, tmp_path) for who in ("tenant", "provider"))
     plan = "postgresql-production"

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.cli.client.test_end_to_end import Terminal
 from tests.helpers.database import Database
 from tests.helpers.waiting import eventually
@@ -7,6 +9,7 @@ from tests.helpers.waiting import eventually
 QUALIFIED_NAME = 'public."[red]cache"'
 
 
+@pytest.mark.long
 def test_the_command_names_unlogged_tables_before_and_after(
     stack, tenant, provider, admin, tmp_path
 ):

@@ -243,6 +243,6 @@ def _case(plan, brokers, **more):
     )
 
 
-DEVELOPMENT = _case("kafka-development", 2)
+DEVELOPMENT = _case("kafka-development", 2, long=True)
 PRODUCTION = _case("kafka-production", 4, long=True)
 CASES = [DEVELOPMENT, PRODUCTION]

@@ -123,5 +123,5 @@ _COMMON = {
     },
 }
 DEVELOPMENT = Case(plan="mariadb-development", long=True, **_COMMON)
-PRODUCTION = Case(plan="mariadb-production", **_COMMON)
+PRODUCTION = Case(plan="mariadb-production", long=True, **_COMMON)
 CASES = [DEVELOPMENT, PRODUCTION]

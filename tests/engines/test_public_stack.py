@@ -31,6 +31,8 @@ _DUMP_STARTS = {
     "mariadb": (b"/*", b"-- MariaDB dump"),
     "clickhouse": b"PK",
 }
+# The other classes' plans do not offer Hibernate.
+_HIBERNATING = ("postgresql", "valkey")
 _DUMP_SESSIONS = "FROM pg_stat_activity WHERE application_name = 'pg_dump'"
 
 
@@ -86,9 +88,10 @@ def test_only_endpoints_are_public_and_they_serve_after_hibernation(
             chandlery("download", subject.name, "--file", dump := hosts.folder / subject.name)
             assert dump.read_bytes().startswith(_DUMP_STARTS[subject.family])
 
-            subject.run("Hibernate")
-            assert public_ports(hosts) == own
-            subject.run("Resume")
+            if class_name in _HIBERNATING:
+                subject.run("Hibernate")
+                assert public_ports(hosts) == own
+                subject.run("Resume")
             assert hosts.client.call(subject.client.read, subject.login) == ["first"]
         finally:
             subject.tenant.destroy(subject.service)

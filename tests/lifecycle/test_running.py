@@ -197,7 +197,7 @@ def test_the_units_start_restart_and_stop_the_stack(new_stack):
     call("stop", "chandlery-engines.service")
     write_settings(stack, "a mistake\n")
     call("start", "chandlery-engines.service")
-    eventually(lambda: psql(credential, "INSERT INTO numbered VALUES (-1)"))
+    eventually(lambda: psql(credential, "INSERT INTO numbered VALUES (-1) RETURNING number"))
     assert "controller" not in stack.supervisor.states()
 
     succeed(stack, "systemd", "uninstall")

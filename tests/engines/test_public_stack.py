@@ -71,7 +71,7 @@ def list_endpoint_ports(subject):
 
 
 @pytest.mark.parametrize("class_name", CLASSES)
-def test_only_endpoints_are_public_and_they_serve_after_hibernation(
+def test_only_endpoints_are_public_and_only_while_the_service_runs(
     hosts, stack, chandlery, class_name
 ):
     if not all(map(tools.find_system_program, CLASSES[class_name][1].needs)):

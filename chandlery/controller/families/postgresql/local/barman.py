@@ -15,8 +15,8 @@ from chandlery.controller.families.postgresql.local.layout import PostgresqlLayo
 from chandlery.controller.planes.local.plane import LocalPlane
 from chandlery.controller.planes.local.stores.names import PARTS_FOLDER
 
-# Each edits the options that Barman gives a program. They are installed with Barman, since a
-# backup's disk may be mounted with noexec, and Barman would then silently run the program itself.
+# A wrapper script changes the options that Barman passes to each of these programs. The wrappers
+# are installed with Barman, because on a backup disk mounted with noexec it would skip them.
 _OPTION_EDITS = {
     # Barman has pg_basebackup leave out the WAL. The server then waits until it has archived that.
     "pg_basebackup": 'set -- "$@" --wal-method=fetch',
@@ -24,6 +24,7 @@ _OPTION_EDITS = {
     "pg_receivewal": 'for x; do shift; [ "$x" = --synchronous ] || set -- "$@" "$x"; done',
 }
 _WRAPPERS_FOLDER = "wrappers"
+# A wrapper drops the first entry of PATH, which is its own folder, to reach the real program.
 _WRAPPERS = tuple(
     (
         f"{_WRAPPERS_FOLDER}/{program}/{program}",
@@ -67,7 +68,7 @@ def build_command() -> list[str]:
 
 
 def get_wrappers_folder() -> Path:
-    """Returns the parent of each wrapper's folder. A wrapper's folder must come first in PATH."""
+    """Returns the folder that has one subfolder for each wrapped program."""
     return TOOLS.prefix / _WRAPPERS_FOLDER
 
 

@@ -31,11 +31,7 @@ def worker_health() -> ComponentHealth:
     if last_seen and timezone.now() - last_seen < _WORKER_HEARTBEAT_TIMEOUT:
         return ComponentHealth("good", "Following the audit record.", last_seen)
     problem = "has stopped reporting" if last_seen else "has never reported"
-    return ComponentHealth(
-        "bad",
-        f"The worker {problem}: it or its broker is down. Notifications wait until it is back.",
-        last_seen,
-    )
+    return ComponentHealth("bad", f"The worker {problem}: it or its broker is down.", last_seen)
 
 
 def mail_health() -> ComponentHealth:
